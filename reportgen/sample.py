@@ -1,0 +1,97 @@
+"""Clean columns: what reading hands to counting. Every array has one entry per row in use."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.integer]
+Flags = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Categories:
+    """`values[codes[row]]` is a row's value. Values are in natural order, and periods in time order."""
+
+    codes: Integers
+    values: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Groups:
+    """`keys[codes[row]]` is a row's combination of the `columns`. Keys are in natural order."""
+
+    codes: Integers
+    columns: tuple[str, ...]
+    keys: tuple[tuple[str, ...], ...]
+
+
+@dataclass(frozen=True)
+class Model:
+    """One way to rank the rows: a score, one class against the rest, one of several labels, or groups."""
+
+    name: str
+    score_column: str | None
+    label_column: str | None
+    positive_class: str | None  # as the file spells it; None for ready counts and without a label
+    direction: str | None = None  # "high", "low", or None where the user did not say
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    reason: str  # completes "3 rows left out: ...", as in "no score in 'model_a'"
+    rows: int
+    first_rows: tuple[int, ...] = ()  # numbered as the user's own file shows them
+    is_data: bool = True  # False for a totals row or a footnote
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where the rows came from. `rows_read` is `rows_used` plus every row left out."""
+
+    name: str  # a file name with no folder, or a word such as "DataFrame"
+    sha256: str | None
+    rows_read: int
+    rows_used: int
+    left_out: tuple[LeftOut, ...] = ()
+    sheet: str | None = None
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The meaning of the --split, --period and --treatment values, each as the data spells it."""
+
+    training: str | None = None
+    holdout: str | None = None
+    reference_period: str | None = None
+    treated: str | None = None
+    control: str | None = None
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A row may stand for many, so its measures are sums that add up across rows."""
+
+    scores: tuple[Floats, ...]  # one per model, all finite; empty for groups
+    positive: tuple[Flags, ...]  # one per model; empty without a label
+    groups: Groups | None = None
+    weight: Floats | None = None  # count x sampling weight; None when each row is one
+    weight_squared: Floats | None = None  # count x sampling weight squared; None without --weight
+    amount: Floats | None = None  # weight x amount; 0 on a negative
+    amount_squared: Floats | None = None  # count x (sampling weight x amount) squared
+    treated: Flags | None = None
+    split: Categories | None = None
+    segment: Categories | None = None
+    period: Categories | None = None
+
+
+@dataclass(frozen=True)
+class Dataset:
+    origin: Origin
+    models: tuple[Model, ...]
+    roles: Roles
+    sample: Sample
+    # With --period: rows that have scores (or groups) but no outcome yet. They count towards PSI alone,
+    # and share the category values and group keys of `sample`.
+    pending: Sample | None = None
