@@ -1,0 +1,33 @@
+"""Gain and lift reports: a live Excel workbook and an HTML summary."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from reportgen.errors import InputError
+from reportgen.version import __version__
+
+if TYPE_CHECKING:
+    from reportgen.api import Report, build
+    from reportgen.report.description import Finding
+    from reportgen.tables import gains_table, threshold_table
+
+__all__ = ["Finding", "InputError", "Report", "__version__", "build", "gains_table", "threshold_table"]
+
+_HOMES = {
+    "Finding": "report.description",
+    "Report": "api",
+    "build": "api",
+    "gains_table": "tables",
+    "threshold_table": "tables",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Imported on first use, so that `--help` and shell completion need no numpy."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'reportgen' has no attribute {name!r}")
+    return getattr(import_module(f"reportgen.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -101,7 +101,11 @@ class Settings:
         COMPARING, texts, "VALUE", "The training value of --split, or the period that PSI starts from.", ()
     )
     class_scores: tuple[str, ...] = option(
-        COMPARING, comma_separated, "A,B,C", "A score column per class, named after it or as CLASS=COLUMN.", ()
+        COMPARING,
+        comma_separated,
+        "A,B,C",
+        "A score column per class, named after it or as CLASS=COLUMN.",
+        (),
     )
     treatment: str | None = option(COMPARING, text, "COLUMN", "The arm of an experiment, for uplift.")
     treated: str | None = option(COMPARING, text, "VALUE", "The --treatment value of contacted rows.")
@@ -118,7 +122,9 @@ class Settings:
     out: Path | None = option(OUTPUT, path, "OUT", "Write OUT.xlsx and OUT.html, not INPUT-report.*.")
     force: bool = option(OUTPUT, switch, "", "Replace files that are not ours or were saved since.", False)
     email: bool = option(OUTPUT, switch, "", "Also write OUT.eml, a draft with the report attached.", False)
-    to: tuple[str, ...] = option(OUTPUT, texts, "ADDRESS", "A recipient of the draft. Repeat it for more.", ())
+    to: tuple[str, ...] = option(
+        OUTPUT, texts, "ADDRESS", "A recipient of the draft. Repeat it for more.", ()
+    )
     settings: Path | None = option(
         OUTPUT, path, "FILE", "Take options from a TOML file, or from the input cells of a returned workbook."
     )
@@ -130,6 +136,19 @@ class Settings:
 
 
 OPTIONS: dict[str, Option] = {declared.name: declared.metadata["option"] for declared in fields(Settings)}
+
+# The options that a workbook shows as input cells, and those cells' defined names. Returned workbooks are
+# read by these names, so they must never change.
+INPUT_CELLS = {
+    "cost": "cost_per_contact",
+    "value": "value_per_response",
+    "budget": "budget",
+    "capacity": "capacity",
+    "population": "population",
+    "base_rate": "true_base_rate",
+    "depth": "chosen_depth",
+    "model": "chosen_model",
+}
 
 
 def parse_options(given: Mapping[str, Any]) -> dict[str, Any]:

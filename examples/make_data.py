@@ -1,0 +1,96 @@
+"""Makes the example data. All of it is synthetic: no row describes a real person.
+
+Run `python examples/make_data.py [FOLDER]`. The seed is fixed, so the files come out the same each time.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+SEED = 7
+
+# (educated, employed, married): positives, negatives
+PEOPLE = {
+    (0, 0, 0): (30, 30),
+    (0, 0, 1): (22, 48),
+    (0, 1, 0): (16, 74),
+    (0, 1, 1): (8, 142),
+    (1, 0, 0): (11, 39),
+    (1, 0, 1): (6, 72),
+    (1, 1, 0): (5, 195),
+    (1, 1, 1): (2, 300),
+}
+
+
+def logistic(x: np.ndarray) -> np.ndarray:
+    return 1 / (1 + np.exp(-x))
+
+
+def campaign(random: np.random.Generator, rows: int = 10_000) -> pd.DataFrame:
+    """Two models, of which the new one sees more of each customer's true interest."""
+    region = random.choice(["North", "South", "East", "West"], rows, p=[0.35, 0.3, 0.2, 0.15])
+    seen, also_seen = random.normal(size=(2, rows))
+    interest = -2.85 + 1.0 * seen + 0.75 * also_seen + 0.3 * (region == "North")
+    responded = random.random(rows) < logistic(interest)
+    return pd.DataFrame(
+        {
+            "customer": [f"{number:06d}" for number in range(1, rows + 1)],
+            "month": random.choice([f"2026-{month:02d}" for month in range(1, 7)], rows),
+            "region": region,
+            "split": random.choice(["train", "test"], rows, p=[0.6, 0.4]),
+            "old_model": logistic(-2.55 + 0.92 * seen).round(5),
+            "new_model": logistic(interest + random.normal(0, 0.2, rows)).round(5),
+            "responded": responded.astype(int),
+            "revenue": (responded * random.lognormal(3.2, 0.6, rows)).round(2),
+        }
+    )
+
+
+def people(random: np.random.Generator) -> pd.DataFrame:
+    rows = [
+        (*group, red) for group, counts in PEOPLE.items() for red, count in zip((1, 0), counts, strict=True)
+        for _ in range(count)
+    ]  # fmt: skip
+    return pd.DataFrame(random.permutation(rows), columns=["educated", "employed", "married", "red"])
+
+
+def loans(random: np.random.Generator, rows: int = 5_000) -> pd.DataFrame:
+    """A scorecard on which low points mean high risk, sampled with too many defaults."""
+    risk = random.normal(size=rows)
+    status = np.where(random.random(rows) < logistic(-1.5 + 1.3 * risk), "default", "repaid")
+    return pd.DataFrame({"points": np.round(640 - 55 * risk).astype(int), "status": status})
+
+
+def leaves() -> pd.DataFrame:
+    return pd.DataFrame(
+        {"node": [3, 4, 7, 8, 10], "events": [96, 150, 88, 61, 25], "cases": [160, 480, 610, 950, 1300]}
+    )
+
+
+def experiment(random: np.random.Generator, rows: int = 12_000) -> pd.DataFrame:
+    """An offer that helps those with high scores, and puts off those with low ones."""
+    score, offered = random.random(rows), random.random(rows) < 0.5
+    bought = random.random(rows) < 0.12 + offered * (0.2 * score**2 - 0.03)
+    arm = np.where(offered, "offer", "none")
+    return pd.DataFrame({"uplift_score": score.round(3), "arm": arm, "bought": bought.astype(int)})
+
+
+def main(folder: Path) -> None:
+    random = np.random.default_rng(SEED)
+    files = {
+        "campaign": campaign(random),
+        "people": people(random),
+        "loans": loans(random),
+        "leaves": leaves(),
+        "experiment": experiment(random),
+        "prospects": campaign(random, 2_000)[["customer", "region", "new_model"]],
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, frame in files.items():
+        frame.to_csv(folder / f"{name}.csv", index=False, lineterminator="\n")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent)

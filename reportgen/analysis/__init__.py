@@ -1,0 +1,1 @@
+"""One file for each question. Each turns the study into sections, public tables and findings."""

@@ -1,0 +1,98 @@
+"""The decile table, and how sure its figures are."""
+
+from collections.abc import Iterator
+
+from reportgen.analysis.part import Part, interval_columns, padded
+from reportgen.report.blocks import DOCUMENTS, EVERYWHERE, WORKBOOK, Block, Table, remark
+from reportgen.report.cells import Cell, Column
+from reportgen.report.description import Section
+from reportgen.report.expression import Constant, Expr
+from reportgen.report.formats import LIFT, PERCENT, TEXT
+from reportgen.report.functions import absolute, when
+from reportgen.report.records import Records
+from reportgen.report.text import say
+from reportgen.workings.confusion import cumulative_lift
+from reportgen.workings.study import Study
+from reportgen.workings.view import View
+
+PAGE_ROWS = 100
+
+
+def analyse(study: Study) -> Part:
+    if study.is_uplift:
+        return Part()
+    blocks: list[Block] = []
+    records = []
+    for view in sorted(study.every_view, key=lambda view: view not in study.views):
+        bins = view.bins
+        table = Table(
+            bins.columns,
+            bins.totals,
+            bins.real_rows,
+            PAGE_ROWS,
+            folded=view not in study.views,
+            title=view.name,
+            media=EVERYWHERE if view is study.lead else DOCUMENTS,
+        )
+        intervals = _intervals(view)
+        blocks += [table, *_remarks(study, view), intervals]
+        records += [Records.of_table("bins", view.keys, each) for each in (table, intervals)]
+    name = "Deciles" if study.settings.bins == 10 else "Bins"
+    guide = "Best first. Bin lift is one bin's own; gain and cumulative lift cover everything down to it."
+    return Part(
+        [Section(name, name, guide, tuple(blocks))],
+        records,
+        checks=[_adds_up(view) for view in study.every_view],
+        definitions=_definitions(study),
+    )
+
+
+def _intervals(view: View) -> Table:
+    bins, rows = view.bins, len(view.bins.number)
+    depths = bins.depth.value[bins.real_rows]
+    gain = [padded(bound, rows) for bound in view.gain_interval(depths)]
+    lift = [cumulative_lift(Constant(bound), bins.depth).value for bound in gain]
+    columns = [Column("Bin", bins.number, bins.number.format)]
+    if view.curve.confusion is not None:
+        rate = [padded(bound, rows) for bound in view.bin_rates.wilson()]
+        columns += interval_columns("Rate", "rate", rate, view.same_data, bins.rate.format)
+    columns += interval_columns(bins.gain.label, bins.gain.key, gain, view.same_data, PERCENT)
+    columns += interval_columns(
+        bins.cumulative_lift.label, bins.cumulative_lift.key, lift, view.same_data, LIFT
+    )
+    title = view.titled("95% intervals")
+    return Table(tuple(columns), real_rows=bins.real_rows, most_page_rows=PAGE_ROWS, folded=True, title=title)
+
+
+def _remarks(study: Study, view: View) -> Iterator[Block]:
+    if study.has_responses:
+        rate = view.curve.totals.base_rate
+        yield remark(say("A lift of 1 is the base rate, {rate}.", rate=rate.format.spell(rate)))
+    if view.merged is not None:
+        exact = "These figures are exact."
+        between = "Interpolated: after that edit, the bin edges fall between the thresholds kept. Rerun for exact figures."
+        yield remark(when(view.same_data, exact, between), WORKBOOK)
+
+
+def _adds_up(view: View) -> Cell:
+    bins, totals = view.bins, view.curve.totals
+    gap: Expr = absolute(bins.totals[bins.rows] - totals.rows)
+    if view.curve.confusion is not None:
+        gap = gap + absolute(bins.totals[bins.positives] - totals.positives)
+    return Cell(
+        view.titled("Bins add up to the totals"), when(gap <= totals.rows * 1e-9, "OK", "Check"), TEXT
+    )
+
+
+def _definitions(study: Study) -> list[tuple[str, str]]:
+    ties = "A tie that spans an edge is shared in proportion, so a bin can hold a fraction of a positive."
+    if study.cutter.keep_ties:
+        ties = "An edge inside a tie moves to the end of that tie, and bins left empty are dropped."
+    definitions = [("Bins", f"Equal parts of the ranking, best first. {ties}")]
+    if study.has_responses:
+        definitions.append(("Bin lift", "One bin's positive rate as a multiple of the base rate."))
+    if study.lead.curve.amount is not None:
+        definitions.append(
+            ("Amount gain", "The share of the total amount captured. Its lift is that share / depth.")
+        )
+    return definitions

@@ -1,0 +1,57 @@
+"""Several classes or labels, each ranked against the rest, and their averages."""
+
+from reportgen.analysis.part import Part, across, labels
+from reportgen.analysis.side_by_side import side_by_side
+from reportgen.report.blocks import EVERYWHERE, Sentence, Table
+from reportgen.report.cells import Column
+from reportgen.report.description import Section
+from reportgen.report.expression import Expr, Rows
+from reportgen.report.formats import STATISTIC
+from reportgen.report.functions import fixed, sum_of_products, total
+from reportgen.report.records import Records
+from reportgen.report.text import say
+from reportgen.workings.study import Study, same_data
+
+
+def analyse(study: Study) -> Part:
+    views = study.views
+    if not study.has_classes or len(views) < 2:
+        return Part()
+    table, depth = side_by_side(study, views)
+    precision = across(
+        "Average precision",
+        views,
+        lambda view: view.quality.average_precision,
+        STATISTIC,
+        "average_precision",
+    )
+    table = Table((*table.columns, precision), media=table.media)
+    positives = next(column for column in table.columns if column.label == "Positives")
+
+    def averaged(column: Column) -> Column:
+        means: list[Expr] = [
+            total(column) / len(views),
+            sum_of_products(column, positives) / total(positives),
+        ]
+        if column.may_go_stale:
+            means = [fixed(mean, same_data(views)) for mean in means]
+        return across(column.label, means, lambda mean: mean, column.format, column.key)
+
+    figures = [averaged(column) for column in table.columns if column.key]
+    averages = Table(
+        (labels("Average", ["macro", "weighted"], "average"), *figures), title="Averages", media=table.media
+    )
+    name, noun = ("Classes", "classes") if study.settings.class_scores else ("Labels", "labels")
+    guide = "Each is ranked against the rest, with its own base rate. Macro counts each once; weighted, by its positives."
+    sentence = say(
+        "Over all {count} {noun}, the macro AUC is {auc}.",
+        count=str(len(views)),
+        noun=noun,
+        auc=STATISTIC.spell(Rows(figures[0], 0)),
+    )
+    keys = {key: value for key, value in study.lead.keys.items() if key == "split"}
+    return Part(
+        [Section(name, name, guide, (table, depth, averages))],
+        [Records.of_table("averages", keys, averages)],
+        sentences=[Sentence(fixed(sentence, same_data(views)), media=EVERYWHERE)],
+    )

@@ -1,0 +1,210 @@
+"""The Decision sheet: inputs, the best stop, and the results at a chosen depth."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from reportgen.analysis import depth, plots
+from reportgen.analysis.headline import CHOSEN_HERE, SENTENCE, UNSEEN_ONLY, headline
+from reportgen.analysis.part import Part, interval_text
+from reportgen.report.blocks import (
+    DOCUMENTS,
+    EVERYWHERE,
+    PAGE,
+    WORKBOOK,
+    Block,
+    Charts,
+    Figures,
+    Sentence,
+    remark,
+)
+from reportgen.report.cells import Cell, Topic
+from reportgen.report.description import Section
+from reportgen.report.expression import UNDEFINED, Constant, Expr, lift
+from reportgen.report.formats import PERCENT, TEXT, WHOLE, Format, for_counts, spell_share
+from reportgen.report.functions import all_of, any_of, is_number, not_, when
+from reportgen.report.records import Records
+from reportgen.report.text import say
+from reportgen.workings.study import Study
+from reportgen.workings.view import View
+from reportgen.workings.words import capital
+
+INVITATION = "Type a cost and a value above."
+
+
+@dataclass(frozen=True)
+class Result:
+    key: str
+    label: str
+    format: Format
+    figure: Callable[[View], Expr]
+    note: Callable[[View], Expr] | str = ""
+    name: str | None = None
+
+
+def analyse(study: Study) -> Part:
+    lead, results = study.lead, list(_results(study))
+    priced = bool(lead.stop.priced.value)
+    shown = DOCUMENTS if priced else WORKBOOK
+    inputs = _input_cells(study)
+    given = tuple(
+        cell.again(note="") for cell in inputs if isinstance(cell.value, str) or is_number(cell).value
+    )
+    at_depth = depth.analyse_at_depth(study)
+    answer = Topic("Headline").cell("Answer", headline(study), SENTENCE, "headline")
+    blocks: list[Block] = [
+        Sentence(answer, "headline", media=WORKBOOK),
+        Figures(inputs, title="Inputs: type in the shaded cells", media=WORKBOOK),
+        Figures(
+            (*_honest(study), *(_cell(study, result) for result in results)), title="Best stop", media=shown
+        ),
+        *([Figures(given, title="Assumptions", media=PAGE)] if given else []),
+        Charts((plots.profit_chart(study),), beside=True, media=shown),
+        *at_depth.blocks,
+        remark(f"{UNSEEN_ONLY} {CHOSEN_HERE}", WORKBOOK),
+    ]
+    if not priced:
+        blocks.append(
+            remark("To find where to stop, type a cost and a value on the workbook's Decision sheet.", PAGE)
+        )
+    records = [
+        Records(
+            "decision",
+            view.keys,
+            {result.key: result.figure(view).value for result in results} | _extras(study, view),
+        )
+        for view in study.every_view
+    ]
+    guide = "Where to stop, what it earns, and what a given depth captures."
+    definitions = [
+        (
+            "Profit",
+            "Responses × value − contacts × cost. With an amount and no value, the amounts are what is earned.",
+        ),
+        (
+            "Best stop",
+            "The threshold with the highest profit within the limits, and the fewest contacts on a draw.",
+        ),
+    ]
+    return Part(
+        [Section("Decision", "Decision", guide, tuple(blocks))],
+        [*records, *at_depth.records],
+        sentences=[Sentence(answer, "headline", media=EVERYWHERE)],
+        definitions=definitions,
+    )
+
+
+def _input_cells(study: Study) -> tuple[Cell, ...]:
+    inputs = study.inputs
+    cells = [inputs.model, inputs.cost, inputs.value, inputs.budget, inputs.capacity, inputs.population]
+    cells += [inputs.base_rate if study.lead.curve.totals.weights else None, inputs.depth]
+    return tuple(cell for cell in cells if cell is not None)
+
+
+def _cell(study: Study, result: Result) -> Cell:
+    return study.cell(result.label, result.figure, result.format, result.note, result.name)
+
+
+def _results(study: Study) -> Iterator[Result]:
+    lead, words = study.lead, study.words
+    money, rate = lead.money, lead.curve.totals.base_rate.format
+    yield Result(
+        "rule", "Rule", TEXT, lambda view: view.stop.rule(view.rule), lambda view: _rule_note(study, view)
+    )
+    scores = lead.curve.counts.threshold.format
+    yield Result(
+        "threshold", "Threshold", scores, lambda view: view.stop.threshold, _precision, "best_threshold"
+    )
+    yield Result("contacts", "Contacts", WHOLE, lambda view: view.stop.contacts, name="best_contacts")
+    yield Result("depth", "Depth", PERCENT, lambda view: view.stop.depth, _near_best)
+    if lead.curve.responses is not None:
+        label = f"Extra {words.positives}" if study.is_uplift else f"{capital(words.positives)} reached"
+        yield Result("positives", label, for_counts(lead.stop.gained.value), lambda view: view.stop.gained)
+    yield Result(
+        "gain",
+        "Gain",
+        PERCENT,
+        lambda view: view.stop.gain,
+        f"The share of all {'extra ' * study.is_uplift}{words.gained}.",
+    )
+    yield Result("spend", "Spend", money, lambda view: view.stop.spend)
+    label = "Profit, in-sample" if study.cross_validation else "Extra profit" if study.is_uplift else "Profit"
+    yield Result("profit", label, money, lambda view: view.stop.profit, _profit_interval, "best_profit")
+    yield Result(
+        "return_on_spend",
+        "Return on spend",
+        PERCENT,
+        lambda view: view.stop.return_on_spend,
+        "Profit / spend.",
+    )
+    if lead.curve.responses is not None:
+        note = f"A contact pays where the {'uplift' if study.is_uplift else 'response rate'} is above this."
+        yield Result("break_even_rate", "Break-even rate", rate, lambda view: view.stop.break_even_rate, note)
+    yield Result("profit_everyone", "Profit of contacting everyone", money, lambda view: view.stop.everyone)
+
+
+def _extras(study: Study, view: View) -> dict[str, float]:
+    """Figures that the sheet gives in its notes."""
+    stop = view.stop
+    extras = dict(zip(("profit_low", "profit_high"), view.best_profit_interval, strict=True))
+    extras |= {"near_best_from": stop.near_best[0].value, "near_best_to": stop.near_best[1].value}
+    extras |= {"tied_rows": stop.tied.value, "tied_rows_taken": stop.tied_taken.value}
+    if study.cross_validation is not None:
+        extras["profit_cross_validated"] = study.cross_validation.profit.value
+    return extras
+
+
+def _honest(study: Study) -> Iterator[Cell]:
+    if study.cross_validation is not None:
+        note = when(
+            study.inputs.same_money,
+            "What to expect on new rows.",
+            "What to expect on new rows, read from the cross-validated gain curve.",
+        )
+        yield study.cross_validation.profit.again("Profit, cross-validated", note)
+
+
+def _rule_note(study: Study, view: View) -> Expr:
+    stop = view.stop
+    part = say(
+        "Of the {tied} tied at this threshold, take only {taken}.",
+        tied=WHOLE.spell(stop.tied),
+        taken=WHOLE.spell(stop.tied_taken),
+    )
+    whole = when(stop.is_limited, "The budget or capacity sets this stop.", "No limit stands in the way.")
+    invitation = "Type a cost above." if view.curve.amount is not None else INVITATION
+    return when(
+        stop.priced, when(all_of(stop.rows > 0, stop.position.splits_a_step), part, whole), invitation
+    )
+
+
+def _precision(view: View) -> Expr:
+    """A thinned table holds the best stop for any prices, but not for any limit."""
+    stop = view.stop
+    if view.merged is None:
+        return lift("")
+    same_limit = all_of(view.same_data, stop.reach.rows_allowed.equals(float(stop.reach.rows_allowed.value)))
+    between = all_of(stop.is_limited, not_(same_limit))
+    if view.curve.amount is not None:
+        between = any_of(between, all_of(not_(is_number(view.inputs.value)), not_(view.same_data)))
+    verdict = when(
+        between, "Interpolated between kept thresholds: rerun for exact.", "Exact, over every score."
+    )
+    return stop.if_priced(verdict)
+
+
+def _near_best(view: View) -> Expr:
+    stop, (first, final) = view.stop, view.stop.near_best
+    about = "" if view.merged is None else when(view.same_decision, "", "about ")
+    text = say(
+        "Within 5% of the best from {about}{first} to {final}.",
+        about=about,
+        first=spell_share(first),
+        final=spell_share(final),
+    )
+    return stop.if_priced(when(stop.rows > 0, text, UNDEFINED))
+
+
+def _profit_interval(view: View) -> Expr:
+    if not view.stop.priced.value:
+        return view.stop.if_priced(Constant("Rerun with these prices for an interval."))
+    return view.stop.if_priced(interval_text(view.best_profit_interval, view.money, view.same_decision))

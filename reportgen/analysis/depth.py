@@ -1,0 +1,178 @@
+"""What a given depth captures: the chosen one, the usual few, and where the lift runs out."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reportgen.analysis.part import interval_columns, interval_text
+from reportgen.counting.thinning import USEFUL_LIFT
+from reportgen.report.blocks import Block, Explorer, Figures, Table
+from reportgen.report.cells import Cell, Column
+from reportgen.report.expression import UNDEFINED, Constant, Expr, Typed, lift
+from reportgen.report.formats import LIFT, PERCENT, WHOLE, WHOLE_PERCENT, Format, for_counts, spell_share
+from reportgen.report.functions import all_of, largest, lesser, look_up, when
+from reportgen.report.records import Records
+from reportgen.report.text import say
+from reportgen.workings.confusion import Confusion
+from reportgen.workings.curve import crossing
+from reportgen.workings.study import Study
+from reportgen.workings.view import TOP_DEPTHS, Readings, View
+from reportgen.workings.words import capital
+
+MEANINGS = ("Positives selected", "Negatives selected", "Positives missed", "Negatives left alone")
+
+
+@dataclass(frozen=True)
+class AtDepth:
+    blocks: Sequence[Block]
+    records: Sequence[Records]
+
+
+def analyse_at_depth(study: Study) -> AtDepth:
+    depths = Column("Top", Typed(TOP_DEPTHS), WHOLE_PERCENT, "depth")
+    tops = {
+        view: _columns(study, view, Readings(view.curve, view.topic("Top depths"), depths))
+        for view in study.views
+    }
+    chosen = {view: list(_figures(study, view)) for view in study.views}
+    cells = [_picked_cell(study, each) for each in zip(*chosen.values(), strict=True)]
+    columns = [_picked_column(study, each) for each in zip(*tops.values(), strict=True)]
+    grid = _columns(study, study.lead, study.lead.grid)
+    start = max(round(study.inputs.depth_in_use.value * 100), 1)
+    blocks = [
+        Figures(tuple(cells), title="At the chosen depth"),
+        Table((depths, *columns), title="At the usual depths"),
+        Explorer(
+            study.lead.grid.depth,
+            tuple(column for column in grid if column.on_page),
+            start,
+            title="Try a depth",
+        ),
+    ]
+    records = []
+    for view in study.views:
+        records.append(
+            Records.of_table("depths", view.keys, Table((depths, *tops[view], *_intervals(study, view))))
+        )
+        records.append(Records.of_cells("chosen_depth", view.keys, chosen[view]))
+        if not study.is_uplift:
+            names = ("gain_low", "gain_high", "cumulative_lift_low", "cumulative_lift_high")
+            records.append(
+                Records(
+                    "chosen_depth",
+                    view.keys,
+                    dict(zip(names, np.ravel(view.intervals_at_depth), strict=True)),
+                )
+            )
+    return AtDepth(blocks, records)
+
+
+def _picked_cell(study: Study, cells: Sequence[Cell]) -> Cell:
+    """The same figure of every ranking, as one cell that follows the choice on the Decision sheet."""
+    like = cells[study.lead.number]
+
+    def note(view: View) -> Expr:
+        return lift(cells[view.number].note)
+
+    remark = like.note if isinstance(like.note, str) else note
+    return study.cell(like.label, lambda view: cells[view.number].content, like.format, remark, like.name)
+
+
+def _picked_column(study: Study, columns: Sequence[Column]) -> Column:
+    like = columns[study.lead.number]
+    return replace(
+        like, content=study.chosen(like.label, lambda view: columns[view.number].content, like.format)
+    )
+
+
+def _readouts(study: Study, view: View, reading: Readings) -> Iterator[tuple[str, Expr, Format, str]]:
+    """Counts are on the scale of the list to be contacted."""
+    scale, words = view.stop.reach.scale, study.words
+    yield "Contacts", reading.contacts * scale, WHOLE, "contacts"
+    gained = reading.gained * scale
+    if study.is_uplift:
+        yield f"Extra {words.positives}", gained, reading.gained.format, "extra_responses"
+        yield "Uplift", reading.gained / reading.contacts, view.curve.totals.base_rate.format, "uplift"
+    elif study.has_responses:
+        yield capital(words.positives), gained, for_counts(gained.value), "positives"
+        yield "Rate", reading.gained / reading.contacts, view.curve.totals.base_rate.format, "rate"
+    else:
+        yield "Amount", gained, view.money, "amount"
+    yield "Gain", reading.gain, PERCENT, "gain"
+    if not study.is_uplift:
+        yield "Cumulative lift", reading.lift, LIFT, "cumulative_lift"
+    yield "Profit", view.stop.if_priced(reading.position.read(view.stop.profits)), view.stop.money, "profit"
+
+
+def _columns(study: Study, view: View, reading: Readings) -> list[Column]:
+    return [
+        Column(*readout, on_page=bool(np.isfinite(readout[1].value).any()))
+        for readout in _readouts(study, view, reading)
+    ]
+
+
+def _intervals(study: Study, view: View) -> tuple[Column, ...]:
+    if study.is_uplift:
+        return ()
+    return interval_columns("Gain", "gain", view.gain_interval(TOP_DEPTHS), view.same_data, PERCENT)
+
+
+def _figures(study: Study, view: View) -> Iterator[Cell]:
+    reading, totals = view.at_depth, view.curve.totals
+    yield Cell("Depth", reading.depth, PERCENT, "depth", note=_precision(view))
+    notes: dict[str, Expr | str] = {}
+    if not study.is_uplift:
+        gain, lifts = view.intervals_at_depth
+        notes["gain"] = interval_text(gain, PERCENT, view.same_at_depth)
+        notes["cumulative_lift"] = interval_text(lifts, LIFT, view.same_at_depth)
+    if study.has_responses:
+        notes["rate"] = say("The base rate is {rate}.", rate=spell_share(totals.base_rate))
+    for label, content, format, key in _readouts(study, view, reading):
+        yield Cell(
+            label,
+            content,
+            format,
+            key,
+            name="gain_at_depth" if key == "gain" else None,
+            note=notes.get(key, ""),
+        )
+    if study.has_responses:
+        yield from _confusion(view)
+    if not study.is_uplift:
+        note = "It stays below from here on. A dash: it is never that high."
+        label = f"Cumulative lift falls below {USEFUL_LIFT:g} at"
+        yield Cell(label, _lift_runs_out(view), PERCENT, "lift_below_2_at", note=note)
+
+
+def _confusion(view: View) -> Iterator[Cell]:
+    """On the scale of the rows given, as on the Thresholds sheet."""
+    reading, topic = view.at_depth, view.topic("At the chosen depth")
+    count = for_counts(reading.gained.value, reading.contacts.value)
+
+    def cell(label: str, content: Expr, format: Format, key: str) -> Cell:
+        return Cell(label, content, format, key, topic=topic.title)
+
+    table = Confusion(cell, reading.gained, reading.contacts - reading.gained, view.curve.totals, count)
+    for each, meaning in zip(table.matrix, MEANINGS, strict=True):
+        yield Cell(each.label, each, count, each.key, note=f"{meaning}, among the rows given.")
+
+
+def _precision(view: View) -> Expr:
+    if view.merged is None:
+        return Constant("Exact.")
+    position = view.at_depth.position
+    between = all_of(position.after(view.merged) > 0, position.splits_a_step)
+    return when(between, "Interpolated between kept thresholds: rerun for exact.", "Exact.")
+
+
+def _lift_runs_out(view: View) -> Expr:
+    curve = view.curve
+
+    def excess(gained: Expr, contacts: Expr) -> Expr:
+        return gained * curve.totals.rows - USEFUL_LIFT * curve.total_gained * contacts
+
+    final = largest(curve.counts.step, excess(curve.gained, curve.contacts) >= 0) + 1
+    row = view.topic("Where the lift runs out").cell("Row before", lesser(final, len(curve) - 1), WHOLE)
+    depth = crossing(curve, row, lambda at: excess(look_up(curve.gained, at), look_up(curve.contacts, at)))
+    return when(look_up(curve.contacts, row) > 0, depth, UNDEFINED)

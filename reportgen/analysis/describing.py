@@ -1,0 +1,60 @@
+"""Runs every analysis and freezes the result. A new analysis is one file, and one entry here."""
+
+from datetime import datetime
+
+from reportgen.analysis import (
+    bins,
+    calibration,
+    classes,
+    curves,
+    decision,
+    groups,
+    health,
+    holdout,
+    models,
+    periods,
+    segments,
+    thresholds,
+    uplift,
+)
+from reportgen.analysis.about import about, input_facts
+from reportgen.analysis.key_figures import summary_records
+from reportgen.analysis.summary import summary
+from reportgen.findings import CODES
+from reportgen.report.description import Description, Look
+from reportgen.workings.study import Study
+
+# In the order of their sheets.
+ANALYSES = (
+    decision,
+    uplift,
+    models,
+    classes,
+    holdout,
+    segments,
+    periods,
+    groups,
+    thresholds,
+    bins,
+    curves,
+    calibration,
+    health,
+)
+
+
+def describe(study: Study, look: Look, made: datetime) -> Description:
+    parts = [analysis.analyse(study) for analysis in ANALYSES]
+    findings = sorted(
+        (noted for part in parts for noted in part.findings),
+        key=lambda noted: (noted.finding.level != "warning", CODES.index(noted.finding.code)),
+    )
+    sections = [section for part in parts for section in part.sections]
+    return Description(
+        headline=str(next(sentence.text.value for part in parts for sentence in part.sentences)),
+        sections=(summary(study, parts, findings), *sections, about(study, parts, findings, made)),
+        findings=tuple(noted.finding for noted in findings),
+        records=(*summary_records(study), *(records for part in parts for records in part.records)),
+        input=input_facts(study),
+        look=look,
+        made=made,
+    )

@@ -1,0 +1,143 @@
+"""Findings that any ranking can raise. A healthy one raises no warning."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from reportgen.analysis.part import Noted, Part, found
+from reportgen.counting.inference import ALPHA, Rates, auc_interval, difference_interval, z_critical
+from reportgen.counting.tally import NEGATIVES, POSITIVES
+from reportgen.report.description import Finding
+from reportgen.report.formats import STATISTIC, show_share
+from reportgen.report.text import and_list, counted, plain
+from reportgen.sample import LeftOut, Origin
+from reportgen.workings.study import Study
+from reportgen.workings.view import View
+
+FEW = 50
+SUSPICIOUS_AUC = 0.98
+MANY_LEFT_OUT = 0.05
+
+
+def analyse(study: Study) -> Part:
+    findings = list(_rows_left_out(study.source.origin))
+    for view in study.views:
+        checks = [_few_scores, _tie_at_edge]
+        if study.has_responses:
+            checks += [_no_better_than_random, _too_good, _few_positives, _rank_reversal, _returns_flatten]
+        findings += [finding for check in checks for finding in check(study, view)]
+    return Part(findings=findings)
+
+
+def describe_left_out(left_out: LeftOut) -> str:
+    rows = [f"{row:,}" for row in left_out.first_rows]
+    where = ""
+    if rows:
+        first = "first at " if left_out.rows > len(rows) else ""
+        where = f" ({first}{'row' if len(rows) == 1 else 'rows'} {', '.join(rows)})"
+    return f"{counted(left_out.rows, 'row')} left out: {plain(left_out.reason, 300)}{where}."
+
+
+def _rows_left_out(origin: Origin) -> Iterator[Noted]:
+    if origin.left_out:
+        many = sum(each.rows for each in origin.left_out if each.is_data) >= MANY_LEFT_OUT * origin.rows_read
+        text = " ".join(describe_left_out(each) for each in origin.left_out)
+        yield Noted(Finding("rows_left_out", "warning" if many else "note", text), None)
+
+
+def _is_no_better(study: Study, view: View) -> bool:
+    return not _auc_interval(study, view)[1] > 0.5
+
+
+def _auc_interval(study: Study, view: View) -> tuple[float, float, float]:
+    statistics = view.ranking.statistics
+    auc = statistics.auc if study.cross_validation is None else float(study.cross_validation.auc.value)
+    return auc, *auc_interval(auc, statistics.auc_variance)
+
+
+def _no_better_than_random(study: Study, view: View) -> Iterator[Noted]:
+    if _is_no_better(study, view):
+        auc, low, high = _auc_interval(study, view)
+        name = "AUC" if study.cross_validation is None else "cross-validated AUC"
+        interval = (
+            "too few rows for an interval" if np.isnan(low) else f"95% interval {low:.3f} to {high:.3f}"
+        )
+        verdict = "is worse than random" if high < 0.5 else "is not clearly better than random"
+        text = f"The ranking {verdict}: its {name} is {STATISTIC.show(auc)} ({interval}), and random picking scores 0.5."
+        yield found("no_better_than_random", "warning", text, view)
+
+
+def _too_good(study: Study, view: View) -> Iterator[Noted]:
+    auc = _auc_interval(study, view)[0]
+    if auc >= SUSPICIOUS_AUC and min(view.tally.effective(POSITIVES), view.tally.effective(NEGATIVES)) >= 10:
+        text = (
+            f"An AUC of {STATISTIC.show(auc)} is rarely real. Check that nothing known only after the outcome "
+            "went into the ranking."
+        )
+        yield found("too_good", "warning", text, view)
+
+
+def _few_positives(study: Study, view: View) -> Iterator[Noted]:
+    for measure, noun in ((POSITIVES, study.words.positives), (NEGATIVES, "negatives")):
+        if (rows := round(view.tally.effective(measure))) < FEW:
+            effect = "in effect " if study.settings.weight else ""
+            text = f"There are few {noun}, {effect}only {rows}, so every figure is rough. Read the intervals."
+            yield found("few_positives", "warning", text, view)
+            return
+
+
+def _few_scores(study: Study, view: View) -> Iterator[Noted]:
+    scores = view.ranking.statistics.distinct_scores
+    if study.groups is None and (
+        scores <= 2 or scores < min(study.settings.bins, 10, view.curve.totals.rows.value)
+    ):
+        text = f"The score has only {counted(scores, 'distinct value')}, so the ranking is coarse."
+        if scores == 2:
+            text += " If these are predicted classes, give the model's probabilities instead."
+        yield found("few_scores", "warning" if scores <= 2 else "note", text, view)
+
+
+def _tie_at_edge(study: Study, view: View) -> Iterator[Noted]:
+    contacts, edges = view.tally.contacts(view.weights), study.cutter.positions(view.curve.totals.rows)
+    rows = view.tally.locate(edges, view.weights)
+    inside = contacts[rows] - edges > 1e-9 * contacts[-1]
+    # With weights an edge falls inside a single row as a matter of course; that is no tie.
+    step = np.diff(contacts, prepend=0.0)[rows]
+    typical_row = contacts[-1] / view.ranking.statistics.distinct_scores
+    cuts_by_weight = study.settings.weight or study.settings.base_rate
+    if cuts_by_weight and view.ranking.statistics.distinct_scores > 20 * len(edges):
+        inside &= step > 20 * typical_row
+    if inside.any():
+        numbers = and_list([str(number) for number in np.flatnonzero(inside) + 1], most=9)
+        where = f"The end of bin {numbers} falls" if inside.sum() == 1 else f"The ends of bins {numbers} fall"
+        effect = "Tied rows are shared in proportion, so a bin can hold a fraction of one."
+        if study.cutter.keep_ties:
+            effect = "Ties are kept whole, so the bins differ in size."
+        yield found("tie_at_edge", "note", f"{where} among equal scores. {effect}", view)
+
+
+def _rank_reversal(study: Study, view: View) -> Iterator[Noted]:
+    rates = view.bin_rates
+    better, worse = np.triu_indices(len(rates.rate), 1)
+    if len(better):
+        z = z_critical(ALPHA / 2 / len(better))  # every pair of bins is a chance to be fooled
+        pair = (Rates(rates.rate[bins], rates.rows[bins]) for bins in (worse, better))
+        margin = np.nan_to_num(difference_interval(*pair, z=z)[0])
+        if margin.max() > 0:
+            first, second = better[margin.argmax()], worse[margin.argmax()]
+            text = (
+                f"Bin {second + 1} has a higher rate than bin {first + 1} ({show_share(rates.rate[second])} against "
+                f"{show_share(rates.rate[first])}), by more than chance explains. The order is wrong there."
+            )
+            yield found("rank_reversal", "warning", text, view)
+
+
+def _returns_flatten(study: Study, view: View) -> Iterator[Noted]:
+    base_rate = view.curve.totals.base_rate.value
+    flat = np.flatnonzero(view.bin_rates.wilson()[0] <= base_rate)
+    if len(flat) and len(view.bin_edges) > 1 and not _is_no_better(study, view):
+        text = (
+            f"Returns flatten at bin {flat[0] + 1}, the first whose rate ({show_share(view.bin_rates.rate[flat[0]])}) "
+            f"is not clearly above the base rate ({show_share(base_rate)})."
+        )
+        yield found("returns_flatten", "note", text, view)

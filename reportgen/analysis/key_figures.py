@@ -1,0 +1,145 @@
+"""The figures at the top of the summary, and the public `summary` table."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from reportgen.analysis.part import interval_text
+from reportgen.counting.inference import auc_interval
+from reportgen.counting.source import Ranking
+from reportgen.report.blocks import DOCUMENTS, WORKBOOK, Figures, Medium
+from reportgen.report.cells import Cell
+from reportgen.report.expression import Constant, Expr
+from reportgen.report.formats import LIFT, PERCENT, STATISTIC, WHOLE, Format, spell_share
+from reportgen.report.functions import when
+from reportgen.report.records import Records
+from reportgen.report.text import say
+from reportgen.workings.study import Study
+from reportgen.workings.totals import Totals
+from reportgen.workings.view import View, gini_of
+from reportgen.workings.words import capital
+
+BESIDE_WORKBOOK: frozenset[Medium] = frozenset({"page", "email"})
+
+
+def ranking_figures(ranking: Ranking, totals: Totals) -> dict[str, float]:
+    """The columns that `summary`, `segments` and `periods` share."""
+    statistics = ranking.statistics
+    auc = np.array([statistics.auc, *auc_interval(statistics.auc, statistics.auc_variance)])
+    figures = {
+        "rows": totals.rows.value,
+        "positives": totals.positives.value,
+        "base_rate": totals.base_rate.value,
+    }
+    for name, values in (("auc", auc), ("gini", gini_of(Constant(auc)).value)):
+        figures |= dict(zip((name, f"{name}_low", f"{name}_high"), values, strict=True))
+    return figures | {"ks": statistics.ks, "average_precision": statistics.average_precision}
+
+
+def summary_records(study: Study) -> Iterator[Records]:
+    for view in study.every_view:
+        totals = view.curve.totals
+        figures = ranking_figures(view.ranking, totals)
+        if view.curve.responses is None:
+            figures |= {"positives": np.nan, "base_rate": np.nan}
+        if totals.amount is not None:
+            figures["amount"] = totals.amount.value
+        yield Records("summary", view.keys, figures)
+
+
+def leading_tiles(study: Study) -> list[Figures]:
+    lead, words = study.lead, study.words
+    rows = study.cell(
+        capital(words.rows), lambda view: view.curve.totals.rows, lead.curve.totals.rows.format, ""
+    )
+    tiles = list(_uplift_tiles(study) if study.is_uplift else _gain_tiles(study))
+
+    def profit_note(view: View) -> Expr:
+        stop = view.stop
+        priced = say("Contacting everyone: {profit}", profit=stop.money.spell(stop.everyone))
+        return when(stop.priced, priced, "Type your prices on Decision")
+
+    profit = study.cell("Best profit", lambda view: view.stop.profit, lead.stop.money, profit_note)
+    if study.honest is not None:
+        in_sample = say("In-sample: {profit}", profit=lead.stop.money.spell(lead.stop.profit))
+        note = when(lead.stop.priced, in_sample, "Type your prices on Decision")
+        profit = study.honest.profit.again("Profit, cross-validated", note)
+    return [
+        Figures((*tiles, profit), tiles=True, media=WORKBOOK),
+        Figures((*tiles, profit if lead.stop.priced.value else rows), tiles=True, media=BESIDE_WORKBOOK),
+    ]
+
+
+def _gain_tiles(study: Study) -> Iterator[Cell]:
+    lead, top = study.lead, spell_share(study.inputs.depth_in_use)
+    if study.has_responses:
+        rate = lead.curve.totals.base_rate.format
+        yield study.cell(
+            "Base rate", lambda view: view.curve.totals.base_rate, rate, "What random picking finds"
+        )
+    else:
+        yield study.cell("Total amount", lambda view: view.curve.total_gained, lead.money, "")
+    if study.honest is not None:
+        for label, honest, rosy in (
+            ("Gain", study.honest.gain, lead.at_depth.gain),
+            ("Cumulative lift", study.honest.lift, lead.at_depth.lift),
+        ):
+            note = say("Top {top}. In-sample: {rosy}", top=top, rosy=rosy.format.spell(rosy))
+            yield honest.again(f"{label}, cross-validated", note)
+        return
+
+    def note(index: int, format: Format) -> Callable[[View], Expr]:
+        return lambda view: say(
+            "Top {top}. {interval}",
+            top=top,
+            interval=interval_text(view.intervals_at_depth[index], format, view.same_at_depth),
+        )
+
+    yield study.cell("Gain", lambda view: view.at_depth.gain, PERCENT, note(0, PERCENT))
+    yield study.cell("Cumulative lift", lambda view: view.at_depth.lift, LIFT, note(1, LIFT))
+
+
+def _uplift_tiles(study: Study) -> Iterator[Cell]:
+    rate, top = study.lead.curve.totals.base_rate.format, spell_share(study.inputs.depth_in_use)
+    yield study.cell(
+        "Overall uplift",
+        lambda view: view.curve.total_gained / view.curve.totals.rows,
+        rate,
+        "Treated rate − control rate",
+    )
+    yield study.cell(
+        "Uplift at the top",
+        lambda view: view.at_depth.gained / view.at_depth.contacts,
+        rate,
+        lambda _: say("Top {top}", top=top),
+    )
+    yield study.cell(
+        f"Extra {study.words.positives}",
+        lambda view: view.at_depth.gained * view.stop.reach.scale,
+        WHOLE,
+        lambda _: say("From the top {top}", top=top),
+    )
+
+
+def quality_tiles(study: Study) -> list[Figures]:
+    if not study.has_responses:
+        return []
+
+    def interval(of: Callable[[Expr], Expr]) -> Callable[[View], Expr]:
+        return lambda view: interval_text(
+            of(Constant(np.array(view.auc_interval))).value, STATISTIC, view.same_counts
+        )
+
+    fitted = ", in-sample" if study.groups is not None and study.lead.split is None else ""
+    tiles = (
+        study.cell(f"AUC{fitted}", lambda view: view.quality.auc, STATISTIC, interval(lambda auc: auc)),
+        study.cell(f"Gini{fitted}", lambda view: view.quality.gini, STATISTIC, interval(gini_of)),
+        study.cell(f"KS{fitted}", lambda view: view.quality.ks, STATISTIC, "Widest gap between TPR and FPR"),
+        study.cell(
+            f"Average precision{fitted}",
+            lambda view: view.quality.average_precision,
+            STATISTIC,
+            "Random picking scores the base rate",
+        ),
+    )
+    return [Figures(tiles, tiles=True, media=DOCUMENTS | {"terminal"})]

@@ -1,0 +1,165 @@
+"""Is it decaying? The ranking period by period, and whether the scores themselves have shifted."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from reportgen.analysis.facet_plots import by_part
+from reportgen.analysis.facets import Parts, totals_within
+from reportgen.analysis.part import Noted, Part, found, padded
+from reportgen.analysis.stability import Stability, stability_of
+from reportgen.counting.inference import z_critical, z_score
+from reportgen.counting.tally import POSITIVES
+from reportgen.report.blocks import Block, Charts, Table, remark
+from reportgen.report.cells import Column, Topic
+from reportgen.report.description import Section
+from reportgen.report.formats import LIFT, ONE_DECIMAL, STATISTIC, Format, for_counts
+from reportgen.report.functions import fixed
+from reportgen.report.records import Records
+from reportgen.report.text import and_list, plain
+from reportgen.workings.bins import Bins, Cutter
+from reportgen.workings.counts import counts_of
+from reportgen.workings.curve import Curve
+from reportgen.workings.study import Study
+
+TOP = 0.1
+MOST_HEAT_BINS = 20
+SHIFTED = 0.25
+MATERIAL_DECAY = 0.05
+DECAY_ALPHA = 0.01  # for each of two tests, which leaves room for PSI's own false alarms
+
+
+def analyse(study: Study) -> Part:
+    settings = study.settings
+    if not settings.period:
+        return Part()
+    by_weight = bool(settings.weight or settings.base_rate)
+    cutter = Cutter(settings.bins if settings.bins <= MOST_HEAT_BINS else 10, weighted=by_weight)
+    blocks: list[Block] = []
+    records, findings, all_parts, lifts = [], [], [], []
+    for view in study.views:
+        stability = stability_of(study, view)
+        parts = Parts(study, view, "period", TOP, cutter=cutter, values=stability.periods)
+        lift = parts.lift("Cumulative lift, top 10%", "top_decile_lift")
+        scored = Column(
+            "Rows scored",
+            fixed(stability.scored, parts.same_data),
+            for_counts(stability.scored),
+            "rows_scored",
+        )
+        noise = Column("PSI noise level", fixed(stability.noise, parts.same_data), STATISTIC, "psi_noise")
+        table = Table(
+            (
+                parts.name,
+                parts.rows,
+                parts.positives,
+                parts.base_rate,
+                *parts.auc,
+                *lift,
+                scored,
+                stability.psi,
+                noise,
+            ),
+            title=view.name,
+            folded=view is not study.lead,
+        )
+        heat = _heat_map(parts, cutter, folded=view is not study.lead)
+        blocks += [table, heat]
+        records += [
+            parts.records("periods"),
+            Records.of_table("periods", view.keys, table),
+            _heat_records(parts, heat),
+        ]
+        findings += [*_decay(study, parts, stability), *_shift(parts, stability)]
+        all_parts.append(parts)
+        lifts.append(lift)
+    charts = by_part("Top-decile cumulative lift over time", all_parts, lifts, "dots", ONE_DECIMAL)
+    charts += by_part("AUC over time", all_parts, [parts.auc for parts in all_parts], "dots", Format(2))
+    blocks.append(
+        remark(
+            f"PSI compares each period's scores, with or without outcomes, with those of {plain(stability.reference, 40)}. "
+            f"It is a warning only above both {SHIFTED} and its noise level."
+        )
+    )
+    title = f"Periods by {plain(settings.period, 60)}"
+    section = Section(
+        "Periods", title, "Each period's lift is against its own base rate.", (Charts(tuple(charts)), *blocks)
+    )
+    definition = (
+        "PSI",
+        "The sum of (new share − reference share) × ln(new / reference) over the reference period's bins.",
+    )
+    return Part([section], records, findings, definitions=[definition])
+
+
+def _heat_map(parts: Parts, cutter: Cutter, folded: bool) -> Table:
+    rates = np.full((len(parts.values), cutter.bins), np.nan)
+    for row, ranking in enumerate(parts.rankings):
+        if ranking is not None:
+            weights = totals_within(parts.view, ranking.tally.totals).weights
+            curve = Curve(counts_of(ranking.tally, Topic(""), weights))
+            rates[row] = padded(Bins(curve, cutter, Topic("")).rate.value, cutter.bins)
+    topic = parts.view.topic("Rate by period and bin")
+    columns = [Column(parts.name.label, parts.name, parts.name.format)]
+    for number, values in enumerate(rates.T, 1):
+        rate = topic.typed(f"Bin {number}", values, parts.base_rate.format)
+        columns.append(
+            Column(rate.label, fixed(rate / parts.base_rate, parts.same_data), LIFT, shading="heat")
+        )
+    return Table(tuple(columns), title=parts.view.titled("Bin lift by period"), folded=folded)
+
+
+def _heat_records(parts: Parts, heat: Table) -> Records:
+    lifts = np.transpose([column.value for column in heat.columns[1:]])
+    periods, bins = np.indices(lifts.shape).reshape(2, -1)
+    columns = {"period": [parts.values[row] for row in periods], "bin": bins + 1, "bin_lift": lifts.ravel()}
+    return Records("period_bins", parts.view.keys, columns)
+
+
+def _decay(study: Study, parts: Parts, stability: Stability) -> Iterator[Noted]:
+    """Two tests from the reference on: a downward trend, and the latest period against all before it."""
+    start = parts.values.index(stability.reference)
+    times = np.array(
+        [time for time, top in enumerate(parts.lifts) if time >= start and np.isfinite(top.lift)]
+    )
+    if len(times) < 2:
+        return
+    lift, variance = np.array([(parts.lifts[time].lift, parts.lifts[time].variance) for time in times]).T
+    size = np.array(
+        [each.tally.effective(POSITIVES) for each in (parts.rankings[time] for time in times) if each]
+    )
+    # One period's own variance shrinks with its lift, which would make every chance dip look certain.
+    per_positive = np.average(variance * size, weights=size)
+    critical = z_critical(DECAY_ALPHA / len(study.views))
+    mean = np.average(lift, weights=size)
+    for course in (times.astype(float), (times == times[-1]).astype(float)):
+        centred = course - np.average(course, weights=size)
+        information = float(np.sum(size * centred**2))
+        slope = float(np.sum(size * centred * lift)) / information
+        before, after = mean + slope * centred[[0, -1]]
+        if z_score(slope, per_positive / information) < -critical and after < before * (1 - MATERIAL_DECAY):
+            first, latest = (plain(parts.values[time], 40) for time in times[[0, -1]])
+            text = (
+                f"The top of the ranking is decaying: its top-decile lift went from {LIFT.show(lift[0])} in {first} "
+                f"to {LIFT.show(lift[-1])} in {latest}, and the fall is more than chance explains."
+            )
+            yield found("drift", "warning", text, parts.view)
+            return
+
+
+def _shift(parts: Parts, stability: Stability) -> Iterator[Noted]:
+    psi = stability.psi.value
+    shifted = np.flatnonzero((psi > SHIFTED) & (psi > stability.noise))
+    if len(shifted):
+        periods = and_list([plain(stability.periods[row], 40) for row in shifted])
+        text = (
+            f"The scores have shifted from those of {plain(stability.reference, 40)} in {periods} "
+            f"(PSI up to {STATISTIC.show(psi[shifted].max())}). A fixed threshold now selects a different share."
+        )
+        yield found("drift", "warning", text, parts.view)
+    if stability.smoothed:
+        periods = and_list([plain(period, 40) for period in stability.smoothed])
+        text = (
+            f"A score band is empty in {periods}, so 0.5 was added to every band's count for the PSI there."
+        )
+        yield found("psi_smoothed", "note", text, parts.view)

@@ -1,0 +1,174 @@
+"""The charts that several sheets share. One ranking is drawn with its interval; several are overlaid."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from reportgen.analysis.part import margins, padded
+from reportgen.counting.thinning import WHOLE_PERCENTS
+from reportgen.report.cells import Column
+from reportgen.report.charts import Axis, Chart, Series
+from reportgen.report.colours import FURTHER_COLOURS
+from reportgen.report.expression import Constant, Expr, Rows
+from reportgen.report.formats import ONE_DECIMAL, WHOLE, WHOLE_PERCENT, Format
+from reportgen.report.functions import all_of, or_else
+from reportgen.workings.confusion import cumulative_lift
+from reportgen.workings.study import Study
+from reportgen.workings.view import View
+from reportgen.workings.words import Words
+
+MOST_CURVES = len(FURTHER_COLOURS) + 1
+FEW_THRESHOLDS = 25
+
+
+def depth_axis(words: Words) -> Axis:
+    return Axis(f"Depth: share of {words.rows} selected", WHOLE_PERCENT, 0, 1)
+
+
+def past_origin(column: Column) -> Expr:
+    return Rows(column, slice(1, len(column)))
+
+
+def in_batches(views: Sequence[View]) -> list[Sequence[View]]:
+    return [views[start : start + MOST_CURVES] for start in range(0, len(views), MOST_CURVES)]
+
+
+def name_or(view: View, views: Sequence[View], alone: str) -> str:
+    return view.name if len(views) > 1 else alone
+
+
+def gain_chart(study: Study, views: Sequence[View]) -> Chart:
+    words, first = study.words, views[0]
+    alone = "In-sample" if study.cross_validation else "Gain"
+    series = [
+        Series(name_or(view, views, alone), view.grid.depth, view.grid.gain, colour=colour)
+        for colour, view in enumerate(views)
+    ]
+    if len(views) == 1:
+        band = margins(first.topic("Curves"), first.grid.gain, first.gain_band, first.same_data)
+        series = [replace(series[0], margins=band)]
+        table = first.curve.confusion
+        if table is not None and len(first.curve) <= FEW_THRESHOLDS:
+            series.append(Series("Thresholds", past_origin(table.support), past_origin(table.tpr), "point"))
+    if study.cross_validation:
+        series.append(Series("Cross-validated", first.grid.depth, study.cross_validation.gains, colour=1))
+    series.append(Series("Random", first.lines.depth, first.lines.depth, "baseline"))
+    if study.has_responses and not study.has_classes:  # each class has a perfect line of its own
+        series.append(Series("Perfect", first.lines.depth, first.lines.perfect, "ideal"))
+    bounds = (0, 1) if study.has_responses else (None, None)
+    return Chart(
+        "Gain",
+        f"The share of {words.gained} captured against the share of {words.rows} selected, best first.",
+        depth_axis(words),
+        Axis(f"Share of {words.gained} captured", WHOLE_PERCENT, *bounds),
+        tuple(series),
+    )
+
+
+def lift_chart(study: Study, views: Sequence[View]) -> Chart:
+    first = views[0]
+    alone = "In-sample" if study.cross_validation else "Cumulative lift"
+    series = [
+        Series(
+            name_or(view, views, alone),
+            past_origin(view.grid.depth),
+            past_origin(view.grid.lift),
+            colour=colour,
+        )
+        for colour, view in enumerate(views)
+    ]
+    if len(views) == 1:
+        interval = [
+            cumulative_lift(Constant(gain), Constant(WHOLE_PERCENTS)).value for gain in first.gain_band
+        ]
+        below, above = margins(first.topic("Curves"), first.grid.lift, interval, first.same_data)
+        series = [replace(series[0], margins=(past_origin(below), past_origin(above)))]
+    if study.cross_validation:
+        lifts = past_origin(study.cross_validation.lifts)
+        series.append(Series("Cross-validated", past_origin(first.grid.depth), lifts, colour=1))
+    series.append(Series("Random", first.lines.depth, first.lines.no_lift, "baseline"))
+    return Chart(
+        "Cumulative lift",
+        "How many times better than random picking the selection is, at each depth.",
+        depth_axis(study.words),
+        Axis(
+            "Times the base rate" if study.has_responses else "Times the average",
+            ONE_DECIMAL,
+            0 if study.has_responses else None,
+        ),
+        tuple(series),
+    )
+
+
+def bin_lift_chart(views: Sequence[View]) -> Chart:
+    numbers = max((view.bins.number for view in views), key=len)
+    series = [
+        Series(name_or(view, views, "Bin lift"), numbers, view.bins.bin_lift, "bars", colour)
+        for colour, view in enumerate(views)
+    ]
+    first = views[0]
+    if len(views) == 1 and first.curve.confusion is not None:
+        base_rate = first.curve.totals.base_rate.value
+        interval = [padded(rate / base_rate, len(numbers)) for rate in first.bin_rates.wilson()]
+        bars = margins(first.topic("Bin lift"), first.bins.bin_lift, interval, first.same_data)
+        series = [replace(series[0], margins=bars)]
+    return Chart(
+        "Bin lift",
+        "Each bin's own rate as a multiple of the overall rate. Bin 1 holds the best scores.",
+        Axis("Bin, best first", WHOLE),
+        Axis("Times the overall rate", ONE_DECIMAL),
+        tuple(series),
+        by_category=True,
+    )
+
+
+def profit_axis(money: Format) -> Axis:
+    return Axis("Profit", money)
+
+
+def profit_chart(study: Study) -> Chart:
+    """The profit of whichever ranking is picked on the Decision sheet, with its best stop marked."""
+    lead, views = study.lead, study.views
+    topic, marker = lead.topic("Curves"), lead.topic("Marker on the profit chart")
+    profit = lead.grid_profit
+    if len(views) > 1:
+        profit = topic.column(
+            "Profit of the choice", study.chosen("Profit", lambda view: view.grid_profit), lead.money
+        )
+    band = None
+    if lead.stop.priced.value:
+        same = lead.same_decision
+        if len(views) > 1:
+            same = all_of(same, study.inputs.model_number.equals(lead.number + 1))
+        band = margins(topic, profit, lead.profit_interval(WHOLE_PERCENTS), same)
+    depth = marker.cell(
+        "Depth", or_else(study.chosen("Depth", lambda view: view.stop.depth) * 1, 0), WHOLE_PERCENT
+    )
+    best = marker.cell(
+        "Profit", or_else(study.chosen("Profit", lambda view: view.stop.profit) * 1, 0), lead.money
+    )
+    series = [
+        Series(
+            "In-sample profit" if study.cross_validation else "Profit", lead.grid.depth, profit, margins=band
+        )
+    ]
+    series.append(Series("Best stop", depth, best, "point", colour=1))
+    return Chart(
+        "Profit",
+        "Profit at each depth of the ranking, with the best stop marked. It is flat until prices are typed.",
+        depth_axis(study.words),
+        profit_axis(lead.money),
+        tuple(series),
+    )
+
+
+def profits_chart(study: Study, views: Sequence[View]) -> Chart:
+    return Chart(
+        "Profit",
+        "Each ranking's profit at each depth. It is flat until prices are typed on the Decision sheet.",
+        depth_axis(study.words),
+        profit_axis(views[0].money),
+        tuple(
+            Series(view.name, view.grid.depth, view.grid_profit, colour=colour)
+            for colour, view in enumerate(views)
+        ),
+    )

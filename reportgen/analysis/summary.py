@@ -1,0 +1,42 @@
+"""The first sheet: the answer, and whether to trust it."""
+
+from collections.abc import Sequence
+
+from reportgen.analysis.headline import CHOSEN_HERE, UNSEEN_ONLY, context, reading_of
+from reportgen.analysis.key_figures import leading_tiles, quality_tiles
+from reportgen.analysis.part import MOST_FINDINGS, Noted, Part, finding_sentence
+from reportgen.report.blocks import DOCUMENTS, EVERYWHERE, WORKBOOK, Block, Charts, Contents, Sentence, remark
+from reportgen.report.description import Section
+from reportgen.report.text import counted, plain
+from reportgen.workings.study import Study
+
+
+def summary(study: Study, parts: Sequence[Part], findings: Sequence[Noted]) -> Section:
+    shown = findings[:MOST_FINDINGS]
+    said = {
+        level: [finding_sentence(each) for each in shown if each.finding.level == level]
+        for level in ("warning", "note")
+    }
+    sentences = [sentence for part in parts for sentence in part.sentences]
+    caveat = f"{UNSEEN_ONLY} {CHOSEN_HERE}" if study.lead.stop.priced.value else UNSEEN_ONLY
+    blocks: list[Block] = [
+        *sentences[:1],
+        Sentence(context(study), media=EVERYWHERE),
+        *sentences[1:],
+        *said["warning"],
+        *leading_tiles(study),
+        Charts(tuple(chart for part in parts for chart in part.charts), media=DOCUMENTS | {"email"}),
+        *quality_tiles(study),
+        *said["note"],
+        *(
+            [remark(f"{counted(len(findings) - len(shown), 'more finding')} on About.")]
+            if len(findings) > len(shown)
+            else []
+        ),
+        remark(caveat, EVERYWHERE),
+        Contents(title="Contents", media=WORKBOOK),
+    ]
+    origin = study.source.origin
+    title = study.settings.title or ("Uplift report" if study.is_uplift else "Gain and lift report")
+    guide = f"{counted(origin.rows_used, 'row')} of {plain(origin.name, 80)}. {reading_of(study)}"
+    return Section("Summary", plain(title), guide, tuple(blocks))

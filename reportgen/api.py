@@ -1,0 +1,154 @@
+"""The Python face: `build` and the report it returns."""
+
+import html
+import json
+import os
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+from reportgen import outputs
+from reportgen.building import build_from, settings_from
+from reportgen.errors import InputError
+from reportgen.report.description import Finding
+from reportgen.report.records import public_tables
+from reportgen.saving import save
+from reportgen.settings import Settings
+from reportgen.terminal import summary_text
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from reportgen.contacts import ContactList
+
+Target = str | os.PathLike[str] | BinaryIO
+
+
+def build(data: Any = None, **options: Any) -> "Report":
+    """Work out a report. Nothing is written until it is asked for.
+
+    `data` is a path, a pandas, Polars or Arrow frame, a dict of columns, a DuckDB relation or a Spark
+    DataFrame. The options are the command's, as keywords. Bad input raises `InputError`.
+
+    >>> leaves = {"node": ["a", "b"], "events": [30, 10], "cases": [50, 150]}
+    >>> report = build(leaves, group_by=["node"], positives="events", total="cases", cost=1, value=5)
+    >>> report.headline
+    'Contact the top 25% (50 rows) and you reach 75% of positives, for a profit of 100.'
+    >>> report.tables["thresholds"]["tp"].tolist()
+    [30.0, 40.0]
+
+    With no `data`, `label`, `score` and `weight` are the arrays themselves:
+
+    >>> report = build(label=["a", "b", "a", "b"], score=[0.9, 0.8, 0.3, 0.1], pos_label="a")
+    >>> float(report.tables["summary"].loc[0, "auc"])
+    0.75
+    """
+    if "pos_label" in options:
+        options["positive"] = options.pop("pos_label")
+    if data is None and not options.get("query"):
+        data = _columns_of_arrays(options)
+    return Report(data, settings_from(options))
+
+
+def _columns_of_arrays(options: dict[str, Any]) -> dict[str, Any]:
+    from reportgen.reading import positive_scores
+
+    if any(options.get(name) is None or isinstance(options[name], str) for name in ("label", "score")):
+        raise InputError("build needs a file or a frame, or else label and score as arrays.")
+    columns = {name: options[name] for name in ("label", "score", "weight") if options.get(name) is not None}
+    columns["score"] = positive_scores(columns["label"], columns["score"], options.get("positive"))
+    options.update({name: name for name in columns})
+    return columns
+
+
+class Report:
+    """A finished report: its tables, its findings, and the files that show them."""
+
+    def __init__(
+        self, data: Any, settings: Settings, progress: Callable[[float], None] | None = None
+    ) -> None:
+        built = build_from(data, settings, progress)
+        self.description = built.description
+        self._settings = built.study.settings
+        self._inputs = outputs.input_paths(data, settings)
+        self._named_after = data if isinstance(data, str | os.PathLike) else None
+        self.contacts: ContactList | None = None
+        """With the `contacts` option: the list as CSV bytes, a message about it, and its counts."""
+        if settings.contacts is not None:
+            from reportgen.contacts import contact_list
+
+            self.contacts = contact_list(built.study, settings.contacts)
+
+    @property
+    def headline(self) -> str:
+        """The answer in one sentence."""
+        return self.description.headline
+
+    @property
+    def findings(self) -> list[Finding]:
+        """What the reader should know, most important first. Each has a `code`, a `level` and a `text`."""
+        return list(self.description.findings)
+
+    @property
+    def input(self) -> dict[str, Any]:
+        """The source's name and hash, and the rows read, used and left out."""
+        return dict(self.description.input)
+
+    @cached_property
+    def tables(self) -> "dict[str, pd.DataFrame]":
+        """Every table by name, such as `summary`, `bins`, `thresholds` and `decision`."""
+        import pandas as pd
+
+        return {
+            name: pd.DataFrame(rows)
+            for name, rows in public_tables(self.description.records, float("nan")).items()
+        }
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints, as plain Python values."""
+        contacts = (
+            {"contacts": {"message": self.contacts.message, **self.contacts.counts}} if self.contacts else {}
+        )
+        return {
+            "headline": self.headline,
+            "tables": public_tables(self.description.records, None),
+            "findings": [asdict(finding) for finding in self.findings],
+            "input": self.input,
+            **contacts,
+        }
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict(), allow_nan=False)
+
+    def to_excel(self, target: Target, *, force: bool = False) -> None:
+        """Write the workbook to a path or a binary file. Only `force` replaces a file that is not ours."""
+        self._write(target, outputs.workbook(self.description), force)
+
+    def to_html(self, target: Target, *, force: bool = False) -> None:
+        """Write the page to a path or a binary file."""
+        self._write(target, outputs.page(self.description), force)
+
+    def save(self, out: str | os.PathLike[str] | None = None, *, force: bool = False) -> list[Path]:
+        """Write what the command would, with the draft and the contact list if they were asked for."""
+        settings = self._settings if out is None else replace(self._settings, out=Path(out))
+        targets = outputs.Targets.of(self._named_after, settings)
+        files = outputs.every_file(self.description, settings, targets, self.contacts and self.contacts.csv)
+        save(files, self._inputs, force or settings.force)
+        return list(files)
+
+    def _write(self, target: Target, content: bytes, force: bool) -> None:
+        if isinstance(target, str | os.PathLike):
+            save({Path(target).expanduser(): content}, self._inputs, force or self._settings.force)
+        else:
+            target.write(content)
+
+    def __repr__(self) -> str:
+        return summary_text(self.description)
+
+    def _repr_html_(self) -> str:
+        """In a frame of its own, so that its styles and the notebook's never meet."""
+        page = html.escape(outputs.page(self.description).decode())
+        title = html.escape(self.description.title)
+        return f'<iframe title="{title}" sandbox="allow-scripts" style="width:100%;height:760px;border:0" srcdoc="{page}"></iframe>'

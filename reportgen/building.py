@@ -1,0 +1,51 @@
+"""The pipeline: options and data in, a frozen description out."""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from reportgen.analysis.describing import describe
+from reportgen.combinations import check_combination
+from reportgen.errors import InputError, quoted
+from reportgen.look import look_of
+from reportgen.reading import read_dataset
+from reportgen.report.description import Description
+from reportgen.settings import Settings, parse_options
+from reportgen.workings.preparing import prepare
+from reportgen.workings.study import Study
+
+
+@dataclass(frozen=True)
+class Built:
+    description: Description
+    study: Study
+
+
+def settings_from(options: Mapping[str, Any]) -> Settings:
+    """Options that are given outright win over those in a settings file."""
+    given = parse_options(options)
+    if "settings" in given:
+        from reportgen.settings_file import read_settings
+
+        given = read_settings(given["settings"]) | given
+    settings = Settings(**given)
+    check_combination(settings)
+    return settings
+
+
+def build_from(data: Any, settings: Settings, progress: Callable[[float], None] | None = None) -> Built:
+    look, made = look_of(settings), _now()
+    dataset, settings = read_dataset(data, settings, progress)
+    study = prepare(dataset, settings)
+    return Built(describe(study, look, made), study)
+
+
+def _now() -> datetime:
+    """SOURCE_DATE_EPOCH is the usual way to ask a tool for the same bytes on every run."""
+    epoch = os.environ.get("SOURCE_DATE_EPOCH")
+    try:
+        return datetime.fromtimestamp(int(epoch), UTC) if epoch else datetime.now(UTC)
+    except (ValueError, OverflowError, OSError):
+        raise InputError(f"SOURCE_DATE_EPOCH must be a number of seconds, not {quoted(epoch)}.") from None

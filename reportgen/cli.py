@@ -1,0 +1,180 @@
+"""The command: a thin face over the declared options."""
+
+import gc
+import io
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from reportgen import options
+from reportgen.errors import InputError
+from reportgen.settings import OPTIONS, Settings
+from reportgen.version import __version__
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from reportgen.api import Report
+
+FINDING_RAISED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+PATIENCE = 0.7  # seconds of reading before a progress bar is worth showing
+ABOUT = """Write a gain and lift report for FILE: a live Excel workbook and an HTML summary.
+
+FILE is CSV, TSV, xlsx, xls, ods, Parquet or JSON Lines; - reads standard input.
+"""
+EXAMPLES = """\b
+Examples:
+  reportgen campaign.csv --label responded --score score --cost 2 --value 30
+  reportgen people.csv --label red --group-by educated,employed,married
+  reportgen leaves.xlsx --group-by node --positives events --total cases
+  reportgen scored.csv --label bought --score old --score new --period month
+
+\b
+Shell completion (bash; zsh_source and fish_source work alike):
+  eval "$(_REPORTGEN_COMPLETE=bash_source reportgen)"
+
+Exit status: 0 done, 1 a --fail-on finding was raised, 2 bad input or options.
+"""
+
+
+class GroupedHelp(click.Command):
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        def group_of(parameter: click.Parameter) -> str:
+            return OPTIONS[parameter.name].group if parameter.name in OPTIONS else "Help"
+
+        for group, parameters in groupby(self.get_params(ctx), group_of):
+            if records := [record for each in parameters if (record := each.get_help_record(ctx))]:
+                with formatter.section(group):
+                    formatter.write_dl(records)
+
+
+def _parameters() -> Iterator[click.Parameter]:
+    yield click.Argument(["file"], required=False, type=click.Path(allow_dash=True, readable=False))
+    for name, option in OPTIONS.items():
+        flag, default = options.flag_of(name), getattr(Settings, name)
+        if option.parse is options.switch:
+            yield click.Option([flag], is_flag=True, default=None, help=option.help)
+            continue
+        # Every option may be repeated here, so that a repeat is caught and not silently dropped.
+        yield click.Option(
+            [flag],
+            multiple=True,
+            metavar=option.metavar,
+            help=f"{option.help} Default: {default}." if default else option.help,
+            type=click.Path(readable=False) if option.parse is options.path else str,
+            shell_complete=_completer(option.choices),
+        )
+
+
+def _completer(choices: tuple[str, ...]) -> Callable[..., list[str]] | None:
+    if not choices:
+        return None
+    return lambda _context, _parameter, start: [choice for choice in choices if choice.startswith(start)]
+
+
+def _given(name: str, typed: Any) -> Any:
+    parse = OPTIONS[name].parse
+    if not isinstance(typed, tuple) or not typed:
+        return typed or None
+    if parse is options.comma_separated:
+        return [part for each in typed for part in parse(each)]
+    if parse is options.texts:
+        return typed
+    if len(set(typed)) > 1:
+        raise InputError(f"{options.flag_of(name)} takes one value, and was given {len(typed)}.")
+    return typed[0]
+
+
+def _report(file: str | None, **typed: Any) -> None:
+    from reportgen.api import Report
+    from reportgen.building import settings_from
+    from reportgen.outputs import Targets, input_paths
+    from reportgen.saving import check_targets
+
+    try:
+        settings = settings_from({name: _given(name, value) for name, value in typed.items()})
+        if file is None and settings.query is None:
+            raise InputError("Name the file to report on, as in: reportgen campaign.csv. See --help.")
+        # Before the work, which can take a while, and again before writing.
+        check_targets(Targets.of(file, settings).paths, input_paths(file, settings), settings.force)
+        with _progress_bar(wanted=sys.stderr.isatty() and not settings.quiet) as progress:
+            report = Report(file, settings, progress)
+        _print(report, settings, report.save())
+    except InputError as error:
+        click.echo(f"Error: {error}", err=True)
+        sys.exit(BAD_INPUT)
+    except KeyboardInterrupt:
+        click.echo("\nInterrupted.", err=True)
+        sys.exit(INTERRUPTED)
+    if raised := sorted({finding.code for finding in report.findings} & set(settings.fail_on)):
+        click.echo(f"Failing on: {', '.join(raised)}.", err=True)
+        sys.exit(FINDING_RAISED)
+
+
+def _print(report: "Report", settings: Settings, written: "list[Path]") -> None:
+    from reportgen.report.text import plain
+    from reportgen.terminal import summary_text, warning_lines
+
+    colour = False if os.environ.get("NO_COLOR") else None  # None leaves it to whether this is a terminal
+    if settings.json:
+        click.echo(report.to_json())
+    elif not settings.quiet:
+        text = summary_text(
+            report.description, warnings=False, bold=lambda words: click.style(words, bold=True)
+        )
+        click.echo(text + "\n", color=colour)
+        if report.contacts:
+            click.echo(report.contacts.message + "\n")
+        for path in written:
+            click.echo(f"Wrote {plain(str(path), 1000)}")
+    if not settings.quiet:
+        for line in warning_lines(report.description):
+            click.secho(line, err=True, fg="yellow", color=colour)
+
+
+@contextmanager
+def _progress_bar(wanted: bool) -> Iterator[Callable[[float], None] | None]:
+    started, bars = time.monotonic(), []
+
+    def advance(done: float) -> None:
+        if not bars and done < 1 and time.monotonic() - started > PATIENCE:
+            bars.append(stack.enter_context(click.progressbar(length=100, label="Reading", file=sys.stderr)))
+        for bar in bars:
+            bar.update(int(done * 100) - bar.pos)
+
+    with ExitStack() as stack:
+        yield advance if wanted else None
+
+
+command = click.version_option(__version__, prog_name="reportgen", message="%(prog)s %(version)s")(
+    GroupedHelp(
+        "reportgen",
+        params=list(_parameters()),
+        callback=_report,
+        help=ABOUT,
+        epilog=EXAMPLES,
+        no_args_is_help=True,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+)
+
+
+def run() -> None:
+    # A run is short and makes almost no cycles, and looking for them would take a tenth of it.
+    gc.disable()
+    # Nothing here multiplies matrices, so numpy need not start threads for that.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        # On Windows, click would expand a quoted pattern that is meant for DuckDB.
+        command.main(prog_name="reportgen", windows_expand_args=False)
+    finally:
+        gc.freeze()

@@ -1,0 +1,163 @@
+"""Applies the decision to a file of new rows: whom to contact, best first."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from reportgen.analysis.health import describe_left_out
+from reportgen.counting.memory import MemorySource
+from reportgen.counting.resampling import SEED
+from reportgen.errors import InputError
+from reportgen.reading import read_prospects
+from reportgen.report.cells import Topic
+from reportgen.report.expression import Constant
+from reportgen.report.formats import STATISTIC, show_share
+from reportgen.report.text import counted, plain
+from reportgen.sample import Floats, Integers
+from reportgen.workings.bins import Cutter
+from reportgen.workings.groups import unseen_probability
+from reportgen.workings.inputs import Inputs
+from reportgen.workings.rules import rules
+from reportgen.workings.stop import Reach, Stop
+from reportgen.workings.study import Study
+
+# A sign before a plain number, or on its own, is no formula.
+_RUNS_AS_FORMULA = r"^\s*[=+\-@＝＋－＠]"
+_HARMLESS = r"^\s*[+\-]?([\d.,]*|[\d.,]+([eE][+\-]?\d+|\s?%))\s*$"
+
+
+@dataclass(frozen=True)
+class ContactList:
+    csv: bytes
+    message: str
+    counts: dict[str, Any]
+
+
+def contact_list(study: Study, path: Path) -> ContactList:
+    settings, view, chain = study.settings, study.lead, study.groups
+    if not (
+        view.stop.priced.value
+        or settings.depth
+        or settings.budget is not None
+        or settings.capacity is not None
+    ):
+        raise InputError(
+            "--contacts needs a way to choose: give --cost and --value, or --depth, or --capacity."
+        )
+    groups = study.source.dataset.sample.groups if isinstance(study.source, MemorySource) else None
+    prospects = read_prospects(path, settings, score_column=view.model.score_column, groups=groups)
+    scores, unseen = prospects.scores, np.zeros(0, dtype=bool)
+    if chain is not None and prospects.group_codes is not None:
+        codes = prospects.group_codes
+        known = np.where(chain.rows.value > 0, chain.probability.value, np.nan)[chain.source.place]
+        scores = np.where(codes < 0, np.nan, known[codes])
+        unseen = np.isnan(scores)
+        scores[unseen] = unseen_probability(chain.totals[chain.training]).value
+    assert scores is not None
+    order = _best_first(scores, view.tally.high_is_best)
+    ranked = scores[order]
+    wanted, reason = _wanted(study, ranked)
+    limits = Inputs(replace(settings, population=None), "")
+    taken = (
+        min(wanted, round(Reach(Topic(""), limits, Constant(float(len(order)))).rows_allowed.value))
+        if wanted
+        else 0
+    )
+    tied = (
+        ranked == ranked[taken - 1]
+        if 0 < taken < len(ranked) and ranked[taken] == ranked[taken - 1]
+        else ranked[:0]
+    )
+    edges = Cutter(settings.bins, weighted=False).positions(Constant(len(order)))
+    ranks = np.arange(1, taken + 1)
+    csv, guarded = _csv(prospects, order[:taken], {"rank": ranks, "bin": np.searchsorted(edges, ranks) + 1})
+
+    counts = {
+        "rows": len(order),
+        "selected": taken,
+        "tied_rows": int(tied.sum()),
+        "tied_rows_taken": int(tied[:taken].sum()),
+        "unseen_group_rows": int(unseen.sum()),
+        "cells_guarded": guarded,
+        "rows_left_out": sum(each.rows for each in prospects.left_out),
+    }
+    sentences = _honest_warning(study)
+    cut = f", cut from {wanted:,} by the budget or capacity" if taken < wanted else ""
+    sentences.append(f"The contact list has {taken:,} of {len(order):,} {study.words.rows}: {reason}{cut}.")
+    sentences.append(
+        f"Of the {counts['tied_rows']:,} tied at the cutoff, {counts['tied_rows_taken']:,} were taken at random."
+        if len(tied)
+        else "No tie was split."
+    )
+    if chain is not None:
+        sentences.append(
+            f"{counted(unseen.sum(), 'row')} in groups that the data never had got the base rate."
+        )
+    if guarded:
+        sentences.append(
+            f"{counted(guarded, 'cell')} that a spreadsheet would run as a formula got a leading apostrophe."
+        )
+    sentences += map(describe_left_out, prospects.left_out)
+    return ContactList(csv, " ".join(sentences), counts)
+
+
+def _best_first(scores: Floats, high_is_best: bool) -> Integers:
+    """The rows that have a score. Ties go in a seeded random order, since a file's own order is rarely fair."""
+    rows = np.flatnonzero(np.isfinite(scores))
+    keys = -scores[rows] if high_is_best else scores[rows]
+    order = np.argsort(keys)
+    if np.any(np.diff(keys[order]) == 0):
+        shuffled = np.random.default_rng(SEED).permutation(len(rows))
+        order = shuffled[np.argsort(keys[shuffled], kind="stable")]
+    return rows[order]
+
+
+def _wanted(study: Study, ranked: Floats) -> tuple[int, str]:
+    """How many to take before any limit, and why."""
+    settings, view = study.settings, study.lead
+    if settings.depth is not None:
+        return int(settings.depth * len(ranked) * (1 + 1e-12)), f"the top {show_share(settings.depth)}"
+    if not view.stop.priced.value:
+        return len(ranked), "the best first"
+    best = Stop(view.curve, Inputs(replace(settings, budget=None, capacity=None), ""), "")
+    if best.rows.value == 0:
+        return 0, "at these prices no contact pays"
+    threshold, high = best.threshold.value, view.tally.high_is_best
+    passing = int(np.count_nonzero(ranked >= threshold if high else ranked <= threshold))
+    # Short enough to read, and exact for the data and for this list alike.
+    in_data = view.tally.following[view.tally.passing([threshold])[0] - 1]
+    following = (np.fmax if high else np.fmin).reduce([in_data, *ranked[passing : passing + 1]])
+    name = plain(view.model.score_column or "probability", 40)
+    return passing, f"those with {rules(name, np.array([threshold]), np.array([following]), high)[0]}"
+
+
+def _honest_warning(study: Study) -> list[str]:
+    folds = study.honest
+    if folds is None:
+        return []
+    warning = f"Expect less than the in-sample figures: cross-validated, the AUC is {STATISTIC.show(folds.auc.value)}"
+    if study.lead.stop.priced.value:
+        warning += f" and the profit {study.lead.money.show(folds.profit.value)}"
+    return [warning + "."]
+
+
+def _csv(prospects: Any, rows: Integers, added: dict[str, Integers]) -> tuple[bytes, int]:
+    header = list(prospects.header)
+    for name in added:
+        while name.casefold() in (each.strip().casefold() for each in header):
+            name = f"contact_{name}"
+        header.append(name)
+    body = prospects.cells[rows].with_columns(
+        pl.Series(f"\0{name}", values).cast(pl.String) for name, values in added.items()
+    )
+    body.columns = [str(at) for at in range(body.width)]
+    table = pl.concat([pl.DataFrame([header], schema=body.schema, orient="row"), body])
+    runs = pl.all().str.contains(_RUNS_AS_FORMULA) & ~pl.all().str.contains(_HARMLESS)
+    guarded = sum(table.select(runs.sum()).row(0))
+    table = table.select(pl.when(runs).then("'" + pl.all()).otherwise(pl.all()).replace("", None).name.keep())
+    text = table.write_csv(include_header=False, separator=prospects.separator or ",")
+    # Excel reads UTF-8 only after a byte-order mark; plain ASCII is better off without one.
+    return text.encode("ascii" if text.isascii() else "utf-8-sig"), guarded

@@ -1,0 +1,42 @@
+"""Uplift from the counts of two arms. Written with operators alone, so arrays and cell formulas share it."""
+
+from typing import Protocol, Self, TypeVar
+
+import numpy as np
+
+from reportgen.counting.tally import ARMS, Tally
+from reportgen.sample import Floats
+
+
+class Arithmetic(Protocol):
+    def __add__(self, other: Self, /) -> Self: ...
+    def __sub__(self, other: Self, /) -> Self: ...
+    def __mul__(self, other: Self, /) -> Self: ...
+    def __truediv__(self, other: Self, /) -> Self: ...
+
+
+Number = TypeVar("Number", bound=Arithmetic)
+
+
+def qini(treated_positives: Number, treated: Number, control_positives: Number, control: Number) -> Number:
+    """Radcliffe's Qini: the extra responses among the treated rows."""
+    return treated_positives - control_positives * treated / control
+
+
+def extra_responses(qini_value: Number, treated: Number, control: Number) -> Number:
+    """The extra responses if every selected row were contacted."""
+    return qini_value * (treated + control) / treated
+
+
+def qini_curves(*arms: Floats) -> tuple[Floats, Floats]:
+    """Qini and extra responses from running counts in the order of ARMS; 0 while an arm is empty."""
+    treated_positives, treated_negatives, control_positives, control_negatives = arms
+    treated, control = treated_positives + treated_negatives, control_positives + control_negatives
+    with np.errstate(invalid="ignore", divide="ignore"):
+        value: Floats = qini(treated_positives, treated, control_positives, control)  # type: ignore[type-var]
+        extra: Floats = extra_responses(value, treated, control)  # type: ignore[type-var]
+    return np.nan_to_num(value, copy=False), np.nan_to_num(extra, copy=False)
+
+
+def qini_curves_of(tally: Tally) -> tuple[Floats, Floats]:
+    return qini_curves(*(tally.running[arm] for arm in ARMS))

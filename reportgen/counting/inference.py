@@ -1,0 +1,107 @@
+"""Textbook intervals and tests."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.counting.tally import AS_COUNTED, NEGATIVES, POSITIVES, ByClass, Tally
+from reportgen.sample import Floats
+
+ALPHA = 0.05
+Z_95 = 1.959963984540054
+Z_99 = 2.5758293035489004
+
+
+@dataclass(frozen=True)
+class Rates:
+    """Positive rates, each with the number of unweighted rows that would be as precise."""
+
+    rate: Floats
+    rows: Floats
+
+    @classmethod
+    def of_bins(
+        cls,
+        tally: Tally,
+        edges: Floats,
+        weights: ByClass = AS_COUNTED,
+        measures: tuple[str, str] = (POSITIVES, NEGATIVES),
+    ) -> "Rates":
+        sums = [tally.between(name, edges, weights) * by for name, by in zip(measures, weights, strict=True)]
+        squares = [
+            tally.between(tally.squares(name), edges, weights) * by**2
+            for name, by in zip(measures, weights, strict=True)
+        ]
+        total = sums[0] + sums[1]
+        with np.errstate(invalid="ignore", divide="ignore"):
+            rate = sums[0] / total
+            spread = squares[0] * (1 - rate) ** 2 + squares[1] * rate**2
+            mixed = (rate > 1e-12) & (rate < 1 - 1e-12)
+            rows = total**2 * np.where(mixed, rate * (1 - rate) / spread, 1 / (squares[0] + squares[1]))
+        return cls(rate, rows)
+
+    @property
+    def variance(self) -> Floats:
+        return self.rate * (1 - self.rate) / self.rows
+
+    def wilson(self, z: float = Z_95) -> tuple[Floats, Floats]:
+        pull = z**2 / self.rows
+        centre = (self.rate + pull / 2) / (1 + pull)
+        margin = z * np.sqrt(np.maximum(self.variance, 0) + pull / (4 * self.rows)) / (1 + pull)
+        return np.clip(centre - margin, 0, 1), np.clip(centre + margin, 0, 1)
+
+
+def difference_interval(first: Rates, second: Rates, z: float = Z_95) -> tuple[Floats, Floats]:
+    """Newcombe's interval for first - second, which holds up when a rate is 0 or rows are few."""
+    (first_low, first_high), (second_low, second_high) = first.wilson(z), second.wilson(z)
+    difference = first.rate - second.rate
+    return (
+        difference - np.hypot(first.rate - first_low, second_high - second.rate),
+        difference + np.hypot(first_high - first.rate, second.rate - second_low),
+    )
+
+
+def auc_interval(auc: float, variance: float, z: float = Z_95) -> tuple[float, float]:
+    low, high = np.clip(auc + np.array([-z, z]) * math.sqrt(variance), 0, 1)
+    return float(low), float(high)
+
+
+def z_score(difference: float, variance: float) -> float:
+    if variance == 0:
+        return math.copysign(math.inf, difference) if abs(difference) > 1e-12 else 0.0
+    return difference / math.sqrt(variance)
+
+
+def two_sided_p(z: float) -> float:
+    return math.erfc(abs(z) / math.sqrt(2))
+
+
+def holm(p_values: Sequence[float]) -> Floats:
+    order = np.argsort(p_values)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1)
+
+
+def chi_squared_tail(x: float, degrees: int) -> float:
+    """The closed form for whole degrees of freedom."""
+    half = x / 2
+    powers = (degrees / 2 - step for step in range(1, degrees // 2 + 1))
+    terms = sum(math.exp(power * math.log(half) - half - math.lgamma(power + 1)) for power in powers)
+    return terms + (math.erfc(math.sqrt(half)) if degrees % 2 else 0.0)
+
+
+def chi_squared_critical(tail: float, degrees: int) -> float:
+    """The value exceeded with this probability. Importing scipy for it would double a small run's time."""
+    low, high = 0.0, 4.0 * degrees + 200
+    for _ in range(50):
+        middle = (low + high) / 2
+        low, high = (middle, high) if chi_squared_tail(middle, degrees) > tail else (low, middle)
+    return high
+
+
+def z_critical(tail: float) -> float:
+    """The z exceeded, on one side, with this probability."""
+    return math.sqrt(chi_squared_critical(2 * tail, 1))

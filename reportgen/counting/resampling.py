@@ -1,0 +1,119 @@
+"""A bootstrap of a ranking that redraws the tally's counts, so its cost does not grow with the rows.
+
+Giving every row a Poisson(1) multiplicity makes a slice of n rows a Poisson(n) count.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.counting.arms import qini_curves
+from reportgen.counting.inference import ALPHA
+from reportgen.counting.sorting import distinct
+from reportgen.counting.tally import AMOUNT, ARMS, NEGATIVES, POSITIVES, ByClass, Tally, squared
+from reportgen.counting.thinning import spread
+from reportgen.sample import Floats
+
+DRAWS = 1000
+SEED = 20_240_229
+
+
+@dataclass(frozen=True)
+class Draws:
+    """Running totals with a row per draw, each scaled to the sample's own size."""
+
+    depth: Floats
+    responses: Floats
+    amount: Floats | None = None
+    qini: Floats | None = None
+
+    def at(self, curve: Floats, depths: Floats) -> Floats:
+        """Each draw's curve at the same depths."""
+        # Laid end to end, all the draws are one curve, and need one call.
+        shift = 2.0 * np.arange(len(curve))[:, None]
+        x = np.hstack((shift, self.depth + shift))
+        y = np.hstack((np.zeros_like(shift), curve))
+        return np.interp(depths + shift, x.ravel(), y.ravel())
+
+    def share_at(self, curve: Floats, depths: Floats) -> Floats:
+        with np.errstate(invalid="ignore", divide="ignore"):
+            return self.at(curve, depths) / curve[:, -1:]
+
+
+def sliced(tally: Tally, weights: ByClass, slices: int, positions: Floats) -> Tally:
+    """A short tally that is fine at the top and has a break at each of the positions."""
+    if len(tally) <= slices:
+        return tally
+    rows = tally.locate(np.append(positions, spread(slices) * np.dot(tally.totals, weights)), weights)
+    # A long tie needs its start as well as its end.
+    contacts = tally.contacts(weights)
+    long = rows[contacts[rows] - contacts[rows - 1] > 0.2 * contacts[-1] / slices]
+    long = long[~tally.merged[long]]
+    return tally.take(distinct(rows, long - 1, np.array([len(tally) - 1])))
+
+
+def redraw_cells(cells: Mapping[str, Floats], draws: int = DRAWS) -> dict[str, Floats]:
+    """New sums for the same cells, with a row per draw."""
+    generator = np.random.default_rng(SEED)
+    drawn = {}
+    for measure in ARMS if ARMS[0] in cells else (POSITIVES, NEGATIVES):
+        sums = cells[measure]
+        rows = effective_rows(sums, cells.get(squared(measure), sums))
+        counts = generator.poisson(rows, (draws, len(rows)))
+        drawn[measure] = counts * _ratio(sums, rows)
+        if measure == POSITIVES and AMOUNT in cells:
+            # Part of a cell's variance is how many positives it has, and the rest is how much each brings.
+            each = _ratio(cells[AMOUNT], rows)
+            scatter = np.maximum(_ratio(cells[squared(AMOUNT)], rows) - each**2, 0)
+            noise = generator.standard_normal(counts.shape)
+            drawn[AMOUNT] = counts * each + np.sqrt(counts * scatter) * noise
+    return drawn
+
+
+def effective_rows(sums: Floats, squares: Floats) -> Floats:
+    # Rounded, so that the order and the scale of the weights cannot steer the generator.
+    return np.round(_ratio(sums**2, squares), 5)
+
+
+def accumulate(drawn: Mapping[str, Floats], size: float, weights: ByClass, base_rate: float | None) -> Draws:
+    """Turn drawn slices, best first, into curves. With a true base rate, every draw is reweighted to it."""
+    running = {measure: np.cumsum(sums, axis=1) for measure, sums in drawn.items()}
+    if ARMS[0] in running:
+        arms = [running[arm] for arm in ARMS]
+        contacts = np.sum(arms, axis=0)
+        qini, extra = qini_curves(*arms)
+        scale = _ratio(size, contacts[:, -1:])
+        return Draws(_depth(contacts), extra * scale, qini=qini * scale)
+    positives, negatives = running[POSITIVES], running[NEGATIVES]
+    per_positive, per_negative = np.array(weights)[:, None, None]
+    if base_rate is not None:
+        per_positive = _ratio(base_rate, positives[:, -1:])
+        per_negative = _ratio(1 - base_rate, negatives[:, -1:])
+    contacts = positives * per_positive + negatives * per_negative
+    scale = per_positive * _ratio(size, contacts[:, -1:])
+    amount = running[AMOUNT] * scale if AMOUNT in running else None
+    return Draws(_depth(contacts), positives * scale, amount)
+
+
+def redraw(tally: Tally, weights: ByClass, base_rate: float | None = None) -> Draws:
+    drawn = redraw_cells({measure: tally.steps(measure) for measure in tally.running})
+    return accumulate(drawn, float(np.dot(tally.totals, weights)), weights, base_rate)
+
+
+def percentile_interval(drawn: Floats) -> tuple[Floats, Floats]:
+    """The middle 95% of each column's draws, leaving out the draws in which it is undefined."""
+    ordered = np.sort(np.where(np.isfinite(drawn), drawn, np.nan), axis=0)
+    last = np.maximum(np.isfinite(ordered).sum(axis=0) - 1, 0)
+    trimmed = np.floor(last * ALPHA / 2).astype(np.intp)
+    columns = np.arange(ordered.shape[1])
+    return ordered[trimmed, columns], ordered[last - trimmed, columns]
+
+
+def _depth(contacts: Floats) -> Floats:
+    return _ratio(contacts, contacts[:, -1:])
+
+
+def _ratio(top: Floats | float, bottom: Floats) -> Floats:
+    """0 where the bottom is."""
+    return np.asarray(top / np.where(bottom == 0, np.inf, bottom))

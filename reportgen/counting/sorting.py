@@ -1,0 +1,161 @@
+"""Rows sorted once, from which a tally can be read at any few scores without visiting the rest."""
+
+import numpy as np
+
+from reportgen.counting import tally as measures
+from reportgen.counting.tally import NEGATIVES, POSITIVES, REACH, ByClass, Tally, squared
+from reportgen.sample import Flags, Floats, Integers, Sample
+
+
+class SortedRows:
+    """One model's rows, best first. A *place* is a row's number in that order."""
+
+    def __init__(self, sample: Sample, model: int, high_is_best: bool) -> None:
+        self.high_is_best = high_is_best
+        scores = sample.scores[model]
+        positive = sample.positive[model] if sample.positive else np.ones(len(scores), dtype=bool)
+        # Keys ascend from the best row. Subtracting from zero also turns -0.0 into 0.0.
+        self.keys = 0.0 - scores if high_is_best else scores + 0.0
+        self._running: dict[str, Floats] = {}
+        self.weight: Floats | None = None
+        if sample.weight is None and sample.amount is None and sample.treated is None:
+            # Two plain sorts are several times faster than one that carries the labels along.
+            self.positive_keys = self.keys[np.flatnonzero(positive)]
+            self.positive_keys.sort()
+            self.keys.sort()
+        else:
+            self._sort_with_measures(sample, positive)
+
+    def _sort_with_measures(self, sample: Sample, positive: Flags) -> None:
+        order = np.argsort(self.keys)
+        self.keys, positive = self.keys[order], positive[order]
+        self.positive_keys = self.keys[positive]
+        kinds = {POSITIVES: positive, NEGATIVES: ~positive}
+        if sample.treated is not None:
+            treated = sample.treated[order]
+            cells = (treated & positive, treated & ~positive, ~treated & positive, ~treated & ~positive)
+            kinds |= dict(zip(measures.ARMS, cells, strict=True))
+        self.weight = None if sample.weight is None else sample.weight[order]
+        self.positive_weight = None if self.weight is None else self.weight[positive]
+        squares = None if sample.weight_squared is None else sample.weight_squared[order]
+        for kind, rows in kinds.items():
+            self._accumulate(kind, rows.astype(float) if self.weight is None else rows * self.weight)
+            if squares is not None:
+                self._accumulate(squared(kind), rows * squares)
+        if sample.amount is not None and sample.amount_squared is not None:
+            self._accumulate(measures.AMOUNT, sample.amount[order])
+            self._accumulate(squared(measures.AMOUNT), sample.amount_squared[order])
+
+    def _accumulate(self, measure: str, values: Floats) -> None:
+        self._running[measure] = np.cumsum(values, out=values)
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    @property
+    def totals(self) -> ByClass:
+        running = self._through(np.array([len(self) - 1]))
+        return ByClass(float(running[POSITIVES][0]), float(running[NEGATIVES][0]))
+
+    def _through(self, ends: Integers) -> dict[str, Floats]:
+        """The running totals at places that each end a tie."""
+        if self._running:
+            return {measure: totals[ends] for measure, totals in self._running.items()}
+        keys = self.keys[ends]
+        if len(ends) > len(self.positive_keys):  # search for the fewer among the more
+            steps = np.bincount(np.searchsorted(keys, self.positive_keys), minlength=len(ends) + 1)
+            positives = np.cumsum(steps[: len(ends)], dtype=float)
+        else:
+            positives = np.searchsorted(self.positive_keys, keys, side="right").astype(float)
+        negatives = ends + 1.0
+        negatives -= positives
+        return {POSITIVES: positives, NEGATIVES: negatives}
+
+    def end_of_tie(self, places: Integers) -> Integers:
+        return np.searchsorted(self.keys, self.keys[places], side="right") - 1
+
+    def locate(self, positions: Floats, weights: ByClass) -> Integers:
+        """A place in the tie that each position falls in, found by bisection."""
+        reached = positions - REACH * np.dot(self.totals, weights)
+        if self.weight is None and weights == measures.AS_COUNTED:
+            return np.clip(np.ceil(reached).astype(np.intp) - 1, 0, len(self) - 1)
+        order = np.argsort(reached)
+        low = np.zeros(len(reached), dtype=np.intp)
+        high = np.full(len(reached), len(self) - 1)
+        while np.any(low < high):
+            middle = (low + high) // 2
+            running = self._through(self.end_of_tie(middle))
+            contacts = running[POSITIVES] * weights.positive + running[NEGATIVES] * weights.negative
+            short = contacts < reached[order]
+            low, high = np.where(short, np.minimum(middle + 1, high), low), np.where(short, high, middle)
+        return low[np.argsort(order)]
+
+    def last_passing(self, thresholds: Floats) -> Integers:
+        return np.searchsorted(self.keys, self._flipped(thresholds), side="right") - 1
+
+    def around(self, places: Integers) -> Integers:
+        """The ends of the ties at, before and after these places, and of the first and last tie."""
+        places = np.clip(np.concatenate((places, [0, len(self) - 1])), 0, len(self) - 1)
+        ends = self.end_of_tie(places)
+        before = np.searchsorted(self.keys, self.keys[places]) - 1
+        after = self.end_of_tie(np.minimum(ends + 1, len(self) - 1))
+        return distinct(before[before >= 0], ends, after)
+
+    def is_end_of_tie(self) -> Flags:
+        ends = np.ones(len(self), dtype=bool)
+        np.not_equal(self.keys[1:], self.keys[:-1], out=ends[:-1])
+        return ends
+
+    def around_positives(self) -> Flags:
+        """Marks the ends of the ties that hold a positive, and of those just before them.
+
+        What lies between is runs of negatives, over which every curve is straight. So a tally read at
+        these places gives the same AUC, KS and hull as the whole one, from far fewer rows.
+        """
+        keys = self.positive_keys
+        starts = np.searchsorted(self.keys, keys)
+        ends = starts.copy()
+        tied = np.flatnonzero(self.keys[np.minimum(starts + 1, len(self) - 1)] == keys)
+        ends[tied] = self.end_of_tie(starts[tied])
+        marked = np.zeros(len(self), dtype=bool)
+        marked[ends] = True
+        marked[starts - 1] = True  # place -1 is the last row, which ends a tie too
+        return marked
+
+    def tally(self, ends: Integers) -> Tally:
+        """The tally at these places, which must ascend, each end a tie, and finish on the last row."""
+        following = self._flipped(self.keys.take(ends + 1, mode="clip"))
+        following[-1] = np.nan
+        return Tally(self._flipped(self.keys[ends]), following, self._through(ends), self.high_is_best)
+
+    def score_sums(self, thresholds: Floats) -> dict[str, Floats]:
+        """Running weighted sums of the scores in each class, which calibration needs."""
+        cuts = self._flipped(thresholds)
+
+        def running(keys: Floats, weight: Floats | None) -> Floats:
+            counts = np.searchsorted(keys, cuts, side="right")
+            pieces = np.split(keys if weight is None else keys * weight, counts[:-1])
+            return self._flipped(np.cumsum([piece.sum() for piece in pieces]))
+
+        of_all = running(self.keys, self.weight)
+        of_positives = running(self.positive_keys, None if self.weight is None else self.positive_weight)
+        return {measures.POSITIVE_SCORES: of_positives, measures.NEGATIVE_SCORES: of_all - of_positives}
+
+    def score_squares(self) -> ByClass:
+        """The weighted sums of squared scores in each class."""
+
+        def total(keys: Floats, weight: Floats | None) -> float:
+            return float(np.einsum("i,i", keys, keys if weight is None else keys * weight))
+
+        of_positives = total(self.positive_keys, None if self.weight is None else self.positive_weight)
+        return ByClass(of_positives, total(self.keys, self.weight) - of_positives)
+
+    def _flipped(self, values: Floats) -> Floats:
+        """Scores as keys, or keys as scores."""
+        return 0.0 - values if self.high_is_best else values
+
+
+def distinct(*row_numbers: Integers) -> Integers:
+    """The union, in order. `numpy.unique` would import its masked arrays for this, a tenth of a small run."""
+    ordered = np.sort(np.concatenate(row_numbers).astype(np.intp))
+    return ordered[np.diff(ordered, prepend=ordered[:1] - 1) != 0]

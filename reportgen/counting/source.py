@@ -1,0 +1,48 @@
+"""What the analyses ask of the data, wherever its rows are kept."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from reportgen.counting.statistics import Statistics
+from reportgen.counting.tally import ByClass, Tally
+from reportgen.counting.thinning import Request
+from reportgen.sample import Model, Origin, Roles
+
+Facet = Literal["segment", "period"]
+Plan = Callable[[ByClass], Request]  # from the counted totals of the rows to be ranked
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """A thinned tally, and the figures that needed all of it."""
+
+    tally: Tally
+    statistics: Statistics
+
+
+class Source(Protocol):
+    """Models go by their place in `models`. A split of None means every row."""
+
+    @property
+    def origin(self) -> Origin: ...
+
+    @property
+    def models(self) -> tuple[Model, ...]: ...
+
+    @property
+    def roles(self) -> Roles: ...
+
+    @property
+    def splits(self) -> tuple[str, ...]: ...
+
+    @property
+    def first_period(self) -> str: ...
+
+    def rank(self, model: int, split: str | None, plan: Plan) -> Ranking: ...
+
+    def rank_parts(self, model: int, split: str | None, facet: Facet, plan: Plan) -> Mapping[str, Ranking]:
+        """A ranking for each segment or period that has labelled rows, in their order."""
+
+    def scores_by_period(self, model: int, plan: Plan, only: str | None = None) -> Mapping[str, Tally]:
+        """Every scored row of each period, in any split and labelled or not, counted as a positive."""

@@ -1,0 +1,110 @@
+"""The counting core: distinct scores, best first, with running totals of measures that add up."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from reportgen.sample import Flags, Floats, Integers
+
+# Without a label every row counts as a positive, so that amounts are always sums over positives.
+POSITIVES, NEGATIVES = "positives", "negatives"
+AMOUNT = "amount"
+POSITIVE_SCORES, NEGATIVE_SCORES = "positive_scores", "negative_scores"
+TREATED_POSITIVES, TREATED_NEGATIVES = "treated_positives", "treated_negatives"
+CONTROL_POSITIVES, CONTROL_NEGATIVES = "control_positives", "control_negatives"
+ARMS = (TREATED_POSITIVES, TREATED_NEGATIVES, CONTROL_POSITIVES, CONTROL_NEGATIVES)
+
+# A sum of weights this close to a position, relative to the total, has reached it.
+REACH = 1e-12
+
+
+def squared(measure: str) -> str:
+    return f"{measure}_squared"
+
+
+class ByClass(NamedTuple):
+    """A number for each class: two totals, or two weights."""
+
+    positive: float = 1.0
+    negative: float = 1.0
+
+
+AS_COUNTED = ByClass()
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Each row holds the totals of everything scored at or better than its score.
+
+    Dropping rows therefore thins a tally, and leaves every other row exact.
+    """
+
+    scores: Floats
+    following: Floats  # the next distinct score in the data, kept or not; NaN after the last
+    running: Mapping[str, Floats]
+    high_is_best: bool = True
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    def __contains__(self, measure: str) -> bool:
+        return measure in self.running
+
+    def total(self, measure: str) -> float:
+        return float(self.running[measure][-1])
+
+    @property
+    def totals(self) -> ByClass:
+        return ByClass(self.total(POSITIVES), self.total(NEGATIVES))
+
+    def steps(self, measure: str) -> Floats:
+        """What each row adds to the one before."""
+        return np.diff(self.running[measure], prepend=0.0)
+
+    def from_origin(self, measure: str) -> Floats:
+        return np.concatenate(([0.0], self.running[measure]))
+
+    def squares(self, measure: str) -> str:
+        """The measure that holds a count's squared weights: without weights, the count itself."""
+        return squared(measure) if squared(measure) in self else measure
+
+    def effective(self, measure: str) -> float:
+        """How many unweighted rows a weighted total is worth (Kish)."""
+        squares = self.total(self.squares(measure))
+        return self.total(measure) ** 2 / squares if squares else 0.0
+
+    def contacts(self, weights: ByClass = AS_COUNTED) -> Floats:
+        if weights == AS_COUNTED:
+            return self.running[POSITIVES] + self.running[NEGATIVES]
+        return self.running[POSITIVES] * weights.positive + self.running[NEGATIVES] * weights.negative
+
+    @property
+    def merged(self) -> Flags:
+        """The rows that stand for more than one score."""
+        return np.concatenate(([False], self.following[:-1] != self.scores[1:]))
+
+    def take(self, rows: Integers) -> "Tally":
+        running = {measure: totals[rows] for measure, totals in self.running.items()}
+        return Tally(self.scores[rows], self.following[rows], running, self.high_is_best)
+
+    def locate(self, positions: ArrayLike, weights: ByClass = AS_COUNTED) -> Integers:
+        """The row in which each position, a number of contacts from the top, falls."""
+        contacts = self.contacts(weights)
+        reached = np.asarray(positions) - REACH * contacts[-1]
+        return np.minimum(np.searchsorted(contacts, reached), len(self) - 1)
+
+    def between(self, measure: str, edges: Floats, weights: ByClass = AS_COUNTED) -> Floats:
+        """A measure's sum in each bin that ends at one of the edges, with ties shared in proportion."""
+        contacts = np.concatenate(([0.0], self.contacts(weights)))
+        return np.diff(np.interp(edges, contacts, self.from_origin(measure)), prepend=0.0)
+
+    def passing(self, thresholds: ArrayLike) -> Integers:
+        """How many rows each threshold selects."""
+        sign = -1.0 if self.high_is_best else 1.0
+        return np.searchsorted(sign * self.scores, sign * np.asarray(thresholds), side="right")
+
+    def at(self, measure: str, thresholds: ArrayLike) -> Floats:
+        return self.from_origin(measure)[self.passing(thresholds)]

@@ -1,0 +1,1 @@
+"""Draws a description as a workbook. Nothing here knows a metric by name."""

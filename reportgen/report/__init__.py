@@ -1,0 +1,1 @@
+"""The frozen description of a report. Analyses build it; writers draw it and compute nothing."""

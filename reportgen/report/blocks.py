@@ -1,0 +1,107 @@
+"""What a section is made of. The workbook stacks blocks down a sheet, and the page down a section."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from reportgen.report.cells import Cell, Column
+from reportgen.report.charts import Chart
+from reportgen.report.expression import Expr, lift
+from reportgen.sample import Flags
+
+Medium = Literal["workbook", "page", "terminal", "email"]
+WORKBOOK: frozenset[Medium] = frozenset({"workbook"})
+PAGE: frozenset[Medium] = frozenset({"page"})
+DOCUMENTS = WORKBOOK | PAGE
+EVERYWHERE: frozenset[Medium] = DOCUMENTS | {"terminal", "email"}
+
+
+@dataclass(frozen=True)
+class Block:
+    _: KW_ONLY
+    title: str = ""
+    media: frozenset[Medium] = DOCUMENTS
+
+    def expressions(self) -> Iterator[Expr]:
+        yield from ()
+
+
+@dataclass(frozen=True)
+class Sentence(Block):
+    """A live sentence may be empty until an edit makes it true."""
+
+    text: Expr
+    tone: Literal["headline", "body", "warning", "note"] = "body"
+
+    def expressions(self) -> Iterator[Expr]:
+        yield self.text
+
+
+@dataclass(frozen=True)
+class Figures(Block):
+    """Labelled cells with their notes: one under another, or as a row of large tiles."""
+
+    cells: tuple[Cell, ...]
+    tiles: bool = False
+
+    def expressions(self) -> Iterator[Expr]:
+        for cell in self.cells:
+            yield from (cell, lift(cell.note))
+
+
+@dataclass(frozen=True)
+class Facts(Block):
+    """Terms, each with a line or two of fixed text."""
+
+    items: tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True)
+class Table(Block):
+    columns: tuple[Column, ...]
+    totals: Mapping[Column, Expr] = field(default_factory=dict)
+    # The workbook needs some rows only to calculate, such as the origin; the other media leave them out.
+    real_rows: Flags | None = None
+    most_page_rows: int = 120  # a longer table shows only its first rows on the page, and says so
+    folded: bool = False  # on the page, shown on request
+
+    def __len__(self) -> int:
+        return len(self.columns[0])
+
+    def real(self, column: Column) -> np.ndarray:
+        return np.asarray(column.value if self.real_rows is None else column.value[self.real_rows])
+
+    def expressions(self) -> Iterator[Expr]:
+        yield from (*self.columns, *self.totals.values())
+
+
+@dataclass(frozen=True)
+class Charts(Block):
+    charts: tuple[Chart, ...]
+    beside: bool = False  # in the workbook: to the right of the other blocks, where an edit can be watched
+
+    def expressions(self) -> Iterator[Expr]:
+        for chart in self.charts:
+            for series in chart.series:
+                yield from (series.x, series.y, *(series.margins or ()))
+
+
+@dataclass(frozen=True)
+class Explorer(Block):
+    """A slider over precomputed points: it moves along `position` and shows that row of each readout."""
+
+    position: Column
+    readouts: tuple[Column, ...]
+    start: int
+    media: frozenset[Medium] = field(default=PAGE, kw_only=True)
+
+
+@dataclass(frozen=True)
+class Contents(Block):
+    """Links to the other sections."""
+
+
+def remark(text: Expr | str, media: frozenset[Medium] = DOCUMENTS) -> Sentence:
+    return Sentence(lift(text), "note", media=media)

@@ -1,0 +1,46 @@
+"""A chart, described once and drawn twice: natively in the workbook, and as SVG."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from reportgen.report.expression import Expr
+from reportgen.report.formats import Format
+
+# "curve" is a line, "dots" a line with a marker on each point, and "point" markers alone.
+# "baseline" and "ideal" are the quiet reference lines.
+Style = Literal["curve", "dots", "point", "bars", "baseline", "ideal"]
+
+
+@dataclass(frozen=True)
+class Series:
+    """`x` and `y` are each a column, some rows of one, or a cell."""
+
+    name: str
+    x: Expr
+    y: Expr
+    style: Style = "curve"
+    colour: int = 0  # 0 is the accent; see `series_colour`
+    margins: tuple[Expr, Expr] | None = None  # how far the 95% interval reaches below and above y
+
+
+@dataclass(frozen=True)
+class Axis:
+    title: str
+    format: Format
+    least: float | None = None
+    most: float | None = None
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    description: str  # the alt text
+    x: Axis
+    y: Axis
+    series: tuple[Series, ...]
+    by_category: bool = False  # x holds labels, evenly spaced, and is the same in every series
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether it needs a row to itself."""
+        return self.by_category and len(self.series[0].x.value) * len(self.series) > 24

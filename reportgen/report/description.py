@@ -1,0 +1,62 @@
+"""The whole report, frozen."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from reportgen.report.blocks import Block, Medium
+from reportgen.report.records import Records
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something the reader should know. The `code` is stable, so programs can rely on it."""
+
+    code: str
+    level: Literal["warning", "note"]
+    text: str
+
+
+@dataclass(frozen=True)
+class Section:
+    """A sheet of the workbook, and a section of the page."""
+
+    name: str  # short, for a tab or a link
+    title: str
+    guide: str  # one line on how to read it
+    blocks: tuple[Block, ...]
+
+    def blocks_for(self, medium: Medium) -> tuple[Block, ...]:
+        return tuple(block for block in self.blocks if medium in block.media)
+
+
+@dataclass(frozen=True)
+class Logo:
+    content: bytes
+    subtype: Literal["png", "jpeg"]
+
+
+@dataclass(frozen=True)
+class Look:
+    accent: str
+    logo: Logo | None = None
+    templates: Path | None = None
+
+
+@dataclass(frozen=True)
+class Description:
+    """The first section is the summary; its title is the report's."""
+
+    headline: str
+    sections: tuple[Section, ...]
+    findings: tuple[Finding, ...]
+    records: tuple[Records, ...]
+    input: Mapping[str, Any]
+    look: Look
+    made: datetime
+
+    @property
+    def title(self) -> str:
+        return self.sections[0].title

@@ -1,0 +1,93 @@
+"""The two tables on their own, straight from arrays."""
+
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from reportgen.counting.memory import without_empty_rows
+from reportgen.counting.sorting import SortedRows
+from reportgen.counting.tally import AS_COUNTED, NEGATIVES, POSITIVES
+from reportgen.errors import InputError, quoted
+from reportgen.reading import read_arrays
+from reportgen.report.cells import Column, Topic
+from reportgen.report.expression import Typed
+from reportgen.report.formats import WHOLE
+from reportgen.settings import parse_options
+from reportgen.workings.bins import Bins, Cutter
+from reportgen.workings.confusion import Confusion
+from reportgen.workings.counts import counts_of
+from reportgen.workings.curve import Curve
+from reportgen.workings.totals import constant_totals
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def gains_table(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    sample_weight: ArrayLike | None = None,
+    bins: int = 10,
+    *,
+    pos_label: Any = None,
+    direction: Literal["high", "low"] = "high",
+    ties: Literal["share", "keep"] = "share",
+) -> "pd.DataFrame":
+    """The gain and lift of each bin, best first.
+
+    `y_score` may be a two-column `predict_proba` result. `pos_label` is needed unless the labels are 1/0,
+    true/false or yes/no. `direction="low"` ranks low scores first. A tie that spans an edge is shared in
+    proportion, or with `ties="keep"` kept whole.
+
+    >>> table = gains_table([1, 0, 1, 0, 0, 0], [0.9, 0.8, 0.7, 0.4, 0.3, 0.1], bins=2)
+    >>> table[["bin", "rows", "positives", "gain", "cumulative_lift"]]
+       bin  rows  positives  gain  cumulative_lift
+    0    1   3.0        2.0   1.0              2.0
+    1    2   3.0        0.0   1.0              1.0
+    """
+    options = parse_options({"bins": bins, "ties": ties})
+    rows = _sorted_rows(y_true, y_score, sample_weight, pos_label, direction)
+    cutter = Cutter(options["bins"], weighted=sample_weight is not None, keep_ties=options["ties"] == "keep")
+    edges = rows.locate(cutter.positions(constant_totals(rows.totals).rows), AS_COUNTED)
+    table = Bins(Curve(counts_of(rows.tally(rows.around(edges)), Topic(""))), cutter, Topic(""))
+    return _frame({column.key: column.value[table.real_rows] for column in table.columns})
+
+
+def threshold_table(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    sample_weight: ArrayLike | None = None,
+    *,
+    pos_label: Any = None,
+    direction: Literal["high", "low"] = "high",
+) -> "pd.DataFrame":
+    """The confusion matrix and its rates at every distinct score, best first. Arguments as for `gains_table`.
+
+    >>> threshold_table(["yes", "no", "yes", "no"], [3, 2, 2, 1])[["threshold", "tp", "fp", "tpr", "support"]]
+       threshold   tp   fp  tpr  support
+    0        3.0  1.0  0.0  0.5     0.25
+    1        2.0  2.0  1.0  1.0     0.75
+    2        1.0  2.0  2.0  1.0     1.00
+    """
+    rows = _sorted_rows(y_true, y_score, sample_weight, pos_label, direction)
+    tally = rows.tally(np.flatnonzero(rows.is_end_of_tie()))
+    del rows
+    tp, fp = Typed(tally.running[POSITIVES]), Typed(tally.running[NEGATIVES])
+    table = Confusion(Column, tp, fp, constant_totals(tally.totals), WHOLE)
+    return _frame(
+        {"threshold": tally.scores} | {column.key: column.value for column in (*table.matrix, *table.rates)}
+    )
+
+
+def _sorted_rows(y_true: Any, y_score: Any, sample_weight: Any, pos_label: Any, direction: str) -> SortedRows:
+    if direction not in ("high", "low"):
+        raise InputError(f"direction needs 'high' or 'low', not {quoted(direction)}.")
+    sample = without_empty_rows(read_arrays(y_true, y_score, sample_weight, pos_label))
+    return SortedRows(sample, 0, direction == "high")
+
+
+def _frame(columns: dict[Any, Any]) -> "pd.DataFrame":
+    import pandas as pd
+
+    return pd.DataFrame(columns, copy=False)

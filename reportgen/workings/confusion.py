@@ -1,0 +1,41 @@
+"""The confusion matrix and its rates, for a column of thresholds or for a single depth."""
+
+from typing import Generic, Protocol, TypeVar
+
+from reportgen.report.cells import Placed
+from reportgen.report.expression import Expr
+from reportgen.report.formats import LIFT, PERCENT, Format
+from reportgen.workings.totals import Totals
+
+Made = TypeVar("Made", bound=Placed, covariant=True)
+
+
+class Maker(Protocol[Made]):
+    def __call__(self, label: str, content: Expr, format: Format, key: str, /) -> Made: ...
+
+
+def cumulative_lift(gain: Expr, depth: Expr) -> Expr:
+    return gain / depth
+
+
+class Confusion(Generic[Made]):
+    def __init__(self, make: Maker[Made], tp: Expr, fp: Expr, totals: Totals, count: Format) -> None:
+        self.tp = make("TP", tp, count, "tp")
+        self.fp = make("FP", fp, count, "fp")
+        self.fn = make("FN", totals.positives - self.tp, count, "fn")
+        self.tn = make("TN", totals.negatives - self.fp, count, "tn")
+        self.selected = make("Selected", self.tp + self.fp, count, "selected")
+        self.tpr = make("TPR (gain)", self.tp / totals.positives, PERCENT, "tpr")
+        self.fpr = make("FPR", self.fp / totals.negatives, PERCENT, "fpr")
+        self.support = make("Support (depth)", self.selected / totals.rows, PERCENT, "support")
+        self.precision = make("Precision", self.tp / self.selected, totals.base_rate.format, "precision")
+        lift = cumulative_lift(self.tpr, self.support)
+        self.cumulative_lift = make("Cumulative lift", lift, LIFT, "cumulative_lift")
+
+    @property
+    def matrix(self) -> tuple[Made, ...]:
+        return self.tp, self.fp, self.fn, self.tn
+
+    @property
+    def rates(self) -> tuple[Made, ...]:
+        return self.tpr, self.fpr, self.support, self.precision, self.cumulative_lift

@@ -1,0 +1,67 @@
+"""The counts that a threshold table starts from. Row one is the origin, where nobody is selected."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.counting import tally as measures
+from reportgen.counting.tally import AMOUNT, ARMS, NEGATIVES, POSITIVES, Tally
+from reportgen.report.cells import Cell, Column, Topic
+from reportgen.report.expression import Expr, Typed
+from reportgen.report.formats import WHOLE, for_counts, for_scores
+from reportgen.report.functions import running_total, total
+from reportgen.sample import Flags
+from reportgen.workings.totals import Totals, Weights, totals_of
+
+NOBODY = "nobody"
+_LABELS = {
+    POSITIVES: "Positives",
+    NEGATIVES: "Negatives",
+    AMOUNT: "Amount",
+    measures.TREATED_POSITIVES: "Treated positives",
+    measures.TREATED_NEGATIVES: "Treated negatives",
+    measures.CONTROL_POSITIVES: "Control positives",
+    measures.CONTROL_NEGATIVES: "Control negatives",
+}
+
+
+@dataclass(frozen=True)
+class Counts:
+    step: Column  # 0, 1, 2, ...
+    threshold: Column
+    running: Mapping[str, Expr]  # as counted, before any class weights
+    totals: Totals
+    real_rows: Flags  # one for each distinct score: not the origin, and no repeats
+    typed: tuple[Column, ...] = ()  # the counts, where they stand in this table itself
+    last_rank: Column | None = None  # for groups: the rank down to which each row selects
+
+
+def step_column(rows: int) -> Column:
+    return Column("Step", Typed(np.arange(rows + 1.0)), WHOLE, on_page=False)
+
+
+def threshold_column(content: Expr) -> Column:
+    return Column("Threshold", content, for_scores(content.value), "threshold")
+
+
+def counts_of(
+    tally: Tally, topic: Topic, correction: Cell | Weights | None = None, *, labelled: bool = True
+) -> Counts:
+    if ARMS[0] in tally:
+        labels = {arm: _LABELS[arm] for arm in ARMS}
+    else:
+        labels = {POSITIVES: "Positives", NEGATIVES: "Negatives"} if labelled else {POSITIVES: "Rows"}
+        labels |= {AMOUNT: _LABELS[AMOUNT]} if AMOUNT in tally else {}
+    typed = {}
+    for measure, label in labels.items():
+        steps = np.concatenate(([0.0], tally.steps(measure)))
+        typed[measure] = Column(f"{label} added", Typed(steps), for_counts(steps), on_page=False)
+    return Counts(
+        step_column(len(tally)),
+        threshold_column(Typed(np.concatenate(([np.nan], tally.scores)))),
+        {measure: running_total(column) for measure, column in typed.items()},
+        totals_of(topic, {measure: total(column) for measure, column in typed.items()}, correction),
+        np.arange(len(tally) + 1) > 0,
+        tuple(typed.values()),
+    )

@@ -1,0 +1,144 @@
+"""What a grouped ranking earns on rows that did not produce its probabilities."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from reportgen.counting.folds import FOLDS, Sums, folds_of
+from reportgen.counting.memory import without_empty_rows
+from reportgen.counting.sorting import SortedRows
+from reportgen.counting.statistics import statistics_of
+from reportgen.counting.tally import AMOUNT, NEGATIVES, POSITIVES, ByClass, Tally
+from reportgen.counting.thinning import WHOLE_PERCENTS
+from reportgen.report.cells import Cell, Column, Topic
+from reportgen.report.expression import Constant, Expr
+from reportgen.report.formats import LIFT, PERCENT, STATISTIC
+from reportgen.report.functions import fixed, floor, lesser, look_up, when
+from reportgen.sample import Floats, Sample
+from reportgen.workings.confusion import cumulative_lift
+from reportgen.workings.counts import counts_of
+from reportgen.workings.curve import Curve
+from reportgen.workings.groups import probability_of, unseen_probability
+from reportgen.workings.stop import Stop
+from reportgen.workings.totals import constant_totals
+from reportgen.workings.view import View
+
+UNPLACED = Topic("")
+TOPIC = Topic("Cross-validation")
+
+
+@dataclass(frozen=True)
+class Fold:
+    auc: float
+    gain: Floats  # at whole percents
+    amount_gain: Floats
+    profit: float
+
+
+class CrossValidation:
+    """The folds' results are averaged. Pooling their scores would compare different scales."""
+
+    def __init__(self, view: View, sums: Sums) -> None:
+        self._view = view
+        self._folds = [_fold(view, training, held_out) for training, held_out in folds_of(sums)]
+        self.auc = TOPIC.cell("AUC", fixed(self._mean("auc"), view.same_counts), STATISTIC)
+        self.gains = self._curve("Cross-validated gain", "gain")
+        lifts = fixed(cumulative_lift(self.gains, view.grid.depth), view.same_data)
+        self.lifts = view.topic("Curves").column("Cross-validated lift", lifts, LIFT)
+        self.gain = TOPIC.cell(
+            "Gain at the chosen depth", self._read(self.gains, view.at_depth.depth), PERCENT
+        )
+        lift = fixed(cumulative_lift(self.gain, view.at_depth.depth), view.same_data)
+        self.lift = TOPIC.cell("Cumulative lift at the chosen depth", lift, LIFT)
+
+    @staticmethod
+    def is_possible(view: View) -> bool:
+        return min(view.tally.effective(POSITIVES), view.tally.effective(NEGATIVES)) >= FOLDS
+
+    def _mean(self, figure: str) -> Floats:
+        return np.asarray(np.mean([getattr(fold, figure) for fold in self._folds], axis=0))[()]
+
+    def _curve(self, label: str, figure: str) -> Column:
+        return self._view.topic("Curves").column(
+            label, fixed(self._mean(figure), self._view.same_data), PERCENT
+        )
+
+    def _read(self, curve: Column, depth: Expr) -> Expr:
+        percent = lesser(floor(depth * 100), 99)
+        start, end = look_up(curve, percent + 1), look_up(curve, percent + 2)
+        return fixed(start + (depth * 100 - percent) * (end - start), self._view.same_data)
+
+    @cached_property
+    def gain_at_stop(self) -> Cell:
+        stop = self._view.stop
+        return TOPIC.cell(
+            "Gain at the best stop", stop.if_priced(self._read(self.gains, stop.depth)), PERCENT
+        )
+
+    @cached_property
+    def profit(self) -> Cell:
+        """Exact for this run's prices. For others, read from the averaged curve at the best stop."""
+        view, stop, totals = self._view, self._view.stop, self._view.curve.totals
+        amount = None
+        if totals.amount is not None:
+            amount = (
+                self._read(self._curve("Cross-validated amount gain", "amount_gain"), stop.depth)
+                * totals.amount
+            )
+        estimate = stop.profit_of(self.gain_at_stop * totals.positives, amount, stop.rows)
+        profit = when(view.inputs.same_money, float(self._mean("profit")), estimate)
+        return TOPIC.cell("Profit", stop.if_priced(fixed(profit, view.same_data)), stop.money)
+
+    @property
+    def flatters(self) -> bool:
+        """Whether the in-sample figures are enough above these to mislead."""
+        auc, profit = self._view.ranking.statistics.auc, self._view.stop.profit.value
+        if auc - self.auc.value > max(0.02, min(0.05, (auc - 0.5) / 4)):
+            return True
+        return bool(profit > 0 and self.profit.value < 0.75 * profit)
+
+
+def _fold(view: View, training: Sums, held_out: Sums) -> Fold:
+    true_rate = view.inputs.base_rate
+    totals = constant_totals(ByClass(training[POSITIVES].sum(), training[NEGATIVES].sum()), true_rate)
+    fitted = probability_of(Constant(training[POSITIVES]), Constant(training[NEGATIVES]), totals).value
+    probability = np.nan_to_num(fitted, nan=unseen_probability(totals).value)
+    tally = _tally(probability, held_out)
+    curve = Curve(counts_of(tally, UNPLACED, true_rate))
+    along = curve.along(UNPLACED, Constant(WHOLE_PERCENTS) * curve.totals.rows)
+    gain = (along.read(curve.gained) / curve.total_gained).value
+    amount_gain = gain
+    if curve.amount is not None and curve.totals.amount is not None:
+        amount_gain = np.nan_to_num((along.read(curve.amount) / curve.totals.amount).value)
+    profit = math.nan
+    if view.stop.priced.value:
+        trained = Curve(counts_of(_tally(probability, training), UNPLACED, true_rate))
+        profit = _profit(view, trained, curve, tally)
+    return Fold(statistics_of(tally, curve.totals.class_weights, len(tally)).auc, gain, amount_gain, profit)
+
+
+def _profit(view: View, trained: Curve, held_out: Curve, tally: Tally) -> float:
+    """Choose the stop on the training folds, and apply that rule to the held-out one."""
+    chosen, judged = (Stop(each, view.inputs, "", size=view.stop.reach.size) for each in (trained, held_out))
+    if chosen.rows.value == 0:
+        return 0.0
+    threshold = chosen.threshold.value
+    better, tied = held_out.contacts.value[tally.passing([np.nextafter(threshold, 2), threshold])]
+    contacts = lesser(chosen.position.share * (tied - better) + better, judged.reach.rows_allowed)
+    return float(held_out.at(UNPLACED, contacts).read(judged.profits).value)
+
+
+def _tally(probability: Floats, sums: Sums) -> Tally:
+    """Each group as two rows: its positives and its negatives."""
+    amount = np.append(sums[AMOUNT], np.zeros(len(probability))) if AMOUNT in sums else None
+    sample = Sample(
+        (np.tile(probability, 2),),
+        (np.repeat([True, False], len(probability)),),
+        weight=np.append(sums[POSITIVES], sums[NEGATIVES]),
+        amount=amount,
+        amount_squared=amount,
+    )
+    rows = SortedRows(without_empty_rows(sample), 0, high_is_best=True)
+    return rows.tally(np.flatnonzero(rows.is_end_of_tie()))

@@ -1,0 +1,97 @@
+"""Everything an analysis may look at: the settings, the source, and each ranking's workings."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from reportgen.counting.source import Source
+from reportgen.report.cells import Cell, Placed
+from reportgen.report.expression import Expr
+from reportgen.report.formats import TEXT, Format
+from reportgen.report.functions import all_of, choose
+from reportgen.settings import Settings
+from reportgen.workings.bins import Cutter
+from reportgen.workings.cross_validation import CrossValidation
+from reportgen.workings.groups import GroupChain
+from reportgen.workings.inputs import Inputs
+from reportgen.workings.view import View
+from reportgen.workings.words import Words
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    settings: Settings
+    source: Source
+    inputs: Inputs
+    words: Words
+    cutter: Cutter
+    views: tuple[View, ...]  # one per model, on the rows that the headline rests on
+    every_view: tuple[View, ...]  # also those of the other splits
+    groups: GroupChain | None
+
+    @property
+    def lead(self) -> View:
+        """The ranking that the decision was run with."""
+        return self.views[int(self.inputs.model_number.value) - 1]
+
+    def chosen(self, label: str, figure: Callable[[View], Expr], format: Format = TEXT) -> Expr:
+        """A figure of whichever ranking is picked on the Decision sheet."""
+        if len(self.views) == 1:
+            return figure(self.lead)
+
+        def placed(view: View) -> Expr:
+            # A place for each ranking's own keeps the choosing formula short.
+            content, topic = figure(view), view.topic("Figures to choose from")
+            if isinstance(content, Placed):
+                return content
+            return (topic.column if np.ndim(content.value) else topic.cell)(label, content, format)
+
+        return choose(self.inputs.model_number, [placed(view) for view in self.views])
+
+    def cell(
+        self,
+        label: str,
+        figure: Callable[[View], Expr],
+        format: Format,
+        note: Callable[[View], Expr] | str = "",
+        name: str | None = None,
+    ) -> Cell:
+        """A cell, with its note, that follows the choice."""
+        remark = note if isinstance(note, str) else self.chosen(f"{label}: note", note)
+        return Cell(label, self.chosen(label, figure, format), format, name=name, note=remark)
+
+    @property
+    def has_responses(self) -> bool:
+        """Whether this is an ordinary gain report: labelled, and no experiment."""
+        return self.lead.curve.confusion is not None
+
+    @property
+    def is_uplift(self) -> bool:
+        return self.lead.curve.arms is not None
+
+    @property
+    def has_classes(self) -> bool:
+        return has_classes(self.settings)
+
+    @cached_property
+    def cross_validation(self) -> CrossValidation | None:
+        if self.groups is None or self.lead.split is not None or not CrossValidation.is_possible(self.lead):
+            return None
+        return CrossValidation(self.lead, self.groups.source.by_split[None])
+
+    @cached_property
+    def honest(self) -> CrossValidation | None:
+        """The figures to lead with instead, where the in-sample ones flatter."""
+        folds = self.cross_validation
+        return folds if folds is not None and folds.flatters else None
+
+
+def same_data(views: Sequence[View]) -> Expr:
+    return all_of(*(view.same_data for view in views))
+
+
+def has_classes(settings: Settings) -> bool:
+    """Whether each ranking has an outcome, and so a base rate, of its own."""
+    return bool(settings.class_scores) or len(settings.label) > 1

@@ -1,0 +1,34 @@
+"""The user's own nouns and currency."""
+
+from dataclasses import dataclass
+
+from reportgen.report.formats import Format
+from reportgen.report.text import plain
+from reportgen.settings import Settings
+
+
+@dataclass(frozen=True)
+class Words:
+    rows: str
+    positives: str
+    gained: str  # what a gain is a share of
+    currency: str
+
+    @classmethod
+    def of(cls, settings: Settings, labelled: bool) -> "Words":
+        positives = plain(settings.positive_noun, 40)
+        currency = plain(settings.currency, 8).strip()
+        return cls(
+            plain(settings.row_noun, 40),
+            positives,
+            positives if labelled else plain(settings.amount or "", 40),
+            f"{currency} " if currency[-1:].isalpha() else currency,
+        )
+
+    def money(self, magnitude: float) -> Format:
+        """Cents only where the sums are small enough for them to matter."""
+        return Format(2 if 0 < magnitude < 100 else 0, prefix=self.currency)
+
+
+def capital(words: str) -> str:
+    return words[:1].upper() + words[1:]
