@@ -1,0 +1,192 @@
+"""Labels and scores given as arrays. Clean numpy input is neither copied nor handed to Polars."""
+
+import warnings
+from collections import Counter
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reportgen.errors import InputError, quoted
+from reportgen.reading.labels import (
+    Classes,
+    choose_classes,
+    label_key,
+    one_class_error,
+    stray_problem,
+    truth_of,
+)
+from reportgen.reading.rows import Rows, take
+from reportgen.reading.spelling import is_missing, text_of
+from reportgen.sample import Flags, Floats, Sample
+
+_FLAG = "pos_label"
+
+
+def read_arrays(y_true: Any, y_score: Any, sample_weight: Any = None, pos_label: object = None) -> Sample:
+    """Rows pair up by position, and messages count them from 1."""
+    labels, given_scores = _as_array(y_true, "y_true"), _as_array(y_score, "y_score", most_columns=2)
+    given_weights = None if sample_weight is None else _as_array(sample_weight, "sample_weight")
+    for name, values in (("y_score", given_scores), ("sample_weight", given_weights)):
+        if values is not None and len(values) != len(labels):
+            raise InputError(
+                f"y_true has {len(labels):,} values and {name} has {len(values):,}. Give one of each per row."
+            )
+    if not len(labels):
+        raise InputError("y_true and y_score are empty. Give one label and one score per row.")
+    positive_class = None if pos_label is None else text_of(pos_label)
+    positive, unlabelled = _read_labels(labels, positive_class)
+    if given_scores.ndim == 2:
+        given_scores = given_scores[:, _column_of_positives(labels, positive, unlabelled)]
+    scores = _as_floats(given_scores, "y_score")
+    weights = None if given_weights is None else _as_floats(given_weights, "sample_weight")
+
+    if unlabelled is not None or not _all_finite(scores):
+        in_use = _complete_rows(scores, unlabelled)
+        _check_weights(weights, in_use)
+        scores, positive = take(scores, in_use), take(positive, in_use)
+        weights = None if weights is None else take(weights, in_use)
+    else:
+        _check_weights(weights, None)
+    counted = positive if weights is None else take(positive, weights > 0)
+    if not counted.any() or counted.all():
+        qualifier = "" if len(counted) == len(positive) else " with a weight above 0"
+        detail = f"{'every' if counted.any() else 'no'} row{qualifier} is positive"
+        raise one_class_error("y_true", detail, 0 if unlabelled is None else int(unlabelled.sum()))
+    return Sample(
+        (scores,), (positive,), weight=weights, weight_squared=None if weights is None else weights**2
+    )
+
+
+def _as_array(given: Any, name: str, most_columns: int = 1) -> NDArray[Any]:
+    if np.ma.isMaskedArray(given):
+        given = np.where(np.ma.getmaskarray(given), np.array(None), given.data)
+    try:
+        values = np.asarray(given)
+    except (ValueError, TypeError):
+        values = np.array(None)
+    if values.ndim == 2 and values.shape[1] == 1:
+        values = values[:, 0]
+    if values.ndim != 1 and values.shape[1:] != (most_columns,):
+        remedy = " Pick the positive class's column." if values.ndim == 2 and most_columns > 1 else ""
+        raise InputError(f"{name} needs one value per row, but its shape is {values.shape}.{remedy}")
+    return values
+
+
+def _error(place: int, name: str, problem: str) -> InputError:
+    return InputError(f"Row {place + 1:,} of {name}: {problem}")
+
+
+def _zeros_and_ones(labels: NDArray[Any]) -> Flags | None:
+    if labels.dtype.kind == "b":
+        return labels
+    if labels.dtype.kind not in "iuf":
+        return None
+    ones = np.empty(len(labels), np.bool_)
+    step = 1 << 16  # the second look at a slice finds it in the processor's cache
+    for start in range(0, len(labels), step):
+        part = labels[start : start + step]
+        is_one = np.equal(part, 1, out=ones[start : start + step])
+        if np.count_nonzero(is_one) + np.count_nonzero(part == 0) != len(part):
+            return None
+    return ones
+
+
+def _read_labels(labels: NDArray[Any], positive_class: str | None) -> tuple[Flags, Flags | None]:
+    """Which rows are positive, and which have no label (None if all have one)."""
+    truth = True if positive_class is None else truth_of(positive_class)
+    if truth is not None and (ones := _zeros_and_ones(labels)) is not None:
+        return ones if truth else ~ones, None
+    texts, codes = _distinct(labels)
+    found: Counter[str] = Counter()
+    for text, rows in zip(texts, np.bincount(codes).tolist(), strict=True):
+        found[text] += rows
+    classes: Classes = choose_classes(found, positive_class, "y_true", _FLAG)
+
+    def among(chosen: frozenset[str]) -> Flags:
+        return np.array([text in chosen for text in texts])[codes]
+
+    if classes.stray:
+        place = int(among(classes.stray).argmax())
+        raise _error(place, "y_true", stray_problem(texts[codes[place]], found, _FLAG))
+    return among(classes.positive), among(classes.missing) if classes.missing else None
+
+
+def _distinct(labels: NDArray[Any]) -> tuple[list[str], NDArray[np.intp]]:
+    if labels.dtype.kind in "biuf":
+        values, codes = np.unique(labels, return_inverse=True)
+        return [text_of(value) for value in values.tolist()], codes
+    places: dict[str, int] = {}
+    codes = np.array([places.setdefault(text_of(cell), len(places)) for cell in labels.tolist()], np.intp)
+    return list(places), codes
+
+
+def _column_of_positives(labels: NDArray[Any], positive: Flags, unlabelled: Flags | None) -> int:
+    """The columns of `predict_proba` follow the sorted classes."""
+    negative = ~positive if unlabelled is None else ~(positive | unlabelled)
+    if not positive.any() or not negative.any():
+        return 1
+    one, other = labels[positive.argmax()], labels[negative.argmax()]
+    others = labels[negative]
+    if (others != other).any() and len({label_key(text) for text in _distinct(others)[0]}) > 1:
+        raise InputError("y_score has two columns, but y_true has more than two classes. Pass one column.")
+    try:
+        return int(one > other)
+    except TypeError:
+        return int(text_of(one) > text_of(other))
+
+
+def _as_floats(values: NDArray[Any], name: str) -> Floats:
+    if values.dtype.kind not in "biuf":
+        floats = np.array([_as_float(cell, place, name) for place, cell in enumerate(values.tolist())])
+    else:
+        floats = values.astype(np.float64, copy=False)
+    if values.dtype.kind in "iuO" and (large := np.abs(floats) >= 2.0**53).any():
+        if len(set(values[large].tolist())) > len(np.unique(floats[large])):
+            raise InputError(
+                f"{name} holds integers too large to be told apart. Subtract a constant, or use their ranks."
+            )
+    return floats
+
+
+def _as_float(cell: Any, place: int, name: str) -> float:
+    try:
+        return float(cell)
+    except (TypeError, ValueError, OverflowError):
+        if is_missing(text_of(cell)):
+            return np.nan
+        raise _error(place, name, f"{quoted(cell)} is not a number. Correct it, or make it NaN.") from None
+
+
+def _all_finite(values: Floats) -> bool:
+    """One pass and no temporary array. A sum that overflows only sends sound scores the slow way."""
+    with np.errstate(all="ignore"):
+        return bool(np.isfinite(np.einsum("i->", values)))
+
+
+def _complete_rows(scores: Floats, unlabelled: Flags | None) -> Flags:
+    if (infinite := np.isinf(scores)).any():
+        place = int(infinite.argmax())
+        raise _error(place, "y_score", f"{scores[place]} is not a finite number. Correct it, or make it NaN.")
+    rows = Rows(np.ones(len(scores), np.bool_), 1)
+    rows.leave_out(np.isnan(scores), "no score")
+    if unlabelled is not None:
+        rows.leave_out(unlabelled, "no label")
+    if not rows.used:
+        raise InputError("No row has both a label and a score. Check y_true and y_score.")
+    for left_out in rows.left_out:
+        count = "1 row" if left_out.rows == 1 else f"{left_out.rows:,} rows"
+        warnings.warn(
+            f"{count} left out: {left_out.reason} (first: row {left_out.first_rows[0]:,}).", stacklevel=4
+        )
+    return rows.in_use
+
+
+def _check_weights(weights: Floats | None, in_use: Flags | None) -> None:
+    if weights is None:
+        return
+    unsound = ~((weights >= 0) & (weights <= 1e50))
+    unsound = unsound if in_use is None else unsound & in_use
+    if unsound.any():
+        place = int(unsound.argmax())
+        raise _error(place, "sample_weight", f"{weights[place]} is not a weight. Give a number of 0 or more.")

@@ -1,0 +1,107 @@
+"""The one path from any table to the columns in use."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from reportgen.errors import InputError
+from reportgen.reading.names import find_column
+from reportgen.reading.numbers import NumberCollector, NumberColumn
+from reportgen.reading.rows import Rows
+from reportgen.reading.table import Table, as_text, blank_rows
+from reportgen.reading.texts import TextCollector, TextColumn
+from reportgen.sample import Flags
+
+Progress = Callable[[float], None]
+
+# Footnotes are looked for among this many last rows.
+LAST_ROWS = 30
+
+
+@dataclass(frozen=True)
+class Cells:
+    rows: Rows  # blank rows are already out of use, and are not counted
+    texts: dict[str, TextColumn]
+    numbers: dict[str, NumberColumn]
+    edges: dict[int, list[str]]  # every cell of the first row and the last rows, by the row's place
+    overlong: dict[int, int]  # fields in the rows that have too many, by the row's place
+
+
+def collect(
+    table: Table,
+    texts: Sequence[TextCollector],
+    numbers: Sequence[NumberCollector],
+    progress: Progress | None = None,
+) -> Cells:
+    collectors: list[TextCollector | NumberCollector] = [*texts, *numbers]
+    places = [find_column(table.header, collector.name, "the report") for collector in collectors]
+    floats: set[int] = set()
+    filled: list[Flags] = [np.zeros(0, np.bool_)]
+    edges = _Edges()
+    overlong: dict[int, int] = {}
+    count = 0
+    for chunk in table.chunks(set(places), floats):
+        overlong |= {row - table.first_row: fields for row, fields in chunk.overlong}
+        if len(overlong) > LAST_ROWS:
+            raise overlong_error(table, *min(overlong.items()))
+        blank = np.full(chunk.frame.height, table.has_blank_rows)
+        for collector, place in zip(collectors, places, strict=True):
+            blank &= collector.add(chunk.frame.get_column(str(place)))
+            if (
+                isinstance(collector, NumberCollector)
+                and collector.has_decimal_point
+                and places.count(place) == 1
+            ):
+                floats.add(place)
+        if blank.any():
+            blank[np.flatnonzero(blank)] = blank_rows(chunk.frame.filter(blank)).to_numpy()
+        filled.append(~blank)
+        edges.add(chunk.frame, filled[-1], count)
+        count += chunk.frame.height
+        if progress is not None:
+            progress(chunk.fraction_read)
+    rows = Rows(np.concatenate(filled), table.first_row)
+    if not rows.used:
+        raise InputError("The data has column names but no rows under them. Check the export.")
+    return Cells(
+        rows,
+        {collector.name: collector.finish() for collector in texts},
+        {collector.name: collector.finish() for collector in numbers},
+        edges.as_text(),
+        overlong,
+    )
+
+
+def overlong_error(table: Table, place: int, fields: int) -> InputError:
+    return InputError(
+        f"Row {place + table.first_row:,} has {fields:,} fields, but the header has {len(table.header):,}. "
+        f"Put quotes around values that hold {table.separator!r}, such as names or decimal commas, "
+        "or give the right --separator or --header-row."
+    )
+
+
+class _Edges:
+    """The first filled row and the last few, where totals and footnotes are."""
+
+    def __init__(self) -> None:
+        self._first: list[tuple[list[int], pl.DataFrame]] = []
+        self._last: list[tuple[list[int], pl.DataFrame]] = []
+
+    def add(self, frame: pl.DataFrame, filled: Flags, start: int) -> None:
+        if not filled.any():
+            return
+        if not self._first:
+            first = int(filled.argmax())
+            self._first = [([start + first], frame.slice(first, 1))]
+        skipped = max(len(filled) - LAST_ROWS, 0) if filled[-LAST_ROWS:].all() else 0
+        last = np.flatnonzero(filled[skipped:])[-LAST_ROWS:] + skipped
+        self._last = [*self._last[-1:], ((last + start).tolist(), frame[last])]
+
+    def as_text(self) -> dict[int, list[str]]:
+        edges = {}
+        for places, frame in self._first + self._last:
+            columns = [as_text(column).to_list() for column in frame.iter_columns()]
+            edges |= {place: [column[at] or "" for column in columns] for at, place in enumerate(places)}
+        return edges

@@ -1,0 +1,48 @@
+"""Collects the columns that the options name, takes out rows that are not data, and settles the numbers."""
+
+from collections.abc import Sequence
+
+from reportgen.reading.cells import Cells, Progress, collect, overlong_error
+from reportgen.reading.footers import leave_out_footers, leave_out_repeated_headers
+from reportgen.reading.measures import count_columns
+from reportgen.reading.numbers import NumberCollector, refuse_merged_integers, refuse_unreadable, settle
+from reportgen.reading.table import Table
+from reportgen.reading.texts import TextCollector
+from reportgen.reading.totals import leave_out_totals
+from reportgen.settings import Settings
+
+
+def clean_cells(
+    table: Table, scores: Sequence[str], settings: Settings, progress: Progress | None = None
+) -> Cells:
+    counts = count_columns(settings)
+    categories = [*settings.label, *settings.group_by, settings.split, settings.segment, settings.treatment]
+    by_date = settings.date_format is None and settings.period not in categories
+    texts = [
+        TextCollector(name, drop_time=by_date and name == settings.period)
+        for name in dict.fromkeys([*categories, settings.period])
+        if name is not None
+    ]
+    numbers = [
+        NumberCollector(name, settings.decimal)
+        for name in dict.fromkeys([*scores, *counts, settings.weight, settings.amount])
+        if name is not None
+    ]
+    cells = collect(table, texts, numbers, progress)
+    rows = cells.rows
+
+    leave_out_repeated_headers(cells)
+    leave_out_footers(cells, settings)
+    for place, fields in cells.overlong.items():
+        if rows.in_use[place]:
+            raise overlong_error(table, place, fields)
+    unreadable = {
+        name: settle(column, rows, settings.decimal, whole=name in counts, comma_file=table.separator == ",")
+        for name, column in cells.numbers.items()
+    }
+    leave_out_totals(cells, settings)
+    for name, column in cells.numbers.items():
+        refuse_unreadable(column, unreadable[name], rows, settings.decimal)
+    for name in scores:
+        refuse_merged_integers(cells.numbers[name], rows)
+    return cells

@@ -1,0 +1,62 @@
+"""Bytes in any encoding become blocks of whole lines in UTF-8."""
+
+import codecs
+import io
+from collections.abc import Iterator
+from typing import IO
+
+from reportgen.errors import InputError, quoted
+
+BLOCK_BYTES = 1 << 22
+
+_USUAL_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+
+
+def utf8_blocks(stream: IO[bytes], encoding: str | None) -> Iterator[bytes]:
+    decoder = None if encoding is None else _decoder(encoding)
+    unfinished, at_start = b"", True
+    while raw := stream.read(BLOCK_BYTES) + stream.readline():
+        if decoder is None and raw.isascii() and not (at_start and b"\0" in raw[:4]):
+            yield raw
+            at_start = False
+            continue
+        if len(raw) % 2 and b"\0" in raw[-2:] + raw[:4]:  # the other half of a UTF-16 line end
+            raw += stream.read(1)
+        encoding = encoding or _detect(raw)
+        decoder = decoder or _decoder(encoding)
+        try:
+            block = unfinished + decoder.decode(raw).encode()
+        except UnicodeError:
+            raise InputError(
+                f"The file is not all {quoted(encoding)} text. Give its encoding with --encoding, "
+                "such as cp1252, or save it as UTF-8."
+            ) from None
+        block = block.removeprefix(codecs.BOM_UTF8) if at_start else block
+        end = block.rfind(b"\n") + 1 if len(raw) >= BLOCK_BYTES else len(block)
+        unfinished, at_start = block[end:], False
+        if end:
+            yield block[:end]
+    if unfinished:
+        yield unfinished
+
+
+def _detect(raw: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    best = from_bytes(raw, cp_isolation=_USUAL_ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
+    if best is None:
+        raise InputError(
+            "The file is not text in UTF-8, UTF-16 or cp1252, nor a workbook or Parquet file. "
+            "If it is text, give its encoding with --encoding."
+        )
+    return best.encoding
+
+
+def _decoder(encoding: str) -> codecs.IncrementalDecoder:
+    try:
+        io.TextIOWrapper(io.BytesIO(), encoding)  # refuses codecs that are not for text, such as zip
+        return codecs.getincrementaldecoder(encoding)()
+    except (LookupError, ValueError):
+        raise InputError(
+            f"--encoding needs the name of an encoding, such as utf-8 or cp1252, not {quoted(encoding)}."
+        ) from None

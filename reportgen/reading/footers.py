@@ -1,0 +1,137 @@
+"""Rows that are not data: footnotes and summaries under the table, and repeats of the header."""
+
+import re
+
+import numpy as np
+
+from reportgen.reading.cells import Cells
+from reportgen.reading.header import looks_like_value
+from reportgen.reading.labels import label_key, truth_of
+from reportgen.reading.measures import count_columns
+from reportgen.reading.numerals import read_numerals
+from reportgen.reading.spelling import fold, is_missing, plain_number
+from reportgen.reading.totals import TOTALS_ROW, is_totals_word
+from reportgen.settings import Settings
+
+_NOTE = re.compile(
+    r"(sources?|notes?|n\.?b|exported|generated|printed|created|confidential|copyright|page \d|end of)\b"
+    r"|[*#©†]|\(?\d[\d,.]* (rows?|records?)|[^\d:]+:( |$)"
+)
+_STATISTIC = re.compile(r"(average|avg|mean|median|count|min|max|minimum|maximum)\W*")
+
+
+def leave_out_repeated_headers(cells: Cells) -> None:
+    """Files that were joined end to end have a header at each seam."""
+    if len(cells.texts) + len(cells.numbers) < 2 or not all(len(c.places) for c in cells.numbers.values()):
+        return
+    repeats = cells.rows.in_use.copy()
+    for name, numbers in cells.numbers.items():
+        same = numbers.texts.str.strip_chars(" \ufeff").str.to_lowercase() == name.lower()
+        repeats &= cells.rows.only(numbers.places[same.to_numpy()])
+    for name, texts in cells.texts.items():
+        repeats &= texts.among({text for text in texts.texts if fold(text) == fold(name)})
+    cells.rows.leave_out(repeats, "a repeat of the header", is_data=False)
+
+
+def leave_out_footers(cells: Cells, settings: Settings) -> None:
+    """Works up from the last row, and stops at the first that could be data."""
+    notes, totals = [], []
+    places = sorted(place for place in cells.edges if cells.rows.in_use[place])
+    for place in reversed(places[1:]):
+        row = _LastRow(cells, place, settings)
+        if row.is_summary():
+            totals.append(place)
+        elif row.is_note():
+            notes.append(place)
+        elif not is_totals_word(row.opening):  # a total of counts is checked against their sum later
+            break
+    if totals:
+        cells.rows.leave_out(cells.rows.only(totals), TOTALS_ROW, is_data=False)
+    if notes:
+        cells.rows.leave_out(cells.rows.only(notes), "a note under the data", is_data=False)
+
+
+class _LastRow:
+    def __init__(self, cells: Cells, place: int, settings: Settings) -> None:
+        self._cells, self._place, self._settings = cells, place, settings
+        self._filled = [cell for cell in cells.edges[place] if fold(cell)]
+        self.opening = self._filled[0] if self._filled else ""
+        self._sound = [self._has_label(name) for name in settings.label]
+        self._sound += [self._has_number(name) for name in cells.numbers]
+
+    def is_summary(self) -> bool:
+        words = [cell for cell in self._filled if not looks_like_value(cell)]
+        named = bool(words) and (is_totals_word(words[0]) or _STATISTIC.fullmatch(fold(words[0])) is not None)
+        if named and self._is_category(words[0]):
+            return False
+        if named and not all(self._sound):
+            return True
+        if count_columns(self._settings) or (words and not named):
+            return False
+        # A row of bare sums has no name: it is known by a label that is no class, and by a gap or a sum.
+        suspect = named or not all(self._sound)
+        has_gap = len(self._filled) < len(self._cells.edges[self._place])
+        return suspect and self._label_is_sum() and (named or has_gap or self._numbers_are_sums())
+
+    def is_note(self) -> bool:
+        opening = fold(self.opening)
+        if self._sound and all(self._sound):
+            return False
+        if is_missing(opening) or looks_like_value(opening) or self._is_category(self.opening):
+            return False
+        if _NOTE.match(opening):
+            return True
+        if any(self._sound):
+            return False
+        if not self._sound:  # a list of groups to contact, where one word is a whole row
+            return len(self._filled) == 1 < len(self._cells.edges[self._place]) and opening.count(" ") >= 2
+        set_apart = not self._cells.rows.in_use[self._place - 1]
+        has_gap = len(self._filled) < len(self._cells.edges[self._place])
+        is_sentence = opening.count(" ") >= 2 and (has_gap or bool(self._cells.numbers))
+        return (
+            len(self._filled) == 1
+            or is_sentence
+            or (set_apart and has_gap)
+            or self._place in self._cells.overlong
+        )
+
+    def _has_label(self, name: str) -> bool:
+        text = self._cells.texts[name].text_at(self._place)
+        if is_missing(text):
+            return False
+        is_positive = self._settings.positive is not None and label_key(text) == label_key(
+            self._settings.positive
+        )
+        return truth_of(text) is not None or is_positive or self._repeats(name)
+
+    def _has_number(self, name: str) -> bool:
+        column = self._cells.numbers[name]
+        if column.text_at(self._place) is None:
+            return not np.isnan(column.values[self._place])
+        numerals = read_numerals(column.texts.slice(int(np.searchsorted(column.places, self._place)), 1))
+        return any(fits[0] for fits in numerals.fits.values())
+
+    def _repeats(self, name: str) -> bool:
+        column = self._cells.texts[name]
+        folded = fold(column.text_at(self._place))
+        return bool(column.where(lambda text: fold(text) == folded)[: self._place].any())
+
+    def _is_category(self, cell: str) -> bool:
+        """Whether the cell holds a value that rows above it hold too."""
+        return any(
+            column.text_at(self._place) == cell and self._repeats(name)
+            for name, column in self._cells.texts.items()
+        )
+
+    def _label_is_sum(self) -> bool:
+        if not self._settings.label:
+            return False
+        column = self._cells.texts[self._settings.label[0]]
+        ones = np.count_nonzero(column.where(truth_of)[: self._place])
+        return plain_number(label_key(column.text_at(self._place))) == ones
+
+    def _numbers_are_sums(self) -> bool:
+        return bool(self._cells.numbers) and all(
+            np.isclose(column.values[self._place], np.nansum(column.values[: self._place]), rtol=1e-3)
+            for column in self._cells.numbers.values()
+        )

@@ -1,0 +1,88 @@
+"""When two texts are the same value, how that value is shown, and in what order."""
+
+import datetime
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+
+EMPTY = "(empty)"
+MISSING = frozenset({"", "nan", "n/a", "na", "null", "#n/a", "#na", "<na>", "nat", "\\n", "#nv", "#null!"})
+
+_INVISIBLE = dict.fromkeys(map(ord, "\0\x1a\u200b\u200e\u200f\ufeff"))
+# Exactly three zeros are left alone: 1.000 may be a thousand.
+_WHOLE_WITH_DECIMALS = re.compile(r"(-?(?:0|[1-9]\d*))[.,](?:0{1,2}|0{4,})")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
+_DIGITS = re.compile(r"(\d{1,30})", re.ASCII)
+
+
+def text_of(cell: object) -> str:
+    """A cell of any type, as a text file would hold it."""
+    if isinstance(cell, str):
+        return cell
+    if cell is None:
+        return ""
+    if isinstance(cell, float):
+        return "" if cell != cell else str(cell + 0.0).removesuffix(".0")
+    if isinstance(cell, datetime.datetime):
+        return str(cell.replace(tzinfo=None)).removesuffix(" 00:00:00")
+    if isinstance(cell, bytes):
+        return cell.decode(errors="replace")
+    # calamine's error cells print as objects.
+    return str(getattr(cell, "value", "") if type(cell).__name__ == "CellError" else cell)
+
+
+def tidy(text: str) -> str:
+    """
+    >>> tidy("  New   York "), tidy("1.0"), tidy("007")
+    ('New York', '1', '007')
+    """
+    plain = " ".join(unicodedata.normalize("NFC", text.translate(_INVISIBLE)).split())
+    whole = _WHOLE_WITH_DECIMALS.fullmatch(plain)
+    return whole[1] if whole else plain
+
+
+def fold(text: str) -> str:
+    """Equal for texts that differ only in case, spaces, Unicode form or a trailing `.0`."""
+    return tidy(unicodedata.normalize("NFKC", text)).casefold()
+
+
+def is_missing(text: str) -> bool:
+    return fold(text) in MISSING
+
+
+def plain_number(text: str) -> float | None:
+    return float(text) if _NUMBER.fullmatch(text) else None
+
+
+def natural_order(folded: str) -> tuple[object, ...]:
+    """Numbers by size, then words with "band 2" before "band 10", then the empty value."""
+    number = plain_number(folded)
+    if number is not None:
+        return (0, number, folded)
+    parts = [int(part) if place % 2 else part for place, part in enumerate(_DIGITS.split(folded))]
+    return (1 if folded else 2, parts, folded)
+
+
+def commonest(spellings: Mapping[str, int]) -> str:
+    """The tidied spelling with the most rows. The alphabet settles a draw, so row order cannot."""
+    rows: Counter[str] = Counter()
+    for spelling, count in spellings.items():
+        rows[tidy(spelling)] += count
+    return min(rows, key=lambda spelling: (-rows[spelling], spelling))
+
+
+def merge_spellings(found: Mapping[str, int]) -> tuple[tuple[str, ...], dict[str, int]]:
+    """From rows per text: the distinct values in natural order, and each text's place among them.
+
+    >>> merge_spellings({"b": 1, " A": 1, "a": 2, "": 1})
+    (('a', 'b', '(empty)'), {'a': 0, ' A': 0, 'b': 1, '': 2})
+    """
+    alike: defaultdict[str, dict[str, int]] = defaultdict(dict)
+    for text in sorted(found, reverse=True):
+        alike[fold(text)][text] = found[text]
+    order = sorted(alike, key=natural_order)
+    values = [commonest(alike[folded]) for folded in order]
+    if "" in alike:
+        values = [f'"{value}"' if value == EMPTY else value or EMPTY for value in values]
+    return tuple(values), {text: place for place, folded in enumerate(order) for text in alike[folded]}
