@@ -134,7 +134,9 @@ class Report:
         """Write what the command would, with the draft and the contact list if they were asked for."""
         settings = self._settings if out is None else replace(self._settings, out=Path(out))
         targets = outputs.Targets.of(self._named_after, settings)
-        files = outputs.every_file(self.description, settings, targets, self.contacts and self.contacts.csv)
+        files = outputs.every_file(
+            self.description, settings, targets, self.contacts.csv if self.contacts else None
+        )
         save(files, self._inputs, force or settings.force)
         return list(files)
 

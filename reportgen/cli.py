@@ -140,7 +140,8 @@ def _print(report: "Report", settings: Settings, written: "list[Path]") -> None:
 
 @contextmanager
 def _progress_bar(wanted: bool) -> Iterator[Callable[[float], None] | None]:
-    started, bars = time.monotonic(), []
+    started = time.monotonic()
+    bars: list[Any] = []
 
     def advance(done: float) -> None:
         if not bars and done < 1 and time.monotonic() - started > PATIENCE:

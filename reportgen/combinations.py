@@ -66,7 +66,10 @@ def _problems(settings: Settings) -> Iterator[str]:
             yield f"{flag_of(name)} needs --label: with --amount alone, there are no positives."
     if len(settings.label) > 1:
         if len(settings.score) != len(settings.label):
-            yield f"Give one --score for each --label, in the same order: {len(settings.label)} labels need as many."
+            yield (
+                f"Give one --score for each --label, in the same order: {len(settings.label)} labels need "
+                "as many."
+            )
         for name in filter(given, ("base_rate", "amount", "treatment", "class_scores")):
             yield f"{flag_of(name)} cannot go with several labels: it belongs to one outcome."
     elif len(settings.score) > limits.MODELS:
@@ -75,4 +78,7 @@ def _problems(settings: Settings) -> Iterator[str]:
         yield f"At most {limits.CLASSES} classes or labels can be reported at once."
     for code in settings.fail_on:
         if code not in CODES:
-            yield f"--fail-on: there is no finding {quoted(code)}.{did_you_mean(code, CODES)} The codes are {', '.join(CODES)}."
+            yield (
+                f"--fail-on: there is no finding {quoted(code)}.{did_you_mean(code, CODES)} The codes are "
+                f"{', '.join(CODES)}."
+            )

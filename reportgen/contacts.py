@@ -88,7 +88,8 @@ def contact_list(study: Study, path: Path) -> ContactList:
     cut = f", cut from {wanted:,} by the budget or capacity" if taken < wanted else ""
     sentences.append(f"The contact list has {taken:,} of {len(order):,} {study.words.rows}: {reason}{cut}.")
     sentences.append(
-        f"Of the {counts['tied_rows']:,} tied at the cutoff, {counts['tied_rows_taken']:,} were taken at random."
+        f"Of the {counts['tied_rows']:,} tied at the cutoff, {counts['tied_rows_taken']:,} were taken at "
+        "random."
         if len(tied)
         else "No tie was split."
     )
@@ -138,7 +139,10 @@ def _honest_warning(study: Study) -> list[str]:
     folds = study.honest
     if folds is None:
         return []
-    warning = f"Expect less than the in-sample figures: cross-validated, the AUC is {STATISTIC.show(folds.auc.value)}"
+    warning = (
+        "Expect less than the in-sample figures: cross-validated, the AUC is "
+        f"{STATISTIC.show(folds.auc.value)}"
+    )
     if study.lead.stop.priced.value:
         warning += f" and the profit {study.lead.money.show(folds.profit.value)}"
     return [warning + "."]

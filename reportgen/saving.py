@@ -105,5 +105,8 @@ def _cannot_write(target: Path, error: OSError) -> InputError:
     if error.errno == errno.ENOSPC:
         cause = "the disk is full. Free some space, or choose another place with --out"
     elif isinstance(error, PermissionError):
-        cause = "it is open in Excel, or its folder is not yours to write in. Close it, or choose another place with --out"
+        cause = (
+            "it is open in Excel, or its folder is not yours to write in. Close it, or choose another "
+            "place with --out"
+        )
     return InputError(f"Cannot write {_named(target)}: {cause}. Nothing was changed.")

@@ -22,7 +22,8 @@ from reportgen.workings.study import Study
 DEFINITIONS = (
     (
         "AUC, Gini, KS",
-        "AUC is the chance that a positive outranks a negative, Gini is 2 × AUC − 1, and KS is the widest gap between TPR and FPR. All use every threshold.",
+        "AUC is the chance that a positive outranks a negative, Gini is 2 × AUC − 1, and KS is the "
+        "widest gap between TPR and FPR. All use every threshold.",
     ),
     (
         "95% intervals",
@@ -31,8 +32,8 @@ DEFINITIONS = (
 )
 FIXED = (
     "Fixed figures",
-    "Intervals, findings and statistics of all rows cannot be worked out in a sheet. After an edit that affects one, "
-    "it reads “Out of date: rerun”.",
+    "Intervals, findings and statistics of all rows cannot be worked out in a sheet. After an edit that "
+    "affects one, it reads “Out of date: rerun”.",
 )
 PRIVACY = (
     "This report holds counts and scores, and no identifiers. Even so, a threshold row or a small group can "

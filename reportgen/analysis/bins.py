@@ -55,10 +55,10 @@ def _intervals(view: View) -> Table:
     columns = [Column("Bin", bins.number, bins.number.format)]
     if view.curve.confusion is not None:
         rate = [padded(bound, rows) for bound in view.bin_rates.wilson()]
-        columns += interval_columns("Rate", "rate", rate, view.same_data, bins.rate.format)
-    columns += interval_columns(bins.gain.label, bins.gain.key, gain, view.same_data, PERCENT)
+        columns += interval_columns("rate", rate, view.same_data, bins.rate.format, "Rate,")
+    columns += interval_columns(bins.gain.key, gain, view.same_data, PERCENT, f"{bins.gain.label},")
     columns += interval_columns(
-        bins.cumulative_lift.label, bins.cumulative_lift.key, lift, view.same_data, LIFT
+        bins.cumulative_lift.key, lift, view.same_data, LIFT, f"{bins.cumulative_lift.label},"
     )
     title = view.titled("95% intervals")
     return Table(tuple(columns), real_rows=bins.real_rows, most_page_rows=PAGE_ROWS, folded=True, title=title)
@@ -70,7 +70,10 @@ def _remarks(study: Study, view: View) -> Iterator[Block]:
         yield remark(say("A lift of 1 is the base rate, {rate}.", rate=rate.format.spell(rate)))
     if view.merged is not None:
         exact = "These figures are exact."
-        between = "Interpolated: after that edit, the bin edges fall between the thresholds kept. Rerun for exact figures."
+        between = (
+            "Interpolated: after that edit, the bin edges fall between the thresholds kept. Rerun for "
+            "exact figures."
+        )
         yield remark(when(view.same_data, exact, between), WORKBOOK)
 
 

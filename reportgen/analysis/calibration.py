@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reportgen.analysis.part import Part, interval_columns, margins, padded
+from reportgen.analysis.part import Part, interval_columns, padded, whiskers
 from reportgen.counting.tally import NEGATIVE_SCORES, POSITIVE_SCORES
 from reportgen.report.blocks import Block, Charts, Table, remark
 from reportgen.report.cells import Column
@@ -29,7 +29,8 @@ def analyse(study: Study) -> Part:
         brier = view.topic("Calibration").cell("Brier score", fixed(_brier(view), view.same_data), PRECISE)
         rate = view.curve.totals.base_rate
         text = say(
-            "The Brier score is {brier}; lower is better. Predicting the base rate for everyone scores {plain}.",
+            "The Brier score is {brier}; lower is better. Predicting the base rate for everyone scores "
+            "{plain}.",
             brier=PRECISE.spell(brier),
             plain=PRECISE.spell(rate * (1 - rate)),
         )
@@ -39,7 +40,10 @@ def analyse(study: Study) -> Part:
             Records.of_table("calibration", view.keys, table),
             Records("summary", view.keys, {"brier": brier.value}),
         ]
-    guide = "Whether the scores can be read as probabilities. Gain and lift depend on the ranking alone, not on this."
+    guide = (
+        "Whether the scores can be read as probabilities. Gain and lift depend on the ranking alone, not "
+        "on this."
+    )
     definition = ("Brier score", "The mean squared difference between the score and the outcome (1 or 0).")
     return Part(
         [Section("Calibration", "Calibration", guide, (*blocks, Charts(tuple(charts))))],
@@ -70,17 +74,17 @@ def _by_bin(view: View, folded: bool) -> tuple[Table, Chart]:
         Column("Rows", bins.rows, bins.rows.format, "rows"),
         predicted,
         observed,
-        *interval_columns("Observed", "observed", interval, view.same_data, rate),
+        *interval_columns("observed", interval, view.same_data, rate),
         Column("Observed − predicted", fixed(observed - predicted, view.same_data), rate, "gap"),
     )
-    whiskers = margins(view.topic("Calibration by bin"), observed, interval, view.same_data)
+    reach = whiskers(view.topic("Calibration by bin"), observed, interval, view.same_data)
     chart = Chart(
         view.titled("Predicted and observed"),
         "Each bin's mean score beside its observed positive rate, with a 95% interval.",
         Axis("Bin, best first", WHOLE),
         Axis("Positive rate", Format(max(rate.decimals - 1, 0), percent=True), 0),
         (
-            Series("Observed", number, observed, "bars", margins=whiskers),
+            Series("Observed", number, observed, "bars", interval=reach),
             Series("Predicted", number, predicted, "bars", 4),
         ),
         by_category=True,

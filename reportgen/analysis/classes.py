@@ -42,7 +42,10 @@ def analyse(study: Study) -> Part:
         (labels("Average", ["macro", "weighted"], "average"), *figures), title="Averages", media=table.media
     )
     name, noun = ("Classes", "classes") if study.settings.class_scores else ("Labels", "labels")
-    guide = "Each is ranked against the rest, with its own base rate. Macro counts each once; weighted, by its positives."
+    guide = (
+        "Each is ranked against the rest, with its own base rate. Macro counts each once; weighted, by "
+        "its positives."
+    )
     sentence = say(
         "Over all {count} {noun}, the macro AUC is {auc}.",
         count=str(len(views)),

@@ -32,7 +32,9 @@ def analyse(study: Study) -> Part:
         if study.lead.curve.amount is not None:
             charts.append(_amount_gain(study))
     guide = (
-        "Bands and whiskers are 95% intervals." if len(study.views) == 1 else "Each colour is one ranking."
+        "Pale bands and whiskers are 95% intervals."
+        if len(study.views) == 1
+        else "Each colour is one ranking."
     )
     # The page has just shown the first two, in its summary.
     blocks = (Charts(tuple(charts), media=WORKBOOK), Charts(tuple(charts[2:]), media=PAGE))
@@ -112,6 +114,6 @@ def _amount_gain(study: Study) -> Chart:
         "Gain in money",
         "The share of the total amount captured against the share of rows selected, best first.",
         plots.depth_axis(study.words),
-        Axis("Share of the amount captured", WHOLE_PERCENT),
+        plots.gain_axis("Share of the amount captured", series),
         (*series, Series("Random", diagonal, diagonal, "baseline")),
     )

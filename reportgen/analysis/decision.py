@@ -1,7 +1,7 @@
 """The Decision sheet: inputs, the best stop, and the results at a chosen depth."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from reportgen.analysis import depth, plots
 from reportgen.analysis.headline import CHOSEN_HERE, SENTENCE, UNSEEN_ONLY, headline
@@ -54,11 +54,9 @@ def analyse(study: Study) -> Part:
     blocks: list[Block] = [
         Sentence(answer, "headline", media=WORKBOOK),
         Figures(inputs, title="Inputs: type in the shaded cells", media=WORKBOOK),
-        Figures(
-            (*_honest(study), *(_cell(study, result) for result in results)), title="Best stop", media=shown
-        ),
-        *([Figures(given, title="Assumptions", media=PAGE)] if given else []),
         Charts((plots.profit_chart(study),), beside=True, media=shown),
+        Figures(_best_stop_cells(study, results), title="Best stop", media=shown),
+        *([Figures(given, title="Assumptions", media=PAGE)] if given else []),
         *at_depth.blocks,
         remark(f"{UNSEEN_ONLY} {CHOSEN_HERE}", WORKBOOK),
     ]
@@ -78,7 +76,8 @@ def analyse(study: Study) -> Part:
     definitions = [
         (
             "Profit",
-            "Responses × value − contacts × cost. With an amount and no value, the amounts are what is earned.",
+            "Responses × value − contacts × cost. With an amount and no value, the amounts are what is "
+            "earned.",
         ),
         (
             "Best stop",
@@ -100,8 +99,18 @@ def _input_cells(study: Study) -> tuple[Cell, ...]:
     return tuple(cell for cell in cells if cell is not None)
 
 
-def _cell(study: Study, result: Result) -> Cell:
-    return study.cell(result.label, result.figure, result.format, result.note, result.name)
+def _best_stop_cells(study: Study, results: Sequence[Result]) -> tuple[Cell, ...]:
+    cells = [study.cell(each.label, each.figure, each.format, each.note, each.name) for each in results]
+    if study.cross_validation is not None:
+        note = when(
+            study.inputs.same_money,
+            "What to expect on new rows.",
+            "What to expect on new rows, read from the cross-validated gain curve.",
+        )
+        after_profit = [each.key for each in results].index("profit") + 1
+        honest = study.cross_validation.profit.again("Profit, cross-validated", note)
+        cells.insert(0 if study.honest else after_profit, honest)
+    return tuple(cells)
 
 
 def _results(study: Study) -> Iterator[Result]:
@@ -111,6 +120,8 @@ def _results(study: Study) -> Iterator[Result]:
         "rule", "Rule", TEXT, lambda view: view.stop.rule(view.rule), lambda view: _rule_note(study, view)
     )
     scores = lead.curve.counts.threshold.format
+    if scores.decimals:  # someone will copy this number, so it must not look rounder than it is
+        scores = replace(scores, spare_decimals=4)
     yield Result(
         "threshold", "Threshold", scores, lambda view: view.stop.threshold, _precision, "best_threshold"
     )
@@ -151,16 +162,6 @@ def _extras(study: Study, view: View) -> dict[str, float]:
     if study.cross_validation is not None:
         extras["profit_cross_validated"] = study.cross_validation.profit.value
     return extras
-
-
-def _honest(study: Study) -> Iterator[Cell]:
-    if study.cross_validation is not None:
-        note = when(
-            study.inputs.same_money,
-            "What to expect on new rows.",
-            "What to expect on new rows, read from the cross-validated gain curve.",
-        )
-        yield study.cross_validation.profit.again("Profit, cross-validated", note)
 
 
 def _rule_note(study: Study, view: View) -> Expr:

@@ -115,7 +115,7 @@ def _columns(study: Study, view: View, reading: Readings) -> list[Column]:
 def _intervals(study: Study, view: View) -> tuple[Column, ...]:
     if study.is_uplift:
         return ()
-    return interval_columns("Gain", "gain", view.gain_interval(TOP_DEPTHS), view.same_data, PERCENT)
+    return interval_columns("gain", view.gain_interval(TOP_DEPTHS), view.same_data, PERCENT)
 
 
 def _figures(study: Study, view: View) -> Iterator[Cell]:

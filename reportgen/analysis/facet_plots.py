@@ -5,19 +5,31 @@ from collections.abc import Sequence
 import numpy as np
 
 from reportgen.analysis.facets import Parts
-from reportgen.analysis.part import margins
+from reportgen.analysis.part import whiskers
 from reportgen.analysis.plots import MOST_CURVES
 from reportgen.report.cells import Column, Topic
 from reportgen.report.charts import Axis, Chart, Series, Style
 from reportgen.report.expression import Rows, Stack
-from reportgen.report.formats import TEXT, Format
+from reportgen.report.formats import ONE_DECIMAL, TEXT
 from reportgen.report.text import plain
 
 Figure = tuple[Column, Column, Column]  # with its interval
 
 
-def by_part(
-    title: str, all_parts: Sequence[Parts], figures: Sequence[Figure], style: Style, format: Format
+def auc_by_part(title: str, all_parts: Sequence[Parts], style: Style) -> list[Chart]:
+    figures = [parts.auc for parts in all_parts]
+    lowest = min(np.nanmin(np.append(low.value, 0.5)) for _, low, _ in figures)
+    return _by_part(title, all_parts, figures, style, Axis("AUC", ONE_DECIMAL, np.floor(lowest * 10) / 10, 1))
+
+
+def lift_by_part(
+    title: str, all_parts: Sequence[Parts], figures: Sequence[Figure], style: Style
+) -> list[Chart]:
+    return _by_part(title, all_parts, figures, style, Axis(figures[0][0].label, ONE_DECIMAL, 0))
+
+
+def _by_part(
+    title: str, all_parts: Sequence[Parts], figures: Sequence[Figure], style: Style, axis: Axis
 ) -> list[Chart]:
     """Parts with no figure are left off, because a spreadsheet would draw them as zero."""
     all_parts, figures = all_parts[:MOST_CURVES], figures[:MOST_CURVES]
@@ -31,14 +43,14 @@ def by_part(
     for colour, (parts, (figure, low, high)) in enumerate(zip(all_parts, figures, strict=True)):
         name = plain(parts.view.model.name, 40) if len(all_parts) > 1 else figure.label
         values = topic.column(name, Stack([Rows(figure, row) for row in shown]), figure.format)
-        whiskers = margins(topic, values, (low.value[shown], high.value[shown]), parts.same_data)
-        series.append(Series(name, names, values, style, colour, whiskers))
+        reach = whiskers(topic, values, (low.value[shown], high.value[shown]), parts.same_data)
+        series.append(Series(name, names, values, style, colour, reach))
     return [
         Chart(
             title,
             f"{title}, with 95% intervals.",
             Axis(first.name.label, TEXT),
-            Axis(figures[0][0].label, format, 0 if style == "bars" else None),
+            axis,
             tuple(series),
             by_category=True,
         )

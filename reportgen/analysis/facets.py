@@ -1,6 +1,6 @@
 """What segments and periods share: one model's ranking within each value of a column."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -43,27 +43,34 @@ class TopLift:
     variance: float
 
 
-def top_lift(ranking: Ranking | None, weights: ByClass, depth: float) -> TopLift:
+def top_lift(ranking: Ranking | None, view: View, top: Callable[[Expr], float]) -> TopLift:
     if ranking is None or not all(ranking.tally.totals):
         return TopLift(np.nan, np.nan, np.nan, np.nan)
-    tally, depths = ranking.tally, np.array([depth])
-    edge = depths * np.dot(tally.totals, weights)
+    tally, weights = ranking.tally, view.weights
+    rows = totals_within(view, tally.totals).rows
+    edge = np.array([top(rows)])
+    depth = edge / rows.value
     gain = tally.between(POSITIVES, edge, weights)[0] / tally.total(POSITIVES)
     draws = redraw(sliced(tally, weights, PART_SLICES, edge), weights)
-    drawn = cumulative_lift(Constant(draws.share_at(draws.responses, depths)), Constant(depth)).value
+    drawn = cumulative_lift(Constant(draws.share_at(draws.responses, depth)), Constant(depth)).value
     low, high = np.ravel(percentile_interval(drawn))
-    return TopLift(cumulative_lift(Constant(gain), Constant(depth)).value, low, high, float(np.nanvar(drawn)))
+    return TopLift(
+        cumulative_lift(Constant(gain), Constant(depth[0])).value, low, high, float(np.nanvar(drawn))
+    )
 
 
 class Parts:
-    """The columns that start a segment or period table. `values` may name parts that have no labelled rows."""
+    """The columns that start a segment or period table.
+
+    `top` says how many of a part's rows its lift is taken over. `values` may name parts with no labelled row.
+    """
 
     def __init__(
         self,
         study: Study,
         view: View,
         facet: Facet,
-        depth: float,
+        top: Callable[[Expr], float],
         *,
         cutter: Cutter | None = None,
         thresholds: Sequence[float] = (),
@@ -72,12 +79,10 @@ class Parts:
         def plan(counted: ByClass) -> Request:
             rows = totals_within(view, counted).rows
             edges = np.empty(0) if cutter is None else cutter.positions(rows)
-            return Request(
-                PART_ROWS, view.weights, np.append(edges, depth * rows.value), np.array(thresholds)
-            )
+            return Request(PART_ROWS, view.weights, np.append(edges, top(rows)), np.array(thresholds))
 
         found = study.source.rank_parts(view.number, view.split, facet, plan)
-        self.view, self.facet, self.depth = view, facet, depth
+        self.view, self.facet, self._top = view, facet, top
         self.values = list(found if values is None else values)
         self.rankings = [found.get(value) for value in self.values]
         self.topic = view.topic(f"Counts by {facet}")
@@ -115,20 +120,18 @@ class Parts:
 
     @cached_property
     def lifts(self) -> list[TopLift]:
-        return [top_lift(ranking, self.view.weights, self.depth) for ranking in self.rankings]
+        return [top_lift(ranking, self.view, self._top) for ranking in self.rankings]
 
     @cached_property
     def auc(self) -> tuple[Column, Column, Column]:
         format, figures = STATISTIC.saying(NOT_ESTIMABLE), self.figures
-        bounds = interval_columns(
-            "AUC", None, (figures["auc_low"], figures["auc_high"]), self.same_data, STATISTIC
-        )
+        bounds = interval_columns(None, (figures["auc_low"], figures["auc_high"]), self.same_data, STATISTIC)
         return Column("AUC", fixed(figures["auc"], self.same_data), format), *bounds
 
     def lift(self, title: str, key: str) -> tuple[Column, Column, Column]:
         value, low, high = np.array([(each.lift, each.low, each.high) for each in self.lifts]).T
         column = Column(title, fixed(value, self.same_data), LIFT.saying(NOT_ESTIMABLE), key, shading="bar")
-        return column, *interval_columns("Cumulative lift", key, (low, high), self.same_data, LIFT)
+        return column, *interval_columns(key, (low, high), self.same_data, LIFT)
 
     def records(self, table: str) -> Records:
         return Records(table, self.view.keys, {self.facet: self.values, **self.figures})

@@ -35,7 +35,10 @@ def analyse(study: Study) -> Part:
     )
     editing = "Change a shaded count, and the ranking and everything after it follow."
     if not chain.is_live:
-        editing = f"Changed counts flow on, but with over {LIVE_GROUPS:,} groups the order is fixed: rerun to re-rank."
+        editing = (
+            f"Changed counts flow on, but with over {LIVE_GROUPS:,} groups the order is fixed: rerun to "
+            "re-rank."
+        )
     fitted = "its own rows" if chain.training is None else f"the '{plain(chain.training, 40)}' rows"
     return Part(
         [
@@ -73,9 +76,9 @@ def _small_groups(study: Study, chain: GroupChain) -> Iterator[Noted]:
     if small.any():
         share = chain.rows.value[small].sum() / chain.rows.value.sum()
         text = (
-            f"{small.sum():,} of {counted(len(sizes), 'group')} {'has' if small.sum() == 1 else 'have'} fewer than "
-            f"{SMALL_GROUP} rows ({show_share(share)} of the data), too few for a steady probability. "
-            "--min-group pools small groups."
+            f"{small.sum():,} of {counted(len(sizes), 'group')} {'has' if small.sum() == 1 else 'have'} "
+            f"fewer than {SMALL_GROUP} rows ({show_share(share)} of the data), too few for a steady "
+            "probability. --min-group pools small groups."
         )
         yield Noted(Finding("small_groups", "warning" if share >= 0.05 else "note", text), chain.same_counts)
 
@@ -87,7 +90,7 @@ def _unseen_groups(study: Study, chain: GroupChain) -> Iterator[Noted]:
     rows = (holdout[POSITIVES] + holdout[NEGATIVES])[chain.rows.value == 0]
     if rows.any():
         text = (
-            f"{counted((rows > 0).sum(), 'group')} with {counted(rows.sum(), 'holdout row')} never appeared in "
-            "training, and got the training base rate."
+            f"{counted((rows > 0).sum(), 'group')} with {counted(rows.sum(), 'holdout row')} never "
+            "appeared in training, and got the training base rate."
         )
         yield Noted(Finding("unseen_groups", "note", text), chain.same_counts)

@@ -35,7 +35,8 @@ def _at_depth(study: Study, view: View) -> Expr:
     reading, words = view.at_depth, study.words
     if study.is_uplift:
         return say(
-            "Contact the top {depth} and you cause {extra} extra {positives}; contacting everyone causes {total}.",
+            "Contact the top {depth} and you cause {extra} extra {positives}; contacting everyone causes "
+            "{total}.",
             depth=spell_share(reading.depth),
             extra=WHOLE.spell(reading.gained * view.stop.reach.scale),
             positives=words.positives,
@@ -71,8 +72,8 @@ def _best_stop(study: Study, view: View) -> Expr:
 def _honest(study: Study, folds: CrossValidation) -> Expr:
     view, stop = study.lead, study.lead.stop
     at_depth = say(
-        "On new {rows}, expect the top {depth} to hold {gain} of {gained}, {lift} times what random picking would. "
-        "The in-sample figure, {rosy}, flatters.",
+        "On new {rows}, expect the top {depth} to hold {gain} of {gained}, {lift} times what random "
+        "picking would. The in-sample figure, {rosy}, flatters.",
         rows=study.words.rows,
         depth=spell_share(view.at_depth.depth),
         gain=spell_share(folds.gain),

@@ -9,7 +9,7 @@ from reportgen.counting.inference import ALPHA, Rates, auc_interval, difference_
 from reportgen.counting.tally import NEGATIVES, POSITIVES
 from reportgen.report.description import Finding
 from reportgen.report.formats import STATISTIC, show_share
-from reportgen.report.text import and_list, counted, plain
+from reportgen.report.text import bin_numbers, counted, plain
 from reportgen.sample import LeftOut, Origin
 from reportgen.workings.study import Study
 from reportgen.workings.view import View
@@ -63,7 +63,10 @@ def _no_better_than_random(study: Study, view: View) -> Iterator[Noted]:
             "too few rows for an interval" if np.isnan(low) else f"95% interval {low:.3f} to {high:.3f}"
         )
         verdict = "is worse than random" if high < 0.5 else "is not clearly better than random"
-        text = f"The ranking {verdict}: its {name} is {STATISTIC.show(auc)} ({interval}), and random picking scores 0.5."
+        text = (
+            f"The ranking {verdict}: its {name} is {STATISTIC.show(auc)} ({interval}), and random picking "
+            "scores 0.5."
+        )
         yield found("no_better_than_random", "warning", text, view)
 
 
@@ -71,8 +74,8 @@ def _too_good(study: Study, view: View) -> Iterator[Noted]:
     auc = _auc_interval(study, view)[0]
     if auc >= SUSPICIOUS_AUC and min(view.tally.effective(POSITIVES), view.tally.effective(NEGATIVES)) >= 10:
         text = (
-            f"An AUC of {STATISTIC.show(auc)} is rarely real. Check that nothing known only after the outcome "
-            "went into the ranking."
+            f"An AUC of {STATISTIC.show(auc)} is rarely real. Check that nothing known only after the "
+            "outcome went into the ranking."
         )
         yield found("too_good", "warning", text, view)
 
@@ -108,12 +111,12 @@ def _tie_at_edge(study: Study, view: View) -> Iterator[Noted]:
     if cuts_by_weight and view.ranking.statistics.distinct_scores > 20 * len(edges):
         inside &= step > 20 * typical_row
     if inside.any():
-        numbers = and_list([str(number) for number in np.flatnonzero(inside) + 1], most=9)
-        where = f"The end of bin {numbers} falls" if inside.sum() == 1 else f"The ends of bins {numbers} fall"
-        effect = "Tied rows are shared in proportion, so a bin can hold a fraction of one."
+        effect = "Tied rows are shared in proportion, so a bin's counts can be fractions."
         if study.cutter.keep_ties:
             effect = "Ties are kept whole, so the bins differ in size."
-        yield found("tie_at_edge", "note", f"{where} among equal scores. {effect}", view)
+        yield found(
+            "tie_at_edge", "note", f"Equal scores span the end of {bin_numbers(inside)}. {effect}", view
+        )
 
 
 def _rank_reversal(study: Study, view: View) -> Iterator[Noted]:
@@ -121,13 +124,14 @@ def _rank_reversal(study: Study, view: View) -> Iterator[Noted]:
     better, worse = np.triu_indices(len(rates.rate), 1)
     if len(better):
         z = z_critical(ALPHA / 2 / len(better))  # every pair of bins is a chance to be fooled
-        pair = (Rates(rates.rate[bins], rates.rows[bins]) for bins in (worse, better))
-        margin = np.nan_to_num(difference_interval(*pair, z=z)[0])
+        later, earlier = (Rates(rates.rate[bins], rates.rows[bins]) for bins in (worse, better))
+        margin = np.nan_to_num(difference_interval(later, earlier, z)[0])
         if margin.max() > 0:
             first, second = better[margin.argmax()], worse[margin.argmax()]
             text = (
-                f"Bin {second + 1} has a higher rate than bin {first + 1} ({show_share(rates.rate[second])} against "
-                f"{show_share(rates.rate[first])}), by more than chance explains. The order is wrong there."
+                f"Bin {second + 1} has a higher rate than bin {first + 1} "
+                f"({show_share(rates.rate[second])} against {show_share(rates.rate[first])}), by more "
+                "than chance explains. The order is wrong there."
             )
             yield found("rank_reversal", "warning", text, view)
 
@@ -137,7 +141,8 @@ def _returns_flatten(study: Study, view: View) -> Iterator[Noted]:
     flat = np.flatnonzero(view.bin_rates.wilson()[0] <= base_rate)
     if len(flat) and len(view.bin_edges) > 1 and not _is_no_better(study, view):
         text = (
-            f"Returns flatten at bin {flat[0] + 1}, the first whose rate ({show_share(view.bin_rates.rate[flat[0]])}) "
-            f"is not clearly above the base rate ({show_share(base_rate)})."
+            f"Returns flatten at bin {flat[0] + 1}, the first whose rate "
+            f"({show_share(view.bin_rates.rate[flat[0]])}) is not clearly above the base rate "
+            f"({show_share(base_rate)})."
         )
         yield found("returns_flatten", "note", text, view)

@@ -28,7 +28,10 @@ def analyse(study: Study) -> Part:
     if study.lead.split is None:
         if study.groups is None:
             return Part()
-        text = f"These figures are in-sample, so they flatter. Cross-validation needs {FOLDS} rows of each class."
+        text = (
+            f"These figures are in-sample, so they flatter. Cross-validation needs {FOLDS} rows of each "
+            "class."
+        )
         return Part(sentences=[Sentence(Constant(text), media=EVERYWHERE)])
     if study.is_uplift:  # its own sheet sets the splits side by side
         return Part()
@@ -57,8 +60,9 @@ def _overfit(study: Study) -> Iterator[Noted]:
         z = z_score(gap, fitted.auc_variance + honest.auc_variance)
         if gap >= MATERIAL_GAP and z > z_critical(ALPHA / 2 / len(trained)):
             text = (
-                f"The AUC falls from {STATISTIC.show(fitted.auc)} in training to {STATISTIC.show(honest.auc)} on the "
-                "holdout, more than chance explains. Plan with the holdout figures."
+                f"The AUC falls from {STATISTIC.show(fitted.auc)} in training to "
+                f"{STATISTIC.show(honest.auc)} on the holdout, more than chance explains. Plan with the "
+                "holdout figures."
             )
             finding = found("overfit", "warning", text, holdout).finding
             yield Noted(finding, all_of(training.same_counts, holdout.same_counts))
@@ -81,14 +85,15 @@ def _cross_validated(study: Study, folds: CrossValidation) -> Part:
         )
     )
     method = remark(
-        f"The counts are dealt at random into {FOLDS} folds with equal base rates. Each fold is ranked, and its stop "
-        "chosen, by the probabilities of the others, and the folds' results are averaged."
+        f"The counts are dealt at random into {FOLDS} folds with equal base rates. Each fold is ranked, "
+        "and its stop chosen, by the probabilities of the others, and the folds' results are averaged."
     )
     guide = (
         "Probabilities flatter the rows that produced them. Cross-validation shows what new rows would give."
     )
     sentence = say(
-        "The tables are in-sample. Cross-validated, the AUC is {auc} (in-sample {fitted}) and the top {top} holds {gain} of {noun}.",
+        "The tables are in-sample. Cross-validated, the AUC is {auc} (in-sample {fitted}) and the top "
+        "{top} holds {gain} of {noun}.",
         auc=STATISTIC.spell(folds.auc),
         fitted=STATISTIC.spell(view.quality.auc),
         top=spell_share(view.at_depth.depth),
@@ -98,11 +103,14 @@ def _cross_validated(study: Study, folds: CrossValidation) -> Part:
     findings = []
     if folds.flatters:
         text = (
-            f"The in-sample figures flatter: cross-validated, the AUC is {STATISTIC.show(folds.auc.value)}, not "
-            f"{STATISTIC.show(view.quality.auc.value)}"
+            "The in-sample figures flatter: cross-validated, the AUC is "
+            f"{STATISTIC.show(folds.auc.value)}, not {STATISTIC.show(view.quality.auc.value)}"
         )
         if view.stop.priced.value:
-            text += f", and the profit {view.money.show(folds.profit.value)}, not {view.money.show(view.stop.profit.value)}"
+            text += (
+                f", and the profit {view.money.show(folds.profit.value)}, not "
+                f"{view.money.show(view.stop.profit.value)}"
+            )
         text += ". Use fewer columns, or pool small groups with --min-group."
         findings.append(
             Noted(

@@ -1,6 +1,7 @@
 """The figures at the top of the summary, and the public `summary` table."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -70,54 +71,53 @@ def leading_tiles(study: Study) -> list[Figures]:
     ]
 
 
+def _at_the_top(study: Study, cell: Cell) -> Cell:
+    return replace(
+        cell, caption=say("{label}, top {top}", label=cell.label, top=spell_share(study.inputs.depth_in_use))
+    )
+
+
 def _gain_tiles(study: Study) -> Iterator[Cell]:
-    lead, top = study.lead, spell_share(study.inputs.depth_in_use)
+    lead, folds = study.lead, study.honest
     if study.has_responses:
         rate = lead.curve.totals.base_rate.format
         yield study.cell(
             "Base rate", lambda view: view.curve.totals.base_rate, rate, "What random picking finds"
         )
     else:
-        yield study.cell("Total amount", lambda view: view.curve.total_gained, lead.money, "")
-    if study.honest is not None:
-        for label, honest, rosy in (
-            ("Gain", study.honest.gain, lead.at_depth.gain),
-            ("Cumulative lift", study.honest.lift, lead.at_depth.lift),
-        ):
-            note = say("Top {top}. In-sample: {rosy}", top=top, rosy=rosy.format.spell(rosy))
-            yield honest.again(f"{label}, cross-validated", note)
+        yield study.cell("Total amount", lambda view: view.curve.total_gained, lead.money)
+    if folds is not None:
+        for honest, rosy in ((folds.gain, lead.at_depth.gain), (folds.lift, lead.at_depth.lift)):
+            note = say("Cross-validated. In-sample: {rosy}", rosy=rosy.format.spell(rosy))
+            yield _at_the_top(study, honest.again(rosy.label, note))
         return
 
-    def note(index: int, format: Format) -> Callable[[View], Expr]:
-        return lambda view: say(
-            "Top {top}. {interval}",
-            top=top,
-            interval=interval_text(view.intervals_at_depth[index], format, view.same_at_depth),
-        )
+    def interval(index: int, format: Format) -> Callable[[View], Expr]:
+        return lambda view: interval_text(view.intervals_at_depth[index], format, view.same_at_depth)
 
-    yield study.cell("Gain", lambda view: view.at_depth.gain, PERCENT, note(0, PERCENT))
-    yield study.cell("Cumulative lift", lambda view: view.at_depth.lift, LIFT, note(1, LIFT))
+    yield _at_the_top(
+        study, study.cell("Gain", lambda view: view.at_depth.gain, PERCENT, interval(0, PERCENT))
+    )
+    yield _at_the_top(
+        study, study.cell("Cumulative lift", lambda view: view.at_depth.lift, LIFT, interval(1, LIFT))
+    )
 
 
 def _uplift_tiles(study: Study) -> Iterator[Cell]:
-    rate, top = study.lead.curve.totals.base_rate.format, spell_share(study.inputs.depth_in_use)
-    yield study.cell(
-        "Overall uplift",
-        lambda view: view.curve.total_gained / view.curve.totals.rows,
-        rate,
-        "Treated rate − control rate",
-    )
-    yield study.cell(
-        "Uplift at the top",
-        lambda view: view.at_depth.gained / view.at_depth.contacts,
-        rate,
-        lambda _: say("Top {top}", top=top),
-    )
-    yield study.cell(
-        f"Extra {study.words.positives}",
-        lambda view: view.at_depth.gained * view.stop.reach.scale,
-        WHOLE,
-        lambda _: say("From the top {top}", top=top),
+    def overall(view: View) -> Expr:
+        return view.curve.total_gained / view.curve.totals.rows
+
+    def uplift(view: View) -> Expr:
+        return view.at_depth.gained / view.at_depth.contacts
+
+    def extra(view: View) -> Expr:
+        return view.at_depth.gained * view.stop.reach.scale
+
+    rate = study.lead.curve.totals.base_rate.format
+    yield study.cell("Overall uplift", overall, rate, "Treated rate − control rate")
+    yield _at_the_top(study, study.cell("Uplift", uplift, rate, "The same, among the best scores"))
+    yield _at_the_top(
+        study, study.cell(f"Extra {study.words.positives}", extra, WHOLE, "If all of them are contacted")
     )
 
 
@@ -139,7 +139,7 @@ def quality_tiles(study: Study) -> list[Figures]:
             f"Average precision{fitted}",
             lambda view: view.quality.average_precision,
             STATISTIC,
-            "Random picking scores the base rate",
+            "Random gives the base rate",
         ),
     )
     return [Figures(tiles, tiles=True, media=DOCUMENTS | {"terminal"})]

@@ -25,6 +25,7 @@ from reportgen.sample import Floats
 from reportgen.workings.study import Study, same_data
 from reportgen.workings.view import View, drawn_gain
 
+P_VALUE = Format(4, never_zero=True)
 TOO_CLOSE = "too close to call"
 
 
@@ -142,12 +143,10 @@ def _overall(
             PRECISE,
             "auc_difference",
         ),
-        *interval_columns(
-            "Difference", "auc_difference", (differences - margin, differences + margin), same, PRECISE
-        ),
+        *interval_columns("auc_difference", (differences - margin, differences + margin), same, PRECISE),
         Column("z", fixed(np.where(np.isfinite(z), z, np.nan), same), Format(2), "z"),
-        Column("p", fixed(np.array([two_sided_p(each) for each in z]), same), PRECISE, "p_value"),
-        Column("p, adjusted", fixed(adjusted, same), PRECISE, "p_value_holm"),
+        Column("p", fixed(np.array([two_sided_p(each) for each in z]), same), P_VALUE, "p_value"),
+        Column("p, adjusted", fixed(adjusted, same), P_VALUE, "p_value_holm"),
         Column("Verdict", fixed(Typed(verdicts).value, same), TEXT, "verdict"),
     )
     return Table(columns, title="Over the whole ranking", media=EVERYWHERE - {"email"})
@@ -168,7 +167,6 @@ def _at_depth(study: Study, pairs: Sequence[Comparison]) -> Table:
             "profit_difference",
         ),
         *interval_columns(
-            "Profit",
             "profit_difference",
             np.transpose([pair.profit_interval for pair in pairs]),
             all_of(same, study.inputs.same_money),
@@ -185,7 +183,7 @@ def _at_depth(study: Study, pairs: Sequence[Comparison]) -> Table:
             "gain_difference",
         ),
         *interval_columns(
-            "Gain", "gain_difference", np.transpose([pair.gain_interval for pair in pairs]), same, PERCENT
+            "gain_difference", np.transpose([pair.gain_interval for pair in pairs]), same, PERCENT
         ),
         *(replace(column, on_page=bool(lead.stop.priced.value)) for column in money),
     )
@@ -237,4 +235,6 @@ def _verdict(study: Study, pairs: Sequence[Comparison], winners: Sequence[View |
             "better_model",
             f"{named(best)} ranks better than {and_list([named(rival) for rival in rivals])}, beyond chance.",
         )
-    return Noted(Finding(code, "note", text), all_of(*(view.same_counts for view in study.views)))
+    return Noted(
+        Finding(code, "note", text), all_of(*(view.same_counts for view in study.views)), is_verdict=True
+    )

@@ -1,18 +1,18 @@
 """What an analysis hands in, and the small pieces that analyses build it from."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 
 from reportgen.report.blocks import DOCUMENTS, Sentence
-from reportgen.report.cells import Cell, Column, Topic
-from reportgen.report.charts import Chart
+from reportgen.report.cells import Cell, Column, Placed, Topic
+from reportgen.report.charts import Chart, Interval
 from reportgen.report.description import Finding, Section
 from reportgen.report.expression import Constant, Expr, Stack, Typed, lift
 from reportgen.report.formats import TEXT, Format
-from reportgen.report.functions import fixed
+from reportgen.report.functions import fixed, greater, or_else, when
 from reportgen.report.records import Records
 from reportgen.report.text import plain
 from reportgen.sample import Floats
@@ -25,6 +25,7 @@ MOST_FINDINGS = 12  # on the summary; About has the rest
 class Noted:
     finding: Finding
     while_true: Expr | None  # what must be unedited for it to hold
+    is_verdict: bool = False  # a note that answers the reader's question, and so stands under the headline
 
 
 @dataclass(frozen=True)
@@ -67,32 +68,45 @@ def across(
 
 
 def interval_columns(
-    title: str, key: str | None, interval: Sequence[Any], while_true: Expr, format: Format
+    key: str | None, interval: Iterable[Any], while_true: Expr, format: Format, title: str = "95%"
 ) -> tuple[Column, Column]:
+    """Two columns to stand right after their figure."""
+
     def bound(side: str, values: Any) -> Column:
         content = fixed(np.asarray(values, dtype=float), while_true)
-        return Column(f"{title}, 95% {side}", content, format, key and f"{key}_{side}")
+        return Column(f"{title} {side}", content, format, key and f"{key}_{side}")
 
-    return bound("low", interval[0]), bound("high", interval[1])
+    low, high = interval
+    return bound("low", low), bound("high", high)
 
 
-def interval_text(interval: Sequence[Any], format: Format, while_true: Expr) -> Expr:
+def interval_text(interval: Iterable[Any], format: Format, while_true: Expr) -> Expr:
     low, high = (float(np.ravel(bound)[0]) for bound in interval)
     if np.isnan(low):
         return lift("Too few rows for an interval")
     return fixed(f"95% interval {format.show(low)} to {format.show(high)}", while_true)
 
 
-def margins(
-    topic: Topic, figure: Column, interval: Sequence[Floats], while_true: Expr
-) -> tuple[Column, Column]:
-    """How far an interval reaches from a figure, for a chart. Once outdated it is text, and is not drawn."""
+def band(topic: Topic, figure: Placed, bounds: Sequence[Floats], while_true: Expr) -> Interval:
+    """Once outdated it closes onto the figure, because a chart would draw a remark as zero."""
 
-    def side(name: str, reach: Floats) -> Column:
-        reach = np.round(np.maximum(np.nan_to_num(reach), 0), 6)
-        return topic.column(f"{figure.label}, 95% margin {name}", fixed(reach, while_true), figure.format)
+    def edge(side: str, values: Floats) -> Column:
+        content = when(
+            while_true, Constant(np.round(np.where(np.isnan(values), figure.value, values), 6)), figure
+        )
+        return topic.column(f"{figure.label}, band {side}", content, figure.format)
 
-    return side("below", figure.value - interval[0]), side("above", interval[1] - figure.value)
+    return Interval(edge("from", bounds[0]), edge("to", bounds[1]))
+
+
+def whiskers(topic: Topic, figure: Column, bounds: Sequence[Floats], while_true: Expr) -> Interval:
+    edges = band(topic, figure, bounds, while_true)
+    reaches = {"below": figure - edges.low, "above": edges.high - figure}
+    margins = tuple(
+        topic.column(f"Reach {side}", or_else(greater(reach, 0), 0), figure.format)
+        for side, reach in reaches.items()
+    )
+    return replace(edges, margins=margins)
 
 
 def padded(values: Floats, rows: int) -> Floats:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reportgen.analysis.facet_plots import by_part
+from reportgen.analysis.facet_plots import auc_by_part, lift_by_part
 from reportgen.analysis.facets import Parts, totals_within
 from reportgen.analysis.part import Noted, Part, found, padded
 from reportgen.analysis.stability import Stability, stability_of
@@ -13,7 +13,7 @@ from reportgen.counting.tally import POSITIVES
 from reportgen.report.blocks import Block, Charts, Table, remark
 from reportgen.report.cells import Column, Topic
 from reportgen.report.description import Section
-from reportgen.report.formats import LIFT, ONE_DECIMAL, STATISTIC, Format, for_counts
+from reportgen.report.formats import LIFT, STATISTIC, for_counts
 from reportgen.report.functions import fixed
 from reportgen.report.records import Records
 from reportgen.report.text import and_list, plain
@@ -22,7 +22,6 @@ from reportgen.workings.counts import counts_of
 from reportgen.workings.curve import Curve
 from reportgen.workings.study import Study
 
-TOP = 0.1
 MOST_HEAT_BINS = 20
 SHIFTED = 0.25
 MATERIAL_DECAY = 0.05
@@ -34,12 +33,20 @@ def analyse(study: Study) -> Part:
     if not settings.period:
         return Part()
     by_weight = bool(settings.weight or settings.base_rate)
-    cutter = Cutter(settings.bins if settings.bins <= MOST_HEAT_BINS else 10, weighted=by_weight)
+    deciles = Cutter(10, weighted=by_weight)
+    cutter = Cutter(settings.bins, weighted=by_weight) if settings.bins <= MOST_HEAT_BINS else deciles
     blocks: list[Block] = []
     records, findings, all_parts, lifts = [], [], [], []
     for view in study.views:
         stability = stability_of(study, view)
-        parts = Parts(study, view, "period", TOP, cutter=cutter, values=stability.periods)
+        parts = Parts(
+            study,
+            view,
+            "period",
+            lambda rows: deciles.positions(rows)[0],
+            cutter=cutter,
+            values=stability.periods,
+        )
         lift = parts.lift("Cumulative lift, top 10%", "top_decile_lift")
         scored = Column(
             "Rows scored",
@@ -73,12 +80,13 @@ def analyse(study: Study) -> Part:
         findings += [*_decay(study, parts, stability), *_shift(parts, stability)]
         all_parts.append(parts)
         lifts.append(lift)
-    charts = by_part("Top-decile cumulative lift over time", all_parts, lifts, "dots", ONE_DECIMAL)
-    charts += by_part("AUC over time", all_parts, [parts.auc for parts in all_parts], "dots", Format(2))
+    charts = lift_by_part("Top-decile cumulative lift over time", all_parts, lifts, "dots")
+    charts += auc_by_part("AUC over time", all_parts, "dots")
     blocks.append(
         remark(
-            f"PSI compares each period's scores, with or without outcomes, with those of {plain(stability.reference, 40)}. "
-            f"It is a warning only above both {SHIFTED} and its noise level."
+            "PSI compares each period's scores, with or without outcomes, with those of "
+            f"{plain(stability.reference, 40)}. It is a warning only above both {SHIFTED} and its noise "
+            "level."
         )
     )
     title = f"Periods by {plain(settings.period, 60)}"
@@ -140,8 +148,9 @@ def _decay(study: Study, parts: Parts, stability: Stability) -> Iterator[Noted]:
         if z_score(slope, per_positive / information) < -critical and after < before * (1 - MATERIAL_DECAY):
             first, latest = (plain(parts.values[time], 40) for time in times[[0, -1]])
             text = (
-                f"The top of the ranking is decaying: its top-decile lift went from {LIFT.show(lift[0])} in {first} "
-                f"to {LIFT.show(lift[-1])} in {latest}, and the fall is more than chance explains."
+                f"The top of the ranking is decaying: its top-decile lift went from {LIFT.show(lift[0])} "
+                f"in {first} to {LIFT.show(lift[-1])} in {latest}, and the fall is more than chance "
+                "explains."
             )
             yield found("drift", "warning", text, parts.view)
             return
@@ -153,8 +162,8 @@ def _shift(parts: Parts, stability: Stability) -> Iterator[Noted]:
     if len(shifted):
         periods = and_list([plain(stability.periods[row], 40) for row in shifted])
         text = (
-            f"The scores have shifted from those of {plain(stability.reference, 40)} in {periods} "
-            f"(PSI up to {STATISTIC.show(psi[shifted].max())}). A fixed threshold now selects a different share."
+            f"The scores have shifted from those of {plain(stability.reference, 40)} in {periods} (PSI up "
+            f"to {STATISTIC.show(psi[shifted].max())}). A fixed threshold now selects a different share."
         )
         yield found("drift", "warning", text, parts.view)
     if stability.smoothed:

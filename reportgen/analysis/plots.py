@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from reportgen.analysis.part import margins, padded
+import numpy as np
+
+from reportgen.analysis.part import band, padded, whiskers
 from reportgen.counting.thinning import WHOLE_PERCENTS
-from reportgen.report.cells import Column
-from reportgen.report.charts import Axis, Chart, Series
+from reportgen.report.charts import Axis, Chart, Interval, Series
 from reportgen.report.colours import FURTHER_COLOURS
 from reportgen.report.expression import Constant, Expr, Rows
 from reportgen.report.formats import ONE_DECIMAL, WHOLE, WHOLE_PERCENT, Format
@@ -24,8 +25,14 @@ def depth_axis(words: Words) -> Axis:
     return Axis(f"Depth: share of {words.rows} selected", WHOLE_PERCENT, 0, 1)
 
 
-def past_origin(column: Column) -> Expr:
-    return Rows(column, slice(1, len(column)))
+def gain_axis(title: str, series: Sequence[Series]) -> Axis:
+    """Negative amounts can take a gain outside 0 to 100%."""
+    is_bounded = all(np.all(np.abs(each.y.value - 0.5) < 0.5 + 1e-9) for each in series)
+    return Axis(title, WHOLE_PERCENT, 0, 1) if is_bounded else Axis(title, WHOLE_PERCENT)
+
+
+def past_origin(column: Expr) -> Expr:
+    return Rows(column, slice(1, len(column.value)))
 
 
 def in_batches(views: Sequence[View]) -> list[Sequence[View]]:
@@ -44,8 +51,8 @@ def gain_chart(study: Study, views: Sequence[View]) -> Chart:
         for colour, view in enumerate(views)
     ]
     if len(views) == 1:
-        band = margins(first.topic("Curves"), first.grid.gain, first.gain_band, first.same_data)
-        series = [replace(series[0], margins=band)]
+        interval = band(first.topic("Curves"), first.grid.gain, first.gain_band, first.same_data)
+        series = [replace(series[0], interval=interval)]
         table = first.curve.confusion
         if table is not None and len(first.curve) <= FEW_THRESHOLDS:
             series.append(Series("Thresholds", past_origin(table.support), past_origin(table.tpr), "point"))
@@ -54,12 +61,11 @@ def gain_chart(study: Study, views: Sequence[View]) -> Chart:
     series.append(Series("Random", first.lines.depth, first.lines.depth, "baseline"))
     if study.has_responses and not study.has_classes:  # each class has a perfect line of its own
         series.append(Series("Perfect", first.lines.depth, first.lines.perfect, "ideal"))
-    bounds = (0, 1) if study.has_responses else (None, None)
     return Chart(
         "Gain",
         f"The share of {words.gained} captured against the share of {words.rows} selected, best first.",
         depth_axis(words),
-        Axis(f"Share of {words.gained} captured", WHOLE_PERCENT, *bounds),
+        gain_axis(f"Share of {words.gained} captured", series),
         tuple(series),
     )
 
@@ -77,11 +83,9 @@ def lift_chart(study: Study, views: Sequence[View]) -> Chart:
         for colour, view in enumerate(views)
     ]
     if len(views) == 1:
-        interval = [
-            cumulative_lift(Constant(gain), Constant(WHOLE_PERCENTS)).value for gain in first.gain_band
-        ]
-        below, above = margins(first.topic("Curves"), first.grid.lift, interval, first.same_data)
-        series = [replace(series[0], margins=(past_origin(below), past_origin(above)))]
+        bounds = [cumulative_lift(Constant(gain), first.grid.depth).value for gain in first.gain_band]
+        edges = band(first.topic("Curves"), first.grid.lift, bounds, first.same_data)
+        series = [replace(series[0], interval=Interval(past_origin(edges.low), past_origin(edges.high)))]
     if study.cross_validation:
         lifts = past_origin(study.cross_validation.lifts)
         series.append(Series("Cross-validated", past_origin(first.grid.depth), lifts, colour=1))
@@ -109,8 +113,8 @@ def bin_lift_chart(views: Sequence[View]) -> Chart:
     if len(views) == 1 and first.curve.confusion is not None:
         base_rate = first.curve.totals.base_rate.value
         interval = [padded(rate / base_rate, len(numbers)) for rate in first.bin_rates.wilson()]
-        bars = margins(first.topic("Bin lift"), first.bins.bin_lift, interval, first.same_data)
-        series = [replace(series[0], margins=bars)]
+        bars = whiskers(first.topic("Bin lift"), first.bins.bin_lift, interval, first.same_data)
+        series = [replace(series[0], interval=bars)]
     return Chart(
         "Bin lift",
         "Each bin's own rate as a multiple of the overall rate. Bin 1 holds the best scores.",
@@ -134,12 +138,12 @@ def profit_chart(study: Study) -> Chart:
         profit = topic.column(
             "Profit of the choice", study.chosen("Profit", lambda view: view.grid_profit), lead.money
         )
-    band = None
+    interval = None
     if lead.stop.priced.value:
         same = lead.same_decision
         if len(views) > 1:
             same = all_of(same, study.inputs.model_number.equals(lead.number + 1))
-        band = margins(topic, profit, lead.profit_interval(WHOLE_PERCENTS), same)
+        interval = band(topic, profit, lead.profit_interval(WHOLE_PERCENTS), same)
     depth = marker.cell(
         "Depth", or_else(study.chosen("Depth", lambda view: view.stop.depth) * 1, 0), WHOLE_PERCENT
     )
@@ -148,7 +152,10 @@ def profit_chart(study: Study) -> Chart:
     )
     series = [
         Series(
-            "In-sample profit" if study.cross_validation else "Profit", lead.grid.depth, profit, margins=band
+            "In-sample profit" if study.cross_validation else "Profit",
+            lead.grid.depth,
+            profit,
+            interval=interval,
         )
     ]
     series.append(Series("Best stop", depth, best, "point", colour=1))

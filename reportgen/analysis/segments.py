@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.analysis.facet_plots import by_part
+from reportgen.analysis.facet_plots import auc_by_part, lift_by_part
 from reportgen.analysis.facets import Parts
 from reportgen.analysis.part import Noted, Part, labels
 from reportgen.counting.tally import NEGATIVES, POSITIVES
@@ -13,7 +13,7 @@ from reportgen.report.blocks import Block, Charts, Table, remark
 from reportgen.report.cells import Column
 from reportgen.report.description import Finding, Section
 from reportgen.report.expression import Expr
-from reportgen.report.formats import LIFT, ONE_DECIMAL, PERCENT, TEXT, Format, for_counts, show_share
+from reportgen.report.formats import LIFT, PERCENT, TEXT, for_counts, show_share
 from reportgen.report.functions import all_of, fixed, total
 from reportgen.report.records import Records
 from reportgen.report.text import and_list, plain
@@ -42,7 +42,13 @@ def analyse(study: Study) -> Part:
     records, all_parts, lifts = [], [], []
     for view in study.views:
         cutoff = _cutoff(study, view)
-        parts = Parts(study, view, "segment", depth, thresholds=(cutoff.better, cutoff.threshold))
+        parts = Parts(
+            study,
+            view,
+            "segment",
+            lambda rows: depth * rows.value,
+            thresholds=(cutoff.better, cutoff.threshold),
+        )
         lift = parts.lift(f"Cumulative lift, own top {show_share(depth)}", "cumulative_lift")
         notes = labels("Note", _notes(parts), "note")
         own = Table(
@@ -59,8 +65,8 @@ def analyse(study: Study) -> Part:
         ]
         all_parts.append(parts)
         lifts.append(lift)
-    charts = by_part("AUC by segment", all_parts, [parts.auc for parts in all_parts], "bars", Format(2))
-    charts += by_part("Cumulative lift by segment", all_parts, lifts, "bars", ONE_DECIMAL)
+    charts = auc_by_part("AUC by segment", all_parts, "point")
+    charts += lift_by_part("Cumulative lift by segment", all_parts, lifts, "bars")
     title = f"Segments by {plain(study.settings.segment, 60)}"
     guide = "Each segment's lift is against its own base rate."
     section = Section("Segments", title, guide, (Charts(tuple(charts)), *blocks))
@@ -75,7 +81,10 @@ def _cutoff(study: Study, view: View) -> Cutoff:
     better = np.nan_to_num(position.before(threshold).value, nan=beyond_all, posinf=np.inf, neginf=-np.inf)
     name = "the best stop" if priced else "the chosen depth"
     depth = view.stop.depth if priced else view.at_depth.depth
-    words = f"{name}: the top {show_share(depth.value)} of all {study.words.rows} ({position.after(view.rule).value})"
+    words = (
+        f"{name}: the top {show_share(depth.value)} of all {study.words.rows} "
+        f"({position.after(view.rule).value})"
+    )
     same = view.same_decision if priced else view.same_at_depth
     return Cutoff(
         float(better), float(position.after(threshold).value), float(position.share.value), words, same
@@ -139,7 +148,8 @@ def _small_segments(parts: Parts) -> Iterator[Noted]:
     small = [plain(value, 40) for value, note in zip(parts.values, _notes(parts), strict=True) if note]
     if small:
         text = (
-            f"{'Segment' if len(small) == 1 else 'Segments'} {and_list(small)} {'has' if len(small) == 1 else 'have'} "
-            f"fewer than {SMALL} rows of one class, so the figures there are rough or not estimable."
+            f"{'Segment' if len(small) == 1 else 'Segments'} {and_list(small)} "
+            f"{'has' if len(small) == 1 else 'have'} fewer than {SMALL} rows of one class, so the figures "
+            "there are rough or not estimable."
         )
         yield Noted(Finding("small_segments", "note", text), parts.same_data)

@@ -35,13 +35,14 @@ def side_by_side(study: Study, views: Sequence[View]) -> tuple[Table, Block]:
             for_rates(min(each.base_rate.value for each in totals)),
         ),
         across("AUC", views, lambda view: view.quality.auc, STATISTIC, "auc"),
-        *interval_columns("AUC", None, intervals, same, STATISTIC),
+        *interval_columns(None, intervals, same, STATISTIC),
         across("Gini", views, lambda view: view.quality.gini, STATISTIC, "gini"),
         across("KS", views, lambda view: view.quality.ks, STATISTIC, "ks"),
         across("Gain", views, lambda view: view.at_depth.gain, PERCENT, "gain"),
         across("Cumulative lift", views, lambda view: view.at_depth.lift, LIFT, "cumulative_lift"),
-        replace(profit, on_page=bool(study.lead.stop.priced.value)),
     )
+    if len({view.split for view in views}) == 1:  # profits of splits of different sizes do not compare
+        columns += (replace(profit, on_page=bool(study.lead.stop.priced.value)),)
     depth = spell_share(study.inputs.depth_in_use)
     return Table(columns, media=EVERYWHERE - {"email"}), remark(
         say("Gain and cumulative lift are for the top {depth}.", depth=depth)

@@ -13,21 +13,18 @@ from reportgen.workings.study import Study
 
 def summary(study: Study, parts: Sequence[Part], findings: Sequence[Noted]) -> Section:
     shown = findings[:MOST_FINDINGS]
-    said = {
-        level: [finding_sentence(each) for each in shown if each.finding.level == level]
-        for level in ("warning", "note")
-    }
+    first = [each for each in shown if each.finding.level == "warning" or each.is_verdict]
     sentences = [sentence for part in parts for sentence in part.sentences]
     caveat = f"{UNSEEN_ONLY} {CHOSEN_HERE}" if study.lead.stop.priced.value else UNSEEN_ONLY
     blocks: list[Block] = [
         *sentences[:1],
         Sentence(context(study), media=EVERYWHERE),
         *sentences[1:],
-        *said["warning"],
+        *map(finding_sentence, first),
         *leading_tiles(study),
         Charts(tuple(chart for part in parts for chart in part.charts), media=DOCUMENTS | {"email"}),
         *quality_tiles(study),
-        *said["note"],
+        *(finding_sentence(each) for each in shown if each not in first),
         *(
             [remark(f"{counted(len(findings) - len(shown), 'more finding')} on About.")]
             if len(findings) > len(shown)

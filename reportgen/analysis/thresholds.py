@@ -50,7 +50,11 @@ def _table(view: View) -> Table:
     if view.merged is not None:
         columns.append(view.merged)
     return Table(
-        tuple(columns), real_rows=counts.real_rows, most_page_rows=PAGE_ROWS, folded=len(view.curve) > 21
+        tuple(columns),
+        real_rows=counts.real_rows,
+        most_page_rows=PAGE_ROWS,
+        sampled=True,
+        folded=len(view.curve) > 21,
     )
 
 
@@ -58,10 +62,16 @@ def _guide(study: Study, view: View) -> str:
     if study.groups is not None:
         fitted = "In-sample. " if view.split == study.groups.training else ""
         if view.is_live:
-            return f"{fitted}Each row adds the next group on Ranking. Groups with equal probability share their totals."
+            return (
+                f"{fitted}Each row adds the next group on Ranking. Groups with equal probability share "
+                "their totals."
+            )
         guide = f"{fitted}Each row selects the groups with this probability or more."
     else:
-        guide = f"Each row selects the scores at its threshold or {'higher' if view.tally.high_is_best else 'lower'}."
+        guide = (
+            "Each row selects the scores at its threshold or "
+            f"{'higher' if view.tally.high_is_best else 'lower'}."
+        )
     scores = view.ranking.statistics.distinct_scores
     if len(view.tally) < scores:
         guide += f" The table keeps {len(view.tally):,} of {scores:,} thresholds, and each row is exact."

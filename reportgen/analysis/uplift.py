@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.analysis import plots
-from reportgen.analysis.part import Noted, Part, across, found, interval_columns, margins, padded
+from reportgen.analysis.part import Noted, Part, across, band, found, interval_columns, padded, whiskers
 from reportgen.analysis.side_by_side import key_columns
 from reportgen.counting.inference import ALPHA, Rates, difference_interval, z_critical
 from reportgen.counting.resampling import percentile_interval
@@ -21,7 +21,7 @@ from reportgen.report.expression import Constant, Expr, Stack
 from reportgen.report.formats import ONE_DECIMAL, WHOLE, Format
 from reportgen.report.functions import fixed, last, or_else
 from reportgen.report.records import Records
-from reportgen.report.text import and_list
+from reportgen.report.text import bin_numbers
 from reportgen.sample import Floats
 from reportgen.workings.curve import Arms
 from reportgen.workings.study import Study, same_data
@@ -108,7 +108,7 @@ def _overall(study: Study, views: Sequence[View]) -> Table:
             ONE_DECIMAL,
             "qini_area",
         ),
-        *interval_columns("Area", "qini_area", intervals, same_data(views), ONE_DECIMAL),
+        *interval_columns("qini_area", intervals, same_data(views), ONE_DECIMAL),
     )
     return Table(columns, title="Overall", media=EVERYWHERE - {"email"})
 
@@ -128,7 +128,7 @@ def _by_bin(view: View, is_lead: bool) -> Table:
         treated_rate,
         control_rate,
         uplift,
-        *interval_columns("Uplift", "uplift", interval, view.same_data, rate),
+        *interval_columns("uplift", interval, view.same_data, rate),
     )
     media = EVERYWHERE - {"email"} if is_lead else DOCUMENTS
     return Table(
@@ -157,9 +157,7 @@ def _qini_chart(study: Study, views: Sequence[View]) -> Chart:
     first = views[0]
     if len(views) == 1 and first.draws.qini is not None:
         interval = percentile_interval(first.draws.at(first.draws.qini, WHOLE_PERCENTS))
-        series = [
-            replace(series[0], margins=margins(first.topic("Curves"), curve, interval, first.same_data))
-        ]
+        series = [replace(series[0], interval=band(first.topic("Curves"), curve, interval, first.same_data))]
     line = first.topic("Random targeting")
     ends = line.column("Qini", Stack([Constant(0.0), last(_arms(first).qini)]), ONE_DECIMAL)
     series.append(Series("Random", line.typed("Depth", [0, 1], WHOLE), ends, "baseline"))
@@ -174,36 +172,37 @@ def _qini_chart(study: Study, views: Sequence[View]) -> Chart:
 
 def _uplift_chart(view: View, table: Table) -> Chart:
     uplift, low, high = table.columns[-3:]
-    whiskers = margins(view.topic("Uplift by bin"), uplift, (low.value, high.value), view.same_data)
+    reach = whiskers(view.topic("Uplift by bin"), uplift, (low.value, high.value), view.same_data)
     return Chart(
         view.titled("Uplift by bin"),
         "The treated rate minus the control rate in each bin, with a 95% interval.",
         Axis("Bin, best first", WHOLE),
         Axis("Treated rate − control rate", Format(max(uplift.format.decimals - 1, 0), percent=True)),
-        (Series("Uplift", view.bins.number, uplift, "bars", margins=whiskers),),
+        (Series("Uplift", view.bins.number, uplift, "bars", interval=reach),),
         by_category=True,
     )
 
 
 def _findings(view: View) -> Iterator[Noted]:
-    def named(marked: Floats) -> str:
-        return f"{'bin' if marked.sum() == 1 else 'bins'} {and_list([str(number + 1) for number in np.flatnonzero(marked)], 10)}"
-
     treated, control = _arm_rates(view)
     low, high = _area_interval(view)
     if not low > 0:
         text = (
-            "The ranking is not clearly better than random targeting: the 95% interval of its Qini area runs from "
-            f"{ONE_DECIMAL.show(low)} to {ONE_DECIMAL.show(high)}."
+            "The ranking is not clearly better than random targeting: the 95% interval of its Qini area "
+            f"runs from {ONE_DECIMAL.show(low)} to {ONE_DECIMAL.show(high)}."
         )
         yield found("no_better_than_random", "warning", text, view)
     thin = ~(np.minimum(treated.rows, control.rows) > THIN - 1e-6)
     if thin.any():
-        text = f"An arm has fewer than {THIN} rows in {named(thin)}, so the uplift there is rough or not estimable."
+        text = (
+            f"An arm has fewer than {THIN} rows in {bin_numbers(thin)}, so the uplift there is rough or "
+            "not estimable."
+        )
         yield found("thin_arms", "warning", text, view)
     harmed = difference_interval(treated, control, z_critical(ALPHA / 2 / len(thin)))[1] < 0
     if harmed.any():
         text = (
-            f"Contact does harm in {named(harmed)}: treated rows respond less than controls, beyond chance."
+            f"Contact does harm in {bin_numbers(harmed)}: treated rows respond less than controls, beyond "
+            "chance."
         )
         yield found("contact_does_harm", "warning", text, view)

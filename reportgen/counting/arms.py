@@ -33,8 +33,8 @@ def qini_curves(*arms: Floats) -> tuple[Floats, Floats]:
     treated_positives, treated_negatives, control_positives, control_negatives = arms
     treated, control = treated_positives + treated_negatives, control_positives + control_negatives
     with np.errstate(invalid="ignore", divide="ignore"):
-        value: Floats = qini(treated_positives, treated, control_positives, control)  # type: ignore[type-var]
-        extra: Floats = extra_responses(value, treated, control)  # type: ignore[type-var]
+        value: Floats = qini(treated_positives, treated, control_positives, control)
+        extra: Floats = extra_responses(value, treated, control)
     return np.nan_to_num(value, copy=False), np.nan_to_num(extra, copy=False)
 
 

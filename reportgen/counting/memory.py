@@ -42,7 +42,7 @@ class MemorySource:
     def first_period(self) -> str:
         period = self._scored(0).period
         assert period is not None
-        return period.values[period.codes.min()]
+        return period.values[int(period.codes.min())]
 
     def _scored(self, model: int) -> Sample:
         samples = [self.dataset.sample, *([self.dataset.pending] if self.dataset.pending else [])]
@@ -54,8 +54,8 @@ class MemorySource:
 
     def _rows_of(self, split: str | None, *models: int) -> Sample:
         sample = _of_models(self.dataset.sample, models)
-        if split is not None and sample.split is not None:
-            sample = take(sample, np.flatnonzero(sample.split.codes == sample.split.values.index(split)))
+        if split is not None:
+            sample = _where(sample, sample.split, split)
         return without_empty_rows(sample)
 
     def high_is_best(self, model: int) -> bool:
@@ -66,17 +66,15 @@ class MemorySource:
 
     def rank_parts(self, model: int, split: str | None, facet: Facet, plan: Plan) -> Mapping[str, Ranking]:
         sample = self._rows_of(split, model)
-        parts = _parts(sample, getattr(sample, facet))
+        parts = _parts(sample, facet)
         return {value: rank_rows(part, self.high_is_best(model), plan) for value, part in parts}
 
     def scores_by_period(self, model: int, plan: Plan, only: str | None = None) -> Mapping[str, Tally]:
         scored = self._scored(model)
-        assert scored.period is not None
         if only is not None:
-            scored = take(scored, np.flatnonzero(scored.period.codes == scored.period.values.index(only)))
-            assert scored.period is not None
+            scored = _where(scored, scored.period, only)
         tallies = {}
-        for value, part in _parts(scored, scored.period):
+        for value, part in _parts(scored, "period"):
             rows = SortedRows(part, 0, self.high_is_best(model))
             tallies[value] = rows.tally(rows.around(requested_places(rows, plan(rows.totals))))
         return tallies
@@ -138,7 +136,13 @@ def _bare(sample: Sample) -> Sample:
     return replace(sample, split=None, segment=None, period=None)
 
 
-def _parts(sample: Sample, categories: Categories) -> Iterator[tuple[str, Sample]]:
+def _where(sample: Sample, categories: Categories | None, value: str) -> Sample:
+    assert categories is not None
+    return take(sample, np.flatnonzero(categories.codes == categories.values.index(value)))
+
+
+def _parts(sample: Sample, facet: Facet) -> Iterator[tuple[str, Sample]]:
+    categories: Categories = getattr(sample, facet)
     ordered = take(_bare(sample), np.argsort(categories.codes.astype(np.int16), kind="stable"))
     ends = np.cumsum(np.bincount(categories.codes, minlength=len(categories.values)))
     for value, start, end in zip(categories.values, [0, *ends], ends, strict=False):

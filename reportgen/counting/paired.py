@@ -94,8 +94,11 @@ class Pair:
         lead = (self._first.selected[:, None] - self._second.selected).ravel()
         positives = self._cells[POSITIVES] * self._weights.positive
         contacts = positives + self._cells[NEGATIVES] * self._weights.negative
-        first, second = np.maximum(lead, 0), np.maximum(-lead, 0)
-        return Swap(contacts @ first, positives @ first), Swap(contacts @ second, positives @ second)
+
+        def swap(share: Floats) -> Swap:
+            return Swap(float(contacts @ share), float(positives @ share))
+
+        return swap(np.maximum(lead, 0)), swap(np.maximum(-lead, 0))
 
     def redraw(self, size: float, base_rate: float | None) -> Sequence[Draws]:
         """Each model's curves from the same draws of rows."""

@@ -78,7 +78,7 @@ class SortedRows:
         """A place in the tie that each position falls in, found by bisection."""
         reached = positions - REACH * np.dot(self.totals, weights)
         if self.weight is None and weights == measures.AS_COUNTED:
-            return np.clip(np.ceil(reached).astype(np.intp) - 1, 0, len(self) - 1)
+            return np.asarray(np.clip(np.ceil(reached) - 1, 0, len(self) - 1), dtype=np.intp)
         order = np.argsort(reached)
         low = np.zeros(len(reached), dtype=np.intp)
         high = np.full(len(reached), len(self) - 1)
@@ -158,4 +158,4 @@ class SortedRows:
 def distinct(*row_numbers: Integers) -> Integers:
     """The union, in order. `numpy.unique` would import its masked arrays for this, a tenth of a small run."""
     ordered = np.sort(np.concatenate(row_numbers).astype(np.intp))
-    return ordered[np.diff(ordered, prepend=ordered[:1] - 1) != 0]
+    return ordered[np.flatnonzero(np.diff(ordered, prepend=ordered[:1] - 1))]

@@ -94,7 +94,7 @@ class Tally:
         """The row in which each position, a number of contacts from the top, falls."""
         contacts = self.contacts(weights)
         reached = np.asarray(positions) - REACH * contacts[-1]
-        return np.minimum(np.searchsorted(contacts, reached), len(self) - 1)
+        return np.searchsorted(contacts[:-1], np.atleast_1d(reached))
 
     def between(self, measure: str, edges: Floats, weights: ByClass = AS_COUNTED) -> Floats:
         """A measure's sum in each bin that ends at one of the edges, with ties shared in proportion."""
@@ -104,7 +104,7 @@ class Tally:
     def passing(self, thresholds: ArrayLike) -> Integers:
         """How many rows each threshold selects."""
         sign = -1.0 if self.high_is_best else 1.0
-        return np.searchsorted(sign * self.scores, sign * np.asarray(thresholds), side="right")
+        return np.searchsorted(sign * self.scores, np.atleast_1d(np.multiply(thresholds, sign)), side="right")
 
     def at(self, measure: str, thresholds: ArrayLike) -> Floats:
         return self.from_origin(measure)[self.passing(thresholds)]

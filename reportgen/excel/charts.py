@@ -1,5 +1,6 @@
 """Native charts, bound to cells."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from reportgen.report.charts import Axis, Chart, Series
 from reportgen.report.colours import INK, MUTED, PAPER, RULE, series_colour, tint
 from reportgen.report.expression import Expr
 
-DASHES = ("solid", "solid", "dash", "dash_dot", "long_dash", "square_dot", "dash", "dash_dot")
+DASHES = ("solid", "long_dash", "dash_dot", "square_dot", "long_dash_dot", "solid", "long_dash", "dash_dot")
 MARKERS = ("circle", "square", "diamond", "triangle")
 REFERENCE_LINES = {
     "baseline": {"color": "#7A8391", "width": 1.25, "dash_type": "dash"},
@@ -24,13 +25,21 @@ def native_chart(workbook: Any, chart: Chart, addresses: Addresses, accent: str)
         kind = {"type": "column" if has_bars else "line"}
     native = workbook.add_chart(kind)
     for series in chart.series:
-        native.add_series(_series(series, chart, addresses, series_colour(series.colour, accent)))
+        native.add_series(_series(series, addresses, series_colour(series.colour, accent)))
+    edges = [each for series in chart.series for each in _edges(series, chart, addresses, accent)]
+    if edges:
+        host = workbook.add_chart({"type": "line"}) if has_bars else native
+        for edge in edges:
+            host.add_series(edge)
+        if has_bars:
+            native.combine(host)
     title_font = {"size": 12, "bold": True, "color": INK}
     native.set_title({"name": _text(chart.title), "name_font": title_font, "overlay": False})
     native.set_x_axis(_axis(chart.x) | {"label_position": "low", "major_gridlines": {"visible": False}})
     grid = {"visible": True, "line": {"color": "#E8EAEE", "width": 0.75}}
     native.set_y_axis(_axis(chart.y) | {"major_gridlines": grid, "line": {"none": True}})
-    legend = {"position": "bottom", "font": {"size": 9, "color": MUTED}}
+    legend: dict[str, Any] = {"position": "bottom", "font": {"size": 9, "color": MUTED}}
+    legend["delete_series"] = list(range(len(chart.series), len(chart.series) + len(edges)))
     native.set_legend(legend if len(chart.series) > 1 else {"none": True})
     native.set_chartarea({"border": {"color": RULE}, "fill": {"color": PAPER}})
     return native
@@ -55,14 +64,13 @@ def _axis(axis: Axis) -> dict[str, Any]:
     }
 
 
-def _series(series: Series, chart: Chart, addresses: Addresses, colour: str) -> dict[str, Any]:
-    options: dict[str, Any] = {
-        "name": _text(series.name),
-        "categories": "=" + addresses.range_of(series.x),
-        "values": "=" + addresses.range_of(series.y),
-        "values_data": _points(series.y),
-        "marker": {"type": "none"},
-    }
+def _bound(name: str, x: Expr, y: Expr, addresses: Addresses) -> dict[str, Any]:
+    cells = {"categories": "=" + addresses.range_of(x), "values": "=" + addresses.range_of(y)}
+    return {"name": _text(name), **cells, "values_data": _points(y), "marker": {"type": "none"}}
+
+
+def _series(series: Series, addresses: Addresses, colour: str) -> dict[str, Any]:
+    options = _bound(series.name, series.x, series.y, addresses)
     if series.style == "bars":
         options |= {"fill": {"color": colour}, "border": {"none": True}, "gap": 60}
         del options["marker"]
@@ -72,30 +80,32 @@ def _series(series: Series, chart: Chart, addresses: Addresses, colour: str) -> 
         line = {"color": colour, "width": 2, "dash_type": DASHES[series.colour % len(DASHES)]}
         options["line"] = {"none": True} if series.style == "point" else line
     if series.style in ("dots", "point"):
-        size = 9 if np.ndim(series.x.value) == 0 else 5
-        shape = MARKERS[series.colour % len(MARKERS)] if series.style == "dots" else "circle"
+        size = 9 if np.ndim(series.x.value) == 0 else 6
+        shape = MARKERS[series.colour % len(MARKERS)] if series.interval else "circle"
         options["marker"] = {
             "type": shape,
             "size": size,
             "fill": {"color": colour},
             "border": {"color": colour},
         }
-    if series.margins is not None:
-        options["y_error_bars"] = _error_bars(series.margins, series, chart, addresses, colour)
+    if series.interval is not None and series.interval.margins:
+        bars: dict[str, Any] = {
+            "type": "custom",
+            "line": {"color": INK if series.style == "bars" else tint(colour, 0.4)},
+        }
+        for side, margin in zip(("minus", "plus"), series.interval.margins, strict=True):
+            bars |= {f"{side}_values": "=" + addresses.range_of(margin), f"{side}_data": _points(margin)}
+        options["y_error_bars"] = bars
     return options
 
 
-def _error_bars(
-    margins: tuple[Expr, Expr], series: Series, chart: Chart, addresses: Addresses, colour: str
-) -> dict[str, Any]:
-    """Along a curve, wide pale bars that touch each other make a band."""
-    line: dict[str, Any] = {"color": INK if series.style == "bars" else tint(colour, 0.4), "width": 1}
-    if not chart.by_category:
-        line = {"color": colour, "width": 3, "transparency": 82}
-    bars = {"type": "custom", "end_style": int(chart.by_category), "line": line}
-    for side, margin in zip(("minus", "plus"), margins, strict=True):
-        bars |= {f"{side}_values": "=" + addresses.range_of(margin), f"{side}_data": _points(margin)}
-    return bars
+def _edges(series: Series, chart: Chart, addresses: Addresses, accent: str) -> Iterator[dict[str, Any]]:
+    """A band's two thin lines. Beside whiskers they are unseen, and only make LibreOffice's axis reach."""
+    if series.interval is not None:
+        pale = {"color": tint(series_colour(series.colour, accent), 0.55), "width": 0.75}
+        for side, edge in (("low", series.interval.low), ("high", series.interval.high)):
+            options = _bound(f"{series.name}, 95% {side}", series.x, edge, addresses)
+            yield options | {"line": {"none": True} if chart.by_category else pale}
 
 
 def _points(numbers: Expr) -> list[float | None]:

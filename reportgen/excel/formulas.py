@@ -105,7 +105,7 @@ class _Speller:
         place = self._addresses[column]
         if len(column.value) != self._rows:
             raise ValueError(f"A formula on {self._sheet} reads row by row from a column of another length")
-        cell = xl_col_to_name(place.column) + self._numbers(place.row + 1 + offset)
+        cell = f"{xl_col_to_name(place.column)}{self._numbers(place.row + 1 + offset)}"
         return _prefix(place.sheet, self._sheet) + cell
 
     def _numbers(self, first: int) -> str:

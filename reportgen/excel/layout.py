@@ -17,7 +17,7 @@ from reportgen.report.text import plain
 
 LINE = 20
 CHARACTER = 7  # a digit of the body font; most letters are narrower
-CHART_WIDTH, CHART_ROWS = 480, 16
+CHART_WIDTH, CHART_ROWS = 480, 17
 FULL_WIDTH = 2 * CHART_WIDTH
 TEXT_WIDTH = 720
 NOTE_WIDTH = 400
@@ -141,8 +141,10 @@ def _widths(blocks: Sequence[Block]) -> tuple[int, ...]:
         least = max(least, sum(widths[:2]) + NOTE_WIDTH)
     if any(isinstance(block, Facts) for block in blocks):
         least = FULL_WIDTH
-    # One more column gives sentences, notes and charts their room.
-    return (*widths, max(least - sum(widths), 24)) if sum(widths) < least else tuple(widths)
+    # Further columns give sentences, notes and charts their room. One too wide for a page would be cut.
+    spare = least - sum(widths)
+    further = math.ceil(spare / WIDEST_TEXT)
+    return (*widths, *([max(spare // further, 24)] * further if spare > 0 else []))
 
 
 def _needed(block: Block) -> list[int]:
@@ -174,10 +176,10 @@ def _column_width(column: Column, table: Table, first: bool) -> int:
         finite = numbers[np.isfinite(numbers)]
         shown = [column.format.show(each) for each in (finite.min(initial=0), finite.max(initial=0), np.nan)]
         # An edit can make numbers longer, and a column that shows only dashes now must hold them too.
-        content = max(max(map(len, shown)) + 3, 0 if len(finite) else 13) * CHARACTER + 8
-    words = _text_width(column.label.split() or [""], WIDEST_TEXT) + 4
+        content = max(max(map(len, shown)) + 3, 0 if len(finite) else 13) * CHARACTER + 14
+    words = _text_width(column.label.split() or [""], WIDEST_TEXT) + 10
     in_two_lines = min(_length(column.label) * CHARACTER // 2 + 16, WIDEST_TEXT)
-    return max(content, words, in_two_lines, 112 if column.shading == "bar" else 56 if first else 68)
+    return max(content, words, in_two_lines, 112 if column.shading == "bar" else 60 if first else 76)
 
 
 def _sheet_name(wanted: str, taken: set[str]) -> str:

@@ -114,7 +114,8 @@ class SheetWriter:
     def _tiles(self, row: int, figures: Figures) -> None:
         self.heights |= {row: 26, row + 1: 36, row + 2: 26}
         for column, cell in enumerate(figures.cells):
-            self._cells.text(row, column, cell.label, self._style("tile label"))
+            caption = Constant(cell.label) if cell.caption is None else cell.caption
+            self._cells.content(row, column, caption, TEXT, self._style("tile label"))
             self._cells.placed(cell, self._style("tile", num_format=cell.format.code))
             note = lift(cell.note)
             self._cells.content(row + 2, column, note, TEXT, self._style("tile note"))

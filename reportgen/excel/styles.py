@@ -10,32 +10,47 @@ INPUT_INK, INPUT_FILL, INPUT_BORDER = "#0B3FA8", "#FFF8DC", "#C9B56B"
 
 class Styles:
     def __init__(self, workbook: Any, accent: str) -> None:
-        self._workbook, self._made = workbook, {}  # type: ignore[var-annotated]
+        self._workbook = workbook
+        self._made: dict[tuple[Any, ...], Any] = {}
         self.accent = accent
         strong, pale = colours.readable_on(colours.PAPER, accent), colours.tint(accent, 0.92)
         wrapped = {"text_wrap": True, "valign": "top"}
         ruled = {"bottom": 1, "bottom_color": "#E8EAEE"}
-        tile = {"bg_color": pale, "align": "left", "indent": 1, "right": 5, "right_color": colours.PAPER}
+        indented = {"align": "left", "indent": 1}
+        warning = {"font_color": colours.WARNING_INK, "bg_color": colours.WARNING_FILL}
+        divided = {"left": 1, "left_color": colours.tint(strong, 0.35)}
+        tile = {"bg_color": pale, **indented, "right": 5, "right_color": colours.PAPER}
         self._roles: dict[str, dict[str, Any]] = {
             "title": {"font_size": 18, "bold": True, "font_color": strong},
             "guide": {"font_color": MUTED, **wrapped},
             "heading": {"font_size": 12, "bold": True, "font_color": strong, "valign": "bottom"},
             "headline": {"font_size": 15, "bold": True, "text_wrap": True},
             "body": {"text_wrap": True},
-            "warning": {"font_color": colours.WARNING_INK, "bg_color": colours.WARNING_FILL, "text_wrap": True, "indent": 1, "align": "left", "top": 2, "top_color": colours.PAPER},
+            "warning": {**warning, **indented, "text_wrap": True, "top": 2, "top_color": colours.PAPER},
             "note": {"font_color": MUTED, "font_size": 10, "text_wrap": True},
-            "header": {"bold": True, "font_color": colours.PAPER, "bg_color": strong, "text_wrap": True},
+            "header": {
+                "bold": True,
+                "font_color": colours.PAPER,
+                "bg_color": strong,
+                "text_wrap": True,
+                **divided,
+            },
             "value": ruled,
-            "input": {"font_color": INPUT_INK, "bg_color": INPUT_FILL, "border": 1, "border_color": INPUT_BORDER},
+            "input": {
+                "font_color": INPUT_INK,
+                "bg_color": INPUT_FILL,
+                "border": 1,
+                "border_color": INPUT_BORDER,
+            },
             "total": {"bold": True, "top": 1, "top_color": INK, "bottom": 1, "bottom_color": RULE},
             "label": {**ruled, "text_wrap": True},
             "figure": {**ruled, "bold": True},
-            "beside": {**ruled, "font_color": MUTED, "font_size": 10, "text_wrap": True, "indent": 1, "align": "left"},
+            "beside": {**ruled, **indented, "font_color": MUTED, "font_size": 10, "text_wrap": True},
             "tile label": {**tile, "font_color": MUTED, "valign": "bottom"},
             "tile": {**tile, "font_size": 20, "bold": True, "font_color": strong, "shrink": True},
             "tile note": {**tile, "font_color": MUTED, "font_size": 9, **wrapped},
             "link": {**ruled, "font_color": strong, "underline": 1},
-        }  # fmt: skip
+        }
 
     def __call__(self, role: str, **changes: Any) -> Any:
         key = (role, *changes.items())

@@ -24,7 +24,12 @@ def supporting_sections(sections: Sequence[Section]) -> Iterator[Section]:
 
     guide = "The steps between the counts and the results. Nothing here needs editing."
     yield Section("Workings", "Workings", guide, blocks_of(for_charts=False))
-    yield Section("Chart data", "Chart data", "The points that the charts draw.", blocks_of(for_charts=True))
+    yield Section(
+        "Chart data",
+        "Chart data",
+        "The points that the charts draw. Once an edit outdates a 95% band, it closes onto its curve.",
+        blocks_of(for_charts=True),
+    )
 
 
 def _shown_by(block: Block) -> Sequence[Placed]:

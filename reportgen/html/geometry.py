@@ -1,6 +1,5 @@
 """A chart as positions and paths, ready for the SVG template."""
 
-import json
 import math
 from dataclasses import dataclass, replace
 from typing import Any
@@ -17,7 +16,7 @@ WIDTH, WIDE, HEIGHT = 440, 900, 270
 TOP, RIGHT, BOTTOM = 10, 18, 44
 LETTER = 6.6
 MOST_HOVER_POINTS = 120
-DASHES = ("", "", "7 4", "8 3 2 3", "12 4", "2 3", "7 4", "8 3 2 3")
+DASHES = ("", "10 3", "8 3 2 3", "2 3", "12 3 2 3", "", "10 3", "8 3 2 3")
 REFERENCE_LINES = {"baseline": ("#7A8391", "5 4"), "ideal": ("#8E96A3", "1.5 3.5")}
 
 
@@ -63,7 +62,7 @@ class Drawing:
     y_ticks: list[tuple[float, str]]
     slanted: bool
     marks: list[Mark]
-    hover: str  # JSON: for each series, its name and points of [x, y, x in words, y in words]
+    hover: list[Any]  # for each series, its name and points of [x, y, x in words, y in words]
 
 
 def draw(chart: Chart, accent: str) -> Drawing:
@@ -91,7 +90,7 @@ def draw(chart: Chart, accent: str) -> Drawing:
     y = Scale(levels[0], levels[-1], bottom, TOP)
     y_ticks = list(zip(y(levels).tolist(), level_labels, strict=True))
     drawn = [_mark(chart, series, x, y, accent) for series in chart.series]
-    hover = json.dumps([[mark.name, points] for mark, points in drawn if points], separators=(",", ":"))
+    hover = [[mark.name, points] for mark, points in drawn if points]
     return Drawing(
         chart, width, HEIGHT + extra, round(left, 1), right, TOP, bottom, float(y(0)),
         x_ticks, y_ticks, slanted, [mark for mark, _ in drawn], hover,
@@ -104,7 +103,7 @@ def _numbers(values: Any) -> Floats:
 
 def _bounds(series: Series) -> tuple[Floats, Floats]:
     y = _numbers(series.y.value)
-    return (y - series.margins[0].value, y + series.margins[1].value) if series.margins else (y, y)
+    return (series.interval.low.value, series.interval.high.value) if series.interval else (y, y)
 
 
 def _ticks(axis: Axis, values: Floats) -> Floats:
@@ -131,9 +130,10 @@ def _mark(chart: Chart, series: Series, x: Scale, y: Scale, accent: str) -> tupl
     across = np.arange(len(values), dtype=float) if chart.by_category else _numbers(series.x.value)
     rows = np.flatnonzero(np.isfinite(values) & np.isfinite(across))
     half = 0.0
-    if series.style == "bars":
-        slot = 0.7 / len(chart.series)
-        across += ([each is series for each in chart.series].index(True) + 0.5) * slot - 0.35
+    if chart.by_category:  # side by side, so that whiskers do not hide each other
+        room = 0.7 if series.style == "bars" else 0.3
+        slot = room / len(chart.series)
+        across += ([each is series for each in chart.series].index(True) + 0.5) * slot - room / 2
         half = (x.end - x.start) / (x.most - x.least) * slot / 2
     elif len(rows) > 2 and not chart.by_category:  # one point per pixel is all that can be seen
         pixel = np.round(x(across[rows])) * 1000 + np.round(y(values[rows]))
@@ -155,9 +155,9 @@ def _mark(chart: Chart, series: Series, x: Scale, y: Scale, accent: str) -> tupl
         paths["line"] = _path(xs, ys)
     if series.style in ("dots", "point"):
         paths["dots"] = "".join(f"M{a:g} {b:g}h0" for a, b in zip(xs, ys, strict=True))
-    if series.margins and not chart.by_category:
+    if series.interval and not chart.by_category:
         paths["band"] = _path(xs + xs[::-1], highs + lows[::-1])
-    elif series.margins and len(rows) <= MOST_HOVER_POINTS:
+    elif series.interval and len(rows) <= MOST_HOVER_POINTS:
         paths["whiskers"] = "".join(f"M{a:g} {b:g}V{c:g}" for a, b, c in zip(xs, lows, highs, strict=True))
 
     x_format, y_format = (

@@ -1,6 +1,5 @@
 """Blocks as plain text and numbers, which is all that a template sees."""
 
-import json
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,7 +37,11 @@ def _shown(block: Block, accent: str) -> dict[str, Any]:
         case Figures():
             notes = (TEXT.show(lift(cell.note).value) for cell in block.cells)
             figures = [
-                (cell.label, cell.format.show(cell.value), "" if note == NOT_AVAILABLE else note)
+                (
+                    TEXT.show(cell.caption.value) if cell.caption is not None else cell.label,
+                    cell.format.show(cell.value),
+                    "" if note == NOT_AVAILABLE else note,
+                )
                 for cell, note in zip(block.cells, notes, strict=True)
                 if cell.format.show(cell.value) != NOT_AVAILABLE or block.tiles
             ]
@@ -48,22 +51,25 @@ def _shown(block: Block, accent: str) -> dict[str, Any]:
         case Table():
             return _table(block)
         case Charts():
-            return {"drawings": [draw(chart, accent) for chart in block.charts]}
+            return {"beside": block.beside, "drawings": [draw(chart, accent) for chart in block.charts]}
         case Explorer():
             columns = (block.position, *block.readouts)
             points = [[column.format.show(value) for value in column.value] for column in columns]
             return {
                 "start": block.start,
-                "last": len(block.position) - 1,
+                "last": len(block.position.value) - 1,
                 "labels": [column.label for column in columns],
-                "points": json.dumps(points, separators=(",", ":")),
+                "points": points,
             }
     raise TypeError(f"{type(block).__name__} cannot be shown on a page")
 
 
 def _table(table: Table) -> dict[str, Any]:
     columns = [column for column in table.columns if column.on_page]
-    cells = [_cells(column, table.real(column)[: table.most_page_rows]) for column in columns]
+    length = len(table.real(columns[0]))
+    shown = min(length, table.most_page_rows)
+    rows = np.linspace(0, (length if table.sampled else shown) - 1, shown).round().astype(int)
+    cells = [_cells(column, table.real(column)[rows]) for column in columns]
     totals = [
         column.format.show(table.totals[column].value) if column in table.totals else "" for column in columns
     ]
@@ -71,7 +77,8 @@ def _table(table: Table) -> dict[str, Any]:
         "headers": [ShownCell(column.label, "text" if column.format.is_text else "") for column in columns],
         "rows": list(zip(*cells, strict=True)),
         "totals": ["Total", *totals[1:]] if table.totals else None,
-        "all_rows": len(table.real(columns[0])),
+        "all_rows": length,
+        "sampled": table.sampled,
         "folded": table.folded,
     }
 

@@ -27,6 +27,7 @@ class Templates:
             trim_blocks=True,
             lstrip_blocks=True,
         )
+        self._environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
         self._environment.globals["verbatim"] = self._verbatim
 
     def _verbatim(self, name: str) -> Markup:

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from reportgen.report.cells import Cell, Column
+from reportgen.report.cells import Cell, Column, Placed
 from reportgen.report.charts import Chart
 from reportgen.report.expression import Expr, lift
 from reportgen.sample import Flags
@@ -48,7 +48,7 @@ class Figures(Block):
 
     def expressions(self) -> Iterator[Expr]:
         for cell in self.cells:
-            yield from (cell, lift(cell.note))
+            yield from (cell, lift(cell.note), *([] if cell.caption is None else [cell.caption]))
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,7 @@ class Table(Block):
     # The workbook needs some rows only to calculate, such as the origin; the other media leave them out.
     real_rows: Flags | None = None
     most_page_rows: int = 120  # a longer table shows only its first rows on the page, and says so
+    sampled: bool = False  # or rows from all along it
     folded: bool = False  # on the page, shown on request
 
     def __len__(self) -> int:
@@ -85,14 +86,16 @@ class Charts(Block):
     def expressions(self) -> Iterator[Expr]:
         for chart in self.charts:
             for series in chart.series:
-                yield from (series.x, series.y, *(series.margins or ()))
+                yield from (series.x, series.y)
+                if series.interval is not None:
+                    yield from (series.interval.low, series.interval.high, *series.interval.margins)
 
 
 @dataclass(frozen=True)
 class Explorer(Block):
     """A slider over precomputed points: it moves along `position` and shows that row of each readout."""
 
-    position: Column
+    position: Placed
     readouts: tuple[Column, ...]
     start: int
     media: frozenset[Medium] = field(default=PAGE, kw_only=True)

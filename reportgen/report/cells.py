@@ -43,6 +43,7 @@ class Placed(Expr):
 class Cell(Placed):
     name: str | None = None  # a defined name, for formulas that read well and for programs
     note: Expr | str = ""
+    caption: Expr | None = None  # on a tile, a live label in place of the fixed one
 
     def again(self, label: str | None = None, note: Expr | str | None = None) -> "Cell":
         """A cell that shows this one somewhere else."""

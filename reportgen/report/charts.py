@@ -12,6 +12,15 @@ Style = Literal["curve", "dots", "point", "bars", "baseline", "ideal"]
 
 
 @dataclass(frozen=True)
+class Interval:
+    """A 95% interval: a band along a curve, or whiskers on categories."""
+
+    low: Expr
+    high: Expr
+    margins: tuple[Expr, ...] = ()  # for whiskers: how far it reaches below and above
+
+
+@dataclass(frozen=True)
 class Series:
     """`x` and `y` are each a column, some rows of one, or a cell."""
 
@@ -20,7 +29,7 @@ class Series:
     y: Expr
     style: Style = "curve"
     colour: int = 0  # 0 is the accent; see `series_colour`
-    margins: tuple[Expr, Expr] | None = None  # how far the 95% interval reaches below and above y
+    interval: Interval | None = None
 
 
 @dataclass(frozen=True)

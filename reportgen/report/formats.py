@@ -23,6 +23,8 @@ class Format:
     prefix: str = ""
     scientific: bool = False
     is_text: bool = False
+    never_zero: bool = False  # what would round to zero shows as less than the last digit
+    spare_decimals: int = 0  # shown only where they are not zero
     undefined: str = NOT_AVAILABLE
 
     @property
@@ -30,11 +32,17 @@ class Format:
         """The spreadsheet's number format."""
         if self.is_text:
             return "General"
-        fraction = "." + "0" * self.decimals if self.decimals else ""
+        fraction = "." + "0" * self.decimals + "#" * self.spare_decimals if self.decimals else ""
         if self.scientific:
             return f"0{fraction}E+00"
+        if self.never_zero:
+            return f'[<{self._last_digit}]"<{self._last_digit}";0{fraction}'
         prefix = "".join(f"\\{character}" for character in self.prefix)
         return f"0{fraction}%" if self.percent else f"{prefix}#,##0{fraction}"
+
+    @property
+    def _last_digit(self) -> str:
+        return _fixed(10.0**-self.decimals, self.decimals)
 
     def show(self, value: Any) -> str:
         if isinstance(value, str):
@@ -45,7 +53,11 @@ class Format:
             return self.undefined
         if self.scientific:
             return f"{value:.{self.decimals}E}"
-        digits = _fixed(abs(value) * (100 if self.percent else 1), self.decimals)
+        if self.never_zero and value < float(self._last_digit):
+            return f"<{self._last_digit}"
+        digits = _fixed(abs(value) * (100 if self.percent else 1), self.decimals + self.spare_decimals)
+        if self.spare_decimals:
+            digits = digits[: -self.spare_decimals] + digits[-self.spare_decimals :].rstrip("0")
         sign = "-" if value < 0 and digits.strip("0.") else ""
         return f"{sign}{self.prefix}{digits}{'%' if self.percent else ''}"
 

@@ -6,6 +6,7 @@ from string import Formatter
 import numpy as np
 
 from reportgen.report.expression import JOINING, Call, Constant, Expr
+from reportgen.sample import Flags
 
 # Control characters, the marks that reorder a line, and what XML cannot hold.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -52,6 +53,14 @@ def and_list(items: list[str], most: int = 5) -> str:
     if len(items) > most:
         items = [*items[: most - 1], f"{len(items) - most + 1:,} more"]
     return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} and {items[-1]}"
+
+
+def bin_numbers(marked: Flags) -> str:
+    """As in "bin 3", "bins 2 and 5" or "bins 1 to 9"."""
+    numbers = (np.flatnonzero(marked) + 1).tolist()
+    if len(numbers) > 2 and numbers[-1] - numbers[0] == len(numbers) - 1:
+        return f"bins {numbers[0]} to {numbers[-1]}"
+    return f"{'bin' if len(numbers) == 1 else 'bins'} {and_list(list(map(str, numbers)), most=8)}"
 
 
 def counted(number: float, singular: str, plural: str | None = None) -> str:

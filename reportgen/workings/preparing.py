@@ -48,7 +48,7 @@ def prepare(data: Dataset | Source, settings: Settings) -> Study:
         data = scored_by_group(data, counts, groups.probability.value, unseen)
     source = MemorySource(data) if isinstance(data, Dataset) else data
     ranker = _Ranker(settings, source, inputs, words, cutter, true_rate, groups, labelled)
-    splits = sorted(source.splits, key=lambda split: split != source.roles.training)
+    splits: list[str | None] = sorted(source.splits, key=lambda split: split != source.roles.training)
     every_view = tuple(
         ranker.view(number, split) for number in range(len(source.models)) for split in splits or [None]
     )
@@ -122,8 +122,8 @@ def _check_direction(model: Model, ranking: Ranking, several: bool) -> None:
         column = f"{plain(model.score_column or '', 60)}=" if several else ""
         raise InputError(
             f"High scores in {quoted(model.score_column)} rank clearly worse than random (AUC {auc:.3f}). "
-            f"If low scores are the ones to act on, give --direction {column}low. If the wrong label counts as "
-            f"positive, give --positive. To report it as it is, give --direction {column}high."
+            f"If low scores are the ones to act on, give --direction {column}low. If the wrong label "
+            f"counts as positive, give --positive. To report it as it is, give --direction {column}high."
         )
 
 
