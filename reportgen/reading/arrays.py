@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from reportgen.errors import InputError, quoted
 from reportgen.reading.labels import (
-    Classes,
     choose_classes,
     label_key,
     one_class_error,
@@ -59,8 +58,8 @@ def read_arrays(y_true: Any, y_score: Any, sample_weight: Any = None, pos_label:
 
 
 def _as_array(given: Any, name: str, most_columns: int = 1) -> NDArray[Any]:
-    if np.ma.isMaskedArray(given):
-        given = np.where(np.ma.getmaskarray(given), np.array(None), given.data)
+    if isinstance(given, np.ndarray) and hasattr(given, "mask"):
+        given = np.array(given.tolist(), object)
     try:
         values = np.asarray(given)
     except (ValueError, TypeError):
@@ -101,7 +100,7 @@ def _read_labels(labels: NDArray[Any], positive_class: str | None) -> tuple[Flag
     found: Counter[str] = Counter()
     for text, rows in zip(texts, np.bincount(codes).tolist(), strict=True):
         found[text] += rows
-    classes: Classes = choose_classes(found, positive_class, "y_true", _FLAG)
+    classes = choose_classes(found, positive_class, "y_true", _FLAG)
 
     def among(chosen: frozenset[str]) -> Flags:
         return np.array([text in chosen for text in texts])[codes]
@@ -141,8 +140,9 @@ def _as_floats(values: NDArray[Any], name: str) -> Floats:
         floats = np.array([_as_float(cell, place, name) for place, cell in enumerate(values.tolist())])
     else:
         floats = values.astype(np.float64, copy=False)
-    if values.dtype.kind in "iuO" and (large := np.abs(floats) >= 2.0**53).any():
-        if len(set(values[large].tolist())) > len(np.unique(floats[large])):
+    if values.dtype.kind in "iuO":
+        large = np.abs(floats) >= 2.0**53
+        if large.any() and len(set(values[large].tolist())) > len(np.unique(floats[large])):
             raise InputError(
                 f"{name} holds integers too large to be told apart. Subtract a constant, or use their ranks."
             )

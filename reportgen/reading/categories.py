@@ -21,7 +21,8 @@ _DENSE_COMBINATIONS = 1 << 22
 def check_count(found: int, most: int, column: str, flag: str, remedy: str) -> None:
     if found > most:
         raise InputError(
-            f"The column {quoted(column)} has {found:,} values, and the limit for {flag} is {most:,}. {remedy}"
+            f"The column {quoted(column)} has {found:,} values, and the limit for {flag} is {most:,}. "
+            + remedy
         )
 
 
@@ -60,9 +61,9 @@ def read_groups(columns: list[TextColumn], rows: Rows, *, rows_are_counts: bool)
         width = len(categories.values)
         if not rows_are_counts and rows.used >= _IDENTIFIER_ROWS and width > _IDENTIFIER_SHARE * rows.used:
             raise InputError(
-                f"The column {quoted(column.name)} has {width:,} different values in {rows.used:,} rows, so it "
-                "looks like an identifier or a measurement. Group by columns of categories, or rank by a "
-                "number with --score."
+                f"The column {quoted(column.name)} has {width:,} different values in {rows.used:,} rows, "
+                "so it looks like an identifier or a measurement. Group by columns of categories, or rank by "
+                "a number with --score."
             )
         possible = len(keys) * width
         combined = codes.astype(code_type(possible) if possible < 2**31 else np.int64) * width

@@ -95,12 +95,15 @@ class _Edges:
         if not self._first:
             first = int(filled.argmax())
             self._first = [([start + first], frame.slice(first, 1))]
-        skipped = max(len(filled) - LAST_ROWS, 0) if filled[-LAST_ROWS:].all() else 0
-        last = np.flatnonzero(filled[skipped:])[-LAST_ROWS:] + skipped
-        self._last = [*self._last[-1:], ((last + start).tolist(), frame[last])]
+        if filled[-LAST_ROWS:].all():
+            places, last = list(range(len(filled))[-LAST_ROWS:]), frame.tail(LAST_ROWS)
+        else:
+            places = np.flatnonzero(filled)[-LAST_ROWS:].tolist()
+            last = frame[places]
+        self._last = [*self._last[-1:], ([start + place for place in places], last)]
 
     def as_text(self) -> dict[int, list[str]]:
-        edges = {}
+        edges: dict[int, list[str]] = {}
         for places, frame in self._first + self._last:
             columns = [as_text(column).to_list() for column in frame.iter_columns()]
             edges |= {place: [column[at] or "" for column in columns] for at, place in enumerate(places)}

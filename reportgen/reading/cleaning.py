@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from reportgen.reading.cells import Cells, Progress, collect, overlong_error
-from reportgen.reading.footers import leave_out_footers, leave_out_repeated_headers
+from reportgen.reading.footers import leave_out_footers, leave_out_repeated_headers, leave_out_units
 from reportgen.reading.measures import count_columns
 from reportgen.reading.numbers import NumberCollector, refuse_merged_integers, refuse_unreadable, settle
 from reportgen.reading.table import Table
@@ -31,6 +31,7 @@ def clean_cells(
     cells = collect(table, texts, numbers, progress)
     rows = cells.rows
 
+    leave_out_units(cells)
     leave_out_repeated_headers(cells)
     leave_out_footers(cells, settings)
     for place, fields in cells.overlong.items():

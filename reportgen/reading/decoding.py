@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import math
 from collections.abc import Iterator
 from typing import IO
 
@@ -9,19 +10,20 @@ from reportgen.errors import InputError, quoted
 
 BLOCK_BYTES = 1 << 22
 
-_USUAL_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+# Strictest first: almost any bytes are valid cp1252.
+_USUAL_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def utf8_blocks(stream: IO[bytes], encoding: str | None) -> Iterator[bytes]:
     decoder = None if encoding is None else _decoder(encoding)
     unfinished, at_start = b"", True
     while raw := stream.read(BLOCK_BYTES) + stream.readline():
-        if decoder is None and raw.isascii() and not (at_start and b"\0" in raw[:4]):
+        if decoder is None and raw.isascii():
             yield raw
             at_start = False
             continue
-        if len(raw) % 2 and b"\0" in raw[-2:] + raw[:4]:  # the other half of a UTF-16 line end
-            raw += stream.read(1)
+        if len(raw) % 2 and raw.startswith(codecs.BOM_UTF16_LE):
+            raw += stream.read(1)  # the other half of the line end
         encoding = encoding or _detect(raw)
         decoder = decoder or _decoder(encoding)
         try:
@@ -43,13 +45,13 @@ def utf8_blocks(stream: IO[bytes], encoding: str | None) -> Iterator[bytes]:
 def _detect(raw: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    best = from_bytes(raw, cp_isolation=_USUAL_ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
-    if best is None:
+    matches = from_bytes(raw, cp_isolation=_USUAL_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    if not matches:
         raise InputError(
             "The file is not text in UTF-8, UTF-16 or cp1252, nor a workbook or Parquet file. "
             "If it is text, give its encoding with --encoding."
         )
-    return best.encoding
+    return min((match.encoding for match in matches), key=_USUAL_ENCODINGS.index)
 
 
 def _decoder(encoding: str) -> codecs.IncrementalDecoder:

@@ -12,6 +12,7 @@ from itertools import chain, islice
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from reportgen.errors import InputError, quoted
 from reportgen.reading.dialect import Dialect, find_dialect
@@ -45,8 +46,9 @@ def _is_regular(block: bytes, separator: str) -> bool:
         return False
     characters = np.frombuffer(block, np.uint8)
 
-    def neighbours(places: np.ndarray, step: int) -> np.ndarray:
-        return characters.take(places + step, mode="clip")
+    def neighbours(places: NDArray[np.intp], step: int) -> NDArray[np.uint8]:
+        found: NDArray[np.uint8] = characters.take(places + step, mode="clip")
+        return found
 
     if _RETURN in block and (neighbours(np.flatnonzero(characters == _RETURN), 1) != _NEWLINE).any():
         return False

@@ -49,7 +49,10 @@ def find_dialect(block: bytes, name: str, names: Sequence[str], settings: Settin
     if best is None:
         raise no_header_error(name, settings.header_row)
     if not best.fit[0] and _CONTROL.search(text):
-        raise InputError(f"{name} is not a table in a known format. Save it as CSV, xlsx or Parquet.")
+        raise InputError(
+            f"{name} is not a table in a known format. Save it as CSV, xlsx or Parquet. "
+            "If it is text, give its encoding with --encoding, such as utf-16-le."
+        )
     return best
 
 
@@ -64,7 +67,8 @@ def _try(
     lines: list[str], separator: str, names: Sequence[str], header_row: int | None, hinted: bool
 ) -> Dialect | None:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    rows, lines_used = [], []
+    rows: list[list[str]] = []
+    lines_used = []
     with suppress(csv.Error):  # reported with its row once the data is read
         for row in reader:
             check_width(len(row))

@@ -1,4 +1,4 @@
-"""Rows that are not data: footnotes and summaries under the table, and repeats of the header."""
+"""Rows that are not data: units, repeats of the header, and notes and summaries under the table."""
 
 import re
 
@@ -10,12 +10,15 @@ from reportgen.reading.labels import label_key, truth_of
 from reportgen.reading.measures import count_columns
 from reportgen.reading.numerals import read_numerals
 from reportgen.reading.spelling import fold, is_missing, plain_number
-from reportgen.reading.totals import TOTALS_ROW, is_totals_word
+from reportgen.reading.totals import TOTALS_ROW, has_totals_word, is_totals_word
 from reportgen.settings import Settings
 
 _NOTE = re.compile(
     r"(sources?|notes?|n\.?b|exported|generated|printed|created|confidential|copyright|page \d|end of)\b"
     r"|[*#©†]|\(?\d[\d,.]* (rows?|records?)|[^\d:]+:( |$)"
+)
+_UNIT = re.compile(
+    r"[-%#$€£¥]|\(\D*\)|\[\D*\]|0[-/]1|eur|usd|gbp|kg|years?|days?|count|units?|points?|text|date"
 )
 _STATISTIC = re.compile(r"(average|avg|mean|median|count|min|max|minimum|maximum)\W*")
 
@@ -33,17 +36,33 @@ def leave_out_repeated_headers(cells: Cells) -> None:
     cells.rows.leave_out(repeats, "a repeat of the header", is_data=False)
 
 
+def leave_out_units(cells: Cells) -> None:
+    """A first row such as "-, %, EUR" is part of the header."""
+    first = min(cells.edges)
+    filled = [folded for cell in cells.edges[first] if (folded := fold(cell))]
+    if len(filled) > 1 and all(map(_UNIT.fullmatch, filled)) and len(cells.edges) > 1:
+        others = {fold(cell) for place, row in cells.edges.items() if place != first for cell in row}
+        if others.isdisjoint(set(filled) - {"-"}):
+            cells.rows.leave_out(cells.rows.only([first]), "a row of units", is_data=False)
+
+
 def leave_out_footers(cells: Cells, settings: Settings) -> None:
     """Works up from the last row, and stops at the first that could be data."""
-    notes, totals = [], []
+    notes: list[int] = []
+    totals: list[int] = []
+    statistics: list[int] = []  # "Max" is a summary under a totals row, and otherwise a name
     places = sorted(place for place in cells.edges if cells.rows.in_use[place])
     for place in reversed(places[1:]):
         row = _LastRow(cells, place, settings)
+        if is_totals_word(row.opening):
+            totals, statistics = totals + statistics, []
         if row.is_summary():
             totals.append(place)
         elif row.is_note():
             notes.append(place)
-        elif not is_totals_word(row.opening):  # a total of counts is checked against their sum later
+        elif _STATISTIC.fullmatch(fold(row.opening)):
+            statistics.append(place)
+        elif not has_totals_word(row.opening):  # a total of counts is checked against their sum later
             break
     if totals:
         cells.rows.leave_out(cells.rows.only(totals), TOTALS_ROW, is_data=False)
@@ -55,23 +74,25 @@ class _LastRow:
     def __init__(self, cells: Cells, place: int, settings: Settings) -> None:
         self._cells, self._place, self._settings = cells, place, settings
         self._filled = [cell for cell in cells.edges[place] if fold(cell)]
+        self._has_gap = len(self._filled) < len(cells.edges[place])
         self.opening = self._filled[0] if self._filled else ""
+        # Whether each label and number holds what a row of data would.
         self._sound = [self._has_label(name) for name in settings.label]
         self._sound += [self._has_number(name) for name in cells.numbers]
 
     def is_summary(self) -> bool:
-        words = [cell for cell in self._filled if not looks_like_value(cell)]
-        named = bool(words) and (is_totals_word(words[0]) or _STATISTIC.fullmatch(fold(words[0])) is not None)
-        if named and self._is_category(words[0]):
+        name = next((cell for cell in self._filled if not looks_like_value(cell)), None)
+        if name is None:
+            # A row of bare sums is known by a label that is no class, and by a gap or another sum.
+            return (
+                not all(self._sound) and self._label_is_sum() and (self._has_gap or self._numbers_are_sums())
+            )
+        is_plain = is_totals_word(name) or _STATISTIC.fullmatch(fold(name)) is not None
+        if not (is_plain or has_totals_word(name)) or self._is_category(name):
             return False
-        if named and not all(self._sound):
-            return True
-        if count_columns(self._settings) or (words and not named):
-            return False
-        # A row of bare sums has no name: it is known by a label that is no class, and by a gap or a sum.
-        suspect = named or not all(self._sound)
-        has_gap = len(self._filled) < len(self._cells.edges[self._place])
-        return suspect and self._label_is_sum() and (named or has_gap or self._numbers_are_sums())
+        if not all(self._sound):
+            return is_plain or self._label_is_sum()
+        return is_totals_word(name) and not count_columns(self._settings) and self._label_is_sum()
 
     def is_note(self) -> bool:
         opening = fold(self.opening)
@@ -84,14 +105,13 @@ class _LastRow:
         if any(self._sound):
             return False
         if not self._sound:  # a list of groups to contact, where one word is a whole row
-            return len(self._filled) == 1 < len(self._cells.edges[self._place]) and opening.count(" ") >= 2
+            return len(self._filled) == 1 and self._has_gap and opening.count(" ") >= 2
         set_apart = not self._cells.rows.in_use[self._place - 1]
-        has_gap = len(self._filled) < len(self._cells.edges[self._place])
-        is_sentence = opening.count(" ") >= 2 and (has_gap or bool(self._cells.numbers))
+        is_sentence = opening.count(" ") >= 2 and (self._has_gap or bool(self._cells.numbers))
         return (
             len(self._filled) == 1
             or is_sentence
-            or (set_apart and has_gap)
+            or (set_apart and self._has_gap)
             or self._place in self._cells.overlong
         )
 

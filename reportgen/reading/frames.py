@@ -1,6 +1,7 @@
 """Data that already has typed columns: frames, dicts of columns and Parquet. Rows count from 1."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -96,7 +97,7 @@ def _as_series(place: int, column: Any) -> pl.Series:
 def _plain(cell: object) -> object:
     if isinstance(cell, np.generic):
         return cell.astype("datetime64[us]").item() if isinstance(cell, np.datetime64) else cell.item()
-    return cell
+    return float(cell) if isinstance(cell, Decimal) and cell.is_finite() else cell
 
 
 def _from_pandas(column: Any) -> Any:

@@ -53,7 +53,8 @@ def _above_the_values(filled: dict[int, list[str]]) -> int:
     heading = None
     for place, cells in filled.items():
         if not any(map(looks_like_value, cells)):
-            heading = place if len(cells) >= min(2, widest) else None
+            if heading is None or cells != filled[heading]:
+                heading = place if len(cells) >= min(2, widest) else None
         elif heading is not None and len(cells) >= min(2, widest):
             runs[heading] = runs.get(heading, 0) + 1
             if runs[heading] >= _CONVINCING_ROWS and 2 * len(filled[heading]) >= widest:

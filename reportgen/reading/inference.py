@@ -52,7 +52,7 @@ class _Column:
             answers = dict(self.values.most_common(2))
             classes = len(answers) if label_key(positive) in answers else 0
         strays = self.values.total() - sum(answers.values())
-        return (classes == 2 or not complete) and strays <= min(_MOST_STRAYS, self.values.total() // 5)
+        return (classes == 2 or not complete) and strays <= min(_MOST_STRAYS, self.values.total() // 4)
 
     @property
     def has_two_names(self) -> bool:

@@ -4,6 +4,7 @@ Plain numbers are parsed as they arrive. Other cells are kept as text until the 
 because only then is its decimal mark known.
 """
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -55,13 +56,14 @@ class NumberCollector:
             values = np.where(np.isnan(typed), self._parse(column.struct.field("text")), typed)
         elif column.dtype.is_integer() and _are_exact(typed := column.cast(pl.Float64).to_numpy()):
             values = typed
-        elif column.dtype == pl.Decimal:
+        elif isinstance(column.dtype, pl.Decimal) and column.dtype.scale:
             values = column.cast(pl.String).cast(pl.Float64).to_numpy()
         else:
             values = self._parse(as_text(column))
         self._values.append(values)
         self._rows += len(values)
-        return np.isnan(values)
+        empty: Flags = np.isnan(values)
+        return empty
 
     def finish(self) -> NumberColumn:
         values = np.concatenate([np.zeros(0), *self._values])
@@ -75,7 +77,7 @@ class NumberCollector:
         if self._point_shown is None:
             dotted = is_plain & texts.str.contains(".", literal=True).fill_null(False).to_numpy()
             if self._decimal != "," and dotted.any():
-                self._look_for_point(texts, np.flatnonzero(dotted))
+                self._look_for_point(texts, dotted)
             if self._point_shown is None:
                 is_plain &= ~dotted
         if not is_plain.all():
@@ -85,12 +87,14 @@ class NumberCollector:
             self._texts.append(texts.gather(places).alias(""))
         return values
 
-    def _look_for_point(self, texts: pl.Series, dotted: NDArray[np.intp]) -> None:
-        for places in (dotted[:20], dotted):
-            proofs = places[~texts.gather(places).str.contains(_THOUSANDS_OR_DECIMALS).to_numpy()]
-            if len(proofs):
-                self._point_shown = (self._rows + int(proofs[0]), texts[int(proofs[0])])
+    def _look_for_point(self, texts: pl.Series, dotted: Flags) -> None:
+        place = int(dotted.argmax())
+        if re.match(_THOUSANDS_OR_DECIMALS, texts[place]):
+            proofs = dotted & ~texts.str.contains(_THOUSANDS_OR_DECIMALS).fill_null(True).to_numpy()
+            if not proofs.any():
                 return
+            place = int(proofs.argmax())
+        self._point_shown = (self._rows + place, texts[place])
 
 
 def _are_exact(values: Floats) -> bool:
@@ -147,8 +151,8 @@ def _decimal_mark(
     raise rows.error(
         example[0],
         column.name,
-        f"{quoted(example[1])} could have a decimal mark or a thousands separator, and no value in the column "
-        "settles which. Give the decimal mark with --decimal . or --decimal ,",
+        f"{quoted(example[1])} could have a decimal mark or a thousands separator, and no value in the "
+        "column settles which. Give the decimal mark with --decimal . or --decimal ,",
     )
 
 

@@ -55,8 +55,9 @@ def read_numerals(texts: pl.Series) -> Numerals:
     digits = plain
     if plain.str.contains(r"[^0-9.,e+-]|-$").any():
         digits = plain.str.strip_prefix("'").str.replace(rf"\s*(%|{_CURRENCY})\s*", "")
-        # Accountants write negatives in brackets, and ledgers with the minus last.
+        # Accountants write negatives in brackets or with the minus last, and zero as "$ -".
         if digits.str.contains(r"[)-]$").any():
+            digits = digits.set((digits == "-") & (plain != "-"), "0")
             digits = digits.str.replace(r"^\(\s*([^-]+?)\s*\)$|^([^-]+)-$", "-${1}${2}")
     # A sign inside the digits is a slip, not a currency.
     sound = ~plain.str.contains(rf"[0-9][.,]?\s*(%|{_CURRENCY})\s*[.,]?[0-9]").to_numpy()

@@ -87,8 +87,8 @@ def check_both_sides(dataset: Dataset, empty_labels: Mapping[str, int], settings
                 positive, inside if counts is None else inside & counts, model, qualifier
             ):
                 raise InputError(
-                    f"Where {quoted(settings.split)} is {quoted(value)}, {quoted(column)} has only one class: "
-                    f"{detail}. Each part of a split needs both positives and negatives."
+                    f"Where {quoted(settings.split)} is {quoted(value)}, {quoted(column)} has only one "
+                    f"class: {detail}. Each part of a split needs both positives and negatives."
                 )
     if sample.treated is not None:
         for arm, flags in ((dataset.roles.treated, sample.treated), (dataset.roles.control, ~sample.treated)):

@@ -12,6 +12,8 @@ MISSING = frozenset({"", "nan", "n/a", "na", "null", "#n/a", "#na", "<na>", "nat
 _INVISIBLE = dict.fromkeys(map(ord, "\0\x1a\u200b\u200e\u200f\ufeff"))
 # Exactly three zeros are left alone: 1.000 may be a thousand.
 _WHOLE_WITH_DECIMALS = re.compile(r"(-?(?:0|[1-9]\d*))[.,](?:0{1,2}|0{4,})")
+# As spreadsheets write it. A code such as 12E3 is not a number.
+_SCIENTIFIC = re.compile(r"-?[0-9](\.[0-9]{1,14})?[eE][+-][0-9]{2}")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
 _DIGITS = re.compile(r"(\d{1,30})", re.ASCII)
 
@@ -38,6 +40,8 @@ def tidy(text: str) -> str:
     ('New York', '1', '007')
     """
     plain = " ".join(unicodedata.normalize("NFC", text.translate(_INVISIBLE)).split())
+    if _SCIENTIFIC.fullmatch(plain):
+        return text_of(float(plain))
     whole = _WHOLE_WITH_DECIMALS.fullmatch(plain)
     return whole[1] if whole else plain
 

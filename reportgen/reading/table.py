@@ -1,6 +1,7 @@
 """What every format hands over: a header, and the rows under it in chunks."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import polars as pl
@@ -52,6 +53,9 @@ def column_from_cells(place: int, cells: Sequence[object]) -> pl.Series:
         return pl.Series(name, cells, pl.Float64)
     if types == {bool}:
         return pl.Series(name, cells, pl.Boolean)
+    if types == {int}:
+        with suppress(OverflowError, TypeError):
+            return pl.Series(name, cells, pl.Int64)
     if types <= {str}:
         return _text_column(name, cells)
     texts = _text_column(name, [None if isinstance(cell, float) else text_of(cell) for cell in cells])

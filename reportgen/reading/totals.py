@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reportgen.reading.cells import Cells
 from reportgen.reading.measures import count_columns
@@ -13,7 +14,7 @@ from reportgen.settings import Settings
 TOTALS_ROW = "a totals row"
 
 _WORDS = (
-    r"(sub-?|grand ?)?tota(l|ls|le|les|al|ux)|sum|summe|suma|somme|soma|all|overall|gesamt\w*|insgesamt"
+    r"(sub[- ]?|grand ?)?tota(l|ls|le|les|al|ux)|sum|summe|suma|somme|soma|all|overall|gesamt\w*|insgesamt"
     r"|\w*ergebnis|zwischensumme|razem|итого|всего|合计|总计|合計|総計"
 )
 _TOTALS_WORD = re.compile(rf"\b({_WORDS})\b|^σ$")
@@ -21,8 +22,12 @@ _TOTALS_WORD = re.compile(rf"\b({_WORDS})\b|^σ$")
 _MOST_CELLS_COMPARED = 200_000_000
 
 
-def is_totals_word(text: str) -> bool:
+def has_totals_word(text: str) -> bool:
     return len(text) < 80 and _TOTALS_WORD.search(fold(text)) is not None
+
+
+def is_totals_word(text: str) -> bool:
+    return _TOTALS_WORD.fullmatch(fold(text).strip(" :*()")) is not None
 
 
 def leave_out_totals(cells: Cells, settings: Settings) -> None:
@@ -31,19 +36,28 @@ def leave_out_totals(cells: Cells, settings: Settings) -> None:
         return
     rows = cells.rows
     worded, unnamed, open_cells = _candidates(cells, names)
-    partly_open = np.logical_or.reduce([worded, *open_cells.values()])
-    candidates = rows.in_use & (worded | unnamed | (partly_open if settings.positives else False))
-    if not candidates.any():
+    candidates = worded | unnamed
+    if settings.positives is not None:
+        candidates = np.logical_or.reduce([candidates, *open_cells.values()])
+    if not (candidates & rows.in_use).any():
         return
     counts = np.nan_to_num(
         np.column_stack([cells.numbers[name].values for name in names]), posinf=0, neginf=0
     )
     counts[~rows.in_use] = 0
-    totals = np.zeros_like(candidates)
     places = np.flatnonzero(candidates & counts.any(axis=1))
-    totals[_block_totals(counts, places[worded[places]], worded)] = True
+
+    summed = np.zeros(len(counts), np.int64)  # how many rows each row is the sum of
     if len(places) * len(counts) <= _MOST_CELLS_COMPARED:
-        totals[_margin_totals(cells, counts, places[~totals[places]].tolist(), open_cells, worded)] = True
+        summed[places] = [_rows_summed(cells, counts, place, open_cells, worded) for place in places.tolist()]
+    totals = np.zeros_like(candidates)
+    # Subtotals come as a set. Where only a few fit, "All" or a blank is a real value and they fit by chance.
+    named = places[worded[places]]
+    fits = (summed[named] > 0) | _close_a_block(counts, named, worded)
+    totals[named[fits]] = 2 * fits.sum() >= len(named)
+    blanks = places[~(worded | unnamed)[places]]
+    totals[blanks] = summed[blanks].all() and (summed[blanks] > 1).any()
+
     # What remains of a table with one grand total adds up to twice that total.
     half = counts[~totals].sum(axis=0) / 2
     grand = places[(worded | unnamed)[places] & ~totals[places] & _equal(counts[places], half)]
@@ -60,7 +74,9 @@ def _candidates(cells: Cells, counts: list[str]) -> tuple[Flags, Flags, dict[str
     worded, unnamed = np.zeros_like(cells.rows.in_use), cells.rows.in_use.copy()
     open_cells = {}
     for name, column in cells.texts.items():
-        has_word, blank = column.where(is_totals_word), column.where(_is_blank)
+        has_word, blank = column.where(has_totals_word), column.where(_is_blank)
+        if has_word[cells.rows.in_use].all():  # such as "All customers" on every row
+            continue
         worded |= has_word
         unnamed &= blank
         open_cells[name] = has_word | blank
@@ -68,10 +84,14 @@ def _candidates(cells: Cells, counts: list[str]) -> tuple[Flags, Flags, dict[str
         if name not in counts:
             unparsed = np.isnan(numbers.values[numbers.places])
             texts = zip(numbers.places[unparsed].tolist(), numbers.texts.filter(unparsed), strict=True)
-            worded[[place for place, text in texts if is_totals_word(text)]] = True
+            worded[[place for place, text in texts if has_totals_word(text)]] = True
             if not cells.texts:
                 unnamed &= np.isnan(numbers.values)
-    worded[[place for place, row in cells.edges.items() if any(map(is_totals_word, row))]] = True
+    for column_cells in zip(*cells.edges.values(), strict=False):
+        marked = [
+            place for place, cell in zip(cells.edges, column_cells, strict=True) if has_totals_word(cell)
+        ]
+        worded[marked] |= len(marked) == 1
     return worded, unnamed, open_cells
 
 
@@ -79,29 +99,22 @@ def _is_blank(text: str) -> bool:
     return is_missing(text) or not fold(text).strip("-–—*")
 
 
-def _block_totals(counts: Floats, places: np.ndarray, worded: Flags) -> np.ndarray:
-    """Subtotals that add up the rows between them and the totals row before or after them."""
+def _close_a_block(counts: Floats, places: NDArray[np.intp], worded: Flags) -> Flags:
+    """Which add up the rows between them and the totals row before or after them, or all rows."""
     running = np.cumsum(np.where(worded[:, None], 0, counts), axis=0)
     ends = np.vstack([np.zeros_like(running[:1]), running[places], running[-1:]])
     blocks = np.diff(ends, axis=0)
     own = counts[places]
-    return places[_equal(own, blocks[:-1]) | _equal(own, blocks[1:]) | _equal(own, running[-1])]
+    return _equal(own, blocks[:-1]) | _equal(own, blocks[1:]) | _equal(own, running[-1])
 
 
-def _margin_totals(
-    cells: Cells, counts: Floats, places: list[int], open_cells: dict[str, Flags], worded: Flags
-) -> list[int]:
-    """Rows such as (North, All) that add up the rows with their other values, wherever those are."""
-    totals = []
-    for place in places:
-        members = cells.rows.in_use & ~worded
-        for name, is_open in open_cells.items():
-            codes = cells.texts[name].codes
-            members &= ~is_open if is_open[place] else codes == codes[place]
-        members[place] = False
-        # With a blank and no totals word, one equal row is more likely to be chance.
-        if members.sum() >= (1 if worded[place] else 2) and _equal(
-            counts[place], counts[members].sum(axis=0)
-        ):
-            totals.append(place)
-    return totals
+def _rows_summed(
+    cells: Cells, counts: Floats, place: int, open_cells: dict[str, Flags], worded: Flags
+) -> int:
+    """For a row such as (North, All): the number of other North rows if it is their sum, and else 0."""
+    members = cells.rows.in_use & ~worded
+    for name, is_open in open_cells.items():
+        codes = cells.texts[name].codes
+        members &= ~is_open if is_open[place] else codes == codes[place]
+    members[place] = False
+    return int(members.sum()) if _equal(counts[place], counts[members].sum(axis=0)) else 0

@@ -7,14 +7,25 @@ from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
-from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
+from reportgen import limits
 from reportgen.errors import InputError, did_you_mean, listed, quoted
 from reportgen.reading.files import File
 from reportgen.reading.header import ROWS_SEARCHED, find_header, names_found, no_header_error
+from reportgen.reading.packages import check_unpacked_size, uncalculated_cells
 from reportgen.reading.spelling import fold, text_of
 from reportgen.reading.table import Chunk, Table, column_from_cells
 from reportgen.settings import Settings
+
+_ENCRYPTED_XLSX = "EncryptedPackage".encode("utf-16-le")
 
 
 @dataclass(frozen=True)
@@ -30,9 +41,14 @@ def workbook_table(file: File, names: Sequence[str], settings: Settings) -> Tabl
     with file.opened() as stream:
         content = stream.read()
     with _explaining_errors(file.name):
+        if not content.startswith(b"PK") and _ENCRYPTED_XLSX in content:
+            raise PasswordError
+        check_unpacked_size(content, file.name)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheet = _choose_sheet(workbook, file.name, names, settings)
         rows = sheet.cells.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
+        for row, place in uncalculated_cells(content, sheet.name):
+            rows[row][place] = None
         _fill_merged_cells(rows, sheet)
     body = rows[sheet.header_row :]
     columns = [column_from_cells(place, [row[place] for row in body]) for place in range(len(sheet.header))]
@@ -75,7 +91,7 @@ def _choose_sheet(
             )
     sheets = []
     for about in offered:
-        cells = workbook.get_sheet_by_name(about.name, load_merged_cells=True)
+        cells = _load(workbook, about.name)
         top = cells.to_python(skip_empty_area=False, nrows=settings.header_row or ROWS_SEARCHED)
         rows = [[text_of(cell) for cell in row] for row in top]
         if (place := find_header(rows, names, settings.header_row)) is not None:
@@ -100,9 +116,31 @@ def _choose_sheet(
     return best[0]
 
 
+def _load(workbook: CalamineWorkbook, name: str) -> Any:
+    too_large = InputError(
+        f"The sheet {quoted(name)} spans more than {limits.WORKBOOK_CELLS:,} cells, which is the limit. "
+        "Delete any stray cell far from the data, name another sheet with --sheet, or save the data as CSV."
+    )
+    try:
+        cells = workbook.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:
+        cells = workbook.get_sheet_by_name(name, load_merged_cells=False)
+    except CalamineError as error:
+        if "Cell limit" in str(error):
+            raise too_large from None
+        raise
+    if cells.end and (cells.end[0] + 1) * (cells.end[1] + 1) > limits.WORKBOOK_CELLS:
+        raise too_large
+    return cells
+
+
 def _fill_merged_cells(rows: list[list[object]], sheet: _Sheet) -> None:
     """A cell merged down a column shows its value beside every row that it spans."""
-    for (top, left), (bottom, right) in sheet.cells.merged_cell_ranges:
+    try:
+        merged = sheet.cells.merged_cell_ranges
+    except CalamineError:  # ods
+        return
+    for (top, left), (bottom, right) in merged:
         if left == right and sheet.header_row <= top < len(rows) and left < len(rows[top]):
             for row in rows[top + 1 : bottom + 1]:
                 row[left] = rows[top][left]
