@@ -1,7 +1,9 @@
 """The one path from any table to the columns in use."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import polars as pl
@@ -10,7 +12,7 @@ from reportgen.errors import InputError
 from reportgen.reading.names import find_column
 from reportgen.reading.numbers import NumberCollector, NumberColumn
 from reportgen.reading.rows import Rows
-from reportgen.reading.table import Table, as_text, blank_rows
+from reportgen.reading.table import Chunk, Table, as_text, blank_rows
 from reportgen.reading.texts import TextCollector, TextColumn
 from reportgen.sample import Flags
 
@@ -42,7 +44,7 @@ def collect(
     edges = _Edges()
     overlong: dict[int, int] = {}
     count = 0
-    for chunk in table.chunks(set(places), floats):
+    for chunk in _one_ahead(table.chunks(set(places), floats)):
         overlong |= {row - table.first_row: fields for row, fields in chunk.overlong}
         if len(overlong) > LAST_ROWS:
             raise overlong_error(table, *min(overlong.items()))
@@ -72,6 +74,17 @@ def collect(
         edges.as_text(),
         overlong,
     )
+
+
+def _one_ahead(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
+    """Reads each chunk of a long file in a thread, while the one before it is being cleaned."""
+    yield from islice(chunks, 2)
+    with ThreadPoolExecutor(1) as reader:
+        chunk = next(chunks, None)
+        while chunk is not None:
+            following = reader.submit(lambda: next(chunks, None))
+            yield chunk
+            chunk = following.result()
 
 
 def overlong_error(table: Table, place: int, fields: int) -> InputError:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from reportgen.reading.cells import Cells, Progress, collect, overlong_error
+from reportgen.reading.dates import has_time
 from reportgen.reading.footers import leave_out_footers, leave_out_repeated_headers, leave_out_units
 from reportgen.reading.measures import count_columns
 from reportgen.reading.numbers import NumberCollector, refuse_merged_integers, refuse_unreadable, settle
@@ -17,7 +18,7 @@ def clean_cells(
 ) -> Cells:
     counts = count_columns(settings)
     categories = [*settings.label, *settings.group_by, settings.split, settings.segment, settings.treatment]
-    by_date = settings.date_format is None and settings.period not in categories
+    by_date = not has_time(settings.date_format) and settings.period not in categories
     texts = [
         TextCollector(name, drop_time=by_date and name == settings.period)
         for name in dict.fromkeys([*categories, settings.period])

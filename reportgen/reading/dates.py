@@ -71,7 +71,12 @@ def month_number(text: str) -> int | None:
     return _MONTHS.get(fold(text).rstrip("."))
 
 
+def has_time(date_format: str | None) -> bool:
+    return date_format is not None and re.search("%[HIXc]", date_format) is not None
+
+
 def read_with_format(text: str, date_format: str) -> Span | None:
+    text = text if has_time(date_format) else re.sub(TIME_OF_DAY, " ", text)
     try:
         day = datetime.datetime.strptime(text.strip(), date_format).date()
     except (ValueError, re.error):
@@ -96,6 +101,8 @@ def read_span(text: str, order: Order) -> Span | None:
         if not words:
             return _from_digits(digits, order)
         if len(words) == 1 and words[0] in _MONTHS:
+            if tokens[1:] == words and len(tokens[0]) < 4:  # 24-Mar is more often a day than a year
+                return None
             return _from_month_name(_MONTHS[words[0]], digits)
         if len(words) == 1 and words[0] in _UNIT_WORDS and len(digits) == 2:
             return _from_numbered_part(_UNIT_WORDS[words[0]], digits, tokens[0].isdigit())

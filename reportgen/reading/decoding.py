@@ -8,7 +8,7 @@ from typing import IO
 
 from reportgen.errors import InputError, quoted
 
-BLOCK_BYTES = 1 << 22
+BLOCK_BYTES = 1 << 21
 
 # Strictest first: almost any bytes are valid cp1252.
 _USUAL_ENCODINGS = ["utf_8", "utf_16", "cp1252"]

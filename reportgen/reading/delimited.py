@@ -22,6 +22,7 @@ from reportgen.settings import Settings
 
 _QUOTE, _RETURN, _NEWLINE = b'"\r\n'
 _CELLS_PER_CHUNK = 400_000
+_MOST_BYTES_CARRIED = 10_000
 
 
 def delimited_table(file: File, head: bytes, names: Sequence[str], settings: Settings) -> Table:
@@ -29,8 +30,9 @@ def delimited_table(file: File, head: bytes, names: Sequence[str], settings: Set
 
     def chunks(needed: Collection[int], floats: Collection[int]) -> Iterator[Chunk]:
         blocks = file.text_blocks(settings.encoding)
+        blocks = _ending_outside_quotes(chain([next(blocks)[dialect.data_start :]], blocks))
         row = dialect.header_row + 1
-        for block in chain([next(blocks)[dialect.data_start :]], blocks):
+        for block in blocks:
             frame = _split_regular(block, dialect, floats)
             parts = _split_irregular(block, blocks, dialect, row) if frame is None else [(frame, [])]
             for part, overlong in parts:
@@ -38,6 +40,23 @@ def delimited_table(file: File, head: bytes, names: Sequence[str], settings: Set
                 yield Chunk(part, file.fraction_read, tuple(overlong))
 
     return Table(dialect.header, dialect.header_row + 1, chunks, dialect.separator)
+
+
+def _ending_outside_quotes(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """Moves a row that a block's end cuts in two into the next block, so that both can stay regular."""
+    carried = b""
+    for block in blocks:
+        block, end = carried + block, len(carried) + len(block)
+        is_open = _QUOTE in block and np.count_nonzero(np.frombuffer(block, np.uint8) == _QUOTE) % 2 == 1
+        while is_open and end and len(block) - end < _MOST_BYTES_CARRIED:
+            start = block.rfind(b"\n", 0, end - 1) + 1
+            is_open ^= block.count(b'"', start, end) % 2 == 1
+            end = start
+        end = len(block) if is_open or not end else end
+        carried = block[end:]
+        yield block[:end]
+    if carried:
+        yield carried
 
 
 def _is_regular(block: bytes, separator: str) -> bool:

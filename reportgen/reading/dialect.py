@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from reportgen.errors import InputError, quoted
@@ -42,10 +42,12 @@ def find_dialect(block: bytes, name: str, names: Sequence[str], settings: Settin
     hint = _SEPARATOR_HINT.fullmatch(lines[0]) if lines else None
     given = settings.separator or (hint and hint[1])
     text = "".join(lines)
-    # In a file of one column, a comma can only be a decimal mark.
-    separators = [_checked(given)] if given else [mark for mark in _SEPARATORS if mark in text or mark == ";"]
+    separators = [_checked(given)] if given else [mark for mark in _SEPARATORS if mark in text] or [","]
     tried = (_try(lines, mark, names, settings.header_row, hint is not None) for mark in separators)
     best = max(filter(None, tried), key=lambda dialect: dialect.fit, default=None)
+    if best is not None and not given and (best.separator, len(best.header)) == (",", 1) and "," in text:
+        # In a file of one column, a comma is part of the value.
+        best = replace(best, separator=";")
     if best is None:
         raise no_header_error(name, settings.header_row)
     if not best.fit[0] and _CONTROL.search(text):

@@ -40,7 +40,7 @@ def leave_out_units(cells: Cells) -> None:
     """A first row such as "-, %, EUR" is part of the header."""
     first = min(cells.edges)
     filled = [folded for cell in cells.edges[first] if (folded := fold(cell))]
-    if len(filled) > 1 and all(map(_UNIT.fullmatch, filled)) and len(cells.edges) > 1:
+    if filled and all(map(_UNIT.fullmatch, filled)) and len(cells.edges) > 1:
         others = {fold(cell) for place, row in cells.edges.items() if place != first for cell in row}
         if others.isdisjoint(set(filled) - {"-"}):
             cells.rows.leave_out(cells.rows.only([first]), "a row of units", is_data=False)
@@ -84,15 +84,18 @@ class _LastRow:
         name = next((cell for cell in self._filled if not looks_like_value(cell)), None)
         if name is None:
             # A row of bare sums is known by a label that is no class, and by a gap or another sum.
-            return (
-                not all(self._sound) and self._label_is_sum() and (self._has_gap or self._numbers_are_sums())
-            )
+            is_odd = not all(self._sound) and self._label_is_sum()
+            return is_odd and (self._has_gap or self._numbers_are_sums())
         is_plain = is_totals_word(name) or _STATISTIC.fullmatch(fold(name)) is not None
         if not (is_plain or has_totals_word(name)) or self._is_category(name):
             return False
         if not all(self._sound):
             return is_plain or self._label_is_sum()
-        return is_totals_word(name) and not count_columns(self._settings) and self._label_is_sum()
+        if not is_totals_word(name) or count_columns(self._settings):
+            return False
+        if self._settings.label:
+            return self._label_is_sum()
+        return self._has_gap or self._numbers_are_sums() or "total" in fold(name)
 
     def is_note(self) -> bool:
         opening = fold(self.opening)
@@ -100,20 +103,21 @@ class _LastRow:
             return False
         if is_missing(opening) or looks_like_value(opening) or self._is_category(self.opening):
             return False
-        if _NOTE.match(opening):
-            return True
+        is_alone = len(self._filled) == 1
+        is_sentence = opening.count(" ") >= 2
+        if not self._sound:  # a list of groups to contact, where any text could be data
+            return is_alone and self._has_gap and (is_sentence or _NOTE.match(opening) is not None)
+        is_overlong = self._place in self._cells.overlong
         if any(self._sound):
-            return False
-        if not self._sound:  # a list of groups to contact, where one word is a whole row
-            return len(self._filled) == 1 and self._has_gap and opening.count(" ") >= 2
-        set_apart = not self._cells.rows.in_use[self._place - 1]
-        is_sentence = opening.count(" ") >= 2 and (self._has_gap or bool(self._cells.numbers))
-        return (
-            len(self._filled) == 1
-            or is_sentence
-            or (set_apart and self._has_gap)
-            or self._place in self._cells.overlong
-        )
+            return _NOTE.match(opening) is not None and (len(self._filled) <= 2 or is_overlong)
+        if _NOTE.match(opening) or is_overlong or (is_sentence and (self._has_gap or self._cells.numbers)):
+            return True
+        if self._has_gap and not self._cells.rows.in_use[self._place - 1]:  # set apart by a blank row
+            return True
+        # One word alone is a row with gaps where it could be a name, and a note where it could not.
+        measures = [column.text_at(self._place) for column in self._cells.numbers.values()]
+        measures += [self._cells.texts[name].text_at(self._place) for name in self._settings.label]
+        return is_alone and (self.opening in measures or " " in opening)
 
     def _has_label(self, name: str) -> bool:
         text = self._cells.texts[name].text_at(self._place)
@@ -138,6 +142,8 @@ class _LastRow:
 
     def _is_category(self, cell: str) -> bool:
         """Whether the cell holds a value that rows above it hold too."""
+        if any(cell in row for place, row in self._cells.edges.items() if place < self._place):
+            return True
         return any(
             column.text_at(self._place) == cell and self._repeats(name)
             for name, column in self._cells.texts.items()

@@ -32,16 +32,11 @@ def name_periods(found: Mapping[str, int], settings: Settings) -> Periods:
     orders: tuple[Order, ...] = ("dmy", "mdy", "ymd")
     readings = [{text: span for text in texts if (span := read_span(text, order))} for order in orders]
     complete = [reading for reading in readings if len(reading) == len(texts)]
-    # Two-digit years come first only where nothing else fits.
-    complete = [reading for reading in complete if reading is not readings[2]] or complete
+    # 04.03.24 can nearly always be read year first too. That is a real doubt only if it fits more tightly.
+    if len(complete) > 1 and _days_spanned(readings[2]) >= _days_spanned(complete[0]):
+        complete = [reading for reading in complete if reading is not readings[2]]
     if complete:
-        for text in texts:
-            if (one := complete[0][text]) != (other := complete[-1][text]):
-                raise UnreadablePeriodError(
-                    text,
-                    f"could be {one.name} or {other.name}, and no date in the column settles which. "
-                    f"Give --date-format, {_EXAMPLE_FORMATS}.",
-                )
+        _refuse_two_readings(complete, settings.period_unit)
         return _in_time_order(complete[0], settings.period_unit)
     best = max(readings, key=len)
     if _are_numbered(texts) and not _mostly_dates(best, texts):
@@ -51,6 +46,22 @@ def name_periods(found: Mapping[str, int], settings: Settings) -> Periods:
         "is no date or period that can be put in time order with the others. Correct it, give "
         f"--date-format ({_EXAMPLE_FORMATS}), or use --segment for values that have no order.",
     )
+
+
+def _days_spanned(spans: Mapping[str, Span]) -> int:
+    days = [span.start.toordinal() for span in spans.values()]
+    return max(days, default=0) - min(days, default=0)
+
+
+def _refuse_two_readings(readings: Sequence[Mapping[str, Span]], unit: str) -> None:
+    for text, one in readings[0].items():
+        for other in (reading[text] for reading in readings[1:]):
+            if one != other and one.within(unit) != other.within(unit):
+                raise UnreadablePeriodError(
+                    text,
+                    f"could be {one.name} or {other.name}, and no date in the column settles which. "
+                    f"Give --date-format, {_EXAMPLE_FORMATS}.",
+                )
 
 
 def _mostly_dates(dates: Mapping[str, Span], texts: Sequence[str]) -> bool:
@@ -71,7 +82,9 @@ def _by_format(texts: Sequence[str], date_format: str) -> dict[str, Span]:
     spans = {}
     for text in texts:
         # Real date cells arrive in ISO form, however the sheet displays them.
-        span = read_with_format(text, date_format) or (_ISO_DATE.fullmatch(text) and read_span(text, "ymd"))
+        span = read_with_format(text, date_format) or (
+            _ISO_DATE.fullmatch(text.strip()) and read_span(text, "ymd")
+        )
         if not span:
             raise UnreadablePeriodError(
                 text, f"does not fit --date-format {quoted(date_format)}. Correct the cell or the format."

@@ -5,6 +5,7 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
+from reportgen.errors import quoted
 from reportgen.reading.cells import Cells
 from reportgen.reading.measures import count_columns
 from reportgen.reading.spelling import fold, is_missing
@@ -18,6 +19,7 @@ _WORDS = (
     r"|\w*ergebnis|zwischensumme|razem|итого|всего|合计|总计|合計|総計"
 )
 _TOTALS_WORD = re.compile(rf"\b({_WORDS})\b|^σ$")
+_NEAR = 0.25
 # Each candidate costs a pass over the rows.
 _MOST_CELLS_COMPARED = 200_000_000
 
@@ -63,6 +65,25 @@ def leave_out_totals(cells: Cells, settings: Settings) -> None:
     grand = places[(worded | unnamed)[places] & ~totals[places] & _equal(counts[places], half)]
     totals[grand[-1:]] = True
     rows.leave_out(totals, TOTALS_ROW, is_data=False)
+    _refuse_near_total(cells, counts, names)
+
+
+def _refuse_near_total(cells: Cells, counts: Floats, names: list[str]) -> None:
+    """A "Total" that was rounded, or not updated after an edit, would double the data as surely."""
+    places = np.flatnonzero(cells.rows.in_use)
+    if len(places) < 3:
+        return
+    for place in places[[0, -1]].tolist():
+        name = next((cell for cell in cells.edges.get(place, ()) if is_totals_word(cell)), None)
+        own, others = counts[place], counts[places].sum(axis=0) - counts[place]
+        if name is not None and fold(name) != "all" and own.any() and np.allclose(own, others, rtol=_NEAR):
+            at = int(np.abs(own - others).argmax())
+            raise cells.rows.error(
+                place,
+                names[at],
+                f"{quoted(name)} looks like a totals row, but has {own[at]:,.15g} where the other rows add "
+                f"up to {others[at]:,.15g}. Delete the row, or rename it if it is data.",
+            )
 
 
 def _equal(counts: Floats, sums: Floats) -> Flags:

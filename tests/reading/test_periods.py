@@ -52,6 +52,17 @@ def test_units_and_order(texts, unit, names):
     assert periods(texts, period_unit=unit) == names
 
 
+@pytest.mark.parametrize("texts", [["24-03-04", "24-03-15"], ["15-Mar", "20-Apr"]])
+def test_a_day_is_not_taken_for_a_year(texts):
+    with pytest.raises(InputError, match="--date-format"):
+        periods(texts)
+
+
+def test_a_date_format_need_not_mention_the_time():
+    for date_format in ("%d/%m/%Y", "%d/%m/%Y %H:%M"):
+        assert periods(["01/02/2024 10:30"], date_format=date_format) == ["2024-02"]
+
+
 def test_day_and_month_are_never_guessed():
     texts = ["01/02/2024", "01/03/2024"]
     with pytest.raises(InputError, match=r"Row 1, column 't'.*--date-format"):

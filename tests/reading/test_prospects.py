@@ -15,6 +15,11 @@ def test_cells_stay_as_they_were(save):
     assert [entry.first_rows for entry in prospects.left_out] == [(6,), (5,)]
 
 
+def test_a_totals_row_is_not_contacted(save):
+    path = save("name;s\nAnn;0,5\n#B7;0,25\nTotal;0,75\n")
+    assert read_prospects(path, settings(), score_column="s", groups=None).scores.tolist() == [0.5, 0.25]
+
+
 def test_a_single_column_of_decimal_commas(save):
     prospects = read_prospects(save("s\n0,5\n0,25\n"), settings(), score_column="s", groups=None)
     assert prospects.scores.tolist() == [0.5, 0.25]

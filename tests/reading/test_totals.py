@@ -35,6 +35,11 @@ def test_a_total_needs_both_the_name_and_the_sum(save, rows):
     assert counted(save(HEADER + rows)).origin.rows_used == rows.count("\n")
 
 
+def test_a_total_that_nearly_adds_up_is_an_error(save):
+    with pytest.raises(InputError, match=r"Row 4, column 'cases'.*has 100 where the other rows add up to 97"):
+        counted(save(HEADER + BODY + "Total,43,100\n"))
+
+
 def test_an_empty_group_is_counted_in_the_total(save):
     assert left_out(counted(save(HEADER + BODY + ",4,9\nTotal,47,106\n"))) == {"a totals row": (5,)}
 
