@@ -8,10 +8,13 @@ from typing import Any
 
 from reportgen.analysis.describing import describe
 from reportgen.combinations import check_combination
+from reportgen.counting.source import Source
+from reportgen.engines.choosing import UnservedError, choose_engine
 from reportgen.errors import InputError, quoted
 from reportgen.look import look_of
 from reportgen.reading import read_dataset
 from reportgen.report.description import Description
+from reportgen.sample import Dataset
 from reportgen.settings import Settings, parse_options
 from reportgen.workings.preparing import prepare
 from reportgen.workings.study import Study
@@ -37,9 +40,21 @@ def settings_from(options: Mapping[str, Any]) -> Settings:
 
 def build_from(data: Any, settings: Settings, progress: Callable[[float], None] | None = None) -> Built:
     look, made = look_of(settings), _now()
-    dataset, settings = read_dataset(data, settings, progress)
-    study = prepare(dataset, settings)
-    return Built(describe(study, look, made), study)
+
+    def built(rows: Dataset | Source, settled: Settings) -> Built:
+        study = prepare(rows, settled)
+        return Built(describe(study, look, made), study)
+
+    if (choice := choose_engine(data, settings)) != "memory":
+        from reportgen.engines.opening import opened
+
+        try:
+            with opened(choice, data, settings, progress) as (source, settled):
+                return built(source, settled)
+        except UnservedError:
+            if choice != "duckdb if it can":
+                raise
+    return built(*read_dataset(data, settings, progress))
 
 
 def _now() -> datetime:

@@ -1,0 +1,58 @@
+"""Whether data goes to an engine. Every run asks, so this imports none of them."""
+
+import os
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, Literal
+
+from reportgen.errors import InputError, quoted
+from reportgen.settings import Settings
+
+LARGE_FILE_BYTES = 2_000_000_000
+
+Choice = Literal["memory", "spark", "duckdb", "duckdb if it can"]
+
+
+class UnservedError(InputError):
+    """An engine cannot do this, though the same data held in memory might."""
+
+
+def choose_engine(data: Any, settings: Settings) -> Choice:
+    if settings.query is not None and data is not None:
+        raise InputError("--query names its own data, as in FROM 'scores.parquet'. Leave the file out.")
+    what, engine = _needed(data, settings)
+    if engine is not None and settings.engine not in (None, engine):
+        raise InputError(f"--engine {settings.engine} cannot read {what}. Leave --engine out.")
+    if engine is not None:
+        return engine
+    path = path_of(data)
+    if settings.engine == "duckdb":
+        if path is None or str(data) == "-":
+            raise InputError("--engine duckdb reads CSV and Parquet files, not frames or standard input.")
+        return "duckdb"
+    is_large = path is not None and os.path.isfile(path) and path.stat().st_size > LARGE_FILE_BYTES  # noqa: PTH113
+    return "duckdb if it can" if settings.engine is None and is_large and find_spec("duckdb") else "memory"
+
+
+def path_of(data: Any) -> Path | None:
+    # Unlike Path's own methods, those of os.path never raise on an odd name.
+    return Path(os.path.expanduser(data)) if isinstance(data, str | os.PathLike) else None  # noqa: PTH111
+
+
+def is_pattern(path: Path) -> bool:
+    return bool(set(str(path)) & set("*?[")) and "\n" not in str(path) and not os.path.lexists(path)
+
+
+def _needed(data: Any, settings: Settings) -> tuple[str, Literal["spark", "duckdb"] | None]:
+    """What the data is, and the one engine that can read it."""
+    types = {(kind.__module__.partition(".")[0], kind.__name__) for kind in type(data).__mro__}
+    path = path_of(data)
+    if settings.query is not None:
+        return "--query", "duckdb"
+    if any(name == "DuckDBPyRelation" for _, name in types):
+        return "a DuckDB relation", "duckdb"
+    if ("pyspark", "DataFrame") in types:
+        return "a Spark DataFrame", "spark"
+    if path is not None and str(data) and (os.path.isdir(path) or is_pattern(path)):  # noqa: PTH112
+        return f"the many files of {quoted(path)}", "duckdb"
+    return "", None

@@ -1,0 +1,64 @@
+"""The columns that the options name, as texts and as doubles, whatever types the engine holds them in."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from reportgen.engines import sql
+from reportgen.engines.engine import Engine, Given, Kind
+from reportgen.engines.numerals import check_written, written_columns
+from reportgen.reading.dates import TIME_OF_DAY
+from reportgen.reading.measures import count_columns
+from reportgen.reading.names import find_column
+from reportgen.reading.spelling import text_of
+from reportgen.settings import Settings
+
+
+@dataclass(frozen=True)
+class Columns:
+    """By the user's name for each, its column in `table`. An empty text is '', and an empty number NULL."""
+
+    table: str
+    texts: Mapping[str, str]
+    numbers: Mapping[str, str]
+    kinds: Mapping[str, Kind]
+
+    def spelt(self, name: str, text: str) -> str:
+        """An engine's text for a typed cell, as reading in memory spells it."""
+        kind = self.kinds[name] if text else "text"
+        if kind == "float":
+            return text_of(float(text))
+        if kind == "timestamp":
+            return text.removesuffix("+00").removesuffix(" 00:00:00")
+        return text.title() if kind == "boolean" else text
+
+
+def read_columns(engine: Engine, given: Given, scores: Sequence[str], settings: Settings) -> Columns:
+    categories = [*settings.label, *settings.group_by, settings.split, settings.segment, settings.treatment]
+    text_names = [name for name in (*categories, settings.period) if name is not None]
+    measures = (*count_columns(settings), settings.weight, settings.amount)
+    number_names = [name for name in (*scores, *measures) if name is not None]
+    places = {name: find_column(given.header, name, "the report") for name in text_names + number_names}
+    kinds = {name: given.kinds[place] for name, place in places.items()}
+    texts = {name: f"text{places[name]}" for name in text_names}
+    numbers = {name: f"number{places[name]}" for name in number_names}
+
+    formulas = {}
+    for name, column in texts.items():
+        is_date = name not in categories and settings.date_format is None
+        formulas[column] = _as_text(f"c{places[name]}", kinds[name], is_date)
+    for name, column in numbers.items():
+        formulas |= written_columns(f"c{places[name]}", kinds[name], column, settings.decimal)
+    query = f"{sql.select(formulas)} FROM {given.table(sorted(set(places.values())))}"
+    is_parsed = any(kinds[name] == "text" for name in numbers)
+    table = f"({query})" if given.is_stored and not is_parsed else engine.keep(query)
+    for name, column in numbers.items():
+        if kinds[name] in ("text", "integer"):
+            check_written(engine, table, column, name, given, settings)
+    return Columns(table, texts, numbers, kinds)
+
+
+def _as_text(column: str, kind: Kind, is_date: bool) -> str:
+    if is_date and kind == "timestamp":
+        column = f"CAST({column} AS DATE)"
+    text = f"COALESCE(CAST({column} AS TEXT), '')"
+    return f"REGEXP_REPLACE({text}, {sql.text(TIME_OF_DAY)}, ' ')" if is_date and kind == "text" else text

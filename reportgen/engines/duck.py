@@ -1,0 +1,147 @@
+"""DuckDB on a connection of our own, which keeps to a memory limit by spilling to a temporary folder."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import duckdb
+
+from reportgen.engines import sql
+from reportgen.engines.choosing import UnservedError
+from reportgen.engines.engine import Engine, Given, Kind, Meter
+from reportgen.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MEMORY_LIMIT, MEMORY_VARIABLE = "1GB", "REPORTGEN_DUCKDB_MEMORY"
+# A thread that has less than this cannot spill fast enough to stay under the limit.
+_BYTES_PER_THREAD = 250_000_000
+_POLL_SECONDS = 0.2
+_KINDS: dict[str, Kind] = {
+    "float|double": "float",
+    "u?(tiny|small|big|huge)int|u?integer": "integer",
+    "decimal": "decimal",
+    "boolean": "boolean",
+    "timestamp.*": "timestamp",
+}
+
+Result = TypeVar("Result")
+
+
+class DuckEngine(Engine):
+    name = "DuckDB"
+
+    def __init__(self, connection: duckdb.DuckDBPyConnection, folder: Path, meter: Meter) -> None:
+        super().__init__(meter)
+        self._connection, self._folder = connection, folder
+
+    def fetch(self, query: str) -> dict[str, list[Any]]:
+        rows = self._watched(lambda: self._connection.execute(query).fetchall())
+        names = [column[0] for column in self._connection.description]
+        return {name: [row[place] for row in rows] for place, name in enumerate(names)}
+
+    def _keep(self, name: str, query: str) -> None:
+        self.fetch(f"CREATE TABLE {name} AS {query}")
+
+    def _send(self, name: str, frame: "pd.DataFrame") -> None:
+        self._connection.from_df(frame).create(name)
+
+    def _drop(self, name: str) -> None:
+        self._connection.execute(f"DROP TABLE IF EXISTS {name}")
+
+    def _watched(self, work: Callable[[], Result]) -> Result:
+        """The query gets a thread, so that this one can show progress and hear Ctrl-C."""
+        with ThreadPoolExecutor(1) as pool:
+            running = pool.submit(work)
+            try:
+                while not wait([running], _POLL_SECONDS).done:
+                    self.meter.show(self._connection.query_progress() / 100)
+            except BaseException:
+                self._connection.interrupt()
+                raise
+            return running.result()
+
+    def of_query(self, query: str, name: str = "DuckDB query") -> Given:
+        statements = self._connection.extract_statements(query)
+        if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
+            raise InputError("--query needs one SELECT statement, and nothing else.")
+        relation = self._connection.sql(query)
+
+        def table(places: Sequence[int]) -> str:
+            _by_place(relation, places).create_view("given")
+            return "given"
+
+        return _given(name, relation, table)
+
+    def of_relation(self, relation: duckdb.DuckDBPyRelation) -> Given:
+        """The columns in use are copied through a file, so the user's connection is only ever read."""
+
+        def table(places: Sequence[int]) -> str:
+            copy = str(self._folder / "relation.parquet")
+            _by_place(relation, places).write_parquet(copy)
+            return f"read_parquet({sql.text(copy)}, hive_partitioning = false)"
+
+        return _given("DuckDB relation", relation, table)
+
+
+def _by_place(relation: duckdb.DuckDBPyRelation, places: Sequence[int]) -> duckdb.DuckDBPyRelation:
+    return relation.project(", ".join(f"#{place + 1} AS c{place}" for place in places))
+
+
+def _given(name: str, relation: duckdb.DuckDBPyRelation, table: Callable[[Sequence[int]], str]) -> Given:
+    return Given(name, tuple(relation.columns), tuple(_kind(each.id) for each in relation.types), table)
+
+
+def _kind(type_name: str) -> Kind:
+    for pattern, kind in _KINDS.items():
+        if re.fullmatch(pattern, type_name):
+            return kind
+    return "text"
+
+
+@contextmanager
+def duck_engine(meter: Meter) -> Iterator[DuckEngine]:
+    with TemporaryDirectory(prefix="reportgen-") as folder:
+        options: dict[str, Any] = {
+            "memory_limit": os.environ.get(MEMORY_VARIABLE) or MEMORY_LIMIT,
+            "temp_directory": str(Path(folder, "spill")),
+            "preserve_insertion_order": False,
+            "autoinstall_known_extensions": False,
+            "python_enable_replacements": False,
+        }
+        try:
+            with closing(duckdb.connect(config=options)) as connection:
+                _prepare(connection)
+                yield DuckEngine(connection, Path(folder), meter)
+        except duckdb.Error as error:
+            raise _explained(error) from None
+
+
+def _prepare(connection: duckdb.DuckDBPyConnection) -> None:
+    settings = "SELECT current_setting('threads'), parse_formatted_bytes(current_setting('memory_limit'))"
+    threads, memory = connection.execute(settings).fetchall()[0]
+    connection.execute(f"SET threads = {min(threads, max(round(memory / _BYTES_PER_THREAD), 1))}")
+    connection.execute("SET enable_progress_bar = true; SET enable_progress_bar_print = false")
+    connection.execute("SET TimeZone = 'UTC'")  # so that a period does not depend on the machine
+
+
+def _explained(error: duckdb.Error) -> InputError:
+    lines = [line for line in str(error).splitlines() if line.strip()]
+    if isinstance(error, duckdb.OutOfMemoryException):
+        return InputError(
+            f"DuckDB ran out of room: {lines[0]} Give it more memory, as in {MEMORY_VARIABLE}=8GB, "
+            "or set TMPDIR to a folder on a larger disk."
+        )
+    if "CSV" in lines[0]:
+        cause = [line for line in lines[1:3] if not line.startswith("Original Line")]
+        return UnservedError(
+            f"DuckDB reads only regular CSV in UTF-8. {'. '.join([lines[0], *cause])[:300].rstrip('.')}. "
+            "Correct the file, or read it with --engine memory."
+        )
+    return InputError(f"DuckDB cannot read the data. {lines[0][:300]}")

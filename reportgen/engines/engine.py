@@ -1,0 +1,111 @@
+"""What the counting asks of an engine, and what an engine says about the data it was given."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+from uuid import uuid4
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from reportgen.sample import Floats
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# The most rows that one query about a ranking brings back.
+FEW_ROWS = 5_000
+
+Kind = Literal["float", "integer", "decimal", "boolean", "timestamp", "text"]
+Numbers = dict[str, Floats]
+
+
+@dataclass(frozen=True)
+class Given:
+    """`table(places)` holds at least those columns, named c0, c1 and so on by their place in the header."""
+
+    name: str  # for the report, so with no folder and no SQL
+    header: tuple[str, ...]
+    kinds: tuple[Kind, ...]
+    table: Callable[[Sequence[int]], str]
+    is_stored: bool = False  # whether reading it again is cheap, and gives the same rows
+    separator: str | None = None
+    sha256: Callable[[], str | None] = lambda: None
+
+
+class Meter:
+    """Progress through stages, each of which has a share of the whole run."""
+
+    def __init__(self, progress: Callable[[float], None] | None) -> None:
+        self._progress = progress
+        self._start = self._share = self._shown = 0.0
+
+    def begin(self, share: float) -> None:
+        self._start, self._share = self._start + self._share, share
+        self.show(0.0)
+
+    def show(self, of_stage: float) -> None:
+        self._shown = max(self._shown, min(self._start + self._share * of_stage, 0.99))
+        if self._progress is not None:
+            self._progress(self._shown)
+
+
+class Engine(ABC):
+    """Takes SQL in DuckDB's dialect."""
+
+    name: str
+
+    def __init__(self, meter: Meter) -> None:
+        self.meter = meter
+        self._tables: list[str] = []
+
+    @abstractmethod
+    def fetch(self, query: str) -> dict[str, list[Any]]: ...
+
+    @abstractmethod
+    def _keep(self, name: str, query: str) -> None: ...
+
+    @abstractmethod
+    def _send(self, name: str, frame: "pd.DataFrame") -> None: ...
+
+    @abstractmethod
+    def _drop(self, name: str) -> None: ...
+
+    def numbers(self, query: str) -> Numbers:
+        """NULL becomes NaN."""
+        return {name: np.array(values, dtype=float) for name, values in self.fetch(query).items()}
+
+    def count(self, rows: str) -> int:
+        return int(self.fetch(f"SELECT COUNT(*) AS size FROM {rows}")["size"][0])
+
+    def keep(self, query: str) -> str:
+        """A table that holds the query's result, inside the engine."""
+        self._keep(name := self._new_table(), query)
+        return name
+
+    def send(self, columns: Mapping[str, ArrayLike]) -> str:
+        """A small table to join with."""
+        import pandas as pd
+
+        self._send(name := self._new_table(), pd.DataFrame(dict(columns)))
+        return name
+
+    def drop(self, name: str) -> None:
+        self._tables.remove(name)
+        self._drop(name)
+
+    @contextmanager
+    def scratch(self) -> Iterator[None]:
+        """Drops the tables that are made inside it."""
+        earlier = set(self._tables)
+        try:
+            yield
+        finally:
+            for name in [name for name in reversed(self._tables) if name not in earlier]:
+                self.drop(name)
+
+    def _new_table(self) -> str:
+        self._tables.append(f"reportgen_{uuid4().hex}")
+        return self._tables[-1]

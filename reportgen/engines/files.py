@@ -1,0 +1,122 @@
+"""A file, a folder or a pattern becomes a DuckDB scan."""
+
+import glob
+import gzip
+import os
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import IO, cast
+
+from reportgen.engines import sql
+from reportgen.engines.choosing import UnservedError, is_pattern
+from reportgen.engines.duck import DuckEngine
+from reportgen.engines.engine import Given
+from reportgen.errors import InputError, quoted
+from reportgen.reading.files import File
+from reportgen.reading.names import named_columns
+from reportgen.reading.sources import open_table
+from reportgen.reading.table import Table
+from reportgen.settings import Settings
+
+_PARQUET, _GZIP = b"PAR1", b"\x1f\x8b"
+
+
+def given_files(engine: DuckEngine, path: Path, settings: Settings) -> Given:
+    paths = _paths(path)
+    if paths == [path] and path.exists() and not path.is_file():
+        raise UnservedError("DuckDB cannot read a pipe twice. Save it to a file, or give --engine memory.")
+    # The header and the separator are found as for any other file, because DuckDB would guess them.
+    table, file = open_table(paths[0], named_columns(settings), settings)
+    assert file is not None
+    name = file.name if paths == [path] else _bare_name(path)
+    try:
+        is_parquet = _start(paths[0], len(_PARQUET)) == _PARQUET
+        scan = _parquet_scan(paths, path) if is_parquet else _csv_scan(paths, table, file)
+    except (OSError, EOFError) as error:
+        raise InputError(f"A file of {quoted(name)} cannot be read: {error}.") from None
+    given = engine.of_query(f"SELECT * FROM {scan}", name)
+    return replace(
+        given,
+        # DuckDB renames a column that differs from another only in case.
+        header=table.header + given.header[len(table.header) :],
+        is_stored=is_parquet,
+        separator=table.separator,
+        sha256=file.sha256 if paths == [path] else given.sha256,
+    )
+
+
+def _paths(path: Path) -> list[Path]:
+    if is_pattern(path):
+        found = [Path(each) for each in glob.glob(str(path), recursive=True)]  # noqa: PTH207
+        # Spark leaves markers such as _SUCCESS beside its files.
+        found = [each for each in found if each.is_file() and (each.suffix or each.stat().st_size)]
+        if not found:
+            raise InputError(f"No file matches {quoted(path, 200)}. Check the pattern.")
+        return sorted(found)
+    if not path.is_dir():
+        return [path]
+    if (path / "_delta_log").exists() or any(path.glob("metadata/*.metadata.json")):
+        raise InputError(
+            f"{quoted(path, 200)} is a Delta or Iceberg table, whose files include deleted rows. "
+            "Read it with --query, or pass it as a Spark DataFrame."
+        )
+    found = [
+        each
+        for each in path.rglob("*.parquet")
+        if each.is_file() and not any(part.startswith((".", "_")) for part in each.relative_to(path).parts)
+    ]
+    if not found:
+        raise InputError(
+            f"{quoted(path, 200)} is a folder with no Parquet files. Name a file in it, or a pattern such as "
+            f"{quoted(path / '*.csv', 200)}."
+        )
+    return sorted(found)
+
+
+def _bare_name(path: Path) -> str:
+    return os.fsencode(path.name).decode(errors="replace") if is_pattern(path) else "*.parquet"
+
+
+def _listed(paths: list[Path]) -> str:
+    """DuckDB takes every name for a pattern."""
+    return f"[{sql.texts(glob.escape(str(path.absolute())) for path in paths)}]"
+
+
+def _parquet_scan(paths: list[Path], given: Path) -> str:
+    # Matched by place, a later file's doubles would be rounded to the first file's integers.
+    options = "union_by_name = true, hive_types_autocast = false"
+    if paths == [given] or not any("=" in part for part in paths[0].parent.parts):
+        options = "union_by_name = true, hive_partitioning = false"
+    return f"read_parquet({_listed(paths)}, {options})"
+
+
+def _csv_scan(paths: list[Path], table: Table, file: File) -> str:
+    if table.separator is None:
+        raise UnservedError(
+            f"DuckDB reads CSV and Parquet, and {quoted(file.name)} is neither. Give --engine memory."
+        )
+    is_packed = _start(paths[0], len(_GZIP)) == _GZIP
+    heading = _first_lines(paths[0], table.first_row - 1, is_packed)
+    for path in paths[1:]:
+        if _first_lines(path, table.first_row - 1, is_packed) != heading:
+            raise InputError(
+                f"{quoted(path.name)} does not start with the same header as {quoted(file.name)}. "
+                "Give all the files the same columns in the same order, or narrow the pattern."
+            )
+    columns = ", ".join(f"'c{place}': 'VARCHAR'" for place in range(len(table.header)))
+    return (
+        f"read_csv({_listed(paths)}, auto_detect = false, header = false, skip = {table.first_row - 1}, "
+        f"columns = {{{columns}}}, delim = {sql.text(table.separator)}, quote = '\"', escape = '\"', "
+        f"strict_mode = true, hive_partitioning = false, compression = '{'gzip' if is_packed else 'none'}')"
+    )
+
+
+def _start(path: Path, size: int) -> bytes:
+    with path.open("rb") as stream:
+        return stream.read(size)
+
+
+def _first_lines(path: Path, lines: int, is_packed: bool) -> list[bytes]:
+    with cast(IO[bytes], gzip.open(path)) if is_packed else path.open("rb") as stream:
+        return [line.rstrip() for line in islice(stream, lines)]

@@ -1,0 +1,134 @@
+"""A grouped report: the engine adds up each group, and the sums are a small dataset like any other."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from reportgen import limits
+from reportgen.counting.memory import take
+from reportgen.counting.tally import AMOUNT, NEGATIVES, POSITIVES, squared
+from reportgen.engines import sql
+from reportgen.engines.choosing import UnservedError
+from reportgen.engines.engine import Engine
+from reportgen.engines.kinds import KindTexts
+from reportgen.engines.rows import CodedRows
+from reportgen.engines.survey import Survey
+from reportgen.errors import InputError, listed
+from reportgen.reading.categories import read_groups
+from reportgen.reading.cells import Cells
+from reportgen.reading.measures import count_columns
+from reportgen.reading.numbers import NumberColumn
+from reportgen.reading.rows import Rows
+from reportgen.reading.texts import TextColumn
+from reportgen.reading.totals import leave_out_totals
+from reportgen.sample import Categories, Dataset, Floats, Groups, Integers, Sample
+from reportgen.settings import Settings
+
+# Spellings are merged after they come back, so there may be more of them than groups.
+_MOST_SPELLINGS = 2 * limits.GROUPS
+_MOST_CELLS = 500_000
+
+
+def grouped_dataset(engine: Engine, rows: CodedRows, survey: Survey) -> Dataset:
+    settings, columns, measures = rows.settings, rows.columns, rows.measures(0)
+    names = [columns.texts[name] for name in settings.group_by]
+    keys = [*names, "is_labelled", *(f"{facet}_code" for facet in rows.values)]
+    totals = {"size": "COUNT(*)", **{name: f"SUM({formula})" for name, formula in measures.items()}}
+    table = engine.keep(sql.grouped({key: key for key in keys}, totals, rows.table))
+    _check_size(engine, table, names, settings)
+    found = engine.fetch(f"SELECT * FROM {table}")
+
+    sizes = np.array(found["size"], np.int64)
+    sums = {name: np.array(found[name], float) for name in measures}
+    texts = [
+        KindTexts.of(name, [columns.spelt(name, cell) for cell in found[columns.texts[name]]], sizes)
+        for name in settings.group_by
+    ]
+    facets = {
+        facet: Categories(np.array(found[f"{facet}_code"], np.intp), values)
+        for facet, values in rows.values.items()
+    }
+    if settings.positives is not None:
+        _refuse_totals(engine, texts, facets, sums, settings)
+    sample = _two_rows_a_cell(_groups(texts, sizes, settings), facets, sums)
+    labelled = np.tile(np.array(found["is_labelled"], np.bool_), 2)
+    pending = None if labelled.all() else replace(take(sample, np.flatnonzero(~labelled)), positive=())
+    return Dataset(
+        survey.origin, survey.models, survey.roles, take(sample, np.flatnonzero(labelled)), pending
+    )
+
+
+def _check_size(engine: Engine, table: str, names: list[str], settings: Settings) -> None:
+    if (cells := engine.count(table)) <= _MOST_SPELLINGS:
+        return
+    if engine.count(f"(SELECT DISTINCT {', '.join(names)} FROM {table})") > _MOST_SPELLINGS:
+        raise InputError(
+            f"Grouping by {listed(settings.group_by)} makes more groups than the limit of {limits.GROUPS:,}. "
+            "Group by fewer columns, or leave out any that identifies a row."
+        )
+    if cells > _MOST_CELLS:
+        raise UnservedError(
+            f"--group-by with --split, --segment or --period makes {cells:,} combinations, and the limit in "
+            f"{engine.name} is {_MOST_CELLS:,}. Group by fewer columns, or compare less at once."
+        )
+
+
+def _groups(texts: list[KindTexts], sizes: Integers, settings: Settings) -> Groups:
+    if sizes.sum() <= _MOST_SPELLINGS and not count_columns(settings):
+        # So few rows may be a group each, which reading refuses once it sees them all.
+        every_row = [TextColumn(each.name, each.codes.repeat(sizes), each.texts) for each in texts]
+        read_groups(every_row, _all_in_use(int(sizes.sum())), rows_are_counts=False)
+    return read_groups(list(texts), _all_in_use(len(sizes)), rows_are_counts=True)
+
+
+def _all_in_use(rows: int) -> Rows:
+    return Rows(np.ones(rows, np.bool_), 1)
+
+
+def _refuse_totals(
+    engine: Engine,
+    texts: list[KindTexts],
+    facets: Mapping[str, Categories],
+    sums: Mapping[str, Floats],
+    settings: Settings,
+) -> None:
+    """Which rows a subtotal covers depends on their order, which an engine does not keep."""
+    counts = zip(count_columns(settings), (sums[POSITIVES], sums[NEGATIVES]), strict=True)
+    no_texts = np.zeros(0, np.intp), pl.Series(dtype=pl.String)
+    numbers = {name: NumberColumn(name, values, *no_texts, None) for name, values in counts}
+    named: dict[str, TextColumn] = {each.name: each for each in texts}
+    for facet, each in facets.items():
+        named[getattr(settings, facet)] = TextColumn(facet, each.codes, list(each.values))
+    rows = _all_in_use(len(sums[POSITIVES]))
+    leave_out_totals(Cells(rows, named, numbers, {}, {}), settings)
+    if rows.left_out:
+        raise UnservedError(
+            f"The counts include a totals row, which {engine.name} would count twice. "
+            "Remove it, or read the file with --engine memory."
+        )
+
+
+def _two_rows_a_cell(groups: Groups, facets: Mapping[str, Categories], sums: Mapping[str, Floats]) -> Sample:
+    """All the positives, and then all the negatives."""
+    cells = len(groups.codes)
+
+    def both(of_positives: str, of_negatives: str = "") -> Floats | None:
+        if of_positives not in sums:
+            return None
+        return np.append(sums[of_positives], sums.get(of_negatives, np.zeros(cells)))
+
+    twice = {facet: replace(each, codes=np.tile(each.codes, 2)) for facet, each in facets.items()}
+    return Sample(
+        scores=(),
+        positive=(np.repeat([True, False], cells),),
+        groups=replace(groups, codes=np.tile(groups.codes, 2)),
+        weight=both(POSITIVES, NEGATIVES),
+        weight_squared=both(squared(POSITIVES), squared(NEGATIVES)),
+        amount=both(AMOUNT),
+        amount_squared=both(squared(AMOUNT)),
+        split=twice.get("split"),
+        segment=twice.get("segment"),
+        period=twice.get("period"),
+    )

@@ -1,0 +1,43 @@
+"""Shows an engine's table to the rules that choose a label and a score, without bringing it back."""
+
+from collections.abc import Collection, Iterator
+
+import polars as pl
+
+from reportgen.engines import sql
+from reportgen.engines.engine import Engine, Given
+from reportgen.reading.table import Chunk, Table, column_from_cells
+
+_FIRST_ROWS = 1_000
+_FEW_VALUES = 60
+
+
+def sampled_table(engine: Engine, given: Given) -> Table:
+    """The first rows; then, as rows may be sorted by the label, every value of the columns with few."""
+
+    def chunks(needed: Collection[int], floats: Collection[int]) -> Iterator[Chunk]:
+        if not needed:
+            return
+        table = given.table(sorted(needed))
+        texts = {f"c{place}": f"CAST(c{place} AS TEXT)" for place in needed}
+        found = engine.fetch(f"{sql.select(texts)} FROM {table} LIMIT {_FIRST_ROWS}")
+        first = {place: found[f"c{place}"] for place in needed}
+        yield _chunk(first)
+        if any(len(cells) == _FIRST_ROWS for cells in first.values()):
+            few = {place for place, cells in first.items() if len(set(cells)) <= _FEW_VALUES}
+            yield _chunk({place: _values(engine, table, place) if place in few else [] for place in needed})
+
+    return Table(given.header, 1, chunks, has_blank_rows=False)
+
+
+def _values(engine: Engine, table: str, place: int) -> list[str | None]:
+    """A few rows of each value are enough to tell a class from a slip."""
+    query = sql.grouped({"cell": f"CAST(c{place} AS TEXT)"}, {"size": "COUNT(*)"}, table)
+    found = engine.fetch(f"{query} LIMIT {_FEW_VALUES}")
+    return [cell for cell, size in zip(*found.values(), strict=True) for _ in range(min(size, 10))]
+
+
+def _chunk(columns: dict[int, list[str | None]]) -> Chunk:
+    rows = max(map(len, columns.values()))
+    padded = {place: cells + [None] * (rows - len(cells)) for place, cells in columns.items()}
+    return Chunk(pl.DataFrame([column_from_cells(place, cells) for place, cells in padded.items()]))

@@ -1,0 +1,98 @@
+"""Numbers in an engine. It parses only plain ones, and one text of each form is checked against reading."""
+
+import numpy as np
+import polars as pl
+
+from reportgen.engines import sql
+from reportgen.engines.choosing import UnservedError
+from reportgen.engines.engine import Engine, Given, Kind
+from reportgen.engines.kinds import RowKinds
+from reportgen.errors import quoted
+from reportgen.reading.measures import count_columns
+from reportgen.reading.numbers import NumberCollector, refuse_unreadable, settle
+from reportgen.reading.spelling import MISSING
+from reportgen.settings import Settings
+
+_LARGEST_EXACT = 2**53
+_THOUSANDS_OR_DECIMALS = "^[+-]?[1-9][0-9]{0,2}[.][0-9]{3}$"
+# The forms of a text. Whether 1.200 is a thousand depends on its zeros, and on the forms beside it.
+_EMPTY, _WHOLE, _DECIMALS, _DOUBTFUL, _DOUBTFUL_0, _DOUBTFUL_000, _HUGE, _OTHER = range(8)
+_STAND_INS = {_EMPTY: "", _WHOLE: "1", _DECIMALS: "0.5"}
+
+
+def written_columns(column: str, kind: Kind, name: str, decimal: str | None) -> dict[str, str]:
+    """The value; and where it may be misread, its form and, for a rare form, its text."""
+    if kind == "float":
+        return {name: f"CASE WHEN NOT ISNAN({column}) THEN CAST({column} AS DOUBLE) END"}
+    if kind == "boolean":
+        return {name: f"CAST(CAST({column} AS INT) AS DOUBLE)"}
+    text = f"TRIM(CAST({column} AS TEXT))"
+    if kind == "decimal":  # a direct cast is not always the nearest double
+        return {name: f"CAST({text} AS DOUBLE)"}
+    if kind == "integer":
+        value = f"CAST({column} AS DOUBLE)"
+        form = f"CASE WHEN ABS({value}) >= {_LARGEST_EXACT} THEN {_HUGE} ELSE {_WHOLE} END"
+    else:
+        with_point = f"REPLACE({text}, ',', '.')" if decimal == "," else text
+        value = f"NULLIF(TRY_CAST({with_point} AS DOUBLE), {sql.number(np.nan)})"
+        form = _form(text, value, decimal)
+    return {
+        name: value,
+        f"{name}_form": f"CAST({form} AS TINYINT)",
+        f"{name}_text": f"CASE WHEN {form} > {_DECIMALS} THEN {text} END",
+    }
+
+
+def _form(text: str, value: str, decimal: str | None) -> str:
+    mark = decimal or "."
+    plain = f"^[+-]?([0-9]+[{mark}]?[0-9]*|[{mark}][0-9]+)([eE][+-]?[0-9]+)?$"
+    missing = sql.texts(sorted({*MISSING, "none"}))
+    doubtful = f"LENGTH({text}) < 9 AND REGEXP_MATCHES({text}, '{_THOUSANDS_OR_DECIMALS}')"
+    return f"""CASE
+        WHEN {text} IS NULL THEN {_EMPTY}
+        WHEN NOT REGEXP_MATCHES({text}, '{plain}') THEN
+            CASE WHEN LOWER({text}) IN ({missing}) THEN {_EMPTY} ELSE {_OTHER} END
+        WHEN {text} NOT LIKE '%{mark}%' THEN
+            CASE WHEN ABS({value}) >= {_LARGEST_EXACT} AND LOWER({text}) NOT LIKE '%e%' THEN {_HUGE}
+            ELSE {_WHOLE} END
+        WHEN {doubtful} THEN
+            CASE WHEN {text} LIKE '%000' THEN {_DOUBTFUL_000} WHEN {text} LIKE '%0' THEN {_DOUBTFUL_0}
+            ELSE {_DOUBTFUL} END
+        ELSE {_DECIMALS} END"""
+
+
+def check_written(
+    engine: Engine, table: str, column: str, name: str, given: Given, settings: Settings
+) -> None:
+    found = engine.fetch(sql.grouped({"form": f"{column}_form"}, {"example": f"MIN({column}_text)"}, table))
+    examples = dict(sorted(zip(found["form"], found["example"], strict=True)))
+    if _HUGE in examples:
+        raise UnservedError(
+            f"Column {quoted(name)}: {quoted(examples[_HUGE])} is too large to be told apart from the whole "
+            "numbers next to it. Subtract a constant from the column, or use its ranks."
+        )
+    if _OTHER in examples:
+        _read([examples[_OTHER]], name, given, settings)  # refuses what is no number at all
+        raise _not_plain(engine, examples[_OTHER], name)
+    if settings.decimal is None and max(examples, default=_EMPTY) > _DECIMALS:
+        texts = [example or _STAND_INS[form] for form, example in examples.items()]
+        if _read(texts, name, given, settings) != float(texts[-1]):
+            raise _not_plain(engine, texts[-1], name)
+
+
+def _read(texts: list[str], name: str, given: Given, settings: Settings) -> float:
+    """The last text's value, where a column of these texts is read in memory."""
+    collector, rows = NumberCollector(name, settings.decimal), RowKinds(np.ones(len(texts), np.int64))
+    collector.add(pl.Series(texts, dtype=pl.String))
+    column, whole = collector.finish(), name in count_columns(settings)
+    unreadable = settle(column, rows, settings.decimal, whole=whole, comma_file=given.separator == ",")
+    refuse_unreadable(column, unreadable, rows, settings.decimal)
+    return float(column.values[-1])
+
+
+def _not_plain(engine: Engine, text: str, name: str) -> UnservedError:
+    return UnservedError(
+        f"Column {quoted(name)}: {engine.name} reads only plain numbers, with no thousands separator, "
+        f"currency or percent sign, and would misread {quoted(text)}. For a decimal comma give --decimal , "
+        "and otherwise store the column as numbers, or read the file with --engine memory."
+    )

@@ -1,0 +1,113 @@
+"""From data and options to what the analyses count from, for as long as the engine is open."""
+
+import codecs
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from importlib.util import find_spec
+from typing import Any
+
+from reportgen.counting.source import Source
+from reportgen.engines.choosing import Choice, UnservedError, path_of
+from reportgen.engines.columns import read_columns
+from reportgen.engines.engine import Engine, Given, Meter
+from reportgen.engines.groups import grouped_dataset
+from reportgen.engines.inferring import sampled_table
+from reportgen.engines.rows import code_rows
+from reportgen.engines.source import EngineSource
+from reportgen.engines.survey import survey
+from reportgen.errors import InputError
+from reportgen.options import flag_of
+from reportgen.reading.inference import infer_columns
+from reportgen.reading.names import check_column_counts, respell
+from reportgen.reading.outcomes import plan_models
+from reportgen.sample import Dataset
+from reportgen.settings import Settings
+
+_PACKAGES = {"duckdb": ("duckdb",), "spark": ("pyspark", "sqlglot")}
+_TEXT_FILE_OPTIONS = ("header_row", "separator", "encoding")
+
+
+@contextmanager
+def opened(
+    choice: Choice, data: Any, settings: Settings, progress: Callable[[float], None] | None
+) -> Iterator[tuple[Dataset | Source, Settings]]:
+    """As from `read_dataset`, the settings come back with their columns filled in and respelt."""
+    extra = "spark" if choice == "spark" else "duckdb"
+    _check_installed(extra)
+    check_column_counts(settings)
+    _refuse_options(settings)
+    with _engine(extra, data, settings, Meter(progress)) as (engine, given):
+        yield _counted(engine, given, settings)
+    if progress is not None:
+        progress(1.0)
+
+
+def _check_installed(extra: str) -> None:
+    for package in _PACKAGES[extra]:
+        if find_spec(package) is None:
+            raise InputError(
+                f"Reading this data needs {package}, which is not installed. "
+                f'In the folder that reportgen was installed from, run: pip install ".[{extra}]"'
+            )
+
+
+def _refuse_options(settings: Settings) -> None:
+    if len(settings.score) > 1 and len(settings.label) <= 1:
+        raise UnservedError(
+            "DuckDB and Spark cannot take several --score columns: comparing models needs their rows side by "
+            "side. Report on each by itself, or compare them on a sample in memory."
+        )
+    if settings.sheet is not None:
+        raise UnservedError("--sheet is for workbooks, which DuckDB and Spark do not read. Leave it out.")
+    if settings.encoding is not None and not _is_utf8(settings.encoding):
+        raise UnservedError(
+            "DuckDB and Spark take no --encoding but UTF-8. Convert the file, or give --engine memory."
+        )
+
+
+def _is_utf8(encoding: str) -> bool:
+    with suppress(LookupError, ValueError):
+        return codecs.lookup(encoding).name in ("utf-8", "utf-8-sig", "ascii")
+    return False
+
+
+@contextmanager
+def _engine(extra: str, data: Any, settings: Settings, meter: Meter) -> Iterator[tuple[Engine, Given]]:
+    if extra == "spark":
+        from reportgen.engines.spark import spark_engine
+
+        with spark_engine(data, meter) as spark:
+            yield spark, spark.given()
+        return
+    from reportgen.engines.duck import duck_engine
+    from reportgen.engines.files import given_files
+
+    with duck_engine(meter) as duck:
+        if settings.query is not None:
+            yield duck, duck.of_query(settings.query)
+        elif (path := path_of(data)) is not None:
+            yield duck, given_files(duck, path, settings)
+        else:
+            yield duck, duck.of_relation(data)
+
+
+def _counted(engine: Engine, given: Given, settings: Settings) -> tuple[Dataset | Source, Settings]:
+    for option in _TEXT_FILE_OPTIONS if given.separator is None else ():
+        if getattr(settings, option) is not None:
+            raise UnservedError(f"{flag_of(option)} is for CSV files, and this is not one. Leave it out.")
+    reading = 0.5 if settings.group_by else 0.05 if given.is_stored else 0.3
+    engine.meter.begin(reading)
+    table = sampled_table(engine, given)
+    settings = respell(infer_columns(table, respell(settings, given.header)), given.header)
+    planned = plan_models(settings, given.header)
+    columns = read_columns(
+        engine, given, [each.score_column for each in planned if each.score_column], settings
+    )
+    surveyed = survey(engine, columns, planned, given.name, settings)
+    surveyed = replace(surveyed, origin=replace(surveyed.origin, sha256=given.sha256()))
+    rows = code_rows(engine, columns, surveyed, settings)
+    if settings.group_by:
+        engine.meter.begin(1 - reading)
+        return grouped_dataset(engine, rows, surveyed), settings
+    return EngineSource(engine, rows, surveyed, 1 - reading), settings

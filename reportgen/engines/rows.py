@@ -1,0 +1,125 @@
+"""The rows in use, inside the engine: their codes, and the measures that a tally adds up."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reportgen import limits
+from reportgen.counting.tally import AMOUNT, ARMS, NEGATIVES, POSITIVES, squared
+from reportgen.engines import sql
+from reportgen.engines.columns import Columns
+from reportgen.engines.engine import FEW_ROWS, Engine
+from reportgen.engines.kinds import KindTexts, RowKinds
+from reportgen.engines.survey import Survey, required_numbers
+from reportgen.reading.categories import check_count, read_categories
+from reportgen.settings import Settings
+
+
+@dataclass(frozen=True)
+class CodedRows:
+    """`table` adds is_labelled, is_treated, is_positive0 and so on, and a code for each of the `values`."""
+
+    table: str
+    columns: Columns
+    values: Mapping[str, tuple[str, ...]]  # of the split, the segment and the period, where given
+    settings: Settings
+
+    def measures(self, model: int) -> dict[str, str]:
+        settings, numbers = self.settings, self.columns.numbers
+        if settings.positives is not None:
+            return self._ready_counts(numbers[settings.positives])
+        positive = f"is_positive{model}" if settings.label else "TRUE"
+        classes = {POSITIVES: positive, NEGATIVES: f"NOT {positive}"}
+        if settings.treatment is not None:
+            cells = [
+                f"{arm} AND {each}" for arm in ("is_treated", "NOT is_treated") for each in classes.values()
+            ]
+            classes |= dict(zip(ARMS, cells, strict=True))
+        count, weight = (numbers.get(name or "", sql.number(1)) for name in (settings.count, settings.weight))
+        measures = {}
+        for name, belongs in classes.items():
+            measures[name] = _only(belongs, f"{count} * {weight}")
+            if settings.weight is not None:
+                measures[squared(name)] = _only(belongs, f"{count} * ({weight} * {weight})")
+        if settings.amount is not None:
+            amount = f"({weight} * {numbers[settings.amount]})"
+            measures[AMOUNT] = _only(positive, f"{count} * {amount}")
+            measures[squared(AMOUNT)] = _only(positive, f"{count} * ({amount} * {amount})")
+        return measures
+
+    def all_as_positives(self) -> dict[str, str]:
+        measures = self.measures(0)
+        merged = {POSITIVES: f"{measures[POSITIVES]} + {measures[NEGATIVES]}", NEGATIVES: sql.number(0)}
+        if squared(POSITIVES) in measures:
+            merged[squared(POSITIVES)] = f"{measures[squared(POSITIVES)]} + {measures[squared(NEGATIVES)]}"
+            merged[squared(NEGATIVES)] = sql.number(0)
+        return merged
+
+    def _ready_counts(self, positives: str) -> dict[str, str]:
+        settings, numbers = self.settings, self.columns.numbers
+        negatives = (
+            numbers.get(settings.negatives or "") or f"({numbers[settings.total or '']} - {positives})"
+        )
+        measures = {POSITIVES: positives, NEGATIVES: negatives}
+        if settings.amount is not None:
+            amount = numbers[settings.amount]
+            measures[AMOUNT] = _only(f"{positives} > 0", amount)
+            measures[squared(AMOUNT)] = _only(f"{positives} > 0", f"{amount} * {amount} / {positives}")
+        return measures
+
+
+def _only(condition: str, value: str) -> str:
+    return f"CASE WHEN {condition} THEN {value} ELSE 0 END"
+
+
+def code_rows(engine: Engine, columns: Columns, survey: Survey, settings: Settings) -> CodedRows:
+    complete = [f"{columns.numbers[name]} IS NOT NULL" for name in required_numbers(survey.models, settings)]
+    table = f"(SELECT * FROM {columns.table} WHERE {' AND '.join(complete) or 'TRUE'})"
+    codes: dict[str, NDArray[Any]] = {"is_labelled": survey.labelled}
+    codes |= {f"is_positive{model}": flags for model, flags in enumerate(survey.positive)}
+    if survey.treated is not None:
+        codes["is_treated"] = survey.treated
+    values = {}
+    for facet, categories in (("split", survey.split), ("period", survey.period)):
+        if categories is not None:
+            codes[f"{facet}_code"], values[facet] = categories.codes.astype(np.int64), categories.values
+    if survey.texts:
+        placed = np.flatnonzero(survey.placed)
+        texts = {column: [cells[kind] for kind in placed] for column, cells in survey.texts.items()}
+        table = _coded(engine, table, texts, {name: each[placed] for name, each in codes.items()})
+    else:
+        table = f"(SELECT *, TRUE AS is_labelled FROM {table})"
+    if settings.segment is not None:
+        table, values["segment"] = _with_segments(engine, table, columns, settings.segment)
+    return CodedRows(table, columns, values, settings)
+
+
+def _with_segments(engine: Engine, table: str, columns: Columns, name: str) -> tuple[str, tuple[str, ...]]:
+    """Segments are no part of the survey, where they would multiply the dates."""
+    column, remedy = columns.texts[name], "Name a column with fewer, or merge some first."
+    spellings = engine.keep(sql.grouped({"cell": column}, {"size": "COUNT(*)"}, table))
+    if (size := engine.count(spellings)) > FEW_ROWS:
+        check_count(size, limits.SEGMENTS, name, "--segment", remedy)
+    found = engine.fetch(f"SELECT * FROM {spellings}")
+    sizes = np.array(found["size"], np.int64)
+    texts = KindTexts.of(name, [columns.spelt(name, cell) for cell in found["cell"]], sizes)
+    segments = read_categories(texts, RowKinds(sizes))
+    check_count(len(segments.values), limits.SEGMENTS, name, "--segment", remedy)
+    codes = {"segment_code": segments.codes.astype(np.int64)}
+    return _coded(engine, table, {column: found["cell"]}, codes), segments.values
+
+
+def _coded(
+    engine: Engine, table: str, texts: Mapping[str, list[str]], codes: Mapping[str, NDArray[Any]]
+) -> str:
+    """The rows that hold these combinations of texts, with the codes of each."""
+    distinct = list({cells: place for place, cells in enumerate(zip(*texts.values(), strict=True))}.values())
+    keys = {column: [cells[place] for place in distinct] for column, cells in texts.items()}
+    lookup = engine.send({**keys, **{name: each[distinct] for name, each in codes.items()}})
+    same = " AND ".join(f"r.{column} = l.{column}" for column in texts)
+    return (
+        f"(SELECT r.*, {', '.join(f'l.{name}' for name in codes)} FROM {table} r JOIN {lookup} l ON {same})"
+    )

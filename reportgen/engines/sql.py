@@ -1,0 +1,35 @@
+"""Pieces of SQL, in DuckDB's dialect. Columns go by their place, so no user's name needs quoting."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+
+def number(value: float) -> str:
+    """A bare 0.1 would be a decimal, and could round to another double."""
+    return f"CAST('{float(value)!r}' AS DOUBLE)"
+
+
+def text(value: str) -> str:
+    return "'" + value.replace("'", "''") + "'"
+
+
+def texts(values: Iterable[str]) -> str:
+    return ", ".join(map(text, values))
+
+
+def select(columns: Mapping[str, str]) -> str:
+    return "SELECT " + ", ".join(f"{formula} AS {name}" for name, formula in columns.items())
+
+
+def grouped(keys: Mapping[str, str], sums: Mapping[str, str], rows: str) -> str:
+    places = ", ".join(str(place + 1) for place in range(len(keys)))
+    return f"{select({**keys, **sums})} FROM {rows} GROUP BY {places}"
+
+
+def cuts_below(column: str, cuts: Sequence[float], first: int = 0) -> str:
+    """How many of the ascending cuts lie below the column's value, found by bisection."""
+    if not cuts:
+        return str(first)
+    middle = len(cuts) // 2
+    lower = cuts_below(column, cuts[:middle], first)
+    upper = cuts_below(column, cuts[middle + 1 :], first + middle + 1)
+    return f"CASE WHEN {column} <= {number(cuts[middle])} THEN {lower} ELSE {upper} END"
