@@ -153,4 +153,5 @@ class Report:
         """In a frame of its own, so that its styles and the notebook's never meet."""
         page = html.escape(outputs.page(self.description).decode())
         title = html.escape(self.description.title)
-        return f'<iframe title="{title}" sandbox="allow-scripts" style="width:100%;height:760px;border:0" srcdoc="{page}"></iframe>'
+        frame = 'sandbox="allow-scripts" style="width:100%;height:760px;border:0"'
+        return f'<iframe title="{title}" {frame} srcdoc="{page}"></iframe>'

@@ -106,7 +106,7 @@ def contact_list(study: Study, path: Path) -> ContactList:
 
 
 def _best_first(scores: Floats, high_is_best: bool) -> Integers:
-    """The rows that have a score. Ties go in a seeded random order, since a file's own order is rarely fair."""
+    """The rows that have a score. Ties go in seeded random order: a file's own is rarely fair."""
     rows = np.flatnonzero(np.isfinite(scores))
     keys = -scores[rows] if high_is_best else scores[rows]
     order = np.argsort(keys)

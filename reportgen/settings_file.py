@@ -35,8 +35,8 @@ def _toml(path: Path) -> dict[str, Any]:
         raise InputError("TOML must be saved as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
         raise InputError(
-            f'this is not valid TOML: {error}. Write lines such as label = "responded" and cost = 2.5, and put '
-            "a Windows path in single quotes."
+            f"this is not valid TOML: {error}. Write lines such as cost = 2.5 and label = 'responded', "
+            "with text and Windows paths in single quotes."
         ) from None
 
 

@@ -173,9 +173,7 @@ def _rule_note(study: Study, view: View) -> Expr:
     )
     whole = when(stop.is_limited, "The budget or capacity sets this stop.", "No limit stands in the way.")
     invitation = "Type a cost above." if view.curve.amount is not None else INVITATION
-    return when(
-        stop.priced, when(all_of(stop.rows > 0, stop.position.splits_a_step), part, whole), invitation
-    )
+    return when(stop.priced, when(stop.tied > 0, part, whole), invitation)
 
 
 def _precision(view: View) -> Expr:

@@ -8,7 +8,7 @@ import numpy as np
 
 from reportgen.analysis.key_figures import ranking_figures
 from reportgen.analysis.part import interval_columns, labels
-from reportgen.counting.resampling import percentile_interval, redraw, sliced
+from reportgen.counting.resampling import percentile_interval, redraw
 from reportgen.counting.source import Facet, Ranking
 from reportgen.counting.tally import NEGATIVES, POSITIVES, ByClass
 from reportgen.counting.thinning import Request
@@ -27,7 +27,6 @@ from reportgen.workings.view import View
 
 NOT_ESTIMABLE = "not estimable"
 PART_ROWS = 60
-PART_SLICES = 20
 
 
 def totals_within(view: View, counted: ByClass) -> Totals:
@@ -51,7 +50,7 @@ def top_lift(ranking: Ranking | None, view: View, top: Callable[[Expr], float]) 
     edge = np.array([top(rows)])
     depth = edge / rows.value
     gain = tally.between(POSITIVES, edge, weights)[0] / tally.total(POSITIVES)
-    draws = redraw(sliced(tally, weights, PART_SLICES, edge), weights)
+    draws = redraw(ranking.slices, weights)
     drawn = cumulative_lift(Constant(draws.share_at(draws.responses, depth)), Constant(depth)).value
     low, high = np.ravel(percentile_interval(drawn))
     return TopLift(

@@ -50,9 +50,11 @@ def _is_no_better(study: Study, view: View) -> bool:
 
 
 def _auc_interval(study: Study, view: View) -> tuple[float, float, float]:
-    statistics = view.ranking.statistics
-    auc = statistics.auc if study.cross_validation is None else float(study.cross_validation.auc.value)
-    return auc, *auc_interval(auc, statistics.auc_variance)
+    folds, statistics = study.cross_validation, view.ranking.statistics
+    auc, variance = (
+        (statistics.auc, statistics.auc_variance) if folds is None else (folds.auc.value, folds.auc_variance)
+    )
+    return auc, *auc_interval(auc, variance)
 
 
 def _no_better_than_random(study: Study, view: View) -> Iterator[Noted]:

@@ -27,8 +27,8 @@ def folds_of(sums: Sums) -> Iterator[tuple[Sums, Sums]]:
             dealt.append(generator.multivariate_hypergeometric(left, int(left.sum()) // folds_left))
             left -= dealt[-1]
         shares[measure] = np.array(dealt) / np.maximum(whole, 1)
-    if AMOUNT in sums:
-        shares[AMOUNT] = shares[POSITIVES]
+    followers = {AMOUNT: POSITIVES, squared(POSITIVES): POSITIVES, squared(NEGATIVES): NEGATIVES}
+    shares |= {measure: shares[leader] for measure, leader in followers.items() if measure in sums}
     for fold in range(FOLDS):
         yield (
             {measure: sums[measure] * (1 - share[fold]) for measure, share in shares.items()},

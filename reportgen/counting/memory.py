@@ -10,7 +10,7 @@ from reportgen.counting.sorting import SortedRows
 from reportgen.counting.source import Facet, Plan, Ranking
 from reportgen.counting.statistics import statistics_of
 from reportgen.counting.tally import Tally
-from reportgen.counting.thinning import Request, optional_depths, thin
+from reportgen.counting.thinning import Request, optional_depths
 from reportgen.sample import Categories, Dataset, Groups, Integers, Model, Origin, Roles, Sample
 
 # Up to here every score gets a row before thinning. Past it, runs of negatives are merged first.
@@ -94,12 +94,13 @@ def rank_rows(sample: Sample, high_is_best: bool, plan: Plan) -> Ranking:
         ends[rows.around(np.concatenate((requested_places(rows, request), optional)))] = True
     tally = rows.tally(np.flatnonzero(ends))
     del ends
-    statistics = statistics_of(tally, request.weights, distinct_scores)
-    tally = thin(tally, request)
-    if request.calibrates and high_is_best and tally.scores[-1] >= 0 and tally.scores[0] <= 1:
-        tally = replace(tally, running={**tally.running, **rows.score_sums(tally.scores)})
-        statistics = replace(statistics, score_squares=rows.score_squares())
-    return Ranking(tally, statistics)
+    ranking = Ranking.of(tally, statistics_of(tally, request.weights, distinct_scores), request)
+    kept = ranking.tally
+    if request.calibrates and high_is_best and kept.scores[-1] >= 0 and kept.scores[0] <= 1:
+        kept = replace(kept, running={**kept.running, **rows.score_sums(kept.scores)})
+        statistics = replace(ranking.statistics, score_squares=rows.score_squares())
+        return replace(ranking, tally=kept, statistics=statistics)
+    return ranking
 
 
 def requested_places(rows: SortedRows, request: Request) -> Integers:

@@ -10,9 +10,7 @@ import numpy as np
 
 from reportgen.counting.arms import qini_curves
 from reportgen.counting.inference import ALPHA
-from reportgen.counting.sorting import distinct
 from reportgen.counting.tally import AMOUNT, ARMS, NEGATIVES, POSITIVES, ByClass, Tally, squared
-from reportgen.counting.thinning import spread
 from reportgen.sample import Floats
 
 DRAWS = 1000
@@ -39,18 +37,6 @@ class Draws:
     def share_at(self, curve: Floats, depths: Floats) -> Floats:
         with np.errstate(invalid="ignore", divide="ignore"):
             return self.at(curve, depths) / curve[:, -1:]
-
-
-def sliced(tally: Tally, weights: ByClass, slices: int, positions: Floats) -> Tally:
-    """A short tally that is fine at the top and has a break at each of the positions."""
-    if len(tally) <= slices:
-        return tally
-    rows = tally.locate(np.append(positions, spread(slices) * np.dot(tally.totals, weights)), weights)
-    # A long tie needs its start as well as its end.
-    contacts = tally.contacts(weights)
-    long = rows[contacts[rows] - contacts[rows - 1] > 0.2 * contacts[-1] / slices]
-    long = long[~tally.merged[long]]
-    return tally.take(distinct(rows, long - 1, np.array([len(tally) - 1])))
 
 
 def redraw_cells(cells: Mapping[str, Floats], draws: int = DRAWS) -> dict[str, Floats]:

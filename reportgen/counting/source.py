@@ -6,7 +6,7 @@ from typing import Literal, Protocol
 
 from reportgen.counting.statistics import Statistics
 from reportgen.counting.tally import ByClass, Tally
-from reportgen.counting.thinning import Request
+from reportgen.counting.thinning import Request, sliced, thin
 from reportgen.sample import Model, Origin, Roles
 
 Facet = Literal["segment", "period"]
@@ -19,6 +19,12 @@ class Ranking:
 
     tally: Tally
     statistics: Statistics
+    slices: Tally  # for resampling
+
+    @classmethod
+    def of(cls, tally: Tally, statistics: Statistics, request: Request) -> "Ranking":
+        """From a tally that has every row the request needs, and one at each of its `optional_depths`."""
+        return cls(thin(tally, request), statistics, sliced(tally, request))
 
 
 class Source(Protocol):

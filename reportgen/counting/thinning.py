@@ -13,6 +13,7 @@ from reportgen.sample import Floats, Integers
 
 NEAR_BEST = 0.95
 USEFUL_LIFT = 2.0
+MOST_BREAKS = 110
 WHOLE_PERCENTS = np.arange(101) / 100
 
 
@@ -24,6 +25,7 @@ class Request:
     weights: ByClass = AS_COUNTED
     positions: Floats = field(default_factory=lambda: np.empty(0))
     thresholds: Floats = field(default_factory=lambda: np.empty(0))
+    slices: int = 20  # how finely it is cut for resampling
     decides: bool = False  # whether a best stop will be searched in it
     limit: float | None = None  # the most contacts allowed
     cost: float | None = None
@@ -37,8 +39,8 @@ def spread(rows: int) -> Floats:
 
 
 def optional_depths(request: Request) -> Floats:
-    """Every depth at which `thin` may want a row beyond those requested."""
-    return np.concatenate((WHOLE_PERCENTS, spread(request.rows)))
+    """Every depth at which `thin` or `sliced` may want a row beyond those requested."""
+    return np.concatenate((WHOLE_PERCENTS, spread(request.rows), spread(request.slices)))
 
 
 def thin(tally: Tally, request: Request) -> Tally:
@@ -65,6 +67,18 @@ def thin(tally: Tally, request: Request) -> Tally:
     depths = depths[np.linspace(0, len(depths) - 1, room).astype(np.intp)]
     kept = distinct(kept, located(depths * contacts[-1]))
     return tally.take(kept[(kept >= 0) & (kept < len(tally))])
+
+
+def sliced(tally: Tally, request: Request) -> Tally:
+    """A short tally to resample: fine at the top, and the same however far the table is thinned."""
+    if len(tally) <= request.slices:
+        return tally
+    contacts = tally.contacts(request.weights)
+    positions = np.append(request.positions[-MOST_BREAKS:], spread(request.slices) * contacts[-1])
+    rows = tally.locate(positions, request.weights)
+    # A long tie needs its start as well as its end.
+    long = rows[contacts[rows] - contacts[rows - 1] > 0.2 * contacts[-1] / request.slices]
+    return tally.take(distinct(rows, long[~tally.merged[long]] - 1, np.array([len(tally) - 1])))
 
 
 def benefits(tally: Tally, weights: ByClass) -> tuple[Floats, Floats | None]:

@@ -77,7 +77,7 @@ class SheetWriter:
         self.heights[row] = min(max(self.heights.get(row, LINE), lines * line + padding), 540)
 
     def _across(self, row: int, column: int, text: Expr, role: str, character: float = 6.3) -> int:
-        """Text from this column to the last. Merged cells never grow by themselves, so the row is sized here."""
+        """Text from this column to the last. Merged cells never grow by themselves, so this sizes the row."""
         last, style = len(self._sheet.widths) - 1, self._style(role)
         if last > column:
             self.worksheet.merge_range(row, column, row, last, "", style)

@@ -10,7 +10,7 @@ from reportgen.counting.folds import FOLDS, Sums, folds_of
 from reportgen.counting.memory import without_empty_rows
 from reportgen.counting.sorting import SortedRows
 from reportgen.counting.statistics import statistics_of
-from reportgen.counting.tally import AMOUNT, NEGATIVES, POSITIVES, ByClass, Tally
+from reportgen.counting.tally import AMOUNT, NEGATIVES, POSITIVES, ByClass, Tally, squared
 from reportgen.counting.thinning import WHOLE_PERCENTS
 from reportgen.report.cells import Cell, Column, Topic
 from reportgen.report.expression import Constant, Expr
@@ -32,6 +32,7 @@ TOPIC = Topic("Cross-validation")
 @dataclass(frozen=True)
 class Fold:
     auc: float
+    auc_variance: float
     gain: Floats  # at whole percents
     amount_gain: Floats
     profit: float
@@ -44,6 +45,8 @@ class CrossValidation:
         self._view = view
         self._folds = [_fold(view, training, held_out) for training, held_out in folds_of(sums)]
         self.auc = TOPIC.cell("AUC", fixed(self._mean("auc"), view.same_counts), STATISTIC)
+        # Each row serves to fit and to judge, which on noise doubles the variance of a mean of folds.
+        self.auc_variance = 2 * float(self._mean("auc_variance")) / FOLDS
         self.gains = self._curve("Cross-validated gain", "gain")
         lifts = fixed(cumulative_lift(self.gains, view.grid.depth), view.same_data)
         self.lifts = view.topic("Curves").column("Cross-validated lift", lifts, LIFT)
@@ -116,7 +119,8 @@ def _fold(view: View, training: Sums, held_out: Sums) -> Fold:
     if view.stop.priced.value:
         trained = Curve(counts_of(_tally(probability, training), UNPLACED, true_rate))
         profit = _profit(view, trained, curve, tally)
-    return Fold(statistics_of(tally, curve.totals.class_weights, len(tally)).auc, gain, amount_gain, profit)
+    statistics = statistics_of(tally, curve.totals.class_weights, len(tally))
+    return Fold(statistics.auc, statistics.auc_variance, gain, amount_gain, profit)
 
 
 def _profit(view: View, trained: Curve, held_out: Curve, tally: Tally) -> float:
@@ -133,10 +137,12 @@ def _profit(view: View, trained: Curve, held_out: Curve, tally: Tally) -> float:
 def _tally(probability: Floats, sums: Sums) -> Tally:
     """Each group as two rows: its positives and its negatives."""
     amount = np.append(sums[AMOUNT], np.zeros(len(probability))) if AMOUNT in sums else None
+    squares = [sums[name] for name in map(squared, (POSITIVES, NEGATIVES)) if name in sums]
     sample = Sample(
         (np.tile(probability, 2),),
         (np.repeat([True, False], len(probability)),),
         weight=np.append(sums[POSITIVES], sums[NEGATIVES]),
+        weight_squared=np.append(*squares) if squares else None,
         amount=amount,
         amount_squared=amount,
     )

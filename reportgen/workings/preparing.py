@@ -28,6 +28,7 @@ from reportgen.workings.view import TOP_DEPTHS, View, titled
 from reportgen.workings.words import Words
 
 ENOUGH_TO_JUDGE_DIRECTION = 10
+SLICES = 150
 
 
 def prepare(data: Dataset | Source, settings: Settings) -> Study:
@@ -81,6 +82,7 @@ class _Ranker:
             LIVE_GROUPS if is_live else settings.max_thresholds,
             totals.class_weights,
             np.concatenate((self.cutter.positions(totals.rows), depths * totals.rows.value, [limit])),
+            slices=SLICES,
             decides=True,
             limit=limit if limit < totals.rows.value * (1 - 1e-12) else None,
             cost=settings.cost,

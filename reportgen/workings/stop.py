@@ -106,8 +106,8 @@ class Stop:
         self.threshold = self.if_priced(
             when(self.rows > 0, position.after(curve.counts.threshold), UNDEFINED)
         )
-        tied = when(self.rows > 0, position.across(curve.contacts) * scale, 0)
-        self.tied = self._cell("Rows at its last threshold", tied, WHOLE)
+        tied = when(all_of(self.rows > 0, position.splits_a_step), position.across(curve.contacts) * scale, 0)
+        self.tied = self._cell("Rows in the tie that a limit splits", tied, WHOLE)
         self.tied_taken = self._cell("Of those, taken", self.tied * position.share, WHOLE)
 
     def rule(self, rules: Column) -> Expr:

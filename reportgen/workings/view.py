@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.counting.inference import Rates, auc_interval
-from reportgen.counting.resampling import Draws, percentile_interval, redraw, sliced
+from reportgen.counting.resampling import Draws, percentile_interval, redraw
 from reportgen.counting.source import Ranking
 from reportgen.counting.tally import ByClass, Tally
 from reportgen.counting.thinning import WHOLE_PERCENTS
@@ -34,7 +34,6 @@ from reportgen.workings.inputs import Inputs, same_counts
 from reportgen.workings.rules import rules
 from reportgen.workings.stop import Stop
 
-SLICES = 150
 TOP_DEPTHS = np.array([0.01, 0.02, 0.05, 0.1, 0.2])
 
 
@@ -210,11 +209,8 @@ class View:
 
     @cached_property
     def draws(self) -> Draws:
-        marks = np.array([self.stop.rows.value, self.at_depth.contacts.value, *self.bin_edges[:100]])
         true_rate = None if np.isnan(self.inputs.base_rate.value) else self.inputs.base_rate.value
-        return redraw(
-            sliced(self.tally, self.weights, SLICES, marks[np.isfinite(marks)]), self.weights, true_rate
-        )
+        return redraw(self.ranking.slices, self.weights, true_rate)
 
     def gain_interval(self, depths: Floats) -> tuple[Floats, Floats]:
         return percentile_interval(drawn_gain(self.curve, self.draws, depths))

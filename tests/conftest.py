@@ -1,0 +1,24 @@
+import os
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import HealthCheck, settings
+
+from reportgen.cli import command
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """The command, in an empty folder. Any exception but its own exit fails the test."""
+    monkeypatch.chdir(tmp_path)
+
+    def invoke(*arguments, **options):
+        words = [os.fspath(each) if isinstance(each, os.PathLike) else str(each) for each in arguments]
+        return CliRunner().invoke(command, words, catch_exceptions=False, **options)
+
+    return invoke

@@ -1,0 +1,49 @@
+"""Seeded data from known models, and short ways to ask for a report."""
+
+import numpy as np
+
+import reportgen
+from tests.support.programs import ROOT
+
+EXAMPLES = ROOT / "examples"
+
+
+def scored(rows, base_rate=0.1, separation=1.0, seed=0, decimals=None):
+    """Scores are normal, and `separation` higher for positives: the AUC is Phi(separation / sqrt 2)."""
+    random = np.random.default_rng(seed)
+    y = random.random(rows) < base_rate
+    s = random.normal(size=rows) + separation * y
+    return {"y": y.astype(int), "s": s if decimals is None else s.round(decimals)}
+
+
+def from_counts(*groups):
+    """Rows from (score, positives, negatives)."""
+    y = [label for _, positives, negatives in groups for label in [1] * positives + [0] * negatives]
+    return {"y": y, "s": [score for score, *counts in groups for _ in range(sum(counts))]}
+
+
+def report_of(columns, **options):
+    return reportgen.build(columns, **{"label": "y", "score": "s", **options})
+
+
+def grouped(counts, **options):
+    """A report from {group: (positives, negatives)}."""
+    positives, negatives = zip(*counts.values(), strict=True)
+    columns = {"g": list(counts), "p": list(positives), "n": list(negatives)}
+    return reportgen.build(columns, group_by="g", positives="p", negatives="n", **options)
+
+
+def column(report, table, name):
+    return report.tables[table][name].tolist()
+
+
+def first(report, table):
+    return report.tables[table].iloc[0]
+
+
+def codes(report, level=None):
+    return [finding.code for finding in report.findings if level in (None, finding.level)]
+
+
+def text_of(report, code):
+    return next(finding.text for finding in report.findings if finding.code == code)

@@ -1,0 +1,83 @@
+"""Options from TOML, and from a workbook that came back edited."""
+
+import json
+import shutil
+from pathlib import Path
+
+import openpyxl
+import pytest
+
+from reportgen.building import settings_from
+from reportgen.errors import InputError
+from tests.support import office
+from tests.support.samples import EXAMPLES, grouped
+
+STORED = Path(__file__).parent / "stored"
+
+
+def test_stored_toml_still_reads_and_the_command_line_wins(run):
+    Path("monthly").mkdir()
+    shutil.copy(STORED / "settings-1.toml", "monthly/report.toml")
+    result = run(EXAMPLES / "campaign.csv", "--settings", "monthly/report.toml", "--cost", 3, "--json")
+    tables = json.loads(result.stdout)["tables"]
+    decision = tables["decision"][0]
+    assert decision["profit"] == decision["positives"] * 30.5 - decision["contacts"] * 3
+    assert [row["depth"] for row in tables["chosen_depth"]] == [0.25, 0.25]
+    assert Path("monthly/reports/monthly.xlsx").is_file()
+
+
+def test_a_stored_workbook_still_reads():
+    """Made by the first release, then typed in, and saved by LibreOffice."""
+    settings = settings_from({"settings": STORED / "returned-1.xlsx"})
+    assert (settings.cost, settings.value, settings.budget, settings.capacity) == (1.5, 20, 900, 500)
+    assert (settings.population, settings.base_rate, settings.depth, settings.model) == (8000, 0.05, 0.3, "b")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("capacty = 5", "no option 'capacty'. Did you mean 'capacity'?"),
+        ("cost = true", "--cost needs a number"),
+        ("email = 'no'", "--email needs true or false"),
+        ("label = responded", "not valid TOML"),
+        ("[decision]\ncost = 1", "no option 'decision'"),
+        ("settings = 'other.toml'", "cannot name another"),
+    ],
+)
+def test_faults_in_toml(tmp_path, text, message):
+    (tmp_path / "s.toml").write_text(text)
+    with pytest.raises(InputError) as caught:
+        settings_from({"settings": tmp_path / "s.toml"})
+    assert "'s.toml'" in str(caught.value) and message in str(caught.value)
+
+
+def test_toml_as_notepad_saves_it(tmp_path):
+    (tmp_path / "s.toml").write_bytes("\ufefftitle = 'Früh'\r\ncost = 2\r\n".encode())
+    assert settings_from({"settings": tmp_path / "s.toml"}).title == "Früh"
+
+
+@pytest.fixture
+def returned(tmp_path):
+    grouped({"a": (5, 5), "b": (1, 9)}, cost=1, value=4, capacity=7).to_excel(tmp_path / "sent.xlsx")
+    return lambda **typed: {
+        "settings": office.edited(tmp_path / "sent.xlsx", tmp_path / "back.xlsx", **typed)
+    }
+
+
+def test_typed_cleared_and_untouched_cells(returned):
+    settings = settings_from(returned(cost_per_contact=0.25, capacity=None, chosen_depth="20%"))
+    assert (settings.cost, settings.value, settings.capacity, settings.depth) == (0.25, 4, None, 0.2)
+    assert settings_from(returned()).depth is None
+
+
+def test_faults_in_a_returned_workbook(returned, tmp_path):
+    with pytest.raises(InputError, match="--budget needs a number"):
+        settings_from(returned(budget="lots"))
+    with pytest.raises(InputError, match="no stored value"):
+        settings_from(returned(budget="=2*50"))
+    openpyxl.Workbook().save(tmp_path / "other.xlsx")
+    with pytest.raises(InputError, match="no input cells"):
+        settings_from({"settings": tmp_path / "other.xlsx"})
+    (tmp_path / "broken.xlsx").write_text("not a workbook")
+    with pytest.raises(InputError, match="broken.xlsx"):
+        settings_from({"settings": tmp_path / "broken.xlsx"})
