@@ -57,6 +57,15 @@ def read_arrays(y_true: Any, y_score: Any, sample_weight: Any = None, pos_label:
     )
 
 
+def positive_scores(y_true: Any, y_score: Any, pos_label: object = None) -> NDArray[Any]:
+    """One score per row: of a two-column `predict_proba` result, the positive class's."""
+    labels, scores = _as_array(y_true, "label"), _as_array(y_score, "score", most_columns=2)
+    if scores.ndim == 1:
+        return scores
+    classes = _read_labels(labels, None if pos_label is None else text_of(pos_label))
+    return scores[:, _column_of_positives(labels, *classes)]
+
+
 def _as_array(given: Any, name: str, most_columns: int = 1) -> NDArray[Any]:
     if isinstance(given, np.ndarray) and hasattr(given, "mask"):
         given = np.array(given.tolist(), object)

@@ -15,7 +15,7 @@ from reportgen.settings import Settings
 
 _NOTE = re.compile(
     r"(sources?|notes?|n\.?b|exported|generated|printed|created|confidential|copyright|page \d|end of)\b"
-    r"|[*#©†]|\(?\d[\d,.]* (rows?|records?)|[^\d:]+:( |$)"
+    r"|[*#©†]|[-=_`]{3}|\(?\d[\d,.]* (rows?|records?)|[^\d:]+:( |$)"
 )
 _UNIT = re.compile(
     r"[-%#$€£¥]|\(\D*\)|\[\D*\]|0[-/]1|eur|usd|gbp|kg|years?|days?|count|units?|points?|text|date"

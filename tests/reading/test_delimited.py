@@ -46,6 +46,7 @@ FORMS = {
     "totals row": "n,y,s\na,1,0.9\nb,0,0.4\nc,1,0.25\nTotal,2,1.55\n",
     "unnamed totals row": CLEAN + "2,1.55\n",
     "row of units": "y,s\n-,%\n1,0.9\n0,0.4\n1,0.25\n",
+    "code fence": "```csv\nn,y,s\na,1,0.9\nb,0,0.4\nc,1,0.25\n```\n",
     "joined files": "y,s\n1,0.9\ny,s\n0,0.4\n1,0.25\n",
     "end of file mark": CLEAN + "\x1a",
 }
