@@ -33,14 +33,13 @@ def accumulate(
     engine: Engine, scores: str, measures: Sequence[str], calibrates: bool, share_of_run: float
 ) -> Accumulated:
     """`scores` has a row for each part and sort_key. Ties are already one row, so they swell no band."""
-    parts = engine.numbers(sql.grouped({"part": "part"}, {"size": "COUNT(*)"}, scores))
+    extent = {"size": "COUNT(*)", "first_key": "MIN(sort_key)", "last_key": "MAX(sort_key)"}
+    parts = engine.numbers(sql.grouped({"part": "part"}, extent, scores))
     banded = f"(SELECT *, {_band(engine, scores, parts)} AS band FROM {scores})"
     steps = {name: name for name in measures}
-    # Scores outside 0..1 are no probabilities, and could overflow a sum.
-    probability = "CASE WHEN sort_key BETWEEN -1 AND 0 THEN -sort_key ELSE 0 END"
-    if calibrates:
-        steps[POSITIVE_SCORES] = f"{probability} * {POSITIVES}"
-        steps[NEGATIVE_SCORES] = f"{probability} * {NEGATIVES}"
+    if calibrates and parts["first_key"].min() >= -1 and parts["last_key"].max() <= 0:
+        steps[POSITIVE_SCORES] = f"-sort_key * {POSITIVES}"
+        steps[NEGATIVE_SCORES] = f"-sort_key * {NEGATIVES}"
     sums = {"size": "COUNT(*)", "first_key": "MIN(sort_key)"}
     sums |= {f"sum_{name}": f"SUM({step})" for name, step in steps.items()}
     bands = engine.numbers(sql.grouped({"part": "part", "band": "band"}, sums, banded))

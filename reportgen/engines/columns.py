@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from reportgen.engines import sql
 from reportgen.engines.engine import Engine, Given, Kind
-from reportgen.engines.numerals import check_written, written_columns
+from reportgen.engines.numerals import check_written, example_of, form_of, value_of
 from reportgen.reading.dates import TIME_OF_DAY
 from reportgen.reading.measures import count_columns
 from reportgen.reading.names import find_column
@@ -42,17 +42,23 @@ def read_columns(engine: Engine, given: Given, scores: Sequence[str], settings: 
     texts = {name: f"text{places[name]}" for name in text_names}
     numbers = {name: f"number{places[name]}" for name in number_names}
 
-    formulas = {}
+    formulas, forms = {}, {}
     for name, column in texts.items():
         is_date = name not in categories and settings.date_format is None
         formulas[column] = _as_text(f"c{places[name]}", kinds[name], is_date)
     for name, column in numbers.items():
-        formulas |= written_columns(f"c{places[name]}", kinds[name], column, settings.decimal)
-    query = f"{sql.select(formulas)} FROM {given.table(sorted(set(places.values())))}"
+        cell, form = f"c{places[name]}", f"{column}_form"
+        formulas[column] = value_of(cell, kinds[name], settings.decimal)
+        if formula := form_of(cell, kinds[name], settings.decimal):
+            forms[form] = formula
+            formulas |= {form: form, f"{column}_example": example_of(cell, form)}
+    cells = {f"c{place}": f"c{place}" for place in places.values()}
+    rows = f"({sql.select(cells | forms)} FROM {given.table(sorted(set(places.values())))})"
+    query = f"{sql.select(formulas)} FROM {rows}"
     is_parsed = any(kinds[name] == "text" for name in numbers)
     table = f"({query})" if given.is_stored and not is_parsed else engine.keep(query)
     for name, column in numbers.items():
-        if kinds[name] in ("text", "integer"):
+        if f"{column}_form" in forms:
             check_written(engine, table, column, name, given, settings)
     return Columns(table, texts, numbers, kinds)
 

@@ -7,17 +7,16 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import duckdb
+import pandas as pd
+from numpy.typing import ArrayLike
 
 from reportgen.engines import sql
 from reportgen.engines.choosing import UnservedError
 from reportgen.engines.engine import Engine, Given, Kind, Meter
 from reportgen.errors import InputError
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 MEMORY_LIMIT, MEMORY_VARIABLE = "1GB", "REPORTGEN_DUCKDB_MEMORY"
 # A thread that has less than this cannot spill fast enough to stay under the limit.
@@ -43,14 +42,15 @@ class DuckEngine(Engine):
 
     def fetch(self, query: str) -> dict[str, list[Any]]:
         rows = self._watched(lambda: self._connection.execute(query).fetchall())
+        self.meter.end_query()
         names = [column[0] for column in self._connection.description]
         return {name: [row[place] for row in rows] for place, name in enumerate(names)}
 
     def _keep(self, name: str, query: str) -> None:
         self.fetch(f"CREATE TABLE {name} AS {query}")
 
-    def _send(self, name: str, frame: "pd.DataFrame") -> None:
-        self._connection.from_df(frame).create(name)
+    def _send(self, name: str, columns: dict[str, ArrayLike]) -> None:
+        self._connection.from_df(pd.DataFrame(columns)).create(name)
 
     def _drop(self, name: str) -> None:
         self._connection.execute(f"DROP TABLE IF EXISTS {name}")
@@ -68,6 +68,8 @@ class DuckEngine(Engine):
             return running.result()
 
     def of_query(self, query: str, name: str = "DuckDB query") -> Given:
+        if re.search("[\0\ud800-\udfff]", query):
+            raise UnservedError("DuckDB takes only file names and queries in UTF-8. Rename or retype it.")
         statements = self._connection.extract_statements(query)
         if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
             raise InputError("--query needs one SELECT statement, and nothing else.")

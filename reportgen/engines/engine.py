@@ -4,16 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 from uuid import uuid4
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from reportgen.sample import Floats
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 # The most rows that one query about a ranking brings back.
 FEW_ROWS = 5_000
@@ -36,20 +33,23 @@ class Given:
 
 
 class Meter:
-    """Progress through stages, each of which has a share of the whole run."""
+    """Progress through stages, each of which has a share of the whole run and takes so many queries."""
 
     def __init__(self, progress: Callable[[float], None] | None) -> None:
         self._progress = progress
-        self._start = self._share = self._shown = 0.0
+        self._end = self._done = self._per_query = self._shown = 0.0
 
-    def begin(self, share: float) -> None:
-        self._start, self._share = self._start + self._share, share
-        self.show(0.0)
+    def begin(self, share: float, queries: int = 1) -> None:
+        self._done, self._end, self._per_query = self._end, self._end + share, share / queries
 
-    def show(self, of_stage: float) -> None:
-        self._shown = max(self._shown, min(self._start + self._share * of_stage, 0.99))
+    def show(self, of_query: float) -> None:
+        self._shown = max(self._shown, min(self._done + self._per_query * of_query, self._end, 0.99))
         if self._progress is not None:
             self._progress(self._shown)
+
+    def end_query(self) -> None:
+        self._done += self._per_query
+        self.show(0.0)
 
 
 class Engine(ABC):
@@ -68,7 +68,7 @@ class Engine(ABC):
     def _keep(self, name: str, query: str) -> None: ...
 
     @abstractmethod
-    def _send(self, name: str, frame: "pd.DataFrame") -> None: ...
+    def _send(self, name: str, columns: dict[str, ArrayLike]) -> None: ...
 
     @abstractmethod
     def _drop(self, name: str) -> None: ...
@@ -87,9 +87,7 @@ class Engine(ABC):
 
     def send(self, columns: Mapping[str, ArrayLike]) -> str:
         """A small table to join with."""
-        import pandas as pd
-
-        self._send(name := self._new_table(), pd.DataFrame(dict(columns)))
+        self._send(name := self._new_table(), dict(columns))
         return name
 
     def drop(self, name: str) -> None:

@@ -17,9 +17,11 @@ from reportgen.reading.files import File
 from reportgen.reading.names import named_columns
 from reportgen.reading.sources import open_table
 from reportgen.reading.table import Table
+from reportgen.reading.totals import is_totals_word
 from reportgen.settings import Settings
 
 _PARQUET, _GZIP = b"PAR1", b"\x1f\x8b"
+_LAST_BYTES = 1 << 16
 
 
 def given_files(engine: DuckEngine, path: Path, settings: Settings) -> Given:
@@ -104,12 +106,27 @@ def _csv_scan(paths: list[Path], table: Table, file: File) -> str:
                 f"{quoted(path.name)} does not start with the same header as {quoted(file.name)}. "
                 "Give all the files the same columns in the same order, or narrow the pattern."
             )
+    for path in () if is_packed else paths:
+        _refuse_totals_row(path, table.separator)
     columns = ", ".join(f"'c{place}': 'VARCHAR'" for place in range(len(table.header)))
     return (
         f"read_csv({_listed(paths)}, auto_detect = false, header = false, skip = {table.first_row - 1}, "
         f"columns = {{{columns}}}, delim = {sql.text(table.separator)}, quote = '\"', escape = '\"', "
         f"strict_mode = true, hive_partitioning = false, compression = '{'gzip' if is_packed else 'none'}')"
     )
+
+
+def _refuse_totals_row(path: Path, separator: str) -> None:
+    """A last row that opens with a word such as Total, which no row near it has."""
+    with path.open("rb") as stream:
+        stream.seek(max(path.stat().st_size - _LAST_BYTES, 0))
+        above, _, last = stream.read().decode(errors="replace").rstrip().rpartition("\n")
+    opening = last.strip(f'{separator}" ').partition(separator)[0].strip('" ')
+    if above and is_totals_word(opening) and opening not in above:
+        raise UnservedError(
+            f"{quoted(path.name)} seems to end with a totals row, which DuckDB would count as data. "
+            "Remove it, or read the file with --engine memory."
+        )
 
 
 def _start(path: Path, size: int) -> bytes:

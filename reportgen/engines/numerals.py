@@ -10,7 +10,7 @@ from reportgen.engines.kinds import RowKinds
 from reportgen.errors import quoted
 from reportgen.reading.measures import count_columns
 from reportgen.reading.numbers import NumberCollector, refuse_unreadable, settle
-from reportgen.reading.spelling import MISSING
+from reportgen.reading.spelling import MISSING, fold
 from reportgen.settings import Settings
 
 _LARGEST_EXACT = 2**53
@@ -20,30 +20,33 @@ _EMPTY, _WHOLE, _DECIMALS, _DOUBTFUL, _DOUBTFUL_0, _DOUBTFUL_000, _HUGE, _OTHER 
 _STAND_INS = {_EMPTY: "", _WHOLE: "1", _DECIMALS: "0.5"}
 
 
-def written_columns(column: str, kind: Kind, name: str, decimal: str | None) -> dict[str, str]:
-    """The value; and where it may be misread, its form and, for a rare form, its text."""
+def value_of(column: str, kind: Kind, decimal: str | None) -> str:
+    """A double, or NULL."""
     if kind == "float":
-        return {name: f"CASE WHEN NOT ISNAN({column}) THEN CAST({column} AS DOUBLE) END"}
-    if kind == "boolean":
-        return {name: f"CAST(CAST({column} AS INT) AS DOUBLE)"}
-    text = f"TRIM(CAST({column} AS TEXT))"
-    if kind == "decimal":  # a direct cast is not always the nearest double
-        return {name: f"CAST({text} AS DOUBLE)"}
+        return f"CASE WHEN NOT ISNAN({column}) THEN CAST({column} AS DOUBLE) END"
+    if kind in ("boolean", "integer"):
+        return f"CAST({column} AS DOUBLE)"
+    text = _trimmed(column)  # of a decimal too, whose direct cast is not always the nearest double
+    with_point = f"REPLACE({text}, ',', '.')" if decimal == "," else text
+    return f"NULLIF(TRY_CAST({with_point} AS DOUBLE), {sql.number(np.nan)})"
+
+
+def _trimmed(column: str) -> str:
+    return f"TRIM(CAST({column} AS TEXT))"
+
+
+def example_of(column: str, form: str) -> str:
+    """Only the texts of rare forms are worth keeping."""
+    return f"CASE WHEN {form} > {_DECIMALS} THEN {_trimmed(column)} END"
+
+
+def form_of(column: str, kind: Kind, decimal: str | None) -> str | None:
+    """None for a type that cannot be misread."""
+    text, value = _trimmed(column), value_of(column, kind, decimal)
+    if kind in ("float", "boolean", "decimal"):
+        return None
     if kind == "integer":
-        value = f"CAST({column} AS DOUBLE)"
-        form = f"CASE WHEN ABS({value}) >= {_LARGEST_EXACT} THEN {_HUGE} ELSE {_WHOLE} END"
-    else:
-        with_point = f"REPLACE({text}, ',', '.')" if decimal == "," else text
-        value = f"NULLIF(TRY_CAST({with_point} AS DOUBLE), {sql.number(np.nan)})"
-        form = _form(text, value, decimal)
-    return {
-        name: value,
-        f"{name}_form": f"CAST({form} AS TINYINT)",
-        f"{name}_text": f"CASE WHEN {form} > {_DECIMALS} THEN {text} END",
-    }
-
-
-def _form(text: str, value: str, decimal: str | None) -> str:
+        return f"CASE WHEN ABS({value}) >= {_LARGEST_EXACT} THEN {_HUGE} ELSE {_WHOLE} END"
     mark = decimal or "."
     plain = f"^[+-]?([0-9]+[{mark}]?[0-9]*|[{mark}][0-9]+)([eE][+-]?[0-9]+)?$"
     missing = sql.texts(sorted({*MISSING, "none"}))
@@ -64,7 +67,9 @@ def _form(text: str, value: str, decimal: str | None) -> str:
 def check_written(
     engine: Engine, table: str, column: str, name: str, given: Given, settings: Settings
 ) -> None:
-    found = engine.fetch(sql.grouped({"form": f"{column}_form"}, {"example": f"MIN({column}_text)"}, table))
+    found = engine.fetch(
+        sql.grouped({"form": f"{column}_form"}, {"example": f"MIN({column}_example)"}, table)
+    )
     examples = dict(sorted(zip(found["form"], found["example"], strict=True)))
     if _HUGE in examples:
         raise UnservedError(
@@ -72,6 +77,11 @@ def check_written(
             "numbers next to it. Subtract a constant from the column, or use its ranks."
         )
     if _OTHER in examples:
+        if fold(examples[_OTHER]) == fold(name):
+            raise UnservedError(
+                f"The header is repeated among the rows, which {engine.name} cannot skip. "
+                "Remove the repeats, or read the file with --engine memory."
+            )
         _read([examples[_OTHER]], name, given, settings)  # refuses what is no number at all
         raise _not_plain(engine, examples[_OTHER], name)
     if settings.decimal is None and max(examples, default=_EMPTY) > _DECIMALS:

@@ -24,7 +24,7 @@ from reportgen.reading.outcomes import plan_models
 from reportgen.sample import Dataset
 from reportgen.settings import Settings
 
-_PACKAGES = {"duckdb": ("duckdb",), "spark": ("pyspark", "sqlglot")}
+_PACKAGES = {"duckdb": ("duckdb",), "spark": ("pyarrow", "pyspark", "sqlglot")}
 _TEXT_FILE_OPTIONS = ("header_row", "separator", "encoding")
 
 
@@ -97,10 +97,10 @@ def _counted(engine: Engine, given: Given, settings: Settings) -> tuple[Dataset 
         if getattr(settings, option) is not None:
             raise UnservedError(f"{flag_of(option)} is for CSV files, and this is not one. Leave it out.")
     reading = 0.5 if settings.group_by else 0.05 if given.is_stored else 0.3
-    engine.meter.begin(reading)
     table = sampled_table(engine, given)
     settings = respell(infer_columns(table, respell(settings, given.header)), given.header)
     planned = plan_models(settings, given.header)
+    engine.meter.begin(reading)
     columns = read_columns(
         engine, given, [each.score_column for each in planned if each.score_column], settings
     )

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from reportgen.counting.source import Facet, Plan, Ranking
-from reportgen.counting.tally import NEGATIVE_SCORES, NEGATIVES, POSITIVE_SCORES, POSITIVES, ByClass, Tally
+from reportgen.counting.tally import NEGATIVES, POSITIVE_SCORES, POSITIVES, ByClass, Tally
 from reportgen.counting.thinning import Request
 from reportgen.engines import sql
 from reportgen.engines.bands import accumulate
@@ -17,7 +17,8 @@ from reportgen.engines.statistics import score_squares, statistics_by_part
 from reportgen.engines.survey import Survey
 
 # Shares of the time that one ranking takes.
-_MERGING, _ACCUMULATING, _SEARCHING = 0.3, 0.5, 0.2
+_MERGING, _ACCUMULATING, _SEARCHING = 0.2, 0.5, 0.3
+_SEARCH_QUERIES = 12
 
 
 class EngineSource:
@@ -50,12 +51,9 @@ class EngineSource:
                 if request.decides:
                     shortfall = read_landmarks(ladder, part, request, statistics.ks)
                     statistics = replace(statistics, hull_shortfall=shortfall)
-                tally = ladder.tally(part)
-                if POSITIVE_SCORES in tally and tally.scores[-1] >= 0 and tally.scores[0] <= 1:
+                if POSITIVE_SCORES in ladder.measures:
                     statistics = replace(statistics, score_squares=score_squares(ladder))
-                else:
-                    tally = _without(tally, POSITIVE_SCORES, NEGATIVE_SCORES)
-                rankings[part] = Ranking.of(tally, statistics, request)
+                rankings[part] = Ranking.of(ladder.tally(part), statistics, request)
         return rankings
 
     def _holds(self, facet: str, value: str | None) -> str:
@@ -76,17 +74,11 @@ class EngineSource:
             scores = engine.keep(
                 sql.grouped(keys, {name: f"SUM({each})" for name, each in measures.items()}, rows)
             )
-            calibrates = facet is None and high_is_best and plan(ByClass()).calibrates
+            calibrates = facet is None and high_is_best and plan(ByClass()).calibrates  # whatever the totals
             accumulated = accumulate(engine, scores, list(measures), calibrates, self._share * _ACCUMULATING)
             ladder = Ladder(engine, accumulated, high_is_best)
             engine.drop(scores)
-            engine.meter.begin(self._share * _SEARCHING)
+            engine.meter.begin(self._share * _SEARCHING, _SEARCH_QUERIES)
             requests = {part: plan(ladder.tally(part).totals) for part in ladder.places}
             ladder.read(ladder.requested(requests))
             yield ladder, requests
-
-
-def _without(tally: Tally, *measures: str) -> Tally:
-    return replace(
-        tally, running={name: each for name, each in tally.running.items() if name not in measures}
-    )

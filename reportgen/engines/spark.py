@@ -2,18 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import pyarrow as pa
 import sqlglot
+from numpy.typing import ArrayLike
 from py4j.protocol import Py4JError
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
 
 from reportgen.engines.engine import Engine, Given, Kind, Meter
 from reportgen.errors import InputError
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("float", "double"), "float"),
@@ -22,7 +21,6 @@ _KINDS: dict[str, Kind] = {
     "decimal": "decimal",
     "boolean": "boolean",
 }
-_COLUMN_TYPES = {"b": "boolean", "i": "long", "f": "double"}
 
 
 class SparkEngine(Engine):
@@ -35,6 +33,7 @@ class SparkEngine(Engine):
     def fetch(self, query: str) -> dict[str, list[Any]]:
         result = self.planned(query)
         rows = result.collect()
+        self.meter.end_query()
         return {name: [row[place] for row in rows] for place, name in enumerate(result.columns)}
 
     def planned(self, query: str) -> DataFrame:
@@ -43,11 +42,8 @@ class SparkEngine(Engine):
     def _keep(self, name: str, query: str) -> None:
         self.planned(query).persist().createTempView(name)
 
-    def _send(self, name: str, frame: "pd.DataFrame") -> None:
-        types = (
-            f"{column} {_COLUMN_TYPES.get(kind.kind, 'string')}" for column, kind in frame.dtypes.items()
-        )
-        self._session.createDataFrame(frame, ", ".join(types)).hint("broadcast").createTempView(name)
+    def _send(self, name: str, columns: dict[str, ArrayLike]) -> None:
+        self._session.createDataFrame(pa.table(columns)).hint("broadcast").createTempView(name)
 
     def _drop(self, name: str) -> None:
         self._session.catalog.dropTempView(name)  # which frees its cache too
@@ -59,7 +55,9 @@ class SparkEngine(Engine):
 
         def table(places: Sequence[int]) -> str:
             renamed = self._frame.toDF(*(f"c{place}" for place in range(len(fields))))
-            renamed.select(*(f"c{place}" for place in places)).createTempView(name := self._new_table())
+            # Were the view equal to the user's frame, dropping it would drop their cache too.
+            view = renamed.selectExpr(*(f"c{place}" for place in places), "TRUE AS is_ours")
+            view.createTempView(name := self._new_table())
             return name
 
         kinds = tuple(_KINDS.get(field.dataType.typeName(), "text") for field in fields)
