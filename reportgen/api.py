@@ -53,7 +53,7 @@ def build(data: Any = None, **options: Any) -> "Report":
 
 
 def _columns_of_arrays(options: dict[str, Any]) -> dict[str, Any]:
-    from reportgen.reading import positive_scores
+    from reportgen.reading.arrays import positive_scores
 
     if any(options.get(name) is None or isinstance(options[name], str) for name in ("label", "score")):
         raise InputError("build needs a file or a frame, or else label and score as arrays.")

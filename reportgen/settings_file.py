@@ -1,5 +1,6 @@
 """Options from a file: TOML, or the input cells of a workbook that came back edited."""
 
+import io
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -43,11 +44,11 @@ def _toml(path: Path) -> dict[str, Any]:
 def _input_cells(path: Path) -> dict[str, Any]:
     import openpyxl
 
-    from reportgen.reading import check_unpacked_size
+    from reportgen.reading.packages import check_unpacked_size
 
-    with path.open("rb") as file:
+    with io.BytesIO(path.read_bytes()) as file:
         try:
-            check_unpacked_size(path)
+            check_unpacked_size(file.getvalue(), path.name)
             values = openpyxl.load_workbook(file, read_only=True, data_only=True)
             formulas = openpyxl.load_workbook(file, read_only=True)
         except InputError:

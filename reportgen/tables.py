@@ -1,5 +1,7 @@
 """The two tables on their own, straight from arrays."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -13,6 +15,7 @@ from reportgen.reading import read_arrays
 from reportgen.report.cells import Column, Topic
 from reportgen.report.expression import Typed
 from reportgen.report.formats import WHOLE
+from reportgen.sample import Floats
 from reportgen.settings import parse_options
 from reportgen.workings.bins import Bins, Cutter
 from reportgen.workings.confusion import Confusion
@@ -22,6 +25,9 @@ from reportgen.workings.totals import constant_totals
 
 if TYPE_CHECKING:
     import pandas as pd
+
+# A long table is worked out so many rows at a time, so that the steps between stay in the cache.
+STRETCH = 1 << 16
 
 
 def gains_table(
@@ -71,13 +77,24 @@ def threshold_table(
     2        1.0  2.0  2.0  1.0     1.00
     """
     rows = _sorted_rows(y_true, y_score, sample_weight, pos_label, direction)
-    tally = rows.tally(np.flatnonzero(rows.is_end_of_tie()))
-    del rows
-    tp, fp = Typed(tally.running[POSITIVES]), Typed(tally.running[NEGATIVES])
-    table = Confusion(Column, tp, fp, constant_totals(tally.totals), WHOLE)
-    return _frame(
-        {"threshold": tally.scores} | {column.key: column.value for column in (*table.matrix, *table.rates)}
-    )
+    ends, totals = np.flatnonzero(rows.is_end_of_tie()), constant_totals(rows.totals)
+
+    def columns_at(start: int) -> dict[Any, Floats]:
+        tally = rows.tally(ends[start : start + STRETCH])
+        table = Confusion(
+            Column, Typed(tally.running[POSITIVES]), Typed(tally.running[NEGATIVES]), totals, WHOLE
+        )
+        return {"threshold": tally.scores} | {each.key: each.value for each in (*table.matrix, *table.rates)}
+
+    columns = {name: np.empty(len(ends)) for name in columns_at(len(ends) - 1)}
+
+    def fill(start: int) -> None:
+        for name, values in columns_at(start).items():
+            columns[name][start : start + STRETCH] = values
+
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
+        list(pool.map(fill, range(0, len(ends), STRETCH)))
+    return _frame(columns)
 
 
 def _sorted_rows(y_true: Any, y_score: Any, sample_weight: Any, pos_label: Any, direction: str) -> SortedRows:

@@ -76,7 +76,7 @@ def test_out(run, out, written):
         ((*LEAVES, "--score", "events"), "--group-by cannot go with --score"),
         ((*LEAVES, "--accent", "red;}"), "--accent needs a colour"),
         ((*LEAVES, "--logo", EXAMPLES / "leaves.csv"), "must be a PNG or JPEG"),
-        ((*LEAVES, "--fail-on", "drfit"), "Did you mean 'drift'?"),
+        ((*LEAVES, "--fail-on", "drfit"), "Did you mean 'drift'"),
         ((*LEAVES, "--model", "other"), "--model 'other' is not among"),
         ((*LEAVES, "--email", "--to", "a@example.com\nBcc: b@example.com"), "--to needs an address"),
         ((*LEAVES, "--contacts", EXAMPLES / "leaves.csv"), "--contacts needs a way to choose"),

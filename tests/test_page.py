@@ -104,12 +104,13 @@ def html_of(report):
 
 def test_the_page_has_the_numbers_of_the_tables():
     report = campaign()()
-    text = re.sub(r"<[^>]+>", "|", html_of(report))
-    for row in report.tables["bins"].itertuples():
-        assert (
-            f"|{row.rate:.1%}|{row.bin_lift:.2f}|{row.depth:.1%}|{row.gain:.1%}|{row.cumulative_lift:.2f}"
-            in text
-        )
+    body = html_of(report).split("<h2>Deciles</h2>")[1].split("</thead>")[1].split("<tfoot>")[0]
+    shown = [re.findall(r">([\d.,]+%?)", row) for row in body.split("<tr>")[1:]]
+    for texts, values in zip(shown, report.tables["bins"].iloc[:, :10].to_numpy(), strict=True):
+        for text, value in zip(texts, values, strict=True):
+            digits = text.rstrip("%").replace(",", "")
+            half_a_digit = 0.5001 * 10.0 ** -len(digits.partition(".")[2])
+            assert float(digits) == pytest.approx(value * (100 if "%" in text else 1), abs=half_a_digit)
 
 
 def test_a_one_model_page_stays_small_at_any_size():
@@ -117,4 +118,7 @@ def test_a_one_model_page_stays_small_at_any_size():
     data |= {"s": 1 / (1 + np.exp(-data["s"])), "a": data["y"] * 12_345.6}
     long = report_of(data, bins=1000, max_thresholds=10_000, cost=1, value=20, amount="a")
     groups = grouped({f"{at} {'x' * 300}": (at % 17, at % 23) for at in range(5000)}, cost=1, value=2)
-    assert all(len(html_of(report).encode()) < 200_000 for report in (long, groups))
+    days = np.datetime64("2026-01-01") + np.arange(300_000) % 397
+    data |= {"day": days, "part": np.arange(300_000) % 199}
+    parts = report_of(data, period="day", period_unit="day", segment="part", cost=1, value=20)
+    assert max(len(html_of(report).encode()) for report in (long, groups, parts)) < 200_000

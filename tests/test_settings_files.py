@@ -79,5 +79,5 @@ def test_faults_in_a_returned_workbook(returned, tmp_path):
     with pytest.raises(InputError, match="no input cells"):
         settings_from({"settings": tmp_path / "other.xlsx"})
     (tmp_path / "broken.xlsx").write_text("not a workbook")
-    with pytest.raises(InputError, match="broken.xlsx"):
+    with pytest.raises(InputError, match="cannot be opened as a workbook"):
         settings_from({"settings": tmp_path / "broken.xlsx"})

@@ -15,8 +15,6 @@ from reportgen.workings.confusion import cumulative_lift
 from reportgen.workings.study import Study
 from reportgen.workings.view import View
 
-PAGE_ROWS = 100
-
 
 def analyse(study: Study) -> Part:
     if study.is_uplift:
@@ -29,7 +27,6 @@ def analyse(study: Study) -> Part:
             bins.columns,
             bins.totals,
             bins.real_rows,
-            PAGE_ROWS,
             folded=view not in study.views,
             title=view.name,
             media=EVERYWHERE if view is study.lead else DOCUMENTS,
@@ -61,7 +58,7 @@ def _intervals(view: View) -> Table:
         bins.cumulative_lift.key, lift, view.same_data, LIFT, f"{bins.cumulative_lift.label},"
     )
     title = view.titled("95% intervals")
-    return Table(tuple(columns), real_rows=bins.real_rows, most_page_rows=PAGE_ROWS, folded=True, title=title)
+    return Table(tuple(columns), real_rows=bins.real_rows, folded=True, title=title)
 
 
 def _remarks(study: Study, view: View) -> Iterator[Block]:

@@ -15,8 +15,6 @@ from reportgen.report.text import say
 from reportgen.workings.study import Study
 from reportgen.workings.view import View
 
-PAGE_ROWS = 100
-
 
 def analyse(study: Study) -> Part:
     views = [view for view in study.views if view.ranking.statistics.score_squares is not None]
@@ -89,6 +87,4 @@ def _by_bin(view: View, folded: bool) -> tuple[Table, Chart]:
         ),
         by_category=True,
     )
-    return Table(
-        columns, real_rows=bins.real_rows, most_page_rows=PAGE_ROWS, folded=folded, title=view.name
-    ), chart
+    return Table(columns, real_rows=bins.real_rows, folded=folded, title=view.name), chart

@@ -67,6 +67,7 @@ def analyse(study: Study) -> Part:
                 stability.psi,
                 noise,
             ),
+            sampled=True,
             title=view.name,
             folded=view is not study.lead,
         )
@@ -114,7 +115,7 @@ def _heat_map(parts: Parts, cutter: Cutter, folded: bool) -> Table:
         columns.append(
             Column(rate.label, fixed(rate / parts.base_rate, parts.same_data), LIFT, shading="heat")
         )
-    return Table(tuple(columns), title=parts.view.titled("Bin lift by period"), folded=folded)
+    return Table(tuple(columns), sampled=True, title=parts.view.titled("Bin lift by period"), folded=folded)
 
 
 def _heat_records(parts: Parts, heat: Table) -> Records:

@@ -10,7 +10,6 @@ from reportgen.report.records import Records
 from reportgen.workings.study import Study
 from reportgen.workings.view import View
 
-PAGE_ROWS = 50
 DEFINITIONS = (
     ("Threshold", "A row is selected when its score is at the threshold or better. Ties are never split."),
     ("Depth, support", "The share of all rows selected."),
@@ -52,7 +51,6 @@ def _table(view: View) -> Table:
     return Table(
         tuple(columns),
         real_rows=counts.real_rows,
-        most_page_rows=PAGE_ROWS,
         sampled=True,
         folded=len(view.curve) > 21,
     )

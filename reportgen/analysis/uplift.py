@@ -135,8 +135,7 @@ def _by_bin(view: View, is_lead: bool) -> Table:
         columns,
         bins.totals,
         bins.real_rows,
-        100,
-        not is_lead,
+        folded=not is_lead,
         title=view.titled("By bin, best first"),
         media=media,
     )

@@ -58,15 +58,18 @@ class SortedRows:
         return ByClass(float(running[POSITIVES][0]), float(running[NEGATIVES][0]))
 
     def _through(self, ends: Integers) -> dict[str, Floats]:
-        """The running totals at places that each end a tie."""
+        """The running totals at ascending places that each end a tie."""
         if self._running:
             return {measure: totals[ends] for measure, totals in self._running.items()}
         keys = self.keys[ends]
-        if len(ends) > len(self.positive_keys):  # search for the fewer among the more
-            steps = np.bincount(np.searchsorted(keys, self.positive_keys), minlength=len(ends) + 1)
-            positives = np.cumsum(steps[: len(ends)], dtype=float)
+        before, through = self.positive_keys.searchsorted(keys[[0, -1]], side="right")
+        among = self.positive_keys[before:through]
+        if len(keys) > len(among):  # search for the fewer among the more
+            steps = np.bincount(np.searchsorted(keys, among), minlength=len(keys))
+            positives = np.cumsum(steps, dtype=float)
         else:
-            positives = np.searchsorted(self.positive_keys, keys, side="right").astype(float)
+            positives = np.searchsorted(among, keys, side="right").astype(float)
+        positives += before
         negatives = ends + 1.0
         negatives -= positives
         return {POSITIVES: positives, NEGATIVES: negatives}
@@ -123,9 +126,10 @@ class SortedRows:
         return marked
 
     def tally(self, ends: Integers) -> Tally:
-        """The tally at these places, which must ascend, each end a tie, and finish on the last row."""
+        """The tally at these places, which must ascend and each end a tie."""
         following = self._flipped(self.keys.take(ends + 1, mode="clip"))
-        following[-1] = np.nan
+        if ends[-1] == len(self) - 1:
+            following[-1] = np.nan
         return Tally(self._flipped(self.keys[ends]), following, self._through(ends), self.high_is_best)
 
     def score_sums(self, thresholds: Floats) -> dict[str, Floats]:

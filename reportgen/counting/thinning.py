@@ -38,9 +38,14 @@ def spread(rows: int) -> Floats:
     return np.linspace(0, 1, max(rows, 0) + 1)[1:] ** 1.6
 
 
+def _filling(request: Request) -> Floats:
+    """Results rest on the other rows. These only fill in the table, and more would add weight, not detail."""
+    return spread(request.rows // 4)
+
+
 def optional_depths(request: Request) -> Floats:
     """Every depth at which `thin` or `sliced` may want a row beyond those requested."""
-    return np.concatenate((WHOLE_PERCENTS, spread(request.rows), spread(request.slices)))
+    return np.concatenate((WHOLE_PERCENTS, _filling(request), spread(request.slices)))
 
 
 def thin(tally: Tally, request: Request) -> Tally:
@@ -62,7 +67,7 @@ def thin(tally: Tally, request: Request) -> Tally:
     percents = located(WHOLE_PERCENTS * contacts[-1])
     if len(with_percents := distinct(kept, percents - 1, percents)) <= request.rows:
         kept = with_percents
-    depths = spread(request.rows)
+    depths = _filling(request)
     room = min(max(request.rows - len(kept), 0), len(depths))
     depths = depths[np.linspace(0, len(depths) - 1, room).astype(np.intp)]
     kept = distinct(kept, located(depths * contacts[-1]))

@@ -15,7 +15,7 @@ from reportgen.sample import Floats
 WIDTH, WIDE, HEIGHT = 440, 900, 270
 TOP, RIGHT, BOTTOM = 10, 18, 44
 LETTER = 6.6
-MOST_HOVER_POINTS = 120
+MOST_HOVER_POINTS = 101
 DASHES = ("", "10 3", "8 3 2 3", "2 3", "12 3 2 3", "", "10 3", "8 3 2 3")
 REFERENCE_LINES = {"baseline": ("#7A8391", "5 4"), "ideal": ("#8E96A3", "1.5 3.5")}
 
@@ -129,8 +129,12 @@ def _mark(chart: Chart, series: Series, x: Scale, y: Scale, accent: str) -> tupl
     values, (low, high) = _numbers(series.y.value), _bounds(series)
     across = np.arange(len(values), dtype=float) if chart.by_category else _numbers(series.x.value)
     rows = np.flatnonzero(np.isfinite(values) & np.isfinite(across))
+    if chart.by_category and len(rows) > MOST_HOVER_POINTS:  # too many to tell apart, so only their course
+        series = replace(series, style="curve", interval=None)
     half = 0.0
-    if chart.by_category:  # side by side, so that whiskers do not hide each other
+    if (
+        chart.by_category and len(rows) <= MOST_HOVER_POINTS
+    ):  # side by side, so that whiskers do not hide each other
         room = 0.7 if series.style == "bars" else 0.3
         slot = room / len(chart.series)
         across += ([each is series for each in chart.series].index(True) + 0.5) * slot - room / 2

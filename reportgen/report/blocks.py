@@ -64,7 +64,7 @@ class Table(Block):
     totals: Mapping[Column, Expr] = field(default_factory=dict)
     # The workbook needs some rows only to calculate, such as the origin; the other media leave them out.
     real_rows: Flags | None = None
-    most_page_rows: int = 120  # a longer table shows only its first rows on the page, and says so
+    most_page_rows: int = 50  # a longer table shows only its first rows on the page, and says so
     sampled: bool = False  # or rows from all along it
     folded: bool = False  # on the page, shown on request
 

@@ -1,0 +1,97 @@
+"""The docs' commands and code run, and their reference tables are whole."""
+
+import io
+import re
+import shlex
+import shutil
+from pathlib import Path
+from types import SimpleNamespace
+
+import openpyxl
+import pytest
+
+from reportgen.analysis import describing
+from reportgen.findings import CODES
+from reportgen.options import flag_of
+from reportgen.settings import OPTIONS
+from tests.support.gallery import GALLERY
+from tests.support.programs import ROOT
+from tests.support.samples import EXAMPLES, column, grouped
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def text_of(name):
+    return (ROOT / "docs" / name).read_text(encoding="utf-8")
+
+
+def blocks_of(text):
+    """Blocks marked `console` install things or need a real shell, and are not run here."""
+    return re.findall(r"(?ms)^```(sh|python|toml)\n(.*?)^```", text)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks_of(page.read_text("utf-8"))], ids=lambda page: page.name
+)
+def test_commands_and_code_run(page, run):
+    shutil.copytree(EXAMPLES, "examples")
+    names = {}
+    for language, code in blocks_of(page.read_text(encoding="utf-8")):
+        if language == "toml":
+            Path("report.toml").write_text(code)
+        elif language == "python":
+            exec(code, names)
+        else:
+            for line in code.replace("\\\n", " ").splitlines():
+                if words := shlex.split(line, comments=True):
+                    result = run(*words[1:])
+                    assert (words[0], result.exit_code) == ("reportgen", 0), result.stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_every_option_and_finding_is_documented():
+    rows = dict(
+        re.findall(r"(?m)^\| `(--[a-z-]+)[^`]*` \| (.*) \|$", text_of("options.md").split("## What goes")[0])
+    )
+    assert list(rows) == [flag_of(name) for name in OPTIONS]
+    assert [name for name, option in OPTIONS.items() if not rows[flag_of(name)].startswith(option.help)] == []
+    assert tuple(re.findall(r"(?m)^\| `(\w+)` \| (?:warning|note|either)", text_of("method.md"))) == CODES
+
+
+def test_every_documented_column_exists():
+    columns = {}
+    for name in ("priced", "groups", "compared", "monitored", "classes", "uplift"):
+        for table, frame in GALLERY[name]().tables.items():
+            columns.setdefault(table, set()).update(frame.columns)
+    documented = dict(
+        re.findall(r"(?m)^\| `(\w+)` \|[^|]*\|(.*)\|$", text_of("python.md").split("## Tables")[1])
+    )
+    assert documented.keys() == columns.keys()
+    for table, text in documented.items():
+        assert set(", ".join(re.findall("`(.*?)`", text)).split(", ")) - {"summary"} <= columns[table]
+
+
+def test_the_example_analysis_reaches_every_output(monkeypatch):
+    names = {}
+    exec(blocks_of(text_of("architecture.md"))[0][1], names)
+    monkeypatch.setattr(describing, "ANALYSES", (*describing.ANALYSES, SimpleNamespace(**names)))
+    report, file = grouped({"a": (5, 5), "b": (1, 9)}, bins=2), io.BytesIO()
+    report.to_excel(file)
+    assert column(report, "effort", "effort") == [2, 10]
+    assert "Bins!D5/Bins!E5" in openpyxl.load_workbook(file)["Effort"]["B5"].value
+    assert "Contacts per response" in report._repr_html_()
+
+
+def test_the_grouped_example_is_as_described():
+    groups = GALLERY["groups"]().tables["groups"].set_index(["educated", "employed", "married"])
+    assert (groups.rows.sum(), groups.positives.sum()) == (1000, 100)
+    assert groups.loc[("1", "1", "1"), ["positives", "negatives", "probability"]].round(3).tolist() == [
+        2,
+        300,
+        0.007,
+    ]
