@@ -1,20 +1,23 @@
 """Every feature beside the plain report on the same rows, through Python and through the command.
 
-Run `python -m benchmarks.features [ROWS ...]`. The Python times start from columns in memory, so they leave
-reading out, and end with the workbook and the page as bytes.
+Run `python -m benchmarks.features [ROWS ...]`. The Python times run from clean columns, so they leave
+reading out, to the workbook and the page as bytes.
 """
 
 import io
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 import reportgen
-from benchmarks.timing import REPORTGEN, Command, print_header, print_row, scored, seconds, shown
+from benchmarks.timing import REPORTGEN, Command, print_header, print_row, scored, shown, side_by_side
+from reportgen.building import settings_from
 from reportgen.options import flag_of
+from reportgen.reading import read_dataset
 
 PLAIN = {"label": "y", "score": "s"}
 CLASSES = [f"c{number}" for number in range(10)]
@@ -76,6 +79,14 @@ def in_python(frame, options):
     report.to_html(io.BytesIO())
 
 
+def read(frame, options):
+    read_dataset(frame, settings_from(options))
+
+
+def saved(path, options):
+    reportgen.build(path, **options).save(path.parent / "python")
+
+
 def by_command(path, *words, repeats):
     command = Command(*REPORTGEN, path, *words, "--out", path.parent / "report")
     for _ in range(repeats):
@@ -90,7 +101,10 @@ def measure(rows, folder):
     for name, (options, rankings) in FEATURES.items():
         needed = frame.select(each for each in dict.fromkeys(words_of(options)) if each in frame.columns)
         needed.write_csv(csv)
-        took = min(seconds(lambda: in_python(needed, options)) for _ in range(repeats))  # noqa: B023
+        took, reading = side_by_side(
+            (partial(in_python, needed, options), partial(read, needed, options)), repeats
+        )
+        took -= reading
         plain = plain or took
         print_row(
             name,
@@ -120,7 +134,7 @@ def measure(rows, folder):
         options = PLAIN | (
             {"contacts": csv, "depth": 0.1} if name == "contact list" else {"email": name == "email"}
         )
-        took = seconds(lambda: reportgen.build(path, **options).save(folder / "python"))  # noqa: B023
+        (took,) = side_by_side([partial(saved, path, options)], 2)
         print_row(name, f"{shown(took)} with reading", "", by_command(path, *words, *more, repeats=repeats))
 
 

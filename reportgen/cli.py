@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
@@ -91,30 +91,42 @@ def _given(name: str, typed: Any) -> Any:
     return typed[0]
 
 
-def _report(file: str | None, **typed: Any) -> None:
+def _main(file: str | None, **typed: Any) -> None:
+    try:
+        raised = _report(file, {name: _given(name, value) for name, value in typed.items()})
+    except InputError as error:
+        _leave(f"Error: {error}", BAD_INPUT)
+    except MemoryError:
+        _leave(
+            "Error: the data does not fit in memory. Let DuckDB count it, with --engine duckdb.", BAD_INPUT
+        )
+    except KeyboardInterrupt:
+        _leave("\nInterrupted.", INTERRUPTED)
+    if raised:
+        _leave(f"Failing on: {', '.join(raised)}.", FINDING_RAISED)
+
+
+def _leave(message: str, status: int) -> NoReturn:
+    click.echo(message, err=True)
+    sys.exit(status)
+
+
+def _report(file: str | None, given: dict[str, Any]) -> list[str]:
+    """Makes the report, and returns the findings to fail on."""
     from reportgen.api import Report
     from reportgen.building import settings_from
     from reportgen.outputs import Targets, input_paths
     from reportgen.saving import check_targets
 
-    try:
-        settings = settings_from({name: _given(name, value) for name, value in typed.items()})
-        if file is None and settings.query is None:
-            raise InputError("Name the file to report on, as in: reportgen campaign.csv. See --help.")
-        # Before the work, which can take a while, and again before writing.
-        check_targets(Targets.of(file, settings).paths, input_paths(file, settings), settings.force)
-        with _progress_bar(wanted=sys.stderr.isatty() and not settings.quiet) as progress:
-            report = Report(file, settings, progress)
-        _print(report, settings, report.save())
-    except InputError as error:
-        click.echo(f"Error: {error}", err=True)
-        sys.exit(BAD_INPUT)
-    except KeyboardInterrupt:
-        click.echo("\nInterrupted.", err=True)
-        sys.exit(INTERRUPTED)
-    if raised := sorted({finding.code for finding in report.findings} & set(settings.fail_on)):
-        click.echo(f"Failing on: {', '.join(raised)}.", err=True)
-        sys.exit(FINDING_RAISED)
+    settings = settings_from(given)
+    if file is None and settings.query is None:
+        raise InputError("Name the file to report on, as in: reportgen campaign.csv. See --help.")
+    # Before the work, which can take a while, and again before writing.
+    check_targets(Targets.of(file, settings).paths, input_paths(file, settings), settings.force)
+    with _progress_bar(wanted=sys.stderr.isatty() and not settings.quiet) as progress:
+        report = Report(file, settings, progress)
+    _print(report, settings, report.save())
+    return sorted({finding.code for finding in report.findings} & set(settings.fail_on))
 
 
 def _print(report: "Report", settings: Settings, written: "list[Path]") -> None:
@@ -157,7 +169,7 @@ command = click.version_option(__version__, prog_name="reportgen", message="%(pr
     GroupedHelp(
         "reportgen",
         params=list(_parameters()),
-        callback=_report,
+        callback=_main,
         help=ABOUT,
         epilog=EXAMPLES,
         no_args_is_help=True,

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from reportgen.counting.memory import without_empty_rows
 from reportgen.counting.sorting import SortedRows
-from reportgen.counting.tally import AS_COUNTED, NEGATIVES, POSITIVES
+from reportgen.counting.tally import AS_COUNTED, NEGATIVES, POSITIVES, STRETCH
 from reportgen.errors import InputError, quoted
 from reportgen.reading import read_arrays
 from reportgen.report.cells import Column, Topic
@@ -25,9 +25,6 @@ from reportgen.workings.totals import constant_totals
 
 if TYPE_CHECKING:
     import pandas as pd
-
-# A long table is worked out so many rows at a time, so that the steps between stay in the cache.
-STRETCH = 1 << 16
 
 
 def gains_table(

@@ -11,6 +11,7 @@ from sklearn import metrics
 import reportgen
 from reportgen.counting import memory
 from reportgen.counting.hull import upper_hull
+from reportgen.counting.ordering import in_order
 from reportgen.workings.rules import shortest_cutoffs
 from tests.support import oracle
 from tests.support.samples import column, first, report_of, scored
@@ -145,6 +146,14 @@ def test_the_hull_holds_the_best_point_at_any_price(steps, price):
     x, y = np.cumsum(np.array(steps, dtype=float), axis=0).T
     profit = y - price * x
     assert profit[upper_hull(x, y)].max(initial=0) == approx(profit.max(initial=0))
+
+
+@given(st.lists(st.tuples(st.floats(allow_nan=False, allow_infinity=False), st.integers(0, 5)), min_size=1))
+def test_ordering_tells_apart_keys_that_differ_in_their_last_bits(drawn):
+    keys = np.array([key * (1 - ulps * 2.0**-53) for key, most in drawn for ulps in (most, 0, 3, 1)]) + 0.0
+    order, ordered = in_order(keys)
+    assert ordered.tolist() == keys[order].tolist() == sorted(keys)
+    assert sorted(order) == list(range(len(keys)))
 
 
 @given(st.lists(st.floats(-1e18, 1e18), min_size=2, max_size=2, unique=True), st.booleans())

@@ -240,6 +240,21 @@ def test_the_decision_in_full():
     assert first(grouped(counts), "chosen_depth").lift_below_2_at == approx(53.75 / 0.11375 / 1000)
 
 
+def test_a_thinned_uplift_table_keeps_its_area_and_best_stop():
+    data = scored(5000) | {"t": np.random.default_rng(1).random(5000) < 0.3}
+    report = report_of(data, treatment="t", cost=0.1, value=3, max_thresholds=20)
+    y, t = (data[name][np.argsort(-data["s"])] for name in "yt")
+    rows, treated = np.arange(1, 5001), np.cumsum(t)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        qini = np.nan_to_num(np.cumsum(y * t) - np.cumsum(y * ~t) * treated / (rows - treated))
+        profit = 3 * np.nan_to_num(qini * rows / treated) - 0.1 * rows
+    assert first(report, "summary").qini_area == approx(np.trapezoid([0, *qini], dx=1 / 5000) - qini[-1] / 2)
+    assert first(report, "summary").auc == approx(metrics.roc_auc_score(data["y"], data["s"]))
+    assert first(report, "decision")[["contacts", "profit"]].tolist() == approx(
+        [profit.argmax() + 1, profit.max()]
+    )
+
+
 def test_uplift_warnings():
     random = np.random.default_rng(0)
     s, t = random.random(40_000), random.random(40_000) < 0.5

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from reportgen.analysis.part import Part, interval_columns, padded
+from reportgen.analysis.part import Part, base_rate_remark, interval_columns, padded
 from reportgen.report.blocks import DOCUMENTS, EVERYWHERE, WORKBOOK, Block, Table, remark
 from reportgen.report.cells import Cell, Column
 from reportgen.report.description import Section
@@ -10,7 +10,6 @@ from reportgen.report.expression import Constant, Expr
 from reportgen.report.formats import LIFT, PERCENT, TEXT
 from reportgen.report.functions import absolute, when
 from reportgen.report.records import Records
-from reportgen.report.text import say
 from reportgen.workings.confusion import cumulative_lift
 from reportgen.workings.study import Study
 from reportgen.workings.view import View
@@ -32,7 +31,7 @@ def analyse(study: Study) -> Part:
             media=EVERYWHERE if view is study.lead else DOCUMENTS,
         )
         intervals = _intervals(view)
-        blocks += [table, *_remarks(study, view), intervals]
+        blocks += [table, *_remarks(view), intervals]
         records += [Records.of_table("bins", view.keys, each) for each in (table, intervals)]
     name = "Deciles" if study.settings.bins == 10 else "Bins"
     guide = "Best first. Bin lift is one bin's own; gain and cumulative lift cover everything down to it."
@@ -61,10 +60,8 @@ def _intervals(view: View) -> Table:
     return Table(tuple(columns), real_rows=bins.real_rows, folded=True, title=title)
 
 
-def _remarks(study: Study, view: View) -> Iterator[Block]:
-    if study.has_responses:
-        rate = view.curve.totals.base_rate
-        yield remark(say("A lift of 1 is the base rate, {rate}.", rate=rate.format.spell(rate)))
+def _remarks(view: View) -> Iterator[Block]:
+    yield from base_rate_remark(view)
     if view.merged is not None:
         exact = "These figures are exact."
         between = (

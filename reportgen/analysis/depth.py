@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reportgen.analysis.part import interval_columns, interval_text
+from reportgen.analysis.part import base_rate_remark, interval_columns, interval_text
 from reportgen.counting.thinning import USEFUL_LIFT
-from reportgen.report.blocks import Block, Explorer, Figures, Table
+from reportgen.report.blocks import PAGE, Block, Explorer, Figures, Table
 from reportgen.report.cells import Cell, Column
 from reportgen.report.expression import UNDEFINED, Constant, Expr, Typed, lift
 from reportgen.report.formats import LIFT, PERCENT, WHOLE, WHOLE_PERCENT, Format, for_counts, spell_share
@@ -43,6 +43,7 @@ def analyse_at_depth(study: Study) -> AtDepth:
     blocks = [
         Figures(tuple(cells), title="At the chosen depth"),
         Table((depths, *columns), title="At the usual depths"),
+        *base_rate_remark(study.lead, PAGE),
         Explorer(
             study.lead.grid.depth,
             tuple(column for column in grid if column.on_page),
@@ -170,7 +171,7 @@ def _lift_runs_out(view: View) -> Expr:
     curve = view.curve
 
     def excess(gained: Expr, contacts: Expr) -> Expr:
-        return gained * curve.totals.rows - USEFUL_LIFT * curve.total_gained * contacts
+        return gained * curve.totals.rows / curve.total_gained - USEFUL_LIFT * contacts
 
     final = largest(curve.counts.step, excess(curve.gained, curve.contacts) >= 0) + 1
     row = view.topic("Where the lift runs out").cell("Row before", lesser(final, len(curve) - 1), WHOLE)

@@ -1,12 +1,12 @@
 """What an analysis hands in, and the small pieces that analyses build it from."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 
-from reportgen.report.blocks import DOCUMENTS, Sentence
+from reportgen.report.blocks import DOCUMENTS, Medium, Sentence, remark
 from reportgen.report.cells import Cell, Column, Placed, Topic
 from reportgen.report.charts import Chart, Interval
 from reportgen.report.description import Finding, Section
@@ -14,7 +14,7 @@ from reportgen.report.expression import Constant, Expr, Stack, Typed, lift
 from reportgen.report.formats import TEXT, Format
 from reportgen.report.functions import fixed, greater, or_else, when
 from reportgen.report.records import Records
-from reportgen.report.text import plain
+from reportgen.report.text import plain, say
 from reportgen.sample import Floats
 from reportgen.workings.view import View
 
@@ -50,6 +50,13 @@ def finding_sentence(noted: Noted) -> Sentence:
     text = Constant(f"Warning: {finding.text}" if finding.level == "warning" else finding.text)
     live = text if noted.while_true is None else fixed(text, noted.while_true)
     return Sentence(live, "warning" if finding.level == "warning" else "body", media=DOCUMENTS | {"email"})
+
+
+def base_rate_remark(view: View, media: frozenset[Medium] = DOCUMENTS) -> Iterator[Sentence]:
+    """To stand under a table of lifts."""
+    if view.curve.confusion is not None:
+        rate = view.curve.totals.base_rate
+        yield remark(say("A lift of 1 is the base rate, {rate}.", rate=rate.format.spell(rate)), media)
 
 
 def labels(title: str, values: Sequence[str], key: str | None = None) -> Column:

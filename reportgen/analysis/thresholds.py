@@ -1,7 +1,7 @@
 """The threshold table: what is selected as the threshold walks down the ranking."""
 
-from reportgen.analysis.part import Part
-from reportgen.report.blocks import Table
+from reportgen.analysis.part import Part, base_rate_remark
+from reportgen.report.blocks import PAGE, Table
 from reportgen.report.cells import Cell, Column
 from reportgen.report.description import Section
 from reportgen.report.formats import TEXT
@@ -27,7 +27,10 @@ def analyse(study: Study) -> Part:
     return Part(
         [
             Section(
-                f"Thresholds {view.name}".strip(), view.titled("Thresholds"), _guide(study, view), (table,)
+                f"Thresholds {view.name}".strip(),
+                view.titled("Thresholds"),
+                _guide(study, view),
+                (table, *base_rate_remark(view, PAGE)),
             )
             for view, table in pairs
         ],

@@ -4,7 +4,7 @@ from typing import Protocol, Self, TypeVar
 
 import numpy as np
 
-from reportgen.counting.tally import ARMS, Tally
+from reportgen.counting.tally import ARMS, STRETCH, Tally
 from reportgen.sample import Floats
 
 
@@ -35,8 +35,14 @@ def qini_curves(*arms: Floats) -> tuple[Floats, Floats]:
     with np.errstate(invalid="ignore", divide="ignore"):
         value: Floats = qini(treated_positives, treated, control_positives, control)
         extra: Floats = extra_responses(value, treated, control)
-    return np.nan_to_num(value, copy=False), np.nan_to_num(extra, copy=False)
+    value[control == 0] = 0
+    extra[(control == 0) | (treated == 0)] = 0
+    return value, extra
 
 
 def qini_curves_of(tally: Tally) -> tuple[Floats, Floats]:
-    return qini_curves(*(tally.running[arm] for arm in ARMS))
+    curves = np.empty((2, len(tally)))
+    for start in range(0, len(tally), STRETCH):
+        rows = slice(start, start + STRETCH)
+        curves[0, rows], curves[1, rows] = qini_curves(*(tally.running[arm][rows] for arm in ARMS))
+    return curves[0], curves[1]

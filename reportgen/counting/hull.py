@@ -8,7 +8,7 @@ from reportgen.sample import Floats, Integers
 def upper_hull(x: Floats, y: Floats) -> Integers:
     """Indices of the hull's vertices, for a curve that starts at the origin and runs to the right."""
     # The best stop is never a point that adds nothing to the one before it.
-    kept = np.flatnonzero(np.diff(y, prepend=0.0) > 0)
+    kept = np.flatnonzero(np.append(y[:1] > 0, y[1:] > y[:-1]))
     x, y = np.concatenate(([0.0], x[kept])), np.concatenate(([0.0], y[kept]))
     kept = np.concatenate(([-1], kept))
     while len(kept) > 2:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.counting.resampling import Draws, accumulate, redraw_cells
+from reportgen.counting.sorting import SortedRows
 from reportgen.counting.statistics import placements, variance_of_mean
-from reportgen.counting.tally import AMOUNT, NEGATIVES, POSITIVES, ByClass, Tally, squared
+from reportgen.counting.tally import AMOUNT, NEGATIVES, POSITIVES, ByClass, squared
 from reportgen.sample import Floats, Integers, Sample
 
 # A redrawn cutoff strays by a standard error or two, so bands are cut at these multiples of one.
@@ -30,28 +31,22 @@ class Swap:
 
 
 def place(sample: Sample, model: int, high_is_best: bool, weights: ByClass, depth: float) -> Placed:
-    keys = -sample.scores[model] if high_is_best else sample.scores[model]
-    order = np.argsort(keys)
-    keys, positive = keys[order], sample.positive[model][order]
-    is_end = np.append(keys[1:] != keys[:-1], True)
-    ends = np.flatnonzero(is_end)
-    weight = 1.0 if sample.weight is None else sample.weight[order]
-    running = {POSITIVES: np.cumsum(positive * weight)[ends], NEGATIVES: np.cumsum(~positive * weight)[ends]}
-    tally = Tally(keys[ends], keys[:0], running)
-    tie = np.cumsum(is_end) - is_end
-    beats, beaten = placements(tally)
-    placement = np.empty(len(order))
-    placement[order] = np.where(positive, beats[tie], beaten[tie])
+    rows = SortedRows(sample, model, high_is_best, keep_order=True)
+    size = np.dot(rows.totals, weights)
+    error = np.sqrt(depth * (1 - depth) / len(rows))
+    breaks = rows.around(rows.locate((depth + BAND_EDGES * error) * size, weights))
+    contacts = rows.tally(breaks).contacts(weights)
+    sizes = np.diff(contacts, prepend=0.0)
+    selected = np.clip((depth * size - (contacts - sizes)) / sizes, 0, 1)
+    band = np.empty(len(rows), dtype=np.int8)
+    band[rows.order] = np.repeat(np.arange(len(breaks), dtype=np.int8), np.diff(breaks, prepend=-1))
 
-    contacts = tally.contacts(weights)
-    error = np.sqrt(depth * (1 - depth) / len(order))
-    breaks = tally.locate((depth + BAND_EDGES * error) * contacts[-1], weights)
-    breaks = np.unique(np.concatenate((breaks - 1, breaks, [len(tally) - 1])))
-    breaks = breaks[breaks >= 0]
-    band = np.empty(len(order), dtype=np.int8)
-    band[order] = np.repeat(np.arange(len(breaks), dtype=np.int8), np.diff(ends[breaks], prepend=-1))
-    sizes = np.diff(contacts[breaks], prepend=0.0)
-    selected = np.clip((depth * contacts[-1] - (contacts[breaks] - sizes)) / sizes, 0, 1)
+    ends = np.flatnonzero(rows.around_positives())
+    beats, beaten = placements(rows.tally(ends))
+    by_place = np.repeat(beaten, np.diff(ends, prepend=-1))
+    by_place[rows.positive_places] = beats[np.searchsorted(ends, rows.positive_places)]
+    placement = np.empty(len(rows))
+    placement[rows.order] = by_place
     return Placed(placement, band, selected)
 
 
@@ -64,8 +59,8 @@ class Pair:
     def _cross_table(self) -> dict[str, Floats]:
         """The measures for each pair of bands."""
         sample, size = self._sample, self._shape[0] * self._shape[1]
-        cell = self._first.band.astype(np.intp) * self._shape[1] + self._second.band
-        by_class = cell + size * sample.positive[0]
+        cell = self._first.band.astype(np.int16) * self._shape[1] + self._second.band
+        by_class = cell + sample.positive[0] * np.int16(size)
         cells = {}
         cells[NEGATIVES], cells[POSITIVES] = np.bincount(by_class, sample.weight, 2 * size).reshape(2, -1)
         if sample.weight_squared is not None:
@@ -79,9 +74,14 @@ class Pair:
     def auc_difference_variance(self, difference: float) -> float:
         """The paired DeLong variance of the first AUC minus the second."""
         sample = self._sample
-        deviation = np.square(self._first.placement - self._second.placement - difference)
+        deviation = self._first.placement - self._second.placement
+        deviation -= difference
+        deviation *= deviation
         squares = sample.weight if sample.weight_squared is None else sample.weight_squared
-        sums = np.bincount(sample.positive[0], deviation if squares is None else deviation * squares)
+        if squares is not None:
+            deviation *= squares
+        of_positives = deviation[np.flatnonzero(sample.positive[0])].sum()
+        sums = (max(deviation.sum() - of_positives, 0), of_positives)
         return sum(
             variance_of_mean(
                 float(total), self._cells[name].sum(), self._cells.get(squared(name), self._cells[name]).sum()

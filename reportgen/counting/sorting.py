@@ -3,6 +3,7 @@
 import numpy as np
 
 from reportgen.counting import tally as measures
+from reportgen.counting.ordering import in_order
 from reportgen.counting.tally import NEGATIVES, POSITIVES, REACH, ByClass, Tally, squared
 from reportgen.sample import Flags, Floats, Integers, Sample
 
@@ -10,7 +11,7 @@ from reportgen.sample import Flags, Floats, Integers, Sample
 class SortedRows:
     """One model's rows, best first. A *place* is a row's number in that order."""
 
-    def __init__(self, sample: Sample, model: int, high_is_best: bool) -> None:
+    def __init__(self, sample: Sample, model: int, high_is_best: bool, *, keep_order: bool = False) -> None:
         self.high_is_best = high_is_best
         scores = sample.scores[model]
         positive = sample.positive[model] if sample.positive else np.ones(len(scores), dtype=bool)
@@ -18,25 +19,30 @@ class SortedRows:
         self.keys = 0.0 - scores if high_is_best else scores + 0.0
         self._running: dict[str, Floats] = {}
         self.weight: Floats | None = None
-        if sample.weight is None and sample.amount is None and sample.treated is None:
+        only_counts = sample.weight is None and sample.amount is None and sample.treated is None
+        if only_counts and not keep_order:
             # Two plain sorts are several times faster than one that carries the labels along.
             self.positive_keys = self.keys[np.flatnonzero(positive)]
             self.positive_keys.sort()
             self.keys.sort()
-        else:
-            self._sort_with_measures(sample, positive)
+            return
+        order, self.keys = in_order(self.keys)
+        positive = positive.take(order)
+        self.positive_places = np.flatnonzero(positive)
+        self.positive_keys = self.keys[self.positive_places]
+        if keep_order:
+            self.order = order
+        if not only_counts:
+            self._accumulate_measures(sample, order, positive)
 
-    def _sort_with_measures(self, sample: Sample, positive: Flags) -> None:
-        order = np.argsort(self.keys)
-        self.keys, positive = self.keys[order], positive[order]
-        self.positive_keys = self.keys[positive]
+    def _accumulate_measures(self, sample: Sample, order: Integers, positive: Flags) -> None:
         kinds = {POSITIVES: positive, NEGATIVES: ~positive}
         if sample.treated is not None:
             treated = sample.treated[order]
             cells = (treated & positive, treated & ~positive, ~treated & positive, ~treated & ~positive)
             kinds |= dict(zip(measures.ARMS, cells, strict=True))
         self.weight = None if sample.weight is None else sample.weight[order]
-        self.positive_weight = None if self.weight is None else self.weight[positive]
+        self.positive_weight = None if self.weight is None else self.weight[self.positive_places]
         squares = None if sample.weight_squared is None else sample.weight_squared[order]
         for kind, rows in kinds.items():
             self._accumulate(kind, rows.astype(float) if self.weight is None else rows * self.weight)
@@ -59,6 +65,10 @@ class SortedRows:
 
     def _through(self, ends: Integers) -> dict[str, Floats]:
         """The running totals at ascending places that each end a tie."""
+        if (
+            self._running and len(ends) == len(self) > 2 and np.all(ends[1:] > ends[:-1])
+        ):  # no copy of everything
+            return dict(self._running)
         if self._running:
             return {measure: totals[ends] for measure, totals in self._running.items()}
         keys = self.keys[ends]
@@ -122,7 +132,7 @@ class SortedRows:
         ends[tied] = self.end_of_tie(starts[tied])
         marked = np.zeros(len(self), dtype=bool)
         marked[ends] = True
-        marked[starts - 1] = True  # place -1 is the last row, which ends a tie too
+        marked[starts - 1] = marked[-1] = True
         return marked
 
     def tally(self, ends: Integers) -> Tally:

@@ -27,9 +27,14 @@ class Statistics:
 
 
 def statistics_of(tally: Tally, weights: ByClass, distinct_scores: int) -> Statistics:
-    """The tally may merge runs of negatives, and nothing else."""
+    """The tally may merge runs of negatives, and nothing else; with arms, not even those."""
     if not all(tally.totals):
         return Statistics(distinct_scores)
+    qini_area = math.nan
+    if TREATED_POSITIVES in tally:
+        contacts = tally.contacts()
+        qini_area = float(area_over_random(contacts / contacts[-1], qini_curves_of(tally)[0]))
+        tally = _around_positives(tally)
     positives = tally.steps(POSITIVES)
     beats, beaten = placements(tally)
     auc = _dot(positives, beats) / tally.total(POSITIVES)
@@ -40,10 +45,6 @@ def statistics_of(tally: Tally, weights: ByClass, distinct_scores: int) -> Stati
         deviation = _dot(tally.steps(squares), np.square(placement, out=placement))
         variance += variance_of_mean(deviation, tally.total(measure), tally.total(squares))
     precision = tally.running[POSITIVES] * weights.positive / tally.contacts(weights)
-    qini_area = math.nan
-    if TREATED_POSITIVES in tally:
-        contacts = tally.contacts()
-        qini_area = float(area_over_random(contacts / contacts[-1], qini_curves_of(tally)[0]))
     return Statistics(
         distinct_scores,
         auc=min(auc, 1.0),
@@ -52,6 +53,13 @@ def statistics_of(tally: Tally, weights: ByClass, distinct_scores: int) -> Stati
         average_precision=_dot(positives, precision) / tally.total(POSITIVES),
         qini_area=qini_area,
     )
+
+
+def _around_positives(tally: Tally) -> Tally:
+    """Merges the runs of negatives that only Qini needed."""
+    running = tally.running[POSITIVES]
+    rises = running[1:] > running[:-1]
+    return tally.take(np.flatnonzero(np.append(True, rises) | np.append(rises, True)))
 
 
 def placements(tally: Tally) -> tuple[Floats, Floats]:
@@ -81,8 +89,9 @@ def separation(tally: Tally) -> Floats:
 
 def area_over_random(depth: Floats, curve: Floats) -> Floats:
     """The trapezoid area between a curve from the origin and its chord, along the last axis."""
-    first = depth[..., 0] * curve[..., 0] / 2
-    return np.asarray(first + np.trapezoid(curve, depth) - curve[..., -1] / 2)
+    widths = np.diff(depth)
+    sides = np.einsum("...i,...i", widths, curve[..., 1:]) + np.einsum("...i,...i", widths, curve[..., :-1])
+    return np.asarray(depth[..., 0] * curve[..., 0] + sides - curve[..., -1]) / 2
 
 
 def _dot(left: Floats, right: Floats) -> float:

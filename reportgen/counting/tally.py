@@ -1,7 +1,7 @@
 """The counting core: distinct scores, best first, with running totals of measures that add up."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,8 @@ ARMS = (TREATED_POSITIVES, TREATED_NEGATIVES, CONTROL_POSITIVES, CONTROL_NEGATIV
 
 # A sum of weights this close to a position, relative to the total, has reached it.
 REACH = 1e-12
+# Long columns are worked on so many rows at a time, so that the steps between stay in the cache.
+STRETCH = 1 << 16
 
 
 def squared(measure: str) -> str:
@@ -46,6 +48,7 @@ class Tally:
     following: Floats  # the next distinct score in the data, kept or not; NaN after the last
     running: Mapping[str, Floats]
     high_is_best: bool = True
+    _contacts: dict[ByClass, Floats] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.scores)
@@ -62,7 +65,9 @@ class Tally:
 
     def steps(self, measure: str) -> Floats:
         """What each row adds to the one before."""
-        return np.diff(self.running[measure], prepend=0.0)
+        steps = self.running[measure].copy()
+        steps[1:] -= self.running[measure][:-1]
+        return steps
 
     def from_origin(self, measure: str) -> Floats:
         return np.concatenate(([0.0], self.running[measure]))
@@ -77,9 +82,12 @@ class Tally:
         return self.total(measure) ** 2 / squares if squares else 0.0
 
     def contacts(self, weights: ByClass = AS_COUNTED) -> Floats:
-        if weights == AS_COUNTED:
-            return self.running[POSITIVES] + self.running[NEGATIVES]
-        return self.running[POSITIVES] * weights.positive + self.running[NEGATIVES] * weights.negative
+        if weights not in self._contacts:
+            positives, negatives = self.running[POSITIVES], self.running[NEGATIVES]
+            if weights != AS_COUNTED:
+                positives, negatives = positives * weights.positive, negatives * weights.negative
+            self._contacts[weights] = positives + negatives
+        return self._contacts[weights]
 
     @property
     def merged(self) -> Flags:

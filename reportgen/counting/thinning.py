@@ -104,10 +104,12 @@ def _landmarks(tally: Tally, contacts: Floats, request: Request) -> list[Integer
         if benefit is not None
         for end in {allowed, len(tally)}
     ]
-    if all(tally.totals):
-        rows.append(np.array([np.argmax(np.abs(separation(tally)))]))
     gained = amounts if amounts is not None and not tally.totals.negative else responses
-    rows.append(_crossings(gained * contacts[-1] - USEFUL_LIFT * gained[-1] * contacts))
+    if TREATED_POSITIVES not in tally:
+        if all(tally.totals):
+            rows.append(np.array([np.argmax(np.abs(separation(tally)))]))
+        if gained[-1]:
+            rows.append(_crossings(gained * (contacts[-1] / gained[-1]) - USEFUL_LIFT * contacts))
     earned = amounts if request.value is None else responses * request.value
     if request.cost is not None and earned is not None:
         profit = earned - request.cost * contacts

@@ -111,7 +111,7 @@ def _fold(view: View, training: Sums, held_out: Sums) -> Fold:
     tally = _tally(probability, held_out)
     curve = Curve(counts_of(tally, UNPLACED, true_rate))
     along = curve.along(UNPLACED, Constant(WHOLE_PERCENTS) * curve.totals.rows)
-    gain = (along.read(curve.gained) / curve.total_gained).value
+    gain = curve.gain_of(along.read(curve.gained)).value
     amount_gain = gain
     if curve.amount is not None and curve.totals.amount is not None:
         amount_gain = np.nan_to_num((along.read(curve.amount) / curve.totals.amount).value)

@@ -6,9 +6,9 @@ from typing import Generic
 from reportgen.counting.arms import extra_responses, qini
 from reportgen.counting.tally import AMOUNT, ARMS, NEGATIVES, POSITIVES, REACH
 from reportgen.report.cells import Cell, Column, Topic
-from reportgen.report.expression import Expr
+from reportgen.report.expression import UNDEFINED, Expr
 from reportgen.report.formats import LIFT, ONE_DECIMAL, PERCENT, PRECISE, WHOLE, Format, for_counts
-from reportgen.report.functions import count_below, greater, last, lesser, look_up, or_else
+from reportgen.report.functions import count_below, greater, last, lesser, look_up, or_else, when
 from reportgen.workings.confusion import Confusion, Made, cumulative_lift
 from reportgen.workings.counts import Counts
 
@@ -88,6 +88,11 @@ class Curve:
 
     def __len__(self) -> int:
         return len(self.contacts)
+
+    def gain_of(self, gained: Expr) -> Expr:
+        share = gained / self.total_gained
+        # Where contacting everyone does no good on the whole, a share of that means nothing.
+        return share if self.arms is None else when(self.total_gained > 0, share, UNDEFINED)
 
     def at(self, topic: Topic, contacts: Expr) -> "Position[Cell]":
         return Position(self, topic.cell, contacts)

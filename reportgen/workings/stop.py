@@ -100,7 +100,7 @@ class Stop:
         curve, position, scale = self.curve, self.position, self.reach.scale
         gained = position.read(curve.gained)
         self.gained = self._cell("Gained", gained * scale, curve.gained.format)
-        self.gain = self._cell("Gain", gained / curve.total_gained, PERCENT)
+        self.gain = self._cell("Gain", curve.gain_of(gained), PERCENT)
         self.spend = self._cell("Spend", self.contacts * self.inputs.cost, self.money)
         self.return_on_spend = self.if_priced(self.profit / self.spend)
         self.threshold = self.if_priced(

@@ -56,7 +56,7 @@ class Readings:
         self.contacts = make("Rows selected", depth * curve.totals.rows, curve.count)
         self.position: Position[Cell | Column] = Position(curve, make, self.contacts)
         self.gained = make("Gained", self.position.read(curve.gained), curve.gained.format)
-        self.gain = make("Gain", self.gained / curve.total_gained, PERCENT)
+        self.gain = make("Gain", curve.gain_of(self.gained), PERCENT)
         self.lift = make("Cumulative lift", cumulative_lift(self.gain, depth), LIFT)
 
 
