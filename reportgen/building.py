@@ -32,7 +32,8 @@ def settings_from(options: Mapping[str, Any]) -> Settings:
     if "settings" in given:
         from reportgen.settings_file import read_settings
 
-        given = read_settings(given["settings"]) | given
+        for path in reversed(given["settings"]):
+            given = read_settings(path) | given
     settings = Settings(**given)
     check_combination(settings)
     return settings

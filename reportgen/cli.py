@@ -67,7 +67,7 @@ def _parameters() -> Iterator[click.Parameter]:
             multiple=True,
             metavar=option.metavar,
             help=f"{option.help} Default: {default}." if default else option.help,
-            type=click.Path(readable=False) if option.parse is options.path else str,
+            type=click.Path(readable=False) if option.parse in (options.path, options.paths) else str,
             shell_complete=_completer(option.choices),
         )
 
@@ -84,7 +84,7 @@ def _given(name: str, typed: Any) -> Any:
         return typed or None
     if parse is options.comma_separated:
         return [part for each in typed for part in parse(each)]
-    if parse is options.texts:
+    if parse in (options.texts, options.paths):
         return typed
     if len(set(typed)) > 1:
         raise InputError(f"{options.flag_of(name)} takes one value, and was given {len(typed)}.")

@@ -10,7 +10,7 @@ import polars as pl
 from reportgen.analysis.health import describe_left_out
 from reportgen.counting.memory import MemorySource
 from reportgen.counting.resampling import SEED
-from reportgen.errors import InputError
+from reportgen.errors import InputError, quoted
 from reportgen.reading import read_prospects
 from reportgen.report.cells import Topic
 from reportgen.report.expression import Constant
@@ -58,7 +58,11 @@ def contact_list(study: Study, path: Path) -> ContactList:
         scores[unseen] = unseen_probability(chain.totals[chain.training]).value
     assert scores is not None
     order = _best_first(scores, view.tally.high_is_best)
+    if not len(order):
+        raise InputError(f"No row of {quoted(path.name)} has a score, so there is nobody to choose from.")
     ranked = scores[order]
+    if chain is None:
+        _check_scale(study, ranked, path)
     wanted, reason = _wanted(study, ranked)
     limits = Inputs(replace(settings, population=None), "")
     taken = (
@@ -93,6 +97,7 @@ def contact_list(study: Study, path: Path) -> ContactList:
         if len(tied)
         else "No tie was split."
     )
+    sentences += _differences(study, wanted / len(order))
     if chain is not None:
         sentences.append(
             f"{counted(unseen.sum(), 'row')} in groups that the data never had got the base rate."
@@ -116,6 +121,40 @@ def _best_first(scores: Floats, high_is_best: bool) -> Integers:
     return rows[order]
 
 
+def _check_scale(study: Study, ranked: Floats, path: Path) -> None:
+    """Percentages beside fractions, say, would all pass the threshold. A depth needs only their order."""
+    known, middle = study.lead.tally.scores, ranked[len(ranked) // 2]
+    least, most = known.min(), known.max()
+    if (
+        study.lead.stop.priced.value
+        and not study.settings.depth
+        and abs(middle - (least + most) / 2) > 1.5 * (most - least)
+    ):
+        raise InputError(
+            f"The scores in {quoted(path.name)} are around {middle:.4g}, but those in the data run from "
+            f"{least:.4g} to {most:.4g}. Put them on the same scale, or choose with --depth."
+        )
+
+
+def _differences(study: Study, share: float) -> list[str]:
+    """Why the list may not be what the headline led one to expect."""
+    if not study.lead.stop.priced.value:
+        return []
+    best = _unlimited_stop(study).depth.value
+    if study.settings.depth is not None:
+        return [f"The depth was given; without limits, the best stop is the top {show_share(best)}."]
+    if abs(share - best) > 0.1 and not 0.5 < share / best < 2:
+        return [
+            f"{show_share(share)} of the list passes, against {show_share(best)} of the data: check that "
+            "it was scored alike."
+        ]
+    return []
+
+
+def _unlimited_stop(study: Study) -> Stop:
+    return Stop(study.lead.curve, Inputs(replace(study.settings, budget=None, capacity=None), ""), "")
+
+
 def _wanted(study: Study, ranked: Floats) -> tuple[int, str]:
     """How many to take before any limit, and why."""
     settings, view = study.settings, study.lead
@@ -123,7 +162,7 @@ def _wanted(study: Study, ranked: Floats) -> tuple[int, str]:
         return int(settings.depth * len(ranked) * (1 + 1e-12)), f"the top {show_share(settings.depth)}"
     if not view.stop.priced.value:
         return len(ranked), "the best first"
-    best = Stop(view.curve, Inputs(replace(settings, budget=None, capacity=None), ""), "")
+    best = _unlimited_stop(study)
     if best.rows.value == 0:
         return 0, "at these prices no contact pays"
     threshold, high = best.threshold.value, view.tally.high_is_best

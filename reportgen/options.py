@@ -75,6 +75,10 @@ def path(given: Any) -> Path:
     return Path(given).expanduser()
 
 
+def paths(given: Any) -> tuple[Path, ...]:
+    return tuple(map(path, given)) if isinstance(given, list | tuple) else (path(given),)
+
+
 def _number(given: Any) -> float:
     """NaN for anything that is no plain number, so that every range check fails on it."""
     try:

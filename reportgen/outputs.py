@@ -46,7 +46,7 @@ def _default_name(data: Any) -> str:
 
 
 def input_paths(data: Any, settings: Settings) -> list[Path]:
-    paths = [settings.contacts, settings.settings, settings.logo]
+    paths = [settings.contacts, *settings.settings, settings.logo]
     if isinstance(data, str | os.PathLike):
         paths.append(Path("/dev/stdin") if str(data) == "-" else Path(data).expanduser())
     return [path.absolute() for path in paths if path]

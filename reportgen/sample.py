@@ -36,6 +36,7 @@ class Model:
     label_column: str | None
     positive_class: str | None  # as the file spells it; None for ready counts and without a label
     direction: str | None = None  # "high", "low", or None where the user did not say
+    rest: tuple[str, ...] = ()  # the labels that count as negative, where they are several
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ class Origin:
     rows_used: int
     left_out: tuple[LeftOut, ...] = ()
     sheet: str | None = None
+    amount_of_negatives: float = 0.0  # unweighted; it is in the data, but no figure counts it
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from reportgen.options import (
     flag_of,
     option,
     path,
+    paths,
     share,
     switch,
     text,
@@ -125,8 +126,12 @@ class Settings:
     to: tuple[str, ...] = option(
         OUTPUT, texts, "ADDRESS", "A recipient of the draft. Repeat it for more.", ()
     )
-    settings: Path | None = option(
-        OUTPUT, path, "FILE", "Take options from a TOML file, or from the input cells of a returned workbook."
+    settings: tuple[Path, ...] = option(
+        OUTPUT,
+        paths,
+        "FILE",
+        "Take options from a TOML file or a returned workbook. If repeated, the last wins.",
+        (),
     )
     fail_on: tuple[str, ...] = option(
         OUTPUT, comma_separated, "CODE", "Exit with status 1 when this finding is raised.", ()

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from reportgen.errors import InputError, quoted
-from reportgen.options import path as path_option
-from reportgen.settings import INPUT_CELLS, OPTIONS, parse_options
+from reportgen.settings import INPUT_CELLS, parse_options
 
 WORKBOOKS = (".xlsx", ".xlsm")
 
@@ -15,7 +14,8 @@ WORKBOOKS = (".xlsx", ".xlsm")
 def read_settings(path: Path) -> dict[str, Any]:
     try:
         given = _input_cells(path) if path.suffix.lower() in WORKBOOKS else _toml(path)
-        options = parse_options(given)
+        # An input cell that was cleared also clears what an earlier file said.
+        options = {name: None for name, value in given.items() if value is None} | parse_options(given)
     except OSError as error:
         raise InputError(f"Cannot read the settings file {quoted(path.name)}: {error.strerror}.") from None
     except InputError as error:
@@ -24,8 +24,7 @@ def read_settings(path: Path) -> dict[str, Any]:
         raise InputError(f"In {quoted(path.name)}: a settings file cannot name another.")
     # Paths are relative to the file, so that it means the same from any folder.
     return {
-        name: path.parent / value if OPTIONS[name].parse is path_option else value
-        for name, value in options.items()
+        name: path.parent / value if isinstance(value, Path) else value for name, value in options.items()
     }
 
 

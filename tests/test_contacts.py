@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from reportgen import InputError
 from tests.support import office
 from tests.support.gallery import noise
 from tests.support.samples import EXAMPLES, from_counts, grouped, report_of
@@ -109,3 +110,12 @@ def test_a_returned_workbook_drives_the_list(run):
     with (EXAMPLES / "prospects.csv").open() as file:
         best = sorted((row["new_model"] for row in csv.DictReader(file)), key=float, reverse=True)[:50]
     assert [line.split(",")[2] for line in Path("r-contacts.csv").read_text().splitlines()[1:]] == best
+
+
+def test_scores_on_another_scale(listing):
+    with pytest.raises(InputError, match="on the same scale"):
+        report_of(PAST, contacts=listing("s\n10\n50\n90\n"), **PRICES)
+    message = report_of(PAST, contacts=listing("s\n0.001\n0.005\n"), **PRICES).contacts.message
+    assert "0% of the list passes, against 50% of the data" in message
+    message = report_of(PAST, contacts=listing("s\n10\n50\n90\n"), depth=1, **PRICES).contacts.message
+    assert "the best stop is the top 50%" in message

@@ -12,6 +12,7 @@ from tests.support.samples import grouped, report_of, scored
 
 pytestmark = pytest.mark.xdist_group("edits")
 COUNTS = {"a": (30, 30), "b": (22, 48), "c": (16, 74), "d": (8, 142), "e": (2, 300)}
+MARGINAL = {"a": (21, 79), "b": (3, 8), "c": (57, 243), "d": (40, 960)}
 PRICES = {"cost": 1, "value": 8}
 COUNT_EDITS = {
     "order changes": ({"d": (400, 142)}, {}),
@@ -78,6 +79,8 @@ def folder(tmp_path_factory):
     edits["model"] = Edit(
         report_of(TWO_MODELS, **both), {"model": 1}, fresh=report_of(TWO_MODELS, **both, model="1")
     )
+    assert grouped(MARGINAL).headline.startswith("Contact the top 10%")
+    edits["marginal"] = Edit(grouped(MARGINAL), {"cost": 1, "value": 5})
     edits["no positives"] = Edit(grouped(COUNTS, **PRICES), {}, count_cells(dict.fromkeys(COUNTS, (0, 5))))
     edits["no rows"] = Edit(grouped(COUNTS, **PRICES), {}, count_cells(dict.fromkeys(COUNTS, (0, 0))))
 
@@ -136,7 +139,9 @@ def test_fixed_figures_go_out_of_date(name, folder):
 
 
 def test_prices_outdate_nothing_else(folder):
-    assert STALE not in office.values_of(folder / "after" / "prices.xlsx").values()
+    assert not any(
+        str(value).startswith(STALE) for value in office.values_of(folder / "after" / "prices.xlsx").values()
+    )
 
 
 @pytest.mark.parametrize("number", range(6))
@@ -152,13 +157,21 @@ def test_a_thinned_workbook_finds_the_exact_best_stop_for_any_prices(number, fol
 def test_a_later_limit_or_depth_is_marked_as_interpolated(number, folder):
     values = office.values_of(folder / "after" / f"long {number}.xlsx")
     assert sum("Interpolated" in str(value) for value in values.values()) == 1
+    assert ("the best 4,321" in values.values()) == ("capacity" in TYPED[number])
+    assert not any("take only" in str(value) for value in values.values())
+
+
+def test_typed_prices_get_the_honest_headline(folder):
+    assert office.named_values(folder / "after" / "marginal.xlsx")["headline"].startswith(
+        "On new rows, expect"
+    )
 
 
 def test_the_drop_down_picks_the_model(folder):
     after, fresh, typed = (
         office.named_values(folder / stage / "model.xlsx") for stage in ("after", "fresh", "")
     )
-    assert typed["chosen_model"] == 1 and after["headline"].startswith("1: ")
+    assert typed["chosen_model"] == 1 and after["headline"].endswith("(Ranked by 1.)")
     for name in ("headline", "best_threshold", "best_contacts", "best_profit", "gain_at_depth"):
         assert office.same(fresh[name], after[name])
 

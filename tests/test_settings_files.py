@@ -70,6 +70,11 @@ def test_typed_cleared_and_untouched_cells(returned):
     assert settings_from(returned()).depth is None
 
 
+def test_a_returned_workbook_on_top_of_toml(returned):
+    settings = settings_from({"settings": [STORED / "settings-1.toml", returned()["settings"]]})
+    assert (settings.label, settings.cost, settings.depth) == (("responded",), 1, None)
+
+
 def test_faults_in_a_returned_workbook(returned, tmp_path):
     with pytest.raises(InputError, match="--budget needs a number"):
         settings_from(returned(budget="lots"))

@@ -113,7 +113,9 @@ def test_overfit_needs_a_gap_beyond_noise():
     report = with_holdout(0.8)
     assert codes(report, "warning") == ["overfit"]
     gain = report.tables["chosen_depth"].set_index("split").gain["later"]
-    assert report.headline.startswith("later: ") and f"{100 * gain:.1f}%" in report.headline
+    assert (
+        report.headline.endswith("(Measured on the later rows.)") and f"{100 * gain:.1f}%" in report.headline
+    )
 
 
 def months(separations, shift=0.0):
@@ -223,6 +225,11 @@ def test_amounts_with_and_without_a_label():
     assert first(unlabelled, "decision")[["contacts", "profit"]].tolist() == [3, 30]
 
 
+def test_amounts_that_add_up_to_nothing_are_refused():
+    with pytest.raises(reportgen.InputError, match="add up to 0"):
+        reportgen.build({"s": [2, 1], "a": [5, -5]}, score="s", amount="a")
+
+
 def test_the_decision_in_full():
     counts = {"a": (40, 60), "b": (15, 85), "c": (5, 795)}
     decision = first(grouped(counts, cost=1, value=10, population=2000), "decision")
@@ -264,3 +271,59 @@ def test_uplift_warnings():
     assert "bin 10:" in text_of(report, "contact_does_harm")
     few = {name: values[:200] for name, values in data.items()}
     assert "thin_arms" in codes(report_of(few, treatment="t"), "warning")
+
+
+def test_a_stop_that_rests_on_a_few_rows_gets_a_warning_and_no_interval():
+    report = report_of(scored(2000, separation=2), cost=1, value=10, population=1e6, capacity=2000)
+    assert codes(report, "warning") == ["thin_stop"]
+    assert "(2,000 of 1,000,000 rows)" in report.headline and np.isnan(first(report, "decision").profit_low)
+
+
+def test_the_headline_keeps_to_the_limits():
+    rows = from_counts((2, 60, 140), (1, 40, 760))
+    assert report_of(rows, capacity=50).headline.startswith(
+        "Contact the top 5%, all that the limits allow, and you reach 15%"
+    )
+    assert report_of(rows, capacity=500, depth=0.2).headline.startswith(
+        "Contact the top 20% and you reach 60%"
+    )
+    assert "the budget or capacity allows no contact" in report_of(rows, cost=2, value=30, budget=1).headline
+
+
+def test_a_segment_or_period_where_the_model_fails_is_not_passed_over():
+    data = scored(6000, separation=1.5) | {"part": np.repeat(["2026-01", "2026-02", "2026-03"], 2000)}
+    assert codes(report_of(data, segment="part", period="part"), "warning") == []
+    blind = np.append(data["s"][:4000], np.random.default_rng(1).normal(size=2000))
+    assert "Within 2026-03 " in text_of(report_of(data | {"s": blind}, segment="part"), "weak_segments")
+    silent = np.append(data["y"][:4000], [0] * 2000)
+    assert "the same in 2026-03" in text_of(report_of(data | {"y": silent}, period="part"), "drift")
+
+
+def test_amounts_that_could_mislead():
+    data = scored(1000)
+    report = report_of(data | {"a": np.where(data["y"], 20, -5)}, amount="a")
+    assert codes(report, "warning") == ["amounts_ignored"]
+    assert f"{-5 * (data['y'] == 0).sum():,} in all" in text_of(report, "amounts_ignored")
+    assert codes(report_of(data | {"a": data["s"] - 0.9}, amount="a"), "warning")[-1] == "amounts_cancel"
+
+
+def test_every_label_that_counts_as_negative_is_named():
+    labels = ["yes", "no", "unknown", "."] * 30
+    report = report_of({"y": labels, "s": np.arange(120) % 7}, positive="yes", direction="high")
+    assert '"no" and "unknown" all count as negative.' in repr(report)
+    assert report.input["rows_left_out"] == 30
+
+
+@pytest.mark.parametrize(
+    ("given", "order"),
+    [
+        (["Jan", "Oct", "Feb", "Dec", "Nov"], ["Oct", "Nov", "Dec", "Jan", "Feb"]),
+        (["Oct", "Jan", "May"], ["Jan", "May", "Oct"]),
+        ([12026, 102025, 22026], ["2025-10", "2026-01", "2026-02"]),
+    ],
+)
+def test_periods_across_the_new_year(given, order):
+    assert (
+        column(report_of(scored(600) | {"m": np.resize(given, 600)}, period="m"), "periods", "period")
+        == order
+    )

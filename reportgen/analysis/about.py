@@ -5,9 +5,10 @@ from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
-from reportgen.analysis.headline import reading_of
 from reportgen.analysis.health import describe_left_out
+from reportgen.analysis.how_read import reading_of
 from reportgen.analysis.part import MOST_FINDINGS, Noted, Part, finding_sentence
+from reportgen.limits import CLASSES as MOST_CLASSES
 from reportgen.options import flag_of
 from reportgen.report.blocks import WORKBOOK, Facts, Figures, remark
 from reportgen.report.cells import Cell
@@ -69,7 +70,10 @@ def input_facts(study: Study) -> dict[str, Any]:
             {"reason": each.reason, "rows": each.rows, "first_rows": list(each.first_rows)}
             for each in origin.left_out
         ],
-        "models": [asdict(model) | {"direction": model.direction or "high"} for model in study.source.models],
+        "models": [
+            asdict(model) | {"direction": model.direction or "high", "rest": list(model.rest[:MOST_CLASSES])}
+            for model in study.source.models
+        ],
     }
 
 

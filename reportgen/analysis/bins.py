@@ -1,6 +1,7 @@
 """The decile table, and how sure its figures are."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from reportgen.analysis.part import Part, base_rate_remark, interval_columns, padded
 from reportgen.report.blocks import DOCUMENTS, EVERYWHERE, WORKBOOK, Block, Table, remark
@@ -24,23 +25,30 @@ def analyse(study: Study) -> Part:
         bins = view.bins
         table = Table(
             bins.columns,
-            bins.totals,
+            {column: bins.totals[column] for column in bins.columns if column in bins.totals},
             bins.real_rows,
             folded=view not in study.views,
             title=view.name,
             media=EVERYWHERE if view is study.lead else DOCUMENTS,
         )
-        intervals = _intervals(view)
-        blocks += [table, *_remarks(view), intervals]
-        records += [Records.of_table("bins", view.keys, each) for each in (table, intervals)]
+        further = [*_in_money(view, table), _intervals(view)]
+        blocks += [table, *_remarks(view), *further]
+        records += [Records.of_table("bins", view.keys, each) for each in (table, *further)]
     name = "Deciles" if study.settings.bins == 10 else "Bins"
     guide = "Best first. Bin lift is one bin's own; gain and cumulative lift cover everything down to it."
     return Part(
-        [Section(name, name, guide, tuple(blocks))],
+        [Section(name, name, study.in_sample + guide, tuple(blocks))],
         records,
         checks=[_adds_up(view) for view in study.every_view],
         definitions=_definitions(study),
     )
+
+
+def _in_money(view: View, table: Table) -> Iterator[Table]:
+    if columns := view.bins.money_columns:
+        number = Column("Bin", view.bins.number, view.bins.number.format)
+        totals = {columns[0]: view.bins.totals[columns[0]]}
+        yield replace(table, columns=(number, *columns), totals=totals, title=view.titled("In money"))
 
 
 def _intervals(view: View) -> Table:

@@ -26,7 +26,7 @@ def analyse(study: Study) -> Part:
         "average_precision",
     )
     table = Table((*table.columns, precision), media=table.media)
-    positives = next(column for column in table.columns if column.label == "Positives")
+    positives = table.columns[len(views[0].keys) + 1]
 
     def averaged(column: Column) -> Column:
         means: list[Expr] = [
@@ -56,5 +56,5 @@ def analyse(study: Study) -> Part:
     return Part(
         [Section(name, name, guide, (table, depth, averages))],
         [Records.of_table("averages", keys, averages)],
-        sentences=[Sentence(fixed(sentence, same_data(views)), media=EVERYWHERE)],
+        sentences=[Sentence(fixed(sentence, same_data(views), "the macro AUC"), media=EVERYWHERE)],
     )

@@ -1,10 +1,10 @@
 """The Decision sheet: inputs, the best stop, and the results at a chosen depth."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from reportgen.analysis import depth, plots
-from reportgen.analysis.headline import CHOSEN_HERE, SENTENCE, UNSEEN_ONLY, headline
+from reportgen.analysis.headline import SENTENCE, caveat, headline
 from reportgen.analysis.part import Part, interval_text
 from reportgen.report.blocks import (
     DOCUMENTS,
@@ -19,15 +19,16 @@ from reportgen.report.blocks import (
 )
 from reportgen.report.cells import Cell, Topic
 from reportgen.report.description import Section
-from reportgen.report.expression import UNDEFINED, Constant, Expr, lift
+from reportgen.report.expression import UNDEFINED, Constant, Expr
 from reportgen.report.formats import PERCENT, TEXT, WHOLE, Format, for_counts, spell_share
 from reportgen.report.functions import all_of, any_of, is_number, not_, when
 from reportgen.report.records import Records
-from reportgen.report.text import say
+from reportgen.report.text import joined, say
 from reportgen.workings.study import Study
-from reportgen.workings.view import View
+from reportgen.workings.view import ENOUGH_ROWS, View
 from reportgen.workings.words import capital
 
+ROUNDED = "Shown rounded, so hand over the rule."
 INVITATION = "Type a cost and a value above."
 
 
@@ -58,7 +59,7 @@ def analyse(study: Study) -> Part:
         Figures(_best_stop_cells(study, results), title="Best stop", media=shown),
         *([Figures(given, title="Assumptions", media=PAGE)] if given else []),
         *at_depth.blocks,
-        remark(f"{UNSEEN_ONLY} {CHOSEN_HERE}", WORKBOOK),
+        remark(caveat(study), WORKBOOK),
     ]
     if not priced:
         blocks.append(
@@ -116,14 +117,15 @@ def _best_stop_cells(study: Study, results: Sequence[Result]) -> tuple[Cell, ...
 def _results(study: Study) -> Iterator[Result]:
     lead, words = study.lead, study.words
     money, rate = lead.money, lead.curve.totals.base_rate.format
-    yield Result(
-        "rule", "Rule", TEXT, lambda view: view.stop.rule(view.rule), lambda view: _rule_note(study, view)
-    )
+    yield Result("rule", "Rule", TEXT, _rule, lambda view: _rule_note(study, view))
     scores = lead.curve.counts.threshold.format
-    if scores.decimals:  # someone will copy this number, so it must not look rounder than it is
-        scores = replace(scores, spare_decimals=4)
     yield Result(
-        "threshold", "Threshold", scores, lambda view: view.stop.threshold, _precision, "best_threshold"
+        "threshold",
+        "Last score selected",
+        scores,
+        lambda view: view.stop.threshold,
+        _precision,
+        "best_threshold",
     )
     yield Result("contacts", "Contacts", WHOLE, lambda view: view.stop.contacts, name="best_contacts")
     yield Result("depth", "Depth", PERCENT, lambda view: view.stop.depth, _near_best)
@@ -135,7 +137,9 @@ def _results(study: Study) -> Iterator[Result]:
         "Gain",
         PERCENT,
         lambda view: view.stop.gain,
-        f"The share of all {'extra ' * study.is_uplift}{words.gained}.",
+        "Of what contacting everyone adds. Over 100% where contact further down does harm."
+        if study.is_uplift
+        else f"The share of all {words.gained}.",
     )
     yield Result("spend", "Spend", money, lambda view: view.stop.spend)
     label = "Profit, in-sample" if study.cross_validation else "Extra profit" if study.is_uplift else "Profit"
@@ -164,14 +168,34 @@ def _extras(study: Study, view: View) -> dict[str, float]:
     return extras
 
 
+def _splits_kept_rows(view: View) -> Expr:
+    """Whether a limit falls between two rows of a thinned table, which looks like a tie but is none."""
+    assert view.merged is not None
+    return all_of(view.stop.tied > 0, view.stop.position.after(view.merged) > 0)
+
+
+def _rule(view: View) -> Expr:
+    stop = view.stop
+    rule = when(stop.rows > 0, stop.position.after(view.rule), "Contact nobody")
+    if view.merged is not None:
+        rule = when(
+            _splits_kept_rows(view), say("the best {contacts}", contacts=WHOLE.spell(stop.contacts)), rule
+        )
+    return stop.if_priced(rule)
+
+
 def _rule_note(study: Study, view: View) -> Expr:
     stop = view.stop
     part = say(
-        "Of the {tied} tied at this threshold, take only {taken}.",
+        "Of the {tied} at the last score, take only {taken}.",
         tied=WHOLE.spell(stop.tied),
         taken=WHOLE.spell(stop.tied_taken),
     )
     whole = when(stop.is_limited, "The budget or capacity sets this stop.", "No limit stands in the way.")
+    if view.merged is not None:
+        part = when(_splits_kept_rows(view), "Rerun with this limit for its threshold.", part)
+    if study.groups is not None:
+        part, whole = (joined("Ranking names the groups. ", note) for note in (part, whole))
     invitation = "Type a cost above." if view.curve.amount is not None else INVITATION
     return when(stop.priced, when(stop.tied > 0, part, whole), invitation)
 
@@ -180,13 +204,15 @@ def _precision(view: View) -> Expr:
     """A thinned table holds the best stop for any prices, but not for any limit."""
     stop = view.stop
     if view.merged is None:
-        return lift("")
+        return stop.if_priced(Constant(ROUNDED))
     same_limit = all_of(view.same_data, stop.reach.rows_allowed.equals(float(stop.reach.rows_allowed.value)))
     between = all_of(stop.is_limited, not_(same_limit))
     if view.curve.amount is not None:
         between = any_of(between, all_of(not_(is_number(view.inputs.value)), not_(view.same_data)))
     verdict = when(
-        between, "Interpolated between kept thresholds: rerun for exact.", "Exact, over every score."
+        between,
+        "Interpolated between kept thresholds: rerun for exact.",
+        f"Exact, over every score. {ROUNDED}",
     )
     return stop.if_priced(verdict)
 
@@ -204,6 +230,8 @@ def _near_best(view: View) -> Expr:
 
 
 def _profit_interval(view: View) -> Expr:
-    if not view.stop.priced.value:
-        return view.stop.if_priced(Constant("Rerun with these prices for an interval."))
-    return view.stop.if_priced(interval_text(view.best_profit_interval, view.money, view.same_decision))
+    interval: Expr = Constant("Rerun with these prices for an interval.")
+    if view.stop.priced.value:
+        interval = interval_text(view.best_profit_interval, view.money, view.same_decision)
+    thin = f"Very rough: it rests on fewer than {ENOUGH_ROWS} rows of data."
+    return view.stop.if_priced(when(view.stop_is_thin, thin, interval))

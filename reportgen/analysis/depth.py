@@ -11,7 +11,7 @@ from reportgen.report.blocks import PAGE, Block, Explorer, Figures, Table
 from reportgen.report.cells import Cell, Column
 from reportgen.report.expression import UNDEFINED, Constant, Expr, Typed, lift
 from reportgen.report.formats import LIFT, PERCENT, WHOLE, WHOLE_PERCENT, Format, for_counts, spell_share
-from reportgen.report.functions import all_of, largest, lesser, look_up, when
+from reportgen.report.functions import all_of, is_number, largest, lesser, look_up, when
 from reportgen.report.records import Records
 from reportgen.report.text import say
 from reportgen.workings.confusion import Confusion
@@ -19,8 +19,6 @@ from reportgen.workings.curve import crossing
 from reportgen.workings.study import Study
 from reportgen.workings.view import TOP_DEPTHS, Readings, View
 from reportgen.workings.words import capital
-
-MEANINGS = ("Positives selected", "Negatives selected", "Positives missed", "Negatives left alone")
 
 
 @dataclass(frozen=True)
@@ -39,10 +37,11 @@ def analyse_at_depth(study: Study) -> AtDepth:
     cells = [_picked_cell(study, each) for each in zip(*chosen.values(), strict=True)]
     columns = [_picked_column(study, each) for each in zip(*tops.values(), strict=True)]
     grid = _columns(study, study.lead, study.lead.grid)
+    fitted = ", in-sample" if study.in_sample else ""
     start = max(round(study.inputs.depth_in_use.value * 100), 1)
     blocks = [
-        Figures(tuple(cells), title="At the chosen depth"),
-        Table((depths, *columns), title="At the usual depths"),
+        Figures(tuple(cells), title=f"At the chosen depth{fitted}"),
+        Table((depths, *columns), title=f"At the usual depths{fitted}"),
         *base_rate_remark(study.lead, PAGE),
         Explorer(
             study.lead.grid.depth,
@@ -141,9 +140,11 @@ def _figures(study: Study, view: View) -> Iterator[Cell]:
     if study.has_responses:
         yield from _confusion(view)
     if not study.is_uplift:
-        note = "It stays below from here on. A dash: it is never that high."
-        label = f"Cumulative lift falls below {USEFUL_LIFT:g} at"
-        yield Cell(label, _lift_runs_out(view), PERCENT, "lift_below_2_at", note=note)
+        depth = _lift_runs_out(view)
+        note = when(is_number(depth), "It stays below from there on.", "It is never that high.")
+        yield Cell(
+            f"Cumulative lift under {USEFUL_LIFT:g} from", depth, PERCENT, "lift_below_2_at", note=note
+        )
 
 
 def _confusion(view: View) -> Iterator[Cell]:
@@ -155,8 +156,12 @@ def _confusion(view: View) -> Iterator[Cell]:
         return Cell(label, content, format, key, topic=topic.title)
 
     table = Confusion(cell, reading.gained, reading.contacts - reading.gained, view.curve.totals, count)
-    for each, meaning in zip(table.matrix, MEANINGS, strict=True):
-        yield Cell(each.label, each, count, each.key, note=f"{meaning}, among the rows given.")
+    noun = capital(view.words.positives)
+    meanings = (f"{noun} selected", "Others selected", f"{noun} missed", "Others left alone")
+    for each, meaning in zip(table.matrix, meanings, strict=True):
+        yield Cell(
+            each.label, each, count, each.key, note=f"{meaning}, among the {view.words.rows} in the data."
+        )
 
 
 def _precision(view: View) -> Expr:
@@ -174,6 +179,7 @@ def _lift_runs_out(view: View) -> Expr:
         return gained * curve.totals.rows / curve.total_gained - USEFUL_LIFT * contacts
 
     final = largest(curve.counts.step, excess(curve.gained, curve.contacts) >= 0) + 1
-    row = view.topic("Where the lift runs out").cell("Row before", lesser(final, len(curve) - 1), WHOLE)
+    topic = view.topic("Where the lift runs out")
+    row = topic.cell("Row before", lesser(final, len(curve) - 1), WHOLE)
     depth = crossing(curve, row, lambda at: excess(look_up(curve.gained, at), look_up(curve.contacts, at)))
-    return when(look_up(curve.contacts, row) > 0, depth, UNDEFINED)
+    return topic.cell("Depth", when(look_up(curve.contacts, row) > 0, depth, UNDEFINED), PERCENT)

@@ -13,6 +13,7 @@ from reportgen.report.expression import Rows, Stack
 from reportgen.report.formats import ONE_DECIMAL, TEXT
 from reportgen.report.text import plain
 
+LONGEST_NAME = 20
 Figure = tuple[Column, Column, Column]  # with its interval
 
 
@@ -28,6 +29,18 @@ def lift_by_part(
     return _by_part(title, all_parts, figures, style, Axis(figures[0][0].label, ONE_DECIMAL, 0))
 
 
+def _shortened(names: list[str]) -> list[str]:
+    """Long names lose the words that they all start or end with, which tell none from another."""
+    if len(names) > 1 and max(map(len, names)) > LONGEST_NAME:
+        words = [name.split() for name in names]
+        for end in (0, -1):
+            while all(len(each) > 1 and each[end] == words[0][end] for each in words):
+                for each in words:
+                    del each[end]
+        names = [" ".join(each) for each in words]
+    return [plain(name, LONGEST_NAME) for name in names]
+
+
 def _by_part(
     title: str, all_parts: Sequence[Parts], figures: Sequence[Figure], style: Style, axis: Axis
 ) -> list[Chart]:
@@ -38,7 +51,7 @@ def _by_part(
     if not shown:
         return []
     topic = Topic(title)
-    names = topic.typed(first.name.label, [plain(first.values[row], 24) for row in shown], TEXT)
+    names = topic.typed(first.name.label, _shortened([first.values[row] for row in shown]), TEXT)
     series = []
     for colour, (parts, (figure, low, high)) in enumerate(zip(all_parts, figures, strict=True)):
         name = plain(parts.view.model.name, 40) if len(all_parts) > 1 else figure.label

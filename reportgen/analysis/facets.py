@@ -24,6 +24,7 @@ from reportgen.workings.inputs import same_counts
 from reportgen.workings.study import Study
 from reportgen.workings.totals import Totals, constant_totals
 from reportgen.workings.view import View
+from reportgen.workings.words import capital
 
 NOT_ESTIMABLE = "not estimable"
 PART_ROWS = 60
@@ -99,8 +100,12 @@ class Parts:
             topic.typed(f"{name} counted", each, count)
             for name, each in zip(("Positives", "Negatives"), counted.T, strict=True)
         ]
-        self.positives = Column("Positives", totals.weighted(POSITIVES, self._typed[0]), count)
-        self.rows = Column("Rows", self.positives + totals.weighted(NEGATIVES, self._typed[1]), count)
+        self.positives = Column(
+            capital(self.view.words.positives), totals.weighted(POSITIVES, self._typed[0]), count
+        )
+        self.rows = Column(
+            capital(self.view.words.rows), self.positives + totals.weighted(NEGATIVES, self._typed[1]), count
+        )
         self.base_rate = Column("Base rate", self.positives / self.rows, for_rates(totals.base_rate.value))
         self.same_counts = all_of(self.view.same_counts, same_counts(topic, self._number, self._typed))
         self.same_data: Expr = topic.cell(

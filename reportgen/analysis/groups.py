@@ -66,10 +66,11 @@ def _records(chain: GroupChain, table: Table) -> Records:
 
 def _small_groups(study: Study, chain: GroupChain) -> Iterator[Noted]:
     sizes = group_sizes(chain.source.by_split[chain.training])
+    rows = "effective rows" if study.words.weighted else "rows"
     small = (sizes > 0) & (sizes < SMALL_GROUP)
     if chain.source.pooled:
         text = (
-            f"{counted(chain.source.pooled, 'group')} of fewer than {study.settings.min_group:,} rows "
+            f"{counted(chain.source.pooled, 'group')} of fewer than {study.settings.min_group:,} {rows} "
             f"went into one, shown as {POOLED}."
         )
         yield Noted(Finding("small_groups", "note", text), None)
@@ -77,7 +78,7 @@ def _small_groups(study: Study, chain: GroupChain) -> Iterator[Noted]:
         share = chain.rows.value[small].sum() / chain.rows.value.sum()
         text = (
             f"{small.sum():,} of {counted(len(sizes), 'group')} {'has' if small.sum() == 1 else 'have'} "
-            f"fewer than {SMALL_GROUP} rows ({show_share(share)} of the data), too few for a steady "
+            f"fewer than {SMALL_GROUP} {rows} ({show_share(share)} of the data), too few for a steady "
             "probability. --min-group pools small groups."
         )
         yield Noted(Finding("small_groups", "warning" if share >= 0.05 else "note", text), chain.same_counts)

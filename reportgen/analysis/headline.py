@@ -2,14 +2,13 @@
 
 from reportgen.report.expression import Expr
 from reportgen.report.formats import ONE_DECIMAL, TEXT, WHOLE, spell_share
-from reportgen.report.functions import when
+from reportgen.report.functions import absolute, all_of, any_of, is_number, not_, when
 from reportgen.report.text import joined, plain, say
+from reportgen.workings.confusion import cumulative_lift
 from reportgen.workings.cross_validation import CrossValidation
 from reportgen.workings.study import Study
 from reportgen.workings.view import View
 
-UNSEEN_ONLY = "These figures hold only for rows that the model never saw in training."
-CHOSEN_HERE = "The best stop is chosen on the same rows that measure it, so its profit leans a little high."
 SENTENCE = TEXT.saying("These counts give no ranking: it needs both positives and negatives.")
 
 
@@ -22,75 +21,132 @@ def context(study: Study) -> Expr:
     return study.chosen("Context", lambda view: _context(study, view))
 
 
+def caveat(study: Study) -> Expr:
+    unseen = "These figures hold only for rows that the model never saw in training."
+    if study.in_sample:
+        unseen = "Figures hold only for rows that the ranking never saw: here, the cross-validated ones."
+    chosen = " The best stop is chosen on the same rows that measure it, so its profit leans a little high."
+    return joined(unseen, when(study.lead.stop.priced, chosen, ""))
+
+
 def _answer(study: Study, view: View) -> Expr:
-    answer = when(view.stop.priced, _best_stop(study, view), _at_depth(study, view))
-    if study.honest is not None:
-        answer = when(
-            view.same_data, _honest(study, study.honest), joined("In-sample only, so too rosy: ", answer)
-        )
-    return joined(f"{view.name}: " if view.keys else "", answer)
+    answer = when(view.stop.priced, _best_stop(study, view), _without_prices(study, view))
+    folds = study.cross_validation
+    if folds is not None:
+        if folds.ranking_flatters:
+            rosy = joined("In-sample only, so too rosy: ", answer)
+            answer = when(view.same_data, when(view.stop.priced, answer, _honest_gain(study, folds)), rosy)
+        answer = when(folds.profit_flatters, _honest_profit(study, folds), answer)
+    return joined(answer, _which(study, view))
 
 
-def _at_depth(study: Study, view: View) -> Expr:
-    reading, words = view.at_depth, study.words
-    if study.is_uplift:
-        return say(
-            "Contact the top {depth} and you cause {extra} extra {positives}; contacting everyone causes "
-            "{total}.",
-            depth=spell_share(reading.depth),
-            extra=WHOLE.spell(reading.gained * view.stop.reach.scale),
-            positives=words.positives,
-            total=WHOLE.spell(view.curve.total_gained * view.stop.reach.scale),
-        )
-    return say(
-        "Contact the top {depth} and you reach {gain} of {gained}, {lift} times what random picking would.",
-        depth=spell_share(reading.depth),
-        gain=spell_share(reading.gain),
-        gained=words.gained,
-        lift=ONE_DECIMAL.spell(reading.lift),
+def _which(study: Study, view: View) -> str:
+    """The ranking that the answer is about, where there are several."""
+    model = plain(view.model.name, 40)
+    parts = [f"for {model}" if study.has_classes else f"by {model}"] if "model" in view.keys else []
+    parts += [] if view.split is None else [f"on the {plain(view.split, 40)} rows"]
+    return (
+        f" (Ranked {', '.join(parts)}.)"
+        if "model" in view.keys
+        else f" (Measured {parts[0]}.)"
+        if parts
+        else ""
     )
+
+
+def _without_prices(study: Study, view: View) -> Expr:
+    """The chosen depth, or as deep as a budget or capacity allows."""
+    reading, curve, limit = view.at_depth, view.curve, view.stop.reach.rows_allowed
+    is_limited = all_of(
+        limit > 0,
+        limit < curve.totals.rows * (1 - 1e-9),
+        any_of(not_(is_number(view.inputs.depth)), limit < reading.contacts),
+    )
+    topic = view.topic("Headline without prices")
+    limited = topic.cell("A limit sets the depth", is_limited, TEXT)
+    depth = topic.cell("Depth", when(limited, limit / curve.totals.rows, reading.depth), reading.depth.format)
+    gained = topic.cell(
+        "Gained", when(limited, view.stop.at_limit.read(curve.gained), reading.gained), reading.gained.format
+    )
+    top = say(
+        "the top {depth}{why}",
+        depth=spell_share(depth),
+        why=when(limited, ", all that the limits allow,", ""),
+    )
+    if study.is_uplift:
+        scale = view.stop.reach.scale
+        return say(
+            "Contact {top} and you {change} {noun}; contact everyone and you {total}.",
+            top=top,
+            change=_change(gained * scale),
+            noun=study.words.positives,
+            total=_change(curve.total_gained * scale),
+        )
+    gain = curve.gain_of(gained)
+    return say(
+        "Contact {top} and you reach {gain} of {noun}, {lift} times what random picking would.",
+        top=top,
+        gain=spell_share(gain),
+        noun=study.words.gained,
+        lift=ONE_DECIMAL.spell(cumulative_lift(gain, depth)),
+    )
+
+
+def _change(extra: Expr) -> Expr:
+    return joined(when(extra < 0, "lose ", "add "), WHOLE.spell(absolute(extra)))
 
 
 def _best_stop(study: Study, view: View) -> Expr:
     stop, words = view.stop, study.words
     if study.is_uplift:
-        outcome = say("cause {extra} extra {noun}", extra=WHOLE.spell(stop.gained), noun=words.positives)
+        outcome = say("{change} {noun}", change=_change(stop.gained), noun=words.positives)
     else:
         outcome = say("reach {gain} of {noun}", gain=spell_share(stop.gain), noun=words.gained)
+    count = view.curve.totals.rows.format if stop.reach.size.value < 100 else WHOLE
     contact = say(
-        "Contact the top {depth} ({contacts} {rows}) and you {outcome}, for {a} profit of {profit}.",
+        "Contact the top {depth} ({contacts} of {size} {rows}) and you {outcome}, for {a} profit of "
+        "{profit}.",
         depth=spell_share(stop.depth),
-        contacts=WHOLE.spell(stop.contacts),
+        contacts=count.spell(stop.contacts),
+        size=count.spell(stop.reach.size),
         rows=words.rows,
         outcome=outcome,
         a="an extra" if study.is_uplift else "a",
         profit=stop.money.spell(stop.profit),
     )
-    return when(stop.rows > 0, contact, "Contact nobody: at these prices and limits, no contact pays.")
+    why = when(
+        stop.is_limited,
+        "the budget or capacity allows no contact that pays",
+        "at these prices, no contact pays",
+    )
+    return when(stop.rows > 0, contact, say("Contact nobody: {why}.", why=why))
 
 
-def _honest(study: Study, folds: CrossValidation) -> Expr:
-    view, stop = study.lead, study.lead.stop
-    at_depth = say(
+def _honest_gain(study: Study, folds: CrossValidation) -> Expr:
+    reading = study.lead.at_depth
+    return say(
         "On new {rows}, expect the top {depth} to hold {gain} of {gained}, {lift} times what random "
         "picking would. The in-sample figure, {rosy}, flatters.",
         rows=study.words.rows,
-        depth=spell_share(view.at_depth.depth),
+        depth=spell_share(reading.depth),
         gain=spell_share(folds.gain),
         gained=study.words.gained,
         lift=ONE_DECIMAL.spell(folds.lift),
-        rosy=spell_share(view.at_depth.gain),
+        rosy=spell_share(reading.gain),
     )
-    priced = say(
+
+
+def _honest_profit(study: Study, folds: CrossValidation) -> Expr:
+    stop = study.lead.stop
+    return say(
         "On new {rows}, expect a {result} of {profit} from this ranking. "
         "The in-sample profit, {rosy} from the top {depth}, flatters.",
         rows=study.words.rows,
         result=when(folds.profit < 0, "loss", "profit"),
-        profit=stop.money.spell(when(folds.profit < 0, 0 - folds.profit, folds.profit)),
+        profit=stop.money.spell(absolute(folds.profit)),
         rosy=stop.money.spell(stop.profit),
         depth=spell_share(stop.depth),
     )
-    return when(stop.priced, when(stop.rows > 0, priced, _best_stop(study, view)), at_depth)
 
 
 def _context(study: Study, view: View) -> Expr:
@@ -99,7 +155,8 @@ def _context(study: Study, view: View) -> Expr:
         rate = totals.base_rate.format
         treated, control = arms.overall_rates
         return say(
-            "The rate is {treated} among treated {rows} and {control} among the controls.",
+            "The rate is {treated} among treated {rows} and {control} among the controls. The Qini chart "
+            "counts the treated alone, so it reads lower than contacting everyone selected.",
             treated=rate.spell(treated),
             rows=words.rows,
             control=rate.spell(control),
@@ -115,47 +172,14 @@ def _context(study: Study, view: View) -> Expr:
             name=words.gained,
         )
     return say(
-        "The base rate is {rate}: {positives} {positive_noun} among {rows} {noun}{corrected}.",
+        "The base rate is {rate}: {positives} {positive_noun} among {rows} {noun}{weighted}{corrected}.",
         rate=spell_share(totals.base_rate),
         positives=totals.positives.format.spell(totals.positives),
         positive_noun=words.positives,
         rows=rows,
         noun=words.rows,
+        weighted=", weighted" if words.weighted else "",
         corrected=""
         if totals.weights is None
         else when(study.inputs.base_rate_given, ", corrected to the true rate", ""),
     )
-
-
-def reading_of(study: Study) -> str:
-    """How the data was read: the positive class and the direction, in words."""
-    model, settings = study.lead.model, study.settings
-    sentences = []
-    if settings.class_scores:
-        sentences.append(
-            f"Each class of {_named(model.label_column)} is ranked against the rest by its own score."
-        )
-    elif study.has_classes:
-        sentences.append("Each label is ranked by its own score.")
-    elif model.label_column is not None and model.positive_class is not None:
-        sentences.append(f"A positive is {_named(model.label_column)} = {_named(model.positive_class)}.")
-    elif settings.positives:
-        sentences.append(f"Positives are counted in {_named(settings.positives)}.")
-    if study.groups is not None:
-        sentences.append("Groups with the highest probability come first.")
-    else:
-        low = [_named(view.model.score_column) for view in study.views if not view.tally.high_is_best]
-        if len(study.views) == 1:
-            sentences.append(f"{'Low' if low else 'High'} {_named(model.score_column)} comes first.")
-        else:
-            everywhere = len(low) == len(study.views)
-            exceptions = f", except in {', '.join(low)}" if low and not everywhere else ""
-            sentences.append(f"{'Low' if everywhere else 'High'} scores come first{exceptions}.")
-    roles = study.source.roles
-    if roles.treated is not None:
-        sentences.append(f"Treated is {_named(roles.treated)}, and control is {_named(roles.control)}.")
-    return " ".join(sentences)
-
-
-def _named(users_text: str | None) -> str:
-    return f"“{plain(users_text or '', 40)}”"

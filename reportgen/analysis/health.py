@@ -6,13 +6,13 @@ import numpy as np
 
 from reportgen.analysis.part import Noted, Part, found
 from reportgen.counting.inference import ALPHA, Rates, auc_interval, difference_interval, z_critical
-from reportgen.counting.tally import NEGATIVES, POSITIVES
+from reportgen.counting.tally import AMOUNT, NEGATIVES, POSITIVES
 from reportgen.report.description import Finding
 from reportgen.report.formats import STATISTIC, show_share
 from reportgen.report.text import bin_numbers, counted, plain
 from reportgen.sample import LeftOut, Origin
 from reportgen.workings.study import Study
-from reportgen.workings.view import View
+from reportgen.workings.view import ENOUGH_ROWS, View
 
 FEW = 50
 SUSPICIOUS_AUC = 0.98
@@ -21,8 +21,9 @@ MANY_LEFT_OUT = 0.05
 
 def analyse(study: Study) -> Part:
     findings = list(_rows_left_out(study.source.origin))
+    findings += _amounts_ignored(study)
     for view in study.views:
-        checks = [_few_scores, _tie_at_edge]
+        checks = [_few_scores, _tie_at_edge, _thin_stop, _amounts_cancel]
         if study.has_responses:
             checks += [_no_better_than_random, _too_good, _few_positives, _rank_reversal, _returns_flatten]
         findings += [finding for check in checks for finding in check(study, view)]
@@ -43,6 +44,33 @@ def _rows_left_out(origin: Origin) -> Iterator[Noted]:
         many = sum(each.rows for each in origin.left_out if each.is_data) >= MANY_LEFT_OUT * origin.rows_read
         text = " ".join(describe_left_out(each) for each in origin.left_out)
         yield Noted(Finding("rows_left_out", "warning" if many else "note", text), None)
+
+
+def _amounts_ignored(study: Study) -> Iterator[Noted]:
+    if ignored := study.source.origin.amount_of_negatives:
+        text = (
+            f"Only the amounts of {study.words.positives} count. Those of the other {study.words.rows}, "
+            f"{study.lead.money.show(ignored)} in all, are ignored. To count every row's, leave out --label."
+        )
+        # An exposure or a balance is rightly ignored where nothing happened; a loss is not.
+        yield Noted(Finding("amounts_ignored", "warning" if ignored < 0 else "note", text), None)
+
+
+def _amounts_cancel(study: Study, view: View) -> Iterator[Noted]:
+    if AMOUNT in view.tally and np.abs(view.tally.running[AMOUNT]).max() > 1.5 * abs(
+        view.tally.total(AMOUNT)
+    ):
+        text = (
+            "Amounts above and below 0 largely cancel, so shares of their total mean little. Go by the "
+            "amounts and the profit."
+        )
+        yield found("amounts_cancel", "warning", text, view, view.same_counts)
+
+
+def _thin_stop(study: Study, view: View) -> Iterator[Noted]:
+    if view is study.lead and view.stop_is_thin.value:
+        text = f"The best stop rests on fewer than {ENOUGH_ROWS} rows of data, so its profit is very rough."
+        yield found("thin_stop", "warning", text, view, view.same_decision)
 
 
 def _is_no_better(study: Study, view: View) -> bool:
@@ -69,7 +97,7 @@ def _no_better_than_random(study: Study, view: View) -> Iterator[Noted]:
             f"The ranking {verdict}: its {name} is {STATISTIC.show(auc)} ({interval}), and random picking "
             "scores 0.5."
         )
-        yield found("no_better_than_random", "warning", text, view)
+        yield found("no_better_than_random", "warning", text, view, view.same_counts)
 
 
 def _too_good(study: Study, view: View) -> Iterator[Noted]:
@@ -79,7 +107,7 @@ def _too_good(study: Study, view: View) -> Iterator[Noted]:
             f"An AUC of {STATISTIC.show(auc)} is rarely real. Check that nothing known only after the "
             "outcome went into the ranking."
         )
-        yield found("too_good", "warning", text, view)
+        yield found("too_good", "warning", text, view, view.same_counts)
 
 
 def _few_positives(study: Study, view: View) -> Iterator[Noted]:
@@ -87,7 +115,7 @@ def _few_positives(study: Study, view: View) -> Iterator[Noted]:
         if (rows := round(view.tally.effective(measure))) < FEW:
             effect = "in effect " if study.settings.weight else ""
             text = f"There are few {noun}, {effect}only {rows}, so every figure is rough. Read the intervals."
-            yield found("few_positives", "warning", text, view)
+            yield found("few_positives", "warning", text, view, view.same_counts)
             return
 
 
@@ -99,7 +127,7 @@ def _few_scores(study: Study, view: View) -> Iterator[Noted]:
         text = f"The score has only {counted(scores, 'distinct value')}, so the ranking is coarse."
         if scores == 2:
             text += " If these are predicted classes, give the model's probabilities instead."
-        yield found("few_scores", "warning" if scores <= 2 else "note", text, view)
+        yield found("few_scores", "warning" if scores <= 2 else "note", text, view, view.same_counts)
 
 
 def _tie_at_edge(study: Study, view: View) -> Iterator[Noted]:

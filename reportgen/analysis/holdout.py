@@ -18,6 +18,7 @@ from reportgen.report.records import Records
 from reportgen.report.text import say
 from reportgen.workings.cross_validation import CrossValidation
 from reportgen.workings.study import Study
+from reportgen.workings.view import View
 
 MATERIAL_GAP = 0.01  # on millions of rows, a gap far too small to matter is still beyond noise
 
@@ -68,6 +69,22 @@ def _overfit(study: Study) -> Iterator[Noted]:
             yield Noted(finding, all_of(training.same_counts, holdout.same_counts))
 
 
+def _flattery(view: View, folds: CrossValidation) -> Iterator[Noted]:
+    if folds.ranking_flatters:
+        same: Expr
+        figure, honest, rosy, same = "AUC", folds.auc, view.quality.auc, view.same_counts
+    elif folds.flatters:
+        figure, honest, rosy, same = "profit", folds.profit, view.stop.profit, view.same_decision
+    else:
+        return
+    text = (
+        f"The in-sample figures flatter: cross-validated, the {figure} is "
+        f"{honest.format.show(honest.value)}, not {rosy.format.show(rosy.value)}. Use fewer columns, or "
+        "pool small groups with --min-group."
+    )
+    yield Noted(Finding("overfit", "warning", text), same)
+
+
 def _cross_validated(study: Study, folds: CrossValidation) -> Part:
     view = study.lead
 
@@ -89,35 +106,19 @@ def _cross_validated(study: Study, folds: CrossValidation) -> Part:
         "and its stop chosen, by the probabilities of the others, and the folds' results are averaged."
     )
     guide = (
-        "Probabilities flatter the rows that produced them. Cross-validation shows what new rows would give."
+        "Probabilities flatter the rows that produced them. Cross-validation shows what new rows would "
+        "give. A small difference, either way, is noise."
     )
     sentence = say(
-        "The tables are in-sample. Cross-validated, the AUC is {auc} (in-sample {fitted}) and the top "
-        "{top} holds {gain} of {noun}.",
+        "The tables are in-sample{verdict}. Cross-validated, the AUC is {auc} (in-sample {fitted}) and "
+        "the top {top} holds {gain} of {noun}.",
+        verdict="" if folds.ranking_flatters else ", and the ranking holds up within noise",
         auc=STATISTIC.spell(folds.auc),
         fitted=STATISTIC.spell(view.quality.auc),
         top=spell_share(view.at_depth.depth),
         gain=spell_share(folds.gain),
         noun=study.words.positives,
     )
-    findings = []
-    if folds.flatters:
-        text = (
-            "The in-sample figures flatter: cross-validated, the AUC is "
-            f"{STATISTIC.show(folds.auc.value)}, not {STATISTIC.show(view.quality.auc.value)}"
-        )
-        if view.stop.priced.value:
-            text += (
-                f", and the profit {view.money.show(folds.profit.value)}, not "
-                f"{view.money.show(view.stop.profit.value)}"
-            )
-        text += ". Use fewer columns, or pool small groups with --min-group."
-        findings.append(
-            Noted(
-                Finding("overfit", "warning", text),
-                view.same_decision if view.stop.priced.value else view.same_data,
-            )
-        )
     curve = {
         "depth": view.grid.depth.value,
         "gain": view.grid.gain.value,
@@ -130,6 +131,6 @@ def _cross_validated(study: Study, folds: CrossValidation) -> Part:
             Records("chosen_depth", view.keys, {"gain_cross_validated": folds.gain.value}),
             Records("cross_validation", view.keys, curve),
         ],
-        findings,
-        [Sentence(fixed(sentence, view.same_data), media=EVERYWHERE)],
+        list(_flattery(view, folds)),
+        [Sentence(fixed(sentence, view.same_data, "the cross-validation"), media=EVERYWHERE)],
     )

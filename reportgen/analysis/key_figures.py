@@ -61,10 +61,17 @@ def leading_tiles(study: Study) -> list[Figures]:
         return when(stop.priced, priced, "Type your prices on Decision")
 
     profit = study.cell("Best profit", lambda view: view.stop.profit, lead.stop.money, profit_note)
-    if study.honest is not None:
-        in_sample = say("In-sample: {profit}", profit=lead.stop.money.spell(lead.stop.profit))
-        note = when(lead.stop.priced, in_sample, "Type your prices on Decision")
-        profit = study.honest.profit.again("Profit, cross-validated", note)
+    if (folds := study.cross_validation) is not None:
+        honest, rosy = (
+            folds.profit_flatters,
+            say("In-sample: {profit}", profit=lead.money.spell(lead.stop.profit)),
+        )
+        profit = replace(
+            profit,
+            content=when(honest, folds.profit, profit.content),
+            note=when(honest, rosy, profit.note),
+            caption=when(honest, "Profit, cross-validated", "Best profit, in-sample"),
+        )
     return [
         Figures((*tiles, profit), tiles=True, media=WORKBOOK),
         Figures((*tiles, profit if lead.stop.priced.value else rows), tiles=True, media=BESIDE_WORKBOOK),
@@ -78,7 +85,7 @@ def _at_the_top(study: Study, cell: Cell) -> Cell:
 
 
 def _gain_tiles(study: Study) -> Iterator[Cell]:
-    lead, folds = study.lead, study.honest
+    lead, folds = study.lead, study.cross_validation
     if study.has_responses:
         rate = lead.curve.totals.base_rate.format
         yield study.cell(
@@ -86,7 +93,7 @@ def _gain_tiles(study: Study) -> Iterator[Cell]:
         )
     else:
         yield study.cell("Total amount", lambda view: view.curve.total_gained, lead.money)
-    if folds is not None:
+    if folds is not None and folds.ranking_flatters:
         for honest, rosy in ((folds.gain, lead.at_depth.gain), (folds.lift, lead.at_depth.lift)):
             note = say("Cross-validated. In-sample: {rosy}", rosy=rosy.format.spell(rosy))
             yield _at_the_top(study, honest.again(rosy.label, note))
@@ -130,7 +137,7 @@ def quality_tiles(study: Study) -> list[Figures]:
             of(Constant(np.array(view.auc_interval))).value, STATISTIC, view.same_counts
         )
 
-    fitted = ", in-sample" if study.groups is not None and study.lead.split is None else ""
+    fitted = ", in-sample" if study.in_sample else ""
     tiles = (
         study.cell(f"AUC{fitted}", lambda view: view.quality.auc, STATISTIC, interval(lambda auc: auc)),
         study.cell(f"Gini{fitted}", lambda view: view.quality.gini, STATISTIC, interval(gini_of)),
@@ -142,4 +149,10 @@ def quality_tiles(study: Study) -> list[Figures]:
             "Random gives the base rate",
         ),
     )
+    if study.honest is not None:
+        tiles = (
+            study.honest.auc.again("AUC, cross-validated", "What new rows would give"),
+            tiles[0],
+            *tiles[2:],
+        )
     return [Figures(tiles, tiles=True, media=DOCUMENTS | {"terminal"})]

@@ -24,6 +24,7 @@ from reportgen.report.text import and_list, plain
 from reportgen.sample import Floats
 from reportgen.workings.study import Study, same_data
 from reportgen.workings.view import View, drawn_gain
+from reportgen.workings.words import capital
 
 P_VALUE = Format(4, never_zero=True)
 TOO_CLOSE = "too close to call"
@@ -200,7 +201,7 @@ def _swaps(study: Study, pairs: Sequence[Comparison]) -> Table:
             f"Only {name} selects", fixed(contacts, same), for_counts(contacts), f"only_{name.lower()}_rows"
         )
         hits = Column(
-            "Positives among them",
+            f"{capital(study.words.positives)} among them",
             fixed(positives, same),
             for_counts(positives),
             f"only_{name.lower()}_positives",
@@ -234,6 +235,11 @@ def _verdict(study: Study, pairs: Sequence[Comparison], winners: Sequence[View |
         code, text = (
             "better_model",
             f"{named(best)} ranks better than {and_list([named(rival) for rival in rivals])}, beyond chance.",
+        )
+    if best is not study.lead:
+        text += (
+            f" This run decides with {plain(study.lead.model.name, 40)}: pick another on Decision, or "
+            "with --model."
         )
     return Noted(
         Finding(code, "note", text), all_of(*(view.same_counts for view in study.views)), is_verdict=True

@@ -39,16 +39,25 @@ class Part:
     definitions: Sequence[tuple[str, str]] = ()  # for About
 
 
-def found(code: str, level: Literal["warning", "note"], text: str, view: View) -> Noted:
+def found(
+    code: str, level: Literal["warning", "note"], text: str, view: View, while_true: Expr | None = None
+) -> Noted:
     """A finding about one ranking, which is named where there are several."""
-    return Noted(Finding(code, level, f"{view.name}: {text}" if view.keys else text), view.same_data)
+    return Noted(
+        Finding(code, level, f"{view.name}: {text}" if view.keys else text),
+        view.same_data if while_true is None else while_true,
+    )
 
 
 def finding_sentence(noted: Noted) -> Sentence:
     """The terminal prints findings by themselves, so that warnings can go to standard error."""
     finding = noted.finding
     text = Constant(f"Warning: {finding.text}" if finding.level == "warning" else finding.text)
-    live = text if noted.while_true is None else fixed(text, noted.while_true)
+    live = (
+        text
+        if noted.while_true is None
+        else fixed(text, noted.while_true, f"“{finding.code.replace('_', ' ')}”")
+    )
     return Sentence(live, "warning" if finding.level == "warning" else "body", media=DOCUMENTS | {"email"})
 
 

@@ -9,7 +9,7 @@ from reportgen.analysis.facets import Parts, totals_within
 from reportgen.analysis.part import Noted, Part, found, padded
 from reportgen.analysis.stability import Stability, stability_of
 from reportgen.counting.inference import z_critical, z_score
-from reportgen.counting.tally import POSITIVES
+from reportgen.counting.tally import NEGATIVES, POSITIVES
 from reportgen.report.blocks import Block, Charts, Table, remark
 from reportgen.report.cells import Column, Topic
 from reportgen.report.description import Section
@@ -68,7 +68,7 @@ def analyse(study: Study) -> Part:
                 noise,
             ),
             sampled=True,
-            title=view.name,
+            title=view.titled(f"{study.in_sample}By period"),
             folded=view is not study.lead,
         )
         heat = _heat_map(parts, cutter, folded=view is not study.lead)
@@ -78,7 +78,7 @@ def analyse(study: Study) -> Part:
             Records.of_table("periods", view.keys, table),
             _heat_records(parts, heat),
         ]
-        findings += [*_decay(study, parts, stability), *_shift(parts, stability)]
+        findings += [*_decay(study, parts, stability), *_shift(parts, stability), *_one_class(parts)]
         all_parts.append(parts)
         lifts.append(lift)
     charts = lift_by_part("Top-decile cumulative lift over time", all_parts, lifts, "dots")
@@ -92,7 +92,10 @@ def analyse(study: Study) -> Part:
     )
     title = f"Periods by {plain(settings.period, 60)}"
     section = Section(
-        "Periods", title, "Each period's lift is against its own base rate.", (Charts(tuple(charts)), *blocks)
+        "Periods",
+        title,
+        f"{study.in_sample}Each period's lift is against its own base rate.",
+        (Charts(tuple(charts)), *blocks),
     )
     definition = (
         "PSI",
@@ -155,6 +158,24 @@ def _decay(study: Study, parts: Parts, stability: Stability) -> Iterator[Noted]:
             )
             yield found("drift", "warning", text, parts.view)
             return
+
+
+def _one_class(parts: Parts) -> Iterator[Noted]:
+    """Such a period has no lift or AUC, so the other tests pass over it."""
+    shares = np.array(parts.view.tally.totals) / sum(parts.view.tally.totals)
+    odd = [
+        plain(period, 40)
+        for period, ranking in zip(parts.values, parts.rankings, strict=True)
+        if ranking is not None
+        for lacking, present, share in ((POSITIVES, NEGATIVES, shares[0]), (NEGATIVES, POSITIVES, shares[1]))
+        if not ranking.tally.total(lacking) and ranking.tally.effective(present) * share >= 10
+    ]
+    if odd:
+        text = (
+            f"Every outcome is the same in {and_list(odd)}, which chance does not explain. If those outcomes "
+            "are not in yet, leave their labels empty."
+        )
+        yield found("drift", "warning", text, parts.view)
 
 
 def _shift(parts: Parts, stability: Stability) -> Iterator[Noted]:

@@ -10,7 +10,7 @@ from reportgen.counting.thinning import WHOLE_PERCENTS
 from reportgen.report.charts import Axis, Chart, Interval, Series
 from reportgen.report.colours import FURTHER_COLOURS
 from reportgen.report.expression import Constant, Expr, Rows
-from reportgen.report.formats import ONE_DECIMAL, WHOLE, WHOLE_PERCENT, Format
+from reportgen.report.formats import ONE_DECIMAL, TEXT, WHOLE, WHOLE_PERCENT
 from reportgen.report.functions import all_of, or_else
 from reportgen.workings.confusion import cumulative_lift
 from reportgen.workings.study import Study
@@ -125,8 +125,11 @@ def bin_lift_chart(views: Sequence[View]) -> Chart:
     )
 
 
-def profit_axis(money: Format) -> Axis:
-    return Axis("Profit", money)
+def profit_axis(view: View) -> Axis:
+    """An empty chart runs from 0 to 1, which whole money would label 0, 1, 1."""
+    return (
+        Axis("Profit", view.money) if view.stop.priced.value else Axis("Profit, once prices are typed", TEXT)
+    )
 
 
 def profit_chart(study: Study) -> Chart:
@@ -163,7 +166,7 @@ def profit_chart(study: Study) -> Chart:
         "Profit",
         "Profit at each depth of the ranking, with the best stop marked. It is flat until prices are typed.",
         depth_axis(study.words),
-        profit_axis(lead.money),
+        profit_axis(lead),
         tuple(series),
     )
 
@@ -173,7 +176,7 @@ def profits_chart(study: Study, views: Sequence[View]) -> Chart:
         "Profit",
         "Each ranking's profit at each depth. It is flat until prices are typed on the Decision sheet.",
         depth_axis(study.words),
-        profit_axis(views[0].money),
+        profit_axis(views[0]),
         tuple(
             Series(view.name, view.grid.depth, view.grid_profit, colour=colour)
             for colour, view in enumerate(views)

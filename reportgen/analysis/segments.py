@@ -7,7 +7,8 @@ import numpy as np
 
 from reportgen.analysis.facet_plots import auc_by_part, lift_by_part
 from reportgen.analysis.facets import Parts
-from reportgen.analysis.part import Noted, Part, labels
+from reportgen.analysis.part import Noted, Part, found, labels
+from reportgen.counting.inference import ALPHA, auc_interval, z_critical
 from reportgen.counting.tally import NEGATIVES, POSITIVES
 from reportgen.report.blocks import Block, Charts, Table, remark
 from reportgen.report.cells import Column
@@ -19,6 +20,7 @@ from reportgen.report.records import Records
 from reportgen.report.text import and_list, plain
 from reportgen.workings.study import Study
 from reportgen.workings.view import View
+from reportgen.workings.words import capital
 
 SMALL = 30  # rows in the rarer class
 
@@ -54,7 +56,7 @@ def analyse(study: Study) -> Part:
         own = Table(
             (parts.name, parts.rows, parts.positives, parts.base_rate, *parts.auc, *lift, notes),
             {column: total(column) for column in (parts.rows, parts.positives)},
-            title=view.titled("Ranked within each segment"),
+            title=view.titled(f"{study.in_sample}Ranked within each segment"),
             folded=view is not study.lead,
         )
         selected = _selected(study, parts, cutoff)
@@ -68,9 +70,16 @@ def analyse(study: Study) -> Part:
     charts = auc_by_part("AUC by segment", all_parts, "point")
     charts += lift_by_part("Cumulative lift by segment", all_parts, lifts, "bars")
     title = f"Segments by {plain(study.settings.segment, 60)}"
-    guide = "Each segment's lift is against its own base rate."
+    guide = f"{study.in_sample}Each segment's lift is against its own base rate."
     section = Section("Segments", title, guide, (Charts(tuple(charts)), *blocks))
-    return Part([section], records, list(_small_segments(all_parts[study.lead.number])))
+    return Part(
+        [section],
+        records,
+        [
+            *_small_segments(all_parts[study.lead.number]),
+            *(each for parts in all_parts for each in _weak_segments(parts)),
+        ],
+    )
 
 
 def _cutoff(study: Study, view: View) -> Cutoff:
@@ -103,7 +112,9 @@ def _selected(study: Study, parts: Parts, cutoff: Cutoff) -> Table:
     hits, misses = selected(POSITIVES, view.weights.positive), selected(NEGATIVES, view.weights.negative)
     count = for_counts(hits, misses)
     rows = Column("Selected", fixed(hits + misses, same), count, "selected")
-    positives = Column("Positives captured", fixed(hits, same), count, "selected_positives")
+    positives = Column(
+        f"{capital(study.words.positives)} captured", fixed(hits, same), count, "selected_positives"
+    )
     rate = Column(
         "Rate among selected", fixed(positives / rows, same), parts.base_rate.format, "selected_rate"
     )
@@ -121,7 +132,7 @@ def _selected(study: Study, parts: Parts, cutoff: Cutoff) -> Table:
             shading="bar",
         ),
         Column(
-            "Share of its positives captured",
+            f"Share of its {study.words.positives} captured",
             fixed(positives / parts.positives, same),
             PERCENT,
             "selected_gain",
@@ -131,7 +142,10 @@ def _selected(study: Study, parts: Parts, cutoff: Cutoff) -> Table:
     )
     totals = {column: fixed(total(column), same) for column in (rows, positives)}
     return Table(
-        columns, totals, title=view.titled("Under one overall cutoff"), folded=view is not study.lead
+        columns,
+        totals,
+        title=view.titled(f"{study.in_sample}Under one overall cutoff"),
+        folded=view is not study.lead,
     )
 
 
@@ -142,6 +156,31 @@ def _notes(parts: Parts) -> list[str]:
         if each
     ]
     return ["one class" if rows == 0 else "small" if round(rows) < SMALL else "" for rows in rarer]
+
+
+def _weak_segments(parts: Parts) -> Iterator[Noted]:
+    z, overall = z_critical(ALPHA / 2 / len(parts.values)), parts.view.ranking.statistics.auc
+    weak = [
+        plain(value, 40)
+        for value, note, auc, low, ranking in zip(
+            parts.values,
+            _notes(parts),
+            parts.figures["auc"],
+            parts.figures["auc_low"],
+            parts.rankings,
+            strict=True,
+        )
+        if ranking
+        and not note
+        and low <= 0.5
+        and ranking.statistics.distinct_scores > 1
+        and auc_interval(auc, ranking.statistics.auc_variance, z)[1] < overall
+    ]
+    if weak:
+        text = (
+            f"Within {and_list(weak)} the ranking is not clearly better than random, and worse than overall."
+        )
+        yield found("weak_segments", "warning", text, parts.view, parts.same_data)
 
 
 def _small_segments(parts: Parts) -> Iterator[Noted]:

@@ -11,6 +11,7 @@ from reportgen.report.functions import all_of
 from reportgen.report.text import say
 from reportgen.workings.study import Study
 from reportgen.workings.view import View
+from reportgen.workings.words import capital
 
 
 def key_columns(study: Study, views: Sequence[View]) -> list[Column]:
@@ -26,8 +27,8 @@ def side_by_side(study: Study, views: Sequence[View]) -> tuple[Table, Block]:
     profit = across("Best profit", views, lambda view: view.stop.profit, study.lead.stop.money)
     columns = (
         *key_columns(study, views),
-        across("Rows", totals, lambda each: each.rows, count),
-        across("Positives", totals, lambda each: each.positives, count),
+        across(capital(study.words.rows), totals, lambda each: each.rows, count),
+        across(capital(study.words.positives), totals, lambda each: each.positives, count),
         across(
             "Base rate",
             totals,

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from reportgen.analysis.headline import CHOSEN_HERE, UNSEEN_ONLY, context, reading_of
+from reportgen.analysis.headline import caveat, context
+from reportgen.analysis.how_read import reading_of
 from reportgen.analysis.key_figures import leading_tiles, quality_tiles
 from reportgen.analysis.part import MOST_FINDINGS, Noted, Part, finding_sentence
 from reportgen.report.blocks import DOCUMENTS, EVERYWHERE, WORKBOOK, Block, Charts, Contents, Sentence, remark
@@ -15,7 +16,6 @@ def summary(study: Study, parts: Sequence[Part], findings: Sequence[Noted]) -> S
     shown = findings[:MOST_FINDINGS]
     first = [each for each in shown if each.finding.level == "warning" or each.is_verdict]
     sentences = [sentence for part in parts for sentence in part.sentences]
-    caveat = f"{UNSEEN_ONLY} {CHOSEN_HERE}" if study.lead.stop.priced.value else UNSEEN_ONLY
     blocks: list[Block] = [
         *sentences[:1],
         Sentence(context(study), media=EVERYWHERE),
@@ -30,10 +30,10 @@ def summary(study: Study, parts: Sequence[Part], findings: Sequence[Noted]) -> S
             if len(findings) > len(shown)
             else []
         ),
-        remark(caveat, EVERYWHERE),
+        remark(caveat(study), EVERYWHERE),
         Contents(title="Contents", media=WORKBOOK),
     ]
     origin = study.source.origin
     title = study.settings.title or ("Uplift report" if study.is_uplift else "Gain and lift report")
-    guide = f"{counted(origin.rows_used, 'row')} of {plain(origin.name, 80)}. {reading_of(study)}"
+    guide = f"{counted(origin.rows_used, 'row')} from {plain(origin.name, 80)}. {reading_of(study)}"
     return Section("Summary", plain(title), guide, tuple(blocks))

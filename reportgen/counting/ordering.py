@@ -17,7 +17,7 @@ def in_order(keys: Floats) -> tuple[Integers, Floats]:
     packed &= np.iinfo(np.int64).max
     packed ^= keys.view(np.int64)
     packed &= ~row_mask
-    packed |= np.arange(len(keys), dtype=np.uint32 if row_bits <= 32 else np.int64)
+    packed |= np.arange(len(keys), dtype=np.min_scalar_type(-len(keys)))
     packed.sort()
     order = packed & row_mask
     ordered = keys.take(order)

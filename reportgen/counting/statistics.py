@@ -91,7 +91,7 @@ def area_over_random(depth: Floats, curve: Floats) -> Floats:
     """The trapezoid area between a curve from the origin and its chord, along the last axis."""
     widths = np.diff(depth)
     sides = np.einsum("...i,...i", widths, curve[..., 1:]) + np.einsum("...i,...i", widths, curve[..., :-1])
-    return np.asarray(depth[..., 0] * curve[..., 0] + sides - curve[..., -1]) / 2
+    return np.asarray((depth[..., 0] * curve[..., 0] + sides - curve[..., -1]) / 2)
 
 
 def _dot(left: Floats, right: Floats) -> float:

@@ -18,7 +18,7 @@ def set_up(worksheet: Any, sheet: Sheet, heights: Mapping[int, int], one_page: b
 
     beside = any(isinstance(each.block, Charts) and each.block.beside for each in sheet.placements)
     width = sheet.width_from(0) + (CHART_WIDTH + 16 if beside else 0)
-    is_landscape = width > 1150 and not beside
+    is_landscape = width > 1150
     page_width, page_height = LANDSCAPE if is_landscape else PORTRAIT
     room = page_height * max(width / page_width, 1)
     whole = height(0, max(each.end for each in sheet.placements))

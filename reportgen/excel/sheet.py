@@ -9,6 +9,7 @@ from reportgen.excel.cells import CellWriter
 from reportgen.excel.charts import native_chart
 from reportgen.excel.formulas import Addresses
 from reportgen.excel.layout import (
+    CHARACTER,
     CHART_ROWS,
     CHART_WIDTH,
     FIRST_ROW,
@@ -97,6 +98,8 @@ class SheetWriter:
         changes: dict[str, Any] = {"num_format": placed.format.code, "align": "right"}
         if placed.format.is_text and isinstance(placed, Column):
             changes |= {"align": "left", "indent": 1, "text_wrap": True}
+        elif placed.format.is_text and placed.topic:
+            changes["align"] = "left"  # a sentence in the workings runs on into the empty cells beside it
         elif placed.may_go_stale or placed.format.is_text:
             changes["shrink"] = True  # so that "Out of date" fits where a number stood
         if placed.entry is not None and placed.entry.choices is not None:
@@ -129,6 +132,8 @@ class SheetWriter:
             self._at_least(row, header_lines(column.label, self._sheet.widths[at]), padding=8)
             self._cells.placed(column, self._value_style(column, "value"))
             self._shade(column, first, last, at)
+            if column.format.is_text:
+                self._make_room(column, first, self._sheet.widths[at])
             # Codes such as 007, and running totals, would each get a green warning corner.
             kind = "number_stored_as_text" if column.format.is_text else "formula_range"
             self._harmless.setdefault(kind, []).append(xl_range(first, at, last, at))
@@ -137,6 +142,13 @@ class SheetWriter:
                 self._cells.content(last + 1, at, table.totals[column], column.format, style)
             elif table.totals:
                 self._cells.text(last + 1, at, "" if at else "Total", self._style("total", **side))
+
+    def _make_room(self, column: Column, first: int, width: int) -> None:
+        """For the longest text in every row, since an edit can move it to any of them."""
+        lines = max(lines_for(column.format.show(each), width, CHARACTER) for each in column.value)
+        if lines > 1:
+            for row in range(first, first + len(column)):
+                self._at_least(row, lines)
 
     def _shade(self, column: Column, first: int, last: int, at: int) -> None:
         accent = self._style.accent

@@ -9,7 +9,6 @@ import numpy as np
 from reportgen.report.charts import Axis, Chart, Series
 from reportgen.report.colours import series_colour
 from reportgen.report.formats import Format
-from reportgen.report.text import plain
 from reportgen.sample import Floats
 
 WIDTH, WIDE, HEIGHT = 440, 900, 270
@@ -75,11 +74,12 @@ def draw(chart: Chart, accent: str) -> Drawing:
 
     slanted, extra = False, 0
     if chart.by_category:
-        names = [plain(chart.x.format.show(each), 16) for each in chart.series[0].x.value]
-        x = Scale(-0.5, len(names) - 0.5, left, right)
+        names = [chart.x.format.show(each) for each in chart.series[0].x.value]
         slot, longest = (right - left) / len(names), LETTER * max(map(len, names))
         slanted = chart.x.format.is_text and longest + 4 > slot
         extra = int(longest * 0.65) if slanted else 0
+        left = max(left, 0.77 * LETTER * len(names[0]) - slot / 2) if slanted else left
+        x = Scale(-0.5, len(names) - 0.5, left, right)
         every = math.ceil((18 if slanted else longest + 4) / slot)
         x_ticks = [(float(x(at)), names[at]) for at in range(0, len(names), every)]
     else:

@@ -68,18 +68,26 @@ def read_dataset(
     )
     awaiting = placed.in_use & ~rows.in_use
     origin = Origin(
-        name=file.name if file else "columns" if isinstance(source, Mapping) else "DataFrame",
+        name=file.name if file else "the columns given" if isinstance(source, Mapping) else "a DataFrame",
         sha256=None,
         rows_read=rows.used + sum(reason.rows for reason in rows.left_out),
         rows_used=rows.used,
         left_out=tuple(rows.left_out),
         sheet=table.sheet,
+        amount_of_negatives=_amount_of_negatives(outcomes, cells, settings),
     )
     sample = _labelled_sample(every_row, outcomes, cells, settings)
     pending = _unlabelled_sample(every_row, awaiting, cells, settings) if awaiting.any() else None
     dataset = Dataset(origin, outcomes.models, roles, sample, pending)
     check_both_sides(dataset, empty_labels, settings)
     return replace(dataset, origin=replace(origin, sha256=file.sha256() if file else None)), settings
+
+
+def _amount_of_negatives(outcomes: Outcomes, cells: Cells, settings: Settings) -> float:
+    if settings.amount is None or not outcomes.positive:
+        return 0.0
+    amounts = cells.numbers[settings.amount].values
+    return float(np.sum(amounts, where=cells.rows.in_use & ~outcomes.positive[0] & ~np.isnan(amounts)))
 
 
 def _leave_out_incomplete(cells: Cells, models: Sequence[Model], settings: Settings) -> None:

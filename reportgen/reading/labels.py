@@ -21,6 +21,7 @@ class Classes:
     positive: frozenset[str]
     missing: frozenset[str]
     stray: frozenset[str] = frozenset()
+    rest: tuple[str, ...] = ()  # the other classes, where they are several
 
 
 def label_key(text: str) -> str:
@@ -51,7 +52,10 @@ def choose_classes(found: Mapping[str, int], positive: str | None, column: str, 
         return Classes(_spelling(chosen, found) or positive or "1", frozenset(chosen), missing, others)
     chosen = [text for text, key in keys.items() if key == wanted]
     if chosen:
-        return Classes(_spelling(chosen, found), frozenset(chosen), missing)
+        rest = merge_spellings({text: found[text] for text, key in keys.items() if key != wanted})[0]
+        return Classes(
+            _spelling(chosen, found), frozenset(chosen), missing, rest=rest if len(rest) > 1 else ()
+        )
     values = merge_spellings({text: found[text] for text in keys})[0]
     if positive is not None:
         raise InputError(

@@ -163,7 +163,7 @@ def refuse_unreadable(column: NumberColumn, unreadable: Flags, rows: Rows, decim
     wanted = "a number" if decimal is None else f"a number with the decimal mark {quoted(decimal)}"
     if np.isinf(column.values[place]) or "inf" in text.lower()[:5]:
         wanted = "a finite number"
-    raise rows.error(place, column.name, f"{quoted(text)} is not {wanted}. Correct or empty the cell.")
+    raise rows.error(place, column.name, f"{quoted(text)} is not {wanted}. Correct the cell.")
 
 
 def refuse_merged_integers(column: NumberColumn, rows: Rows) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reportgen.errors import InputError, quoted
-from reportgen.reading.labels import choose_classes, one_class_error, stray_problem
+from reportgen.reading.labels import Classes, choose_classes, one_class_error, stray_problem
 from reportgen.reading.names import class_and_column, resolve_directions
 from reportgen.reading.rows import Rows
 from reportgen.reading.texts import TextColumn
@@ -45,7 +45,7 @@ def read_outcomes(
     if not settings.label:
         return Outcomes(tuple(replace(model, positive_class=None) for model in planned), (), {})
     flag = "--class-scores CLASS=COLUMN" if settings.class_scores else "--positive"
-    known: dict[tuple[str, str | None], tuple[str, Flags]] = {}
+    known: dict[tuple[str, str | None], tuple[Classes, Flags]] = {}
     unlabelled: dict[str, Flags] = {}
     models, positive = [], []
     for model in planned:
@@ -56,10 +56,10 @@ def read_outcomes(
             if classes.stray and not settings.class_scores:
                 place = rows.first(column.among(classes.stray)) or 0
                 raise rows.error(place, column.name, stray_problem(column.text_at(place), found, flag))
-            known[key] = classes.positive_class, column.among(classes.positive)
+            known[key] = classes, column.among(classes.positive)
             missing = column.among(classes.missing)
             unlabelled[column.name] = missing & unlabelled.get(column.name, missing)
-        models.append(replace(model, positive_class=known[key][0]))
+        models.append(replace(model, positive_class=known[key][0].positive_class, rest=known[key][0].rest))
         positive.append(known[key][1])
     return Outcomes(tuple(models), tuple(positive), unlabelled)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from datetime import date
 
 from reportgen.errors import InputError, quoted
 from reportgen.reading.dates import Order, Span, month_number, read_span, read_with_format
@@ -29,6 +30,8 @@ def name_periods(found: Mapping[str, int], settings: Settings) -> Periods:
         return _in_time_order(_by_format(texts, settings.date_format), settings.period_unit)
     if all(month_number(text) for text in texts):
         return _months_without_year(found, settings.period_unit)
+    if months := _months_before_years(texts):
+        return _in_time_order(months, settings.period_unit)
     orders: tuple[Order, ...] = ("dmy", "mdy", "ymd")
     readings = [{text: span for text in texts if (span := read_span(text, order))} for order in orders]
     complete = [reading for reading in readings if len(reading) == len(texts)]
@@ -46,6 +49,18 @@ def name_periods(found: Mapping[str, int], settings: Settings) -> Periods:
         "is no date or period that can be put in time order with the others. Correct it, give "
         f"--date-format ({_EXAMPLE_FORMATS}), or use --segment for values that have no order.",
     )
+
+
+def _months_before_years(texts: Sequence[str]) -> dict[str, Span]:
+    """102025, or 12026 once a spreadsheet has dropped its zero. Empty unless every text is one."""
+    found = [re.fullmatch(r"(0?[1-9]|1[0-2])((?:19|20)\d\d)", text.strip()) for text in texts]
+    if not all(found):
+        return {}
+    return {
+        text: Span(date(int(each[2]), int(each[1]), 1), "month")
+        for text, each in zip(texts, found, strict=True)
+        if each
+    }
 
 
 def _days_spanned(spans: Mapping[str, Span]) -> int:
@@ -111,6 +126,10 @@ def _months_without_year(found: Mapping[str, int], unit: str) -> Periods:
     months_each = 3 if unit == "quarter" else 1
     numbers = {text: ((month_number(text) or 1) - 1) // months_each for text in found}
     order = sorted(set(numbers.values()))
+    # October to March is one run across the new year, not two runs within a year.
+    starts = [at for at, number in enumerate(order) if (number - 1) % (12 // months_each) not in order]
+    if len(starts) == 1:
+        order = order[starts[0] :] + order[: starts[0]]
     names = tuple(
         f"Q{number + 1}"
         if unit == "quarter"

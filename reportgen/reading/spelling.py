@@ -7,7 +7,9 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 EMPTY = "(empty)"
-MISSING = frozenset({"", "nan", "n/a", "na", "null", "#n/a", "#na", "<na>", "nat", "\\n", "#nv", "#null!"})
+MISSING = frozenset(
+    {"", ".", "nan", "n/a", "na", "null", "#n/a", "#na", "<na>", "nat", "\\n", "#nv", "#null!"}
+)
 
 _INVISIBLE = dict.fromkeys(map(ord, "\0\x1a\u200b\u200e\u200f\ufeff"))
 # Exactly three zeros are left alone: 1.000 may be a thousand.

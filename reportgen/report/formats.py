@@ -24,7 +24,6 @@ class Format:
     scientific: bool = False
     is_text: bool = False
     never_zero: bool = False  # what would round to zero shows as less than the last digit
-    spare_decimals: int = 0  # shown only where they are not zero
     undefined: str = NOT_AVAILABLE
 
     @property
@@ -32,7 +31,7 @@ class Format:
         """The spreadsheet's number format."""
         if self.is_text:
             return "General"
-        fraction = "." + "0" * self.decimals + "#" * self.spare_decimals if self.decimals else ""
+        fraction = "." + "0" * self.decimals if self.decimals else ""
         if self.scientific:
             return f"0{fraction}E+00"
         if self.never_zero:
@@ -55,9 +54,7 @@ class Format:
             return f"{value:.{self.decimals}E}"
         if self.never_zero and value < float(self._last_digit):
             return f"<{self._last_digit}"
-        digits = _fixed(abs(value) * (100 if self.percent else 1), self.decimals + self.spare_decimals)
-        if self.spare_decimals:
-            digits = digits[: -self.spare_decimals] + digits[-self.spare_decimals :].rstrip("0")
+        digits = _fixed(abs(value) * (100 if self.percent else 1), self.decimals)
         sign = "-" if value < 0 and digits.strip("0.") else ""
         return f"{sign}{self.prefix}{digits}{'%' if self.percent else ''}"
 

@@ -58,10 +58,20 @@ def or_else(attempt: Expr, fallback: Operand) -> Expr:
     return call
 
 
-def fixed(value: Any, while_true: Expr) -> Expr:
-    """A figure that no formula can work out, shown only while what it rests on is unedited."""
+def fixed(value: Any, while_true: Expr, about: str = "") -> Expr:
+    """A figure that no formula can work out, shown only while what it rests on is unedited.
+
+    A sentence has no label beside it, so it says what it was `about`.
+    """
     figure = value if isinstance(value, Expr) else Constant(value)
-    call = _passing_on(_call("IF", (while_true, figure, Constant(STALE)), figure.value), ())
+    call = _passing_on(
+        _call(
+            "IF",
+            (while_true, figure, Constant(f"{STALE} (was about {about})" if about else STALE)),
+            figure.value,
+        ),
+        (),
+    )
     call.may_be_text = call.may_go_stale = True
     return call
 

@@ -1,5 +1,7 @@
 """Cutting a ranking into bins, and the bin table."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from reportgen.counting.tally import REACH
@@ -22,6 +24,7 @@ from reportgen.report.functions import (
 from reportgen.sample import Floats
 from reportgen.workings.confusion import cumulative_lift
 from reportgen.workings.curve import Curve
+from reportgen.workings.words import capital
 
 
 class Cutter:
@@ -49,11 +52,20 @@ class Cutter:
 
 
 class Bins:
-    def __init__(self, curve: Curve, cutter: Cutter, topic: Topic, money: Format = WHOLE) -> None:
+    def __init__(
+        self,
+        curve: Curve,
+        cutter: Cutter,
+        topic: Topic,
+        money: Format = WHOLE,
+        nouns: tuple[str, str] = ("rows", "positives"),
+    ) -> None:
         self.curve, self._topic = curve, topic
+        self._titles = {"Rows": capital(nouns[0]), "Positives": capital(nouns[1])}
         self.edge = self._edges(cutter)
         self.end = curve.along(topic, self.edge)
         self.real_rows = np.isfinite(self.edge.value)
+        self.money_columns: tuple[Column, ...] = ()  # beside responses, a table of their own
         self.totals: dict[Column, Expr] = {}
         scores, threshold = curve.counts.threshold.format, curve.counts.threshold
         start = above(self.edge) + self.edge * REACH
@@ -96,6 +108,7 @@ class Bins:
         """A column of what each bin holds, with its total."""
         held = step(so_far)
         column = _column(label, held, format or for_counts(held.value))
+        column = replace(column, label=self._titles.get(label, label))
         self.totals[column] = total(column)
         return column
 
@@ -125,8 +138,10 @@ class Bins:
         gain = _column("Amount gain", so_far / whole, PERCENT, bar=True)
         lift = cumulative_lift(gain, self.depth)
         lift_column = Column("Cumulative amount lift", lift, LIFT, "amount_lift")
-        self.columns += (amount, bin_lift, gain, lift_column)
-        if self.curve.confusion is None:
+        if self.curve.confusion is not None:
+            self.money_columns = (amount, bin_lift, gain, lift_column)
+        else:
+            self.columns += (amount, bin_lift, gain, lift_column)
             self.bin_lift, self.gain, self.cumulative_lift = bin_lift, gain, lift_column
 
 

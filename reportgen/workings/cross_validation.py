@@ -14,8 +14,8 @@ from reportgen.counting.tally import AMOUNT, NEGATIVES, POSITIVES, ByClass, Tall
 from reportgen.counting.thinning import WHOLE_PERCENTS
 from reportgen.report.cells import Cell, Column, Topic
 from reportgen.report.expression import Constant, Expr
-from reportgen.report.formats import LIFT, PERCENT, STATISTIC
-from reportgen.report.functions import fixed, floor, lesser, look_up, when
+from reportgen.report.formats import LIFT, PERCENT, STATISTIC, TEXT
+from reportgen.report.functions import all_of, fixed, floor, lesser, look_up, when
 from reportgen.sample import Floats, Sample
 from reportgen.workings.confusion import cumulative_lift
 from reportgen.workings.counts import counts_of
@@ -95,12 +95,24 @@ class CrossValidation:
         return TOPIC.cell("Profit", stop.if_priced(fixed(profit, view.same_data)), stop.money)
 
     @property
+    def ranking_flatters(self) -> bool:
+        """Whether the in-sample AUC is enough above this one to mislead."""
+        auc = self._view.ranking.statistics.auc
+        return bool(auc - self.auc.value > max(0.02, min(0.05, (auc - 0.5) / 4)))
+
+    @cached_property
+    def profit_flatters(self) -> Cell:
+        """Live, because it turns on the prices."""
+        stop = self._view.stop
+        misleads: Expr = stop.rows > 0
+        if not self.ranking_flatters:
+            misleads = all_of(misleads, self.profit < 0.75 * stop.profit)
+        known = all_of(stop.priced, self._view.same_data)
+        return TOPIC.cell("The in-sample profit misleads", when(known, misleads, known), TEXT)
+
+    @property
     def flatters(self) -> bool:
-        """Whether the in-sample figures are enough above these to mislead."""
-        auc, profit = self._view.ranking.statistics.auc, self._view.stop.profit.value
-        if auc - self.auc.value > max(0.02, min(0.05, (auc - 0.5) / 4)):
-            return True
-        return bool(profit > 0 and self.profit.value < 0.75 * profit)
+        return self.ranking_flatters or bool(self.profit_flatters.value)
 
 
 def _fold(view: View, training: Sums, held_out: Sums) -> Fold:
@@ -142,7 +154,7 @@ def _tally(probability: Floats, sums: Sums) -> Tally:
         (np.tile(probability, 2),),
         (np.repeat([True, False], len(probability)),),
         weight=np.append(sums[POSITIVES], sums[NEGATIVES]),
-        weight_squared=np.append(*squares) if squares else None,
+        weight_squared=np.concatenate(squares) if squares else None,
         amount=amount,
         amount_squared=amount,
     )

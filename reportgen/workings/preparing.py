@@ -96,6 +96,11 @@ class _Ranker:
         keys |= {} if split is None else {"split": split}
         ranking = self.source.rank(number, split, self.plan)
         tally = ranking.tally
+        if not self.labelled and tally.total(AMOUNT) == 0:
+            raise InputError(
+                f"The amounts in {quoted(self.settings.amount)} add up to 0, so no share of them can be "
+                "gained. Name another column with --amount."
+            )
         if groups is None:
             counts = counts_of(tally, Topic(titled("Totals", keys)), self.true_rate, labelled=self.labelled)
         else:
@@ -108,7 +113,18 @@ class _Ranker:
         unedited, is_live = (groups.same_counts, groups.is_live) if groups else (None, False)
         curve = Curve(counts, money)
         return View(
-            number, model, split, keys, ranking, curve, self.inputs, self.cutter, money, unedited, is_live
+            number,
+            model,
+            split,
+            keys,
+            ranking,
+            curve,
+            self.inputs,
+            self.cutter,
+            money,
+            self.words,
+            unedited,
+            is_live,
         )
 
 

@@ -87,7 +87,7 @@ class Stop:
         self.is_limited = self._topic.cell(
             "A limit stops it early", when(self.priced, largest(profits) > best + noise, self.priced), TEXT
         )
-        at_limit = curve.at(Topic(f"{self._title}: the limit"), limit)
+        self.at_limit = at_limit = curve.at(Topic(f"{self._title}: the limit"), limit)
         self._at_limit = self._cell("Profit at the limit", at_limit.read(profits), self.money)
         rows = when(self._at_limit > best + noise, limit, look_up(curve.contacts, step + 1))
         self.rows = self._cell("Rows given that it selects", rows, curve.count)
@@ -109,9 +109,6 @@ class Stop:
         tied = when(all_of(self.rows > 0, position.splits_a_step), position.across(curve.contacts) * scale, 0)
         self.tied = self._cell("Rows in the tie that a limit splits", tied, WHOLE)
         self.tied_taken = self._cell("Of those, taken", self.tied * position.share, WHOLE)
-
-    def rule(self, rules: Column) -> Expr:
-        return self.if_priced(when(self.rows > 0, self.position.after(rules), "Contact nobody"))
 
     @property
     def break_even_rate(self) -> Expr:

@@ -75,6 +75,11 @@ class Study:
     def has_classes(self) -> bool:
         return has_classes(self.settings)
 
+    @property
+    def in_sample(self) -> str:
+        """Words to put before figures of groups that are judged on the rows that fitted them."""
+        return "In-sample. " if self.groups is not None and self.lead.split is None else ""
+
     @cached_property
     def cross_validation(self) -> CrossValidation | None:
         if self.groups is None or self.lead.split is not None or not CrossValidation.is_possible(self.lead):

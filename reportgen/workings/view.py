@@ -8,7 +8,7 @@ import numpy as np
 from reportgen.counting.inference import Rates, auc_interval
 from reportgen.counting.resampling import Draws, percentile_interval, redraw
 from reportgen.counting.source import Ranking
-from reportgen.counting.tally import ByClass, Tally
+from reportgen.counting.tally import NEGATIVES, POSITIVES, ByClass, Tally
 from reportgen.counting.thinning import WHOLE_PERCENTS
 from reportgen.report.cells import Cell, Column, Topic
 from reportgen.report.expression import Constant, Expr, Rows, Stack, Typed
@@ -33,7 +33,9 @@ from reportgen.workings.curve import Curve, Position
 from reportgen.workings.inputs import Inputs, same_counts
 from reportgen.workings.rules import rules
 from reportgen.workings.stop import Stop
+from reportgen.workings.words import Words
 
+ENOUGH_ROWS = 30  # to rest a stop on
 TOP_DEPTHS = np.array([0.01, 0.02, 0.05, 0.1, 0.2])
 
 
@@ -81,6 +83,7 @@ class View:
     inputs: Inputs
     cutter: Cutter
     money: Format
+    words: Words
     group_counts_unedited: Cell | None = None
     is_live: bool = False  # its order follows edits
 
@@ -146,11 +149,23 @@ class View:
 
     @cached_property
     def bins(self) -> Bins:
-        return Bins(self.curve, self.cutter, self.topic("Bin edges"), self.money)
+        return Bins(
+            self.curve,
+            self.cutter,
+            self.topic("Bin edges"),
+            self.money,
+            (self.words.rows, self.words.positives),
+        )
 
     @cached_property
     def stop(self) -> Stop:
         return Stop(self.curve, self.inputs, self.titled("Best stop"), self.money)
+
+    @cached_property
+    def stop_is_thin(self) -> Expr:
+        """With a large population, a stop of thousands can rest on a handful of the rows given."""
+        rows = self.tally.effective(POSITIVES) + self.tally.effective(NEGATIVES)
+        return all_of(self.stop.rows > 0, self.stop.depth < min(ENOUGH_ROWS / rows, 1))
 
     @cached_property
     def at_depth(self) -> Readings:
@@ -228,7 +243,7 @@ class View:
 
     @cached_property
     def best_profit_interval(self) -> Floats:
-        if not self.stop.priced.value:
+        if not self.stop.priced.value or self.stop_is_thin.value:
             return np.full(2, np.nan)
         return np.ravel(self.profit_interval(np.array([self.stop.depth.value])))
 

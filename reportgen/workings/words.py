@@ -13,6 +13,7 @@ class Words:
     positives: str
     gained: str  # what a gain is a share of
     currency: str
+    weighted: bool
 
     @classmethod
     def of(cls, settings: Settings, labelled: bool) -> "Words":
@@ -23,6 +24,7 @@ class Words:
             positives,
             positives if labelled else plain(settings.amount or "", 40),
             f"{currency} " if currency[-1:].isalpha() else currency,
+            bool(settings.weight),
         )
 
     def money(self, magnitude: float) -> Format:
