@@ -60,9 +60,7 @@ def main() -> None:
         sort_seconds, sort_peak, _ = measured("-c", SORT, pattern, str(folder / "spill"))
     tables = json.loads(output)["tables"]
     summary = tables["summary"][0]
-    print(
-        f"{summary['rows']:,.0f} rows, AUC {summary['auc']:.6f}, {len(tables['thresholds']):,} thresholds kept"
-    )
+    print(f"{summary['rows']:,.0f} rows, AUC {summary['auc']:.6f}, {len(tables['thresholds']):,} thresholds")
     print(f"reportgen    {seconds:6.1f} s  {peak:6,.0f} MB")
     print(f"DuckDB sort  {sort_seconds:6.1f} s  {sort_peak:6,.0f} MB")
     print(f"ratio        {seconds / sort_seconds:6.1f}")

@@ -13,8 +13,6 @@ from reportgen.engines.engine import Engine, Numbers
 BAND_SCORES = 100_000
 MOST_BANDS = 128
 _SAMPLED_PER_BAND = 24
-# Only a part with this share of the scores is cut up, so that many parts do not multiply the bands.
-_LARGE_PART = 1 / 32
 
 
 @dataclass(frozen=True)
@@ -35,7 +33,8 @@ def accumulate(
     """`scores` has a row for each part and sort_key. Ties are already one row, so they swell no band."""
     extent = {"size": "COUNT(*)", "first_key": "MIN(sort_key)", "last_key": "MAX(sort_key)"}
     parts = engine.numbers(sql.grouped({"part": "part"}, extent, scores))
-    banded = f"(SELECT *, {_band(engine, scores, parts)} AS band FROM {scores})"
+    band = _band(engine, scores, int(parts["size"].sum()))
+    banded = f"(SELECT *, {band} AS band FROM {scores})"
     steps = {name: name for name in measures}
     if calibrates and parts["first_key"].min() >= -1 and parts["last_key"].max() <= 0:
         steps[POSITIVE_SCORES] = f"-sort_key * {POSITIVES}"
@@ -66,18 +65,19 @@ def accumulate(
     return Accumulated(table, tuple(steps), {int(part): range(int(a), int(b)) for part, a, b in spans})
 
 
-def _band(engine: Engine, scores: str, parts: Numbers) -> str:
-    """Cut at quantiles of a sample of the distinct scores, which skew and outliers do not disturb."""
-    size = int(parts["size"].sum())
+def _band(engine: Engine, scores: str, size: int) -> str:
+    """Each part is cut at quantiles of a sample of its distinct scores, whatever their skew and outliers."""
     bands = min(math.ceil(size / BAND_SCORES), MOST_BANDS)
-    large = ", ".join(str(int(part)) for part in parts["part"][parts["size"] >= _LARGE_PART * size])
-    if bands == 1 or not large:
+    if bands == 1:
         return "0"
     one_in = math.ceil(size / (bands * _SAMPLED_PER_BAND)) | 1
-    chosen = f"part IN ({large}) AND HASH(sort_key, part) % {one_in} = 0"
-    sample = np.sort(engine.numbers(f"SELECT sort_key FROM {scores} WHERE {chosen}")["sort_key"])
-    cuts = sorted(set(sample[_SAMPLED_PER_BAND::_SAMPLED_PER_BAND].tolist()))
-    return f"CASE WHEN part IN ({large}) THEN {sql.cuts_below('sort_key', cuts)} ELSE 0 END"
+    sample = engine.numbers(f"SELECT part, sort_key FROM {scores} WHERE HASH(sort_key, part) % {one_in} = 0")
+    cases = []
+    for part in np.unique(sample["part"]):
+        keys = np.sort(sample["sort_key"][sample["part"] == part])
+        if cuts := keys[_SAMPLED_PER_BAND::_SAMPLED_PER_BAND].tolist():
+            cases.append(f"WHEN part = {int(part)} THEN {sql.cuts_below('sort_key', cuts)}")
+    return f"CASE {' '.join(cases)} ELSE 0 END" if cases else "0"
 
 
 def _starts(bands: Numbers, measures: Sequence[str]) -> dict[str, np.ndarray]:

@@ -67,7 +67,7 @@ class DuckEngine(Engine):
                 raise
             return running.result()
 
-    def of_query(self, query: str, name: str = "DuckDB query") -> Given:
+    def of_query(self, query: str, name: str = "a DuckDB query") -> Given:
         if re.search("[\0\ud800-\udfff]", query):
             raise UnservedError("DuckDB takes only file names and queries in UTF-8. Rename or retype it.")
         statements = self._connection.extract_statements(query)
@@ -89,7 +89,7 @@ class DuckEngine(Engine):
             _by_place(relation, places).write_parquet(copy)
             return f"read_parquet({sql.text(copy)}, hive_partitioning = false)"
 
-        return _given("DuckDB relation", relation, table)
+        return _given("a DuckDB relation", relation, table)
 
 
 def _by_place(relation: duckdb.DuckDBPyRelation, places: Sequence[int]) -> duckdb.DuckDBPyRelation:

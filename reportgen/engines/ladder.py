@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 import numpy as np
 
 from reportgen.counting.tally import AMOUNT, NEGATIVES, POSITIVES, REACH, Tally
-from reportgen.counting.thinning import WHOLE_PERCENTS, Request, spread
+from reportgen.counting.thinning import WHOLE_PERCENTS, Request, optional_depths
 from reportgen.engines import sql
 from reportgen.engines.bands import Accumulated
 from reportgen.engines.engine import FEW_ROWS, Engine, Numbers
@@ -69,24 +69,25 @@ class Ladder:
         """The places that `Ranking.of` will want for each part, apart from the landmarks of a decision."""
         probes = []
         for part, request in requests.items():
-            if len(self.places[part]) <= max(request.rows, request.slices):
-                yield np.array(self.places[part])
-            else:
+            # A short tally is kept whole, and a long one must be long enough to be thinned as in memory.
+            kept_whole = max(request.rows, request.slices)
+            yield np.array(self.places[part][: kept_whole + 1])
+            if len(self.places[part]) > kept_whole:
                 probes.append(self._probes(part, request))
         if not probes or self.cell_size == 1:
             return
         every = {name: np.concatenate([each[name] for each in probes]) for name in probes[0]}
         for page in _pages(len(every["level"])):
             places = self._first_reaching({name: values[page] for name, values in every.items()})
-            beside = places[every["needs_neighbours"][page]]
-            yield np.concatenate((places, beside - 1, beside + 1))
+            yield np.concatenate((places - 1, places, places[every["needs_next"][page]] + 1))
 
     def _probes(self, part: int, request: Request) -> dict[str, np.ndarray]:
         """Each looks for the first row in which a sum of the key and the running counts reaches a level."""
         tally, places = self.tally(part), self.known_places(part)
         contacts, keys = tally.contacts(request.weights), self._flipped(tally.scores)
-        percents = WHOLE_PERCENTS if request.rows > len(WHOLE_PERCENTS) else np.zeros(0)
-        depths = np.concatenate((percents, spread(request.slices), spread(request.rows)))
+        depths = optional_depths(request)
+        if request.rows < len(WHOLE_PERCENTS):  # a table this short has no room for them
+            depths = np.setdiff1d(depths, WHOLE_PERCENTS[:-1])
         positions = np.append(request.positions, depths * contacts[-1]) - REACH * contacts[-1]
         thresholds = np.clip(self._flipped(request.thresholds), keys[0], keys[-1])
         rows = np.append(np.searchsorted(keys, thresholds), np.searchsorted(contacts, positions))
@@ -99,7 +100,7 @@ class Ladder:
             "per_key": by_key.astype(float),
             "per_positive": ~by_key * float(request.weights.positive),
             "per_negative": ~by_key * float(request.weights.negative),
-            "needs_neighbours": np.arange(len(rows)) < len(rows) - request.rows,
+            "needs_next": np.arange(len(rows)) < len(rows) - len(depths),
         }
 
     def _first_reaching(self, probes: Mapping[str, np.ndarray]) -> Integers:

@@ -50,7 +50,11 @@ def _conditions(ladder: Ladder, tally: Tally, curves: Curves, request: Request, 
     if amounts is not None and curves.amounts is not None and not tally.totals.negative:
         gained, total = curves.amounts, amounts[-1]
     everyone = tally.contacts(request.weights)[-1]
-    conditions = [f"{gained} * {number(everyone)} >= {number(USEFUL_LIFT * total)} * {curves.contacts}"]
+    conditions = []
+    if total:
+        conditions.append(
+            f"{gained} * {number(everyone / total)} >= {number(USEFUL_LIFT)} * {curves.contacts}"
+        )
     if all(tally.totals):
         conditions.append(f"{curves.separation(*map(number, tally.totals))} >= {number(ks * (1 - _DRAW))}")
     if (profit := curves.profit(request)) is None:
@@ -75,6 +79,8 @@ def _conditions(ladder: Ladder, tally: Tally, curves: Curves, request: Request, 
 
 def _crossings(ladder: Ladder, conditions: list[str]) -> np.ndarray:
     """The places on both sides of where each condition first holds, and where it last does."""
+    if not conditions:
+        return np.zeros(0, np.int64)
     ends = {
         f"{end.lower()}_{index}": f"{end}(CASE WHEN {condition} THEN place END)"
         for index, condition in enumerate(conditions)

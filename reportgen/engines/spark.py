@@ -61,7 +61,7 @@ class SparkEngine(Engine):
             return name
 
         kinds = tuple(_KINDS.get(field.dataType.typeName(), "text") for field in fields)
-        return Given("Spark DataFrame", tuple(field.name for field in fields), kinds, table)
+        return Given("a Spark DataFrame", tuple(field.name for field in fields), kinds, table)
 
 
 @contextmanager

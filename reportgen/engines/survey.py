@@ -15,7 +15,7 @@ from reportgen.engines.engine import Engine
 from reportgen.engines.kinds import KindTexts, RowKinds
 from reportgen.errors import InputError, listed, quoted
 from reportgen.reading.categories import check_count, read_arms, read_categories, read_periods
-from reportgen.reading.measures import amounts_of_positives, check_measures, ready_counts
+from reportgen.reading.measures import amounts_of_positives, check_measures, count_columns, ready_counts
 from reportgen.reading.numbers import NumberColumn, refuse_unreadable
 from reportgen.reading.outcomes import Outcomes, check_both_sides, read_outcomes
 from reportgen.reading.roles import choose_references
@@ -75,16 +75,14 @@ def survey(
     if settings.period is not None:
         period = read_periods(texts[settings.period], placed, settings)
     roles = choose_references(split.values if split else (), period.values if period else (), settings)
-    weight = np.ones(len(rows.sizes))
-    for factor in (settings.count, settings.weight):
-        weight = weight if factor is None else weight * np.sign(numbers[factor].values)
-    sample = _one_row_a_kind(kinds, outcomes, weight, treated, split, settings)
+    weighs = _weighs(kinds, settings)
+    sample = _one_row_a_kind(kinds, outcomes, weighs.astype(float), treated, split, settings)
     origin = Origin(name, None, int(rows.sizes.sum()), rows.used, tuple(rows.left_out))
+    if settings.amount is not None and outcomes.positive:
+        ignored = np.array(kinds.found["amounts"], float)[rows.in_use & ~outcomes.positive[0]]
+        origin = replace(origin, amount_of_negatives=float(np.nansum(ignored)))
     roles = replace(roles, **arms)
     check_both_sides(Dataset(origin, outcomes.models, roles, sample), empty_labels, settings)
-    for count in (settings.total, settings.negatives):
-        if count is not None and settings.positives is not None:
-            weight = numbers[count].values + numbers[settings.positives].values
     spellings = {columns.texts[name]: kinds.found[columns.texts[name]] for name in texts}
     return Survey(
         origin,
@@ -93,7 +91,7 @@ def survey(
         spellings,
         placed.in_use,
         rows.in_use,
-        weight > 0,
+        weighs,
         outcomes.positive,
         treated,
         split,
@@ -115,9 +113,11 @@ def _kinds(engine: Engine, columns: Columns, settings: Settings) -> _Kinds:
     keys = {columns.texts[name]: columns.texts[name] for name in names}
     sums = {"size": "COUNT(*)"}
     for name, column in columns.numbers.items():
-        is_measure = name in (settings.weight, settings.count, settings.positives, settings.total)
-        keys[f"{column}_state"] = _state(column, is_measure or name in (settings.negatives, settings.amount))
+        is_measure = name in (settings.weight, settings.amount, *count_columns(settings))
+        keys[f"{column}_state"] = _state(column, is_measure)
         sums[f"{column}_least"] = f"MIN({column})"
+    if settings.amount is not None:
+        sums["amounts"] = f"SUM({columns.numbers[settings.amount]})"
     if settings.positives is not None and settings.total is not None:
         keys["rest"] = f"SIGN({columns.numbers[settings.total]} - {columns.numbers[settings.positives]})"
     table = engine.keep(sql.grouped(keys, sums, columns.table))
@@ -169,6 +169,15 @@ def _leave_out(kinds: _Kinds, models: Sequence[Model], outcomes: Outcomes, setti
         reasons = "; ".join(f"{each.reason} ({each.rows:,})" for each in rows.left_out)
         raise InputError(f"Every row was left out: {reasons}. Check that these are the right columns.")
     return RowKinds(rows.sizes, scored)
+
+
+def _weighs(kinds: _Kinds, settings: Settings) -> Flags:
+    """Whether a kind's rows stand for anybody."""
+    counts = [kinds.numbers[name].values for name in count_columns(settings)]
+    weighs = np.sum(counts, axis=0) > 0 if counts else np.ones(len(kinds.rows.sizes), np.bool_)
+    if settings.weight is not None:
+        weighs &= kinds.numbers[settings.weight].values > 0
+    return np.asarray(weighs)
 
 
 def _one_row_a_kind(

@@ -84,15 +84,18 @@ def assert_same(ours, expected):
     for name, rows in expected["tables"].items():
         assert len(ours["tables"][name]) == len(rows), name
         for our_row, row in zip(ours["tables"][name], rows, strict=True):
-            assert our_row == {key: _nearly(value) for key, value in row.items()}, name
+            assert our_row == {key: _nearly(key, value) for key, value in row.items()}, name
     assert [each["code"] for each in ours["findings"]] == [each["code"] for each in expected["findings"]]
     assert _accounts(ours["input"]) == _accounts(expected["input"])
 
 
-def _nearly(value):
-    return pytest.approx(value, rel=1e-9, abs=1e-9) if isinstance(value, float) else value
+def _nearly(key, value):
+    # Resampling takes the square root of the amounts' scatter, and so of its rounding.
+    tolerance = 1e-6 if key in ("profit_low", "profit_high") else 1e-9
+    return pytest.approx(value, rel=tolerance, abs=1e-9) if isinstance(value, float) else value
 
 
 def _accounts(facts):
     left_out = [(each["reason"], each["rows"]) for each in facts["left_out"]]
-    return facts["rows_read"], facts["rows_used"], left_out, facts["models"]
+    ignored = round(facts["amount_of_negatives"], 4)
+    return facts["rows_read"], facts["rows_used"], left_out, ignored, facts["models"]

@@ -52,7 +52,7 @@ def test_a_large_table_comes_back_as_a_few_exact_rows(relation, queries, monkeyp
 def test_no_band_is_huge(relation, table, score, queries, small_steps):
     table = table.assign(clustered=table["band"] * 1e6 + table["score"] * 1e-4)
     reportgen.build(relation(table), label="bought", score=score)
-    sizes = next(result["size"] for _, result in queries if "first_key" in result)
+    sizes = next(result["size"] for _, result in queries if "band" in result)
     assert len(sizes) > 3
     assert max(sizes) < 1_000
 
@@ -91,7 +91,7 @@ def test_types_of_numbers_and_groups(duckdb, table):
     connection.register("scored", table)
     typed = connection.sql(
         "SELECT bought = 1 AS bought, CAST(score AS DECIMAL(9, 4)) AS exact, CAST(score AS FLOAT) AS single, "
-        "CAST(score * 100 AS INT) AS points, NULLIF(band, 2) / 2 AS half, CAST(day AS DATE) AS day FROM scored"
+        "CAST(score * 100 AS INT) AS points, NULLIF(band, 2) / 2 AS half, day::DATE AS day FROM scored"
     )
     for score in ("exact", "single", "points"):
         assert_same_report(typed, typed.pl(), label="bought", score=score, segment="half", period="day")
@@ -107,7 +107,7 @@ def test_the_users_connection_is_left_as_it_was(duckdb, table):
         ]
 
     before = state()
-    assert reportgen.build(connection.table("scored"), **PLAIN).input["name"] == "DuckDB relation"
+    assert reportgen.build(connection.table("scored"), **PLAIN).input["name"] == "a DuckDB relation"
     assert state() == before
 
 

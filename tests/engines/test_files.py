@@ -176,3 +176,12 @@ def test_an_ordinary_run_imports_no_engine(tmp_path):
     code = "import sys, reportgen; reportgen.build(sys.argv[1]); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code, path], capture_output=True, text=True, check=True)
     assert not {"duckdb", "pyspark", "sqlglot", "reportgen.engines.opening"} & set(modules.stdout.split())
+
+
+@pytest.mark.parametrize("options", [CASES["priced"], CASES["groups"]])
+def test_a_contact_list_from_an_engines_decision(folder, table, tmp_path, options):
+    table.head(200).to_csv(tmp_path / "new.csv", index=False)
+    ours, expected = (
+        reportgen.build(data, **options, contacts=tmp_path / "new.csv").contacts for data in (folder, table)
+    )
+    assert ours.csv == expected.csv
