@@ -11,7 +11,7 @@ from reportgen.engines.engine import FEW_ROWS
 from reportgen.engines.ladder import Ladder
 from reportgen.sample import Floats, Integers
 
-# A noisy curve of 100 million rows has about a thousand. A smooth one can have a vertex at every row.
+# A noisy curve of 100 million rows has under a thousand. A smooth one can have a vertex at every row.
 MOST_VERTICES = 3_500
 _MOST_PASSES = 20
 _ROUNDING = 1e-13
