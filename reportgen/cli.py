@@ -3,6 +3,7 @@
 import gc
 import io
 import os
+import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -27,6 +28,7 @@ PATIENCE = 0.7  # seconds of reading before a progress bar is worth showing
 ABOUT = """Write a gain and lift report for FILE: a live Excel workbook and an HTML summary.
 
 FILE is CSV, TSV, xlsx, xls, ods, Parquet or JSON Lines; - reads standard input.
+A folder or a quoted pattern of many files is counted by DuckDB.
 """
 EXAMPLES = """\b
 Examples:
@@ -183,6 +185,8 @@ def run() -> None:
     gc.disable()
     # Nothing here multiplies matrices, so numpy need not start threads for that.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Being told to stop then tidies up as Ctrl-C does: drafts of files, and DuckDB's spill folder.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

@@ -14,3 +14,5 @@ DISTINCT_TEXTS = 200_000
 WORKBOOK_CELLS = 50_000_000
 UNPACKED_WORKBOOK_BYTES = 1_000_000_000
 LOGO_BYTES = 50_000
+MEASURE = 1e50  # of a count, weight or amount: squares and sums of anything larger could overflow
+EXACT_INTEGER = 2**53  # past it, different integers can become one float

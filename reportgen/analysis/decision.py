@@ -209,12 +209,13 @@ def _precision(view: View) -> Expr:
     between = all_of(stop.is_limited, not_(same_limit))
     if view.curve.amount is not None:
         between = any_of(between, all_of(not_(is_number(view.inputs.value)), not_(view.same_data)))
-    verdict = when(
-        between,
-        "Interpolated between kept thresholds: rerun for exact.",
-        f"Exact, over every score. {ROUNDED}",
-    )
-    return stop.if_priced(verdict)
+    exact: Expr = Constant(f"Exact, over every score. {ROUNDED}")
+    if shortfall := view.ranking.statistics.hull_shortfall:
+        bound = (
+            f"Short of the best by at most {shortfall * 100:.2g}% of all there is to earn: rerun for exact."
+        )
+        exact = when(view.same_decision, exact, bound)
+    return stop.if_priced(when(between, "Interpolated between kept thresholds: rerun for exact.", exact))
 
 
 def _near_best(view: View) -> Expr:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.counting.inference import ALPHA, chi_squared_critical
+from reportgen.counting.inference import chi_squared_critical
 from reportgen.counting.tally import POSITIVES, ByClass, Tally
 from reportgen.counting.thinning import Request
 from reportgen.report.cells import Column, Topic
@@ -18,6 +18,8 @@ from reportgen.workings.study import Study
 from reportgen.workings.view import View
 
 PERIODS_PER_TABLE = 12
+# With few rows PSI has a heavier tail than chi-squared: 5% here raised false alarms in 8% of runs.
+NOISE_TAIL = 0.01
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Stability:
     reference: str
     scored: Floats  # rows with a score, labelled or not
     psi: Column
-    noise: Floats  # the PSI that chance alone exceeds in some period once in twenty reports
+    noise: Floats  # the PSI that chance alone seldom exceeds in any period
     smoothed: list[str]
 
 
@@ -52,7 +54,7 @@ def stability_of(study: Study, view: View) -> Stability:
 
     rows = np.array([bands.sum() for bands in counts.values()])
     tests = max(len(counts) - 1, 1) * len(study.views)
-    critical = chi_squared_critical(ALPHA / tests, len(lowest)) if len(lowest) else np.nan
+    critical = chi_squared_critical(NOISE_TAIL / tests, len(lowest)) if len(lowest) else np.nan
     noise = np.where(
         np.array(list(counts)) == reference, np.nan, (1 / rows + 1 / counts[reference].sum()) * critical
     )

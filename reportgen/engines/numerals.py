@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from reportgen import limits
 from reportgen.engines import sql
 from reportgen.engines.choosing import UnservedError
 from reportgen.engines.engine import Engine, Given, Kind
@@ -13,7 +14,6 @@ from reportgen.reading.numbers import NumberCollector, refuse_unreadable, settle
 from reportgen.reading.spelling import MISSING, fold
 from reportgen.settings import Settings
 
-_LARGEST_EXACT = 2**53
 _THOUSANDS_OR_DECIMALS = "^[+-]?[1-9][0-9]{0,2}[.][0-9]{3}$"
 # The forms of a text. Whether 1.200 is a thousand depends on its zeros, and on the forms beside it.
 _EMPTY, _WHOLE, _DECIMALS, _DOUBTFUL, _DOUBTFUL_0, _DOUBTFUL_000, _HUGE, _OTHER = range(8)
@@ -46,7 +46,7 @@ def form_of(column: str, kind: Kind, decimal: str | None) -> str | None:
     if kind in ("float", "boolean", "decimal"):
         return None
     if kind == "integer":
-        return f"CASE WHEN ABS({value}) >= {_LARGEST_EXACT} THEN {_HUGE} ELSE {_WHOLE} END"
+        return f"CASE WHEN ABS({value}) >= {limits.EXACT_INTEGER} THEN {_HUGE} ELSE {_WHOLE} END"
     mark = decimal or "."
     plain = f"^[+-]?([0-9]+[{mark}]?[0-9]*|[{mark}][0-9]+)([eE][+-]?[0-9]+)?$"
     missing = sql.texts(sorted({*MISSING, "none"}))
@@ -56,7 +56,7 @@ def form_of(column: str, kind: Kind, decimal: str | None) -> str | None:
         WHEN NOT REGEXP_MATCHES({text}, '{plain}') THEN
             CASE WHEN LOWER({text}) IN ({missing}) THEN {_EMPTY} ELSE {_OTHER} END
         WHEN {text} NOT LIKE '%{mark}%' THEN
-            CASE WHEN ABS({value}) >= {_LARGEST_EXACT} AND LOWER({text}) NOT LIKE '%e%' THEN {_HUGE}
+            CASE WHEN ABS({value}) >= {limits.EXACT_INTEGER} AND LOWER({text}) NOT LIKE '%e%' THEN {_HUGE}
             ELSE {_WHOLE} END
         WHEN {doubtful} THEN
             CASE WHEN {text} LIKE '%000' THEN {_DOUBTFUL_000} WHEN {text} LIKE '%0' THEN {_DOUBTFUL_0}

@@ -13,8 +13,9 @@ from reportgen.engines import sql
 from reportgen.engines.columns import Columns
 from reportgen.engines.engine import FEW_ROWS, Engine
 from reportgen.engines.kinds import KindTexts, RowKinds
-from reportgen.engines.survey import Survey, required_numbers
+from reportgen.engines.survey import Survey
 from reportgen.reading.categories import check_count, read_categories
+from reportgen.reading.completeness import required_numbers
 from reportgen.settings import Settings
 
 

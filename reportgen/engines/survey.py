@@ -13,18 +13,17 @@ from reportgen.engines.choosing import UnservedError
 from reportgen.engines.columns import Columns
 from reportgen.engines.engine import Engine
 from reportgen.engines.kinds import KindTexts, RowKinds
-from reportgen.errors import InputError, listed, quoted
+from reportgen.errors import InputError, listed
 from reportgen.reading.categories import check_count, read_arms, read_categories, read_periods
+from reportgen.reading.completeness import leave_out_incomplete
 from reportgen.reading.measures import amounts_of_positives, check_measures, count_columns, ready_counts
 from reportgen.reading.numbers import NumberColumn, refuse_unreadable
 from reportgen.reading.outcomes import Outcomes, check_both_sides, read_outcomes
 from reportgen.reading.roles import choose_references
-from reportgen.reading.spelling import is_missing
 from reportgen.sample import Categories, Dataset, Flags, Floats, Model, Origin, Roles, Sample
 from reportgen.settings import Settings
 
 MOST_KINDS = 50_000
-_LARGEST = 1e50
 
 
 @dataclass(frozen=True)
@@ -64,8 +63,8 @@ def survey(
         treated, arms["treated"], arms["control"] = read_arms(texts[settings.treatment], rows, settings)
     outcomes = read_outcomes(planned, texts, rows, settings)
     empty_labels = {name: int(rows.sizes[flags].sum()) for name, flags in outcomes.unlabelled.items()}
-    scored = _leave_out(kinds, planned, outcomes, settings)
-    placed = rows if settings.period is None else scored
+    scored = leave_out_incomplete(rows, numbers, texts, outcomes, settings)
+    placed = rows if settings.period is None else RowKinds(rows.sizes, scored)
     check_measures(numbers, placed, settings)
 
     split = period = None
@@ -97,14 +96,6 @@ def survey(
         split,
         period,
     )
-
-
-def required_numbers(models: Sequence[Model], settings: Settings) -> dict[str, str]:
-    """The columns without which a row is left out, and what each holds."""
-    required = {model.score_column: "score" for model in models if model.score_column}
-    if settings.amount and not settings.label and settings.positives is None:
-        required.setdefault(settings.amount, "amount")
-    return required
 
 
 def _kinds(engine: Engine, columns: Columns, settings: Settings) -> _Kinds:
@@ -145,30 +136,9 @@ def _state(column: str, is_measure: bool) -> str:
     """Equal for numbers that every check treats alike."""
     states = [f"{column} IS NULL", f"ABS({column}) = {sql.number(np.inf)}"]
     if is_measure:
-        states += [f"ABS({column}) > {sql.number(_LARGEST)}", f"{column} < 0", f"{column} = 0"]
+        states += [f"ABS({column}) > {sql.number(limits.MEASURE)}", f"{column} < 0", f"{column} = 0"]
         states.append(f"{column} < 1e15 AND {column} <> FLOOR({column})")
     return f"CASE {' '.join(f'WHEN {state} THEN {code}' for code, state in enumerate(states))} ELSE -1 END"
-
-
-def _leave_out(kinds: _Kinds, models: Sequence[Model], outcomes: Outcomes, settings: Settings) -> RowKinds:
-    """Returns the rows that lack nothing but perhaps a label."""
-    rows = kinds.rows
-    lacking = [
-        (np.isnan(kinds.numbers[name].values), noun, name)
-        for name, noun in required_numbers(models, settings).items()
-    ]
-    for noun in ("split", "period"):
-        if (name := getattr(settings, noun)) is not None:
-            lacking.append((kinds.texts[name].where(is_missing), noun, name))
-    scored = rows.in_use & ~np.any([flags for flags, _, _ in lacking], axis=0)
-    for flags, noun, name in lacking + [
-        (flags, "label", name) for name, flags in outcomes.unlabelled.items()
-    ]:
-        rows.leave_out(flags, f"no {noun} in {quoted(name)}")
-    if not rows.used:
-        reasons = "; ".join(f"{each.reason} ({each.rows:,})" for each in rows.left_out)
-        raise InputError(f"Every row was left out: {reasons}. Check that these are the right columns.")
-    return RowKinds(rows.sizes, scored)
 
 
 def _weighs(kinds: _Kinds, settings: Settings) -> Flags:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from reportgen import limits
 from reportgen.errors import InputError, quoted
 from reportgen.reading.labels import (
     choose_classes,
@@ -150,7 +151,7 @@ def _as_floats(values: NDArray[Any], name: str) -> Floats:
     else:
         floats = values.astype(np.float64, copy=False)
     if values.dtype.kind in "iuO":
-        large = np.abs(floats) >= 2.0**53
+        large = np.abs(floats) >= limits.EXACT_INTEGER
         if large.any() and len(set(values[large].tolist())) > len(np.unique(floats[large])):
             raise InputError(
                 f"{name} holds integers too large to be told apart. Subtract a constant, or use their ranks."
@@ -194,7 +195,7 @@ def _complete_rows(scores: Floats, unlabelled: Flags | None) -> Flags:
 def _check_weights(weights: Floats | None, in_use: Flags | None) -> None:
     if weights is None:
         return
-    unsound = ~((weights >= 0) & (weights <= 1e50))
+    unsound = ~((weights >= 0) & (weights <= limits.MEASURE))
     unsound = unsound if in_use is None else unsound & in_use
     if unsound.any():
         place = int(unsound.argmax())

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reportgen import limits
-from reportgen.errors import InputError, quoted
 from reportgen.reading.categories import check_count, read_arms, read_categories, read_groups, read_periods
 from reportgen.reading.cells import Cells, Progress
 from reportgen.reading.cleaning import clean_cells
+from reportgen.reading.completeness import leave_out_incomplete
 from reportgen.reading.inference import infer_columns
 from reportgen.reading.measures import (
     amounts_of_positives,
@@ -25,7 +25,6 @@ from reportgen.reading.outcomes import Outcomes, check_both_sides, plan_models, 
 from reportgen.reading.roles import choose_references
 from reportgen.reading.rows import Rows, take
 from reportgen.reading.sources import open_table
-from reportgen.reading.spelling import is_missing
 from reportgen.sample import Categories, Dataset, Flags, Groups, Model, Origin, Roles, Sample
 from reportgen.settings import Settings
 
@@ -52,14 +51,12 @@ def read_dataset(
         roles = Roles(treated=treated_name, control=control_name)
     outcomes = read_outcomes(planned, cells.texts, rows, settings)
     empty_labels = {name: int(np.count_nonzero(flags)) for name, flags in outcomes.unlabelled.items()}
-    _leave_out_incomplete(cells, planned, settings)
-    scored = Rows(rows.in_use.copy(), rows.first_row)
-    for name, flags in outcomes.unlabelled.items():
-        rows.leave_out(flags, f"no label in {quoted(name)}")
-    _refuse_no_rows(rows, table.sheet is not None)
+    scored = leave_out_incomplete(
+        rows, cells.numbers, cells.texts, outcomes, settings, is_workbook=table.sheet is not None
+    )
 
     # Rows that await their outcome still have a period and a group.
-    placed = rows if settings.period is None else scored
+    placed = rows if settings.period is None else Rows(scored, rows.first_row)
     check_measures(cells.numbers, placed, settings)
     every_row = replace(_placed_rows(cells, planned, placed, settings), treated=treated)
     splits, periods = (part.values if part else () for part in (every_row.split, every_row.period))
@@ -88,27 +85,6 @@ def _amount_of_negatives(outcomes: Outcomes, cells: Cells, settings: Settings) -
         return 0.0
     amounts = cells.numbers[settings.amount].values
     return float(np.sum(amounts, where=cells.rows.in_use & ~outcomes.positive[0] & ~np.isnan(amounts)))
-
-
-def _leave_out_incomplete(cells: Cells, models: Sequence[Model], settings: Settings) -> None:
-    numbers = [(model.score_column, "score") for model in models]
-    if not settings.label and settings.positives is None:
-        numbers.append((settings.amount, "amount"))
-    for name, noun in numbers:
-        if name is not None:
-            cells.rows.leave_out(np.isnan(cells.numbers[name].values), f"no {noun} in {quoted(name)}")
-    for name, noun in ((settings.split, "split"), (settings.period, "period")):
-        if name is not None:
-            cells.rows.leave_out(cells.texts[name].where(is_missing), f"no {noun} in {quoted(name)}")
-
-
-def _refuse_no_rows(rows: Rows, is_workbook: bool) -> None:
-    if not rows.used:
-        reasons = "; ".join(f"{left_out.reason} ({left_out.rows:,})" for left_out in rows.left_out)
-        remedy = "Check that these are the right columns."
-        if is_workbook:
-            remedy += " If they hold formulas, open and save the workbook so that their values are stored."
-        raise InputError(f"Every row was left out: {reasons}. {remedy}")
 
 
 def _placed_rows(cells: Cells, models: Sequence[Model], rows: Rows, settings: Settings) -> Sample:

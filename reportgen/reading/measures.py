@@ -5,15 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from reportgen import limits
 from reportgen.errors import quoted
 from reportgen.reading.numbers import NumberColumn
 from reportgen.reading.rows import Rows
 from reportgen.reading.spelling import text_of
 from reportgen.sample import Flags, Floats
 from reportgen.settings import Settings
-
-# Squares and sums of anything larger could overflow.
-_LARGEST = 1e50
 
 
 @dataclass(frozen=True)
@@ -39,14 +37,14 @@ def check_measures(numbers: Mapping[str, NumberColumn], rows: Rows, settings: Se
         _check_size(numbers[settings.weight], rows, "weight")
     if settings.amount is not None:
         amount = numbers[settings.amount]
-        _refuse(amount, rows, np.abs(amount.values) > _LARGEST, "is too large. Use a larger unit.")
+        _refuse(amount, rows, np.abs(amount.values) > limits.MEASURE, "is too large. Use a larger unit.")
 
 
 def _check_size(column: NumberColumn, rows: Rows, noun: str) -> None:
     if (place := rows.first(np.isnan(column.values))) is not None:
         raise rows.error(place, column.name, f"the {noun} is empty. Fill it in, with 0 if there is none.")
     _refuse(column, rows, column.values < 0, f"is negative, and a {noun} cannot be. Correct the cell.")
-    _refuse(column, rows, column.values > _LARGEST, f"is too large for a {noun}. Correct the cell.")
+    _refuse(column, rows, column.values > limits.MEASURE, f"is too large for a {noun}. Correct the cell.")
 
 
 def _refuse(column: NumberColumn, rows: Rows, flags: Flags, problem: str) -> None:

@@ -11,13 +11,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from reportgen import limits
 from reportgen.errors import quoted
 from reportgen.reading.numerals import Numerals, read_numerals
 from reportgen.reading.rows import Rows
 from reportgen.reading.table import as_text, is_mixed
 from reportgen.sample import Flags, Floats
 
-_LARGEST_EXACT_INTEGER = 2.0**53
 _THOUSANDS_OR_DECIMALS = r"^[+-]?[1-9][0-9]{0,2}\.[0-9]{3}$"
 
 
@@ -73,7 +73,7 @@ class NumberCollector:
 
     def _parse(self, texts: pl.Series) -> Floats:
         values = texts.cast(pl.Float64, strict=False).to_numpy(writable=True)
-        is_plain = np.abs(values) < _LARGEST_EXACT_INTEGER
+        is_plain = np.abs(values) < limits.EXACT_INTEGER
         if self._point_shown is None:
             dotted = is_plain & texts.str.contains(".", literal=True).fill_null(False).to_numpy()
             if self._decimal != "," and dotted.any():
@@ -98,7 +98,7 @@ class NumberCollector:
 
 
 def _are_exact(values: Floats) -> bool:
-    return not (np.abs(values) >= _LARGEST_EXACT_INTEGER).any()
+    return not (np.abs(values) >= limits.EXACT_INTEGER).any()
 
 
 def settle(column: NumberColumn, rows: Rows, decimal: str | None, *, whole: bool, comma_file: bool) -> Flags:
@@ -168,7 +168,7 @@ def refuse_unreadable(column: NumberColumn, unreadable: Flags, rows: Rows, decim
 
 def refuse_merged_integers(column: NumberColumn, rows: Rows) -> None:
     """Past 2**53, different integers can become one float, which would make ties that are not there."""
-    large = (np.abs(column.values[column.places]) >= _LARGEST_EXACT_INTEGER) & rows.in_use[column.places]
+    large = (np.abs(column.values[column.places]) >= limits.EXACT_INTEGER) & rows.in_use[column.places]
     seen: dict[float, str] = {}
     for place, text in zip(column.places[large].tolist(), column.texts.filter(large), strict=True):
         digits = text.strip().lstrip("+")

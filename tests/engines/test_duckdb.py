@@ -1,11 +1,13 @@
+import io
 import tempfile
+import zipfile
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import reportgen
-from reportgen import InputError
+from reportgen import InputError, outputs
 from reportgen.building import build_from, settings_from
 from reportgen.counting import memory
 from reportgen.engines import hull
@@ -64,11 +66,16 @@ def test_a_hull_with_too_many_vertices_is_bounded_and_this_stop_is_still_exact(
     worth = np.random.default_rng(2).gamma(2, 10, 20_000)
     table = pd.DataFrame({"score": worth, "spend": worth})  # every row is a vertex
     settings = settings_from({"score": "score", "amount": "spend", "cost": 21.5, "max_thresholds": 50})
-    view = build_from(relation(table), settings).study.lead
+    built = build_from(relation(table), settings)
+    view = built.study.lead
     assert view.stop.profit.value == pytest.approx(np.maximum(worth - 21.5, 0).sum(), rel=1e-12)
     assert view.stop.rows.value == (worth > 21.5).sum()
     bound = view.ranking.statistics.hull_shortfall
     assert 0 < bound < 1e-3
+    decision = zipfile.ZipFile(io.BytesIO(outputs.workbook(built.description))).read(
+        "xl/worksheets/sheet2.xml"
+    )
+    assert f"by at most {bound * 100:.2g}%".encode() in decision
     for cost in np.linspace(1, 90, 200):
         kept = (view.tally.running["amount"] - cost * view.tally.contacts()).max()
         assert np.maximum(worth - cost, 0).sum() - kept <= bound * worth.sum() * (1 + 1e-9)
