@@ -1,7 +1,5 @@
 """The two tables on their own, straight from arrays."""
 
-import os
-from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -9,7 +7,8 @@ from numpy.typing import ArrayLike
 
 from reportgen.counting.memory import without_empty_rows
 from reportgen.counting.sorting import SortedRows
-from reportgen.counting.tally import AS_COUNTED, NEGATIVES, POSITIVES, STRETCH
+from reportgen.counting.stretches import columns_of
+from reportgen.counting.tally import AS_COUNTED, NEGATIVES, POSITIVES
 from reportgen.errors import InputError, quoted
 from reportgen.reading import read_arrays
 from reportgen.report.cells import Column, Topic
@@ -76,22 +75,14 @@ def threshold_table(
     rows = _sorted_rows(y_true, y_score, sample_weight, pos_label, direction)
     ends, totals = np.flatnonzero(rows.is_end_of_tie()), constant_totals(rows.totals)
 
-    def columns_at(start: int) -> dict[Any, Floats]:
-        tally = rows.tally(ends[start : start + STRETCH])
+    def work(stretch: slice) -> dict[Any, Floats]:
+        tally = rows.tally(ends[stretch])
         table = Confusion(
             Column, Typed(tally.running[POSITIVES]), Typed(tally.running[NEGATIVES]), totals, WHOLE
         )
         return {"threshold": tally.scores} | {each.key: each.value for each in (*table.matrix, *table.rates)}
 
-    columns = {name: np.empty(len(ends)) for name in columns_at(len(ends) - 1)}
-
-    def fill(start: int) -> None:
-        for name, values in columns_at(start).items():
-            columns[name][start : start + STRETCH] = values
-
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
-        list(pool.map(fill, range(0, len(ends), STRETCH)))
-    return _frame(columns)
+    return _frame(columns_of(len(ends), work))
 
 
 def _sorted_rows(y_true: Any, y_score: Any, sample_weight: Any, pos_label: Any, direction: str) -> SortedRows:

@@ -9,7 +9,7 @@ from pytest import approx
 from sklearn import metrics
 
 import reportgen
-from reportgen.counting import memory
+from reportgen.counting import memory, stretches
 from reportgen.counting.hull import upper_hull
 from reportgen.counting.ordering import in_order
 from reportgen.workings.rules import shortest_cutoffs
@@ -133,12 +133,23 @@ def test_a_thinned_table_gives_the_results_of_the_full_one(options, decimals, mo
     options = {"cost": 1, "value": 7, **options}
     full = report_of(data, max_thresholds=10_000, **options)
     monkeypatch.setattr(memory, "EVERY_SCORE_UP_TO", 0)
+    monkeypatch.setattr(stretches, "STRETCH", 97)
     thinned = report_of(data, max_thresholds=20, **options)
 
     assert len(thinned.tables["thresholds"]) < 250
     kept = full.tables["thresholds"].set_index("threshold").loc[column(thinned, "thresholds", "threshold")]
     pd.testing.assert_frame_equal(thinned.tables["thresholds"], kept.reset_index())
     assert_same_tables(full, thinned, ["summary", "bins", "decision", "depths", "chosen_depth"])
+
+
+@pytest.mark.parametrize("decimals", [None, 3])
+def test_a_long_threshold_table_matches_scikit_learn(decimals, monkeypatch):
+    monkeypatch.setattr(stretches, "STRETCH", 97)
+    data = scored(5000, decimals=decimals)
+    for weights in (None, np.random.default_rng(0).uniform(0.5, 2, 5000)):
+        table = reportgen.threshold_table(data["y"], data["s"], weights)
+        expected = metrics.roc_curve(data["y"], data["s"], sample_weight=weights, drop_intermediate=False)
+        assert table[["fpr", "tpr", "threshold"]].to_numpy() == approx(np.transpose(expected)[1:])
 
 
 @given(st.lists(st.tuples(st.integers(1, 5), st.integers(-3, 5)), min_size=1, max_size=60), st.floats(0, 6))

@@ -4,7 +4,8 @@ from typing import Protocol, Self, TypeVar
 
 import numpy as np
 
-from reportgen.counting.tally import ARMS, STRETCH, Tally
+from reportgen.counting.stretches import columns_of
+from reportgen.counting.tally import ARMS, Tally
 from reportgen.sample import Floats
 
 
@@ -41,8 +42,10 @@ def qini_curves(*arms: Floats) -> tuple[Floats, Floats]:
 
 
 def qini_curves_of(tally: Tally) -> tuple[Floats, Floats]:
-    curves = np.empty((2, len(tally)))
-    for start in range(0, len(tally), STRETCH):
-        rows = slice(start, start + STRETCH)
-        curves[0, rows], curves[1, rows] = qini_curves(*(tally.running[arm][rows] for arm in ARMS))
-    return curves[0], curves[1]
+    def work(rows: slice) -> dict[str, Floats]:
+        return dict(
+            zip(("qini", "extra"), qini_curves(*(tally.running[arm][rows] for arm in ARMS)), strict=True)
+        )
+
+    curves = columns_of(len(tally), work)
+    return curves["qini"], curves["extra"]

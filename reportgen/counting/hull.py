@@ -2,11 +2,17 @@
 
 import numpy as np
 
+from reportgen.counting.stretches import each_stretch
 from reportgen.sample import Floats, Integers
 
 
 def upper_hull(x: Floats, y: Floats) -> Integers:
     """Indices of the hull's vertices, for a curve that starts at the origin and runs to the right."""
+    rows = np.concatenate(each_stretch(len(x), lambda rows: _vertices(x[rows], y[rows]) + rows.start))
+    return rows[_vertices(x[rows], y[rows])]
+
+
+def _vertices(x: Floats, y: Floats) -> Integers:
     # The best stop is never a point that adds nothing to the one before it.
     kept = np.flatnonzero(np.append(y[:1] > 0, y[1:] > y[:-1]))
     x, y = np.concatenate(([0.0], x[kept])), np.concatenate(([0.0], y[kept]))

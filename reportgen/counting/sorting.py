@@ -4,6 +4,7 @@ import numpy as np
 
 from reportgen.counting import tally as measures
 from reportgen.counting.ordering import in_order
+from reportgen.counting.stretches import columns_of, each_stretch
 from reportgen.counting.tally import NEGATIVES, POSITIVES, REACH, ByClass, Tally, squared
 from reportgen.sample import Flags, Floats, Integers, Sample
 
@@ -65,10 +66,6 @@ class SortedRows:
 
     def _through(self, ends: Integers) -> dict[str, Floats]:
         """The running totals at ascending places that each end a tie."""
-        if (
-            self._running and len(ends) == len(self) > 2 and np.all(ends[1:] > ends[:-1])
-        ):  # no copy of everything
-            return dict(self._running)
         if self._running:
             return {measure: totals[ends] for measure, totals in self._running.items()}
         keys = self.keys[ends]
@@ -125,22 +122,37 @@ class SortedRows:
         What lies between is runs of negatives, over which every curve is straight. So a tally read at
         these places gives the same AUC, KS and hull as the whole one, from far fewer rows.
         """
-        keys = self.positive_keys
-        starts = np.searchsorted(self.keys, keys)
-        ends = starts.copy()
-        tied = np.flatnonzero(self.keys[np.minimum(starts + 1, len(self) - 1)] == keys)
-        ends[tied] = self.end_of_tie(starts[tied])
         marked = np.zeros(len(self), dtype=bool)
-        marked[ends] = True
-        marked[starts - 1] = marked[-1] = True
+
+        def mark(rows: slice) -> None:
+            keys = self.positive_keys[rows]
+            starts = np.searchsorted(self.keys, keys)
+            ends = starts.copy()
+            tied = np.flatnonzero(self.keys.take(starts + 1, mode="clip") == keys)
+            ends[tied] = self.end_of_tie(starts[tied])
+            marked[ends] = marked[starts - 1] = True
+
+        each_stretch(len(self.positive_keys), mark)
+        marked[-1] = True
         return marked
 
     def tally(self, ends: Integers) -> Tally:
         """The tally at these places, which must ascend and each end a tie."""
-        following = self._flipped(self.keys.take(ends + 1, mode="clip"))
+        is_every_row = len(ends) == len(self) and bool(self._running)  # then those totals need no copy
+
+        def work(rows: slice) -> dict[str, Floats]:
+            scores, following = (self._flipped(self.keys.take(ends[rows] + by, mode="clip")) for by in (0, 1))
+            return {
+                "scores": scores,
+                "following": following,
+                **({} if is_every_row else self._through(ends[rows])),
+            }
+
+        running = columns_of(len(ends), work) | (self._running if is_every_row else {})
+        scores, following = running.pop("scores"), running.pop("following")
         if ends[-1] == len(self) - 1:
             following[-1] = np.nan
-        return Tally(self._flipped(self.keys[ends]), following, self._through(ends), self.high_is_best)
+        return Tally(scores, following, running, self.high_is_best)
 
     def score_sums(self, thresholds: Floats) -> dict[str, Floats]:
         """Running weighted sums of the scores in each class, which calibration needs."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.counting.arms import qini_curves_of
+from reportgen.counting.stretches import EVERY_ROW, each_stretch
 from reportgen.counting.tally import NEGATIVES, POSITIVES, TREATED_POSITIVES, ByClass, Tally
 from reportgen.sample import Floats
 
@@ -34,42 +35,36 @@ def statistics_of(tally: Tally, weights: ByClass, distinct_scores: int) -> Stati
     if TREATED_POSITIVES in tally:
         contacts = tally.contacts()
         qini_area = float(area_over_random(contacts / contacts[-1], qini_curves_of(tally)[0]))
-        tally = _around_positives(tally)
-    positives = tally.steps(POSITIVES)
-    beats, beaten = placements(tally)
-    auc = _dot(positives, beats) / tally.total(POSITIVES)
-    variance = 0.0
-    for measure, placement in ((POSITIVES, beats), (NEGATIVES, beaten)):
-        placement -= auc
-        squares = tally.squares(measure)
-        deviation = _dot(tally.steps(squares), np.square(placement, out=placement))
-        variance += variance_of_mean(deviation, tally.total(measure), tally.total(squares))
-    precision = tally.running[POSITIVES] * weights.positive / tally.contacts(weights)
-    return Statistics(
-        distinct_scores,
-        auc=min(auc, 1.0),
-        auc_variance=variance,
-        ks=float(np.abs(separation(tally)).max()),
-        average_precision=_dot(positives, precision) / tally.total(POSITIVES),
-        qini_area=qini_area,
+    contacts = tally.contacts(weights)
+
+    def sums(rows: slice) -> tuple[float, float, float]:
+        positives, precision = tally.steps(POSITIVES, rows), tally.running[POSITIVES][rows] / contacts[rows]
+        widest = float(np.abs(separation(tally, rows)).max())
+        return _dot(positives, placements(tally, rows)[0]), _dot(positives, precision), widest
+
+    wins, precisions, gaps = np.transpose(each_stretch(len(tally), sums))
+    auc = min(float(wins.sum()) / tally.total(POSITIVES), 1.0)
+
+    def deviations(rows: slice) -> list[float]:
+        pairs = zip((POSITIVES, NEGATIVES), placements(tally, rows), strict=True)
+        return [_dot(tally.steps(tally.squares(name), rows), np.square(each - auc)) for name, each in pairs]
+
+    variance = sum(
+        variance_of_mean(float(deviation), tally.total(name), tally.total(tally.squares(name)))
+        for name, deviation in zip(
+            (POSITIVES, NEGATIVES), np.sum(each_stretch(len(tally), deviations), axis=0), strict=True
+        )
     )
+    average_precision = float(precisions.sum()) * weights.positive / tally.total(POSITIVES)
+    return Statistics(distinct_scores, auc, variance, float(gaps.max()), average_precision, qini_area)
 
 
-def _around_positives(tally: Tally) -> Tally:
-    """Merges the runs of negatives that only Qini needed."""
-    running = tally.running[POSITIVES]
-    rises = running[1:] > running[:-1]
-    return tally.take(np.flatnonzero(np.append(True, rises) | np.append(rises, True)))
-
-
-def placements(tally: Tally) -> tuple[Floats, Floats]:
+def placements(tally: Tally, rows: slice = EVERY_ROW) -> tuple[Floats, Floats]:
     """DeLong's placements: the share of negatives that each row outranks, and of positives outranking it."""
 
     def share_above(measure: str) -> Floats:
-        running = tally.from_origin(measure)
-        share = running[1:] + running[:-1]  # a tie counts as half
-        share /= 2 * running[-1]
-        return share
+        # A tie counts as half.
+        return (tally.running[measure][rows] + tally.before(measure, rows)) / (2 * tally.total(measure))
 
     return 1 - share_above(NEGATIVES), share_above(POSITIVES)
 
@@ -80,11 +75,10 @@ def variance_of_mean(squared_deviations: float, weight: float, weight_squared: f
     return squared_deviations / pairs if pairs > 1e-12 * weight**2 else math.nan
 
 
-def separation(tally: Tally) -> Floats:
+def separation(tally: Tally, rows: slice) -> Floats:
     """TPR - FPR at each row."""
-    return tally.running[POSITIVES] / tally.total(POSITIVES) - tally.running[NEGATIVES] / tally.total(
-        NEGATIVES
-    )
+    tpr, fpr = (tally.running[name][rows] / tally.total(name) for name in (POSITIVES, NEGATIVES))
+    return tpr - fpr
 
 
 def area_over_random(depth: Floats, curve: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """The counting core: distinct scores, best first, with running totals of measures that add up."""
 
+from bisect import bisect_left
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from reportgen.counting.stretches import EVERY_ROW
 from reportgen.sample import Flags, Floats, Integers
 
 # Without a label every row counts as a positive, so that amounts are always sums over positives.
@@ -19,8 +21,6 @@ ARMS = (TREATED_POSITIVES, TREATED_NEGATIVES, CONTROL_POSITIVES, CONTROL_NEGATIV
 
 # A sum of weights this close to a position, relative to the total, has reached it.
 REACH = 1e-12
-# Long columns are worked on so many rows at a time, so that the steps between stay in the cache.
-STRETCH = 1 << 16
 
 
 def squared(measure: str) -> str:
@@ -63,11 +63,14 @@ class Tally:
     def totals(self) -> ByClass:
         return ByClass(self.total(POSITIVES), self.total(NEGATIVES))
 
-    def steps(self, measure: str) -> Floats:
+    def before(self, measure: str, rows: slice = EVERY_ROW) -> Floats:
+        """The running total just before each row."""
+        running = self.running[measure]
+        return np.append(running[rows.start - 1] if rows.start else 0.0, running[rows][:-1])
+
+    def steps(self, measure: str, rows: slice = EVERY_ROW) -> Floats:
         """What each row adds to the one before."""
-        steps = self.running[measure].copy()
-        steps[1:] -= self.running[measure][:-1]
-        return steps
+        return self.running[measure][rows] - self.before(measure, rows)
 
     def from_origin(self, measure: str) -> Floats:
         return np.concatenate(([0.0], self.running[measure]))
@@ -111,8 +114,11 @@ class Tally:
 
     def passing(self, thresholds: ArrayLike) -> Integers:
         """How many rows each threshold selects."""
-        sign = -1.0 if self.high_is_best else 1.0
-        return np.searchsorted(sign * self.scores, np.atleast_1d(np.multiply(thresholds, sign)), side="right")
+        if self.high_is_best:  # numpy would copy the reversed scores to search them
+            return len(self) - np.array(
+                [bisect_left(self.scores[::-1], each) for each in np.ravel(thresholds)], np.intp
+            )
+        return np.searchsorted(self.scores, np.ravel(thresholds), side="right")
 
     def at(self, measure: str, thresholds: ArrayLike) -> Floats:
         return self.from_origin(measure)[self.passing(thresholds)]

@@ -1,5 +1,6 @@
 """Which rows of a long tally to keep, so that this run's results and any later best stop stay exact."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,6 +9,7 @@ from reportgen.counting.arms import qini_curves_of
 from reportgen.counting.hull import upper_hull
 from reportgen.counting.sorting import distinct
 from reportgen.counting.statistics import separation
+from reportgen.counting.stretches import each_stretch
 from reportgen.counting.tally import AMOUNT, AS_COUNTED, POSITIVES, TREATED_POSITIVES, ByClass, Tally
 from reportgen.sample import Floats, Integers
 
@@ -83,15 +85,19 @@ def sliced(tally: Tally, request: Request) -> Tally:
     rows = tally.locate(positions, request.weights)
     # A long tie needs its start as well as its end.
     long = rows[contacts[rows] - contacts[rows - 1] > 0.2 * contacts[-1] / request.slices]
-    return tally.take(distinct(rows, long[~tally.merged[long]] - 1, np.array([len(tally) - 1])))
+    ties = long[(long > 0) & (tally.following[long - 1] == tally.scores[long])]
+    return tally.take(distinct(rows, ties - 1, np.array([len(tally) - 1])))
 
 
 def benefits(tally: Tally, weights: ByClass) -> tuple[Floats, Floats | None]:
     """The running responses and amounts that a stop can earn."""
     if TREATED_POSITIVES in tally:
         return qini_curves_of(tally)[1], None
-    amounts = tally.running[AMOUNT] * weights.positive if AMOUNT in tally else None
-    return tally.running[POSITIVES] * weights.positive, amounts
+
+    def weighted(measure: str) -> Floats:
+        return tally.running[measure] if weights.positive == 1 else tally.running[measure] * weights.positive
+
+    return weighted(POSITIVES), weighted(AMOUNT) if AMOUNT in tally else None
 
 
 def _landmarks(tally: Tally, contacts: Floats, request: Request) -> list[Integers]:
@@ -107,20 +113,40 @@ def _landmarks(tally: Tally, contacts: Floats, request: Request) -> list[Integer
     gained = amounts if amounts is not None and not tally.totals.negative else responses
     if TREATED_POSITIVES not in tally:
         if all(tally.totals):
-            rows.append(np.array([np.argmax(np.abs(separation(tally)))]))
+            rows.append(_highest(len(tally), lambda at: np.abs(separation(tally, at))))
         if gained[-1]:
-            rows.append(_crossings(gained * (contacts[-1] / gained[-1]) - USEFUL_LIFT * contacts))
-    earned = amounts if request.value is None else responses * request.value
-    if request.cost is not None and earned is not None:
-        profit = earned - request.cost * contacts
-        limit = contacts[-1] if request.limit is None else request.limit
-        at_limit = np.interp(limit, np.append(0, contacts), np.append(0, profit))
-        best = max(profit[:allowed].max(initial=0), at_limit)
-        rows.append(_crossings(profit[:allowed] - NEAR_BEST * best))
+            lift = contacts[-1] / gained[-1]
+            rows.append(_crossings(len(tally), lambda at: gained[at] * lift - USEFUL_LIFT * contacts[at]))
+    earning, price = (amounts, 1.0) if request.value is None else (responses, request.value)
+    if (cost := request.cost) is not None and earning is not None and allowed:
+
+        def profit(at: slice | Integers) -> Floats:
+            return np.asarray(earning[at] * price - cost * contacts[at])
+
+        best = max(profit(_highest(allowed, profit))[0], 0)
+        if request.limit is not None:
+            around = slice(allowed - 1, allowed + 1)
+            best = max(best, np.interp(request.limit, contacts[around], profit(around)))
+        rows.append(_crossings(allowed, lambda at: profit(at) - NEAR_BEST * best))
     return rows
 
 
-def _crossings(excess: Floats) -> Integers:
+def _highest(rows: int, curve: Callable[[slice], Floats]) -> Integers:
+    """The first row at which a curve peaks."""
+
+    def peak(at: slice) -> tuple[float, int]:
+        values = curve(at)
+        return -values.max(), at.start + int(values.argmax())
+
+    return np.array([min(each_stretch(rows, peak))[1]])
+
+
+def _crossings(rows: int, excess: Callable[[slice], Floats]) -> Integers:
     """The rows on both sides of where a curve first reaches zero and where it last leaves it."""
-    reached = np.flatnonzero(excess >= 0)
+
+    def ends(at: slice) -> Integers:
+        reached = np.flatnonzero(excess(at) >= 0) + at.start
+        return np.append(reached[:1], reached[-1:])
+
+    reached = np.concatenate(each_stretch(rows, ends))
     return np.concatenate((reached[:1] - 1, reached[:1], reached[-1:], reached[-1:] + 1))
