@@ -19,6 +19,8 @@ from reportgen.reading.table import as_text, is_mixed
 from reportgen.sample import Flags, Floats
 
 _THOUSANDS_OR_DECIMALS = r"^[+-]?[1-9][0-9]{0,2}\.[0-9]{3}$"
+_ONLY_A_DECIMAL_COMMA = r"^-?(0,[0-9]+|[0-9]+,([0-9]{1,2}|[0-9]{4,}))$"
+_PROOFS_OF_COMMA = 100
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ class NumberCollector:
     def __init__(self, name: str, decimal: str | None) -> None:
         self.name, self._decimal = name, decimal
         self._point_shown: tuple[int, str] | None = None
+        self._comma_shown = False
         self._rows = 0
         self._values: list[Floats] = []
         self._places = [np.zeros(0, np.intp)]
@@ -80,12 +83,28 @@ class NumberCollector:
                 self._look_for_point(texts, dotted)
             if self._point_shown is None:
                 is_plain &= ~dotted
+        if self._point_shown is None and self._decimal != "." and not is_plain.all():
+            is_plain |= self._parse_decimal_commas(texts, values)
         if not is_plain.all():
             places = np.flatnonzero(~is_plain & texts.is_not_null().to_numpy())
             values[places] = np.nan
             self._places.append(places + self._rows)
             self._texts.append(texts.gather(places).alias(""))
         return values
+
+    def _parse_decimal_commas(self, texts: pl.Series, values: Floats) -> Flags:
+        """Where many cells prove the comma, the rest need not wait. Those stay text, as the evidence."""
+        if not self._comma_shown:
+            proofs = np.flatnonzero(texts.str.contains(_ONLY_A_DECIMAL_COMMA).fill_null(False).to_numpy())
+            if len(proofs) < _PROOFS_OF_COMMA:
+                return np.zeros(len(texts), np.bool_)
+        parsed = texts.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False).to_numpy()
+        has_comma = texts.str.contains(",", literal=True).fill_null(False).to_numpy()
+        done: Flags = has_comma & (np.abs(parsed) < limits.EXACT_INTEGER)
+        if not self._comma_shown:
+            done[proofs[:_PROOFS_OF_COMMA]], self._comma_shown = False, True
+        values[done] = parsed[done]
+        return done
 
     def _look_for_point(self, texts: pl.Series, dotted: Flags) -> None:
         place = int(dotted.argmax())

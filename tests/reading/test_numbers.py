@@ -99,3 +99,13 @@ def test_integers_that_floats_cannot_keep_apart(read_scores):
         read_scores([2**60, 2**60 + 1])
     with pytest.raises(InputError, match="too large to be told apart"):
         scored({"y": [0, 1], "s": [2**60, 2**60 + 1]})
+
+
+def test_a_long_column_of_decimal_commas_keeps_every_rule(read_scores):
+    many = [f"{number},25" for number in range(300)]
+    odd = {"1,200": 1.2, "1.200": 1200, "1.234,5": 1234.5, "-2,5E-1": -0.25, "12,5%": 0.125, "7": 7}
+    assert read_scores([*many, *odd]) == [number + 0.25 for number in range(300)] + list(odd.values())
+    with pytest.raises(InputError, match="different decimal marks"):
+        read_scores([*many, "3.5"])
+    with pytest.raises(InputError, match="Row 302"):
+        read_scores([*many, "1,2,3"])
