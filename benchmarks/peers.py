@@ -47,7 +47,7 @@ def threshold_table(rows, name, *shape):
         lambda: reportgen.threshold_table(y, score),
         lambda: roc_curve(y, score, drop_intermediate=False),
     )
-    report(f"`threshold_table`, {rows:,} rows", name, *side_by_side(calls, 3), None)
+    report(f"`threshold_table`, {rows:,} rows", name, *side_by_side(calls, 5), None)
 
 
 def intervals(rows, name, *shape):
@@ -70,7 +70,7 @@ def whole_command(rows, name, *shape):
             Command(sys.executable, "-c", PEER_COMMAND, data, Path(folder, "peer.xlsx")),
             Command(sys.executable, "-c", FLOOR_COMMAND, data),
         )
-        side_by_side(commands, 7 if rows < 1e6 else 2)
+        side_by_side(commands, 9 if rows < 1e6 else 3)
     memory = f", {ours.megabytes:,.0f} MB (peer {peer.megabytes:,.0f})"
     report(f"Whole command, {rows:,} rows", name, ours.seconds, peer.seconds, floor.seconds, memory)
 

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from reportgen.analysis.health import describe_left_out
+from reportgen.contacts_csv import csv_of
 from reportgen.counting.memory import MemorySource
 from reportgen.counting.resampling import SEED
 from reportgen.errors import InputError, quoted
@@ -23,10 +23,6 @@ from reportgen.workings.inputs import Inputs
 from reportgen.workings.rules import rules
 from reportgen.workings.stop import Reach, Stop
 from reportgen.workings.study import Study
-
-# A sign before a plain number, or on its own, is no formula.
-_RUNS_AS_FORMULA = r"^\s*[=+\-@＝＋－＠]"
-_HARMLESS = r"^\s*[+\-]?([\d.,]*|[\d.,]+([eE][+\-]?\d+|\s?%))\s*$"
 
 
 @dataclass(frozen=True)
@@ -77,7 +73,7 @@ def contact_list(study: Study, path: Path) -> ContactList:
     )
     edges = Cutter(settings.bins, weighted=False).positions(Constant(len(order)))
     ranks = np.arange(1, taken + 1)
-    csv, guarded = _csv(prospects, order[:taken], {"rank": ranks, "bin": np.searchsorted(edges, ranks) + 1})
+    csv, guarded = csv_of(prospects, order[:taken], {"rank": ranks, "bin": np.searchsorted(edges, ranks) + 1})
 
     counts = {
         "rows": len(order),
@@ -185,22 +181,3 @@ def _honest_warning(study: Study) -> list[str]:
     if study.lead.stop.priced.value:
         warning += f" and the profit {study.lead.money.show(folds.profit.value)}"
     return [warning + "."]
-
-
-def _csv(prospects: Any, rows: Integers, added: dict[str, Integers]) -> tuple[bytes, int]:
-    header = list(prospects.header)
-    for name in added:
-        while name.casefold() in (each.strip().casefold() for each in header):
-            name = f"contact_{name}"
-        header.append(name)
-    body = prospects.cells[rows].with_columns(
-        pl.Series(f"\0{name}", values).cast(pl.String) for name, values in added.items()
-    )
-    body.columns = [str(at) for at in range(body.width)]
-    table = pl.concat([pl.DataFrame([header], schema=body.schema, orient="row"), body])
-    runs = pl.all().str.contains(_RUNS_AS_FORMULA) & ~pl.all().str.contains(_HARMLESS)
-    guarded = sum(table.select(runs.sum()).row(0))
-    table = table.select(pl.when(runs).then("'" + pl.all()).otherwise(pl.all()).replace("", None).name.keep())
-    text = table.write_csv(include_header=False, separator=prospects.separator or ",")
-    # Excel reads UTF-8 only after a byte-order mark; plain ASCII is better off without one.
-    return text.encode("ascii" if text.isascii() else "utf-8-sig"), guarded

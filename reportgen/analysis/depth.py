@@ -16,8 +16,9 @@ from reportgen.report.records import Records
 from reportgen.report.text import say
 from reportgen.workings.confusion import Confusion
 from reportgen.workings.curve import crossing
+from reportgen.workings.readings import TOP_DEPTHS, Readings
 from reportgen.workings.study import Study
-from reportgen.workings.view import TOP_DEPTHS, Readings, View
+from reportgen.workings.view import View
 from reportgen.workings.words import capital
 
 

@@ -15,9 +15,10 @@ from reportgen.report.formats import LIFT, PERCENT, STATISTIC, WHOLE, Format, sp
 from reportgen.report.functions import when
 from reportgen.report.records import Records
 from reportgen.report.text import say
+from reportgen.workings.quality import gini_of
 from reportgen.workings.study import Study
 from reportgen.workings.totals import Totals
-from reportgen.workings.view import View, gini_of
+from reportgen.workings.view import View
 from reportgen.workings.words import capital
 
 BESIDE_WORKBOOK: frozenset[Medium] = frozenset({"page", "email"})

@@ -21,10 +21,11 @@ from reportgen.workings.counts import counts_of
 from reportgen.workings.curve import Curve
 from reportgen.workings.groups import LIVE_GROUPS, GroupChain, unseen_probability
 from reportgen.workings.inputs import Inputs
+from reportgen.workings.readings import TOP_DEPTHS
 from reportgen.workings.stop import Reach
 from reportgen.workings.study import Study, has_classes
 from reportgen.workings.totals import constant_totals
-from reportgen.workings.view import TOP_DEPTHS, View, titled
+from reportgen.workings.view import View, titled
 from reportgen.workings.words import Words
 
 ENOUGH_TO_JUDGE_DIRECTION = 10

@@ -11,16 +11,11 @@ from reportgen.counting.source import Ranking
 from reportgen.counting.tally import NEGATIVES, POSITIVES, ByClass, Tally
 from reportgen.counting.thinning import WHOLE_PERCENTS
 from reportgen.report.cells import Cell, Column, Topic
-from reportgen.report.expression import Constant, Expr, Rows, Stack, Typed
-from reportgen.report.formats import LIFT, PERCENT, STATISTIC, TEXT, WHOLE, WHOLE_PERCENT, Format
+from reportgen.report.expression import Constant, Expr, Typed
+from reportgen.report.formats import TEXT, WHOLE, WHOLE_PERCENT, Format
 from reportgen.report.functions import (
-    absolute,
     all_of,
-    fixed,
-    largest,
-    lesser,
     or_else,
-    sum_of_products,
     when,
 )
 from reportgen.report.records import Keys
@@ -29,47 +24,15 @@ from reportgen.sample import Floats, Model
 from reportgen.workings.bins import Bins, Cutter
 from reportgen.workings.confusion import cumulative_lift
 from reportgen.workings.counts import NOBODY
-from reportgen.workings.curve import Curve, Position
+from reportgen.workings.curve import Curve
 from reportgen.workings.inputs import Inputs, same_counts
+from reportgen.workings.quality import Quality, fixed_quality, live_quality
+from reportgen.workings.readings import Readings, ReferenceLines
 from reportgen.workings.rules import rules
 from reportgen.workings.stop import Stop
 from reportgen.workings.words import Words
 
 ENOUGH_ROWS = 30  # to rest a stop on
-TOP_DEPTHS = np.array([0.01, 0.02, 0.05, 0.1, 0.2])
-
-
-@dataclass(frozen=True)
-class Quality:
-    """The all-row statistics as cells: formulas where the table holds every threshold and is live."""
-
-    auc: Cell
-    gini: Cell
-    ks: Cell
-    average_precision: Cell
-
-
-class Readings:
-    """Gain and cumulative lift at some depths: one cell each, or a column each."""
-
-    def __init__(self, curve: Curve, topic: Topic, depth: Cell | Column) -> None:
-        make = topic.cell if isinstance(depth, Cell) else topic.column
-        self.depth = depth
-        self.contacts = make("Rows selected", depth * curve.totals.rows, curve.count)
-        self.position: Position[Cell | Column] = Position(curve, make, self.contacts)
-        self.gained = make("Gained", self.position.read(curve.gained), curve.gained.format)
-        self.gain = make("Gain", curve.gain_of(self.gained), PERCENT)
-        self.lift = make("Cumulative lift", cumulative_lift(self.gain, depth), LIFT)
-
-
-class ReferenceLines:
-    """Three points are enough for each straight line on a chart."""
-
-    def __init__(self, topic: Topic, base_rate: Expr) -> None:
-        self.depth = topic.column("Depth", Stack([Constant(0.0), base_rate, Constant(1.0)]), PERCENT)
-        self.perfect = topic.column("Perfect gain", lesser(1, or_else(self.depth / base_rate, 0)), PERCENT)
-        self.no_lift = topic.typed("Random lift", [1, 1, 1], LIFT)
-        self.base_rate = topic.column("Base rate", Stack([base_rate] * 3), PERCENT)
 
 
 @dataclass(frozen=True, eq=False)
@@ -188,25 +151,10 @@ class View:
 
     @cached_property
     def quality(self) -> Quality:
-        topic, table, all_rows = self.topic("Ranking quality"), self.curve.confusion, self.ranking.statistics
-        if self.is_live and table is not None:
-            earlier, later = slice(0, len(self.curve) - 1), slice(1, len(self.curve))
-            widths = Rows(table.fpr, later) - Rows(table.fpr, earlier)
-            rises = Rows(table.tpr, later) - Rows(table.tpr, earlier)
-            auc = sum_of_products(widths, Rows(table.tpr, later) + Rows(table.tpr, earlier)) / 2
-            ks = largest(absolute(table.tpr - table.fpr))
-            average_precision = sum_of_products(rises, Rows(table.precision, later))
-        else:
-            auc, ks = fixed(all_rows.auc, self.same_counts), fixed(all_rows.ks, self.same_counts)
-            average_precision = fixed(all_rows.average_precision, self.same_data)
-        auc = topic.cell("AUC", auc, STATISTIC)
-        gini = gini_of(auc) if self.is_live else fixed(gini_of(auc), self.same_counts)
-        return Quality(
-            auc,
-            topic.cell("Gini", gini, STATISTIC),
-            topic.cell("KS", ks, STATISTIC),
-            topic.cell("Average precision", average_precision, STATISTIC),
-        )
+        topic = self.topic("Ranking quality")
+        if self.is_live and self.curve.confusion is not None:
+            return live_quality(topic, self.curve.confusion)
+        return fixed_quality(topic, self.ranking.statistics, self.same_counts, self.same_data)
 
     # Uncertainty, fixed at what this run was given
 
@@ -260,10 +208,6 @@ class View:
 def drawn_gain(curve: Curve, draws: Draws, depths: Floats) -> Floats:
     gained = draws.responses if curve.responses is not None or draws.amount is None else draws.amount
     return draws.share_at(gained, depths)
-
-
-def gini_of(auc: Expr) -> Expr:
-    return 2 * auc - 1
 
 
 def name_of(keys: Keys) -> str:
