@@ -43,11 +43,13 @@ def gains_table(rows, name, *shape):
 
 def threshold_table(rows, name, *shape):
     y, score = scored(rows, *shape)
+    thresholds = len(np.unique(score))
     calls = (
         lambda: reportgen.threshold_table(y, score),
         lambda: roc_curve(y, score, drop_intermediate=False),
+        lambda: (np.sort(score), [np.ones(thresholds) for _ in range(10)]),
     )
-    report(f"`threshold_table`, {rows:,} rows", name, *side_by_side(calls, 5), None)
+    report(f"`threshold_table`, {rows:,} rows", name, *side_by_side(calls, 5))
 
 
 def intervals(rows, name, *shape):

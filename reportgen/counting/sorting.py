@@ -23,9 +23,10 @@ class SortedRows:
         only_counts = sample.weight is None and sample.amount is None and sample.treated is None
         if only_counts and not keep_order:
             # Two plain sorts are several times faster than one that carries the labels along.
-            self.positive_keys = self.keys[np.flatnonzero(positive)]
-            self.positive_keys.sort()
+            self.positive_keys = self.keys[np.flatnonzero(positive)] if sample.positive else self.keys
             self.keys.sort()
+            if self.positive_keys is not self.keys:
+                self.positive_keys.sort()
             return
         order, self.keys = in_order(self.keys)
         positive = positive.take(order)
