@@ -13,7 +13,7 @@ import reportgen
 DOCS = Path(__file__).parent
 WORDS = {"title": "Spring campaign", "currency": "$", "row_noun": "customers", "positive_noun": "responders"}
 # name: (printed page, the share of its height to keep)
-SHEETS = {"summary": (1, 0.525), "decision": (2, 0.36)}
+SHEETS = {"summary": (1, 0.525), "decision": (2, 0.85)}
 
 
 def keep(picture, name):

@@ -50,7 +50,8 @@ class GroupedHelp(click.Command):
         def group_of(parameter: click.Parameter) -> str:
             return OPTIONS[parameter.name].group if parameter.name in OPTIONS else "Help"
 
-        for group, parameters in groupby(self.get_params(ctx), group_of):
+        declared = [each for each in self.get_params(ctx) if isinstance(each, click.Option)]
+        for group, parameters in groupby(declared, group_of):
             if records := [record for each in parameters if (record := each.get_help_record(ctx))]:
                 with formatter.section(group):
                     formatter.write_dl(records)

@@ -33,7 +33,7 @@ def analyse(study: Study) -> Part:
             total(column) / len(views),
             sum_of_products(column, positives) / total(positives),
         ]
-        if column.may_go_stale:
+        if column.key not in ("gain", "cumulative_lift"):  # the others can go out of date, and SUM skips text
             means = [fixed(mean, same_data(views)) for mean in means]
         return across(column.label, means, lambda mean: mean, column.format, column.key)
 

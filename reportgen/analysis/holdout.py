@@ -112,7 +112,7 @@ def _cross_validated(study: Study, folds: CrossValidation) -> Part:
     sentence = say(
         "The tables are in-sample{verdict}. Cross-validated, the AUC is {auc} (in-sample {fitted}) and "
         "the top {top} holds {gain} of {noun}.",
-        verdict="" if folds.ranking_flatters else ", and the ranking holds up within noise",
+        verdict="" if folds.ranking_flatters else ", but the order of the groups holds up",
         auc=STATISTIC.spell(folds.auc),
         fitted=STATISTIC.spell(view.quality.auc),
         top=spell_share(view.at_depth.depth),

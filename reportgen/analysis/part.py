@@ -56,7 +56,7 @@ def finding_sentence(noted: Noted) -> Sentence:
     live = (
         text
         if noted.while_true is None
-        else fixed(text, noted.while_true, f"“{finding.code.replace('_', ' ')}”")
+        else fixed(text, noted.while_true, f"the check “{finding.code.replace('_', ' ')}”")
     )
     return Sentence(live, "warning" if finding.level == "warning" else "body", media=DOCUMENTS | {"email"})
 
@@ -100,7 +100,7 @@ def interval_text(interval: Iterable[Any], format: Format, while_true: Expr) -> 
     low, high = (float(np.ravel(bound)[0]) for bound in interval)
     if np.isnan(low):
         return lift("Too few rows for an interval")
-    return fixed(f"95% interval {format.show(low)} to {format.show(high)}", while_true)
+    return fixed(f"95% interval {format.show(low)} to {format.show(high)}", while_true, "the interval")
 
 
 def band(topic: Topic, figure: Placed, bounds: Sequence[Floats], while_true: Expr) -> Interval:

@@ -100,8 +100,10 @@ class SheetWriter:
             changes |= {"align": "left", "indent": 1, "text_wrap": True}
         elif placed.format.is_text and placed.topic:
             changes["align"] = "left"  # a sentence in the workings runs on into the empty cells beside it
-        elif placed.may_go_stale or placed.format.is_text:
-            changes["shrink"] = True  # so that "Out of date" fits where a number stood
+        else:
+            changes["shrink"] = (
+                True  # an edit can bring a far longer number, or "Out of date", and never ####
+            )
         if placed.entry is not None and placed.entry.choices is not None:
             changes["num_format"] = "@"  # a choice such as 007 must stay as it is
         return self._style("input" if placed.entry else role, **changes)

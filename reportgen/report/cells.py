@@ -35,7 +35,6 @@ class Placed(Expr):
             value=content.value,
             operands=(content,),
             may_be_text=content.may_fail or content.may_be_text,
-            may_go_stale=content.may_go_stale,
         )
 
 

@@ -21,7 +21,6 @@ class Expr:
     precedence = ATOM
     may_fail = False  # could be an error value in a spreadsheet, after some edit
     may_be_text = False  # a number that a remark could replace
-    may_go_stale = False
     needs_array_entry = False
 
     def __add__(self, other: Operand) -> "Expr":
@@ -93,7 +92,6 @@ class Stack(Expr):
         self.value = Typed([row.value for row in rows]).value
         self.may_fail = any(row.may_fail for row in rows)
         self.may_be_text = any(row.may_be_text for row in rows)
-        self.may_go_stale = any(row.may_go_stale for row in rows)
 
 
 class Call(Expr):

@@ -22,7 +22,6 @@ def _passing_on(call: Call, results: Sequence[Expr]) -> Call:
     """Mark a call that hands one of these on untouched, so that text among them is no error."""
     call.may_fail = any(each.may_fail for each in call.operands)
     call.may_be_text = any(each.may_be_text for each in results)
-    call.may_go_stale = any(each.may_go_stale for each in results)
     return call
 
 
@@ -67,12 +66,12 @@ def fixed(value: Any, while_true: Expr, about: str = "") -> Expr:
     call = _passing_on(
         _call(
             "IF",
-            (while_true, figure, Constant(f"{STALE} (was about {about})" if about else STALE)),
+            (while_true, figure, Constant(f"{STALE} for {about}" if about else STALE)),
             figure.value,
         ),
         (),
     )
-    call.may_be_text = call.may_go_stale = True
+    call.may_be_text = True
     return call
 
 
