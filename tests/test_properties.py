@@ -9,6 +9,7 @@ from pytest import approx
 from sklearn import metrics
 
 import reportgen
+from reportgen.building import build_from, settings_from
 from reportgen.counting import memory, stretches
 from reportgen.counting.hull import upper_hull
 from reportgen.counting.ordering import in_order
@@ -177,3 +178,17 @@ def test_a_printed_rule_selects_the_same_rows(pair, high_is_best):
 def test_a_printed_rule_has_no_digit_to_spare():
     scores, following = np.array([0.07571234, 0.29, 712.0]), np.array([0.0756, 0.28, 3.0])
     assert shortest_cutoffs(scores, following, high_is_best=True) == ["0.0757", "0.29", "712"]
+
+
+def test_a_curve_that_is_all_hull_stays_short_and_states_its_bound():
+    worth = np.random.default_rng(2).gamma(2, 10, 60_000)
+    view = build_from({"a": worth}, settings_from({"score": "a", "amount": "a", "cost": 21.5})).study.lead
+    assert len(view.tally) < 5000
+    assert (view.stop.rows.value, view.stop.profit.value) == approx(
+        ((worth > 21.5).sum(), np.maximum(worth - 21.5, 0).sum())
+    )
+    kept = view.tally.running["amount"], view.tally.contacts()
+    short = max(
+        np.maximum(worth - cost, 0).sum() - (kept[0] - cost * kept[1]).max() for cost in range(1, 120)
+    )
+    assert 0 < short <= view.ranking.statistics.hull_shortfall * worth.sum() < 1e-3 * worth.sum()

@@ -1,7 +1,7 @@
 """What the analyses ask of the data, wherever its rows are kept."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Protocol
 
 from reportgen.counting.statistics import Statistics
@@ -24,7 +24,9 @@ class Ranking:
     @classmethod
     def of(cls, tally: Tally, statistics: Statistics, request: Request) -> "Ranking":
         """From a tally that has every row the request needs, and one at each of its `optional_depths`."""
-        return cls(thin(tally, request), statistics, sliced(tally, request))
+        kept, shortfall = thin(tally, request)
+        statistics = replace(statistics, hull_shortfall=statistics.hull_shortfall + shortfall)
+        return cls(kept, statistics, sliced(tally, request))
 
 
 class Source(Protocol):

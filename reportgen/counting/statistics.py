@@ -22,7 +22,7 @@ class Statistics:
     average_precision: float = math.nan
     qini_area: float = math.nan
     score_squares: ByClass | None = None  # weighted sums, where the scores can be probabilities
-    # Above 0 where an engine's hull had too many vertices to bring back: the most that a stop for other
+    # Above 0 where the hull had too many vertices to keep: the most that a stop for other
     # prices can fall short of the best, as a share of all the responses or of the whole amount.
     hull_shortfall: float = 0.0
 

@@ -1,6 +1,6 @@
 """Which rows of a long tally to keep, so that this run's results and any later best stop stay exact."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -16,6 +16,7 @@ from reportgen.sample import Floats, Integers
 NEAR_BEST = 0.95
 USEFUL_LIFT = 2.0
 MOST_BREAKS = 110
+MOST_VERTICES = 4000
 WHOLE_PERCENTS = np.arange(101) / 100
 
 
@@ -50,9 +51,10 @@ def optional_depths(request: Request) -> Floats:
     return np.concatenate((WHOLE_PERCENTS, _filling(request), spread(request.slices)))
 
 
-def thin(tally: Tally, request: Request) -> Tally:
+def thin(tally: Tally, request: Request) -> tuple[Tally, float]:
+    """Also gives the `hull_shortfall` of what it keeps."""
     if len(tally) <= request.rows:
-        return tally
+        return tally, 0.0
     contacts = tally.contacts(request.weights)
 
     def located(positions: Floats) -> Integers:
@@ -61,8 +63,12 @@ def thin(tally: Tally, request: Request) -> Tally:
     edges = located(request.positions)
     wanted = [np.array([0, len(tally) - 1]), edges - 1, edges, edges + 1]
     wanted.append(tally.passing(request.thresholds) - 1)
+    shortfall = 0.0
     if request.decides:
-        wanted += _landmarks(tally, contacts, request)
+        earnings = benefits(tally, request.weights)
+        hulls, shortfalls = zip(*_hulls(contacts, earnings, request), strict=True)
+        wanted += [*hulls, *_landmarks(tally, contacts, earnings, request)]
+        shortfall = max(shortfalls)
     kept = distinct(*wanted)
 
     # The charts and any depth typed as a whole percent are exact too, where there is room.
@@ -73,7 +79,7 @@ def thin(tally: Tally, request: Request) -> Tally:
     room = min(max(request.rows - len(kept), 0), len(depths))
     depths = depths[np.linspace(0, len(depths) - 1, room).astype(np.intp)]
     kept = distinct(kept, located(depths * contacts[-1]))
-    return tally.take(kept[(kept >= 0) & (kept < len(tally))])
+    return tally.take(kept[(kept >= 0) & (kept < len(tally))]), shortfall
 
 
 def sliced(tally: Tally, request: Request) -> Tally:
@@ -100,16 +106,31 @@ def benefits(tally: Tally, weights: ByClass) -> tuple[Floats, Floats | None]:
     return weighted(POSITIVES), weighted(AMOUNT) if AMOUNT in tally else None
 
 
-def _landmarks(tally: Tally, contacts: Floats, request: Request) -> list[Integers]:
-    responses, amounts = benefits(tally, request.weights)
-    # A limit can make a point under the hull the best one, so the allowed part needs its own hull.
-    allowed = len(tally) if request.limit is None else int(np.searchsorted(contacts, request.limit, "right"))
-    rows = [
-        upper_hull(contacts[:end], benefit[:end])
-        for benefit in (responses, amounts)
-        if benefit is not None
-        for end in {allowed, len(tally)}
-    ]
+def _allowed(contacts: Floats, request: Request) -> int:
+    return len(contacts) if request.limit is None else int(np.searchsorted(contacts, request.limit, "right"))
+
+
+def _hulls(
+    contacts: Floats, earnings: tuple[Floats, Floats | None], request: Request
+) -> Iterator[tuple[Integers, float]]:
+    """Each hull's vertices, and how far those left off can lie above the rest, as a share of the highest."""
+    for earned in (each for each in earnings if each is not None):
+        # A limit can make a point under the hull the best one, so the allowed part needs its own hull.
+        for end in {_allowed(contacts, request), len(contacts)}:
+            vertices = upper_hull(contacts[:end], earned[:end])
+            if len(vertices) <= MOST_VERTICES:
+                yield vertices, 0.0
+                continue
+            # On a smooth curve, such as an amount ranked by itself, every row is a vertex.
+            kept = vertices[np.linspace(0, len(vertices) - 1, MOST_VERTICES).astype(np.intp)]
+            above = earned[vertices] - np.interp(contacts[vertices], contacts[kept], earned[kept])
+            yield kept, float(above.max() / earned[vertices].max())
+
+
+def _landmarks(
+    tally: Tally, contacts: Floats, earnings: tuple[Floats, Floats | None], request: Request
+) -> list[Integers]:
+    (responses, amounts), allowed, rows = earnings, _allowed(contacts, request), []
     gained = amounts if amounts is not None and not tally.totals.negative else responses
     if TREATED_POSITIVES not in tally:
         if all(tally.totals):
@@ -123,7 +144,8 @@ def _landmarks(tally: Tally, contacts: Floats, request: Request) -> list[Integer
         def profit(at: slice | Integers) -> Floats:
             return np.asarray(earning[at] * price - cost * contacts[at])
 
-        best = max(profit(_highest(allowed, profit))[0], 0)
+        rows.append(_highest(allowed, profit))
+        best = max(profit(rows[-1])[0], 0)
         if request.limit is not None:
             around = slice(allowed - 1, allowed + 1)
             best = max(best, np.interp(request.limit, contacts[around], profit(around)))
