@@ -118,7 +118,7 @@ def test_a_one_model_page_stays_small_at_any_size():
     data |= {"s": 1 / (1 + np.exp(-data["s"])), "a": data["y"] * 12_345.6}
     long = report_of(data, bins=1000, max_thresholds=10_000, cost=1, value=20, amount="a")
     groups = grouped({f"{at} {'x' * 300}": (at % 17, at % 23) for at in range(5000)}, cost=1, value=2)
-    days = np.datetime64("2026-01-01") + np.arange(300_000) % 397
+    days = np.datetime64("2026-01-01") + (np.arange(300_000) % 397).astype("timedelta64[D]")
     data |= {"day": days, "part": np.arange(300_000) % 199}
     parts = report_of(data, period="day", period_unit="day", segment="part", cost=1, value=20)
     assert max(len(html_of(report).encode()) for report in (long, groups, parts)) < 200_000

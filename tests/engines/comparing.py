@@ -12,7 +12,7 @@ def scored_table(rows=6_000, seed=1):
     signal = generator.normal(size=rows)
     score = 1 / (1 + np.exp(1.5 - signal))
     bought = generator.random(rows) < score
-    day = np.datetime64("2024-01-01") + generator.integers(0, 120, rows)
+    day = np.datetime64("2024-01-01") + generator.integers(0, 120, rows).astype("timedelta64[D]")
     count = generator.integers(0, 5, rows)
     return pd.DataFrame(
         {
