@@ -182,7 +182,7 @@ command = click.version_option(__version__, prog_name="reportgen", message="%(pr
 
 
 def run() -> None:
-    # A run is short and makes almost no cycles, and looking for them would take a tenth of it.
+    # A run is short and makes almost no cycles, so looking for them is wasted time.
     gc.disable()
     # Nothing here multiplies matrices, so numpy need not start threads for that.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

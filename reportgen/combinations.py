@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from reportgen import limits
 from reportgen.errors import InputError, did_you_mean, quoted
 from reportgen.findings import CODES
 from reportgen.options import flag_of
@@ -72,10 +71,6 @@ def _problems(settings: Settings) -> Iterator[str]:
             )
         for name in filter(given, ("base_rate", "amount", "treatment", "class_scores")):
             yield f"{flag_of(name)} cannot go with several labels: it belongs to one outcome."
-    elif len(settings.score) > limits.MODELS:
-        yield f"At most {limits.MODELS} models can be compared at once, not {len(settings.score)}."
-    if max(len(settings.class_scores), len(settings.label)) > limits.CLASSES:
-        yield f"At most {limits.CLASSES} classes or labels can be reported at once."
     for code in settings.fail_on:
         if code not in CODES:
             yield (

@@ -9,6 +9,7 @@ import numpy as np
 from reportgen.analysis.health import describe_left_out
 from reportgen.contacts_csv import csv_of
 from reportgen.counting.memory import MemorySource
+from reportgen.counting.ordering import in_order
 from reportgen.counting.resampling import SEED
 from reportgen.errors import InputError, quoted
 from reportgen.reading import read_prospects
@@ -110,8 +111,8 @@ def _best_first(scores: Floats, high_is_best: bool) -> Integers:
     """The rows that have a score. Ties go in seeded random order: a file's own is rarely fair."""
     rows = np.flatnonzero(np.isfinite(scores))
     keys = -scores[rows] if high_is_best else scores[rows]
-    order = np.argsort(keys)
-    if np.any(np.diff(keys[order]) == 0):
+    order, ordered = in_order(keys)
+    if np.any(ordered[1:] == ordered[:-1]):
         shuffled = np.random.default_rng(SEED).permutation(len(rows))
         order = shuffled[np.argsort(keys[shuffled], kind="stable")]
     return rows[order]

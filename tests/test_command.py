@@ -156,3 +156,12 @@ def test_the_same_input_gives_the_same_bytes(tmp_path):
         in_a_process(EXAMPLES / "campaign.csv", *options, "--out", tmp_path / seed / "r", **environment)
         written.append({path.name: path.read_bytes() for path in (tmp_path / seed).iterdir()})
     assert len(written[0]) == 4 and written[0] == written[1]
+
+
+@pytest.mark.parametrize("engine", ["memory", "duckdb"])
+@pytest.mark.parametrize(("flag", "most"), [("--score", 10), ("--class-scores", 50)])
+def test_too_many_rankings_are_refused(run, engine, flag, most):
+    columns = [word for number in range(most + 1) for word in (flag, f"s{number}")]
+    result = run(EXAMPLES / "loans.csv", "--label", "status", "--engine", engine, *columns)
+    assert (result.exit_code, files()) == (2, [])
+    assert flag in result.stderr and f"the limit is {most}" in result.stderr

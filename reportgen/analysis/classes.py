@@ -52,9 +52,8 @@ def analyse(study: Study) -> Part:
         noun=noun,
         auc=STATISTIC.spell(Rows(figures[0], 0)),
     )
-    keys = {key: value for key, value in study.lead.keys.items() if key == "split"}
     return Part(
         [Section(name, name, guide, (table, depth, averages))],
-        [Records.of_table("averages", keys, averages)],
+        [Records.of_table("averages", study.split_keys, averages)],
         sentences=[Sentence(fixed(sentence, same_data(views), "the macro AUC"), media=EVERYWHERE)],
     )

@@ -65,8 +65,9 @@ def _overfit(study: Study) -> Iterator[Noted]:
                 f"{STATISTIC.show(honest.auc)} on the holdout, more than chance explains. Plan with the "
                 "holdout figures."
             )
-            finding = found("overfit", "warning", text, holdout).finding
-            yield Noted(finding, all_of(training.same_counts, holdout.same_counts))
+            yield found(
+                "overfit", "warning", text, holdout, all_of(training.same_counts, holdout.same_counts)
+            )
 
 
 def _flattery(view: View, folds: CrossValidation) -> Iterator[Noted]:

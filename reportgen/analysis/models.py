@@ -73,7 +73,7 @@ def analyse(study: Study) -> Part:
         Charts((*curves, *profits), media=WORKBOOK),
         *([Charts(profits, media=DOCUMENTS - WORKBOOK)] if study.lead.stop.priced.value else []),
     )
-    keys = {key: value for key, value in study.lead.keys.items() if key == "split"}
+    keys = study.split_keys
     names = {
         "model_a": [pair.a.model.name for pair in pairs],
         "model_b": [pair.b.model.name for pair in pairs],

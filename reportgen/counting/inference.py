@@ -94,7 +94,7 @@ def chi_squared_tail(x: float, degrees: int) -> float:
 
 
 def chi_squared_critical(tail: float, degrees: int) -> float:
-    """The value exceeded with this probability. Importing scipy for it would double a small run's time."""
+    """The value exceeded with this probability. Not worth a dependency on scipy."""
     low, high = 0.0, 4.0 * degrees + 200
     for _ in range(50):
         middle = (low + high) / 2

@@ -183,6 +183,5 @@ class SortedRows:
 
 
 def distinct(*row_numbers: Integers) -> Integers:
-    """The union, in order. `numpy.unique` would import its masked arrays for this, a tenth of a small run."""
-    ordered = np.sort(np.concatenate(row_numbers).astype(np.intp))
-    return ordered[np.flatnonzero(np.diff(ordered, prepend=ordered[:1] - 1))]
+    """The union, in order."""
+    return np.unique(np.concatenate(row_numbers).astype(np.intp))

@@ -70,6 +70,7 @@ class Bins:
         scores, threshold = curve.counts.threshold.format, curve.counts.threshold
         start = above(self.edge) + self.edge * REACH
         first_row = topic.column("First threshold row", count_below(curve.contacts, start) + 1, WHOLE)
+        # MIN would skip the dash of an empty bin; multiplying fails on it, and so passes it on.
         self.score_from = _column("Score from", look_up(threshold, lesser(first_row * 1, len(curve))), scores)
         self.score_to = _column("Score to", self.end.after(threshold), scores)
         self.rows = self.summed("Rows", self.edge)

@@ -11,6 +11,7 @@ from reportgen.report.cells import Cell, Placed
 from reportgen.report.expression import Expr
 from reportgen.report.formats import TEXT, Format
 from reportgen.report.functions import all_of, choose
+from reportgen.report.records import Keys
 from reportgen.settings import Settings
 from reportgen.workings.bins import Cutter
 from reportgen.workings.cross_validation import CrossValidation
@@ -74,6 +75,11 @@ class Study:
     @property
     def has_classes(self) -> bool:
         return has_classes(self.settings)
+
+    @property
+    def split_keys(self) -> Keys:
+        """For the public tables that span all the models."""
+        return {} if self.lead.split is None else {"split": self.lead.split}
 
     @property
     def in_sample(self) -> str:
