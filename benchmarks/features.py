@@ -15,8 +15,8 @@ import polars as pl
 
 import reportgen
 from benchmarks.timing import REPORTGEN, Command, print_header, print_row, scored, shown, side_by_side
-from reportgen.building import settings_from
-from reportgen.options import flag_of
+from reportgen.options.declaring import flag_of
+from reportgen.pipeline import settings_from
 from reportgen.reading import read_dataset
 
 PLAIN = {"label": "y", "score": "s"}

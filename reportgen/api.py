@@ -9,19 +9,19 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from reportgen import outputs
-from reportgen.building import build_from, settings_from
 from reportgen.errors import InputError
+from reportgen.options.settings import Settings
+from reportgen.outputs import files
+from reportgen.outputs.saving import save
+from reportgen.outputs.terminal import summary_text
+from reportgen.pipeline import build_from, settings_from
 from reportgen.report.description import Finding
 from reportgen.report.records import public_tables
-from reportgen.saving import save
-from reportgen.settings import Settings
-from reportgen.terminal import summary_text
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from reportgen.contacts import ContactList
+    from reportgen.outputs.contacts import ContactList
 
 Target = str | os.PathLike[str] | BinaryIO
 
@@ -72,12 +72,12 @@ class Report:
         built = build_from(data, settings, progress)
         self.description = built.description
         self._settings = built.study.settings
-        self._inputs = outputs.input_paths(data, settings)
+        self._inputs = files.input_paths(data, settings)
         self._named_after = data if isinstance(data, str | os.PathLike) else None
         self.contacts: ContactList | None = None
         """With the `contacts` option: the list as CSV bytes, a message about it, and its counts."""
         if settings.contacts is not None:
-            from reportgen.contacts import contact_list
+            from reportgen.outputs.contacts import contact_list
 
             self.contacts = contact_list(built.study, settings.contacts)
 
@@ -124,21 +124,21 @@ class Report:
 
     def to_excel(self, target: Target, *, force: bool = False) -> None:
         """Write the workbook to a path or a binary file. Only `force` replaces a file that is not ours."""
-        self._write(target, outputs.workbook(self.description), force)
+        self._write(target, files.workbook(self.description), force)
 
     def to_html(self, target: Target, *, force: bool = False) -> None:
         """Write the page to a path or a binary file."""
-        self._write(target, outputs.page(self.description), force)
+        self._write(target, files.page(self.description), force)
 
     def save(self, out: str | os.PathLike[str] | None = None, *, force: bool = False) -> list[Path]:
         """Write what the command would, with the draft and the contact list if they were asked for."""
         settings = self._settings if out is None else replace(self._settings, out=Path(out))
-        targets = outputs.Targets.of(self._named_after, settings)
-        files = outputs.every_file(
+        targets = files.Targets.of(self._named_after, settings)
+        written = files.every_file(
             self.description, settings, targets, self.contacts.csv if self.contacts else None
         )
-        save(files, self._inputs, force or settings.force)
-        return list(files)
+        save(written, self._inputs, force or settings.force)
+        return list(written)
 
     def _write(self, target: Target, content: bytes, force: bool) -> None:
         if isinstance(target, str | os.PathLike):
@@ -151,7 +151,7 @@ class Report:
 
     def _repr_html_(self) -> str:
         """In a frame of its own, so that its styles and the notebook's never meet."""
-        page = html.escape(outputs.page(self.description).decode())
+        page = html.escape(files.page(self.description).decode())
         title = html.escape(self.description.title)
         frame = 'sandbox="allow-scripts" style="width:100%;height:760px;border:0"'
         return f'<iframe title="{title}" {frame} srcdoc="{page}"></iframe>'

@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
-from reportgen import options
 from reportgen.errors import InputError
-from reportgen.settings import OPTIONS, Settings
+from reportgen.options import declaring
+from reportgen.options.settings import OPTIONS, Settings
 from reportgen.version import __version__
 
 if TYPE_CHECKING:
@@ -60,8 +60,8 @@ class GroupedHelp(click.Command):
 def _parameters() -> Iterator[click.Parameter]:
     yield click.Argument(["file"], required=False, type=click.Path(allow_dash=True, readable=False))
     for name, option in OPTIONS.items():
-        flag, default = options.flag_of(name), getattr(Settings, name)
-        if option.parse is options.switch:
+        flag, default = declaring.flag_of(name), getattr(Settings, name)
+        if option.parse is declaring.switch:
             yield click.Option([flag], is_flag=True, default=None, help=option.help)
             continue
         # Every option may be repeated here, so that a repeat is caught and not silently dropped.
@@ -70,7 +70,7 @@ def _parameters() -> Iterator[click.Parameter]:
             multiple=True,
             metavar=option.metavar,
             help=f"{option.help} Default: {default}." if default else option.help,
-            type=click.Path(readable=False) if option.parse in (options.path, options.paths) else str,
+            type=click.Path(readable=False) if option.parse in (declaring.path, declaring.paths) else str,
             shell_complete=_completer(option.choices),
         )
 
@@ -85,12 +85,12 @@ def _given(name: str, typed: Any) -> Any:
     parse = OPTIONS[name].parse
     if not isinstance(typed, tuple) or not typed:
         return typed or None
-    if parse is options.comma_separated:
+    if parse is declaring.comma_separated:
         return [part for each in typed for part in parse(each)]
-    if parse in (options.texts, options.paths):
+    if parse in (declaring.texts, declaring.paths):
         return typed
     if len(set(typed)) > 1:
-        raise InputError(f"{options.flag_of(name)} takes one value, and was given {len(typed)}.")
+        raise InputError(f"{declaring.flag_of(name)} takes one value, and was given {len(typed)}.")
     return typed[0]
 
 
@@ -117,9 +117,9 @@ def _leave(message: str, status: int) -> NoReturn:
 def _report(file: str | None, given: dict[str, Any]) -> list[str]:
     """Makes the report, and returns the findings to fail on."""
     from reportgen.api import Report
-    from reportgen.building import settings_from
-    from reportgen.outputs import Targets, input_paths
-    from reportgen.saving import check_targets
+    from reportgen.outputs.files import Targets, input_paths
+    from reportgen.outputs.saving import check_targets
+    from reportgen.pipeline import settings_from
 
     settings = settings_from(given)
     if file is None and settings.query is None:
@@ -133,8 +133,8 @@ def _report(file: str | None, given: dict[str, Any]) -> list[str]:
 
 
 def _print(report: "Report", settings: Settings, written: "list[Path]") -> None:
-    from reportgen.report.text import plain
-    from reportgen.terminal import summary_text, warning_lines
+    from reportgen.formulas.text import plain
+    from reportgen.outputs.terminal import summary_text, warning_lines
 
     colour = False if os.environ.get("NO_COLOR") else None  # None leaves it to whether this is a terminal
     if settings.json:

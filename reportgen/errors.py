@@ -5,7 +5,16 @@ from collections.abc import Iterable, Sequence
 
 
 class InputError(ValueError):
-    """The data or the options cannot give a report. The message names the cause and the remedy."""
+    """The data or the options cannot give a report. The message names the cause and the remedy.
+
+    Where they are known, `option` is the option that settles it, and `column` and `row` say where it is.
+    """
+
+    def __init__(
+        self, message: str, *, option: str | None = None, column: str | None = None, row: int | None = None
+    ) -> None:
+        super().__init__(message)
+        self.option, self.column, self.row = option, column, row
 
 
 def quoted(text: object, most: int = 60) -> str:

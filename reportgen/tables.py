@@ -10,12 +10,12 @@ from reportgen.counting.sorting import SortedRows
 from reportgen.counting.stretches import columns_of
 from reportgen.counting.tally import AS_COUNTED, NEGATIVES, POSITIVES
 from reportgen.errors import InputError, quoted
+from reportgen.formulas.cells import Column, Topic
+from reportgen.formulas.expression import Typed
+from reportgen.formulas.formats import WHOLE
+from reportgen.options.settings import parse_options
 from reportgen.reading import read_arrays
-from reportgen.report.cells import Column, Topic
-from reportgen.report.expression import Typed
-from reportgen.report.formats import WHOLE
 from reportgen.sample import Floats
-from reportgen.settings import parse_options
 from reportgen.workings.bins import Bins, Cutter
 from reportgen.workings.confusion import Confusion
 from reportgen.workings.counts import counts_of

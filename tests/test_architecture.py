@@ -12,17 +12,15 @@ import pytest
 from tests.support.programs import ROOT, program
 from tests.support.samples import EXAMPLES
 
-BASE = {"errors", "findings", "limits", "options", "sample", "settings", "version"}
+BASE = {"errors", "limits", "options", "sample", "version"}
 MAY_IMPORT = {
     "counting": set(),
     "reading": set(),
-    "report": set(),
+    "formulas": set(),
+    "report": {"formulas"},
     "engines": {"counting", "reading"},
-    "workings": {"counting", "report"},
-    "analysis": {"counting", "report", "workings"},
-    "excel": {"report"},
-    "terminal": {"report"},
-    "html": {"report", "terminal"},
+    "workings": {"counting", "formulas", "report"},
+    "analysis": {"counting", "formulas", "report", "workings"},
     **{name: set() for name in BASE},
 }
 
@@ -103,7 +101,10 @@ def test_an_installed_copy_runs_away_from_the_checkout(way, tmp_path):
 
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     templates = call(
-        sys.executable, "-c", "from reportgen.html.templating import *; print(TEMPLATES)", env=environment
+        sys.executable,
+        "-c",
+        "from reportgen.outputs.html.templating import *; print(TEMPLATES)",
+        env=environment,
     )
     assert templates.strip() == str(tmp_path / "site" / "reportgen" / "templates")
     call(

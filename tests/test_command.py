@@ -11,7 +11,7 @@ import pytest
 from click.shell_completion import ShellComplete
 
 from reportgen import cli
-from reportgen.settings import OPTIONS
+from reportgen.options.settings import OPTIONS
 from reportgen.version import __version__
 from tests.support.samples import EXAMPLES
 

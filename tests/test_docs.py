@@ -11,9 +11,9 @@ import openpyxl
 import pytest
 
 from reportgen.analysis import describing
-from reportgen.findings import CODES
-from reportgen.options import flag_of
-from reportgen.settings import OPTIONS
+from reportgen.options.declaring import flag_of
+from reportgen.options.finding_codes import CODES
+from reportgen.options.settings import OPTIONS
 from tests.support.gallery import GALLERY
 from tests.support.programs import ROOT
 from tests.support.samples import EXAMPLES, column, grouped

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from reportgen.report.functions import STALE
+from reportgen.formulas.functions import STALE
 from tests.support import office, oracle
 from tests.support.samples import grouped, report_of, scored
 

@@ -9,10 +9,10 @@ from pytest import approx
 from sklearn import metrics
 
 import reportgen
-from reportgen.building import build_from, settings_from
 from reportgen.counting import memory, stretches
 from reportgen.counting.hull import upper_hull
 from reportgen.counting.ordering import in_order
+from reportgen.pipeline import build_from, settings_from
 from reportgen.workings.rules import shortest_cutoffs
 from tests.support import oracle
 from tests.support.samples import column, first, report_of, scored
@@ -191,4 +191,4 @@ def test_a_curve_that_is_all_hull_stays_short_and_states_its_bound():
     short = max(
         np.maximum(worth - cost, 0).sum() - (kept[0] - cost * kept[1]).max() for cost in range(1, 120)
     )
-    assert 0 < short <= view.ranking.statistics.hull_shortfall * worth.sum() < 1e-3 * worth.sum()
+    assert 0 < short <= view.counted.statistics.hull_shortfall * worth.sum() < 1e-3 * worth.sum()

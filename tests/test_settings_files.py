@@ -7,8 +7,8 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from reportgen.building import settings_from
 from reportgen.errors import InputError
+from reportgen.pipeline import settings_from
 from tests.support import office
 from tests.support.samples import EXAMPLES, grouped
 

@@ -9,7 +9,7 @@ from sklearn import metrics
 import reportgen
 from benchmarks.simulations import coverage, false_differences, false_drift, false_warnings
 from reportgen.counting import stretches
-from reportgen.counting.inference import chi_squared_critical, holm, z_critical
+from reportgen.counting.significance import chi_squared_critical, holm, z_critical
 from tests.support.gallery import GALLERY, noise
 from tests.support.samples import codes, column, first, from_counts, grouped, report_of, scored, text_of
 

@@ -3,89 +3,89 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from reportgen.analysis.part import Part, base_rate_remark, interval_columns, padded
+from reportgen.analysis.shared.contribution import Contribution, base_rate_remark, interval_columns, padded
+from reportgen.formulas.cells import Cell, Column
+from reportgen.formulas.expression import Constant, Expr
+from reportgen.formulas.formats import LIFT, PERCENT, TEXT
+from reportgen.formulas.functions import absolute, when
 from reportgen.report.blocks import DOCUMENTS, EVERYWHERE, WORKBOOK, Block, Table, remark
-from reportgen.report.cells import Cell, Column
 from reportgen.report.description import Section
-from reportgen.report.expression import Constant, Expr
-from reportgen.report.formats import LIFT, PERCENT, TEXT
-from reportgen.report.functions import absolute, when
 from reportgen.report.records import Records
 from reportgen.workings.confusion import cumulative_lift
+from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study
-from reportgen.workings.view import View
 
 
-def analyse(study: Study) -> Part:
+def analyse(study: Study) -> Contribution:
     if study.is_uplift:
-        return Part()
+        return Contribution()
     blocks: list[Block] = []
     records = []
-    for view in sorted(study.every_view, key=lambda view: view not in study.views):
-        bins = view.bins
+    for ranking in sorted(study.every_ranking, key=lambda ranking: ranking not in study.rankings):
+        bins = ranking.bins
         table = Table(
             bins.columns,
             {column: bins.totals[column] for column in bins.columns if column in bins.totals},
             bins.real_rows,
-            folded=view not in study.views,
-            title=view.name,
-            media=EVERYWHERE if view is study.lead else DOCUMENTS,
+            folded=ranking not in study.rankings,
+            title=ranking.name,
+            media=EVERYWHERE if ranking is study.lead else DOCUMENTS,
         )
-        further = [*_in_money(view, table), _intervals(view)]
-        blocks += [table, *_remarks(view), *further]
-        records += [Records.of_table("bins", view.keys, each) for each in (table, *further)]
+        further = [*_in_money(ranking, table), _intervals(ranking)]
+        blocks += [table, *_remarks(ranking), *further]
+        records += [Records.of_table("bins", ranking.keys, each) for each in (table, *further)]
     name = "Deciles" if study.settings.bins == 10 else "Bins"
     guide = "Best first. Bin lift is one bin's own; gain and cumulative lift cover everything down to it."
-    return Part(
+    return Contribution(
         [Section(name, name, study.in_sample + guide, tuple(blocks))],
         records,
-        checks=[_adds_up(view) for view in study.every_view],
+        checks=[_adds_up(ranking) for ranking in study.every_ranking],
         definitions=_definitions(study),
     )
 
 
-def _in_money(view: View, table: Table) -> Iterator[Table]:
-    if columns := view.bins.money_columns:
-        number = Column("Bin", view.bins.number, view.bins.number.format)
-        totals = {columns[0]: view.bins.totals[columns[0]]}
-        yield replace(table, columns=(number, *columns), totals=totals, title=view.titled("In money"))
+def _in_money(ranking: Ranking, table: Table) -> Iterator[Table]:
+    if columns := ranking.bins.money_columns:
+        number = Column("Bin", ranking.bins.number, ranking.bins.number.format)
+        totals = {columns[0]: ranking.bins.totals[columns[0]]}
+        yield replace(table, columns=(number, *columns), totals=totals, title=ranking.titled("In money"))
 
 
-def _intervals(view: View) -> Table:
-    bins, rows = view.bins, len(view.bins.number)
+def _intervals(ranking: Ranking) -> Table:
+    bins, rows = ranking.bins, len(ranking.bins.number)
     depths = bins.depth.value[bins.real_rows]
-    gain = [padded(bound, rows) for bound in view.gain_interval(depths)]
+    gain = [padded(bound, rows) for bound in ranking.gain_interval(depths)]
     lift = [cumulative_lift(Constant(bound), bins.depth).value for bound in gain]
     columns = [Column("Bin", bins.number, bins.number.format)]
-    if view.curve.confusion is not None:
-        rate = [padded(bound, rows) for bound in view.bin_rates.wilson()]
-        columns += interval_columns("rate", rate, view.same_data, bins.rate.format, "Rate,")
-    columns += interval_columns(bins.gain.key, gain, view.same_data, PERCENT, f"{bins.gain.label},")
+    if ranking.curve.confusion is not None:
+        rate = [padded(bound, rows) for bound in ranking.bin_rates.wilson()]
+        columns += interval_columns("rate", rate, ranking.same_data, bins.rate.format, "Rate,")
+    columns += interval_columns(bins.gain.key, gain, ranking.same_data, PERCENT, f"{bins.gain.label},")
     columns += interval_columns(
-        bins.cumulative_lift.key, lift, view.same_data, LIFT, f"{bins.cumulative_lift.label},"
+        bins.cumulative_lift.key, lift, ranking.same_data, LIFT, f"{bins.cumulative_lift.label},"
     )
-    title = view.titled("95% intervals")
+    title = ranking.titled("95% intervals")
     return Table(tuple(columns), real_rows=bins.real_rows, folded=True, title=title)
 
 
-def _remarks(view: View) -> Iterator[Block]:
-    yield from base_rate_remark(view)
-    if view.merged is not None:
+def _remarks(ranking: Ranking) -> Iterator[Block]:
+    yield from base_rate_remark(ranking)
+    if ranking.merged is not None:
         exact = "These figures are exact."
         between = (
             "Interpolated: after that edit, the bin edges fall between the thresholds kept. Rerun for "
             "exact figures."
         )
-        yield remark(when(view.same_data, exact, between), WORKBOOK)
+        yield remark(when(ranking.same_data, exact, between), WORKBOOK)
 
 
-def _adds_up(view: View) -> Cell:
-    bins, totals = view.bins, view.curve.totals
+def _adds_up(ranking: Ranking) -> Cell:
+    bins, totals = ranking.bins, ranking.curve.totals
     gap: Expr = absolute(bins.totals[bins.rows] - totals.rows)
-    if view.curve.confusion is not None:
+    if ranking.curve.confusion is not None:
         gap = gap + absolute(bins.totals[bins.positives] - totals.positives)
     return Cell(
-        view.titled("Bins add up to the totals"), when(gap <= totals.rows * 1e-9, "OK", "Check"), TEXT
+        ranking.titled("Bins add up to the totals"), when(gap <= totals.rows * 1e-9, "OK", "Check"), TEXT
     )
 
 

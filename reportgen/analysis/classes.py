@@ -1,40 +1,40 @@
 """Several classes or labels, each ranked against the rest, and their averages."""
 
-from reportgen.analysis.part import Part, across, labels
-from reportgen.analysis.side_by_side import side_by_side
+from reportgen.analysis.shared.contribution import Contribution, across, labels
+from reportgen.analysis.shared.side_by_side import side_by_side
+from reportgen.formulas.cells import Column
+from reportgen.formulas.expression import Expr, RowRange
+from reportgen.formulas.formats import STATISTIC
+from reportgen.formulas.functions import fixed, sum_of_products, total
+from reportgen.formulas.text import say
 from reportgen.report.blocks import EVERYWHERE, Sentence, Table
-from reportgen.report.cells import Column
 from reportgen.report.description import Section
-from reportgen.report.expression import Expr, Rows
-from reportgen.report.formats import STATISTIC
-from reportgen.report.functions import fixed, sum_of_products, total
 from reportgen.report.records import Records
-from reportgen.report.text import say
 from reportgen.workings.study import Study, same_data
 
 
-def analyse(study: Study) -> Part:
-    views = study.views
-    if not study.has_classes or len(views) < 2:
-        return Part()
-    table, depth = side_by_side(study, views)
+def analyse(study: Study) -> Contribution:
+    rankings = study.rankings
+    if not study.has_classes or len(rankings) < 2:
+        return Contribution()
+    table, depth = side_by_side(study, rankings)
     precision = across(
         "Average precision",
-        views,
-        lambda view: view.quality.average_precision,
+        rankings,
+        lambda ranking: ranking.quality.average_precision,
         STATISTIC,
         "average_precision",
     )
     table = Table((*table.columns, precision), media=table.media)
-    positives = table.columns[len(views[0].keys) + 1]
+    positives = table.columns[len(rankings[0].keys) + 1]
 
     def averaged(column: Column) -> Column:
         means: list[Expr] = [
-            total(column) / len(views),
+            total(column) / len(rankings),
             sum_of_products(column, positives) / total(positives),
         ]
         if column.key not in ("gain", "cumulative_lift"):  # the others can go out of date, and SUM skips text
-            means = [fixed(mean, same_data(views)) for mean in means]
+            means = [fixed(mean, same_data(rankings)) for mean in means]
         return across(column.label, means, lambda mean: mean, column.format, column.key)
 
     figures = [averaged(column) for column in table.columns if column.key]
@@ -48,12 +48,12 @@ def analyse(study: Study) -> Part:
     )
     sentence = say(
         "Over all {count} {noun}, the macro AUC is {auc}.",
-        count=str(len(views)),
+        count=str(len(rankings)),
         noun=noun,
-        auc=STATISTIC.spell(Rows(figures[0], 0)),
+        auc=STATISTIC.spell(RowRange(figures[0], 0)),
     )
-    return Part(
+    return Contribution(
         [Section(name, name, guide, (table, depth, averages))],
         [Records.of_table("averages", study.split_keys, averages)],
-        sentences=[Sentence(fixed(sentence, same_data(views), "the macro AUC"), media=EVERYWHERE)],
+        sentences=[Sentence(fixed(sentence, same_data(rankings), "the macro AUC"), media=EVERYWHERE)],
     )

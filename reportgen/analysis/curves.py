@@ -2,60 +2,60 @@
 
 from collections.abc import Sequence
 
-from reportgen.analysis import plots
-from reportgen.analysis.part import Part
-from reportgen.analysis.plots import name_or, past_origin
+from reportgen.analysis.shared import plots
+from reportgen.analysis.shared.contribution import Contribution
+from reportgen.analysis.shared.plots import name_or, past_origin
+from reportgen.formulas.cells import Column
+from reportgen.formulas.formats import WHOLE_PERCENT
 from reportgen.report.blocks import PAGE, WORKBOOK, Charts
-from reportgen.report.cells import Column
 from reportgen.report.charts import Axis, Chart, Series
 from reportgen.report.description import Section
-from reportgen.report.formats import WHOLE_PERCENT
 from reportgen.workings.confusion import Confusion
+from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study
-from reportgen.workings.view import View
 
 
-def analyse(study: Study) -> Part:
+def analyse(study: Study) -> Contribution:
     if study.is_uplift:
-        return Part()
+        return Contribution()
     charts: list[Chart] = []
-    for views in plots.in_batches(study.views):
+    for rankings in plots.in_batches(study.rankings):
         charts += [
-            plots.gain_chart(study, views),
-            plots.lift_chart(study, views),
-            plots.bin_lift_chart(views),
+            plots.gain_chart(study, rankings),
+            plots.lift_chart(study, rankings),
+            plots.bin_lift_chart(rankings),
         ]
         if study.has_responses:
-            charts += [_roc(views), _precision_recall(study, views)]
+            charts += [_roc(rankings), _precision_recall(study, rankings)]
     if study.has_responses:
         charts.append(_ks(study))
         if study.lead.curve.amount is not None:
             charts.append(_amount_gain(study))
     guide = (
         "Pale bands and whiskers are 95% intervals."
-        if len(study.views) == 1
+        if len(study.rankings) == 1
         else "Each colour is one ranking."
     )
     # The page has just shown the first two, in its summary.
     blocks = (Charts(tuple(charts), media=WORKBOOK), Charts(tuple(charts[2:]), media=PAGE))
-    return Part([Section("Charts", "Charts", guide, blocks)], charts=charts[:2])
+    return Contribution([Section("Charts", "Charts", guide, blocks)], charts=charts[:2])
 
 
-def _table(view: View) -> Confusion[Column]:
-    assert view.curve.confusion is not None
-    return view.curve.confusion
+def _table(ranking: Ranking) -> Confusion[Column]:
+    assert ranking.curve.confusion is not None
+    return ranking.curve.confusion
 
 
 def _share_axis(title: str) -> Axis:
     return Axis(title, WHOLE_PERCENT, 0, 1)
 
 
-def _roc(views: Sequence[View]) -> Chart:
+def _roc(rankings: Sequence[Ranking]) -> Chart:
     series = [
-        Series(name_or(view, views, "ROC"), _table(view).fpr, _table(view).tpr, colour=colour)
-        for colour, view in enumerate(views)
+        Series(name_or(ranking, rankings, "ROC"), _table(ranking).fpr, _table(ranking).tpr, colour=colour)
+        for colour, ranking in enumerate(rankings)
     ]
-    diagonal = views[0].lines.depth
+    diagonal = rankings[0].lines.depth
     return Chart(
         "ROC",
         "The true positive rate against the false positive rate. The area under it is the AUC.",
@@ -65,19 +65,19 @@ def _roc(views: Sequence[View]) -> Chart:
     )
 
 
-def _precision_recall(study: Study, views: Sequence[View]) -> Chart:
+def _precision_recall(study: Study, rankings: Sequence[Ranking]) -> Chart:
     series = [
         Series(
-            name_or(view, views, "Precision"),
-            past_origin(_table(view).tpr),
-            past_origin(_table(view).precision),
-            "dots" if len(view.curve) <= plots.FEW_THRESHOLDS else "curve",
+            name_or(ranking, rankings, "Precision"),
+            past_origin(_table(ranking).tpr),
+            past_origin(_table(ranking).precision),
+            "dots" if len(ranking.curve) <= plots.FEW_THRESHOLDS else "curve",
             colour,
         )
-        for colour, view in enumerate(views)
+        for colour, ranking in enumerate(rankings)
     ]
     if not study.has_classes:
-        series.append(Series("Base rate", views[0].lines.depth, views[0].lines.base_rate, "baseline"))
+        series.append(Series("Base rate", rankings[0].lines.depth, rankings[0].lines.base_rate, "baseline"))
     return Chart(
         "Precision and recall",
         "The positive rate among the rows selected, against the share of positives captured.",
@@ -91,7 +91,7 @@ def _ks(study: Study) -> Chart:
     lead = study.lead
     table = _table(lead)
     return Chart(
-        lead.titled("KS") if len(study.views) > 1 else "KS",
+        lead.titled("KS") if len(study.rankings) > 1 else "KS",
         "The shares of positives and of negatives selected. The widest gap between them is the KS.",
         plots.depth_axis(study.words),
         _share_axis("Share of the class selected"),
@@ -103,13 +103,15 @@ def _ks(study: Study) -> Chart:
 
 
 def _amount_gain(study: Study) -> Chart:
-    views, series = plots.in_batches(study.views)[0], []
-    for colour, view in enumerate(views):
-        assert view.curve.amount is not None and view.curve.totals.amount is not None
-        share = view.grid.position.read(view.curve.amount) / view.curve.totals.amount
-        gain = view.topic("Curves").column("Amount gain", share, view.grid.gain.format)
-        series.append(Series(name_or(view, views, "Amount gain"), view.grid.depth, gain, colour=colour))
-    diagonal = views[0].lines.depth
+    rankings, series = plots.in_batches(study.rankings)[0], []
+    for colour, ranking in enumerate(rankings):
+        assert ranking.curve.amount is not None and ranking.curve.totals.amount is not None
+        share = ranking.grid.position.read(ranking.curve.amount) / ranking.curve.totals.amount
+        gain = ranking.topic("Curves").column("Amount gain", share, ranking.grid.gain.format)
+        series.append(
+            Series(name_or(ranking, rankings, "Amount gain"), ranking.grid.depth, gain, colour=colour)
+        )
+    diagonal = rankings[0].lines.depth
     return Chart(
         "Gain in money",
         "The share of the total amount captured against the share of rows selected, best first.",

@@ -3,9 +3,15 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from reportgen.analysis import depth, plots
-from reportgen.analysis.headline import SENTENCE, caveat, headline
-from reportgen.analysis.part import Part, interval_text
+from reportgen.analysis import depth
+from reportgen.analysis.overview.headline import SENTENCE, caveat, headline
+from reportgen.analysis.shared import plots
+from reportgen.analysis.shared.contribution import Contribution, interval_text
+from reportgen.formulas.cells import Cell, Topic
+from reportgen.formulas.expression import UNDEFINED, Constant, Expr
+from reportgen.formulas.formats import PERCENT, TEXT, WHOLE, Format, for_counts, spell_share
+from reportgen.formulas.functions import all_of, any_of, is_number, not_, when
+from reportgen.formulas.text import joined, say
 from reportgen.report.blocks import (
     DOCUMENTS,
     EVERYWHERE,
@@ -17,15 +23,10 @@ from reportgen.report.blocks import (
     Sentence,
     remark,
 )
-from reportgen.report.cells import Cell, Topic
 from reportgen.report.description import Section
-from reportgen.report.expression import UNDEFINED, Constant, Expr
-from reportgen.report.formats import PERCENT, TEXT, WHOLE, Format, for_counts, spell_share
-from reportgen.report.functions import all_of, any_of, is_number, not_, when
 from reportgen.report.records import Records
-from reportgen.report.text import joined, say
+from reportgen.workings.ranking import ENOUGH_ROWS, Ranking
 from reportgen.workings.study import Study
-from reportgen.workings.view import ENOUGH_ROWS, View
 from reportgen.workings.words import capital
 
 ROUNDED = "Shown rounded, so hand over the rule."
@@ -37,12 +38,12 @@ class Result:
     key: str
     label: str
     format: Format
-    figure: Callable[[View], Expr]
-    note: Callable[[View], Expr] | str = ""
+    figure: Callable[[Ranking], Expr]
+    note: Callable[[Ranking], Expr] | str = ""
     name: str | None = None
 
 
-def analyse(study: Study) -> Part:
+def analyse(study: Study) -> Contribution:
     lead, results = study.lead, list(_results(study))
     priced = bool(lead.stop.priced.value)
     shown = DOCUMENTS if priced else WORKBOOK
@@ -68,10 +69,10 @@ def analyse(study: Study) -> Part:
     records = [
         Records(
             "decision",
-            view.keys,
-            {result.key: result.figure(view).value for result in results} | _extras(study, view),
+            ranking.keys,
+            {result.key: result.figure(ranking).value for result in results} | _extras(study, ranking),
         )
-        for view in study.every_view
+        for ranking in study.every_ranking
     ]
     guide = "Where to stop, what it earns, and what a given depth captures."
     definitions = [
@@ -85,7 +86,7 @@ def analyse(study: Study) -> Part:
             "The threshold with the highest profit within the limits, and the fewest contacts on a draw.",
         ),
     ]
-    return Part(
+    return Contribution(
         [Section("Decision", "Decision", guide, tuple(blocks))],
         [*records, *at_depth.records],
         sentences=[Sentence(answer, "headline", media=EVERYWHERE)],
@@ -117,50 +118,56 @@ def _best_stop_cells(study: Study, results: Sequence[Result]) -> tuple[Cell, ...
 def _results(study: Study) -> Iterator[Result]:
     lead, words = study.lead, study.words
     money, rate = lead.money, lead.curve.totals.base_rate.format
-    yield Result("rule", "Rule", TEXT, _rule, lambda view: _rule_note(study, view))
+    yield Result("rule", "Rule", TEXT, _rule, lambda ranking: _rule_note(study, ranking))
     scores = lead.curve.counts.threshold.format
     yield Result(
         "threshold",
         "Last score selected",
         scores,
-        lambda view: view.stop.threshold,
+        lambda ranking: ranking.stop.threshold,
         _precision,
         "best_threshold",
     )
-    yield Result("contacts", "Contacts", WHOLE, lambda view: view.stop.contacts, name="best_contacts")
-    yield Result("depth", "Depth", PERCENT, lambda view: view.stop.depth, _near_best)
+    yield Result("contacts", "Contacts", WHOLE, lambda ranking: ranking.stop.contacts, name="best_contacts")
+    yield Result("depth", "Depth", PERCENT, lambda ranking: ranking.stop.depth, _near_best)
     if lead.curve.responses is not None:
         label = f"Extra {words.positives}" if study.is_uplift else f"{capital(words.positives)} reached"
-        yield Result("positives", label, for_counts(lead.stop.gained.value), lambda view: view.stop.gained)
+        yield Result(
+            "positives", label, for_counts(lead.stop.gained.value), lambda ranking: ranking.stop.gained
+        )
     yield Result(
         "gain",
         "Gain",
         PERCENT,
-        lambda view: view.stop.gain,
+        lambda ranking: ranking.stop.gain,
         "Of what contacting everyone adds. Over 100% where contact further down does harm."
         if study.is_uplift
         else f"The share of all {words.gained}.",
     )
-    yield Result("spend", "Spend", money, lambda view: view.stop.spend)
+    yield Result("spend", "Spend", money, lambda ranking: ranking.stop.spend)
     label = "Profit, in-sample" if study.cross_validation else "Extra profit" if study.is_uplift else "Profit"
-    yield Result("profit", label, money, lambda view: view.stop.profit, _profit_interval, "best_profit")
+    yield Result("profit", label, money, lambda ranking: ranking.stop.profit, _profit_interval, "best_profit")
     yield Result(
         "return_on_spend",
         "Return on spend",
         PERCENT,
-        lambda view: view.stop.return_on_spend,
+        lambda ranking: ranking.stop.return_on_spend,
         "Profit / spend.",
     )
     if lead.curve.responses is not None:
         note = f"A contact pays where the {'uplift' if study.is_uplift else 'response rate'} is above this."
-        yield Result("break_even_rate", "Break-even rate", rate, lambda view: view.stop.break_even_rate, note)
-    yield Result("profit_everyone", "Profit of contacting everyone", money, lambda view: view.stop.everyone)
+        yield Result(
+            "break_even_rate", "Break-even rate", rate, lambda ranking: ranking.stop.break_even_rate, note
+        )
+    yield Result(
+        "profit_everyone", "Profit of contacting everyone", money, lambda ranking: ranking.stop.everyone
+    )
 
 
-def _extras(study: Study, view: View) -> dict[str, float]:
+def _extras(study: Study, ranking: Ranking) -> dict[str, float]:
     """Figures that the sheet gives in its notes."""
-    stop = view.stop
-    extras = dict(zip(("profit_low", "profit_high"), view.best_profit_interval, strict=True))
+    stop = ranking.stop
+    extras = dict(zip(("profit_low", "profit_high"), ranking.best_profit_interval, strict=True))
     extras |= {"near_best_from": stop.near_best[0].value, "near_best_to": stop.near_best[1].value}
     extras |= {"tied_rows": stop.tied.value, "tied_rows_taken": stop.tied_taken.value}
     if study.cross_validation is not None:
@@ -168,59 +175,61 @@ def _extras(study: Study, view: View) -> dict[str, float]:
     return extras
 
 
-def _splits_kept_rows(view: View) -> Expr:
+def _splits_kept_rows(ranking: Ranking) -> Expr:
     """Whether a limit falls between two rows of a thinned table, which looks like a tie but is none."""
-    assert view.merged is not None
-    return all_of(view.stop.tied > 0, view.stop.position.after(view.merged) > 0)
+    assert ranking.merged is not None
+    return all_of(ranking.stop.tied > 0, ranking.stop.position.after(ranking.merged) > 0)
 
 
-def _rule(view: View) -> Expr:
-    stop = view.stop
-    rule = when(stop.rows > 0, stop.position.after(view.rule), "Contact nobody")
-    if view.merged is not None:
+def _rule(ranking: Ranking) -> Expr:
+    stop = ranking.stop
+    rule = when(stop.rows > 0, stop.position.after(ranking.rule), "Contact nobody")
+    if ranking.merged is not None:
         rule = when(
-            _splits_kept_rows(view), say("the best {contacts}", contacts=WHOLE.spell(stop.contacts)), rule
+            _splits_kept_rows(ranking), say("the best {contacts}", contacts=WHOLE.spell(stop.contacts)), rule
         )
     return stop.if_priced(rule)
 
 
-def _rule_note(study: Study, view: View) -> Expr:
-    stop = view.stop
+def _rule_note(study: Study, ranking: Ranking) -> Expr:
+    stop = ranking.stop
     part = say(
         "Of the {tied} at the last score, take only {taken}.",
         tied=WHOLE.spell(stop.tied),
         taken=WHOLE.spell(stop.tied_taken),
     )
     whole = when(stop.is_limited, "The budget or capacity sets this stop.", "No limit stands in the way.")
-    if view.merged is not None:
-        part = when(_splits_kept_rows(view), "Rerun with this limit for its threshold.", part)
+    if ranking.merged is not None:
+        part = when(_splits_kept_rows(ranking), "Rerun with this limit for its threshold.", part)
     if study.groups is not None:
         part, whole = (joined("Ranking names the groups. ", note) for note in (part, whole))
-    invitation = "Type a cost above." if view.curve.amount is not None else INVITATION
+    invitation = "Type a cost above." if ranking.curve.amount is not None else INVITATION
     return when(stop.priced, when(stop.tied > 0, part, whole), invitation)
 
 
-def _precision(view: View) -> Expr:
+def _precision(ranking: Ranking) -> Expr:
     """A thinned table holds the best stop for any prices, but not for any limit."""
-    stop = view.stop
-    if view.merged is None:
+    stop = ranking.stop
+    if ranking.merged is None:
         return stop.if_priced(Constant(ROUNDED))
-    same_limit = all_of(view.same_data, stop.reach.rows_allowed.equals(float(stop.reach.rows_allowed.value)))
+    same_limit = all_of(
+        ranking.same_data, stop.reach.rows_allowed.equals(float(stop.reach.rows_allowed.value))
+    )
     between = all_of(stop.is_limited, not_(same_limit))
-    if view.curve.amount is not None:
-        between = any_of(between, all_of(not_(is_number(view.inputs.value)), not_(view.same_data)))
+    if ranking.curve.amount is not None:
+        between = any_of(between, all_of(not_(is_number(ranking.inputs.value)), not_(ranking.same_data)))
     exact: Expr = Constant(f"Exact, over every score. {ROUNDED}")
-    if shortfall := view.ranking.statistics.hull_shortfall:
+    if shortfall := ranking.counted.statistics.hull_shortfall:
         bound = (
             f"Short of the best by at most {shortfall * 100:.2g}% of all there is to earn: rerun for exact."
         )
-        exact = when(view.same_decision, exact, bound)
+        exact = when(ranking.same_decision, exact, bound)
     return stop.if_priced(when(between, "Interpolated between kept thresholds: rerun for exact.", exact))
 
 
-def _near_best(view: View) -> Expr:
-    stop, (first, final) = view.stop, view.stop.near_best
-    about = "" if view.merged is None else when(view.same_decision, "", "about ")
+def _near_best(ranking: Ranking) -> Expr:
+    stop, (first, final) = ranking.stop, ranking.stop.near_best
+    about = "" if ranking.merged is None else when(ranking.same_decision, "", "about ")
     text = say(
         "Within 5% of the best from {about}{first} to {final}.",
         about=about,
@@ -230,9 +239,9 @@ def _near_best(view: View) -> Expr:
     return stop.if_priced(when(stop.rows > 0, text, UNDEFINED))
 
 
-def _profit_interval(view: View) -> Expr:
+def _profit_interval(ranking: Ranking) -> Expr:
     interval: Expr = Constant("Rerun with these prices for an interval.")
-    if view.stop.priced.value:
-        interval = interval_text(view.best_profit_interval, view.money, view.same_decision)
+    if ranking.stop.priced.value:
+        interval = interval_text(ranking.best_profit_interval, ranking.money, ranking.same_decision)
     thin = f"Very rough: it rests on fewer than {ENOUGH_ROWS} rows of data."
-    return view.stop.if_priced(when(view.stop_is_thin, thin, interval))
+    return ranking.stop.if_priced(when(ranking.stop_is_thin, thin, interval))

@@ -17,11 +17,11 @@ from reportgen.analysis import (
     thresholds,
     uplift,
 )
-from reportgen.analysis.about import about, input_facts
-from reportgen.analysis.key_figures import summary_records
-from reportgen.analysis.summary import summary
-from reportgen.findings import CODES
-from reportgen.report.description import Description, Look
+from reportgen.analysis.overview.about import about, input_facts
+from reportgen.analysis.overview.key_figures import summary_records
+from reportgen.analysis.overview.summary import summary
+from reportgen.options.finding_codes import CODES
+from reportgen.report.description import Branding, Description
 from reportgen.workings.study import Study
 
 # In the order of their sheets.
@@ -42,19 +42,19 @@ ANALYSES = (
 )
 
 
-def describe(study: Study, look: Look, made: datetime) -> Description:
+def describe(study: Study, branding: Branding, made: datetime) -> Description:
     parts = [analysis.analyse(study) for analysis in ANALYSES]
     findings = sorted(
-        (noted for part in parts for noted in part.findings),
-        key=lambda noted: (noted.finding.level != "warning", CODES.index(noted.finding.code)),
+        (each for part in parts for each in part.findings),
+        key=lambda each: (each.finding.level != "warning", CODES.index(each.finding.code)),
     )
     sections = [section for part in parts for section in part.sections]
     return Description(
         headline=str(next(sentence.text.value for part in parts for sentence in part.sentences)),
         sections=(summary(study, parts, findings), *sections, about(study, parts, findings, made)),
-        findings=tuple(noted.finding for noted in findings),
+        findings=tuple(each.finding for each in findings),
         records=(*summary_records(study), *(records for part in parts for records in part.records)),
         input=input_facts(study),
-        look=look,
+        branding=branding,
         made=made,
     )

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from reportgen.analysis.part import Noted, Part
+from reportgen.analysis.shared.contribution import Contribution, LiveFinding
 from reportgen.counting.grouping import POOLED, group_sizes
 from reportgen.counting.tally import NEGATIVES, POSITIVES
+from reportgen.formulas.formats import show_share
+from reportgen.formulas.functions import total
+from reportgen.formulas.text import counted, plain
 from reportgen.report.blocks import WORKBOOK, Table
 from reportgen.report.description import Finding, Section
-from reportgen.report.formats import show_share
-from reportgen.report.functions import total
 from reportgen.report.records import Records
-from reportgen.report.text import counted, plain
 from reportgen.workings.groups import LIVE_GROUPS, GroupChain
 from reportgen.workings.study import Study
 
@@ -18,10 +18,10 @@ SMALL_GROUP = 30
 PAGE_ROWS = 100
 
 
-def analyse(study: Study) -> Part:
+def analyse(study: Study) -> Contribution:
     chain = study.groups
     if chain is None:
-        return Part()
+        return Contribution()
     counts = [column for columns in chain.typed.values() for column in columns.values()]
     groups = Table(
         (chain.number, *chain.labels, *counts, chain.rows, chain.probability, chain.rank, chain.position),
@@ -29,7 +29,7 @@ def analyse(study: Study) -> Part:
         media=WORKBOOK,  # the page has the same groups, ranked
     )
     rank, *in_order = map(chain.in_order, (chain.rank, *chain.labels, *counts, chain.rows))
-    ranking = Table(
+    counted = Table(
         (chain.place, rank, *in_order, chain.ranked_probability, chain.number_at),
         most_page_rows=min(PAGE_ROWS, 1000 // len(in_order)),
     )
@@ -40,14 +40,14 @@ def analyse(study: Study) -> Part:
             "re-rank."
         )
     fitted = "its own rows" if chain.training is None else f"the '{plain(chain.training, 40)}' rows"
-    return Part(
+    return Contribution(
         [
             Section("Groups", "Groups", editing, (groups,)),
             Section(
                 "Ranking",
                 "Ranking of groups",
                 f"Best first. A group's probability comes from {fitted}.",
-                (ranking,),
+                (counted,),
             ),
         ],
         [_records(chain, groups)],
@@ -64,7 +64,7 @@ def _records(chain: GroupChain, table: Table) -> Records:
     return Records("groups", {}, {**dict(zip(names, values, strict=True)), **figures})
 
 
-def _small_groups(study: Study, chain: GroupChain) -> Iterator[Noted]:
+def _small_groups(study: Study, chain: GroupChain) -> Iterator[LiveFinding]:
     sizes = group_sizes(chain.source.by_split[chain.training])
     rows = "effective rows" if study.words.weighted else "rows"
     small = (sizes > 0) & (sizes < SMALL_GROUP)
@@ -73,7 +73,7 @@ def _small_groups(study: Study, chain: GroupChain) -> Iterator[Noted]:
             f"{counted(chain.source.pooled, 'group')} of fewer than {study.settings.min_group:,} {rows} "
             f"went into one, shown as {POOLED}."
         )
-        yield Noted(Finding("small_groups", "note", text), None)
+        yield LiveFinding(Finding("small_groups", "note", text), None)
     if small.any():
         share = chain.rows.value[small].sum() / chain.rows.value.sum()
         text = (
@@ -81,10 +81,12 @@ def _small_groups(study: Study, chain: GroupChain) -> Iterator[Noted]:
             f"fewer than {SMALL_GROUP} {rows} ({show_share(share)} of the data), too few for a steady "
             "probability. --min-group pools small groups."
         )
-        yield Noted(Finding("small_groups", "warning" if share >= 0.05 else "note", text), chain.same_counts)
+        yield LiveFinding(
+            Finding("small_groups", "warning" if share >= 0.05 else "note", text), chain.same_counts
+        )
 
 
-def _unseen_groups(study: Study, chain: GroupChain) -> Iterator[Noted]:
+def _unseen_groups(study: Study, chain: GroupChain) -> Iterator[LiveFinding]:
     if chain.training is None:
         return
     holdout = chain.source.by_split[study.lead.split]
@@ -94,4 +96,4 @@ def _unseen_groups(study: Study, chain: GroupChain) -> Iterator[Noted]:
             f"{counted((rows > 0).sum(), 'group')} with {counted(rows.sum(), 'holdout row')} never "
             "appeared in training, and got the training base rate."
         )
-        yield Noted(Finding("unseen_groups", "note", text), chain.same_counts)
+        yield LiveFinding(Finding("unseen_groups", "note", text), chain.same_counts)

@@ -4,30 +4,30 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reportgen.analysis.part import Noted, Part, found
-from reportgen.counting.inference import ALPHA, Rates, auc_interval, difference_interval, z_critical
+from reportgen.analysis.shared.contribution import Contribution, LiveFinding, found
+from reportgen.counting.significance import ALPHA, Rates, auc_interval, difference_interval, z_critical
 from reportgen.counting.tally import AMOUNT, NEGATIVES, POSITIVES
+from reportgen.formulas.formats import STATISTIC, show_share
+from reportgen.formulas.text import bin_numbers, counted, plain
 from reportgen.report.description import Finding
-from reportgen.report.formats import STATISTIC, show_share
-from reportgen.report.text import bin_numbers, counted, plain
 from reportgen.sample import LeftOut, Origin
+from reportgen.workings.ranking import ENOUGH_ROWS, Ranking
 from reportgen.workings.study import Study
-from reportgen.workings.view import ENOUGH_ROWS, View
 
 FEW = 50
 SUSPICIOUS_AUC = 0.98
 MANY_LEFT_OUT = 0.05
 
 
-def analyse(study: Study) -> Part:
+def analyse(study: Study) -> Contribution:
     findings = list(_rows_left_out(study.source.origin))
     findings += _amounts_ignored(study)
-    for view in study.views:
+    for ranking in study.rankings:
         checks = [_few_scores, _tie_at_edge, _thin_stop, _amounts_cancel]
         if study.has_responses:
             checks += [_no_better_than_random, _too_good, _few_positives, _rank_reversal, _returns_flatten]
-        findings += [finding for check in checks for finding in check(study, view)]
-    return Part(findings=findings)
+        findings += [finding for check in checks for finding in check(study, ranking)]
+    return Contribution(findings=findings)
 
 
 def describe_left_out(left_out: LeftOut) -> str:
@@ -39,55 +39,55 @@ def describe_left_out(left_out: LeftOut) -> str:
     return f"{counted(left_out.rows, 'row')} left out: {plain(left_out.reason, 300)}{where}."
 
 
-def _rows_left_out(origin: Origin) -> Iterator[Noted]:
+def _rows_left_out(origin: Origin) -> Iterator[LiveFinding]:
     if origin.left_out:
         many = sum(each.rows for each in origin.left_out if each.is_data) >= MANY_LEFT_OUT * origin.rows_read
         text = " ".join(describe_left_out(each) for each in origin.left_out)
-        yield Noted(Finding("rows_left_out", "warning" if many else "note", text), None)
+        yield LiveFinding(Finding("rows_left_out", "warning" if many else "note", text), None)
 
 
-def _amounts_ignored(study: Study) -> Iterator[Noted]:
+def _amounts_ignored(study: Study) -> Iterator[LiveFinding]:
     if ignored := study.source.origin.amount_of_negatives:
         text = (
             f"Only the amounts of {study.words.positives} count. Those of the other {study.words.rows}, "
             f"{study.lead.money.show(ignored)} in all, are ignored. To count every row's, leave out --label."
         )
         # An exposure or a balance is rightly ignored where nothing happened; a loss is not.
-        yield Noted(Finding("amounts_ignored", "warning" if ignored < 0 else "note", text), None)
+        yield LiveFinding(Finding("amounts_ignored", "warning" if ignored < 0 else "note", text), None)
 
 
-def _amounts_cancel(study: Study, view: View) -> Iterator[Noted]:
-    if AMOUNT in view.tally and np.abs(view.tally.running[AMOUNT]).max() > 1.5 * abs(
-        view.tally.total(AMOUNT)
+def _amounts_cancel(study: Study, ranking: Ranking) -> Iterator[LiveFinding]:
+    if AMOUNT in ranking.tally and np.abs(ranking.tally.running[AMOUNT]).max() > 1.5 * abs(
+        ranking.tally.total(AMOUNT)
     ):
         text = (
             "Amounts above and below 0 largely cancel, so shares of their total mean little. Go by the "
             "amounts and the profit."
         )
-        yield found("amounts_cancel", "warning", text, view, view.same_counts)
+        yield found("amounts_cancel", "warning", text, ranking, ranking.same_counts)
 
 
-def _thin_stop(study: Study, view: View) -> Iterator[Noted]:
-    if view is study.lead and view.stop_is_thin.value:
+def _thin_stop(study: Study, ranking: Ranking) -> Iterator[LiveFinding]:
+    if ranking is study.lead and ranking.stop_is_thin.value:
         text = f"The best stop rests on fewer than {ENOUGH_ROWS} rows of data, so its profit is very rough."
-        yield found("thin_stop", "warning", text, view, view.same_decision)
+        yield found("thin_stop", "warning", text, ranking, ranking.same_decision)
 
 
-def _is_no_better(study: Study, view: View) -> bool:
-    return not _auc_interval(study, view)[1] > 0.5
+def _is_no_better(study: Study, ranking: Ranking) -> bool:
+    return not _auc_interval(study, ranking)[1] > 0.5
 
 
-def _auc_interval(study: Study, view: View) -> tuple[float, float, float]:
-    folds, statistics = study.cross_validation, view.ranking.statistics
+def _auc_interval(study: Study, ranking: Ranking) -> tuple[float, float, float]:
+    folds, statistics = study.cross_validation, ranking.counted.statistics
     auc, variance = (
         (statistics.auc, statistics.auc_variance) if folds is None else (folds.auc.value, folds.auc_variance)
     )
     return auc, *auc_interval(auc, variance)
 
 
-def _no_better_than_random(study: Study, view: View) -> Iterator[Noted]:
-    if _is_no_better(study, view):
-        auc, low, high = _auc_interval(study, view)
+def _no_better_than_random(study: Study, ranking: Ranking) -> Iterator[LiveFinding]:
+    if _is_no_better(study, ranking):
+        auc, low, high = _auc_interval(study, ranking)
         name = "AUC" if study.cross_validation is None else "cross-validated AUC"
         interval = (
             "too few rows for an interval" if np.isnan(low) else f"95% interval {low:.3f} to {high:.3f}"
@@ -97,60 +97,66 @@ def _no_better_than_random(study: Study, view: View) -> Iterator[Noted]:
             f"The ranking {verdict}: its {name} is {STATISTIC.show(auc)} ({interval}), and random picking "
             "scores 0.5."
         )
-        yield found("no_better_than_random", "warning", text, view, view.same_counts)
+        yield found("no_better_than_random", "warning", text, ranking, ranking.same_counts)
 
 
-def _too_good(study: Study, view: View) -> Iterator[Noted]:
-    auc = _auc_interval(study, view)[0]
-    if auc >= SUSPICIOUS_AUC and min(view.tally.effective(POSITIVES), view.tally.effective(NEGATIVES)) >= 10:
+def _too_good(study: Study, ranking: Ranking) -> Iterator[LiveFinding]:
+    auc = _auc_interval(study, ranking)[0]
+    if (
+        auc >= SUSPICIOUS_AUC
+        and min(ranking.tally.effective(POSITIVES), ranking.tally.effective(NEGATIVES)) >= 10
+    ):
         text = (
             f"An AUC of {STATISTIC.show(auc)} is rarely real. Check that nothing known only after the "
             "outcome went into the ranking."
         )
-        yield found("too_good", "warning", text, view, view.same_counts)
+        yield found("too_good", "warning", text, ranking, ranking.same_counts)
 
 
-def _few_positives(study: Study, view: View) -> Iterator[Noted]:
+def _few_positives(study: Study, ranking: Ranking) -> Iterator[LiveFinding]:
     for measure, noun in ((POSITIVES, study.words.positives), (NEGATIVES, "negatives")):
-        if (rows := round(view.tally.effective(measure))) < FEW:
+        if (rows := round(ranking.tally.effective(measure))) < FEW:
             effect = "in effect " if study.settings.weight else ""
             text = f"There are few {noun}, {effect}only {rows}, so every figure is rough. Read the intervals."
-            yield found("few_positives", "warning", text, view, view.same_counts)
+            yield found("few_positives", "warning", text, ranking, ranking.same_counts)
             return
 
 
-def _few_scores(study: Study, view: View) -> Iterator[Noted]:
-    scores = view.ranking.statistics.distinct_scores
+def _few_scores(study: Study, ranking: Ranking) -> Iterator[LiveFinding]:
+    scores = ranking.counted.statistics.distinct_scores
     if study.groups is None and (
-        scores <= 2 or scores < min(study.settings.bins, 10, view.curve.totals.rows.value)
+        scores <= 2 or scores < min(study.settings.bins, 10, ranking.curve.totals.rows.value)
     ):
         text = f"The score has only {counted(scores, 'distinct value')}, so the ranking is coarse."
         if scores == 2:
             text += " If these are predicted classes, give the model's probabilities instead."
-        yield found("few_scores", "warning" if scores <= 2 else "note", text, view, view.same_counts)
+        yield found("few_scores", "warning" if scores <= 2 else "note", text, ranking, ranking.same_counts)
 
 
-def _tie_at_edge(study: Study, view: View) -> Iterator[Noted]:
-    contacts, edges = view.tally.contacts(view.weights), study.cutter.positions(view.curve.totals.rows)
-    rows = view.tally.locate(edges, view.weights)
+def _tie_at_edge(study: Study, ranking: Ranking) -> Iterator[LiveFinding]:
+    contacts, edges = (
+        ranking.tally.contacts(ranking.weights),
+        study.cutter.positions(ranking.curve.totals.rows),
+    )
+    rows = ranking.tally.locate(edges, ranking.weights)
     inside = contacts[rows] - edges > 1e-9 * contacts[-1]
     # With weights an edge falls inside a single row as a matter of course; that is no tie.
     step = np.diff(contacts, prepend=0.0)[rows]
-    typical_row = contacts[-1] / view.ranking.statistics.distinct_scores
+    typical_row = contacts[-1] / ranking.counted.statistics.distinct_scores
     cuts_by_weight = study.settings.weight or study.settings.base_rate
-    if cuts_by_weight and view.ranking.statistics.distinct_scores > 20 * len(edges):
+    if cuts_by_weight and ranking.counted.statistics.distinct_scores > 20 * len(edges):
         inside &= step > 20 * typical_row
     if inside.any():
         effect = "Tied rows are shared in proportion, so a bin's counts can be fractions."
         if study.cutter.keep_ties:
             effect = "Ties are kept whole, so the bins differ in size."
         yield found(
-            "tie_at_edge", "note", f"Equal scores span the end of {bin_numbers(inside)}. {effect}", view
+            "tie_at_edge", "note", f"Equal scores span the end of {bin_numbers(inside)}. {effect}", ranking
         )
 
 
-def _rank_reversal(study: Study, view: View) -> Iterator[Noted]:
-    rates = view.bin_rates
+def _rank_reversal(study: Study, ranking: Ranking) -> Iterator[LiveFinding]:
+    rates = ranking.bin_rates
     better, worse = np.triu_indices(len(rates.rate), 1)
     if len(better):
         z = z_critical(ALPHA / 2 / len(better))  # every pair of bins is a chance to be fooled
@@ -163,16 +169,16 @@ def _rank_reversal(study: Study, view: View) -> Iterator[Noted]:
                 f"({show_share(rates.rate[second])} against {show_share(rates.rate[first])}), by more "
                 "than chance explains. The order is wrong there."
             )
-            yield found("rank_reversal", "warning", text, view)
+            yield found("rank_reversal", "warning", text, ranking)
 
 
-def _returns_flatten(study: Study, view: View) -> Iterator[Noted]:
-    base_rate = view.curve.totals.base_rate.value
-    flat = np.flatnonzero(view.bin_rates.wilson()[0] <= base_rate)
-    if len(flat) and len(view.bin_edges) > 1 and not _is_no_better(study, view):
+def _returns_flatten(study: Study, ranking: Ranking) -> Iterator[LiveFinding]:
+    base_rate = ranking.curve.totals.base_rate.value
+    flat = np.flatnonzero(ranking.bin_rates.wilson()[0] <= base_rate)
+    if len(flat) and len(ranking.bin_edges) > 1 and not _is_no_better(study, ranking):
         text = (
             f"Returns flatten at bin {flat[0] + 1}, the first whose rate "
-            f"({show_share(view.bin_rates.rate[flat[0]])}) is not clearly above the base rate "
+            f"({show_share(ranking.bin_rates.rate[flat[0]])}) is not clearly above the base rate "
             f"({show_share(base_rate)})."
         )
-        yield found("returns_flatten", "note", text, view)
+        yield found("returns_flatten", "note", text, ranking)

@@ -6,24 +6,24 @@ from itertools import combinations
 
 import numpy as np
 
-from reportgen.analysis import plots
-from reportgen.analysis.part import Noted, Part, across, interval_columns, labels
-from reportgen.analysis.side_by_side import side_by_side
-from reportgen.counting.inference import ALPHA, Z_95, holm, two_sided_p, z_score
+from reportgen.analysis.shared import plots
+from reportgen.analysis.shared.contribution import Contribution, LiveFinding, across, interval_columns, labels
+from reportgen.analysis.shared.side_by_side import side_by_side
 from reportgen.counting.memory import MemorySource
 from reportgen.counting.paired import Pair, Swap, place
 from reportgen.counting.resampling import percentile_interval
+from reportgen.counting.significance import ALPHA, Z_95, holm, two_sided_p, z_score
+from reportgen.formulas.cells import Column
+from reportgen.formulas.expression import Expr, Typed
+from reportgen.formulas.formats import PERCENT, PRECISE, STATISTIC, TEXT, Format, for_counts
+from reportgen.formulas.functions import all_of, fixed
+from reportgen.formulas.text import and_list, plain
 from reportgen.report.blocks import DOCUMENTS, EVERYWHERE, WORKBOOK, Charts, Table, remark
-from reportgen.report.cells import Column
 from reportgen.report.description import Finding, Section
-from reportgen.report.expression import Expr, Typed
-from reportgen.report.formats import PERCENT, PRECISE, STATISTIC, TEXT, Format, for_counts
-from reportgen.report.functions import all_of, fixed
 from reportgen.report.records import Records
-from reportgen.report.text import and_list, plain
 from reportgen.sample import Floats
+from reportgen.workings.ranking import Ranking, drawn_gain
 from reportgen.workings.study import Study, same_data
-from reportgen.workings.view import View, drawn_gain
 from reportgen.workings.words import capital
 
 P_VALUE = Format(4, never_zero=True)
@@ -32,8 +32,8 @@ TOO_CLOSE = "too close to call"
 
 @dataclass(frozen=True)
 class Comparison:
-    a: View
-    b: View
+    a: Ranking
+    b: Ranking
     variance: float  # of the difference in AUC
     gain_interval: Floats
     profit_interval: Floats
@@ -41,16 +41,16 @@ class Comparison:
 
     @property
     def difference(self) -> float:
-        return self.a.ranking.statistics.auc - self.b.ranking.statistics.auc
+        return self.a.counted.statistics.auc - self.b.counted.statistics.auc
 
     @property
     def z(self) -> float:
         return z_score(self.difference, self.variance)
 
 
-def analyse(study: Study) -> Part:
-    if len(study.views) < 2 or study.has_classes or not study.has_responses:
-        return Part()
+def analyse(study: Study) -> Contribution:
+    if len(study.rankings) < 2 or study.has_classes or not study.has_responses:
+        return Contribution()
     pairs = list(_compare(study))
     adjusted = holm([two_sided_p(pair.z) for pair in pairs])
     winners = [
@@ -59,11 +59,13 @@ def analyse(study: Study) -> Part:
     ]
     overall, at_depth = _overall(study, pairs, adjusted, winners), _at_depth(study, pairs)
     swaps = _swaps(study, pairs)
-    batches = plots.in_batches(study.views)
-    curves = [chart(study, views) for views in batches for chart in (plots.gain_chart, plots.lift_chart)]
-    profits = tuple(plots.profits_chart(study, views) for views in batches)
+    batches = plots.in_batches(study.rankings)
+    curves = [
+        chart(study, rankings) for rankings in batches for chart in (plots.gain_chart, plots.lift_chart)
+    ]
+    profits = tuple(plots.profits_chart(study, rankings) for rankings in batches)
     blocks = (
-        *side_by_side(study, study.views),
+        *side_by_side(study, study.rankings),
         overall,
         remark(
             "The paired DeLong test. The verdict uses the p-value adjusted for the number of pairs (Holm)."
@@ -78,7 +80,7 @@ def analyse(study: Study) -> Part:
         "model_a": [pair.a.model.name for pair in pairs],
         "model_b": [pair.b.model.name for pair in pairs],
     }
-    return Part(
+    return Contribution(
         [
             Section(
                 "Models",
@@ -98,17 +100,18 @@ def analyse(study: Study) -> Part:
 def _compare(study: Study) -> Iterator[Comparison]:
     source, lead = study.source, study.lead
     assert isinstance(source, MemorySource)  # engines refuse several models, having no aligned rows to give
-    rows = source.rows_of(lead.split, *range(len(study.views)))
+    rows = source.rows_of(lead.split, *range(len(study.rankings)))
     depth = np.array([study.inputs.depth_in_use.value])
     placed = [
-        place(rows, view.number, view.tally.high_is_best, lead.weights, depth[0]) for view in study.views
+        place(rows, ranking.number, ranking.tally.high_is_best, lead.weights, depth[0])
+        for ranking in study.rankings
     ]
-    for a, b in combinations(study.views, 2):
+    for a, b in combinations(study.rankings, 2):
         pair = Pair(rows, placed[a.number], placed[b.number], lead.weights)
         first, second = pair.redraw(lead.curve.totals.rows.value, study.settings.base_rate)
         gain = drawn_gain(a.curve, first, depth) - drawn_gain(b.curve, second, depth)
         profit = a.drawn_profit(first, depth) - b.drawn_profit(second, depth)
-        variance = pair.auc_difference_variance(a.ranking.statistics.auc - b.ranking.statistics.auc)
+        variance = pair.auc_difference_variance(a.counted.statistics.auc - b.counted.statistics.auc)
         yield Comparison(
             a,
             b,
@@ -126,9 +129,9 @@ def _names(pairs: Sequence[Comparison]) -> tuple[Column, Column]:
 
 
 def _overall(
-    study: Study, pairs: Sequence[Comparison], adjusted: Floats, winners: Sequence[View | None]
+    study: Study, pairs: Sequence[Comparison], adjusted: Floats, winners: Sequence[Ranking | None]
 ) -> Table:
-    same = all_of(*(view.same_counts for view in study.views))
+    same = all_of(*(ranking.same_counts for ranking in study.rankings))
     differences = np.array([pair.difference for pair in pairs])
     margin = Z_95 * np.sqrt([pair.variance for pair in pairs])
     z = np.array([pair.z for pair in pairs])
@@ -154,10 +157,10 @@ def _overall(
 
 
 def _at_depth(study: Study, pairs: Sequence[Comparison]) -> Table:
-    same, lead = all_of(same_data(study.views), study.inputs.same_depth), study.lead
+    same, lead = all_of(same_data(study.rankings), study.inputs.same_depth), study.lead
 
-    def profit(view: View) -> Expr:
-        return view.at_depth.position.read(view.stop.profits)
+    def profit(ranking: Ranking) -> Expr:
+        return ranking.at_depth.position.read(ranking.stop.profits)
 
     money = (
         across(
@@ -192,7 +195,7 @@ def _at_depth(study: Study, pairs: Sequence[Comparison]) -> Table:
 
 
 def _swaps(study: Study, pairs: Sequence[Comparison]) -> Table:
-    same = all_of(same_data(study.views), study.inputs.same_depth)
+    same = all_of(same_data(study.rankings), study.inputs.same_depth)
     columns = list(_names(pairs))
     for side, name in enumerate("AB"):
         contacts = np.array([pair.only[side].contacts for pair in pairs])
@@ -214,11 +217,11 @@ def _swaps(study: Study, pairs: Sequence[Comparison]) -> Table:
     return Table(tuple(columns), title="Who swaps in and out at that depth")
 
 
-def _verdict(study: Study, pairs: Sequence[Comparison], winners: Sequence[View | None]) -> Noted:
-    best = max(study.views, key=lambda view: view.ranking.statistics.auc)
+def _verdict(study: Study, pairs: Sequence[Comparison], winners: Sequence[Ranking | None]) -> LiveFinding:
+    best = max(study.rankings, key=lambda ranking: ranking.counted.statistics.auc)
 
-    def named(view: View) -> str:
-        return f"{plain(view.model.name, 40)} (AUC {STATISTIC.show(view.ranking.statistics.auc)})"
+    def named(ranking: Ranking) -> str:
+        return f"{plain(ranking.model.name, 40)} (AUC {STATISTIC.show(ranking.counted.statistics.auc)})"
 
     rivals = {
         pair.b if pair.a is best else pair.a: winner
@@ -241,6 +244,8 @@ def _verdict(study: Study, pairs: Sequence[Comparison], winners: Sequence[View |
             f" This run decides with {plain(study.lead.model.name, 40)}: pick another on Decision, or "
             "with --model."
         )
-    return Noted(
-        Finding(code, "note", text), all_of(*(view.same_counts for view in study.views)), is_verdict=True
+    return LiveFinding(
+        Finding(code, "note", text),
+        all_of(*(ranking.same_counts for ranking in study.rankings)),
+        is_verdict=True,
     )

@@ -1,14 +1,14 @@
 """The threshold table: what is selected as the threshold walks down the ranking."""
 
-from reportgen.analysis.part import Part, base_rate_remark
+from reportgen.analysis.shared.contribution import Contribution, base_rate_remark
+from reportgen.formulas.cells import Cell, Column
+from reportgen.formulas.formats import TEXT
+from reportgen.formulas.functions import absolute, last, when
 from reportgen.report.blocks import PAGE, Table
-from reportgen.report.cells import Cell, Column
 from reportgen.report.description import Section
-from reportgen.report.formats import TEXT
-from reportgen.report.functions import absolute, last, when
 from reportgen.report.records import Records
+from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study
-from reportgen.workings.view import View
 
 DEFINITIONS = (
     ("Threshold", "A row is selected when its score is at the threshold or better. Ties are never split."),
@@ -21,48 +21,48 @@ CONFUSION_DEFINITIONS = (
 )
 
 
-def analyse(study: Study) -> Part:
-    tables = [_table(view) for view in study.every_view]
-    pairs = list(zip(study.every_view, tables, strict=True))
-    return Part(
+def analyse(study: Study) -> Contribution:
+    tables = [_table(ranking) for ranking in study.every_ranking]
+    pairs = list(zip(study.every_ranking, tables, strict=True))
+    return Contribution(
         [
             Section(
-                f"Thresholds {view.name}".strip(),
-                view.titled("Thresholds"),
-                _guide(study, view),
-                (table, *base_rate_remark(view, PAGE)),
+                f"Thresholds {ranking.name}".strip(),
+                ranking.titled("Thresholds"),
+                _guide(study, ranking),
+                (table, *base_rate_remark(ranking, PAGE)),
             )
-            for view, table in pairs
+            for ranking, table in pairs
         ],
         [
-            Records.of_table("uplift" if study.is_uplift else "thresholds", view.keys, table)
-            for view, table in pairs
+            Records.of_table("uplift" if study.is_uplift else "thresholds", ranking.keys, table)
+            for ranking, table in pairs
         ],
-        checks=[_ends_at_everyone(view) for view in study.every_view],
+        checks=[_ends_at_everyone(ranking) for ranking in study.every_ranking],
         definitions=DEFINITIONS + (CONFUSION_DEFINITIONS if study.has_responses else ()),
     )
 
 
-def _table(view: View) -> Table:
-    counts = view.curve.counts
+def _table(ranking: Ranking) -> Table:
+    counts = ranking.curve.counts
     columns: list[Column] = [counts.step, counts.threshold, *counts.typed]
     if counts.last_rank is not None and counts.last_rank is not counts.step:
         columns.append(counts.last_rank)
-    columns += [*view.curve.columns, view.stop.profits, view.rule]
-    if view.merged is not None:
-        columns.append(view.merged)
+    columns += [*ranking.curve.columns, ranking.stop.profits, ranking.rule]
+    if ranking.merged is not None:
+        columns.append(ranking.merged)
     return Table(
         tuple(columns),
         real_rows=counts.real_rows,
         sampled=True,
-        folded=len(view.curve) > 21,
+        folded=len(ranking.curve) > 21,
     )
 
 
-def _guide(study: Study, view: View) -> str:
+def _guide(study: Study, ranking: Ranking) -> str:
     if study.groups is not None:
-        fitted = "In-sample. " if view.split == study.groups.training else ""
-        if view.is_live:
+        fitted = "In-sample. " if ranking.split == study.groups.training else ""
+        if ranking.is_live:
             return (
                 f"{fitted}Each row adds the next group on Ranking. Groups with equal probability share "
                 "their totals."
@@ -71,18 +71,18 @@ def _guide(study: Study, view: View) -> str:
     else:
         guide = (
             "Each row selects the scores at its threshold or "
-            f"{'higher' if view.tally.high_is_best else 'lower'}."
+            f"{'higher' if ranking.tally.high_is_best else 'lower'}."
         )
-    scores = view.ranking.statistics.distinct_scores
-    if len(view.tally) < scores:
-        guide += f" The table keeps {len(view.tally):,} of {scores:,} thresholds, and each row is exact."
+    scores = ranking.counted.statistics.distinct_scores
+    if len(ranking.tally) < scores:
+        guide += f" The table keeps {len(ranking.tally):,} of {scores:,} thresholds, and each row is exact."
     return guide
 
 
-def _ends_at_everyone(view: View) -> Cell:
-    curve = view.curve
+def _ends_at_everyone(ranking: Ranking) -> Cell:
+    curve = ranking.curve
     ends = absolute(last(curve.depth) - 1)
     if curve.confusion is not None:
         ends = ends + absolute(last(curve.confusion.tpr) - 1)
     label = "Thresholds end at 100% depth" + (" and gain" if curve.confusion else "")
-    return Cell(view.titled(label), when(ends < 1e-9, "OK", "Check"), TEXT)
+    return Cell(ranking.titled(label), when(ends < 1e-9, "OK", "Check"), TEXT)

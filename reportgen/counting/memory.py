@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from reportgen.counting.sorting import SortedRows
-from reportgen.counting.source import Facet, Plan, Ranking
+from reportgen.counting.source import Counted, Facet, Plan
 from reportgen.counting.statistics import statistics_of
 from reportgen.counting.tally import Tally
 from reportgen.counting.thinning import Request, optional_depths
@@ -61,10 +61,10 @@ class MemorySource:
     def high_is_best(self, model: int) -> bool:
         return self.models[model].direction != "low"
 
-    def rank(self, model: int, split: str | None, plan: Plan) -> Ranking:
+    def rank(self, model: int, split: str | None, plan: Plan) -> Counted:
         return rank_rows(self.rows_of(split, model), self.high_is_best(model), plan)
 
-    def rank_parts(self, model: int, split: str | None, facet: Facet, plan: Plan) -> Mapping[str, Ranking]:
+    def rank_parts(self, model: int, split: str | None, facet: Facet, plan: Plan) -> Mapping[str, Counted]:
         sample = self._rows_of(split, model)
         parts = _parts(sample, facet)
         return {value: rank_rows(part, self.high_is_best(model), plan) for value, part in parts}
@@ -80,7 +80,7 @@ class MemorySource:
         return tallies
 
 
-def rank_rows(sample: Sample, high_is_best: bool, plan: Plan) -> Ranking:
+def rank_rows(sample: Sample, high_is_best: bool, plan: Plan) -> Counted:
     rows = SortedRows(sample, 0, high_is_best)
     request = plan(rows.totals)
     ends = rows.is_end_of_tie()
@@ -94,7 +94,7 @@ def rank_rows(sample: Sample, high_is_best: bool, plan: Plan) -> Ranking:
         ends[rows.around(np.concatenate((requested_places(rows, request), optional)))] = True
     tally = rows.tally(np.flatnonzero(ends))
     del ends
-    ranking = Ranking.of(tally, statistics_of(tally, request.weights, distinct_scores), request)
+    ranking = Counted.of(tally, statistics_of(tally, request.weights, distinct_scores), request)
     kept = ranking.tally
     if request.calibrates and high_is_best and kept.scores[-1] >= 0 and kept.scores[0] <= 1:
         kept = replace(kept, running={**kept.running, **rows.score_sums(kept.scores)})

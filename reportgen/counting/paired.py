@@ -16,7 +16,7 @@ BAND_EDGES = np.array([-4, -2, -1, 0, 1, 2, 4])
 
 
 @dataclass(frozen=True)
-class Placed:
+class Placements:
     """Where one model puts each row."""
 
     placement: Floats  # DeLong's, for the row's own class
@@ -30,7 +30,7 @@ class Swap:
     positives: float
 
 
-def place(sample: Sample, model: int, high_is_best: bool, weights: ByClass, depth: float) -> Placed:
+def place(sample: Sample, model: int, high_is_best: bool, weights: ByClass, depth: float) -> Placements:
     rows = SortedRows(sample, model, high_is_best, keep_order=True)
     size = np.dot(rows.totals, weights)
     error = np.sqrt(depth * (1 - depth) / len(rows))
@@ -47,11 +47,11 @@ def place(sample: Sample, model: int, high_is_best: bool, weights: ByClass, dept
     by_place[rows.positive_places] = beats[np.searchsorted(ends, rows.positive_places)]
     placement = np.empty(len(rows))
     placement[rows.order] = by_place
-    return Placed(placement, band, selected)
+    return Placements(placement, band, selected)
 
 
 class Pair:
-    def __init__(self, sample: Sample, first: Placed, second: Placed, weights: ByClass) -> None:
+    def __init__(self, sample: Sample, first: Placements, second: Placements, weights: ByClass) -> None:
         self._sample, self._first, self._second, self._weights = sample, first, second, weights
         self._shape = (len(first.selected), len(second.selected))
         self._cells = self._cross_table()

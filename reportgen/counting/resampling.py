@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.counting.arms import qini_curves
-from reportgen.counting.inference import ALPHA
+from reportgen.counting.significance import ALPHA
 from reportgen.counting.tally import AMOUNT, ARMS, NEGATIVES, POSITIVES, ByClass, Tally, squared
 from reportgen.sample import Floats
 

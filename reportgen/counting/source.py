@@ -14,7 +14,7 @@ Plan = Callable[[ByClass], Request]  # from the counted totals of the rows to be
 
 
 @dataclass(frozen=True)
-class Ranking:
+class Counted:
     """A thinned tally, and the figures that needed all of it."""
 
     tally: Tally
@@ -22,7 +22,7 @@ class Ranking:
     slices: Tally  # for resampling
 
     @classmethod
-    def of(cls, tally: Tally, statistics: Statistics, request: Request) -> "Ranking":
+    def of(cls, tally: Tally, statistics: Statistics, request: Request) -> "Counted":
         """From a tally that has every row the request needs, and one at each of its `optional_depths`."""
         kept, shortfall = thin(tally, request)
         statistics = replace(statistics, hull_shortfall=statistics.hull_shortfall + shortfall)
@@ -47,9 +47,9 @@ class Source(Protocol):
     @property
     def first_period(self) -> str: ...
 
-    def rank(self, model: int, split: str | None, plan: Plan) -> Ranking: ...
+    def rank(self, model: int, split: str | None, plan: Plan) -> Counted: ...
 
-    def rank_parts(self, model: int, split: str | None, facet: Facet, plan: Plan) -> Mapping[str, Ranking]:
+    def rank_parts(self, model: int, split: str | None, facet: Facet, plan: Plan) -> Mapping[str, Counted]:
         """A ranking for each segment or period that has labelled rows, in their order."""
 
     def scores_by_period(self, model: int, plan: Plan, only: str | None = None) -> Mapping[str, Tally]:

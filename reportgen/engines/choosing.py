@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from reportgen.errors import InputError, quoted
-from reportgen.settings import Settings
+from reportgen.options.settings import Settings
 
 LARGE_FILE_BYTES = 2_000_000_000
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from reportgen.engines import sql
 from reportgen.engines.engine import Engine, Given, Kind
 from reportgen.engines.numerals import check_written, example_of, form_of, value_of
-from reportgen.reading.dates import TIME_OF_DAY
-from reportgen.reading.measures import count_columns
-from reportgen.reading.names import find_column
-from reportgen.reading.spelling import text_of
-from reportgen.settings import Settings
+from reportgen.options.settings import Settings
+from reportgen.reading.roles.measures import count_columns
+from reportgen.reading.roles.names import find_column
+from reportgen.reading.values.dates import TIME_OF_DAY
+from reportgen.reading.values.spelling import text_of
 
 
 @dataclass(frozen=True)

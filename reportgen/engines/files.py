@@ -13,12 +13,12 @@ from reportgen.engines.choosing import UnservedError, is_pattern
 from reportgen.engines.duck import DuckEngine
 from reportgen.engines.engine import Given
 from reportgen.errors import InputError, quoted
-from reportgen.reading.files import File
-from reportgen.reading.names import named_columns
-from reportgen.reading.sources import open_table
-from reportgen.reading.table import Table
+from reportgen.options.settings import Settings
+from reportgen.reading.formats.files import File
+from reportgen.reading.formats.sources import open_table
+from reportgen.reading.formats.table import RawTable
+from reportgen.reading.roles.names import named_columns
 from reportgen.reading.totals import is_totals_word
-from reportgen.settings import Settings
 
 _PARQUET, _GZIP = b"PAR1", b"\x1f\x8b"
 _LAST_BYTES = 1 << 16
@@ -93,7 +93,7 @@ def _parquet_scan(paths: list[Path], given: Path) -> str:
     return f"read_parquet({_listed(paths)}, {options})"
 
 
-def _csv_scan(paths: list[Path], table: Table, file: File) -> str:
+def _csv_scan(paths: list[Path], table: RawTable, file: File) -> str:
     if table.separator is None:
         raise UnservedError(
             f"DuckDB reads CSV and Parquet, and {quoted(file.name)} is neither. Give --engine memory."

@@ -11,20 +11,20 @@ from reportgen.counting.memory import take
 from reportgen.counting.tally import AMOUNT, NEGATIVES, POSITIVES, squared
 from reportgen.engines import sql
 from reportgen.engines.choosing import UnservedError
+from reportgen.engines.column_types import KindTexts
 from reportgen.engines.engine import Engine
-from reportgen.engines.kinds import KindTexts
 from reportgen.engines.rows import CodedRows
 from reportgen.engines.survey import Survey
 from reportgen.errors import InputError, listed
-from reportgen.reading.categories import read_groups
+from reportgen.options.settings import Settings
 from reportgen.reading.cells import Cells
-from reportgen.reading.measures import count_columns
-from reportgen.reading.numbers import NumberColumn
-from reportgen.reading.rows import Rows
-from reportgen.reading.texts import TextColumn
+from reportgen.reading.roles.categories import read_groups
+from reportgen.reading.roles.measures import count_columns
 from reportgen.reading.totals import leave_out_totals
+from reportgen.reading.values.numbers import NumberColumn
+from reportgen.reading.values.rows import RowFilter
+from reportgen.reading.values.texts import TextColumn
 from reportgen.sample import Categories, Dataset, Floats, Groups, Integers, Sample
-from reportgen.settings import Settings
 
 # Spellings are merged after they come back, so there may be more of them than groups.
 _MOST_SPELLINGS = 2 * limits.GROUPS
@@ -83,8 +83,8 @@ def _groups(texts: list[KindTexts], sizes: Integers, settings: Settings) -> Grou
     return read_groups(list(texts), _all_in_use(len(sizes)), rows_are_counts=True)
 
 
-def _all_in_use(rows: int) -> Rows:
-    return Rows(np.ones(rows, np.bool_), 1)
+def _all_in_use(rows: int) -> RowFilter:
+    return RowFilter(np.ones(rows, np.bool_), 1)
 
 
 def _refuse_totals(

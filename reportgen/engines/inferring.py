@@ -6,13 +6,13 @@ import polars as pl
 
 from reportgen.engines import sql
 from reportgen.engines.engine import Engine, Given
-from reportgen.reading.table import Chunk, Table, column_from_cells
+from reportgen.reading.formats.table import Chunk, RawTable, column_from_cells
 
 _FIRST_ROWS = 1_000
 _FEW_VALUES = 60
 
 
-def sampled_table(engine: Engine, given: Given) -> Table:
+def sampled_table(engine: Engine, given: Given) -> RawTable:
     """The first rows; then, as rows may be sorted by the label, every value of the columns with few."""
 
     def chunks(needed: Collection[int], floats: Collection[int]) -> Iterator[Chunk]:
@@ -27,7 +27,7 @@ def sampled_table(engine: Engine, given: Given) -> Table:
             few = {place for place, cells in first.items() if len(set(cells)) <= _FEW_VALUES}
             yield _chunk({place: _values(engine, table, place) if place in few else [] for place in needed})
 
-    return Table(given.header, 1, chunks, has_blank_rows=False)
+    return RawTable(given.header, 1, chunks, has_blank_rows=False)
 
 
 def _values(engine: Engine, table: str, place: int) -> list[str | None]:

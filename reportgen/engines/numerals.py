@@ -6,13 +6,13 @@ import polars as pl
 from reportgen import limits
 from reportgen.engines import sql
 from reportgen.engines.choosing import UnservedError
+from reportgen.engines.column_types import RowKinds
 from reportgen.engines.engine import Engine, Given, Kind
-from reportgen.engines.kinds import RowKinds
 from reportgen.errors import quoted
-from reportgen.reading.measures import count_columns
-from reportgen.reading.numbers import NumberCollector, refuse_unreadable, settle
-from reportgen.reading.spelling import MISSING, fold
-from reportgen.settings import Settings
+from reportgen.options.settings import Settings
+from reportgen.reading.roles.measures import count_columns
+from reportgen.reading.values.numbers import NumberCollector, refuse_unreadable, settle
+from reportgen.reading.values.spelling import MISSING, fold
 
 _THOUSANDS_OR_DECIMALS = "^[+-]?[1-9][0-9]{0,2}[.][0-9]{3}$"
 # The forms of a text. Whether 1.200 is a thousand depends on its zeros, and on the forms beside it.

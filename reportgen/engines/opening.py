@@ -17,12 +17,12 @@ from reportgen.engines.rows import code_rows
 from reportgen.engines.source import EngineSource
 from reportgen.engines.survey import survey
 from reportgen.errors import InputError
-from reportgen.options import flag_of
-from reportgen.reading.inference import infer_columns
-from reportgen.reading.names import check_column_counts, respell
-from reportgen.reading.outcomes import plan_models
+from reportgen.options.declaring import flag_of
+from reportgen.options.settings import Settings
+from reportgen.reading.roles.guessing import infer_columns
+from reportgen.reading.roles.names import check_column_counts, respell
+from reportgen.reading.roles.outcomes import plan_models
 from reportgen.sample import Dataset
-from reportgen.settings import Settings
 
 _PACKAGES = {"duckdb": ("duckdb",), "spark": ("pyarrow", "pyspark", "sqlglot")}
 _TEXT_FILE_OPTIONS = ("header_row", "separator", "encoding")

@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from reportgen import limits
 from reportgen.counting.tally import AMOUNT, ARMS, NEGATIVES, POSITIVES, squared
 from reportgen.engines import sql
+from reportgen.engines.column_types import KindTexts, RowKinds
 from reportgen.engines.columns import Columns
 from reportgen.engines.engine import FEW_ROWS, Engine
-from reportgen.engines.kinds import KindTexts, RowKinds
 from reportgen.engines.survey import Survey
-from reportgen.reading.categories import check_count, read_categories
+from reportgen.options.settings import Settings
 from reportgen.reading.completeness import required_numbers
-from reportgen.settings import Settings
+from reportgen.reading.roles.categories import check_count, read_categories
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 
-from reportgen.counting.source import Facet, Plan, Ranking
+from reportgen.counting.source import Counted, Facet, Plan
 from reportgen.counting.tally import NEGATIVES, POSITIVE_SCORES, POSITIVES, ByClass, Tally
 from reportgen.counting.thinning import Request
 from reportgen.engines import sql
@@ -31,10 +31,10 @@ class EngineSource:
         parts = ("segment" in rows.values) + 2 * ("period" in rows.values)
         self._share = share_of_run / (len(self.models) * (1 + bool(self.splits) + parts))
 
-    def rank(self, model: int, split: str | None, plan: Plan) -> Ranking:
+    def rank(self, model: int, split: str | None, plan: Plan) -> Counted:
         return self._rankings(model, split, None, plan)[0]
 
-    def rank_parts(self, model: int, split: str | None, facet: Facet, plan: Plan) -> Mapping[str, Ranking]:
+    def rank_parts(self, model: int, split: str | None, facet: Facet, plan: Plan) -> Mapping[str, Counted]:
         rankings = self._rankings(model, split, facet, plan)
         return {self._rows.values[facet][part]: ranking for part, ranking in rankings.items()}
 
@@ -43,7 +43,7 @@ class EngineSource:
         with self._ladder(model, measures, "period", self._holds("period", only), plan) as (ladder, _):
             return {self._rows.values["period"][part]: ladder.tally(part) for part in ladder.places}
 
-    def _rankings(self, model: int, split: str | None, facet: Facet | None, plan: Plan) -> dict[int, Ranking]:
+    def _rankings(self, model: int, split: str | None, facet: Facet | None, plan: Plan) -> dict[int, Counted]:
         chosen, rankings = f"is_labelled AND {self._holds('split', split)}", {}
         with self._ladder(model, self._rows.measures(model), facet, chosen, plan) as (ladder, requests):
             for part, statistics in statistics_by_part(ladder, requests).items():
@@ -53,7 +53,7 @@ class EngineSource:
                     statistics = replace(statistics, hull_shortfall=shortfall)
                 if POSITIVE_SCORES in ladder.measures:
                     statistics = replace(statistics, score_squares=score_squares(ladder))
-                rankings[part] = Ranking.of(ladder.tally(part), statistics, request)
+                rankings[part] = Counted.of(ladder.tally(part), statistics, request)
         return rankings
 
     def _holds(self, facet: str, value: str | None) -> str:

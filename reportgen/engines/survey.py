@@ -10,18 +10,18 @@ import polars as pl
 from reportgen import limits
 from reportgen.engines import sql
 from reportgen.engines.choosing import UnservedError
+from reportgen.engines.column_types import KindTexts, RowKinds
 from reportgen.engines.columns import Columns
 from reportgen.engines.engine import Engine
-from reportgen.engines.kinds import KindTexts, RowKinds
 from reportgen.errors import InputError, listed
-from reportgen.reading.categories import check_count, read_arms, read_categories, read_periods
+from reportgen.options.settings import Settings
 from reportgen.reading.completeness import leave_out_incomplete
-from reportgen.reading.measures import amounts_of_positives, check_measures, count_columns, ready_counts
-from reportgen.reading.numbers import NumberColumn, refuse_unreadable
-from reportgen.reading.outcomes import Outcomes, check_both_sides, read_outcomes
-from reportgen.reading.roles import choose_references
+from reportgen.reading.roles.categories import check_count, read_arms, read_categories, read_periods
+from reportgen.reading.roles.measures import amounts_of_positives, check_measures, count_columns, ready_counts
+from reportgen.reading.roles.outcomes import Outcomes, check_both_sides, read_outcomes
+from reportgen.reading.roles.references import choose_references
+from reportgen.reading.values.numbers import NumberColumn, refuse_unreadable
 from reportgen.sample import Categories, Dataset, Flags, Floats, Model, Origin, Roles, Sample
-from reportgen.settings import Settings
 
 MOST_KINDS = 50_000
 

@@ -9,15 +9,15 @@ from numpy.typing import NDArray
 
 from reportgen import limits
 from reportgen.errors import InputError, quoted
-from reportgen.reading.labels import (
+from reportgen.reading.roles.labels import (
     choose_classes,
     label_key,
     one_class_error,
     stray_problem,
     truth_of,
 )
-from reportgen.reading.rows import Rows, take
-from reportgen.reading.spelling import is_missing, text_of
+from reportgen.reading.values.rows import RowFilter, take
+from reportgen.reading.values.spelling import is_missing, text_of
 from reportgen.sample import Flags, Floats, Sample
 
 _FLAG = "pos_label"
@@ -178,7 +178,7 @@ def _complete_rows(scores: Floats, unlabelled: Flags | None) -> Flags:
     if (infinite := np.isinf(scores)).any():
         place = int(infinite.argmax())
         raise _error(place, "y_score", f"{scores[place]} is not a finite number. Correct it, or make it NaN.")
-    rows = Rows(np.ones(len(scores), np.bool_), 1)
+    rows = RowFilter(np.ones(len(scores), np.bool_), 1)
     rows.leave_out(np.isnan(scores), "no score")
     if unlabelled is not None:
         rows.leave_out(unlabelled, "no label")

@@ -9,11 +9,11 @@ import numpy as np
 import polars as pl
 
 from reportgen.errors import InputError
-from reportgen.reading.names import find_column
-from reportgen.reading.numbers import NumberCollector, NumberColumn
-from reportgen.reading.rows import Rows
-from reportgen.reading.table import Chunk, Table, as_text, blank_rows
-from reportgen.reading.texts import TextCollector, TextColumn
+from reportgen.reading.formats.table import Chunk, RawTable, as_text, blank_rows
+from reportgen.reading.roles.names import find_column
+from reportgen.reading.values.numbers import NumberCollector, NumberColumn
+from reportgen.reading.values.rows import RowFilter
+from reportgen.reading.values.texts import TextCollector, TextColumn
 from reportgen.sample import Flags
 
 Progress = Callable[[float], None]
@@ -24,7 +24,7 @@ LAST_ROWS = 30
 
 @dataclass(frozen=True)
 class Cells:
-    rows: Rows  # blank rows are already out of use, and are not counted
+    rows: RowFilter  # blank rows are already out of use, and are not counted
     texts: dict[str, TextColumn]
     numbers: dict[str, NumberColumn]
     edges: dict[int, list[str]]  # every cell of the first row and the last rows, by the row's place
@@ -32,7 +32,7 @@ class Cells:
 
 
 def collect(
-    table: Table,
+    table: RawTable,
     texts: Sequence[TextCollector],
     numbers: Sequence[NumberCollector],
     progress: Progress | None = None,
@@ -64,7 +64,7 @@ def collect(
         count += chunk.frame.height
         if progress is not None:
             progress(chunk.fraction_read)
-    rows = Rows(np.concatenate(filled), table.first_row)
+    rows = RowFilter(np.concatenate(filled), table.first_row)
     if not rows.used:
         raise InputError("The data has column names but no rows under them. Check the export.")
     return Cells(
@@ -87,7 +87,7 @@ def _one_ahead(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
             chunk = following.result()
 
 
-def overlong_error(table: Table, place: int, fields: int) -> InputError:
+def overlong_error(table: RawTable, place: int, fields: int) -> InputError:
     return InputError(
         f"Row {place + table.first_row:,} has {fields:,} fields, but the header has {len(table.header):,}. "
         f"Put quotes around values that hold {table.separator!r}, such as names or decimal commas, "

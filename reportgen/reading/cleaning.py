@@ -2,19 +2,24 @@
 
 from collections.abc import Sequence
 
+from reportgen.options.settings import Settings
 from reportgen.reading.cells import Cells, Progress, collect, overlong_error
-from reportgen.reading.dates import has_time
 from reportgen.reading.footers import leave_out_footers, leave_out_repeated_headers, leave_out_units
-from reportgen.reading.measures import count_columns
-from reportgen.reading.numbers import NumberCollector, refuse_merged_integers, refuse_unreadable, settle
-from reportgen.reading.table import Table
-from reportgen.reading.texts import TextCollector
+from reportgen.reading.formats.table import RawTable
+from reportgen.reading.roles.measures import count_columns
 from reportgen.reading.totals import leave_out_totals
-from reportgen.settings import Settings
+from reportgen.reading.values.dates import has_time
+from reportgen.reading.values.numbers import (
+    NumberCollector,
+    refuse_merged_integers,
+    refuse_unreadable,
+    settle,
+)
+from reportgen.reading.values.texts import TextCollector
 
 
 def clean_cells(
-    table: Table, scores: Sequence[str], settings: Settings, progress: Progress | None = None
+    table: RawTable, scores: Sequence[str], settings: Settings, progress: Progress | None = None
 ) -> Cells:
     counts = count_columns(settings)
     categories = [*settings.label, *settings.group_by, settings.split, settings.segment, settings.treatment]

@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from reportgen.errors import InputError, quoted
-from reportgen.reading.numbers import NumberColumn
-from reportgen.reading.outcomes import Outcomes
-from reportgen.reading.rows import Rows
-from reportgen.reading.spelling import is_missing
-from reportgen.reading.texts import TextColumn
+from reportgen.options.settings import Settings
+from reportgen.reading.roles.outcomes import Outcomes
+from reportgen.reading.values.numbers import NumberColumn
+from reportgen.reading.values.rows import RowFilter
+from reportgen.reading.values.spelling import is_missing
+from reportgen.reading.values.texts import TextColumn
 from reportgen.sample import Flags, Model
-from reportgen.settings import Settings
 
 
 def required_numbers(models: Sequence[Model], settings: Settings) -> dict[str, str]:
@@ -23,7 +23,7 @@ def required_numbers(models: Sequence[Model], settings: Settings) -> dict[str, s
 
 
 def leave_out_incomplete(
-    rows: Rows,
+    rows: RowFilter,
     numbers: Mapping[str, NumberColumn],
     texts: Mapping[str, TextColumn],
     outcomes: Outcomes,

@@ -8,25 +8,31 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reportgen import limits
-from reportgen.reading.categories import check_count, read_arms, read_categories, read_groups, read_periods
+from reportgen.options.settings import Settings
 from reportgen.reading.cells import Cells, Progress
 from reportgen.reading.cleaning import clean_cells
 from reportgen.reading.completeness import leave_out_incomplete
-from reportgen.reading.inference import infer_columns
-from reportgen.reading.measures import (
+from reportgen.reading.formats.sources import open_table
+from reportgen.reading.roles.categories import (
+    check_count,
+    read_arms,
+    read_categories,
+    read_groups,
+    read_periods,
+)
+from reportgen.reading.roles.guessing import infer_columns
+from reportgen.reading.roles.measures import (
     amounts_of_positives,
     check_measures,
     count_columns,
     ready_counts,
     summed_measures,
 )
-from reportgen.reading.names import check_column_counts, named_columns, respell
-from reportgen.reading.outcomes import Outcomes, check_both_sides, plan_models, read_outcomes
-from reportgen.reading.roles import choose_references
-from reportgen.reading.rows import Rows, take
-from reportgen.reading.sources import open_table
+from reportgen.reading.roles.names import check_column_counts, named_columns, respell
+from reportgen.reading.roles.outcomes import Outcomes, check_both_sides, plan_models, read_outcomes
+from reportgen.reading.roles.references import choose_references
+from reportgen.reading.values.rows import RowFilter, take
 from reportgen.sample import Categories, Dataset, Flags, Groups, Model, Origin, Roles, Sample
-from reportgen.settings import Settings
 
 
 def read_dataset(
@@ -56,7 +62,7 @@ def read_dataset(
     )
 
     # Rows that await their outcome still have a period and a group.
-    placed = rows if settings.period is None else Rows(scored, rows.first_row)
+    placed = rows if settings.period is None else RowFilter(scored, rows.first_row)
     check_measures(cells.numbers, placed, settings)
     every_row = replace(_placed_rows(cells, planned, placed, settings), treated=treated)
     splits, periods = (part.values if part else () for part in (every_row.split, every_row.period))
@@ -87,7 +93,7 @@ def _amount_of_negatives(outcomes: Outcomes, cells: Cells, settings: Settings) -
     return float(np.sum(amounts, where=cells.rows.in_use & ~outcomes.positive[0] & ~np.isnan(amounts)))
 
 
-def _placed_rows(cells: Cells, models: Sequence[Model], rows: Rows, settings: Settings) -> Sample:
+def _placed_rows(cells: Cells, models: Sequence[Model], rows: RowFilter, settings: Settings) -> Sample:
     """The scores and categories of all rows, in use or not."""
 
     def categories(name: str | None, most: int, flag: str) -> Categories | None:

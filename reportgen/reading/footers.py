@@ -4,14 +4,14 @@ import re
 
 import numpy as np
 
+from reportgen.options.settings import Settings
 from reportgen.reading.cells import Cells
-from reportgen.reading.header import looks_like_value
-from reportgen.reading.labels import label_key, truth_of
-from reportgen.reading.measures import count_columns
-from reportgen.reading.numerals import read_numerals
-from reportgen.reading.spelling import fold, is_missing, plain_number
+from reportgen.reading.formats.header import looks_like_value
+from reportgen.reading.roles.labels import label_key, truth_of
+from reportgen.reading.roles.measures import count_columns
 from reportgen.reading.totals import TOTALS_ROW, has_totals_word, is_totals_word
-from reportgen.settings import Settings
+from reportgen.reading.values.numerals import read_numerals
+from reportgen.reading.values.spelling import fold, is_missing, plain_number
 
 _NOTE = re.compile(
     r"(sources?|notes?|n\.?b|exported|generated|printed|created|confidential|copyright|page \d|end of)\b"

@@ -7,14 +7,14 @@ import numpy as np
 import polars as pl
 
 from reportgen.errors import InputError, quoted
+from reportgen.options.settings import Settings
 from reportgen.reading.cells import Cells
 from reportgen.reading.cleaning import clean_cells
-from reportgen.reading.names import find_column
-from reportgen.reading.sources import open_table
-from reportgen.reading.spelling import EMPTY, fold, tidy
-from reportgen.reading.table import Table, as_text
+from reportgen.reading.formats.sources import open_table
+from reportgen.reading.formats.table import RawTable, as_text
+from reportgen.reading.roles.names import find_column
+from reportgen.reading.values.spelling import EMPTY, fold, tidy
 from reportgen.sample import Floats, Groups, Integers, LeftOut
-from reportgen.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def _read(
     return Prospects(table.header, text, scores, codes, tuple(cells.rows.left_out), table.separator)
 
 
-def _all_text(table: Table) -> pl.DataFrame:
+def _all_text(table: RawTable) -> pl.DataFrame:
     places = range(len(table.header))
     return pl.concat(
         pl.DataFrame([as_text(chunk.frame.get_column(str(place))).fill_null("") for place in places])

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reportgen.errors import quoted
+from reportgen.options.settings import Settings
 from reportgen.reading.cells import Cells
-from reportgen.reading.measures import count_columns
-from reportgen.reading.spelling import fold, is_missing
+from reportgen.reading.roles.measures import count_columns
+from reportgen.reading.values.spelling import fold, is_missing
 from reportgen.sample import Flags, Floats
-from reportgen.settings import Settings
 
 TOTALS_ROW = "a totals row"
 

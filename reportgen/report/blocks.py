@@ -6,9 +6,9 @@ from typing import Literal
 
 import numpy as np
 
-from reportgen.report.cells import Cell, Column, Placed
+from reportgen.formulas.cells import Cell, Column, Placed
+from reportgen.formulas.expression import Expr, as_expression
 from reportgen.report.charts import Chart
-from reportgen.report.expression import Expr, lift
 from reportgen.sample import Flags
 
 Medium = Literal["workbook", "page", "terminal", "email"]
@@ -48,7 +48,7 @@ class Figures(Block):
 
     def expressions(self) -> Iterator[Expr]:
         for cell in self.cells:
-            yield from (cell, lift(cell.note), *([] if cell.caption is None else [cell.caption]))
+            yield from (cell, as_expression(cell.note), *([] if cell.caption is None else [cell.caption]))
 
 
 @dataclass(frozen=True)
@@ -107,4 +107,4 @@ class Contents(Block):
 
 
 def remark(text: Expr | str, media: frozenset[Medium] = DOCUMENTS) -> Sentence:
-    return Sentence(lift(text), "note", media=media)
+    return Sentence(as_expression(text), "note", media=media)

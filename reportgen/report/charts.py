@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from reportgen.report.expression import Expr
-from reportgen.report.formats import Format
+from reportgen.formulas.expression import Expr
+from reportgen.formulas.formats import Format
 
 # "curve" is a line, "dots" a line with a marker on each point, and "point" markers alone.
 # "baseline" and "ideal" are the quiet reference lines.

@@ -39,7 +39,7 @@ class Logo:
 
 
 @dataclass(frozen=True)
-class Look:
+class Branding:
     accent: str
     logo: Logo | None = None
     templates: Path | None = None
@@ -54,7 +54,7 @@ class Description:
     findings: tuple[Finding, ...]
     records: tuple[Records, ...]
     input: Mapping[str, Any]
-    look: Look
+    branding: Branding
     made: datetime
 
     @property

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from reportgen.formulas.cells import Cell
 from reportgen.report.blocks import Table
-from reportgen.report.cells import Cell
 
 Keys = Mapping[str, str]
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.counting.tally import REACH
-from reportgen.report.cells import Column, Topic
-from reportgen.report.expression import Constant, Expr, Typed
-from reportgen.report.formats import LIFT, PERCENT, WHOLE, Format, for_counts
-from reportgen.report.functions import (
+from reportgen.formulas.cells import Column, Topic
+from reportgen.formulas.expression import Constant, Expr, Typed
+from reportgen.formulas.formats import LIFT, PERCENT, WHOLE, Format, for_counts
+from reportgen.formulas.functions import (
     above,
     count_below,
     find,

@@ -2,9 +2,9 @@
 
 from typing import Generic, Protocol, TypeVar
 
-from reportgen.report.cells import Placed
-from reportgen.report.expression import Expr
-from reportgen.report.formats import LIFT, PERCENT, Format
+from reportgen.formulas.cells import Placed
+from reportgen.formulas.expression import Expr
+from reportgen.formulas.formats import LIFT, PERCENT, Format
 from reportgen.workings.totals import Totals
 
 Made = TypeVar("Made", bound=Placed, covariant=True)

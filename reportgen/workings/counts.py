@@ -7,10 +7,10 @@ import numpy as np
 
 from reportgen.counting import tally as measures
 from reportgen.counting.tally import AMOUNT, ARMS, NEGATIVES, POSITIVES, Tally
-from reportgen.report.cells import Cell, Column, Topic
-from reportgen.report.expression import Expr, Typed
-from reportgen.report.formats import WHOLE, for_counts, for_scores
-from reportgen.report.functions import running_total, total
+from reportgen.formulas.cells import Cell, Column, Topic
+from reportgen.formulas.expression import Expr, Typed
+from reportgen.formulas.formats import WHOLE, for_counts, for_scores
+from reportgen.formulas.functions import running_total, total
 from reportgen.sample import Flags
 from reportgen.workings.totals import Totals, Weights, totals_of
 

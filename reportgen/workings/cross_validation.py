@@ -12,18 +12,18 @@ from reportgen.counting.sorting import SortedRows
 from reportgen.counting.statistics import statistics_of
 from reportgen.counting.tally import AMOUNT, NEGATIVES, POSITIVES, ByClass, Tally, squared
 from reportgen.counting.thinning import WHOLE_PERCENTS
-from reportgen.report.cells import Cell, Column, Topic
-from reportgen.report.expression import Constant, Expr
-from reportgen.report.formats import LIFT, PERCENT, STATISTIC, TEXT
-from reportgen.report.functions import all_of, fixed, floor, lesser, look_up, when
+from reportgen.formulas.cells import Cell, Column, Topic
+from reportgen.formulas.expression import Constant, Expr
+from reportgen.formulas.formats import LIFT, PERCENT, STATISTIC, TEXT
+from reportgen.formulas.functions import all_of, fixed, floor, lesser, look_up, when
 from reportgen.sample import Floats, Sample
 from reportgen.workings.confusion import cumulative_lift
 from reportgen.workings.counts import counts_of
 from reportgen.workings.curve import Curve
 from reportgen.workings.groups import probability_of, unseen_probability
+from reportgen.workings.ranking import Ranking
 from reportgen.workings.stop import Stop
 from reportgen.workings.totals import constant_totals
-from reportgen.workings.view import View
 
 UNPLACED = Topic("")
 TOPIC = Topic("Cross-validation")
@@ -41,24 +41,24 @@ class Fold:
 class CrossValidation:
     """The folds' results are averaged. Pooling their scores would compare different scales."""
 
-    def __init__(self, view: View, sums: Sums) -> None:
-        self._view = view
-        self._folds = [_fold(view, training, held_out) for training, held_out in folds_of(sums)]
-        self.auc = TOPIC.cell("AUC", fixed(self._mean("auc"), view.same_counts), STATISTIC)
+    def __init__(self, ranking: Ranking, sums: Sums) -> None:
+        self._view = ranking
+        self._folds = [_fold(ranking, training, held_out) for training, held_out in folds_of(sums)]
+        self.auc = TOPIC.cell("AUC", fixed(self._mean("auc"), ranking.same_counts), STATISTIC)
         # Each row serves to fit and to judge, which on noise doubles the variance of a mean of folds.
         self.auc_variance = 2 * float(self._mean("auc_variance")) / FOLDS
         self.gains = self._curve("Cross-validated gain", "gain")
-        lifts = fixed(cumulative_lift(self.gains, view.grid.depth), view.same_data)
-        self.lifts = view.topic("Curves").column("Cross-validated lift", lifts, LIFT)
+        lifts = fixed(cumulative_lift(self.gains, ranking.grid.depth), ranking.same_data)
+        self.lifts = ranking.topic("Curves").column("Cross-validated lift", lifts, LIFT)
         self.gain = TOPIC.cell(
-            "Gain at the chosen depth", self._read(self.gains, view.at_depth.depth), PERCENT
+            "Gain at the chosen depth", self._read(self.gains, ranking.at_depth.depth), PERCENT
         )
-        lift = fixed(cumulative_lift(self.gain, view.at_depth.depth), view.same_data)
+        lift = fixed(cumulative_lift(self.gain, ranking.at_depth.depth), ranking.same_data)
         self.lift = TOPIC.cell("Cumulative lift at the chosen depth", lift, LIFT)
 
     @staticmethod
-    def is_possible(view: View) -> bool:
-        return min(view.tally.effective(POSITIVES), view.tally.effective(NEGATIVES)) >= FOLDS
+    def is_possible(ranking: Ranking) -> bool:
+        return min(ranking.tally.effective(POSITIVES), ranking.tally.effective(NEGATIVES)) >= FOLDS
 
     def _mean(self, figure: str) -> Floats:
         return np.asarray(np.mean([getattr(fold, figure) for fold in self._folds], axis=0))[()]
@@ -83,7 +83,7 @@ class CrossValidation:
     @cached_property
     def profit(self) -> Cell:
         """Exact for this run's prices. For others, read from the averaged curve at the best stop."""
-        view, stop, totals = self._view, self._view.stop, self._view.curve.totals
+        ranking, stop, totals = self._view, self._view.stop, self._view.curve.totals
         amount = None
         if totals.amount is not None:
             amount = (
@@ -91,13 +91,13 @@ class CrossValidation:
                 * totals.amount
             )
         estimate = stop.profit_of(self.gain_at_stop * totals.positives, amount, stop.rows)
-        profit = when(view.inputs.same_money, float(self._mean("profit")), estimate)
-        return TOPIC.cell("Profit", stop.if_priced(fixed(profit, view.same_data)), stop.money)
+        profit = when(ranking.inputs.same_money, float(self._mean("profit")), estimate)
+        return TOPIC.cell("Profit", stop.if_priced(fixed(profit, ranking.same_data)), stop.money)
 
     @property
     def ranking_flatters(self) -> bool:
         """Whether the in-sample AUC is enough above this one to mislead."""
-        auc = self._view.ranking.statistics.auc
+        auc = self._view.counted.statistics.auc
         return bool(auc - self.auc.value > max(0.02, min(0.05, (auc - 0.5) / 4)))
 
     @cached_property
@@ -115,8 +115,8 @@ class CrossValidation:
         return self.ranking_flatters or bool(self.profit_flatters.value)
 
 
-def _fold(view: View, training: Sums, held_out: Sums) -> Fold:
-    true_rate = view.inputs.base_rate
+def _fold(ranking: Ranking, training: Sums, held_out: Sums) -> Fold:
+    true_rate = ranking.inputs.base_rate
     totals = constant_totals(ByClass(training[POSITIVES].sum(), training[NEGATIVES].sum()), true_rate)
     fitted = probability_of(Constant(training[POSITIVES]), Constant(training[NEGATIVES]), totals).value
     probability = np.nan_to_num(fitted, nan=unseen_probability(totals).value)
@@ -128,16 +128,18 @@ def _fold(view: View, training: Sums, held_out: Sums) -> Fold:
     if curve.amount is not None and curve.totals.amount is not None:
         amount_gain = np.nan_to_num((along.read(curve.amount) / curve.totals.amount).value)
     profit = math.nan
-    if view.stop.priced.value:
+    if ranking.stop.priced.value:
         trained = Curve(counts_of(_tally(probability, training), UNPLACED, true_rate))
-        profit = _profit(view, trained, curve, tally)
+        profit = _profit(ranking, trained, curve, tally)
     statistics = statistics_of(tally, curve.totals.class_weights, len(tally))
     return Fold(statistics.auc, statistics.auc_variance, gain, amount_gain, profit)
 
 
-def _profit(view: View, trained: Curve, held_out: Curve, tally: Tally) -> float:
+def _profit(ranking: Ranking, trained: Curve, held_out: Curve, tally: Tally) -> float:
     """Choose the stop on the training folds, and apply that rule to the held-out one."""
-    chosen, judged = (Stop(each, view.inputs, "", size=view.stop.reach.size) for each in (trained, held_out))
+    chosen, judged = (
+        Stop(each, ranking.inputs, "", size=ranking.stop.reach.size) for each in (trained, held_out)
+    )
     if chosen.rows.value == 0:
         return 0.0
     threshold = chosen.threshold.value

@@ -5,10 +5,10 @@ from typing import Generic
 
 from reportgen.counting.arms import extra_responses, qini
 from reportgen.counting.tally import AMOUNT, ARMS, NEGATIVES, POSITIVES, REACH
-from reportgen.report.cells import Cell, Column, Topic
-from reportgen.report.expression import UNDEFINED, Expr
-from reportgen.report.formats import LIFT, ONE_DECIMAL, PERCENT, PRECISE, WHOLE, Format, for_counts
-from reportgen.report.functions import count_below, greater, last, lesser, look_up, or_else, when
+from reportgen.formulas.cells import Cell, Column, Topic
+from reportgen.formulas.expression import UNDEFINED, Expr
+from reportgen.formulas.formats import LIFT, ONE_DECIMAL, PERCENT, PRECISE, WHOLE, Format, for_counts
+from reportgen.formulas.functions import count_below, greater, last, lesser, look_up, or_else, when
 from reportgen.workings.confusion import Confusion, Made, cumulative_lift
 from reportgen.workings.counts import Counts
 

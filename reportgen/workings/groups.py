@@ -4,10 +4,10 @@ import numpy as np
 
 from reportgen.counting.grouping import GroupCounts
 from reportgen.counting.tally import AMOUNT, NEGATIVES, POSITIVES, Tally
-from reportgen.report.cells import Cell, Column, Entry, Topic
-from reportgen.report.expression import UNDEFINED, Expr, Typed
-from reportgen.report.formats import PRECISE, TEXT, WHOLE, Format, for_counts
-from reportgen.report.functions import (
+from reportgen.formulas.cells import Cell, Column, Entry, Topic
+from reportgen.formulas.expression import UNDEFINED, Expr, Typed
+from reportgen.formulas.formats import PRECISE, TEXT, WHOLE, Format, for_counts
+from reportgen.formulas.functions import (
     count_numbers,
     find,
     greater,
@@ -20,7 +20,7 @@ from reportgen.report.functions import (
     total_up_to,
     when,
 )
-from reportgen.report.text import plain
+from reportgen.formulas.text import plain
 from reportgen.workings.counts import Counts, step_column, threshold_column
 from reportgen.workings.inputs import same_counts
 from reportgen.workings.totals import Totals, totals_of

@@ -4,12 +4,12 @@ import math
 from collections.abc import Sequence
 from functools import cached_property
 
-from reportgen.report import formats
-from reportgen.report.cells import Cell, Column, Entry, Topic
-from reportgen.report.expression import Call, Constant, Expr, Typed, Whole
-from reportgen.report.formats import TEXT, WHOLE, Format
-from reportgen.report.functions import absolute, all_of, is_number, not_, square_root, sum_of_products, when
-from reportgen.settings import INPUT_CELLS, Settings
+from reportgen.formulas import formats
+from reportgen.formulas.cells import Cell, Column, Entry, Topic
+from reportgen.formulas.expression import Call, Constant, Expr, Typed, Whole
+from reportgen.formulas.formats import TEXT, WHOLE, Format
+from reportgen.formulas.functions import absolute, all_of, is_number, not_, square_root, sum_of_products, when
+from reportgen.options.settings import INPUT_CELLS, Settings
 
 DEFAULT_DEPTH = 0.1
 ASSUMPTIONS = Topic("Assumptions in use")

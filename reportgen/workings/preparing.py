@@ -6,26 +6,26 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.counting.grouping import count_groups, scored_by_group
-from reportgen.counting.inference import Z_99, auc_interval
 from reportgen.counting.memory import MemorySource
-from reportgen.counting.source import Ranking, Source
+from reportgen.counting.significance import Z_99, auc_interval
+from reportgen.counting.source import Counted, Source
 from reportgen.counting.tally import AMOUNT, NEGATIVES, POSITIVES, ByClass
 from reportgen.counting.thinning import Request
 from reportgen.errors import InputError, did_you_mean, listed, quoted
-from reportgen.report.cells import Cell, Topic
-from reportgen.report.text import plain
+from reportgen.formulas.cells import Cell, Topic
+from reportgen.formulas.text import plain
+from reportgen.options.settings import Settings
 from reportgen.sample import Dataset, Model
-from reportgen.settings import Settings
+from reportgen.workings.at_depth import TOP_DEPTHS
 from reportgen.workings.bins import Cutter
 from reportgen.workings.counts import counts_of
 from reportgen.workings.curve import Curve
 from reportgen.workings.groups import LIVE_GROUPS, GroupChain, unseen_probability
 from reportgen.workings.inputs import Inputs
-from reportgen.workings.readings import TOP_DEPTHS
+from reportgen.workings.ranking import Ranking, titled
 from reportgen.workings.stop import Reach
 from reportgen.workings.study import Study, has_classes
 from reportgen.workings.totals import constant_totals
-from reportgen.workings.view import View, titled
 from reportgen.workings.words import Words
 
 ENOUGH_TO_JUDGE_DIRECTION = 10
@@ -51,16 +51,18 @@ def prepare(data: Dataset | Source, settings: Settings) -> Study:
     source = MemorySource(data) if isinstance(data, Dataset) else data
     ranker = _Ranker(settings, source, inputs, words, cutter, true_rate, groups, labelled)
     splits: list[str | None] = sorted(source.splits, key=lambda split: split != source.roles.training)
-    every_view = tuple(
-        ranker.view(number, split) for number in range(len(source.models)) for split in splits or [None]
+    every_ranking = tuple(
+        ranker.ranking(number, split) for number in range(len(source.models)) for split in splits or [None]
     )
-    views = tuple(view for view in every_view if view.split == source.roles.holdout)
+    rankings = tuple(ranking for ranking in every_ranking if ranking.split == source.roles.holdout)
     if groups is None and labelled and not settings.treatment:
-        for view in views:
-            if view.model.direction is None:
-                whole = view.ranking if view.split is None else source.rank(view.number, None, _least)
-                _check_direction(view.model, whole, several=len(views) > 1)
-    return Study(settings, source, inputs, words, cutter, views, every_view, groups)
+        for ranking in rankings:
+            if ranking.model.direction is None:
+                whole = (
+                    ranking.counted if ranking.split is None else source.rank(ranking.number, None, _least)
+                )
+                _check_direction(ranking.model, whole, several=len(rankings) > 1)
+    return Study(settings, source, inputs, words, cutter, rankings, every_ranking, groups)
 
 
 @dataclass(frozen=True)
@@ -91,12 +93,12 @@ class _Ranker:
             calibrates=self.labelled and self.groups is None and not settings.treatment,
         )
 
-    def view(self, number: int, split: str | None) -> View:
+    def ranking(self, number: int, split: str | None) -> Ranking:
         model, groups = self.source.models[number], self.groups
         keys = {"model": model.name} if len(self.source.models) > 1 else {}
         keys |= {} if split is None else {"split": split}
-        ranking = self.source.rank(number, split, self.plan)
-        tally = ranking.tally
+        counted = self.source.rank(number, split, self.plan)
+        tally = counted.tally
         if not self.labelled and tally.total(AMOUNT) == 0:
             raise InputError(
                 f"The amounts in {quoted(self.settings.amount)} add up to 0, so no share of them can be "
@@ -113,12 +115,12 @@ class _Ranker:
         money = self.words.money(largest_sum)
         unedited, is_live = (groups.same_counts, groups.is_live) if groups else (None, False)
         curve = Curve(counts, money)
-        return View(
+        return Ranking(
             number,
             model,
             split,
             keys,
-            ranking,
+            counted,
             curve,
             self.inputs,
             self.cutter,
@@ -133,10 +135,10 @@ def _least(_: ByClass) -> Request:
     return Request(rows=2)
 
 
-def _check_direction(model: Model, ranking: Ranking, several: bool) -> None:
-    tally, auc = ranking.tally, ranking.statistics.auc
+def _check_direction(model: Model, counted: Counted, several: bool) -> None:
+    tally, auc = counted.tally, counted.statistics.auc
     rows = min(tally.effective(POSITIVES), tally.effective(NEGATIVES))
-    highest = auc_interval(auc, ranking.statistics.auc_variance, Z_99)[1]
+    highest = auc_interval(auc, counted.statistics.auc_variance, Z_99)[1]
     if rows > ENOUGH_TO_JUDGE_DIRECTION - 1e-6 and not math.isnan(highest) and highest < 0.5:
         column = f"{plain(model.score_column or '', 60)}=" if several else ""
         raise InputError(

@@ -1,10 +1,10 @@
 """AUC, Gini, KS and average precision as cells."""
 
 from reportgen.counting.statistics import Statistics
-from reportgen.report.cells import Column, Topic
-from reportgen.report.expression import Expr, Rows
-from reportgen.report.formats import STATISTIC
-from reportgen.report.functions import (
+from reportgen.formulas.cells import Column, Topic
+from reportgen.formulas.expression import Expr, RowRange
+from reportgen.formulas.formats import STATISTIC
+from reportgen.formulas.functions import (
     absolute,
     fixed,
     largest,
@@ -27,11 +27,11 @@ class Quality:
 def live_quality(topic: Topic, table: Confusion[Column]) -> Quality:
     """Formulas, for a table that holds every threshold."""
     earlier, later = slice(0, len(table.tpr) - 1), slice(1, len(table.tpr))
-    widths = Rows(table.fpr, later) - Rows(table.fpr, earlier)
-    rises = Rows(table.tpr, later) - Rows(table.tpr, earlier)
-    auc = sum_of_products(widths, Rows(table.tpr, later) + Rows(table.tpr, earlier)) / 2
+    widths = RowRange(table.fpr, later) - RowRange(table.fpr, earlier)
+    rises = RowRange(table.tpr, later) - RowRange(table.tpr, earlier)
+    auc = sum_of_products(widths, RowRange(table.tpr, later) + RowRange(table.tpr, earlier)) / 2
     ks = largest(absolute(table.tpr - table.fpr))
-    return Quality(topic, auc, ks, sum_of_products(rises, Rows(table.precision, later)))
+    return Quality(topic, auc, ks, sum_of_products(rises, RowRange(table.precision, later)))
 
 
 def fixed_quality(topic: Topic, of_all_rows: Statistics, same_counts: Expr, same_data: Expr) -> Quality:

@@ -4,10 +4,10 @@ from functools import cached_property
 
 from reportgen.counting.tally import REACH
 from reportgen.counting.thinning import NEAR_BEST
-from reportgen.report.cells import Cell, Column, Topic
-from reportgen.report.expression import UNDEFINED, Expr
-from reportgen.report.formats import PERCENT, PRECISE, TEXT, WHOLE, Format
-from reportgen.report.functions import (
+from reportgen.formulas.cells import Cell, Column, Topic
+from reportgen.formulas.expression import UNDEFINED, Expr
+from reportgen.formulas.formats import PERCENT, PRECISE, TEXT, WHOLE, Format
+from reportgen.formulas.functions import (
     absolute,
     all_of,
     floor,

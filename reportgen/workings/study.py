@@ -7,17 +7,17 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.counting.source import Source
-from reportgen.report.cells import Cell, Placed
-from reportgen.report.expression import Expr
-from reportgen.report.formats import TEXT, Format
-from reportgen.report.functions import all_of, choose
+from reportgen.formulas.cells import Cell, Placed
+from reportgen.formulas.expression import Expr
+from reportgen.formulas.formats import TEXT, Format
+from reportgen.formulas.functions import all_of, choose
+from reportgen.options.settings import Settings
 from reportgen.report.records import Keys
-from reportgen.settings import Settings
 from reportgen.workings.bins import Cutter
 from reportgen.workings.cross_validation import CrossValidation
 from reportgen.workings.groups import GroupChain
 from reportgen.workings.inputs import Inputs
-from reportgen.workings.view import View
+from reportgen.workings.ranking import Ranking
 from reportgen.workings.words import Words
 
 
@@ -28,35 +28,35 @@ class Study:
     inputs: Inputs
     words: Words
     cutter: Cutter
-    views: tuple[View, ...]  # one per model, on the rows that the headline rests on
-    every_view: tuple[View, ...]  # also those of the other splits
+    rankings: tuple[Ranking, ...]  # one per model, on the rows that the headline rests on
+    every_ranking: tuple[Ranking, ...]  # also those of the other splits
     groups: GroupChain | None
 
     @property
-    def lead(self) -> View:
+    def lead(self) -> Ranking:
         """The ranking that the decision was run with."""
-        return self.views[int(self.inputs.model_number.value) - 1]
+        return self.rankings[int(self.inputs.model_number.value) - 1]
 
-    def chosen(self, label: str, figure: Callable[[View], Expr], format: Format = TEXT) -> Expr:
+    def chosen(self, label: str, figure: Callable[[Ranking], Expr], format: Format = TEXT) -> Expr:
         """A figure of whichever ranking is picked on the Decision sheet."""
-        if len(self.views) == 1:
+        if len(self.rankings) == 1:
             return figure(self.lead)
 
-        def placed(view: View) -> Expr:
+        def placed(ranking: Ranking) -> Expr:
             # A place for each ranking's own keeps the choosing formula short.
-            content, topic = figure(view), view.topic("Figures to choose from")
+            content, topic = figure(ranking), ranking.topic("Figures to choose from")
             if isinstance(content, Placed):
                 return content
             return (topic.column if np.ndim(content.value) else topic.cell)(label, content, format)
 
-        return choose(self.inputs.model_number, [placed(view) for view in self.views])
+        return choose(self.inputs.model_number, [placed(ranking) for ranking in self.rankings])
 
     def cell(
         self,
         label: str,
-        figure: Callable[[View], Expr],
+        figure: Callable[[Ranking], Expr],
         format: Format,
-        note: Callable[[View], Expr] | str = "",
+        note: Callable[[Ranking], Expr] | str = "",
         name: str | None = None,
     ) -> Cell:
         """A cell, with its note, that follows the choice."""
@@ -99,8 +99,8 @@ class Study:
         return folds if folds is not None and folds.flatters else None
 
 
-def same_data(views: Sequence[View]) -> Expr:
-    return all_of(*(view.same_data for view in views))
+def same_data(rankings: Sequence[Ranking]) -> Expr:
+    return all_of(*(ranking.same_data for ranking in rankings))
 
 
 def has_classes(settings: Settings) -> bool:

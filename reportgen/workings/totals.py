@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from reportgen.counting.tally import AMOUNT, ARMS, AS_COUNTED, NEGATIVES, POSITIVES, ByClass
-from reportgen.report.cells import Cell, Topic
-from reportgen.report.expression import Constant, Expr
-from reportgen.report.formats import for_counts, for_rates
-from reportgen.report.functions import is_number, or_else, when
+from reportgen.formulas.cells import Cell, Topic
+from reportgen.formulas.expression import Constant, Expr
+from reportgen.formulas.formats import for_counts, for_rates
+from reportgen.formulas.functions import is_number, or_else, when
 
 Weights = tuple[Expr, Expr]  # for a positive and for a negative
 

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from reportgen.report.formats import Format
-from reportgen.report.text import plain
-from reportgen.settings import Settings
+from reportgen.formulas.formats import Format
+from reportgen.formulas.text import plain
+from reportgen.options.settings import Settings
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,12 @@ import pandas as pd
 import pytest
 
 import reportgen
-from reportgen import InputError, outputs
-from reportgen.building import build_from, settings_from
+from reportgen import InputError
 from reportgen.counting import memory
 from reportgen.engines import hull
 from reportgen.engines.engine import FEW_ROWS
+from reportgen.outputs import files
+from reportgen.pipeline import build_from, settings_from
 from tests.engines.comparing import CASES, PLAIN, PRICED, assert_same, assert_same_report, scored_table
 
 
@@ -70,11 +71,9 @@ def test_a_hull_with_too_many_vertices_is_bounded_and_this_stop_is_still_exact(
     view = built.study.lead
     assert view.stop.profit.value == pytest.approx(np.maximum(worth - 21.5, 0).sum(), rel=1e-12)
     assert view.stop.rows.value == (worth > 21.5).sum()
-    bound = view.ranking.statistics.hull_shortfall
+    bound = view.counted.statistics.hull_shortfall
     assert 0 < bound < 1e-3
-    decision = zipfile.ZipFile(io.BytesIO(outputs.workbook(built.description))).read(
-        "xl/worksheets/sheet2.xml"
-    )
+    decision = zipfile.ZipFile(io.BytesIO(files.workbook(built.description))).read("xl/worksheets/sheet2.xml")
     assert f"by at most {bound * 100:.2g}%".encode() in decision
     for cost in np.linspace(1, 90, 200):
         kept = (view.tally.running["amount"] - cost * view.tally.contacts()).max()
@@ -83,7 +82,7 @@ def test_a_hull_with_too_many_vertices_is_bounded_and_this_stop_is_still_exact(
 
 def test_a_noisy_hull_is_exact(relation, table, small_steps):
     view = build_from(relation(table), settings_from(PRICED)).study.lead
-    assert view.ranking.statistics.hull_shortfall == 0
+    assert view.counted.statistics.hull_shortfall == 0
 
 
 def test_awkward_column_names(relation, table):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from reportgen.errors import InputError
 from reportgen.reading import read_dataset
-from reportgen.reading.spelling import fold
+from reportgen.reading.values.spelling import fold
 from tests.reading.support import keys_of, left_out, pairs, read, scored, settings, values_of
 
 CLEAN = "y,s\n1,0.9\n0,0.4\n1,0.25\n"

@@ -186,7 +186,7 @@ from reportgen.reading import read_arrays
 read_arrays([0, 1], [0.1, 0.2])
 assert "polars" not in sys.modules
 from reportgen.reading import read_dataset
-from reportgen.settings import Settings
+from reportgen.options.settings import Settings
 options = Settings(label=("y",), score=("s",), segment="g")
 read_dataset(sys.argv[1], options)
 assert not {"python_calamine", "charset_normalizer"} & set(sys.modules)

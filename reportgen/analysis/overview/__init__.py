@@ -1,0 +1,1 @@
+"""The first and the last sheet, which speak for the whole report."""

@@ -1,0 +1,106 @@
+"""The About sheet: where the numbers came from, what they mean, and whether they still add up."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from datetime import datetime
+from typing import Any
+
+from reportgen.analysis.health import describe_left_out
+from reportgen.analysis.overview.how_read import reading_of
+from reportgen.analysis.shared.contribution import MOST_FINDINGS, Contribution, LiveFinding, finding_sentence
+from reportgen.formulas.cells import Cell
+from reportgen.formulas.formats import TEXT
+from reportgen.formulas.functions import all_of, when
+from reportgen.formulas.text import plain
+from reportgen.limits import CLASSES as MOST_CLASSES
+from reportgen.options.declaring import flag_of
+from reportgen.options.settings import COLUMNS, COMPARING, DECISION, OPTIONS, TABLES, Settings
+from reportgen.report.blocks import WORKBOOK, Facts, Figures, remark
+from reportgen.report.description import Section
+from reportgen.version import __version__
+from reportgen.workings.study import Study
+
+DEFINITIONS = (
+    (
+        "AUC, Gini, KS",
+        "AUC is the chance that a positive outranks a negative, Gini is 2 × AUC − 1, and KS is the "
+        "widest gap between TPR and FPR. All use every threshold.",
+    ),
+    (
+        "95% intervals",
+        "DeLong's for AUC and Gini, Wilson's for rates, and 1,000 bootstrap draws for gain, lift and profit.",
+    ),
+)
+FIXED = (
+    "Fixed figures",
+    "Intervals, findings and statistics of all rows cannot be worked out in a sheet. After an edit that "
+    "affects one, it reads “Out of date: rerun”.",
+)
+PRIVACY = (
+    "This report holds counts and scores, and no identifiers. Even so, a threshold row or a small group can "
+    "describe one person."
+)
+
+
+def about(
+    study: Study, parts: Sequence[Contribution], findings: Sequence[LiveFinding], made: datetime
+) -> Section:
+    unedited = all_of(*dict.fromkeys(ranking.same_counts for ranking in study.every_ranking))
+    checks = [cell for part in parts for cell in part.checks]
+    checks.append(Cell("Counts match the source", when(unedited, "OK", "Edited"), TEXT))
+    definitions = [each for part in parts for each in part.definitions]
+    if study.has_responses:
+        definitions += DEFINITIONS
+    blocks = (
+        *map(finding_sentence, findings[MOST_FINDINGS:]),
+        Facts(tuple(_source(study, made)), title="Source"),
+        Facts(tuple(_settings(study.settings)), title="Settings of this run"),
+        Figures(tuple(checks), title="Live checks", media=WORKBOOK),
+        Facts(tuple(definitions), title="Definitions"),
+        Facts((FIXED,), media=WORKBOOK),
+        remark(PRIVACY),
+    )
+    return Section("About", "About this report", "Where the numbers come from, and what they mean.", blocks)
+
+
+def input_facts(study: Study) -> dict[str, Any]:
+    origin = study.source.origin
+    return {
+        **asdict(origin),
+        "rows_left_out": origin.rows_read - origin.rows_used,
+        "left_out": [
+            {"reason": each.reason, "rows": each.rows, "first_rows": list(each.first_rows)}
+            for each in origin.left_out
+        ],
+        "models": [
+            asdict(model) | {"direction": model.direction or "high", "rest": list(model.rest[:MOST_CLASSES])}
+            for model in study.source.models
+        ],
+    }
+
+
+def _source(study: Study, made: datetime) -> Iterator[tuple[str, str]]:
+    origin = study.source.origin
+    yield "Data", plain(origin.name) + (f", sheet {plain(origin.sheet)}" if origin.sheet else "")
+    if origin.sha256:
+        yield "SHA-256", origin.sha256
+    yield "Rows read", f"{origin.rows_read:,}"
+    yield "Rows used", f"{origin.rows_used:,}"
+    yield "Rows left out", " ".join(map(describe_left_out, origin.left_out)) or "None"
+    yield "Read as", reading_of(study)
+    yield "Made", f"{made:%Y-%m-%d} by reportgen {__version__}"
+
+
+def _settings(settings: Settings) -> Iterator[tuple[str, str]]:
+    """Only what decides the numbers. Paths, queries and recipients stay on the sender's machine."""
+    for name, option in OPTIONS.items():
+        value = getattr(settings, name)
+        matters = option.group in (COLUMNS, TABLES, DECISION, COMPARING) and name != "contacts"
+        if matters and value not in (None, ()) and (name != "period_unit" or settings.period):
+            values = value if isinstance(value, tuple) else (value,)
+            yield (
+                flag_of(name),
+                ", ".join(
+                    f"{each:.15g}" if isinstance(each, float) else plain(str(each), 60) for each in values
+                ),
+            )

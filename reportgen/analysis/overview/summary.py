@@ -1,0 +1,39 @@
+"""The first sheet: the answer, and whether to trust it."""
+
+from collections.abc import Sequence
+
+from reportgen.analysis.overview.headline import caveat, context
+from reportgen.analysis.overview.how_read import reading_of
+from reportgen.analysis.overview.key_figures import leading_tiles, quality_tiles
+from reportgen.analysis.shared.contribution import MOST_FINDINGS, Contribution, LiveFinding, finding_sentence
+from reportgen.formulas.text import counted, plain
+from reportgen.report.blocks import DOCUMENTS, EVERYWHERE, WORKBOOK, Block, Charts, Contents, Sentence, remark
+from reportgen.report.description import Section
+from reportgen.workings.study import Study
+
+
+def summary(study: Study, parts: Sequence[Contribution], findings: Sequence[LiveFinding]) -> Section:
+    shown = findings[:MOST_FINDINGS]
+    first = [each for each in shown if each.finding.level == "warning" or each.is_verdict]
+    sentences = [sentence for part in parts for sentence in part.sentences]
+    blocks: list[Block] = [
+        *sentences[:1],
+        Sentence(context(study), media=EVERYWHERE),
+        *sentences[1:],
+        *map(finding_sentence, first),
+        *leading_tiles(study),
+        Charts(tuple(chart for part in parts for chart in part.charts), media=DOCUMENTS | {"email"}),
+        *quality_tiles(study),
+        *(finding_sentence(each) for each in shown if each not in first),
+        *(
+            [remark(f"{counted(len(findings) - len(shown), 'more finding')} on About.")]
+            if len(findings) > len(shown)
+            else []
+        ),
+        remark(caveat(study), EVERYWHERE),
+        Contents(title="Contents", media=WORKBOOK),
+    ]
+    origin = study.source.origin
+    title = study.settings.title or ("Uplift report" if study.is_uplift else "Gain and lift report")
+    guide = f"{counted(origin.rows_used, 'row')} from {plain(origin.name, 80)}. {reading_of(study)}"
+    return Section("Summary", plain(title), guide, tuple(blocks))

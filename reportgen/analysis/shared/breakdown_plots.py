@@ -1,0 +1,72 @@
+"""Charts of a figure in each segment or period, with a series for each model."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from reportgen.analysis.shared.breakdown import Breakdown
+from reportgen.analysis.shared.contribution import whiskers
+from reportgen.analysis.shared.plots import MOST_CURVES
+from reportgen.formulas.cells import Column, Topic
+from reportgen.formulas.expression import RowRange, Stack
+from reportgen.formulas.formats import ONE_DECIMAL, TEXT
+from reportgen.formulas.text import plain
+from reportgen.report.charts import Axis, Chart, Series, Style
+
+LONGEST_NAME = 20
+Figure = tuple[Column, Column, Column]  # with its interval
+
+
+def auc_by_part(title: str, breakdowns: Sequence[Breakdown], style: Style) -> list[Chart]:
+    figures = [breakdown.auc for breakdown in breakdowns]
+    lowest = min(np.nanmin(np.append(low.value, 0.5)) for _, low, _ in figures)
+    return _by_part(
+        title, breakdowns, figures, style, Axis("AUC", ONE_DECIMAL, np.floor(lowest * 10) / 10, 1)
+    )
+
+
+def lift_by_part(
+    title: str, breakdowns: Sequence[Breakdown], figures: Sequence[Figure], style: Style
+) -> list[Chart]:
+    return _by_part(title, breakdowns, figures, style, Axis(figures[0][0].label, ONE_DECIMAL, 0))
+
+
+def _shortened(names: list[str]) -> list[str]:
+    """Long names lose the words that they all start or end with, which tell none from another."""
+    if len(names) > 1 and max(map(len, names)) > LONGEST_NAME:
+        words = [name.split() for name in names]
+        for end in (0, -1):
+            while all(len(each) > 1 and each[end] == words[0][end] for each in words):
+                for each in words:
+                    del each[end]
+        names = [" ".join(each) for each in words]
+    return [plain(name, LONGEST_NAME) for name in names]
+
+
+def _by_part(
+    title: str, breakdowns: Sequence[Breakdown], figures: Sequence[Figure], style: Style, axis: Axis
+) -> list[Chart]:
+    """Parts with no figure are left off, because a spreadsheet would draw them as zero."""
+    breakdowns, figures = breakdowns[:MOST_CURVES], figures[:MOST_CURVES]
+    first = breakdowns[0]
+    shown = np.flatnonzero(np.all([np.isfinite(figure[0].value) for figure in figures], axis=0)).tolist()
+    if not shown:
+        return []
+    topic = Topic(title)
+    names = topic.typed(first.name.label, _shortened([first.values[row] for row in shown]), TEXT)
+    series = []
+    for colour, (breakdown, (figure, low, high)) in enumerate(zip(breakdowns, figures, strict=True)):
+        name = plain(breakdown.ranking.model.name, 40) if len(breakdowns) > 1 else figure.label
+        values = topic.column(name, Stack([RowRange(figure, row) for row in shown]), figure.format)
+        reach = whiskers(topic, values, (low.value[shown], high.value[shown]), breakdown.same_data)
+        series.append(Series(name, names, values, style, colour, reach))
+    return [
+        Chart(
+            title,
+            f"{title}, with 95% intervals.",
+            Axis(first.name.label, TEXT),
+            axis,
+            tuple(series),
+            by_category=True,
+        )
+    ]

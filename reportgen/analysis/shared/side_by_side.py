@@ -1,0 +1,55 @@
+"""A table with a row for each ranking: for models, classes and splits alike."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from reportgen.analysis.shared.contribution import across, interval_columns, labels
+from reportgen.formulas.cells import Column
+from reportgen.formulas.formats import LIFT, PERCENT, STATISTIC, for_counts, for_rates, spell_share
+from reportgen.formulas.functions import all_of
+from reportgen.formulas.text import say
+from reportgen.report.blocks import EVERYWHERE, Block, Table, remark
+from reportgen.workings.ranking import Ranking
+from reportgen.workings.study import Study
+from reportgen.workings.words import capital
+
+
+def key_columns(study: Study, rankings: Sequence[Ranking]) -> list[Column]:
+    titles = {"model": "Class" if study.settings.class_scores else "Label" if study.has_classes else "Model"}
+    return [
+        labels(titles.get(key, "Split"), [ranking.keys[key] for ranking in rankings])
+        for key in rankings[0].keys
+    ]
+
+
+def side_by_side(study: Study, rankings: Sequence[Ranking]) -> tuple[Table, Block]:
+    totals = [ranking.curve.totals for ranking in rankings]
+    count = for_counts([each.positives.value for each in totals])
+    intervals = list(zip(*(ranking.auc_interval for ranking in rankings), strict=True))
+    same = all_of(*dict.fromkeys(ranking.same_counts for ranking in rankings))
+    profit = across("Best profit", rankings, lambda ranking: ranking.stop.profit, study.lead.stop.money)
+    columns = (
+        *key_columns(study, rankings),
+        across(capital(study.words.rows), totals, lambda each: each.rows, count),
+        across(capital(study.words.positives), totals, lambda each: each.positives, count),
+        across(
+            "Base rate",
+            totals,
+            lambda each: each.base_rate,
+            for_rates(min(each.base_rate.value for each in totals)),
+        ),
+        across("AUC", rankings, lambda ranking: ranking.quality.auc, STATISTIC, "auc"),
+        *interval_columns(None, intervals, same, STATISTIC),
+        across("Gini", rankings, lambda ranking: ranking.quality.gini, STATISTIC, "gini"),
+        across("KS", rankings, lambda ranking: ranking.quality.ks, STATISTIC, "ks"),
+        across("Gain", rankings, lambda ranking: ranking.at_depth.gain, PERCENT, "gain"),
+        across("Cumulative lift", rankings, lambda ranking: ranking.at_depth.lift, LIFT, "cumulative_lift"),
+    )
+    if (
+        len({ranking.split for ranking in rankings}) == 1
+    ):  # profits of splits of different sizes do not compare
+        columns += (replace(profit, on_page=bool(study.lead.stop.priced.value)),)
+    depth = spell_share(study.inputs.depth_in_use)
+    return Table(columns, media=EVERYWHERE - {"email"}), remark(
+        say("Gain and cumulative lift are for the top {depth}.", depth=depth)
+    )

@@ -1,0 +1,45 @@
+"""Reading's own rules, applied to kinds of rows. Each kind stands for all the rows that are alike."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.errors import InputError, quoted
+from reportgen.reading.values.rows import RowFilter
+from reportgen.reading.values.texts import TextColumn
+from reportgen.sample import Flags, Integers, LeftOut
+
+
+class RowKinds(RowFilter):
+    """An engine's rows have no order, so messages give no row numbers."""
+
+    def __init__(self, sizes: Integers, in_use: Flags | None = None) -> None:
+        super().__init__(np.ones(len(sizes), np.bool_) if in_use is None else in_use.copy(), 1)
+        self.sizes = sizes
+
+    @property
+    def used(self) -> int:
+        return int(self.sizes[self.in_use].sum())
+
+    def leave_out(self, flags: Flags, reason: str, *, is_data: bool = True) -> None:
+        if rows := int(self.sizes[flags & self.in_use].sum()):
+            self.in_use &= ~flags
+            self.left_out.append(LeftOut(reason, rows, is_data=is_data))
+
+    def error(self, place: int, column: str, problem: str) -> InputError:
+        return InputError(f"Column {quoted(column)}: {problem}")
+
+
+@dataclass(frozen=True)
+class KindTexts(TextColumn):
+    sizes: Integers
+
+    @classmethod
+    def of(cls, name: str, cells: Sequence[str], sizes: Integers) -> "KindTexts":
+        places = {text: place for place, text in enumerate(sorted(set(cells)))}
+        return cls(name, np.array([places[cell] for cell in cells], np.intp), list(places), sizes)
+
+    def found(self, flags: Flags) -> dict[str, int]:
+        rows = np.bincount(self.codes[flags], self.sizes[flags], len(self.texts))
+        return {text: int(count) for text, count in zip(self.texts, rows, strict=True) if count}

@@ -1,0 +1,132 @@
+"""How a number is shown: the same in a cell, in a sentence, on the page and in the terminal."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from decimal import ROUND_HALF_UP, Context, Decimal
+from typing import Any
+
+import numpy as np
+
+from reportgen.formulas.expression import JOINING, Call, Constant, Expr
+from reportgen.formulas.functions import absolute, when
+from reportgen.formulas.text import joined
+
+NOT_AVAILABLE = "–"
+_WIDE_ENOUGH = Context(prec=400, rounding=ROUND_HALF_UP)
+
+
+@dataclass(frozen=True)
+class Format:
+    decimals: int = 0
+    percent: bool = False
+    prefix: str = ""
+    scientific: bool = False
+    is_text: bool = False
+    never_zero: bool = False  # what would round to zero shows as less than the last digit
+    undefined: str = NOT_AVAILABLE
+
+    @property
+    def code(self) -> str:
+        """The spreadsheet's number format."""
+        if self.is_text:
+            return "General"
+        fraction = "." + "0" * self.decimals if self.decimals else ""
+        if self.scientific:
+            return f"0{fraction}E+00"
+        if self.never_zero:
+            return f'[<{self._last_digit}]"<{self._last_digit}";0{fraction}'
+        prefix = "".join(f"\\{character}" for character in self.prefix)
+        return f"0{fraction}%" if self.percent else f"{prefix}#,##0{fraction}"
+
+    @property
+    def _last_digit(self) -> str:
+        return _fixed(10.0**-self.decimals, self.decimals)
+
+    def show(self, value: Any) -> str:
+        if isinstance(value, str):
+            return value
+        if isinstance(value, bool | np.bool_):
+            return str(value).upper()
+        if not math.isfinite(value):
+            return self.undefined
+        if self.scientific:
+            return f"{value:.{self.decimals}E}"
+        if self.never_zero and value < float(self._last_digit):
+            return f"<{self._last_digit}"
+        digits = _fixed(abs(value) * (100 if self.percent else 1), self.decimals)
+        sign = "-" if value < 0 and digits.strip("0.") else ""
+        return f"{sign}{self.prefix}{digits}{'%' if self.percent else ''}"
+
+    def spell(self, number: Expr) -> Expr:
+        """The number as live text. FIXED, unlike TEXT, has no codes that depend on the reader's language."""
+        if self.prefix:
+            return joined(
+                when(number < 0, "-", ""), self.prefix, replace(self, prefix="").spell(absolute(number))
+            )
+        scaled = number * 100 if self.percent else number
+        bare = replace(self, percent=False)
+        digits = Call("FIXED({},{})", (scaled, Constant(self.decimals)), _if_defined(scaled.value, bare.show))
+        return joined(digits, "%") if self.percent else digits
+
+    def saying(self, undefined: str) -> "Format":
+        """With other words for an undefined value. A cell that repeats such a one must use them too."""
+        return replace(self, undefined=undefined)
+
+
+TEXT = Format(is_text=True)
+WHOLE = Format()
+ONE_DECIMAL = Format(1)
+LIFT = Format(2)
+STATISTIC = Format(3)
+PRECISE = Format(4)
+PERCENT = Format(1, percent=True)
+WHOLE_PERCENT = Format(percent=True)
+
+
+def spell_share(share: Expr) -> Expr:
+    """A percentage in a sentence: 10%, 17.8% or 0.25%, with no trailing zeros."""
+    decimals = when(share < 0.01, 2, 1)
+    digits = Call("ROUND({},{})", (share * 100, decimals), None)
+    return Call('{}&"%"', (digits,), _if_defined(share.value, show_share), JOINING)
+
+
+def show_share(share: float) -> str:
+    if not math.isfinite(share):
+        return NOT_AVAILABLE
+    return _fixed(share * 100, 2 if share < 0.01 else 1).replace(",", "").rstrip("0").rstrip(".") + "%"
+
+
+def for_counts(*columns: Any) -> Format:
+    """Whole numbers where they all are; otherwise enough decimals to tell small weights apart."""
+    values = np.abs(np.concatenate([np.ravel(column) for column in columns]))
+    values = values[np.isfinite(values)]
+    if np.all(np.abs(values - np.round(values)) < 1e-6 * np.minimum(values.max(initial=0), 1) + 1e-300):
+        return WHOLE
+    if values.max() >= 100_000:
+        return WHOLE
+    return Format(min(max(1, 1 - math.floor(math.log10(values.max()))), 8))
+
+
+def for_rates(base_rate: float) -> Format:
+    """Rare outcomes need more decimals."""
+    return Format(1 if not base_rate < 0.02 else 2 if base_rate >= 0.002 else 3, percent=True)
+
+
+def for_scores(scores: Any) -> Format:
+    sizes = np.abs(scores[np.isfinite(scores)])
+    largest = sizes.max(initial=0)
+    if largest >= 1e12 or 0 < largest < 1e-5:
+        return Format(4, scientific=True)
+    if np.all(sizes == np.round(sizes)):
+        return WHOLE
+    return Format(max(2, 3 - math.floor(math.log10(largest * 0.999))))
+
+
+def _if_defined(number: float, show: Callable[[float], str]) -> str | float:
+    return show(number) if math.isfinite(number) else math.nan
+
+
+def _fixed(number: float, decimals: int) -> str:
+    """Rounded as a spreadsheet rounds: from 15 digits, with halves going up."""
+    return f"{_WIDE_ENOUGH.quantize(Decimal(f'{number:.15g}'), Decimal(1).scaleb(-decimals)):,f}"

@@ -1,0 +1,1 @@
+"""Every option, declared once for the command, Python and settings files."""

@@ -1,0 +1,79 @@
+"""Which options go together, and why the others do not."""
+
+from collections.abc import Iterator
+
+from reportgen.errors import InputError, did_you_mean, quoted
+from reportgen.options.declaring import flag_of
+from reportgen.options.finding_codes import CODES
+from reportgen.options.settings import Settings
+
+# An option, the options it cannot go with, and the reason.
+CONFLICTS = (
+    ("group_by", ("score", "class_scores", "direction"), "groups are ranked by their own positive rate"),
+    ("group_by", ("treatment",), "uplift needs a score that was made without these rows"),
+    (
+        "positives",
+        ("label", "positive", "count", "weight", "class_scores", "treatment"),
+        "the rows are already counts",
+    ),
+    ("total", ("negatives",), "one of them is enough"),
+    ("class_scores", ("score", "positive"), "each class has its own score, and is positive in turn"),
+    ("class_scores", ("base_rate",), "each class has a base rate of its own"),
+    ("class_scores", ("amount",), "an amount belongs to the positives of one outcome"),
+    ("treatment", ("class_scores",), "uplift is measured on one outcome"),
+    ("treatment", ("base_rate",), "reweighting the classes would distort the difference between the arms"),
+    ("treatment", ("amount",), "uplift is measured in responses; give their worth with --value"),
+    ("treatment", ("segment", "period"), "those compare responses, not uplift; run each part by itself"),
+)
+
+# An option, and the options of which it needs one.
+NEEDS = (
+    ("positives", ("total", "negatives")),
+    ("total", ("positives",)),
+    ("negatives", ("positives",)),
+    ("min_group", ("group_by",)),
+    ("budget", ("cost",)),
+    ("treated", ("treatment",)),
+    ("control", ("treatment",)),
+    ("holdout", ("split",)),
+    ("reference", ("split", "period")),
+    ("date_format", ("period",)),
+    ("to", ("email",)),
+)
+
+NEED_A_LABEL = ("group_by", "split", "segment", "period", "base_rate", "value", "treatment", "positive")
+
+
+def check_combination(settings: Settings) -> None:
+    for problem in _problems(settings):
+        raise InputError(problem)
+
+
+def _problems(settings: Settings) -> Iterator[str]:
+    def given(name: str) -> bool:
+        value = getattr(settings, name)
+        return value is not None and value is not False and value != ()
+
+    for name, others, reason in CONFLICTS:
+        for other in filter(given, others if given(name) else ()):
+            yield f"{flag_of(name)} cannot go with {flag_of(other)}: {reason}."
+    for name, needed in NEEDS:
+        if given(name) and not any(map(given, needed)):
+            yield f"{flag_of(name)} needs {' or '.join(map(flag_of, needed))}."
+    if settings.amount and settings.score and not (settings.label or settings.positives):
+        for name in filter(given, NEED_A_LABEL):
+            yield f"{flag_of(name)} needs --label: with --amount alone, there are no positives."
+    if len(settings.label) > 1:
+        if len(settings.score) != len(settings.label):
+            yield (
+                f"Give one --score for each --label, in the same order: {len(settings.label)} labels need "
+                "as many."
+            )
+        for name in filter(given, ("base_rate", "amount", "treatment", "class_scores")):
+            yield f"{flag_of(name)} cannot go with several labels: it belongs to one outcome."
+    for code in settings.fail_on:
+        if code not in CODES:
+            yield (
+                f"--fail-on: there is no finding {quoted(code)}.{did_you_mean(code, CODES)} The codes are "
+                f"{', '.join(CODES)}."
+            )

@@ -1,0 +1,172 @@
+"""Every option, declared once for the command, Python and settings files."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from reportgen import limits
+from reportgen.errors import InputError, did_you_mean, quoted
+from reportgen.options.declaring import (
+    Option,
+    above_zero,
+    at_least_zero,
+    choice,
+    colour,
+    comma_separated,
+    flag_of,
+    option,
+    path,
+    paths,
+    share,
+    switch,
+    text,
+    texts,
+    whole,
+)
+
+COLUMNS, TABLES, READING = "Columns", "Tables", "Reading"
+DECISION, COMPARING, LOOK, OUTPUT = "Decision", "Comparing", "Words and look", "Output"
+
+
+@dataclass(frozen=True)
+class Settings:
+    label: tuple[str, ...] = option(
+        COLUMNS, texts, "COLUMN", "The outcome. Repeat it, in pairs with --score, for several labels.", ()
+    )
+    positive: str | None = option(
+        COLUMNS, text, "VALUE", "The label that counts as positive. Not needed for 1/0, true/false or yes/no."
+    )
+    score: tuple[str, ...] = option(
+        COLUMNS, texts, "COLUMN", "The model's score. Repeat it to compare models.", ()
+    )
+    direction: tuple[str, ...] = option(
+        COLUMNS, texts, "high|low", "Which scores are best. COLUMN=low sets one model's.", ()
+    )
+    group_by: tuple[str, ...] = option(
+        COLUMNS, comma_separated, "A,B", "Rank the combinations of these columns by their positive rate.", ()
+    )
+    positives: str | None = option(COLUMNS, text, "COLUMN", "Positives, where rows are already counts.")
+    total: str | None = option(COLUMNS, text, "COLUMN", "All cases, beside --positives.")
+    negatives: str | None = option(COLUMNS, text, "COLUMN", "Negatives, beside --positives.")
+    count: str | None = option(COLUMNS, text, "COLUMN", "How many rows each row stands for.")
+    weight: str | None = option(COLUMNS, text, "COLUMN", "A sampling weight.")
+
+    bins: int = option(TABLES, whole(1, limits.BINS), "N", "How many bins to cut the ranking into.", 10)
+    ties: str = choice(
+        TABLES, ("share", "keep"), "Share a tie between the bins it spans, or keep it whole.", "share"
+    )
+    max_thresholds: int = option(
+        TABLES, whole(2, limits.THRESHOLDS), "N", "Thin a threshold table that is longer than this.", 1000
+    )
+    min_group: int | None = option(TABLES, whole(1, 10**12), "N", "Pool groups with fewer rows than this.")
+
+    sheet: str | None = option(READING, text, "NAME", "The sheet of a workbook that holds the data.")
+    header_row: int | None = option(READING, whole(1, 10**6), "N", "The row that holds the column names.")
+    separator: str | None = option(READING, text, "CHAR", "The character between fields, or the word tab.")
+    decimal: str | None = choice(READING, (".", ","), "The decimal mark of numbers stored as text.")
+    encoding: str | None = option(READING, text, "NAME", "The text encoding, such as cp1252 or utf-16.")
+    date_format: str | None = option(READING, text, "FORMAT", "How --period is written, such as %d/%m/%Y.")
+    query: str | None = option(READING, text, "SQL", "Let DuckDB run this query and count its rows.")
+    engine: str | None = choice(
+        READING, ("memory", "duckdb"), "Where rows are counted. DuckDB takes folders, patterns and --query."
+    )
+
+    cost: float | None = option(DECISION, at_least_zero, "MONEY", "The cost of one contact.")
+    value: float | None = option(DECISION, at_least_zero, "MONEY", "The value of one response.")
+    budget: float | None = option(DECISION, at_least_zero, "MONEY", "The most to spend. Needs --cost.")
+    capacity: int | None = option(DECISION, whole(0, 10**15), "N", "The most contacts that can be made.")
+    population: float | None = option(
+        DECISION, above_zero, "N", "The size of the list to be contacted, if not the rows given."
+    )
+    base_rate: float | None = option(
+        DECISION, share(all_allowed=False), "SHARE", "The true positive rate of over- or undersampled data."
+    )
+    depth: float | None = option(
+        DECISION, share(all_allowed=True), "SHARE", "The share of the ranking to look at, if not the top 10%."
+    )
+    amount: str | None = option(DECISION, text, "COLUMN", "Revenue or loss per row, for gain in money.")
+    model: str | None = option(DECISION, text, "NAME", "The model or class to decide with, if not the first.")
+    contacts: Path | None = option(
+        DECISION, path, "FILE", "Apply the decision to these new rows and write OUT-contacts.csv."
+    )
+
+    split: str | None = option(COMPARING, text, "COLUMN", "Marks training and holdout rows.")
+    holdout: str | None = option(COMPARING, text, "VALUE", "The --split value to lead with, among several.")
+    segment: str | None = option(COMPARING, text, "COLUMN", "Compare the values of this column.")
+    period: str | None = option(COMPARING, text, "COLUMN", "Follow the model over these dates or periods.")
+    period_unit: str = choice(
+        COMPARING, ("day", "week", "month", "quarter", "year"), "How dates are grouped.", "month"
+    )
+    reference: tuple[str, ...] = option(
+        COMPARING, texts, "VALUE", "The training value of --split, or the period that PSI starts from.", ()
+    )
+    class_scores: tuple[str, ...] = option(
+        COMPARING,
+        comma_separated,
+        "A,B,C",
+        "A score column per class, named after it or as CLASS=COLUMN.",
+        (),
+    )
+    treatment: str | None = option(COMPARING, text, "COLUMN", "The arm of an experiment, for uplift.")
+    treated: str | None = option(COMPARING, text, "VALUE", "The --treatment value of contacted rows.")
+    control: str | None = option(COMPARING, text, "VALUE", "The --treatment value of rows left alone.")
+
+    title: str | None = option(LOOK, text, "TEXT", "The report's title.")
+    currency: str = option(LOOK, text, "SIGN", "The sign or code to put before money, such as $ or EUR.", "")
+    row_noun: str = option(LOOK, text, "PLURAL", "What the rows are, such as customers.", "rows")
+    positive_noun: str = option(LOOK, text, "PLURAL", "What positives are, such as responders.", "positives")
+    accent: str = option(LOOK, colour, "#RRGGBB", "The main colour.", "#1F5FA8")
+    logo: Path | None = option(LOOK, path, "FILE", "A PNG or JPEG logo.")
+    templates: Path | None = option(LOOK, path, "DIR", "A folder of Jinja2 templates that replace ours.")
+
+    out: Path | None = option(OUTPUT, path, "OUT", "Write OUT.xlsx and OUT.html, not INPUT-report.*.")
+    force: bool = option(OUTPUT, switch, "", "Replace files that are not ours or were saved since.", False)
+    email: bool = option(OUTPUT, switch, "", "Also write OUT.eml, a draft with the report attached.", False)
+    to: tuple[str, ...] = option(
+        OUTPUT, texts, "ADDRESS", "A recipient of the draft. Repeat it for more.", ()
+    )
+    settings: tuple[Path, ...] = option(
+        OUTPUT,
+        paths,
+        "FILE",
+        "Take options from a TOML file or a returned workbook. If repeated, the last wins.",
+        (),
+    )
+    fail_on: tuple[str, ...] = option(
+        OUTPUT, comma_separated, "CODE", "Exit with status 1 when this finding is raised.", ()
+    )
+    json: bool = option(OUTPUT, switch, "", "Print the report as JSON instead of the summary.", False)
+    quiet: bool = option(OUTPUT, switch, "", "Print no summary, warnings or progress.", False)
+
+
+OPTIONS: dict[str, Option] = {declared.name: declared.metadata["option"] for declared in fields(Settings)}
+
+# The options that a workbook shows as input cells, and those cells' defined names. Returned workbooks are
+# read by these names, so they must never change.
+INPUT_CELLS = {
+    "cost": "cost_per_contact",
+    "value": "value_per_response",
+    "budget": "budget",
+    "capacity": "capacity",
+    "population": "population",
+    "base_rate": "true_base_rate",
+    "depth": "chosen_depth",
+    "model": "chosen_model",
+}
+
+
+def parse_options(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Check each option on its own. None stands for an option that was not given."""
+    parsed = {}
+    for key, raw in given.items():
+        name = key.replace("-", "_")
+        if name not in OPTIONS:
+            raise InputError(f"There is no option {quoted(key)}.{did_you_mean(name, OPTIONS)}")
+        if raw is None:
+            continue
+        try:
+            parsed[name] = OPTIONS[name].parse(raw)
+        except ValueError as wanted:
+            raise InputError(f"{flag_of(name)} needs {wanted}, not {quoted(raw)}.") from None
+    return parsed

@@ -1,0 +1,1 @@
+"""Draws a description as files. Nothing here knows a metric by name."""

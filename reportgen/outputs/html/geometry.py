@@ -1,0 +1,189 @@
+"""A chart as positions and paths, ready for the SVG template."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from reportgen.formulas.formats import Format
+from reportgen.report.charts import Axis, Chart, Series
+from reportgen.report.colours import series_colour
+from reportgen.sample import Floats
+
+WIDTH, WIDE, HEIGHT = 440, 900, 270
+TOP, RIGHT, BOTTOM = 10, 18, 44
+LETTER = 6.6
+MOST_HOVER_POINTS = 101
+DASHES = ("", "10 3", "8 3 2 3", "2 3", "12 3 2 3", "", "10 3", "8 3 2 3")
+REFERENCE_LINES = {"baseline": ("#7A8391", "5 4"), "ideal": ("#8E96A3", "1.5 3.5")}
+
+
+@dataclass(frozen=True)
+class Scale:
+    least: float
+    most: float
+    start: float
+    end: float
+
+    def __call__(self, values: Any) -> Floats:
+        share = (np.clip(values, self.least, self.most) - self.least) / (self.most - self.least)
+        return np.asarray(np.round(self.start + share * (self.end - self.start), 1))
+
+
+@dataclass(frozen=True)
+class Mark:
+    """One series. Any of its paths may be empty."""
+
+    name: str
+    style: str
+    css_class: str
+    colour: str
+    dashes: str
+    line: str = ""
+    band: str = ""
+    bars: str = ""
+    whiskers: str = ""
+    dots: str = ""
+
+
+@dataclass(frozen=True)
+class Drawing:
+    chart: Chart
+    width: int
+    height: int
+    left: float
+    right: float
+    top: float
+    bottom: float
+    zero: float
+    x_ticks: list[tuple[float, str]]
+    y_ticks: list[tuple[float, str]]
+    slanted: bool
+    marks: list[Mark]
+    hover: list[Any]  # for each series, its name and points of [x, y, x in words, y in words]
+
+
+def draw(chart: Chart, accent: str) -> Drawing:
+    width = WIDE if chart.is_wide else WIDTH
+    reach = np.concatenate([bound for series in chart.series for bound in _bounds(series)])
+    from_zero = any(series.style == "bars" for series in chart.series)
+    levels = _ticks(chart.y, np.append(reach, 0) if from_zero else reach)
+    level_labels = _tick_labels(chart.y.format, levels)
+    left, right = 30 + LETTER * max(map(len, level_labels)), width - RIGHT
+
+    slanted, extra = False, 0
+    if chart.by_category:
+        names = [chart.x.format.show(each) for each in chart.series[0].x.value]
+        slot, longest = (right - left) / len(names), LETTER * max(map(len, names))
+        slanted = chart.x.format.is_text and longest + 4 > slot
+        extra = int(longest * 0.65) if slanted else 0
+        left = max(left, 0.77 * LETTER * len(names[0]) - slot / 2) if slanted else left
+        x = Scale(-0.5, len(names) - 0.5, left, right)
+        every = math.ceil((18 if slanted else longest + 4) / slot)
+        x_ticks = [(float(x(at)), names[at]) for at in range(0, len(names), every)]
+    else:
+        steps = _ticks(chart.x, np.concatenate([_numbers(series.x.value) for series in chart.series]))
+        x = Scale(steps[0], steps[-1], left, right)
+        x_ticks = list(zip(x(steps).tolist(), _tick_labels(chart.x.format, steps), strict=True))
+    bottom = HEIGHT - BOTTOM
+    y = Scale(levels[0], levels[-1], bottom, TOP)
+    y_ticks = list(zip(y(levels).tolist(), level_labels, strict=True))
+    drawn = [_mark(chart, series, x, y, accent) for series in chart.series]
+    hover = [[mark.name, points] for mark, points in drawn if points]
+    return Drawing(
+        chart, width, HEIGHT + extra, round(left, 1), right, TOP, bottom, float(y(0)),
+        x_ticks, y_ticks, slanted, [mark for mark, _ in drawn], hover,
+    )  # fmt: skip
+
+
+def _numbers(values: Any) -> Floats:
+    return np.atleast_1d(np.asarray(values, dtype=float))
+
+
+def _bounds(series: Series) -> tuple[Floats, Floats]:
+    y = _numbers(series.y.value)
+    return (series.interval.low.value, series.interval.high.value) if series.interval else (y, y)
+
+
+def _ticks(axis: Axis, values: Floats) -> Floats:
+    """Round numbers that span the values."""
+    finite = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
+    least = finite.min() if axis.least is None else axis.least
+    most = finite.max() if axis.most is None else axis.most
+    if most - least <= 1e-9 * abs(most):
+        most = least + (abs(least) or 1)
+    rough = (most - least) / 6
+    magnitude = 10.0 ** math.floor(math.log10(rough))
+    step = magnitude * next(size for size in (1, 2, 5, 10) if size * magnitude >= rough)
+    return np.arange(math.floor(least / step + 1e-9), math.ceil(most / step - 1e-9) + 1) * step
+
+
+def _tick_labels(format: Format, ticks: Floats) -> list[str]:
+    step = (ticks[1] - ticks[0]) * (100 if format.percent else 1)
+    fitting = replace(format, decimals=max(0, -math.floor(math.log10(step) + 1e-9)))
+    return [fitting.show(tick) for tick in ticks]
+
+
+def _mark(chart: Chart, series: Series, x: Scale, y: Scale, accent: str) -> tuple[Mark, list[list[Any]]]:
+    values, (low, high) = _numbers(series.y.value), _bounds(series)
+    across = np.arange(len(values), dtype=float) if chart.by_category else _numbers(series.x.value)
+    rows = np.flatnonzero(np.isfinite(values) & np.isfinite(across))
+    if chart.by_category and len(rows) > MOST_HOVER_POINTS:  # too many to tell apart, so only their course
+        series = replace(series, style="curve", interval=None)
+    half = 0.0
+    if (
+        chart.by_category and len(rows) <= MOST_HOVER_POINTS
+    ):  # side by side, so that whiskers do not hide each other
+        room = 0.7 if series.style == "bars" else 0.3
+        slot = room / len(chart.series)
+        across += ([each is series for each in chart.series].index(True) + 0.5) * slot - room / 2
+        half = (x.end - x.start) / (x.most - x.least) * slot / 2
+    elif len(rows) > 2 and not chart.by_category:  # one point per pixel is all that can be seen
+        pixel = np.round(x(across[rows])) * 1000 + np.round(y(values[rows]))
+        rows = rows[np.append(pixel[1:] != pixel[:-1], True)]
+    xs, ys, lows, highs = (
+        each.tolist() for each in (x(across[rows]), y(values[rows]), y(low[rows]), y(high[rows]))
+    )
+
+    if series.style in REFERENCE_LINES:
+        return Mark(series.name, series.style, "reference", *REFERENCE_LINES[series.style], _path(xs, ys)), []
+    colour = series.colour % len(DASHES)
+    paths = {}
+    if series.style == "bars":
+        zero = float(y(0))
+        paths["bars"] = "".join(
+            f"M{a - half:.1f} {zero:g}V{b:g}h{2 * half:.3g}V{zero:g}" for a, b in zip(xs, ys, strict=True)
+        )
+    if series.style in ("curve", "dots"):
+        paths["line"] = _path(xs, ys)
+    if series.style in ("dots", "point"):
+        paths["dots"] = "".join(f"M{a:g} {b:g}h0" for a, b in zip(xs, ys, strict=True))
+    if series.interval and not chart.by_category:
+        paths["band"] = _path(xs + xs[::-1], highs + lows[::-1])
+    elif series.interval and len(rows) <= MOST_HOVER_POINTS:
+        paths["whiskers"] = "".join(f"M{a:g} {b:g}V{c:g}" for a, b, c in zip(xs, lows, highs, strict=True))
+
+    x_format, y_format = (
+        replace(axis.format, decimals=axis.format.decimals + 1) for axis in (chart.x, chart.y)
+    )
+    x_values = np.atleast_1d(series.x.value)
+    shown = np.linspace(0, len(rows) - 1, min(len(rows), MOST_HOVER_POINTS)).astype(int).tolist()
+    points = [
+        [
+            round(xs[at]),
+            round(ys[at]),
+            (chart.x.format if chart.by_category else x_format).show(
+                x_values[min(rows[at], len(x_values) - 1)]
+            ),
+            (y_format if not y_format.prefix else chart.y.format).show(values[rows[at]]),
+        ]
+        for at in shown
+    ]
+    return Mark(
+        series.name, series.style, f"s{colour}", series_colour(colour, accent), DASHES[colour], **paths
+    ), points
+
+
+def _path(xs: list[float], ys: list[float]) -> str:
+    return "M" + " ".join(f"{a:g},{b:g}" for a, b in zip(xs, ys, strict=True)) if xs else ""

@@ -1,0 +1,47 @@
+"""Jinja2, with the user's templates in front of ours."""
+
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from reportgen.errors import InputError, quoted
+from reportgen.report.description import Branding
+
+_PACKAGE = Path(__file__).parents[2]
+# Inside the package once installed, and beside it in a checkout.
+TEMPLATES = next(
+    folder for folder in (_PACKAGE / "templates", _PACKAGE.parent / "templates") if folder.is_dir()
+)
+
+
+class Templates:
+    def __init__(self, branding: Branding) -> None:
+        self._are_ours = branding.templates is None
+        self._loader = jinja2.FileSystemLoader(
+            [folder for folder in (branding.templates, TEMPLATES) if folder]
+        )
+        self._environment = jinja2.Environment(
+            loader=self._loader,
+            autoescape=jinja2.select_autoescape(disabled_extensions=("txt",), default=True),
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        self._environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+        self._environment.globals["verbatim"] = self._verbatim
+
+    def _verbatim(self, name: str) -> Markup:
+        """A style sheet or script, which needs no compiling."""
+        return Markup(self._loader.get_source(self._environment, name)[0])
+
+    def render(self, name: str, **context: Any) -> str:
+        try:
+            return self._environment.get_template(name).render(context)
+        except Exception as error:  # a template can raise anything that Python can
+            if self._are_ours:
+                raise
+            place = f" (line {error.lineno})" if isinstance(error, jinja2.TemplateSyntaxError) else ""
+            culprit = getattr(error, "name", None) or name
+            raise InputError(f"--templates: {quoted(culprit)} cannot be used{place}: {error}") from None

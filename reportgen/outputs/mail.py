@@ -1,0 +1,124 @@
+"""A description as an email draft. Nothing is ever sent."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from email.errors import HeaderParseError
+from email.headerregistry import Address
+from email.message import EmailMessage
+from email.policy import SMTP
+from email.utils import getaddresses
+from importlib.resources import files
+from pathlib import PurePath
+
+import resvg_py
+
+from reportgen.errors import InputError, quoted
+from reportgen.formulas.text import plain
+from reportgen.outputs.html.shown import shown_blocks
+from reportgen.outputs.html.templating import Templates
+from reportgen.outputs.terminal import summary_text
+from reportgen.report.colours import PAPER, readable_on, tint
+from reportgen.report.description import Description
+
+# The renderer silently drops all text unless it is handed a font, and a server may have none.
+FONT = files("font_roboto") / "files" / "Roboto-Regular.ttf"
+MEDIA_TYPES = {
+    ".xlsx": ("application", "vnd.openxmlformats-officedocument.spreadsheetml.sheet"),
+    ".html": ("text", "html"),
+}
+
+
+def draft_bytes(
+    description: Description, recipients: Sequence[str], attachments: Mapping[str, bytes]
+) -> bytes:
+    branding, templates = description.branding, Templates(description.branding)
+    summary = description.sections[0]
+    blocks = shown_blocks(summary, "email", branding.accent)
+    drawing = next(block for block in blocks if block["kind"] == "charts")["drawings"][0]
+    tables = [
+        block
+        for section in description.sections[1:]
+        for block in shown_blocks(section, "email", branding.accent)
+        if block["kind"] == "table" and block["all_rows"] <= 20
+    ]
+    names = [plain(name) for name in attachments]
+    context = {"title": description.title, "guide": summary.guide, "attachments": names}
+
+    # With no Date and no Message-ID, X-Unsent makes Outlook open it as a draft.
+    message = EmailMessage(policy=SMTP)
+    message["X-Unsent"] = "1"
+    message["Subject"] = _inert(description.headline)
+    if recipients:
+        message["To"] = addresses_of(recipients)
+    message.set_content(
+        templates.render("email.txt", summary=summary_text(description), **context), cte="quoted-printable"
+    )
+    body = templates.render(
+        "email.html",
+        blocks=blocks,
+        tables=tables,
+        drawing=drawing,
+        has_logo=branding.logo is not None,
+        accent=readable_on(PAPER, branding.accent),
+        pale=tint(branding.accent, 0.92),
+        **context,
+    )
+    message.add_alternative(body, subtype="html", cte="quoted-printable")
+    _, html_part = message.iter_parts()
+    assert isinstance(html_part, EmailMessage)
+    picture = _png(templates.render("chart.svg", drawing=drawing))
+    html_part.add_related(
+        picture, "image", "png", cid="<chart@reportgen>", filename="chart.png", disposition="inline"
+    )
+    if branding.logo is not None:
+        html_part.add_related(
+            branding.logo.content,
+            "image",
+            branding.logo.subtype,
+            cid="<logo@reportgen>",
+            disposition="inline",
+        )
+    for name, content in zip(names, attachments.values(), strict=True):
+        message.add_attachment(content, *MEDIA_TYPES[PurePath(name).suffix], filename=_inert(name))
+
+    # The library's own boundaries are random, and the same report must give the same bytes.
+    stem = hashlib.sha256(body.encode()).hexdigest()[:24]
+    for number, part in enumerate(message.walk()):
+        if part.is_multipart():
+            part.set_boundary(f"=_{stem}_{number}")
+    return message.as_bytes()
+
+
+def addresses_of(recipients: Sequence[str]) -> list[Address]:
+    addresses = []
+    for given in recipients:
+        try:
+            if plain(given, len(given)) != given:
+                raise ValueError
+            for name, address in getaddresses([given.replace(";", ",").strip(", ")]):
+                if not address.isascii():
+                    raise ValueError
+                addresses.append(Address(_inert(name), addr_spec=address))
+        except (ValueError, IndexError, HeaderParseError):
+            raise InputError(
+                f"--to needs an address such as name@example.com, not {quoted(given)}."
+            ) from None
+    return addresses
+
+
+def _inert(text: str) -> str:
+    """A header would decode =?...?= in users' text, and what comes out could hold a line break."""
+    return text.replace("=?", "=\u200b?")
+
+
+def _png(svg: str) -> bytes:
+    return bytes(
+        resvg_py.svg_to_bytes(
+            svg_string=svg,
+            zoom=3,
+            background=PAPER,
+            skip_system_fonts=True,
+            font_files=[str(FONT)],
+            sans_serif_family="Roboto",
+        )
+    )

@@ -1,0 +1,66 @@
+"""A description as plain text, for the terminal and the plain part of an email."""
+
+from collections.abc import Callable, Iterator
+
+from reportgen.formulas.formats import TEXT
+from reportgen.formulas.text import plain
+from reportgen.report.blocks import Figures, Sentence, Table
+from reportgen.report.description import Description
+
+MOST_ROWS = 25
+# Any console can show these.
+_ASCII = str.maketrans({"“": '"', "”": '"', "–": "-", "−": "-", "×": "x", "…": "~"})
+
+
+def summary_text(description: Description, *, warnings: bool = True, bold: Callable[[str], str] = str) -> str:
+    summary = description.sections[0]
+    blocks = summary.blocks_for("terminal")
+    sentences = [block for block in blocks if isinstance(block, Sentence)]
+    tiles = [cell for block in blocks if isinstance(block, Figures) for cell in block.cells]
+    paragraphs = [
+        [bold(summary.title), summary.guide],
+        [
+            bold(TEXT.show(each.text.value)) if each.tone == "headline" else TEXT.show(each.text.value)
+            for each in sentences
+            if each.tone != "note"
+        ],
+        warning_lines(description) if warnings else [],
+        ["   ".join(f"{cell.label} {cell.format.show(cell.value)}" for cell in tiles)] if tiles else [],
+        *(
+            [*([block.title] if block.title else []), *_table_lines(block)]
+            for section in description.sections[1:]
+            for block in section.blocks_for("terminal")
+            if isinstance(block, Table)
+        ),
+        [finding.text for finding in description.findings if finding.level == "note"]
+        + [TEXT.show(each.text.value) for each in sentences if each.tone == "note"],
+    ]
+    return "\n\n".join("\n".join(lines) for lines in paragraphs if lines).translate(_ASCII)
+
+
+def warning_lines(description: Description) -> list[str]:
+    return [
+        f"Warning: {each.text}".translate(_ASCII) for each in description.findings if each.level == "warning"
+    ]
+
+
+def _table_lines(table: Table) -> Iterator[str]:
+    """Headers take two lines, to keep the table narrow."""
+    columns = []
+    for column in table.columns:
+        if column.on_page:
+            values = [
+                plain(column.format.show(value), 30) for value in table.real(column)[:MOST_ROWS].tolist()
+            ]
+            texts = [*_in_two_lines(column.label, max(map(len, values))), *values]
+            justify = str.ljust if column.format.is_text else str.rjust
+            columns.append([justify(text, max(map(len, texts))) for text in texts])
+    yield from filter(None, ("  ".join(line).rstrip() for line in zip(*columns, strict=True)))
+    if (more := len(table.real(table.columns[0])) - MOST_ROWS) > 0:
+        yield f"... and {more:,} more rows in the workbook"
+
+
+def _in_two_lines(label: str, room: int) -> tuple[str, str]:
+    words = label.split()
+    splits = [(" ".join(words[:at]), " ".join(words[at:])) for at in range(len(words))]
+    return min(splits, key=lambda lines: max(room, *map(len, lines)))

@@ -1,0 +1,67 @@
+"""The pipeline: options and data in, a frozen description out."""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from reportgen.analysis.describing import describe
+from reportgen.counting.source import Source
+from reportgen.engines.choosing import UnservedError, choose_engine
+from reportgen.errors import InputError, quoted
+from reportgen.options.combinations import check_combination
+from reportgen.options.settings import Settings, parse_options
+from reportgen.outputs.branding import branding_of
+from reportgen.reading import read_dataset
+from reportgen.report.description import Description
+from reportgen.sample import Dataset
+from reportgen.workings.preparing import prepare
+from reportgen.workings.study import Study
+
+
+@dataclass(frozen=True)
+class Built:
+    description: Description
+    study: Study
+
+
+def settings_from(options: Mapping[str, Any]) -> Settings:
+    """Options that are given outright win over those in a settings file."""
+    given = parse_options(options)
+    if "settings" in given:
+        from reportgen.reading.settings_file import read_settings
+
+        for path in reversed(given["settings"]):
+            given = read_settings(path) | given
+    settings = Settings(**given)
+    check_combination(settings)
+    return settings
+
+
+def build_from(data: Any, settings: Settings, progress: Callable[[float], None] | None = None) -> Built:
+    branding, made = branding_of(settings), _now()
+
+    def built(rows: Dataset | Source, settled: Settings) -> Built:
+        study = prepare(rows, settled)
+        return Built(describe(study, branding, made), study)
+
+    if (choice := choose_engine(data, settings)) != "memory":
+        from reportgen.engines.opening import opened
+
+        try:
+            with opened(choice, data, settings, progress) as (source, settled):
+                return built(source, settled)
+        except UnservedError:
+            if choice != "duckdb if it can":
+                raise
+    return built(*read_dataset(data, settings, progress))
+
+
+def _now() -> datetime:
+    """SOURCE_DATE_EPOCH is the usual way to ask a tool for the same bytes on every run."""
+    epoch = os.environ.get("SOURCE_DATE_EPOCH")
+    try:
+        return datetime.fromtimestamp(int(epoch), UTC) if epoch else datetime.now(UTC)
+    except (ValueError, OverflowError, OSError):
+        raise InputError(f"SOURCE_DATE_EPOCH must be a number of seconds, not {quoted(epoch)}.") from None

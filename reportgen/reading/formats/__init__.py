@@ -1,0 +1,1 @@
+"""Files and frames become a header and rows of cells."""

@@ -1,0 +1,119 @@
+"""Data that already has typed columns: frames, dicts of columns and Parquet. Rows count from 1."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from reportgen.errors import InputError, quoted
+from reportgen.reading.formats.files import File
+from reportgen.reading.formats.table import Chunk, RawTable, column_from_cells
+from reportgen.reading.values.spelling import text_of
+
+
+def frame_table(source: Any) -> RawTable:
+    if isinstance(source, pl.LazyFrame):
+        source = source.collect()
+    if isinstance(source, Mapping):
+        return _table(list(source), _equally_long(source).__getitem__)
+    if hasattr(source, "iloc") and hasattr(source, "columns"):
+        return _pandas_table(source)
+    if not isinstance(source, pl.DataFrame) and hasattr(source, "__arrow_c_stream__"):
+        source = pl.DataFrame(source)
+    if isinstance(source, pl.DataFrame):
+        return _table(source.columns, source.to_series)
+    raise InputError(
+        "The data needs to be a path, a pandas, Polars or Arrow frame, or a dict of columns, "
+        f"not {quoted(type(source).__name__)}."
+    )
+
+
+def parquet_table(file: File) -> RawTable:
+    def read(reader: Callable[..., Any], **options: Any) -> Any:
+        with file.opened() as stream:
+            try:
+                return reader(stream, **options)
+            except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+                raise InputError(f"{quoted(file.name)} is a damaged Parquet file. Export it again.") from None
+
+    header = list(read(pl.read_parquet_schema))
+    return _table(header, lambda place: read(pl.read_parquet, columns=[place]).to_series())
+
+
+def _table(header: Sequence[object], column_at: Callable[[int], Any]) -> RawTable:
+    def chunks(needed: Collection[int], floats: Collection[int]) -> Iterator[Chunk]:
+        yield Chunk(pl.DataFrame([_as_series(place, column_at(place)) for place in sorted(needed)]))
+
+    return RawTable(tuple(map(text_of, header)), 1, chunks, has_blank_rows=False)
+
+
+def _pandas_table(frame: Any) -> RawTable:
+    """Named index levels count as columns, as they do in the result of a `groupby`."""
+    header = [
+        " ".join(map(text_of, name)).strip() if isinstance(name, tuple) else name for name in frame.columns
+    ]
+    levels = [name for name in frame.index.names if name is not None and name not in header]
+
+    def column_at(place: int) -> Any:
+        if place < len(header):
+            return frame.iloc[:, place]
+        return frame.index.get_level_values(levels[place - len(header)]).to_series()
+
+    return _table(header + levels, column_at)
+
+
+def _equally_long(columns: Mapping[Any, Any]) -> list[Any]:
+    lengths: dict[int, object] = {}
+    for name, column in columns.items():
+        shape = getattr(column, "shape", (0,))
+        is_listed = hasattr(column, "__len__") and not isinstance(column, str | bytes | Mapping | set)
+        if not is_listed or not shape or shape[1:] not in ((), (1,)):
+            raise InputError(f"The column {quoted(name)} needs to be a list, an array or a Series of values.")
+        lengths.setdefault(len(column), name)
+    if len(lengths) > 1:
+        sizes = " and ".join(f"{quoted(name)} has {rows:,}" for rows, name in list(lengths.items())[:2])
+        raise InputError(f"The columns differ in length: {sizes} values. Give one value per row in each.")
+    return list(columns.values())
+
+
+def _as_series(place: int, column: Any) -> pl.Series:
+    if hasattr(column, "iloc"):
+        column = _from_pandas(column)
+    elif hasattr(column, "to_pylist"):
+        column = pl.Series(column)
+    if isinstance(column, np.ndarray):
+        column = column.reshape(-1)
+        if column.dtype.kind == "M":
+            column = column.astype("datetime64[us]")
+        is_native = column.dtype.kind in "biufM" and column.dtype.isnative and column.dtype.itemsize <= 8
+        column = pl.Series(column) if is_native and not np.ma.isMaskedArray(column) else column.tolist()
+    if isinstance(column, pl.Series) and column.dtype != pl.Object:
+        return column.alias(str(place))
+    return column_from_cells(place, [_plain(cell) for cell in column])
+
+
+def _plain(cell: object) -> object:
+    if isinstance(cell, np.generic):
+        return cell.astype("datetime64[us]").item() if isinstance(cell, np.datetime64) else cell.item()
+    return float(cell) if isinstance(cell, Decimal) and cell.is_finite() else cell
+
+
+def _from_pandas(column: Any) -> Any:
+    """Goes through numpy, because Polars' own conversion needs pyarrow."""
+    if getattr(getattr(column, "dtype", None), "tz", None) is not None:
+        column = column.dt.tz_localize(None)
+    if column.ndim > 1 or (isinstance(column.dtype, np.dtype) and column.dtype.kind != "O"):
+        return column.to_numpy()
+    if column.dtype.kind == "f":
+        return column.to_numpy(dtype=np.float64, na_value=np.nan)
+    if not isinstance(column.dtype, np.dtype) and (column.dtype.kind in "biu" or _repeats(column)):
+        codes, values = column.factorize()
+        distinct = column_from_cells(0, [*map(_plain, values), None])
+        return distinct.gather(np.where(codes < 0, len(values), codes))
+    return column.to_numpy(dtype=object, na_value=None)
+
+
+def _repeats(column: Any) -> bool:
+    return str(column.dtype).startswith(("str", "large_str", "category", "period"))

@@ -1,0 +1,103 @@
+"""What every format hands over: a header, and the rows under it in chunks."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import polars as pl
+
+from reportgen import limits
+from reportgen.errors import InputError
+from reportgen.reading.values.spelling import text_of
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Blank rows are kept, so that a row's place gives its number. Columns are named by their place."""
+
+    frame: pl.DataFrame
+    fraction_read: float = 1.0
+    overlong: tuple[tuple[int, int], ...] = ()  # (row number, fields) of rows cut to the header's width
+
+
+@dataclass(frozen=True)
+class RawTable:
+    """`chunks(needed, floats)` starts from the top each time, and gives at least the `needed` columns.
+
+    A text file may parse the columns in `floats` itself. The caller can add to them between chunks.
+    """
+
+    header: tuple[str, ...]
+    first_row: int  # the number of the row under the header, as the user sees it
+    chunks: Callable[[Collection[int], Collection[int]], Iterator[Chunk]]
+    separator: str | None = None
+    sheet: str | None = None
+    has_blank_rows: bool = True  # False for frames, where an empty row is still a record
+
+    def __post_init__(self) -> None:
+        check_width(len(self.header))
+
+
+def check_width(columns: int) -> None:
+    if columns > limits.COLUMNS:
+        raise InputError(
+            f"The data has {columns:,} columns, and the limit is {limits.COLUMNS:,}. "
+            "Export only the columns that the report needs."
+        )
+
+
+def column_from_cells(place: int, cells: Sequence[object]) -> pl.Series:
+    """Cells of any Python types. Numbers stay apart from text, because only text has a decimal mark."""
+    name, types = str(place), set(map(type, cells)) - {type(None)}
+    if types == {float}:
+        return pl.Series(name, cells, pl.Float64)
+    if types == {bool}:
+        return pl.Series(name, cells, pl.Boolean)
+    if types == {int}:
+        with suppress(OverflowError, TypeError):
+            return pl.Series(name, cells, pl.Int64)
+    if types <= {str}:
+        return _text_column(name, cells)
+    texts = _text_column(name, [None if isinstance(cell, float) else text_of(cell) for cell in cells])
+    if not any(issubclass(kind, float) for kind in types):
+        return texts
+    numbers = pl.Series([cell if isinstance(cell, float) else None for cell in cells], dtype=pl.Float64)
+    return pl.DataFrame({"number": numbers, "text": texts}).to_struct(name)
+
+
+def _text_column(name: str, texts: Sequence[object]) -> pl.Series:
+    try:
+        return pl.Series(name, texts, pl.String)
+    except (UnicodeError, TypeError):  # half of a surrogate pair, which JSON and Python strings can hold
+        return pl.Series(name, [text_of(text).encode(errors="replace").decode() for text in texts], pl.String)
+
+
+def is_mixed(column: pl.Series) -> bool:
+    return isinstance(column.dtype, pl.Struct) and column.struct.fields == ["number", "text"]
+
+
+def as_text(column: pl.Series) -> pl.Series:
+    """The column as `text_of` spells its cells, with nulls for empty ones."""
+    if column.dtype == pl.String:
+        return column
+    if is_mixed(column):
+        numbers = as_text(column.struct.field("number"))
+        return column.struct.field("text").fill_null(numbers).alias(column.name)
+    if column.dtype.is_float():
+        return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0").replace("-0", "0")
+    if column.dtype == pl.Boolean:
+        return column.cast(pl.String).str.to_titlecase()
+    if column.dtype == pl.Datetime:
+        return column.dt.to_string("%Y-%m-%d %H:%M:%S%.f").str.strip_suffix(" 00:00:00")
+    if column.dtype.is_numeric() or column.dtype in (pl.Date, pl.Categorical, pl.Enum, pl.Null):
+        return column.cast(pl.String)
+    return pl.Series(column.name, [text_of(cell) for cell in column.to_list()], pl.String)
+
+
+def blank_rows(frame: pl.DataFrame) -> pl.Series:
+    blank = pl.repeat(True, frame.height, eager=True)
+    for column in frame.iter_columns():
+        blank &= as_text(column).str.strip_chars(" \t\r\n\0\x1a\xa0").fill_null("") == ""
+        if not blank.any():
+            break
+    return blank

@@ -1,0 +1,1 @@
+"""What each column, and each value in it, stands for."""

@@ -1,0 +1,96 @@
+"""Text columns become groups, segments, splits, periods and arms."""
+
+import numpy as np
+
+from reportgen import limits
+from reportgen.errors import InputError, listed, quoted
+from reportgen.options.settings import Settings
+from reportgen.reading.roles.references import choose_arms
+from reportgen.reading.values.periods import UnreadablePeriodError, name_periods
+from reportgen.reading.values.rows import RowFilter, take
+from reportgen.reading.values.spelling import is_missing, merge_spellings
+from reportgen.reading.values.texts import TextColumn, code_type
+from reportgen.sample import Categories, Flags, Groups, Integers
+
+# Grouping is refused where there are this many rows, and this share of them start a group of their own.
+_IDENTIFIER_ROWS, _IDENTIFIER_SHARE = 50, 0.9
+# Up to this many possible combinations, marking those in use is faster than sorting the rows.
+_DENSE_COMBINATIONS = 1 << 22
+
+
+def check_count(found: int, most: int, column: str, flag: str, remedy: str) -> None:
+    if found > most:
+        raise InputError(
+            f"The column {quoted(column)} has {found:,} values, and the limit for {flag} is {most:,}. "
+            + remedy
+        )
+
+
+def read_categories(column: TextColumn, rows: RowFilter) -> Categories:
+    values, places = merge_spellings(column.found(rows.in_use))
+    return Categories(column.recoded(places), values)
+
+
+def read_periods(column: TextColumn, rows: RowFilter, settings: Settings) -> Categories:
+    try:
+        values, places = name_periods(column.found(rows.in_use), settings)
+    except UnreadablePeriodError as error:
+        raise rows.error(rows.first(column.among({error.text})) or 0, column.name, str(error)) from None
+    check_count(len(values), limits.PERIODS, column.name, "--period", "Choose a longer --period-unit.")
+    return Categories(column.recoded(places), values)
+
+
+def read_arms(column: TextColumn, rows: RowFilter, settings: Settings) -> tuple[Flags, str, str]:
+    """Leaves out the rows in neither arm. Returns which rows are treated, and the two arms' names."""
+    rows.leave_out(column.where(is_missing), f"no arm in {quoted(column.name)}")
+    arms = read_categories(column, rows)
+    treated, control = choose_arms(arms.values, column.name, settings.treated, settings.control)
+    is_treated = arms.codes == arms.values.index(treated)
+    is_control = arms.codes == arms.values.index(control)
+    rows.leave_out(~(is_treated | is_control), f"another arm in {quoted(column.name)}")
+    return is_treated, treated, control
+
+
+def read_groups(columns: list[TextColumn], rows: RowFilter, *, rows_are_counts: bool) -> Groups:
+    """Codes are -1 on rows that are not in use."""
+    names = tuple(column.name for column in columns)
+    codes: Integers = np.zeros(rows.used, np.int8)
+    keys: list[tuple[str, ...]] = [()]
+    for column in columns:
+        categories = read_categories(column, rows)
+        width = len(categories.values)
+        if not rows_are_counts and rows.used >= _IDENTIFIER_ROWS and width > _IDENTIFIER_SHARE * rows.used:
+            raise InputError(
+                f"The column {quoted(column.name)} has {width:,} different values in {rows.used:,} rows, "
+                "so it looks like an identifier or a measurement. Group by columns of categories, or rank by "
+                "a number with --score."
+            )
+        possible = len(keys) * width
+        combined = codes.astype(code_type(possible) if possible < 2**31 else np.int64) * width
+        combined += take(categories.codes, rows.in_use)
+        present, codes = _renumber(combined, possible)
+        if len(present) > limits.GROUPS:
+            raise InputError(
+                f"Grouping by {listed(names)} makes more than {limits.GROUPS:,} groups, which is the limit. "
+                "Group by fewer columns, or leave out any that identifies a row."
+            )
+        keys = [(*keys[code // width], categories.values[code % width]) for code in present.tolist()]
+    if not rows_are_counts and rows.used >= _IDENTIFIER_ROWS and len(keys) > _IDENTIFIER_SHARE * rows.used:
+        raise InputError(
+            f"Grouping by {listed(names)} makes {len(keys):,} groups of {rows.used:,} rows, so together they "
+            "act as an identifier. Group by fewer columns."
+        )
+    every_row = np.full(len(rows.in_use), -1, codes.dtype)
+    every_row[rows.in_use] = codes
+    return Groups(every_row, names, tuple(keys))
+
+
+def _renumber(codes: Integers, possible: int) -> tuple[Integers, Integers]:
+    """The codes that occur, in order, and each row's place among them."""
+    if possible > _DENSE_COMBINATIONS:
+        present, places = np.unique(codes, return_inverse=True)
+        return present, places.astype(code_type(len(present)))
+    occurs = np.zeros(possible, np.bool_)
+    occurs[codes] = True
+    present = np.flatnonzero(occurs)
+    return present, (np.cumsum(occurs) - 1).astype(code_type(len(present)))[codes]

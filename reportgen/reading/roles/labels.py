@@ -1,0 +1,96 @@
+"""Which label values are positive, decided from the distinct values and their numbers of rows."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from reportgen.errors import InputError, listed, quoted
+from reportgen.reading.values.spelling import MISSING, commonest, fold, merge_spellings, plain_number
+
+_TRUTH = dict.fromkeys(("1", "true", "yes", "y", "t"), True) | dict.fromkeys(
+    ("0", "false", "no", "n", "f"), False
+)
+# Beside yes and no, other values this rare are slips, not a third class.
+_STRAY_SHARE = 0.02
+
+
+@dataclass(frozen=True)
+class Classes:
+    """Texts that are in none of the three sets are negative."""
+
+    positive_class: str
+    positive: frozenset[str]
+    missing: frozenset[str]
+    stray: frozenset[str] = frozenset()
+    rest: tuple[str, ...] = ()  # the other classes, where they are several
+
+
+def label_key(text: str) -> str:
+    """As `fold`, and a whole number is the same in any notation."""
+    folded = fold(text)
+    number = plain_number(folded.replace(",", "."))
+    exact = number is not None and number.is_integer() and abs(number) < 1e15
+    return str(int(number or 0)) if exact and not folded.isdigit() else folded
+
+
+def truth_of(text: str) -> bool | None:
+    return _TRUTH.get(label_key(text))
+
+
+def choose_classes(found: Mapping[str, int], positive: str | None, column: str, flag: str) -> Classes:
+    """`found` holds rows per text, and `flag` is the option that names the positive class."""
+    wanted = None if positive is None else label_key(positive)
+    keys = {text: label_key(text) for text in found}
+    missing = frozenset(text for text, key in keys.items() if key in MISSING and (not key or key != wanted))
+    keys = {text: key for text, key in keys.items() if text not in missing}
+    others = frozenset(text for text, key in keys.items() if key not in _TRUTH)
+    both_answers = len({_TRUTH[key] for key in keys.values() if key in _TRUTH}) == 2
+    has_strays = both_answers and (wanted is None or _are_slips(others, found, keys))
+
+    if (wanted is None or wanted in _TRUTH) and (not others or has_strays):
+        truth = wanted is None or _TRUTH[wanted]
+        chosen = [text for text, key in keys.items() if _TRUTH.get(key) is truth]
+        return Classes(_spelling(chosen, found) or positive or "1", frozenset(chosen), missing, others)
+    chosen = [text for text, key in keys.items() if key == wanted]
+    if chosen:
+        rest = merge_spellings({text: found[text] for text, key in keys.items() if key != wanted})[0]
+        return Classes(
+            _spelling(chosen, found), frozenset(chosen), missing, rest=rest if len(rest) > 1 else ()
+        )
+    values = merge_spellings({text: found[text] for text in keys})[0]
+    if positive is not None:
+        raise InputError(
+            f"No row of {quoted(column)} has the class {quoted(positive)}. "
+            f"Its values are {listed(values)}: name one of them with {flag}."
+        )
+    if len(values) == 1:
+        empty = sum(found[text] for text in missing)
+        raise one_class_error(column, f"every row is {quoted(values[0])}", empty)
+    raise InputError(
+        f"The column {quoted(column)} holds {listed(values)}. Say which value is positive with {flag}."
+    )
+
+
+def _spelling(texts: list[str], found: Mapping[str, int]) -> str:
+    return commonest({text: found[text] for text in texts}) if texts else ""
+
+
+def _are_slips(others: Iterable[str], found: Mapping[str, int], keys: Mapping[str, str]) -> bool:
+    rows = sum(found[text] for text in others)
+    numbered_classes = set(keys.values()) == {str(number) for number in range(len(set(keys.values())))}
+    return rows <= 1 or (not numbered_classes and rows <= _STRAY_SHARE * sum(found[text] for text in keys))
+
+
+def stray_problem(text: str, found: Mapping[str, int], flag: str) -> str:
+    values = merge_spellings({value: rows for value, rows in found.items() if fold(value) not in MISSING})[0]
+    return (
+        f"{quoted(text)} is neither a yes nor a no (the values are {listed(values)}). Correct or empty the "
+        f"cell. If the label has several real classes, choose one with {flag}."
+    )
+
+
+def one_class_error(column: str, detail: str, empty_labels: int) -> InputError:
+    empty = "1 label was" if empty_labels == 1 else f"{empty_labels:,} labels were"
+    return InputError(
+        f"The column {quoted(column)} has only one class: {detail}, and {empty} empty. "
+        "Gain and lift need both positives and negatives. If empty means negative, fill those cells in."
+    )

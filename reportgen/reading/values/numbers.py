@@ -1,0 +1,202 @@
+"""A column of scores, counts or amounts.
+
+Plain numbers are parsed as they arrive. Other cells are kept as text until the whole column has been seen,
+because only then is its decimal mark known.
+"""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from reportgen import limits
+from reportgen.errors import quoted
+from reportgen.reading.formats.table import as_text, is_mixed
+from reportgen.reading.values.numerals import Numerals, read_numerals
+from reportgen.reading.values.rows import RowFilter
+from reportgen.sample import Flags, Floats
+
+_THOUSANDS_OR_DECIMALS = r"^[+-]?[1-9][0-9]{0,2}\.[0-9]{3}$"
+_ONLY_A_DECIMAL_COMMA = r"^-?(0,[0-9]+|[0-9]+,([0-9]{1,2}|[0-9]{4,}))$"
+_PROOFS_OF_COMMA = 100
+
+
+@dataclass(frozen=True)
+class NumberColumn:
+    name: str
+    values: Floats  # NaN where the cell is empty, or is one of the `texts` and not yet settled
+    places: NDArray[np.intp]  # of the `texts`
+    texts: pl.Series
+    point_shown: tuple[int, str] | None  # a plain cell that proves the decimal point
+
+    def text_at(self, place: int) -> str | None:
+        at = int(np.searchsorted(self.places, place))
+        return str(self.texts[at]) if at < len(self.places) and self.places[at] == place else None
+
+
+class NumberCollector:
+    def __init__(self, name: str, decimal: str | None) -> None:
+        self.name, self._decimal = name, decimal
+        self._point_shown: tuple[int, str] | None = None
+        self._comma_shown = False
+        self._rows = 0
+        self._values: list[Floats] = []
+        self._places = [np.zeros(0, np.intp)]
+        self._texts = [pl.Series(dtype=pl.String)]
+
+    @property
+    def has_decimal_point(self) -> bool:
+        return self._point_shown is not None
+
+    def add(self, column: pl.Series) -> Flags:
+        """Returns which of these rows may be empty."""
+        if column.dtype.is_float() or column.dtype == pl.Boolean:
+            values = column.cast(pl.Float64).to_numpy()
+        elif is_mixed(column):
+            typed = column.struct.field("number").to_numpy()
+            values = np.where(np.isnan(typed), self._parse(column.struct.field("text")), typed)
+        elif column.dtype.is_integer() and _are_exact(typed := column.cast(pl.Float64).to_numpy()):
+            values = typed
+        elif isinstance(column.dtype, pl.Decimal) and column.dtype.scale:
+            values = column.cast(pl.String).cast(pl.Float64).to_numpy()
+        else:
+            values = self._parse(as_text(column))
+        self._values.append(values)
+        self._rows += len(values)
+        empty: Flags = np.isnan(values)
+        return empty
+
+    def finish(self) -> NumberColumn:
+        values = np.concatenate([np.zeros(0), *self._values])
+        self._values.clear()
+        places, texts = np.concatenate(self._places), pl.concat(self._texts)
+        return NumberColumn(self.name, values, places, texts, self._point_shown)
+
+    def _parse(self, texts: pl.Series) -> Floats:
+        values = texts.cast(pl.Float64, strict=False).to_numpy(writable=True)
+        is_plain = np.abs(values) < limits.EXACT_INTEGER
+        if self._point_shown is None:
+            dotted = is_plain & texts.str.contains(".", literal=True).fill_null(False).to_numpy()
+            if self._decimal != "," and dotted.any():
+                self._look_for_point(texts, dotted)
+            if self._point_shown is None:
+                is_plain &= ~dotted
+        if self._point_shown is None and self._decimal != "." and not is_plain.all():
+            is_plain |= self._parse_decimal_commas(texts, values)
+        if not is_plain.all():
+            places = np.flatnonzero(~is_plain & texts.is_not_null().to_numpy())
+            values[places] = np.nan
+            self._places.append(places + self._rows)
+            self._texts.append(texts.gather(places).alias(""))
+        return values
+
+    def _parse_decimal_commas(self, texts: pl.Series, values: Floats) -> Flags:
+        """Where many cells prove the comma, the rest need not wait. Those stay text, as the evidence."""
+        if not self._comma_shown:
+            proofs = np.flatnonzero(texts.str.contains(_ONLY_A_DECIMAL_COMMA).fill_null(False).to_numpy())
+            if len(proofs) < _PROOFS_OF_COMMA:
+                return np.zeros(len(texts), np.bool_)
+        parsed = texts.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False).to_numpy()
+        has_comma = texts.str.contains(",", literal=True).fill_null(False).to_numpy()
+        done: Flags = has_comma & (np.abs(parsed) < limits.EXACT_INTEGER)
+        if not self._comma_shown:
+            done[proofs[:_PROOFS_OF_COMMA]], self._comma_shown = False, True
+        values[done] = parsed[done]
+        return done
+
+    def _look_for_point(self, texts: pl.Series, dotted: Flags) -> None:
+        place = int(dotted.argmax())
+        if re.match(_THOUSANDS_OR_DECIMALS, texts[place]):
+            proofs = dotted & ~texts.str.contains(_THOUSANDS_OR_DECIMALS).fill_null(True).to_numpy()
+            if not proofs.any():
+                return
+            place = int(proofs.argmax())
+        self._point_shown = (self._rows + place, texts[place])
+
+
+def _are_exact(values: Floats) -> bool:
+    return not (np.abs(values) >= limits.EXACT_INTEGER).any()
+
+
+def settle(
+    column: NumberColumn, rows: RowFilter, decimal: str | None, *, whole: bool, comma_file: bool
+) -> Flags:
+    """Parses the column's texts into its values, and returns which cells are neither numbers nor missing."""
+    unreadable = np.isinf(column.values)
+    if len(column.places):
+        numerals = read_numerals(column.texts)
+        decimal = decimal or _decimal_mark(column, numerals, rows, whole=whole, comma_file=comma_file)
+        parsed = numerals.values(decimal)
+        column.values[column.places] = parsed
+        unreadable[column.places] = ~np.isfinite(parsed) & ~numerals.is_missing
+    return unreadable
+
+
+def _decimal_mark(
+    column: NumberColumn, numerals: Numerals, rows: RowFilter, *, whole: bool, comma_file: bool
+) -> str:
+    in_use = rows.in_use[column.places]
+    point, comma = numerals.fits["."] & in_use, numerals.fits[","] & in_use
+
+    def first(flags: Flags) -> tuple[int, str] | None:
+        at = int(flags.argmax())
+        return (int(column.places[at]), column.texts[at]) if flags[at] else None
+
+    point_shown, comma_shown = column.point_shown or first(point & ~comma), first(comma & ~point)
+    if point_shown and comma_shown:
+        (earlier, earlier_text), (later, later_text) = sorted([point_shown, comma_shown])
+        raise rows.error(
+            later,
+            column.name,
+            f"{quoted(later_text)} and {quoted(earlier_text)} in row {earlier + rows.first_row:,} use "
+            "different decimal marks. Write the whole column with one.",
+        )
+    if point_shown or comma_shown:
+        return "." if point_shown else ","
+    two_ways = point & numerals.digits.str.contains("[.,]").to_numpy()
+    example = first(two_ways)
+    if example is None:
+        return "."
+    doubtful = numerals.digits.filter(two_ways)
+    marks = {mark for mark in ".," if doubtful.str.contains(mark, literal=True).any()}
+    some_unmarked = bool((point & ~two_ways).any() or (np.isfinite(column.values) & rows.in_use).any())
+    if comma_file and marks == {"."}:
+        # The point is the norm here, unless 1.200 keeps zeros that 950 beside it has not.
+        padded = some_unmarked and doubtful.str.ends_with("0").any()
+        if not padded and (not whole or doubtful.str.ends_with("000").all()):
+            return "."
+    elif whole and len(marks) == 1 and (some_unmarked or not doubtful.str.ends_with("000").all()):
+        return "," if marks == {"."} else "."  # counts have no decimals
+    raise rows.error(
+        example[0],
+        column.name,
+        f"{quoted(example[1])} could have a decimal mark or a thousands separator, and no value in the "
+        "column settles which. Give the decimal mark with --decimal . or --decimal ,",
+    )
+
+
+def refuse_unreadable(column: NumberColumn, unreadable: Flags, rows: RowFilter, decimal: str | None) -> None:
+    if (place := rows.first(unreadable)) is None:
+        return
+    text = column.text_at(place) or str(column.values[place])
+    wanted = "a number" if decimal is None else f"a number with the decimal mark {quoted(decimal)}"
+    if np.isinf(column.values[place]) or "inf" in text.lower()[:5]:
+        wanted = "a finite number"
+    raise rows.error(place, column.name, f"{quoted(text)} is not {wanted}. Correct the cell.")
+
+
+def refuse_merged_integers(column: NumberColumn, rows: RowFilter) -> None:
+    """Past 2**53, different integers can become one float, which would make ties that are not there."""
+    large = (np.abs(column.values[column.places]) >= limits.EXACT_INTEGER) & rows.in_use[column.places]
+    seen: dict[float, str] = {}
+    for place, text in zip(column.places[large].tolist(), column.texts.filter(large), strict=True):
+        digits = text.strip().lstrip("+")
+        if digits.lstrip("-").isdigit() and seen.setdefault(column.values[place], digits) != digits:
+            raise rows.error(
+                place,
+                column.name,
+                f"{quoted(text)} is too large to be told apart from {quoted(seen[column.values[place]])}. "
+                "Subtract a constant from the scores, or use their ranks.",
+            )
