@@ -1,4 +1,4 @@
-"""Expressions that hold their value and can spell themselves as cell formulas.
+"""Expressions that hold their value and that each output can spell in its own way.
 
 A value is worked out with numpy as soon as its expression is made. NaN stands for everything a spreadsheet
 would show as an error or as a dash.
@@ -10,56 +10,54 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-Operand: TypeAlias = "Expr | float | str"
+from reportgen.formulas.operations import Operation
 
-COMPARISON, JOINING, SUM, PRODUCT, ATOM = range(5)
+Operand: TypeAlias = "Expr | float | str"
 
 
 class Expr:
     value: Any
     operands: tuple["Expr", ...] = ()
-    precedence = ATOM
     may_fail = False  # could be an error value in a spreadsheet, after some edit
     may_be_text = False  # a number that a remark could replace
-    needs_array_entry = False
 
     def __add__(self, other: Operand) -> "Expr":
-        return _infix(self, "+", other, SUM, operator.add)
+        return _arithmetic("add", self, other, operator.add)
 
     def __radd__(self, other: float) -> "Expr":
         return as_expression(other) + self
 
     def __sub__(self, other: Operand) -> "Expr":
-        return _infix(self, "-", other, SUM, operator.sub)
+        return _arithmetic("subtract", self, other, operator.sub)
 
     def __rsub__(self, other: float) -> "Expr":
         return as_expression(other) - self
 
     def __mul__(self, other: Operand) -> "Expr":
-        return _infix(self, "*", other, PRODUCT, np.multiply)
+        return _arithmetic("multiply", self, other, np.multiply)
 
     def __rmul__(self, other: float) -> "Expr":
         return as_expression(other) * self
 
     def __truediv__(self, other: Operand) -> "Expr":
-        quotient = _infix(self, "/", other, PRODUCT, _divide)
+        quotient = _arithmetic("divide", self, other, _divide)
         quotient.may_fail |= isinstance(other, Expr)
         return quotient
 
     def __lt__(self, other: Operand) -> "Expr":
-        return _infix(self, "<", other, COMPARISON, operator.lt)
+        return _comparison("less", self, other, operator.lt)
 
     def __le__(self, other: Operand) -> "Expr":
-        return _infix(self, "<=", other, COMPARISON, operator.le)
+        return _comparison("at_most", self, other, operator.le)
 
     def __gt__(self, other: Operand) -> "Expr":
-        return _infix(self, ">", other, COMPARISON, operator.gt)
+        return _comparison("more", self, other, operator.gt)
 
     def __ge__(self, other: Operand) -> "Expr":
-        return _infix(self, ">=", other, COMPARISON, operator.ge)
+        return _comparison("at_least", self, other, operator.ge)
 
     def equals(self, other: Operand) -> "Expr":
-        return _infix(self, "=", other, COMPARISON, operator.eq)
+        return _comparison("equal", self, other, operator.eq)
 
     def __bool__(self) -> bool:
         raise TypeError("An expression has no truth of its own: use when(), or its value")
@@ -95,17 +93,11 @@ class Stack(Expr):
 
 
 class Call(Expr):
-    """An operator or function. The template has a `{}` for each operand."""
+    """A named operation on its operands. Only this package makes one."""
 
-    def __init__(self, template: str, operands: Sequence[Expr], value: Any, precedence: int = ATOM) -> None:
-        self.template, self.operands, self.value, self.precedence = (
-            template,
-            tuple(operands),
-            value,
-            precedence,
-        )
+    def __init__(self, operation: Operation | str, operands: Sequence[Expr], value: Any) -> None:
+        self.operation, self.operands, self.value = operation, tuple(operands), value
         self.may_fail = any(each.may_fail or each.may_be_text for each in operands)
-        self.needs_array_entry = any(each.needs_array_entry for each in operands)
 
 
 class Whole(Expr):
@@ -153,16 +145,15 @@ def walk(roots: Sequence[Expr], seen: set[int]) -> Iterator[Expr]:
             yield root
 
 
-def _infix(
-    left: Expr, symbol: str, other: Operand, precedence: int, apply: Callable[[Any, Any], Any]
-) -> Expr:
+def _arithmetic(operation: Operation, left: Expr, other: Operand, apply: Callable[[Any, Any], Any]) -> Expr:
     right = as_expression(other)
-    # Brackets on the right keep numpy's order of operations, and with it the last digit.
-    first = "({})" if left.precedence < precedence else "{}"
-    second = "({})" if right.precedence <= precedence else "{}"
-    call = Call(first + symbol + second, (left, right), apply(left.value, right.value), precedence)
-    if precedence == COMPARISON:  # text compares without error, and as greater than any number
-        call.may_fail = left.may_fail or right.may_fail
+    return Call(operation, (left, right), apply(left.value, right.value))
+
+
+def _comparison(operation: Operation, left: Expr, other: Operand, apply: Callable[[Any, Any], Any]) -> Expr:
+    """Text compares without error, and as greater than any number."""
+    call = _arithmetic(operation, left, other, apply)
+    call.may_fail = any(each.may_fail for each in call.operands)
     return call
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.formulas.expression import JOINING, Call, Constant, Expr
+from reportgen.formulas.expression import Call, Constant, Expr
 from reportgen.formulas.functions import absolute, when
 from reportgen.formulas.text import joined
 
@@ -59,14 +59,14 @@ class Format:
         return f"{sign}{self.prefix}{digits}{'%' if self.percent else ''}"
 
     def spell(self, number: Expr) -> Expr:
-        """The number as live text. FIXED, unlike TEXT, has no codes that depend on the reader's language."""
+        """The number as live text."""
         if self.prefix:
             return joined(
                 when(number < 0, "-", ""), self.prefix, replace(self, prefix="").spell(absolute(number))
             )
         scaled = number * 100 if self.percent else number
         bare = replace(self, percent=False)
-        digits = Call("FIXED({},{})", (scaled, Constant(self.decimals)), _if_defined(scaled.value, bare.show))
+        digits = Call("digits", (scaled, Constant(self.decimals)), _if_defined(scaled.value, bare.show))
         return joined(digits, "%") if self.percent else digits
 
     def saying(self, undefined: str) -> "Format":
@@ -87,8 +87,8 @@ WHOLE_PERCENT = Format(percent=True)
 def spell_share(share: Expr) -> Expr:
     """A percentage in a sentence: 10%, 17.8% or 0.25%, with no trailing zeros."""
     decimals = when(share < 0.01, 2, 1)
-    digits = Call("ROUND({},{})", (share * 100, decimals), None)
-    return Call('{}&"%"', (digits,), _if_defined(share.value, show_share), JOINING)
+    value = _if_defined(share.value, lambda number: show_share(number).removesuffix("%"))
+    return joined(Call("short_digits", (share * 100, decimals), value), "%")
 
 
 def show_share(share: float) -> str:

@@ -1,6 +1,6 @@
-"""The fixed vocabulary. Each function states its formula and its numpy twin side by side.
+"""The fixed vocabulary. Each function names its operation and works out its value with numpy.
 
-Only functions that every Excel and LibreOffice know are used, and no criterion is ever a label or a float.
+No criterion is ever a label or a float.
 """
 
 from collections.abc import Sequence
@@ -20,12 +20,9 @@ from reportgen.formulas.expression import (
     Whole,
     as_expression,
 )
+from reportgen.formulas.operations import Operation
 
 STALE = "Out of date: rerun"
-
-
-def _call(name: str, operands: Sequence[Expr], value: Any) -> Call:
-    return Call(f"{name}({','.join(['{}'] * len(operands))})", operands, value)
 
 
 def _passing_on(call: Call, results: Sequence[Expr]) -> Call:
@@ -44,7 +41,7 @@ def when(condition: Expr, then: Operand, otherwise: Operand) -> Expr:
         value = np.where(condition.value, _cells(yes.value), _cells(no.value))
     else:
         value = yes.value if condition.value else no.value
-    return _passing_on(_call("IF", (condition, yes, no), value), (yes, no))
+    return _passing_on(Call("when", (condition, yes, no), value), (yes, no))
 
 
 def _cells(value: Any) -> Any:
@@ -54,14 +51,14 @@ def _cells(value: Any) -> Any:
 def choose(number: Expr, options: Sequence[Expr]) -> Expr:
     if len(options) == 1:
         return options[0]
-    return _passing_on(_call("CHOOSE", (number, *options), options[int(number.value) - 1].value), options)
+    return _passing_on(Call("choose", (number, *options), options[int(number.value) - 1].value), options)
 
 
 def or_else(attempt: Expr, fallback: Operand) -> Expr:
     """The fallback wherever arithmetic is undefined."""
     other = as_expression(fallback)
-    call = _call(
-        "IFERROR", (attempt, other), np.where(np.isnan(attempt.value), other.value, attempt.value)[()]
+    call = Call(
+        "or_else", (attempt, other), np.where(np.isnan(attempt.value), other.value, attempt.value)[()]
     )
     call.may_fail, call.may_be_text = other.may_fail, other.may_be_text
     return call
@@ -74,8 +71,8 @@ def fixed(value: Any, while_true: Expr, about: str = "") -> Expr:
     """
     figure = value if isinstance(value, Expr) else Constant(value)
     call = _passing_on(
-        _call(
-            "IF",
+        Call(
+            "when",
             (while_true, figure, Constant(f"{STALE} for {about}" if about else STALE)),
             figure.value,
         ),
@@ -86,21 +83,45 @@ def fixed(value: Any, while_true: Expr, about: str = "") -> Expr:
 
 
 def is_number(cell: Expr) -> Expr:
-    return _passing_on(_call("ISNUMBER", (cell,), np.isfinite(cell.value)), ())
+    return _passing_on(Call("is_number", (cell,), np.isfinite(cell.value)), ())
 
 
 def all_of(*conditions: Expr) -> Expr:
     if len(conditions) == 1:
         return conditions[0]
-    return _call("AND", conditions, reduce(np.logical_and, (each.value for each in conditions)))
+    return Call("all_of", conditions, reduce(np.logical_and, (each.value for each in conditions)))
 
 
 def any_of(*conditions: Expr) -> Expr:
-    return _call("OR", conditions, reduce(np.logical_or, (each.value for each in conditions)))
+    return Call("any_of", conditions, reduce(np.logical_or, (each.value for each in conditions)))
 
 
 def not_(condition: Expr) -> Expr:
-    return _call("NOT", (condition,), np.logical_not(condition.value))
+    return Call("not", (condition,), np.logical_not(condition.value))
+
+
+def position_of(names: Expr, chosen: Expr) -> Expr:
+    """The place, from 1, of a typed name in a column of choices. It is 1 for anything else."""
+    return greater(1, *(when(is_it, place, 1) for place, is_it in enumerate(_matches(names, chosen), 1)))
+
+
+def is_one_of(names: Expr, chosen: Expr) -> Expr:
+    return any_of(*_matches(names, chosen))
+
+
+def _matches(names: Expr, chosen: Expr) -> list[Expr]:
+    """Case and stray spaces count only where they are all that tells two of the names apart."""
+    loosely = len(set(map(_words, names.value))) == len(names.value)
+    read = _words if loosely else str
+    rows = [RowRange(names, row) for row in range(len(names.value))]
+    operation: Operation = "same_words" if loosely else "same_text"
+    return [
+        _passing_on(Call(operation, (row, chosen), read(row.value) == read(chosen.value)), ()) for row in rows
+    ]
+
+
+def _words(text: object) -> str:
+    return " ".join(filter(None, str(text).lower().split(" ")))
 
 
 # One row at a time
@@ -108,28 +129,28 @@ def not_(condition: Expr) -> Expr:
 
 def lesser(*operands: Operand) -> Expr:
     lifted = [as_expression(each) for each in operands]
-    return _call("MIN", lifted, reduce(np.minimum, (each.value for each in lifted)))
+    return Call("lesser", lifted, reduce(np.minimum, (each.value for each in lifted)))
 
 
 def greater(*operands: Operand) -> Expr:
     lifted = [as_expression(each) for each in operands]
-    return _call("MAX", lifted, reduce(np.maximum, (each.value for each in lifted)))
+    return Call("greater", lifted, reduce(np.maximum, (each.value for each in lifted)))
 
 
 def absolute(number: Expr) -> Expr:
-    return _call("ABS", (number,), np.abs(number.value))
+    return Call("absolute", (number,), np.abs(number.value))
 
 
 def floor(number: Expr) -> Expr:
-    return _call("INT", (number,), np.floor(number.value))
+    return Call("floor", (number,), np.floor(number.value))
 
 
 def square_root(number: Expr) -> Expr:
-    return _call("SQRT", (number,), np.sqrt(number.value))
+    return Call("square_root", (number,), np.sqrt(number.value))
 
 
 def logarithm(number: Expr) -> Expr:
-    call = _call("LN", (number,), np.log(np.where(number.value > 0, number.value, np.nan)))
+    call = Call("logarithm", (number,), np.log(np.where(number.value > 0, number.value, np.nan)))
     call.may_fail = True
     return call
 
@@ -137,7 +158,7 @@ def logarithm(number: Expr) -> Expr:
 def rounded(number: Expr, decimals: int) -> Expr:
     """For numbers of 0 or more. Halves go up, as in a spreadsheet."""
     scale = 10.0**decimals
-    return _call("ROUND", (number, Constant(decimals)), np.floor(number.value * scale + 0.5) / scale)
+    return Call("rounded", (number, Constant(decimals)), np.floor(number.value * scale + 0.5) / scale)
 
 
 def step(running: Expr) -> Expr:
@@ -148,11 +169,11 @@ def step(running: Expr) -> Expr:
 def above(running: Expr) -> Expr:
     """The row above, and 0 in the first row."""
     cell = Above(running)
-    return _call("N", (cell,), cell.value)
+    return Call("above", (cell,), cell.value)
 
 
 def running_total(column: Expr) -> Expr:
-    return _call("SUM", (SoFar(column),), np.nancumsum(column.value))
+    return Call("running_total", (SoFar(column),), np.nancumsum(column.value))
 
 
 # Whole columns
@@ -160,17 +181,17 @@ def running_total(column: Expr) -> Expr:
 
 def total(column: Expr) -> Expr:
     # The same order of addition as a running total, which must end on exactly this.
-    return _call("SUM", (Whole(column),), np.nancumsum(column.value)[-1])
+    return Call("total", (Whole(column),), np.nancumsum(column.value)[-1])
 
 
 def count_numbers(column: Expr) -> Expr:
-    return _call("COUNT", (Whole(column),), np.isfinite(column.value).sum())
+    return Call("count_numbers", (Whole(column),), np.isfinite(column.value).sum())
 
 
 def sum_of_products(*factors: Expr) -> Expr:
     """Text in a factor counts as 0."""
     product = reduce(np.multiply, (each.value for each in factors))
-    return _call("SUMPRODUCT", [Whole(each) for each in factors], np.nansum(product))
+    return Call("sum_of_products", [Whole(each) for each in factors], np.nansum(product))
 
 
 def last(column: Expr) -> Expr:
@@ -179,28 +200,23 @@ def last(column: Expr) -> Expr:
 
 def largest(values: Expr, where: Expr | None = None) -> Expr:
     """0 where no row qualifies."""
-    return _extreme("MAX", np.max, values, where)
+    return _extreme("largest" if where is None else "largest_where", np.max, values, where)
 
 
 def smallest(values: Expr, where: Expr | None = None) -> Expr:
-    return _extreme("MIN", np.min, values, where)
+    return _extreme("smallest" if where is None else "smallest_where", np.min, values, where)
 
 
-def _extreme(name: str, pick: Any, values: Expr, where: Expr | None) -> Expr:
+def _extreme(operation: Operation, pick: Any, values: Expr, where: Expr | None) -> Expr:
     candidates = values.value if where is None else values.value[np.asarray(where.value, dtype=bool)]
-    template, operands = ("({})", [values]) if where is None else ("(IF({},{}))", [where, values])
-    call = Call(
-        name + template, [Whole(each) for each in operands], pick(candidates) if len(candidates) else 0.0
-    )
-    call.needs_array_entry = True
-    return call
+    operands = [Whole(values)] if where is None else [Whole(where), Whole(values)]
+    return Call(operation, operands, pick(candidates) if len(candidates) else 0.0)
 
 
 def count_below(ascending: Expr, bound: Expr) -> Expr:
-    """How many rows are less than the bound. MATCH would do, but goes wrong in LibreOffice after edits."""
+    """How many rows are less than the bound."""
     value = np.searchsorted(ascending.value, bound.value).astype(float)
-    template = "SUMPRODUCT(--({}<{}))"
-    return Call(template, (Whole(ascending), bound), np.where(np.isnan(bound.value), np.nan, value)[()])
+    return Call("count_below", (Whole(ascending), bound), np.where(np.isnan(bound.value), np.nan, value)[()])
 
 
 def look_up(column: Expr, row: Expr) -> Expr:
@@ -209,7 +225,7 @@ def look_up(column: Expr, row: Expr) -> Expr:
     found = column.value[np.where(missing, 1, row.value).astype(np.intp) - 1]
     if missing.any():
         found = np.where(missing, np.nan, _cells(found))[()]
-    call = _call("INDEX", (Whole(column), row), found)
+    call = Call("look_up", (Whole(column), row), found)
     call.may_be_text = column.may_be_text
     return call
 
@@ -219,7 +235,7 @@ def find(wanted: Expr, whole_numbers: Expr) -> Expr:
     order = np.argsort(whole_numbers.value, kind="stable")
     rows = order[np.minimum(np.searchsorted(whole_numbers.value[order], wanted.value), len(order) - 1)]
     value = np.where(whole_numbers.value[rows] == wanted.value, rows + 1.0, np.nan)
-    call = Call("MATCH({},{},0)", (wanted, Whole(whole_numbers)), value)
+    call = Call("find", (wanted, Whole(whole_numbers)), value)
     call.may_fail = True
     return call
 
@@ -227,7 +243,7 @@ def find(wanted: Expr, whole_numbers: Expr) -> Expr:
 def rank_from_top(column: Expr) -> Expr:
     ascending = np.sort(column.value[np.isfinite(column.value)])
     rank = len(ascending) - np.searchsorted(ascending, column.value, side="right") + 1.0
-    return _call("RANK", (column, Whole(column)), np.where(np.isnan(column.value), np.nan, rank))
+    return Call("rank_from_top", (column, Whole(column)), np.where(np.isnan(column.value), np.nan, rank))
 
 
 def times_seen(whole_numbers: Expr) -> Expr:
@@ -236,11 +252,11 @@ def times_seen(whole_numbers: Expr) -> Expr:
     ordered = whole_numbers.value[order]
     seen = np.empty(len(order))
     seen[order] = np.arange(1, len(order) + 1) - np.searchsorted(ordered, ordered)
-    return _call("COUNTIF", (SoFar(whole_numbers), whole_numbers), seen)
+    return Call("times_seen", (SoFar(whole_numbers), whole_numbers), seen)
 
 
 def total_up_to(ranks: Expr, rank: Expr, values: Expr) -> Expr:
     """The sum of the values ranked at or before each rank."""
     by_rank = np.cumsum(np.bincount(ranks.value.astype(np.intp), values.value, len(ranks.value) + 1))
     value = by_rank[np.asarray(rank.value).astype(np.intp)]
-    return Call('SUMIF({},"<="&{},{})', (Whole(ranks), rank, Whole(values)), value)
+    return Call("total_up_to", (Whole(ranks), rank, Whole(values)), value)

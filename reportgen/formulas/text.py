@@ -5,7 +5,7 @@ from string import Formatter
 
 import numpy as np
 
-from reportgen.formulas.expression import JOINING, Call, Constant, Expr
+from reportgen.formulas.expression import Call, Constant, Expr
 from reportgen.sample import Flags
 
 # Control characters, the marks that reorder a line, and what XML cannot hold.
@@ -32,7 +32,7 @@ def joined(*pieces: Expr | str) -> Expr:
         return parts[0]
     words = [part.value for part in parts]
     value = "".join(words) if all(isinstance(each, str) for each in words) else np.nan
-    return Call("&".join(["{}"] * len(parts)), parts, value, JOINING)
+    return Call("join", parts, value)
 
 
 def say(template: str, **pieces: Expr | str) -> Expr:
@@ -46,7 +46,7 @@ def say(template: str, **pieces: Expr | str) -> Expr:
 def numbered(words: str, whole_numbers: Expr) -> Expr:
     """A column of the same words, each followed by its row's number."""
     texts = np.array([f"{words}{number:.0f}" for number in whole_numbers.value], dtype=object)
-    return Call("{}&{}", (Constant(words), whole_numbers), texts, JOINING)
+    return Call("join", (Constant(words), whole_numbers), texts)
 
 
 def and_list(items: list[str], most: int = 5) -> str:

@@ -8,6 +8,7 @@ from reportgen.formulas.cells import Entry, Placed
 from reportgen.formulas.expression import Constant, Expr, Stack, Typed
 from reportgen.formulas.formats import Format
 from reportgen.outputs.excel.formulas import Addresses
+from reportgen.outputs.excel.operations import needs_array_entry
 
 
 class CellWriter:
@@ -44,10 +45,11 @@ class CellWriter:
                     _checked(self._worksheet.write_number(at, column, value, style))
             return
         formulas = self._addresses.formulas(content, len(values), self._worksheet.name, format.undefined)
+        is_array = needs_array_entry(content)
         for at, (formula, value) in enumerate(zip(formulas, values, strict=True), row):
             if isinstance(value, str) and (not value or value[0] == "#"):
                 value += " "  # or it would be stored as no value, or as an error such as #N/A
-            if content.needs_array_entry:
+            if is_array:
                 _checked(self._worksheet.write_array_formula(at, column, at, column, formula, style, value))
             else:
                 _checked(self._worksheet.write_formula(at, column, formula, style, value))

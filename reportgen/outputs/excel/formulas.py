@@ -11,6 +11,7 @@ from xlsxwriter.utility import quote_sheetname, xl_col_to_name
 
 from reportgen.formulas.cells import Cell, Column, Placed
 from reportgen.formulas.expression import Above, Call, Constant, Expr, RowRange, SoFar, Whole
+from reportgen.outputs.excel.operations import spell_call
 
 LONGEST_FORMULA = 8192
 LONGEST_LITERAL = 120  # the limit is 255 UTF-16 units, and a character can take two
@@ -80,7 +81,7 @@ class _Speller:
     def spell(self, expr: Expr, whole: bool) -> str:
         match expr:
             case Call():
-                return expr.template.format(*(self.spell(each, whole) for each in expr.operands))
+                return spell_call(expr, [self.spell(each, whole) for each in expr.operands])
             case Whole():
                 return self.spell(expr.operands[0], whole=True)
             case Constant() if np.ndim(expr.value):
