@@ -1,10 +1,11 @@
 """Counts per group, and the same rows scored by their group's probability."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from reportgen.counting.folds import Sums, folds_of
 from reportgen.counting.tally import AMOUNT, NEGATIVES, POSITIVES, squared
 from reportgen.sample import Dataset, Floats, Groups, Integers, Sample
 
@@ -20,6 +21,10 @@ class GroupCounts:
     ]  # measures per group; the only key is None without one
     place: Integers  # where each of the sample's groups stands in `keys`
     pooled: int  # how many groups went into the last key
+
+    def folds(self) -> Iterable[tuple[Sums, Sums]]:
+        """Without a split: each fold's training and held-out sums, over that fold's own groups."""
+        return folds_of(self.by_split[None])
 
 
 def count_groups(dataset: Dataset, min_group: int | None) -> GroupCounts:
