@@ -80,12 +80,14 @@ class Sample:
     groups: Groups | None = None
     weight: Floats | None = None  # count x sampling weight; None when each row is one
     weight_squared: Floats | None = None  # count x sampling weight squared; None without --weight
-    amount: Floats | None = None  # weight x amount; 0 on a negative
+    amount: Floats | None = None  # weight x amount; 0 on a negative, unless `negatives_have_amounts`
     amount_squared: Floats | None = None  # count x (sampling weight x amount) squared
     treated: Flags | None = None
     split: Categories | None = None
     segment: Categories | None = None
     period: Categories | None = None
+    negatives_have_amounts: bool = False
+    cluster: Integers | None = None  # a code from 0 up for each id, where ids repeat
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from reportgen.counting.blocks import columns_of
 from reportgen.counting.memory import without_empty_rows
 from reportgen.counting.sorting import SortedRows
-from reportgen.counting.stretches import columns_of
 from reportgen.counting.tally import AS_COUNTED, NEGATIVES, POSITIVES
 from reportgen.errors import InputError, quoted
 from reportgen.formulas.cells import Column, Topic
@@ -75,8 +75,8 @@ def threshold_table(
     rows = _sorted_rows(y_true, y_score, sample_weight, pos_label, direction)
     ends, totals = np.flatnonzero(rows.is_end_of_tie()), constant_totals(rows.totals)
 
-    def work(stretch: slice) -> dict[Any, Floats]:
-        tally = rows.tally(ends[stretch])
+    def work(block: slice) -> dict[Any, Floats]:
+        tally = rows.tally(ends[block])
         table = Confusion(
             Column, Typed(tally.running[POSITIVES]), Typed(tally.running[NEGATIVES]), totals, WHOLE
         )

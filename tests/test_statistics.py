@@ -8,7 +8,7 @@ from sklearn import metrics
 
 import reportgen
 from benchmarks.simulations import coverage, false_differences, false_drift, false_warnings
-from reportgen.counting import stretches
+from reportgen.counting import blocks
 from reportgen.counting.significance import chi_squared_critical, holm, z_critical
 from tests.support.gallery import GALLERY, noise
 from tests.support.samples import codes, column, first, from_counts, grouped, report_of, scored, text_of
@@ -249,7 +249,7 @@ def test_the_decision_in_full():
 
 
 def test_a_thinned_uplift_table_keeps_its_area_and_best_stop(monkeypatch):
-    monkeypatch.setattr(stretches, "STRETCH", 97)
+    monkeypatch.setattr(blocks, "BLOCK_ROWS", 97)
     data = scored(5000) | {"t": np.random.default_rng(1).random(5000) < 0.3}
     report = report_of(data, treatment="t", cost=0.1, value=3, max_thresholds=20)
     y, t = (data[name][np.argsort(-data["s"])] for name in "yt")

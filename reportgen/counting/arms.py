@@ -4,7 +4,7 @@ from typing import Protocol, Self, TypeVar
 
 import numpy as np
 
-from reportgen.counting.stretches import columns_of
+from reportgen.counting.blocks import columns_of
 from reportgen.counting.tally import ARMS, Tally
 from reportgen.sample import Floats
 

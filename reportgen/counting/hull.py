@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from reportgen.counting.stretches import each_stretch
+from reportgen.counting.blocks import each_block
 from reportgen.sample import Floats, Integers
 
 
 def upper_hull(x: Floats, y: Floats) -> Integers:
     """Indices of the hull's vertices, for a curve that starts at the origin and runs to the right."""
-    rows = np.concatenate(each_stretch(len(x), lambda rows: _vertices(x[rows], y[rows]) + rows.start))
+    rows = np.concatenate(each_block(len(x), lambda rows: _vertices(x[rows], y[rows]) + rows.start))
     return rows[_vertices(x[rows], y[rows])]
 
 

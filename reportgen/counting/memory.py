@@ -85,8 +85,9 @@ def rank_rows(sample: Sample, high_is_best: bool, plan: Plan) -> Counted:
     request = plan(rows.totals)
     ends = rows.is_end_of_tie()
     distinct_scores = int(np.count_nonzero(ends))
-    # Qini moves with every negative too.
-    if distinct_scores > EVERY_SCORE_UP_TO and sample.treated is None:
+    # Qini moves with every negative too, and so do their amounts.
+    is_straight = sample.treated is None and not sample.negatives_have_amounts
+    if distinct_scores > EVERY_SCORE_UP_TO and is_straight and not (request.levels or request.searches):
         ends = rows.around_positives()
         optional = rows.locate(
             optional_depths(request) * np.dot(rows.totals, request.weights), request.weights
@@ -114,7 +115,7 @@ def take(sample: Sample, rows: Integers | slice) -> Sample:
             return tuple(each[rows] for each in column)
         if isinstance(column, Categories | Groups):
             return replace(column, codes=column.codes[rows])
-        return None if column is None else column[rows]
+        return column[rows] if isinstance(column, np.ndarray) else column
 
     return Sample(**{column.name: taken(getattr(sample, column.name)) for column in fields(sample)})
 

@@ -8,7 +8,7 @@ import numpy as np
 from reportgen.counting.resampling import Draws, accumulate, redraw_cells
 from reportgen.counting.sorting import SortedRows
 from reportgen.counting.statistics import placements, variance_of_mean
-from reportgen.counting.tally import AMOUNT, NEGATIVES, POSITIVES, ByClass, squared
+from reportgen.counting.tally import AMOUNT, NEGATIVE_AMOUNT, NEGATIVES, POSITIVES, ByClass, squared
 from reportgen.sample import Floats, Integers, Sample
 
 # A redrawn cutoff strays by a standard error or two, so bands are cut at these multiples of one.
@@ -67,8 +67,10 @@ class Pair:
             squares = np.bincount(by_class, sample.weight_squared, 2 * size).reshape(2, -1)
             cells[squared(NEGATIVES)], cells[squared(POSITIVES)] = squares
         if sample.amount is not None:
-            cells[AMOUNT] = np.bincount(cell, sample.amount, size)
-            cells[squared(AMOUNT)] = np.bincount(cell, sample.amount_squared, size)
+            for name, amounts in ((str, sample.amount), (squared, sample.amount_squared)):
+                of_negatives, cells[name(AMOUNT)] = np.bincount(by_class, amounts, 2 * size).reshape(2, -1)
+                if sample.negatives_have_amounts:
+                    cells[name(NEGATIVE_AMOUNT)] = of_negatives
         return {measure: sums.astype(float) for measure, sums in cells.items()}
 
     def auc_difference_variance(self, difference: float) -> float:

@@ -10,7 +10,17 @@ import numpy as np
 
 from reportgen.counting.arms import qini_curves
 from reportgen.counting.significance import ALPHA
-from reportgen.counting.tally import AMOUNT, ARMS, NEGATIVES, POSITIVES, ByClass, Tally, squared
+from reportgen.counting.tally import (
+    AMOUNT,
+    AMOUNT_OF,
+    ARMS,
+    NEGATIVE_AMOUNT,
+    NEGATIVES,
+    POSITIVES,
+    ByClass,
+    Tally,
+    squared,
+)
 from reportgen.sample import Floats
 
 DRAWS = 1000
@@ -23,6 +33,7 @@ class Draws:
 
     depth: Floats
     responses: Floats
+    negatives: Floats | None = None  # None for uplift
     amount: Floats | None = None
     qini: Floats | None = None
 
@@ -48,12 +59,12 @@ def redraw_cells(cells: Mapping[str, Floats], draws: int = DRAWS) -> dict[str, F
         rows = effective_rows(sums, cells.get(squared(measure), sums))
         counts = generator.poisson(rows, (draws, len(rows)))
         drawn[measure] = counts * _ratio(sums, rows)
-        if measure == POSITIVES and AMOUNT in cells:
-            # Part of a cell's variance is how many positives it has, and the rest is how much each brings.
-            each = _ratio(cells[AMOUNT], rows)
-            scatter = np.maximum(_ratio(cells[squared(AMOUNT)], rows) - each**2, 0)
+        if (amount := AMOUNT_OF.get(measure, "")) in cells:
+            # Part of a cell's variance is how many rows it has, and the rest is how much each brings.
+            each = _ratio(cells[amount], rows)
+            scatter = np.maximum(_ratio(cells[squared(amount)], rows) - each**2, 0)
             noise = generator.standard_normal(counts.shape)
-            drawn[AMOUNT] = counts * each + np.sqrt(counts * scatter) * noise
+            drawn[amount] = counts * each + np.sqrt(counts * scatter) * noise
     return drawn
 
 
@@ -79,7 +90,10 @@ def accumulate(drawn: Mapping[str, Floats], size: float, weights: ByClass, base_
     contacts = positives * per_positive + negatives * per_negative
     scale = per_positive * _ratio(size, contacts[:, -1:])
     amount = running[AMOUNT] * scale if AMOUNT in running else None
-    return Draws(_depth(contacts), positives * scale, amount)
+    negative_scale = per_negative * _ratio(size, contacts[:, -1:])
+    if amount is not None and NEGATIVE_AMOUNT in running:
+        amount += running[NEGATIVE_AMOUNT] * negative_scale
+    return Draws(_depth(contacts), positives * scale, negatives * negative_scale, amount)
 
 
 def redraw(tally: Tally, weights: ByClass, base_rate: float | None = None) -> Draws:

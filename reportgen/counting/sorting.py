@@ -3,8 +3,8 @@
 import numpy as np
 
 from reportgen.counting import tally as measures
+from reportgen.counting.blocks import columns_of, each_block
 from reportgen.counting.ordering import in_order
-from reportgen.counting.stretches import columns_of, each_stretch
 from reportgen.counting.tally import NEGATIVES, POSITIVES, REACH, ByClass, Tally, squared
 from reportgen.sample import Flags, Floats, Integers, Sample
 
@@ -51,8 +51,11 @@ class SortedRows:
             if squares is not None:
                 self._accumulate(squared(kind), rows * squares)
         if sample.amount is not None and sample.amount_squared is not None:
-            self._accumulate(measures.AMOUNT, sample.amount[order])
-            self._accumulate(squared(measures.AMOUNT), sample.amount_squared[order])
+            for name, amounts in ((str, sample.amount[order]), (squared, sample.amount_squared[order])):
+                if sample.negatives_have_amounts:
+                    self._accumulate(name(measures.NEGATIVE_AMOUNT), amounts * ~positive)
+                    amounts *= positive
+                self._accumulate(name(measures.AMOUNT), amounts)
 
     def _accumulate(self, measure: str, values: Floats) -> None:
         self._running[measure] = np.cumsum(values, out=values)
@@ -133,7 +136,7 @@ class SortedRows:
             ends[tied] = self.end_of_tie(starts[tied])
             marked[ends] = marked[starts - 1] = True
 
-        each_stretch(len(self.positive_keys), mark)
+        each_block(len(self.positive_keys), mark)
         marked[-1] = True
         return marked
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.counting.arms import qini_curves_of
-from reportgen.counting.stretches import EVERY_ROW, each_stretch
+from reportgen.counting.blocks import EVERY_ROW, each_block
+from reportgen.counting.crossings import highest
 from reportgen.counting.tally import NEGATIVES, POSITIVES, TREATED_POSITIVES, ByClass, Tally
 from reportgen.sample import Floats
 
@@ -21,6 +22,7 @@ class Statistics:
     ks: float = math.nan
     average_precision: float = math.nan
     qini_area: float = math.nan
+    ks_threshold: float = math.nan  # the first score at which KS is reached
     score_squares: ByClass | None = None  # weighted sums, where the scores can be probabilities
     # Above 0 where the hull had too many vertices to keep: the most that a stop for other
     # prices can fall short of the best, as a share of all the responses or of the whole amount.
@@ -42,7 +44,7 @@ def statistics_of(tally: Tally, weights: ByClass, distinct_scores: int) -> Stati
         widest = float(np.abs(separation(tally, rows)).max())
         return _dot(positives, placements(tally, rows)[0]), _dot(positives, precision), widest
 
-    wins, precisions, gaps = np.transpose(each_stretch(len(tally), sums))
+    wins, precisions, gaps = np.transpose(each_block(len(tally), sums))
     auc = min(float(wins.sum()) / tally.total(POSITIVES), 1.0)
 
     def deviations(rows: slice) -> list[float]:
@@ -52,11 +54,12 @@ def statistics_of(tally: Tally, weights: ByClass, distinct_scores: int) -> Stati
     variance = sum(
         variance_of_mean(float(deviation), tally.total(name), tally.total(tally.squares(name)))
         for name, deviation in zip(
-            (POSITIVES, NEGATIVES), np.sum(each_stretch(len(tally), deviations), axis=0), strict=True
+            (POSITIVES, NEGATIVES), np.sum(each_block(len(tally), deviations), axis=0), strict=True
         )
     )
     average_precision = float(precisions.sum()) * weights.positive / tally.total(POSITIVES)
-    return Statistics(distinct_scores, auc, variance, float(gaps.max()), average_precision, qini_area)
+    widest = float(tally.scores[highest(len(tally), lambda rows: np.abs(separation(tally, rows)))])
+    return Statistics(distinct_scores, auc, variance, float(gaps.max()), average_precision, qini_area, widest)
 
 
 def placements(tally: Tally, rows: slice = EVERY_ROW) -> tuple[Floats, Floats]:

@@ -8,16 +8,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from reportgen.counting.stretches import EVERY_ROW
+from reportgen.counting.blocks import EVERY_ROW
 from reportgen.sample import Flags, Floats, Integers
 
 # Without a label every row counts as a positive, so that amounts are always sums over positives.
 POSITIVES, NEGATIVES = "positives", "negatives"
-AMOUNT = "amount"
+AMOUNT, NEGATIVE_AMOUNT = "amount", "negative_amount"  # of the positives, and of the negatives
+AMOUNT_OF = {POSITIVES: AMOUNT, NEGATIVES: NEGATIVE_AMOUNT}
 POSITIVE_SCORES, NEGATIVE_SCORES = "positive_scores", "negative_scores"
 TREATED_POSITIVES, TREATED_NEGATIVES = "treated_positives", "treated_negatives"
 CONTROL_POSITIVES, CONTROL_NEGATIVES = "control_positives", "control_negatives"
 ARMS = (TREATED_POSITIVES, TREATED_NEGATIVES, CONTROL_POSITIVES, CONTROL_NEGATIVES)
+EXTRA_RESPONSES = "extra_responses"  # derived from the arms, and never stored
 
 # A sum of weights this close to a position, relative to the total, has reached it.
 REACH = 1e-12

@@ -1,39 +1,30 @@
 """Which rows of a long tally to keep, so that this run's results and any later best stop stay exact."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 
 import numpy as np
 
 from reportgen.counting.arms import qini_curves_of
+from reportgen.counting.crossings import crossings, decisive_rows, highest
 from reportgen.counting.hull import upper_hull
+from reportgen.counting.request import NEAR_BEST as NEAR_BEST
+from reportgen.counting.request import Request as Request
 from reportgen.counting.sorting import distinct
 from reportgen.counting.statistics import separation
-from reportgen.counting.stretches import each_stretch
-from reportgen.counting.tally import AMOUNT, AS_COUNTED, POSITIVES, TREATED_POSITIVES, ByClass, Tally
+from reportgen.counting.tally import (
+    AMOUNT,
+    NEGATIVE_AMOUNT,
+    POSITIVES,
+    TREATED_POSITIVES,
+    ByClass,
+    Tally,
+)
 from reportgen.sample import Floats, Integers
 
-NEAR_BEST = 0.95
 USEFUL_LIFT = 2.0
 MOST_BREAKS = 110
 MOST_VERTICES = 4000
 WHOLE_PERCENTS = np.arange(101) / 100
-
-
-@dataclass(frozen=True)
-class Request:
-    """What a thinned tally must answer exactly. Positions are contacts from the top, after `weights`."""
-
-    rows: int  # how long the tally may be, where what it must answer allows
-    weights: ByClass = AS_COUNTED
-    positions: Floats = field(default_factory=lambda: np.empty(0))
-    thresholds: Floats = field(default_factory=lambda: np.empty(0))
-    slices: int = 20  # how finely it is cut for resampling
-    decides: bool = False  # whether a best stop will be searched in it
-    limit: float | None = None  # the most contacts allowed
-    cost: float | None = None
-    value: float | None = None  # None with a cost: amounts are the value
-    calibrates: bool = False  # whether to sum the scores, where they lie in 0..1
 
 
 def spread(rows: int) -> Floats:
@@ -62,12 +53,15 @@ def thin(tally: Tally, request: Request) -> tuple[Tally, float]:
 
     edges = located(request.positions)
     wanted = [np.array([0, len(tally) - 1]), edges - 1, edges, edges + 1]
-    wanted.append(tally.passing(request.thresholds) - 1)
+    passing = tally.passing(request.thresholds)
+    wanted += [passing - 1, passing, *decisive_rows(tally, request)]
+    if all(tally.totals) and TREATED_POSITIVES not in tally:
+        wanted.append(np.array([highest(len(tally), lambda at: np.abs(separation(tally, at)))]))
     shortfall = 0.0
-    if request.decides:
+    if request.decides or request.hulls:
         earnings = benefits(tally, request.weights)
-        hulls, shortfalls = zip(*_hulls(contacts, earnings, request), strict=True)
-        wanted += [*hulls, *_landmarks(tally, contacts, earnings, request)]
+        hulls, shortfalls = zip(*_hulls(contacts, _hull_curves(tally, request.weights), request), strict=True)
+        wanted += [*hulls, *(_landmarks(tally, contacts, earnings, request) if request.decides else ())]
         shortfall = max(shortfalls)
     kept = distinct(*wanted)
 
@@ -106,15 +100,24 @@ def benefits(tally: Tally, weights: ByClass) -> tuple[Floats, Floats | None]:
     return weighted(POSITIVES), weighted(AMOUNT) if AMOUNT in tally else None
 
 
+def _hull_curves(tally: Tally, weights: ByClass) -> list[Floats]:
+    responses, amounts = benefits(tally, weights)
+    if amounts is None:
+        return [responses]
+    if NEGATIVE_AMOUNT not in tally:
+        return [responses, amounts]
+    # A signed result is earned by the selected rows or, where those are declined, by all the others.
+    amounts = amounts + tally.running[NEGATIVE_AMOUNT] * weights.negative
+    return [responses, amounts, -amounts]
+
+
 def _allowed(contacts: Floats, request: Request) -> int:
     return len(contacts) if request.limit is None else int(np.searchsorted(contacts, request.limit, "right"))
 
 
-def _hulls(
-    contacts: Floats, earnings: tuple[Floats, Floats | None], request: Request
-) -> Iterator[tuple[Integers, float]]:
+def _hulls(contacts: Floats, earnings: list[Floats], request: Request) -> Iterator[tuple[Integers, float]]:
     """Each hull's vertices, and how far those left off can lie above the rest, as a share of the highest."""
-    for earned in (each for each in earnings if each is not None):
+    for earned in earnings:
         # A limit can make a point under the hull the best one, so the allowed part needs its own hull.
         for end in {_allowed(contacts, request), len(contacts)}:
             vertices = upper_hull(contacts[:end], earned[:end])
@@ -132,43 +135,19 @@ def _landmarks(
 ) -> list[Integers]:
     (responses, amounts), allowed, rows = earnings, _allowed(contacts, request), []
     gained = amounts if amounts is not None and not tally.totals.negative else responses
-    if TREATED_POSITIVES not in tally:
-        if all(tally.totals):
-            rows.append(_highest(len(tally), lambda at: np.abs(separation(tally, at))))
-        if gained[-1]:
-            lift = contacts[-1] / gained[-1]
-            rows.append(_crossings(len(tally), lambda at: gained[at] * lift - USEFUL_LIFT * contacts[at]))
+    if TREATED_POSITIVES not in tally and gained[-1]:
+        lift = contacts[-1] / gained[-1]
+        rows.append(crossings(len(tally), lambda at: gained[at] * lift >= USEFUL_LIFT * contacts[at]))
     earning, price = (amounts, 1.0) if request.value is None else (responses, request.value)
     if (cost := request.cost) is not None and earning is not None and allowed:
 
         def profit(at: slice | Integers) -> Floats:
             return np.asarray(earning[at] * price - cost * contacts[at])
 
-        rows.append(_highest(allowed, profit))
+        rows.append(np.array([highest(allowed, profit)]))
         best = max(profit(rows[-1])[0], 0)
         if request.limit is not None:
             around = slice(allowed - 1, allowed + 1)
             best = max(best, np.interp(request.limit, contacts[around], profit(around)))
-        rows.append(_crossings(allowed, lambda at: profit(at) - NEAR_BEST * best))
+        rows.append(crossings(allowed, lambda at: profit(at) >= NEAR_BEST * best))
     return rows
-
-
-def _highest(rows: int, curve: Callable[[slice], Floats]) -> Integers:
-    """The first row at which a curve peaks."""
-
-    def peak(at: slice) -> tuple[float, int]:
-        values = curve(at)
-        return -values.max(), at.start + int(values.argmax())
-
-    return np.array([min(each_stretch(rows, peak))[1]])
-
-
-def _crossings(rows: int, excess: Callable[[slice], Floats]) -> Integers:
-    """The rows on both sides of where a curve first reaches zero and where it last leaves it."""
-
-    def ends(at: slice) -> Integers:
-        reached = np.flatnonzero(excess(at) >= 0) + at.start
-        return np.append(reached[:1], reached[-1:])
-
-    reached = np.concatenate(each_stretch(rows, ends))
-    return np.concatenate((reached[:1] - 1, reached[:1], reached[-1:], reached[-1:] + 1))
