@@ -29,6 +29,7 @@ ABOUT = """Write a gain and lift report for FILE: a live Excel workbook and an H
 
 FILE is CSV, TSV, xlsx, xls, ods, Parquet or JSON Lines; - reads standard input.
 A folder or a quoted pattern of many files is counted by DuckDB.
+Other files have their own reading options: --contacts-sheet, --outcomes-encoding and so on.
 """
 EXAMPLES = """\b
 Examples:
@@ -69,6 +70,7 @@ def _parameters() -> Iterator[click.Parameter]:
             [flag],
             multiple=True,
             metavar=option.metavar,
+            hidden=not option.in_help,
             help=f"{option.help} Default: {default}." if default else option.help,
             type=click.Path(readable=False) if option.parse in (declaring.path, declaring.paths) else str,
             shell_complete=_completer(option.choices),

@@ -100,7 +100,7 @@ def test_fail_on(run):
 
 def test_help_is_grouped_and_whole(run):
     text = run("--help").stdout
-    assert all(f"--{name.replace('_', '-')}" in text for name in OPTIONS)
+    assert all(f"--{name.replace('_', '-')}" in text for name, option in OPTIONS.items() if option.in_help)
     assert all(f"\n{group}:\n" in text for group in {option.group for option in OPTIONS.values()})
     assert "Examples:" in text and text.count("\nHelp:\n") == 1
     assert run("--version").stdout == f"reportgen {__version__}\n"

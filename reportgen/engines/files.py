@@ -13,6 +13,7 @@ from reportgen.engines.choosing import UnservedError, is_pattern
 from reportgen.engines.duck import DuckEngine
 from reportgen.engines.engine import Given
 from reportgen.errors import InputError, quoted
+from reportgen.options.file_options import file_options
 from reportgen.options.settings import Settings
 from reportgen.reading.formats.files import File
 from reportgen.reading.formats.sources import open_table
@@ -29,7 +30,7 @@ def given_files(engine: DuckEngine, path: Path, settings: Settings) -> Given:
     if paths == [path] and path.exists() and not path.is_file():
         raise UnservedError("DuckDB cannot read a pipe twice. Save it to a file, or give --engine memory.")
     # The header and the separator are found as for any other file, because DuckDB would guess them.
-    table, file = open_table(paths[0], named_columns(settings), settings)
+    table, file = open_table(paths[0], named_columns(settings), file_options(settings))
     assert file is not None
     name = file.name if paths == [path] else _bare_name(path)
     try:

@@ -9,7 +9,7 @@ import numbers
 import os
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ class Option:
     metavar: str
     help: str
     choices: tuple[str, ...] = ()
+    in_help: bool = True
 
 
 def option(group: str, parse: Parser, metavar: str, help: str, default: Any = None) -> Any:
@@ -37,6 +38,13 @@ def choice(group: str, choices: tuple[str, ...], help: str, default: str | None 
         return chosen
 
     return field(default=default, metadata={"option": Option(group, parse, "|".join(choices), help, choices)})
+
+
+def for_file(file: str, declared: Any) -> Any:
+    """One of the data's reading options, for the file that the option `file` names."""
+    same: Option = declared.metadata["option"]
+    own = replace(same, help=f"For the {flag_of(file)} file. {same.help}", in_help=False)
+    return field(default=None, metadata={"option": own})
 
 
 def flag_of(name: str) -> str:

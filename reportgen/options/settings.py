@@ -15,6 +15,7 @@ from reportgen.options.declaring import (
     colour,
     comma_separated,
     flag_of,
+    for_file,
     option,
     path,
     paths,
@@ -62,10 +63,23 @@ class Settings:
     min_group: int | None = option(TABLES, whole(1, 10**12), "N", "Pool groups with fewer rows than this.")
 
     sheet: str | None = option(READING, text, "NAME", "The sheet of a workbook that holds the data.")
+    range: str | None = option(READING, text, "A4:F14", "The cells that hold the table, header included.")
     header_row: int | None = option(READING, whole(1, 10**6), "N", "The row that holds the column names.")
     separator: str | None = option(READING, text, "CHAR", "The character between fields, or the word tab.")
     decimal: str | None = choice(READING, (".", ","), "The decimal mark of numbers stored as text.")
     encoding: str | None = option(READING, text, "NAME", "The text encoding, such as cp1252 or utf-16.")
+    outcomes_sheet: str | None = for_file("outcomes", sheet)
+    outcomes_range: str | None = for_file("outcomes", range)
+    outcomes_header_row: int | None = for_file("outcomes", header_row)
+    outcomes_separator: str | None = for_file("outcomes", separator)
+    outcomes_decimal: str | None = for_file("outcomes", decimal)
+    outcomes_encoding: str | None = for_file("outcomes", encoding)
+    contacts_sheet: str | None = for_file("contacts", sheet)
+    contacts_range: str | None = for_file("contacts", range)
+    contacts_header_row: int | None = for_file("contacts", header_row)
+    contacts_separator: str | None = for_file("contacts", separator)
+    contacts_decimal: str | None = for_file("contacts", decimal)
+    contacts_encoding: str | None = for_file("contacts", encoding)
     date_format: str | None = option(READING, text, "FORMAT", "How --period is written, such as %d/%m/%Y.")
     query: str | None = option(READING, text, "SQL", "Let DuckDB run this query and count its rows.")
     engine: str | None = choice(

@@ -15,7 +15,7 @@ from reportgen.formulas.cells import Topic
 from reportgen.formulas.expression import Constant
 from reportgen.formulas.formats import STATISTIC, show_share
 from reportgen.formulas.text import counted, plain
-from reportgen.outputs.contacts_csv import csv_of
+from reportgen.outputs.contact_files import contact_files
 from reportgen.reading import read_prospects
 from reportgen.sample import Floats, Integers
 from reportgen.workings.bins import Cutter
@@ -45,8 +45,9 @@ def contact_list(study: Study, path: Path) -> ContactList:
             "--contacts needs a way to choose: give --cost and --value, or --depth, or --capacity."
         )
     groups = study.source.dataset.sample.groups if isinstance(study.source, MemorySource) else None
-    prospects = read_prospects(path, settings, score_column=ranking.model.score_column, groups=groups)
-    scores, unseen = prospects.scores, np.zeros(0, dtype=bool)
+    column = ranking.model.score_column
+    prospects = read_prospects(path, settings, scores=[column] if column else [], groups=groups)
+    scores, unseen = prospects.scores.get(column or ""), np.zeros(0, dtype=bool)
     if chain is not None and prospects.group_codes is not None:
         codes = prospects.group_codes
         known = np.where(chain.rows.value > 0, chain.probability.value, np.nan)[chain.source.place]
@@ -74,7 +75,9 @@ def contact_list(study: Study, path: Path) -> ContactList:
     )
     edges = Cutter(settings.bins, weighted=False).positions(Constant(len(order)))
     ranks = np.arange(1, taken + 1)
-    csv, guarded = csv_of(prospects, order[:taken], {"rank": ranks, "bin": np.searchsorted(edges, ranks) + 1})
+    files, guarded = contact_files(
+        prospects, order[:taken], {"rank": ranks, "bin": np.searchsorted(edges, ranks) + 1}
+    )
 
     counts = {
         "rows": len(order),
@@ -104,7 +107,7 @@ def contact_list(study: Study, path: Path) -> ContactList:
             f"{counted(guarded, 'cell')} that a spreadsheet would run as a formula got a leading apostrophe."
         )
     sentences += map(describe_left_out, prospects.left_out)
-    return ContactList(csv, " ".join(sentences), counts)
+    return ContactList(files["csv"], " ".join(sentences), counts)
 
 
 def _best_first(scores: Floats, high_is_best: bool) -> Integers:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reportgen import limits
+from reportgen.options.file_options import file_options
 from reportgen.options.settings import Settings
 from reportgen.reading.cells import Cells, Progress
 from reportgen.reading.cleaning import clean_cells
@@ -43,7 +44,7 @@ def read_dataset(
     The settings come back with inferred columns filled in, and every column spelt as the data spells it.
     """
     check_column_counts(settings)
-    table, file = open_table(source, named_columns(settings), settings)
+    table, file = open_table(source, named_columns(settings), file_options(settings))
     settings = respell(infer_columns(table, respell(settings, table.header)), table.header)
     planned = plan_models(settings, table.header)
     cells = clean_cells(

@@ -1,12 +1,14 @@
 """The new rows that --contacts applies a decision to."""
 
 import os
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from reportgen.errors import InputError, quoted
+from reportgen.options.file_options import FileOptions, file_options
 from reportgen.options.settings import Settings
 from reportgen.reading.cells import Cells
 from reportgen.reading.cleaning import clean_cells
@@ -14,60 +16,82 @@ from reportgen.reading.formats.sources import open_table
 from reportgen.reading.formats.table import RawTable, as_text
 from reportgen.reading.roles.names import find_column
 from reportgen.reading.values.spelling import EMPTY, fold, tidy
-from reportgen.sample import Floats, Groups, Integers, LeftOut
+from reportgen.sample import Flags, Floats, Groups, Integers, LeftOut
 
 
 @dataclass(frozen=True)
 class Prospects:
-    """`cells`, `scores` and `group_codes` have one entry per row of data, with or without a score."""
+    """`scores`, `group_codes` and `columns` have one entry per row of data, with or without a score."""
 
-    header: tuple[str, ...]
-    cells: pl.DataFrame  # text, never null; columns are named "0", "1", ... because `header` may repeat
-    scores: Floats | None  # NaN where missing
+    scores: Mapping[str, Floats]  # by the name asked for, of those that the list has; NaN where missing
     group_codes: Integers | None  # places in the main data's group keys; -1 for a group not seen there
-    left_out: tuple[LeftOut, ...]
-    separator: str | None
+    columns: Mapping[str, pl.Series]  # by the name asked for, as the file holds them
+    left_out: tuple[LeftOut, ...]  # with the rows that have none of the scores
+    table: RawTable  # read again for the rows that are chosen, so that the others are never held
+    is_data: Flags  # per row of the table
 
 
 def read_prospects(
-    path: "str | os.PathLike[str]", settings: Settings, *, score_column: str | None, groups: Groups | None
+    path: "str | os.PathLike[str]",
+    settings: Settings,
+    *,
+    scores: Sequence[str] = (),
+    groups: Groups | None = None,
+    columns: Sequence[str] = (),
 ) -> Prospects:
-    reading = Settings(encoding=settings.encoding, separator=settings.separator, decimal=settings.decimal)
+    """The list needs at least one of the `scores`, and all the columns of `groups` and in `columns`."""
     try:
-        return _read(path, reading, [score_column or ""] if groups is None else list(groups.columns), groups)
+        return _read(path, file_options(settings, "contacts"), scores, groups, columns)
     except InputError as error:
-        # --sheet and --header-row are for the main file.
-        advice = " For this file, save the one table on its own." if "--sheet" in str(error) else ""
-        raise InputError(f"In the --contacts file: {error}{advice}") from None
+        raise InputError(
+            f"In the --contacts file: {error}", option=error.option, column=error.column, row=error.row
+        ) from None
 
 
 def _read(
-    path: "str | os.PathLike[str]", settings: Settings, names: list[str], groups: Groups | None
+    path: "str | os.PathLike[str]",
+    options: FileOptions,
+    scores: Sequence[str],
+    groups: Groups | None,
+    columns: Sequence[str],
 ) -> Prospects:
-    table, _ = open_table(path, names, settings)
-    flag = "--score" if groups is None else "--group-by"
-    names = [tidy(table.header[find_column(table.header, name, flag)]) for name in names]
-    scores = codes = None
-    if groups is None:
-        cells = clean_cells(table, names, settings)
-        is_data = cells.rows.in_use.copy()
-        every_score = cells.numbers[names[0]].values
-        cells.rows.leave_out(np.isnan(every_score), f"no score in {quoted(names[0])}")
-        scores = every_score[is_data]
-    else:
-        cells = clean_cells(table, [], replace(settings, group_by=tuple(names)))
-        is_data = cells.rows.in_use
-        codes = _group_codes(cells, names, groups)[is_data]
-    text = _all_text(table).filter(is_data)
-    return Prospects(table.header, text, scores, codes, tuple(cells.rows.left_out), table.separator)
+    group_by = groups.columns if groups else ()
+    table, _ = open_table(path, [*scores, *group_by, *columns], options)
 
+    def spelt(name: str, flag: str) -> str:
+        return tidy(table.header[find_column(table.header, name, flag)])
 
-def _all_text(table: RawTable) -> pl.DataFrame:
-    places = range(len(table.header))
-    return pl.concat(
-        pl.DataFrame([as_text(chunk.frame.get_column(str(place))).fill_null("") for place in places])
-        for chunk in table.chunks(places, ())
+    titles = set(map(fold, table.header))
+    present = [name for name in scores if fold(name) in titles] or scores[:1]
+    score_titles = {name: spelt(name, "--score") for name in present}
+    group_titles = [spelt(name, "--group-by") for name in group_by]
+    places = {name: find_column(table.header, name, "the decision") for name in columns}
+    roles = replace(Settings(), decimal=options.decimal, group_by=tuple(group_titles))
+    cells = clean_cells(table, list(score_titles.values()), roles)
+    is_data = cells.rows.in_use.copy()
+    values = {name: cells.numbers[title].values for name, title in score_titles.items()}
+    if values:
+        unscored = np.logical_and.reduce([np.isnan(each) for each in values.values()])
+        cells.rows.leave_out(unscored, f"no score in {' or '.join(map(quoted, score_titles.values()))}")
+    return Prospects(
+        {name: each[is_data] for name, each in values.items()},
+        _group_codes(cells, group_titles, groups)[is_data] if groups else None,
+        {name: column.filter(is_data) for name, column in _raw_columns(table, places).items()},
+        tuple(cells.rows.left_out),
+        table,
+        is_data,
     )
+
+
+def _raw_columns(table: RawTable, places: Mapping[str, int]) -> dict[str, pl.Series]:
+    parts: dict[str, list[pl.Series]] = {name: [] for name in places}
+    for chunk in table.chunks(set(places.values()), ()) if places else ():
+        for name, place in places.items():
+            parts[name].append(chunk.frame.get_column(str(place)).alias(name))
+    return {
+        name: pl.concat(each if len({part.dtype for part in each}) == 1 else map(as_text, each))
+        for name, each in parts.items()
+    }
 
 
 def _group_codes(cells: Cells, names: list[str], groups: Groups) -> Integers:

@@ -6,7 +6,8 @@ import math
 from collections.abc import Iterator
 from typing import IO
 
-from reportgen.errors import InputError, quoted
+from reportgen.errors import quoted
+from reportgen.options.file_options import FileOptions
 
 BLOCK_BYTES = 1 << 21
 
@@ -14,8 +15,9 @@ BLOCK_BYTES = 1 << 21
 _USUAL_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
-def utf8_blocks(stream: IO[bytes], encoding: str | None) -> Iterator[bytes]:
-    decoder = None if encoding is None else _decoder(encoding)
+def utf8_blocks(stream: IO[bytes], options: FileOptions) -> Iterator[bytes]:
+    encoding = options.encoding
+    decoder = None if encoding is None else _decoder(encoding, options)
     unfinished, at_start = b"", True
     while raw := stream.read(BLOCK_BYTES) + stream.readline():
         if decoder is None and raw.isascii():
@@ -24,14 +26,16 @@ def utf8_blocks(stream: IO[bytes], encoding: str | None) -> Iterator[bytes]:
             continue
         if len(raw) % 2 and raw.startswith(codecs.BOM_UTF16_LE):
             raw += stream.read(1)  # the other half of the line end
-        encoding = encoding or _detect(raw)
-        decoder = decoder or _decoder(encoding)
+        encoding = encoding or _detect(raw, options)
+        decoder = decoder or _decoder(encoding, options)
         try:
             block = unfinished + decoder.decode(raw).encode()
         except UnicodeError:
-            raise InputError(
-                f"The file is not all {quoted(encoding)} text. Give its encoding with --encoding, "
-                "such as cp1252, or save it as UTF-8."
+            raise options.error(
+                "encoding",
+                f"The file is not all {quoted(encoding)} text. Give its encoding with "
+                f"{options.flag('encoding')}, "
+                "such as cp1252, or save it as UTF-8.",
             ) from None
         block = block.removeprefix(codecs.BOM_UTF8) if at_start else block
         end = block.rfind(b"\n") + 1 if len(raw) >= BLOCK_BYTES else len(block)
@@ -42,23 +46,26 @@ def utf8_blocks(stream: IO[bytes], encoding: str | None) -> Iterator[bytes]:
         yield unfinished
 
 
-def _detect(raw: bytes) -> str:
+def _detect(raw: bytes, options: FileOptions) -> str:
     from charset_normalizer import from_bytes
 
     matches = from_bytes(raw, cp_isolation=_USUAL_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
     if not matches:
-        raise InputError(
+        raise options.error(
+            "encoding",
             "The file is not text in UTF-8, UTF-16 or cp1252, nor a workbook or Parquet file. "
-            "If it is text, give its encoding with --encoding."
+            f"If it is text, give its encoding with {options.flag('encoding')}.",
         )
     return min((match.encoding for match in matches), key=_USUAL_ENCODINGS.index)
 
 
-def _decoder(encoding: str) -> codecs.IncrementalDecoder:
+def _decoder(encoding: str, options: FileOptions) -> codecs.IncrementalDecoder:
     try:
         io.TextIOWrapper(io.BytesIO(), encoding)  # refuses codecs that are not for text, such as zip
         return codecs.getincrementaldecoder(encoding)()
     except (LookupError, ValueError):
-        raise InputError(
-            f"--encoding needs the name of an encoding, such as utf-8 or cp1252, not {quoted(encoding)}."
+        raise options.error(
+            "encoding",
+            f"{options.flag('encoding')} needs the name of an encoding, such as utf-8 or cp1252, "
+            f"not {quoted(encoding)}.",
         ) from None

@@ -15,7 +15,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from reportgen.errors import InputError, quoted
-from reportgen.options.settings import Settings
+from reportgen.options.file_options import FileOptions
 from reportgen.reading.formats.dialect import Dialect, find_dialect
 from reportgen.reading.formats.files import File
 from reportgen.reading.formats.table import Chunk, RawTable
@@ -25,11 +25,11 @@ _CELLS_PER_CHUNK = 400_000
 _MOST_BYTES_CARRIED = 10_000
 
 
-def delimited_table(file: File, head: bytes, names: Sequence[str], settings: Settings) -> RawTable:
-    dialect = find_dialect(head, quoted(file.name), names, settings)
+def delimited_table(file: File, head: bytes, names: Sequence[str], options: FileOptions) -> RawTable:
+    dialect = find_dialect(head, quoted(file.name), names, options)
 
     def chunks(needed: Collection[int], floats: Collection[int]) -> Iterator[Chunk]:
-        blocks = file.text_blocks(settings.encoding)
+        blocks = file.text_blocks(options)
         blocks = _ending_outside_quotes(chain([next(blocks)[dialect.data_start :]], blocks))
         row = dialect.header_row + 1
         for block in blocks:

@@ -7,8 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from reportgen.errors import InputError, quoted
-from reportgen.options.settings import Settings
+from reportgen.errors import quoted
+from reportgen.options.file_options import FileOptions
 from reportgen.reading.formats.header import (
     ROWS_SEARCHED,
     find_header,
@@ -36,32 +36,42 @@ class Dialect:
     fit: tuple[float, ...]
 
 
-def find_dialect(block: bytes, name: str, names: Sequence[str], settings: Settings) -> Dialect:
-    most = (settings.header_row or 0) + ROWS_SEARCHED
+def find_dialect(block: bytes, name: str, names: Sequence[str], options: FileOptions) -> Dialect:
+    most = (options.header_row or 0) + ROWS_SEARCHED
     lines = [line[0].decode() for line in islice(_LINE.finditer(block), most)]
     hint = _SEPARATOR_HINT.fullmatch(lines[0]) if lines else None
-    given = settings.separator or (hint and hint[1])
+    given = options.separator or (hint and hint[1])
     text = "".join(lines)
-    separators = [_checked(given)] if given else [mark for mark in _SEPARATORS if mark in text] or [","]
-    tried = (_try(lines, mark, names, settings.header_row, hint is not None) for mark in separators)
+    separators = [_checked(given, options)] if given else _candidates(text, options)
+    tried = (_try(lines, mark, names, options.header_row, hint is not None) for mark in separators)
     best = max(filter(None, tried), key=lambda dialect: dialect.fit, default=None)
     if best is not None and not given and (best.separator, len(best.header)) == (",", 1) and "," in text:
         # In a file of one column, a comma is part of the value.
         best = replace(best, separator=";")
     if best is None:
-        raise no_header_error(name, settings.header_row)
+        raise no_header_error(name, options)
     if not best.fit[0] and _CONTROL.search(text):
-        raise InputError(
+        raise options.error(
+            "encoding",
             f"{name} is not a table in a known format. Save it as CSV, xlsx or Parquet. "
-            "If it is text, give its encoding with --encoding, such as utf-16-le."
+            f"If it is text, give its encoding with {options.flag('encoding')}, such as utf-16-le.",
         )
     return best
 
 
-def _checked(given: str) -> str:
+def _candidates(text: str, options: FileOptions) -> list[str]:
+    like = options.like
+    known = [_checked(like.separator, like)] if like and like.separator else []
+    return [mark for mark in (*known, *_SEPARATORS) if mark in text] or [","]
+
+
+def _checked(given: str, options: FileOptions) -> str:
     separator = _SEPARATOR_WORDS.get(given.lower(), given)
     if len(separator) != 1 or separator in '"\r\n\0':
-        raise InputError(f"--separator needs one character, or the word tab, not {quoted(given)}.")
+        raise options.error(
+            "separator",
+            f"{options.flag('separator')} needs one character, or the word tab, not {quoted(given)}.",
+        )
     return separator
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO, cast
 
 from reportgen.errors import InputError, did_you_mean, quoted
+from reportgen.options.file_options import FileOptions
 from reportgen.reading.formats.decoding import utf8_blocks
 
 _GZIP = b"\x1f\x8b"
@@ -46,10 +47,10 @@ class File:
         with self._explaining_errors(), self._stored() as stored:
             yield _unpacked(stored)
 
-    def text_blocks(self, encoding: str | None) -> Iterator[bytes]:
+    def text_blocks(self, options: FileOptions) -> Iterator[bytes]:
         with self._explaining_errors(), self._stored() as stored:
             size = max(stored.seek(0, os.SEEK_END), 1)
-            for block in utf8_blocks(_unpacked(stored), encoding):
+            for block in utf8_blocks(_unpacked(stored), options):
                 self.fraction_read = min(stored.tell() / size, 1.0)
                 yield block
 

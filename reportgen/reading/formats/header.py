@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from reportgen.errors import InputError
+from reportgen.options.file_options import FileOptions
 from reportgen.reading.values.spelling import fold
 
 ROWS_SEARCHED = 100
@@ -36,10 +37,14 @@ def find_header(rows: Sequence[Sequence[str]], names: Sequence[str], header_row:
     return max(filled, key=lambda place: (names_found(filled[place], names), place == by_shape))
 
 
-def no_header_error(name: str, header_row: int | None) -> InputError:
-    if header_row is None:
+def no_header_error(name: str, options: FileOptions) -> InputError:
+    if options.header_row is None:
         return InputError(f"{name} is empty. It needs a row of column names, and rows of data under it.")
-    return InputError(f"Row {header_row:,} of {name} is empty. Give --header-row the row of column names.")
+    return options.error(
+        "header_row",
+        f"Row {options.header_row:,} of {name} is empty. "
+        f"Give {options.flag('header_row')} the row of column names.",
+    )
 
 
 def _filled(row: Sequence[str]) -> list[str]:

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import polars as pl
 
 from reportgen import limits
 from reportgen.errors import InputError
+from reportgen.options.file_options import FileOptions
 from reportgen.reading.values.spelling import text_of
 
 
@@ -33,6 +34,7 @@ class RawTable:
     separator: str | None = None
     sheet: str | None = None
     has_blank_rows: bool = True  # False for frames, where an empty row is still a record
+    options: FileOptions = field(default_factory=FileOptions)  # as given; messages name them by it
 
     def __post_init__(self) -> None:
         check_width(len(self.header))

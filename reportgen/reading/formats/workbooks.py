@@ -18,7 +18,7 @@ from python_calamine import (
 
 from reportgen import limits
 from reportgen.errors import InputError, did_you_mean, listed, quoted
-from reportgen.options.settings import Settings
+from reportgen.options.file_options import FileOptions
 from reportgen.reading.formats.files import File
 from reportgen.reading.formats.header import ROWS_SEARCHED, find_header, names_found, no_header_error
 from reportgen.reading.formats.packages import check_unpacked_size, uncalculated_cells
@@ -37,7 +37,7 @@ class _Sheet:
     is_visible: bool
 
 
-def workbook_table(file: File, names: Sequence[str], settings: Settings) -> RawTable:
+def workbook_table(file: File, names: Sequence[str], options: FileOptions) -> RawTable:
     with file.opened() as stream:
         content = stream.read()
     with _explaining_errors(file.name):
@@ -45,7 +45,7 @@ def workbook_table(file: File, names: Sequence[str], settings: Settings) -> RawT
             raise PasswordError
         check_unpacked_size(content, file.name)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheet = _choose_sheet(workbook, file.name, names, settings)
+        sheet = _choose_sheet(workbook, file.name, names, options)
         rows = sheet.cells.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
         for row, place in uncalculated_cells(content, sheet.name):
             rows[row][place] = None
@@ -76,29 +76,30 @@ def _explaining_errors(name: str) -> Iterator[None]:
 
 
 def _choose_sheet(
-    workbook: CalamineWorkbook, file_name: str, names: Sequence[str], settings: Settings
+    workbook: CalamineWorkbook, file_name: str, names: Sequence[str], options: FileOptions
 ) -> _Sheet:
     offered = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-    if settings.sheet is not None:
+    if options.sheet is not None:
         titles = [sheet.name for sheet in offered]
-        offered = [sheet for sheet in offered if sheet.name == settings.sheet] or [
-            sheet for sheet in offered if fold(sheet.name) == fold(settings.sheet)
+        offered = [sheet for sheet in offered if sheet.name == options.sheet] or [
+            sheet for sheet in offered if fold(sheet.name) == fold(options.sheet)
         ]
         if not offered:
-            raise InputError(
-                f"There is no sheet {quoted(settings.sheet)}.{did_you_mean(settings.sheet, titles)} "
-                f"The sheets are {listed(titles)}: name one with --sheet."
+            raise options.error(
+                "sheet",
+                f"There is no sheet {quoted(options.sheet)}.{did_you_mean(options.sheet, titles)} "
+                f"The sheets are {listed(titles)}: name one with {options.flag('sheet')}.",
             )
     sheets = []
     for about in offered:
-        cells = _load(workbook, about.name)
-        top = cells.to_python(skip_empty_area=False, nrows=settings.header_row or ROWS_SEARCHED)
+        cells = _load(workbook, about.name, options)
+        top = cells.to_python(skip_empty_area=False, nrows=options.header_row or ROWS_SEARCHED)
         rows = [[text_of(cell) for cell in row] for row in top]
-        if (place := find_header(rows, names, settings.header_row)) is not None:
+        if (place := find_header(rows, names, options.header_row)) is not None:
             is_visible = about.visible == SheetVisibleEnum.Visible
             sheets.append(_Sheet(about.name, cells, tuple(rows[place]), place + 1, is_visible))
     if not sheets:
-        raise no_header_error(quoted(settings.sheet or file_name), settings.header_row)
+        raise no_header_error(quoted(options.sheet or file_name), options)
 
     def fit(sheet: _Sheet) -> tuple[int, bool, bool]:
         is_table = sum(map(bool, sheet.header)) > 1 and sheet.cells.end[0] >= sheet.header_row
@@ -112,14 +113,16 @@ def _choose_sheet(
             cause = (
                 f"{'Several sheets have' if has_all else 'No sheet has all of'} the columns {listed(names)}"
             )
-        raise InputError(f"{cause}. Choose among {listed([sheet.name for sheet in best])} with --sheet.")
+        titles = [sheet.name for sheet in best]
+        raise options.error("sheet", f"{cause}. Choose among {listed(titles)} with {options.flag('sheet')}.")
     return best[0]
 
 
-def _load(workbook: CalamineWorkbook, name: str) -> Any:
+def _load(workbook: CalamineWorkbook, name: str, options: FileOptions) -> Any:
     too_large = InputError(
         f"The sheet {quoted(name)} spans more than {limits.WORKBOOK_CELLS:,} cells, which is the limit. "
-        "Delete any stray cell far from the data, name another sheet with --sheet, or save the data as CSV."
+        f"Delete any stray cell far from the data, name another sheet with {options.flag('sheet')}, "
+        "or save the data as CSV."
     )
     try:
         cells = workbook.get_sheet_by_name(name, load_merged_cells=True)

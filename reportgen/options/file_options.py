@@ -1,0 +1,45 @@
+"""How one file is read. The data, the outcomes and the contact list each have their own options."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from reportgen.errors import InputError
+from reportgen.options.declaring import flag_of
+from reportgen.options.settings import Settings
+
+
+@dataclass(frozen=True)
+class FileOptions:
+    """What is None is found from the file."""
+
+    sheet: str | None = None
+    range: str | None = None
+    header_row: int | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    prefix: str = ""  # of this file's option names
+    like: "FileOptions | None" = None  # the data's, whose separator and encoding are worth trying too
+
+    def option(self, name: str) -> str:
+        return self.prefix + name
+
+    def flag(self, name: str) -> str:
+        """
+        >>> FileOptions(prefix="contacts_").flag("header_row")
+        '--contacts-header-row'
+        """
+        return flag_of(self.option(name))
+
+    def error(self, name: str, message: str) -> InputError:
+        """An error that this file's option `name` settles."""
+        return InputError(message, option=self.option(name))
+
+
+def file_options(settings: Settings, file: Literal["outcomes", "contacts"] | None = None) -> FileOptions:
+    """For the data, or for the file that the option `file` names."""
+    prefix = f"{file}_" if file else ""
+    names = ("sheet", "range", "header_row", "separator", "decimal", "encoding")
+    given = {name: getattr(settings, prefix + name) for name in names}
+    given["decimal"] = given["decimal"] or settings.decimal
+    return FileOptions(**given, prefix=prefix, like=file_options(settings) if file else None)
