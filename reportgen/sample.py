@@ -1,6 +1,8 @@
 """Clean columns: what reading hands to counting. Every array has one entry per row in use."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +18,20 @@ class Categories:
 
     codes: Integers
     values: tuple[str, ...]
+    empty: int | None = None  # in `Sample.columns`, the code of the empty cells
+
+
+@dataclass(frozen=True)
+class Numbers:
+    values: Floats  # NaN where the cell is empty
+
+
+@dataclass(frozen=True)
+class Dates:
+    values: Floats  # days since 1 January 1970; NaN where the cell is empty
+
+
+Column = Numbers | Dates | Categories
 
 
 @dataclass(frozen=True)
@@ -45,6 +61,45 @@ class LeftOut:
     rows: int
     first_rows: tuple[int, ...] = ()  # numbered as the user's own file shows them
     is_data: bool = True  # False for a totals row or a footnote
+    positives: int | None = None  # among these rows, where they have an outcome
+    labelled: int | None = None  # the cases that `positives` is out of
+
+
+@dataclass(frozen=True)
+class SetAside:
+    column: str
+    reason: str  # completes "The column was set aside because ..."
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """How many cases of one period or split have no score. A period may have no scored case at all."""
+
+    facet: str  # "period" or "split"
+    value: str
+    cases: int  # scored or not, labelled or not; counts are expanded, and sampling weights ignored
+    unscored: Mapping[str, int]  # by score column
+
+
+@dataclass(frozen=True)
+class Merged:
+    """Spellings that were read as one value."""
+
+    column: str
+    value: str
+    spellings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Join:
+    """The --outcomes file, and how its rows met the data's."""
+
+    name: str
+    sha256: str | None
+    matched: int  # rows of the data
+    only_in_data: int
+    only_in_outcomes: int
+    unlisted_are_negative: bool  # otherwise a row that is not listed has no outcome
 
 
 @dataclass(frozen=True)
@@ -58,6 +113,11 @@ class Origin:
     left_out: tuple[LeftOut, ...] = ()
     sheet: str | None = None
     amount_of_negatives: float = 0.0  # unweighted; it is in the data, but no figure counts it
+    set_aside: tuple[SetAside, ...] = ()  # further columns that could not be read
+    scoring: tuple[Scoring, ...] = ()  # periods in time order, then splits
+    merged: tuple[Merged, ...] = ()
+    join: Join | None = None
+    ready_bands: bool = False  # whether each row of counts is one band of a finished table
 
 
 @dataclass(frozen=True)
@@ -88,6 +148,24 @@ class Sample:
     period: Categories | None = None
     negatives_have_amounts: bool = False
     cluster: Integers | None = None  # a code from 0 up for each id, where ids repeat
+    columns: Mapping[str, Column] = field(default_factory=dict)  # those that reading/wishes.py asks for
+
+    def picked(self, pick: Callable[[NDArray[Any]], NDArray[Any]]) -> "Sample":
+        """Other rows, chosen alike from every array. Models that share an array go on sharing it."""
+        done: dict[int, NDArray[Any]] = {}
+
+        def of(part: Any) -> Any:
+            if isinstance(part, np.ndarray):
+                return done[id(part)] if id(part) in done else done.setdefault(id(part), pick(part))
+            if isinstance(part, Categories | Groups):
+                return replace(part, codes=of(part.codes))
+            if isinstance(part, Numbers | Dates):
+                return replace(part, values=of(part.values))
+            if isinstance(part, Mapping):
+                return {name: of(column) for name, column in part.items()}
+            return tuple(map(of, part)) if isinstance(part, tuple) else part
+
+        return Sample(**{each.name: of(getattr(self, each.name)) for each in fields(self)})
 
 
 @dataclass(frozen=True)

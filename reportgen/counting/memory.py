@@ -1,7 +1,7 @@
 """The source for rows that are held in memory."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from reportgen.counting.source import Counted, Facet, Plan
 from reportgen.counting.statistics import statistics_of
 from reportgen.counting.tally import Tally
 from reportgen.counting.thinning import Request, optional_depths
-from reportgen.sample import Categories, Dataset, Groups, Integers, Model, Origin, Roles, Sample
+from reportgen.sample import Categories, Dataset, Integers, Model, Origin, Roles, Sample
 
 # Up to here every score gets a row before thinning. Past it, runs of negatives are merged first.
 EVERY_SCORE_UP_TO = 50_000
@@ -110,14 +110,7 @@ def requested_places(rows: SortedRows, request: Request) -> Integers:
 
 
 def take(sample: Sample, rows: Integers | slice) -> Sample:
-    def taken(column: Any) -> Any:
-        if isinstance(column, tuple):
-            return tuple(each[rows] for each in column)
-        if isinstance(column, Categories | Groups):
-            return replace(column, codes=column.codes[rows])
-        return column[rows] if isinstance(column, np.ndarray) else column
-
-    return Sample(**{column.name: taken(getattr(sample, column.name)) for column in fields(sample)})
+    return sample.picked(lambda values: values[rows])
 
 
 def without_empty_rows(sample: Sample) -> Sample:

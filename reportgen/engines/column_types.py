@@ -27,8 +27,8 @@ class RowKinds(RowFilter):
             self.in_use &= ~flags
             self.left_out.append(LeftOut(reason, rows, is_data=is_data))
 
-    def error(self, place: int, column: str, problem: str) -> InputError:
-        return InputError(f"Column {quoted(column)}: {problem}")
+    def error(self, place: int, column: str, problem: str, *, option: str | None = None) -> InputError:
+        return InputError(f"Column {quoted(column)}: {problem}", option=option, column=column)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from reportgen.options.settings import Settings
 from reportgen.reading.roles.references import choose_arms
 from reportgen.reading.values.periods import UnreadablePeriodError, name_periods
 from reportgen.reading.values.rows import RowFilter, take
-from reportgen.reading.values.spelling import is_missing, merge_spellings
+from reportgen.reading.values.spelling import EMPTY, is_missing, merge_spellings
 from reportgen.reading.values.texts import TextColumn, code_type
 from reportgen.sample import Categories, Flags, Groups, Integers
 
@@ -27,7 +27,11 @@ def check_count(found: int, most: int, column: str, flag: str, remedy: str) -> N
 
 
 def read_categories(column: TextColumn, rows: RowFilter) -> Categories:
-    values, places = merge_spellings(column.found(rows.in_use))
+    found = column.found(rows.in_use)
+    if column.is_ordered:
+        values, places = tuple(text or EMPTY for text in found), {text: at for at, text in enumerate(found)}
+    else:
+        values, places = merge_spellings(found)
     return Categories(column.recoded(places), values)
 
 

@@ -5,7 +5,7 @@ because only then is its decimal mark known.
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
@@ -27,9 +27,9 @@ _PROOFS_OF_COMMA = 100
 class NumberColumn:
     name: str
     values: Floats  # NaN where the cell is empty, or is one of the `texts` and not yet settled
-    places: NDArray[np.intp]  # of the `texts`
-    texts: pl.Series
-    point_shown: tuple[int, str] | None  # a plain cell that proves the decimal point
+    places: NDArray[np.intp] = field(default_factory=lambda: np.zeros(0, np.intp))  # of the `texts`
+    texts: pl.Series = field(default_factory=lambda: pl.Series(dtype=pl.String))
+    point_shown: tuple[int, str] | None = None  # a plain cell that proves the decimal point
 
     def text_at(self, place: int) -> str | None:
         at = int(np.searchsorted(self.places, place))

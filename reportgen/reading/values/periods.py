@@ -32,13 +32,8 @@ def name_periods(found: Mapping[str, int], settings: Settings) -> Periods:
         return _months_without_year(found, settings.period_unit)
     if months := _months_before_years(texts):
         return _in_time_order(months, settings.period_unit)
-    orders: tuple[Order, ...] = ("dmy", "mdy", "ymd")
-    readings = [{text: span for text in texts if (span := read_span(text, order))} for order in orders]
-    complete = [reading for reading in readings if len(reading) == len(texts)]
-    # 04.03.24 can nearly always be read year first too. That is a real doubt only if it fits more tightly.
-    if len(complete) > 1 and _days_spanned(readings[2]) >= _days_spanned(complete[0]):
-        complete = [reading for reading in complete if reading is not readings[2]]
-    if complete:
+    readings = _readings(texts)
+    if complete := _complete(readings, texts):
         _refuse_two_readings(complete, settings.period_unit)
         return _in_time_order(complete[0], settings.period_unit)
     best = max(readings, key=len)
@@ -49,6 +44,28 @@ def name_periods(found: Mapping[str, int], settings: Settings) -> Periods:
         "is no date or period that can be put in time order with the others. Correct it, give "
         f"--date-format ({_EXAMPLE_FORMATS}), or use --segment for values that have no order.",
     )
+
+
+def read_days(texts: Sequence[str]) -> dict[str, date]:
+    """For a column that may hold anything: each text's day, or an error unless all are plainly days."""
+    if any(_readings(texts[:1])) and (complete := _complete(_readings(texts), texts)):
+        _refuse_two_readings(complete, "day")
+        if all(span.unit == "day" and not text.strip().isdigit() for text, span in complete[0].items()):
+            return {text: span.start for text, span in complete[0].items()}
+    raise UnreadablePeriodError(texts[0], "is no date.")
+
+
+def _readings(texts: Sequence[str]) -> list[dict[str, Span]]:
+    orders: tuple[Order, ...] = ("dmy", "mdy", "ymd")
+    return [{text: span for text in texts if (span := read_span(text, order))} for order in orders]
+
+
+def _complete(readings: Sequence[dict[str, Span]], texts: Sequence[str]) -> list[dict[str, Span]]:
+    complete = [reading for reading in readings if len(reading) == len(texts)]
+    # 04.03.24 can nearly always be read year first too. That is a real doubt only if it fits more tightly.
+    if len(complete) > 1 and _days_spanned(readings[2]) >= _days_spanned(complete[0]):
+        return [reading for reading in complete if reading is not readings[2]]
+    return complete
 
 
 def _months_before_years(texts: Sequence[str]) -> dict[str, Span]:

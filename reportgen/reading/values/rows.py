@@ -41,8 +41,11 @@ class RowFilter:
         flags = flags & self.in_use
         return int(flags.argmax()) if flags.any() else None
 
-    def error(self, place: int, column: str, problem: str) -> InputError:
-        return InputError(f"Row {place + self.first_row:,}, column {quoted(column)}: {problem}")
+    def error(self, place: int, column: str, problem: str, *, option: str | None = None) -> InputError:
+        row = place + self.first_row
+        return InputError(
+            f"Row {row:,}, column {quoted(column)}: {problem}", option=option, column=column, row=row
+        )
 
 
 def take(values: NDArray[Scalar], flags: Flags) -> NDArray[Scalar]:

@@ -1,7 +1,7 @@
 """A column of labels or categories, held as a small code per row and the distinct texts."""
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
@@ -28,6 +28,7 @@ class TextColumn:
     name: str
     codes: Integers
     texts: list[str]
+    is_ordered: bool = field(default=False, kw_only=True)  # as bands are, whatever their names
 
     def text_at(self, place: int) -> str:
         return self.texts[int(self.codes[place])]

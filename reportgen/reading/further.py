@@ -1,0 +1,134 @@
+"""Columns that have no role of their own, read as numbers, dates or categories with their gaps kept."""
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from datetime import date
+
+import numpy as np
+import polars as pl
+
+from reportgen.errors import InputError
+from reportgen.options.declaring import flag_of
+from reportgen.options.settings import Settings
+from reportgen.reading.formats.table import RawTable, as_text
+from reportgen.reading.roles.names import find_column
+from reportgen.reading.values.dates import TIME_OF_DAY
+from reportgen.reading.values.numbers import NumberCollector, refuse_unreadable, settle
+from reportgen.reading.values.numerals import read_numerals
+from reportgen.reading.values.periods import read_days
+from reportgen.reading.values.rows import RowFilter
+from reportgen.reading.values.spelling import MISSING, fold, merge_spellings, tidy
+from reportgen.reading.values.texts import TextCollector, TextColumn
+from reportgen.reading.wishes import Further
+from reportgen.sample import Categories, Column, Dates, Numbers, SetAside
+
+_CELLS_SAMPLED = 500
+# "NA" is also Namibia and North America, so among categories it is left as it stands.
+_EMPTY_CATEGORIES = MISSING - {"na"}
+_EPOCH = date(1970, 1, 1).toordinal()
+
+
+def read_further(
+    table: RawTable, wishes: Sequence[Further], taken: Collection[str], rows: RowFilter, settings: Settings
+) -> tuple[dict[str, Column], tuple[SetAside, ...]]:
+    """An entry for every row of the table, though only the `rows` in use have a say in what a column is."""
+    readers = {reader.name: reader for wish in wishes for reader in _readers(table, wish, taken, settings)}
+    _feed(table, list(readers.values()))
+    columns = {name: reader.finish(rows, table.separator) for name, reader in readers.items()}
+    # A column may start with numbers and go on with words.
+    again = [readers[name].as_categories() for name, column in columns.items() if column is None]
+    _feed(table, again)
+    columns |= {reader.name: reader.finish(rows, table.separator) for reader in again}
+    return (
+        {name: column for name, column in columns.items() if isinstance(column, Column)},
+        tuple(column for column in columns.values() if isinstance(column, SetAside)),
+    )
+
+
+def _readers(table: RawTable, wish: Further, taken: Collection[str], settings: Settings) -> list["_Reader"]:
+    titles, flag = [tidy(title) for title in table.header], flag_of(wish.option)
+    if wish.names is None:
+        places = [place for place, title in enumerate(titles) if title and title not in taken]
+    else:
+        places = [find_column(table.header, name, flag) for name in wish.names]
+    without = {find_column(table.header, name, "--exclude") for name in wish.without}
+    names = [title if titles.count(title) == 1 else f"{title} ({at + 1})" for at, title in enumerate(titles)]
+    return [_Reader(place, names[place], wish, settings) for place in places if place not in without]
+
+
+def _feed(table: RawTable, readers: Sequence["_Reader"]) -> None:
+    for chunk in table.chunks({reader.place for reader in readers}, ()) if readers else ():
+        for reader in readers:
+            reader.add(chunk.frame.get_column(str(reader.place)))
+
+
+class _Reader:
+    """Collects numbers or texts, as the first cells suggest."""
+
+    def __init__(self, place: int, name: str, wish: Further, settings: Settings) -> None:
+        self.place, self.name, self._wish, self._settings = place, name, wish, settings
+        self._collector: NumberCollector | TextCollector | None = None
+        self._problem: SetAside | None = None
+
+    def as_categories(self) -> "_Reader":
+        wish = Further(self._wish.option, self._wish.names, "categories")
+        return _Reader(self.place, self.name, wish, self._settings)
+
+    def add(self, cells: pl.Series) -> None:
+        if self._problem is not None or cells.is_empty():
+            return
+        self._collector = self._collector or self._collector_for(cells)
+        try:
+            self._collector.add(cells)
+        except InputError:
+            self._set_aside("it has too many different values")
+
+    def finish(self, rows: RowFilter, separator: str | None) -> Column | SetAside | None:
+        """None for what turned out not to be numbers."""
+        if self._problem is not None or self._collector is None:
+            return self._problem
+        if isinstance(self._collector, TextCollector):
+            return self._from_texts(self._collector.finish(), rows)
+        column, decimal = self._collector.finish(), self._settings.decimal
+        try:
+            unreadable = settle(column, rows, decimal, whole=False, comma_file=separator == ",")
+        except InputError:
+            return self._set_aside("its decimal mark is unclear")
+        if self._wish.read_as == "numbers":
+            refuse_unreadable(column, unreadable, rows, decimal)
+        return Numbers(column.values) if rows.first(unreadable) is None else None
+
+    def _set_aside(self, reason: str) -> SetAside:
+        """While an error is being handled, which stands if the user named this column."""
+        if self._wish.names is not None:
+            raise
+        self._problem = SetAside(self.name, reason)
+        return self._problem
+
+    def _collector_for(self, cells: pl.Series) -> NumberCollector | TextCollector:
+        texts = as_text(cells.drop_nulls().head(_CELLS_SAMPLED)).drop_nulls()
+        read_as = self._wish.read_as
+        if read_as == "numbers" or (read_as != "categories" and _are_numbers(texts)):
+            return NumberCollector(self.name, self._settings.decimal)
+        has_times = read_as != "categories" and texts.str.contains(rf"{TIME_OF_DAY}$").any()
+        return TextCollector(self.name, drop_time=has_times)
+
+    def _from_texts(self, column: TextColumn, rows: RowFilter) -> Column:
+        found = column.found(rows.in_use)
+        filled = {text: count for text, count in found.items() if fold(text) not in _EMPTY_CATEGORIES}
+        if filled and self._wish.read_as != "categories":
+            with suppress(InputError):
+                days = {text: day.toordinal() - _EPOCH for text, day in read_days(list(filled)).items()}
+                return Dates(np.array([days.get(text, np.nan) for text in column.texts])[column.codes])
+        empty = sum(found.values()) - sum(filled.values())
+        values, places = merge_spellings(filled | ({"": empty} if empty else {}))
+        codes = column.recoded({text: places[text if text in filled else ""] for text in found})
+        return Categories(codes, values, empty=places.get(""))
+
+
+def _are_numbers(texts: pl.Series) -> bool:
+    """Leading zeros mark a code. A few words may be a footnote or a repeated header."""
+    numerals = read_numerals(texts)
+    fits = numerals.fits["."] | numerals.fits[","]
+    filled = np.count_nonzero(~numerals.is_missing)
+    return bool(2 * fits.sum() >= filled) and not texts.str.contains(r"^\s*0[0-9]+\s*$").any()

@@ -1,0 +1,52 @@
+"""What features ask of reading beyond the usual roles: further columns, and columns derived from others."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from reportgen.options.settings import Settings
+from reportgen.sample import Floats
+
+ReadAs = Literal["numbers", "categories", "whatever it holds"]
+
+
+@dataclass(frozen=True)
+class Further:
+    """Columns for `Sample.columns`. One that is named and cannot be read is an error."""
+
+    option: str  # for messages, as in "watch"
+    names: Sequence[str] | None  # None for every column with no other role; unreadable ones are set aside
+    read_as: ReadAs = "whatever it holds"
+    without: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Bands:
+    """A band includes its lower edge, so there is one more name than there are edges."""
+
+    edges: tuple[float, ...]
+    names: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Banding:
+    """A column of numbers that serves as ordered categories. Empty cells are a category of their own."""
+
+    column: str
+    bands: Bands | Callable[[Floats], Bands]  # or a way to find them from the filled cells
+
+
+@dataclass(frozen=True)
+class Grading:
+    """A column of grades that serves as a score. The last of n grades scores 1, and the first n."""
+
+    column: str
+    order: Sequence[str]
+
+
+def further_columns(settings: Settings) -> list[Further]:
+    return []
+
+
+def derivations(settings: Settings) -> list[Banding | Grading]:
+    return []
