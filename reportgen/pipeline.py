@@ -11,6 +11,7 @@ from reportgen.counting.source import Source
 from reportgen.engines.choosing import UnservedError, choose_engine
 from reportgen.errors import InputError, quoted
 from reportgen.options.combinations import check_combination
+from reportgen.options.decisions import implied_action, overlaid
 from reportgen.options.settings import Settings, parse_options
 from reportgen.outputs.branding import branding_of
 from reportgen.reading import read_dataset
@@ -33,8 +34,8 @@ def settings_from(options: Mapping[str, Any]) -> Settings:
         from reportgen.reading.settings_file import read_settings
 
         for path in reversed(given["settings"]):
-            given = read_settings(path) | given
-    settings = Settings(**given)
+            given = overlaid(read_settings(path), given)
+    settings = Settings(**{"action": implied_action(given), **given})
     check_combination(settings)
     return settings
 

@@ -90,6 +90,7 @@ def analyse(study: Study) -> Contribution:
         [Section("Decision", "Decision", guide, tuple(blocks))],
         [*records, *at_depth.records],
         sentences=[Sentence(answer, "headline", media=EVERYWHERE)],
+        subject=str(answer.value),
         definitions=definitions,
     )
 

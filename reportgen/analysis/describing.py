@@ -51,6 +51,7 @@ def describe(study: Study, branding: Branding, made: datetime) -> Description:
     sections = [section for part in parts for section in part.sections]
     return Description(
         headline=str(next(sentence.text.value for part in parts for sentence in part.sentences)),
+        subject=next(part.subject for part in parts if part.subject),
         sections=(summary(study, parts, findings), *sections, about(study, parts, findings, made)),
         findings=tuple(each.finding for each in findings),
         records=(*summary_records(study), *(records for part in parts for records in part.records)),

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from reportgen.errors import InputError, did_you_mean, quoted
+from reportgen.options.decisions import TARGETS
 from reportgen.options.declaring import flag_of
 from reportgen.options.finding_codes import CODES
 from reportgen.options.settings import Settings
@@ -20,6 +21,9 @@ CONFLICTS = (
     ("class_scores", ("score", "positive"), "each class has its own score, and is positive in turn"),
     ("class_scores", ("base_rate",), "each class has a base rate of its own"),
     ("class_scores", ("amount",), "an amount belongs to the positives of one outcome"),
+    ("false_alarm_cost", ("cost", "value"), "price a review by its errors or by its cost and value"),
+    ("miss_cost", ("cost", "value"), "price a review by its errors or by its cost and value"),
+    ("treatment", ("min_recall", "max_fpr", "min_precision"), "uplift has no confusion matrix"),
     ("treatment", ("class_scores",), "uplift is measured on one outcome"),
     ("treatment", ("base_rate",), "reweighting the classes would distort the difference between the arms"),
     ("treatment", ("amount",), "uplift is measured in responses; give their worth with --value"),
@@ -39,9 +43,22 @@ NEEDS = (
     ("reference", ("split", "period")),
     ("date_format", ("period",)),
     ("to", ("email",)),
+    ("hold_back", ("contacts",)),
 )
 
-NEED_A_LABEL = ("group_by", "split", "segment", "period", "base_rate", "value", "treatment", "positive")
+# Options that only some actions have a use for.
+ACTIONS_OF = {
+    **dict.fromkeys(("cost", "value", "budget", "hold_back"), ("contact", "review")),
+    **dict.fromkeys(("false_alarm_cost", "miss_cost"), ("review",)),
+    **dict.fromkeys(("good_profit", "bad_loss", "max_bad_rate"), ("approve",)),
+    "treatment": ("contact",),
+}
+
+NEED_A_LABEL = (
+    *("group_by", "split", "segment", "period", "base_rate", "treatment", "positive"),
+    *("value", "false_alarm_cost", "miss_cost", "good_profit", "bad_loss"),
+    *("min_recall", "max_fpr", "min_precision", "max_bad_rate"),
+)
 
 
 def check_combination(settings: Settings) -> None:
@@ -57,6 +74,14 @@ def _problems(settings: Settings) -> Iterator[str]:
     for name, others, reason in CONFLICTS:
         for other in filter(given, others if given(name) else ()):
             yield f"{flag_of(name)} cannot go with {flag_of(other)}: {reason}."
+    for name, actions in ACTIONS_OF.items():
+        if given(name) and settings.action not in actions:
+            yield (
+                f"{flag_of(name)} belongs to --action {' or '.join(actions)}, and the other options ask for "
+                f"--action {settings.action}."
+            )
+    if len(targets := list(filter(given, TARGETS))) > 1:
+        yield f"{' and '.join(map(flag_of, targets))} are each a target. Give one at a time."
     for name, needed in NEEDS:
         if given(name) and not any(map(given, needed)):
             yield f"{flag_of(name)} needs {' or '.join(map(flag_of, needed))}."

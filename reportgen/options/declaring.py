@@ -96,6 +96,12 @@ def _number(given: Any) -> float:
         return math.nan
 
 
+def number(given: Any) -> float:
+    if not math.isfinite(parsed := _number(given)):
+        raise ValueError("a number, written like 620 or 0.35")
+    return parsed
+
+
 def at_least_zero(given: Any) -> float:
     if not 0 <= (number := _number(given)) <= 1e15:
         raise ValueError("a number of 0 or more, written like 1500 or 2.5")
@@ -117,15 +123,18 @@ def whole(least: int, most: int) -> Parser:
     return parse
 
 
-def share(*, all_allowed: bool) -> Parser:
+def share(*, all_allowed: bool, none_allowed: bool = False) -> Parser:
     def parse(given: Any) -> float:
         percent = isinstance(given, str) and given.strip().endswith("%")
         number = _number(given.strip()[:-1]) / 100 if percent else _number(given)
-        if not (0 < number < 1 or (all_allowed and number == 1)):
+        if not (0 < number < 1 or (all_allowed and number == 1) or (none_allowed and number == 0)):
             raise ValueError("a share between 0 and 1, written like 0.1 or 10%")
         return number
 
     return parse
+
+
+level = share(all_allowed=True, none_allowed=True)
 
 
 def colour(given: Any) -> str:

@@ -1,6 +1,7 @@
 """The stable codes of findings, most important first."""
 
 CODES = (
+    "target_not_met",
     "no_better_than_random",
     "too_good",
     "overfit",
@@ -18,6 +19,7 @@ CODES = (
     "unseen_groups",
     "small_segments",
     "rows_left_out",
+    "curves_cross",
     "better_model",
     "too_close_to_call",
     "returns_flatten",

@@ -7,6 +7,7 @@ from typing import Any
 
 from reportgen import limits
 from reportgen.errors import InputError, did_you_mean, quoted
+from reportgen.options.decisions import ACTIONS
 from reportgen.options.declaring import (
     Option,
     above_zero,
@@ -16,6 +17,8 @@ from reportgen.options.declaring import (
     comma_separated,
     flag_of,
     for_file,
+    level,
+    number,
     option,
     path,
     paths,
@@ -86,10 +89,30 @@ class Settings:
         READING, ("memory", "duckdb"), "Where rows are counted. DuckDB takes folders, patterns and --query."
     )
 
+    action: str = choice(
+        DECISION, ACTIONS, "What is done with the top rows: contacted, flagged or declined.", "contact"
+    )
     cost: float | None = option(DECISION, at_least_zero, "MONEY", "The cost of one contact.")
     value: float | None = option(DECISION, at_least_zero, "MONEY", "The value of one response.")
+    false_alarm_cost: float | None = option(
+        DECISION, at_least_zero, "MONEY", "The cost of flagging a negative. It implies --action review."
+    )
+    miss_cost: float | None = option(DECISION, at_least_zero, "MONEY", "The cost of not flagging a positive.")
+    good_profit: float | None = option(
+        DECISION, at_least_zero, "MONEY", "The profit on an approved negative. It implies --action approve."
+    )
+    bad_loss: float | None = option(DECISION, at_least_zero, "MONEY", "The loss on an approved positive.")
+    min_recall: float | None = option(DECISION, level, "SHARE", "Reach at least this share of the positives.")
+    max_fpr: float | None = option(DECISION, level, "SHARE", "Select at most this share of the negatives.")
+    min_precision: float | None = option(
+        DECISION, level, "SHARE", "Keep the positive rate of the selected rows at this or more."
+    )
+    max_bad_rate: float | None = option(
+        DECISION, level, "SHARE", "Keep the positive rate of the approved rows at this or less."
+    )
+    threshold: float | None = option(DECISION, number, "SCORE", "Stop at this cutoff, such as today's.")
     budget: float | None = option(DECISION, at_least_zero, "MONEY", "The most to spend. Needs --cost.")
-    capacity: int | None = option(DECISION, whole(0, 10**15), "N", "The most contacts that can be made.")
+    capacity: int | None = option(DECISION, whole(0, 10**15), "N", "The most rows that can be selected.")
     population: float | None = option(
         DECISION, above_zero, "N", "The size of the list to be contacted, if not the rows given."
     )
@@ -100,9 +123,14 @@ class Settings:
         DECISION, share(all_allowed=True), "SHARE", "The share of the ranking to look at, if not the top 10%."
     )
     amount: str | None = option(DECISION, text, "COLUMN", "Revenue or loss per row, for gain in money.")
-    model: str | None = option(DECISION, text, "NAME", "The model or class to decide with, if not the first.")
+    model: str | None = option(
+        DECISION, text, "NAME", "The model to decide with, if not the best; or the class, if not the first."
+    )
     contacts: Path | None = option(
         DECISION, path, "FILE", "Apply the decision to these new rows and write OUT-contacts.csv."
+    )
+    hold_back: float | None = option(
+        DECISION, share(all_allowed=False), "SHARE", "Move a random share of that list to OUT-control.csv."
     )
 
     split: str | None = option(COMPARING, text, "COLUMN", "Marks training and holdout rows.")
@@ -161,6 +189,12 @@ OPTIONS: dict[str, Option] = {declared.name: declared.metadata["option"] for dec
 INPUT_CELLS = {
     "cost": "cost_per_contact",
     "value": "value_per_response",
+    "false_alarm_cost": "false_alarm_cost",
+    "miss_cost": "miss_cost",
+    "good_profit": "good_profit",
+    "bad_loss": "bad_loss",
+    "target": "target",  # these two stand for one option: see `with_target_as_option`
+    "target_level": "target_level",
     "budget": "budget",
     "capacity": "capacity",
     "population": "population",

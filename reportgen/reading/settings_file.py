@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from reportgen.errors import InputError, quoted
+from reportgen.options.decisions import with_target_as_option
 from reportgen.options.settings import INPUT_CELLS, parse_options
 
 WORKBOOKS = (".xlsx", ".xlsm")
@@ -13,7 +14,7 @@ WORKBOOKS = (".xlsx", ".xlsm")
 
 def read_settings(path: Path) -> dict[str, Any]:
     try:
-        given = _input_cells(path) if path.suffix.lower() in WORKBOOKS else _toml(path)
+        given = with_target_as_option(_input_cells(path) if path.suffix.lower() in WORKBOOKS else _toml(path))
         # An input cell that was cleared also clears what an earlier file said.
         options = {name: None for name, value in given.items() if value is None} | parse_options(given)
     except OSError as error:

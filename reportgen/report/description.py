@@ -50,6 +50,7 @@ class Description:
     """The first section is the summary; its title is the report's."""
 
     headline: str
+    subject: str  # the decision in a few words
     sections: tuple[Section, ...]
     findings: tuple[Finding, ...]
     records: tuple[Records, ...]
