@@ -23,6 +23,7 @@ class Block:
     _: KW_ONLY
     title: str = ""
     media: frozenset[Medium] = DOCUMENTS
+    shown_while: Expr | None = None  # the workbook always has it; elsewhere an edit can bring or remove it
 
     def expressions(self) -> Iterator[Expr]:
         yield from ()
@@ -59,6 +60,14 @@ class Facts(Block):
 
 
 @dataclass(frozen=True)
+class RowMark:
+    """A row that the page always shows, and labels."""
+
+    label: str
+    row: Expr  # counted from 1 over the whole column, as `look_up` does; undefined for none
+
+
+@dataclass(frozen=True)
 class Table(Block):
     columns: tuple[Column, ...]
     totals: Mapping[Column, Expr] = field(default_factory=dict)
@@ -66,7 +75,9 @@ class Table(Block):
     real_rows: Flags | None = None
     most_page_rows: int = 50  # a longer table shows only its first rows on the page, and says so
     sampled: bool = False  # or rows from all along it
-    folded: bool = False  # on the page, shown on request
+    folded: bool = False  # on the page, shown on request, with the notes that follow it
+    answers: tuple[Column, ...] = ()  # on a phone, these stand right after the first column
+    marks: tuple[RowMark, ...] = ()
 
     def __len__(self) -> int:
         return len(self.columns[0])
@@ -98,6 +109,16 @@ class Explorer(Block):
     position: Placed
     readouts: tuple[Column, ...]
     start: int
+    media: frozenset[Medium] = field(default=PAGE, kw_only=True)
+
+
+@dataclass(frozen=True)
+class Slider(Block):
+    """Another way to type a share into an input cell."""
+
+    cell: Cell
+    position: Expr  # the share in use, which has a default
+    most: Expr
     media: frozenset[Medium] = field(default=PAGE, kw_only=True)
 
 

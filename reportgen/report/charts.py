@@ -30,6 +30,7 @@ class Series:
     style: Style = "curve"
     colour: int = 0  # 0 is the accent; see `series_colour`
     interval: Interval | None = None
+    hover: Expr | None = None  # for the page: a text for each point, such as its rule or group
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,9 @@ class Section:
     title: str
     guide: str  # one line on how to read it
     blocks: tuple[Block, ...]
+    folded: bool = False  # on the page: detail, shown on request
+    # On the page, sections of one family become one section, with a picker: (its name, this member's).
+    family: tuple[str, str] | None = None
 
     def blocks_for(self, medium: Medium) -> tuple[Block, ...]:
         return tuple(block for block in self.blocks if medium in block.media)
