@@ -53,6 +53,8 @@ class Model:
     positive_class: str | None  # as the file spells it; None for ready counts and without a label
     direction: str | None = None  # "high", "low", or None where the user did not say
     rest: tuple[str, ...] = ()  # the labels that count as negative, where they are several
+    band_scores: tuple[float, ...] = ()  # where each score is a band by itself
+    grades: tuple[str, ...] = ()  # where the scores stand for grades: their names, best first
 
 
 @dataclass(frozen=True)

@@ -16,10 +16,11 @@ from reportgen.formulas.formats import WHOLE
 from reportgen.options.settings import parse_options
 from reportgen.reading import read_arrays
 from reportgen.sample import Floats
-from reportgen.workings.bins import Bins, Cutter
+from reportgen.workings.bins import Bins
 from reportgen.workings.confusion import Confusion
 from reportgen.workings.counts import counts_of
 from reportgen.workings.curve import Curve
+from reportgen.workings.cutting import Cutter
 from reportgen.workings.totals import constant_totals
 
 if TYPE_CHECKING:

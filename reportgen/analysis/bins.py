@@ -3,11 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from reportgen.analysis.shared.contribution import Contribution, base_rate_remark, interval_columns, padded
+import numpy as np
+
+from reportgen.analysis.shared.contribution import (
+    Contribution,
+    base_rate_remark,
+    found,
+    interval_columns,
+    padded,
+)
 from reportgen.formulas.cells import Cell, Column
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.formats import LIFT, PERCENT, TEXT
-from reportgen.formulas.functions import absolute, when
+from reportgen.formulas.functions import absolute, fixed, when
+from reportgen.formulas.text import bin_numbers
 from reportgen.report.blocks import DOCUMENTS, EVERYWHERE, WORKBOOK, Block, Table, remark
 from reportgen.report.description import Section
 from reportgen.report.records import Records
@@ -17,8 +26,13 @@ from reportgen.workings.study import Study
 
 
 def analyse(study: Study) -> Contribution:
+    findings = [
+        found("tie_at_edge", "note", text, ranking)
+        for ranking in study.rankings
+        for text in _ties(study, ranking)
+    ]
     if study.is_uplift:
-        return Contribution()
+        return Contribution(findings=findings)
     blocks: list[Block] = []
     records = []
     for ranking in sorted(study.every_ranking, key=lambda ranking: ranking not in study.rankings):
@@ -32,20 +46,23 @@ def analyse(study: Study) -> Contribution:
             media=EVERYWHERE if ranking is study.lead else DOCUMENTS,
         )
         further = [*_in_money(ranking, table), _intervals(ranking)]
-        blocks += [table, *_remarks(ranking), *further]
+        blocks += [table, *_remarks(study, ranking), *further]
         records += [Records.of_table("bins", ranking.keys, each) for each in (table, *further)]
-    name = "Deciles" if study.settings.bins == 10 else "Bins"
+    cutter = study.lead.cutter
+    name = "Bands" if cutter.bands else "Deciles" if cutter.bins == 10 else "Bins"
     guide = "Best first. Bin lift is one bin's own; gain and cumulative lift cover everything down to it."
     return Contribution(
         [Section(name, name, study.in_sample + guide, tuple(blocks))],
         records,
+        findings,
         checks=[_adds_up(ranking) for ranking in study.every_ranking],
         definitions=_definitions(study),
     )
 
 
 def _in_money(ranking: Ranking, table: Table) -> Iterator[Table]:
-    if columns := ranking.bins.money_columns:
+    if ranking.bins.responses and ranking.bins.amounts:
+        columns = ranking.bins.amounts.columns
         number = Column("Bin", ranking.bins.number, ranking.bins.number.format)
         totals = {columns[0]: ranking.bins.totals[columns[0]]}
         yield replace(table, columns=(number, *columns), totals=totals, title=ranking.titled("In money"))
@@ -60,16 +77,38 @@ def _intervals(ranking: Ranking) -> Table:
     if ranking.curve.confusion is not None:
         rate = [padded(bound, rows) for bound in ranking.bin_rates.wilson()]
         columns += interval_columns("rate", rate, ranking.same_data, bins.rate.format, "Rate,")
-    columns += interval_columns(bins.gain.key, gain, ranking.same_data, PERCENT, f"{bins.gain.label},")
     columns += interval_columns(
-        bins.cumulative_lift.key, lift, ranking.same_data, LIFT, f"{bins.cumulative_lift.label},"
+        bins.gains.gain.key, gain, ranking.same_data, PERCENT, f"{bins.gains.gain.label},"
+    )
+    columns += interval_columns(
+        bins.gains.cumulative_lift.key, lift, ranking.same_data, LIFT, f"{bins.gains.cumulative_lift.label},"
     )
     title = ranking.titled("95% intervals")
     return Table(tuple(columns), real_rows=bins.real_rows, folded=True, title=title)
 
 
-def _remarks(ranking: Ranking) -> Iterator[Block]:
+def _ties(study: Study, ranking: Ranking) -> Iterator[str]:
+    contacts, edges = (
+        ranking.tally.contacts(ranking.weights),
+        ranking.cutter.positions(ranking.curve.totals.rows),
+    )
+    rows = ranking.tally.locate(edges, ranking.weights)
+    inside = contacts[rows] - edges > 1e-9 * contacts[-1]
+    # With weights an edge falls inside a single row as a matter of course; that is no tie.
+    scores = ranking.counted.statistics.distinct_scores
+    if (study.settings.weight or study.settings.base_rate) and scores > 20 * len(edges):
+        inside &= np.diff(contacts, prepend=0.0)[rows] > 20 * contacts[-1] / scores
+    if inside.any():
+        effect = "Tied rows are shared in proportion, so a bin's counts can be fractions."
+        if ranking.cutter.keep_ties:
+            effect = "Ties are kept whole, so the bins differ in size."
+        yield f"Equal scores span the end of {bin_numbers(inside)}. {effect}"
+
+
+def _remarks(study: Study, ranking: Ranking) -> Iterator[Block]:
     yield from base_rate_remark(ranking)
+    for text in _ties(study, ranking):
+        yield remark(fixed(text, ranking.same_data, "the note on ties"))
     if ranking.merged is not None:
         exact = "These figures are exact."
         between = (
@@ -91,9 +130,11 @@ def _adds_up(ranking: Ranking) -> Cell:
 
 def _definitions(study: Study) -> list[tuple[str, str]]:
     ties = "A tie that spans an edge is shared in proportion, so a bin can hold a fraction of a positive."
-    if study.cutter.keep_ties:
+    if study.lead.cutter.keep_ties:
         ties = "An edge inside a tie moves to the end of that tie, and bins left empty are dropped."
     definitions = [("Bins", f"Equal parts of the ranking, best first. {ties}")]
+    if study.lead.cutter.bands is not None:
+        definitions = [("Bins", "The bands that were given, in the order of their scores, best first.")]
     if study.has_responses:
         definitions.append(("Bin lift", "One bin's positive rate as a multiple of the base rate."))
     if study.lead.curve.amount is not None:

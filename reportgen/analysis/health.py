@@ -8,7 +8,7 @@ from reportgen.analysis.shared.contribution import Contribution, LiveFinding, fo
 from reportgen.counting.significance import ALPHA, Rates, auc_interval, difference_interval, z_critical
 from reportgen.counting.tally import AMOUNT, NEGATIVES, POSITIVES
 from reportgen.formulas.formats import STATISTIC, show_share
-from reportgen.formulas.text import bin_numbers, counted, plain
+from reportgen.formulas.text import counted, plain
 from reportgen.report.description import Finding
 from reportgen.sample import LeftOut, Origin
 from reportgen.workings.ranking import ENOUGH_ROWS, Ranking
@@ -23,7 +23,7 @@ def analyse(study: Study) -> Contribution:
     findings = list(_rows_left_out(study.source.origin))
     findings += _amounts_ignored(study)
     for ranking in study.rankings:
-        checks = [_few_scores, _tie_at_edge, _thin_stop, _amounts_cancel]
+        checks = [_few_scores, _thin_stop, _amounts_cancel]
         if study.has_responses:
             checks += [_no_better_than_random, _too_good, _few_positives, _rank_reversal, _returns_flatten]
         findings += [finding for check in checks for finding in check(study, ranking)]
@@ -124,35 +124,15 @@ def _few_positives(study: Study, ranking: Ranking) -> Iterator[LiveFinding]:
 
 def _few_scores(study: Study, ranking: Ranking) -> Iterator[LiveFinding]:
     scores = ranking.counted.statistics.distinct_scores
-    if study.groups is None and (
-        scores <= 2 or scores < min(study.settings.bins, 10, ranking.curve.totals.rows.value)
+    if (
+        study.groups is None
+        and not ranking.model.band_scores
+        and (scores <= 2 or scores < min(study.settings.bins, 10, ranking.curve.totals.rows.value))
     ):
         text = f"The score has only {counted(scores, 'distinct value')}, so the ranking is coarse."
         if scores == 2:
             text += " If these are predicted classes, give the model's probabilities instead."
         yield found("few_scores", "warning" if scores <= 2 else "note", text, ranking, ranking.same_counts)
-
-
-def _tie_at_edge(study: Study, ranking: Ranking) -> Iterator[LiveFinding]:
-    contacts, edges = (
-        ranking.tally.contacts(ranking.weights),
-        study.cutter.positions(ranking.curve.totals.rows),
-    )
-    rows = ranking.tally.locate(edges, ranking.weights)
-    inside = contacts[rows] - edges > 1e-9 * contacts[-1]
-    # With weights an edge falls inside a single row as a matter of course; that is no tie.
-    step = np.diff(contacts, prepend=0.0)[rows]
-    typical_row = contacts[-1] / ranking.counted.statistics.distinct_scores
-    cuts_by_weight = study.settings.weight or study.settings.base_rate
-    if cuts_by_weight and ranking.counted.statistics.distinct_scores > 20 * len(edges):
-        inside &= step > 20 * typical_row
-    if inside.any():
-        effect = "Tied rows are shared in proportion, so a bin's counts can be fractions."
-        if study.cutter.keep_ties:
-            effect = "Ties are kept whole, so the bins differ in size."
-        yield found(
-            "tie_at_edge", "note", f"Equal scores span the end of {bin_numbers(inside)}. {effect}", ranking
-        )
 
 
 def _rank_reversal(study: Study, ranking: Ranking) -> Iterator[LiveFinding]:

@@ -17,9 +17,10 @@ from reportgen.formulas.text import and_list, plain
 from reportgen.report.blocks import Block, Charts, Table, remark
 from reportgen.report.description import Section
 from reportgen.report.records import Records
-from reportgen.workings.bins import Bins, Cutter
+from reportgen.workings.bins import Bins
 from reportgen.workings.counts import counts_of
 from reportgen.workings.curve import Curve
+from reportgen.workings.cutting import Cutter
 from reportgen.workings.study import Study
 
 MOST_HEAT_BINS = 20

@@ -25,7 +25,7 @@ from reportgen.counting.thinning import WHOLE_PERCENTS
 from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Constant, Expr, Stack
 from reportgen.formulas.formats import ONE_DECIMAL, WHOLE, Format
-from reportgen.formulas.functions import fixed, last, or_else
+from reportgen.formulas.functions import fixed, last, or_else, total
 from reportgen.formulas.text import bin_numbers
 from reportgen.report.blocks import DOCUMENTS, EVERYWHERE, WORKBOOK, Block, Charts, Table, remark
 from reportgen.report.charts import Axis, Chart, Series
@@ -132,7 +132,7 @@ def _overall(study: Study, rankings: Sequence[Ranking]) -> Table:
 def _by_bin(ranking: Ranking, is_lead: bool) -> Table:
     bins, rate = ranking.bins, ranking.curve.totals.base_rate.format
     treated_positives, treated, control_positives, control = counts = [
-        bins.summed(column.label, bins.so_far(column.label, column)) for column in _arms(ranking).columns
+        bins.held(column, column.key) for column in _arms(ranking).columns
     ]
     treated_rate = Column("Treated rate", treated_positives / treated, rate, "treated_rate")
     control_rate = Column("Control rate", control_positives / control, rate, "control_rate")
@@ -149,7 +149,7 @@ def _by_bin(ranking: Ranking, is_lead: bool) -> Table:
     media = EVERYWHERE - {"email"} if is_lead else DOCUMENTS
     return Table(
         columns,
-        bins.totals,
+        bins.totals | {column: total(column) for column in counts},
         bins.real_rows,
         folded=not is_lead,
         title=ranking.titled("By bin, best first"),

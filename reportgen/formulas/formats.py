@@ -13,6 +13,7 @@ from reportgen.formulas.functions import absolute, when
 from reportgen.formulas.text import joined
 
 NOT_AVAILABLE = "–"
+MOST_DECIMALS = 8
 _WIDE_ENOUGH = Context(prec=400, rounding=ROUND_HALF_UP)
 
 
@@ -120,7 +121,19 @@ def for_scores(scores: Any) -> Format:
         return Format(4, scientific=True)
     if np.all(sizes == np.round(sizes)):
         return WHOLE
-    return Format(max(2, 3 - math.floor(math.log10(largest * 0.999))))
+    decimals = max(2, 3 - math.floor(math.log10(largest * 0.999)))
+    mostly_vanish = np.mean(sizes[sizes > 0] < 10.0**-decimals) > 0.2
+    return Format(3, scientific=True) if mostly_vanish else Format(decimals)
+
+
+def telling_apart(numbers: Any, format: Format) -> Format:
+    """With further digits, where these few numbers need them to look different, and none like zero."""
+    distinct = np.unique(np.append(numbers[np.isfinite(numbers)], 0.0)).tolist()
+    longer = [replace(format, decimals=decimals) for decimals in range(format.decimals, MOST_DECIMALS + 1)]
+    for each in (*longer, Format(3, scientific=True)):
+        if len(set(map(each.show, distinct))) == len(distinct):
+            return each
+    return longer[-1] if longer else format
 
 
 def _if_defined(number: float, show: Callable[[float], str]) -> str | float:

@@ -1,11 +1,14 @@
 """The stable codes of findings, most important first."""
 
+from reportgen.options.checks import CHECKS
+
 CODES = (
     "target_not_met",
     "no_better_than_random",
     "too_good",
     "overfit",
     "drift",
+    *CHECKS,
     "contact_does_harm",
     "weak_segments",
     "few_positives",

@@ -7,6 +7,7 @@ from typing import Any
 
 from reportgen import limits
 from reportgen.errors import InputError, did_you_mean, quoted
+from reportgen.options.checks import limits_by_check, score_edges
 from reportgen.options.decisions import ACTIONS
 from reportgen.options.declaring import (
     Option,
@@ -59,6 +60,16 @@ class Settings:
     bins: int = option(TABLES, whole(1, limits.BINS), "N", "How many bins to cut the ranking into.", 10)
     ties: str = choice(
         TABLES, ("share", "keep"), "Share a tie between the bins it spans, or keep it whole.", "share"
+    )
+    edges: tuple[float, ...] = option(
+        TABLES, score_edges, "520,540,560", "Your own score bands. Each includes its lower edge.", ()
+    )
+    order: tuple[str, ...] = option(
+        TABLES,
+        comma_separated,
+        "A,B,C",
+        "The score is a grade, and the first of these is selected first.",
+        (),
     )
     max_thresholds: int = option(
         TABLES, whole(2, limits.THRESHOLDS), "N", "Thin a threshold table that is longer than this.", 1000
@@ -141,7 +152,21 @@ class Settings:
         COMPARING, ("day", "week", "month", "quarter", "year"), "How dates are grouped.", "month"
     )
     reference: tuple[str, ...] = option(
-        COMPARING, texts, "VALUE", "The training value of --split, or the period that PSI starts from.", ()
+        COMPARING, texts, "VALUE", "The training value of --split, or the period to compare with.", ()
+    )
+    watch: tuple[str, ...] = option(
+        COMPARING,
+        comma_separated,
+        "A,B",
+        "Input columns whose stability is followed over periods or splits.",
+        (),
+    )
+    previous: Path | None = option(COMPARING, path, "FILE", "An earlier report's workbook to compare with.")
+    amber: tuple[tuple[str, float], ...] = option(
+        COMPARING, limits_by_check, "CHECK=LIMIT,...", "The change from which a check is amber.", ()
+    )
+    red: tuple[tuple[str, float], ...] = option(
+        COMPARING, limits_by_check, "CHECK=LIMIT,...", "The change from which a check is red.", ()
     )
     class_scores: tuple[str, ...] = option(
         COMPARING,

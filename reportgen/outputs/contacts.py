@@ -18,7 +18,7 @@ from reportgen.formulas.text import counted, plain
 from reportgen.outputs.contact_files import contact_files
 from reportgen.reading import read_prospects
 from reportgen.sample import Floats, Integers
-from reportgen.workings.bins import Cutter
+from reportgen.workings.cutting import Cutter
 from reportgen.workings.groups import unseen_probability
 from reportgen.workings.inputs import Inputs
 from reportgen.workings.rules import rules

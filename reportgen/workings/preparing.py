@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -17,9 +18,9 @@ from reportgen.formulas.text import plain
 from reportgen.options.settings import Settings
 from reportgen.sample import Dataset, Model
 from reportgen.workings.at_depth import TOP_DEPTHS
-from reportgen.workings.bins import Cutter
 from reportgen.workings.counts import counts_of
 from reportgen.workings.curve import Curve
+from reportgen.workings.cutting import Cutter, cutter_for
 from reportgen.workings.groups import LIVE_GROUPS, GroupChain, unseen_probability
 from reportgen.workings.inputs import Inputs
 from reportgen.workings.ranking import Ranking, titled
@@ -39,9 +40,6 @@ def prepare(data: Dataset | Source, settings: Settings) -> Study:
     inputs = Inputs(settings, words.currency, names, _chosen_model(data.models, names, settings.model))
     corrects = labelled and not settings.treatment and not has_classes(settings)
     true_rate = inputs.base_rate if corrects else None
-    cutter = Cutter(
-        settings.bins, weighted=bool(settings.weight), keep_ties=settings.ties == "keep", true_rate=true_rate
-    )
     groups = None
     if isinstance(data, Dataset) and data.sample.groups is not None:
         counts = count_groups(data, settings.min_group)
@@ -49,7 +47,7 @@ def prepare(data: Dataset | Source, settings: Settings) -> Study:
         unseen = unseen_probability(groups.totals[data.roles.training]).value
         data = scored_by_group(data, counts, groups.probability.value, unseen)
     source = MemorySource(data) if isinstance(data, Dataset) else data
-    ranker = _Ranker(settings, source, inputs, words, cutter, true_rate, groups, labelled)
+    ranker = _Ranker(settings, source, inputs, words, true_rate, groups, labelled)
     splits: list[str | None] = sorted(source.splits, key=lambda split: split != source.roles.training)
     every_ranking = tuple(
         ranker.ranking(number, split) for number in range(len(source.models)) for split in splits or [None]
@@ -62,7 +60,7 @@ def prepare(data: Dataset | Source, settings: Settings) -> Study:
                     ranking.counted if ranking.split is None else source.rank(ranking.number, None, _least)
                 )
                 _check_direction(ranking.model, whole, several=len(rankings) > 1)
-    return Study(settings, source, inputs, words, cutter, rankings, every_ranking, groups)
+    return Study(settings, source, inputs, words, rankings, every_ranking, groups)
 
 
 @dataclass(frozen=True)
@@ -71,12 +69,11 @@ class _Ranker:
     source: Source
     inputs: Inputs
     words: Words
-    cutter: Cutter
     true_rate: Cell | None
     groups: GroupChain | None
     labelled: bool
 
-    def plan(self, counted: ByClass) -> Request:
+    def plan(self, cutter: Cutter, counted: ByClass) -> Request:
         settings, totals = self.settings, constant_totals(counted, self.true_rate)
         limit = float(Reach(Topic(""), self.inputs, totals.rows).rows_allowed.value)
         depths = np.append(TOP_DEPTHS, self.inputs.depth_in_use.value)
@@ -84,7 +81,8 @@ class _Ranker:
         return Request(
             LIVE_GROUPS if is_live else settings.max_thresholds,
             totals.class_weights,
-            np.concatenate((self.cutter.positions(totals.rows), depths * totals.rows.value, [limit])),
+            np.concatenate((cutter.positions(totals.rows), depths * totals.rows.value, [limit])),
+            cutter.thresholds,
             slices=SLICES,
             decides=True,
             limit=limit if limit < totals.rows.value * (1 - 1e-12) else None,
@@ -97,7 +95,8 @@ class _Ranker:
         model, groups = self.source.models[number], self.groups
         keys = {"model": model.name} if len(self.source.models) > 1 else {}
         keys |= {} if split is None else {"split": split}
-        counted = self.source.rank(number, split, self.plan)
+        cutter = cutter_for(self.settings, model, self.true_rate)
+        counted = self.source.rank(number, split, partial(self.plan, cutter))
         tally = counted.tally
         if not self.labelled and tally.total(AMOUNT) == 0:
             raise InputError(
@@ -123,7 +122,7 @@ class _Ranker:
             counted,
             curve,
             self.inputs,
-            self.cutter,
+            cutter,
             money,
             self.words,
             unedited,

@@ -22,10 +22,11 @@ from reportgen.formulas.text import numbered, plain
 from reportgen.report.records import Keys
 from reportgen.sample import Floats, Model
 from reportgen.workings.at_depth import AtDepth, ReferenceLines
-from reportgen.workings.bins import Bins, Cutter
+from reportgen.workings.bins import Bins
 from reportgen.workings.confusion import cumulative_lift
 from reportgen.workings.counts import NOBODY
 from reportgen.workings.curve import Curve
+from reportgen.workings.cutting import Cutter
 from reportgen.workings.inputs import Inputs, same_counts
 from reportgen.workings.quality import Quality, fixed_quality, live_quality
 from reportgen.workings.rules import rules

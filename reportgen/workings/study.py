@@ -13,7 +13,6 @@ from reportgen.formulas.formats import TEXT, Format
 from reportgen.formulas.functions import all_of, choose
 from reportgen.options.settings import Settings
 from reportgen.report.records import Keys
-from reportgen.workings.bins import Cutter
 from reportgen.workings.cross_validation import CrossValidation
 from reportgen.workings.groups import GroupChain
 from reportgen.workings.inputs import Inputs
@@ -27,7 +26,6 @@ class Study:
     source: Source
     inputs: Inputs
     words: Words
-    cutter: Cutter
     rankings: tuple[Ranking, ...]  # one per model, on the rows that the headline rests on
     every_ranking: tuple[Ranking, ...]  # also those of the other splits
     groups: GroupChain | None

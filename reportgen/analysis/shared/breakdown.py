@@ -18,8 +18,8 @@ from reportgen.formulas.formats import LIFT, STATISTIC, TEXT, WHOLE, for_counts,
 from reportgen.formulas.functions import all_of, fixed
 from reportgen.report.records import Records
 from reportgen.sample import Floats
-from reportgen.workings.bins import Cutter
 from reportgen.workings.confusion import cumulative_lift
+from reportgen.workings.cutting import Cutter
 from reportgen.workings.inputs import same_counts
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study

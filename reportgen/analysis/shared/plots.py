@@ -106,14 +106,14 @@ def lift_chart(study: Study, rankings: Sequence[Ranking]) -> Chart:
 def bin_lift_chart(rankings: Sequence[Ranking]) -> Chart:
     numbers = max((ranking.bins.number for ranking in rankings), key=len)
     series = [
-        Series(name_or(ranking, rankings, "Bin lift"), numbers, ranking.bins.bin_lift, "bars", colour)
+        Series(name_or(ranking, rankings, "Bin lift"), numbers, ranking.bins.gains.bin_lift, "bars", colour)
         for colour, ranking in enumerate(rankings)
     ]
     first = rankings[0]
     if len(rankings) == 1 and first.curve.confusion is not None:
         base_rate = first.curve.totals.base_rate.value
         interval = [padded(rate / base_rate, len(numbers)) for rate in first.bin_rates.wilson()]
-        bars = whiskers(first.topic("Bin lift"), first.bins.bin_lift, interval, first.same_data)
+        bars = whiskers(first.topic("Bin lift"), first.bins.gains.bin_lift, interval, first.same_data)
         series = [replace(series[0], interval=bars)]
     return Chart(
         "Bin lift",

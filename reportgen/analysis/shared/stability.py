@@ -13,7 +13,7 @@ from reportgen.formulas.formats import ONE_DECIMAL, STATISTIC, for_counts
 from reportgen.formulas.functions import logarithm, smallest, sum_of_products, total, when
 from reportgen.formulas.text import plain
 from reportgen.sample import Floats
-from reportgen.workings.bins import Cutter
+from reportgen.workings.cutting import Cutter
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study
 
@@ -33,7 +33,7 @@ class Stability:
 
 
 def stability_of(study: Study, ranking: Ranking) -> Stability:
-    source, cutter = study.source, Cutter(study.settings.bins, weighted=study.cutter.weighted)
+    source, cutter = study.source, Cutter(study.settings.bins, weighted=ranking.cutter.weighted)
 
     def band_edges(counted: ByClass) -> Request:
         return Request(0, positions=cutter.positions(Constant(sum(counted))))

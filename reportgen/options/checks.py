@@ -1,0 +1,50 @@
+"""The checks by name, their default limits, and the options that say how to band and to judge."""
+
+import math
+from typing import Any, NamedTuple
+
+from reportgen import limits
+from reportgen.options.declaring import comma_separated, texts
+
+
+class Limits(NamedTuple):
+    """The sizes of change from which a check is amber, and red."""
+
+    amber: float
+    red: float
+
+
+# Likely causes come before their effects, because a verdict names the first that is worst.
+CHECKS = {
+    "missing_scores": Limits(0.05, 0.2),
+    "ranking_decay": Limits(0.1, 0.2),
+    "stop_decay": Limits(0.1, 0.25),
+    "rate_shift": Limits(0.2, 0.5),
+    "input_shift": Limits(0.1, 0.25),
+    "score_shift": Limits(0.1, 0.25),
+    "miscalibrated": Limits(0.2, 0.5),
+}
+
+
+def limits_by_check(given: Any) -> tuple[tuple[str, float], ...]:
+    entries = comma_separated(given) if isinstance(given, str) else texts(given)
+    pairs = tuple(
+        (name.strip(), _number(size)) for name, _, size in (each.partition("=") for each in entries)
+    )
+    if not all(name in CHECKS and 0 <= size < math.inf for name, size in pairs):
+        raise ValueError(f"CHECK=LIMIT, such as rate_shift=30%, for one of {', '.join(CHECKS)}")
+    return pairs
+
+
+def score_edges(given: Any) -> tuple[float, ...]:
+    edges = sorted(map(_number, comma_separated(given)))
+    if not all(map(math.isfinite, edges)) or not 0 < len(set(edges)) == len(edges) < limits.BINS:
+        raise ValueError(f"fewer than {limits.BINS:,} different numbers, written like 520,540,560")
+    return tuple(edges)
+
+
+def _number(written: str) -> float:
+    try:
+        return float(written.strip().removesuffix("%")) / (100 if "%" in written else 1)
+    except ValueError:
+        return math.nan

@@ -1,0 +1,116 @@
+"""Where a ranking's bins end: at equal parts of it, or at the user's own bands."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from reportgen.formulas.cells import Column, Topic
+from reportgen.formulas.expression import Constant, Expr, Typed
+from reportgen.formulas.formats import WHOLE
+from reportgen.formulas.functions import above, find, floor, is_number, lesser, look_up, running_total, when
+from reportgen.options.settings import Settings
+from reportgen.sample import Floats, Model
+from reportgen.workings.curve import Curve
+
+
+@dataclass(frozen=True)
+class Bands:
+    """The user's own bands, best first. They keep their order, and their place even when empty."""
+
+    names: tuple[str, ...]
+    thresholds: Floats  # what selects everything down to each band but the last
+    high_is_best: bool
+
+    @classmethod
+    def between(cls, edges: Sequence[float], high_is_best: bool) -> "Bands":
+        """A band includes its lower edge."""
+        rising = np.sort(edges)
+        written = [f"{edge:.15g}" for edge in rising]
+        inner = (f"{low} to under {high}" for low, high in pairwise(written))
+        names = (f"under {written[0]}", *inner, f"{written[-1]} and over")
+        if high_is_best:
+            return cls(names[::-1], rising[::-1], True)
+        return cls(names, np.nextafter(rising, -np.inf), False)
+
+    @classmethod
+    def one_for_each(cls, scores: Sequence[float], grades: Sequence[str], high_is_best: bool) -> "Bands":
+        best_first = np.array(sorted(scores, reverse=high_is_best), dtype=float)
+        return cls(tuple(grades or (f"{score:.15g}" for score in best_first)), best_first[:-1], high_is_best)
+
+    def last_rows(self, scores: Floats) -> Floats:
+        """How many of these scores, which stand best first, lie in each band or before it."""
+        sign = -1 if self.high_is_best else 1
+        passing = np.searchsorted(sign * scores, sign * self.thresholds, side="right")
+        return np.append(passing, len(scores)).astype(float)
+
+
+@dataclass(frozen=True)
+class Cutter:
+    """How one ranking is cut. Without `bands`: into so many bins, by whole rows or by weight."""
+
+    bins: int
+    weighted: bool
+    keep_ties: bool = False
+    true_rate: Expr | None = None
+    bands: Bands | None = None
+
+    @property
+    def thresholds(self) -> Floats:
+        """The scores that a thinned tally must keep, beside the `positions`."""
+        return np.empty(0) if self.bands is None else self.bands.thresholds
+
+    def positions(self, rows: Expr) -> Floats:
+        """Where equal bins end, before ties are considered."""
+        if self.bands is not None:
+            return np.empty(0)
+        bins = self._how_many(rows)
+        return np.asarray(self._equal_edges(Constant(np.arange(1.0, bins + 1)), Constant(bins), rows).value)
+
+    def edges(self, curve: Curve, topic: Topic) -> tuple[Column, Column]:
+        """Each bin's number, and the rows down to its end."""
+        if self.bands is not None:
+            last_rows = self.bands.last_rows(curve.counts.threshold.value[1:]) + 1  # past the origin
+            end = look_up(curve.contacts, topic.typed("Last threshold row", last_rows, WHOLE))
+            return _numbers(len(last_rows)), topic.column("Rows so far", end, curve.count)
+        rows, count = curve.totals.rows, self._how_many(curve.totals.rows)
+        bins = topic.cell("Bins asked for", Typed(count), WHOLE, "bin_count")
+        if not self.keep_ties:
+            number = _numbers(count)
+            return number, topic.column("Rows so far", self._equal_edges(number, bins, rows), curve.count)
+        moving = Topic(f"{topic.title}, moved to the end of their ties")
+        asked_for = moving.typed("Bin asked for", np.arange(1, count + 1), WHOLE)
+        asked = moving.column("Edge asked for", self._equal_edges(asked_for, bins, rows), curve.count)
+        end = moving.column("End of its tie", curve.along(moving, asked).after(curve.contacts), curve.count)
+        is_new = moving.column("Starts a new bin", when(end > above(end), 1, 0), WHOLE)
+        becomes = moving.column("Bin it becomes", running_total(is_new), WHOLE)
+        # An edit can fill bins that are empty now, but never more than there are thresholds.
+        number = _numbers(min(count, len(curve) - 1))
+        return number, topic.column("Rows so far", look_up(end, find(number, becomes)), curve.count)
+
+    def _how_many(self, rows: Expr) -> int:
+        by_weight = self.weighted or (self.true_rate is not None and is_number(self.true_rate).value)
+        return self.bins if by_weight else max(min(self.bins, round(rows.value)), 1)
+
+    def _equal_edges(self, number: Expr, bins: Expr, rows: Expr) -> Expr:
+        by_weight = rows * number / bins
+        if self.weighted:
+            return by_weight
+        size = floor(rows / bins)
+        by_rows = number * size + lesser(number, rows - bins * size)  # the first bins take the leftover
+        return by_rows if self.true_rate is None else when(is_number(self.true_rate), by_weight, by_rows)
+
+
+def cutter_for(settings: Settings, model: Model, true_rate: Expr | None) -> Cutter:
+    high_is_best, bands = model.direction != "low", None
+    if settings.edges:
+        bands = Bands.between(settings.edges, high_is_best)
+    elif model.band_scores:
+        bands = Bands.one_for_each(model.band_scores, model.grades, high_is_best)
+    bins = settings.bins if bands is None else len(bands.names)
+    return Cutter(bins, bool(settings.weight), settings.ties == "keep", true_rate, bands)
+
+
+def _numbers(bins: int) -> Column:
+    return Column("Bin", Typed(np.arange(1, bins + 1)), WHOLE, "bin")
