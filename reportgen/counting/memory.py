@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from reportgen.counting.paired import Comparison, place
 from reportgen.counting.sorting import SortedRows
 from reportgen.counting.source import Counted, Facet, Plan
 from reportgen.counting.statistics import statistics_of
-from reportgen.counting.tally import Tally
+from reportgen.counting.tally import ByClass, Tally
 from reportgen.counting.thinning import Request, optional_depths
 from reportgen.sample import Categories, Dataset, Integers, Model, Origin, Roles, Sample
 
@@ -68,6 +69,14 @@ class MemorySource:
         sample = self._rows_of(split, model)
         parts = _parts(sample, facet)
         return {value: rank_rows(part, self.high_is_best(model), plan) for value, part in parts}
+
+    def compare(self, split: str | None, weights: ByClass, depths: Mapping[int, float]) -> Comparison:
+        rows = self.rows_of(split, *depths)
+        placed = {
+            model: place(rows, column, self.high_is_best(model), weights, depth)
+            for column, (model, depth) in enumerate(depths.items())
+        }
+        return Comparison(rows, placed, weights)
 
     def scores_by_period(self, model: int, plan: Plan, only: str | None = None) -> Mapping[str, Tally]:
         scored = self._scored(model)

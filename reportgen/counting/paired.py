@@ -1,7 +1,8 @@
 """Two models on the same rows: the one question that tallies alone cannot answer."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -109,3 +110,23 @@ class Pair:
             accumulate({name: sums.sum(axis) for name, sums in drawn.items()}, size, self._weights, base_rate)
             for axis in (2, 1)
         ]
+
+
+class Comparison:
+    """Models go by their numbers."""
+
+    def __init__(self, sample: Sample, placed: Mapping[int, Placements], weights: ByClass) -> None:
+        self._sample, self._placed = sample, placed
+        self._pair = cache(lambda a, b: Pair(sample, placed[a], placed[b], weights))
+
+    def auc_difference_variance(self, a: int, b: int) -> float:
+        positive, weight = self._sample.positive[0], self._sample.weight
+        ahead = (self._placed[a].placement - self._placed[b].placement)[positive]
+        difference = np.average(ahead, weights=None if weight is None else weight[positive])
+        return self._pair(a, b).auc_difference_variance(float(difference))
+
+    def swaps(self, a: int, b: int) -> tuple[Swap, Swap]:
+        return self._pair(a, b).swaps()
+
+    def redraw(self, a: int, b: int, size: float, base_rate: float | None) -> Sequence[Draws]:
+        return self._pair(a, b).redraw(size, base_rate)

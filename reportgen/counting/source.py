@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal, Protocol
 
+from reportgen.counting.paired import Comparison
 from reportgen.counting.statistics import Statistics
 from reportgen.counting.tally import ByClass, Tally
 from reportgen.counting.thinning import Request, sliced, thin
@@ -51,6 +52,9 @@ class Source(Protocol):
 
     def rank_parts(self, model: int, split: str | None, facet: Facet, plan: Plan) -> Mapping[str, Counted]:
         """A ranking for each segment or period that has labelled rows, in their order."""
+
+    def compare(self, split: str | None, weights: ByClass, depths: Mapping[int, float]) -> Comparison:
+        """These models on the same rows, each cut at its own depth. They must share a label."""
 
     def scores_by_period(self, model: int, plan: Plan, only: str | None = None) -> Mapping[str, Tally]:
         """Every scored row of each period, in any split and labelled or not, counted as a positive."""

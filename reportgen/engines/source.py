@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 
+from reportgen.counting.paired import Comparison
 from reportgen.counting.source import Counted, Facet, Plan
 from reportgen.counting.tally import NEGATIVES, POSITIVE_SCORES, POSITIVES, ByClass, Tally
 from reportgen.counting.thinning import Request
@@ -37,6 +38,9 @@ class EngineSource:
     def rank_parts(self, model: int, split: str | None, facet: Facet, plan: Plan) -> Mapping[str, Counted]:
         rankings = self._rankings(model, split, facet, plan)
         return {self._rows.values[facet][part]: ranking for part, ranking in rankings.items()}
+
+    def compare(self, split: str | None, weights: ByClass, depths: Mapping[int, float]) -> Comparison:
+        raise NotImplementedError  # several scores are refused on opening
 
     def scores_by_period(self, model: int, plan: Plan, only: str | None = None) -> Mapping[str, Tally]:
         measures = self._rows.all_as_positives()
