@@ -28,9 +28,13 @@ from reportgen.workings.study import Study
 
 @dataclass(frozen=True)
 class ContactList:
-    csv: bytes
+    files: dict[str, bytes]  # by what each adds to the report's name, such as "-contacts.csv"
     message: str
     counts: dict[str, Any]
+
+    @property
+    def csv(self) -> bytes:
+        return self.files["-contacts.csv"]
 
 
 def contact_list(study: Study, path: Path) -> ContactList:
@@ -107,7 +111,8 @@ def contact_list(study: Study, path: Path) -> ContactList:
             f"{counted(guarded, 'cell')} that a spreadsheet would run as a formula got a leading apostrophe."
         )
     sentences += map(describe_left_out, prospects.left_out)
-    return ContactList(files["csv"], " ".join(sentences), counts)
+    named = {f"-contacts.{extension}": content for extension, content in files.items()}
+    return ContactList(named, " ".join(sentences), counts)
 
 
 def _best_first(scores: Floats, high_is_best: bool) -> Integers:
