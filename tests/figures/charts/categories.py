@@ -1,0 +1,53 @@
+"""Charts with a bar or a point for each bin, segment or period."""
+
+from tests.figures.cases import CORRECTED, LIMITED, MODELS, MONITORED, SCORED, UNPRICED, UPLIFT
+from tests.figures.expecting import Categories, chart_oracle
+
+
+@chart_oracle("Bin lift", SCORED, UNPRICED, CORRECTED, LIMITED)
+def bin_lift(case, chart):
+    rate = case.lead.everyone.rate
+    rows = [
+        row | {"bin_lift_low": row["rate_low"] / rate, "bin_lift_high": row["rate_high"] / rate}
+        for row in case.tables["bins"]
+    ]
+    return {"Bin lift": Categories.of(rows, "bin", "bin_lift")}
+
+
+@chart_oracle("Bin lift", MODELS)
+def bin_lift_of_each_model(case, chart):
+    rows = {model: case.rows_of("bins", model=model, split="test") for model in case.models}
+    return {f"{model}, test": Categories.of(each, "bin", "bin_lift") for model, each in rows.items()}
+
+
+@chart_oracle("Predicted and observed", SCORED, CORRECTED, MODELS)
+def calibration(case, chart):
+    rows = case.rows_of("calibration", model=chart.ranking.removesuffix(", test"))
+    return {name: Categories.of(rows, "bin", name.lower()) for name in ("Observed", "Predicted")}
+
+
+@chart_oracle("Uplift by bin", UPLIFT)
+def uplift(case, chart):
+    return {"Uplift": Categories.of(case.tables["uplift_bins"], "bin", "uplift")}
+
+
+@chart_oracle("AUC by segment", MONITORED)
+def segment_auc(case, chart):
+    return {"AUC": Categories.of(case.tables["segments"], "segment", "auc")}
+
+
+@chart_oracle("Cumulative lift by segment", MONITORED)
+def segment_lift(case, chart):
+    return {
+        "Cumulative lift, own top 10%": Categories.of(case.tables["segments"], "segment", "cumulative_lift")
+    }
+
+
+@chart_oracle("AUC over time", MONITORED)
+def period_auc(case, chart):
+    return {"AUC": Categories.of(case.tables["periods"], "period", "auc")}
+
+
+@chart_oracle("Top-decile cumulative lift over time", MONITORED)
+def period_lift(case, chart):
+    return {"Cumulative lift, top 10%": Categories.of(case.tables["periods"], "period", "top_decile_lift")}

@@ -1,0 +1,63 @@
+import re
+
+import numpy as np
+
+from tests.figures import money
+from tests.figures.cases import AMOUNTS, CORRECTED, IN_MONEY, LIMITED, PRICED, SCORED, UPLIFT, WEIGHTED
+from tests.figures.expecting import Near, bootstrap_interval, bounds, column_oracle
+
+
+@column_oracle("decision", *PRICED, AMOUNTS, UPLIFT)
+def best_stop(case, row):
+    ranked = case.ranked(row)
+    stop, size = money.best_stop(case, ranked), money.size(case, ranked)
+    profit, spend = money.profit(case, stop), stop.depth * size * case.options["cost"]
+    figures = {
+        "threshold": stop.last_score,
+        "contacts": stop.depth * size,
+        "depth": stop.depth,
+        "spend": spend,
+        "profit": profit,
+        "return_on_spend": profit / spend,
+        "profit_everyone": money.profit(case, ranked.everyone),
+    }
+    if not ranked.labelled:
+        return figures | {"gain": stop.gain}
+    value = case.options.get("value") or ranked.everyone.amount / ranked.everyone.positives
+    return figures | {
+        "positives": money.responses(stop) * size / ranked.everyone.rows,
+        "gain": money.responses(stop) / money.responses(ranked.everyone),
+        "break_even_rate": case.options["cost"] / value,
+    }
+
+
+@column_oracle("decision", SCORED, WEIGHTED, CORRECTED, LIMITED, IN_MONEY, AMOUNTS, UPLIFT)
+def profit_interval(case, row):
+    ranked = case.ranked(row)
+    return bounds(
+        "profit", bootstrap_interval(money.drawn_profits(case, ranked, money.best_stop(case, ranked).depth))
+    )
+
+
+@column_oracle("decision", SCORED, WEIGHTED, IN_MONEY)
+def near_best(case, row):
+    ranked, depths = case.ranked(row), np.linspace(0, 1, 100_001)
+    near = depths[
+        money.profit_at(case, ranked, depths) >= 0.95 * money.profit(case, money.best_stop(case, ranked))
+    ]
+    return {"near_best_from": Near(near[0], 2e-5), "near_best_to": Near(near[-1], 2e-5)}
+
+
+@column_oracle("decision", LIMITED)
+def split_tie(case, row):
+    stop = money.best_stop(case, case.lead)
+    tied = case.lead.score == stop.last_score
+    return {"tied_rows": tied.sum(), "tied_rows_taken": stop.total(tied)}
+
+
+@column_oracle("decision", SCORED, WEIGHTED)
+def rule(case, row):
+    """Any wording will do, if its number selects the same rows."""
+    cutoff = float(re.fullmatch(r"new (?:>=|≥) ([\d.]+)", row["rule"])[1])
+    selects_the_same = np.array_equal(case.lead.passing(cutoff).share, money.best_stop(case, case.lead).share)
+    return {"rule": row["rule"] if selects_the_same else "a rule that selects the best stop's rows"}
