@@ -85,13 +85,13 @@ class MemorySource:
         tallies = {}
         for value, part in _parts(scored, "period"):
             rows = SortedRows(part, 0, self.high_is_best(model))
-            tallies[value] = rows.tally(rows.around(requested_places(rows, plan(rows.totals))))
+            tallies[value] = rows.tally(rows.around(requested_places(rows, plan(rows.sums))))
         return tallies
 
 
 def rank_rows(sample: Sample, high_is_best: bool, plan: Plan) -> Counted:
     rows = SortedRows(sample, 0, high_is_best)
-    request = plan(rows.totals)
+    request = plan(rows.sums)
     ends = rows.is_end_of_tie()
     distinct_scores = int(np.count_nonzero(ends))
     # Qini moves with every negative too, and so do their amounts.

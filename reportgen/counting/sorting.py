@@ -5,7 +5,7 @@ import numpy as np
 from reportgen.counting import tally as measures
 from reportgen.counting.blocks import columns_of, each_block
 from reportgen.counting.ordering import in_order
-from reportgen.counting.tally import NEGATIVES, POSITIVES, REACH, ByClass, Tally, squared
+from reportgen.counting.tally import NEGATIVES, POSITIVES, REACH, ByClass, Sums, Tally, squared
 from reportgen.sample import Flags, Floats, Integers, Sample
 
 
@@ -64,9 +64,12 @@ class SortedRows:
         return len(self.keys)
 
     @property
+    def sums(self) -> Sums:
+        return {name: float(each[0]) for name, each in self._through(np.array([len(self) - 1])).items()}
+
+    @property
     def totals(self) -> ByClass:
-        running = self._through(np.array([len(self) - 1]))
-        return ByClass(float(running[POSITIVES][0]), float(running[NEGATIVES][0]))
+        return ByClass.of(self.sums)
 
     def _through(self, ends: Integers) -> dict[str, Floats]:
         """The running totals at ascending places that each end a tie."""

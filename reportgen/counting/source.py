@@ -6,12 +6,12 @@ from typing import Literal, Protocol
 
 from reportgen.counting.paired import Comparison
 from reportgen.counting.statistics import Statistics
-from reportgen.counting.tally import ByClass, Tally
+from reportgen.counting.tally import ByClass, Sums, Tally
 from reportgen.counting.thinning import Request, sliced, thin
 from reportgen.sample import Model, Origin, Roles
 
 Facet = Literal["segment", "period"]
-Plan = Callable[[ByClass], Request]  # from the counted totals of the rows to be ranked
+Plan = Callable[[Sums], Request]  # from the counted totals of the rows to be ranked
 
 
 @dataclass(frozen=True)

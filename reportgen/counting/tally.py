@@ -24,6 +24,8 @@ EXTRA_RESPONSES = "extra_responses"  # derived from the arms, and never stored
 # A sum of weights this close to a position, relative to the total, has reached it.
 REACH = 1e-12
 
+Sums = Mapping[str, float]  # by measure, as counted
+
 
 def squared(measure: str) -> str:
     return f"{measure}_squared"
@@ -34,6 +36,10 @@ class ByClass(NamedTuple):
 
     positive: float = 1.0
     negative: float = 1.0
+
+    @classmethod
+    def of(cls, sums: Sums) -> "ByClass":
+        return cls(sums[POSITIVES], sums[NEGATIVES])
 
 
 AS_COUNTED = ByClass()
@@ -64,6 +70,10 @@ class Tally:
     @property
     def totals(self) -> ByClass:
         return ByClass(self.total(POSITIVES), self.total(NEGATIVES))
+
+    @property
+    def sums(self) -> Sums:
+        return {measure: self.total(measure) for measure in self.running}
 
     def before(self, measure: str, rows: slice = EVERY_ROW) -> Floats:
         """The running total just before each row."""

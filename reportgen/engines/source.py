@@ -78,11 +78,13 @@ class EngineSource:
             scores = engine.keep(
                 sql.grouped(keys, {name: f"SUM({each})" for name, each in measures.items()}, rows)
             )
-            calibrates = facet is None and high_is_best and plan(ByClass()).calibrates  # whatever the totals
+            calibrates = (
+                facet is None and high_is_best and plan(dict.fromkeys(measures, 1.0)).calibrates
+            )  # whatever the totals
             accumulated = accumulate(engine, scores, list(measures), calibrates, self._share * _ACCUMULATING)
             ladder = Ladder(engine, accumulated, high_is_best)
             engine.drop(scores)
             engine.meter.begin(self._share * _SEARCHING, _SEARCH_QUERIES)
-            requests = {part: plan(ladder.tally(part).totals) for part in ladder.places}
+            requests = {part: plan(ladder.tally(part).sums) for part in ladder.places}
             ladder.read(ladder.requested(requests))
             yield ladder, requests

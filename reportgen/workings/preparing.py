@@ -10,7 +10,7 @@ from reportgen.counting.grouping import count_groups, scored_by_group
 from reportgen.counting.memory import MemorySource
 from reportgen.counting.significance import Z_99, auc_interval
 from reportgen.counting.source import Counted, Source
-from reportgen.counting.tally import AMOUNT, NEGATIVES, POSITIVES, ByClass
+from reportgen.counting.tally import AMOUNT, NEGATIVES, POSITIVES, ByClass, Sums
 from reportgen.counting.thinning import Request
 from reportgen.errors import InputError, did_you_mean, listed, quoted
 from reportgen.formulas.cells import Cell, Topic
@@ -73,8 +73,8 @@ class _Ranker:
     groups: GroupChain | None
     labelled: bool
 
-    def plan(self, cutter: Cutter, counted: ByClass) -> Request:
-        settings, totals = self.settings, constant_totals(counted, self.true_rate)
+    def plan(self, cutter: Cutter, counted: Sums) -> Request:
+        settings, totals = self.settings, constant_totals(ByClass.of(counted), self.true_rate)
         limit = float(Reach(Topic(""), self.inputs, totals.rows).rows_allowed.value)
         depths = np.append(TOP_DEPTHS, self.inputs.depth_in_use.value)
         is_live = self.groups is not None and self.groups.is_live
@@ -130,7 +130,7 @@ class _Ranker:
         )
 
 
-def _least(_: ByClass) -> Request:
+def _least(_: Sums) -> Request:
     return Request(rows=2)
 
 

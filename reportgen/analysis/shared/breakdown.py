@@ -10,7 +10,7 @@ from reportgen.analysis.overview.key_figures import ranking_figures
 from reportgen.analysis.shared.contribution import interval_columns, labels
 from reportgen.counting.resampling import percentile_interval, redraw
 from reportgen.counting.source import Counted, Facet
-from reportgen.counting.tally import NEGATIVES, POSITIVES, ByClass
+from reportgen.counting.tally import NEGATIVES, POSITIVES, ByClass, Sums
 from reportgen.counting.thinning import Request
 from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Constant, Expr
@@ -76,8 +76,8 @@ class Breakdown:
         thresholds: Sequence[float] = (),
         values: Sequence[str] | None = None,
     ) -> None:
-        def plan(counted: ByClass) -> Request:
-            rows = totals_within(ranking, counted).rows
+        def plan(counted: Sums) -> Request:
+            rows = totals_within(ranking, ByClass.of(counted)).rows
             edges = np.empty(0) if cutter is None else cutter.positions(rows)
             return Request(PART_ROWS, ranking.weights, np.append(edges, top(rows)), np.array(thresholds))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.counting.significance import chi_squared_critical
-from reportgen.counting.tally import POSITIVES, ByClass, Tally
+from reportgen.counting.tally import POSITIVES, Sums, Tally
 from reportgen.counting.thinning import Request
 from reportgen.formulas.cells import Column, Topic
 from reportgen.formulas.expression import Constant, Expr, Stack
@@ -35,12 +35,12 @@ class Stability:
 def stability_of(study: Study, ranking: Ranking) -> Stability:
     source, cutter = study.source, Cutter(study.settings.bins, weighted=ranking.cutter.weighted)
 
-    def band_edges(counted: ByClass) -> Request:
-        return Request(0, positions=cutter.positions(Constant(sum(counted))))
+    def band_edges(counted: Sums) -> Request:
+        return Request(0, positions=cutter.positions(Constant(counted[POSITIVES])))
 
     reference = source.roles.reference_period or source.first_period
     frozen = source.scores_by_period(ranking.number, band_edges, only=reference)[reference]
-    ends = np.unique(frozen.locate(band_edges(frozen.totals).positions))
+    ends = np.unique(frozen.locate(band_edges(frozen.sums).positions))
     lowest = frozen.scores[ends[:-1]]  # the last band is open-ended
     tallies = source.scores_by_period(ranking.number, lambda _: Request(0, thresholds=lowest))
     counts = {period: _band_counts(tally, lowest) for period, tally in tallies.items()}
