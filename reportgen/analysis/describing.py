@@ -58,4 +58,10 @@ def describe(study: Study, branding: Branding, made: datetime) -> Description:
         input=input_facts(study),
         branding=branding,
         made=made,
+        users_words=tuple(
+            each
+            for value in vars(study.settings).values()
+            for each in (value if isinstance(value, tuple) else (value,))
+            if isinstance(each, str)
+        ),
     )

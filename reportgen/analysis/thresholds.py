@@ -31,6 +31,7 @@ def analyse(study: Study) -> Contribution:
                 ranking.titled("Thresholds"),
                 _guide(study, ranking),
                 (table, *base_rate_remark(ranking, PAGE)),
+                supporting=True,
             )
             for ranking, table in pairs
         ],

@@ -78,6 +78,7 @@ class Table(Block):
     folded: bool = False  # on the page, shown on request, with the notes that follow it
     answers: tuple[Column, ...] = ()  # on a phone, these stand right after the first column
     marks: tuple[RowMark, ...] = ()
+    beside: bool = False  # in the workbook: to the right of the table before it, not under it
 
     def __len__(self) -> int:
         return len(self.columns[0])
@@ -93,6 +94,7 @@ class Table(Block):
 class Charts(Block):
     charts: tuple[Chart, ...]
     beside: bool = False  # in the workbook: to the right of the other blocks, where an edit can be watched
+    pinned: bool = False  # in the workbook: low, in one row, and in sight while the table under them scrolls
 
     def expressions(self) -> Iterator[Expr]:
         for chart in self.charts:

@@ -1,11 +1,12 @@
 """The whole report, frozen."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
 
+from reportgen.formulas.cells import Placed
 from reportgen.report.blocks import Block, Medium
 from reportgen.report.records import Records
 
@@ -30,6 +31,7 @@ class Section:
     folded: bool = False  # on the page: detail, shown on request
     # On the page, sections of one family become one section, with a picker: (its name, this member's).
     family: tuple[str, str] | None = None
+    supporting: bool = False  # in the workbook: after the sheets to read, marked, and printed only in part
 
     def blocks_for(self, medium: Medium) -> tuple[Block, ...]:
         return tuple(block for block in self.blocks if medium in block.media)
@@ -60,6 +62,8 @@ class Description:
     input: Mapping[str, Any]
     branding: Branding
     made: datetime
+    users_words: tuple[str, ...] = ()  # names and titles from the options, whose digits are no figures
+    marks: Mapping[str, Placed] = field(default_factory=dict)  # named in the workbook, for a later run
 
     @property
     def title(self) -> str:
