@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from reportgen.analysis.separation import peak_sentence, separation_table
 from reportgen.analysis.shared.contribution import (
     Contribution,
     base_rate_remark,
@@ -12,7 +13,7 @@ from reportgen.analysis.shared.contribution import (
     interval_columns,
     padded,
 )
-from reportgen.formulas.cells import Cell, Column
+from reportgen.formulas.cells import Cell
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.formats import LIFT, PERCENT, TEXT
 from reportgen.formulas.functions import absolute, fixed, when
@@ -27,7 +28,7 @@ from reportgen.workings.study import Study
 
 def analyse(study: Study) -> Contribution:
     findings = [
-        found("tie_at_edge", "note", text, ranking)
+        replace(found("tie_at_edge", "note", text, ranking), on_summary=False)
         for ranking in study.rankings
         for text in _ties(study, ranking)
     ]
@@ -42,12 +43,19 @@ def analyse(study: Study) -> Contribution:
             {column: bins.totals[column] for column in bins.columns if column in bins.totals},
             bins.real_rows,
             folded=ranking not in study.rankings,
+            answers=(bins.gains.gain, bins.gains.cumulative_lift),
             title=ranking.name,
             media=EVERYWHERE if ranking is study.lead else DOCUMENTS,
         )
-        further = [*_in_money(ranking, table), _intervals(ranking)]
-        blocks += [table, *_remarks(study, ranking), *further]
-        records += [Records.of_table("bins", ranking.keys, each) for each in (table, *further)]
+        further: list[Block] = [*_in_money(ranking, table)]
+        if study.has_responses:
+            further += [separation_table(ranking), remark(peak_sentence(ranking))]
+            records.append(
+                Records("summary", ranking.keys, {"ks_threshold": ranking.ks_peak.threshold.value})
+            )
+        shown = [table, *_remarks(study, ranking), *further, _intervals(ranking)]
+        blocks += shown
+        records += [Records.of_table("bins", ranking.keys, each) for each in shown if isinstance(each, Table)]
     cutter = study.lead.cutter
     name = "Bands" if cutter.bands else "Deciles" if cutter.bins == 10 else "Bins"
     guide = "Best first. Bin lift is one bin's own; gain and cumulative lift cover everything down to it."
@@ -63,9 +71,14 @@ def analyse(study: Study) -> Contribution:
 def _in_money(ranking: Ranking, table: Table) -> Iterator[Table]:
     if ranking.bins.responses and ranking.bins.amounts:
         columns = ranking.bins.amounts.columns
-        number = Column("Bin", ranking.bins.number, ranking.bins.number.format)
         totals = {columns[0]: ranking.bins.totals[columns[0]]}
-        yield replace(table, columns=(number, *columns), totals=totals, title=ranking.titled("In money"))
+        yield replace(
+            table,
+            columns=(*ranking.bins.labels_again(), *columns),
+            totals=totals,
+            answers=(),
+            title=ranking.titled("In money"),
+        )
 
 
 def _intervals(ranking: Ranking) -> Table:
@@ -73,7 +86,7 @@ def _intervals(ranking: Ranking) -> Table:
     depths = bins.depth.value[bins.real_rows]
     gain = [padded(bound, rows) for bound in ranking.gain_interval(depths)]
     lift = [cumulative_lift(Constant(bound), bins.depth).value for bound in gain]
-    columns = [Column("Bin", bins.number, bins.number.format)]
+    columns = list(bins.labels_again())
     if ranking.curve.confusion is not None:
         rate = [padded(bound, rows) for bound in ranking.bin_rates.wilson()]
         columns += interval_columns("rate", rate, ranking.same_data, bins.rate.format, "Rate,")
@@ -137,6 +150,12 @@ def _definitions(study: Study) -> list[tuple[str, str]]:
         definitions = [("Bins", "The bands that were given, in the order of their scores, best first.")]
     if study.has_responses:
         definitions.append(("Bin lift", "One bin's positive rate as a multiple of the base rate."))
+        definitions.append(
+            (
+                "Odds, KS",
+                "A bin's negatives per positive, and the gap between the classes' shares at its end.",
+            )
+        )
     if study.lead.curve.amount is not None:
         definitions.append(
             ("Amount gain", "The share of the total amount captured. Its lift is that share / depth.")

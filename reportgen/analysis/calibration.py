@@ -1,55 +1,148 @@
-"""Can the scores be read as probabilities? Predicted against observed, bin by bin."""
+"""Can the scores be read as probabilities? Expected against observed, overall and bin by bin."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.analysis.shared.contribution import Contribution, interval_columns, padded, whiskers
-from reportgen.counting.tally import NEGATIVE_SCORES, POSITIVE_SCORES
+from reportgen.analysis.shared.contribution import (
+    Contribution,
+    LiveFinding,
+    found,
+    interval_columns,
+    padded,
+    whiskers,
+)
+from reportgen.analysis.shared.predictions import (
+    CORRECTED_SCORES,
+    RAW_SCORES,
+    Predictions,
+    are_probabilities,
+    is_corrected,
+    measures_to_judge,
+)
+from reportgen.counting.significance import ALPHA, holm
+from reportgen.counting.tally import POSITIVE_SCORES
 from reportgen.formulas.cells import Column
-from reportgen.formulas.formats import PRECISE, WHOLE, Format
-from reportgen.formulas.functions import fixed
-from reportgen.formulas.text import say
-from reportgen.report.blocks import Block, Charts, Table, remark
+from reportgen.formulas.expression import Constant
+from reportgen.formulas.formats import ONE_DECIMAL, PRECISE, TEXT, WHOLE, Format, show_count
+from reportgen.formulas.functions import fixed, total
+from reportgen.formulas.text import bin_numbers
+from reportgen.options.checks import NOISE_TAIL, limits_in_use
+from reportgen.report.blocks import Block, Charts, Sentence, Table, remark
 from reportgen.report.charts import Axis, Chart, Series
 from reportgen.report.description import Section
 from reportgen.report.records import Records
+from reportgen.sample import Floats
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study
 
+P_VALUE = Format(4, never_zero=True)
+GUIDE = (
+    "Whether the scores can be read as probabilities. Gain and lift depend on the ranking alone, not on this."
+)
+DEFINITIONS = (
+    ("Brier score", "The mean squared difference between the score and the outcome (1 or 0)."),
+    (
+        "Jeffreys test",
+        "Its p-value is near 0 where the scores are too low, and near 1 where they are too high. The "
+        "verdict allows for the number of bins.",
+    ),
+)
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Of the scores as they are or, where that fits better, as corrected to the true base rate."""
+
+    ranking: Ranking
+    corrected: bool
+    overall: Predictions
+    by_bin: Predictions
+    adjusted_p: Floats
+
+    @classmethod
+    def of(cls, ranking: Ranking) -> "Calibration":
+        tally, weights, measures = ranking.tally, ranking.weights, measures_to_judge(ranking)
+        by_bin = Predictions.of_bins(tally, ranking.bin_edges, weights, measures)
+        adjusted = by_bin.two_sided_p
+        tested = np.isfinite(adjusted)
+        adjusted[tested] = holm(adjusted[tested].tolist())
+        return cls(
+            ranking, measures != RAW_SCORES, Predictions.of_all(tally, weights, measures), by_bin, adjusted
+        )
+
+    @property
+    def totals(self) -> str:
+        expected, observed = (show_count(each[0]) for each in (self.overall.expected, self.overall.observed))
+        scores = "corrected to the true base rate, the scores" if self.corrected else "the scores"
+        return f"{scores} expect {expected} {self.ranking.words.positives}, and there are {observed}"
+
+    def fault(self, limit: float) -> str | None:
+        """What is wrong beyond noise, where it misplaces at least this share of the positives expected."""
+        least, gaps = limit * self.overall.expected[0], self.by_bin.observed - self.by_bin.expected
+        if self.overall.two_sided_p[0] < NOISE_TAIL and abs(gaps.sum()) >= least:
+            return (
+                f"The scores are too {'low' if gaps.sum() > 0 else 'high'} as probabilities: {self.totals}."
+            )
+        off = self.adjusted_p < ALPHA
+        if np.nanmin(self.adjusted_p) < NOISE_TAIL and np.abs(gaps[off]).sum() >= least:
+            return f"The scores are off as probabilities in {bin_numbers(off)}. In all, {self.totals}."
+        return None
+
 
 def analyse(study: Study) -> Contribution:
-    rankings = [ranking for ranking in study.rankings if ranking.counted.statistics.score_squares is not None]
-    if not rankings:
+    calibrations = [Calibration.of(ranking) for ranking in study.rankings if are_probabilities(ranking)]
+    if not calibrations:
         return Contribution()
     blocks: list[Block] = []
     records, charts = [], []
-    for ranking in rankings:
-        table, chart = _by_bin(ranking, folded=ranking is not rankings[0])
-        brier = ranking.topic("Calibration").cell(
-            "Brier score", fixed(_brier(ranking), ranking.same_data), PRECISE
-        )
-        rate = ranking.curve.totals.base_rate
-        text = say(
-            "The Brier score is {brier}; lower is better. Predicting the base rate for everyone scores "
-            "{plain}.",
-            brier=PRECISE.spell(brier),
-            plain=PRECISE.spell(rate * (1 - rate)),
-        )
-        blocks += [table, remark(fixed(text, ranking.same_data))]
+    for each in calibrations:
+        ranking, overall, brier = each.ranking, each.overall, _brier(each.ranking)
+        table, chart = _by_bin(each, folded=each is not calibrations[0])
+        blocks += [_overall(each), table, *_remarks(each, brier)]
         charts.append(chart)
+        figures = {"brier": brier, "expected_positives": overall.expected, "jeffreys_p": overall.jeffreys_p}
         records += [
             Records.of_table("calibration", ranking.keys, table),
-            Records("summary", ranking.keys, {"brier": brier.value}),
+            Records("summary", ranking.keys, figures),
         ]
-    guide = (
-        "Whether the scores can be read as probabilities. Gain and lift depend on the ranking alone, not "
-        "on this."
+    section = Section("Calibration", "Calibration", GUIDE, (*blocks, Charts(tuple(charts))))
+    findings = [finding for each in calibrations for finding in _miscalibrated(study, each)]
+    return Contribution([section], records, findings, definitions=DEFINITIONS)
+
+
+def _miscalibrated(study: Study, calibration: Calibration) -> Iterator[LiveFinding]:
+    """Where there are periods or splits, their checks raise it instead."""
+    settings = study.settings
+    fault = calibration.fault(limits_in_use(settings.amber, settings.red)["miscalibrated"].amber)
+    if fault and not (settings.period or settings.split):
+        yield found("miscalibrated", "warning", f"{fault} The ranking is not affected.", calibration.ranking)
+
+
+def _overall(calibration: Calibration) -> Sentence:
+    ranking, is_off = calibration.ranking, calibration.overall.two_sided_p[0] < ALPHA
+    text = (
+        f"{ranking.titled('In all')}{':' if not ranking.keys else ','} {calibration.totals}. That gap is "
+        f"{'more than chance explains' if is_off else 'within chance'} "
+        f"(Jeffreys p-value {P_VALUE.show(calibration.overall.jeffreys_p[0])})."
     )
-    definition = ("Brier score", "The mean squared difference between the score and the outcome (1 or 0).")
-    return Contribution(
-        [Section("Calibration", "Calibration", guide, (*blocks, Charts(tuple(charts))))],
-        records,
-        definitions=[definition],
+    return Sentence(fixed(text, ranking.same_data, "the calibration"))
+
+
+def _remarks(calibration: Calibration, brier: float) -> Iterator[Sentence]:
+    ranking = calibration.ranking
+    rate = ranking.curve.totals.base_rate.value
+    text = (
+        f"The Brier score is {PRECISE.show(brier)}; lower is better. Predicting the base rate for everyone "
+        f"scores {PRECISE.show(rate * (1 - rate))}."
     )
+    if is_corrected(ranking):
+        text += (
+            " The corrected rate suits a model that learnt from data with this file's base rate. The "
+            f"{'corrected' if calibration.corrected else 'raw'} rate fits better here, and is the one tested."
+        )
+    yield remark(fixed(text, ranking.same_data, "the Brier score"))
 
 
 def _brier(ranking: Ranking) -> float:
@@ -61,35 +154,63 @@ def _brier(ranking: Ranking) -> float:
     )
 
 
-def _by_bin(ranking: Ranking, folded: bool) -> tuple[Table, Chart]:
-    bins, edges, rate = ranking.bins, ranking.bin_edges, ranking.bins.rate.format
-    sums = [
-        ranking.tally.between(measure, edges, ranking.weights)
-        for measure in (POSITIVE_SCORES, NEGATIVE_SCORES)
+def _by_bin(calibration: Calibration, folded: bool) -> tuple[Table, Chart]:
+    ranking, tested = calibration.ranking, calibration.by_bin
+    bins, rate, same = ranking.bins, ranking.bins.rate.format, ranking.same_data
+
+    def column(label: str, values: Floats, format: Format, key: str) -> Column:
+        return Column(label, fixed(padded(values, len(bins.number)), same), format, key)
+
+    readings = [("Predicted rate", RAW_SCORES, "predicted")]
+    readings += [("Corrected rate", CORRECTED_SCORES, "predicted_corrected")] * is_corrected(ranking)
+    predicted = [
+        column(
+            label,
+            Predictions.of_bins(ranking.tally, ranking.bin_edges, ranking.weights, measures).predicted_rate,
+            rate,
+            key,
+        )
+        for label, measures, key in readings
     ]
-    mean_score = padded(np.dot(ranking.weights, sums) / np.diff(edges, prepend=0.0), len(bins.number))
-    number = Column("Bin", bins.number, WHOLE, "bin")
-    predicted = Column("Predicted rate", fixed(mean_score, ranking.same_data), rate, "predicted")
     observed = Column("Observed rate", bins.rate, rate, "observed")
-    interval = [padded(bound, len(number)) for bound in ranking.bin_rates.wilson()]
+    interval = [padded(bound, len(observed)) for bound in ranking.bin_rates.wilson()]
+    expected = column("Expected", tested.expected, ONE_DECIMAL, "expected_positives")
+    positives = Column("Observed", bins.positives, bins.positives.format, "positives")
+    sides = np.where(tested.jeffreys_p < 0.5, "Too low", "Too high")
+    verdicts = np.where(
+        calibration.adjusted_p < ALPHA, sides, np.where(tested.rows > 0, "Fits", "Empty")
+    ).tolist()
+    verdicts += ["Empty"] * (len(observed) - len(verdicts))
+    verdict = Column("Verdict", fixed(Constant(np.array(verdicts, dtype=object)), same), TEXT, "verdict")
+    labels, rows = bins.labels_again(), Column("Rows", bins.rows, bins.rows.format, "rows")
     columns = (
-        number,
-        Column("Rows", bins.rows, bins.rows.format, "rows"),
-        predicted,
+        *labels,
+        rows,
+        *predicted,
         observed,
-        *interval_columns("observed", interval, ranking.same_data, rate),
-        Column("Observed − predicted", fixed(observed - predicted, ranking.same_data), rate, "gap"),
+        *interval_columns("observed", interval, same, rate),
+        Column("Observed − predicted", fixed(observed - predicted[0], same), rate, "gap"),
+        expected,
+        positives,
+        column("Jeffreys p-value", tested.jeffreys_p, P_VALUE, "jeffreys_p"),
+        verdict,
     )
-    reach = whiskers(ranking.topic("Calibration by bin"), observed, interval, ranking.same_data)
+    totals = {rows: total(rows), expected: fixed(total(expected), same), positives: total(positives)}
+    reach = whiskers(ranking.topic("Calibration by bin"), observed, interval, same)
     chart = Chart(
         ranking.titled("Predicted and observed"),
         "Each bin's mean score beside its observed positive rate, with a 95% interval.",
         Axis("Bin, best first", WHOLE),
         Axis("Positive rate", Format(max(rate.decimals - 1, 0), percent=True), 0),
         (
-            Series("Observed", number, observed, "bars", interval=reach),
-            Series("Predicted", number, predicted, "bars", 4),
+            Series("Observed", labels[0], observed, "bars", interval=reach),
+            *(
+                Series(each.label.removesuffix(" rate"), labels[0], each, "bars", colour)
+                for each, colour in zip(predicted, (4, 2), strict=False)
+            ),
         ),
         by_category=True,
     )
-    return Table(columns, real_rows=bins.real_rows, folded=folded, title=ranking.name), chart
+    return Table(
+        columns, totals, bins.real_rows, folded=folded, answers=(verdict,), title=ranking.name
+    ), chart

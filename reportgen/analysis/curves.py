@@ -1,59 +1,91 @@
-"""The Charts sheet: every standard picture of a ranking."""
+"""The Charts sheet: the standard pictures of a ranking, beyond the two that the summary has."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
+import numpy as np
+
+from reportgen.analysis.separation import peak_sentence
 from reportgen.analysis.shared import plots
 from reportgen.analysis.shared.contribution import Contribution
 from reportgen.analysis.shared.plots import name_or, past_origin
 from reportgen.formulas.cells import Column
-from reportgen.formulas.formats import WHOLE_PERCENT
-from reportgen.report.blocks import PAGE, WORKBOOK, Charts
+from reportgen.formulas.expression import Expr, Stack
+from reportgen.formulas.formats import PERCENT, WHOLE, WHOLE_PERCENT
+from reportgen.formulas.functions import look_up
+from reportgen.report.blocks import Block, Charts, remark
 from reportgen.report.charts import Axis, Chart, Series
 from reportgen.report.description import Section
-from reportgen.workings.confusion import Confusion
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study
+
+MOST_POINTS = 101
+
+
+@dataclass(frozen=True)
+class Points:
+    """The rows of a threshold table that its curves are drawn through, from the origin on."""
+
+    ranking: Ranking
+    depth: Column
+    tpr: Column
+    fpr: Column
+    precision: Column
+    rule: Expr
+
+    @classmethod
+    def of(cls, ranking: Ranking) -> "Points":
+        table = ranking.curve.confusion
+        assert table is not None
+        columns = (table.support, table.tpr, table.fpr, table.precision)
+        if len(ranking.curve) <= MOST_POINTS:
+            return cls(ranking, *columns, ranking.rule)
+        # Evenly along the ROC curve, so that a steep start gets its share of the points.
+        along = np.nan_to_num(table.tpr.value + table.fpr.value)
+        rows = np.searchsorted(along[:-1], np.linspace(0, 2, MOST_POINTS - 2)) + 1
+        topic = ranking.topic("Points of the ROC curve")
+        kept = np.unique([*rows, 2, ranking.ks_peak.row.value, len(along)])
+        row = topic.typed("Threshold row", kept, WHOLE)
+        depth, tpr, fpr, precision = (
+            topic.column(each.label, look_up(each, row), each.format) for each in columns
+        )
+        return cls(ranking, depth, tpr, fpr, precision, look_up(ranking.rule, row))
 
 
 def analyse(study: Study) -> Contribution:
     if study.is_uplift:
         return Contribution()
     charts: list[Chart] = []
+    points = {ranking: Points.of(ranking) for ranking in study.rankings if study.has_responses}
     for rankings in plots.in_batches(study.rankings):
         charts += [
             plots.gain_chart(study, rankings),
             plots.lift_chart(study, rankings),
             plots.bin_lift_chart(rankings),
         ]
-        if study.has_responses:
-            charts += [_roc(rankings), _precision_recall(study, rankings)]
+        if curves := [points[ranking] for ranking in rankings if ranking in points]:
+            charts += [_roc(curves), _precision_recall(study, curves)]
+    notes: list[Block] = []
     if study.has_responses:
-        charts.append(_ks(study))
+        charts.append(_ks(study, points[study.lead]))
+        notes.append(remark(peak_sentence(study.lead, named=len(study.rankings) > 1)))
         if study.lead.curve.amount is not None:
             charts.append(_amount_gain(study))
-    guide = (
-        "Pale bands and whiskers are 95% intervals."
-        if len(study.rankings) == 1
-        else "Each colour is one ranking."
-    )
-    # The page has just shown the first two, in its summary.
-    blocks = (Charts(tuple(charts), media=WORKBOOK), Charts(tuple(charts[2:]), media=PAGE))
-    return Contribution([Section("Charts", "Charts", guide, blocks)], charts=charts[:2])
-
-
-def _table(ranking: Ranking) -> Confusion[Column]:
-    assert ranking.curve.confusion is not None
-    return ranking.curve.confusion
+    colours = "Whiskers are 95% intervals." if len(study.rankings) == 1 else "Each colour is one ranking."
+    guide = f"Gain and cumulative lift are in the summary. {colours}"
+    section = Section("Charts", "Charts", guide, (Charts(tuple(charts[2:])), *notes))
+    return Contribution([section], charts=charts[:2])
 
 
 def _share_axis(title: str) -> Axis:
     return Axis(title, WHOLE_PERCENT, 0, 1)
 
 
-def _roc(rankings: Sequence[Ranking]) -> Chart:
+def _roc(curves: Sequence[Points]) -> Chart:
+    rankings = [each.ranking for each in curves]
     series = [
-        Series(name_or(ranking, rankings, "ROC"), _table(ranking).fpr, _table(ranking).tpr, colour=colour)
-        for colour, ranking in enumerate(rankings)
+        Series(name_or(each.ranking, rankings, "ROC"), each.fpr, each.tpr, colour=colour, hover=each.rule)
+        for colour, each in enumerate(curves)
     ]
     diagonal = rankings[0].lines.depth
     return Chart(
@@ -65,16 +97,18 @@ def _roc(rankings: Sequence[Ranking]) -> Chart:
     )
 
 
-def _precision_recall(study: Study, rankings: Sequence[Ranking]) -> Chart:
+def _precision_recall(study: Study, curves: Sequence[Points]) -> Chart:
+    rankings = [each.ranking for each in curves]
     series = [
         Series(
-            name_or(ranking, rankings, "Precision"),
-            past_origin(_table(ranking).tpr),
-            past_origin(_table(ranking).precision),
-            "dots" if len(ranking.curve) <= plots.FEW_THRESHOLDS else "curve",
+            name_or(each.ranking, rankings, "Precision"),
+            past_origin(each.tpr),
+            past_origin(each.precision),
+            "dots" if len(each.tpr) <= plots.FEW_THRESHOLDS else "curve",
             colour,
+            hover=past_origin(each.rule),
         )
-        for colour, ranking in enumerate(rankings)
+        for colour, each in enumerate(curves)
     ]
     if not study.has_classes:
         series.append(Series("Base rate", rankings[0].lines.depth, rankings[0].lines.base_rate, "baseline"))
@@ -87,17 +121,20 @@ def _precision_recall(study: Study, rankings: Sequence[Ranking]) -> Chart:
     )
 
 
-def _ks(study: Study) -> Chart:
-    lead = study.lead
-    table = _table(lead)
+def _ks(study: Study, points: Points) -> Chart:
+    ranking = points.ranking
+    peak, topic = ranking.ks_peak, ranking.topic("Marker on the KS chart")
+    depth = topic.column("Depth", Stack([peak.depth, peak.depth]), PERCENT)
+    ends = topic.column("Share of each class", Stack([peak.fpr, peak.tpr]), PERCENT)
     return Chart(
-        lead.titled("KS") if len(study.rankings) > 1 else "KS",
-        "The shares of positives and of negatives selected. The widest gap between them is the KS.",
+        ranking.titled("KS") if len(study.rankings) > 1 else "KS",
+        "The shares of positives and of negatives selected. The widest gap between them, the KS, is marked.",
         plots.depth_axis(study.words),
         _share_axis("Share of the class selected"),
         (
-            Series("Positives (TPR)", table.support, table.tpr),
-            Series("Negatives (FPR)", table.support, table.fpr, colour=1),
+            Series("Positives (TPR)", points.depth, points.tpr, hover=points.rule),
+            Series("Negatives (FPR)", points.depth, points.fpr, colour=1, hover=points.rule),
+            Series("Widest gap", depth, ends, "dots", colour=2),
         ),
     )
 

@@ -16,6 +16,10 @@ POSITIVES, NEGATIVES = "positives", "negatives"
 AMOUNT, NEGATIVE_AMOUNT = "amount", "negative_amount"  # of the positives, and of the negatives
 AMOUNT_OF = {POSITIVES: AMOUNT, NEGATIVES: NEGATIVE_AMOUNT}
 POSITIVE_SCORES, NEGATIVE_SCORES = "positive_scores", "negative_scores"
+CORRECTED_POSITIVE_SCORES, CORRECTED_NEGATIVE_SCORES = (
+    "corrected_positive_scores",
+    "corrected_negative_scores",
+)
 TREATED_POSITIVES, TREATED_NEGATIVES = "treated_positives", "treated_negatives"
 CONTROL_POSITIVES, CONTROL_NEGATIVES = "control_positives", "control_negatives"
 ARMS = (TREATED_POSITIVES, TREATED_NEGATIVES, CONTROL_POSITIVES, CONTROL_NEGATIVES)

@@ -51,7 +51,9 @@ class Cell(Placed):
 
 @dataclass(frozen=True, eq=False)
 class Column(Placed):
-    shading: Literal["bar", "heat"] | None = None  # heat is centred on 1
+    shading: Literal["bar", "heat", "status"] | None = (
+        None  # heat is centred on 1; status is Green, Amber, Red
+    )
     on_page: bool = True
 
     def __len__(self) -> int:

@@ -98,6 +98,11 @@ def show_share(share: float) -> str:
     return _fixed(share * 100, 2 if share < 0.01 else 1).replace(",", "").rstrip("0").rstrip(".") + "%"
 
 
+def show_count(count: float) -> str:
+    """A count in a sentence, with decimals only where it is small."""
+    return (WHOLE if abs(count) >= 20 else for_counts(count)).show(count)
+
+
 def for_counts(*columns: Any) -> Format:
     """Whole numbers where they all are; otherwise enough decimals to tell small weights apart."""
     values = np.abs(np.concatenate([np.ravel(column) for column in columns]))

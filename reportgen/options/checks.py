@@ -26,7 +26,19 @@ CHECKS = {
 }
 
 
-def limits_by_check(given: Any) -> tuple[tuple[str, float], ...]:
+# How often one check of a stable model may pass for a change. All together must stay under 5%.
+NOISE_TAIL = 0.005
+Given = tuple[tuple[str, float], ...]
+
+
+def limits_in_use(amber: Given, red: Given) -> dict[str, Limits]:
+    """Red follows an amber that was raised past it."""
+    ambers = {check: default.amber for check, default in CHECKS.items()} | dict(amber)
+    reds = {check: max(default.red, ambers[check]) for check, default in CHECKS.items()} | dict(red)
+    return {check: Limits(min(ambers[check], reds[check]), reds[check]) for check in CHECKS}
+
+
+def limits_by_check(given: Any) -> Given:
     entries = comma_separated(given) if isinstance(given, str) else texts(given)
     pairs = tuple(
         (name.strip(), _number(size)) for name, _, size in (each.partition("=") for each in entries)

@@ -45,8 +45,8 @@ class Grading:
 
 
 def further_columns(settings: Settings) -> list[Further]:
-    return []
+    return [Further("watch", settings.watch)] if settings.watch else []
 
 
 def derivations(settings: Settings) -> list[Banding | Grading]:
-    return []
+    return [Grading(column, settings.order) for column in settings.score if settings.order]

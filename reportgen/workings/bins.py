@@ -63,6 +63,11 @@ class Bins:
             return None
         return Column("Band", Typed([plain(name, 60) for name in self._bands.names]), TEXT, "band")
 
+    def labels_again(self) -> tuple[Column, ...]:
+        """The first columns of a further table with a row for each bin."""
+        labels = (self.number,) if self.band is None else (self.number, self.band)
+        return tuple(Column(each.label, each, each.format, each.key) for each in labels)
+
     @cached_property
     def scores(self) -> tuple[Column, Column]:
         """Each bin's best score and its last."""
@@ -77,14 +82,14 @@ class Bins:
         return Column("Score from", best, format, "score_from"), Column("Score to", last, format, "score_to")
 
     @cached_property
-    def _positives_so_far(self) -> Column:
+    def positives_so_far(self) -> Column:
         assert self.curve.confusion is not None
         tp = self.curve.confusion.tp
         return self._topic.column("Positives so far", self.end.read(tp), tp.format)
 
     @cached_property
     def positives(self) -> Column:
-        return _held(capital(self._positive_noun), self._positives_so_far, "positives")
+        return _held(capital(self._positive_noun), self.positives_so_far, "positives")
 
     @cached_property
     def rate(self) -> Column:
@@ -95,7 +100,7 @@ class Bins:
         if self.curve.confusion is None:
             return None
         totals = self.curve.totals
-        gain = Column("Gain", self._positives_so_far / totals.positives, PERCENT, "gain", shading="bar")
+        gain = Column("Gain", self.positives_so_far / totals.positives, PERCENT, "gain", shading="bar")
         return Gains(
             self.positives,
             Column("Bin lift", self.rate / totals.base_rate, LIFT, "bin_lift", shading="bar"),

@@ -28,8 +28,9 @@ from reportgen.workings.counts import NOBODY
 from reportgen.workings.curve import Curve
 from reportgen.workings.cutting import Cutter
 from reportgen.workings.inputs import Inputs, same_counts
+from reportgen.workings.ks_peak import KsPeak
 from reportgen.workings.quality import Quality, fixed_quality, live_quality
-from reportgen.workings.rules import rules
+from reportgen.workings.rules import grade_rules, rules
 from reportgen.workings.stop import Stop
 from reportgen.workings.words import Words
 
@@ -108,7 +109,10 @@ class Ranking:
             ranks = numbered("group rank <= ", last_rank)
             return Column("Rule", when(last_rank > 0, ranks, NOBODY), TEXT, on_page=False)
         tally, name = self.tally, plain(self.model.score_column or "score", 40)
-        written = rules(name, tally.scores, tally.following, tally.high_is_best)
+        if self.model.grades:
+            written = grade_rules(name, [plain(grade, 40) for grade in self.model.grades], tally.scores)
+        else:
+            written = rules(name, tally.scores, tally.following, tally.high_is_best)
         return Column("Rule", Typed([NOBODY, *written]), TEXT, on_page=False)
 
     @cached_property
@@ -156,6 +160,11 @@ class Ranking:
         if self.is_live and self.curve.confusion is not None:
             return live_quality(topic, self.curve.confusion)
         return fixed_quality(topic, self.counted.statistics, self.same_counts, self.same_data)
+
+    @cached_property
+    def ks_peak(self) -> KsPeak:
+        assert self.curve.confusion is not None
+        return KsPeak(self.topic("Peak of KS"), self.curve.counts, self.curve.confusion)
 
     # Uncertainty, fixed at what this run was given
 

@@ -28,3 +28,9 @@ def shortest_cutoffs(scores: Floats, following: Floats, high_is_best: bool) -> l
 def rules(name: str, scores: Floats, following: Floats, high_is_best: bool) -> list[str]:
     comparison = ">=" if high_is_best else "<="
     return [f"{name} {comparison} {cutoff}" for cutoff in shortest_cutoffs(scores, following, high_is_best)]
+
+
+def grade_rules(name: str, grades: list[str], scores: Floats) -> list[str]:
+    """Grades stand best first, and the last of them scores 1."""
+    selected = (grades[: len(grades) + 1 - int(score)] for score in scores)
+    return [f"{name} is {', '.join(each[:-1])}{' or ' if each[1:] else ''}{each[-1]}" for each in selected]

@@ -13,7 +13,7 @@ from reportgen.workings.study import Study
 
 
 def summary(study: Study, parts: Sequence[Contribution], findings: Sequence[LiveFinding]) -> Section:
-    shown = findings[:MOST_FINDINGS]
+    shown = [each for each in findings[:MOST_FINDINGS] if each.on_summary]
     first = [each for each in shown if each.finding.level == "warning" or each.is_verdict]
     sentences = [sentence for part in parts for sentence in part.sentences]
     blocks: list[Block] = [
@@ -26,8 +26,8 @@ def summary(study: Study, parts: Sequence[Contribution], findings: Sequence[Live
         *quality_tiles(study),
         *(finding_sentence(each) for each in shown if each not in first),
         *(
-            [remark(f"{counted(len(findings) - len(shown), 'more finding')} on About.")]
-            if len(findings) > len(shown)
+            [remark(f"{counted(len(findings) - MOST_FINDINGS, 'more finding')} on About.")]
+            if len(findings) > MOST_FINDINGS
             else []
         ),
         remark(caveat(study), EVERYWHERE),

@@ -26,6 +26,7 @@ class LiveFinding:
     finding: Finding
     while_true: Expr | None  # what must be unedited for it to hold
     is_verdict: bool = False  # a note that answers the reader's question, and so stands under the headline
+    on_summary: bool = True  # False where the report says it in a better place
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,9 @@ def plan_models(settings: Settings, header: Sequence[str]) -> list[Model]:
         models = [Model(label, score, label, settings.positive) for label, score in pairs]
     else:
         models = [Model(score, score, label, settings.positive) for score in settings.score]
+    if grades := settings.order:
+        scores = tuple(map(float, range(1, len(grades) + 1)))
+        return [replace(model, direction="high", band_scores=scores, grades=grades) for model in models]
     directions = resolve_directions(settings.direction, [(m.name, m.score_column or "") for m in models])
     return [replace(model, direction=direction) for model, direction in zip(models, directions, strict=True)]
 

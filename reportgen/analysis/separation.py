@@ -1,0 +1,51 @@
+"""A validator's view of the bins: both classes, their odds, and where they lie furthest apart."""
+
+from reportgen.formulas.cells import Column
+from reportgen.formulas.expression import Expr
+from reportgen.formulas.formats import LIFT, PERCENT, PRECISE, STATISTIC, for_counts, spell_share
+from reportgen.formulas.functions import absolute, fixed, total
+from reportgen.formulas.text import plain, say
+from reportgen.report.blocks import Table
+from reportgen.workings.ranking import Ranking
+from reportgen.workings.words import capital
+
+
+def separation_table(ranking: Ranking) -> Table:
+    bins, totals, words = ranking.bins, ranking.curve.totals, ranking.words
+    noun = "goods" if words.positives.casefold() in ("bads", "defaults") else "negatives"
+    positives = Column(bins.positives.label, bins.positives, bins.positives.format)
+    others = bins.rows - bins.positives
+    negatives = Column(capital(noun), others, for_counts(others.value), "negatives")
+    odds = Column(f"Odds, {noun} to one", negatives / positives, LIFT, "odds")
+    tpr = Column(f"Share of {words.positives} so far", bins.gains.gain, PERCENT)
+    passed = (bins.edge - bins.positives_so_far) / totals.negatives
+    fpr = Column(f"Share of {noun} so far", passed, PERCENT, "fpr")
+    ks = Column("KS", absolute(tpr - fpr), STATISTIC, "ks", shading="bar")
+    return Table(
+        (*bins.labels_again(), negatives, positives, odds, fpr, tpr, ks),
+        {negatives: total(negatives), positives: total(positives), odds: totals.negatives / totals.positives},
+        bins.real_rows,
+        folded=bins.band is None,
+        answers=(odds, ks),
+        title=ranking.titled("Odds and KS"),
+    )
+
+
+def peak_sentence(ranking: Ranking, named: bool = False) -> Expr:
+    peak, grades = ranking.ks_peak, ranking.model.grades
+    place: Expr | str
+    if ranking.is_live:
+        place = say("a probability of {value}", value=PRECISE.spell(peak.threshold))
+    elif grades:
+        place = f"grade {plain(grades[-int(peak.threshold.value)], 40)}"
+    else:
+        noun = "score" if ranking.model.score_column else "probability"
+        place = f"a {noun} of {peak.threshold.format.show(peak.threshold.value)}"
+    sentence = say(
+        "{name}KS peaks at {place}, which selects the top {depth}. There it is {ks}.",
+        name=f"{ranking.name}: " if named else "",
+        place=place,
+        depth=spell_share(peak.depth),
+        ks=STATISTIC.spell(peak.ks),
+    )
+    return sentence if ranking.is_live else fixed(sentence, ranking.same_counts, "the peak of KS")

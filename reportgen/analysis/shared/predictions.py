@@ -1,0 +1,75 @@
+"""Scores read as probabilities: the positives they predict, beside those that were observed."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from reportgen.counting.jeffreys import jeffreys_p, two_sided
+from reportgen.counting.significance import Rates
+from reportgen.counting.tally import (
+    CORRECTED_NEGATIVE_SCORES,
+    CORRECTED_POSITIVE_SCORES,
+    NEGATIVE_SCORES,
+    POSITIVE_SCORES,
+    ByClass,
+    Tally,
+)
+from reportgen.sample import Floats
+from reportgen.workings.ranking import Ranking
+
+Measures = tuple[str, str]  # the measures that add up a prediction over the positives, and over the negatives
+RAW_SCORES = (POSITIVE_SCORES, NEGATIVE_SCORES)
+CORRECTED_SCORES = (CORRECTED_POSITIVE_SCORES, CORRECTED_NEGATIVE_SCORES)
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """One entry for each bin. Counts are after the class weights."""
+
+    rows: Floats
+    expected: Floats
+    rates: Rates
+
+    @classmethod
+    def of_bins(cls, tally: Tally, edges: Floats, weights: ByClass, measures: Measures) -> "Predictions":
+        expected = np.dot(weights, [tally.between(measure, edges, weights) for measure in measures])
+        return cls(np.diff(edges, prepend=0.0), expected, Rates.of_bins(tally, edges, weights))
+
+    @classmethod
+    def of_all(cls, tally: Tally, weights: ByClass, measures: Measures) -> "Predictions":
+        return cls.of_bins(tally, tally.contacts(weights)[-1:], weights, measures)
+
+    @property
+    def observed(self) -> Floats:
+        return np.asarray(np.nan_to_num(self.rates.rate) * self.rows)
+
+    @property
+    def predicted_rate(self) -> Floats:
+        return self.expected / np.where(self.rows > 0, self.rows, np.nan)
+
+    @cached_property
+    def jeffreys_p(self) -> Floats:
+        return jeffreys_p(self.rates, self.predicted_rate)
+
+    @property
+    def two_sided_p(self) -> Floats:
+        return two_sided(self.jeffreys_p)
+
+
+def are_probabilities(ranking: Ranking) -> bool:
+    return ranking.counted.statistics.score_squares is not None and not ranking.model.grades
+
+
+def is_corrected(ranking: Ranking) -> bool:
+    return CORRECTED_SCORES[0] in ranking.tally
+
+
+def measures_to_judge(ranking: Ranking) -> Measures:
+    """With a true base rate, the scores may fit the sample or the population. This takes the nearer."""
+
+    def miss(measures: Measures) -> float:
+        overall = Predictions.of_all(ranking.tally, ranking.weights, measures)
+        return abs(float(overall.expected[0] - overall.observed[0]))
+
+    return min((RAW_SCORES, CORRECTED_SCORES), key=miss) if is_corrected(ranking) else RAW_SCORES
