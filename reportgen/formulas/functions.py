@@ -100,6 +100,13 @@ def not_(condition: Expr) -> Expr:
     return Call("not", (condition,), np.logical_not(condition.value))
 
 
+def is_about(number: Expr, other: Operand) -> Expr:
+    """Equal in the first 12 digits, since a spreadsheet keeps only 15. False where either is no number."""
+    wanted = as_expression(other)
+    near = or_else(absolute(number - wanted) - absolute(wanted) * 1e-12, 1) <= 0
+    return all_of(is_number(number), near)
+
+
 def position_of(names: Expr, chosen: Expr) -> Expr:
     """The place, from 1, of a typed name in a column of choices. It is 1 for anything else."""
     return greater(1, *(when(is_it, place, 1) for place, is_it in enumerate(_matches(names, chosen), 1)))
