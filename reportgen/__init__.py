@@ -7,7 +7,8 @@ from reportgen.errors import InputError
 from reportgen.version import __version__
 
 if TYPE_CHECKING:
-    from reportgen.api import Report, build
+    from reportgen.api import Report
+    from reportgen.building import build
     from reportgen.report.description import Finding
     from reportgen.tables import gains_table, threshold_table
 
@@ -16,7 +17,7 @@ __all__ = ["Finding", "InputError", "Report", "__version__", "build", "gains_tab
 _HOMES = {
     "Finding": "report.description",
     "Report": "api",
-    "build": "api",
+    "build": "building",
     "gains_table": "tables",
     "threshold_table": "tables",
 }

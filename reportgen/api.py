@@ -1,4 +1,4 @@
-"""The Python face: `build` and the report it returns."""
+"""The report that Python users hold, and that the command prints and saves."""
 
 import html
 import json
@@ -9,12 +9,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from reportgen.errors import InputError
+from reportgen.options.keywords import in_python_words
 from reportgen.options.settings import Settings
 from reportgen.outputs import files
 from reportgen.outputs.saving import save
 from reportgen.outputs.terminal import summary_text
-from reportgen.pipeline import build_from, settings_from
+from reportgen.pipeline import build_from
 from reportgen.report.description import Finding
 from reportgen.report.records import public_tables
 
@@ -24,43 +24,6 @@ if TYPE_CHECKING:
     from reportgen.outputs.contacts import ContactList
 
 Target = str | os.PathLike[str] | BinaryIO
-
-
-def build(data: Any = None, **options: Any) -> "Report":
-    """Work out a report. Nothing is written until it is asked for.
-
-    `data` is a path, a pandas, Polars or Arrow frame, a dict of columns, a DuckDB relation or a Spark
-    DataFrame. The options are the command's, as keywords. Bad input raises `InputError`.
-
-    >>> leaves = {"node": ["a", "b"], "events": [30, 10], "cases": [50, 150]}
-    >>> report = build(leaves, group_by=["node"], positives="events", total="cases", cost=1, value=5)
-    >>> report.headline
-    'Contact the top 25% (50 of 200 rows) and you reach 75% of positives, for a profit of 100.'
-    >>> report.tables["thresholds"]["tp"].tolist()
-    [30.0, 40.0]
-
-    With no `data`, `label`, `score` and `weight` are the arrays themselves:
-
-    >>> report = build(label=["a", "b", "a", "b"], score=[0.9, 0.8, 0.3, 0.1], pos_label="a")
-    >>> float(report.tables["summary"].loc[0, "auc"])
-    0.75
-    """
-    if "pos_label" in options:
-        options["positive"] = options.pop("pos_label")
-    if data is None and not options.get("query"):
-        data = _columns_of_arrays(options)
-    return Report(data, settings_from(options))
-
-
-def _columns_of_arrays(options: dict[str, Any]) -> dict[str, Any]:
-    from reportgen.reading.arrays import positive_scores
-
-    if any(options.get(name) is None or isinstance(options[name], str) for name in ("label", "score")):
-        raise InputError("build needs a file or a frame, or else label and score as arrays.")
-    columns = {name: options[name] for name in ("label", "score", "weight") if options.get(name) is not None}
-    columns["score"] = positive_scores(columns["label"], columns["score"], options.get("positive"))
-    options.update({name: name for name in columns})
-    return columns
 
 
 class Report:
@@ -122,14 +85,17 @@ class Report:
     def to_json(self) -> str:
         return json.dumps(self.to_dict(), allow_nan=False)
 
+    @in_python_words()
     def to_excel(self, target: Target, *, force: bool = False) -> None:
         """Write the workbook to a path or a binary file. Only `force` replaces a file that is not ours."""
         self._write(target, files.workbook(self.description), force)
 
+    @in_python_words()
     def to_html(self, target: Target, *, force: bool = False) -> None:
         """Write the page to a path or a binary file."""
         self._write(target, files.page(self.description), force)
 
+    @in_python_words()
     def save(self, out: str | os.PathLike[str] | None = None, *, force: bool = False) -> list[Path]:
         """Write what the command would, with the draft and the contact list if they were asked for."""
         settings = self._settings if out is None else replace(self._settings, out=Path(out))
@@ -149,6 +115,7 @@ class Report:
     def __repr__(self) -> str:
         return summary_text(self.description)
 
+    @in_python_words()
     def _repr_html_(self) -> str:
         """In a frame of its own, so that its styles and the notebook's never meet."""
         page = html.escape(files.page(self.description).decode())

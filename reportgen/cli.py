@@ -100,7 +100,7 @@ def _main(file: str | None, **typed: Any) -> None:
     try:
         raised = _report(file, {name: _given(name, value) for name, value in typed.items()})
     except InputError as error:
-        _leave(f"Error: {error}", BAD_INPUT)
+        _leave(f"Error: {error.message}", BAD_INPUT)
     except MemoryError:
         _leave(
             "Error: the data does not fit in memory. Let DuckDB count it, with --engine duckdb.", BAD_INPUT

@@ -1,26 +1,40 @@
 """The one error users see, and the phrases its messages share."""
 
 import difflib
+import re
 from collections.abc import Iterable, Sequence
+
+# What `quoted` makes. An apostrophe inside a word opens nothing.
+QUOTED = r"""(?<!\w)(?:'(?:[^']|'')*'|"[^"]*")(?!\w)"""
+FLAG = r"(?<![\w-])--(?P<flag>[a-z]+(?:-[a-z]+)*)(?![\w-])"
 
 
 class InputError(ValueError):
     """The data or the options cannot give a report. The message names the cause and the remedy.
 
-    Where they are known, `option` is the option that settles it, and `column` and `row` say where it is.
+    `option` is the keyword that settles it: by default, the first that the message names. Where they are
+    known, `column` and `row` say where it is. `message` is always in the command's words, as in `--bins`.
     """
 
     def __init__(
         self, message: str, *, option: str | None = None, column: str | None = None, row: int | None = None
     ) -> None:
         super().__init__(message)
-        self.option, self.column, self.row = option, column, row
+        flags = (found["flag"] for found in re.finditer(f"{QUOTED}|{FLAG}", message) if found["flag"])
+        self.option = option or next((flag.replace("-", "_") for flag in flags), None)
+        self.message, self.column, self.row = message, column, row
 
 
 def quoted(text: object, most: int = 60) -> str:
-    """Users' text as a message shows it: short, on one line, with control characters spelt out."""
-    shown = str(text)
-    return repr(shown if len(shown) <= most else shown[: most - 3] + "...")
+    r"""Users' text as a message shows it: short, on one line, with control characters spelt out.
+
+    >>> print(quoted("C:\\data\\it's.csv"), quoted("two\nlines"))
+    "C:\data\it's.csv" 'two\nlines'
+    """
+    whole = str(text)
+    short = whole if len(whole) <= most else whole[: most - 3] + "..."
+    shown = "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in short)
+    return f'"{shown}"' if "'" in shown and '"' not in shown else "'" + shown.replace("'", "''") + "'"
 
 
 def listed(values: Sequence[object], most: int = 10) -> str:

@@ -13,6 +13,7 @@ from reportgen.errors import InputError, quoted
 from reportgen.formulas.cells import Column, Topic
 from reportgen.formulas.expression import Typed
 from reportgen.formulas.formats import WHOLE
+from reportgen.options.keywords import in_python_words
 from reportgen.options.settings import parse_options
 from reportgen.reading import read_arrays
 from reportgen.sample import Floats
@@ -49,7 +50,8 @@ def gains_table(
     0    1   3.0        2.0   1.0              2.0
     1    2   3.0        0.0   1.0              1.0
     """
-    options = parse_options({"bins": bins, "ties": ties})
+    with in_python_words():
+        options = parse_options({"bins": bins, "ties": ties})
     rows = _sorted_rows(y_true, y_score, sample_weight, pos_label, direction)
     cutter = Cutter(options["bins"], weighted=sample_weight is not None, keep_ties=options["ties"] == "keep")
     edges = rows.locate(cutter.positions(constant_totals(rows.totals).rows), AS_COUNTED)
@@ -88,7 +90,7 @@ def threshold_table(
 
 def _sorted_rows(y_true: Any, y_score: Any, sample_weight: Any, pos_label: Any, direction: str) -> SortedRows:
     if direction not in ("high", "low"):
-        raise InputError(f"direction needs 'high' or 'low', not {quoted(direction)}.")
+        raise InputError(f"direction= needs high or low, not {quoted(direction)}.", option="direction")
     sample = without_empty_rows(read_arrays(y_true, y_score, sample_weight, pos_label))
     return SortedRows(sample, 0, direction == "high")
 

@@ -26,7 +26,7 @@ def test_repeated_bin_edges():
 @pytest.mark.parametrize("y", [["churn", "stay", "churn", "stay"], [1, 2, 1, 2]])
 def test_the_positive_class_is_never_guessed(y):
     rows = {"y": y, "s": [0.9, 0.8, 0.3, 0.1]}
-    with pytest.raises(InputError, match="--positive"):
+    with pytest.raises(InputError, match="positive="):
         report_of(rows)
     assert first(report_of(rows, positive=y[0]), "summary").auc == 0.75
 
@@ -47,7 +47,7 @@ def test_weights_and_counts(option):
 
 def test_a_credit_score_is_not_ranked_backwards():
     rows = from_counts((520, 25, 0), (580, 25, 0), (700, 0, 25), (760, 0, 25))
-    with pytest.raises(InputError, match="--direction low"):
+    with pytest.raises(InputError, match="direction='low'"):
         report_of(rows)
     report = report_of(rows, direction="low", cost=1, value=2)
     assert (first(report, "summary").auc, first(report, "thresholds").threshold) == (1, 520)

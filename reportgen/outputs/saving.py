@@ -97,7 +97,7 @@ def _restore(earlier: Path, target: Path) -> None:
 
 
 def _named(target: Path) -> str:
-    return quoted(target, 200).replace("\\\\", "\\")
+    return quoted(target, 200)
 
 
 def _cannot_write(target: Path, error: OSError) -> InputError:

@@ -1,0 +1,159 @@
+"""`build`, with each option spelt out so that an editor can complete it.
+
+Defaults, checks and help are in `options/settings.py` alone. Here None means that an option was not given.
+"""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+from numpy.typing import ArrayLike
+
+from reportgen.api import Report
+from reportgen.errors import InputError
+from reportgen.options.keywords import in_python_words, with_keywords
+from reportgen.options.settings import OPTIONS, Settings
+from reportgen.pipeline import settings_from
+
+Names = str | Sequence[str]
+File = str | os.PathLike[str]
+Share = float | str  # 0.1 or "10%"
+
+
+def build(
+    data: Any = None,
+    *,
+    label: Names | ArrayLike | None = None,
+    positive: object = None,
+    pos_label: object = None,
+    score: Names | ArrayLike | None = None,
+    direction: Names | Mapping[str, str] | None = None,
+    group_by: Names | None = None,
+    positives: str | None = None,
+    total: str | None = None,
+    negatives: str | None = None,
+    count: str | None = None,
+    weight: str | ArrayLike | None = None,
+    bins: int | None = None,
+    ties: Literal["share", "keep"] | None = None,
+    edges: str | Sequence[float] | None = None,
+    order: object = None,
+    max_thresholds: int | None = None,
+    min_group: int | None = None,
+    sheet: str | None = None,
+    range: str | None = None,
+    header_row: int | None = None,
+    separator: str | None = None,
+    decimal: Literal[".", ","] | None = None,
+    encoding: str | None = None,
+    outcomes_sheet: str | None = None,
+    outcomes_range: str | None = None,
+    outcomes_header_row: int | None = None,
+    outcomes_separator: str | None = None,
+    outcomes_decimal: Literal[".", ","] | None = None,
+    outcomes_encoding: str | None = None,
+    contacts_sheet: str | None = None,
+    contacts_range: str | None = None,
+    contacts_header_row: int | None = None,
+    contacts_separator: str | None = None,
+    contacts_decimal: Literal[".", ","] | None = None,
+    contacts_encoding: str | None = None,
+    date_format: str | None = None,
+    query: str | None = None,
+    engine: Literal["memory", "duckdb"] | None = None,
+    action: Literal["contact", "review", "approve"] | None = None,
+    cost: float | None = None,
+    value: float | None = None,
+    false_alarm_cost: float | None = None,
+    miss_cost: float | None = None,
+    good_profit: float | None = None,
+    bad_loss: float | None = None,
+    min_recall: Share | None = None,
+    max_fpr: Share | None = None,
+    min_precision: Share | None = None,
+    max_bad_rate: Share | None = None,
+    threshold: float | None = None,
+    budget: float | None = None,
+    capacity: int | None = None,
+    population: float | None = None,
+    base_rate: Share | None = None,
+    depth: Share | None = None,
+    amount: str | None = None,
+    model: object = None,
+    contacts: File | None = None,
+    hold_back: Share | None = None,
+    split: str | None = None,
+    holdout: object = None,
+    segment: str | None = None,
+    period: str | None = None,
+    period_unit: Literal["day", "week", "month", "quarter", "year"] | None = None,
+    reference: object = None,
+    watch: Names | None = None,
+    previous: File | None = None,
+    amber: str | Mapping[str, float] | None = None,
+    red: str | Mapping[str, float] | None = None,
+    class_scores: Names | Mapping[str, str] | None = None,
+    treatment: str | None = None,
+    treated: object = None,
+    control: object = None,
+    title: str | None = None,
+    currency: str | None = None,
+    row_noun: str | None = None,
+    positive_noun: str | None = None,
+    accent: str | None = None,
+    logo: File | None = None,
+    templates: File | None = None,
+    out: File | None = None,
+    force: bool | None = None,
+    email: bool | None = None,
+    to: Names | None = None,
+    settings: File | Sequence[File] | None = None,
+    fail_on: Names | None = None,
+    json: bool | None = None,
+    quiet: bool | None = None,
+    **others: Any,  # so that a misspelt option gets the nearest name
+) -> Report:
+    """Work out a report. Nothing is written until it is asked for.
+
+    `data` is a path, a pandas, Polars or Arrow frame, a dict of columns, a DuckDB relation or a Spark
+    DataFrame. The options are the command's, as keywords. Bad input raises `InputError`.
+
+    >>> leaves = {"node": ["a", "b"], "events": [30, 10], "cases": [50, 150]}
+    >>> report = build(leaves, group_by=["node"], positives="events", total="cases", cost=1, value=5)
+    >>> report.headline
+    'Contact the top 25% (50 of 200 rows) and you reach 75% of positives, for a profit of 100.'
+    >>> report.tables["thresholds"]["tp"].tolist()
+    [30.0, 40.0]
+
+    With no `data`, `label`, `score` and `weight` are the arrays themselves:
+
+    >>> report = build(label=["a", "b", "a", "b"], score=[0.9, 0.8, 0.3, 0.1], pos_label="a")
+    >>> float(report.tables["summary"].loc[0, "auc"])
+    0.75
+    """
+    options = {name: given for name, given in locals().items() if name in OPTIONS} | others
+    if pos_label is not None:
+        options["positive"] = pos_label
+    with in_python_words():
+        if data is None and not query:
+            data = _columns_of_arrays(options)
+        return Report(data, settings_from(options))
+
+
+def _columns_of_arrays(options: dict[str, Any]) -> dict[str, Any]:
+    from reportgen.reading.arrays import positive_scores
+
+    if any(options.get(name) is None or isinstance(options[name], str) for name in ("label", "score")):
+        raise InputError("build needs a file or a frame, or else label and score as arrays.")
+    columns = {name: options[name] for name in ("label", "score", "weight") if options.get(name) is not None}
+    columns["score"] = positive_scores(columns["label"], columns["score"], options.get("positive"))
+    options.update({name: name for name in columns})
+    return columns
+
+
+def _option_help(name: str) -> str:
+    default = f" Default: {getattr(Settings, name)!r}." if getattr(Settings, name) else ""
+    return f"{name}: {with_keywords(OPTIONS[name].help)}{default}"
+
+
+build.__doc__ = "\n    ".join([build.__doc__ or "", "Options", "-------", *map(_option_help, OPTIONS)])
