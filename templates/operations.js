@@ -1,13 +1,10 @@
 // How the page works out each named operation. The values agree with formulas/functions.py.
 // NaN is a figure that is not defined. Text counts as NaN in arithmetic, as it is an error in a cell.
 
-/** @typedef {number | string | boolean} Single */
-/** @typedef {Single | Single[]} Value One figure, or one for each row. */
-
 /** @param {Single} value */
-const numeric = (value) => (typeof value === "string" ? NaN : Number(value));
+export const numeric = (value) => (typeof value === "string" ? NaN : Number(value));
 /** @param {Value} column */
-const rowsOf = (column) => (Array.isArray(column) ? column : [column]);
+export const rowsOf = (column) => (Array.isArray(column) ? column : [column]);
 /** @param {Value} column */
 const numbersOf = (column) => rowsOf(column).map(numeric);
 /** @param {Single} value */
@@ -26,10 +23,14 @@ const wordsOf = (text) => String(text).toLowerCase().split(" ").filter(Boolean).
  */
 function byRow(apply) {
   return (...operands) => {
-    /** @param {number} row */
-    const inRow = (row) => apply(...operands.map((each) => (Array.isArray(each) ? each[row] : each)));
     const column = operands.find((each) => Array.isArray(each));
-    return column ? column.map((_, row) => inRow(row)) : inRow(0);
+    if (!column) return apply(...operands.flat());
+    const [a, b, ...others] = operands.map((each) => (Array.isArray(each) ? each : column.map(() => each)));
+    // Most operations have two operands, and spreading them for each row would take several times as long.
+    if (operands.length === 2) return a.map((each, row) => apply(each, b[row]));
+    return a.map((each, row) =>
+      b ? apply(each, b[row], ...others.map((other) => other[row])) : apply(each),
+    );
   };
 }
 
@@ -75,7 +76,7 @@ const BY_DECIMALS = new Map();
  * @param {number} number
  * @param {number} decimals
  */
-function digits(number, decimals) {
+export function digits(number, decimals) {
   const options = { minimumFractionDigits: decimals, maximumFractionDigits: decimals };
   const format = BY_DECIMALS.get(decimals) ?? new Intl.NumberFormat("en-US", options);
   BY_DECIMALS.set(decimals, format);
@@ -88,7 +89,7 @@ const asDigits = (finish) =>
   byRow((number, decimals) => (isNumber(number) ? finish(digits(Number(number), Number(decimals))) : NaN));
 
 /** @type {Record<string, (...operands: Value[]) => Value>} */
-const OPERATIONS = {
+export const OPERATIONS = {
   add: byRow((a, b) => numeric(a) + numeric(b)),
   subtract: byRow((a, b) => numeric(a) - numeric(b)),
   multiply: byRow((a, b) => numeric(a) * numeric(b)),
@@ -138,7 +139,7 @@ const OPERATIONS = {
   },
   total_up_to: (ranks, wanted, values) => {
     const byRank = Array(rowsOf(ranks).length + 1).fill(0);
-    numbersOf(ranks).forEach((rank, row) => (byRank[rank] += numeric(rowsOf(values)[row])));
+    for (const [row, rank] of numbersOf(ranks).entries()) byRank[rank] += numeric(rowsOf(values)[row]);
     const totals = runningTotal(byRank);
     return arithmetic((rank) => totals[rank] ?? NaN)(wanted);
   },

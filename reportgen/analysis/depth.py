@@ -12,7 +12,7 @@ from reportgen.formulas.expression import UNDEFINED, Constant, Expr, Typed, as_e
 from reportgen.formulas.formats import LIFT, PERCENT, WHOLE, WHOLE_PERCENT, Format, for_counts, spell_share
 from reportgen.formulas.functions import all_of, is_number, largest, lesser, look_up, when
 from reportgen.formulas.text import say
-from reportgen.report.blocks import PAGE, Block, Explorer, Figures, Table
+from reportgen.report.blocks import PAGE, Block, Figures, Slider, Table
 from reportgen.report.records import Records
 from reportgen.workings.at_depth import TOP_DEPTHS, AtDepth
 from reportgen.workings.confusion import Confusion
@@ -37,19 +37,15 @@ def analyse_at_depth(study: Study) -> DepthResults:
     chosen = {ranking: list(_figures(study, ranking)) for ranking in study.rankings}
     cells = [_picked_cell(study, each) for each in zip(*chosen.values(), strict=True)]
     columns = [_picked_column(study, each) for each in zip(*tops.values(), strict=True)]
-    grid = _columns(study, study.lead, study.lead.grid)
     fitted = ", in-sample" if study.in_sample else ""
-    start = max(round(study.inputs.depth_in_use.value * 100), 1)
+    most = study.chosen(
+        "Deepest", lambda ranking: ranking.stop.reach.rows_allowed / ranking.curve.totals.rows
+    )
     blocks = [
+        Slider(study.inputs.depth, study.inputs.depth_in_use, most, title="Try a depth"),
         Figures(tuple(cells), title=f"At the chosen depth{fitted}"),
         Table((depths, *columns), title=f"At the usual depths{fitted}"),
         *base_rate_remark(study.lead, PAGE),
-        Explorer(
-            study.lead.grid.depth,
-            tuple(column for column in grid if column.on_page),
-            start,
-            title="Try a depth",
-        ),
     ]
     records = []
     for ranking in study.rankings:

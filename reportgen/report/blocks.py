@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from reportgen.formulas.cells import Cell, Column, Placed
+from reportgen.formulas.cells import Cell, Column
 from reportgen.formulas.expression import Expr, as_expression
 from reportgen.report.charts import Chart
 from reportgen.sample import Flags
@@ -24,6 +24,10 @@ class Block:
     title: str = ""
     media: frozenset[Medium] = DOCUMENTS
     shown_while: Expr | None = None  # the workbook always has it; elsewhere an edit can bring or remove it
+
+    @property
+    def is_shown(self) -> bool:
+        return self.shown_while is None or bool(self.shown_while.value)
 
     def expressions(self) -> Iterator[Expr]:
         yield from ()
@@ -102,16 +106,6 @@ class Charts(Block):
                 yield from (series.x, series.y)
                 if series.interval is not None:
                     yield from (series.interval.low, series.interval.high, *series.interval.margins)
-
-
-@dataclass(frozen=True)
-class Explorer(Block):
-    """A slider over precomputed points: it moves along `position` and shows that row of each readout."""
-
-    position: Placed
-    readouts: tuple[Column, ...]
-    start: int
-    media: frozenset[Medium] = field(default=PAGE, kw_only=True)
 
 
 @dataclass(frozen=True)

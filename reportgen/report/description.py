@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from reportgen.formulas.cells import Placed
-from reportgen.report.blocks import Block, Medium
+from reportgen.report.blocks import DOCUMENTS, Block, Medium
 from reportgen.report.records import Records
 
 
@@ -34,7 +34,10 @@ class Section:
     supporting: bool = False  # in the workbook: after the sheets to read, marked, and printed only in part
 
     def blocks_for(self, medium: Medium) -> tuple[Block, ...]:
-        return tuple(block for block in self.blocks if medium in block.media)
+        can_be_edited = medium in DOCUMENTS
+        return tuple(
+            each for each in self.blocks if medium in each.media and (can_be_edited or each.is_shown)
+        )
 
 
 @dataclass(frozen=True)

@@ -107,9 +107,9 @@ def page_charts(page):
 
 def _svg_chart(figure):
     title = html.unescape(re.search(r"<figcaption[^>]*>([^<]*)", figure)[1]).strip()
-    svg = ElementTree.fromstring(re.search(r"<svg.*</svg>", figure, re.DOTALL)[0])
+    svg = ElementTree.fromstring(re.search(r"<svg.*?</svg>", figure, re.DOTALL)[0])
     labels, *marks = svg.findall("{*}g")
-    ticks = labels.findall("{*}text")[:-2]  # the last two are the axes' titles
+    ticks = labels.findall(".//{*}text")[:-2]  # the last two are the axes' titles
     levels = [(float(tick.get("y")), tick.text) for tick in ticks if tick.get("y")]
     places = [(_numbers(tick.get("transform"))[0], tick.text) for tick in ticks if tick.get("transform")]
     assert levels[0][0] > levels[-1][0] and _value(levels[0][1]) < _value(levels[-1][1]), "upside down"

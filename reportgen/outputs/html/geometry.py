@@ -1,4 +1,4 @@
-"""A chart as positions and paths, ready for the SVG template."""
+"""A chart as positions and paths, ready for the SVG template. After an edit, charts.js moves them."""
 
 import math
 from dataclasses import dataclass, replace
@@ -14,7 +14,7 @@ from reportgen.sample import Floats
 WIDTH, WIDE, HEIGHT = 440, 900, 270
 TOP, RIGHT, BOTTOM = 10, 18, 44
 LETTER = 6.6
-MOST_HOVER_POINTS = 101
+MOST_CATEGORIES = 101  # more cannot be told apart, so only their course is drawn
 DASHES = ("", "10 3", "8 3 2 3", "2 3", "12 3 2 3", "", "10 3", "8 3 2 3")
 REFERENCE_LINES = {"baseline": ("#7A8391", "5 4"), "ideal": ("#8E96A3", "1.5 3.5")}
 
@@ -33,18 +33,20 @@ class Scale:
 
 @dataclass(frozen=True)
 class Mark:
-    """One series. Any of its paths may be empty."""
+    """One series. A path that its style does not have is None."""
 
     name: str
     style: str
     css_class: str
     colour: str
     dashes: str
-    line: str = ""
-    band: str = ""
-    bars: str = ""
-    whiskers: str = ""
-    dots: str = ""
+    shift: float = 0  # from the middle of a category, in categories
+    half: float = 0  # of a bar's width
+    line: str | None = None
+    band: str | None = None
+    bars: str | None = None
+    whiskers: str | None = None
+    dots: str | None = None
 
 
 @dataclass(frozen=True)
@@ -61,18 +63,18 @@ class Drawing:
     y_ticks: list[tuple[float, str]]
     slanted: bool
     marks: list[Mark]
-    hover: list[Any]  # for each series, its name and points of [x, y, x in words, y in words]
+    every: int  # which categories have a label; 0 where x is a number
+    hover = ()  # read by templates that were copied from 0.1.0
 
 
-def draw(chart: Chart, accent: str) -> Drawing:
-    width = WIDE if chart.is_wide else WIDTH
+def draw(chart: Chart, accent: str, width: int) -> Drawing:
     reach = np.concatenate([bound for series in chart.series for bound in _bounds(series)])
     from_zero = any(series.style == "bars" for series in chart.series)
     levels = _ticks(chart.y, np.append(reach, 0) if from_zero else reach)
     level_labels = _tick_labels(chart.y.format, levels)
     left, right = 30 + LETTER * max(map(len, level_labels)), width - RIGHT
 
-    slanted, extra = False, 0
+    slanted, extra, every = False, 0, 0
     if chart.by_category:
         names = [chart.x.format.show(each) for each in chart.series[0].x.value]
         slot, longest = (right - left) / len(names), LETTER * max(map(len, names))
@@ -89,11 +91,10 @@ def draw(chart: Chart, accent: str) -> Drawing:
     bottom = HEIGHT - BOTTOM
     y = Scale(levels[0], levels[-1], bottom, TOP)
     y_ticks = list(zip(y(levels).tolist(), level_labels, strict=True))
-    drawn = [_mark(chart, series, x, y, accent) for series in chart.series]
-    hover = [[mark.name, points] for mark, points in drawn if points]
+    marks = [_mark(chart, series, x, y, accent) for series in chart.series]
     return Drawing(
         chart, width, HEIGHT + extra, round(left, 1), right, TOP, bottom, float(y(0)),
-        x_ticks, y_ticks, slanted, [mark for mark, _ in drawn], hover,
+        x_ticks, y_ticks, slanted, marks, every,
     )  # fmt: skip
 
 
@@ -125,21 +126,20 @@ def _tick_labels(format: Format, ticks: Floats) -> list[str]:
     return [fitting.show(tick) for tick in ticks]
 
 
-def _mark(chart: Chart, series: Series, x: Scale, y: Scale, accent: str) -> tuple[Mark, list[list[Any]]]:
+def _mark(chart: Chart, series: Series, x: Scale, y: Scale, accent: str) -> Mark:
     values, (low, high) = _numbers(series.y.value), _bounds(series)
     across = np.arange(len(values), dtype=float) if chart.by_category else _numbers(series.x.value)
     rows = np.flatnonzero(np.isfinite(values) & np.isfinite(across))
-    if chart.by_category and len(rows) > MOST_HOVER_POINTS:  # too many to tell apart, so only their course
+    shift = half = 0.0
+    if chart.by_category and len(rows) > MOST_CATEGORIES:
         series = replace(series, style="curve", interval=None)
-    half = 0.0
-    if (
-        chart.by_category and len(rows) <= MOST_HOVER_POINTS
-    ):  # side by side, so that whiskers do not hide each other
+    elif chart.by_category:  # side by side, so that whiskers do not hide each other
         room = 0.7 if series.style == "bars" else 0.3
         slot = room / len(chart.series)
-        across += ([each is series for each in chart.series].index(True) + 0.5) * slot - room / 2
+        shift = ([each is series for each in chart.series].index(True) + 0.5) * slot - room / 2
+        across += shift
         half = (x.end - x.start) / (x.most - x.least) * slot / 2
-    elif len(rows) > 2 and not chart.by_category:  # one point per pixel is all that can be seen
+    elif len(rows) > 2:  # one point per pixel is all that can be seen
         pixel = np.round(x(across[rows])) * 1000 + np.round(y(values[rows]))
         rows = rows[np.append(pixel[1:] != pixel[:-1], True)]
     xs, ys, lows, highs = (
@@ -147,7 +147,9 @@ def _mark(chart: Chart, series: Series, x: Scale, y: Scale, accent: str) -> tupl
     )
 
     if series.style in REFERENCE_LINES:
-        return Mark(series.name, series.style, "reference", *REFERENCE_LINES[series.style], _path(xs, ys)), []
+        return Mark(
+            series.name, series.style, "reference", *REFERENCE_LINES[series.style], shift, line=_path(xs, ys)
+        )
     colour = series.colour % len(DASHES)
     paths = {}
     if series.style == "bars":
@@ -161,28 +163,10 @@ def _mark(chart: Chart, series: Series, x: Scale, y: Scale, accent: str) -> tupl
         paths["dots"] = "".join(f"M{a:g} {b:g}h0" for a, b in zip(xs, ys, strict=True))
     if series.interval and not chart.by_category:
         paths["band"] = _path(xs + xs[::-1], highs + lows[::-1])
-    elif series.interval and len(rows) <= MOST_HOVER_POINTS:
+    elif series.interval:
         paths["whiskers"] = "".join(f"M{a:g} {b:g}V{c:g}" for a, b, c in zip(xs, lows, highs, strict=True))
-
-    x_format, y_format = (
-        replace(axis.format, decimals=axis.format.decimals + 1) for axis in (chart.x, chart.y)
-    )
-    x_values = np.atleast_1d(series.x.value)
-    shown = np.linspace(0, len(rows) - 1, min(len(rows), MOST_HOVER_POINTS)).astype(int).tolist()
-    points = [
-        [
-            round(xs[at]),
-            round(ys[at]),
-            (chart.x.format if chart.by_category else x_format).show(
-                x_values[min(rows[at], len(x_values) - 1)]
-            ),
-            (y_format if not y_format.prefix else chart.y.format).show(values[rows[at]]),
-        ]
-        for at in shown
-    ]
-    return Mark(
-        series.name, series.style, f"s{colour}", series_colour(colour, accent), DASHES[colour], **paths
-    ), points
+    look = (f"s{colour}", series_colour(colour, accent), DASHES[colour])
+    return Mark(series.name, series.style, *look, shift, half, **paths)
 
 
 def _path(xs: list[float], ys: list[float]) -> str:

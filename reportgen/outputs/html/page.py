@@ -1,22 +1,30 @@
 """A description as one self-contained HTML page."""
 
 import base64
+from collections.abc import Sequence
+from typing import Any
 
-from reportgen.outputs.html.shown import shown_blocks
+from reportgen.outputs.html.form import option_cells, shown_form
+from reportgen.outputs.html.shown import shown_block
 from reportgen.outputs.html.templating import Templates
+from reportgen.outputs.html.views import Views
 from reportgen.report.colours import PAPER, readable_on
-from reportgen.report.description import Description
+from reportgen.report.description import Description, Section
 
 DARK_PAPER = "#14181F"
 
 
 def page_text(description: Description) -> str:
-    branding = description.branding
+    branding, cells = description.branding, option_cells(description)
+    views = Views([cell for cell in cells if cell.entry])
     sections = [
-        {"name": section.name, "title": section.title, "guide": section.guide, "blocks": blocks}
+        _section(section, views, branding.accent)
         for section in description.sections
-        if (blocks := shown_blocks(section, "page", branding.accent))
+        if section.blocks_for("page")
     ]
+    summary = sections[0]["blocks"]
+    first_chart = next((at for at, block in enumerate(summary) if block["kind"] == "charts"), len(summary))
+    summary.insert(first_chart, shown_form(cells, views))
     logo = (
         branding.logo
         and f"data:image/{branding.logo.subtype};base64,{base64.b64encode(branding.logo.content).decode()}"
@@ -25,8 +33,39 @@ def page_text(description: Description) -> str:
         "page.html",
         title=description.title,
         sections=sections,
+        families=_families(sections),
+        script_data=views.script_data(),
         logo=logo,
         accent=branding.accent,
         accent_on_light=readable_on(PAPER, branding.accent, 5.5),
         accent_on_dark=readable_on(DARK_PAPER, branding.accent, 7),
     )
+
+
+def _section(section: Section, views: Views, accent: str) -> dict[str, Any]:
+    blocks: list[dict[str, Any]] = []
+    for block in section.blocks_for("page"):
+        shown = shown_block(block, accent)
+        shown |= views.of_block(block, shown) | {"notes": []}
+        follows_a_table = bool(blocks) and blocks[-1]["kind"] == "table"
+        (blocks[-1]["notes"] if follows_a_table and shown.get("tone") == "note" else blocks).append(shown)
+    if section.folded and len(blocks) == 1:
+        blocks[0]["folded"] = False  # one fold is enough
+    family, member = section.family or (section.name, "")
+    return {
+        "name": section.name,
+        "title": section.title,
+        "guide": section.guide,
+        "folded": section.folded,
+        "family": family,
+        "member": member,
+        "blocks": blocks,
+    }
+
+
+def _families(sections: Sequence[dict[str, Any]]) -> list[list[dict[str, Any]]]:
+    """Sections that share a heading and a picker. Most stand alone."""
+    families: dict[str, list[dict[str, Any]]] = {}
+    for section in sections:
+        families.setdefault(section["family"], []).append(section)
+    return list(families.values())

@@ -1,5 +1,6 @@
 """Jinja2, with the user's templates in front of ours."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,8 @@ _PACKAGE = Path(__file__).parents[2]
 TEMPLATES = next(
     folder for folder in (_PACKAGE / "templates", _PACKAGE.parent / "templates") if folder.is_dir()
 )
+# A page has one script, so its modules are joined, and what only the type checker reads is left out.
+_MODULE_SYNTAX = re.compile(r"^import [^;]*;\n|^export |^ */\*\*(?:[^*]|\*(?!/))*\*/\n", re.MULTILINE)
 
 
 class Templates:
@@ -29,8 +32,10 @@ class Templates:
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        self._environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
         self._environment.globals["verbatim"] = self._verbatim
+        self._environment.globals["module"] = lambda name: Markup(
+            _MODULE_SYNTAX.sub("", self._verbatim(name))
+        )
 
     def _verbatim(self, name: str) -> Markup:
         """A style sheet or script, which needs no compiling."""

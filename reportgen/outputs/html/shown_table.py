@@ -1,0 +1,84 @@
+"""A table as plain text. After an edit, templates/tables.js draws it again in the same way."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from reportgen.formulas.cells import Column
+from reportgen.report.blocks import Table
+
+
+@dataclass(frozen=True)
+class ShownCell:
+    text: str
+    css_class: str = ""
+    strength: int | None = None  # 0 to 100: the length of a bar, or the depth of a shade
+
+
+def page_columns(table: Table) -> list[Column]:
+    return [column for column in table.columns if column.on_page]
+
+
+def real_rows(table: Table) -> np.ndarray:
+    return np.arange(len(table)) if table.real_rows is None else np.flatnonzero(table.real_rows)
+
+
+def usual_rows(table: Table) -> np.ndarray:
+    """The rows that are shown whether they are marked or not."""
+    real = real_rows(table)
+    count = min(len(real), table.most_page_rows)
+    places = np.linspace(0, (len(real) if table.sampled else count) - 1, count)
+    return np.asarray(real[places.round().astype(int)])
+
+
+def shown_table(table: Table) -> dict[str, Any]:
+    real = real_rows(table)
+    marks = [(mark.label, int(mark.row.value) - 1) for mark in table.marks if math.isfinite(mark.row.value)]
+    rows = np.union1d(usual_rows(table), np.intersect1d(real, [row for _, row in marks])).astype(int)
+    columns = [column for column in page_columns(table) if _has_a_value(column.value[rows])]
+    classes = [_css_class(table, column) for column in columns]
+    cells = [_cells(column, column.value[rows], kind) for column, kind in zip(columns, classes, strict=True)]
+    totals = [
+        column.format.show(table.totals[column].value) if column in table.totals else "" for column in columns
+    ]
+    return {
+        "headers": [ShownCell(column.label, kind) for column, kind in zip(columns, classes, strict=True)],
+        "rows": list(zip(*cells, strict=True)),
+        "marks": [", ".join(label for label, at in marks if at == row) for row in rows.tolist()],
+        "totals": ["Total", *totals[1:]] if table.totals else None,
+        "all_rows": len(real),
+        "sampled": table.sampled,
+        "folded": table.folded,
+    }
+
+
+def _has_a_value(values: np.ndarray) -> bool:
+    return any(isinstance(each, str) or not math.isnan(each) for each in values)
+
+
+def _css_class(table: Table, column: Column) -> str:
+    return f"{'text' if column.format.is_text else ''} {'answer' if column in table.answers else ''}".strip()
+
+
+def _cells(column: Column, values: np.ndarray, css_class: str) -> list[ShownCell]:
+    texts = [column.format.show(value) for value in values.tolist()]
+    if column.shading is None:
+        return [ShownCell(text, css_class) for text in texts]
+    if column.format.is_text:
+        return [ShownCell(text, f"{css_class} status-{text.lower()}") for text in texts]
+    if column.shading == "bar":
+        sizes = np.maximum(np.nan_to_num(values), 0)
+        kinds, strengths = ["bar"] * len(texts), sizes / (sizes.max() or 1)
+    else:
+        excess = np.nan_to_num(values - 1)
+        kinds, strengths = (
+            np.where(excess < 0, "cold", "hot").tolist(),
+            np.where(excess < 0, -excess, excess / 3),
+        )
+    percents = np.floor(np.minimum(strengths, 1) * 100 + 0.5).astype(int).tolist()
+    return [
+        ShownCell(text, f"{css_class} {kind}".strip(), percent)
+        for text, kind, percent in zip(texts, kinds, percents, strict=True)
+    ]

@@ -1,0 +1,133 @@
+"""What the page's script needs to keep each block up to date. templates/types.d.ts has the same shapes."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+from markupsafe import Markup
+
+from reportgen.formulas.cells import Cell
+from reportgen.formulas.expression import Expr, as_expression
+from reportgen.formulas.formats import Format
+from reportgen.outputs.html.geometry import Drawing
+from reportgen.outputs.html.program import Program, to_script
+from reportgen.outputs.html.shown_table import page_columns, real_rows, usual_rows
+from reportgen.report.blocks import Block, Charts, Figures, Sentence, Slider, Table
+from reportgen.report.charts import Axis
+
+MOST_ROWS_HELD = 1500  # of a longer table, the page holds only the rows that it shows
+
+
+class Views:
+    """Each view has a number, which its element on the page carries as `data-view`."""
+
+    def __init__(self, inputs: Sequence[Cell]) -> None:
+        self._inputs, self._program = inputs, Program(inputs)
+        self._views: list[dict[str, Any]] = []
+        self._formats: dict[Format, int] = {}
+
+    def script_data(self) -> Markup:
+        formats = to_script([asdict(each) for each in self._formats])
+        steps = ",".join(self._program.steps)
+        return Markup(f'{{"steps":[{steps}],\n"formats":{formats},\n"views":{to_script(self._views)}}}')
+
+    def of_block(self, block: Block, shown: dict[str, Any]) -> dict[str, Any]:
+        """What the templates need, beside what is shown, to mark the block's elements."""
+        marks: dict[str, Any] = {"view": None, "switch": None}
+        if block.shown_while is not None:
+            marks["switch"] = self._add("switch", on=self._program.step(block.shown_while))
+        match block:
+            case Sentence() if self._program.is_live(block.text):
+                marks["view"] = self._add("sentence", text=self._program.step(block.text))
+            case Figures() if any(map(self._program.is_live, block.expressions())):
+                marks["view"] = self._add("figures", cells=[self._figure(cell) for cell in block.cells])
+            case Table():
+                marks["is_whole"] = len(block) <= MOST_ROWS_HELD or bool(block.marks)
+                marks["view"] = self._table(block, marks["is_whole"])
+            case Charts():
+                marks["views"] = [list(map(self._chart, sizes)) for sizes in shown["sizes"]]
+            case Slider():
+                steps = self._steps(position=block.position, most=block.most)
+                marks["view"] = self._add("slider", name=block.cell.name, **steps)
+        return marks
+
+    def of_form(self, options: dict[str, str], fixed_options: dict[str, Any]) -> int:
+        """`options` has the option that each input cell stands for, by the cell's name."""
+        fields = [
+            {
+                "name": cell.name,
+                "option": options[cell.name],
+                "label": cell.label,
+                "note": self._program.step(as_expression(cell.note)),
+                "prefix": cell.format.prefix,
+                "advice": cell.entry.advice,
+                "least": cell.entry.least,
+                "most": cell.entry.most,
+                "whole": cell.entry.whole,
+            }
+            for cell in self._inputs
+            if cell.entry and cell.name
+        ]
+        return self._add("form", fields=fields, fixed=fixed_options)
+
+    def _add(self, kind: str, **view: Any) -> int:
+        self._views.append({"kind": kind, **view})
+        return len(self._views) - 1
+
+    def _steps(self, **exprs: Expr | None) -> dict[str, int]:
+        return {name: self._program.step(expr) for name, expr in exprs.items() if expr is not None}
+
+    def _format(self, format: Format) -> int:
+        return self._formats.setdefault(format, len(self._formats))
+
+    def _figure(self, cell: Cell) -> dict[str, int]:
+        note = None if isinstance(cell.note, str) else cell.note
+        return self._steps(value=cell, note=note, caption=cell.caption) | {
+            "format": self._format(cell.format)
+        }
+
+    def _table(self, table: Table, is_whole: bool) -> int:
+        shown, step = usual_rows(table), self._program.step
+        columns = [
+            {
+                "label": column.label,
+                "values": step(column) if is_whole else self._program.some_rows(column, shown),
+                "format": self._format(column.format),
+                **self._steps(total=table.totals.get(column)),
+                **({"shading": column.shading} if column.shading else {}),
+                **({"answer": True} if column in table.answers else {}),
+            }
+            for column in page_columns(table)
+        ]
+        return self._add(
+            "table",
+            columns=columns,
+            shown=shown if is_whole else np.arange(len(shown)),
+            unreal=np.setdiff1d(np.arange(len(table)), real_rows(table)) if is_whole else [],
+            marks=[{"label": mark.label, "row": step(mark.row)} for mark in table.marks],
+        )
+
+    def _chart(self, drawing: Drawing) -> int:
+        series = [
+            {
+                "name": each.name,
+                "style": mark.style,
+                "shift": round(mark.shift, 4),
+                "half": round(mark.half, 4),
+                **self._steps(x=each.x, y=each.y, hover=each.hover),
+                **(self._steps(low=each.interval.low, high=each.interval.high) if each.interval else {}),
+            }
+            for each, mark in zip(drawing.chart.series, drawing.marks, strict=True)
+        ]
+        return self._add(
+            "chart",
+            frame=[drawing.left, drawing.right, drawing.top, drawing.bottom],
+            every=drawing.every,
+            x=self._axis(drawing.chart.x),
+            y=self._axis(drawing.chart.y),
+            series=series,
+        )
+
+    def _axis(self, axis: Axis) -> dict[str, Any]:
+        return {"format": self._format(axis.format), "least": axis.least, "most": axis.most}

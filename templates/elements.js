@@ -1,0 +1,56 @@
+// The few things that the other modules ask of the document.
+
+/**
+ * Fails where a template of the user's own lacks the element, so that a page is never only partly live.
+ * @template {Element} [Kind=HTMLElement]
+ * @param {ParentNode} parent
+ * @param {string} selector
+ * @returns {Kind}
+ */
+export function inside(parent, selector) {
+  const found = parent.querySelector(selector);
+  if (!found) throw new Error(`The page cannot follow edits, because its templates make no ${selector}`);
+  return /** @type {Kind} */ (found);
+}
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {string} className
+ * @param {...(Node | string)} children
+ */
+export function element(tag, className, ...children) {
+  const made = document.createElement(tag);
+  if (className) made.className = className;
+  made.append(...children);
+  return made;
+}
+
+/**
+ * @param {string} name
+ * @param {string} extension
+ * @param {string} text
+ */
+export function download(name, extension, text) {
+  const link = element("a", "");
+  link.href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
+  link.download = `${name
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]+/gu, "-")
+    .replace(/^-|-$/g, "")}.${extension}`;
+  link.click();
+}
+
+/**
+ * The newer clipboard interface is refused in a notebook's frame.
+ * @param {string} text
+ */
+export function copy(text) {
+  const [area, focused] = [element("textarea", "offstage", text), document.activeElement];
+  document.body.append(area);
+  area.select();
+  const isCopied = document.execCommand("copy");
+  area.remove();
+  if (focused instanceof HTMLElement) focused.focus();
+  return isCopied;
+}

@@ -1,0 +1,51 @@
+// Ties each view to its element, and draws again what an edit has changed.
+import { bindChart } from "./charts.js";
+import { element, inside } from "./elements.js";
+import { evaluator } from "./evaluator.js";
+import { bindSlider, startForm } from "./form.js";
+import { bindTable } from "./tables.js";
+import { bindFigures, bindSentence, bindSwitch } from "./texts.js";
+
+/** @type {Record<string, (element: HTMLElement, view: never, read: Reader) => Binding>} */
+const BINDERS = {
+  switch: bindSwitch,
+  sentence: bindSentence,
+  figures: bindFigures,
+  table: bindTable,
+  chart: bindChart,
+  slider: bindSlider,
+};
+
+/** @param {PageData} data */
+export function goLive(data) {
+  const sheet = evaluator(data);
+  const views = data.views.map((view, number) => ({
+    view,
+    target: inside(document, `[data-view="${number}"]`),
+  }));
+  const bindings = views.flatMap(({ view, target }) =>
+    view.kind === "form" ? [] : [BINDERS[view.kind](target, /** @type {never} */ (view), sheet)],
+  );
+  const refusal = element("p", "refusal");
+  inside(document, ".headline").before(refusal);
+
+  /** @type {(inputs: Single[], refused: string) => void} */
+  function follow(inputs, refused) {
+    const wasRefused = document.body.matches(".refused");
+    document.body.classList.toggle("refused", refused !== "");
+    refusal.textContent = refused && `No answer until you correct ${refused}.`;
+    if (refused) {
+      for (const result of document.querySelectorAll("[data-view] [data-name], [data-view][data-name]")) {
+        result.setAttribute("data-value", "");
+      }
+      return;
+    }
+    const changed = sheet.enter(inputs);
+    for (const binding of bindings) {
+      if (wasRefused || binding.steps.some((step) => changed.has(step))) binding.draw();
+    }
+  }
+
+  for (const { view, target } of views) if (view.kind === "form") startForm(target, view, sheet, follow);
+  document.body.classList.add("live");
+}

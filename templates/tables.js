@@ -1,0 +1,91 @@
+// Tables that follow an edit, as in outputs/html/shown_table.py, and that can be taken away whole.
+import { copy, download, element, inside } from "./elements.js";
+import { show, unrounded } from "./formats.js";
+import { numeric } from "./operations.js";
+
+/**
+ * For each value, the class that shades its cell, and how strongly from 0 to 1.
+ * @param {string | undefined} shading
+ * @param {Single[]} values
+ * @returns {[string, number][]}
+ */
+function shades(shading, values) {
+  const numbers = values.map(numeric);
+  const longest = Math.max(0, ...numbers.filter(Number.isFinite)) || 1;
+  return numbers.map((number, row) => {
+    if (shading === "bar") return ["bar", number / longest];
+    if (shading === "heat") return number < 1 ? ["cold", 1 - number] : ["hot", (number - 1) / 3];
+    return [shading ? `status-${String(values[row]).toLowerCase()}` : "", 0];
+  });
+}
+
+/**
+ * A field as a spreadsheet will read it back. Text that it would take for a formula gains an apostrophe.
+ * @param {Single} value
+ */
+function field(value) {
+  const text = unrounded(value);
+  if (typeof value !== "string") return text;
+  const inert = /^\s*([=@]|[+-].*[a-z(])/i.test(text) ? `'${text}` : text;
+  return /[",;\t\n]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
+}
+
+/** @type {(block: HTMLElement, view: TableView, read: Reader) => Binding} */
+export function bindTable(block, view, read) {
+  const table = /** @type {HTMLTableElement} */ (inside(block, "table"));
+  const unreal = new Set(view.unreal);
+  const allRows = [...read.rows(view.columns[0].values).keys()].filter((row) => !unreal.has(row));
+  /** @param {number[]} rows */
+  const columnsWithValues = (rows) =>
+    view.columns.filter((column) => rows.some((row) => !Number.isNaN(read.rows(column.values)[row])));
+
+  /** @param {string} separator */
+  const asText = (separator) => {
+    const columns = columnsWithValues(allRows);
+    const lines = allRows.map((row) => columns.map((column) => read.rows(column.values)[row]));
+    const header = columns.map((column) => column.label);
+    return [header, ...lines].map((line) => `${line.map(field).join(separator)}\r\n`).join("");
+  };
+  const name = String(inside(block, ".table").ariaLabel);
+  inside(block, ".download").onclick = () => download(name, "csv", `\ufeff${asText(",")}`);
+  inside(block, ".copy").onclick = () => {
+    inside(block, "output").textContent = copy(asText("\t")) ? "Copied." : "The browser refused to copy.";
+    setTimeout(() => inside(block, "output").replaceChildren(), 3000);
+  };
+
+  function draw() {
+    const marks = view.marks.map(({ label, row }) => ({ label, row: numeric(read.single(row)) - 1 }));
+    const wanted = new Set([...view.shown, ...marks.map((mark) => mark.row)]);
+    const rows = allRows.filter((row) => wanted.has(row));
+    const [head, foot, ...lines] = [0, 0, ...rows].map(() => element("tr", ""));
+    for (const [at, column] of columnsWithValues(rows).entries()) {
+      const [format, values] = [read.format(column.format), rows.map((row) => read.rows(column.values)[row])];
+      const kind = `${format.is_text ? "text" : ""} ${column.answer ? "answer" : ""}`.trim();
+      head.append(Object.assign(element("th", kind, column.label), { scope: "col" }));
+      const total = column.total === undefined ? "" : show(format, read.single(column.total));
+      foot.append(element("td", kind, at ? total : "Total"));
+      shades(column.shading, values).forEach(([shade, strength], line) => {
+        const isRemark = !format.is_text && typeof values[line] === "string";
+        const cell = element(
+          "td",
+          `${kind} ${isRemark ? "remark" : shade}`.trim(),
+          show(format, values[line]),
+        );
+        if (strength > 0) cell.style.setProperty("--strength", `${Math.round(Math.min(strength, 1) * 100)}`);
+        lines[line].append(cell);
+      });
+    }
+    lines.forEach((line, at) => {
+      const labels = marks.filter((mark) => mark.row === rows[at]).map((mark) => mark.label);
+      if (labels.length) line.cells[0].prepend(element("mark", "", labels.join(", ")), " ");
+    });
+    table.tHead?.replaceChildren(head);
+    table.tBodies[0].replaceChildren(...lines);
+    table.tFoot?.replaceChildren(foot);
+    table.style.setProperty("--columns", `${head.cells.length}`);
+    block.querySelector(".count")?.replaceChildren(`${rows.length}`);
+  }
+
+  const steps = view.columns.flatMap((column) => [column.values, column.total]);
+  return { steps: [...steps, ...view.marks.map((mark) => mark.row)], draw };
+}

@@ -1,0 +1,135 @@
+// What reportgen/outputs/html/views.py hands to the script.
+
+/** NaN is a figure that is not defined. */
+type Single = number | string | boolean;
+/** One figure, or one for each row. */
+type Value = Single | Single[];
+/** A value, a column of values, or an operation with the numbers of earlier steps. */
+type Step = Single | { rows: Single[] } | [string, ...number[]];
+
+interface Format {
+  decimals: number;
+  percent: boolean;
+  prefix: string;
+  scientific: boolean;
+  is_text: boolean;
+  never_zero: boolean;
+  undefined: string;
+}
+
+interface PageData {
+  steps: Step[];
+  formats: Format[];
+  views: View[];
+}
+
+/** Reads the current value of a step, or a format, by its number. */
+interface Reader {
+  single(step: number): Single;
+  rows(step: number): Single[];
+  format(number: number): Format;
+}
+
+/** Keeps one element up to date: `draw` is called when one of its steps has changed. */
+interface Binding {
+  steps: (number | undefined)[];
+  draw(): void;
+}
+
+type View = SwitchView | SentenceView | FiguresView | TableView | ChartView | SliderView | FormView;
+
+interface SwitchView {
+  kind: "switch";
+  on: number;
+}
+
+interface SentenceView {
+  kind: "sentence";
+  text: number;
+}
+
+interface FiguresView {
+  kind: "figures";
+  cells: { value: number; format: number; note?: number; caption?: number }[];
+}
+
+interface ColumnView {
+  label: string;
+  values: number;
+  format: number;
+  total?: number;
+  shading?: string;
+  answer?: boolean;
+}
+
+interface TableView {
+  kind: "table";
+  columns: ColumnView[];
+  shown: number[];
+  /** Rows that are there only to calculate. */
+  unreal: number[];
+  marks: { label: string; row: number }[];
+}
+
+interface AxisView {
+  format: number;
+  least: number | null;
+  most: number | null;
+}
+
+interface SeriesView {
+  name: string;
+  style: string;
+  shift: number;
+  half: number;
+  x: number;
+  y: number;
+  low?: number;
+  high?: number;
+  hover?: number;
+}
+
+interface ChartView {
+  kind: "chart";
+  frame: [left: number, right: number, top: number, bottom: number];
+  /** Which categories have a label; 0 where x is a number. */
+  every: number;
+  x: AxisView;
+  y: AxisView;
+  series: SeriesView[];
+}
+
+/** A point of a series: its row, its values, and where it is drawn. */
+interface Point {
+  row: number;
+  x: number;
+  y: number;
+  across: number;
+  down: number;
+}
+
+interface SliderView {
+  kind: "slider";
+  name: string;
+  position: number;
+  most: number;
+}
+
+interface FieldView {
+  name: string;
+  option: string;
+  label: string;
+  note: number;
+  prefix: string;
+  advice: string;
+  least: number;
+  most: number;
+  whole: boolean;
+}
+
+/** Its fields are the first steps, in order. */
+interface FormView {
+  kind: "form";
+  fields: FieldView[];
+  fixed: Record<string, Single>;
+}
