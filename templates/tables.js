@@ -60,7 +60,7 @@ export function bindTable(block, view, read) {
     const [head, foot, ...lines] = [0, 0, ...rows].map(() => element("tr", ""));
     for (const [at, column] of columnsWithValues(rows).entries()) {
       const [format, values] = [read.format(column.format), rows.map((row) => read.rows(column.values)[row])];
-      const kind = `${format.is_text ? "text" : ""} ${column.answer ? "answer" : ""}`.trim();
+      const kind = column.kind ?? "";
       head.append(Object.assign(element("th", kind, column.label), { scope: "col" }));
       const total = column.total === undefined ? "" : show(format, read.single(column.total));
       foot.append(element("td", kind, at ? total : "Total"));

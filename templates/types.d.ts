@@ -59,7 +59,8 @@ interface ColumnView {
   format: number;
   total?: number;
   shading?: string;
-  answer?: boolean;
+  /** The CSS classes of its cells. */
+  kind?: string;
 }
 
 interface TableView {

@@ -9,6 +9,8 @@ import numpy as np
 from reportgen.formulas.cells import Column
 from reportgen.report.blocks import Table
 
+LONGEST_ON_ONE_LINE = 16
+
 
 @dataclass(frozen=True)
 class ShownCell:
@@ -38,7 +40,7 @@ def shown_table(table: Table) -> dict[str, Any]:
     marks = [(mark.label, int(mark.row.value) - 1) for mark in table.marks if math.isfinite(mark.row.value)]
     rows = np.union1d(usual_rows(table), np.intersect1d(real, [row for _, row in marks])).astype(int)
     columns = [column for column in page_columns(table) if _has_a_value(column.value[rows])]
-    classes = [_css_class(table, column) for column in columns]
+    classes = [css_class_of(table, column) for column in columns]
     cells = [_cells(column, column.value[rows], kind) for column, kind in zip(columns, classes, strict=True)]
     totals = [
         column.format.show(table.totals[column].value) if column in table.totals else "" for column in columns
@@ -58,8 +60,14 @@ def _has_a_value(values: np.ndarray) -> bool:
     return any(isinstance(each, str) or not math.isnan(each) for each in values)
 
 
-def _css_class(table: Table, column: Column) -> str:
-    return f"{'text' if column.format.is_text else ''} {'answer' if column in table.answers else ''}".strip()
+def css_class_of(table: Table, column: Column) -> str:
+    is_text = column.format.is_text
+    classes = {
+        "text": is_text,
+        "long": is_text and any(len(str(each)) > LONGEST_ON_ONE_LINE for each in column.value),
+        "answer": column in table.answers,
+    }
+    return " ".join(name for name, applies in classes.items() if applies)
 
 
 def _cells(column: Column, values: np.ndarray, css_class: str) -> list[ShownCell]:

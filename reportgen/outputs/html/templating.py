@@ -15,8 +15,8 @@ _PACKAGE = Path(__file__).parents[2]
 TEMPLATES = next(
     folder for folder in (_PACKAGE / "templates", _PACKAGE.parent / "templates") if folder.is_dir()
 )
-# A page has one script, so its modules are joined, and what only the type checker reads is left out.
-_MODULE_SYNTAX = re.compile(r"^import [^;]*;\n|^export |^ */\*\*(?:[^*]|\*(?!/))*\*/\n", re.MULTILINE)
+# A page has one script, so its modules are joined, without their types and indents.
+_MODULE_SYNTAX = re.compile(r"^import [^;]*;\n|^export |^ */\*\*(?:[^*]|\*(?!/))*\*/\n|^ +", re.MULTILINE)
 
 
 class Templates:

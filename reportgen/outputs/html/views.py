@@ -12,7 +12,7 @@ from reportgen.formulas.expression import Expr, as_expression
 from reportgen.formulas.formats import Format
 from reportgen.outputs.html.geometry import Drawing
 from reportgen.outputs.html.program import Program, to_script
-from reportgen.outputs.html.shown_table import page_columns, real_rows, usual_rows
+from reportgen.outputs.html.shown_table import css_class_of, page_columns, real_rows, usual_rows
 from reportgen.report.blocks import Block, Charts, Figures, Sentence, Slider, Table
 from reportgen.report.charts import Axis
 
@@ -96,7 +96,7 @@ class Views:
                 "format": self._format(column.format),
                 **self._steps(total=table.totals.get(column)),
                 **({"shading": column.shading} if column.shading else {}),
-                **({"answer": True} if column in table.answers else {}),
+                **({"kind": kind} if (kind := css_class_of(table, column)) else {}),
             }
             for column in page_columns(table)
         ]

@@ -1,0 +1,123 @@
+"""The page follows what is typed, and agrees with a fresh run."""
+
+import tomllib
+
+import numpy as np
+import pytest
+
+from reportgen.formulas.functions import STALE
+from reportgen.options.settings import INPUT_CELLS
+from tests.page.visiting import CONTENT, NAMED, SHADES, TYPE, assert_same_charts, charts_of
+from tests.support.gallery import GALLERY
+from tests.support.samples import first, report_of, scored
+
+pytestmark = pytest.mark.xdist_group("browser")
+PARTS = ("line", "bars", "dots", "band", "whiskers")
+
+
+@pytest.mark.parametrize("name", GALLERY)
+def test_the_script_draws_what_python_drew(visit, name):
+    """After a refused entry is taken back, everything is drawn again from the script's own values."""
+    page, events = visit(name)
+    content, shades, named, charts = (*map(page.evaluate, (CONTENT, SHADES, NAMED)), charts_of(page))
+    depth = page.input_value("[name=chosen_depth]")
+    page.evaluate("document.querySelectorAll('[data-part]').forEach((path) => path.setAttribute('d', ''))")
+    page.evaluate("document.querySelectorAll('tbody').forEach((rows) => rows.replaceChildren())")
+    page.evaluate(TYPE, {"chosen_depth": "no"})
+    page.evaluate(TYPE, {"chosen_depth": depth})
+    assert events == []
+    assert page.evaluate(CONTENT) == content
+    for found, expected in zip(page.evaluate(SHADES), shades, strict=True):
+        assert found == [expected[0], pytest.approx(expected[1], abs=1)]
+    assert numbers(page.evaluate(NAMED)) == pytest.approx(numbers(named))
+    assert_same_charts(charts_of(page), charts, PARTS)
+
+
+def numbers(named):
+    return {name: float(text) if text[:1] in tuple("-0123456789") else text for name, text in named.items()}
+
+
+def priced(**options):
+    return report_of(scored(2000, decimals=1), **{"cost": 2, "value": 30, **options})
+
+
+@pytest.mark.parametrize(
+    ("name", "typed", "label"),
+    [
+        ("budget", "lots", "Budget"),
+        ("budget", "1,2,3", "Budget"),
+        ("cost_per_contact", "-1", "Cost per contact"),
+        ("capacity", "2.5", "Capacity"),
+        ("population", "0", "Population"),
+        ("true_base_rate", "4", "True base rate"),
+        ("chosen_depth", "101%", "Chosen depth"),
+        ("value_per_response", "1e999", "Value per response"),
+    ],
+)
+def test_a_refused_entry_is_named_and_leaves_no_answer_standing(visit, name, typed, label):
+    page, events = visit("priced")
+    field = page.locator(f"[name={name}]")
+    before, named = field.input_value(), page.evaluate(NAMED)
+    field.fill(typed)
+    assert f"{label} cannot be “{typed}”" in page.get_by_role("alert").inner_text()
+    assert label in page.locator(".refusal").inner_text()
+    assert page.locator(".headline:visible, .tiles dd:visible, td:visible").count() == 0
+    assert page.evaluate(NAMED)["best_profit"] == ""
+    assert page.locator(".save").is_disabled()
+    field.fill(before)
+    assert page.locator(".headline").is_visible()
+    assert numbers(page.evaluate(NAMED)) == pytest.approx(numbers(named))
+    assert events == []
+
+
+def test_numbers_may_be_typed_as_people_write_them(visit):
+    page, _ = visit(priced(currency="$"))
+    page.evaluate(TYPE, {"cost_per_contact": "2,5", "budget": " $1,200 ", "true_base_rate": "7.5 %"})
+    expected = first(priced(cost=2.5, budget=1200, base_rate=0.075), "decision")
+    assert float(page.evaluate(NAMED)["best_profit"]) == pytest.approx(expected.profit)
+
+
+def test_what_cannot_follow_goes_out_of_date_and_comes_back(visit):
+    page, _ = visit(priced())
+    before = page.evaluate(CONTENT)
+    assert STALE not in str(before)
+    page.fill("[name=cost_per_contact]", "3")
+    assert STALE in str(page.evaluate(CONTENT))
+    page.get_by_role("button", name="Reset").click()
+    assert page.evaluate(CONTENT) == before
+
+
+def test_the_slider_stays_within_the_budget(visit):
+    page, _ = visit(priced(budget=1330))
+    slider = page.get_by_role("slider")
+    slider.press("End")
+    assert page.input_value("[name=chosen_depth]") == "33%"
+    expected = first(priced(depth=0.33), "chosen_depth")
+    assert float(page.evaluate(NAMED)["gain_at_depth"]) == pytest.approx(expected.gain)
+    page.fill("[name=budget]", "100")
+    assert "allows up to 2.5%, so 33% is out of reach" in page.locator(".explorer").inner_text()
+    slider.press("Home")
+    slider.press("End")
+    assert page.input_value("[name=chosen_depth]") == "2.5%"
+
+
+def saved_inputs(page):
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Save inputs").click()
+    return download.value
+
+
+def test_saved_inputs_give_the_same_answer_in_a_new_run(visit, tmp_path):
+    data = scored(2000, decimals=1)
+    data['t "2"'] = np.round(data["s"] + np.random.default_rng(1).normal(size=2000), 1)
+    models = {"score": ["s", 't "2"']}
+    page, _ = visit(report_of(data, **models, cost=1, value=5, budget=100))
+    page.select_option("[name=chosen_model]", 't "2"')
+    page.evaluate(TYPE, {"value_per_response": "12.5", "budget": "", "capacity": "300", "chosen_depth": "7%"})
+    download, path = saved_inputs(page), tmp_path / "inputs.toml"
+    download.save_as(path)
+    assert download.suggested_filename == "gain-and-lift-report-inputs.toml"
+    saved = tomllib.loads(path.read_text(encoding="utf-8"))
+    assert {"model": 't "2"', "value": 12.5, "depth": 0.07}.items() <= saved.items()
+    assert set(saved) <= {*INPUT_CELLS, "action"} - {"budget"}
+    assert report_of(data, **models, settings=path).headline == page.inner_text(".headline")

@@ -1,0 +1,78 @@
+"""What the page shows, in a real browser."""
+
+import re
+
+import numpy as np
+import pytest
+
+from tests.page.visiting import CONTENT, html_of
+from tests.support.gallery import campaign
+from tests.support.programs import NODE_MODULES, missing
+from tests.support.samples import grouped, report_of, scored
+
+pytestmark = pytest.mark.xdist_group("browser")
+SHOWN = ["priced", "noise", "compared", "monitored", "uplift", "nasty_groups", "nasty_scores"]
+
+
+@pytest.mark.parametrize(("width", "scheme"), [(375, "dark"), (1280, "light")])
+@pytest.mark.parametrize("name", SHOWN)
+def test_no_error_request_sideways_scroll_or_barrier(visit, name, width, scheme):
+    axe = NODE_MODULES / "axe-core" / "axe.min.js"
+    if not axe.is_file():
+        missing("axe-core")
+    page, events = visit(name, width, color_scheme=scheme)
+    page.evaluate("document.querySelectorAll('details').forEach((each) => (each.open = true))")
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert page.locator("script").count() == 1
+    assert events == []
+    page.evaluate(axe.read_text(encoding="utf-8"))
+    violations = page.evaluate("axe.run({resultTypes: ['violations'], preload: false})")["violations"]
+    serious = [each for each in violations if each["impact"] in ("serious", "critical")]
+    assert [(each["id"], each["nodes"][0]["html"][:200]) for each in serious] == []
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_the_first_screen_has_the_answer_and_the_prices(visit, width):
+    page, _ = visit("priced", width)
+    for selector in (".headline", ".tiles", "[name=cost_per_contact]", "[name=budget]", "nav"):
+        box = page.locator(selector).first.bounding_box()
+        assert box["y"] + box["height"] <= 800
+
+
+def test_warnings_come_before_the_chart(visit):
+    page, _ = visit("noise", 375)
+    assert page.locator(".warning").last.bounding_box()["y"] < page.locator("svg").first.bounding_box()["y"]
+
+
+def test_without_script_the_page_is_complete_and_says_where_to_type(visit):
+    page, _ = visit("compared")
+    with_script = page.evaluate(CONTENT)
+    assert not page.get_by_text("Decision sheet, or open").is_visible()
+    page, _ = visit("compared", java_script_enabled=False)
+    assert page.evaluate(CONTENT) == with_script
+    assert page.get_by_text("Decision sheet, or open").is_visible()
+    assert page.locator("[name=cost_per_contact]").input_value() == "2"
+    assert page.locator("button:visible, input:enabled:visible, select:enabled:visible").count() == 0
+
+
+def test_the_page_has_the_numbers_of_the_tables():
+    report = campaign()()
+    body = html_of(report).split("<h2>Deciles</h2>")[1].split("</thead>")[1].split("<tfoot>")[0]
+    shown = [re.findall(r">([\d.,]+%?)", row) for row in body.split("<tr>")[1:]]
+    for texts, values in zip(shown, report.tables["bins"].iloc[:, :10].to_numpy(), strict=True):
+        for text, value in zip(texts, values, strict=True):
+            digits = text.rstrip("%").replace(",", "")
+            half_a_digit = 0.5001 * 10.0 ** -len(digits.partition(".")[2])
+            assert float(digits) == pytest.approx(value * (100 if "%" in text else 1), abs=half_a_digit)
+
+
+def test_a_one_model_page_stays_small_at_any_size():
+    data = scored(300_000)
+    data |= {"s": 1 / (1 + np.exp(-data["s"])), "a": data["y"] * 12_345.6}
+    long = report_of(data, bins=1000, max_thresholds=10_000, cost=1, value=20, amount="a")
+    groups = grouped({f"{at} {'x' * 300}": (at % 17, at % 23) for at in range(5000)}, cost=1, value=2)
+    days = np.datetime64("2026-01-01") + (np.arange(300_000) % 397).astype("timedelta64[D]")
+    data |= {"day": days, "part": np.arange(300_000) % 199}
+    parts = report_of(data, period="day", period_unit="day", segment="part", cost=1, value=20)
+    assert max(len(html_of(report).encode()) for report in (report_of(data), groups, parts)) < 300_000
+    assert len(html_of(long).encode()) < 1_000_000  # it holds the 10,000 thresholds that were asked for
