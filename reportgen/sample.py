@@ -58,13 +58,20 @@ class Model:
 
 
 @dataclass(frozen=True)
+class Labelled:
+    """Cases that have an outcome. Counts are expanded, and sampling weights ignored."""
+
+    cases: int
+    positives: int
+
+
+@dataclass(frozen=True)
 class LeftOut:
     reason: str  # completes "3 rows left out: ...", as in "no score in 'model_a'"
     rows: int
     first_rows: tuple[int, ...] = ()  # numbered as the user's own file shows them
     is_data: bool = True  # False for a totals row or a footnote
-    positives: int | None = None  # among these rows, where they have an outcome
-    labelled: int | None = None  # the cases that `positives` is out of
+    labelled: Labelled | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -119,7 +126,7 @@ class Origin:
     scoring: tuple[Scoring, ...] = ()  # periods in time order, then splits
     merged: tuple[Merged, ...] = ()
     join: Join | None = None
-    ready_bands: bool = False  # whether each row of counts is one band of a finished table
+    labelled: Labelled | None = None  # among the rows used
 
 
 @dataclass(frozen=True)

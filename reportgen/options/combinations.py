@@ -20,6 +20,13 @@ CONFLICTS = (
     ("group_by", ("edges", "order"), "groups are ranked by their own rate; give the column as --score"),
     ("order", ("edges", "direction", "class_scores"), "the grades are the bands, in the order given"),
     ("previous", ("treatment", "class_scores"), "it compares the ranking of one outcome"),
+    (
+        "rate",
+        ("positives", "negatives", "label", "positive", "count", "weight", "class_scores", "treatment"),
+        "the rows are already counts, and the positives are that share of --total",
+    ),
+    ("id", ("positives", "rate"), "a row of counts stands for many"),
+    ("predicted", ("positives", "rate", "group_by", "class_scores", "order"), "it turns a label's one score"),
     ("total", ("negatives",), "one of them is enough"),
     ("class_scores", ("score", "positive"), "each class has its own score, and is positive in turn"),
     ("class_scores", ("base_rate",), "each class has a base rate of its own"),
@@ -36,7 +43,9 @@ CONFLICTS = (
 # An option, and the options of which it needs one.
 NEEDS = (
     ("positives", ("total", "negatives")),
-    ("total", ("positives",)),
+    ("total", ("positives", "rate")),
+    ("rate", ("total",)),
+    ("outcomes", ("id",)),
     ("negatives", ("positives",)),
     ("min_group", ("group_by",)),
     ("budget", ("cost",)),
@@ -73,7 +82,7 @@ def check_combination(settings: Settings) -> None:
 def _problems(settings: Settings) -> Iterator[str]:
     def given(name: str) -> bool:
         value = getattr(settings, name)
-        return value is not None and value is not False and value != ()
+        return bool(value) if isinstance(value, tuple | bool) else value is not None
 
     for name, others, reason in CONFLICTS:
         for other in filter(given, others if given(name) else ()):
@@ -89,7 +98,11 @@ def _problems(settings: Settings) -> Iterator[str]:
     for name, needed in NEEDS:
         if given(name) and not any(map(given, needed)):
             yield f"{flag_of(name)} needs {' or '.join(map(flag_of, needed))}."
-    if settings.amount and settings.score and not (settings.label or settings.positives):
+    if (
+        settings.amount
+        and settings.score
+        and not (settings.label or settings.total or settings.negatives or settings.outcomes is not None)
+    ):
         for name in filter(given, NEED_A_LABEL):
             yield f"{flag_of(name)} needs --label: with --amount alone, there are no positives."
     if len(settings.label) > 1:

@@ -83,6 +83,11 @@ def path(given: Any) -> Path:
     return Path(given).expanduser()
 
 
+def path_or_table(given: Any) -> Any:
+    """Reading says what is wrong with anything that is no table."""
+    return path(given) if isinstance(given, str | os.PathLike | numbers.Number | list) else given
+
+
 def paths(given: Any) -> tuple[Path, ...]:
     return tuple(map(path, given)) if isinstance(given, list | tuple) else (path(given),)
 

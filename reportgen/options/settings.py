@@ -22,6 +22,7 @@ from reportgen.options.declaring import (
     number,
     option,
     path,
+    path_or_table,
     paths,
     share,
     switch,
@@ -32,6 +33,13 @@ from reportgen.options.declaring import (
 
 COLUMNS, TABLES, READING = "Columns", "Tables", "Reading"
 DECISION, COMPARING, LOOK, OUTPUT = "Decision", "Comparing", "Words and look", "Output"
+
+
+class _Unasked(int):
+    """A default that can be told from the same number given outright."""
+
+
+UNASKED_BINS = _Unasked(10)
 
 
 @dataclass(frozen=True)
@@ -54,10 +62,17 @@ class Settings:
     positives: str | None = option(COLUMNS, text, "COLUMN", "Positives, where rows are already counts.")
     total: str | None = option(COLUMNS, text, "COLUMN", "All cases, beside --positives.")
     negatives: str | None = option(COLUMNS, text, "COLUMN", "Negatives, beside --positives.")
+    rate: str | None = option(COLUMNS, text, "COLUMN", "The positive rate, beside --total.")
     count: str | None = option(COLUMNS, text, "COLUMN", "How many rows each row stands for.")
     weight: str | None = option(COLUMNS, text, "COLUMN", "A sampling weight.")
+    predicted: str | None = option(
+        COLUMNS, text, "COLUMN", "The predicted class, where the score is the confidence in that class."
+    )
+    id: str | None = option(COLUMNS, text, "COLUMN", "Who each row is. Only --period may tell repeats apart.")
 
-    bins: int = option(TABLES, whole(1, limits.BINS), "N", "How many bins to cut the ranking into.", 10)
+    bins: int = option(
+        TABLES, whole(1, limits.BINS), "N", "How many bins to cut the ranking into.", UNASKED_BINS
+    )
     ties: str = choice(
         TABLES, ("share", "keep"), "Share a tie between the bins it spans, or keep it whole.", "share"
     )
@@ -82,6 +97,13 @@ class Settings:
     separator: str | None = option(READING, text, "CHAR", "The character between fields, or the word tab.")
     decimal: str | None = choice(READING, (".", ","), "The decimal mark of numbers stored as text.")
     encoding: str | None = option(READING, text, "NAME", "The text encoding, such as cp1252 or utf-16.")
+    totals: str | None = choice(READING, ("drop", "keep"), "Settles rows that equal the sum of others.")
+    blank_labels: str | None = choice(
+        READING, ("fill", "keep"), "Whether a pivot's blank labels repeat the one above, or are empty."
+    )
+    outcomes: Any = option(
+        READING, path_or_table, "FILE", "Take the label and amount from this file, by --id."
+    )
     outcomes_sheet: str | None = for_file("outcomes", sheet)
     outcomes_range: str | None = for_file("outcomes", range)
     outcomes_header_row: int | None = for_file("outcomes", header_row)
