@@ -3,8 +3,9 @@
 import html
 import json
 import os
+import warnings
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -12,7 +13,8 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 from reportgen.options.keywords import in_python_words
 from reportgen.options.settings import Settings
 from reportgen.outputs import files
-from reportgen.outputs.saving import save
+from reportgen.outputs.fingerprints import Vouchers
+from reportgen.outputs.saving import COMPANIONS, Destination, input_paths, stale_notice, stem_of
 from reportgen.outputs.terminal import summary_text
 from reportgen.pipeline import build_from
 from reportgen.report.description import Finding
@@ -35,10 +37,10 @@ class Report:
         built = build_from(data, settings, progress)
         self.description = built.description
         self._settings = built.study.settings
-        self._inputs = files.input_paths(data, settings)
+        self._inputs = input_paths(data, settings)
         self._named_after = data if isinstance(data, str | os.PathLike) else None
         self.contacts: ContactList | None = None
-        """With the `contacts` option: the list as CSV bytes, a message about it, and its counts."""
+        """With the `contacts` option: its files, a message about it, and its counts."""
         if settings.contacts is not None:
             from reportgen.outputs.contacts import contact_list
 
@@ -88,29 +90,44 @@ class Report:
     @in_python_words()
     def to_excel(self, target: Target, *, force: bool = False) -> None:
         """Write the workbook to a path or a binary file. Only `force` replaces a file that is not ours."""
-        self._write(target, files.workbook(self.description), force)
+        self._write(target, lambda _: files.workbook(self.description), force)
 
     @in_python_words()
     def to_html(self, target: Target, *, force: bool = False) -> None:
         """Write the page to a path or a binary file."""
-        self._write(target, files.page(self.description), force)
+        self._write(target, lambda vouchers: files.page(self.description, vouchers), force)
 
     @in_python_words()
-    def save(self, out: str | os.PathLike[str] | None = None, *, force: bool = False) -> list[Path]:
-        """Write what the command would, with the draft and the contact list if they were asked for."""
-        settings = self._settings if out is None else replace(self._settings, out=Path(out))
-        targets = files.Targets.of(self._named_after, settings)
-        written = files.every_file(
-            self.description, settings, targets, self.contacts.csv if self.contacts else None
-        )
-        save(written, self._inputs, force or settings.force)
-        return list(written)
+    def save(
+        self,
+        out: str | os.PathLike[str] | None = None,
+        *,
+        force: bool = False,
+        tell: Callable[[str], object] = warnings.warn,
+    ) -> list[Path]:
+        """Write what the command would, with the draft, slides and contact list if they were asked for.
 
-    def _write(self, target: Target, content: bytes, force: bool) -> None:
+        Those of an earlier run that this one does not replace are removed, or renamed if someone could miss
+        them. `tell` gets a sentence about each.
+        """
+        place = self._settings.out if out is None else Path(out).expanduser()
+        destination = self._destination(stem_of(self._named_after, place), force)
+        lists = self.contacts.files if self.contacts else {}
+        written = files.every_file(self.description, self._settings, destination, lists)
+        for stale in destination.save_all(written).items():
+            tell(stale_notice(*stale))
+        return list(map(destination.path, written))
+
+    def _destination(self, stem: Path, force: bool) -> Destination:
+        return Destination(stem, self._inputs, force or self._settings.force)
+
+    def _write(self, target: Target, content: Callable[[Vouchers], bytes], force: bool) -> None:
         if isinstance(target, str | os.PathLike):
-            save({Path(target).expanduser(): content}, self._inputs, force or self._settings.force)
+            path = Path(target).expanduser()
+            destination = self._destination(path.parent / path.stem, force)
+            destination.save_one(path.suffix, content(destination.vouchers_for(COMPANIONS)))
         else:
-            target.write(content)
+            target.write(content(()))
 
     def __repr__(self) -> str:
         return summary_text(self.description)
@@ -118,7 +135,10 @@ class Report:
     @in_python_words()
     def _repr_html_(self) -> str:
         """In a frame of its own, so that its styles and the notebook's never meet."""
-        page = html.escape(files.page(self.description).decode())
+        # Without a base of its own, a link within the page would lead to the notebook's address.
+        page = (
+            files.page(self.description, ()).decode().replace("<head>", '<head><base href="about:srcdoc">', 1)
+        )
         title = html.escape(self.description.title)
-        frame = 'sandbox="allow-scripts" style="width:100%;height:760px;border:0"'
-        return f'<iframe title="{title}" {frame} srcdoc="{page}"></iframe>'
+        frame = 'sandbox="allow-scripts allow-downloads" style="width:100%;height:760px;border:0"'
+        return f'<iframe title="{title}" {frame} srcdoc="{html.escape(page)}"></iframe>'

@@ -119,22 +119,23 @@ def _leave(message: str, status: int) -> NoReturn:
 def _report(file: str | None, given: dict[str, Any]) -> list[str]:
     """Makes the report, and returns the findings to fail on."""
     from reportgen.api import Report
-    from reportgen.outputs.files import Targets, input_paths
-    from reportgen.outputs.saving import check_targets
+    from reportgen.outputs.saving import Destination, input_paths, stem_of, suffixes_asked_for
     from reportgen.pipeline import settings_from
 
     settings = settings_from(given)
     if file is None and settings.query is None:
         raise InputError("Name the file to report on, as in: reportgen campaign.csv. See --help.")
     # Before the work, which can take a while, and again before writing.
-    check_targets(Targets.of(file, settings).paths, input_paths(file, settings), settings.force)
+    destination = Destination(stem_of(file, settings.out), input_paths(file, settings), settings.force)
+    destination.check(suffixes_asked_for(settings))
     with _progress_bar(wanted=sys.stderr.isatty() and not settings.quiet) as progress:
         report = Report(file, settings, progress)
-    _print(report, settings, report.save())
+    notices: list[str] = []
+    _print(report, settings, report.save(tell=notices.append), notices)
     return sorted({finding.code for finding in report.findings} & set(settings.fail_on))
 
 
-def _print(report: "Report", settings: Settings, written: "list[Path]") -> None:
+def _print(report: "Report", settings: Settings, written: "list[Path]", notices: list[str]) -> None:
     from reportgen.formulas.text import plain
     from reportgen.outputs.terminal import summary_text, warning_lines
 
@@ -151,6 +152,8 @@ def _print(report: "Report", settings: Settings, written: "list[Path]") -> None:
         for path in written:
             click.echo(f"Wrote {plain(str(path), 1000)}")
     if not settings.quiet:
+        for notice in notices:
+            click.echo(notice, err=True)
         for line in warning_lines(report.description):
             click.secho(line, err=True, fg="yellow", color=colour)
 

@@ -1,7 +1,10 @@
 """Nothing is lost, and nothing is half written."""
 
 import errno
+import hashlib
 import os
+import shutil
+import stat
 import zipfile
 from pathlib import Path
 
@@ -53,6 +56,136 @@ def test_an_edit_that_keeps_the_seal_is_still_noticed(run):
     assert run(*LEAVES, "--out", "r").exit_code == 2
 
 
+def test_the_workbook_is_a_plain_zip(run):
+    run(*LEAVES, "--out", "r")
+    with (
+        zipfile.ZipFile("r.xlsx") as archive,
+        zipfile.ZipFile("again.xlsx", "w", zipfile.ZIP_DEFLATED) as again,
+    ):
+        assert archive.comment == b"" and archive.testzip() is None
+        for part in archive.infolist():
+            assert part.extra == part.comment == b""
+            again.writestr(part, archive.read(part))
+    assert Path("again.xlsx").read_bytes() == Path("r.xlsx").read_bytes()  # so no stray bytes either
+
+
+@pytest.mark.parametrize("part", ["xl/sharedStrings.xml", "docProps/core.xml"])
+def test_one_changed_letter_in_the_workbook_is_noticed(run, part):
+    run(*LEAVES, "--out", "first")
+    with zipfile.ZipFile("first.xlsx") as archive, zipfile.ZipFile("r.xlsx", "w") as changed:
+        for name in archive.namelist():
+            changed.writestr(name, archive.read(name).replace(b"Gain", b"Pain", name == part))
+    assert run(*LEAVES, "--out", "r").exit_code == 2
+
+
+def test_the_first_release_s_workbook_is_still_ours(run):
+    """Its seal was the zip's comment."""
+    blank = b"reportgen-sha256=" + b"0" * 64
+    with zipfile.ZipFile("r.xlsx", "w") as archive:
+        archive.writestr("xl/workbook.xml", "<workbook/>")
+        archive.comment = blank
+    content = Path("r.xlsx").read_bytes()
+    Path("r.xlsx").write_bytes(content[:-64] + hashlib.sha256(content).hexdigest().encode())
+    assert run(*LEAVES, "--out", "r").exit_code == 0
+
+
+def test_untouched_companions_of_an_earlier_run_are_removed(run):
+    run(*EVERYTHING, "--depth", 0.2)
+    result = run(*LEAVES, "--out", "r")
+    assert set(snapshot()) == {"r.xlsx", "r.html"}
+    assert "Removed 'r.eml'" in result.stderr and "Removed 'r-contacts.csv'" in result.stderr
+    assert run(*EVERYTHING, "--depth", 0.6).exit_code == 0
+
+
+@pytest.mark.parametrize("force", [(), ("--force",)])
+@pytest.mark.parametrize("name", ["r.eml", "r-contacts.csv"])
+def test_a_changed_companion_is_renamed_and_never_lost(run, name, force):
+    kept = {}
+    for ending in ("-outdated", "-outdated-2"):
+        assert run(*EVERYTHING, "--depth", 0.2).exit_code == 0
+        Path(name).write_bytes(mine := Path(name).read_bytes() + ending.encode())
+        kept[name.replace(".", f"{ending}.")] = mine
+        assert f"Renamed '{name}'" in run(*LEAVES, "--out", "r", *force).stderr
+        assert {
+            each: content for each, content in snapshot().items() if each not in ("r.xlsx", "r.html")
+        } == kept
+
+
+def test_a_file_that_only_has_a_companion_s_name_is_left_alone(run):
+    for name in ("r.eml", "r.pptx", "r-contacts.csv"):
+        Path(name).write_text("mine")
+    for _ in range(2):
+        assert "earlier report" not in run(*LEAVES, "--out", "r").stderr
+    assert list(snapshot().values()).count(b"mine") == 3 == len(snapshot()) - 2
+
+
+def test_a_list_that_is_now_the_input_stays_and_stays_ours(run):
+    run(*EVERYTHING, "--depth", 1)
+    before = snapshot()["r-contacts.csv"]
+    assert run("r-contacts.csv", *LEAVES[1:], "--out", "r").exit_code == 0
+    assert snapshot()["r-contacts.csv"] == before
+    reportgen.build({"y": [1, 0], "s": [2, 1]}).to_html("r.html")
+    assert run(*EVERYTHING, "--depth", 0.2).exit_code == 0
+
+
+def test_python_warns_of_a_stale_companion(tmp_path):
+    grouped({"a": (5, 5), "b": (1, 9)}, email=True).save(tmp_path / "r")
+    with pytest.warns(UserWarning, match="Removed .*r.eml"):
+        grouped({"a": (5, 5), "b": (1, 9)}).save(tmp_path / "r")
+
+
+def test_a_failure_brings_stale_companions_back(run, monkeypatch):
+    run(*EVERYTHING, "--depth", 0.2)
+    saved_again(Path("r-contacts.csv"))
+    before, real = snapshot(), os.replace
+
+    def replace(source, target):
+        if Path(target).name == "r.html":
+            raise PermissionError(errno.EACCES, "Permission denied")
+        real(source, target)
+
+    monkeypatch.setattr(os, "replace", replace)
+    assert (run(*LEAVES, "--out", "r").exit_code, snapshot()) == (2, before)
+
+
+def test_a_kill_at_any_rename_leaves_every_name_and_the_next_run_tidies(run, monkeypatch, tmp_path_factory):
+    """The folder as it stands after each rename is what a hard kill there would leave."""
+    run(*EVERYTHING, "--depth", 0.2)
+    names, real, moments = set(snapshot()), os.replace, []
+
+    def replace(source, target):
+        real(source, target)
+        moments.append(shutil.copytree(Path(), tmp_path_factory.mktemp("killed"), dirs_exist_ok=True))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "replace", replace)
+        run(*EVERYTHING, "--depth", 0.6)
+    assert len(moments) >= len(names)
+    for moment in moments:
+        monkeypatch.chdir(moment)
+        assert names <= set(snapshot())
+        assert (run(*EVERYTHING, "--depth", 0.4).exit_code, set(snapshot())) == (0, names)
+
+
+def test_a_read_only_report_is_replaced_under_windows_rules(run, monkeypatch):
+    """There, a read-only file can be renamed, but not removed or replaced."""
+
+    def refusing(call):
+        def guarded(*paths):
+            if Path(paths[-1]).exists() and not Path(paths[-1]).stat().st_mode & stat.S_IWUSR:
+                raise PermissionError(errno.EACCES, "Access is denied")
+            call(*paths)
+
+        return guarded
+
+    run(*LEAVES, "--out", "r")
+    Path("r.xlsx").chmod(0o444)
+    for name in ("replace", "unlink"):
+        monkeypatch.setattr(os, name, refusing(getattr(os, name)))
+    assert (run(*LEAVES, "--out", "r", "--bins", 4).exit_code, set(snapshot())) == (0, {"r.xlsx", "r.html"})
+    assert not Path("r.xlsx").stat().st_mode & stat.S_IWUSR
+
+
 def test_no_input_is_overwritten_even_by_force(run):
     workbook = openpyxl.Workbook()
     for row in (("y", "s"), (1, 2), (0, 1)):
@@ -85,7 +218,7 @@ def test_a_failure_midway_changes_nothing(run, monkeypatch, step, fault, status,
 
     def failing(*arguments):
         calls.append(arguments)
-        if len(calls) == (4 if step == "replace" and earlier_run else 2):  # once the workbook is done
+        if len(calls) == 2:  # once the workbook is done
             raise fault
         return real(*arguments)
 

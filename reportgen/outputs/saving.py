@@ -1,112 +1,154 @@
-"""Writes a set of files whole or not at all, and never over anything that someone would miss."""
+"""Where a report's files go. Never over anything that someone would miss, nor beside a stale companion."""
 
-import errno
 import os
-import shutil
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, count
 from pathlib import Path
+from typing import Any
 
-from reportgen.errors import InputError, quoted
-from reportgen.outputs.fingerprints import is_untouched
+from reportgen.errors import InputError
+from reportgen.options.settings import Settings
+from reportgen.outputs import fingerprints
+from reportgen.outputs.replacing import cannot_write, hidden_beside, named, replace_together
+
+# What each file adds to the report's name.
+WORKBOOK, PAGE, DRAFT, DECK = ".xlsx", ".html", ".eml", ".pptx"
+CONTACTS, CONTROL = "-contacts.csv", "-control.csv"
+COMPANIONS = (DRAFT, DECK, CONTACTS, "-contacts.xlsx", CONTROL, "-control.xlsx")
 
 
-def check_targets(targets: Iterable[Path], inputs: Sequence[Path], force: bool) -> None:
-    targets = list(targets)
-    page = next((target for target in targets if target.suffix == ".html"), None)
-    for target in targets:
+@dataclass(frozen=True)
+class Destination:
+    """The files that share one name, as they are before this run writes any."""
+
+    stem: Path
+    inputs: Sequence[Path]
+    force: bool
+
+    def path(self, suffix: str) -> Path:
+        return Path(f"{self.stem}{suffix}")
+
+    @cached_property
+    def _vouchers(self) -> fingerprints.Vouchers:
+        """A run that was killed may have put a list in place, and not yet the page that vouches for it."""
+        page = self.path(PAGE)
         try:
-            if target.exists():
-                _check_existing(target, inputs, force, page)
+            return fingerprints.vouchers_in([page, *hidden_beside(page)])
         except OSError as error:
-            raise _cannot_write(target, error) from None
+            raise cannot_write(page, error) from None
+
+    def vouchers_for(self, suffixes: Iterable[str]) -> set[tuple[str, str]]:
+        """What the earlier page says of these files, for a new page to say again."""
+        present = [suffix for suffix in suffixes if self.path(suffix).exists()]
+        return {(digest, suffix) for digest, suffix in self._vouchers if suffix in present}
+
+    def is_input(self, suffix: str) -> bool:
+        target = self.path(suffix)
+        return target.exists() and any(each.exists() and target.samefile(each) for each in self.inputs)
+
+    def check(self, suffixes: Iterable[str]) -> None:
+        for suffix in suffixes:
+            try:
+                if self.path(suffix).exists():
+                    self._check_existing(suffix)
+            except OSError as error:
+                raise cannot_write(self.path(suffix), error) from None
+
+    def _check_existing(self, suffix: str) -> None:
+        target, elsewhere = self.path(suffix), "Choose another name with --out"
+        if self.is_input(suffix):
+            raise InputError(
+                f"{named(target)} is an input of this run, and is never overwritten. {elsewhere}."
+            )
+        if not target.is_file():
+            raise InputError(f"{named(target)} is in the way, and is no ordinary file. {elsewhere}.")
+        self._check_closed(target)
+        if not (
+            self.force or target.stat().st_size == 0 or fingerprints.is_untouched(target, self._vouchers)
+        ):
+            raise InputError(
+                f"{named(target)} already exists, and is not ours or has been saved since we wrote it. "
+                f"{elsewhere}, or replace it with --force."
+            )
+
+    def _check_closed(self, target: Path) -> None:
+        """By what Office and LibreOffice leave beside a file while it is open."""
+        locks = (f"~${target.name}", f".~lock.{target.name}#")
+        if not self.force and any(target.with_name(lock).exists() for lock in locks):
+            program = "a slide program" if target.suffix == DECK else "a spreadsheet program"
+            raise InputError(
+                f"{named(target)} is open in {program}. Close it, or choose another name with --out."
+            )
+
+    def save_one(self, suffix: str, content: bytes) -> None:
+        self.check([suffix])
+        replace_together({self.path(suffix): content}, {})
+
+    def save_all(self, files: Mapping[str, bytes]) -> dict[Path, Path | None]:
+        """Returns each stale companion with its new name, or with None where it was removed."""
+        self.check(files)
+        try:
+            moves = dict(self._moves([suffix for suffix in COMPANIONS if suffix not in files]))
+        except OSError as error:
+            raise cannot_write(self.stem, error) from None
+        page_last = sorted(files, key=lambda suffix: suffix == PAGE)
+        replace_together({self.path(suffix): files[suffix] for suffix in page_last}, moves)
+        return moves
+
+    def _moves(self, unwritten: Sequence[str]) -> Iterator[tuple[Path, Path | None]]:
+        stale = [suffix for suffix in unwritten if self._began_as_ours(suffix) and not self.is_input(suffix)]
+        for suffix in stale:
+            path = self.path(suffix)
+            self._check_closed(path)
+            # Who was held back, and who was not, is the only record of an experiment that may be under way.
+            is_record = CONTROL in stale and suffix not in (DRAFT, DECK)
+            is_spare = fingerprints.is_untouched(path, self._vouchers) and not is_record
+            yield path, None if is_spare else _outdated_name(path)
+
+    def _began_as_ours(self, suffix: str) -> bool:
+        path = self.path(suffix)
+        return path.is_file() and (bool(self.vouchers_for([suffix])) or fingerprints.began_as_our_mail(path))
 
 
-def _check_existing(target: Path, inputs: Sequence[Path], force: bool, page: Path | None) -> None:
-    name = _named(target)
-    if any(source.exists() and target.samefile(source) for source in inputs):
-        raise InputError(
-            f"{name} is an input of this run, and is never overwritten. Choose another name with --out."
-        )
-    if not target.is_file():
-        raise InputError(f"{name} is in the way, and is no ordinary file. Choose another name with --out.")
-    if force:
-        return
-    # What Excel and LibreOffice leave beside a file while it is open.
-    if any(target.with_name(lock).exists() for lock in (f"~${target.name}", f".~lock.{target.name}#")):
-        raise InputError(
-            f"{name} is open in a spreadsheet program. Close it, or choose another name with --out."
-        )
-    if target.stat().st_size and not is_untouched(target, page):
-        raise InputError(
-            f"{name} already exists, and is not ours or has been saved since we wrote it. "
-            "Choose another name with --out, or replace it with --force."
-        )
+def _outdated_name(path: Path) -> Path:
+    endings = chain([""], (f"-{number}" for number in count(2)))
+    names = (path.with_stem(f"{path.stem}-outdated{ending}") for ending in endings)
+    return next(name for name in names if not name.exists())
 
 
-def save(files: Mapping[Path, bytes], inputs: Sequence[Path], force: bool) -> None:
-    check_targets(files, inputs, force)
-    target = next(iter(files))
-    try:
-        with ExitStack() as tidy, ExitStack() as undo:
-            drafts = {}
-            for target, content in files.items():
-                drafts[target] = _beside(target, "new")
-                tidy.callback(_remove, drafts[target])
-                _write(drafts[target], content, like=target)
-            earlier = []
-            for target, draft in drafts.items():
-                real = target.resolve()
-                if real.exists():
-                    earlier.append(_beside(target, "old"))
-                    undo.callback(_restore, earlier[-1], real)
-                    real.replace(earlier[-1])
-                else:
-                    undo.callback(_remove, real)
-                draft.replace(real)
-            undo.pop_all()
-            for path in earlier:
-                tidy.callback(_remove, path)
-    except OSError as error:
-        raise _cannot_write(target, error) from None
+def stale_notice(path: Path, new_name: Path | None) -> str:
+    if new_name is None:
+        return f"Removed {named(path)}, which belonged to the earlier report."
+    return f"Renamed {named(path)} to {named(new_name)}, because it belongs to the earlier report."
 
 
-def _beside(target: Path, stage: str) -> Path:
-    real = target.resolve()
-    return real.with_name(f".{real.name[:40]}.{os.urandom(4).hex()}.{stage}")
+def stem_of(data: Any, out: Path | None) -> Path:
+    out = out or Path()
+    if out.is_dir():
+        return out / _default_name(data)
+    return out.with_suffix("") if out.suffix.lower() in (WORKBOOK, PAGE, DRAFT, DECK) else out
 
 
-def _write(path: Path, content: bytes, like: Path) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("xb") as file:
-        if like.exists():
-            shutil.copymode(like, path)  # a report that was kept private stays so
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())  # some file systems only report a full disk here
+def _default_name(data: Any) -> str:
+    if not isinstance(data, str | os.PathLike) or str(data) == "-":
+        return "report"
+    source = Path(data)
+    name = next((part for part in reversed(source.parts) if not set(part) & set("*?")), "")
+    stem = Path(name.removesuffix(".gz")).stem
+    return f"{stem}-report" if stem.strip(".") else "report"
 
 
-def _remove(path: Path) -> None:
-    with suppress(OSError):
-        path.unlink()
+def suffixes_asked_for(settings: Settings) -> list[str]:
+    """As far as that is known before the data is read."""
+    wanted = {DRAFT: settings.email, CONTACTS: settings.contacts, CONTROL: settings.hold_back}
+    return [WORKBOOK, PAGE, *(suffix for suffix, option in wanted.items() if option)]
 
 
-def _restore(earlier: Path, target: Path) -> None:
-    if earlier.exists():
-        earlier.replace(target)
-
-
-def _named(target: Path) -> str:
-    return quoted(target, 200)
-
-
-def _cannot_write(target: Path, error: OSError) -> InputError:
-    cause = f"{error.strerror}. Choose another place with --out"
-    if error.errno == errno.ENOSPC:
-        cause = "the disk is full. Free some space, or choose another place with --out"
-    elif isinstance(error, PermissionError):
-        cause = (
-            "it is open in Excel, or its folder is not yours to write in. Close it, or choose another "
-            "place with --out"
-        )
-    return InputError(f"Cannot write {_named(target)}: {cause}. Nothing was changed.")
+def input_paths(data: Any, settings: Settings) -> list[Path]:
+    named_files = [value for name, value in vars(settings).items() if name != "out"]
+    paths = [each for each in (*named_files, *settings.settings) if isinstance(each, Path)]
+    if isinstance(data, str | os.PathLike):
+        paths.append(Path("/dev/stdin") if str(data) == "-" else Path(data).expanduser())
+    return [path.absolute() for path in paths]
