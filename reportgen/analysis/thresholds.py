@@ -1,10 +1,13 @@
 """The threshold table: what is selected as the threshold walks down the ranking."""
 
+from collections.abc import Iterator
+
 from reportgen.analysis.shared.contribution import Contribution, base_rate_remark
 from reportgen.formulas.cells import Cell, Column
+from reportgen.formulas.expression import UNDEFINED
 from reportgen.formulas.formats import TEXT
 from reportgen.formulas.functions import absolute, last, when
-from reportgen.report.blocks import PAGE, Table
+from reportgen.report.blocks import PAGE, RowMark, Table
 from reportgen.report.description import Section
 from reportgen.report.records import Records
 from reportgen.workings.ranking import Ranking
@@ -22,7 +25,7 @@ CONFUSION_DEFINITIONS = (
 
 
 def analyse(study: Study) -> Contribution:
-    tables = [_table(ranking) for ranking in study.every_ranking]
+    tables = [_table(study, ranking) for ranking in study.every_ranking]
     pairs = list(zip(study.every_ranking, tables, strict=True))
     return Contribution(
         [
@@ -31,9 +34,10 @@ def analyse(study: Study) -> Contribution:
                 ranking.titled("Thresholds"),
                 _guide(study, ranking),
                 (table, *base_rate_remark(ranking, PAGE)),
+                family=("Thresholds", ranking.name),
                 supporting=True,
             )
-            for ranking, table in pairs
+            for ranking, table in sorted(pairs, key=lambda pair: pair[0] is not study.lead)
         ],
         [
             Records.of_table("uplift" if study.is_uplift else "thresholds", ranking.keys, table)
@@ -44,8 +48,8 @@ def analyse(study: Study) -> Contribution:
     )
 
 
-def _table(ranking: Ranking) -> Table:
-    counts = ranking.curve.counts
+def _table(study: Study, ranking: Ranking) -> Table:
+    counts, confusion = ranking.curve.counts, ranking.curve.confusion
     columns: list[Column] = [counts.step, counts.threshold, *counts.typed]
     if counts.last_rank is not None and counts.last_rank is not counts.step:
         columns.append(counts.last_rank)
@@ -56,8 +60,20 @@ def _table(ranking: Ranking) -> Table:
         tuple(columns),
         real_rows=counts.real_rows,
         sampled=True,
-        folded=len(ranking.curve) > 21,
+        answers=(
+            ranking.curve.depth,
+            confusion.tpr if confusion else ranking.curve.gained,
+            ranking.stop.profits,
+        ),
+        marks=tuple(_marks(study, ranking)),
     )
+
+
+def _marks(study: Study, ranking: Ranking) -> Iterator[RowMark]:
+    if ranking in study.rankings:
+        yield RowMark("Stop", when(ranking.stop.depth > 0, ranking.stop.position.row + 1, UNDEFINED))
+    if ranking.curve.confusion is not None:
+        yield RowMark("KS", ranking.ks_peak.row)
 
 
 def _guide(study: Study, ranking: Ranking) -> str:

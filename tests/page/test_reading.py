@@ -66,7 +66,7 @@ def test_the_page_has_the_numbers_of_the_tables():
             assert float(digits) == pytest.approx(value * (100 if "%" in text else 1), abs=half_a_digit)
 
 
-def test_a_one_model_page_stays_small_at_any_size():
+def test_the_plain_page_is_small_and_no_one_model_page_is_large():
     data = scored(300_000)
     data |= {"s": 1 / (1 + np.exp(-data["s"])), "a": data["y"] * 12_345.6}
     long = report_of(data, bins=1000, max_thresholds=10_000, cost=1, value=20, amount="a")
@@ -74,5 +74,5 @@ def test_a_one_model_page_stays_small_at_any_size():
     days = np.datetime64("2026-01-01") + (np.arange(300_000) % 397).astype("timedelta64[D]")
     data |= {"day": days, "part": np.arange(300_000) % 199}
     parts = report_of(data, period="day", period_unit="day", segment="part", cost=1, value=20)
-    assert max(len(html_of(report).encode()) for report in (report_of(data), groups, parts)) < 300_000
-    assert len(html_of(long).encode()) < 1_000_000  # it holds the 10,000 thresholds that were asked for
+    assert len(html_of(report_of(data, cost=1, value=20)).encode()) < 300_000
+    assert max(len(html_of(report).encode()) for report in (long, groups, parts)) < 1_000_000

@@ -49,14 +49,15 @@ def _section(section: Section, views: Views, accent: str) -> dict[str, Any]:
         shown |= views.of_block(block, shown) | {"notes": []}
         follows_a_table = bool(blocks) and blocks[-1]["kind"] == "table"
         (blocks[-1]["notes"] if follows_a_table and shown.get("tone") == "note" else blocks).append(shown)
-    if section.folded and len(blocks) == 1:
+    is_folded = section.folded or section.supporting
+    if is_folded and len(blocks) == 1:
         blocks[0]["folded"] = False  # one fold is enough
     family, member = section.family or (section.name, "")
     return {
         "name": section.name,
         "title": section.title,
         "guide": section.guide,
-        "folded": section.folded,
+        "folded": is_folded,
         "family": family,
         "member": member,
         "blocks": blocks,

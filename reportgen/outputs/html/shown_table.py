@@ -10,6 +10,7 @@ from reportgen.formulas.cells import Column
 from reportgen.report.blocks import Table
 
 LONGEST_ON_ONE_LINE = 16
+USUAL_ANSWERS = ("profit", "gain", "verdict", "probability")  # public keys, for a table that names none
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def css_class_of(table: Table, column: Column) -> str:
     classes = {
         "text": is_text,
         "long": is_text and any(len(str(each)) > LONGEST_ON_ONE_LINE for each in column.value),
-        "answer": column in table.answers,
+        "answer": column in table.answers if table.answers else column.key in USUAL_ANSWERS,
     }
     return " ".join(name for name, applies in classes.items() if applies)
 
