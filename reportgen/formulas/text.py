@@ -1,6 +1,7 @@
 """Sentences whose numbers stay live, and users' own text made safe to show."""
 
 import re
+from collections.abc import Sequence
 from string import Formatter
 
 import numpy as np
@@ -31,8 +32,14 @@ def joined(*pieces: Expr | str) -> Expr:
     if len(parts) == 1:
         return parts[0]
     words = [part.value for part in parts]
-    value = "".join(words) if all(isinstance(each, str) for each in words) else np.nan
-    return Call("join", parts, value)
+    if any(map(np.ndim, words)):
+        rows = zip(*np.broadcast_arrays(*(np.array(each, object) for each in words)), strict=True)
+        return Call("join", parts, np.array([_end_to_end(row) for row in rows], object))
+    return Call("join", parts, _end_to_end(words))
+
+
+def _end_to_end(words: Sequence[object]) -> str | float:
+    return "".join(map(str, words)) if all(isinstance(each, str) for each in words) else np.nan
 
 
 def say(template: str, **pieces: Expr | str) -> Expr:

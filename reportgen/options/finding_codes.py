@@ -4,6 +4,7 @@ from reportgen.options.checks import CHECKS
 
 CODES = (
     "target_not_met",
+    "nothing_found",
     "no_better_than_random",
     "too_good",
     "overfit",
@@ -25,6 +26,8 @@ CODES = (
     "left_out_differ",
     "rows_left_out",
     "spellings_merged",
+    "columns_set_aside",
+    "searched_on_sample",
     "curves_cross",
     "better_model",
     "too_close_to_call",

@@ -8,6 +8,7 @@ from typing import Any
 from reportgen import limits
 from reportgen.errors import InputError, did_you_mean, quoted
 from reportgen.options.checks import limits_by_check, score_edges
+from reportgen.options.bands import bands
 from reportgen.options.decisions import ACTIONS
 from reportgen.options.declaring import (
     Option,
@@ -32,6 +33,7 @@ from reportgen.options.declaring import (
 )
 
 COLUMNS, TABLES, READING = "Columns", "Tables", "Reading"
+GROUPS = "Groups"
 DECISION, COMPARING, LOOK, OUTPUT = "Decision", "Comparing", "Words and look", "Output"
 
 
@@ -89,7 +91,19 @@ class Settings:
     max_thresholds: int = option(
         TABLES, whole(2, limits.THRESHOLDS), "N", "Thin a threshold table that is longer than this.", 1000
     )
-    min_group: int | None = option(TABLES, whole(1, 10**12), "N", "Pool groups with fewer rows than this.")
+
+    find_groups: bool = option(GROUPS, switch, "", "Grow groups from the table's other columns.", False)
+    features: tuple[str, ...] = option(
+        GROUPS, comma_separated, "A,B", "The columns to grow them from. It implies --find-groups.", ()
+    )
+    exclude: tuple[str, ...] = option(GROUPS, comma_separated, "A,B", "Columns to leave out of that.", ())
+    max_groups: int | None = option(GROUPS, whole(2, 150), "N", "The most groups to find, if not 32.")
+    min_group: int | None = option(
+        GROUPS, whole(1, 10**12), "N", "Pool given groups with fewer rows than this, and find none smaller."
+    )
+    band: tuple[str, ...] = option(
+        GROUPS, bands, "COLUMN[=30,45]", "Cut a column of numbers at these edges, or at good ones.", ()
+    )
 
     sheet: str | None = option(READING, text, "NAME", "The sheet of a workbook that holds the data.")
     range: str | None = option(READING, text, "A4:F14", "The cells that hold the table, header included.")
@@ -264,4 +278,4 @@ def parse_options(given: Mapping[str, Any]) -> dict[str, Any]:
             parsed[name] = OPTIONS[name].parse(raw)
         except ValueError as wanted:
             raise InputError(f"{flag_of(name)} needs {wanted}, not {quoted(raw)}.") from None
-    return parsed
+    return parsed | {"find_groups": True} if parsed.get("features") else parsed
