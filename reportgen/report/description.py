@@ -41,6 +41,14 @@ class Section:
 
 
 @dataclass(frozen=True)
+class Slide:
+    """Its title is its conclusion. It has room for two charts, or a short table, or a few sentences."""
+
+    conclusion: str
+    blocks: tuple[Block, ...]
+
+
+@dataclass(frozen=True)
 class Logo:
     content: bytes
     subtype: Literal["png", "jpeg"]
@@ -67,6 +75,7 @@ class Description:
     made: datetime
     users_words: tuple[str, ...] = ()  # names and titles from the options, whose digits are no figures
     marks: Mapping[str, Placed] = field(default_factory=dict)  # named in the workbook, for a later run
+    slides: tuple[Slide, ...] = ()  # only where they were asked for
 
     @property
     def title(self) -> str:
