@@ -47,5 +47,7 @@ export function goLive(data) {
   }
 
   for (const { view, target } of views) if (view.kind === "form") startForm(target, view, sheet, follow);
+  for (const each of document.querySelectorAll(".when-live")) each.removeAttribute("hidden");
+  inside(document, ".unless-live").hidden = true;
   document.body.classList.add("live");
 }

@@ -95,7 +95,7 @@ def test_the_slider_stays_within_the_budget(visit):
     expected = first(priced(depth=0.33), "chosen_depth")
     assert float(page.evaluate(NAMED)["gain_at_depth"]) == pytest.approx(expected.gain)
     page.fill("[name=budget]", "100")
-    assert "allows up to 2.5%, so 33% is out of reach" in page.locator(".explorer").inner_text()
+    assert "allows up to 2.5%, so 33% is out of reach" in page.locator(".slider").inner_text()
     slider.press("Home")
     slider.press("End")
     assert page.input_value("[name=chosen_depth]") == "2.5%"

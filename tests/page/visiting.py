@@ -17,7 +17,7 @@ OFFLINE = [
 
 # Every sentence, figure and table row that is not hidden, folded or not.
 CONTENT = """() => [...document.querySelectorAll("main :is(p, dl > div, tr, h3)")]
-    .filter((each) => !each.closest("[hidden], #what-if, .explorer, .buttons") && each.textContent.trim())
+    .filter((each) => !each.closest("[hidden], #what-if, .slider, .buttons") && each.textContent.trim())
     .map((each) => each.matches("p, h3") ? [each.textContent.trim()] : [...each.children].map((cell) =>
         cell.textContent.trim()))"""
 SHADES = """() => [...document.querySelectorAll("td")]
