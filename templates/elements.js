@@ -27,6 +27,14 @@ export function element(tag, className, ...children) {
 }
 
 /**
+ * @param {Element} target
+ * @param {string} text
+ */
+export function setText(target, text) {
+  if (target.textContent !== text) target.textContent = text;
+}
+
+/**
  * @param {string} name
  * @param {string} extension
  * @param {string} text

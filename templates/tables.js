@@ -1,5 +1,5 @@
 // Tables that follow an edit, as in outputs/html/shown_table.py, and that can be taken away whole.
-import { copy, download, element, inside } from "./elements.js";
+import { copy, download, element, inside, setText } from "./elements.js";
 import { show, unrounded } from "./formats.js";
 import { numeric } from "./operations.js";
 
@@ -30,6 +30,31 @@ function field(value) {
   return /[",;\t\n]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
 }
 
+/**
+ * The rows or cells of an element, as many as are wanted. Keeping them spares the browser most of its layout.
+ * @param {HTMLElement} parent
+ * @param {number} count
+ */
+function resized(parent, count) {
+  const tag = parent.matches("tbody") ? "tr" : parent.closest("thead") ? "th" : "td";
+  while (parent.children.length > count) parent.lastElementChild?.remove();
+  while (parent.children.length < count) parent.append(element(tag, ""));
+  return /** @type {HTMLElement[]} */ ([...parent.children]);
+}
+
+/**
+ * @param {HTMLElement} cell
+ * @param {string} className
+ * @param {string} text
+ * @param {number} [strength]
+ */
+function fill(cell, className, text, strength = 0) {
+  if (cell.className !== className) cell.className = className;
+  if (strength > 0) cell.style.setProperty("--strength", `${Math.round(Math.min(strength, 1) * 100)}`);
+  else cell.removeAttribute("style");
+  setText(cell, text);
+}
+
 /** @type {(block: HTMLElement, view: TableView, read: Reader) => Binding} */
 export function bindTable(block, view, read) {
   const table = /** @type {HTMLTableElement} */ (inside(block, "table"));
@@ -57,32 +82,32 @@ export function bindTable(block, view, read) {
     const marks = view.marks.map(({ label, row }) => ({ label, row: numeric(read.single(row)) - 1 }));
     const wanted = new Set([...view.shown, ...marks.map((mark) => mark.row)]);
     const rows = allRows.filter((row) => wanted.has(row));
-    const [head, foot, ...lines] = [0, 0, ...rows].map(() => element("tr", ""));
-    for (const [at, column] of columnsWithValues(rows).entries()) {
+    const columns = columnsWithValues(rows);
+    const [head, foot] = [table.tHead, table.tFoot].map(
+      (part) => part && resized(part.rows[0], columns.length),
+    );
+    const lines = resized(table.tBodies[0], rows.length).map((line) => resized(line, columns.length));
+    for (const [at, column] of columns.entries()) {
       const [format, values] = [read.format(column.format), rows.map((row) => read.rows(column.values)[row])];
       const kind = column.kind ?? "";
-      head.append(Object.assign(element("th", kind, column.label), { scope: "col" }));
       const total = column.total === undefined ? "" : show(format, read.single(column.total));
-      foot.append(element("td", kind, at ? total : "Total"));
+      if (head) fill(head[at], kind, column.label);
+      if (foot) fill(foot[at], kind, at ? total : "Total");
       shades(column.shading, values).forEach(([shade, strength], line) => {
         const isRemark = !format.is_text && typeof values[line] === "string";
-        const cell = element(
-          "td",
+        fill(
+          lines[line][at],
           `${kind} ${isRemark ? "remark" : shade}`.trim(),
           show(format, values[line]),
+          strength,
         );
-        if (strength > 0) cell.style.setProperty("--strength", `${Math.round(Math.min(strength, 1) * 100)}`);
-        lines[line].append(cell);
       });
     }
-    lines.forEach((line, at) => {
+    lines.forEach(([first], at) => {
       const labels = marks.filter((mark) => mark.row === rows[at]).map((mark) => mark.label);
-      if (labels.length) line.cells[0].prepend(element("mark", "", labels.join(", ")), " ");
+      if (labels.length) first.prepend(element("mark", "", labels.join(", ")), " ");
     });
-    table.tHead?.replaceChildren(head);
-    table.tBodies[0].replaceChildren(...lines);
-    table.tFoot?.replaceChildren(foot);
-    table.style.setProperty("--columns", `${head.cells.length}`);
+    table.style.setProperty("--columns", `${columns.length}`);
     block.querySelector(".count")?.replaceChildren(`${rows.length}`);
   }
 

@@ -1,5 +1,5 @@
 // Sentences, tiles and figures that follow an edit.
-import { inside } from "./elements.js";
+import { inside, setText } from "./elements.js";
 import { inWords, NOT_AVAILABLE, show, unrounded } from "./formats.js";
 
 /**
@@ -8,7 +8,7 @@ import { inWords, NOT_AVAILABLE, show, unrounded } from "./formats.js";
  * @param {Single} value
  */
 function write(target, text, value) {
-  target.textContent = text;
+  setText(target, text);
   if (target.dataset.name) target.dataset.value = unrounded(value);
 }
 
@@ -33,10 +33,10 @@ export const bindFigures = (list, view, read) => ({
       const text = show(read.format(cell.format), value);
       write(inside(row, "dd"), text, value);
       row.toggleAttribute("hidden", text === NOT_AVAILABLE && !list.matches(".tiles"));
-      if (cell.caption !== undefined) inside(row, "dt").textContent = inWords(read.single(cell.caption));
+      if (cell.caption !== undefined) setText(inside(row, "dt"), inWords(read.single(cell.caption)));
       if (cell.note === undefined) return;
       const note = inWords(read.single(cell.note));
-      inside(row, ".note").textContent = note === NOT_AVAILABLE ? "" : note;
+      setText(inside(row, ".note"), note === NOT_AVAILABLE ? "" : note);
     });
   },
 });
