@@ -1,13 +1,12 @@
 """The columns that the options name, as texts and as doubles, whatever types the engine holds them in."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from reportgen.engines import sql
 from reportgen.engines.engine import Engine, Given, Kind
 from reportgen.engines.numerals import check_written, example_of, form_of, value_of
-from reportgen.options.settings import Settings
-from reportgen.reading.roles.measures import count_columns
+from reportgen.reading.plan import Plan
 from reportgen.reading.roles.names import find_column
 from reportgen.reading.values.dates import TIME_OF_DAY
 from reportgen.reading.values.spelling import text_of
@@ -32,11 +31,8 @@ class Columns:
         return text.title() if kind == "boolean" else text
 
 
-def read_columns(engine: Engine, given: Given, scores: Sequence[str], settings: Settings) -> Columns:
-    categories = [*settings.label, *settings.group_by, settings.split, settings.segment, settings.treatment]
-    text_names = [name for name in (*categories, settings.period) if name is not None]
-    measures = (*count_columns(settings), settings.weight, settings.amount)
-    number_names = [name for name in (*scores, *measures) if name is not None]
+def read_columns(engine: Engine, given: Given, plan: Plan) -> Columns:
+    settings, text_names, number_names = plan.settings, plan.wanted.texts, plan.wanted.numbers
     places = {name: find_column(given.header, name, "the report") for name in text_names + number_names}
     kinds = {name: given.kinds[place] for name, place in places.items()}
     texts = {name: f"text{places[name]}" for name in text_names}
@@ -44,7 +40,7 @@ def read_columns(engine: Engine, given: Given, scores: Sequence[str], settings: 
 
     formulas, forms = {}, {}
     for name, column in texts.items():
-        is_date = name not in categories and settings.date_format is None
+        is_date = name == plan.wanted.dates and settings.date_format is None
         formulas[column] = _as_text(f"c{places[name]}", kinds[name], is_date)
     for name, column in numbers.items():
         cell, form = f"c{places[name]}", f"{column}_form"

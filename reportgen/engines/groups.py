@@ -8,16 +8,17 @@ import polars as pl
 
 from reportgen import limits
 from reportgen.counting.memory import take
-from reportgen.counting.tally import AMOUNT, NEGATIVES, POSITIVES, squared
+from reportgen.counting.tally import AMOUNT, NEGATIVE_AMOUNT, NEGATIVES, POSITIVES, squared
 from reportgen.engines import sql
 from reportgen.engines.choosing import UnservedError
-from reportgen.engines.column_types import KindTexts
 from reportgen.engines.engine import Engine
+from reportgen.engines.kinds import KindTexts
 from reportgen.engines.rows import CodedRows
 from reportgen.engines.survey import Survey
 from reportgen.errors import InputError, listed
 from reportgen.options.settings import Settings
 from reportgen.reading.cells import Cells
+from reportgen.reading.plan import Wanted
 from reportgen.reading.roles.categories import read_groups
 from reportgen.reading.roles.measures import count_columns
 from reportgen.reading.totals import leave_out_totals
@@ -55,9 +56,8 @@ def grouped_dataset(engine: Engine, rows: CodedRows, survey: Survey) -> Dataset:
     sample = _two_rows_a_cell(_groups(texts, sizes, settings), facets, sums)
     labelled = np.tile(np.array(found["is_labelled"], np.bool_), 2)
     pending = None if labelled.all() else replace(take(sample, np.flatnonzero(~labelled)), positive=())
-    return Dataset(
-        survey.origin, survey.models, survey.roles, take(sample, np.flatnonzero(labelled)), pending
-    )
+    known = survey.dataset
+    return Dataset(known.origin, known.models, known.roles, take(sample, np.flatnonzero(labelled)), pending)
 
 
 def _check_size(engine: Engine, table: str, names: list[str], settings: Settings) -> None:
@@ -102,7 +102,7 @@ def _refuse_totals(
     for facet, each in facets.items():
         named[getattr(settings, facet)] = TextColumn(facet, each.codes, list(each.values))
     rows = _all_in_use(len(sums[POSITIVES]))
-    leave_out_totals(Cells(rows, named, numbers, {}, {}), settings)
+    leave_out_totals(Cells(rows, named, numbers, {}, {}), Wanted(counts=tuple(numbers)))
     if rows.left_out:
         raise UnservedError(
             f"The counts include a totals row, which {engine.name} would count twice. "
@@ -114,7 +114,7 @@ def _two_rows_a_cell(groups: Groups, facets: Mapping[str, Categories], sums: Map
     """All the positives, and then all the negatives."""
     cells = len(groups.codes)
 
-    def both(of_positives: str, of_negatives: str = "") -> Floats | None:
+    def both(of_positives: str, of_negatives: str) -> Floats | None:
         if of_positives not in sums:
             return None
         return np.append(sums[of_positives], sums.get(of_negatives, np.zeros(cells)))
@@ -126,8 +126,9 @@ def _two_rows_a_cell(groups: Groups, facets: Mapping[str, Categories], sums: Map
         groups=replace(groups, codes=np.tile(groups.codes, 2)),
         weight=both(POSITIVES, NEGATIVES),
         weight_squared=both(squared(POSITIVES), squared(NEGATIVES)),
-        amount=both(AMOUNT),
-        amount_squared=both(squared(AMOUNT)),
+        amount=both(AMOUNT, NEGATIVE_AMOUNT),
+        amount_squared=both(squared(AMOUNT), squared(NEGATIVE_AMOUNT)),
+        negatives_have_amounts=NEGATIVE_AMOUNT in sums,
         split=twice.get("split"),
         segment=twice.get("segment"),
         period=twice.get("period"),

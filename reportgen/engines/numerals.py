@@ -6,8 +6,8 @@ import polars as pl
 from reportgen import limits
 from reportgen.engines import sql
 from reportgen.engines.choosing import UnservedError
-from reportgen.engines.column_types import RowKinds
 from reportgen.engines.engine import Engine, Given, Kind
+from reportgen.engines.kinds import RowKinds
 from reportgen.errors import quoted
 from reportgen.options.settings import Settings
 from reportgen.reading.roles.measures import count_columns

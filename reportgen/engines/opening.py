@@ -3,7 +3,6 @@
 import codecs
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any
 
@@ -19,9 +18,8 @@ from reportgen.engines.survey import survey
 from reportgen.errors import InputError
 from reportgen.options.declaring import flag_of
 from reportgen.options.settings import Settings
-from reportgen.reading.roles.guessing import infer_columns
-from reportgen.reading.roles.names import check_column_counts, respell
-from reportgen.reading.roles.outcomes import plan_models
+from reportgen.reading.plan import make_plan
+from reportgen.reading.roles.names import check_column_counts
 from reportgen.sample import Dataset
 
 _PACKAGES = {"duckdb": ("duckdb",), "spark": ("pyarrow", "pyspark", "sqlglot")}
@@ -97,16 +95,12 @@ def _counted(engine: Engine, given: Given, settings: Settings) -> tuple[Dataset 
         if getattr(settings, option) is not None:
             raise UnservedError(f"{flag_of(option)} is for CSV files, and this is not one. Leave it out.")
     reading = 0.5 if settings.group_by else 0.05 if given.is_stored else 0.3
-    table = sampled_table(engine, given)
-    settings = respell(infer_columns(table, respell(settings, given.header)), given.header)
-    planned = plan_models(settings, given.header)
+    plan = make_plan(sampled_table(engine, given), settings)
+    settings = plan.settings
     engine.meter.begin(reading)
-    columns = read_columns(
-        engine, given, [each.score_column for each in planned if each.score_column], settings
-    )
-    surveyed = survey(engine, columns, planned, given.name, settings)
-    surveyed = replace(surveyed, origin=replace(surveyed.origin, sha256=given.sha256()))
-    rows = code_rows(engine, columns, surveyed, settings)
+    columns = read_columns(engine, given, plan)
+    surveyed = survey(engine, given, columns, plan)
+    rows = code_rows(engine, columns, surveyed, plan)
     if settings.group_by:
         engine.meter.begin(1 - reading)
         return grouped_dataset(engine, rows, surveyed), settings

@@ -1,22 +1,23 @@
 """The rows in use, inside the engine: their codes, and the measures that a tally adds up."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reportgen import limits
-from reportgen.counting.tally import AMOUNT, ARMS, NEGATIVES, POSITIVES, squared
+from reportgen.counting.tally import AMOUNT_OF, ARMS, NEGATIVES, POSITIVES, squared
 from reportgen.engines import sql
-from reportgen.engines.column_types import KindTexts, RowKinds
 from reportgen.engines.columns import Columns
 from reportgen.engines.engine import FEW_ROWS, Engine
+from reportgen.engines.kinds import KindTexts, RowKinds
 from reportgen.engines.survey import Survey
 from reportgen.options.settings import Settings
-from reportgen.reading.completeness import required_numbers
-from reportgen.reading.roles.categories import check_count, read_categories
+from reportgen.reading.plan import Plan
+from reportgen.reading.roles.categories import check_count, read_segments
+from reportgen.reading.roles.completeness import required_numbers
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class CodedRows:
     columns: Columns
     values: Mapping[str, tuple[str, ...]]  # of the split, the segment and the period, where given
     settings: Settings
+    negatives_have_amounts: bool
 
     def measures(self, model: int) -> dict[str, str]:
         settings, numbers = self.settings, self.columns.numbers
@@ -46,10 +48,15 @@ class CodedRows:
             if settings.weight is not None:
                 measures[squared(name)] = _only(belongs, f"{count} * ({weight} * {weight})")
         if settings.amount is not None:
-            amount = f"({weight} * {numbers[settings.amount]})"
-            measures[AMOUNT] = _only(positive, f"{count} * {amount}")
-            measures[squared(AMOUNT)] = _only(positive, f"{count} * ({amount} * {amount})")
+            amount = f"({weight} * COALESCE({numbers[settings.amount]}, 0))"
+            for side in self._earners:
+                measures[AMOUNT_OF[side]] = _only(classes[side], f"{count} * {amount}")
+                measures[squared(AMOUNT_OF[side])] = _only(classes[side], f"{count} * ({amount} * {amount})")
         return measures
+
+    @property
+    def _earners(self) -> tuple[str, ...]:
+        return (POSITIVES, NEGATIVES) if self.negatives_have_amounts else (POSITIVES,)
 
     def all_as_positives(self) -> dict[str, str]:
         measures = self.measures(0)
@@ -66,9 +73,12 @@ class CodedRows:
         )
         measures = {POSITIVES: positives, NEGATIVES: negatives}
         if settings.amount is not None:
-            amount = numbers[settings.amount]
-            measures[AMOUNT] = _only(f"{positives} > 0", amount)
-            measures[squared(AMOUNT)] = _only(f"{positives} > 0", f"{amount} * {amount} / {positives}")
+            earners = " + ".join(measures[side] for side in self._earners)
+            for side in self._earners:
+                cases = measures[side]
+                amount = f"(COALESCE({numbers[settings.amount]}, 0) * ({cases} / ({earners})))"
+                measures[AMOUNT_OF[side]] = _only(f"{cases} > 0", amount)
+                measures[squared(AMOUNT_OF[side])] = _only(f"{cases} > 0", f"{amount} * {amount} / {cases}")
         return measures
 
 
@@ -76,39 +86,48 @@ def _only(condition: str, value: str) -> str:
     return f"CASE WHEN {condition} THEN {value} ELSE 0 END"
 
 
-def code_rows(engine: Engine, columns: Columns, survey: Survey, settings: Settings) -> CodedRows:
-    complete = [f"{columns.numbers[name]} IS NOT NULL" for name in required_numbers(survey.models, settings)]
+def code_rows(engine: Engine, columns: Columns, survey: Survey, plan: Plan) -> CodedRows:
+    settings, kinds = plan.settings, survey.kinds.every_row
+    required = [name for name in required_numbers(plan.models, settings) if name in columns.numbers]
+    complete = [f"{columns.numbers[name]} IS NOT NULL" for name in required]
     table = f"(SELECT * FROM {columns.table} WHERE {' AND '.join(complete) or 'TRUE'})"
-    codes: dict[str, NDArray[Any]] = {"is_labelled": survey.labelled}
-    codes |= {f"is_positive{model}": flags for model, flags in enumerate(survey.positive)}
-    if survey.treated is not None:
-        codes["is_treated"] = survey.treated
+    codes: dict[str, NDArray[Any]] = {"is_labelled": survey.kinds.labelled}
+    codes |= {f"is_positive{model}": flags for model, flags in enumerate(kinds.positive)}
+    if kinds.treated is not None:
+        codes["is_treated"] = kinds.treated
+    # A grade's score, or the constant that stands in for none, goes with the kind of row.
+    numbers = dict(columns.numbers)
+    for place, (model, scores) in enumerate(zip(plan.models, kinds.scores, strict=False)):
+        if (name := model.score_column or "") not in numbers:
+            numbers[name], codes[f"score{place}"] = f"score{place}", scores
     values = {}
-    for facet, categories in (("split", survey.split), ("period", survey.period)):
+    for facet, categories in (("split", kinds.split), ("period", kinds.period)):
         if categories is not None:
             codes[f"{facet}_code"], values[facet] = categories.codes.astype(np.int64), categories.values
     if survey.texts:
-        placed = np.flatnonzero(survey.placed)
+        placed = np.flatnonzero(survey.kinds.placed.in_use)
         texts = {column: [cells[kind] for kind in placed] for column, cells in survey.texts.items()}
         table = _coded(engine, table, texts, {name: each[placed] for name, each in codes.items()})
     else:
         table = f"(SELECT *, TRUE AS is_labelled FROM {table})"
     if settings.segment is not None:
-        table, values["segment"] = _with_segments(engine, table, columns, settings.segment)
-    return CodedRows(table, columns, values, settings)
+        table, values["segment"] = _with_segments(engine, table, columns, settings.segment, plan)
+    is_signed = survey.kinds.measures.negatives_have_amounts
+    return CodedRows(table, replace(columns, numbers=numbers), values, settings, is_signed)
 
 
-def _with_segments(engine: Engine, table: str, columns: Columns, name: str) -> tuple[str, tuple[str, ...]]:
+def _with_segments(
+    engine: Engine, table: str, columns: Columns, name: str, plan: Plan
+) -> tuple[str, tuple[str, ...]]:
     """Segments are no part of the survey, where they would multiply the dates."""
-    column, remedy = columns.texts[name], "Name a column with fewer, or merge some first."
+    column = columns.texts[name]
     spellings = engine.keep(sql.grouped({"cell": column}, {"size": "COUNT(*)"}, table))
     if (size := engine.count(spellings)) > FEW_ROWS:
-        check_count(size, limits.SEGMENTS, name, "--segment", remedy)
+        check_count(size, limits.SEGMENTS, name, "segment", "Name a column with fewer.")
     found = engine.fetch(f"SELECT * FROM {spellings}")
     sizes = np.array(found["size"], np.int64)
     texts = KindTexts.of(name, [columns.spelt(name, cell) for cell in found["cell"]], sizes)
-    segments = read_categories(texts, RowKinds(sizes))
-    check_count(len(segments.values), limits.SEGMENTS, name, "--segment", remedy)
+    segments = read_segments(texts, RowKinds(sizes), rows_are_counts=bool(plan.wanted.counts))
     codes = {"segment_code": segments.codes.astype(np.int64)}
     return _coded(engine, table, {column: found["cell"]}, codes), segments.values
 

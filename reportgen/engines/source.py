@@ -25,10 +25,9 @@ _SEARCH_QUERIES = 12
 class EngineSource:
     def __init__(self, engine: Engine, rows: CodedRows, survey: Survey, share_of_run: float) -> None:
         self._engine, self._rows = engine, rows
-        self.origin, self.models, self.roles = survey.origin, survey.models, survey.roles
+        known, self.first_period = survey.dataset, survey.first_period
+        self.origin, self.models, self.roles = known.origin, known.models, known.roles
         self.splits = rows.values.get("split", ())
-        period = survey.period
-        self.first_period = period.values[period.codes[survey.placed & survey.weighs].min()] if period else ""
         parts = ("segment" in rows.values) + 2 * ("period" in rows.values)
         self._share = share_of_run / (len(self.models) * (1 + bool(self.splits) + parts))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 
 import numpy as np
@@ -14,7 +14,7 @@ from reportgen.reading.roles.names import find_column
 from reportgen.reading.values.numbers import NumberCollector, NumberColumn
 from reportgen.reading.values.rows import RowFilter
 from reportgen.reading.values.texts import TextCollector, TextColumn
-from reportgen.sample import Flags
+from reportgen.sample import Flags, Floats
 
 Progress = Callable[[float], None]
 
@@ -27,8 +27,13 @@ class Cells:
     rows: RowFilter  # blank rows are already out of use, and are not counted
     texts: dict[str, TextColumn]
     numbers: dict[str, NumberColumn]
-    edges: dict[int, list[str]]  # every cell of the first row and the last rows, by the row's place
-    overlong: dict[int, int]  # fields in the rows that have too many, by the row's place
+    # By the row's place: every cell of the first row and the last rows, and the fields of overlong rows.
+    edges: dict[int, list[str]] = field(default_factory=dict)
+    overlong: dict[int, int] = field(default_factory=dict)
+    sums: dict[str, Floats] = field(default_factory=dict)  # of the numbers, where an entry is many rows
+
+    def summed(self, name: str) -> Floats:
+        return self.sums.get(name, self.numbers[name].values)
 
 
 def collect(

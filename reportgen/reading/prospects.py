@@ -8,14 +8,16 @@ import numpy as np
 import polars as pl
 
 from reportgen.errors import InputError, quoted
-from reportgen.options.file_options import FileOptions, file_options
+from reportgen.options.file_options import file_options
 from reportgen.options.settings import Settings
 from reportgen.reading.cells import Cells
-from reportgen.reading.cleaning import clean_cells
+from reportgen.reading.cleaning.steps import clean_cells
 from reportgen.reading.formats.sources import open_table
 from reportgen.reading.formats.table import RawTable, as_text
+from reportgen.reading.plan import Wanted
 from reportgen.reading.roles.names import find_column
 from reportgen.reading.values.spelling import EMPTY, fold, tidy
+from reportgen.reading.wishes import derivations
 from reportgen.sample import Flags, Floats, Groups, Integers, LeftOut
 
 
@@ -41,7 +43,7 @@ def read_prospects(
 ) -> Prospects:
     """The list needs at least one of the `scores`, and all the columns of `groups` and in `columns`."""
     try:
-        return _read(path, file_options(settings, "contacts"), scores, groups, columns)
+        return _read(path, settings, scores, groups, columns)
     except InputError as error:
         raise InputError(
             f"In the --contacts file: {error}", option=error.option, column=error.column, row=error.row
@@ -50,13 +52,13 @@ def read_prospects(
 
 def _read(
     path: "str | os.PathLike[str]",
-    options: FileOptions,
+    settings: Settings,
     scores: Sequence[str],
     groups: Groups | None,
     columns: Sequence[str],
 ) -> Prospects:
     group_by = groups.columns if groups else ()
-    table, _ = open_table(path, [*scores, *group_by, *columns], options)
+    table, _ = open_table(path, [*scores, *group_by, *columns], file_options(settings, "contacts"))
 
     def spelt(name: str, flag: str) -> str:
         return tidy(table.header[find_column(table.header, name, flag)])
@@ -66,8 +68,16 @@ def _read(
     score_titles = {name: spelt(name, "--score") for name in present}
     group_titles = [spelt(name, "--group-by") for name in group_by]
     places = {name: find_column(table.header, name, "the decision") for name in columns}
-    roles = replace(Settings(), decimal=options.decimal, group_by=tuple(group_titles))
-    cells = clean_cells(table, list(score_titles.values()), roles)
+    titles_of_scores = tuple(score_titles.values())
+    predicted = settings.predicted and spelt(settings.predicted, "--predicted")
+    derived = derivations(replace(settings, score=titles_of_scores, predicted=predicted))
+    wanted = Wanted(
+        categories=tuple(group_titles),
+        scores=titles_of_scores,
+        derivations=tuple(each for each in derived if each.column in titles_of_scores),
+        totals=settings.totals,
+    )
+    cells = clean_cells(table, wanted)
     is_data = cells.rows.in_use.copy()
     values = {name: cells.numbers[title].values for name, title in score_titles.items()}
     if values:

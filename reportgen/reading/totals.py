@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reportgen.errors import quoted
-from reportgen.options.settings import Settings
 from reportgen.reading.cells import Cells
-from reportgen.reading.roles.measures import count_columns
+from reportgen.reading.plan import Wanted
 from reportgen.reading.values.spelling import fold, is_missing
 from reportgen.sample import Flags, Floats
 
@@ -32,14 +31,14 @@ def is_totals_word(text: str) -> bool:
     return _TOTALS_WORD.fullmatch(fold(text).strip(" :*()")) is not None
 
 
-def leave_out_totals(cells: Cells, settings: Settings) -> None:
-    names = count_columns(settings) or ([settings.amount] if settings.amount and not settings.label else [])
+def leave_out_totals(cells: Cells, wanted: Wanted) -> None:
+    names = list(wanted.counts) or ([wanted.amount] if wanted.amount and not wanted.labels else [])
     if not names:
         return
     rows = cells.rows
     worded, unnamed, open_cells = _candidates(cells, names)
     candidates = worded | unnamed
-    if settings.positives is not None:
+    if len(wanted.counts) > 1:
         candidates = np.logical_or.reduce([candidates, *open_cells.values()])
     if not (candidates & rows.in_use).any():
         return

@@ -44,9 +44,36 @@ class Grading:
     order: Sequence[str]
 
 
+@dataclass(frozen=True)
+class Confidence:
+    """The confidence in the `predicted` class, which becomes the confidence in the `positive` one."""
+
+    column: str
+    predicted: str
+    positive: str | None
+
+
+@dataclass(frozen=True)
+class Rate:
+    """A share of `total`, which becomes a count."""
+
+    column: str
+    total: str
+
+
+Derivation = Banding | Grading | Confidence | Rate
+
+
 def further_columns(settings: Settings) -> list[Further]:
     return [Further("watch", settings.watch)] if settings.watch else []
 
 
-def derivations(settings: Settings) -> list[Banding | Grading]:
-    return [Grading(column, settings.order) for column in settings.score if settings.order]
+def derivations(settings: Settings) -> list[Derivation]:
+    derived: list[Derivation] = [
+        Grading(column, settings.order) for column in settings.score if settings.order
+    ]
+    if settings.predicted is not None:
+        derived += [Confidence(column, settings.predicted, settings.positive) for column in settings.score]
+    if settings.rate is not None and settings.total is not None:
+        derived.append(Rate(settings.rate, settings.total))
+    return derived

@@ -43,7 +43,7 @@ def test_bad_input_gets_the_same_message(relation, columns, options):
     for data in (table, relation(table)):
         with pytest.raises(InputError) as raised:
             reportgen.build(data, **options)
-        messages.append(re.sub(r"^Row \d+, column", "Column", str(raised.value)))
+        messages.append(re.sub(r"^Row \d+, column", "Column", raised.value.message))
     assert messages[0] == messages[1]
 
 

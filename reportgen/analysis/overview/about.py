@@ -66,10 +66,11 @@ def about(
 def input_facts(study: Study) -> dict[str, Any]:
     origin = study.source.origin
     return {
-        **asdict(origin),
+        **{name: fact for name, fact in asdict(origin).items() if name not in ("scoring", "labelled")},
         "rows_left_out": origin.rows_read - origin.rows_used,
         "left_out": [
             {"reason": each.reason, "rows": each.rows, "first_rows": list(each.first_rows)}
+            | ({"positives": each.labelled.positives} if each.labelled else {})
             for each in origin.left_out
         ],
         "models": [

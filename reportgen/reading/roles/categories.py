@@ -1,9 +1,13 @@
 """Text columns become groups, segments, splits, periods and arms."""
 
+import re
+from collections.abc import Sequence
+
 import numpy as np
 
 from reportgen import limits
 from reportgen.errors import InputError, listed, quoted
+from reportgen.options.declaring import flag_of
 from reportgen.options.settings import Settings
 from reportgen.reading.roles.references import choose_arms
 from reportgen.reading.values.periods import UnreadablePeriodError, name_periods
@@ -14,15 +18,18 @@ from reportgen.sample import Categories, Flags, Groups, Integers
 
 # Grouping is refused where there are this many rows, and this share of them start a group of their own.
 _IDENTIFIER_ROWS, _IDENTIFIER_SHARE = 50, 0.9
+_ADDRESS = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
 # Up to this many possible combinations, marking those in use is faster than sorting the rows.
 _DENSE_COMBINATIONS = 1 << 22
 
 
-def check_count(found: int, most: int, column: str, flag: str, remedy: str) -> None:
+def check_count(found: int, most: int, column: str, option: str, remedy: str) -> None:
     if found > most:
         raise InputError(
-            f"The column {quoted(column)} has {found:,} values, and the limit for {flag} is {most:,}. "
-            + remedy
+            f"The column {quoted(column)} has {found:,} values, and the limit for {flag_of(option)} is "
+            f"{most:,}. {remedy}",
+            option=option,
+            column=column,
         )
 
 
@@ -35,12 +42,34 @@ def read_categories(column: TextColumn, rows: RowFilter) -> Categories:
     return Categories(column.recoded(places), values)
 
 
+def read_segments(column: TextColumn, rows: RowFilter, *, rows_are_counts: bool) -> Categories:
+    segments = read_categories(column, rows)
+    remedy = "Name a column with fewer, or merge some first."
+    check_count(len(segments.values), limits.SEGMENTS, column.name, "segment", remedy)
+    if not rows_are_counts:
+        _refuse_identifier(column.name, segments.values, rows, "segment", "Name a column of categories.")
+    return segments
+
+
+def _refuse_identifier(column: str, values: Sequence[str], rows: RowFilter, option: str, remedy: str) -> None:
+    if len(values) > _IDENTIFIER_SHARE * rows.used and (
+        rows.used >= _IDENTIFIER_ROWS
+        or 2 * sum(bool(_ADDRESS.fullmatch(each)) for each in values) > len(values)
+    ):
+        raise InputError(
+            f"The column {quoted(column)} has {len(values):,} different values in {rows.used:,} rows, so it "
+            f"looks like an identifier or a measurement. {remedy}",
+            option=option,
+            column=column,
+        )
+
+
 def read_periods(column: TextColumn, rows: RowFilter, settings: Settings) -> Categories:
     try:
         values, places = name_periods(column.found(rows.in_use), settings)
     except UnreadablePeriodError as error:
         raise rows.error(rows.first(column.among({error.text})) or 0, column.name, str(error)) from None
-    check_count(len(values), limits.PERIODS, column.name, "--period", "Choose a longer --period-unit.")
+    check_count(len(values), limits.PERIODS, column.name, "period", "Choose a longer --period-unit.")
     return Categories(column.recoded(places), values)
 
 
@@ -63,12 +92,9 @@ def read_groups(columns: list[TextColumn], rows: RowFilter, *, rows_are_counts: 
     for column in columns:
         categories = read_categories(column, rows)
         width = len(categories.values)
-        if not rows_are_counts and rows.used >= _IDENTIFIER_ROWS and width > _IDENTIFIER_SHARE * rows.used:
-            raise InputError(
-                f"The column {quoted(column.name)} has {width:,} different values in {rows.used:,} rows, "
-                "so it looks like an identifier or a measurement. Group by columns of categories, or rank by "
-                "a number with --score."
-            )
+        if not rows_are_counts:
+            remedy = "Group by columns of categories, cut numbers with --band, or rank by one with --score."
+            _refuse_identifier(column.name, categories.values, rows, "group_by", remedy)
         possible = len(keys) * width
         combined = codes.astype(code_type(possible) if possible < 2**31 else np.int64) * width
         combined += take(categories.codes, rows.in_use)

@@ -63,7 +63,7 @@ class _Column:
 def infer_columns(table: RawTable, settings: Settings) -> Settings:
     amounts_only = settings.amount is not None and bool(settings.score)
     needs_label = not (settings.label or settings.positives or amounts_only)
-    needs_score = not (settings.score or settings.group_by or settings.class_scores)
+    needs_score = not (settings.score or settings.group_by or settings.class_scores or settings.treatment)
     if not needs_label and not needs_score:
         return settings
     if all(looks_like_value(name) for name in table.header if name.strip()):

@@ -12,7 +12,7 @@ from reportgen.reading.values.spelling import fold, tidy
 
 _SEVERAL_COLUMNS = ("label", "score", "group_by")
 _ONE_COLUMN = (
-    *("positives", "total", "negatives", "count", "weight", "amount"),
+    *("positives", "total", "negatives", "rate", "count", "weight", "amount", "predicted", "id"),
     *("split", "segment", "period", "treatment"),
 )
 

@@ -27,6 +27,8 @@ def plan_models(settings: Settings, header: Sequence[str]) -> list[Model]:
     if settings.group_by:
         resolve_directions(settings.direction, [])
         return [Model("groups", None, label, settings.positive)]
+    if not settings.score and not settings.class_scores:  # an experiment, with nothing to rank by
+        return [Model("contact", None, label, settings.positive)]
     if settings.class_scores:
         classes = [class_and_column(entry, header) for entry in settings.class_scores]
         models = [Model(name, column, label, name) for name, column in classes]

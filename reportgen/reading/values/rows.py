@@ -1,12 +1,13 @@
 """Which rows are still in use, why the others are not, and how to point at one."""
 
+import copy
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reportgen.errors import InputError, quoted
-from reportgen.sample import Flags, LeftOut
+from reportgen.sample import Flags, Floats, Labelled, LeftOut
 
 Scalar = TypeVar("Scalar", bound=np.generic)
 
@@ -14,6 +15,8 @@ _ROWS_SHOWN = 5
 
 
 class RowFilter:
+    sizes: Floats | None = None  # the rows that each entry stands for, where that is not one
+
     def __init__(self, in_use: Flags, first_row: int) -> None:
         self.in_use = in_use
         self.first_row = first_row
@@ -21,20 +24,32 @@ class RowFilter:
 
     @property
     def used(self) -> int:
-        return int(np.count_nonzero(self.in_use))
+        return self.count(self.in_use)
+
+    def count(self, flags: Flags) -> int:
+        return int(np.count_nonzero(flags) if self.sizes is None else self.sizes.sum(where=flags))
+
+    def copy(self) -> "RowFilter":
+        twin = copy.copy(self)
+        twin.in_use, twin.left_out = self.in_use.copy(), list(self.left_out)
+        return twin
 
     def only(self, places: "NDArray[np.integer] | list[int]") -> Flags:
         flags = np.zeros_like(self.in_use)
         flags[places] = True
         return flags
 
-    def leave_out(self, flags: Flags, reason: str, *, is_data: bool = True) -> None:
+    def leave_out(
+        self, flags: Flags, reason: str, *, is_data: bool = True, labelled: Labelled | None = None
+    ) -> None:
         """A row is counted once, under the first reason that applies to it."""
-        places = np.flatnonzero(flags & self.in_use)
-        if len(places):
-            self.in_use[places] = False
-            first_rows = tuple((places[:_ROWS_SHOWN] + self.first_row).tolist())
-            self.left_out.append(LeftOut(reason, len(places), first_rows, is_data))
+        flags = flags & self.in_use
+        if rows := self.count(flags):
+            self.in_use[flags] = False
+            self.left_out.append(LeftOut(reason, rows, self._numbers(flags), is_data, labelled))
+
+    def _numbers(self, flags: Flags) -> tuple[int, ...]:
+        return tuple((np.flatnonzero(flags)[:_ROWS_SHOWN] + self.first_row).tolist())
 
     def first(self, flags: Flags) -> int | None:
         """The place of the first flagged row that is in use."""

@@ -8,24 +8,18 @@ import numpy as np
 from reportgen.errors import InputError, quoted
 from reportgen.reading.values.rows import RowFilter
 from reportgen.reading.values.texts import TextColumn
-from reportgen.sample import Flags, Integers, LeftOut
+from reportgen.sample import Flags, Integers
 
 
 class RowKinds(RowFilter):
     """An engine's rows have no order, so messages give no row numbers."""
 
-    def __init__(self, sizes: Integers, in_use: Flags | None = None) -> None:
-        super().__init__(np.ones(len(sizes), np.bool_) if in_use is None else in_use.copy(), 1)
-        self.sizes = sizes
+    def __init__(self, sizes: Integers) -> None:
+        super().__init__(np.ones(len(sizes), np.bool_), 1)
+        self.sizes = sizes.astype(float)
 
-    @property
-    def used(self) -> int:
-        return int(self.sizes[self.in_use].sum())
-
-    def leave_out(self, flags: Flags, reason: str, *, is_data: bool = True) -> None:
-        if rows := int(self.sizes[flags & self.in_use].sum()):
-            self.in_use &= ~flags
-            self.left_out.append(LeftOut(reason, rows, is_data=is_data))
+    def _numbers(self, flags: Flags) -> tuple[int, ...]:
+        return ()
 
     def error(self, place: int, column: str, problem: str, *, option: str | None = None) -> InputError:
         return InputError(f"Column {quoted(column)}: {problem}", option=option, column=column)

@@ -4,11 +4,10 @@ import re
 
 import numpy as np
 
-from reportgen.options.settings import Settings
 from reportgen.reading.cells import Cells
 from reportgen.reading.formats.header import looks_like_value
+from reportgen.reading.plan import Wanted
 from reportgen.reading.roles.labels import label_key, truth_of
-from reportgen.reading.roles.measures import count_columns
 from reportgen.reading.totals import TOTALS_ROW, has_totals_word, is_totals_word
 from reportgen.reading.values.numerals import read_numerals
 from reportgen.reading.values.spelling import fold, is_missing, plain_number
@@ -46,14 +45,14 @@ def leave_out_units(cells: Cells) -> None:
             cells.rows.leave_out(cells.rows.only([first]), "a row of units", is_data=False)
 
 
-def leave_out_footers(cells: Cells, settings: Settings) -> None:
+def leave_out_footers(cells: Cells, wanted: Wanted) -> None:
     """Works up from the last row, and stops at the first that could be data."""
     notes: list[int] = []
     totals: list[int] = []
     statistics: list[int] = []  # "Max" is a summary under a totals row, and otherwise a name
     places = sorted(place for place in cells.edges if cells.rows.in_use[place])
     for place in reversed(places[1:]):
-        row = _LastRow(cells, place, settings)
+        row = _LastRow(cells, place, wanted)
         if is_totals_word(row.opening):
             totals, statistics = totals + statistics, []
         if row.is_summary():
@@ -71,13 +70,13 @@ def leave_out_footers(cells: Cells, settings: Settings) -> None:
 
 
 class _LastRow:
-    def __init__(self, cells: Cells, place: int, settings: Settings) -> None:
-        self._cells, self._place, self._settings = cells, place, settings
+    def __init__(self, cells: Cells, place: int, wanted: Wanted) -> None:
+        self._cells, self._place, self._wanted = cells, place, wanted
         self._filled = [cell for cell in cells.edges[place] if fold(cell)]
         self._has_gap = len(self._filled) < len(cells.edges[place])
         self.opening = self._filled[0] if self._filled else ""
         # Whether each label and number holds what a row of data would.
-        self._sound = [self._has_label(name) for name in settings.label]
+        self._sound = [self._has_label(name) for name in wanted.labels]
         self._sound += [self._has_number(name) for name in cells.numbers]
 
     def is_summary(self) -> bool:
@@ -91,9 +90,9 @@ class _LastRow:
             return False
         if not all(self._sound):
             return is_plain or self._label_is_sum()
-        if not is_totals_word(name) or count_columns(self._settings):
+        if not is_totals_word(name) or self._wanted.counts:
             return False
-        if self._settings.label:
+        if self._wanted.labels:
             return self._label_is_sum()
         return self._has_gap or self._numbers_are_sums() or "total" in fold(name)
 
@@ -116,15 +115,15 @@ class _LastRow:
             return True
         # One word alone is a row with gaps where it could be a name, and a note where it could not.
         measures = [column.text_at(self._place) for column in self._cells.numbers.values()]
-        measures += [self._cells.texts[name].text_at(self._place) for name in self._settings.label]
+        measures += [self._cells.texts[name].text_at(self._place) for name in self._wanted.labels]
         return is_alone and (self.opening in measures or " " in opening)
 
     def _has_label(self, name: str) -> bool:
         text = self._cells.texts[name].text_at(self._place)
         if is_missing(text):
             return False
-        is_positive = self._settings.positive is not None and label_key(text) == label_key(
-            self._settings.positive
+        is_positive = self._wanted.positive is not None and label_key(text) == label_key(
+            self._wanted.positive
         )
         return truth_of(text) is not None or is_positive or self._repeats(name)
 
@@ -150,9 +149,9 @@ class _LastRow:
         )
 
     def _label_is_sum(self) -> bool:
-        if not self._settings.label:
+        if not self._wanted.labels:
             return False
-        column = self._cells.texts[self._settings.label[0]]
+        column = self._cells.texts[self._wanted.labels[0]]
         ones = np.count_nonzero(column.where(truth_of)[: self._place])
         return plain_number(label_key(column.text_at(self._place))) == ones
 

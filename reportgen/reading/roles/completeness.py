@@ -1,16 +1,16 @@
 """Which rows lack something that the report needs, whether the rows are in memory or in an engine."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from reportgen.errors import InputError, quoted
 from reportgen.options.settings import Settings
+from reportgen.reading.cells import Cells
+from reportgen.reading.roles.accounts import Cases
 from reportgen.reading.roles.outcomes import Outcomes
-from reportgen.reading.values.numbers import NumberColumn
 from reportgen.reading.values.rows import RowFilter
 from reportgen.reading.values.spelling import is_missing
-from reportgen.reading.values.texts import TextColumn
 from reportgen.sample import Flags, Model
 
 
@@ -23,21 +23,23 @@ def required_numbers(models: Sequence[Model], settings: Settings) -> dict[str, s
 
 
 def leave_out_incomplete(
-    rows: RowFilter,
-    numbers: Mapping[str, NumberColumn],
-    texts: Mapping[str, TextColumn],
-    outcomes: Outcomes,
-    settings: Settings,
-    *,
-    is_workbook: bool = False,
-) -> Flags:
+    cells: Cells, outcomes: Outcomes, cases: Cases, settings: Settings, *, is_workbook: bool
+) -> RowFilter:
     """Returns the rows that lack nothing but perhaps a label."""
+    rows = cells.rows
+
+    def leave_out(flags: Flags, noun: str, column: str) -> None:
+        if flags.any():
+            rows.leave_out(
+                flags, f"no {noun} in {quoted(column)}", labelled=cases.labelled(flags & rows.in_use)
+            )
+
     for name, noun in required_numbers(outcomes.models, settings).items():
-        rows.leave_out(np.isnan(numbers[name].values), f"no {noun} in {quoted(name)}")
+        leave_out(np.isnan(cells.numbers[name].values), noun, name)
     for column, noun in ((settings.split, "split"), (settings.period, "period")):
         if column is not None:
-            rows.leave_out(texts[column].where(is_missing), f"no {noun} in {quoted(column)}")
-    scored = rows.in_use.copy()
+            leave_out(cells.texts[column].where(is_missing), noun, column)
+    scored = rows.copy()
     for name, flags in outcomes.unlabelled.items():
         rows.leave_out(flags, f"no label in {quoted(name)}")
     if not rows.used:

@@ -1,0 +1,1 @@
+"""Takes out the rows that are not data."""

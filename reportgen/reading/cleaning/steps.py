@@ -1,0 +1,39 @@
+"""Collects the columns that the options name, takes out rows that are not data, and settles the numbers."""
+
+from reportgen.reading.cells import Cells, Progress, collect, overlong_error
+from reportgen.reading.cleaning.footers import leave_out_footers, leave_out_repeated_headers, leave_out_units
+from reportgen.reading.deriving.derived import derive
+from reportgen.reading.formats.table import RawTable
+from reportgen.reading.plan import Wanted
+from reportgen.reading.totals import leave_out_totals
+from reportgen.reading.values.numbers import (
+    NumberCollector,
+    refuse_merged_integers,
+    refuse_unreadable,
+    settle,
+)
+from reportgen.reading.values.texts import TextCollector
+
+
+def clean_cells(table: RawTable, wanted: Wanted, progress: Progress | None = None) -> Cells:
+    decimal = table.options.decimal
+    texts = [TextCollector(name, drop_time=name == wanted.dates) for name in wanted.texts]
+    cells = collect(table, texts, [NumberCollector(name, decimal) for name in wanted.numbers], progress)
+    rows = cells.rows
+
+    leave_out_units(cells)
+    leave_out_repeated_headers(cells)
+    leave_out_footers(cells, wanted)
+    for place, fields in cells.overlong.items():
+        if rows.in_use[place]:
+            raise overlong_error(table, place, fields)
+    unreadable = {
+        name: settle(column, rows, decimal, whole=wanted.is_whole(name), comma_file=table.separator == ",")
+        for name, column in cells.numbers.items()
+    }
+    leave_out_totals(cells, wanted)
+    for name, column in cells.numbers.items():
+        refuse_unreadable(column, unreadable[name], rows, decimal)
+        if name in wanted.scores:
+            refuse_merged_integers(column, rows)
+    return derive(cells, wanted.derivations)

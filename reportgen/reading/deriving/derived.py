@@ -1,0 +1,93 @@
+"""Numbers become bands, grades and confidences become scores, and rates become counts.
+
+This happens before any column is given its role.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.errors import InputError, listed, quoted
+from reportgen.reading.cells import Cells
+from reportgen.reading.roles.labels import label_key, truth_of
+from reportgen.reading.roles.references import find_value
+from reportgen.reading.values.numbers import NumberColumn
+from reportgen.reading.values.rows import RowFilter
+from reportgen.reading.values.spelling import fold, is_missing, merge_spellings, text_of, tidy
+from reportgen.reading.values.texts import TextColumn, code_type
+from reportgen.reading.wishes import Banding, Bands, Confidence, Derivation, Grading, Rate
+from reportgen.sample import Floats
+
+
+def derive(cells: Cells, derivations: Sequence[Derivation]) -> Cells:
+    texts, numbers, rows = dict(cells.texts), dict(cells.numbers), cells.rows
+    for each in derivations:
+        match each:
+            case Banding(column):
+                texts[column] = _banded(numbers[column], each, rows)
+            case Grading(column, order):
+                numbers[column] = _graded(texts[column], order, rows)
+            case Confidence(column, predicted, positive):
+                numbers[column] = _of_the_positive(numbers[column], texts[predicted], positive, rows)
+            case Rate(column, total):
+                numbers[column] = NumberColumn(
+                    column, np.rint(shares(numbers[column], rows) * numbers[total].values)
+                )
+    return replace(cells, texts=texts, numbers=numbers)
+
+
+def shares(column: NumberColumn, rows: RowFilter) -> Floats:
+    """A column with any value above 1 is in per cent."""
+    values = column.values
+    if (place := rows.first((values < 0) | (values > 100))) is not None:
+        raise rows.error(
+            place, column.name, f"{text_of(float(values[place]))} is no share between 0 and 100%."
+        )
+    return values if rows.first(values > 1) is None else values / 100
+
+
+def _of_the_positive(
+    column: NumberColumn, predicted: TextColumn, positive: str | None, rows: RowFilter
+) -> NumberColumn:
+    wanted = "1" if positive is None else positive
+    found = {text: count for text, count in predicted.found(rows.in_use).items() if not is_missing(text)}
+    chosen = {text for text in found if find_value([text], wanted)}
+    others = {
+        truth_of(text) if truth_of(wanted) is not None else label_key(text) for text in found.keys() - chosen
+    }
+    if len(others) > 1 or None in others:
+        raise InputError(
+            f"--predicted needs the positive class {quoted(wanted)} and one other, but "
+            f"{quoted(predicted.name)} holds {listed(merge_spellings(found)[0])}. With more classes, give "
+            "--class-scores.",
+            option="predicted",
+            column=predicted.name,
+        )
+    confidence = shares(column, rows)
+    # Rounded, so that the opposite of 0.9 is the 0.1 that a person would type.
+    values = np.where(predicted.among(chosen), confidence, np.round(1 - confidence, 15))
+    return NumberColumn(column.name, np.where(predicted.where(is_missing), np.nan, values))
+
+
+def _banded(column: NumberColumn, banding: Banding, rows: RowFilter) -> TextColumn:
+    empty, bands = np.isnan(column.values), banding.bands
+    if not isinstance(bands, Bands):
+        bands = bands(column.values[rows.in_use & ~empty])
+    codes = np.where(empty, len(bands.names), np.searchsorted(bands.edges, column.values, side="right"))
+    texts = [*bands.names, ""]
+    return TextColumn(column.name, codes.astype(code_type(len(texts))), texts, is_ordered=True)
+
+
+def _graded(column: TextColumn, order: Sequence[str], rows: RowFilter) -> NumberColumn:
+    """Case counts only where the order itself has grades such as AA and Aa."""
+    form = fold if len(set(map(fold, order))) == len(order) else tidy
+    scores = {form(grade): float(len(order) - place) for place, grade in enumerate(order)}
+    unknown = column.where(lambda text: form(text) not in scores and not is_missing(text))
+    if (place := rows.first(unknown)) is not None:
+        problem = (
+            f"{quoted(column.text_at(place))} is not among the grades {listed(order)}. Add it to --order."
+        )
+        raise rows.error(place, column.name, problem, option="order")
+    values = np.array([scores.get(form(text), np.nan) for text in column.texts])
+    return NumberColumn(column.name, values[column.codes])

@@ -1,0 +1,90 @@
+"""From the options and a table's header to the columns to read, and the models to make of them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from reportgen.options.settings import Settings
+from reportgen.reading.formats.table import RawTable
+from reportgen.reading.roles.guessing import infer_columns
+from reportgen.reading.roles.measures import count_columns
+from reportgen.reading.roles.names import respell
+from reportgen.reading.roles.outcomes import plan_models
+from reportgen.reading.values.dates import has_time
+from reportgen.reading.wishes import Banding, Confidence, Derivation, Grading, Rate, derivations
+from reportgen.sample import Model
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The columns to take from one file, by what they hold, and what the user has said of its rows."""
+
+    labels: tuple[str, ...] = ()
+    positive: str | None = None
+    categories: tuple[str, ...] = ()
+    dates: str | None = None  # a category whose time of day is dropped
+    scores: tuple[str, ...] = ()
+    counts: tuple[str, ...] = ()
+    weight: str | None = None
+    amount: str | None = None
+    id: str | None = None
+    derivations: tuple[Derivation, ...] = ()
+    totals: str | None = None
+    blank_labels: str | None = None
+
+    @property
+    def texts(self) -> list[str]:
+        """As the file holds them, before anything is derived."""
+        sources = [each.predicted for each in self.derivations if isinstance(each, Confidence)]
+        names = [*self.labels, *self.categories, *self.derived(Grading), *sources]
+        return _distinct(names, without=self.derived(Banding))
+
+    @property
+    def numbers(self) -> list[str]:
+        names = [*self.scores, *self.counts, self.weight, self.amount, *self.derived(Banding)]
+        return _distinct(names, without=self.derived(Grading))
+
+    def derived(self, kind: type[Derivation]) -> list[str]:
+        return [each.column for each in self.derivations if isinstance(each, kind)]
+
+    def is_whole(self, name: str) -> bool:
+        return name in self.counts and name not in self.derived(Rate)
+
+
+def _distinct(names: Iterable[str | None], without: Sequence[str] = ()) -> list[str]:
+    return [name for name in dict.fromkeys(names) if name is not None and name not in without]
+
+
+@dataclass(frozen=True)
+class Plan:
+    settings: Settings  # with inferred columns filled in, and every column spelt as the data spells it
+    models: tuple[Model, ...]  # their positive class is still as the user gave it
+
+    @property
+    def wanted(self) -> Wanted:
+        settings = self.settings
+        categories = _distinct([*settings.group_by, settings.split, settings.segment, settings.treatment])
+        keeps_time = has_time(settings.date_format) or settings.period in (*categories, *settings.label)
+        return Wanted(
+            labels=settings.label,
+            positive=settings.positive,
+            categories=tuple(_distinct([*categories, settings.period])),
+            dates=None if keeps_time else settings.period,
+            scores=tuple(_distinct(model.score_column for model in self.models)),
+            counts=tuple(count_columns(settings)),
+            weight=settings.weight,
+            amount=settings.amount,
+            id=settings.id,
+            derivations=tuple(derivations(settings)),
+            totals=settings.totals,
+            blank_labels=settings.blank_labels,
+        )
+
+
+def make_plan(table: RawTable, settings: Settings, joined: Sequence[str] = ()) -> Plan:
+    """`joined` are the columns that come from a second file."""
+    header = (*table.header, *(name for name in joined if name not in table.header))
+    # A rate takes the place of the positives, and is turned into them.
+    settings = respell(settings, header)
+    settings = replace(settings, positives=settings.positives or settings.rate)
+    settings = respell(infer_columns(table, settings), header)
+    return Plan(settings, tuple(plan_models(settings, header)))
