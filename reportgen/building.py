@@ -116,6 +116,7 @@ def build(
     templates: File | None = None,
     out: File | None = None,
     force: bool | None = None,
+    slides: bool | None = None,
     email: bool | None = None,
     to: Names | None = None,
     settings: File | Sequence[File] | None = None,

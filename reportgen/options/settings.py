@@ -225,6 +225,7 @@ class Settings:
 
     out: Path | None = option(OUTPUT, path, "OUT", "Write OUT.xlsx and OUT.html, not INPUT-report.*.")
     force: bool = option(OUTPUT, switch, "", "Replace files that are not ours or were saved since.", False)
+    slides: bool = option(OUTPUT, switch, "", "Also write OUT.pptx, a short deck with native charts.", False)
     email: bool = option(OUTPUT, switch, "", "Also write OUT.eml, a draft with the report attached.", False)
     to: tuple[str, ...] = option(
         OUTPUT, texts, "ADDRESS", "A recipient of the draft. Repeat it for more.", ()
