@@ -21,7 +21,7 @@ from reportgen.reading.formats.table import RawTable
 from reportgen.reading.roles.names import named_columns
 from reportgen.reading.totals import is_totals_word
 
-_PARQUET, _GZIP = b"PAR1", b"\x1f\x8b"
+_PARQUET = b"PAR1"
 _LAST_BYTES = 1 << 16
 
 
@@ -99,7 +99,12 @@ def _csv_scan(paths: list[Path], table: RawTable, file: File) -> str:
         raise UnservedError(
             f"DuckDB reads CSV and Parquet, and {quoted(file.name)} is neither. Give --engine memory."
         )
-    is_packed = _start(paths[0], len(_GZIP)) == _GZIP
+    if file.packing not in (None, "gzip") or table.separator == " " or table.options.range:
+        raise UnservedError(
+            "DuckDB takes no --range, no columns lined up with spaces, and no packing but gzip. "
+            f"Read {quoted(file.name)} with --engine memory."
+        )
+    is_packed = file.packing is not None
     heading = _first_lines(paths[0], table.first_row - 1, is_packed)
     for path in paths[1:]:
         if _first_lines(path, table.first_row - 1, is_packed) != heading:

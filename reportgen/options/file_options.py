@@ -19,7 +19,7 @@ class FileOptions:
     decimal: str | None = None
     encoding: str | None = None
     prefix: str = ""  # of this file's option names
-    like: "FileOptions | None" = None  # the data's, whose separator and encoding are worth trying too
+    likely_separator: str | None = None  # the data's, which is tried beside the usual ones
 
     def option(self, name: str) -> str:
         return self.prefix + name
@@ -42,4 +42,4 @@ def file_options(settings: Settings, file: Literal["outcomes", "contacts"] | Non
     names = ("sheet", "range", "header_row", "separator", "decimal", "encoding")
     given = {name: getattr(settings, prefix + name) for name in names}
     given["decimal"] = given["decimal"] or settings.decimal
-    return FileOptions(**given, prefix=prefix, like=file_options(settings) if file else None)
+    return FileOptions(**given, prefix=prefix, likely_separator=settings.separator)

@@ -1,5 +1,6 @@
 """Labels and scores given as arrays. Clean numpy input is neither copied nor handed to Polars."""
 
+import re
 import warnings
 from collections import Counter
 from typing import Any
@@ -8,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reportgen import limits
-from reportgen.errors import InputError, quoted
+from reportgen.errors import InputError, listed, quoted
+from reportgen.reading.formats.alignment import check_same_order
 from reportgen.reading.roles.labels import (
     choose_classes,
     label_key,
@@ -25,6 +27,7 @@ _FLAG = "pos_label"
 
 def read_arrays(y_true: Any, y_score: Any, sample_weight: Any = None, pos_label: object = None) -> Sample:
     """Rows pair up by position, and messages count them from 1."""
+    check_same_order({"y_true": y_true, "y_score": y_score, "sample_weight": sample_weight})
     labels, given_scores = _as_array(y_true, "y_true"), _as_array(y_score, "y_score", most_columns=2)
     given_weights = None if sample_weight is None else _as_array(sample_weight, "sample_weight")
     for name, values in (("y_score", given_scores), ("sample_weight", given_weights)):
@@ -37,7 +40,7 @@ def read_arrays(y_true: Any, y_score: Any, sample_weight: Any = None, pos_label:
     positive_class = None if pos_label is None else text_of(pos_label)
     positive, unlabelled = _read_labels(labels, positive_class)
     if given_scores.ndim == 2:
-        given_scores = given_scores[:, _column_of_positives(labels, positive, unlabelled)]
+        given_scores = given_scores[:, _column_of_positives(y_score, labels, positive, unlabelled)]
     scores = _as_floats(given_scores, "y_score")
     weights = None if given_weights is None else _as_floats(given_weights, "sample_weight")
 
@@ -60,11 +63,12 @@ def read_arrays(y_true: Any, y_score: Any, sample_weight: Any = None, pos_label:
 
 def positive_scores(y_true: Any, y_score: Any, pos_label: object = None) -> NDArray[Any]:
     """One score per row: of a two-column `predict_proba` result, the positive class's."""
+    check_same_order({"label": y_true, "score": y_score})
     labels, scores = _as_array(y_true, "label"), _as_array(y_score, "score", most_columns=2)
     if scores.ndim == 1:
         return scores
     classes = _read_labels(labels, None if pos_label is None else text_of(pos_label))
-    return scores[:, _column_of_positives(labels, *classes)]
+    return scores[:, _column_of_positives(y_score, labels, *classes)]
 
 
 def _as_array(given: Any, name: str, most_columns: int = 1) -> NDArray[Any]:
@@ -130,8 +134,10 @@ def _distinct(labels: NDArray[Any]) -> tuple[list[str], NDArray[np.intp]]:
     return list(places), codes
 
 
-def _column_of_positives(labels: NDArray[Any], positive: Flags, unlabelled: Flags | None) -> int:
-    """The columns of `predict_proba` follow the sorted classes."""
+def _column_of_positives(
+    y_score: Any, labels: NDArray[Any], positive: Flags, unlabelled: Flags | None
+) -> int:
+    """The columns of `predict_proba` follow the sorted classes, unless they have names."""
     negative = ~positive if unlabelled is None else ~(positive | unlabelled)
     if not positive.any() or not negative.any():
         return 1
@@ -139,10 +145,38 @@ def _column_of_positives(labels: NDArray[Any], positive: Flags, unlabelled: Flag
     others = labels[negative]
     if (others != other).any() and len({label_key(text) for text in _distinct(others)[0]}) > 1:
         raise InputError("y_score has two columns, but y_true has more than two classes. Pass one column.")
+    titles = [text_of(title) for title in getattr(y_score, "column_names", getattr(y_score, "columns", ()))]
+    if titles and [_words(title)[-1:] for title in titles] != [["0"], ["1"]]:
+        return _column_named(titles, text_of(one), text_of(other))
     try:
         return int(one > other)
     except TypeError:
         return int(text_of(one) > text_of(other))
+
+
+def _words(text: str) -> list[str]:
+    """Yes, true and 1 are one word."""
+    words = re.findall(r"\d+|[^\W\d_]+", label_key(text))
+    return [
+        word if len(word) == 1 or (truth := truth_of(word)) is None else str(int(truth)) for word in words
+    ]
+
+
+def _column_named(titles: list[str], positive: str, negative: str) -> int:
+    """By the class itself, or by a name that holds it, such as `p_bad` or `P(bad)`."""
+
+    def fit(title: str, label: str) -> int:
+        if label_key(title) == label_key(label):
+            return 1_000
+        return len(_words(label)) if set(_words(label)) <= set(_words(title)) else 0
+
+    first, second = (fit(title, positive) - fit(title, negative) for title in titles)
+    if first == second:
+        raise InputError(
+            f"The score's columns are {listed(titles)}, and neither is named after the positive class "
+            f"{quoted(positive)}. Pass that class's column alone."
+        )
+    return int(second > first)
 
 
 def _as_floats(values: NDArray[Any], name: str) -> Floats:

@@ -3,6 +3,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
+from reportgen import build
 from reportgen.errors import InputError
 from reportgen.reading import read_arrays
 
@@ -67,3 +68,38 @@ def test_missing_rows_are_left_out_with_a_warning(labels, scores):
 def test_bad_arrays(arguments, message):
     with pytest.raises(InputError, match=message):
         read_arrays(*arguments)
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+@pytest.mark.parametrize(
+    ("labels", "positive", "titles"),
+    [
+        (["bad", "good"], "bad", ["good", "bad"]),
+        (["bad", "good"], "bad", ["P(Good)", "P(Bad)"]),
+        (["churn", "no churn"], "churn", ["p_no_churn", "p_churn"]),
+        (["good", "bad"], "good", ["p0", "p1"]),
+        ([True, False], None, ["prob_no", "prob_yes"]),
+        ([0, 1], 0, ["1", "0"]),
+        ([2, 1], 2, ["0", "1"]),
+    ],
+)
+def test_named_probability_columns_go_by_their_names(frame, labels, positive, titles):
+    scores = frame(dict(zip(titles, [[0.1, 0.8], [0.9, 0.2]], strict=True)))
+    assert read_arrays(labels, scores, pos_label=positive).scores[0].tolist() == [0.9, 0.2]
+
+
+def test_probability_columns_named_after_neither_class_are_refused():
+    with pytest.raises(InputError, match="neither is named after the positive class '1'"):
+        read_arrays([1, 0], pd.DataFrame({"bad": [0.9, 0.2], "good": [0.1, 0.8]}))
+
+
+def test_series_with_one_index_in_two_orders_are_refused():
+    labels, scores = pd.Series([1, 0, 0], index=[7, 8, 9]), pd.Series([0.9, 0.1, 0.5], index=[7, 8, 9])
+    with pytest.raises(InputError, match=r"y_score.reindex\(y_true.index\)"):
+        read_arrays(labels, scores.sort_values())
+    with pytest.raises(InputError, match="sample_weight"):
+        read_arrays(labels, scores, scores.sort_values())
+    for options in ({"score": scores.sort_values()}, {"score": scores, "weight": scores.sort_values()}):
+        with pytest.raises(InputError, match="different orders"):
+            build(label=labels, **options)
+    assert read_arrays(labels, scores.reset_index(drop=True)).scores[0].tolist() == [0.9, 0.1, 0.5]

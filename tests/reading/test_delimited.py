@@ -65,7 +65,7 @@ def test_every_form_reads_without_naming_columns(save, form):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("word", ["Zürich", "€5", "Café – x"])
+@pytest.mark.parametrize("word", ["Zürich", "€5", "Café crème", "£"])
 def test_encodings_are_detected(save, encoding, word):
     dataset = read(save(f"g,y\n{word},1\nb,0\n", encoding=encoding), label="y", group_by="g")
     assert keys_of(dataset.sample.groups) == [(word,), ("b",)]
@@ -175,6 +175,8 @@ def test_random_tables_in_random_dialects_read_back_equal(
     text = io.StringIO(newline="")
     writer = csv.writer(text, delimiter=separator, lineterminator="\0\n", quoting=quoting)
     writer.writerows([["An export"], []] * title + [[row[place] for place in order] for row in cells])
-    dataset = scored(save(text.getvalue().replace("\0\n", line_end), encoding=encoding), segment="g")
+    path = save(text.getvalue().replace("\0\n", line_end), encoding=encoding)
+    # Random letters are no language, so nothing tells their code page.
+    dataset = scored(path, segment="g", encoding=encoding if encoding == "cp1252" else None)
     assert pairs(dataset) == [(y, s) for _, y, s in rows]
     assert list(map(fold, values_of(dataset.sample.segment))) == [fold(g) or "(empty)" for g, _, _ in rows]

@@ -189,7 +189,7 @@ from reportgen.reading import read_dataset
 from reportgen.options.settings import Settings
 options = Settings(label=("y",), score=("s",), segment="g")
 read_dataset(sys.argv[1], options)
-assert not {"python_calamine", "charset_normalizer"} & set(sys.modules)
+assert not {"python_calamine", "chardet", "pyreadstat"} & set(sys.modules)
 read_dataset(sys.argv[2], options)
 assert "pandas" not in sys.modules
 import pandas

@@ -2,67 +2,95 @@
 
 import codecs
 import io
-import math
+import re
 from collections.abc import Iterator
 from typing import IO
 
-from reportgen.errors import quoted
+from reportgen import limits
+from reportgen.errors import InputError, quoted
 from reportgen.options.file_options import FileOptions
 
 BLOCK_BYTES = 1 << 21
 
-# Strictest first: almost any bytes are valid cp1252.
-_USUAL_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_WINDOWS_PAGES = ("cp874", "cp932", "gb18030", "cp949", "cp950", *(f"cp{page}" for page in range(1250, 1259)))
+_WORD = re.compile(rb"[@-\xff]+")
 
 
-def utf8_blocks(stream: IO[bytes], options: FileOptions) -> Iterator[bytes]:
-    encoding = options.encoding
-    decoder = None if encoding is None else _decoder(encoding, options)
-    unfinished, at_start = b"", True
-    while raw := stream.read(BLOCK_BYTES) + stream.readline():
-        if decoder is None and raw.isascii():
-            yield raw
-            at_start = False
-            continue
-        if len(raw) % 2 and raw.startswith(codecs.BOM_UTF16_LE):
-            raw += stream.read(1)  # the other half of the line end
-        encoding = encoding or _detect(raw, options)
-        decoder = decoder or _decoder(encoding, options)
+class Decoder:
+    """One file's encoding, which is known once it is given or a block of more than ASCII has been read."""
+
+    def __init__(self, options: FileOptions) -> None:
+        self._options = options
+        self.encoding = None if options.encoding is None else _codec_name(options.encoding, options)
+        self.has_mark = False  # of byte order
+
+    def blocks(self, stream: IO[bytes]) -> Iterator[bytes]:
+        decoder, unfinished, at_start = None, b"", True
+        while raw := stream.read(BLOCK_BYTES):
+            raw += (line_end := stream.readline(limits.LINE_BYTES))
+            if len(line_end) == limits.LINE_BYTES:
+                check_line_ends(line_end)
+            if at_start:
+                self.has_mark = raw.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+            if self.encoding is None and not raw.isascii():
+                self.encoding = self._detect(raw)
+            block = raw
+            if self.encoding is not None:
+                decoder = decoder or codecs.getincrementaldecoder(self.encoding)()
+                block = self._decoded(decoder, raw)
+            block = block.removeprefix(codecs.BOM_UTF8) if at_start else unfinished + block
+            end = (block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1) if line_end else len(block)
+            unfinished, at_start = block[end:], False
+            if len(unfinished) > limits.LINE_BYTES:
+                check_line_ends(unfinished[-limits.LINE_BYTES :])
+                end, unfinished = len(block), b""
+            if end:
+                yield block[:end]
+        if unfinished:
+            yield unfinished
+
+    def _decoded(self, decoder: codecs.IncrementalDecoder, raw: bytes) -> bytes:
         try:
-            block = unfinished + decoder.decode(raw).encode()
+            return decoder.decode(raw).encode()
         except UnicodeError:
-            raise options.error(
+            raise self._options.error(
                 "encoding",
-                f"The file is not all {quoted(encoding)} text. Give its encoding with "
-                f"{options.flag('encoding')}, "
-                "such as cp1252, or save it as UTF-8.",
+                f"The file is not all {quoted(self.encoding)} text. Give its encoding with "
+                f"{self._options.flag('encoding')}, such as cp1252, or save it as UTF-8.",
             ) from None
-        block = block.removeprefix(codecs.BOM_UTF8) if at_start else block
-        end = block.rfind(b"\n") + 1 if len(raw) >= BLOCK_BYTES else len(block)
-        unfinished, at_start = block[end:], False
-        if end:
-            yield block[:end]
-    if unfinished:
-        yield unfinished
+
+    def _detect(self, raw: bytes) -> str:
+        import chardet
+
+        # Only words with other letters than ASCII's are evidence, and a table's digits would drown them.
+        words = (word for word in dict.fromkeys(_WORD.findall(raw)) if not word.isascii())
+        found = chardet.detect(
+            raw if self.has_mark else b" ".join(words),
+            include_encodings=("utf-8", "utf-8-sig", "utf-16", *_WINDOWS_PAGES),
+            compat_names=False,
+        )["encoding"]
+        if found is None:
+            raise self._options.error(
+                "encoding",
+                "The file is not a table in a known format. Save it as CSV, xlsx or Parquet. "
+                f"If it is text, give its encoding with {self._options.flag('encoding')}.",
+            )
+        return _codec_name(found, self._options)
 
 
-def _detect(raw: bytes, options: FileOptions) -> str:
-    from charset_normalizer import from_bytes
-
-    matches = from_bytes(raw, cp_isolation=_USUAL_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
-    if not matches:
-        raise options.error(
-            "encoding",
-            "The file is not text in UTF-8, UTF-16 or cp1252, nor a workbook or Parquet file. "
-            f"If it is text, give its encoding with {options.flag('encoding')}.",
+def check_line_ends(text: bytes) -> None:
+    """`text` is as long as a line may be."""
+    if b"\n" not in text and b"\r" not in text:
+        raise InputError(
+            f"A line is longer than {limits.LINE_BYTES / 1e6:,.0f} MB, which is the limit. "
+            "Export the data with one row on each line."
         )
-    return min((match.encoding for match in matches), key=_USUAL_ENCODINGS.index)
 
 
-def _decoder(encoding: str, options: FileOptions) -> codecs.IncrementalDecoder:
+def _codec_name(encoding: str, options: FileOptions) -> str:
     try:
         io.TextIOWrapper(io.BytesIO(), encoding)  # refuses codecs that are not for text, such as zip
-        return codecs.getincrementaldecoder(encoding)()
+        return codecs.lookup(encoding).name.removesuffix("-sig")
     except (LookupError, ValueError):
         raise options.error(
             "encoding",

@@ -29,7 +29,7 @@ def delimited_table(file: File, head: bytes, names: Sequence[str], options: File
     dialect = find_dialect(head, quoted(file.name), names, options)
 
     def chunks(needed: Collection[int], floats: Collection[int]) -> Iterator[Chunk]:
-        blocks = file.text_blocks(options)
+        blocks = file.text_blocks()
         blocks = _ending_outside_quotes(chain([next(blocks)[dialect.data_start :]], blocks))
         row = dialect.header_row + 1
         for block in blocks:

@@ -60,8 +60,7 @@ def find_dialect(block: bytes, name: str, names: Sequence[str], options: FileOpt
 
 
 def _candidates(text: str, options: FileOptions) -> list[str]:
-    like = options.like
-    known = [_checked(like.separator, like)] if like and like.separator else []
+    known = [_checked(options.likely_separator, FileOptions())] if options.likely_separator else []
     return [mark for mark in (*known, *_SEPARATORS) if mark in text] or [","]
 
 

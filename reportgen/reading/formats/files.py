@@ -1,28 +1,27 @@
-"""A file's bytes, whether on disk, gzipped or piped in."""
+"""A file's bytes, whether on disk, packed or piped in."""
 
-import gzip
 import hashlib
 import io
 import os
 import sys
 import threading
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, cast
+from typing import IO
 
+from reportgen import limits
 from reportgen.errors import InputError, did_you_mean, quoted
 from reportgen.options.file_options import FileOptions
-from reportgen.reading.formats.decoding import utf8_blocks
-
-_GZIP = b"\x1f\x8b"
+from reportgen.reading.formats.decoding import Decoder, check_line_ends
+from reportgen.reading.formats.unpacking import DAMAGE, packing_of, unpacked
 
 
 class File:
     """Can be read more than once. A pipe is therefore held in memory."""
 
-    def __init__(self, source: "str | os.PathLike[str]") -> None:
+    def __init__(self, source: "str | os.PathLike[str]", options: FileOptions) -> None:
+        self.decoder = Decoder(options)
         self._path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path.expanduser fails on "~$book.xlsx")
         self._piped: bytes | None = None
         self.name = os.fsencode(self._path.name).decode(errors="replace")
@@ -33,7 +32,10 @@ class File:
             elif self._path.is_dir():
                 raise InputError(f"{quoted(self.name)} is a folder. Name a file in it.")
             elif not self._path.is_file():
-                self._piped = self._path.read_bytes()
+                with self._path.open("rb") as pipe:
+                    self._piped = _drained(pipe)
+            with self._stored() as stored:
+                self.packing = packing_of(stored)
         self._digest: str | None = None
         self._hashing = threading.Thread(target=self._hash, daemon=True)
         self._hashing.start()
@@ -42,15 +44,25 @@ class File:
         self._hashing.join()
         return self._digest
 
+    @property
+    def encoding(self) -> str | None:
+        """Of the text read so far, unless that is UTF-8."""
+        return None if self.decoder.encoding in ("utf-8", "ascii") else self.decoder.encoding
+
     @contextmanager
     def opened(self) -> Iterator[IO[bytes]]:
         with self._explaining_errors(), self._stored() as stored:
-            yield _unpacked(stored)
+            yield unpacked(stored, self.packing, self.name)
 
-    def text_blocks(self, options: FileOptions) -> Iterator[bytes]:
+    @contextmanager
+    def seekable(self) -> Iterator[IO[bytes]]:
+        with self.opened() as stream:
+            yield io.BytesIO(stream.read()) if self.packing else stream
+
+    def text_blocks(self) -> Iterator[bytes]:
         with self._explaining_errors(), self._stored() as stored:
             size = max(stored.seek(0, os.SEEK_END), 1)
-            for block in utf8_blocks(_unpacked(stored), options):
+            for block in self.decoder.blocks(unpacked(stored, self.packing, self.name)):
                 self.fraction_read = min(stored.tell() / size, 1.0)
                 yield block
 
@@ -76,11 +88,11 @@ class File:
             raise InputError(
                 f"There is no file {quoted(self._path, 200)}.{near or ' Check the path.'}"
             ) from None
-        except (gzip.BadGzipFile, EOFError, zlib.error):
-            raise InputError(f"{quoted(self.name)} is damaged or cut short. Export it again.") from None
-        except OSError as error:
+        except (*DAMAGE, OSError) as error:
+            if not isinstance(error, OSError) or error.errno is None:  # as bzip2 reports damage
+                raise InputError(f"{quoted(self.name)} is damaged or cut short. Export it again.") from None
             raise InputError(
-                f"{quoted(self.name)} cannot be read: {error.strerror or 'unknown fault'}. "
+                f"{quoted(self.name)} cannot be read: {error.strerror}. "
                 "Check its permissions, and close it in any program that has locked it."
             ) from None
 
@@ -88,11 +100,13 @@ class File:
 def _standard_input() -> bytes:
     if sys.stdin is None or sys.stdin.isatty():
         raise InputError("Nothing is piped to standard input. Pipe the data in, or name a file.")
-    return sys.stdin.buffer.read() if hasattr(sys.stdin, "buffer") else sys.stdin.read().encode()
+    return _drained(sys.stdin.buffer) if hasattr(sys.stdin, "buffer") else sys.stdin.read().encode()
 
 
-def _unpacked(stored: IO[bytes]) -> IO[bytes]:
-    stored.seek(0)
-    is_packed = stored.read(2) == _GZIP
-    stored.seek(0)
-    return cast(IO[bytes], gzip.GzipFile(fileobj=stored)) if is_packed else stored
+def _drained(pipe: IO[bytes]) -> bytes:
+    held = io.BytesIO()
+    while block := pipe.read(limits.LINE_BYTES):
+        if len(block) == limits.LINE_BYTES:
+            check_line_ends(block)
+        held.write(block)
+    return held.getvalue()

@@ -1,5 +1,6 @@
-"""Data that already has typed columns: frames, dicts of columns and Parquet. Rows count from 1."""
+"""Data that already has typed columns: frames and dicts of columns. Rows count from 1."""
 
+import json
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from reportgen.errors import InputError, quoted
-from reportgen.reading.formats.files import File
+from reportgen.reading.formats.alignment import check_same_order
 from reportgen.reading.formats.table import Chunk, RawTable, column_from_cells
 from reportgen.reading.values.spelling import text_of
 
@@ -17,34 +18,20 @@ def frame_table(source: Any) -> RawTable:
     if isinstance(source, pl.LazyFrame):
         source = source.collect()
     if isinstance(source, Mapping):
-        return _table(list(source), _equally_long(source).__getitem__)
+        return columns_table(list(source), _equally_long(source).__getitem__)
     if hasattr(source, "iloc") and hasattr(source, "columns"):
         return _pandas_table(source)
-    if not isinstance(source, pl.DataFrame) and hasattr(source, "__arrow_c_stream__"):
-        source = pl.DataFrame(source)
     if isinstance(source, pl.DataFrame):
-        return _table(source.columns, source.to_series)
+        return columns_table(source.columns, source.to_series)
     raise InputError(
         "The data needs to be a path, a pandas, Polars or Arrow frame, or a dict of columns, "
         f"not {quoted(type(source).__name__)}."
     )
 
 
-def parquet_table(file: File) -> RawTable:
-    def read(reader: Callable[..., Any], **options: Any) -> Any:
-        with file.opened() as stream:
-            try:
-                return reader(stream, **options)
-            except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
-                raise InputError(f"{quoted(file.name)} is a damaged Parquet file. Export it again.") from None
-
-    header = list(read(pl.read_parquet_schema))
-    return _table(header, lambda place: read(pl.read_parquet, columns=[place]).to_series())
-
-
-def _table(header: Sequence[object], column_at: Callable[[int], Any]) -> RawTable:
+def columns_table(header: Sequence[object], column_at: Callable[[int], Any]) -> RawTable:
     def chunks(needed: Collection[int], floats: Collection[int]) -> Iterator[Chunk]:
-        yield Chunk(pl.DataFrame([_as_series(place, column_at(place)) for place in sorted(needed)]))
+        yield Chunk(pl.DataFrame([as_series(place, column_at(place)) for place in sorted(needed)]))
 
     return RawTable(tuple(map(text_of, header)), 1, chunks, has_blank_rows=False)
 
@@ -61,7 +48,7 @@ def _pandas_table(frame: Any) -> RawTable:
             return frame.iloc[:, place]
         return frame.index.get_level_values(levels[place - len(header)]).to_series()
 
-    return _table(header + levels, column_at)
+    return columns_table(header + levels, column_at)
 
 
 def _equally_long(columns: Mapping[Any, Any]) -> list[Any]:
@@ -75,10 +62,13 @@ def _equally_long(columns: Mapping[Any, Any]) -> list[Any]:
     if len(lengths) > 1:
         sizes = " and ".join(f"{quoted(name)} has {rows:,}" for rows, name in list(lengths.items())[:2])
         raise InputError(f"The columns differ in length: {sizes} values. Give one value per row in each.")
+    check_same_order(columns)
     return list(columns.values())
 
 
-def _as_series(place: int, column: Any) -> pl.Series:
+def as_series(place: int, column: Any) -> pl.Series:
+    if isinstance(column, pl.Series) and isinstance(column.dtype, pl.Extension):
+        column = _without_extension(column, column.dtype)
     if hasattr(column, "iloc"):
         column = _from_pandas(column)
     elif hasattr(column, "to_pylist"):
@@ -94,6 +84,18 @@ def _as_series(place: int, column: Any) -> pl.Series:
     return column_from_cells(place, [_plain(cell) for cell in column])
 
 
+def _without_extension(column: pl.Series, kind: pl.Extension) -> Any:
+    stored = column.ext.storage()
+    if kind.ext_name() != "pandas.period":
+        return stored
+    import pandas as pd
+
+    ordinals = stored.fill_null(pd.NaT.value).to_numpy()
+    return pd.Series(
+        pd.PeriodIndex.from_ordinals(ordinals, freq=json.loads(kind.ext_metadata() or "")["freq"])
+    )
+
+
 def _plain(cell: object) -> object:
     if isinstance(cell, np.generic):
         return cell.astype("datetime64[us]").item() if isinstance(cell, np.datetime64) else cell.item()
@@ -104,6 +106,8 @@ def _from_pandas(column: Any) -> Any:
     """Goes through numpy, because Polars' own conversion needs pyarrow."""
     if getattr(getattr(column, "dtype", None), "tz", None) is not None:
         column = column.dt.tz_localize(None)
+    if str(getattr(column, "dtype", "")).startswith("period[W"):
+        column = column.dt.start_time  # other periods are written as dates are, but a week as two of them
     if column.ndim > 1 or (isinstance(column.dtype, np.dtype) and column.dtype.kind != "O"):
         return column.to_numpy()
     if column.dtype.kind == "f":

@@ -7,17 +7,16 @@ from typing import Any
 import polars as pl
 
 from reportgen.errors import InputError, quoted
-from reportgen.options.file_options import FileOptions
 from reportgen.reading.formats.files import File
 from reportgen.reading.formats.table import Chunk, RawTable, check_width, column_from_cells
 
 
-def json_table(file: File, options: FileOptions) -> RawTable:
+def json_table(file: File) -> RawTable:
     # Any line may bring a new key, so the header is known only at the end.
     places: dict[str, int] = {}
     frames: list[pl.DataFrame] = []
     row = 1
-    for block in file.text_blocks(options):
+    for block in file.text_blocks():
         lines = enumerate(block.splitlines(), row)
         records = [_record(line.decode(), number, file.name) for number, line in lines]
         keys = {key: places.setdefault(key, len(places)) for record in records for key in record}

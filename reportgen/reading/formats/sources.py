@@ -5,24 +5,29 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+import polars as pl
+
 from reportgen.errors import InputError, quoted
 from reportgen.options.file_options import FileOptions
 from reportgen.reading.formats.delimited import delimited_table
 from reportgen.reading.formats.files import File
-from reportgen.reading.formats.frames import frame_table, parquet_table
+from reportgen.reading.formats.frames import frame_table
 from reportgen.reading.formats.table import RawTable
 
-_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_SIGNATURES = re.compile(
+    rb"(?P<workbook>PK\x03\x04|\xd0\xcf\x11\xe0)|(?P<parquet>PAR1\x15)|(?P<arrow>ARROW1\0)"
+    rb"|(?P<sas>\0{12}\xc2\xea\x81\x60)|(?P<sas_transport>HEADER RECORD\*{7}LIB)|(?P<spss>\$FL[23]@)"
+    rb"|(?P<stata><stata_dta>|[h-s][\x01\x02]\x01)"
+)
 _OTHER_SIGNATURES = {
-    b"%PDF": "a PDF document",
-    b"SQLite format": "an SQLite database",
-    b"ARROW1": "an Arrow file",
-    b"BZh9": "packed with bzip2",
-    b"\xfd7zXZ": "packed with xz",
-    b"\x28\xb5\x2f\xfd": "packed with zstd",
-    b"<?xml": "an XML document",
-    b"<!doctype": "a web page",
-    b"<html": "a web page",
+    rb"%PDF": "a PDF document",
+    rb"SQLite format": "an SQLite database",
+    rb"\x28\xb5\x2f\xfd": "packed with zstd",
+    rb"7z\xbc\xaf|Rar!\x1a|.{257}ustar[\0 ]": "an archive of another kind than zip",
+    rb"\*\*COMPRESSED\*\*": "a SAS CPORT file, which only SAS can read",
+    rb"RD[AX][23]\n|X\n\0\0": "in R's own format",
+    rb"<\?xml": "an XML document",
+    rb"<!doctype|<html": "a web page",
 }
 _JSON_OBJECTS = re.compile(rb'\s*(\[\s*)?\{\s*["}]')
 
@@ -30,28 +35,48 @@ _JSON_OBJECTS = re.compile(rb'\s*(\[\s*)?\{\s*["}]')
 def open_table(source: object, names: Sequence[str], options: FileOptions) -> tuple[RawTable, File | None]:
     """`names` are the columns wanted, which help to find the sheet, the header and the separator."""
     if not isinstance(source, str | os.PathLike):
-        return replace(frame_table(source), options=options), None
+        return replace(_object_table(source), options=options), None
     if "\0" in str(source) or "\n" in str(source):
         raise InputError(f"{quoted(source)} is not a path. Give a file's path, or a DataFrame.")
-    file = File(source)
+    file = File(source, options)
     return replace(_file_table(file, names, options), options=options), file
 
 
 def _file_table(file: File, names: Sequence[str], options: FileOptions) -> RawTable:
     with file.opened() as stream:
-        start = stream.read(16)
-    if start.startswith(_WORKBOOK_SIGNATURES):
-        from reportgen.reading.formats.workbooks import workbook_table
+        start = stream.read(512)
+    known = _SIGNATURES.match(start)
+    match known and known.lastgroup:
+        case "workbook":
+            from reportgen.reading.formats.workbooks import workbook_table
 
-        return workbook_table(file, names, options)
-    if start.startswith(b"PAR1\x15"):
-        return parquet_table(file)
-    for signature, kind in _OTHER_SIGNATURES.items():
-        if start.lower().startswith(signature.lower()):
-            raise InputError(f"{quoted(file.name)} is {kind}. Save the data as CSV, xlsx or Parquet.")
-    head = next(file.text_blocks(options), b"")
+            return workbook_table(file, names, options)
+        case "parquet" | "arrow" as kind:
+            from reportgen.reading.formats.arrow import arrow_file_table, parquet_table
+
+            return parquet_table(file) if kind == "parquet" else arrow_file_table(file)
+        case str(kind):
+            from reportgen.reading.formats.statistical import statistical_table
+
+            return statistical_table(file, kind, options)
+    for signature, other in _OTHER_SIGNATURES.items():
+        if re.match(signature, start, re.IGNORECASE | re.DOTALL):
+            raise InputError(f"{quoted(file.name)} is {other}. Save the data as CSV, xlsx or Parquet.")
+    head = next(file.text_blocks(), b"")
     if _JSON_OBJECTS.match(head):
         from reportgen.reading.formats.json_lines import json_table
 
-        return json_table(file, options)
+        return json_table(file)
     return delimited_table(file, head, names, options)
+
+
+def _object_table(source: object) -> RawTable:
+    if (
+        hasattr(source, "__arrow_c_stream__")
+        and not isinstance(source, pl.DataFrame | pl.Series)
+        and not hasattr(source, "iloc")
+    ):
+        from reportgen.reading.formats.arrow import arrow_table
+
+        return arrow_table(source)
+    return frame_table(source)

@@ -56,7 +56,8 @@ class NumberCollector:
             values = column.cast(pl.Float64).to_numpy()
         elif is_mixed(column):
             typed = column.struct.field("number").to_numpy()
-            values = np.where(np.isnan(typed), self._parse(column.struct.field("text")), typed)
+            texts = column.struct.field("text").scatter(np.flatnonzero(~np.isnan(typed)), None)
+            values = np.where(np.isnan(typed), self._parse(texts), typed)
         elif column.dtype.is_integer() and _are_exact(typed := column.cast(pl.Float64).to_numpy()):
             values = typed
         elif isinstance(column.dtype, pl.Decimal) and column.dtype.scale:

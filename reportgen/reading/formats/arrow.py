@@ -1,0 +1,82 @@
+"""Parquet and Arrow. A column is converted only when it is asked for, so an odd one does no harm.
+
+Polars' own reader gives up on a whole file for one column of a type that it lacks.
+"""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import polars as pl
+import pyarrow as pa
+from pyarrow import types
+
+from reportgen.errors import InputError, quoted
+from reportgen.reading.formats.files import File
+from reportgen.reading.formats.frames import as_series, columns_table
+from reportgen.reading.formats.table import Chunk, RawTable, column_from_cells
+
+_CELLS_PER_CHUNK = 2_000_000
+
+
+def parquet_table(file: File) -> RawTable:
+    from pyarrow.parquet import ParquetFile
+
+    @contextmanager
+    def opened() -> Iterator[Any]:
+        with file.seekable() as stream, _explaining_errors(file, "Parquet"):
+            yield ParquetFile(stream, pre_buffer=False)
+
+    with opened() as parquet:
+        header, height = tuple(parquet.schema_arrow.names), parquet.metadata.num_rows
+
+    def chunks(needed: Collection[int], floats: Collection[int]) -> Iterator[Chunk]:
+        places, done = sorted(needed), 0
+        names = list(dict.fromkeys(header[place] for place in places))
+        with opened() as parquet:
+            for batch in parquet.iter_batches(_CELLS_PER_CHUNK // max(len(places), 1), columns=names):
+                done += batch.num_rows
+                columns = [as_series(place, _column(batch, _index(batch, header, place))) for place in places]
+                yield Chunk(pl.DataFrame(columns), done / height)
+
+    return RawTable(header, 1, chunks, has_blank_rows=False)
+
+
+def arrow_file_table(file: File) -> RawTable:
+    with file.seekable() as stream, _explaining_errors(file, "Arrow"):
+        return arrow_table(pa.ipc.open_file(stream).read_all())
+
+
+def arrow_table(source: Any) -> RawTable:
+    try:
+        table = pa.table(source)
+    except (pa.ArrowException, TypeError):
+        raise InputError("The data is one Arrow column, and needs to be a table of them.") from None
+    return columns_table(table.column_names, lambda place: _column(table, place))
+
+
+@contextmanager
+def _explaining_errors(file: File, kind: str) -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowException, OSError, UnicodeError):
+        raise InputError(f"{quoted(file.name)} is a damaged {kind} file. Export it again.") from None
+
+
+def _index(batch: Any, header: tuple[str, ...], place: int) -> int:
+    """Where a column is among those read. Its name may repeat."""
+    return int(batch.schema.get_all_field_indices(header[place])[header[:place].count(header[place])])
+
+
+def _column(table: Any, place: int) -> pl.Series:
+    column = table.column(place)
+    kind = getattr(column.type, "storage_type", column.type)
+    if types.is_nested(kind) or types.is_interval(kind):
+        return column_from_cells(place, column.to_pylist())
+    if types.is_decimal256(kind):
+        return pl.Series(column.cast(pa.string()))
+    if types.is_timestamp(kind) and (kind.tz or "").startswith(("+", "-")):
+        from pyarrow.compute import local_timestamp
+
+        return pl.Series(local_timestamp(column))
+    return pl.DataFrame(table.select([place])).to_series()  # with its field, which marks pandas' periods

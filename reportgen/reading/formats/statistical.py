@@ -1,0 +1,57 @@
+"""SAS, SPSS and Stata files."""
+
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
+
+import polars as pl
+import pyreadstat
+
+from reportgen.errors import quoted
+from reportgen.options.file_options import FileOptions
+from reportgen.reading.formats.files import File
+from reportgen.reading.formats.frames import as_series
+from reportgen.reading.formats.table import Chunk, RawTable, as_text
+from reportgen.reading.values.spelling import text_of
+
+_READERS: dict[str, Any] = {
+    "sas": pyreadstat.read_sas7bdat,
+    "sas_transport": pyreadstat.read_xport,
+    "spss": pyreadstat.read_sav,
+    "stata": pyreadstat.read_dta,
+}
+
+
+def statistical_table(file: File, kind: str, options: FileOptions) -> RawTable:
+    def read(**wishes: Any) -> tuple[Any, Any]:
+        with file.seekable() as stream:
+            try:
+                return _READERS[kind](stream, encoding=options.encoding, output_format="dict", **wishes)  # type: ignore[no-any-return]
+            except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError) as error:
+                raise options.error(
+                    "encoding",
+                    f"{quoted(file.name)} cannot be read as a SAS, SPSS or Stata file: {error}. Export it "
+                    f"again, or if its letters are the cause, give {options.flag('encoding')}.",
+                ) from None
+
+    header = tuple(read(metadataonly=True)[1].column_names)
+
+    def chunks(needed: Collection[int], floats: Collection[int]) -> Iterator[Chunk]:
+        names = {place: header[place] for place in sorted(needed)}
+        cells, about = read(usecols=list(names.values()))
+        columns = [
+            _labelled(as_series(place, cells.pop(name)), about.variable_value_labels.get(name))
+            for place, name in names.items()
+        ]
+        yield Chunk(pl.DataFrame(columns))
+
+    return RawTable(header, 1, chunks, has_blank_rows=False)
+
+
+def _labelled(codes: pl.Series, labels: Mapping[Any, str] | None) -> pl.Series:
+    """A code counts as its label among categories, and as its number where numbers are wanted."""
+    if not labels:
+        return codes
+    texts = as_text(codes).replace({text_of(code): label for code, label in labels.items()})
+    if not codes.dtype.is_numeric():
+        return texts
+    return pl.DataFrame({"number": codes.cast(pl.Float64), "text": texts}).to_struct(codes.name)

@@ -1,0 +1,40 @@
+import pytest
+
+from reportgen.errors import InputError
+from tests.reading.support import keys_of, read
+
+CITIES = {
+    "cp1250": ["Plzeň", "Ústí nad Labem", "České Budějovice", "Přerov"],
+    "cp1251": ["Москва", "Казань", "Самара", "Пермь"],
+    "cp1252": ["Málaga", "Córdoba", "A Coruña", "León"],
+    "cp1253": ["Αθήνα", "Πάτρα", "Βόλος", "Λάρισα"],
+    "cp932": ["東京", "大阪", "さいたま", "名古屋"],
+    "utf-8": ["Plzeň", "Москва", "東京", "León"],
+    "utf-16": ["Plzeň", "Москва", "東京", "上海"],
+}
+
+
+@pytest.mark.parametrize("encoding", CITIES)
+@pytest.mark.parametrize("plain_rows", [0, 5_000])
+def test_the_letters_of_each_locale_survive(save, encoding, plain_rows):
+    cities = ["North"] * plain_rows + CITIES[encoding] * 2
+    text = "g,y\r\n" + "".join(f"{city},{row % 2}\r\n" for row, city in enumerate(cities))
+    dataset = read(save(text, encoding=encoding), label="y", group_by="g")
+    assert keys_of(dataset.sample.groups) == [(city,) for city in cities]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp932"])
+@pytest.mark.parametrize("line_end", ["\n", "\r", "\r\n"])
+def test_letters_and_line_ends_cross_block_edges(save, small_blocks, monkeypatch, encoding, line_end):
+    monkeypatch.setattr("reportgen.limits.LINE_BYTES", 101)
+    cities = CITIES["cp932"] * 50
+    text = line_end.join(["g,y", *(f"{city},{row % 2}" for row, city in enumerate(cities))])
+    dataset = read(save(text, encoding=encoding), label="y", group_by="g")
+    assert keys_of(dataset.sample.groups) == [(city,) for city in cities]
+
+
+def test_a_file_that_changes_its_encoding_names_the_option(save, small_blocks):
+    content = ("g,y\n" + "Zürich,1\n" * 50).encode() + "Genève,0\n".encode("cp1252")
+    with pytest.raises(InputError) as caught:
+        read(save(content), label="y", group_by="g")
+    assert caught.value.option == "encoding"
