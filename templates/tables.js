@@ -59,15 +59,17 @@ function fill(cell, className, text, strength = 0) {
 export function bindTable(block, view, read) {
   const table = /** @type {HTMLTableElement} */ (inside(block, "table"));
   const unreal = new Set(view.unreal);
-  const allRows = [...read.rows(view.columns[0].values).keys()].filter((row) => !unreal.has(row));
+  /** @param {number} row */
+  const isReal = (row) => (view.real === undefined ? !unreal.has(row) : read.rows(view.real)[row]);
+  const realRows = () => [...read.rows(view.columns[0].values).keys()].filter(isReal);
   /** @param {number[]} rows */
   const columnsWithValues = (rows) =>
     view.columns.filter((column) => rows.some((row) => !Number.isNaN(read.rows(column.values)[row])));
 
   /** @param {string} separator */
   const asText = (separator) => {
-    const columns = columnsWithValues(allRows);
-    const lines = allRows.map((row) => columns.map((column) => read.rows(column.values)[row]));
+    const columns = columnsWithValues(realRows());
+    const lines = realRows().map((row) => columns.map((column) => read.rows(column.values)[row]));
     const header = columns.map((column) => column.label);
     return [header, ...lines].map((line) => `${line.map(field).join(separator)}\r\n`).join("");
   };
@@ -80,8 +82,8 @@ export function bindTable(block, view, read) {
 
   function draw() {
     const marks = view.marks.map(({ label, row }) => ({ label, row: numeric(read.single(row)) - 1 }));
-    const wanted = new Set([...view.shown, ...marks.map((mark) => mark.row)]);
-    const rows = allRows.filter((row) => wanted.has(row));
+    const wanted = new Set([...view.shown, ...unreal, ...marks.map((mark) => mark.row)]);
+    const rows = realRows().filter((row) => wanted.has(row));
     const columns = columnsWithValues(rows);
     const [head, foot] = [table.tHead, table.tFoot].map(
       (part) => part && resized(part.rows[0], columns.length),
@@ -112,5 +114,5 @@ export function bindTable(block, view, read) {
   }
 
   const steps = view.columns.flatMap((column) => [column.values, column.total]);
-  return { steps: [...steps, ...view.marks.map((mark) => mark.row)], draw };
+  return { steps: [...steps, view.real, ...view.marks.map((mark) => mark.row)], draw };
 }

@@ -69,6 +69,8 @@ interface TableView {
   shown: number[];
   /** Rows that are there only to calculate. */
   unreal: number[];
+  /** In place of that list, where an edit can change it. */
+  real?: number;
   marks: { label: string; row: number }[];
 }
 

@@ -16,7 +16,7 @@ from reportgen.analysis.shared.contribution import (
 from reportgen.formulas.cells import Cell
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.formats import LIFT, PERCENT, TEXT
-from reportgen.formulas.functions import absolute, fixed, when
+from reportgen.formulas.functions import absolute, fixed, is_number, when
 from reportgen.formulas.text import bin_numbers
 from reportgen.report.blocks import DOCUMENTS, EVERYWHERE, WORKBOOK, Block, Table, remark
 from reportgen.report.description import Section
@@ -42,6 +42,7 @@ def analyse(study: Study) -> Contribution:
             bins.columns,
             {column: bins.totals[column] for column in bins.columns if column in bins.totals},
             bins.real_rows,
+            real_while=is_number(bins.edge),
             folded=ranking not in study.rankings,
             answers=(bins.gains.gain, bins.gains.cumulative_lift),
             title=ranking.name,

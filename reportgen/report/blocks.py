@@ -82,6 +82,7 @@ class Table(Block):
     folded: bool = False  # on the page, shown on request, with the notes that follow it
     answers: tuple[Column, ...] = ()  # on a phone, these stand right after the first column
     marks: tuple[RowMark, ...] = ()
+    real_while: Expr | None = None  # for the page, where an edit can change which rows are real
     beside: bool = False  # in the workbook: to the right of the table before it, not under it
 
     def __len__(self) -> int:

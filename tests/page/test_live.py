@@ -9,7 +9,7 @@ from reportgen.formulas.functions import STALE
 from reportgen.options.settings import INPUT_CELLS
 from tests.page.visiting import CONTENT, NAMED, SHADES, TYPE, assert_same_charts, charts_of
 from tests.support.gallery import GALLERY
-from tests.support.samples import first, report_of, scored
+from tests.support.samples import first, from_counts, report_of, scored
 
 pytestmark = pytest.mark.xdist_group("browser")
 PARTS = ("line", "bars", "dots", "band", "whiskers")
@@ -85,6 +85,21 @@ def test_what_cannot_follow_goes_out_of_date_and_comes_back(visit):
     assert STALE in str(page.evaluate(CONTENT))
     page.get_by_role("button", name="Reset").click()
     assert page.evaluate(CONTENT) == before
+
+
+def test_a_bin_that_an_edit_fills_or_empties_comes_or_goes(visit):
+    data = from_counts(*((9 - at, 20 - 2 * at, 1 + 6 * at) for at in range(9)))
+    page, _ = visit(report_of(data, ties="keep"))
+    table, lengths = page.locator("section:has(h2:text('Deciles')) tbody").first, set()
+    for rate in (0.01, 0.2, 0.9):
+        page.fill("[name=true_base_rate]", str(rate))
+        depths = report_of(data, ties="keep", base_rate=rate).tables["bins"].depth
+        rows = table.locator("tr").all_inner_texts()
+        assert [f"\t{depth:.1%}\t" in row for row, depth in zip(rows, depths, strict=True)] == [True] * len(
+            rows
+        )
+        lengths.add(len(rows))
+    assert len(lengths) > 1
 
 
 def test_the_slider_stays_within_the_budget(visit):
