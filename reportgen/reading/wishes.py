@@ -5,7 +5,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from reportgen.options.settings import Settings
+from reportgen.reading.roles.grouped import band_edges, check_bands
+from reportgen.reading.values.edges import band_names, round_edges
 from reportgen.sample import Floats
+
+SEGMENT_BANDS = 5
 
 ReadAs = Literal["numbers", "categories", "whatever it holds"]
 
@@ -65,7 +69,12 @@ Derivation = Banding | Grading | Confidence | Rate
 
 
 def further_columns(settings: Settings) -> list[Further]:
-    return [Further("watch", settings.watch)] if settings.watch else []
+    wishes = [Further("watch", settings.watch)] if settings.watch else []
+    if settings.find_groups:
+        wishes.append(Further("features", settings.features or None, without=settings.exclude))
+    if unfitted := [name for name, edges in band_edges(settings, settings.group_by).items() if not edges]:
+        wishes.append(Further("band", unfitted, "numbers"))
+    return wishes
 
 
 def derivations(settings: Settings) -> list[Derivation]:
@@ -76,4 +85,22 @@ def derivations(settings: Settings) -> list[Derivation]:
         derived += [Confidence(column, settings.predicted, settings.positive) for column in settings.score]
     if settings.rate is not None and settings.total is not None:
         derived.append(Rate(settings.rate, settings.total))
-    return derived
+    return derived + _bandings(settings)
+
+
+def _bandings(settings: Settings) -> list[Banding]:
+    """A column to group by at good edges is one band here, because finding those needs the outcomes."""
+    if not settings.find_groups:
+        check_bands(settings, settings.group_by)
+    asked = band_edges(settings, [*settings.group_by, settings.segment or ""])
+    return [
+        Banding(
+            name, _equal_bands if name == settings.segment and not edges else Bands(edges, band_names(edges))
+        )
+        for name, edges in asked.items()
+    ]
+
+
+def _equal_bands(values: Floats) -> Bands:
+    edges = tuple(round_edges(values, SEGMENT_BANDS, dates=False)[0].tolist())
+    return Bands(edges, band_names(edges))

@@ -63,7 +63,13 @@ class _Column:
 def infer_columns(table: RawTable, settings: Settings) -> Settings:
     amounts_only = settings.amount is not None and bool(settings.score)
     needs_label = not (settings.label or settings.positives or amounts_only)
-    needs_score = not (settings.score or settings.group_by or settings.class_scores or settings.treatment)
+    needs_score = not (
+        settings.score
+        or settings.group_by
+        or settings.find_groups
+        or settings.class_scores
+        or settings.treatment
+    )
     if not needs_label and not needs_score:
         return settings
     if all(looks_like_value(name) for name in table.header if name.strip()):
@@ -121,17 +127,21 @@ def _could_be_score(name: str, cells: pl.Series) -> bool:
         return True
     if not (values == values.floor()).all():
         return True
-    if _IDENTIFIER_NAME.search(fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))):
+    if has_identifier_name(name):
         return False
     counts_up = len(values) > 2 and (values.diff().drop_nulls() == 1).all()
     all_different = len(values) >= 50 and values.n_unique() == len(values)
     return not (counts_up or all_different)
 
 
+def has_identifier_name(name: str) -> bool:
+    return _IDENTIFIER_NAME.search(fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))) is not None
+
+
 def _one_of(candidates: list[str], role: str, flag: str, table: RawTable) -> str:
     if len(candidates) == 1:
         return candidates[0]
-    other_way = " (or name features with --group-by)" if flag == "--score" else ""
+    other_way = " (or, with no model, give --find-groups or --group-by)" if flag == "--score" else ""
     if candidates:
         raise InputError(
             f"Several columns could be {role}: {listed(candidates)}. Choose with {flag}{other_way}."

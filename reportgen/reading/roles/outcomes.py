@@ -24,7 +24,7 @@ class Outcomes:
 def plan_models(settings: Settings, header: Sequence[str]) -> list[Model]:
     """`positive_class` is still as the user gave it."""
     label = settings.label[0] if settings.label else None
-    if settings.group_by:
+    if settings.group_by or settings.find_groups:
         resolve_directions(settings.direction, [])
         return [Model("groups", None, label, settings.positive)]
     if not settings.score and not settings.class_scores:  # an experiment, with nothing to rank by

@@ -1,0 +1,42 @@
+"""The columns that --band and --find-groups ask for."""
+
+from collections.abc import Sequence
+
+from reportgen.errors import InputError, quoted
+from reportgen.options.bands import column_and_edges
+from reportgen.options.settings import Settings
+from reportgen.reading.roles.names import named_columns
+from reportgen.reading.values.spelling import fold
+
+
+def band_edges(settings: Settings, columns: Sequence[str]) -> dict[str, tuple[float, ...]]:
+    """The edges for each of these columns that --band names. None are given where good ones are wanted."""
+    asked = {fold(column): edges for column, edges in map(column_and_edges, settings.band)}
+    return {name: asked[fold(name)] for name in columns if fold(name) in asked}
+
+
+def feature_names(settings: Settings, read: Sequence[str]) -> list[str]:
+    """Those of the columns read that a search may use. Other options read columns too."""
+    with_a_role = set(map(fold, named_columns(settings)))
+    for name in settings.features:
+        if fold(name) in with_a_role:
+            raise InputError(
+                f"The column {quoted(name)} has another role. Leave it out of --features.",
+                column=name,
+            )
+    wanted = set(map(fold, settings.features or read)) - with_a_role - set(map(fold, settings.exclude))
+    return [name for name in read if fold(name) in wanted]
+
+
+def check_bands(settings: Settings, columns: Sequence[str]) -> None:
+    """`columns` are the features, or the columns to group by."""
+    usable, seen = {fold(name) for name in (*columns, settings.segment or "")}, set()
+    for column, _ in map(column_and_edges, settings.band):
+        if fold(column) in seen:
+            raise InputError(f"--band names {quoted(column)} twice. Name it once.", column=column)
+        if not column or fold(column) not in usable:
+            raise InputError(
+                f"--band names {quoted(column)}, which is no feature, nor in --group-by or --segment.",
+                column=column,
+            )
+        seen.add(fold(column))
