@@ -21,7 +21,7 @@ pytestmark = pytest.mark.xdist_group("workbooks")
 OLD_FUNCTIONS = {
     *("IF", "IFERROR", "AND", "OR", "NOT", "CHOOSE", "ISNUMBER", "EXACT", "INDEX", "MATCH", "RANK", "N"),
     *("SUM", "SUMIF", "SUMPRODUCT", "COUNT", "COUNTIF", "MIN", "MAX", "ABS", "INT", "LN", "SQRT"),
-    *("ROUND", "FIXED"),
+    *("ROUND", "FIXED", "LOWER", "TRIM", "LEN", "ROW", "ROWS", "COLUMNS", "ISERROR"),
 }
 SHEET_XML = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
 

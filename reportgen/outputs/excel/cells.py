@@ -1,67 +1,105 @@
 """Writing values and formulas, around XlsxWriter's traps."""
 
+import math
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from reportgen.formulas.cells import Entry, Placed
-from reportgen.formulas.expression import Constant, Expr, Stack, Typed
-from reportgen.formulas.formats import Format
-from reportgen.outputs.excel.formulas import Addresses
+from reportgen.formulas.expression import Constant, Expr, Stack
+from reportgen.formulas.formats import TEXT, Format
+from reportgen.outputs.excel.addresses import rows_of
+from reportgen.outputs.excel.answers import is_formula, unless_slipped
+from reportgen.outputs.excel.formulas import Speller
+from reportgen.outputs.excel.literals import number_literal, within_range
 from reportgen.outputs.excel.operations import needs_array_entry
+from reportgen.outputs.excel.plotted import Points
+from reportgen.outputs.excel.worksheet import ColumnarWorksheet
 
 
 class CellWriter:
-    def __init__(self, worksheet: Any, addresses: Addresses) -> None:
-        self._worksheet, self._addresses = worksheet, addresses
+    def __init__(self, worksheet: ColumnarWorksheet, speller: Speller, stand_ins: Mapping[Expr, str]) -> None:
+        self._worksheet, self._speller, self._stand_ins = worksheet, speller, stand_ins
 
     def text(self, row: int, column: int, text: str, style: Any) -> None:
-        # write() would run text that starts with "=", and link what looks like an address.
-        write = self._worksheet.write_string if text else self._worksheet.write_blank
-        _checked(write(row, column, text, style))
+        """Words of ours, which may hold figures."""
+        if self._speller.numerals.figures(text):
+            self._formulas(row, column, Constant(text), [text], TEXT, [style])
+        else:
+            self._value(row, column, text, style)
 
-    def placed(self, placed: Placed, style: Any) -> None:
-        place = self._addresses[placed]
-        if placed.entry is not None:
-            self._validate(place.row, place.column, np.size(placed.value), placed.entry)
-            if np.ndim(placed.value) == 0 and placed.content.may_be_text:
-                return self.text(place.row, place.column, "", style)
-        return self.content(place.row, place.column, placed.content, placed.format, style)
+    def live(self, row: int, column: int, content: Expr, format: Format, style: Any, instead: str) -> None:
+        """One cell that no other refers to. It shows the formula `instead` while a slip stands."""
+        if isinstance(content, Constant) and isinstance(content.value, str):
+            self.text(row, column, content.value, style)
+        else:
+            self._content(row, column, content, format, [style], instead, format.undefined)
 
-    def content(self, row: int, column: int, content: Expr, format: Format, style: Any) -> None:
-        """Write one cell, or a column from here down."""
+    def placed(self, placed: Placed, styles: Sequence[Any]) -> None:
+        place = self._speller.addresses[placed]
+        if placed.entry is not None and (placed.entry.choices is not None or not placed.format.is_text):
+            self._validate(place.row, place.column, rows_of(placed), placed.entry)
+        undefined = None if placed.entry or isinstance(placed, Points) else placed.format.undefined
+        instead = self._stand_ins.get(placed)
+        self._content(place.row, place.column, placed.content, placed.format, styles, instead, undefined)
+
+    def _content(
+        self,
+        row: int,
+        column: int,
+        content: Expr,
+        format: Format,
+        styles: Sequence[Any],
+        instead: str | None,
+        undefined: str | None,
+    ) -> None:
         if isinstance(content, Stack):
             for at, each in enumerate(content.operands):
-                self.content(row + at, column, each, format, style)
+                self._content(row + at, column, each, format, styles[at : at + 1], instead, undefined)
             return
         values = [
-            format.undefined if each != each else each for each in np.atleast_1d(content.value).tolist()
+            undefined if each.__class__ is float and not math.isfinite(each) else each
+            for each in _plain_values(content.value)
         ]
-        if isinstance(content, Typed | Constant):
-            for at, value in enumerate(values, row):
-                if isinstance(value, str):
-                    self.text(at, column, value, style)
-                else:
-                    _checked(self._worksheet.write_number(at, column, value, style))
-            return
-        formulas = self._addresses.formulas(content, len(values), self._worksheet.name, format.undefined)
-        is_array = needs_array_entry(content)
-        for at, (formula, value) in enumerate(zip(formulas, values, strict=True), row):
-            if isinstance(value, str) and (not value or value[0] == "#"):
-                value += " "  # or it would be stored as no value, or as an error such as #N/A
-            if is_array:
-                _checked(self._worksheet.write_array_formula(at, column, at, column, formula, style, value))
-            else:
-                _checked(self._worksheet.write_formula(at, column, formula, style, value))
+        if is_formula(content):
+            guarded = content if instead is None else unless_slipped(content, format, instead)
+            self._formulas(row, column, guarded, values, format, styles)
+        else:
+            for at, (value, style) in enumerate(zip(values, styles, strict=True), row):
+                self._value(at, column, value, style)
+
+    def _formulas(
+        self, row: int, column: int, content: Expr, values: list[Any], format: Format, styles: Sequence[Any]
+    ) -> None:
+        formulas = self._speller.formulas(content, len(values), format.undefined)
+        self._worksheet.write_formulas(row, column, formulas, values, styles, needs_array_entry(content))
+
+    def _value(self, row: int, column: int, value: Any, style: Any) -> None:
+        # write() would run text that starts with "=", and link what looks like an address.
+        if value is None or value == "":
+            _checked(self._worksheet.write_blank(row, column, None, style))
+        elif isinstance(value, str):
+            _checked(self._worksheet.write_string(row, column, value, style))
+        else:
+            _checked(self._worksheet.write_number(row, column, within_range(value), style))
 
     def _validate(self, row: int, column: int, rows: int, entry: Entry) -> None:
         rule: dict[str, Any] = {"error_title": "That will not work here", "error_message": entry.advice}
         if entry.choices is not None:
-            rule |= {"validate": "list", "source": "=" + self._addresses.range_of(entry.choices)}
+            rule |= {"validate": "list", "source": "=" + self._speller.addresses.range_of(entry.choices)}
         else:
+            least, most = ("=" + number_literal(bound) for bound in (entry.least, entry.most))
             kind = "integer" if entry.whole else "decimal"
-            rule |= {"validate": kind, "criteria": "between", "minimum": entry.least, "maximum": entry.most}
+            rule |= {"validate": kind, "criteria": "between", "minimum": least, "maximum": most}
         _checked(self._worksheet.data_validation(row, column, row + rows - 1, column, rule))
+
+
+def _plain_values(value: Any) -> list[Any]:
+    values = np.atleast_1d(value)
+    if values.dtype != object:
+        return list(values.tolist())
+    return [each.item() if isinstance(each, np.generic) else each for each in values.tolist()]
 
 
 def _checked(code: int | None) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from reportgen.formulas.expression import Expr
-from reportgen.outputs.excel.formulas import Addresses
+from reportgen.outputs.excel.addresses import Addresses
 from reportgen.report.charts import Axis, Chart, Series
 from reportgen.report.colours import INK, MUTED, PAPER, RULE, series_colour, tint
 
@@ -66,7 +66,8 @@ def _axis(axis: Axis) -> dict[str, Any]:
 
 def _bound(name: str, x: Expr, y: Expr, addresses: Addresses) -> dict[str, Any]:
     cells = {"categories": "=" + addresses.range_of(x), "values": "=" + addresses.range_of(y)}
-    return {"name": _text(name), **cells, "values_data": _points(y), "marker": {"type": "none"}}
+    copies = {"categories_data": _points(x), "values_data": _points(y)}
+    return {"name": _text(name), **cells, **copies, "marker": {"type": "none"}}
 
 
 def _series(series: Series, addresses: Addresses, colour: str) -> dict[str, Any]:
@@ -108,6 +109,6 @@ def _edges(series: Series, chart: Chart, addresses: Addresses, accent: str) -> I
             yield options | {"line": {"none": True} if chart.by_category else pale}
 
 
-def _points(numbers: Expr) -> list[float | None]:
-    """The chart's own copy of its cells. One dash among them would turn the whole copy into text."""
-    return [each if each == each else None for each in np.atleast_1d(numbers.value).tolist()]
+def _points(cells: Expr) -> list[Any]:
+    """The chart's own copy of its cells."""
+    return [each if each == each else None for each in np.atleast_1d(cells.value).tolist()]

@@ -1,93 +1,66 @@
-"""The one place that knows cell addresses, and spells expressions as formulas."""
+"""Spells expressions as formulas."""
 
 import math
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from xlsxwriter.utility import quote_sheetname, xl_col_to_name
+from xlsxwriter.utility import xl_col_to_name
 
-from reportgen.formulas.cells import Cell, Column, Placed
+from reportgen.formulas.cells import Cell, Column
 from reportgen.formulas.expression import Above, Call, Constant, Expr, RowRange, SoFar, Whole
+from reportgen.outputs.excel.addresses import Addresses, absolute_range, prefix, rows_of
+from reportgen.outputs.excel.literals import number_literal, text_literal
+from reportgen.outputs.excel.numerals import Numerals
 from reportgen.outputs.excel.operations import spell_call
+from reportgen.outputs.excel.terms import Area, ColumnName, Picked, Spelt
 
 LONGEST_FORMULA = 8192
-LONGEST_LITERAL = 120  # the limit is 255 UTF-16 units, and a character can take two
 
 
 @dataclass(frozen=True)
-class Place:
+class Speller:
+    """For the cells of one sheet."""
+
+    addresses: Addresses
+    numerals: Numerals
     sheet: str
-    row: int  # from 0; of a column, its first value
-    column: int
-    name: str | None = None
 
-
-class Addresses:
-    def __init__(self) -> None:
-        self._places: dict[Placed, Place] = {}
-        self.names: dict[str, str] = {}
-
-    def put(self, placed: Placed, sheet: str, row: int, column: int) -> None:
-        if placed in self._places:
-            raise ValueError(f"{placed.label!r} is placed twice")
-        name = wanted = placed.name if isinstance(placed, Cell) else None
-        repeats = 1
-        while name in self.names:
-            repeats += 1
-            name = f"{wanted}_{repeats}"
-        self._places[placed] = Place(sheet, row, column, name)
-        if name is not None:
-            self.names[name] = self.range_of(placed)
-
-    def __getitem__(self, placed: Expr) -> Place:
-        assert isinstance(placed, Placed), "Only a cell or a column can be referred to"
-        return self._places[placed]
-
-    def range_of(self, part: Expr, seen_from: str | None = None) -> str:
-        """The absolute address of a cell, a column or some of its rows."""
-        whole = part.operands[0] if isinstance(part, RowRange) else part
-        place = self[whole]
-        rows = range(place.row + 1, place.row + 1 + (len(whole) if isinstance(whole, Column) else 1))
-        if isinstance(part, RowRange):
-            rows = rows[part.which if isinstance(part.which, slice) else slice(part.which, part.which + 1)]
-        letter = xl_col_to_name(place.column)
-        cells = f"${letter}${rows[0]}" + (f":${letter}${rows[-1]}" if len(rows) > 1 else "")
-        return _prefix(place.sheet, seen_from) + cells
-
-    def formulas(self, content: Expr, rows: int, sheet: str, undefined: str) -> list[str]:
-        """The formula of each row, in a cell or column of this sheet."""
-        speller = _Speller(self, rows, sheet, undefined)
-        pattern = speller.spell(content, whole=False)
-        if content.may_fail:
-            pattern = f"IFERROR({pattern},{_braced(_literal(undefined, undefined))})"
-        formulas = (
-            list(map(pattern.format, *speller.fillers)) if speller.fillers else [pattern.format()] * rows
-        )
-        if len(formulas[-1]) > LONGEST_FORMULA:
-            raise ValueError(f"A formula on {sheet} is too long for a spreadsheet")
+    def formulas(self, content: Expr, rows: int, undefined: str) -> list[str]:
+        """The formula of each row."""
+        pattern = _Pattern(self, rows, undefined)
+        text = pattern.in_a_cell(content)
+        formulas = list(map(text.format, *pattern.fillers)) if pattern.fillers else [text.format()] * rows
+        if max(map(len, formulas)) > LONGEST_FORMULA:
+            raise ValueError(f"A formula on {self.sheet} is too long for a spreadsheet")
         return formulas
 
 
-class _Speller:
-    """Spells a pattern once for a whole column, with a numbered gap for whatever differs from row to row."""
+class _Pattern:
+    """Spells a whole column at once, with a numbered gap for whatever differs from row to row."""
 
-    def __init__(self, addresses: Addresses, rows: int, sheet: str, undefined: str) -> None:
-        self._addresses, self._rows, self._sheet, self._undefined = addresses, rows, sheet, undefined
+    def __init__(self, speller: Speller, rows: int, undefined: str) -> None:
+        self._addresses, self._numerals, self._sheet = speller.addresses, speller.numerals, speller.sheet
+        self._rows, self._undefined = rows, undefined
         self.fillers: list[Iterable[Any]] = []
 
-    def spell(self, expr: Expr, whole: bool) -> str:
+    def in_a_cell(self, content: Expr) -> str:
+        text = self._spell(content, whole=False)
+        return f"IFERROR({text},{_braced(self._literal(self._undefined))})" if content.may_fail else text
+
+    def _spell(self, expr: Expr, whole: bool) -> str:
         match expr:
             case Call():
-                return spell_call(expr, [self.spell(each, whole) for each in expr.operands])
+                return spell_call(expr, [self._spell(each, whole) for each in expr.operands])
+            case Spelt():
+                return expr.template.format(*(self._spell(each, whole) for each in expr.operands))
             case Whole():
-                return self.spell(expr.operands[0], whole=True)
+                return self._spell(expr.operands[0], whole=True)
             case Constant() if np.ndim(expr.value):
-                return self._gap([_literal(each, self._undefined) for each in expr.value.tolist()])
+                return self._gap([self._literal(each) for each in expr.value.tolist()])
             case Constant():
-                return _braced(_literal(expr.value, self._undefined))
+                return _braced(self._literal(expr.value))
             case Cell():
                 return self._addresses[expr].name or self._addresses.range_of(expr, self._sheet)
             case RowRange():
@@ -99,41 +72,43 @@ class _Speller:
             case SoFar():
                 place = self._addresses[expr.operands[0]]
                 letter, top = xl_col_to_name(place.column), place.row + 1
-                return f"{_prefix(place.sheet, self._sheet)}{letter}${top}:{letter}{self._numbers(top)}"
+                bottom = self._gap(range(top, top + self._rows))
+                return f"{prefix(place.sheet, self._sheet)}{letter}${top}:{letter}{bottom}"
+            case Picked():
+                return self._in_rows(expr.operands[0], expr.rows)
+            case Area():
+                return self._area(expr)
+            case ColumnName():
+                place = self._addresses[expr.operands[0]]
+                return text_literal(f"{place.sheet}!{xl_col_to_name(place.column)}")
         raise TypeError(f"{type(expr).__name__} cannot stand inside a formula")
 
+    def _literal(self, value: Any) -> str:
+        if isinstance(value, str):
+            return self._numerals.spell(value)
+        if isinstance(value, bool | np.bool_):
+            return str(value).upper()
+        return number_literal(value) if math.isfinite(value) else text_literal(self._undefined)
+
     def _in_row(self, column: Expr, offset: int) -> str:
-        place = self._addresses[column]
         if len(column.value) != self._rows:
             raise ValueError(f"A formula on {self._sheet} reads row by row from a column of another length")
-        cell = f"{xl_col_to_name(place.column)}{self._numbers(place.row + 1 + offset)}"
-        return _prefix(place.sheet, self._sheet) + cell
+        return self._in_rows(column, np.arange(self._rows) + offset)
 
-    def _numbers(self, first: int) -> str:
-        return self._gap(range(first, first + self._rows))
+    def _in_rows(self, column: Expr, rows: np.ndarray) -> str:
+        place = self._addresses[column]
+        numbers = self._gap((rows + place.row + 1).tolist())
+        return f"{prefix(place.sheet, self._sheet)}{xl_col_to_name(place.column)}{numbers}"
+
+    def _area(self, area: Area) -> str:
+        first, last = (self._addresses[each] for each in area.operands)
+        top_left = first.row - area.margin, first.column + area.shift
+        bottom_right = last.row + rows_of(area.operands[1]) - 1 + area.margin, last.column + area.shift
+        return prefix(first.sheet, self._sheet) + absolute_range(top_left, bottom_right)
 
     def _gap(self, values: Iterable[Any]) -> str:
         self.fillers.append(values)
         return f"{{{len(self.fillers) - 1}}}"
-
-
-def _prefix(sheet: str, seen_from: str | None) -> str:
-    return "" if sheet == seen_from else _quoted_sheet(sheet) + "!"
-
-
-def _quoted_sheet(sheet: str) -> str:
-    return sheet if re.fullmatch("[A-Z][a-z]{3,}", sheet) else str(quote_sheetname(sheet))
-
-
-def _literal(value: Any, undefined: str) -> str:
-    if isinstance(value, str):
-        pieces = [value[at : at + LONGEST_LITERAL] for at in range(0, max(len(value), 1), LONGEST_LITERAL)]
-        return "&".join('"' + piece.replace('"', '""') + '"' for piece in pieces)
-    if isinstance(value, bool | np.bool_):
-        return str(value).upper()
-    if not math.isfinite(value):
-        return _literal(undefined, undefined)
-    return repr(float(value)).removesuffix(".0").upper()
 
 
 def _braced(text: str) -> str:

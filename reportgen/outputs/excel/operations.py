@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from reportgen.formulas.expression import Call, Expr
 from reportgen.formulas.operations import Operation
+from reportgen.outputs.excel.terms import Spelt
 
 COMPARISON, JOINING, SUM, PRODUCT, ATOM = range(5)
 
@@ -68,7 +69,8 @@ SPELLINGS: dict[Operation, Function | Operator] = {
     "total_up_to": Function('SUMIF({0},"<="&{1},{2})'),
     "join": Function("{all}", between="&", precedence=JOINING),
     # FIXED, unlike TEXT, has no codes that depend on the reader's language.
-    "digits": Function("FIXED({0},{1})"),
+    # LibreOffice's takes 12.249999999999998 down, where a cell's format and ROUND take it for a half.
+    "digits": Function("FIXED(ROUND({0},{1}),{1})"),
     "short_digits": Function("ROUND({0},{1})"),
     # = and MATCH may read * and ? as wildcards, and a picked name such as 1 arrives as a number.
     "same_text": Function('EXACT({0}&"",{1}&"")'),
@@ -89,9 +91,10 @@ def spell_call(call: Call, operands: Sequence[str]) -> str:
 
 
 def needs_array_entry(content: Expr) -> bool:
-    return isinstance(content, Call) and (
-        _spelling(content).needs_array_entry or any(map(needs_array_entry, content.operands))
-    )
+    if not isinstance(content, Call | Spelt):
+        return False
+    itself = content.is_array if isinstance(content, Spelt) else _spelling(content).needs_array_entry
+    return itself or any(map(needs_array_entry, content.operands))
 
 
 def _precedence(operand: Expr) -> int:

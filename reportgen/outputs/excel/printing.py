@@ -1,50 +1,69 @@
 """How a sheet scrolls and prints: one page wide, with no chart or short table cut in two."""
 
 from collections.abc import Iterator, Mapping
+from itertools import accumulate, takewhile
 from typing import Any
 
-from reportgen.outputs.excel.layout import CHART_ROWS, CHART_WIDTH, LINE, Sheet
+from reportgen.outputs.excel.layout import CHART_WIDTH, LONG_TABLE, Placement, Sheet, chart_height, is_beside
+from reportgen.outputs.excel.measuring import LINE
 from reportgen.report.blocks import Charts, Table
 
 A4 = 9
 # Inside the margins, in pixels, on whichever of A4 and Letter is smaller that way.
 PORTRAIT, LANDSCAPE = (700, 930), (1020, 640)
-LONG_TABLE = 25
+WIDEST_PORTRAIT = 1200
+SQUEEZE = 1.3  # a sheet this much too tall is printed smaller, and not on a second page
+FOOTER = "&L&9&A&C&9{remark}&R&9Page &P of &N"
+IN_PART = "A supporting sheet: only its first rows are printed"
 
 
 def set_up(worksheet: Any, sheet: Sheet, heights: Mapping[int, int], one_page: bool) -> None:
-    def height(first: int, end: int) -> int:
-        return sum(heights.get(row, LINE) for row in range(first, end))
-
-    beside = any(isinstance(each.block, Charts) and each.block.beside for each in sheet.placements)
-    width = sheet.width_from(0) + (CHART_WIDTH + 16 if beside else 0)
-    is_landscape = width > 1150
+    rows = max(each.end for each in sheet.placements)
+    tops = [0, *accumulate(heights.get(row, LINE) for row in range(rows))]
+    width = sheet.width + (CHART_WIDTH + 16 if any(map(is_beside, sheet.section.blocks)) else 0)
+    # A tall sheet gets more on a page upright, as long as it stays legible.
+    is_landscape = width > WIDEST_PORTRAIT and (tops[-1] < width or width > 1.25 * WIDEST_PORTRAIT)
     page_width, page_height = LANDSCAPE if is_landscape else PORTRAIT
     room = page_height * max(width / page_width, 1)
-    whole = height(0, max(each.end for each in sheet.placements))
+    fits = tops[-1] < (2 if one_page else SQUEEZE) * room
+    in_part = sheet.section.supporting and not fits
 
     worksheet.set_paper(A4)
     if is_landscape:
         worksheet.set_landscape()
     worksheet.set_margins(left=0.5, right=0.5, top=0.6, bottom=0.7)
-    worksheet.set_footer("&L&9&A&R&9Page &P of &N")
-    fits = (one_page and whole < 2 * room) or whole < 1.25 * room
-    worksheet.fit_to_pages(1, int(fits))
+    worksheet.set_footer(FOOTER.format(remark=IN_PART if in_part else ""))
+    worksheet.fit_to_pages(1, int(fits or in_part))
+    if in_part:
+        printed = sum(1 for _ in takewhile(room.__gt__, map(float, tops[1:])))
+        worksheet.print_area(0, 0, printed - 1, len(sheet.widths) - 1)
+    if (table := _main_table(sheet)) is not None:
+        if not (fits or in_part):
+            worksheet.repeat_rows(table.row)
+        if table.end - table.row > (LONG_TABLE if table is sheet.placements[0] else LONG_TABLE // 2):
+            worksheet.freeze_panes(table.row + 1, 0)
+    elif not (fits or in_part):
+        worksheet.set_h_pagebreaks(list(_breaks(sheet, tops, room))[:1000])
 
-    only = sheet.placements[0]
-    if len(sheet.placements) == 1 and isinstance(only.block, Table):
-        worksheet.repeat_rows(only.row)
-        if len(only.block) > LONG_TABLE:
-            worksheet.freeze_panes(only.row + 1, 0)
-    elif not fits:
-        breaks, used = [], height(0, only.title_row)
-        pieces = list(_unbreakable(sheet))
-        for (first, end), following in zip(pieces, [*pieces[1:], pieces[-1]], strict=True):
-            if used + height(first, end) > room and first > only.title_row:
-                breaks.append(first)
-                used = 0
-            used = (used + height(first, max(end, following[0]))) % int(room + LINE)
-        worksheet.set_h_pagebreaks(breaks[:1000])
+
+def _main_table(sheet: Sheet) -> Placement | None:
+    """The table whose header should stay in sight: the only one, or the one under pinned charts."""
+    tables = [each for each in sheet.placements if isinstance(each.block, Table)]
+    first = sheet.placements[0].block
+    leads = isinstance(first, Table) or (isinstance(first, Charts) and first.pinned)
+    is_alone = len({each.row for each in tables}) == 1 and (
+        len(sheet.placements) == 1 or tables[0].end - tables[0].row > LONG_TABLE // 2
+    )
+    return tables[0] if leads and is_alone else None
+
+
+def _breaks(sheet: Sheet, tops: list[int], room: float) -> Iterator[int]:
+    page_top = 0.0
+    for first, end in _unbreakable(sheet):
+        if tops[end] - page_top > room and first > sheet.placements[0].title_row:
+            page_top = tops[first]
+            yield first
+        page_top += (tops[end] - page_top) // room * room
 
 
 def _unbreakable(sheet: Sheet) -> Iterator[tuple[int, int]]:
@@ -52,4 +71,5 @@ def _unbreakable(sheet: Sheet) -> Iterator[tuple[int, int]]:
         if not isinstance(each.block, Charts):
             yield each.title_row, each.end
         elif not each.block.beside:
-            yield from ((row, row + CHART_ROWS) for row in range(each.row, each.end, CHART_ROWS))
+            rows = chart_height(each.block)
+            yield from ((row, row + rows) for row in range(each.row, each.end, rows))

@@ -6,6 +6,8 @@ from reportgen.report import colours
 from reportgen.report.colours import INK, MUTED, RULE
 
 INPUT_INK, INPUT_FILL, INPUT_BORDER = "#0B3FA8", "#FFF8DC", "#C9B56B"
+SUPPORTING_TAB = "#B8BEC8"
+STATUS_FILLS = {"Green": "#D8F0E3", "Amber": "#FFE7B3", "Red": "#F8CFC8"}
 
 
 class Styles:
@@ -24,9 +26,11 @@ class Styles:
             "title": {"font_size": 18, "bold": True, "font_color": strong},
             "guide": {"font_color": MUTED, **wrapped},
             "heading": {"font_size": 12, "bold": True, "font_color": strong, "valign": "bottom"},
+            "subheading": {"bold": True, "font_color": MUTED, "valign": "bottom"},
             "headline": {"font_size": 15, "bold": True, "text_wrap": True},
             "body": {"text_wrap": True},
             "warning": {**warning, **indented, "text_wrap": True, "top": 2, "top_color": colours.PAPER},
+            "possible warning": {"font_color": colours.WARNING_INK, **indented, "text_wrap": True},
             "note": {"font_color": MUTED, "font_size": 10, "text_wrap": True},
             "header": {
                 "bold": True,
@@ -57,4 +61,11 @@ class Styles:
         if key not in self._made:
             properties = {"font_color": INK, "valign": "vcenter", **self._roles[role], **changes}
             self._made[key] = self._workbook.add_format(properties)
+        return self._made[key]
+
+    def conditional(self, **look: Any) -> Any:
+        """What a conditional format changes, and no more."""
+        key = tuple(look.items())
+        if key not in self._made:
+            self._made[key] = self._workbook.add_format(look)
         return self._made[key]

@@ -1,46 +1,62 @@
-"""Sheets for the cells and columns that formulas and charts need, but that no section shows."""
+"""The order of the sheets, and the last one: what formulas and charts need, but no section shows."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from reportgen.formulas.cells import Cell, Column, Placed
-from reportgen.formulas.expression import Expr, RowRange, walk
-from reportgen.report.blocks import Block, Charts, Figures, Table
+from reportgen.formulas.expression import Expr, Typed, walk
+from reportgen.formulas.text import plain
+from reportgen.outputs.excel.answers import everything_in, is_formula, shown_by
+from reportgen.report.blocks import Block, Figures, Table
 from reportgen.report.description import Section
 
+WORKINGS = "Workings"
+GUIDE = "The steps between the counts and the results, the points that the charts draw, and the checks."
 
-def supporting_sections(sections: Sequence[Section]) -> Iterator[Section]:
-    blocks = [block for section in sections for block in section.blocks_for("workbook")]
-    shown = {id(each) for block in blocks for each in _shown_by(block)}
-    drawn = [each for block in blocks if isinstance(block, Charts) for each in block.expressions()]
-    plotted = {_topic_of(each) for each in drawn}
+
+def as_sheets(sections: Sequence[Section]) -> list[Section]:
+    """Those to read come first, and each has a name that a tab can take."""
+    sheets: list[Section] = []
+    for section in sorted(sections, key=lambda each: each.supporting):
+        if blocks := section.blocks_for("workbook"):
+            name = _tab_name(section.name, {WORKINGS.casefold(), *(each.name.casefold() for each in sheets)})
+            sheets.append(replace(section, name=name, blocks=tuple(map(_with_own_labels, blocks))))
+    return sheets
+
+
+def _tab_name(wanted: str, taken: set[str]) -> str:
+    name = re.sub(r"[^\w ,.()-]", lambda _: "_", wanted)
+    name = "".join(each if each <= "\uffff" else "_" for each in name)
+    candidate, repeats = plain(name, 31).strip(), 1
+    while candidate.casefold() in taken:
+        repeats += 1
+        candidate = f"{name[:26].strip()} {repeats}"
+    return candidate
+
+
+def _with_own_labels(block: Block) -> Block:
+    """A first column that only repeats typed labels holds them itself, so that a sort shows in it."""
+    if not isinstance(block, Table):
+        return block
+    first = block.columns[0]
+    source = first.content
+    if not isinstance(source, Column) or source.entry or is_formula(source.content) or first in block.totals:
+        return block
+    return replace(block, columns=(replace(first, content=Typed(first.value)), *block.columns[1:]))
+
+
+def workings(sections: Sequence[Section], marked: Iterable[Expr]) -> Section:
+    shown = {id(each) for section in sections for block in section.blocks for each in shown_by(block)}
+    needed = everything_in(sections)
+    needed += walk(list(marked), set(map(id, needed)))
     topics: dict[str, list[Placed]] = {}
-    for each in walk([root for block in blocks for root in block.expressions()], set()):
+    for each in needed:
         if isinstance(each, Placed) and id(each) not in shown:
-            topics.setdefault(each.topic, []).append(each)
-
-    def blocks_of(for_charts: bool) -> tuple[Block, ...]:
-        chosen = (topic for topic in topics if (topic in plotted) == for_charts)
-        return tuple(block for topic in chosen for block in _blocks(topic, topics[topic]))
-
-    guide = "The steps between the counts and the results. Nothing here needs editing."
-    yield Section("Workings", "Workings", guide, blocks_of(for_charts=False))
-    yield Section(
-        "Chart data",
-        "Chart data",
-        "The points that the charts draw. Once an edit outdates a 95% band, it closes onto its curve.",
-        blocks_of(for_charts=True),
-    )
-
-
-def _shown_by(block: Block) -> Sequence[Placed]:
-    if isinstance(block, Figures):
-        return block.cells
-    return block.columns if isinstance(block, Table) else ()
-
-
-def _topic_of(drawn: Expr) -> str | None:
-    source = drawn.operands[0] if isinstance(drawn, RowRange) else drawn
-    return source.topic if isinstance(source, Placed) else None
+            topics.setdefault(each.topic or "Results shown on other sheets", []).append(each)
+    blocks = [block for topic, placed in topics.items() for block in _blocks(topic, placed)]
+    blocks.sort(key=lambda block: isinstance(block, Table))
+    return Section(WORKINGS, WORKINGS, GUIDE, tuple(blocks), supporting=True)
 
 
 def _blocks(topic: str, placed: Sequence[Placed]) -> Iterator[Block]:
@@ -51,4 +67,4 @@ def _blocks(topic: str, placed: Sequence[Placed]) -> Iterator[Block]:
         if isinstance(each, Column):
             by_length.setdefault(len(each), []).append(each)
     for columns in by_length.values():
-        yield Table(tuple(columns), title="" if cells else topic)
+        yield Table(tuple(columns), title=topic)

@@ -1,0 +1,21 @@
+"""Numbers and text as Excel allows them in a formula."""
+
+import math
+
+DIGITS = 15  # Excel cuts a longer literal, and does not round it
+SMALLEST, LARGEST = 1e-307, 9.99999999999999e307  # a file with a literal outside these is refused
+LONGEST_TEXT = 120  # the limit is 255 UTF-16 units, and a character can take two
+
+
+def within_range(number: float) -> float:
+    return 0.0 if abs(number) < SMALLEST else math.copysign(min(abs(number), LARGEST), number)
+
+
+def number_literal(number: float) -> str:
+    return f"{within_range(number):.{DIGITS}G}"
+
+
+def text_literal(text: str) -> str:
+    pieces = (text[at : at + LONGEST_TEXT] for at in range(0, max(len(text), 1), LONGEST_TEXT))
+    # In the file, _x0041_ is another way to write A.
+    return "&".join('"' + piece.replace('"', '""').replace("_x", '_"&"x') + '"' for piece in pieces)

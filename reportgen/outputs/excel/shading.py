@@ -1,0 +1,51 @@
+"""Conditional formats: looks that follow an edit."""
+
+from typing import Any
+
+from xlsxwriter.utility import xl_rowcol_to_cell
+
+from reportgen.formulas.cells import Column
+from reportgen.formulas.formats import NOT_AVAILABLE
+from reportgen.outputs.excel.answers import INTACT
+from reportgen.outputs.excel.styles import STATUS_FILLS, Styles
+from reportgen.report.colours import FURTHER_COLOURS, MUTED, PAPER, WARNING_FILL, WARNING_INK, tint
+
+Box = tuple[int, int, int, int]  # first row, first column, last row, last column
+
+
+class Shader:
+    def __init__(self, worksheet: Any, styles: Styles) -> None:
+        self._worksheet, self._styles = worksheet, styles
+
+    def shade(self, column: Column, box: Box) -> None:
+        accent = self._styles.accent
+        if column.shading == "bar":
+            bar = {"type": "data_bar", "bar_color": tint(accent, 0.68), "bar_solid": True}
+            self._worksheet.conditional_format(
+                *box, bar | {"bar_no_border": True, "min_type": "num", "min_value": 0}
+            )
+        elif column.shading == "heat":
+            # The same fixed scale in every column, so that they compare.
+            low, high = tint(FURTHER_COLOURS[0], 0.72), tint(accent, 0.45)
+            scale: dict[str, Any] = {"type": "3_color_scale"}
+            for name, (value, colour) in {"min": (0, low), "mid": (1, PAPER), "max": (4, high)}.items():
+                scale |= {f"{name}_type": "num", f"{name}_value": value, f"{name}_color": colour}
+            self._worksheet.conditional_format(*box, scale)
+        elif column.shading == "status":
+            for status, fill in STATUS_FILLS.items():
+                self._while(f'LEFT({{cell}},{len(status)})="{status}"', box, bg_color=fill)
+
+    def mask_after_a_slip(self, box: Box) -> None:
+        dashes = ";".join([f'"{NOT_AVAILABLE}"'] * 4)
+        self._while(f"NOT({INTACT})", box, num_format=dashes, font_color=MUTED)
+
+    def warn_after_a_slip(self, box: Box) -> None:
+        self._while(f"NOT({INTACT})", box, bg_color=WARNING_FILL, font_color=WARNING_INK, bold=True)
+
+    def warn_unless_empty(self, box: Box) -> None:
+        self._while('TRIM({cell})<>""', box, bg_color=WARNING_FILL)
+
+    def _while(self, condition: str, box: Box, **look: Any) -> None:
+        formula = "=" + condition.format(cell=xl_rowcol_to_cell(box[0], box[1]))
+        rule = {"type": "formula", "criteria": formula, "format": self._styles.conditional(**look)}
+        self._worksheet.conditional_format(*box, rule)
