@@ -5,6 +5,7 @@ from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
 from reportgen.cli import command
+from tests.support.gallery import GALLERY
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -22,3 +23,12 @@ def run(tmp_path, monkeypatch):
         return CliRunner().invoke(command, words, catch_exceptions=False, **options)
 
     return invoke
+
+
+@pytest.fixture(scope="session")
+def workbooks(tmp_path_factory):
+    """A folder with the gallery's workbooks. Tests that use it belong in the xdist group "workbooks"."""
+    folder = tmp_path_factory.mktemp("workbooks")
+    for name, build in GALLERY.items():
+        build().to_excel(folder / f"{name}.xlsx")
+    return folder

@@ -111,7 +111,7 @@ def test_live_figures_equal_a_fresh_run(name, folder):
     assert "#ERROR" not in after.values()
     tables = [place for place in fresh if place[0] in LIVE_SHEETS[:4]]
     decision = [place for place in fresh if place[0] == "Decision" and place[1][0] != "C"]
-    live = [place for place in tables + decision if after.get(place) != STALE]
+    live = [place for place in tables + decision if not str(after.get(place)).startswith(STALE)]
     estimate = next(
         ("Decision", "B" + at[1:]) for (_, at), text in fresh.items() if text == "Profit, cross-validated"
     )

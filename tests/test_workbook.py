@@ -27,18 +27,10 @@ SHEET_XML = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("workbooks")
-    for name, build in GALLERY.items():
-        build().to_excel(folder / f"{name}.xlsx")
-    return folder
-
-
-@pytest.fixture(scope="module")
-def recalculated(folder):
-    plant_a_wrong_value(folder / "groups.xlsx", folder / "planted.xlsx")
-    office.recalculated(sorted(folder.glob("*.xlsx")), folder / "again")
-    return folder / "again"
+def recalculated(workbooks):
+    plant_a_wrong_value(workbooks / "groups.xlsx", workbooks / "planted.xlsx")
+    office.recalculated(sorted(workbooks.glob("*.xlsx")), workbooks / "again")
+    return workbooks / "again"
 
 
 def plant_a_wrong_value(source, target):
@@ -49,25 +41,27 @@ def plant_a_wrong_value(source, target):
 
 
 @pytest.mark.parametrize("name", GALLERY)
-def test_recalculating_reproduces_every_cached_value(name, folder, recalculated):
-    assert office.differences(folder / f"{name}.xlsx", recalculated / f"{name}.xlsx") == []
+def test_recalculating_reproduces_every_cached_value(name, workbooks, recalculated):
+    assert office.differences(workbooks / f"{name}.xlsx", recalculated / f"{name}.xlsx") == []
 
 
-def test_that_check_catches_a_planted_value(folder, recalculated):
-    found = office.differences(folder / "planted.xlsx", recalculated / "planted.xlsx")
+def test_that_check_catches_a_planted_value(workbooks, recalculated):
+    found = office.differences(workbooks / "planted.xlsx", recalculated / "planted.xlsx")
     assert found == [(("Thresholds", "E6"), 999, 70)]
 
 
 @pytest.mark.parametrize("name", GALLERY)
-def test_the_validator_accepts_it(name, folder):
+def test_the_validator_accepts_it(name, workbooks):
     validator = program("the OOXML validator", "ooxml-validator")
-    result = subprocess.run([validator, folder / f"{name}.xlsx"], capture_output=True, text=True, timeout=120)
+    result = subprocess.run(
+        [validator, workbooks / f"{name}.xlsx"], capture_output=True, text=True, timeout=120
+    )
     assert json.loads(result.stdout)["errors"] == []
 
 
 @pytest.mark.parametrize("name", GALLERY)
-def test_faults_that_the_validator_misses(name, folder):
-    with zipfile.ZipFile(folder / f"{name}.xlsx") as archive:
+def test_faults_that_the_validator_misses(name, workbooks):
+    with zipfile.ZipFile(workbooks / f"{name}.xlsx") as archive:
         parts = {part: archive.read(part) for part in archive.namelist()}
     for part in filter(re.compile(r"xl/worksheets/sheet\d+.xml").match, parts):
         sheet = ElementTree.fromstring(parts[part])
@@ -100,9 +94,9 @@ def test_faults_that_the_validator_misses(name, folder):
         assert parts[part].count(b"<xdr:cNvPr") == parts[part].count(b" descr=")
 
 
-def test_sheets_and_names_of_a_grouped_report(folder):
-    workbook = openpyxl.load_workbook(folder / "groups.xlsx")
-    wanted = ["Summary", "Decision", "Groups", "Ranking", "Thresholds", "Deciles", "Charts", "About"]
+def test_sheets_and_names_of_a_grouped_report(workbooks):
+    workbook = openpyxl.load_workbook(workbooks / "groups.xlsx")
+    wanted = ["Summary", "Decision", "Groups", "Deciles", "Charts", "About", "Workings"]
     assert [name for name in workbook.sheetnames if name in wanted] == wanted
     assert all(sheet.sheet_state == "visible" and sheet["A1"].value for sheet in workbook)
     inputs = "cost_per_contact value_per_response budget capacity population true_base_rate chosen_depth"
@@ -114,8 +108,8 @@ def test_sheets_and_names_of_a_grouped_report(folder):
         assert (cell.parent.title, cell.data_type) == ("Decision", "f")
 
 
-def test_no_money_figure_is_invented(folder):
-    values = office.named_values(folder / "scored.xlsx")
+def test_no_money_figure_is_invented(workbooks):
+    values = office.named_values(workbooks / "scored.xlsx")
     assert (values["cost_per_contact"], values["value_per_response"], values["best_profit"]) == (
         None,
         None,
@@ -131,5 +125,5 @@ def test_the_workbook_shows_the_public_figures():
     assert office.named_values(file)["headline"] == report.headline
 
 
-def test_a_large_comparison_stays_small(folder):
-    assert (folder / "wide.xlsx").stat().st_size < 2_000_000
+def test_a_large_comparison_stays_small(workbooks):
+    assert (workbooks / "wide.xlsx").stat().st_size < 2_000_000

@@ -24,6 +24,7 @@ class Drawn:
     band: list = field(default_factory=list)
     slack: tuple[float, float] = (1e-9, 1e-6)  # whiskers are stored to six decimals
     y_range: tuple[float, float] = (-np.inf, np.inf)  # the page pins what lies outside to its edge
+    are_bars: bool = False
 
 
 @dataclass
@@ -83,7 +84,9 @@ def native_chart(part, cells):
         if edge := re.fullmatch("(.*), 95% (low|high)", name):
             edges.setdefault(edge[1], {})[edge[2]] = ys
             continue
-        series[name] = Drawn(name, xs[: len(ys)], ys)
+        series[name] = Drawn(
+            name, xs[: len(ys)], ys, are_bars=element in part.findall(".//{*}barChart/{*}ser")
+        )
         if (bars := element.find("{*}errBars")) is not None:
             reach = zip(xs, ys, cells(bars.find("{*}minus")), cells(bars.find("{*}plus")), strict=True)
             series[name].band = [(x, y - below, y + above) for x, y, below, above in reach if _is_number(y)]

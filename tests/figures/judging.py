@@ -81,13 +81,16 @@ def _path_faults(series, path):
 
 
 def _category_faults(series, categories):
-    if sorted(series.xs) != sorted(categories.values):
+    # A workbook keeps a bar of no height for each bin that an edit might fill.
+    points = zip(series.xs, series.ys, strict=True)
+    shown = [(label, y) for label, y in points if y or label in categories.values or not series.are_bars]
+    if sorted(label for label, _ in shown) != sorted(categories.values):
         yield f"it has {series.xs}, not {list(categories.values)}"
         return
-    for label, y in zip(series.xs, series.ys, strict=True):
+    for label, y in shown:
         if not _matches(series, y, categories.values[label]):
             yield f"{label} shows {y}, not {categories.values[label]}"
-    for label, *drawn in series.band:
+    for label, *drawn in (point for point in series.band if point[0] in categories.values):
         yield from _interval_faults(
             series, label, drawn, (categories.intervals or {}).get(label, (None, None))
         )
