@@ -47,10 +47,14 @@ def test_the_draft(run):
         "c@example.com",
     )
     message = draft()
-    assert message["Subject"].startswith("Contact the top 10% and you reach 37%")
+    assert message["Subject"].startswith("Gain and lift report") and len(message["Subject"]) <= 80
+    assert message["X-Uniform-Type-Identifier"] == "com.apple.mail-draft"
+    (related,) = (part for part in message.walk() if part.get_content_subtype() == "related")
+    assert related.get_param("type") == "text/html"
+    assert [part.get_content_charset() for part in message.iter_attachments()] == [None, "utf-8"]
     assert [each.username for each in message["To"].addresses] == ["sales", "b", "c"]
     assert (message["X-Unsent"], message["Date"], message["Message-ID"]) == ("1", None, None)
-    assert message["Subject"] in message.get_body(("plain",)).get_content()
+    assert "Contact the top 10% and you reach 37%" in message.get_body(("plain",)).get_content()
     body = message.get_body(("html",)).get_content()
     assert len(body.encode()) < 100_000 and not re.search("<svg|<script|data:", body)
     attached = {part.get_filename(): part.get_payload(decode=True) for part in message.iter_attachments()}
@@ -62,9 +66,9 @@ def test_the_draft(run):
 
 
 def test_users_text_cannot_add_a_header(run):
-    run(*LEAVES, "--out", "r", "--email", "--positive-noun", "x\r\nBcc: a@b.c =?utf-8?q?=0ACc:_d?=")
+    run(*LEAVES, "--out", "r", "--email", "--title", "x\r\nBcc: a@b.c =?utf-8?q?=0ACc:_d?=")
     message = draft()
-    assert set(message) == {"X-Seal", "X-Unsent", "Subject", "MIME-Version", "Content-Type"}
+    assert set(message) == {"X-Seal", "X-Unsent", "X-Uniform-Type-Identifier", "Subject", "MIME-Version", "Content-Type"}
     assert "\n" not in message["Subject"] and "=0ACc" in message["Subject"]
 
 

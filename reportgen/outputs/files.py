@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from reportgen.options.settings import Settings
 from reportgen.outputs import fingerprints
-from reportgen.outputs.saving import COMPANIONS, DRAFT, PAGE, WORKBOOK, Destination
+from reportgen.outputs.saving import COMPANIONS, DECK, DRAFT, PAGE, WORKBOOK, Destination
 from reportgen.report.description import Description
 
 
@@ -20,6 +20,12 @@ def page(description: Description, vouchers: fingerprints.Vouchers) -> bytes:
     return fingerprints.sealed_page(page_text(description).encode(), vouchers)
 
 
+def deck(description: Description) -> bytes:
+    from reportgen.outputs.slides.deck import deck_bytes
+
+    return fingerprints.sealed_package(deck_bytes(description))
+
+
 def draft(description: Description, settings: Settings, attachments: dict[str, bytes]) -> bytes:
     from reportgen.outputs.mail import draft_bytes
 
@@ -30,9 +36,10 @@ def every_file(
     description: Description, settings: Settings, destination: Destination, lists: Mapping[str, bytes]
 ) -> dict[str, bytes]:
     """By what each adds to the report's name."""
+    slides = {DECK: deck(description)} if settings.slides else {}
     vouchers = destination.vouchers_for(filter(destination.is_input, COMPANIONS))
-    vouchers |= {(fingerprints.digest_of(content), suffix) for suffix, content in lists.items()}
-    files = {WORKBOOK: workbook(description), PAGE: page(description, vouchers)}
+    vouchers |= {(fingerprints.digest_of(content), suffix) for suffix, content in {**slides, **lists}.items()}
+    files = {WORKBOOK: workbook(description), PAGE: page(description, vouchers), **slides}
     if settings.email:  # the lists name people, so they are never attached
         attachments = {destination.path(suffix).name: content for suffix, content in files.items()}
         files[DRAFT] = draft(description, settings, attachments)

@@ -25,7 +25,9 @@ FONT = files("font_roboto") / "files" / "Roboto-Regular.ttf"
 MEDIA_TYPES = {
     ".xlsx": ("application", "vnd.openxmlformats-officedocument.spreadsheetml.sheet"),
     ".html": ("text", "html"),
+    ".pptx": ("application", "vnd.openxmlformats-officedocument.presentationml.presentation"),
 }
+LONGEST_SUBJECT, SHORTEST_TITLE = 80, 20
 
 
 def draft_bytes(
@@ -41,13 +43,14 @@ def draft_bytes(
         for block in shown_blocks(section, "email", branding.accent)
         if block["kind"] == "table" and block["all_rows"] <= 20
     ]
-    names = [plain(name) for name in attachments]
+    names = [plain(name, 255) for name in attachments]
     context = {"title": description.title, "guide": summary.guide, "attachments": names}
 
-    # With no Date and no Message-ID, X-Unsent makes Outlook open it as a draft.
+    # Each of the first two makes it a draft: in Outlook, given no Date or Message-ID, and in Apple Mail.
     message = EmailMessage(policy=SMTP)
     message["X-Unsent"] = "1"
-    message["Subject"] = _inert(description.headline)
+    message["X-Uniform-Type-Identifier"] = "com.apple.mail-draft"
+    message["Subject"] = subject_line(description.title, description.subject)
     if recipients:
         message["To"] = addresses_of(recipients)
     message.set_content(
@@ -70,6 +73,7 @@ def draft_bytes(
     html_part.add_related(
         picture, "image", "png", cid="<chart@reportgen>", filename="chart.png", disposition="inline"
     )
+    html_part.set_param("type", "text/html")  # RFC 2387 asks a related part to name its root's type
     if branding.logo is not None:
         html_part.add_related(
             branding.logo.content,
@@ -79,7 +83,9 @@ def draft_bytes(
             disposition="inline",
         )
     for name, content in zip(names, attachments.values(), strict=True):
-        message.add_attachment(content, *MEDIA_TYPES[PurePath(name).suffix], filename=_inert(name))
+        kind, subtype = MEDIA_TYPES[PurePath(name).suffix]
+        charset = {"charset": "utf-8"} if kind == "text" else None
+        message.add_attachment(content, kind, subtype, filename=_inert(name), params=charset)
 
     # The library's own boundaries are random, and the same report must give the same bytes.
     stem = hashlib.sha256(body.encode()).hexdigest()[:24]
@@ -87,6 +93,19 @@ def draft_bytes(
         if part.is_multipart():
             part.set_boundary(f"=_{stem}_{number}")
     return message.as_bytes()
+
+
+def subject_line(title: str, decision: str) -> str:
+    """Only the title is ever cut: half a decision could say something else.
+
+    >>> subject_line("Spring catalogue", "Contact the top 25%")
+    'Spring catalogue: Contact the top 25%'
+    """
+    title, decision = _inert(title), _inert(decision)
+    room = LONGEST_SUBJECT - len(f": {decision}")
+    if room < min(len(title), SHORTEST_TITLE):
+        return plain(title, LONGEST_SUBJECT)
+    return f"{plain(title, room)}: {decision}"
 
 
 def addresses_of(recipients: Sequence[str]) -> list[Address]:

@@ -142,7 +142,12 @@ def _default_name(data: Any) -> str:
 
 def suffixes_asked_for(settings: Settings) -> list[str]:
     """As far as that is known before the data is read."""
-    wanted = {DRAFT: settings.email, CONTACTS: settings.contacts, CONTROL: settings.hold_back}
+    wanted = {
+        DECK: settings.slides,
+        DRAFT: settings.email,
+        CONTACTS: settings.contacts,
+        CONTROL: settings.hold_back,
+    }
     return [WORKBOOK, PAGE, *(suffix for suffix, option in wanted.items() if option)]
 
 

@@ -1,0 +1,1 @@
+"""The slides of a description, as a PowerPoint file."""
