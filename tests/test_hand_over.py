@@ -68,7 +68,14 @@ def test_the_draft(run):
 def test_users_text_cannot_add_a_header(run):
     run(*LEAVES, "--out", "r", "--email", "--title", "x\r\nBcc: a@b.c =?utf-8?q?=0ACc:_d?=")
     message = draft()
-    assert set(message) == {"X-Seal", "X-Unsent", "X-Uniform-Type-Identifier", "Subject", "MIME-Version", "Content-Type"}
+    assert set(message) == {
+        "X-Seal",
+        "X-Unsent",
+        "X-Uniform-Type-Identifier",
+        "Subject",
+        "MIME-Version",
+        "Content-Type",
+    }
     assert "\n" not in message["Subject"] and "=0ACc" in message["Subject"]
 
 

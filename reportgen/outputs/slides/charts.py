@@ -43,7 +43,7 @@ def add_chart(shapes: Any, described: Chart, box: Box, accent: str, made: dateti
     if chart.series[0].style == "bars":
         plot.gap_width = 60
     _axis(native.category_axis, chart.x, is_scale=not chart.by_category, has_grid=False)
-    _axis(native.value_axis, chart.y, is_scale=True, has_grid=True)
+    _axis(native.value_axis, _reaching_whiskers(chart), is_scale=True, has_grid=True)
     for series, each in zip(chart.series, plot.series, strict=True):
         _style(each, series, series_colour(series.colour, accent), has_bars=chart.series[0].style == "bars")
         if chart.by_category and series.interval is not None and series.interval.margins:
@@ -57,6 +57,13 @@ def _has_points(series: Series, by_category: bool) -> bool:
     return all(
         any(each is not None for each in numbers(side)) for side in (series.y, series.x)[: 2 - by_category]
     )
+
+
+def _reaching_whiskers(chart: Chart) -> Axis:
+    """LibreOffice fits an axis to the points alone."""
+    intervals = [series.interval for series in chart.series if series.interval and series.interval.margins]
+    highest = max((each for interval in intervals for each in numbers(interval.high) if each), default=0)
+    return replace(chart.y, most=highest * 1.05) if chart.y.most is None and highest > 0 else chart.y
 
 
 def _kind(chart: Chart) -> XL_CHART_TYPE:

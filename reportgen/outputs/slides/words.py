@@ -53,9 +53,7 @@ def fitting_points(text: str, points: int, width: float, height: float) -> int:
     return next((size for size in range(points, 9, -1) if text_height(text, size, width) <= height), 9)
 
 
-def write(
-    frame: Any, lines: Sequence[tuple[str, float, str, bool]], align: PP_ALIGN = PP_ALIGN.LEFT
-) -> None:
+def write(frame: Any, lines: Sequence[tuple[str, float, str, bool]], align: PP_ALIGN = PP_ALIGN.LEFT) -> None:
     """Each line is a paragraph: its text, size, colour, and whether it is bold."""
     frame.word_wrap = True
     for number, (text, points, colour, bold) in enumerate(lines):
