@@ -23,7 +23,6 @@ from reportgen.report.records import public_tables
 if TYPE_CHECKING:
     import pandas as pd
 
-    from reportgen.outputs.contacts import ContactList
 
 Target = str | os.PathLike[str] | BinaryIO
 
@@ -39,12 +38,8 @@ class Report:
         self._settings = built.study.settings
         self._inputs = input_paths(data, settings)
         self._named_after = data if isinstance(data, str | os.PathLike) else None
-        self.contacts: ContactList | None = None
+        self.contacts = built.contacts
         """With the `contacts` option: its files, a message about it, and its counts."""
-        if settings.contacts is not None:
-            from reportgen.outputs.contacts import contact_list
-
-            self.contacts = contact_list(built.study, settings.contacts)
 
     @property
     def headline(self) -> str:

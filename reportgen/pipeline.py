@@ -4,9 +4,9 @@ import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from reportgen.analysis.describing import describe
+from reportgen.analysis.describing import describe, needs_of
 from reportgen.counting.source import Source
 from reportgen.engines.choosing import UnservedError, choose_engine
 from reportgen.errors import InputError, quoted
@@ -16,15 +16,19 @@ from reportgen.options.settings import Settings, parse_options
 from reportgen.outputs.branding import branding_of
 from reportgen.reading import read_dataset
 from reportgen.report.description import Description
-from reportgen.sample import Dataset
+from reportgen.sample import Dataset, NewRows
 from reportgen.workings.preparing import prepare
 from reportgen.workings.study import Study
+
+if TYPE_CHECKING:
+    from reportgen.outputs.contacts import ContactList
 
 
 @dataclass(frozen=True)
 class Built:
     description: Description
     study: Study
+    contacts: "ContactList | None" = None
 
 
 def settings_from(options: Mapping[str, Any]) -> Settings:
@@ -44,8 +48,18 @@ def build_from(data: Any, settings: Settings, progress: Callable[[float], None] 
     branding, made = branding_of(settings), _now()
 
     def built(rows: Dataset | Source, settled: Settings) -> Built:
-        study = prepare(rows, settled)
-        return Built(describe(study, branding, made), study)
+        if settled.contacts is None:
+            study = prepare(rows, settled, needs_of)
+            return Built(describe(study, branding, made), study)
+        from reportgen.outputs.contacts import contact_list
+        from reportgen.reading import read_prospects
+
+        groups = rows.sample.groups if isinstance(rows, Dataset) else None
+        columns = [model.score_column for model in rows.models if model.score_column]
+        prospects = read_prospects(settled.contacts, settled, scores=columns, groups=groups)
+        new_rows = NewRows(settled.contacts.name, prospects.scores, prospects.group_codes)
+        study = prepare(rows, settled, needs_of, new_rows)
+        return Built(describe(study, branding, made), study, contact_list(study, prospects, new_rows))
 
     if (choice := choose_engine(data, settings)) != "memory":
         from reportgen.engines.opening import opened

@@ -178,6 +178,15 @@ class Sample:
 
 
 @dataclass(frozen=True)
+class NewRows:
+    """The list that the decision is applied to: its scores, or for groups each row's place among them."""
+
+    name: str
+    scores: Mapping[str, Floats]  # by score column; NaN where missing
+    places: Integers | None = None  # -1 for a group that the data never had
+
+
+@dataclass(frozen=True)
 class Dataset:
     origin: Origin
     models: tuple[Model, ...]

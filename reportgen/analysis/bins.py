@@ -123,7 +123,7 @@ def _remarks(study: Study, ranking: Ranking) -> Iterator[Block]:
     yield from base_rate_remark(ranking)
     for text in _ties(study, ranking):
         yield remark(fixed(text, ranking.same_data, "the note on ties"))
-    if ranking.merged is not None:
+    if ranking.curve.merged is not None:
         exact = "These figures are exact."
         between = (
             "Interpolated: after that edit, the bin edges fall between the thresholds kept. Rerun for "

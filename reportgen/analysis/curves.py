@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.analysis.separation import peak_sentence
-from reportgen.analysis.shared import plots
+from reportgen.analysis.shared import plots, stop_plots
 from reportgen.analysis.shared.contribution import Contribution
 from reportgen.analysis.shared.plots import name_or, past_origin
 from reportgen.formulas.cells import Column
@@ -55,26 +55,25 @@ class Points:
 def analyse(study: Study) -> Contribution:
     if study.is_uplift:
         return Contribution()
-    charts: list[Chart] = []
+    charts = stop_plots.leading_charts(study)
     points = {ranking: Points.of(ranking) for ranking in study.rankings if study.has_responses}
-    for rankings in plots.in_batches(study.rankings):
-        charts += [
-            plots.gain_chart(study, rankings),
-            plots.lift_chart(study, rankings),
-            plots.bin_lift_chart(rankings),
-        ]
+    batches = plots.in_batches(study.rankings)
+    for rankings in batches if study.lead.curve.outcome.has_lift else ():
+        if len(batches) > 1:
+            charts += [plots.gain_chart(study, rankings), plots.lift_chart(study, rankings)]
+        charts.append(plots.bin_lift_chart(rankings))
         if curves := [points[ranking] for ranking in rankings if ranking in points]:
             charts += [_roc(curves), _precision_recall(study, curves)]
     notes: list[Block] = []
     if study.has_responses:
         charts.append(_ks(study, points[study.lead]))
         notes.append(remark(peak_sentence(study.lead, named=len(study.rankings) > 1)))
-        if study.lead.curve.amount is not None:
+        if study.lead.curve.outcome.amount_has_shares:
             charts.append(_amount_gain(study))
     colours = "Whiskers are 95% intervals." if len(study.rankings) == 1 else "Each colour is one ranking."
-    guide = f"Gain and cumulative lift are in the summary. {colours}"
+    guide = f"The two main charts are in the summary. {colours}"
     section = Section("Charts", "Charts", guide, (Charts(tuple(charts[2:])), *notes))
-    return Contribution([section], charts=charts[:2])
+    return Contribution([section] if charts[2:] else [], charts=charts[:2])
 
 
 def _share_axis(title: str) -> Axis:
@@ -93,7 +92,7 @@ def _roc(curves: Sequence[Points]) -> Chart:
         "The true positive rate against the false positive rate. The area under it is the AUC.",
         _share_axis("False positive rate (FPR)"),
         _share_axis("True positive rate (TPR)"),
-        (*series, Series("Random", diagonal, diagonal, "baseline")),
+        plots.uncrowded(*series, Series("Random", diagonal, diagonal, "baseline")),
     )
 
 
@@ -117,7 +116,7 @@ def _precision_recall(study: Study, curves: Sequence[Points]) -> Chart:
         "The positive rate among the rows selected, against the share of positives captured.",
         _share_axis("Recall (TPR)"),
         _share_axis("Precision"),
-        tuple(series),
+        plots.uncrowded(*series),
     )
 
 
@@ -142,8 +141,8 @@ def _ks(study: Study, points: Points) -> Chart:
 def _amount_gain(study: Study) -> Chart:
     rankings, series = plots.in_batches(study.rankings)[0], []
     for colour, ranking in enumerate(rankings):
-        assert ranking.curve.amount is not None and ranking.curve.totals.amount is not None
-        share = ranking.grid.position.read(ranking.curve.amount) / ranking.curve.totals.amount
+        assert ranking.grid.selection.amount is not None
+        share = ranking.curve.outcome.share_of_amount(ranking.grid.selection.amount)
         gain = ranking.topic("Curves").column("Amount gain", share, ranking.grid.gain.format)
         series.append(
             Series(name_or(ranking, rankings, "Amount gain"), ranking.grid.depth, gain, colour=colour)
@@ -154,5 +153,5 @@ def _amount_gain(study: Study) -> Chart:
         "The share of the total amount captured against the share of rows selected, best first.",
         plots.depth_axis(study.words),
         plots.gain_axis("Share of the amount captured", series),
-        (*series, Series("Random", diagonal, diagonal, "baseline")),
+        plots.uncrowded(*series, Series("Random", diagonal, diagonal, "baseline")),
     )

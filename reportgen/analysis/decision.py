@@ -1,248 +1,157 @@
-"""The Decision sheet: inputs, the best stop, and the results at a chosen depth."""
+"""The Decision sheet: the inputs, the stop, and what it earns."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
 
 from reportgen.analysis import depth
-from reportgen.analysis.overview.headline import SENTENCE, caveat, headline
-from reportgen.analysis.shared import plots
-from reportgen.analysis.shared.contribution import Contribution, interval_text
-from reportgen.formulas.cells import Cell, Topic
+from reportgen.analysis.overview.headline import Headline, caveat, missed_target
+from reportgen.analysis.shared import stop_notes, stop_plots
+from reportgen.analysis.shared.contribution import Contribution, LiveFinding, found
+from reportgen.analysis.shared.picking import picked_cell, readouts_of, values_of
+from reportgen.formulas.cells import Cell
 from reportgen.formulas.expression import UNDEFINED, Constant, Expr
-from reportgen.formulas.formats import PERCENT, TEXT, WHOLE, Format, for_counts, spell_share
-from reportgen.formulas.functions import all_of, any_of, is_number, not_, when
-from reportgen.formulas.text import joined, say
-from reportgen.report.blocks import (
-    DOCUMENTS,
-    EVERYWHERE,
-    PAGE,
-    WORKBOOK,
-    Block,
-    Charts,
-    Figures,
-    Sentence,
-    remark,
-)
+from reportgen.formulas.formats import PERCENT, TEXT
+from reportgen.formulas.functions import when
+from reportgen.report.blocks import WORKBOOK, Block, Charts, Figures, Sentence, remark
 from reportgen.report.description import Section
 from reportgen.report.records import Records
-from reportgen.workings.ranking import ENOUGH_ROWS, Ranking
+from reportgen.workings.outcomes.outcome import Readout
+from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study
 from reportgen.workings.words import capital
 
-ROUNDED = "Shown rounded, so hand over the rule."
-INVITATION = "Type a cost and a value above."
+CELL_NAMES = {
+    "rule": "best_rule",
+    "threshold": "best_threshold",
+    "contacts": "best_contacts",
+    "profit": "best_profit",
+    "profit_expected": "profit_expected",
+    "total_cost": "total_cost",
+    "approved": "approved",
+    "bad_rate": "bad_rate",
+}
+# In the table whatever the action, and empty where they do not apply.
+OF_ANY_ACTION = ("spend", "total_cost", "approved", "approval_rate", "bad_rate", "tp", "fp", "fn", "tn")
+STOP = (
+    "Stop",
+    "With prices, the threshold with the highest profit that meets the target within the limits, and the "
+    "fewest rows on a draw. Without, the one that the target, the limit or the depth sets.",
+)
+EXPECTED = (
+    "On new rows",
+    "The counts are dealt into five folds. The stop is chosen on four and measured on the fifth, in turn.",
+)
 
 
-@dataclass(frozen=True)
-class Result:
-    key: str
-    label: str
-    format: Format
-    figure: Callable[[Ranking], Expr]
-    note: Callable[[Ranking], Expr] | str = ""
-    name: str | None = None
+def analyse(study: Study, headline: Headline) -> Contribution:
+    objective, lead = study.objective, study.lead
+    stops = readouts_of(study.every_ranking, _at_the_stop)
+    money = readouts_of(study.every_ranking, partial(_in_money, study))
+    at_depths, depth_records = depth.at_depths(study)
 
+    def cells(readouts: Mapping[Ranking, Mapping[str, Readout]]) -> tuple[Cell, ...]:
+        return tuple(picked_cell(study, readouts, key, CELL_NAMES.get(key)) for key in readouts[lead])
 
-def analyse(study: Study) -> Contribution:
-    lead, results = study.lead, list(_results(study))
-    priced = bool(lead.stop.priced.value)
-    shown = DOCUMENTS if priced else WORKBOOK
-    inputs = _input_cells(study)
-    given = tuple(
-        cell.again(note="") for cell in inputs if isinstance(cell.value, str) or is_number(cell).value
-    )
-    at_depth = depth.analyse_at_depth(study)
-    answer = Topic("Headline").cell("Answer", headline(study), SENTENCE, "headline")
+    title = "The plan for the list" if lead.audience.is_list else "The stop"
     blocks: list[Block] = [
-        Sentence(answer, "headline", media=WORKBOOK),
-        Figures(inputs, title="Inputs: type in the shaded cells", media=WORKBOOK),
-        Charts((plots.profit_chart(study),), beside=True, media=shown),
-        Figures(_best_stop_cells(study, results), title="Best stop", media=shown),
-        *([Figures(given, title="Assumptions", media=PAGE)] if given else []),
-        *at_depth.blocks,
+        Sentence(headline.cell, "headline", media=WORKBOOK),
+        Figures(_input_cells(study), title="Inputs: type in the shaded cells", media=WORKBOOK),
+        Charts((stop_plots.profit_chart(study),), beside=True, shown_while=objective.priced),
+        Figures(cells(stops), title=f"{title}, in {study.basis}" if study.basis else title),
+        Figures(cells(money), title="What it earns", shown_while=objective.priced),
+        remark(study.chosen("Beside the profit", stop_notes.economics)),
+        *at_depths,
         remark(caveat(study), WORKBOOK),
     ]
-    if not priced:
-        blocks.append(
-            remark("To find where to stop, type a cost and a value on the workbook's Decision sheet.", PAGE)
-        )
     records = [
-        Records(
-            "decision",
-            ranking.keys,
-            {result.key: result.figure(ranking).value for result in results} | _extras(study, ranking),
-        )
-        for ranking in study.every_ranking
-    ]
-    guide = "Where to stop, what it earns, and what a given depth captures."
-    definitions = [
-        (
-            "Profit",
-            "Responses × value − contacts × cost. With an amount and no value, the amounts are what is "
-            "earned.",
-        ),
-        (
-            "Best stop",
-            "The threshold with the highest profit within the limits, and the fewest contacts on a draw.",
-        ),
+        Records("decision", each.keys, _record(study, each, {**stops[each], **money[each]}))
+        for each in study.every_ranking
     ]
     return Contribution(
-        [Section("Decision", "Decision", guide, tuple(blocks))],
-        [*records, *at_depth.records],
-        sentences=[Sentence(answer, "headline", media=EVERYWHERE)],
-        subject=str(answer.value),
-        definitions=definitions,
+        [Section("Decision", "Decision", "Where to stop, and what it earns.", tuple(blocks))],
+        [*records, *depth_records],
+        list(_target_not_met(lead)),
+        definitions=[(capital(objective.action.earning), objective.prices.definition), STOP, EXPECTED],
     )
 
 
 def _input_cells(study: Study) -> tuple[Cell, ...]:
-    inputs = study.inputs
-    cells = [inputs.model, inputs.cost, inputs.value, inputs.budget, inputs.capacity, inputs.population]
-    cells += [inputs.base_rate if study.lead.curve.totals.weights else None, inputs.depth]
-    return tuple(cell for cell in cells if cell is not None)
+    action = study.objective.action
+    named = Cell("Action", Constant(action.name), TEXT, name="action", note=action.meaning)
+    base_rate = [study.inputs.base_rate] if study.lead.curve.totals.weights else []
+    choice = [] if study.choice is None else [study.choice.cell]
+    return named, *choice, *study.objective.cells, *base_rate, study.inputs.depth
 
 
-def _best_stop_cells(study: Study, results: Sequence[Result]) -> tuple[Cell, ...]:
-    cells = [study.cell(each.label, each.figure, each.format, each.note, each.name) for each in results]
+def _at_the_stop(ranking: Ranking) -> Iterator[Readout]:
+    stop, cutoff, action = ranking.stop, ranking.cutoff, ranking.objective.action
+    label = "Whom to approve" if action.rule_names_the_rest else "Rule"
+    yield Readout("rule", label, cutoff.rule, TEXT, stop_notes.what_sets_it(ranking))
+    scores, label = ranking.curve.counts.threshold.format, f"Last score {action.done}"
+    yield Readout("threshold", label, cutoff.threshold, scores, stop_notes.precision(ranking))
+    yield from ranking.audience.readouts(stop.position)
+    for each in action.readouts(stop.selection, ranking.curve.outcome):
+        yield each
+        if each.key == "contacts":
+            yield Readout(
+                "depth", f"Share {action.done}", stop.selection.depth, PERCENT, stop_notes.near_best(ranking)
+            )
+    if ranking.curve.confusion is not None:
+        matrix = ranking.matrix_of(stop.in_data).matrix
+        for cell, meaning in zip(matrix, action.matrix, strict=True):
+            note = stop_notes.in_the_data(
+                ranking, cell, meaning.format(Positives=capital(ranking.words.positives))
+            )
+            yield Readout(cell.key or "", cell.label, cell.content, cell.format, note)
+
+
+def _in_money(study: Study, ranking: Ranking) -> Iterator[Readout]:
+    stop, objective, money = ranking.stop, ranking.objective, ranking.money
+    name = capital(ranking.curve.outcome.extra + objective.action.earning)
+    yield Readout("profit", name, stop.profit, money, stop_notes.profit_interval(ranking))
+    expected = study.outlook(ranking).profit.held_out
+    note = "Cross-validated: the stop is chosen on some rows and measured on others."
+    yield Readout("profit_expected", f"{name} on new {ranking.words.rows}", expected, money, note)
+    if objective.prices.unit_cost is not None:
+        yield Readout("spend", "Spend", stop.spend, money)
+    if objective.action.name == "review":
+        total = objective.if_priced(objective.prices.at_stake(stop.selection.whole) - stop.profit)
+        yield Readout("total_cost", "Total cost", total, money, "What is missed, and what the flags cost.")
+
+
+def _record(study: Study, ranking: Ranking, readouts: Mapping[str, Readout]) -> dict[str, object]:
+    stop, cutoff, objective = ranking.stop, ranking.cutoff, ranking.objective
+    target = objective.target
+    further: dict[str, Expr] = {
+        "basis": stop.basis,
+        "return_on_spend": objective.if_priced(stop.profit / stop.spend),
+        "break_even_rate": stop.break_even_rate,
+        "profit_everyone": stop.blanket_profit,
+        "profit_forgone": stop.profit_forgone,
+        "target_reached": when(target.is_rate, target.level_at(stop.margin), UNDEFINED),
+        "near_best_from": stop.near_best[0],
+        "near_best_to": stop.near_best[1],
+        "tied_rows": cutoff.tied,
+        "tied_rows_taken": cutoff.tied_taken,
+    }
+    figures = values_of(readouts) | {key: each.value for key, each in further.items()}
+    figures |= dict(zip(("profit_low", "profit_high"), ranking.stop_profit_interval, strict=True))
+    figures |= {key: np.nan for key in OF_ANY_ACTION if key not in figures}
+    if "extra_responses" in figures:
+        figures["positives"] = figures["extra_responses"]
     if study.cross_validation is not None:
-        note = when(
-            study.inputs.same_money,
-            "What to expect on new rows.",
-            "What to expect on new rows, read from the cross-validated gain curve.",
+        figures["profit_cross_validated"] = figures["profit_expected"]
+    if not objective.decides.value:
+        figures = dict.fromkeys(figures, np.nan)
+    return {"action": objective.action.name, "chosen": ranking is study.lead, **figures}
+
+
+def _target_not_met(ranking: Ranking) -> Iterator[LiveFinding]:
+    if ranking.stop.misses_target.value:
+        finding = found(
+            "target_not_met", "warning", missed_target(ranking).value, ranking, ranking.same_decision
         )
-        after_profit = [each.key for each in results].index("profit") + 1
-        honest = study.cross_validation.profit.again("Profit, cross-validated", note)
-        cells.insert(0 if study.honest else after_profit, honest)
-    return tuple(cells)
-
-
-def _results(study: Study) -> Iterator[Result]:
-    lead, words = study.lead, study.words
-    money, rate = lead.money, lead.curve.totals.base_rate.format
-    yield Result("rule", "Rule", TEXT, _rule, lambda ranking: _rule_note(study, ranking))
-    scores = lead.curve.counts.threshold.format
-    yield Result(
-        "threshold",
-        "Last score selected",
-        scores,
-        lambda ranking: ranking.stop.threshold,
-        _precision,
-        "best_threshold",
-    )
-    yield Result("contacts", "Contacts", WHOLE, lambda ranking: ranking.stop.contacts, name="best_contacts")
-    yield Result("depth", "Depth", PERCENT, lambda ranking: ranking.stop.depth, _near_best)
-    if lead.curve.responses is not None:
-        label = f"Extra {words.positives}" if study.is_uplift else f"{capital(words.positives)} reached"
-        yield Result(
-            "positives", label, for_counts(lead.stop.gained.value), lambda ranking: ranking.stop.gained
-        )
-    yield Result(
-        "gain",
-        "Gain",
-        PERCENT,
-        lambda ranking: ranking.stop.gain,
-        "Of what contacting everyone adds. Over 100% where contact further down does harm."
-        if study.is_uplift
-        else f"The share of all {words.gained}.",
-    )
-    yield Result("spend", "Spend", money, lambda ranking: ranking.stop.spend)
-    label = "Profit, in-sample" if study.cross_validation else "Extra profit" if study.is_uplift else "Profit"
-    yield Result("profit", label, money, lambda ranking: ranking.stop.profit, _profit_interval, "best_profit")
-    yield Result(
-        "return_on_spend",
-        "Return on spend",
-        PERCENT,
-        lambda ranking: ranking.stop.return_on_spend,
-        "Profit / spend.",
-    )
-    if lead.curve.responses is not None:
-        note = f"A contact pays where the {'uplift' if study.is_uplift else 'response rate'} is above this."
-        yield Result(
-            "break_even_rate", "Break-even rate", rate, lambda ranking: ranking.stop.break_even_rate, note
-        )
-    yield Result(
-        "profit_everyone", "Profit of contacting everyone", money, lambda ranking: ranking.stop.everyone
-    )
-
-
-def _extras(study: Study, ranking: Ranking) -> dict[str, float]:
-    """Figures that the sheet gives in its notes."""
-    stop = ranking.stop
-    extras = dict(zip(("profit_low", "profit_high"), ranking.best_profit_interval, strict=True))
-    extras |= {"near_best_from": stop.near_best[0].value, "near_best_to": stop.near_best[1].value}
-    extras |= {"tied_rows": stop.tied.value, "tied_rows_taken": stop.tied_taken.value}
-    if study.cross_validation is not None:
-        extras["profit_cross_validated"] = study.cross_validation.profit.value
-    return extras
-
-
-def _splits_kept_rows(ranking: Ranking) -> Expr:
-    """Whether a limit falls between two rows of a thinned table, which looks like a tie but is none."""
-    assert ranking.merged is not None
-    return all_of(ranking.stop.tied > 0, ranking.stop.position.after(ranking.merged) > 0)
-
-
-def _rule(ranking: Ranking) -> Expr:
-    stop = ranking.stop
-    rule = when(stop.rows > 0, stop.position.after(ranking.rule), "Contact nobody")
-    if ranking.merged is not None:
-        rule = when(
-            _splits_kept_rows(ranking), say("the best {contacts}", contacts=WHOLE.spell(stop.contacts)), rule
-        )
-    return stop.if_priced(rule)
-
-
-def _rule_note(study: Study, ranking: Ranking) -> Expr:
-    stop = ranking.stop
-    part = say(
-        "Of the {tied} at the last score, take only {taken}.",
-        tied=WHOLE.spell(stop.tied),
-        taken=WHOLE.spell(stop.tied_taken),
-    )
-    whole = when(stop.is_limited, "The budget or capacity sets this stop.", "No limit stands in the way.")
-    if ranking.merged is not None:
-        part = when(_splits_kept_rows(ranking), "Rerun with this limit for its threshold.", part)
-    if study.groups is not None:
-        part, whole = (joined("Ranking names the groups. ", note) for note in (part, whole))
-    invitation = "Type a cost above." if ranking.curve.amount is not None else INVITATION
-    return when(stop.priced, when(stop.tied > 0, part, whole), invitation)
-
-
-def _precision(ranking: Ranking) -> Expr:
-    """A thinned table holds the best stop for any prices, but not for any limit."""
-    stop = ranking.stop
-    if ranking.merged is None:
-        return stop.if_priced(Constant(ROUNDED))
-    same_limit = all_of(
-        ranking.same_data, stop.reach.rows_allowed.equals(float(stop.reach.rows_allowed.value))
-    )
-    between = all_of(stop.is_limited, not_(same_limit))
-    if ranking.curve.amount is not None:
-        between = any_of(between, all_of(not_(is_number(ranking.inputs.value)), not_(ranking.same_data)))
-    exact: Expr = Constant(f"Exact, over every score. {ROUNDED}")
-    if shortfall := ranking.counted.statistics.hull_shortfall:
-        bound = (
-            f"Short of the best by at most {shortfall * 100:.2g}% of all there is to earn: rerun for exact."
-        )
-        exact = when(ranking.same_decision, exact, bound)
-    return stop.if_priced(when(between, "Interpolated between kept thresholds: rerun for exact.", exact))
-
-
-def _near_best(ranking: Ranking) -> Expr:
-    stop, (first, final) = ranking.stop, ranking.stop.near_best
-    about = "" if ranking.merged is None else when(ranking.same_decision, "", "about ")
-    text = say(
-        "Within 5% of the best from {about}{first} to {final}.",
-        about=about,
-        first=spell_share(first),
-        final=spell_share(final),
-    )
-    return stop.if_priced(when(stop.rows > 0, text, UNDEFINED))
-
-
-def _profit_interval(ranking: Ranking) -> Expr:
-    interval: Expr = Constant("Rerun with these prices for an interval.")
-    if ranking.stop.priced.value:
-        interval = interval_text(ranking.best_profit_interval, ranking.money, ranking.same_decision)
-    thin = f"Very rough: it rests on fewer than {ENOUGH_ROWS} rows of data."
-    return ranking.stop.if_priced(when(ranking.stop_is_thin, thin, interval))
+        yield replace(finding, on_summary=False)  # the headline starts with it

@@ -1,191 +1,113 @@
 """What a given depth captures: the chosen one, the usual few, and where the lift runs out."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from reportgen.analysis.shared.contribution import base_rate_remark, interval_columns, interval_text
-from reportgen.counting.thinning import USEFUL_LIFT
-from reportgen.formulas.cells import Cell, Column
-from reportgen.formulas.expression import UNDEFINED, Constant, Expr, Typed, as_expression
-from reportgen.formulas.formats import LIFT, PERCENT, WHOLE, WHOLE_PERCENT, Format, for_counts, spell_share
-from reportgen.formulas.functions import all_of, is_number, largest, lesser, look_up, when
-from reportgen.formulas.text import say
+from reportgen.analysis.shared.contribution import base_rate_remark, interval_text
+from reportgen.analysis.shared.picking import picked_cell, picked_column, readouts_of, values_of
+from reportgen.formulas.cells import Column
+from reportgen.formulas.expression import Constant, Expr, Typed
+from reportgen.formulas.formats import LIFT, PERCENT, WHOLE_PERCENT
+from reportgen.formulas.functions import all_of, is_number, when
 from reportgen.report.blocks import PAGE, Block, Figures, Slider, Table
 from reportgen.report.records import Records
-from reportgen.workings.at_depth import TOP_DEPTHS, AtDepth
-from reportgen.workings.confusion import Confusion
-from reportgen.workings.curve import crossing
+from reportgen.workings.at_depth import AtDepth
+from reportgen.workings.needs import Needs
+from reportgen.workings.outcomes.outcome import Outcome, Readout
 from reportgen.workings.ranking import Ranking
+from reportgen.workings.selection import Level, Selection
 from reportgen.workings.study import Study
-from reportgen.workings.words import capital
+
+TOP_DEPTHS = np.array([0.01, 0.02, 0.05, 0.1, 0.2])
+USEFUL_LIFT = 2.0
 
 
-@dataclass(frozen=True)
-class DepthResults:
-    blocks: Sequence[Block]
-    records: Sequence[Records]
+def _lift_is_useful(gained: Level) -> Level:
+    return lambda top: gained(top) * top.whole.rows / gained(top.whole) - USEFUL_LIFT * top.rows
 
 
-def analyse_at_depth(study: Study) -> DepthResults:
+def needs(outcome: type[Outcome]) -> Needs:
+    return Needs(TOP_DEPTHS.tolist(), [_lift_is_useful(outcome.gained)] if outcome.has_lift else [])
+
+
+def at_depths(study: Study) -> tuple[list[Block], list[Records]]:
+    """A list has depths of its own, so beside one the Decision sheet gets no blocks."""
     depths = Column("Top", Typed(TOP_DEPTHS), WHOLE_PERCENT, "depth")
-    tops = {
-        ranking: _columns(study, ranking, AtDepth(ranking.curve, ranking.topic("Top depths"), depths))
-        for ranking in study.rankings
-    }
-    chosen = {ranking: list(_figures(study, ranking)) for ranking in study.rankings}
-    cells = [_picked_cell(study, each) for each in zip(*chosen.values(), strict=True)]
-    columns = [_picked_column(study, each) for each in zip(*tops.values(), strict=True)]
-    fitted = ", in-sample" if study.in_sample else ""
-    most = study.chosen(
-        "Deepest", lambda ranking: ranking.stop.reach.rows_allowed / ranking.curve.totals.rows
-    )
-    blocks = [
-        Slider(study.inputs.depth, study.inputs.depth_in_use, most, title="Try a depth"),
-        Figures(tuple(cells), title=f"At the chosen depth{fitted}"),
-        Table((depths, *columns), title=f"At the usual depths{fitted}"),
-        *base_rate_remark(study.lead, PAGE),
-    ]
+    tops = readouts_of(study.rankings, partial(_at_the_usual_depths, depths))
+    chosen = readouts_of(study.rankings, _at_the_chosen_depth)
     records = []
     for ranking in study.rankings:
-        records.append(
-            Records.of_table(
-                "depths", ranking.keys, Table((depths, *tops[ranking], *_intervals(study, ranking)))
-            )
-        )
-        records.append(Records.of_cells("chosen_depth", ranking.keys, chosen[ranking]))
-        if not study.is_uplift:
-            names = ("gain_low", "gain_high", "cumulative_lift_low", "cumulative_lift_high")
-            records.append(
-                Records(
-                    "chosen_depth",
-                    ranking.keys,
-                    dict(zip(names, np.ravel(ranking.intervals_at_depth), strict=True)),
-                )
-            )
-    return DepthResults(blocks, records)
-
-
-def _picked_cell(study: Study, cells: Sequence[Cell]) -> Cell:
-    """The same figure of every ranking, as one cell that follows the choice on the Decision sheet."""
-    like = cells[study.lead.number]
-
-    def note(ranking: Ranking) -> Expr:
-        return as_expression(cells[ranking.number].note)
-
-    remark = like.note if isinstance(like.note, str) else note
-    return study.cell(
-        like.label, lambda ranking: cells[ranking.number].content, like.format, remark, like.name
-    )
-
-
-def _picked_column(study: Study, columns: Sequence[Column]) -> Column:
-    like = columns[study.lead.number]
-    return replace(
-        like, content=study.chosen(like.label, lambda ranking: columns[ranking.number].content, like.format)
-    )
-
-
-def _readouts(study: Study, ranking: Ranking, reading: AtDepth) -> Iterator[tuple[str, Expr, Format, str]]:
-    """Counts are on the scale of the list to be contacted."""
-    scale, words = ranking.stop.reach.scale, study.words
-    yield "Contacts", reading.contacts * scale, WHOLE, "contacts"
-    gained = reading.gained * scale
-    if study.is_uplift:
-        yield f"Extra {words.positives}", gained, reading.gained.format, "extra_responses"
-        yield "Uplift", reading.gained / reading.contacts, ranking.curve.totals.base_rate.format, "uplift"
-    elif study.has_responses:
-        yield capital(words.positives), gained, for_counts(gained.value), "positives"
-        yield "Rate", reading.gained / reading.contacts, ranking.curve.totals.base_rate.format, "rate"
-    else:
-        yield "Amount", gained, ranking.money, "amount"
-    yield "Gain", reading.gain, PERCENT, "gain"
-    if not study.is_uplift:
-        yield "Cumulative lift", reading.lift, LIFT, "cumulative_lift"
-    yield (
-        "Profit",
-        ranking.stop.if_priced(reading.position.read(ranking.stop.profits)),
-        ranking.stop.money,
-        "profit",
-    )
-
-
-def _columns(study: Study, ranking: Ranking, reading: AtDepth) -> list[Column]:
-    return [
-        Column(*readout, on_page=bool(np.isfinite(readout[1].value).any()))
-        for readout in _readouts(study, ranking, reading)
+        records += [
+            Records("depths", ranking.keys, {"depth": TOP_DEPTHS} | values_of(tops[ranking])),
+            Records("chosen_depth", ranking.keys, values_of(chosen[ranking])),
+            *_further_records(ranking),
+        ]
+    fitted = f", in {study.basis}" if study.basis else ""
+    names = {"gain": "gain_at_depth"}
+    cells = tuple(picked_cell(study, chosen, key, names.get(key)) for key in chosen[study.lead])
+    most = study.chosen("Deepest", lambda ranking: ranking.stop.deepest)
+    blocks: list[Block] = [
+        Slider(study.inputs.depth, study.inputs.depth_in_use, most, title="Try a depth"),
+        Figures(cells, title=f"At the chosen depth{fitted}"),
+        Table(
+            (depths, *(picked_column(study, tops, key) for key in tops[study.lead])),
+            title=f"At the usual depths{fitted}",
+        ),
+        *base_rate_remark(study.lead, PAGE),
     ]
+    return [] if study.lead.audience.is_list else blocks, records
 
 
-def _intervals(study: Study, ranking: Ranking) -> tuple[Column, ...]:
-    if study.is_uplift:
-        return ()
-    return interval_columns("gain", ranking.gain_interval(TOP_DEPTHS), ranking.same_data, PERCENT)
+def _readouts(ranking: Ranking, selection: Selection) -> Iterator[Readout]:
+    objective, scaled = ranking.objective, selection.scaled(ranking.audience.scale)
+    yield from objective.action.readouts(scaled, ranking.curve.outcome)
+    yield Readout("profit", objective.action.earning.capitalize(), objective.profit(scaled), ranking.money)
 
 
-def _figures(study: Study, ranking: Ranking) -> Iterator[Cell]:
-    reading, totals = ranking.at_depth, ranking.curve.totals
-    yield Cell("Depth", reading.depth, PERCENT, "depth", note=_precision(ranking))
-    notes: dict[str, Expr | str] = {}
-    if not study.is_uplift:
-        gain, lifts = ranking.intervals_at_depth
+def _at_the_usual_depths(depths: Column, ranking: Ranking) -> Iterator[Readout]:
+    topic = ranking.topic("Top depths")
+    return _readouts(
+        ranking, AtDepth(ranking.curve, depths, topic.column, partial(ranking.curve.along, topic)).selection
+    )
+
+
+def _at_the_chosen_depth(ranking: Ranking) -> Iterator[Readout]:
+    curve, notes = ranking.curve, {}
+    yield Readout("depth", "Depth", ranking.at_depth.depth, PERCENT, _precision(ranking))
+    if curve.outcome.has_lift:
+        gain, lift = ranking.intervals_at(ranking.inputs.depth_in_use)
         notes["gain"] = interval_text(gain, PERCENT, ranking.same_at_depth)
-        notes["cumulative_lift"] = interval_text(lifts, LIFT, ranking.same_at_depth)
-    if study.has_responses:
-        notes["rate"] = say("The base rate is {rate}.", rate=spell_share(totals.base_rate))
-    for label, content, format, key in _readouts(study, ranking, reading):
-        yield Cell(
-            label,
-            content,
-            format,
-            key,
-            name="gain_at_depth" if key == "gain" else None,
-            note=notes.get(key, ""),
+        notes["cumulative_lift"] = interval_text(lift, LIFT, ranking.same_at_depth)
+    for each in _readouts(ranking, ranking.at_depth.selection):
+        yield replace(each, note=notes.get(each.key, ""))
+    if curve.outcome.has_lift:
+        depth = curve.last_crossing(
+            ranking.topic("Where the lift runs out"), _lift_is_useful(curve.outcome.gained)
         )
-    if study.has_responses:
-        yield from _confusion(ranking)
-    if not study.is_uplift:
-        depth = _lift_runs_out(ranking)
         note = when(is_number(depth), "It stays below from there on.", "It is never that high.")
-        yield Cell(
-            f"Cumulative lift under {USEFUL_LIFT:g} from", depth, PERCENT, "lift_below_2_at", note=note
+        yield Readout("lift_below_2_at", f"Cumulative lift under {USEFUL_LIFT:g} from", depth, PERCENT, note)
+
+
+def _further_records(ranking: Ranking) -> Iterator[Records]:
+    if ranking.curve.confusion is not None:
+        yield Records.of_cells(
+            "chosen_depth", ranking.keys, ranking.matrix_of(ranking.at_depth.selection).matrix
         )
-
-
-def _confusion(ranking: Ranking) -> Iterator[Cell]:
-    """On the scale of the rows given, as on the Thresholds sheet."""
-    reading, topic = ranking.at_depth, ranking.topic("At the chosen depth")
-    count = for_counts(reading.gained.value, reading.contacts.value)
-
-    def cell(label: str, content: Expr, format: Format, key: str) -> Cell:
-        return Cell(label, content, format, key, topic=topic.title)
-
-    table = Confusion(cell, reading.gained, reading.contacts - reading.gained, ranking.curve.totals, count)
-    noun = capital(ranking.words.positives)
-    meanings = (f"{noun} selected", "Others selected", f"{noun} missed", "Others left alone")
-    for each, meaning in zip(table.matrix, meanings, strict=True):
-        yield Cell(
-            each.label, each, count, each.key, note=f"{meaning}, among the {ranking.words.rows} in the data."
+    if ranking.curve.outcome.has_lift:
+        names = ("gain_low", "gain_high", "cumulative_lift_low", "cumulative_lift_high")
+        bounds = np.ravel(ranking.intervals_at(ranking.inputs.depth_in_use))
+        yield Records("chosen_depth", ranking.keys, dict(zip(names, bounds, strict=True)))
+        yield Records(
+            "depths", ranking.keys, dict(zip(names, ranking.gain_interval(TOP_DEPTHS), strict=False))
         )
 
 
 def _precision(ranking: Ranking) -> Expr:
-    if ranking.merged is None:
+    if ranking.curve.merged is None:
         return Constant("Exact.")
     position = ranking.at_depth.position
-    between = all_of(position.after(ranking.merged) > 0, position.splits_a_step)
+    between = all_of(position.after(ranking.curve.merged) > 0, position.splits_a_step)
     return when(between, "Interpolated between kept thresholds: rerun for exact.", "Exact.")
-
-
-def _lift_runs_out(ranking: Ranking) -> Expr:
-    curve = ranking.curve
-
-    def excess(gained: Expr, contacts: Expr) -> Expr:
-        return gained * curve.totals.rows / curve.total_gained - USEFUL_LIFT * contacts
-
-    final = largest(curve.counts.step, excess(curve.gained, curve.contacts) >= 0) + 1
-    topic = ranking.topic("Where the lift runs out")
-    row = topic.cell("Row before", lesser(final, len(curve) - 1), WHOLE)
-    depth = crossing(curve, row, lambda at: excess(look_up(curve.gained, at), look_up(curve.contacts, at)))
-    return topic.cell("Depth", when(look_up(curve.contacts, row) > 0, depth, UNDEFINED), PERCENT)

@@ -91,18 +91,13 @@ def analyse(study: Study) -> Contribution:
 
 
 def _cutoff(study: Study, ranking: Ranking) -> Cutoff:
-    priced = bool(ranking.stop.priced.value) and ranking.stop.rows.value > 0
-    position = ranking.stop.position if priced else ranking.at_depth.position
+    position = ranking.stop.position
     threshold = ranking.curve.counts.threshold
     beyond_all = np.inf if ranking.tally.high_is_best else -np.inf
     better = np.nan_to_num(position.before(threshold).value, nan=beyond_all, posinf=np.inf, neginf=-np.inf)
-    name = "the best stop" if priced else "the chosen depth"
-    depth = ranking.stop.depth if priced else ranking.at_depth.depth
-    words = (
-        f"{name}: the top {show_share(depth.value)} of all {study.words.rows} "
-        f"({position.after(ranking.rule).value})"
-    )
-    same = ranking.same_decision if priced else ranking.same_at_depth
+    depth = show_share(ranking.stop.depth.value)
+    words = f"the stop: the top {depth} of all {study.words.rows} ({ranking.cutoff.rule.value})"
+    same = ranking.same_decision
     return Cutoff(
         float(better), float(position.after(threshold).value), float(position.share.value), words, same
     )

@@ -53,16 +53,37 @@ def _table(study: Study, ranking: Ranking) -> Table:
     columns: list[Column] = [counts.step, counts.threshold, *counts.typed]
     if counts.last_rank is not None and counts.last_rank is not counts.step:
         columns.append(counts.last_rank)
-    columns += [*ranking.curve.columns, ranking.stop.profits, ranking.rule]
-    if ranking.merged is not None:
-        columns.append(ranking.merged)
+    curve, action = ranking.curve, ranking.objective.action
+    readouts = action.readouts(curve.selection, curve.outcome)
+    own = [
+        Column(each.label, each.figure, each.format, each.key)
+        for each in readouts
+        if each.key in action.columns
+    ]
+    columns += [
+        *curve.columns,
+        *own,
+        *ranking.audience.columns,
+        ranking.stop.profits,
+        ranking.stop.search.margins,
+    ]
+    columns += [ranking.rule, *([] if curve.merged is None else [curve.merged])]
     return Table(
         tuple(columns),
         real_rows=counts.real_rows,
         sampled=True,
         answers=(
             ranking.curve.depth,
-            confusion.tpr if confusion else ranking.curve.gained,
+            *(
+                own
+                or [
+                    confusion.tpr
+                    if confusion
+                    else curve.outcome.responses
+                    if curve.amount is None
+                    else curve.amount
+                ]
+            ),
             ranking.stop.profits,
         ),
         marks=tuple(_marks(study, ranking)),

@@ -32,7 +32,7 @@ from reportgen.report.charts import Axis, Chart, Series
 from reportgen.report.description import Section
 from reportgen.report.records import Records
 from reportgen.sample import Floats
-from reportgen.workings.curve import Arms
+from reportgen.workings.outcomes.uplift import Arms, Uplift
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study, same_data
 
@@ -85,8 +85,8 @@ def analyse(study: Study) -> Contribution:
 
 
 def _arms(ranking: Ranking) -> Arms:
-    assert ranking.curve.arms is not None
-    return ranking.curve.arms
+    assert isinstance(ranking.curve.outcome, Uplift)
+    return ranking.curve.outcome.arms
 
 
 def _arm_rates(ranking: Ranking) -> tuple[Rates, Rates]:

@@ -92,6 +92,12 @@ def spell_share(share: Expr) -> Expr:
     return joined(Call("short_digits", (share * 100, decimals), value), "%")
 
 
+def spell_exactly(number: Expr) -> Expr:
+    """A number that was typed, with no more digits than it has."""
+    value = _if_defined(number.value, lambda typed: f"{typed:.15g}")
+    return Call("short_digits", (number, Constant(12)), value)
+
+
 def show_share(share: float) -> str:
     if not math.isfinite(share):
         return NOT_AVAILABLE

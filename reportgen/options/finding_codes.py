@@ -14,6 +14,7 @@ CODES = (
     "weak_segments",
     "few_positives",
     "thin_stop",
+    "list_differs",
     "amounts_ignored",
     "amounts_cancel",
     "thin_arms",

@@ -1,30 +1,35 @@
 """Reading a curve at given depths, and the straight lines that it is drawn against."""
 
-import numpy as np
+from collections.abc import Callable
+from typing import Generic
 
-from reportgen.formulas.cells import Cell, Column, Topic
+from reportgen.formulas.cells import Topic
 from reportgen.formulas.expression import Constant, Expr, Stack
-from reportgen.formulas.formats import LIFT, PERCENT
-from reportgen.formulas.functions import (
-    lesser,
-    or_else,
-)
-from reportgen.workings.confusion import cumulative_lift
+from reportgen.formulas.formats import LIFT, PERCENT, Format
+from reportgen.formulas.functions import lesser, or_else
+from reportgen.workings.confusion import Made, cumulative_lift
 from reportgen.workings.curve import Curve, Position
+from reportgen.workings.selection import Selection
 
-TOP_DEPTHS = np.array([0.01, 0.02, 0.05, 0.1, 0.2])
 
+class AtDepth(Generic[Made]):
+    """What some depths select, with their gain and cumulative lift: one cell each, or a column each."""
 
-class AtDepth:
-    """Gain and cumulative lift at some depths: one cell each, or a column each."""
-
-    def __init__(self, curve: Curve, topic: Topic, depth: Cell | Column) -> None:
-        make = topic.cell if isinstance(depth, Cell) else topic.column
+    def __init__(
+        self,
+        curve: Curve,
+        depth: Made,
+        make: Callable[[str, Expr, Format], Made],
+        locate: Callable[[Expr], Position[Made]],
+    ) -> None:
         self.depth = depth
         self.contacts = make("Rows selected", depth * curve.totals.rows, curve.count)
-        self.position: Position[Cell | Column] = Position(curve, make, self.contacts)
-        self.gained = make("Gained", self.position.read(curve.gained), curve.gained.format)
-        self.gain = make("Gain", curve.gain_of(self.gained), PERCENT)
+        self.position = locate(self.contacts)
+        read = self.position.select(curve.selection)
+        amount = None if read.amount is None else make("Amount", read.amount, curve.outcome.money)
+        responses = make("Responses", read.responses, curve.outcome.responses.format)
+        self.selection = Selection(self.contacts, responses, amount, read.whole)
+        self.gain = make("Gain", curve.outcome.gain(self.selection), PERCENT)
         self.lift = make("Cumulative lift", cumulative_lift(self.gain, depth), LIFT)
 
 

@@ -110,16 +110,17 @@ class Bins:
 
     @cached_property
     def amounts(self) -> Gains | None:
-        running, whole = self.curve.amount, self.curve.totals.amount
-        if running is None or whole is None:
+        if (running := self.curve.amount) is None:
             return None
         so_far = self.so_far(running)
         held = replace(_held("Amount", so_far, "amount"), format=self._money)
-        per_row = whole / self.curve.totals.rows
-        gain = Column("Amount gain", so_far / whole, PERCENT, "amount_gain", shading="bar")
+        share, depth = self.curve.outcome.share_of_amount, self.rows / self.curve.totals.rows
+        gain = Column("Amount gain", share(so_far), PERCENT, "amount_gain", shading="bar")
         return Gains(
             held,
-            Column("Amount bin lift", held / self.rows / per_row, LIFT, "amount_bin_lift", shading="bar"),
+            Column(
+                "Amount bin lift", cumulative_lift(share(held), depth), LIFT, "amount_bin_lift", shading="bar"
+            ),
             gain,
             Column("Cumulative amount lift", cumulative_lift(gain, self.depth), LIFT, "amount_lift"),
         )

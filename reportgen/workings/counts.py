@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.counting import tally as measures
-from reportgen.counting.tally import AMOUNT, ARMS, NEGATIVES, POSITIVES, Tally
+from reportgen.counting.tally import AMOUNT, ARMS, NEGATIVE_AMOUNT, NEGATIVES, POSITIVES, Tally
 from reportgen.formulas.cells import Cell, Column, Topic
 from reportgen.formulas.expression import Expr, Typed
 from reportgen.formulas.formats import WHOLE, for_counts, for_scores
@@ -14,11 +14,13 @@ from reportgen.formulas.functions import running_total, total
 from reportgen.sample import Flags
 from reportgen.workings.totals import Totals, Weights, totals_of
 
-NOBODY = "nobody"
-_LABELS = {
+NOBODY, EVERYONE = "nobody", "everyone"
+LABELS = {
     POSITIVES: "Positives",
     NEGATIVES: "Negatives",
     AMOUNT: "Amount",
+    NEGATIVE_AMOUNT: "Amount of negatives",
+    measures.EXTRA_RESPONSES: "Extra responses",
     measures.TREATED_POSITIVES: "Treated positives",
     measures.TREATED_NEGATIVES: "Treated negatives",
     measures.CONTROL_POSITIVES: "Control positives",
@@ -34,6 +36,7 @@ class Counts:
     totals: Totals
     real_rows: Flags  # one for each distinct score: not the origin, and no repeats
     typed: tuple[Column, ...] = ()  # the counts, where they stand in this table itself
+    high_is_best: bool = True
     last_rank: Column | None = None  # for groups: the rank down to which each row selects
 
 
@@ -49,10 +52,10 @@ def counts_of(
     tally: Tally, topic: Topic, correction: Cell | Weights | None = None, *, labelled: bool = True
 ) -> Counts:
     if ARMS[0] in tally:
-        labels = {arm: _LABELS[arm] for arm in ARMS}
+        labels = {arm: LABELS[arm] for arm in ARMS}
     else:
         labels = {POSITIVES: "Positives", NEGATIVES: "Negatives"} if labelled else {POSITIVES: "Rows"}
-        labels |= {AMOUNT: _LABELS[AMOUNT]} if AMOUNT in tally else {}
+        labels |= {amount: LABELS[amount] for amount in (AMOUNT, NEGATIVE_AMOUNT) if amount in tally}
     typed = {}
     for measure, label in labels.items():
         steps = np.concatenate(([0.0], tally.steps(measure)))
@@ -64,4 +67,5 @@ def counts_of(
         totals_of(topic, {measure: total(column) for measure, column in typed.items()}, correction),
         np.arange(len(tally) + 1) > 0,
         tuple(typed.values()),
+        tally.high_is_best,
     )

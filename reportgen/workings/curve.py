@@ -1,104 +1,102 @@
 """A ranking's running totals, threshold by threshold, and how to read between two thresholds."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Generic
 
-from reportgen.counting.arms import extra_responses, qini
-from reportgen.counting.tally import AMOUNT, ARMS, NEGATIVES, POSITIVES, REACH
+import numpy as np
+
+from reportgen.counting.tally import AMOUNT, NEGATIVE_AMOUNT, NEGATIVES, POSITIVES, REACH
 from reportgen.formulas.cells import Cell, Column, Topic
 from reportgen.formulas.expression import UNDEFINED, Expr
-from reportgen.formulas.formats import LIFT, ONE_DECIMAL, PERCENT, PRECISE, WHOLE, Format, for_counts
-from reportgen.formulas.functions import count_below, greater, last, lesser, look_up, or_else, when
-from reportgen.workings.confusion import Confusion, Made, cumulative_lift
+from reportgen.formulas.formats import PERCENT, PRECISE, WHOLE, Format, for_counts
+from reportgen.formulas.functions import (
+    count_below,
+    greater,
+    largest,
+    lesser,
+    look_up,
+    or_else,
+    smallest,
+    when,
+)
+from reportgen.workings.confusion import Made
 from reportgen.workings.counts import Counts
+from reportgen.workings.outcomes.amounts import Amounts, SignedAmounts
+from reportgen.workings.outcomes.outcome import Outcome, has_shares
+from reportgen.workings.outcomes.responses import Responses
+from reportgen.workings.outcomes.uplift import Uplift
+from reportgen.workings.selection import Level, Selection
+
+NEARLY = 1e-9
 
 
-class Arms:
-    """The running columns of an experiment."""
+class NotKeptError(AssertionError):
+    """An analysis read between the rows of a thinned table, where it would get a figure that is not exact."""
 
-    def __init__(self, counts: Counts, count: Format) -> None:
-        treated_positives, treated_negatives, control_positives, control_negatives = (
-            counts.running[arm] for arm in ARMS
-        )
-        self.treated_positives = Column("Treated positives", treated_positives, count, "treated_positives")
-        self.treated = Column("Treated", self.treated_positives + treated_negatives, count, "treated")
-        self.control_positives = Column("Control positives", control_positives, count, "control_positives")
-        self.control = Column("Control", self.control_positives + control_negatives, count, "control")
-        self.columns = (self.treated_positives, self.treated, self.control_positives, self.control)
-        self.qini = Column("Qini", qini(*map(_as_expr, self.columns)), ONE_DECIMAL, "qini")
-
-    @property
-    def overall_rates(self) -> tuple[Expr, Expr]:
-        """The positive rates of the treated and of the controls."""
-        treated_positives, treated, control_positives, control = map(last, self.columns)
-        return treated_positives / treated, control_positives / control
-
-
-def _as_expr(column: Column) -> Expr:
-    return column
+    def __init__(self) -> None:
+        super().__init__("Thinning dropped the rows that this needs. Ask for them in the analysis's `needs`.")
 
 
 class Curve:
-    """`gained` is what the ranking is after: positives, extra responses, or without a label the amount."""
+    """`merged` is for a thinned table: 1 where a step covers several scores."""
 
-    def __init__(self, counts: Counts, money: Format = WHOLE) -> None:
-        self.counts, self.totals = counts, counts.totals
+    def __init__(self, counts: Counts, money: Format = WHOLE, merged: Column | None = None) -> None:
+        self.counts, self.totals, self.merged = counts, counts.totals, merged
         running = {measure: self.totals.weighted(measure, each) for measure, each in counts.running.items()}
-        self.count = for_counts(*(each.value for measure, each in running.items() if measure != AMOUNT))
-        self.confusion: Confusion[Column] | None = None
-        self.arms: Arms | None = None
-        self.responses: Column | None = None
-        self.amount: Column | None = None
-        self.columns: tuple[Column, ...]
-        if NEGATIVES in running:
-            self._of_responses(running[POSITIVES], running[NEGATIVES])
-        elif POSITIVES in running:
-            self._of_rows(running[POSITIVES])
-            self.columns = (self.contacts, self.depth)
-        else:
-            self._of_experiment()
-        if self.totals.amount is not None:
-            self.amount = Column("Amount", running[AMOUNT], money, "amount")
-            gain = Column("Amount gain", self.amount / self.totals.amount, PERCENT, "amount_gain")
-            lift = cumulative_lift(gain, self.depth)
-            self.columns += (self.amount, gain, Column("Cumulative amount lift", lift, LIFT, "amount_lift"))
-        gained = self.amount if self.responses is None else self.responses
-        assert gained is not None
-        self.gained = gained
-        self.total_gained: Expr = last(gained)
-        if self.confusion is not None:
-            self.total_gained = self.totals.positives
-
-    def _of_responses(self, tp: Expr, fp: Expr) -> None:
-        self.confusion = table = Confusion(Column, tp, fp, self.totals, self.count)
-        self.contacts, self.depth, self.responses = table.selected, table.support, table.tp
-        self.columns = (*table.matrix, *table.rates, table.selected)
-
-    def _of_rows(self, rows: Expr) -> None:
-        self.contacts = Column("Rows", rows, self.count, "rows")
-        self.depth = Column("Support (depth)", self.contacts / self.totals.rows, PERCENT, "support")
-
-    def _of_experiment(self) -> None:
-        self.arms = arms = Arms(self.counts, self.count)
-        self._of_rows(arms.treated + arms.control)
-        # Until both arms have a row there is no evidence of any effect, so none is credited.
-        extra = or_else(extra_responses(_as_expr(arms.qini), arms.treated, arms.control), 0)
-        self.responses = Column("Extra responses if all contacted", extra, ONE_DECIMAL, "extra_responses")
-        self.columns = (*arms.columns, self.contacts, self.depth, arms.qini, self.responses)
+        sums = (each.value for measure, each in running.items() if measure not in (AMOUNT, NEGATIVE_AMOUNT))
+        self.count = for_counts(*sums)
+        self.outcome = outcome = _kind_of(running)(running, self.totals, self.count, money)
+        self.contacts, self.depth, self.amount = outcome.contacts, outcome.depth, outcome.amount
+        self.selection = outcome.selection
+        self.columns = (*outcome.own_columns, *outcome.amount_columns())
+        self.confusion = outcome.confusion if isinstance(outcome, Responses) else None
 
     def __len__(self) -> int:
         return len(self.contacts)
 
-    def gain_of(self, gained: Expr) -> Expr:
-        share = gained / self.total_gained
-        # Where contacting everyone does no good on the whole, a share of that means nothing.
-        return share if self.arms is None else when(self.total_gained > 0, share, UNDEFINED)
-
     def at(self, topic: Topic, contacts: Expr) -> "Position[Cell]":
-        return Position(self, topic.cell, contacts)
+        return self._exact(Position(self.contacts, topic.cell, contacts))
 
     def along(self, topic: Topic, contacts: Expr) -> "Position[Column]":
-        return Position(self, topic.column, contacts)
+        return self._exact(Position(self.contacts, topic.column, contacts))
+
+    def roughly_along(self, topic: Topic, contacts: Expr) -> "Position[Column]":
+        """For drawing, where a point may lie on the chord between two kept rows."""
+        return Position(self.contacts, topic.column, contacts)
+
+    def first_reaching(self, topic: Topic, level: Level) -> Selection:
+        """The first threshold at which a level is 0 or more."""
+        step = smallest(self.counts.step, level(self.selection) >= -NEARLY)
+        row = topic.cell("First row that reaches it", step + 1, WHOLE)
+        self._check(row.value)
+        return self.selection.each(lambda column: look_up(column, row))
+
+    def last_crossing(self, topic: Topic, level: Level) -> Cell:
+        """The depth at which a level last falls through 0. Undefined if only the origin reaches it."""
+        final = largest(self.counts.step, level(self.selection) >= 0) + 1
+        row = topic.cell("Row before", lesser(final, len(self) - 1), WHOLE)
+        self._check(row.value + 1)
+        depth = crossing(self, row, lambda at: level(self.selection.each(lambda each: look_up(each, at))))
+        return topic.cell("Depth", when(look_up(self.contacts, row) > 0, depth, UNDEFINED), PERCENT)
+
+    def _exact(self, position: "Position[Made]") -> "Position[Made]":
+        # With class weights, the rounding of a position can be a larger share of one small step.
+        inside = np.abs(position.share.value - 0.5) < 0.5 - 1e-4
+        self._check(np.atleast_1d(position.row.value)[np.atleast_1d(inside)] + 1)
+        return position
+
+    def _check(self, rows: np.ndarray | float) -> None:
+        if self.merged is not None and self.merged.value[np.asarray(rows, dtype=np.intp) - 1].any():
+            raise NotKeptError
+
+
+def _kind_of(running: Mapping[str, Expr]) -> type[Outcome]:
+    if NEGATIVES in running:
+        return Responses
+    if POSITIVES in running:
+        return Amounts if has_shares(running) else SignedAmounts
+    return Uplift
 
 
 class Position(Generic[Made]):
@@ -107,11 +105,11 @@ class Position(Generic[Made]):
     Reading straight along the step is the mean over all orders of the rows tied in it.
     """
 
-    def __init__(self, curve: Curve, make: Callable[[str, Expr, Format], Made], contacts: Expr) -> None:
-        self.curve, self.contacts = curve, contacts
-        before = greater(1, count_below(curve.contacts, contacts * (1 - REACH)))
-        self.row = make("Threshold row before", lesser(before, len(curve) - 1), WHOLE)
-        taken = (contacts - self.before(curve.contacts)) / self.across(curve.contacts)
+    def __init__(self, running: Expr, make: Callable[[str, Expr, Format], Made], contacts: Expr) -> None:
+        self.contacts = contacts
+        before = greater(1, count_below(running, contacts * (1 - REACH)))
+        self.row = make("Threshold row before", lesser(before, len(running.value) - 1), WHOLE)
+        taken = (contacts - self.before(running)) / self.across(running)
         self.share = make("Share of the next step", or_else(taken, 0), PRECISE)
 
     def before(self, column: Expr) -> Expr:
@@ -126,9 +124,13 @@ class Position(Generic[Made]):
     def read(self, column: Expr) -> Expr:
         return self.before(column) + self.share * self.across(column)
 
+    def select(self, running: Selection) -> Selection:
+        """From the running totals that it is a position in."""
+        return replace(running.each(self.read), rows=self.contacts)
+
     @property
     def splits_a_step(self) -> Expr:
-        return self.share < 1 - 1e-9
+        return self.share < 1 - NEARLY
 
 
 def crossing(curve: Curve, row: Expr, excess: Callable[[Expr], Expr]) -> Expr:

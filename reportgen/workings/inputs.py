@@ -4,94 +4,88 @@ import math
 from collections.abc import Sequence
 from functools import cached_property
 
-from reportgen.formulas import formats
 from reportgen.formulas.cells import Cell, Column, Entry, Topic
-from reportgen.formulas.expression import Call, Constant, Expr, Typed, Whole
-from reportgen.formulas.formats import TEXT, WHOLE, Format
-from reportgen.formulas.functions import absolute, all_of, is_number, not_, square_root, sum_of_products, when
+from reportgen.formulas.expression import Expr, Typed
+from reportgen.formulas.formats import PERCENT, TEXT, Format
+from reportgen.formulas.functions import (
+    absolute,
+    all_of,
+    is_about,
+    is_number,
+    not_,
+    position_of,
+    square_root,
+    sum_of_products,
+    when,
+)
 from reportgen.options.settings import INPUT_CELLS, Settings
 
 DEFAULT_DEPTH = 0.1
 ASSUMPTIONS = Topic("Assumptions in use")
+AT_LEAST_ZERO = Entry("Type a number of 0 or more.")
+SHARE = Format(2, percent=True)
+
+
+def input_cell(
+    option: str, given: float | None, label: str, format: Format, note: str, entry: Entry = AT_LEAST_ZERO
+) -> Cell:
+    content = Typed(math.nan if given is None else float(given))
+    return Cell(label, content, format, entry=entry, name=INPUT_CELLS[option], note=note)
+
+
+class Choice:
+    """A drop-down, and the number, from 1, of what is picked in it."""
+
+    def __init__(self, option: str, label: str, names: Sequence[str], picked: int, note: str) -> None:
+        offered = Topic(f"Choices for “{label}”").typed("Choice", list(names), TEXT)
+        entry = Entry("Pick one from the list.", choices=offered)
+        self.cell = Cell(label, Typed(names[picked]), TEXT, entry=entry, name=INPUT_CELLS[option], note=note)
+        self.number = ASSUMPTIONS.cell(
+            f"Number picked for “{label}”", position_of(offered, self.cell), Format(), f"{option}_number"
+        )
 
 
 class Inputs:
-    def __init__(self, settings: Settings, money: str, choices: Sequence[str] = (), chosen: int = 0) -> None:
-        self._settings = settings
-        price, whole_money = Format(2, prefix=money), Format(0, prefix=money)
-        share = Format(2, percent=True)
-        of_amounts = "Empty: the amounts in the data." if settings.amount else "What one response is worth."
-        if not (settings.label or settings.positives):
-            of_amounts = "Not used without a label: the amounts are what is earned."
-        self.cost = self._cell("cost", "Cost per contact", price, "What one contact costs.")
-        self.value = self._cell("value", "Value per response", price, of_amounts)
-        self.budget = self._cell("budget", "Budget", whole_money, "The most to spend. Empty: no limit.")
-        self.capacity = self._cell(
-            "capacity", "Capacity", WHOLE, "The most contacts. Empty: no limit.",
-            Entry("Type a whole number of 0 or more.", whole=True),
-        )  # fmt: skip
-        self.population = self._cell(
-            "population", "Population", WHOLE, "The size of the list. Empty: the rows given.",
-            Entry("Type a number above 0.", least=1e-9),
-        )  # fmt: skip
-        self.base_rate = self._cell(
-            "base_rate", "True base rate", share, "For oversampled data. Empty: the rate in the data.",
+    """Those that every table rests on. The objective has the decision's own."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.base_rate = input_cell(
+            "base_rate",
+            settings.base_rate,
+            "True base rate",
+            SHARE,
+            "For oversampled data. Empty: the rate in the data.",
             Entry("Type a share above 0% and below 100%.", least=1e-9, most=1 - 1e-9),
-        )  # fmt: skip
-        self.depth = self._cell(
-            "depth", "Chosen depth", share, f"The share to look at. Empty: {DEFAULT_DEPTH:.0%}.",
+        )
+        self.depth = input_cell(
+            "depth",
+            settings.depth,
+            "Chosen depth",
+            SHARE,
+            f"The share to look at. Empty: {DEFAULT_DEPTH:.0%}.",
             Entry("Type a share above 0% and up to 100%.", least=1e-9, most=1),
-        )  # fmt: skip
+        )
         self.depth_in_use = ASSUMPTIONS.cell(
-            "Depth", when(is_number(self.depth), self.depth, DEFAULT_DEPTH), formats.PERCENT, "depth_in_use"
+            "Depth", when(is_number(self.depth), self.depth, DEFAULT_DEPTH), PERCENT, "depth_in_use"
         )
         self.base_rate_given = is_number(self.base_rate)
-        self.model: Cell | None = None
-        self.model_number: Expr = Constant(1)
-        if len(choices) > 1:
-            self._offer(choices, chosen)
-
-    def _cell(self, option: str, label: str, format: Format, note: str, entry: Entry | None = None) -> Cell:
-        given = getattr(self._settings, option)
-        content = Typed(math.nan if given is None else float(given))
-        entry = entry or Entry("Type a number of 0 or more.")
-        return Cell(label, content, format, entry=entry, name=INPUT_CELLS[option], note=note)
-
-    def _offer(self, choices: Sequence[str], chosen: int) -> None:
-        topic = Topic("Choices on the Decision sheet")
-        names = topic.typed("Name", list(choices), TEXT)
-        numbers = topic.typed("Number", list(range(1, len(choices) + 1)), WHOLE)
-        self.model = Cell(
-            "Decide with",
-            Typed(choices[chosen]),
-            TEXT,
-            entry=Entry("Pick a name from the list.", choices=names),
-            name=INPUT_CELLS["model"],
-            note="Pick from the list.",
-        )
-        # MATCH would read * and ? in a name as wildcards, and a picked name such as 1 arrives as a number.
-        template = 'MAX(1,SUMPRODUCT(--EXACT({},{}&""),{}))'
-        number = Call(template, (Whole(names), self.model, Whole(numbers)), chosen + 1)
-        self.model_number = ASSUMPTIONS.cell("Number of the choice", number, WHOLE, "choice_number")
 
     @cached_property
     def same_base_rate(self) -> Cell:
-        return _flag("The base rate is as it was run", [self.base_rate], "same_base_rate")
+        return ASSUMPTIONS.cell(
+            "The base rate is as it was run", as_run(self.base_rate), TEXT, "same_base_rate"
+        )
 
     @cached_property
     def same_depth(self) -> Cell:
-        same = self.depth_in_use.equals(float(self.depth_in_use.value))
-        return ASSUMPTIONS.cell("The depth is as it was run", same, TEXT, "same_depth")
-
-    @cached_property
-    def same_money(self) -> Cell:
-        cells = [self.cost, self.value, self.budget, self.capacity, self.population]
-        return _flag("Prices, limits and population are as they were run", cells, "same_money")
+        return ASSUMPTIONS.cell("The depth is as it was run", as_run(self.depth_in_use), TEXT, "same_depth")
 
 
-def _flag(label: str, cells: Sequence[Cell], name: str) -> Cell:
-    same = [cell.equals(cell.value) if math.isfinite(cell.value) else not_(is_number(cell)) for cell in cells]
-    return ASSUMPTIONS.cell(label, all_of(*same), TEXT, name)
+def as_run(number: Expr) -> Expr:
+    """Whether it still is what it was in this run, as far as the 15 digits of a spreadsheet can tell."""
+    if not math.isfinite(value := float(number.value)):
+        return not_(is_number(number))
+    return is_about(number, value)
 
 
 def same_counts(topic: Topic, numbers: Column, counts: Sequence[Column]) -> Cell:

@@ -1,7 +1,8 @@
 """One ranking with everything worked out from it. Each part is made once, when first asked for."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from reportgen.counting.tally import NEGATIVES, POSITIVES, ByClass, Tally
 from reportgen.counting.thinning import WHOLE_PERCENTS
 from reportgen.formulas.cells import Cell, Column, Topic
 from reportgen.formulas.expression import Constant, Expr, Typed
-from reportgen.formulas.formats import TEXT, WHOLE, WHOLE_PERCENT, Format
+from reportgen.formulas.formats import TEXT, WHOLE_PERCENT, Format, for_counts
 from reportgen.formulas.functions import (
     all_of,
     or_else,
@@ -23,15 +24,20 @@ from reportgen.report.records import Keys
 from reportgen.sample import Floats, Model
 from reportgen.workings.at_depth import AtDepth, ReferenceLines
 from reportgen.workings.bins import Bins
-from reportgen.workings.confusion import cumulative_lift
-from reportgen.workings.counts import NOBODY
+from reportgen.workings.confusion import Confusion, cumulative_lift
+from reportgen.workings.counts import EVERYONE, NOBODY
 from reportgen.workings.curve import Curve
 from reportgen.workings.cutting import Cutter
+from reportgen.workings.decision.audience import Population
+from reportgen.workings.decision.listed import ListPlan, ListScores
+from reportgen.workings.decision.objective import Objective
+from reportgen.workings.decision.stop import Cutoff, Stop
+from reportgen.workings.groups import GroupChain
 from reportgen.workings.inputs import Inputs, same_counts
 from reportgen.workings.ks_peak import KsPeak
 from reportgen.workings.quality import Quality, fixed_quality, live_quality
-from reportgen.workings.rules import grade_rules, rules
-from reportgen.workings.stop import Stop
+from reportgen.workings.rules import Rules
+from reportgen.workings.selection import Selection
 from reportgen.workings.words import Words
 
 ENOUGH_ROWS = 30  # to rest a stop on
@@ -45,12 +51,25 @@ class Ranking:
     keys: Keys  # what tells it from the other rankings
     counted: Counted
     curve: Curve
-    inputs: Inputs
+    objective: Objective
     cutter: Cutter
-    money: Format
     words: Words
-    group_counts_unedited: Cell | None = None
-    is_live: bool = False  # its order follows edits
+    groups: GroupChain | None = None
+    listed: ListScores | None = None  # the list that the stop is applied to, where it has this model's scores
+    list_size: Expr | None = None
+
+    @property
+    def inputs(self) -> Inputs:
+        return self.objective.inputs
+
+    @property
+    def money(self) -> Format:
+        return self.curve.outcome.money
+
+    @property
+    def is_live(self) -> bool:
+        """Whether its order follows edits."""
+        return self.groups is not None and self.groups.is_live
 
     @property
     def tally(self) -> Tally:
@@ -74,8 +93,8 @@ class Ranking:
 
     @cached_property
     def same_counts(self) -> Cell:
-        if self.group_counts_unedited is not None:
-            return self.group_counts_unedited
+        if self.groups is not None:
+            return self.groups.same_counts
         return same_counts(self.topic("Totals"), self.curve.counts.step, self.curve.counts.typed)
 
     @cached_property
@@ -91,29 +110,25 @@ class Ranking:
 
     @property
     def same_decision(self) -> Expr:
-        return all_of(self.same_data, self.inputs.same_money)
-
-    @cached_property
-    def merged(self) -> Column | None:
-        """For a thinned table: 1 where a step covers several scores."""
-        if self.is_live or not self.tally.merged.any():
-            return None
-        return Column("Several scores", Typed(np.append(0, self.tally.merged)), WHOLE, on_page=False)
+        return all_of(self.same_data, self.objective.unedited)
 
     # Live results
 
     @cached_property
+    def rules(self) -> Rules | None:
+        """Groups are named, not cut at a score."""
+        return None if self.groups else Rules(self.model, self.objective.action.rule_names_the_rest)
+
+    @cached_property
     def rule(self) -> Column:
-        last_rank = self.curve.counts.last_rank
-        if last_rank is not None:
+        last_rank, tally = self.curve.counts.last_rank, self.tally
+        if self.rules is None:
+            assert last_rank is not None
             ranks = numbered("group rank <= ", last_rank)
             return Column("Rule", when(last_rank > 0, ranks, NOBODY), TEXT, on_page=False)
-        tally, name = self.tally, plain(self.model.score_column or "score", 40)
-        if self.model.grades:
-            written = grade_rules(name, [plain(grade, 40) for grade in self.model.grades], tally.scores)
-        else:
-            written = rules(name, tally.scores, tally.following, tally.high_is_best)
-        return Column("Rule", Typed([NOBODY, *written]), TEXT, on_page=False)
+        edges = (tally.scores, tally.following) if self.listed is None else self.listed.beside(tally)
+        label, first = ("Approve", EVERYONE) if self.rules.names_the_rest else ("Rule", NOBODY)
+        return Column(label, Typed([first, *self.rules.at(*edges)]), TEXT, on_page=False)
 
     @cached_property
     def bins(self) -> Bins:
@@ -126,23 +141,43 @@ class Ranking:
         )
 
     @cached_property
+    def audience(self) -> Population | ListPlan:
+        topic = self.topic("Whom the stop applies to")
+        if self.listed is None:
+            return Population(self.curve, self.objective, topic, self.list_size)
+        return ListPlan(
+            self.curve, self.objective, self.listed, self.counted.slices, self.rules, topic, self.same_data
+        )
+
+    @cached_property
     def stop(self) -> Stop:
-        return Stop(self.curve, self.inputs, self.titled("Best stop"), self.money)
+        return Stop(self.curve, self.objective, self.audience, self.titled("The stop"), self.money)
+
+    @cached_property
+    def cutoff(self) -> Cutoff:
+        return Cutoff(self.stop, self.rule, self.rules, self.topic("The stop as a rule"))
 
     @cached_property
     def stop_is_thin(self) -> Expr:
         """With a large population, a stop of thousands can rest on a handful of the rows given."""
         rows = self.tally.effective(POSITIVES) + self.tally.effective(NEGATIVES)
-        return all_of(self.stop.rows > 0, self.stop.depth < min(ENOUGH_ROWS / rows, 1))
+        is_thin = self.stop.depth < min(ENOUGH_ROWS / rows, 1)
+        if self.objective.action.rule_names_the_rest:
+            is_thin = self.stop.depth > max(1 - ENOUGH_ROWS / rows, 0)
+        return all_of(
+            self.objective.priced, self.objective.action.acted_on(self.stop.in_data).rows > 0, is_thin
+        )
 
     @cached_property
-    def at_depth(self) -> AtDepth:
-        return AtDepth(self.curve, self.topic("At the chosen depth"), self.inputs.depth_in_use)
+    def at_depth(self) -> AtDepth[Cell]:
+        topic = self.topic("At the chosen depth")
+        return AtDepth(self.curve, self.inputs.depth_in_use, topic.cell, partial(self.curve.at, topic))
 
     @cached_property
-    def grid(self) -> AtDepth:
+    def grid(self) -> AtDepth[Column]:
         topic = self.topic("Curves")
-        return AtDepth(self.curve, topic, topic.typed("Depth", WHOLE_PERCENTS, WHOLE_PERCENT))
+        depths = topic.typed("Depth", WHOLE_PERCENTS, WHOLE_PERCENT)
+        return AtDepth(self.curve, depths, topic.column, partial(self.curve.roughly_along, topic))
 
     @cached_property
     def lines(self) -> ReferenceLines:
@@ -150,9 +185,15 @@ class Ranking:
 
     @cached_property
     def grid_profit(self) -> Column:
-        """0 until there are prices, because a chart would draw a remark as a point."""
-        profit = or_else(self.grid.position.read(self.stop.profits), 0)
-        return self.topic("Curves").column("Profit", profit, self.money)
+        """At depths of the audience. It is 0 until there are prices."""
+        topic = self.topic("Curves")
+        return topic.column(
+            "Profit", or_else(self.audience.profits_along(self.grid, topic) * 1, 0), self.money
+        )
+
+    def matrix_of(self, selection: Selection) -> Confusion[Cell]:
+        count = for_counts(selection.responses.value, selection.rows.value)
+        return Confusion(Cell, selection.responses, selection.others, self.curve.totals, count)
 
     @cached_property
     def quality(self) -> Quality:
@@ -185,39 +226,44 @@ class Ranking:
         true_rate = None if np.isnan(self.inputs.base_rate.value) else self.inputs.base_rate.value
         return redraw(self.counted.slices, self.weights, true_rate)
 
+    def drawn(self, draws: Draws, depths: Floats) -> Selection:
+        """What each depth selects, with a row per draw."""
+
+        def read(take: Callable[[Floats], Floats], rows: Floats) -> Selection:
+            amount = None if draws.amount is None else Constant(take(draws.amount))
+            return Selection(
+                Constant(rows * self.curve.totals.rows.value), Constant(take(draws.responses)), amount
+            )
+
+        whole = read(lambda curve: curve[:, -1:], np.ones(1))
+        return read(lambda curve: draws.at(curve, depths), depths).within(whole)
+
     def gain_interval(self, depths: Floats) -> tuple[Floats, Floats]:
-        return percentile_interval(drawn_gain(self.curve, self.draws, depths))
+        return percentile_interval(self.curve.outcome.gain(self.drawn(self.draws, depths)).value)
 
     @cached_property
     def gain_band(self) -> tuple[Floats, Floats]:
         return self.gain_interval(WHOLE_PERCENTS)
 
-    @cached_property
-    def intervals_at_depth(self) -> tuple[Floats, Floats]:
-        """Of the gain and of the cumulative lift at the chosen depth, each as (low, high)."""
-        depth = self.inputs.depth_in_use
+    def intervals_at(self, depth: Expr) -> tuple[Floats, Floats]:
+        """Of the gain and of the cumulative lift at one depth, each as (low, high)."""
         gain = np.ravel(self.gain_interval(np.array([depth.value])))
         return gain, cumulative_lift(Constant(gain), depth).value
 
+    def profit_interval(self, depths: Floats) -> tuple[Floats, Floats]:
+        profits = self.objective.prices.profit(self.drawn(self.draws, depths)) * self.audience.scale
+        return percentile_interval(profits.value)
+
+    def drawn_stop_profit(self, draws: Draws) -> Floats:
+        stop, profit = self.stop, self.objective.prices.profit
+        off = profit(self.drawn(draws, np.array([stop.depth.value]))) - profit(stop.in_data)
+        return np.asarray((stop.profit + off * stop.per_data_row).value)
+
     @cached_property
-    def best_profit_interval(self) -> Floats:
+    def stop_profit_interval(self) -> Floats:
         if not self.stop.priced.value or self.stop_is_thin.value:
             return np.full(2, np.nan)
-        return np.ravel(self.profit_interval(np.array([self.stop.depth.value])))
-
-    def drawn_profit(self, draws: Draws, depths: Floats) -> Floats:
-        responses = None if self.curve.responses is None else Constant(draws.at(draws.responses, depths))
-        amount = None if draws.amount is None else Constant(draws.at(draws.amount, depths))
-        contacts = Constant(depths * self.curve.totals.rows.value)
-        return np.asarray(self.stop.profit_of(responses, amount, contacts).value)
-
-    def profit_interval(self, depths: Floats) -> tuple[Floats, Floats]:
-        return percentile_interval(self.drawn_profit(self.draws, depths))
-
-
-def drawn_gain(curve: Curve, draws: Draws, depths: Floats) -> Floats:
-    gained = draws.responses if curve.responses is not None or draws.amount is None else draws.amount
-    return draws.share_at(gained, depths)
+        return np.ravel(percentile_interval(self.drawn_stop_profit(self.draws)))
 
 
 def name_of(keys: Keys) -> str:

@@ -1,8 +1,15 @@
 """Thresholds written with the fewest digits that select exactly the same rows."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from reportgen.sample import Floats
+from reportgen.formulas.expression import Expr
+from reportgen.formulas.formats import spell_exactly
+from reportgen.formulas.functions import when
+from reportgen.formulas.text import joined, plain
+from reportgen.sample import Floats, Model
+from reportgen.workings.inputs import as_run
 
 MOST_DECIMALS = 17
 
@@ -25,12 +32,38 @@ def shortest_cutoffs(scores: Floats, following: Floats, high_is_best: bool) -> l
     return [text or repr(score) for text, score in zip(written, scores.tolist(), strict=True)]
 
 
-def rules(name: str, scores: Floats, following: Floats, high_is_best: bool) -> list[str]:
-    comparison = ">=" if high_is_best else "<="
-    return [f"{name} {comparison} {cutoff}" for cutoff in shortest_cutoffs(scores, following, high_is_best)]
+@dataclass(frozen=True)
+class Rules:
+    """Writes one model's rules: for the rows that are selected, or for all the others."""
 
+    model: Model
+    names_the_rest: bool
 
-def grade_rules(name: str, grades: list[str], scores: Floats) -> list[str]:
-    """Grades stand best first, and the last of them scores 1."""
-    selected = (grades[: len(grades) + 1 - int(score)] for score in scores)
-    return [f"{name} is {', '.join(each[:-1])}{' or ' if each[1:] else ''}{each[-1]}" for each in selected]
+    def at(self, scores: Floats, following: Floats) -> list[str]:
+        if self.model.grades:
+            return [self._of_grades(int(score)) for score in scores]
+        cutoffs = shortest_cutoffs(scores, following, self.model.direction != "low")
+        return [self._start + cutoff for cutoff in cutoffs]
+
+    def at_level(self, level: Expr) -> Expr:
+        """For a threshold that is typed, which stays as it is."""
+        if np.isnan(level.value):
+            return joined(self._start, spell_exactly(level))
+        return when(
+            as_run(level), f"{self._start}{level.value:.15g}", joined(self._start, spell_exactly(level))
+        )
+
+    @property
+    def _name(self) -> str:
+        return plain(self.model.score_column or "score", 1000)
+
+    @property
+    def _start(self) -> str:
+        comparisons = ("<=", ">") if self.model.direction == "low" else (">=", "<")
+        return f"{self._name} {comparisons[self.names_the_rest]} "
+
+    def _of_grades(self, score: int) -> str:
+        """Grades stand best first, and the last of them scores 1."""
+        grades, end = [plain(grade, 40) for grade in self.model.grades], len(self.model.grades) + 1 - score
+        *first, final = (grades[end:] if self.names_the_rest else grades[:end]) or ["none of them"]
+        return f"{self._name} is {', '.join(first)}{' or ' if first else ''}{final}"

@@ -8,14 +8,17 @@ import numpy as np
 
 from reportgen.counting.source import Source
 from reportgen.formulas.cells import Cell, Placed
-from reportgen.formulas.expression import Expr
+from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.formats import TEXT, Format
 from reportgen.formulas.functions import all_of, choose
 from reportgen.options.settings import Settings
 from reportgen.report.records import Keys
 from reportgen.workings.cross_validation import CrossValidation
+from reportgen.workings.decision.objective import Objective
 from reportgen.workings.groups import GroupChain
-from reportgen.workings.inputs import Inputs
+from reportgen.workings.inputs import Choice, Inputs
+from reportgen.workings.outcomes.uplift import Uplift
+from reportgen.workings.outlook import Outlook, outlook_of
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.words import Words
 
@@ -25,19 +28,21 @@ class Study:
     settings: Settings
     source: Source
     inputs: Inputs
+    objective: Objective
     words: Words
     rankings: tuple[Ranking, ...]  # one per model, on the rows that the headline rests on
     every_ranking: tuple[Ranking, ...]  # also those of the other splits
     groups: GroupChain | None
+    choice: Choice | None  # of the ranking to decide with, where there are several
 
     @property
     def lead(self) -> Ranking:
         """The ranking that the decision was run with."""
-        return self.rankings[int(self.inputs.model_number.value) - 1]
+        return self.rankings[0 if self.choice is None else int(self.choice.number.value) - 1]
 
     def chosen(self, label: str, figure: Callable[[Ranking], Expr], format: Format = TEXT) -> Expr:
         """A figure of whichever ranking is picked on the Decision sheet."""
-        if len(self.rankings) == 1:
+        if self.choice is None:
             return figure(self.lead)
 
         def placed(ranking: Ranking) -> Expr:
@@ -47,7 +52,7 @@ class Study:
                 return content
             return (topic.column if np.ndim(content.value) else topic.cell)(label, content, format)
 
-        return choose(self.inputs.model_number, [placed(ranking) for ranking in self.rankings])
+        return choose(self.choice.number, [placed(ranking) for ranking in self.rankings])
 
     def cell(
         self,
@@ -61,6 +66,9 @@ class Study:
         remark = note if isinstance(note, str) else self.chosen(f"{label}: note", note)
         return Cell(label, self.chosen(label, figure, format), format, name=name, note=remark)
 
+    def is_picked(self, ranking: Ranking) -> Expr:
+        return Constant(True) if self.choice is None else self.choice.number.equals(ranking.number + 1)
+
     @property
     def has_responses(self) -> bool:
         """Whether this is an ordinary gain report: labelled, and no experiment."""
@@ -68,7 +76,7 @@ class Study:
 
     @property
     def is_uplift(self) -> bool:
-        return self.lead.curve.arms is not None
+        return isinstance(self.lead.curve.outcome, Uplift)
 
     @property
     def has_classes(self) -> bool:
@@ -80,6 +88,13 @@ class Study:
         return {} if self.lead.split is None else {"split": self.lead.split}
 
     @property
+    def basis(self) -> str:
+        """Completes "in ..." for figures of groups that are judged on the rows that ranked them."""
+        return (
+            "the data that ranked the groups" if self.groups is not None and self.lead.split is None else ""
+        )
+
+    @property
     def in_sample(self) -> str:
         """Words to put before figures of groups that are judged on the rows that fitted them."""
         return "In-sample. " if self.groups is not None and self.lead.split is None else ""
@@ -88,13 +103,16 @@ class Study:
     def cross_validation(self) -> CrossValidation | None:
         if self.groups is None or self.lead.split is not None or not CrossValidation.is_possible(self.lead):
             return None
-        return CrossValidation(self.lead, self.groups.source.by_split[None])
+        return CrossValidation(self.lead, self.groups.source.folds())
+
+    def outlook(self, ranking: Ranking) -> Outlook:
+        if ranking not in self._outlooks:
+            self._outlooks[ranking] = outlook_of(ranking, self.cross_validation)
+        return self._outlooks[ranking]
 
     @cached_property
-    def honest(self) -> CrossValidation | None:
-        """The figures to lead with instead, where the in-sample ones flatter."""
-        folds = self.cross_validation
-        return folds if folds is not None and folds.flatters else None
+    def _outlooks(self) -> dict[Ranking, Outlook]:
+        return {}
 
 
 def same_data(rankings: Sequence[Ranking]) -> Expr:

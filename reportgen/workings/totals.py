@@ -3,13 +3,21 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from reportgen.counting.tally import AMOUNT, ARMS, AS_COUNTED, NEGATIVES, POSITIVES, ByClass
+from reportgen.counting.tally import AMOUNT, ARMS, AS_COUNTED, NEGATIVE_AMOUNT, NEGATIVES, POSITIVES, ByClass
 from reportgen.formulas.cells import Cell, Topic
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.formats import for_counts, for_rates
 from reportgen.formulas.functions import is_number, or_else, when
 
 Weights = tuple[Expr, Expr]  # for a positive and for a negative
+
+
+@dataclass(frozen=True)
+class Correction:
+    """To a true base rate, which a reader may type or clear."""
+
+    applies: Expr
+    positives_counted: Cell
 
 
 @dataclass(frozen=True)
@@ -20,6 +28,7 @@ class Totals:
     negatives: Cell
     base_rate: Cell
     amount: Cell | None
+    correction: Correction | None = None
 
     def weighted(self, measure: str, counted: Expr) -> Expr:
         return weighted(self.weights, measure, counted)
@@ -30,7 +39,7 @@ class Totals:
 
 
 def weighted(weights: Weights | None, measure: str, counted: Expr) -> Expr:
-    return counted if weights is None else counted * weights[measure == NEGATIVES]
+    return counted if weights is None else counted * weights[measure in (NEGATIVES, NEGATIVE_AMOUNT)]
 
 
 def totals_of(topic: Topic, counted: Mapping[str, Expr], correction: Cell | Weights | None = None) -> Totals:
@@ -40,10 +49,12 @@ def totals_of(topic: Topic, counted: Mapping[str, Expr], correction: Cell | Weig
     else:
         positives, negatives = counted[POSITIVES], counted.get(NEGATIVES, Constant(0.0))
     count = for_counts(positives.value, negatives.value)
+    corrected = None
     if isinstance(correction, Cell):
         positives = topic.cell("Positives counted", positives, count)
         negatives = topic.cell("Negatives counted", negatives, count)
         weights: Weights | None = _class_weights(topic, correction, positives, negatives)
+        corrected = Correction(is_number(correction), positives)
     else:
         weights = correction
     positives = topic.cell("Positives", weighted(weights, POSITIVES, positives), count, "total_positives")
@@ -52,9 +63,12 @@ def totals_of(topic: Topic, counted: Mapping[str, Expr], correction: Cell | Weig
     rate = positives / rows
     amount = None
     if AMOUNT in counted:
-        amount = topic.cell("Amount", weighted(weights, AMOUNT, counted[AMOUNT]), count, "total_amount")
+        of_all = weighted(weights, AMOUNT, counted[AMOUNT])
+        if NEGATIVE_AMOUNT in counted:
+            of_all = of_all + weighted(weights, NEGATIVE_AMOUNT, counted[NEGATIVE_AMOUNT])
+        amount = topic.cell("Amount", of_all, count, "total_amount")
     base_rate = topic.cell("Base rate", rate, for_rates(rate.value), "base_rate")
-    return Totals(weights, rows, positives, negatives, base_rate, amount)
+    return Totals(weights, rows, positives, negatives, base_rate, amount, corrected)
 
 
 def constant_totals(counted: ByClass, correction: Cell | Weights | None = None) -> Totals:

@@ -1,189 +1,193 @@
 """The answer in words. Each sentence is a formula, so it follows the inputs and the counts."""
 
-from reportgen.formulas.expression import Expr
-from reportgen.formulas.formats import ONE_DECIMAL, TEXT, WHOLE, spell_share
-from reportgen.formulas.functions import absolute, all_of, any_of, is_number, not_, when
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from reportgen.formulas.cells import Cell, Topic
+from reportgen.formulas.expression import Constant, Expr
+from reportgen.formulas.formats import TEXT, WHOLE, spell_share
+from reportgen.formulas.functions import absolute, all_of, fixed, not_, when
 from reportgen.formulas.text import joined, plain, say
-from reportgen.workings.confusion import cumulative_lift
-from reportgen.workings.cross_validation import CrossValidation
+from reportgen.workings.decision.search import DRAW
+from reportgen.workings.outlook import Outlook
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study
 
 SENTENCE = TEXT.saying("These counts give no ranking: it needs both positives and negatives.")
+NEEDS_A_LEVEL = "Type the target's level on Decision: a share from 0 to 100%, or for a threshold a score."
 
 
-def headline(study: Study) -> Expr:
-    return study.chosen("Answer", lambda ranking: _answer(study, ranking), SENTENCE)
+@dataclass(frozen=True)
+class Headline:
+    cell: Cell
+    subject: str
+    is_qualified: Expr  # then no result over all the rows is promised
+
+
+def headline_of(study: Study, qualifiers: Sequence[Expr]) -> Headline:
+    topic = Topic("Headline")
+    qualifier: Expr | None = None
+    is_qualified: Expr = Constant(False)
+    if qualifiers:
+        qualifier = topic.cell("Why it promises nothing", joined(*qualifiers), TEXT)
+        is_qualified = not_(qualifier.equals(""))
+    answer = study.chosen("Answer", lambda ranking: _answer(study, ranking, qualifier), SENTENCE)
+    subject = "The latest period failed its checks" if is_qualified.value else _subject(study)
+    return Headline(topic.cell("Answer", answer, SENTENCE, "headline"), subject, is_qualified)
 
 
 def context(study: Study) -> Expr:
     """What the headline must be read against: the base rate, or the rates of the two arms."""
-    return study.chosen("Context", lambda ranking: _context(study, ranking))
+    return study.chosen("Context", lambda ranking: ranking.curve.outcome.context(study.words))
 
 
-def caveat(study: Study) -> Expr:
-    unseen = "These figures hold only for rows that the model never saw in training."
-    if study.in_sample:
-        unseen = "Figures hold only for rows that the ranking never saw: here, the cross-validated ones."
-    chosen = " The best stop is chosen on the same rows that measure it, so its profit leans a little high."
-    return joined(unseen, when(study.lead.stop.priced, chosen, ""))
+def terms(study: Study) -> Expr:
+    """The rule to hand over, and the prices and limits behind it."""
+    objective = study.objective
+
+    def rule(ranking: Ranking) -> Expr:
+        stop, cutoff = ranking.stop, ranking.cutoff
+        part = say(
+            " ({taken} of the {tied} at that cutoff are {done})",
+            taken=WHOLE.spell(cutoff.tied_taken),
+            tied=WHOLE.spell(cutoff.tied),
+            done=objective.action.done,
+        )
+        start = "Approve" if objective.action.rule_names_the_rest else "The rule"
+        stated = joined(f"{start}: ", cutoff.rule, when(cutoff.tied > 0, part, ""), ". ")
+        has_rule = all_of(stop.selection.rows > 0, objective.action.acted_on(stop.selection).rows > 0)
+        return when(all_of(objective.decides, has_rule), stated, "")
+
+    # Groups are named in a sentence of their own.
+    rules = [] if study.groups else [study.chosen("The rule, in a sentence", rule)]
+    return joined(*rules, objective.statement(study.lead.money))
 
 
-def _answer(study: Study, ranking: Ranking) -> Expr:
-    answer = when(ranking.stop.priced, _best_stop(study, ranking), _without_prices(study, ranking))
-    folds = study.cross_validation
-    if folds is not None:
-        if folds.ranking_flatters:
-            rosy = joined("In-sample only, so too rosy: ", answer)
-            answer = when(
-                ranking.same_data, when(ranking.stop.priced, answer, _honest_gain(study, folds)), rosy
-            )
-        answer = when(folds.profit_flatters, _honest_profit(study, folds), answer)
-    return joined(answer, _which(study, ranking))
+def caveat(study: Study) -> str:
+    if study.basis:
+        return (
+            f"The groups were ranked on these same {study.words.rows}, so plan with the cross-validated "
+            "figures."
+        )
+    return "These figures hold only for rows that the model never saw in training."
+
+
+def missed_target(ranking: Ranking) -> Expr:
+    stop, target = ranking.stop, ranking.objective.target
+    missed = say(
+        "No cutoff{within} gives {wanted}. The nearest is {nearest}.",
+        within=when(stop.deepest < 1 - DRAW, " within the limits", ""),
+        wanted=target.words,
+        nearest=spell_share(target.level_at(stop.margin)),
+    )
+    return when(target.is_threshold, "The budget or capacity ends before the threshold.", missed)
+
+
+def _answer(study: Study, ranking: Ranking, qualifier: Expr | None) -> Expr:
+    objective, stop, outlook = study.objective, ranking.stop, study.outlook(ranking)
+    action, topic = objective.action, ranking.topic("Headline")
+    advice = topic.cell("Advice", _advice(ranking, outlook), TEXT)
+    comparison = action.comparison(outlook.selection, ranking.curve.outcome)
+    answer = when(objective.priced, _with_profit(ranking, outlook, advice), joined(advice, comparison, "."))
+    if qualifier is not None:
+        pooled = say("{qualifier} On all periods together: {advice}.", qualifier=qualifier, advice=advice)
+        answer = when(qualifier.equals(""), answer, pooled)
+    anyone = action.acted_on(stop.selection).rows > stop.selection.whole.rows * DRAW
+    answer = topic.cell("Advice and result", when(anyone, answer, _nobody(ranking)), TEXT)
+    if (folds := study.cross_validation) is not None and folds.ranking_flatters:
+        answer = joined(when(ranking.same_data, "", "Too rosy, as it is not checked on new rows: "), answer)
+    answer = joined(
+        when(stop.misses_target, joined(missed_target(ranking), " "), ""), answer, _which(study, ranking)
+    )
+    if ranking.audience.is_list:
+        answer = fixed(answer, ranking.same_data, "the list")
+    return when(objective.target.lacks_level, NEEDS_A_LEVEL, answer)
+
+
+def _advice(ranking: Ranking, outlook: Outlook) -> Expr:
+    objective, stop, selection = ranking.objective, ranking.stop, outlook.selection
+    action = objective.action
+    count = ranking.curve.totals.rows.format if selection.whole.rows.value < 100 else WHOLE
+    pieces: dict[str, Expr | str] = {
+        "some": count.spell(action.acted_on(selection).rows),
+        "all": count.spell(selection.whole.rows),
+        "rows": ranking.words.rows,
+    }
+    if ranking.audience.is_list:
+        whom = say("{some} of the {all} {rows} on the list", **pieces)
+    else:
+        whom = action.whom(selection, when(objective.decides, say(" ({some} of {all} {rows})", **pieces), ""))
+    why = when(all_of(stop.is_limited, not_(objective.priced)), action.at_the_limit, "")
+    return joined(f"{action.verb} ", whom, why, action.result(selection, ranking.curve.outcome))
+
+
+def _with_profit(ranking: Ranking, outlook: Outlook, advice: Expr) -> Expr:
+    profit, money, words = outlook.profit, ranking.money, ranking.words
+    earning = ranking.curve.outcome.extra + ranking.objective.action.earning
+
+    def result(figure: Expr) -> Expr:
+        kind = when(figure < 0, "a loss of ", f"{'an' if earning[0] == 'e' else 'a'} {earning} of ")
+        return joined(kind, money.spell(absolute(figure)))
+
+    pieces: dict[str, Expr | str] = {
+        "advice": advice,
+        "rows": words.rows,
+        "measured": result(profit.measured),
+        "expected": result(profit.held_out),
+    }
+    lower = say("{advice}. On new {rows}, expect {expected}; the data itself shows {measured}.", **pieces)
+    lost = say(
+        "On new {rows}, expect {expected}, so do not act on this ranking. Its best stop shows {measured} "
+        "only because it was picked to fit this data.",
+        **pieces,
+    )
+    return when(
+        profit.held_out_leads,
+        when(outlook.profit_is_chance, lost, lower),
+        say("{advice}, for {measured}.", **pieces),
+    )
+
+
+def _nobody(ranking: Ranking) -> Expr:
+    stop, objective = ranking.stop, ranking.objective
+    action = objective.action
+    unpaid = when(
+        action.acted_on(stop.in_data).rows > 0,
+        "no row on the list passes the cutoff",
+        f"at these prices, no {action.act} pays",
+    )
+    limited = joined(
+        f"the budget or capacity allows no {action.act}", when(objective.priced, " that pays", "")
+    )
+    why = when(stop.is_limited, limited, when(objective.by_profit, unpaid, "the cutoff leaves none"))
+    return say("{nobody}: {why}.", nobody=action.nobody, why=why)
 
 
 def _which(study: Study, ranking: Ranking) -> str:
     """The ranking that the answer is about, where there are several."""
     model = plain(ranking.model.name, 40)
-    parts = [f"for {model}" if study.has_classes else f"by {model}"] if "model" in ranking.keys else []
-    parts += [] if ranking.split is None else [f"on the {plain(ranking.split, 40)} rows"]
-    return (
-        f" (Ranked {', '.join(parts)}.)"
-        if "model" in ranking.keys
-        else f" (Measured {parts[0]}.)"
-        if parts
-        else ""
+    rows = "" if ranking.split is None else f"on the {plain(ranking.split, 40)} rows"
+    if "model" not in ranking.keys:
+        return rows and f" (Measured {rows}.)"
+    return f" (Ranked {'for' if study.has_classes else 'by'} {model}{rows and ', '}{rows}.)"
+
+
+def _subject(study: Study) -> str:
+    lead, objective = study.lead, study.objective
+    action, outlook = objective.action, study.outlook(lead)
+    acted_on, profit = action.acted_on(outlook.selection).rows.value, outlook.profit.leading.value
+    if lead.stop.misses_target.value:
+        return "The target cannot be met"
+    if round(acted_on, 6) == 0:
+        return action.nobody
+    if outlook.profit_is_chance.value:
+        return f"Expect a loss of {lead.money.show(-profit)} from this ranking"
+    if objective.priced.value:
+        result = f"{'loss' if profit < 0 else action.earning} of {lead.money.show(abs(profit))}"
+        return f"{action.verb} {WHOLE.show(acted_on)} for a {result}"
+    whom = (
+        f"{WHOLE.show(acted_on)} on the list"
+        if lead.audience.is_list
+        else action.whom(outlook.selection, "").value
     )
-
-
-def _without_prices(study: Study, ranking: Ranking) -> Expr:
-    """The chosen depth, or as deep as a budget or capacity allows."""
-    reading, curve, limit = ranking.at_depth, ranking.curve, ranking.stop.reach.rows_allowed
-    is_limited = all_of(
-        limit > 0,
-        limit < curve.totals.rows * (1 - 1e-9),
-        any_of(not_(is_number(ranking.inputs.depth)), limit < reading.contacts),
-    )
-    topic = ranking.topic("Headline without prices")
-    limited = topic.cell("A limit sets the depth", is_limited, TEXT)
-    depth = topic.cell("Depth", when(limited, limit / curve.totals.rows, reading.depth), reading.depth.format)
-    gained = topic.cell(
-        "Gained",
-        when(limited, ranking.stop.at_limit.read(curve.gained), reading.gained),
-        reading.gained.format,
-    )
-    top = say(
-        "the top {depth}{why}",
-        depth=spell_share(depth),
-        why=when(limited, ", all that the limits allow,", ""),
-    )
-    if study.is_uplift:
-        scale = ranking.stop.reach.scale
-        return say(
-            "Contact {top} and you {change} {noun}; contact everyone and you {total}.",
-            top=top,
-            change=_change(gained * scale),
-            noun=study.words.positives,
-            total=_change(curve.total_gained * scale),
-        )
-    gain = curve.gain_of(gained)
-    return say(
-        "Contact {top} and you reach {gain} of {noun}, {lift} times what random picking would.",
-        top=top,
-        gain=spell_share(gain),
-        noun=study.words.gained,
-        lift=ONE_DECIMAL.spell(cumulative_lift(gain, depth)),
-    )
-
-
-def _change(extra: Expr) -> Expr:
-    return joined(when(extra < 0, "lose ", "add "), WHOLE.spell(absolute(extra)))
-
-
-def _best_stop(study: Study, ranking: Ranking) -> Expr:
-    stop, words = ranking.stop, study.words
-    if study.is_uplift:
-        outcome = say("{change} {noun}", change=_change(stop.gained), noun=words.positives)
-    else:
-        outcome = say("reach {gain} of {noun}", gain=spell_share(stop.gain), noun=words.gained)
-    count = ranking.curve.totals.rows.format if stop.reach.size.value < 100 else WHOLE
-    contact = say(
-        "Contact the top {depth} ({contacts} of {size} {rows}) and you {outcome}, for {a} profit of "
-        "{profit}.",
-        depth=spell_share(stop.depth),
-        contacts=count.spell(stop.contacts),
-        size=count.spell(stop.reach.size),
-        rows=words.rows,
-        outcome=outcome,
-        a="an extra" if study.is_uplift else "a",
-        profit=stop.money.spell(stop.profit),
-    )
-    why = when(
-        stop.is_limited,
-        "the budget or capacity allows no contact that pays",
-        "at these prices, no contact pays",
-    )
-    return when(stop.rows > 0, contact, say("Contact nobody: {why}.", why=why))
-
-
-def _honest_gain(study: Study, folds: CrossValidation) -> Expr:
-    reading = study.lead.at_depth
-    return say(
-        "On new {rows}, expect the top {depth} to hold {gain} of {gained}, {lift} times what random "
-        "picking would. The in-sample figure, {rosy}, flatters.",
-        rows=study.words.rows,
-        depth=spell_share(reading.depth),
-        gain=spell_share(folds.gain),
-        gained=study.words.gained,
-        lift=ONE_DECIMAL.spell(folds.lift),
-        rosy=spell_share(reading.gain),
-    )
-
-
-def _honest_profit(study: Study, folds: CrossValidation) -> Expr:
-    stop = study.lead.stop
-    return say(
-        "On new {rows}, expect a {result} of {profit} from this ranking. "
-        "The in-sample profit, {rosy} from the top {depth}, flatters.",
-        rows=study.words.rows,
-        result=when(folds.profit < 0, "loss", "profit"),
-        profit=stop.money.spell(absolute(folds.profit)),
-        rosy=stop.money.spell(stop.profit),
-        depth=spell_share(stop.depth),
-    )
-
-
-def _context(study: Study, ranking: Ranking) -> Expr:
-    totals, words, arms = ranking.curve.totals, study.words, ranking.curve.arms
-    if arms is not None:
-        rate = totals.base_rate.format
-        treated, control = arms.overall_rates
-        return say(
-            "The rate is {treated} among treated {rows} and {control} among the controls. The Qini chart "
-            "counts the treated alone, so it reads lower than contacting everyone selected.",
-            treated=rate.spell(treated),
-            rows=words.rows,
-            control=rate.spell(control),
-        )
-    rows = totals.rows.format.spell(totals.rows)
-    if totals.amount is not None and not study.has_responses:
-        amount = ranking.money.spell(totals.amount)
-        return say(
-            "In all, {rows} {noun} hold {amount} of {name}.",
-            rows=rows,
-            noun=words.rows,
-            amount=amount,
-            name=words.gained,
-        )
-    return say(
-        "The base rate is {rate}: {positives} {positive_noun} among {rows} {noun}{weighted}{corrected}.",
-        rate=spell_share(totals.base_rate),
-        positives=totals.positives.format.spell(totals.positives),
-        positive_noun=words.positives,
-        rows=rows,
-        noun=words.rows,
-        weighted=", weighted" if words.weighted else "",
-        corrected=""
-        if totals.weights is None
-        else when(study.inputs.base_rate_given, ", corrected to the true rate", ""),
-    )
+    return f"{action.verb} {whom}"

@@ -2,26 +2,27 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from reportgen.analysis.shared.contribution import interval_text
+from reportgen.analysis.shared.picking import picked_cell, readouts_of
 from reportgen.counting.significance import auc_interval
 from reportgen.counting.source import Counted
 from reportgen.formulas.cells import Cell
 from reportgen.formulas.expression import Constant, Expr
-from reportgen.formulas.formats import LIFT, PERCENT, STATISTIC, WHOLE, Format, spell_share
-from reportgen.formulas.functions import when
+from reportgen.formulas.formats import LIFT, PERCENT, STATISTIC, spell_share
+from reportgen.formulas.functions import all_of, not_, when
 from reportgen.formulas.text import say
-from reportgen.report.blocks import DOCUMENTS, WORKBOOK, Figures, Medium
+from reportgen.report.blocks import DOCUMENTS, Figures
 from reportgen.report.records import Records
+from reportgen.workings.outcomes.outcome import Readout
 from reportgen.workings.quality import gini_of
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study
 from reportgen.workings.totals import Totals
 from reportgen.workings.words import capital
-
-BESIDE_WORKBOOK: frozenset[Medium] = frozenset({"page", "email"})
 
 
 def ranking_figures(counted: Counted, totals: Totals) -> dict[str, float]:
@@ -42,91 +43,85 @@ def summary_records(study: Study) -> Iterator[Records]:
     for ranking in study.every_ranking:
         totals = ranking.curve.totals
         figures = ranking_figures(ranking.counted, totals)
-        if ranking.curve.responses is None:
+        if not (study.settings.label or study.settings.positives):
             figures |= {"positives": np.nan, "base_rate": np.nan}
         if totals.amount is not None:
             figures["amount"] = totals.amount.value
+        if totals.correction is not None and totals.correction.applies.value:
+            figures["positives_counted"] = totals.correction.positives_counted.value
         yield Records("summary", ranking.keys, figures)
 
 
-def leading_tiles(study: Study) -> list[Figures]:
-    lead, words = study.lead, study.words
-    rows = study.cell(
-        capital(words.rows), lambda ranking: ranking.curve.totals.rows, lead.curve.totals.rows.format, ""
-    )
-    tiles = list(_uplift_tiles(study) if study.is_uplift else _gain_tiles(study))
-
-    def profit_note(ranking: Ranking) -> Expr:
-        stop = ranking.stop
-        priced = say("Contacting everyone: {profit}", profit=stop.money.spell(stop.everyone))
-        return when(stop.priced, priced, "Type your prices on Decision")
-
-    profit = study.cell("Best profit", lambda ranking: ranking.stop.profit, lead.stop.money, profit_note)
-    if (folds := study.cross_validation) is not None:
-        honest, rosy = (
-            folds.profit_flatters,
-            say("In-sample: {profit}", profit=lead.money.spell(lead.stop.profit)),
-        )
-        profit = replace(
-            profit,
-            content=when(honest, folds.profit, profit.content),
-            note=when(honest, rosy, profit.note),
-            caption=when(honest, "Profit, cross-validated", "Best profit, in-sample"),
-        )
+def leading_tiles(study: Study, is_qualified: Expr) -> list[Figures]:
+    """The stop, as the headline has it. A mail shows no tile that waits for prices."""
+    action, outcome = study.objective.action, study.lead.curve.outcome
+    readouts = readouts_of(study.rankings, partial(_at_the_stop, study))
+    keys = action.tiles(outcome)
+    if study.lead.audience.is_list and "positives" in readouts[study.lead]:
+        keys = tuple("positives" if key == "cumulative_lift" else key for key in keys)
+    tiles = tuple(picked_cell(study, readouts, key) for key in keys)
+    profit = _profit_tile(study, is_qualified)
+    overall = readouts_of(study.rankings, lambda ranking: [ranking.curve.outcome.overall(study.words)])
+    last = profit if study.objective.priced.value else picked_cell(study, overall, *overall[study.lead])
     return [
-        Figures((*tiles, profit), tiles=True, media=WORKBOOK),
-        Figures((*tiles, profit if lead.stop.priced.value else rows), tiles=True, media=BESIDE_WORKBOOK),
+        Figures((*tiles, profit), tiles=True),
+        Figures((*tiles, last), tiles=True, media=frozenset({"email"})),
     ]
 
 
-def _at_the_top(study: Study, cell: Cell) -> Cell:
-    return replace(
-        cell, caption=say("{label}, top {top}", label=cell.label, top=spell_share(study.inputs.depth_in_use))
-    )
-
-
-def _gain_tiles(study: Study) -> Iterator[Cell]:
-    lead, folds = study.lead, study.cross_validation
-    if study.has_responses:
-        rate = lead.curve.totals.base_rate.format
-        yield study.cell(
-            "Base rate", lambda ranking: ranking.curve.totals.base_rate, rate, "What random picking finds"
+def _at_the_stop(study: Study, ranking: Ranking) -> Iterator[Readout]:
+    outlook, outcome, action = study.outlook(ranking), ranking.curve.outcome, study.objective.action
+    selection = outlook.selection
+    notes = {
+        "contacts": say("The top {depth}", depth=spell_share(selection.depth)),
+        "approved": say("{rate} of all", rate=spell_share(selection.rest.depth)),
+    }
+    if outcome.has_lift and not ranking.audience.is_list and ranking.stop.rows.value > 0:
+        same = all_of(ranking.same_decision, not_(outlook.selection_is_held_out))
+        bounds = zip(
+            ("gain", "cumulative_lift"),
+            ranking.intervals_at(ranking.stop.depth),
+            (PERCENT, LIFT),
+            strict=True,
         )
+        intervals = {
+            key: (same, interval_text(interval, format, Constant(True))) for key, interval, format in bounds
+        }
     else:
-        yield study.cell("Total amount", lambda ranking: ranking.curve.total_gained, lead.money)
-    if folds is not None and folds.ranking_flatters:
-        for honest, rosy in ((folds.gain, lead.at_depth.gain), (folds.lift, lead.at_depth.lift)):
-            note = say("Cross-validated. In-sample: {rosy}", rosy=rosy.format.spell(rosy))
-            yield _at_the_top(study, honest.again(rosy.label, note))
-        return
-
-    def interval(index: int, format: Format) -> Callable[[Ranking], Expr]:
-        return lambda ranking: interval_text(ranking.intervals_at_depth[index], format, ranking.same_at_depth)
-
-    yield _at_the_top(
-        study, study.cell("Gain", lambda ranking: ranking.at_depth.gain, PERCENT, interval(0, PERCENT))
-    )
-    yield _at_the_top(
-        study, study.cell("Cumulative lift", lambda ranking: ranking.at_depth.lift, LIFT, interval(1, LIFT))
-    )
+        intervals = {}
+    measured = {each.key: each.figure for each in action.readouts(ranking.stop.selection, outcome)}
+    for each in action.readouts(selection, outcome):
+        note = notes.get(each.key, each.note)
+        if each.key in intervals:
+            note = when(*intervals[each.key], note)
+        if study.cross_validation is not None and each.key not in notes:
+            fitted = say("On new rows. In this data: {figure}", figure=each.format.spell(measured[each.key]))
+            note = when(outlook.selection_is_held_out, fitted, note)
+        yield replace(each, note=note)
 
 
-def _uplift_tiles(study: Study) -> Iterator[Cell]:
-    def overall(ranking: Ranking) -> Expr:
-        return ranking.curve.total_gained / ranking.curve.totals.rows
+def _profit_tile(study: Study, is_qualified: Expr) -> Cell:
+    objective, money = study.objective, study.lead.money
+    name = capital(study.lead.curve.outcome.extra + objective.action.earning)
 
-    def uplift(ranking: Ranking) -> Expr:
-        return ranking.at_depth.gained / ranking.at_depth.contacts
+    def note(ranking: Ranking) -> Expr:
+        profit = study.outlook(ranking).profit
+        blanket = say(
+            "{policy}: {profit}",
+            policy=capital(objective.action.blanket_policy),
+            profit=money.spell(ranking.stop.blanket_profit),
+        )
+        lower = say("In this data: {profit}", profit=money.spell(profit.measured))
+        return when(
+            objective.priced, when(profit.held_out_leads, lower, blanket), "Type your prices to see it"
+        )
 
-    def extra(ranking: Ranking) -> Expr:
-        return ranking.at_depth.gained * ranking.stop.reach.scale
+    def caption(ranking: Ranking) -> Expr:
+        own = when(study.outlook(ranking).profit.held_out_leads, f"{name} on new {study.words.rows}", name)
+        return when(is_qualified, f"{name}, all periods together", own)
 
-    rate = study.lead.curve.totals.base_rate.format
-    yield study.cell("Overall uplift", overall, rate, "Treated rate − control rate")
-    yield _at_the_top(study, study.cell("Uplift", uplift, rate, "The same, among the best scores"))
-    yield _at_the_top(
-        study, study.cell(f"Extra {study.words.positives}", extra, WHOLE, "If all of them are contacted")
-    )
+    cell = study.cell(name, lambda ranking: study.outlook(ranking).profit.leading, money, note)
+    return replace(cell, caption=study.chosen("Caption of the profit", caption))
 
 
 def quality_tiles(study: Study) -> list[Figures]:
@@ -138,7 +133,7 @@ def quality_tiles(study: Study) -> list[Figures]:
             of(Constant(np.array(ranking.auc_interval))).value, STATISTIC, ranking.same_counts
         )
 
-    fitted = ", in-sample" if study.in_sample else ""
+    fitted = " in this data" if study.basis else ""
     tiles = (
         study.cell(f"AUC{fitted}", lambda ranking: ranking.quality.auc, STATISTIC, interval(lambda auc: auc)),
         study.cell(f"Gini{fitted}", lambda ranking: ranking.quality.gini, STATISTIC, interval(gini_of)),
@@ -152,9 +147,9 @@ def quality_tiles(study: Study) -> list[Figures]:
             "Random gives the base rate",
         ),
     )
-    if study.honest is not None:
+    if (folds := study.cross_validation) is not None and folds.flatters:
         tiles = (
-            study.honest.auc.again("AUC, cross-validated", "What new rows would give"),
+            folds.auc.again("AUC on new rows", "Cross-validated"),
             tiles[0],
             *tiles[2:],
         )

@@ -35,7 +35,6 @@ class Contribution:
     records: Sequence[Records] = ()
     findings: Sequence[LiveFinding] = ()
     sentences: Sequence[Sentence] = ()  # for the summary
-    subject: str = ""  # the decision in a few words
     qualifier: Expr | None = None  # why the headline cannot promise its pooled result; empty while it can
     charts: Sequence[Chart] = ()  # for the summary
     checks: Sequence[Cell] = ()  # for About

@@ -1,0 +1,92 @@
+"""Two models on the same rows: how far apart they are, overall and each at its own stop."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from reportgen.counting.paired import Swap
+from reportgen.counting.resampling import percentile_interval
+from reportgen.counting.significance import ALPHA, holm, two_sided_p, z_score
+from reportgen.sample import Floats
+from reportgen.workings.ranking import Ranking
+from reportgen.workings.study import Study
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Differences are the first model's minus the second's. Those at the stop have a value per draw."""
+
+    a: Ranking
+    b: Ranking
+    auc_variance: float
+    gains: Floats
+    profits: Floats
+    leads: Floats  # in profit; without prices, in positives for the same effort
+    only: tuple[Swap, Swap]
+
+    @property
+    def auc_difference(self) -> float:
+        return self.a.counted.statistics.auc - self.b.counted.statistics.auc
+
+    @property
+    def z(self) -> float:
+        return z_score(self.auc_difference, self.auc_variance)
+
+
+def pairs_of(study: Study) -> list[Pair]:
+    lead, pairs = study.lead, []
+    depths = {ranking.number: float(ranking.stop.depth.value) for ranking in study.rankings}
+    compared = study.source.compare(lead.split, lead.weights, depths)
+    for a, b in combinations(study.rankings, 2):
+        draws = compared.redraw(a.number, b.number, lead.curve.totals.rows.value, study.settings.base_rate)
+        first, second = (
+            each.drawn(drawn, np.array([depths[each.number]]))
+            for each, drawn in zip((a, b), draws, strict=True)
+        )
+        profits = a.drawn_stop_profit(draws[0]) - b.drawn_stop_profit(draws[1])
+        # Stops of different sizes compare once the extra rows are charged what rows there bring.
+        effort = (first.rows - second.rows) * ((_rate_near_the_stop(a) + _rate_near_the_stop(b)) / 2)
+        found = ((first.responses - second.responses - effort) * lead.stop.per_data_row).value
+        pairs.append(
+            Pair(
+                a,
+                b,
+                compared.auc_difference_variance(a.number, b.number),
+                (a.curve.outcome.gain(first) - b.curve.outcome.gain(second)).value,
+                profits,
+                profits if study.objective.priced.value else found,
+                compared.swaps(a.number, b.number),
+            )
+        )
+    return pairs
+
+
+def _rate_near_the_stop(ranking: Ranking) -> float:
+    depth, draws = float(ranking.stop.depth.value), ranking.draws
+    reach = max(min(depth, 1 - depth) / 4, 1e-4)
+    ends = np.clip([depth - reach, depth + reach], 0, 1)
+    found = np.diff(draws.at(draws.responses, ends).mean(axis=0))[0]
+    return float(found / (np.diff(ends)[0] * ranking.curve.totals.rows.value))
+
+
+def interval_of(differences: Floats) -> Floats:
+    return np.ravel(percentile_interval(differences))
+
+
+def winners_by_auc(pairs: Sequence[Pair]) -> list[Ranking | None]:
+    adjusted = holm([two_sided_p(pair.z) for pair in pairs])
+    better = (pair.a if pair.auc_difference > 0 else pair.b for pair in pairs)
+    return [ranking if p < ALPHA else None for ranking, p in zip(better, adjusted, strict=True)]
+
+
+def winners_at_the_stop(pairs: Sequence[Pair]) -> list[Ranking | None]:
+    """The interval must exclude 0, and among many pairs by more than their number explains."""
+    zs = [z_score(float(np.nanmean(pair.leads)), float(np.nanvar(pair.leads))) for pair in pairs]
+    adjusted, winners = holm([two_sided_p(z) for z in zs]), list[Ranking | None]()
+    for pair, p in zip(pairs, adjusted, strict=True):
+        low, high = interval_of(pair.leads)
+        is_clear = (low > 0 or high < 0) and (p < ALPHA or len(pairs) == 1)
+        winners.append((pair.a if low > 0 else pair.b) if is_clear else None)
+    return winners

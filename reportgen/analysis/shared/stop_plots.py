@@ -1,0 +1,171 @@
+"""The charts that carry the stop as a marked point."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from reportgen.analysis.shared import plots
+from reportgen.analysis.shared.contribution import band
+from reportgen.counting.thinning import WHOLE_PERCENTS
+from reportgen.formulas.cells import Topic
+from reportgen.formulas.expression import Expr, RowRange
+from reportgen.formulas.formats import ONE_DECIMAL, WHOLE, WHOLE_PERCENT, Format
+from reportgen.formulas.functions import all_of, or_else, when
+from reportgen.report.charts import Axis, Chart, Series
+from reportgen.workings.ranking import Ranking
+from reportgen.workings.selection import Selection
+from reportgen.workings.study import Study
+from reportgen.workings.words import capital
+
+Figure = Callable[[Ranking, Selection], Expr]
+MARKER_COLOUR = 7
+EVERY_DEPTH, PAST_THE_ORIGIN, BEFORE_THE_END = slice(0, 101), slice(1, 101), slice(0, 100)
+
+
+def leading_charts(study: Study) -> list[Chart]:
+    """Most telling first."""
+    outcome, words = study.lead.curve.outcome, study.words
+    depth = plots.depth_axis(words)
+    if not outcome.has_lift:
+        money = outcome.money
+        amount = _chart(study, "Amount", depth, Axis("Amount selected", money), _depth, _gained, EVERY_DEPTH)
+        each = Axis("Amount per row selected", replace(money, decimals=max(money.decimals, 1)))
+        return [amount, _chart(study, "Amount each", depth, each, _depth, _per_row, PAST_THE_ORIGIN)]
+    if len(study.rankings) <= plots.MOST_CURVES:
+        gain, lift = plots.gain_chart(study, study.rankings), plots.lift_chart(study, study.rankings)
+        charts = [_marked(study, gain, _depth, _gain), _marked(study, lift, _depth, _lift)]
+    else:
+        gains, lifts = (
+            Axis(f"Share of {words.gained} captured", WHOLE_PERCENT),
+            Axis("Times the average", ONE_DECIMAL),
+        )
+        charts = [
+            _chart(study, "Gain", depth, gains, _depth, _gain, EVERY_DEPTH),
+            _chart(study, "Cumulative lift", depth, lifts, _depth, _lift, PAST_THE_ORIGIN),
+        ]
+    if study.objective.action.rule_names_the_rest and study.has_responses:
+        rate = replace(outcome.totals.base_rate.format, decimals=1)
+        axes = Axis("Approval rate", WHOLE_PERCENT, 0, 1), Axis("Bad rate of the approved", rate, 0)
+        charts.insert(0, _chart(study, "Strategy curve", *axes, _approved, _bad_rate, BEFORE_THE_END))
+    return charts
+
+
+def _depth(_: Ranking, selection: Selection) -> Expr:
+    return selection.depth
+
+
+def _gain(ranking: Ranking, selection: Selection) -> Expr:
+    return ranking.curve.outcome.gain(selection)
+
+
+def _lift(ranking: Ranking, selection: Selection) -> Expr:
+    return or_else(ranking.curve.outcome.lift(selection), 1)
+
+
+def _gained(ranking: Ranking, selection: Selection) -> Expr:
+    return ranking.curve.outcome.gained(selection)
+
+
+def _per_row(ranking: Ranking, selection: Selection) -> Expr:
+    return _gained(ranking, selection) / selection.rows
+
+
+def _approved(_: Ranking, selection: Selection) -> Expr:
+    return selection.rest.depth
+
+
+def _bad_rate(_: Ranking, selection: Selection) -> Expr:
+    return selection.rest.rate
+
+
+def _honest_grid(study: Study, ranking: Ranking, figure: Callable[[Selection], Expr]) -> Expr:
+    """Cross-validated wherever the marked point is."""
+    measured, folds = figure(ranking.grid.selection), study.cross_validation
+    if folds is None:
+        return measured
+    return when(study.outlook(ranking).selection_is_held_out, figure(folds.grid), measured)
+
+
+def _chart(study: Study, title: str, across: Axis, up: Axis, x: Figure, y: Figure, rows: slice) -> Chart:
+    """A line for each ranking, or where they are too many, for the one that is picked."""
+
+    def column(ranking: Ranking, axis: Axis, figure: Figure) -> Expr:
+        content = _honest_grid(study, ranking, lambda selection: figure(ranking, selection))
+        return ranking.topic("Curves").column(axis.title, or_else(content * 1, 0), axis.format)
+
+    def picked(axis: Axis, figure: Figure) -> Expr:
+        content = study.chosen(axis.title, lambda ranking: column(ranking, axis, figure))
+        return Topic("Curves of the choice").column(axis.title, content, axis.format)
+
+    lines = {title: (picked(across, x), picked(up, y))} if len(study.rankings) > plots.MOST_CURVES else {}
+    for ranking in () if lines else study.rankings:
+        lines[plots.name_or(ranking, study.rankings, title)] = (
+            column(ranking, across, x),
+            column(ranking, up, y),
+        )
+    series = tuple(
+        Series(name, RowRange(xs, rows), RowRange(ys, rows), colour=colour)
+        for colour, (name, (xs, ys)) in enumerate(lines.items())
+    )
+    description = f"{up.title} against {across.title[0].lower()}{across.title[1:]}."
+    return _marked(study, Chart(title, description, across, up, series), x, y)
+
+
+def _marked(study: Study, chart: Chart, x: Figure, y: Figure) -> Chart:
+    def at_the_stop(figure: Figure) -> Callable[[Ranking], Expr]:
+        return lambda ranking: figure(ranking, study.outlook(ranking).in_data)
+
+    return _with_point(study, chart, at_the_stop(x), at_the_stop(y))
+
+
+def _with_point(study: Study, chart: Chart, *place: Callable[[Ranking], Expr]) -> Chart:
+    topic = Topic(f"The stop on the chart “{chart.title}”")
+    x, y = (
+        topic.cell(axis.title, or_else(study.chosen(axis.title, figure) * 1, 0), axis.format)
+        for axis, figure in zip((chart.x, chart.y), place, strict=True)
+    )
+    marker = Series("The stop", x, y, "point", MARKER_COLOUR)
+    return replace(
+        chart, description=f"{chart.description} The stop is marked.", series=(*chart.series, marker)
+    )
+
+
+def profit_chart(study: Study) -> Chart:
+    """Of whichever ranking is picked. Until there are prices, it shows what each depth reaches."""
+    lead, objective = study.lead, study.objective
+    name = capital(objective.action.earning)
+
+    def curve(ranking: Ranking) -> Expr:
+        profit: Expr = ranking.grid_profit
+        if study.cross_validation is not None and not ranking.audience.is_list:
+            held_out = objective.profit(study.cross_validation.grid) * ranking.audience.scale
+            profit = when(study.outlook(ranking).profit.held_out_leads, held_out, profit)
+        return when(objective.priced, profit, _gained(ranking, ranking.grid.selection))
+
+    def depth(ranking: Ranking) -> Expr:
+        on_the_curve = ranking.audience.selected(ranking.stop.position) / ranking.stop.selection.whole.rows
+        return when(objective.priced, on_the_curve, ranking.stop.depth)
+
+    def height(ranking: Ranking) -> Expr:
+        return when(
+            objective.priced, study.outlook(ranking).profit.leading, _gained(ranking, ranking.stop.in_data)
+        )
+
+    format: Format = lead.money if objective.priced.value else WHOLE
+    profits = lead.topic("Curves").column(f"{name}, as drawn", study.chosen(name, curve, format), format)
+    interval = None
+    if objective.priced.value and not lead.audience.is_list and study.cross_validation is None:
+        same = all_of(lead.same_decision, study.is_picked(lead))
+        interval = band(lead.topic("Curves"), profits, lead.profit_interval(WHOLE_PERCENTS), same)
+    axis = (
+        name
+        if objective.priced.value
+        else f"{capital(study.words.gained)} reached; with prices, {name.lower()}"
+    )
+    chart = Chart(
+        name if objective.priced.value else "What each depth brings",
+        f"{name} at each depth of the ranking.",
+        plots.depth_axis(study.words),
+        Axis(axis, format),
+        (Series(name, lead.grid.depth, profits, interval=interval),),
+    )
+    return _with_point(study, chart, depth, height)

@@ -1,0 +1,188 @@
+"""What is done with the top of the ranking. Each action has its own prices, figures and words."""
+
+from collections.abc import Iterator
+
+from reportgen.formulas.expression import Constant, Expr
+from reportgen.formulas.formats import PERCENT, WHOLE, for_counts, spell_share
+from reportgen.formulas.text import joined, say
+from reportgen.options.settings import Settings
+from reportgen.workings.decision.prices import CostAndValue, ErrorCosts, OwnResults, Prices, ProfitAndLoss
+from reportgen.workings.outcomes.outcome import Outcome, Readout
+from reportgen.workings.selection import Selection
+from reportgen.workings.words import Words, capital
+
+RATES_OF_THE_TOP = ("min_recall", "max_fpr", "min_precision")
+
+
+class Action:
+    """Contacting the top rows. The other actions differ from it only where they say so."""
+
+    name = "contact"
+    verb = "Contact"
+    selected = "Contacts"  # the rows at the top
+    unit = "contact"
+    act = "contact"  # what is done with the rows that the advice names
+    done = "selected"
+    meaning = "The top rows are contacted."
+    at_the_limit = ", all that the limits allow,"
+    earning = "profit"
+    blanket_policy = "contacting everyone"
+    nobody = "Contact nobody"
+    matrix = ("{Positives} contacted", "Others contacted", "{Positives} missed", "Others left alone")
+    rule_names_the_rest = False
+    columns: tuple[str, ...] = ()  # the readouts that it adds to the threshold table
+    rates: tuple[str, ...] = RATES_OF_THE_TOP
+
+    def __init__(self, words: Words) -> None:
+        self.words = words
+
+    def prices(self, settings: Settings) -> Prices:
+        return CostAndValue(settings, self.words, self.unit)
+
+    def acted_on(self, selection: Selection) -> Selection:
+        """The rows that the advice names."""
+        return selection
+
+    def blanket(self, whole: Selection) -> Selection:
+        """What the blanket policy selects."""
+        return whole
+
+    def whom(self, selection: Selection, how_many: Expr | str) -> Expr:
+        return say("the top {depth}{how_many}", depth=spell_share(selection.depth), how_many=how_many)
+
+    def result(self, selection: Selection, outcome: Outcome) -> Expr:
+        """Follows "Contact the top 10%"."""
+        return joined(" and you ", outcome.reach(selection, self.words))
+
+    def comparison(self, selection: Selection, outcome: Outcome) -> Expr:
+        """Follows the result where there are no prices."""
+        return outcome.comparison(selection, self.words)
+
+    def readouts(self, selection: Selection, outcome: Outcome) -> Iterator[Readout]:
+        yield Readout("contacts", self.selected, selection.rows, WHOLE)
+        yield from outcome.readouts(selection, self.words)
+
+    def tiles(self, outcome: Outcome) -> tuple[str, ...]:
+        return ("contacts", *outcome.tiles)
+
+
+class ReviewAmounts(Action):
+    """Without a label there is no precision or recall to speak of."""
+
+    name = "review"
+    verb = "Review"
+    selected = "Flagged"
+    unit = "review"
+    act = "review"
+    done = "flagged"
+    meaning = "The top rows are flagged for review."
+    earning = "saving"
+    blanket_policy = "reviewing everything"
+    nobody = "Flag nothing"
+
+
+class Review(ReviewAmounts):
+    matrix = ("{Positives} caught", "False alarms", "{Positives} missed", "Others let through")
+
+    def prices(self, settings: Settings) -> Prices:
+        by_errors = settings.cost is None and settings.value is None
+        return ErrorCosts(settings, self.words) if by_errors else super().prices(settings)
+
+    def result(self, selection: Selection, outcome: Outcome) -> Expr:
+        return say(
+            " and you catch {recall} of {positives} at a precision of {precision}",
+            recall=spell_share(outcome.gain(selection)),
+            positives=self.words.positives,
+            precision=spell_share(selection.rate),
+        )
+
+    def comparison(self, selection: Selection, outcome: Outcome) -> Expr:
+        return Constant("")
+
+    def readouts(self, selection: Selection, outcome: Outcome) -> Iterator[Readout]:
+        noun, caught = self.words.positives, selection.responses
+        yield Readout("contacts", self.selected, selection.rows, WHOLE)
+        yield Readout("positives", f"{capital(noun)} caught", caught, for_counts(caught.value))
+        yield Readout("rate", "Precision", selection.rate, PERCENT, f"The share of flags that are {noun}.")
+        gain, lift = outcome.shares(selection, self.words)
+        yield Readout(gain.key, "Recall", gain.figure, gain.format, f"The share of all {noun} caught.")
+        yield lift
+
+    def tiles(self, outcome: Outcome) -> tuple[str, ...]:
+        return "contacts", "rate", "gain"
+
+
+class ApproveAmounts(Action):
+    """The top rows are declined. Without a label there is no bad rate, only each row's own result."""
+
+    name = "approve"
+    verb = "Approve"
+    selected = "Declined"
+    unit = "decline"
+    act = "approval"
+    done = "declined"
+    meaning = "The top rows are declined, and all others approved."
+    at_the_limit = ""
+    blanket_policy = "approving everyone"
+    nobody = "Approve nobody"
+    rule_names_the_rest = True
+    columns = ("approval_rate", "bad_rate")
+
+    def prices(self, settings: Settings) -> Prices:
+        return OwnResults(settings, self.words)
+
+    def acted_on(self, selection: Selection) -> Selection:
+        return selection.rest
+
+    def blanket(self, whole: Selection) -> Selection:
+        return whole.within(whole).rest
+
+    def whom(self, selection: Selection, how_many: Expr | str) -> Expr:
+        return say("the safest {depth}{how_many}", depth=spell_share(selection.rest.depth), how_many=how_many)
+
+    def result(self, selection: Selection, outcome: Outcome) -> Expr:
+        return Constant("")
+
+    def readouts(self, selection: Selection, outcome: Outcome) -> Iterator[Readout]:
+        yield Readout("approved", "Approved", selection.rest.rows, WHOLE)
+        yield Readout("approval_rate", "Approval rate", selection.rest.depth, PERCENT)
+        yield from super().readouts(selection, outcome)
+
+    def tiles(self, outcome: Outcome) -> tuple[str, ...]:
+        return "approved", "approval_rate", "contacts"
+
+
+class Approve(ApproveAmounts):
+    matrix = ("{Positives} declined", "Good ones declined", "{Positives} approved", "Good ones approved")
+    rates = ("max_bad_rate", *RATES_OF_THE_TOP)
+
+    def prices(self, settings: Settings) -> Prices:
+        by_amounts = settings.amount and settings.good_profit is None and settings.bad_loss is None
+        return super().prices(settings) if by_amounts else ProfitAndLoss(settings, self.words)
+
+    def result(self, selection: Selection, outcome: Outcome) -> Expr:
+        return say(" at a bad rate of {rate}", rate=spell_share(selection.rest.rate))
+
+    def comparison(self, selection: Selection, outcome: Outcome) -> Expr:
+        return say(", against {rate} if all were approved", rate=spell_share(selection.whole.rate))
+
+    def readouts(self, selection: Selection, outcome: Outcome) -> Iterator[Readout]:
+        noun, rate, declined = self.words.positives, outcome.totals.base_rate.format, selection.responses
+        approved, approval_rate, contacts, *_ = super().readouts(selection, outcome)
+        note = say("Approving everyone: {rate}", rate=rate.spell(selection.whole.rate))
+        yield from (approved, approval_rate, Readout("bad_rate", "Bad rate", selection.rest.rate, rate, note))
+        yield contacts
+        yield Readout("positives", f"{capital(noun)} declined", declined, for_counts(declined.value))
+        yield Readout("rate", "Bad rate of the declined", selection.rate, rate)
+        gain, lift = outcome.shares(selection, self.words)
+        yield Readout(gain.key, f"{capital(noun)} avoided", gain.figure, gain.format, gain.note)
+        yield lift
+
+    def tiles(self, outcome: Outcome) -> tuple[str, ...]:
+        return "approved", "bad_rate", "gain"
+
+
+def action_of(settings: Settings, words: Words) -> Action:
+    labelled = bool(settings.label or settings.positives)
+    actions = (Action, Review, Approve) if labelled else (Action, ReviewAmounts, ApproveAmounts)
+    return next(action for action in actions if action.name == settings.action)(words)

@@ -1,0 +1,188 @@
+"""The ways to put a price on a selection. Each is linear, so the best stop always lies on the kept hull."""
+
+from abc import ABC, abstractmethod
+from dataclasses import replace
+from functools import reduce
+from operator import add
+
+from reportgen.formulas.cells import Cell
+from reportgen.formulas.expression import UNDEFINED, Constant, Expr
+from reportgen.formulas.formats import Format
+from reportgen.formulas.functions import absolute, all_of, floor, is_number, or_else, when
+from reportgen.formulas.text import plain, say
+from reportgen.options.settings import Settings
+from reportgen.workings.inputs import input_cell
+from reportgen.workings.selection import Selection
+from reportgen.workings.words import Words
+
+
+class Prices(ABC):
+    """With an amount, the price of a positive may be left empty, and each one's own amount stands in."""
+
+    cells: tuple[Cell, ...]
+    are_given: Expr
+    invitation: str  # completes "Type ..."
+    definition: str
+    unit_cost: Cell | None = None  # what a budget is spent on
+
+    def __init__(self, settings: Settings, words: Words) -> None:
+        self._settings, self._format = settings, Format(2, prefix=words.currency)
+        self._amounts = None if settings.amount is None else f"its own “{plain(settings.amount, 40)}”"
+
+    def _cell(self, option: str, label: str, note: str, *, or_amounts: bool = False) -> Cell:
+        if or_amounts and self._amounts:
+            note = "Empty: the amounts in the data."
+        return input_cell(option, getattr(self._settings, option), label, self._format, note)
+
+    def _spell(self, price: Cell) -> Expr:
+        """With no more decimals than it needs, up to four."""
+        whole, cents, fine = (replace(self._format, decimals=each).spell(price) for each in (0, 2, 4))
+        return when(_is_whole(price), whole, when(_is_whole(price * 100), cents, fine))
+
+    def _spell_or_amounts(self, price: Cell) -> Expr:
+        spelt = self._spell(price)
+        return spelt if self._amounts is None else when(is_number(price), spelt, self._amounts)
+
+    @property
+    def magnitude(self) -> Expr:
+        """The size of the sums that a row's profit is the difference of."""
+        return reduce(add, (or_else(cell * 1, 0) for cell in self.cells), Constant(0))
+
+    @abstractmethod
+    def profit(self, selection: Selection) -> Expr: ...
+
+    @abstractmethod
+    def break_even_rate(self, whole: Selection) -> Expr:
+        """The positive rate above which selecting a row pays."""
+
+    @abstractmethod
+    def statement(self) -> Expr:
+        """The prices, as a sentence."""
+
+    def at_stake(self, whole: Selection) -> Expr:
+        """What all the positives are worth, or cost if they are missed."""
+        return UNDEFINED
+
+
+def _is_whole(number: Expr) -> Expr:
+    return absolute(number - floor(number + 0.5)) < 1e-9
+
+
+def _worth(selection: Selection, price: Cell | None) -> Expr:
+    if price is None:
+        assert selection.amount is not None
+        return selection.amount
+    at_price = selection.responses * price
+    return at_price if selection.amount is None else when(is_number(price), at_price, selection.amount)
+
+
+def _worth_each(whole: Selection, price: Cell) -> Expr:
+    return price if whole.amount is None else when(is_number(price), price, whole.amount / whole.responses)
+
+
+class CostAndValue(Prices):
+    def __init__(self, settings: Settings, words: Words, unit: str) -> None:
+        super().__init__(settings, words)
+        self._unit = unit
+        self._cost = self.unit_cost = self._cell("cost", f"Cost per {unit}", f"What one {unit} costs.")
+        self._value = None
+        if settings.label or settings.positives:
+            note = "What one response is worth."
+            self._value = self._cell("value", "Value per response", note, or_amounts=True)
+        self.cells = (self._cost,) if self._value is None else (self._cost, self._value)
+        self.are_given = all_of(*map(is_number, self.cells[: 1 if self._amounts else 2]))
+        self.invitation = "a cost" if self._amounts else "a cost and a value"
+        self.definition = (
+            f"Responses × value − {unit}s × cost. With an amount and no value, the amounts are what is "
+            "earned."
+        )
+
+    def profit(self, selection: Selection) -> Expr:
+        return _worth(selection, self._value) - selection.rows * self._cost
+
+    def break_even_rate(self, whole: Selection) -> Expr:
+        return UNDEFINED if self._value is None else self._cost / _worth_each(whole, self._value)
+
+    def at_stake(self, whole: Selection) -> Expr:
+        return _worth(whole, self._value)
+
+    def statement(self) -> Expr:
+        return say(
+            "A {unit} costs {cost}, and {what} brings {value}.",
+            unit=self._unit,
+            cost=self._spell(self._cost),
+            what="each" if self._value is None else "a response",
+            value=self._amounts or "" if self._value is None else self._spell_or_amounts(self._value),
+        )
+
+
+class ErrorCosts(Prices):
+    definition = (
+        "The saving against flagging nobody: TP × miss cost − FP × false alarm cost. The total cost is "
+        "FP × false alarm cost + FN × miss cost."
+    )
+
+    def __init__(self, settings: Settings, words: Words) -> None:
+        super().__init__(settings, words)
+        self._false_alarm = self._cell("false_alarm_cost", "Cost of a false alarm", "Of flagging a negative.")
+        self._miss = self._cell("miss_cost", "Cost of a miss", "Of not flagging a positive.", or_amounts=True)
+        self.cells = (self._false_alarm, self._miss)
+        self.are_given = all_of(*map(is_number, self.cells[: 1 if self._amounts else 2]))
+        self.invitation = "the cost of a false alarm" + ("" if self._amounts else " and of a miss")
+
+    def profit(self, selection: Selection) -> Expr:
+        return _worth(selection, self._miss) - selection.others * self._false_alarm
+
+    def break_even_rate(self, whole: Selection) -> Expr:
+        return self._false_alarm / (self._false_alarm + _worth_each(whole, self._miss))
+
+    def at_stake(self, whole: Selection) -> Expr:
+        return _worth(whole, self._miss)
+
+    def statement(self) -> Expr:
+        return say(
+            "A false alarm costs {false_alarm}, and a miss {miss}.",
+            false_alarm=self._spell(self._false_alarm),
+            miss=self._spell_or_amounts(self._miss),
+        )
+
+
+class ProfitAndLoss(Prices):
+    invitation = "the profit on a good one and the loss on a bad one"
+    definition = "Goods approved × the profit on each − bads approved × the loss on each."
+
+    def __init__(self, settings: Settings, words: Words) -> None:
+        super().__init__(settings, words)
+        self._good = self._cell("good_profit", "Profit on a good one", "Earned on each approved negative.")
+        self._bad = self._cell("bad_loss", "Loss on a bad one", "Lost on each approved positive.")
+        self.cells = (self._good, self._bad)
+        self.are_given = all_of(*map(is_number, self.cells))
+
+    def profit(self, selection: Selection) -> Expr:
+        approved = selection.rest
+        return approved.others * self._good - approved.responses * self._bad
+
+    def break_even_rate(self, whole: Selection) -> Expr:
+        return self._good / (self._good + self._bad)
+
+    def statement(self) -> Expr:
+        good, bad = map(self._spell, self.cells)
+        return say("Each good one approved earns {good}, and each bad one loses {bad}.", good=good, bad=bad)
+
+
+class OwnResults(Prices):
+    """Each row's amount is what approving it earned or lost, so there is nothing to type."""
+
+    cells = ()
+    are_given = Constant(True)
+    invitation = ""
+    definition = "The sum of the approved rows' amounts."
+
+    def profit(self, selection: Selection) -> Expr:
+        return _worth(selection.rest, None)
+
+    def break_even_rate(self, whole: Selection) -> Expr:
+        return UNDEFINED
+
+    def statement(self) -> Expr:
+        return Constant(f"Each one approved earns or loses {self._amounts}.")

@@ -1,0 +1,67 @@
+"""What must be exact in a ranking's threshold table. It is gathered before the table is thinned."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.counting.request import Request, Search
+from reportgen.counting.tally import ARMS, EXTRA_RESPONSES, ByClass, Sums
+from reportgen.formulas.cells import Cell
+from reportgen.formulas.expression import Expr
+from reportgen.workings.cutting import Cutter
+from reportgen.workings.decision.objective import Objective
+from reportgen.workings.decision.optimism import SLICES
+from reportgen.workings.selection import Level, as_linear
+from reportgen.workings.totals import constant_totals
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What an analysis will read. Reading anywhere else in a thinned table is an error."""
+
+    depths: Sequence[float] = ()
+    levels: Sequence[Level] = ()  # for `Curve.first_reaching` and `Curve.last_crossing`
+
+
+def request_for(
+    counted: Sums,
+    needs: Sequence[Needs],
+    objective: Objective,
+    cutter: Cutter,
+    true_rate: Cell | None,
+    size: Expr | None,
+    most_rows: int,
+) -> Request:
+    """The analyses' needs, the bins' and the stop's. `size` is that of a list, which takes its own limits."""
+    totals = constant_totals(ByClass.of(counted), true_rate)
+    sums = {**counted, EXTRA_RESPONSES: totals.rows.value} if ARMS[0] in counted else counted
+    rows, target = float(totals.rows.value), objective.target
+    scaled_to = objective.size_for(totals.rows) if size is None else size
+    limit = float((objective.most_of(scaled_to) / (scaled_to / totals.rows)).value)
+    depths = [*(depth for each in needs for depth in each.depths), objective.inputs.depth_in_use.value]
+    merit: Level = (
+        objective.prices.profit if objective.priced.value else lambda top: top.rows * target.direction
+    )
+    meets = [] if target.rate_given is None else [target.rate_given.met_at(target.level)]
+
+    def search(end: float) -> Search:
+        allowed = (lambda top: end - top.rows, *meets)
+        return Search(
+            as_linear(merit, sums, totals), tuple(as_linear(each, sums, totals) for each in allowed)
+        )
+
+    levels = [level for each in needs for level in each.levels]
+    ends = {limit} if size is None else {limit, rows}
+    given = [target.level.value] if target.is_threshold.value else []
+    return Request(
+        most_rows,
+        totals.class_weights,
+        np.concatenate((cutter.positions(totals.rows), np.array(depths) * rows, [limit])),
+        np.concatenate((cutter.thresholds, given)),
+        slices=SLICES,
+        levels=tuple(as_linear(level, sums, totals) for level in levels),
+        searches=tuple(map(search, ends if objective.priced.value or meets else ())),
+        hulls=True,
+        limit=limit if limit < rows * (1 - 1e-12) else None,
+    )

@@ -1,0 +1,112 @@
+"""What every kind of outcome supplies."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.counting.tally import AMOUNT, NEGATIVE_AMOUNT
+from reportgen.formulas.cells import Column
+from reportgen.formulas.expression import UNDEFINED, Expr
+from reportgen.formulas.formats import LIFT, ONE_DECIMAL, PERCENT, Format, spell_share
+from reportgen.formulas.text import say
+from reportgen.workings.confusion import cumulative_lift
+from reportgen.workings.selection import Selection, amount_among
+from reportgen.workings.totals import Totals
+from reportgen.workings.words import Words
+
+
+@dataclass(frozen=True)
+class Readout:
+    """One figure of a selection, wherever it is shown."""
+
+    key: str
+    label: str
+    figure: Expr
+    format: Format
+    note: Expr | str = ""
+
+
+class Outcome(ABC):
+    """Made from a ranking's running totals, with class weights applied."""
+
+    report_title = "Gain and lift report"
+    extra = ""  # goes before "profit"
+    has_lift = True
+    rate_name = "positive rate"
+    tiles = ("gain", "cumulative_lift")  # the readouts that the summary leads with
+
+    contacts: Column
+    depth: Column
+    responses: Column
+    whole: Selection
+    own_columns: tuple[Column, ...]
+
+    def __init__(self, running: Mapping[str, Expr], totals: Totals, count: Format, money: Format) -> None:
+        self.totals, self.count, self.money = totals, count, money
+        amount = amount_among(running)
+        self.amount = None if amount is None else Column("Amount", amount, money, "amount")
+        self.amount_has_shares = has_shares(running)
+
+    @property
+    def selection(self) -> Selection:
+        """At each threshold."""
+        return Selection(self.contacts, self.responses, self.amount, self.whole)
+
+    def share_of_amount(self, amount: Expr) -> Expr:
+        assert self.whole.amount is not None
+        return amount / (self.whole.amount if self.amount_has_shares else UNDEFINED)
+
+    def amount_columns(self) -> Iterator[Column]:
+        if self.amount is not None:
+            yield self.amount
+            if self.amount_has_shares:
+                gain = Column("Amount gain", self.share_of_amount(self.amount), PERCENT, "amount_gain")
+                yield gain
+                yield Column("Cumulative amount lift", cumulative_lift(gain, self.depth), LIFT, "amount_lift")
+
+    @staticmethod
+    def gained(selection: Selection) -> Expr:
+        """What the ranking is after."""
+        return selection.responses
+
+    def gain(self, selection: Selection) -> Expr:
+        return self.gained(selection) / self.gained(selection.whole)
+
+    def lift(self, selection: Selection) -> Expr:
+        return cumulative_lift(self.gain(selection), selection.depth)
+
+    def shares(self, selection: Selection, words: Words) -> Iterator[Readout]:
+        yield Readout("gain", "Gain", self.gain(selection), PERCENT, f"The share of all {words.gained}.")
+        note = "Times what random picking would reach."
+        yield Readout("cumulative_lift", "Cumulative lift", self.lift(selection), LIFT, note)
+
+    def reach(self, selection: Selection, words: Words) -> Expr:
+        """Completes "Contact the top 10% and you ..."."""
+        return say("reach {gain} of {noun}", gain=spell_share(self.gain(selection)), noun=words.gained)
+
+    def comparison(self, selection: Selection, words: Words) -> Expr:
+        """Follows `reach` where there are no prices."""
+        return say(", {lift} times what random picking would", lift=ONE_DECIMAL.spell(self.lift(selection)))
+
+    @abstractmethod
+    def readouts(self, selection: Selection, words: Words) -> Iterator[Readout]: ...
+
+    @abstractmethod
+    def overall(self, words: Words) -> Readout:
+        """The figure that the others are read against."""
+
+    @abstractmethod
+    def context(self, words: Words) -> Expr:
+        """The same, as a sentence."""
+
+
+def has_shares(running: Mapping[str, Expr]) -> bool:
+    """Where gains and losses offset each other, a share of what is left says nothing."""
+    if AMOUNT not in running or NEGATIVE_AMOUNT in running:
+        return False
+    amounts = running[AMOUNT].value
+    if amounts[-1] > 0:
+        return bool(amounts.min() >= 0)
+    return bool(amounts[-1] < 0 and np.diff(amounts, prepend=0.0).max() <= 0)

@@ -1,0 +1,93 @@
+"""Treated and control rows: the ranking is after the responses that contact causes."""
+
+from collections.abc import Iterator, Mapping
+
+from reportgen.counting.arms import extra_responses, qini
+from reportgen.counting.tally import ARMS
+from reportgen.formulas.cells import Column
+from reportgen.formulas.expression import UNDEFINED, Expr
+from reportgen.formulas.formats import ONE_DECIMAL, PERCENT, WHOLE, Format
+from reportgen.formulas.functions import absolute, last, or_else, when
+from reportgen.formulas.text import joined, say
+from reportgen.workings.outcomes.outcome import Outcome, Readout
+from reportgen.workings.selection import Selection
+from reportgen.workings.totals import Totals
+from reportgen.workings.words import Words
+
+
+class Arms:
+    """The running columns of an experiment."""
+
+    def __init__(self, running: Mapping[str, Expr], count: Format) -> None:
+        treated_positives, treated_negatives, control_positives, control_negatives = (
+            running[arm] for arm in ARMS
+        )
+        self.treated_positives = Column("Treated positives", treated_positives, count, "treated_positives")
+        self.treated = Column("Treated", self.treated_positives + treated_negatives, count, "treated")
+        self.control_positives = Column("Control positives", control_positives, count, "control_positives")
+        self.control = Column("Control", self.control_positives + control_negatives, count, "control")
+        self.columns = (self.treated_positives, self.treated, self.control_positives, self.control)
+        counts: tuple[Expr, Expr, Expr, Expr] = self.columns
+        self.qini = Column("Qini", qini(*counts), ONE_DECIMAL, "qini")
+
+    @property
+    def overall_rates(self) -> tuple[Expr, Expr]:
+        """The positive rates of the treated and of the controls."""
+        treated_positives, treated, control_positives, control = map(last, self.columns)
+        return treated_positives / treated, control_positives / control
+
+
+class Uplift(Outcome):
+    report_title = "Uplift report"
+    extra = "extra "
+    has_lift = False
+    rate_name = "uplift"
+    tiles = ("uplift", "extra_responses")
+
+    def __init__(self, running: Mapping[str, Expr], totals: Totals, count: Format, money: Format) -> None:
+        super().__init__(running, totals, count, money)
+        self.arms = arms = Arms(running, count)
+        self.contacts = Column("Rows", arms.treated + arms.control, count, "rows")
+        self.depth = Column("Support (depth)", self.contacts / totals.rows, PERCENT, "support")
+        counts: tuple[Expr, Expr, Expr] = (arms.qini, arms.treated, arms.control)
+        # Until both arms have a row there is no evidence of any effect, so none is credited.
+        extra = or_else(extra_responses(*counts), 0)
+        self.responses = Column("Extra responses if all contacted", extra, ONE_DECIMAL, "extra_responses")
+        self.whole = Selection(totals.rows, last(self.responses))
+        self.own_columns = (*arms.columns, self.contacts, self.depth, arms.qini, self.responses)
+
+    def gain(self, selection: Selection) -> Expr:
+        # Where contacting everyone does no good on the whole, a share of that means nothing.
+        return when(selection.whole.responses > 0, super().gain(selection), UNDEFINED)
+
+    def readouts(self, selection: Selection, words: Words) -> Iterator[Readout]:
+        label, note = f"Extra {words.positives}", "If all of them are contacted."
+        yield Readout("extra_responses", label, selection.responses, ONE_DECIMAL, note)
+        rate = self.totals.base_rate.format
+        yield Readout("uplift", "Uplift", selection.rate, rate, "Treated rate − control rate.")
+        note = "Of what contacting everyone adds. Over 100% where contact further down does harm."
+        yield Readout("gain", "Gain", self.gain(selection), PERCENT, note)
+
+    def reach(self, selection: Selection, words: Words) -> Expr:
+        return joined(_change(selection.responses), " ", words.positives)
+
+    def comparison(self, selection: Selection, words: Words) -> Expr:
+        return joined("; contact everyone and you ", _change(selection.whole.responses))
+
+    def overall(self, words: Words) -> Readout:
+        rate = self.totals.base_rate.format
+        return Readout("uplift", "Overall uplift", self.whole.rate, rate, "Treated rate − control rate")
+
+    def context(self, words: Words) -> Expr:
+        treated, control = map(self.totals.base_rate.format.spell, self.arms.overall_rates)
+        return say(
+            "The rate is {treated} among treated {rows} and {control} among the controls. The Qini chart "
+            "counts the treated alone, so it reads lower than contacting everyone selected.",
+            treated=treated,
+            rows=words.rows,
+            control=control,
+        )
+
+
+def _change(extra: Expr) -> Expr:
+    return joined(when(extra < 0, "lose ", "add "), WHOLE.spell(absolute(extra)))
