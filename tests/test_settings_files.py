@@ -65,7 +65,7 @@ def returned(tmp_path):
 
 
 def test_typed_cleared_and_untouched_cells(returned):
-    settings = settings_from(returned(cost_per_contact=0.25, capacity=None, chosen_depth="20%"))
+    settings = settings_from(returned(cost_per_contact=0.25, capacity=None, chosen_depth=0.2))
     assert (settings.cost, settings.value, settings.capacity, settings.depth) == (0.25, 4, None, 0.2)
     assert settings_from(returned()).depth is None
 
@@ -76,7 +76,7 @@ def test_a_returned_workbook_on_top_of_toml(returned):
 
 
 def test_faults_in_a_returned_workbook(returned, tmp_path):
-    with pytest.raises(InputError, match="--budget needs a number"):
+    with pytest.raises(InputError, match=r"Decision!B\d+ holds 'lots' as text"):
         settings_from(returned(budget="lots"))
     with pytest.raises(InputError, match="no stored value"):
         settings_from(returned(budget="=2*50"))

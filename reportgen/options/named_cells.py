@@ -1,3 +1,28 @@
 """Names in a workbook that a later run reads, besides those of the input cells. They must never change."""
 
+import hashlib
+from collections.abc import Iterable
+from typing import Any
+
+# Every name stands for one cell, so that a program can go through them all. A range has a name for each end.
+ENDS = ("{name}_first", "{name}_last")
+FORMAT = "workbook_format"  # a workbook without this cell has format 1
+CURRENT_FORMAT = 2
+ACTION = "action"
 INPUT_SLIP = "slip_among_inputs"
+CHOICES = "{cell}_choices"  # what a drop-down offers
+GROUP_COUNTS = "group_counts"  # the labels and counts that can be typed, with their header
+GROUP_COUNTS_AS_RUN = "group_counts_as_run"
+
+
+def fingerprint_of(rows: Iterable[Iterable[Any]]) -> str:
+    """Of typed cells, to the digits that every program keeps. Empty rows and their order do not count."""
+    lines = [[_as_text(cell) for cell in row] for row in rows]
+    return hashlib.sha256(repr(sorted(filter(any, lines))).encode()).hexdigest()[:16]
+
+
+def _as_text(cell: Any) -> str:
+    if isinstance(cell, str):
+        return cell.strip()
+    # Every program keeps 15 digits. Cutting there first leaves nothing to tip a half either way.
+    return f"{float(f'{cell:.15g}'):.9g}" if cell and cell == cell else ""

@@ -1,13 +1,12 @@
 """Options from a file: TOML, or the input cells of a workbook that came back edited."""
 
-import io
 import tomllib
 from pathlib import Path
 from typing import Any
 
 from reportgen.errors import InputError, quoted
 from reportgen.options.decisions import with_target_as_option
-from reportgen.options.settings import INPUT_CELLS, parse_options
+from reportgen.options.settings import parse_options
 
 WORKBOOKS = (".xlsx", ".xlsm")
 
@@ -42,37 +41,11 @@ def _toml(path: Path) -> dict[str, Any]:
 
 
 def _input_cells(path: Path) -> dict[str, Any]:
-    import openpyxl
+    from reportgen.reading.named_cells import NamedCells
+    from reportgen.reading.returned import edited_counts, input_cells
 
-    from reportgen.reading.formats.packages import check_unpacked_size
-
-    with io.BytesIO(path.read_bytes()) as file:
-        try:
-            check_unpacked_size(file.getvalue(), path.name)
-            values = openpyxl.load_workbook(file, read_only=True, data_only=True)
-            formulas = openpyxl.load_workbook(file, read_only=True)
-        except InputError:
-            raise
-        except Exception:  # openpyxl lets through whatever its zip and XML readers raise
-            raise InputError("this cannot be opened as a workbook. Save it again as xlsx.") from None
-        if INPUT_CELLS["cost"] not in values.defined_names:
-            raise InputError("this workbook has no input cells. Give a report that reportgen made.")
-        return {
-            option: _typed(values, formulas, name)
-            for option, name in INPUT_CELLS.items()
-            if name in values.defined_names
-        }
-
-
-def _typed(values: Any, formulas: Any, name: str) -> Any:
-    definition = values.defined_names[name]
-    places = [] if "#REF!" in definition.value else list(definition.destinations)
-    if len(places) != 1 or places[0][0] not in values.sheetnames or ":" in places[0][1]:
-        raise InputError(f"the input cell {name} was deleted or no longer is one cell.")
-    sheet, address = places[0][0], places[0][1].replace("$", "")
-    value = values[sheet][address].value
-    if value is None and formulas[sheet][address].value is not None:
-        raise InputError(
-            f"{sheet}!{address} holds a formula with no stored value. Open the workbook and save it."
-        )
-    return None if isinstance(value, str) and not value.strip() else value
+    cells = NamedCells(path)
+    given = input_cells(cells)
+    if edited_counts(cells):
+        raise InputError("the counts on Groups were edited. Put the changed counts into the data, and rerun.")
+    return given

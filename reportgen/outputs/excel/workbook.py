@@ -16,6 +16,7 @@ from reportgen.outputs.excel.formulas import Speller
 from reportgen.outputs.excel.layout import Sheet, lay_out
 from reportgen.outputs.excel.numerals import Numerals, users_texts
 from reportgen.outputs.excel.plotted import with_numeric_charts
+from reportgen.outputs.excel.returning import cells_to_keep, names_to_keep
 from reportgen.outputs.excel.sheet import contents_rows, draw_sheet
 from reportgen.outputs.excel.slips import slip_checks
 from reportgen.outputs.excel.styles import Styles
@@ -42,8 +43,9 @@ def workbook_bytes(description: Description) -> bytes:
         printing.set_up(canvas.worksheet, sheet, canvas.heights, one_page=sheet is sheets[0])
     if description.branding.logo is not None:
         _add_logo(workbook.worksheets()[0], sheets[0], description.branding.logo)
-    marks = {name: addresses.range_of(placed) for name, placed in description.marks.items()}
-    for name, address in (addresses.names | marks).items():
+    for name, address in (
+        addresses.names | dict(names_to_keep(sections, description.marks, addresses))
+    ).items():
         if workbook.define_name(name, "=" + address):
             raise ValueError(f"{name!r} cannot be a defined name")
     workbook.close()
@@ -55,7 +57,7 @@ def guarded_sections(description: Description) -> tuple[list[Section], dict[Expr
     sections = with_results_as_copies(as_sheets(description.sections))
     answers = stand_ins(sections)
     sections = with_numeric_charts(sections, answers)
-    last = workings(sections, description.marks.values())
+    last = workings(sections, [*description.marks.values(), *cells_to_keep(sections)])
     read = {id(operand) for each in everything_in(sections) for operand in each.operands}
     checks = slip_checks([*sections, last], answers, read)
     return [*sections, replace(last, blocks=(*last.blocks, *checks))], answers
