@@ -87,7 +87,7 @@ def _as_array(given: Any, name: str, most_columns: int = 1) -> NDArray[Any]:
 
 
 def _error(place: int, name: str, problem: str) -> InputError:
-    return InputError(f"Row {place + 1:,} of {name}: {problem}")
+    return InputError(f"Row {place + 1:,} of {name}: {problem}", column=name, row=place + 1)
 
 
 def _zeros_and_ones(labels: NDArray[Any]) -> Flags | None:

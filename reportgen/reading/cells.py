@@ -48,8 +48,10 @@ def collect(
     filled: list[Flags] = [np.zeros(0, np.bool_)]
     edges = _Edges()
     overlong: dict[int, int] = {}
+    skipped: list[tuple[int, str]] = []
     count = 0
     for chunk in _one_ahead(table.chunks(set(places), floats)):
+        skipped += chunk.skipped
         overlong |= {row - table.first_row: fields for row, fields in chunk.overlong}
         if len(overlong) > LAST_ROWS:
             raise overlong_error(table, *min(overlong.items()))
@@ -70,6 +72,7 @@ def collect(
         if progress is not None:
             progress(chunk.fraction_read)
     rows = RowFilter(np.concatenate(filled), table.first_row)
+    rows.note_skipped(skipped)
     if not rows.used:
         raise InputError("The data has column names but no rows under them. Check the export.")
     return Cells(

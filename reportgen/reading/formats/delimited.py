@@ -8,6 +8,8 @@ import csv
 import io
 import re
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 import numpy as np
@@ -16,9 +18,13 @@ from numpy.typing import NDArray
 
 from reportgen.errors import InputError, quoted
 from reportgen.options.file_options import FileOptions
-from reportgen.reading.formats.dialect import Dialect, find_dialect
+from reportgen.reading.formats.dialect import LINE, Dialect, find_dialect, records
 from reportgen.reading.formats.files import File
-from reportgen.reading.formats.table import Chunk, RawTable
+from reportgen.reading.formats.grid import Area
+from reportgen.reading.formats.header import no_header_error
+from reportgen.reading.formats.heading import find_heading
+from reportgen.reading.formats.layout import table_on
+from reportgen.reading.formats.table import Chunk, RawTable, check_width
 
 _QUOTE, _RETURN, _NEWLINE = b'"\r\n'
 _CELLS_PER_CHUNK = 400_000
@@ -26,20 +32,64 @@ _MOST_BYTES_CARRIED = 10_000
 
 
 def delimited_table(file: File, head: bytes, names: Sequence[str], options: FileOptions) -> RawTable:
-    dialect = find_dialect(head, quoted(file.name), names, options)
+    grid = _Text(file, head, find_dialect(head, quoted(file.name), names, options))
+    if (heading := find_heading(grid, names, options)) is None:
+        raise no_header_error(grid.name, options)
+    return replace(table_on(grid, heading, names, options), separator=grid.dialect.separator)
 
-    def chunks(needed: Collection[int], floats: Collection[int]) -> Iterator[Chunk]:
-        blocks = file.text_blocks()
-        blocks = _ending_outside_quotes(chain([next(blocks)[dialect.data_start :]], blocks))
-        row = dialect.header_row + 1
+
+@dataclass(frozen=True)
+class _Text:
+    file: File
+    head: bytes
+    dialect: Dialect
+
+    @property
+    def name(self) -> str:
+        return quoted(self.file.name)
+
+    def rows(self, first: int, count: int) -> list[list[str]]:
+        blocks = self._from_row(first, chain([self.head], islice(self.file.text_blocks(), 1, None)))
+        lines = (line[0].decode() for block in blocks for line in LINE.finditer(block))
+        rows: list[list[str]] = []
+        with suppress(csv.Error):  # reported with its row once the data is read
+            for fields in islice(records(lines, self.dialect.separator), count):
+                check_width(len(fields))
+                rows.append([] if self.dialect.has_hint and not first and not rows else fields)
+        return rows
+
+    def chunks(self, area: Area, floats: Collection[int]) -> Iterator[Chunk]:
+        separator, width = self.dialect.separator, max(area.right or 0, self.dialect.width)
+        names = {str(place): str(place - area.left) for place in range(width)[area.left : area.right]}
+        blocks, row = _ending_outside_quotes(self._from_row(area.top, self.file.text_blocks())), area.top
         for block in blocks:
-            frame = _split_regular(block, dialect, floats)
-            parts = _split_irregular(block, blocks, dialect, row) if frame is None else [(frame, [])]
+            frame = _split_regular(block, separator, width, {place + area.left for place in list(floats)})
+            parts = (
+                _split_irregular(block, blocks, separator, width, row + 1) if frame is None else [(frame, [])]
+            )
             for part, overlong in parts:
+                if len(names) < width:
+                    part = part.select(*names).rename(names)
                 row += part.height
-                yield Chunk(part, file.fraction_read, tuple(overlong))
+                if area.bottom is not None and row >= area.bottom:
+                    yield Chunk(part.head(part.height - (row - area.bottom)), 1.0, tuple(overlong))
+                    return
+                yield Chunk(part, self.file.fraction_read, tuple(overlong))
 
-    return RawTable(dialect.header, dialect.header_row + 1, chunks, dialect.separator)
+    def _from_row(self, row: int, blocks: Iterator[bytes]) -> Iterator[bytes]:
+        block, end = b"", 0
+
+        def lines() -> Iterator[str]:
+            nonlocal block, end
+            for block in blocks:
+                for line in LINE.finditer(block):
+                    end = line.end()
+                    yield line[0].decode()
+
+        with suppress(csv.Error):
+            for _ in islice(records(lines(), self.dialect.separator), row):
+                pass
+        return chain([block[end:]] if block[end:] else [], blocks)
 
 
 def _ending_outside_quotes(blocks: Iterator[bytes]) -> Iterator[bytes]:
@@ -80,34 +130,41 @@ def _is_regular(block: bytes, separator: str) -> bool:
     return len(opening) == len(closing) and bool(is_edge[opening].all() and is_edge[closing].all())
 
 
-def _split_regular(block: bytes, dialect: Dialect, floats: Collection[int]) -> pl.DataFrame | None:
-    if not _is_regular(block, dialect.separator):
+def _split_regular(block: bytes, separator: str, width: int, floats: Collection[int]) -> pl.DataFrame | None:
+    # Polars would give every one of a million blank lines all its cells at once.
+    if (
+        width * np.count_nonzero(np.frombuffer(block, np.uint8) == _NEWLINE)
+        > len(block) + _CELLS_PER_CHUNK * 10
+    ):
         return None
-    places = range(len(dialect.header))
+    if not _is_regular(block, separator):
+        return None
+    places = range(width)
     # A header of our own fixes the width, and keeps Polars from taking the first bytes for a zip signature.
     # The last line end keeps it from dropping an empty last field.
-    header = dialect.separator.join(f'"{place}"' for place in places).encode()
+    header = separator.join(f'"{place}"' for place in places).encode()
     text = b"".join((header, b"\n", block, b"" if block.endswith(b"\n") or not block else b"\n"))
     for typed in (floats, ()) if floats else ((),):
         schema = {str(place): pl.Float64 if place in typed else pl.String for place in places}
         try:
             # Every column is read: Polars notices a row with too many fields only then.
-            return pl.read_csv(text, separator=dialect.separator, schema=schema)
+            return pl.read_csv(text, separator=separator, schema=schema)
         except pl.exceptions.PolarsError:
             continue
     return None
 
 
 def _split_irregular(
-    block: bytes, later_blocks: Iterator[bytes], dialect: Dialect, row: int
+    block: bytes, later_blocks: Iterator[bytes], separator: str, width: int, row: int
 ) -> Iterator[tuple[pl.DataFrame, list[tuple[int, int]]]]:
-    width = len(dialect.header)
-    records = _records(block, later_blocks, dialect.separator, row)
-    while batch := list(islice(records, _CELLS_PER_CHUNK // width + 1)):
+    rows = _records(block, later_blocks, separator, row)
+    while batch := list(islice(rows, _CELLS_PER_CHUNK // width + 1)):
         overlong = []
         for place, fields in enumerate(batch):
             if len(fields) != width:
-                if len(fields) > width and "".join(fields).strip():
+                # Between spaces an empty field leaves no trace, and the ones after it would shift.
+                is_unsure = separator == " " and len(fields) > 1
+                if (len(fields) > width or is_unsure) and "".join(fields).strip():
                     overlong.append((row + place, len(fields)))
                 batch[place] = (fields + [""] * width)[:width]
         cells = list(chain.from_iterable(batch))
@@ -129,7 +186,7 @@ def _records(block: bytes, later_blocks: Iterator[bytes], separator: str, row: i
                 return
 
     try:
-        for fields in csv.reader(lines(), delimiter=separator, skipinitialspace=True):
+        for fields in records(lines(), separator):
             if len(record_lines) > 1:
                 _check_quotes_close("".join(record_lines), separator)
             record_lines.clear()

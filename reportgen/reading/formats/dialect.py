@@ -1,8 +1,8 @@
-"""The separator, header and width of a text file, from its first lines."""
+"""The separator and width of a text file, from its first lines."""
 
 import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -10,11 +10,12 @@ from itertools import islice
 from reportgen.errors import quoted
 from reportgen.options.file_options import FileOptions
 from reportgen.reading.formats.header import (
+    ROWS_COMPARED,
     ROWS_SEARCHED,
     find_header,
     looks_like_value,
     names_found,
-    no_header_error,
+    widened,
 )
 from reportgen.reading.formats.table import check_width
 
@@ -22,34 +23,38 @@ from reportgen.reading.formats.table import check_width
 _SEPARATORS = ("\t", ";", "|", ",")
 _SEPARATOR_WORDS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 _SEPARATOR_HINT = re.compile(r'"?sep=(.)"?[\s,;]*', re.IGNORECASE)
-_LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
-_ROWS_COMPARED = 30
 
 
 @dataclass(frozen=True)
 class Dialect:
     separator: str
-    header: tuple[str, ...]  # as wide as the rows
-    header_row: int
-    data_start: int  # in bytes
+    width: int
+    has_hint: bool  # a first line that names the separator
     fit: tuple[float, ...]
 
 
 def find_dialect(block: bytes, name: str, names: Sequence[str], options: FileOptions) -> Dialect:
     most = (options.header_row or 0) + ROWS_SEARCHED
-    lines = [line[0].decode() for line in islice(_LINE.finditer(block), most)]
+    lines = [line[0].decode() for line in islice(LINE.finditer(block), most)]
     hint = _SEPARATOR_HINT.fullmatch(lines[0]) if lines else None
     given = options.separator or (hint and hint[1])
     text = "".join(lines)
+
+    def tried(separator: str) -> Dialect:
+        return _try(lines, separator, names, options.header_row, hint is not None)
+
     separators = [_checked(given, options)] if given else _candidates(text, options)
-    tried = (_try(lines, mark, names, options.header_row, hint is not None) for mark in separators)
-    best = max(filter(None, tried), key=lambda dialect: dialect.fit, default=None)
-    if best is not None and not given and (best.separator, len(best.header)) == (",", 1) and "," in text:
+    best = max(map(tried, separators), key=lambda dialect: dialect.fit)
+    if not given and " " in text and (best.fit[0] < len(set(names)) or best.fit[1:3] < (True, 2)):
+        # Spaces are in many names and titles, so they part columns only where nothing else does.
+        spaced = tried(" ")
+        if spaced.fit[0] > best.fit[0] or (spaced.fit[:3] == (best.fit[0], True, 3) and not names):
+            best = spaced
+    if not given and (best.separator, best.width) == (",", 1) and "," in text:
         # In a file of one column, a comma is part of the value.
         best = replace(best, separator=";")
-    if best is None:
-        raise no_header_error(name, options)
     if not best.fit[0] and _CONTROL.search(text):
         raise options.error(
             "encoding",
@@ -57,6 +62,12 @@ def find_dialect(block: bytes, name: str, names: Sequence[str], options: FileOpt
             f"If it is text, give its encoding with {options.flag('encoding')}, such as utf-16-le.",
         )
     return best
+
+
+def records(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    """Spaces around a line's fields do not count where spaces part them."""
+    for fields in csv.reader(lines, delimiter=separator, skipinitialspace=True):
+        yield fields[:-1] if separator == " " and fields[-1:] == [""] else fields
 
 
 def _candidates(text: str, options: FileOptions) -> list[str]:
@@ -76,21 +87,18 @@ def _checked(given: str, options: FileOptions) -> str:
 
 def _try(
     lines: list[str], separator: str, names: Sequence[str], header_row: int | None, hinted: bool
-) -> Dialect | None:
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+) -> Dialect:
     rows: list[list[str]] = []
-    lines_used = []
     with suppress(csv.Error):  # reported with its row once the data is read
-        for row in reader:
-            check_width(len(row))
+        for row in records(lines, separator):
+            if separator != " ":
+                check_width(len(row))
             rows.append([] if hinted and not rows else row)
-            lines_used.append(reader.line_num)
     place = find_header(rows, names, header_row)
     if place is None:
-        return None
-    header = rows[place]
-    body = list(islice((row for row in rows[place + 1 :] if "".join(row).strip()), _ROWS_COMPARED))
-    header = _widened(header, body)
+        return Dialect(separator, 0, hinted, (0,))
+    body = list(islice((row for row in rows[place + 1 :] if "".join(row).strip()), ROWS_COMPARED))
+    header = widened(rows[place], body)
     same_width = sum(len(row) == len(header) for row in body) / max(len(body), 1)
     fit = (
         names_found(header, names),
@@ -99,15 +107,4 @@ def _try(
         len(header) > 1,
         -place,
     )
-    data_start = len("".join(lines[: lines_used[place]]).encode())
-    return Dialect(separator, tuple(header), place + 1, data_start, fit)
-
-
-def _widened(header: list[str], body: list[list[str]]) -> list[str]:
-    """Rows may have one field more than the header: a separator at the end, or R's row numbers in front."""
-    longer = [row for row in body if len(row) == len(header) + 1]
-    if 2 * len(longer) > len(body) and not any(row[-1].strip() for row in longer):
-        return [*header, ""]
-    if len(body) > 2 and [row[0] for row in longer] == [str(number + 1) for number in range(len(body))]:
-        return ["", *header]
-    return header
+    return Dialect(separator, len(header), hinted, fit)

@@ -1,21 +1,38 @@
 """Which of the first rows holds the column names."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 
 from reportgen.errors import InputError
 from reportgen.options.file_options import FileOptions
-from reportgen.reading.values.spelling import fold
+from reportgen.reading.values.spelling import fold, is_missing
 
-ROWS_SEARCHED = 100
+ROWS_SEARCHED, ROWS_COMPARED = 100, 30
 
-_VALUE = re.compile(r"\W{0,3}\d[\d\s.,'/:-]*(e[+-]?\d+)?\W{0,3}|true|false|yes|no", re.IGNORECASE)
+VALUE_PATTERN = r"\W{0,3}\d[\d\s.,'/:-]*(e[+-]?\d+)?\W{0,3}|true|false|yes|no"
+_VALUE = re.compile(VALUE_PATTERN, re.IGNORECASE)
 # This many rows of values under a row of words are a table, and not notes about one.
 _CONVINCING_ROWS = 5
 
 
 def looks_like_value(cell: str) -> bool:
     return len(cell) < 60 and _VALUE.fullmatch(cell.strip()) is not None
+
+
+def is_word(cell: str) -> bool:
+    """Neither a value, nor a mark of a missing one, nor a spreadsheet's error."""
+    return not (looks_like_value(cell) or is_missing(cell) or cell.startswith("#"))
+
+
+def value_columns(rows: Sequence[Sequence[str]]) -> set[int]:
+    """The places of the columns that hold more values than words."""
+    balance: Counter[int] = Counter()
+    for row in rows:
+        for place, cell in enumerate(row):
+            balance[place] += 1 if looks_like_value(cell) else -is_word(cell)
+    return set(+balance)
 
 
 def names_found(row: Sequence[str], names: Sequence[str]) -> int:
@@ -34,16 +51,43 @@ def find_header(rows: Sequence[Sequence[str]], names: Sequence[str], header_row:
     if len(wanted) > 1 and names_found(filled[first], names) == len(wanted):
         return first
     by_shape = _above_the_values(filled)
-    return max(filled, key=lambda place: (names_found(filled[place], names), place == by_shape))
+    best = max(filled, key=lambda place: (names_found(filled[place], names), place == by_shape))
+    return next(place for place in filled if place == best or _heads_a_like_table(filled, place, best, names))
+
+
+def widened(header: list[str], body: list[list[str]]) -> list[str]:
+    """Rows may have one field more than the header: a separator at the end, or R's row numbers in front."""
+    longer = [row for row in body if len(row) == len(header) + 1]
+    if 2 * len(longer) > len(body) and not any(row[-1].strip() for row in longer):
+        return [*header, ""]
+    if len(body) > 2 and [row[0] for row in longer] == [str(number + 1) for number in range(len(body))]:
+        return ["", *header]
+    return header
 
 
 def no_header_error(name: str, options: FileOptions) -> InputError:
+    if options.range is not None:
+        return options.error(
+            "range", f"{name} has no column names in {options.flag('range')} {options.range}."
+        )
     if options.header_row is None:
         return InputError(f"{name} is empty. It needs a row of column names, and rows of data under it.")
     return options.error(
         "header_row",
         f"Row {options.header_row:,} of {name} is empty. "
         f"Give {options.flag('header_row')} the row of column names.",
+    )
+
+
+def _heads_a_like_table(filled: dict[int, list[str]], place: int, best: int, names: Sequence[str]) -> bool:
+    """Of two such tables the upper one is read, so that the lower is met and neither is passed over."""
+    shared = names_found(filled[place], filled[best])
+    has_names = names_found(filled[place], names) == names_found(filled[best], names)
+    below = (filled.get(row, ()) for row in range(place + 1, min(place + 4, best)))
+    return (
+        has_names
+        and (shared > max(1, len(filled[best]) / 2) or names_found(filled[place], names) > 1)
+        and any(map(looks_like_value, chain.from_iterable(below)))
     )
 
 
@@ -68,4 +112,5 @@ def _above_the_values(filled: dict[int, list[str]]) -> int:
         return next(place for place in places if len(filled[place]) >= widest - 1)
     best = max(runs, key=lambda place: (runs[place], len(filled[place])))
     # A row of units has gaps where the names above it have none.
-    return best - 1 if len(filled.get(best - 1, ())) > len(filled[best]) else best
+    widest_below = max(len(cells) for place, cells in filled.items() if place > best)
+    return best - 1 if len(filled[best]) < len(filled.get(best - 1, ())) <= widest_below else best

@@ -8,17 +8,19 @@ import polars as pl
 
 from reportgen.errors import InputError, quoted
 from reportgen.reading.formats.files import File
-from reportgen.reading.formats.table import Chunk, RawTable, check_width, column_from_cells
+from reportgen.reading.formats.table import Chunk, RawTable, check_blank_rows, check_width, column_from_cells
 
 
 def json_table(file: File) -> RawTable:
     # Any line may bring a new key, so the header is known only at the end.
     places: dict[str, int] = {}
     frames: list[pl.DataFrame] = []
-    row = 1
+    row, blank = 1, 0
     for block in file.text_blocks():
-        lines = enumerate(block.splitlines(), row)
-        records = [_record(line.decode(), number, file.name) for number, line in lines]
+        lines = block.splitlines()
+        blank += sum(not line.strip(b"{} \t") for line in lines)
+        check_blank_rows(blank, row + len(lines))
+        records = [_record(line.decode(), number, file.name) for number, line in enumerate(lines, row)]
         keys = {key: places.setdefault(key, len(places)) for record in records for key in record}
         check_width(len(places))
         columns = [column_from_cells(place, [r.get(key) for r in records]) for key, place in keys.items()]

@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 from reportgen import limits
 from reportgen.errors import InputError, quoted
+from reportgen.reading.formats.grid import place_of
 
 _FORMULA_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*><f\b[^>]*?(?:/>|>[^<]*</f>)<v>([^<]*)</v>')
 
@@ -37,7 +38,11 @@ def uncalculated_cells(content: bytes, sheet: str) -> list[tuple[int, int]]:
         cells = package.read(_part_of(sheet, book, package.read("xl/_rels/workbook.xml.rels")))
     formulas = _FORMULA_CELL.findall(cells) if b"</f><v>0</v>" in cells else []
     calculated = {letters for letters, _, value in formulas if value != b"0"}
-    return [(int(row) - 1, _place(letters)) for letters, row, _ in formulas if letters not in calculated]
+    return [
+        (int(row) - 1, place_of(letters.decode()))
+        for letters, row, _ in formulas
+        if letters not in calculated
+    ]
 
 
 def _part_of(sheet: str, book: bytes, relationships: bytes) -> str:
@@ -49,7 +54,3 @@ def _part_of(sheet: str, book: bytes, relationships: bytes) -> str:
         item.attrib["Target"] for item in ElementTree.fromstring(relationships) if item.get("Id") == link
     )
     return target[1:] if target.startswith("/") else f"xl/{target}"
-
-
-def _place(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(reversed(letters))) - 1

@@ -11,6 +11,8 @@ from reportgen.errors import InputError
 from reportgen.options.file_options import FileOptions
 from reportgen.reading.values.spelling import text_of
 
+BLANK_CHARACTERS = " \t\r\n\0\x1a\xa0\ufeff"
+
 
 @dataclass(frozen=True)
 class Chunk:
@@ -19,6 +21,7 @@ class Chunk:
     frame: pl.DataFrame
     fraction_read: float = 1.0
     overlong: tuple[tuple[int, int], ...] = ()  # (row number, fields) of rows cut to the header's width
+    skipped: tuple[tuple[int, str], ...] = ()  # (row number, reason) of rows above the chunk or blanked in it
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,14 @@ def check_width(columns: int) -> None:
         raise InputError(
             f"The data has {columns:,} columns, and the limit is {limits.COLUMNS:,}. "
             "Export only the columns that the report needs."
+        )
+
+
+def check_blank_rows(blank: int, rows: int) -> None:
+    if blank > max(limits.BLANK_ROWS, 0.8 * rows):
+        raise InputError(
+            f"The data is mostly blank rows, and has more than {limits.BLANK_ROWS:,}, which is the limit. "
+            "Export only the rows that are filled."
         )
 
 
@@ -99,7 +110,7 @@ def as_text(column: pl.Series) -> pl.Series:
 def blank_rows(frame: pl.DataFrame) -> pl.Series:
     blank = pl.repeat(True, frame.height, eager=True)
     for column in frame.iter_columns():
-        blank &= as_text(column).str.strip_chars(" \t\r\n\0\x1a\xa0").fill_null("") == ""
+        blank &= as_text(column).str.strip_chars(BLANK_CHARACTERS).fill_null("") == ""
         if not blank.any():
             break
     return blank

@@ -3,7 +3,8 @@
 import io
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any
 
 import polars as pl
@@ -20,7 +21,11 @@ from reportgen import limits
 from reportgen.errors import InputError, did_you_mean, listed, quoted
 from reportgen.options.file_options import FileOptions
 from reportgen.reading.formats.files import File
-from reportgen.reading.formats.header import ROWS_SEARCHED, find_header, names_found, no_header_error
+from reportgen.reading.formats.grid import Area
+from reportgen.reading.formats.header import names_found, no_header_error
+from reportgen.reading.formats.heading import Heading, find_heading
+from reportgen.reading.formats.layout import table_on
+from reportgen.reading.formats.open_document import merged_ranges
 from reportgen.reading.formats.packages import check_unpacked_size, uncalculated_cells
 from reportgen.reading.formats.table import Chunk, RawTable, column_from_cells
 from reportgen.reading.values.spelling import fold, text_of
@@ -30,11 +35,46 @@ _ENCRYPTED_XLSX = "EncryptedPackage".encode("utf-16-le")
 
 @dataclass(frozen=True)
 class _Sheet:
-    name: str
+    title: str
     cells: Any  # a CalamineSheet
-    header: tuple[str, ...]
-    header_row: int
+    content: bytes  # of the whole workbook
     is_visible: bool
+    _frames: dict[Area, pl.DataFrame] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return f"The sheet {quoted(self.title)}"
+
+    def rows(self, first: int, count: int) -> list[list[str]]:
+        top = self.cells.to_python(skip_empty_area=False, nrows=min(first + count, 2**31))
+        return [[text_of(cell) for cell in row] for row in top[first:]]
+
+    def chunks(self, area: Area, floats: Collection[int]) -> Iterator[Chunk]:
+        if area not in self._frames:
+            with _explaining_errors(self.title):
+                body = self.values(area.top)[area.top : area.bottom]
+            places = enumerate(range(area.left, area.right or 0))
+            self._frames[area] = pl.DataFrame(
+                [column_from_cells(at, [row[place] for row in body]) for at, place in places]
+            )
+        yield Chunk(self._frames[area])
+
+    def values(self, first: int) -> list[list[Any]]:
+        """A cell merged down a column, from the row `first` on, shows its value in each of its rows."""
+        rows: list[list[Any]] = self.cells.to_python(
+            skip_empty_area=False, preserve_errors=True, empty_as_none=True
+        )
+        for row, place in uncalculated_cells(self.content, self.title):
+            rows[row][place] = None
+        try:
+            merged = self.cells.merged_cell_ranges
+        except CalamineError:
+            merged = merged_ranges(self.content, self.title)
+        for (top, left), (bottom, right) in merged:
+            if left == right and first <= top < len(rows) and left < len(rows[top]):
+                for below in rows[top + 1 : bottom + 1]:
+                    below[left] = rows[top][left]
+        return rows
 
 
 def workbook_table(file: File, names: Sequence[str], options: FileOptions) -> RawTable:
@@ -44,20 +84,8 @@ def workbook_table(file: File, names: Sequence[str], options: FileOptions) -> Ra
         if not content.startswith(b"PK") and _ENCRYPTED_XLSX in content:
             raise PasswordError
         check_unpacked_size(content, file.name)
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheet = _choose_sheet(workbook, file.name, names, options)
-        rows = sheet.cells.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
-        for row, place in uncalculated_cells(content, sheet.name):
-            rows[row][place] = None
-        _fill_merged_cells(rows, sheet)
-    body = rows[sheet.header_row :]
-    columns = [column_from_cells(place, [row[place] for row in body]) for place in range(len(sheet.header))]
-    frame = pl.DataFrame(columns)
-
-    def chunks(needed: Collection[int], floats: Collection[int]) -> Iterator[Chunk]:
-        yield Chunk(frame)
-
-    return RawTable(sheet.header, sheet.header_row + 1, chunks, sheet=sheet.name)
+        sheet, heading = _choose_sheet(content, file.name, names, options)
+    return replace(table_on(sheet, heading, names, options), sheet=sheet.title)
 
 
 @contextmanager
@@ -70,14 +98,14 @@ def _explaining_errors(name: str) -> Iterator[None]:
         raise InputError(f"{quoted(name)} is protected by a password. Save a copy without one.") from None
     except BaseException:  # a panic in calamine is no Exception
         raise InputError(
-            f"{quoted(name)} is damaged, or is not a workbook. Unpack it if it is a zip archive; "
-            "otherwise save it again as xlsx or CSV."
+            f"{quoted(name)} is damaged, or is not a workbook. Save it again as xlsx or CSV."
         ) from None
 
 
 def _choose_sheet(
-    workbook: CalamineWorkbook, file_name: str, names: Sequence[str], options: FileOptions
-) -> _Sheet:
+    content: bytes, file_name: str, names: Sequence[str], options: FileOptions
+) -> tuple[_Sheet, Heading]:
+    workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
     offered = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     if options.sheet is not None:
         titles = [sheet.name for sheet in offered]
@@ -92,28 +120,32 @@ def _choose_sheet(
             )
     sheets = []
     for about in offered:
-        cells = _load(workbook, about.name, options)
-        top = cells.to_python(skip_empty_area=False, nrows=options.header_row or ROWS_SEARCHED)
-        rows = [[text_of(cell) for cell in row] for row in top]
-        if (place := find_header(rows, names, options.header_row)) is not None:
-            is_visible = about.visible == SheetVisibleEnum.Visible
-            sheets.append(_Sheet(about.name, cells, tuple(rows[place]), place + 1, is_visible))
+        sheet = _Sheet(
+            about.name,
+            _load(workbook, about.name, options),
+            content,
+            about.visible == SheetVisibleEnum.Visible,
+        )
+        if (heading := find_heading(sheet, names, options)) is not None:
+            sheets.append((sheet, heading))
     if not sheets:
         raise no_header_error(quoted(options.sheet or file_name), options)
 
-    def fit(sheet: _Sheet) -> tuple[int, bool, bool]:
-        is_table = sum(map(bool, sheet.header)) > 1 and sheet.cells.end[0] >= sheet.header_row
-        return names_found(sheet.header, names), is_table, sheet.is_visible
+    def fit(found: tuple[_Sheet, Heading]) -> tuple[int, bool, bool]:
+        sheet, heading = found
+        is_table = sum(map(bool, heading.names)) > 1 and sheet.cells.end[0] > heading.row
+        return names_found(list(chain(*heading.spellings())), names), is_table, sheet.is_visible
 
-    best = [sheet for sheet in sheets if fit(sheet) == max(map(fit, sheets))]
+    best_fit = max(map(fit, sheets))
+    best = [found for found in sheets if fit(found) == best_fit]
     if len(best) > 1:
-        has_all = names and fit(best[0])[0] == len(set(map(fold, names)))
+        has_all = names and best_fit[0] == len(set(map(fold, names)))
         cause = "Several sheets could hold the data"
         if names:
             cause = (
                 f"{'Several sheets have' if has_all else 'No sheet has all of'} the columns {listed(names)}"
             )
-        titles = [sheet.name for sheet in best]
+        titles = [sheet.title for sheet, _ in best]
         raise options.error("sheet", f"{cause}. Choose among {listed(titles)} with {options.flag('sheet')}.")
     return best[0]
 
@@ -135,15 +167,3 @@ def _load(workbook: CalamineWorkbook, name: str, options: FileOptions) -> Any:
     if cells.end and (cells.end[0] + 1) * (cells.end[1] + 1) > limits.WORKBOOK_CELLS:
         raise too_large
     return cells
-
-
-def _fill_merged_cells(rows: list[list[object]], sheet: _Sheet) -> None:
-    """A cell merged down a column shows its value beside every row that it spans."""
-    try:
-        merged = sheet.cells.merged_cell_ranges
-    except CalamineError:  # ods
-        return
-    for (top, left), (bottom, right) in merged:
-        if left == right and sheet.header_row <= top < len(rows) and left < len(rows[top]):
-            for row in rows[top + 1 : bottom + 1]:
-                row[left] = rows[top][left]

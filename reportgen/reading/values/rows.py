@@ -48,6 +48,12 @@ class RowFilter:
             self.in_use[flags] = False
             self.left_out.append(LeftOut(reason, rows, self._numbers(flags), is_data, labelled))
 
+    def note_skipped(self, skipped: list[tuple[int, str]]) -> None:
+        """The number and reason of each row that the file's reader has passed over."""
+        for reason in dict.fromkeys(reason for _, reason in skipped):
+            numbers = [number for number, own in skipped if own == reason]
+            self.left_out.append(LeftOut(reason, len(numbers), tuple(numbers[:_ROWS_SHOWN]), is_data=False))
+
     def _numbers(self, flags: Flags) -> tuple[int, ...]:
         return tuple((np.flatnonzero(flags)[:_ROWS_SHOWN] + self.first_row).tolist())
 

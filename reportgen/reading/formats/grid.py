@@ -1,0 +1,66 @@
+"""Cells in rows and columns, as a spreadsheet shows a sheet or a text file."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+from reportgen import limits
+from reportgen.errors import quoted
+from reportgen.options.file_options import FileOptions
+from reportgen.reading.formats.table import Chunk
+
+_RANGE = re.compile(r"([A-Z]{1,3})([1-9][0-9]{0,9})?:([A-Z]{1,3})([1-9][0-9]{0,9})?")
+
+
+@dataclass(frozen=True)
+class Area:
+    """Counted from 0, and without `bottom` and `right`, which are None for no end."""
+
+    top: int = 0
+    left: int = 0
+    bottom: int | None = None
+    right: int | None = None
+
+    def __str__(self) -> str:
+        """
+        >>> str(Area(3, 0, 14, 28))
+        'A4:AB14'
+        """
+        right = self.right or limits.COLUMNS
+        return f"{_letters(self.left)}{self.top + 1}:{_letters(right - 1)}{self.bottom or ''}"
+
+
+class Grid(Protocol):
+    @property
+    def name(self) -> str:
+        """As a sentence would start with it."""
+
+    def rows(self, first: int, count: int) -> list[list[str]]:
+        """Fewer at the end of the file. They may differ in length."""
+
+    def chunks(self, area: Area, floats: Collection[int]) -> Iterator[Chunk]:
+        """Every column of an area with a right edge, named from 0."""
+
+
+def area_of(options: FileOptions) -> Area:
+    if options.range is None:
+        return Area()
+    if found := _RANGE.fullmatch(re.sub(r"[\s$]", "", options.range.upper())):
+        left, top, right, bottom = found.groups()
+        area = Area(int(top or 1) - 1, place_of(left), int(bottom) if bottom else None, place_of(right) + 1)
+        if area.left <= place_of(right) < limits.COLUMNS and (area.bottom is None or area.top < area.bottom):
+            return area
+    raise options.error(
+        "range",
+        f"{options.flag('range')} needs the table's first and last cell, such as A4:F14, or A4:F to read to "
+        f"the end, not {quoted(options.range)}. A sheet is named with {options.flag('sheet')}.",
+    )
+
+
+def place_of(letters: str) -> int:
+    return sum((ord(letter) - ord("A") + 1) * 26**power for power, letter in enumerate(letters[::-1])) - 1
+
+
+def _letters(place: int) -> str:
+    return (_letters(place // 26 - 1) if place >= 26 else "") + chr(ord("A") + place % 26)

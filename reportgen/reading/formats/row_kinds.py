@@ -1,0 +1,95 @@
+"""What each row under a heading looks like, as one letter, so that patterns of rows can be searched for."""
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from reportgen.reading.formats.header import VALUE_PATTERN, looks_like_value, value_columns
+from reportgen.reading.formats.table import BLANK_CHARACTERS, as_text
+from reportgen.reading.values.spelling import MISSING
+
+DATA = b"d"
+OTHER = b"o"  # mostly empty, or with words among its values
+BLANK = b" "
+TITLE = b"t"  # one cell of text
+STRAY = b"s"  # one cell of text, in a column of values
+WORDS = b"w"  # several cells of text, and none of the values that belong there
+REPEAT = b"r"  # the header again
+NEAR_REPEAT = b"n"  # most of its names, or all in another order
+
+_ROWS_AFTER = 4
+
+
+class RowKinds:
+    """Looks closely only near rows that two well-filled columns give away, so clean data costs little."""
+
+    def __init__(self, names: list[str], sample: list[list[str]]) -> None:
+        self._names = [name.strip() for name in names]
+        self._of_values = [at for at in sorted(value_columns(sample)) if not looks_like_value(names[at])]
+        filled = [sum(bool(row[at].strip()) for row in sample) for at in range(len(names))]
+        ranked = sorted(
+            range(len(names)), key=lambda at: (bool(names[at]), filled[at], at in self._of_values)
+        )
+        self._witnesses = ranked[-2:]
+
+    def of(self, frame: pl.DataFrame, before: bytes | bytearray) -> bytes:
+        """`before` holds the kinds of the rows above."""
+        suspects = np.flatnonzero(
+            np.logical_or(*(self._is_odd(frame, at) for at in (self._witnesses * 2)[:2]))
+        )
+        for at in self._of_values:
+            if len(suspects):
+                suspects = suspects[~_is_value(as_text(frame.to_series(at).gather(suspects))).to_numpy()]
+        near = np.zeros(frame.height + _ROWS_AFTER, np.bool_)
+        near[:_ROWS_AFTER] = bool(before[-_ROWS_AFTER:].strip(DATA))
+        for step in range(_ROWS_AFTER + 1):
+            near[suspects + step] = True
+        near = near[: frame.height]
+        kinds = np.full(frame.height, ord(DATA), np.uint8)
+        if near.any():
+            kinds[near] = self._looked_at(frame.filter(near))
+        return kinds.tobytes()
+
+    def _is_odd(self, frame: pl.DataFrame, at: int) -> NDArray[np.bool_]:
+        column, name = frame.to_series(at), self._names[at]
+        if column.dtype.is_numeric():
+            return column.is_null().to_numpy()
+        column = as_text(column)
+        odd = column.is_null()
+        # Texts that all start as numbers do are known by the least and the greatest.
+        if not "-" <= str(column.min()) <= str(column.max()) < ":":
+            odd |= column.is_in(["", " ", name, name.lower(), name.upper(), name.title(), *self._names[:50]])
+        return odd.to_numpy()
+
+    def _looked_at(self, frame: pl.DataFrame) -> NDArray[np.uint8]:
+        titles = [name.lower() for name in self._names]
+        named = sum(map(bool, titles))
+        filled, values, words, in_place, anywhere, texts = np.zeros((6, frame.height), np.int16)
+        for at, column in enumerate(frame.iter_columns()):
+            if column.null_count() == frame.height:
+                continue
+            cells = as_text(column).str.strip_chars(BLANK_CHARACTERS).str.to_lowercase().fill_null("")
+            is_filled, is_value = (cells != "").to_numpy(), _is_value(cells).to_numpy()
+            is_text = ~is_value & ~(cells.is_in(MISSING) | cells.str.starts_with("#")).to_numpy()
+            filled += is_filled
+            texts += is_text
+            in_place += is_filled & (cells == titles[at]).to_numpy()
+            anywhere += is_filled & cells.is_in(titles).to_numpy()
+            if at in self._of_values:
+                values += is_value
+                words += is_text
+        is_alone = (filled == 1) & (texts == 1) & (named > 1)
+        kinds = {
+            BLANK: filled == 0,
+            REPEAT: (in_place == named) & (texts > 0),
+            NEAR_REPEAT: (anywhere > max(1, named / 2)) & (values == 0) & (texts > 0),
+            STRAY: is_alone & (words == 1),
+            TITLE: is_alone,
+            WORDS: (words > 0) & (values == 0),
+            OTHER: (words > 0) | (2 * filled < named),
+        }
+        return np.select(list(kinds.values()), list(map(ord, kinds)), ord(DATA)).astype(np.uint8)
+
+
+def _is_value(cells: pl.Series) -> pl.Series:
+    return cells.str.contains(rf"(?i)^\s*(?:{VALUE_PATTERN})\s*$").fill_null(False)
