@@ -68,13 +68,13 @@ def test_low_scores_first(listing):
 
 
 def test_formulas_are_disarmed_and_counted(listing):
-    path = listing("=head;s;rank\n=1+1;0,9;-5\n@x;0,8;-1,5\n+44 20 79;0,7;-\n-2+3;0,6;é\n")
+    path = listing("=head;s;rank\n=1+1;0,9;-5\n@x;0,8;-1,5\n+44 20 79;0,7;-\n-2+A3;0,6;é\n")
     report = report_of(PAST, contacts=path, depth=1)
     header, *rows = rows_of(report, ";")
     assert header == ["'=head", "s", "rank", "contact_rank", "bin"]
-    assert [row[0] for row in rows] == ["'=1+1", "'@x", "'+44 20 79", "'-2+3"]
+    assert [row[0] for row in rows] == ["'=1+1", "'@x", "+44 20 79", "'-2+A3"]
     assert [row[2] for row in rows] == ["-5", "-1,5", "-", "é"]
-    assert report.contacts.counts["cells_guarded"] == 5
+    assert report.contacts.counts["cells_guarded"] == 4
 
 
 def test_groups_and_unseen_groups(listing):

@@ -1,9 +1,13 @@
 """The chosen rows of a contact list, as files."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import polars as pl
 
 from reportgen.outputs.contacts_csv import csv_of
 from reportgen.reading import Prospects
+from reportgen.reading.formats.table import RawTable, as_text_in_full
 from reportgen.sample import Integers
 
 
@@ -14,5 +18,37 @@ def contact_files(
 
     `rows` are places among the prospects, in the order to write them. `added` has a value for each.
     """
-    csv, guarded = csv_of(prospects, rows, added)
-    return {"csv": csv}, guarded
+    table = prospects.table
+    header = list(table.header)
+    for name in added:
+        while name.casefold() in (each.strip().casefold() for each in header):
+            name = f"contact_{name}"
+        header.append(name)
+    places = rows if prospects.is_data.all() else np.flatnonzero(prospects.is_data)[rows]
+    files = {}
+    if table.shown is None:
+        parts = _chosen_texts(table, places, len(prospects.is_data))
+    else:
+        from reportgen.outputs.contacts_xlsx import xlsx_of
+
+        cells = table.shown(places.tolist())
+        files["xlsx"] = xlsx_of(header, cells, list(added.values()))
+        columns = [
+            pl.Series(str(at), [row[at].text for row in cells], pl.String) for at in range(len(table.header))
+        ]
+        parts = iter([(np.arange(len(cells)), pl.DataFrame(columns))])
+    # Between spaces, an empty cell would be lost.
+    separator = "," if table.separator in (None, " ") else str(table.separator)
+    csv, guarded = csv_of(header, parts, list(added.values()), separator, prospects.encoding)
+    return {"csv": csv, **files}, guarded
+
+
+def _chosen_texts(table: RawTable, places: Integers, height: int) -> Iterator[tuple[Integers, pl.DataFrame]]:
+    """Of each chunk of the file: where its chosen rows go in the list, and their cells."""
+    destinations = np.full(height, -1, np.min_scalar_type(-height))
+    destinations[places] = np.arange(len(places), dtype=destinations.dtype)
+    columns, start = range(len(table.header)), 0
+    for chunk in table.chunks(columns, ()):
+        own = destinations[start : (start := start + chunk.frame.height)]
+        chosen = chunk.frame.filter(own >= 0)
+        yield own[own >= 0], pl.DataFrame([as_text_in_full(chosen.get_column(str(at))) for at in columns])

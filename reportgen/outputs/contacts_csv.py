@@ -1,39 +1,77 @@
 """The contact list as a CSV file that is safe to open in a spreadsheet."""
 
-from collections.abc import Mapping
+import codecs
+import io
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import polars as pl
 
-from reportgen.reading import Prospects
-from reportgen.reading.formats.table import as_text
 from reportgen.sample import Integers
 
-# A sign before a plain number, or on its own, is no formula.
-_RUNS_AS_FORMULA = r"^\s*[=+\-@＝＋－＠]"
-_HARMLESS = r"^\s*[+\-]?([\d.,]*|[\d.,]+([eE][+\-]?\d+|\s?%))\s*$"
+_LINES_AT_ONCE = 200_000
+
+# After a sign, text can call a function or refer to a cell only where an operand may stand. Digits,
+# brackets and money signs alone are a phone number or an amount, and letters right after digits are a unit.
+_OPERAND = r"[\s$]*[\pL_\\'\x22\[#]"
+_RUNS_AS_FORMULA = (
+    r"^\s*(?:[=＝]\s*[^\s=]|=+[^=]|[+\-@＋－＠]"
+    rf"(?s:{_OPERAND}|.*(?:[-+*/^&=<>(),;:@%{{＋－（]{_OPERAND}|\pL[\w.]*\(|[|!]|\d:\$?(?:\d|\d{{3,}})\b)))"
+)
 
 
-def csv_of(prospects: Prospects, rows: Integers, added: Mapping[str, Integers]) -> tuple[bytes, int]:
-    """These rows as they were, with the added columns; and how many cells had to be disarmed."""
-    header = list(prospects.table.header)
-    for name in added:
-        while name.casefold() in (each.strip().casefold() for each in header):
-            name = f"contact_{name}"
-        header.append(name)
-    places = range(len(prospects.table.header))
-    cells = pl.concat(
-        pl.DataFrame([as_text(chunk.frame.get_column(str(place))).fill_null("") for place in places])
-        for chunk in prospects.table.chunks(places, ())
-    )
-    body = cells[np.flatnonzero(prospects.is_data)[rows]].with_columns(
-        pl.Series(f"\0{name}", values).cast(pl.String) for name, values in added.items()
-    )
-    body.columns = [str(at) for at in range(body.width)]
-    table = pl.concat([pl.DataFrame([header], schema=body.schema, orient="row"), body])
-    runs = pl.all().str.contains(_RUNS_AS_FORMULA) & ~pl.all().str.contains(_HARMLESS)
-    guarded = sum(table.select(runs.sum()).row(0))
-    table = table.select(pl.when(runs).then("'" + pl.all()).otherwise(pl.all()).replace("", None).name.keep())
-    text = table.write_csv(include_header=False, separator=prospects.table.separator or ",")
+def csv_of(
+    header: Sequence[str],
+    parts: Iterable[tuple[Integers, pl.DataFrame]],
+    added: Sequence[Integers],
+    separator: str,
+    encoding: str | None,
+) -> tuple[bytes, int]:
+    """The file, and how many cells were disarmed. A part has its rows' places in the list, and their text.
+
+    A row is held as one line, since a cell of its own for each value would take several times the memory.
+    """
+    names = pl.DataFrame([list(header)], orient="row")
+    top, guarded = _lines(names, separator)
+    lines = [top]
+    destinations: list[Integers] = [np.array([-1], np.int32)]
+    for places, cells in parts:
+        numbers = (pl.Series(f"added {at}", values[places]) for at, values in enumerate(added))
+        own, disarmed = _lines(cells.with_columns(numbers), separator)
+        lines.append(own)
+        destinations.append(places)
+        guarded += disarmed
+    unordered = pl.concat(lines, rechunk=False)
+    order = np.empty(len(unordered), np.uint32)
+    order[np.concatenate(destinations) + 1] = np.arange(len(order), dtype=np.uint32)
     # Excel reads UTF-8 only after a byte-order mark; plain ASCII is better off without one.
-    return text.encode("ascii" if text.isascii() else "utf-8-sig"), guarded
+    is_ascii = all((each.str.len_bytes() == each.str.len_chars()).all() for each in lines)
+    encoder = codecs.getincrementalencoder(encoding or ("ascii" if is_ascii else "utf-8-sig"))()
+    file = io.BytesIO()
+    for start in range(0, len(order), _LINES_AT_ONCE):
+        file.write(
+            encoder.encode(
+                unordered.gather(order[start : start + _LINES_AT_ONCE]).str.join("\n").item() + "\n"
+            )
+        )
+    return file.getvalue(), guarded
+
+
+def _lines(cells: pl.DataFrame, separator: str) -> tuple[pl.Series, int]:
+    fields, guarded = [], 0
+    for column in cells.iter_columns():
+        field = pl.col(column.name).cast(pl.String).fill_null("")
+        if column.dtype == pl.String:
+            runs = column.str.contains(_RUNS_AS_FORMULA)
+            if runs.any():
+                guarded += int(runs.sum())
+                field = pl.when(runs).then("'" + field).otherwise(field)
+            breaks = column.str.contains_any([separator, '"', "\r", "\n"])
+            if breaks.any():
+                field = (
+                    pl.when(breaks)
+                    .then('"' + field.str.replace_all('"', '""', literal=True) + '"')
+                    .otherwise(field)
+                )
+        fields.append(field)
+    return cells.select(line=pl.concat_str(fields, separator=separator)).to_series(), guarded

@@ -1,6 +1,7 @@
 """Where a report's files go. Never over anything that someone would miss, nor beside a stale companion."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -136,7 +137,7 @@ def _default_name(data: Any) -> str:
         return "report"
     source = Path(data)
     name = next((part for part in reversed(source.parts) if not set(part) & set("*?")), "")
-    stem = Path(name.removesuffix(".gz")).stem
+    stem = Path(re.sub(r"\.(gz|bz2|xz|zip)$", "", name)).stem
     return f"{stem}-report" if stem.strip(".") else "report"
 
 

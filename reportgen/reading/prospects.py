@@ -31,6 +31,7 @@ class Prospects:
     left_out: tuple[LeftOut, ...]  # with the rows that have none of the scores
     table: RawTable  # read again for the rows that are chosen, so that the others are never held
     is_data: Flags  # per row of the table
+    encoding: str | None  # of a text file, unless it is UTF-8 with no byte-order mark
 
 
 def read_prospects(
@@ -58,7 +59,7 @@ def _read(
     columns: Sequence[str],
 ) -> Prospects:
     group_by = groups.columns if groups else ()
-    table, _ = open_table(path, [*scores, *group_by, *columns], file_options(settings, "contacts"))
+    table, file = open_table(path, [*scores, *group_by, *columns], file_options(settings, "contacts"))
 
     def spelt(name: str, flag: str) -> str:
         return tidy(table.header[find_column(table.header, name, flag)])
@@ -90,6 +91,7 @@ def _read(
         tuple(cells.rows.left_out),
         table,
         is_data,
+        file.decoder.to_write if file else None,
     )
 
 

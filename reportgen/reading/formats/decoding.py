@@ -24,6 +24,13 @@ class Decoder:
         self.encoding = None if options.encoding is None else _codec_name(options.encoding, options)
         self.has_mark = False  # of byte order
 
+    @property
+    def to_write(self) -> str | None:
+        """The codec that gives the same bytes again, or None for UTF-8 with no mark."""
+        if self.encoding in ("utf-8", "ascii"):
+            return "utf-8-sig" if self.has_mark else None
+        return self.encoding
+
     def blocks(self, stream: IO[bytes]) -> Iterator[bytes]:
         decoder, unfinished, at_start = None, b"", True
         while raw := stream.read(BLOCK_BYTES):

@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from bisect import bisect_left
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, iterparse
 
@@ -17,6 +18,17 @@ def merged_ranges(content: bytes, sheet: str) -> list[tuple[tuple[int, int], tup
         for rows, places, cell in _cells(content, sheet)
         if (down := _number(cell, "rows-spanned")) > 1
     ]
+
+
+def shown_texts(content: bytes, sheet: str, wanted: list[int], width: int) -> dict[tuple[int, int], str]:
+    """By (row, column), for the `wanted` rows, which are in order."""
+    return {
+        (row, place): "".join(paragraph.itertext())
+        for rows, places, cell in _cells(content, sheet)
+        if (paragraph := cell.find("{*}p")) is not None
+        for row in wanted[bisect_left(wanted, rows.start) : bisect_left(wanted, rows.stop)]
+        for place in range(places.start, min(places.stop, width))
+    }
 
 
 def _body(content: bytes) -> bytes:

@@ -35,7 +35,7 @@ def uncalculated_cells(content: bytes, sheet: str) -> list[tuple[int, int]]:
         book = package.read("xl/workbook.xml") if "xl/workbook.xml" in package.namelist() else b""
         if b'fullCalcOnLoad="1"' not in book:
             return []
-        cells = package.read(_part_of(sheet, book, package.read("xl/_rels/workbook.xml.rels")))
+        cells = package.read(part_of(package, sheet))
     formulas = _FORMULA_CELL.findall(cells) if b"</f><v>0</v>" in cells else []
     calculated = {letters for letters, _, value in formulas if value != b"0"}
     return [
@@ -45,7 +45,8 @@ def uncalculated_cells(content: bytes, sheet: str) -> list[tuple[int, int]]:
     ]
 
 
-def _part_of(sheet: str, book: bytes, relationships: bytes) -> str:
+def part_of(package: zipfile.ZipFile, sheet: str) -> str:
+    book, relationships = map(package.read, ("xl/workbook.xml", "xl/_rels/workbook.xml.rels"))
     entry = next(
         item for item in ElementTree.fromstring(book).iterfind(".//{*}sheet") if item.get("name") == sheet
     )

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import NamedTuple
 
 import polars as pl
 
@@ -24,6 +26,12 @@ class Chunk:
     skipped: tuple[tuple[int, str], ...] = ()  # (row number, reason) of rows above the chunk or blanked in it
 
 
+class ShownCell(NamedTuple):
+    text: str  # as a spreadsheet shows it
+    value: float | bool | None = None  # None for text; a date is its serial number
+    number_format: str | int | None = None  # an integer for a built-in one that follows the reader's locale
+
+
 @dataclass(frozen=True)
 class RawTable:
     """`chunks(needed, floats)` starts from the top each time, and gives at least the `needed` columns.
@@ -38,6 +46,7 @@ class RawTable:
     sheet: str | None = None
     has_blank_rows: bool = True  # False for frames, where an empty row is still a record
     options: FileOptions = field(default_factory=FileOptions)  # as given; messages name them by it
+    shown: Callable[[Sequence[int]], list[list[ShownCell]]] | None = None  # a sheet's rows, by their places
 
     def __post_init__(self) -> None:
         check_width(len(self.header))
@@ -105,6 +114,28 @@ def as_text(column: pl.Series) -> pl.Series:
     if column.dtype.is_numeric() or column.dtype in (pl.Date, pl.Categorical, pl.Enum, pl.Null):
         return column.cast(pl.String)
     return pl.Series(column.name, [text_of(cell) for cell in column.to_list()], pl.String)
+
+
+def in_full(number: float) -> str:
+    """A whole number with all its digits, since a long one is most often an id.
+
+    >>> in_full(1.2345678901234e16)
+    '12345678901234000'
+    """
+    return f"{Decimal(text_of(number)):f}" if abs(number) < 1e30 else text_of(number)
+
+
+def as_text_in_full(column: pl.Series) -> pl.Series:
+    texts = as_text(column)
+    numbers = column.struct.field("number") if is_mixed(column) else column
+    if not numbers.dtype.is_float():
+        return texts
+    places = (texts.str.contains(r"^-?[0-9.]+e\+") & numbers.is_not_null()).arg_true()
+    return (
+        texts.scatter(places, [in_full(float(text)) for text in texts.gather(places)])
+        if len(places)
+        else texts
+    )
 
 
 def blank_rows(frame: pl.DataFrame) -> pl.Series:

@@ -4,6 +4,7 @@ import io
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -27,7 +28,7 @@ from reportgen.reading.formats.heading import Heading, find_heading
 from reportgen.reading.formats.layout import table_on
 from reportgen.reading.formats.open_document import merged_ranges
 from reportgen.reading.formats.packages import check_unpacked_size, uncalculated_cells
-from reportgen.reading.formats.table import Chunk, RawTable, column_from_cells
+from reportgen.reading.formats.table import Chunk, RawTable, ShownCell, column_from_cells
 from reportgen.reading.values.spelling import fold, text_of
 
 _ENCRYPTED_XLSX = "EncryptedPackage".encode("utf-16-le")
@@ -59,6 +60,14 @@ class _Sheet:
             )
         yield Chunk(self._frames[area])
 
+    def shown(self, area: Area, places: Sequence[int]) -> list[list[ShownCell]]:
+        from reportgen.reading.formats.number_formats import shown_cells
+
+        with _explaining_errors(self.title):
+            rows = self.values(area.top)
+            chosen = {area.top + at: rows[area.top + at][area.left : area.right] for at in places}
+            return shown_cells(self.content, self.title, chosen, area.left)
+
     def values(self, first: int) -> list[list[Any]]:
         """A cell merged down a column, from the row `first` on, shows its value in each of its rows."""
         rows: list[list[Any]] = self.cells.to_python(
@@ -85,7 +94,9 @@ def workbook_table(file: File, names: Sequence[str], options: FileOptions) -> Ra
             raise PasswordError
         check_unpacked_size(content, file.name)
         sheet, heading = _choose_sheet(content, file.name, names, options)
-    return replace(table_on(sheet, heading, names, options), sheet=sheet.title)
+    return replace(
+        table_on(sheet, heading, names, options), sheet=sheet.title, shown=partial(sheet.shown, heading.body)
+    )
 
 
 @contextmanager
