@@ -77,6 +77,43 @@ def experiment(random: np.random.Generator, rows: int = 12_000) -> pd.DataFrame:
     return pd.DataFrame({"uplift_score": score.round(3), "arm": arm, "bought": bought.astype(int)})
 
 
+def customers(random: np.random.Generator, rows: int = 6_000) -> pd.DataFrame:
+    """A raw export with no model: numbers, categories, a date, gaps, and columns that must not be used."""
+    contract = random.choice(["monthly", "one year", "two years"], rows, p=[0.5, 0.3, 0.2])
+    plan = random.choice(["basic", "family", "premium"], rows, p=[0.45, 0.35, 0.2])
+    payment = random.choice(["card", "direct debit", "invoice"], rows, p=[0.35, 0.45, 0.2])
+    joined = np.datetime64("2026-06-30") - random.integers(0, 2400, rows)
+    age, calls = random.integers(18, 86, rows), random.poisson(1.2, rows)
+    bill = (random.normal(30, 6, rows) + 18 * (plan == "family") + 35 * (plan == "premium")).round(2)
+    rating = np.where(random.random(rows) < 0.3, np.nan, random.binomial(4, 0.65, rows) + 1)
+    monthly = contract == "monthly"
+    risk = (
+        -3.9
+        + monthly * (1.1 + 1.2 * (joined >= np.datetime64("2025-07-01")) + 0.7 * (bill >= 60))
+        + 1.8 * (calls >= 3)
+        + 1.2 * (rating <= 2)
+        + 0.6 * (payment == "invoice")
+        + 0.5 * (age < 30)
+    )
+    churned = random.random(rows) < logistic(risk)
+    return pd.DataFrame(
+        {
+            "customer": [f"C{number:05d}" for number in range(1, rows + 1)],
+            "joined": joined.astype(str),
+            "age": age,
+            "region": random.choice(["North", "South", "East", "West"], rows),
+            "plan": plan,
+            "contract": contract,
+            "payment": payment,
+            "monthly_bill": bill,
+            "support_calls": calls,
+            "rating": pd.array(rating, "Int64"),
+            "exit_fee": np.where(churned & (random.random(rows) < 0.6), 25, 0),
+            "churned": np.where(churned, "yes", "no"),
+        }
+    )
+
+
 def main(folder: Path) -> None:
     random = np.random.default_rng(SEED)
     files = {
@@ -86,6 +123,7 @@ def main(folder: Path) -> None:
         "leaves": leaves(),
         "experiment": experiment(random),
         "prospects": campaign(random, 2_000)[["customer", "region", "new_model"]],
+        "customers": customers(random),
     }
     folder.mkdir(parents=True, exist_ok=True)
     for name, frame in files.items():

@@ -48,17 +48,24 @@ def build_from(data: Any, settings: Settings, progress: Callable[[float], None] 
     branding, made = branding_of(settings), _now()
 
     def built(rows: Dataset | Source, settled: Settings) -> Built:
+        groups = None
+        if isinstance(rows, Dataset) and (settled.group_by or settled.find_groups):
+            from reportgen.audiences.fitting import group_rows
+
+            rows, groups = group_rows(rows, settled)
         if settled.contacts is None:
-            study = prepare(rows, settled, needs_of)
+            study = prepare(rows, settled, needs_of, group_counts=groups)
             return Built(describe(study, branding, made), study)
         from reportgen.outputs.contacts import contact_list
         from reportgen.reading import read_prospects
 
-        groups = rows.sample.groups if isinstance(rows, Dataset) else None
-        columns = [model.score_column for model in rows.models if model.score_column]
-        prospects = read_prospects(settled.contacts, settled, scores=columns, groups=groups)
-        new_rows = NewRows(settled.contacts.name, prospects.scores, prospects.group_codes)
-        study = prepare(rows, settled, needs_of, new_rows)
+        scores = [model.score_column for model in rows.models if model.score_column]
+        prospects = read_prospects(
+            settled.contacts, settled, scores=scores, columns=groups.grouping.columns if groups else ()
+        )
+        places = groups.grouping.place(prospects.columns, int(prospects.is_data.sum())) if groups else None
+        new_rows = NewRows(settled.contacts.name, prospects.scores, places)
+        study = prepare(rows, settled, needs_of, new_rows, groups)
         return Built(describe(study, branding, made), study, contact_list(study, prospects, new_rows))
 
     if (choice := choose_engine(data, settings)) != "memory":

@@ -19,6 +19,7 @@ class Categories:
     codes: Integers
     values: tuple[str, ...]
     empty: int | None = None  # in `Sample.columns`, the code of the empty cells
+    spellings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # each value's texts in the data
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Groups:
     codes: Integers
     columns: tuple[str, ...]
     keys: tuple[tuple[str, ...], ...]
+    spellings: Mapping[str, Mapping[str, tuple[str, ...]]] = field(default_factory=dict)  # by column
 
 
 @dataclass(frozen=True)

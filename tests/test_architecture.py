@@ -19,6 +19,7 @@ MAY_IMPORT = {
     "formulas": set(),
     "report": {"formulas"},
     "engines": {"counting", "reading"},
+    "audiences": {"counting", "reading"},
     "workings": {"counting", "formulas", "report"},
     "analysis": {"counting", "formulas", "report", "workings"},
     **{name: set() for name in BASE},

@@ -51,8 +51,8 @@ def analyse(study: Study) -> Contribution:
 def _table(study: Study, ranking: Ranking) -> Table:
     counts, confusion = ranking.curve.counts, ranking.curve.confusion
     columns: list[Column] = [counts.step, counts.threshold, *counts.typed]
-    if counts.last_rank is not None and counts.last_rank is not counts.step:
-        columns.append(counts.last_rank)
+    if (groups := counts.groups) is not None:
+        columns = list(dict.fromkeys((*columns, groups.last_rank, groups.added)))
     curve, action = ranking.curve, ranking.objective.action
     readouts = action.readouts(curve.selection, curve.outcome)
     own = [
@@ -67,7 +67,10 @@ def _table(study: Study, ranking: Ranking) -> Table:
         ranking.stop.profits,
         ranking.stop.search.margins,
     ]
-    columns += [ranking.rule, *([] if curve.merged is None else [curve.merged])]
+    columns += [
+        *([ranking.rule] if groups is None else []),
+        *([] if curve.merged is None else [curve.merged]),
+    ]
     return Table(
         tuple(columns),
         real_rows=counts.real_rows,
@@ -102,7 +105,7 @@ def _guide(study: Study, ranking: Ranking) -> str:
         fitted = "In-sample. " if ranking.split == study.groups.training else ""
         if ranking.is_live:
             return (
-                f"{fitted}Each row adds the next group on Ranking. Groups with equal probability share "
+                f"{fitted}Each row adds the next group of the ranking. Groups with equal probability share "
                 "their totals."
             )
         guide = f"{fitted}Each row selects the groups with this probability or more."

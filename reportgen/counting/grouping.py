@@ -1,70 +1,101 @@
-"""Counts per group, and the same rows scored by their group's probability."""
+"""Counts per group, however the groups were made."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from typing import Any, Protocol
 
 import numpy as np
 
-from reportgen.counting.folds import Sums, folds_of
-from reportgen.counting.tally import AMOUNT, NEGATIVES, POSITIVES, squared
-from reportgen.sample import Dataset, Floats, Groups, Integers, Sample
+from reportgen.counting.folds import Sums
+from reportgen.counting.tally import AMOUNT, NEGATIVE_AMOUNT, NEGATIVES, POSITIVES, squared
+from reportgen.sample import Dataset, Floats, Integers, Sample
 
 POOLED = "(small groups)"
+UNSEEN = -1
+
+
+class ListPlacer(Protocol):
+    """Fitted groups, ready to be applied to the raw cells of another file."""
+
+    @property
+    def columns(self) -> tuple[str, ...]: ...
+
+    def place(self, cells: Mapping[str, Any], rows: int) -> Integers:
+        """Each row's place among the groups, or UNSEEN."""
+
+
+@dataclass(frozen=True)
+class Driver:
+    """One column's bands, counted on the training rows."""
+
+    column: str
+    bands: tuple[str, ...]
+    positives: Floats
+    negatives: Floats
+    used: bool  # by some group's rule
+
+
+@dataclass(frozen=True)
+class Searched:
+    columns: int
+    cases: float  # that the search could draw on
+    sampled: int | None  # how many of them it looked at, if not all
 
 
 @dataclass(frozen=True)
 class GroupCounts:
-    columns: tuple[str, ...]
-    keys: tuple[tuple[str, ...], ...]  # after pooling
-    by_split: Mapping[
-        str | None, Mapping[str, Floats]
-    ]  # measures per group; the only key is None without one
-    place: Integers  # where each of the sample's groups stands in `keys`
-    pooled: int  # how many groups went into the last key
+    columns: tuple[str, ...]  # none for found groups, whose rules are their only names
+    keys: tuple[tuple[str, ...], ...]
+    rules: tuple[str, ...]  # in plain words
+    conditions: tuple[str, ...]  # in SQL
+    by_split: Mapping[str | None, Sums]  # the only key is None without a split
+    # Without a split: each fold's training and held-out sums, over the groups that were fitted in that fold.
+    folds: Callable[[], Iterable[tuple[Sums, Sums]]]
+    grouping: ListPlacer
+    pooled: int = 0  # combinations that were too small to be groups
+    adopted: float = 0  # holdout rows of combinations that training never saw, which joined their relatives
+    drivers: tuple[Driver, ...] = ()
+    searched: Searched | None = None
 
-    def folds(self) -> Iterable[tuple[Sums, Sums]]:
-        """Without a split: each fold's training and held-out sums, over that fold's own groups."""
-        return folds_of(self.by_split[None])
+    @property
+    def found_nothing(self) -> bool:
+        return self.searched is not None and len(self.keys) == 1
 
 
-def count_groups(dataset: Dataset, min_group: int | None) -> GroupCounts:
-    sample, groups = dataset.sample, dataset.sample.groups
-    assert groups is not None
-    splits: tuple[str | None, ...] = sample.split.values if sample.split else (None,)
-    size = len(groups.keys)
-    cell = groups.codes.astype(np.intp)
-    if sample.split:
-        cell += sample.split.codes.astype(np.intp) * size
-    by_class = cell + sample.positive[0] * (size * len(splits))
+def group_sums(sample: Sample, codes: Integers, groups: int) -> dict[str, Floats]:
+    cells = codes + sample.positive[0] * groups
 
-    def summed(cells: Integers, values: Floats | None, classes: int) -> Floats:
-        sums = np.bincount(cells, values, classes * len(splits) * size).astype(float)
-        return sums.reshape(classes, len(splits), size)
+    def by_class(values: Floats | None) -> Floats:
+        return np.bincount(cells, values, 2 * groups).astype(float).reshape(2, groups)
 
-    sums = dict(zip((NEGATIVES, POSITIVES), summed(by_class, sample.weight, 2), strict=True))
+    sums = dict(zip((NEGATIVES, POSITIVES), by_class(sample.weight), strict=True))
     if sample.weight_squared is not None:
-        sums[squared(NEGATIVES)], sums[squared(POSITIVES)] = summed(by_class, sample.weight_squared, 2)
+        sums[squared(NEGATIVES)], sums[squared(POSITIVES)] = by_class(sample.weight_squared)
     if sample.amount is not None:
-        sums[AMOUNT] = summed(cell, sample.amount, 1)[0]
-
-    fitted = splits.index(dataset.roles.training)
-    small = np.zeros(size, dtype=bool)
-    if min_group is not None:
-        rows = group_sizes({name: each[fitted] for name, each in sums.items()})
-        # A group that training never saw is not small but unseen, and has a rule of its own.
-        small = (rows < min_group) & ((rows > 0) | (len(splits) == 1))
-    place = np.where(small, np.count_nonzero(~small), np.cumsum(~small) - 1)
-    keys = tuple(key for key, is_small in zip(groups.keys, small, strict=True) if not is_small)
-    if small.any():
-        keys += ((POOLED,) * len(groups.columns),)
-    by_split = {
-        split: {name: np.bincount(place, each[index], len(keys)).astype(float) for name, each in sums.items()}
-        for index, split in enumerate(splits)
-    }
-    return GroupCounts(groups.columns, keys, by_split, place, int(small.sum()))
+        of_negatives, sums[AMOUNT] = by_class(sample.amount)
+        sums |= {NEGATIVE_AMOUNT: of_negatives} if sample.negatives_have_amounts else {}
+    return sums
 
 
-def group_sizes(sums: Mapping[str, Floats]) -> Floats:
+def sums_by_part(sample: Sample, codes: Integers, groups: int, part: Integers, parts: int) -> list[Sums]:
+    sums = group_sums(sample, codes + part.astype(np.intp) * groups, parts * groups)
+    return [{name: each.reshape(parts, groups)[at] for name, each in sums.items()} for at in range(parts)]
+
+
+def sums_by_split(sample: Sample, codes: Integers, groups: int) -> dict[str | None, Sums]:
+    if sample.split is None:
+        return {None: group_sums(sample, codes, groups)}
+    splits = sample.split.values
+    return dict(
+        zip(splits, sums_by_part(sample, codes, groups, sample.split.codes, len(splits)), strict=True)
+    )
+
+
+def regrouped(sums: Sums, places: Integers, groups: int) -> Sums:
+    return {name: np.bincount(places, each, groups).astype(float) for name, each in sums.items()}
+
+
+def group_sizes(sums: Sums) -> Floats:
     """Rows per group; with sampling weights, effective rows, which do not depend on the weights' scale."""
     rows = sums[POSITIVES] + sums[NEGATIVES]
     if squared(POSITIVES) not in sums:
@@ -73,12 +104,10 @@ def group_sizes(sums: Mapping[str, Floats]) -> Floats:
     return np.round(rows**2 / np.where(squares > 0, squares, 1), 6)
 
 
-def scored_by_group(dataset: Dataset, counts: GroupCounts, probability: Floats, unseen: float) -> Dataset:
-    by_code = np.nan_to_num(probability, nan=unseen)[counts.place]
-
+def scored_by_group(dataset: Dataset, probability: Floats) -> Dataset:
     def scored(sample: Sample) -> Sample:
-        assert isinstance(sample.groups, Groups)
-        return replace(sample, scores=(by_code[sample.groups.codes],))
+        assert sample.groups is not None
+        return replace(sample, scores=(probability[sample.groups.codes],))
 
     return replace(
         dataset, sample=scored(dataset.sample), pending=dataset.pending and scored(dataset.pending)

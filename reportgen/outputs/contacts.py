@@ -70,11 +70,7 @@ def contact_list(study: Study, prospects: Prospects, new_rows: NewRows) -> Conta
 
 def _unseen(study: Study, new_rows: NewRows) -> int:
     assert study.groups is not None and new_rows.places is not None
-    return int(
-        np.count_nonzero(
-            np.append(study.groups.rows.value[study.groups.source.place], 0)[new_rows.places] == 0
-        )
-    )
+    return int(np.count_nonzero(np.append(study.groups.rows.value, 0)[new_rows.places] == 0))
 
 
 def _sentences(study: Study, counts: dict[str, Any]) -> Iterator[str]:

@@ -29,6 +29,17 @@ LABELS = {
 
 
 @dataclass(frozen=True)
+class GroupSteps:
+    """What each row of a threshold table means in groups."""
+
+    last_rank: Column  # down to which it selects
+    selected: Column  # how many groups that is
+    added: Column
+    rule: Column  # in words that name them
+    rule_of_rest: Column  # the same for all the others
+
+
+@dataclass(frozen=True)
 class Counts:
     step: Column  # 0, 1, 2, ...
     threshold: Column
@@ -37,7 +48,7 @@ class Counts:
     real_rows: Flags  # one for each distinct score: not the origin, and no repeats
     typed: tuple[Column, ...] = ()  # the counts, where they stand in this table itself
     high_is_best: bool = True
-    last_rank: Column | None = None  # for groups: the rank down to which each row selects
+    groups: GroupSteps | None = None
 
 
 def step_column(rows: int) -> Column:

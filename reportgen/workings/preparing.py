@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from reportgen.counting.grouping import count_groups, scored_by_group
+from reportgen.counting.grouping import GroupCounts, scored_by_group
 from reportgen.counting.memory import MemorySource
 from reportgen.counting.request import Request
 from reportgen.counting.source import Source
@@ -23,7 +23,7 @@ from reportgen.workings.curve import Curve
 from reportgen.workings.cutting import Cutter, cutter_for
 from reportgen.workings.decision.listed import ListScores
 from reportgen.workings.decision.objective import Objective
-from reportgen.workings.groups import LIVE_GROUPS, GroupChain, unseen_probability
+from reportgen.workings.groups import LIVE_GROUPS, GroupChain
 from reportgen.workings.inputs import Inputs
 from reportgen.workings.needs import Needs, request_for
 from reportgen.workings.outcomes.amounts import Amounts
@@ -39,7 +39,11 @@ NeedsOf = Callable[[type[Outcome]], Sequence[Needs]]
 
 
 def prepare(
-    data: Dataset | Source, settings: Settings, needs_of: NeedsOf, new_rows: NewRows | None = None
+    data: Dataset | Source,
+    settings: Settings,
+    needs_of: NeedsOf,
+    new_rows: NewRows | None = None,
+    group_counts: GroupCounts | None = None,
 ) -> Study:
     labelled = bool(settings.label or settings.positives)
     words, inputs = Words.of(settings, labelled), Inputs(settings)
@@ -48,11 +52,9 @@ def prepare(
     has_responses = labelled and not settings.treatment
     true_rate = inputs.base_rate if has_responses and not has_classes(settings) else None
     groups = None
-    if isinstance(data, Dataset) and data.sample.groups is not None:
-        counts = count_groups(data, settings.min_group)
-        groups = GroupChain(counts, data.roles.training, inputs.base_rate, bool(settings.weight))
-        unseen = unseen_probability(groups.totals[data.roles.training]).value
-        data = scored_by_group(data, counts, groups.probability.value, unseen)
+    if isinstance(data, Dataset) and group_counts is not None:
+        groups = GroupChain(group_counts, data.roles.training, inputs.base_rate, bool(settings.weight))
+        data = scored_by_group(data, groups.scores)
     source = MemorySource(data) if isinstance(data, Dataset) else data
     listed = {} if new_rows is None else _list_scores(new_rows, source, objective, groups)
     ranker = _Ranker(settings, source, objective, words, needs, true_rate, groups, listed)
@@ -91,9 +93,7 @@ def _list_scores(
             "--min-recall, or --depth or --capacity."
         )
     if groups is not None and new_rows.places is not None:
-        known = np.where(groups.rows.value > 0, groups.probability.value, np.nan)[groups.source.place]
-        scores = np.append(known, np.nan)[new_rows.places]
-        return {0: np.nan_to_num(scores, nan=unseen_probability(groups.totals[groups.training]).value)}
+        return {0: groups.scores[new_rows.places]}
     columns = (new_rows.scores.get(model.score_column or "") for model in source.models)
     scored = {
         number: scores

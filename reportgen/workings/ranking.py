@@ -17,9 +17,8 @@ from reportgen.formulas.formats import TEXT, WHOLE_PERCENT, Format, for_counts
 from reportgen.formulas.functions import (
     all_of,
     or_else,
-    when,
 )
-from reportgen.formulas.text import numbered, plain
+from reportgen.formulas.text import plain
 from reportgen.report.records import Keys
 from reportgen.sample import Floats, Model
 from reportgen.workings.at_depth import AtDepth, ReferenceLines
@@ -121,11 +120,10 @@ class Ranking:
 
     @cached_property
     def rule(self) -> Column:
-        last_rank, tally = self.curve.counts.last_rank, self.tally
+        groups, tally = self.curve.counts.groups, self.tally
         if self.rules is None:
-            assert last_rank is not None
-            ranks = numbered("group rank <= ", last_rank)
-            return Column("Rule", when(last_rank > 0, ranks, NOBODY), TEXT, on_page=False)
+            assert groups is not None
+            return groups.rule_of_rest if self.objective.action.rule_names_the_rest else groups.rule
         edges = (tally.scores, tally.following) if self.listed is None else self.listed.beside(tally)
         label, first = ("Approve", EVERYONE) if self.rules.names_the_rest else ("Rule", NOBODY)
         return Column(label, Typed([first, *self.rules.at(*edges)]), TEXT, on_page=False)

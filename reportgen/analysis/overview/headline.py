@@ -14,6 +14,7 @@ from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study
 
 SENTENCE = TEXT.saying("These counts give no ranking: it needs both positives and negatives.")
+NOTHING_FOUND = "Nothing was found"
 NEEDS_A_LEVEL = "Type the target's level on Decision: a share from 0 to 100%, or for a threshold a score."
 
 
@@ -99,6 +100,11 @@ def _answer(study: Study, ranking: Ranking, qualifier: Expr | None) -> Expr:
     answer = joined(
         when(stop.misses_target, joined(missed_target(ranking), " "), ""), answer, _which(study, ranking)
     )
+    if study.groups is not None and study.groups.source.found_nothing:
+        nothing = f"{NOTHING_FOUND}: no group of {study.words.rows} stands out beyond chance."
+        answer = when(
+            ranking.same_counts, joined(nothing, when(objective.decides, joined(" ", answer), "")), answer
+        )
     if ranking.audience.is_list:
         answer = fixed(answer, ranking.same_data, "the list")
     return when(objective.target.lacks_level, NEEDS_A_LEVEL, answer)
@@ -176,6 +182,8 @@ def _subject(study: Study) -> str:
     lead, objective = study.lead, study.objective
     action, outlook = objective.action, study.outlook(lead)
     acted_on, profit = action.acted_on(outlook.selection).rows.value, outlook.profit.leading.value
+    if study.groups is not None and study.groups.source.found_nothing:
+        return NOTHING_FOUND
     if lead.stop.misses_target.value:
         return "The target cannot be met"
     if round(acted_on, 6) == 0:

@@ -17,7 +17,7 @@ from reportgen.reading.values.numbers import NumberCollector, refuse_unreadable,
 from reportgen.reading.values.numerals import read_numerals
 from reportgen.reading.values.periods import read_days
 from reportgen.reading.values.rows import RowFilter
-from reportgen.reading.values.spelling import MISSING, fold, merge_spellings, tidy
+from reportgen.reading.values.spelling import MISSING, fold, merge_spellings, spellings_of, tidy
 from reportgen.reading.values.texts import TextCollector, TextColumn
 from reportgen.reading.wishes import Further
 from reportgen.sample import Categories, Column, Dates, Numbers, SetAside
@@ -122,8 +122,8 @@ class _Reader:
                 return Dates(np.array([days.get(text, np.nan) for text in column.texts])[column.codes])
         empty = sum(found.values()) - sum(filled.values())
         values, places = merge_spellings(filled | ({"": empty} if empty else {}))
-        codes = column.recoded({text: places[text if text in filled else ""] for text in found})
-        return Categories(codes, values, empty=places.get(""))
+        of_texts = {text: places[text if text in filled else ""] for text in found}
+        return Categories(column.recoded(of_texts), values, places.get(""), spellings_of(values, of_texts))
 
 
 def _are_numbers(texts: pl.Series) -> bool:

@@ -12,7 +12,7 @@ from reportgen.options.settings import Settings
 from reportgen.reading.roles.references import choose_arms
 from reportgen.reading.values.periods import UnreadablePeriodError, name_periods
 from reportgen.reading.values.rows import RowFilter, take
-from reportgen.reading.values.spelling import EMPTY, is_missing, merge_spellings
+from reportgen.reading.values.spelling import EMPTY, is_missing, merge_spellings, spellings_of
 from reportgen.reading.values.texts import TextColumn, code_type
 from reportgen.sample import Categories, Flags, Groups, Integers
 
@@ -39,7 +39,7 @@ def read_categories(column: TextColumn, rows: RowFilter) -> Categories:
         values, places = tuple(text or EMPTY for text in found), {text: at for at, text in enumerate(found)}
     else:
         values, places = merge_spellings(found)
-    return Categories(column.recoded(places), values)
+    return Categories(column.recoded(places), values, spellings=spellings_of(values, places))
 
 
 def read_segments(column: TextColumn, rows: RowFilter, *, rows_are_counts: bool) -> Categories:
@@ -89,8 +89,10 @@ def read_groups(columns: list[TextColumn], rows: RowFilter, *, rows_are_counts: 
     names = tuple(column.name for column in columns)
     codes: Integers = np.zeros(rows.used, np.int8)
     keys: list[tuple[str, ...]] = [()]
+    spellings = {}
     for column in columns:
         categories = read_categories(column, rows)
+        spellings[column.name] = categories.spellings
         width = len(categories.values)
         if not rows_are_counts:
             remedy = "Group by columns of categories, cut numbers with --band, or rank by one with --score."
@@ -112,7 +114,7 @@ def read_groups(columns: list[TextColumn], rows: RowFilter, *, rows_are_counts: 
         )
     every_row = np.full(len(rows.in_use), -1, codes.dtype)
     every_row[rows.in_use] = codes
-    return Groups(every_row, names, tuple(keys))
+    return Groups(every_row, names, tuple(keys), spellings)
 
 
 def _renumber(codes: Integers, possible: int) -> tuple[Integers, Integers]:

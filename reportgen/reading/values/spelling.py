@@ -4,7 +4,7 @@ import datetime
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 EMPTY = "(empty)"
 MISSING = frozenset(
@@ -76,6 +76,14 @@ def commonest(spellings: Mapping[str, int]) -> str:
     for spelling, count in spellings.items():
         rows[tidy(spelling)] += count
     return min(rows, key=lambda spelling: (-rows[spelling], spelling))
+
+
+def spellings_of(values: Sequence[str], places: Mapping[str, int]) -> dict[str, tuple[str, ...]]:
+    """From each text's place among the values: the texts of each value that is not just spelt as itself."""
+    texts: defaultdict[str, list[str]] = defaultdict(list)
+    for text in sorted(places):
+        texts[values[places[text]]].append(text)
+    return {value: tuple(each) for value, each in texts.items() if each != [value]}
 
 
 def merge_spellings(found: Mapping[str, int]) -> tuple[tuple[str, ...], dict[str, int]]:

@@ -1,0 +1,1 @@
+"""The sheets, sentences and findings of a grouped report."""

@@ -1,0 +1,50 @@
+"""Puts the parts of a grouped report together."""
+
+from reportgen.analysis.grouped.calculation import calculation
+from reportgen.analysis.grouped.drivers import drivers
+from reportgen.analysis.grouped.findings import findings
+from reportgen.analysis.grouped.rules import rules_section, selection_in_sql
+from reportgen.analysis.grouped.standing import Standing
+from reportgen.analysis.grouped.who import who
+from reportgen.analysis.shared.contribution import Contribution
+from reportgen.report.records import Records
+from reportgen.workings.groups import GroupChain
+from reportgen.workings.study import Study
+
+
+def grouped_report(study: Study, chain: GroupChain) -> Contribution:
+    standing, by_column = Standing(study, chain), drivers(study, chain)
+    condition = selection_in_sql(chain, standing)
+    return Contribution(
+        [
+            calculation(study, chain, standing),
+            *by_column.sections,
+            rules_section(study, chain, standing, condition),
+        ],
+        [
+            _records(chain, standing),
+            Records("decision", study.lead.keys, {"condition": [condition]}),
+            *by_column.records,
+        ],
+        list(findings(study, chain)),
+        sentences=[*who(study, chain, standing), *by_column.sentences],
+        definitions=[
+            ("Probability", "Positives / rows within a group. It is that group's score."),
+            *by_column.definitions,
+        ],
+    )
+
+
+def _records(chain: GroupChain, standing: Standing) -> Records:
+    source, places = chain.source, chain.position.value[chain.is_real].astype(int) - 1
+    columns = (*chain.counts, chain.rows, chain.probability, chain.rank)
+    figures = {
+        **{column.key: column.value[chain.is_real] for column in columns if column.key},
+        "lift": standing.lift.value[places],
+        "selected": standing.is_selected.value[places],
+        "rule": source.rules,
+        "condition": source.conditions,
+    }
+    # A group column may itself be called "rank" or "rows".
+    names = [f"group_{name}" if name in figures else name for name in source.columns]
+    return Records("groups", {}, {**dict(zip(names, zip(*source.keys, strict=True), strict=True)), **figures})

@@ -1,0 +1,86 @@
+"""What to say about the search, and about small and unseen groups."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from reportgen.analysis.shared.contribution import LiveFinding
+from reportgen.counting.grouping import POOLED, group_sizes
+from reportgen.counting.tally import NEGATIVES, POSITIVES
+from reportgen.formulas.formats import show_share
+from reportgen.formulas.text import and_list, counted, plain
+from reportgen.report.description import Finding
+from reportgen.workings.groups import GroupChain
+from reportgen.workings.study import Study
+
+SMALL_GROUP = 30
+
+
+def findings(study: Study, chain: GroupChain) -> Iterator[LiveFinding]:
+    yield from _search(study, chain)
+    yield from _small_groups(study, chain)
+    yield from _unseen_groups(study, chain)
+
+
+def _search(study: Study, chain: GroupChain) -> Iterator[LiveFinding]:
+    searched = chain.source.searched
+    if searched is None:
+        return
+    if chain.source.found_nothing:
+        text = (
+            f"Nothing was found: no groups made from the {counted(searched.columns, 'column')} searched do "
+            "better than chance on rows that the search had not seen."
+        )
+        yield LiveFinding(Finding("nothing_found", "warning", text), None, on_summary=False)
+    by_reason = defaultdict(list)
+    for each in study.source.origin.set_aside:
+        by_reason[each.reason].append(plain(each.column, 40))
+    if by_reason:
+        parts = "; ".join(f"{and_list(names, 8)} ({reason})" for reason, names in by_reason.items())
+        yield LiveFinding(Finding("columns_set_aside", "note", f"Columns not used: {parts}."), None)
+    if searched.sampled is not None:
+        text = (
+            f"The groups were found on a sample of {searched.sampled:,} of the {searched.cases:,.0f} "
+            f"{study.words.rows}, and then counted exactly on all of them."
+        )
+        yield LiveFinding(Finding("searched_on_sample", "note", text), None)
+
+
+def _small_groups(study: Study, chain: GroupChain) -> Iterator[LiveFinding]:
+    source = chain.source
+    sizes = group_sizes(source.by_split[chain.training])
+    rows = "effective rows" if study.words.weighted else "rows"
+    small = (sizes > 0) & (sizes < SMALL_GROUP)
+    if source.pooled:
+        where = "went into one" if len(source.columns) == 1 else "were pooled with their nearest relatives"
+        text = (
+            f"{counted(source.pooled, 'group')} of fewer than {study.settings.min_group:,} {rows} {where}, "
+            f"shown as {POOLED}."
+        )
+        yield LiveFinding(Finding("small_groups", "note", text), None)
+    if small.any():
+        share = chain.rows.value[chain.is_real][small].sum() / chain.rows.value.sum()
+        text = (
+            f"{small.sum():,} of {counted(len(sizes), 'group')} {'has' if small.sum() == 1 else 'have'} "
+            f"fewer than {SMALL_GROUP} {rows} ({show_share(share)} of the data), too few for a steady "
+            "probability. Setting a smallest group size pools them."
+        )
+        yield LiveFinding(
+            Finding("small_groups", "warning" if share >= 0.05 else "note", text), chain.same_counts
+        )
+
+
+def _unseen_groups(study: Study, chain: GroupChain) -> Iterator[LiveFinding]:
+    if chain.training is None:
+        return
+    holdout = chain.source.by_split[study.lead.split]
+    rows = (holdout[POSITIVES] + holdout[NEGATIVES])[chain.rows.value[chain.is_real] == 0]
+    if rows.any():
+        text = (
+            f"{counted((rows > 0).sum(), 'group')} with {counted(rows.sum(), 'holdout row')} never "
+            "appeared in training, and got the training base rate."
+        )
+        yield LiveFinding(Finding("unseen_groups", "note", text), chain.same_counts)
+    if chain.source.adopted:
+        adopted = counted(chain.source.adopted, "holdout row")
+        text = f"Groups with {adopted} never appeared in training, and joined their nearest relatives."
+        yield LiveFinding(Finding("unseen_groups", "note", text), None)

@@ -1,0 +1,57 @@
+"""Numbers as a few bands: at the user's edges, or where the positive rate changes most."""
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from reportgen.audiences.conditions import Between
+from reportgen.audiences.slots import NumberSlots, Slotted
+from reportgen.audiences.splitting import SMALLEST_GROUP, favouring_round, gains_of
+from reportgen.reading.values.edges import band_names
+from reportgen.reading.values.spelling import EMPTY
+from reportgen.sample import Categories, Floats
+
+MOST_BANDS = 6
+_SMALLEST_SHARE = 0.01
+_BEYOND_LUCK = 4.5  # the log-likelihood that a cut after the first must gain
+
+
+def good_edges(cases: Slotted) -> dict[str, tuple[float, ...]]:
+    """For each column of numbers or dates."""
+    smallest = max(min(SMALLEST_GROUP, len(cases) / 5), _SMALLEST_SHARE * len(cases))
+    return {
+        slots.column: _best_cuts(slots, sums[:, 1 : len(slots)], smallest)
+        for slots, sums in zip(cases.columns, cases.class_sums().swapaxes(0, 1), strict=True)
+        if isinstance(slots, NumberSlots)
+    }
+
+
+def _best_cuts(slots: NumberSlots, sums: Floats, smallest: float) -> tuple[float, ...]:
+    """One cut at a time. `gains[k]` is for a cut at edge k, given the cuts so far."""
+    cuts: list[int] = []
+    while len(cuts) < min(MOST_BANDS - 1, len(slots.edges)):
+        parts = []
+        for start, end in pairwise([0, *(cut + 1 for cut in sorted(cuts)), sums.shape[1]]):
+            positives, cases = sums[:, start:end].cumsum(axis=1)
+            is_large = np.minimum(cases, cases[-1] - cases) >= smallest
+            parts.append(np.where(is_large, gains_of(positives, cases), -np.inf))
+        gains = np.concatenate(parts)[:-1]
+        if gains.max() < (_BEYOND_LUCK if cuts else -1):
+            break
+        cuts.append(favouring_round(gains, slots.roundness))
+    return tuple(slots.edges[sorted(cuts)].tolist())
+
+
+def banded(values: Floats, edges: Sequence[float]) -> Categories:
+    slots = NumberSlots("", np.array(edges), np.zeros(len(edges)))
+    names = (*band_names(edges), EMPTY)
+    return Categories((slots.of(values).astype(np.int16) - 1) % len(names), names, empty=len(names) - 1)
+
+
+def band_conditions(column: str, edges: Sequence[float]) -> Mapping[str, Between]:
+    """By the names that `banded` gives."""
+    bands = [Between(column, *band) for band in pairwise([-math.inf, *edges, math.inf])]
+    empty = Between(column, math.inf, -math.inf, empty=True)
+    return dict(zip((*band_names(edges), EMPTY), (*bands, empty), strict=True))

@@ -1,0 +1,91 @@
+"""The cases that a search works on, in an order that depends only on what they hold.
+
+So neither the order of the rows, nor whether equal rows came as one row with a count, changes a fold.
+"""
+
+import zlib
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reportgen.audiences.conditions import keys_of
+from reportgen.counting.folds import FOLDS
+from reportgen.counting.ordering import in_order
+from reportgen.counting.resampling import SEED
+from reportgen.sample import Categories, Flags, Floats, Integers, Sample
+
+MOST_CASES = 150_000
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_BLOCK = 1 << 15  # rows that are hashed within the processor's cache
+
+
+def cases_per_row(sample: Sample) -> Floats:
+    if sample.weight is None:
+        return np.ones(len(sample.positive[0]))
+    if sample.weight_squared is None:
+        return sample.weight
+    return np.round(sample.weight**2 / np.where(sample.weight_squared > 0, sample.weight_squared, 1))
+
+
+def shuffled_cases(sample: Sample) -> Sample:
+    """A row for each case, positives first. Of too many, a sample is drawn and weighted up to the whole."""
+    counts, positive = cases_per_row(sample), sample.positive[0]
+    order = in_order(_fingerprints(sample, counts))[0]
+    by_class = order[positive[order]], order[~positive[order]]
+    totals = [float(counts[rows].sum()) for rows in by_class]
+    generator, drawn, stands_for = np.random.default_rng(SEED), [], []
+    for rows, total, wanted in zip(by_class, totals, _shares(totals[0], totals[1], MOST_CASES), strict=True):
+        evenly = (np.arange(wanted) + 0.5) * (total / max(wanted, 1))
+        drawn.append(generator.permutation(rows[np.searchsorted(np.cumsum(counts[rows]), evenly)]))
+        stands_for.append(np.full(wanted, total / max(wanted, 1)))
+    rows = np.concatenate(drawn)
+    cases, share = sample.picked(lambda values: values.take(rows)), np.concatenate(stands_for) / counts[rows]
+    weight = share if cases.weight is None else cases.weight * share
+    is_weighted = sample.weight_squared is not None or len(rows) < sum(totals)
+    return replace(
+        cases,
+        weight=weight if is_weighted else None,
+        weight_squared=weight**2 if is_weighted else None,
+        amount=None if cases.amount is None else cases.amount * share,
+        amount_squared=None,
+    )
+
+
+def first_cases(cases: Sample, rows: Integers, most: int) -> Integers:
+    """Up to `most` of these shuffled rows, with as many of the rarer class as there is room for."""
+    positives = int(np.count_nonzero(cases.positive[0][rows]))
+    of_positives, of_negatives = _shares(positives, len(rows) - positives, most)
+    return np.append(rows[:of_positives], rows[positives : positives + of_negatives])
+
+
+def held_out(cases: int) -> list[Flags]:
+    """Each fold's cases. They are dealt in turn, so every fold has its share of each class."""
+    return [np.arange(cases) % FOLDS == fold for fold in range(FOLDS)]
+
+
+def _shares(positives: float, negatives: float, most: int) -> tuple[int, int]:
+    of_positives = int(min(positives, max(most // 2, most - negatives)))
+    return of_positives, int(min(negatives, most - of_positives))
+
+
+def _fingerprints(sample: Sample, counts: Floats) -> Floats:
+    parts: list[NDArray[np.float64]] = []
+    for _, column in sorted(sample.columns.items()):
+        if isinstance(column, Categories):
+            sums = [zlib.crc32(key.encode(errors="replace")) for key in keys_of(column.values)]
+            parts.append(np.array(sums, float).take(column.codes))
+        else:
+            parts.append(column.values)
+    for measure in (sample.weight if sample.weight_squared is not None else None, sample.amount):
+        if measure is not None:  # per case, free of its unit, and without the digits that division disturbs
+            each = measure / np.maximum(counts, 1)
+            parts.append((each / (np.abs(each).max() or 1)).astype(np.float32).astype(float))
+    mixed = np.zeros(len(counts), np.uint64)
+    for start in range(0, len(mixed), _BLOCK):
+        block = mixed[start : start + _BLOCK]
+        for part in parts:
+            block += np.fmax(part[start : start + _BLOCK], -np.inf).view(np.uint64)  # NaN has many spellings
+            block ^= block >> np.uint64(32)
+            block *= _MIXER
+    return (mixed >> np.uint64(11)).astype(float)

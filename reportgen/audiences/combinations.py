@@ -1,0 +1,131 @@
+"""Groups that are combinations of some columns' values or bands, pooled if they are small."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from reportgen.audiences.banding import band_conditions, banded
+from reportgen.audiences.conditions import Among, Between, Condition, Region, key_of
+from reportgen.audiences.pooling import Key, Path, Pooling
+from reportgen.audiences.slots import Edges
+from reportgen.audiences.wording import ColumnWords, rule_of, sql_of
+from reportgen.counting.folds import Sums
+from reportgen.counting.grouping import POOLED, UNSEEN
+from reportgen.sample import Categories, Column, Groups, Integers
+
+
+def combine(columns: Mapping[str, Column], edges: Edges) -> Groups:
+    """The combinations that occur, in order."""
+    codes: Integers = np.zeros(1, np.intp)
+    keys: list[Key] = [()]
+    for name, column in columns.items():
+        levels = column if isinstance(column, Categories) else banded(column.values, edges[name])
+        width = len(levels.values)
+        present, codes = np.unique(codes * width + levels.codes, return_inverse=True)
+        keys = [(*keys[code // width], levels.values[code % width]) for code in present.tolist()]
+    return Groups(codes, tuple(columns), tuple(keys))
+
+
+@dataclass(frozen=True)
+class Combinations:
+    columns: tuple[str, ...]
+    edges: Edges  # of the banded columns
+    known: Sequence[Key]  # the combinations that some row has, in training or not
+    pooling: Pooling | None
+
+    @classmethod
+    def fit(cls, cells: Groups, edges: Edges, sums: Sums, smallest: int | None) -> "Combinations":
+        """`sums` are the training rows' for each of the cells' keys."""
+        return cls(
+            cells.columns, edges, cells.keys, Pooling.fit(cells.keys, sums, smallest) if smallest else None
+        )
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def _path_of(self, key: Key) -> Path:
+        """A stranger to every family stands alone."""
+        if self.pooling is None:
+            return key
+        group = self.pooling.group_of(key)
+        return tuple(key[column] for column in self.pooling.order) if group is None else group
+
+    @cached_property
+    def _places(self) -> dict[Path, int]:
+        """Whole combinations in their natural order, and then the pools."""
+        paths = sorted(dict.fromkeys(map(self._path_of, self.known)), key=len, reverse=True)
+        return {path: place for place, path in enumerate(paths)}
+
+    def place_keys(self, keys: Sequence[Key]) -> Integers:
+        return np.array([self._places.get(self._path_of(key), UNSEEN) for key in keys], np.int32)
+
+    def place(self, columns: Mapping[str, Column], rows: int) -> Integers:
+        cells = combine({name: columns[name] for name in self.columns}, self.edges)
+        respelt = []
+        for ours, theirs in zip(zip(*self.known, strict=True), zip(*cells.keys, strict=True), strict=False):
+            by_key = {key_of(value): value for value in set(ours)}
+            as_ours = {value: by_key.get(key_of(value), value) for value in set(theirs)}
+            respelt.append([as_ours[value] for value in theirs])
+        return self.place_keys(list(zip(*respelt, strict=True)))[cells.codes]
+
+    def described(self, words: Mapping[str, ColumnWords]) -> Iterator[tuple[Key, str, str]]:
+        """Each group's values, its rule in words, and its SQL."""
+        pooling = self.pooling
+        inherited: dict[Path, list[Path]] = defaultdict(list)
+        for family, heir in pooling.heirs.items() if pooling else ():
+            inherited[heir] += [family] if family != heir else []
+        for path in self._places:
+            values = dict.fromkeys(range(len(self.columns)), POOLED) | dict(
+                zip(self._order, path, strict=False)
+            )
+            rules, regions = [self._rule(path, words)], list(self._regions(path))
+            for family in inherited[path]:
+                regions += self._regions(family)
+                if pooling and any(
+                    pooling.family_of(self.known[at]) == family for at in pooling.groups[path]
+                ):
+                    rules.append(self._rule(family, words))
+                    if values[column := self._order[len(family)]] != POOLED:
+                        values[column] += f" + {POOLED}"
+            yield tuple(values.values()), "; or ".join(rules), sql_of(regions, words)
+
+    @property
+    def _order(self) -> Sequence[int]:
+        return self.pooling.order if self.pooling else range(len(self.columns))
+
+    @cached_property
+    def _bands(self) -> dict[str, Mapping[str, Between]]:
+        return {name: band_conditions(name, edges) for name, edges in self.edges.items()}
+
+    def _shared(self, path: Path) -> Region:
+        conditions: list[Condition] = []
+        for column, value in sorted(zip(self._order, path, strict=False)):
+            name = self.columns[column]
+            bands = self._bands.get(name)
+            conditions.append(bands[value] if bands else Among(name, frozenset({key_of(value)})))
+        return tuple(conditions)
+
+    def _parted(self, path: Path) -> tuple[str, Sequence[str]] | None:
+        """For a family's pool: the column that parts it from the family's other groups, and their values."""
+        kept = self.pooling.kept.get(path) if self.pooling else None
+        return (self.columns[self._order[len(path)]], kept) if kept else None
+
+    def _regions(self, path: Path) -> Iterator[Region]:
+        shared, parted = self._shared(path), self._parted(path)
+        if parted is None:
+            yield shared
+            return
+        name, kept = parted
+        if name in self._bands:
+            yield from ((*shared, band) for value, band in self._bands[name].items() if value not in kept)
+        else:
+            yield (*shared, Among(name, frozenset(map(key_of, kept)), negated=True))
+
+    def _rule(self, path: Path, words: Mapping[str, ColumnWords]) -> str:
+        shared, parted = rule_of(self._shared(path), words), self._parted(path)
+        if parted is None:
+            return shared
+        return f"{shared}, with any other {parted[0]}" if path else f"any other {parted[0]}"

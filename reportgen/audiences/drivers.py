@@ -1,0 +1,50 @@
+"""What each column says about the outcome by itself: its bands, counted on all the training rows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from reportgen.audiences.banding import band_conditions
+from reportgen.audiences.slots import RARE, NumberSlots
+from reportgen.audiences.wording import NumberWords
+from reportgen.counting.folds import Sums
+from reportgen.counting.grouping import Driver, group_sizes, group_sums, regrouped
+from reportgen.counting.tally import NEGATIVES, POSITIVES
+from reportgen.reading.values.spelling import EMPTY
+from reportgen.sample import Categories, Floats, Sample
+
+MOST_CATEGORIES = 15
+OTHERS = "(all others)"
+
+
+def driver_of_numbers(
+    name: str, values: Floats, rows: Sample, edges: Sequence[float], words: NumberWords, *, used: bool
+) -> Driver:
+    *bands, _ = band_conditions(name, edges).values()
+    slots = NumberSlots(name, np.array(edges), np.zeros(len(edges)))
+    sums = group_sums(rows, slots.of(values), len(slots))
+    names = [EMPTY, *map(words.value, bands)]
+    return _driver(name, names, sums, [*range(1, len(names)), 0], used)
+
+
+def driver_of_categories(
+    name: str, column: Categories, sums: Sums, *, used: bool, keep_order: bool = False
+) -> Driver:
+    """`sums` has an entry for each of the column's. Unless they keep their order, the best come first."""
+    sums, names = regrouped(sums, column.codes, len(column.values)), [*column.values, OTHERS]
+    if keep_order:
+        return _driver(name, names, sums, range(len(column.values)), used)
+    sizes = group_sizes(sums)
+    is_kept = (np.argsort(np.argsort(-sizes, kind="stable")) < MOST_CATEGORIES) & (sizes >= RARE)
+    is_kept |= np.array(column.values, object) == EMPTY
+    is_kept |= np.count_nonzero(sizes[~is_kept]) == 1  # a lone one can keep its name
+    sums = regrouped(sums, np.where(is_kept, np.arange(len(sizes)), len(sizes)), len(names))
+    rate = sums[POSITIVES] / (sums[POSITIVES] + sums[NEGATIVES]).clip(1e-300)
+    return _driver(name, names, sums, [*np.argsort(-rate[:-1], kind="stable"), len(sizes)], used)
+
+
+def _driver(name: str, names: Sequence[str], sums: Sums, order: Sequence[int], used: bool) -> Driver:
+    filled = [band for band in order if sums[POSITIVES][band] + sums[NEGATIVES][band] > 0]
+    return Driver(
+        name, tuple(names[band] for band in filled), sums[POSITIVES][filled], sums[NEGATIVES][filled], used
+    )

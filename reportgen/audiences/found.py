@@ -1,0 +1,96 @@
+"""The groups of --find-groups."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from reportgen.audiences.banding import good_edges
+from reportgen.audiences.cases import cases_per_row, first_cases, shuffled_cases
+from reportgen.audiences.drivers import driver_of_categories, driver_of_numbers
+from reportgen.audiences.grouping import refitted_folds, rows_in, training_rows, with_groups
+from reportgen.audiences.lists import Placer
+from reportgen.audiences.search import MOST_GROUPS, MOST_SEARCHED, Search
+from reportgen.audiences.slots import Edges, Slotted
+from reportgen.audiences.splitting import SMALLEST_GROUP
+from reportgen.audiences.vetting import unfit_columns
+from reportgen.audiences.wording import ColumnWords, NumberWords, rule_of, sql_of, words_for
+from reportgen.counting.grouping import Driver, GroupCounts, Searched, group_sums, sums_by_split
+from reportgen.errors import InputError, quoted
+from reportgen.options.settings import Settings
+from reportgen.reading.roles.grouped import band_edges, check_bands, feature_names
+from reportgen.sample import Categories, Column, Dataset, Groups, Numbers, Sample, SetAside
+
+
+def found_groups(data: Dataset, settings: Settings) -> tuple[Dataset, GroupCounts]:
+    names = feature_names(settings, list(data.sample.columns))
+    _need_a_column(names, data.origin.set_aside)
+    edges = _given_edges(data.sample, names, settings)
+    training = _only(training_rows(data), names)
+    cases, population = shuffled_cases(training), float(cases_per_row(training).sum())
+    rows = first_cases(cases, np.arange(len(cases.positive[0])), MOST_SEARCHED)
+    slotted = Slotted.of(cases, rows, edges)
+
+    unfit = () if settings.features else tuple(unfit_columns(cases, rows, slotted, population))
+    set_aside = (*data.origin.set_aside, *unfit)
+    names = [name for name in names if name not in {each.column for each in unfit}]
+    _need_a_column(names, set_aside)
+    cases, slotted = _only(cases, names), slotted.only(names)
+
+    search = Search(settings.max_groups or MOST_GROUPS, settings.min_group or SMALLEST_GROUP, edges)
+    tree = search.tree(slotted)
+    regions, words = tree.regions, {name: words_for(training.columns[name]) for name in names}
+    used = [name for name in names if any(each.column == name for region in regions for each in region)]
+    keys = ((),) * len(tree)
+    data = with_groups(data, lambda sample: Groups(tree.place(sample.columns, rows_in(sample)), (), keys))
+    assert data.sample.groups is not None
+    bands = {**good_edges(slotted), **edges}
+    counts = GroupCounts(
+        (),
+        keys,
+        tuple(rule_of(region, words) for region in regions),
+        tuple(sql_of([region], words) for region in regions),
+        sums_by_split(data.sample, data.sample.groups.codes, len(tree)),
+        partial(refitted_folds, cases, lambda rows: search.tree(search.slotted(cases, rows))),
+        Placer(tree, {name: type(training.columns[name]) for name in used}, settings),
+        drivers=tuple(_driver(name, training, bands, words[name], name in used) for name in names),
+        searched=Searched(len(names), population, len(rows) if len(rows) < population else None),
+    )
+    return replace(data, origin=replace(data.origin, set_aside=set_aside)), counts
+
+
+def _only(sample: Sample, names: list[str]) -> Sample:
+    return replace(sample, columns={name: sample.columns[name] for name in names})
+
+
+def _need_a_column(names: list[str], set_aside: tuple[SetAside, ...]) -> None:
+    if not names:
+        reasons = "".join(f" {quoted(each.column)} is set aside: {each.reason}." for each in set_aside[:10])
+        remedy = (
+            "Name columns with --features to use them anyway." if set_aside else "Add columns to the data."
+        )
+        raise InputError(f"No column is left to find groups in.{reasons} {remedy}", option="features")
+
+
+def _given_edges(sample: Sample, names: list[str], settings: Settings) -> Edges:
+    check_bands(settings, names)
+    asked = band_edges(settings, names)
+    for name in asked:
+        if not isinstance(sample.columns[name], Numbers):
+            raise InputError(
+                f"--band cuts numbers, and {quoted(name)} holds something else. Leave it out of --band.",
+                option="band",
+                column=name,
+            )
+    return {name: edges for name, edges in asked.items() if edges}
+
+
+def _driver(name: str, training: Sample, bands: Edges, words: ColumnWords, used: bool) -> Driver:
+    column: Column = training.columns[name]
+    if isinstance(column, Categories):
+        sums = group_sums(training, column.codes, len(column.values))
+        return driver_of_categories(
+            name, replace(column, codes=np.arange(len(column.values))), sums, used=used
+        )
+    assert isinstance(words, NumberWords)
+    return driver_of_numbers(name, column.values, training, bands[name], words, used=used)

@@ -1,0 +1,146 @@
+"""The groups of --group-by, with --band and --min-group."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from reportgen import limits
+from reportgen.audiences.banding import good_edges
+from reportgen.audiences.cases import first_cases, shuffled_cases
+from reportgen.audiences.combinations import Combinations, combine
+from reportgen.audiences.drivers import driver_of_categories
+from reportgen.audiences.grouping import refitted_folds, rows_in, training_rows, with_groups
+from reportgen.audiences.lists import Placer
+from reportgen.audiences.search import MOST_SEARCHED
+from reportgen.audiences.slots import Edges, Slotted
+from reportgen.audiences.wording import CategoryWords, NumberWords
+from reportgen.counting.folds import Sums, folds_of
+from reportgen.counting.grouping import GroupCounts, group_sums, regrouped, sums_by_split
+from reportgen.counting.tally import NEGATIVES, POSITIVES
+from reportgen.errors import InputError, listed
+from reportgen.options.settings import Settings
+from reportgen.reading.roles.grouped import band_edges
+from reportgen.sample import Categories, Column, Dataset, Groups, Integers, Numbers, Sample
+
+
+def given_groups(data: Dataset, settings: Settings) -> tuple[Dataset, GroupCounts]:
+    asked = band_edges(settings, settings.group_by)
+    edges: Edges = asked
+    cases = None
+    if unfitted := [name for name, given in asked.items() if not given]:
+        training = training_rows(replace(data, sample=_with_group_columns(data.sample, unfitted)))
+        cases = shuffled_cases(training)
+        edges = _fitted_edges(cases, np.arange(len(cases.positive[0])), asked)
+        data = _banded_again(data, unfitted, edges)
+    cells = data.sample.groups
+    assert cells is not None
+    by_cell = sums_by_split(data.sample, cells.codes, len(cells.keys))
+    fitted = by_cell[data.roles.training]
+    groups = Combinations.fit(cells, edges, fitted, settings.min_group)
+    places, columns = groups.place_keys(cells.keys), _columns_of(cells)
+    words = {name: NumberWords() if name in edges else CategoryWords.of(columns[name]) for name in columns}
+    keys, rules, conditions = zip(*groups.described(words), strict=True)
+    by_split = {split: regrouped(sums, places, len(groups)) for split, sums in by_cell.items()}
+    pooling, is_trained = groups.pooling, fitted[POSITIVES] + fitted[NEGATIVES] > 0
+    is_pooled = np.array(
+        [pooling is not None and len(pooling.family_of(key)) < len(key) for key in cells.keys]
+    )
+    has_relatives = np.bincount(places, is_trained)[places] > 0
+    held = by_cell[data.roles.holdout]
+    counts = GroupCounts(
+        cells.columns,
+        keys,
+        rules,
+        conditions,
+        by_split,
+        partial(_pooled_folds, cells, edges, fitted, settings.min_group)
+        if cases is None
+        else partial(refitted_folds, cases, partial(_fitted_on, cases, asked, settings.min_group)),
+        Placer(groups, {name: Numbers if name in edges else Categories for name in columns}, settings),
+        pooled=int(np.count_nonzero(is_pooled & is_trained)),
+        adopted=float((held[POSITIVES] + held[NEGATIVES])[has_relatives & ~is_trained].sum()),
+        drivers=tuple(
+            driver_of_categories(name, column, fitted, used=True, keep_order=name in edges)
+            for name, column in (columns.items() if edges else ())
+        ),
+    )
+
+    def groups_of(sample: Sample) -> Groups:
+        assert sample.groups is not None
+        return Groups(places[sample.groups.codes], cells.columns, keys)
+
+    return with_groups(data, groups_of), counts
+
+
+def _columns_of(cells: Groups) -> dict[str, Categories]:
+    """With an entry for each key."""
+    columns = {}
+    for name, values in zip(cells.columns, zip(*cells.keys, strict=True), strict=True):
+        codes = {value: code for code, value in enumerate(dict.fromkeys(values))}
+        by_key = np.array([codes[value] for value in values], np.int32)
+        columns[name] = Categories(by_key, tuple(codes), spellings=cells.spellings.get(name, {}))
+    return columns
+
+
+def _with_group_columns(sample: Sample, unfitted: list[str]) -> Sample:
+    """The columns to group by: as numbers where their bands are still to be found."""
+    cells = sample.groups
+    assert cells is not None
+    columns: Mapping[str, Column] = {
+        name: sample.columns[name] if name in unfitted else replace(column, codes=column.codes[cells.codes])
+        for name, column in _columns_of(cells).items()
+    }
+    return replace(sample, columns=columns)
+
+
+def _fitted_edges(cases: Sample, rows: Integers, asked: Edges) -> Edges:
+    numbers = replace(cases, columns={name: cases.columns[name] for name in asked if not asked[name]})
+    return {**asked, **good_edges(Slotted.of(numbers, first_cases(cases, rows, MOST_SEARCHED), {}))}
+
+
+def _banded_again(data: Dataset, unfitted: list[str], edges: Edges) -> Dataset:
+    """Rows that await their outcome share the keys of the others, so all are combined at once."""
+    samples = [_with_group_columns(each, unfitted) for each in (data.sample, data.pending) if each]
+    columns: dict[str, Column] = {}
+    for name, first in samples[0].columns.items():
+        parts: list[Any] = [sample.columns[name] for sample in samples]
+        joined: Any = np.concatenate(
+            [each.codes if isinstance(each, Categories) else each.values for each in parts]
+        )
+        columns[name] = replace(first, codes=joined) if isinstance(first, Categories) else Numbers(joined)
+    cells = combine(columns, edges)
+    if len(cells.keys) > limits.GROUPS:
+        raise InputError(
+            f"The bands of {listed(unfitted)} make more than {limits.GROUPS:,} groups, which is the limit. "
+            "Group by fewer columns, or let --find-groups choose.",
+            option="group_by",
+        )
+    assert data.sample.groups is not None
+    cells, labelled = replace(cells, spellings=data.sample.groups.spellings), rows_in(data.sample)
+    return with_groups(
+        data,
+        lambda sample: replace(
+            cells, codes=cells.codes[:labelled] if sample.positive else cells.codes[labelled:]
+        ),
+    )
+
+
+def _fitted_on(cases: Sample, asked: Edges, smallest: int | None, rows: Integers) -> Combinations:
+    edges, training = _fitted_edges(cases, rows, asked), cases.picked(lambda values: values.take(rows))
+    cells = combine(training.columns, edges)
+    return Combinations.fit(cells, edges, group_sums(training, cells.codes, len(cells.keys)), smallest)
+
+
+def _pooled_folds(
+    cells: Groups, edges: Edges, sums: Sums, smallest: int | None
+) -> Iterator[tuple[Sums, Sums]]:
+    for training, held in folds_of(sums):
+        if smallest is None:
+            yield training, held
+            continue
+        groups = Combinations.fit(cells, edges, training, smallest)
+        places = groups.place_keys(cells.keys)
+        yield regrouped(training, places, len(groups)), regrouped(held, places, len(groups))

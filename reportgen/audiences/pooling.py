@@ -1,0 +1,97 @@
+"""Small and unseen combinations join their nearest relatives.
+
+The columns are taken from the most informative down. Combinations that share their values so far are a
+family. Each value of the next column with enough rows heads a family of its own, and the rest are pooled. A
+pool that is still too small joins the group of its family whose rate is nearest to the family's.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.audiences.splitting import log_likelihood
+from reportgen.counting.folds import Sums
+from reportgen.counting.grouping import group_sizes, regrouped
+from reportgen.counting.tally import NEGATIVES, POSITIVES
+
+Key = tuple[str, ...]
+Path = tuple[str, ...]  # the values of the first few columns, in the pooling's order
+
+
+@dataclass(frozen=True)
+class Pooling:
+    """A group goes by its path: a whole combination, or the family whose pool it is."""
+
+    order: tuple[int, ...]  # of the columns
+    kept: Mapping[Path, Sequence[str]]  # for each family, the values that head a family of their own
+    heirs: Mapping[Path, Path]  # for each family, the group that takes the rest of it
+    groups: Mapping[Path, Sequence[int]]  # the training combinations in each
+
+    @classmethod
+    def fit(cls, keys: Sequence[Key], sums: Sums, smallest: int) -> "Pooling":
+        order = tuple(
+            sorted(range(len(keys[0])), key=lambda at: -_information([key[at] for key in keys], sums))
+        )
+        rows = sums[POSITIVES] + sums[NEGATIVES]
+        kept: dict[Path, Sequence[str]] = {}
+        heirs: dict[Path, Path] = {}
+        groups: dict[Path, list[int]] = {}
+
+        def rate(members: list[int]) -> float:
+            return float(sums[POSITIVES][members].sum() / rows[members].sum())
+
+        def sizes(parts: list[list[int]]) -> list[float]:
+            members, part = np.concatenate(parts), np.repeat(np.arange(len(parts)), list(map(len, parts)))
+            among = {name: each[members] for name, each in sums.items()}
+            return list(group_sizes(regrouped(among, part, len(parts))))
+
+        def settle(path: Path, members: list[int]) -> Iterator[Path]:
+            """Yields the family's groups."""
+            if len(path) == len(order):
+                groups[path] = members
+                yield path
+                return
+            by_value = defaultdict(list)
+            for member in members:
+                by_value[keys[member][order[len(path)]]].append(member)
+            large = zip(by_value, sizes(list(by_value.values())), strict=True)
+            kept[path] = [value for value, size in large if size >= smallest]
+            own = [group for value in kept[path] for group in settle((*path, value), by_value.pop(value))]
+            rest = sorted(member for part in by_value.values() for member in part)
+            if rest and (not path or not own or sizes([rest])[0] >= smallest):
+                groups[path], heirs[path] = rest, path
+                own.append(path)
+            elif path:
+                of_family = rate(members)
+                heirs[path] = min(own, key=lambda group: abs(rate(groups[group]) - of_family))
+                groups[heirs[path]] += rest
+            yield from own
+
+        list(settle((), np.flatnonzero(rows > 0).tolist()))
+        return cls(order, kept, heirs, groups)
+
+    def family_of(self, key: Key) -> Path:
+        """The combination itself where it is a group, and otherwise the nearest family that it belongs to."""
+        path: Path = ()
+        for column in self.order:
+            if (longer := (*path, key[column])) not in self.kept and longer not in self.groups:
+                break
+            path = longer
+        return path
+
+    def group_of(self, key: Key) -> Path | None:
+        """None for a stranger to every family, where there is no pool of those."""
+        path = self.family_of(key)
+        return path if len(path) == len(key) else self.heirs.get(path)
+
+
+def _information(values: list[str], sums: Sums) -> float:
+    """The log-likelihood that a column gains, less one for each value that it takes to gain it."""
+    codes = np.unique(np.array(values, object), return_inverse=True)[1]
+    by_value = regrouped(sums, codes, 0)
+    positives, rows = by_value[POSITIVES], by_value[POSITIVES] + by_value[NEGATIVES]
+    gain = log_likelihood(positives, rows).sum() - log_likelihood(positives.sum(), rows.sum())
+    effective = group_sizes(regrouped(sums, codes * 0, 1))[0]
+    return float(gain * effective / rows.sum() - np.count_nonzero(rows))

@@ -1,0 +1,61 @@
+"""The whole search on some cases: their slots, the splits, and how many of those hold on other cases."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.audiences.cases import first_cases, held_out
+from reportgen.audiences.slots import Edges, Slotted
+from reportgen.audiences.tree import Splits, Tree, grow, node_sums
+from reportgen.counting.folds import FOLDS
+from reportgen.sample import Floats, Integers, Sample
+
+MOST_GROUPS = 32
+MOST_SEARCHED = 60_000
+_ONE_FOLD_FROM = 25_000  # cases; one fold of so many judges a size as well as five of fewer
+_BEYOND_LUCK = 2.8  # standard errors above an AUC of 0.5
+_AS_GOOD = 0.002  # the AUC that fewer groups may give up
+
+
+@dataclass(frozen=True)
+class Search:
+    most_groups: int
+    smallest: int  # cases in a group
+    edges: Edges
+
+    def slotted(self, cases: Sample, rows: Integers) -> Slotted:
+        return Slotted.of(cases, first_cases(cases, rows, MOST_SEARCHED), self.edges)
+
+    def tree(self, cases: Slotted) -> Tree:
+        if min(np.count_nonzero(cases.positive), np.count_nonzero(~cases.positive)) < FOLDS:
+            return Tree()
+        folds = held_out(len(cases))[: 1 if len(cases) >= _ONE_FOLD_FROM else FOLDS]
+        judged = []
+        for fold in folds:
+            training, others = cases.take(np.flatnonzero(~fold)), cases.take(np.flatnonzero(fold))
+            splits = grow(training, self.most_groups, self.smallest * len(training) / len(cases))
+            judged.append(_by_size(splits, training, others, self.most_groups))
+        aucs, variances = np.mean(judged, axis=0)
+        # Each case serves to fit and to judge, which on noise doubles the variance of a mean of folds.
+        luck = np.sqrt(variances * (2 / len(folds) if len(folds) > 1 else 1))
+        if not (aucs - 0.5 > _BEYOND_LUCK * luck + 1e-9).any():
+            return Tree()
+        size = int(np.argmax(aucs >= aucs.max() - min(_AS_GOOD, (aucs.max() - 0.5) / 20))) + 1
+        return Tree.of(cases, grow(cases, size, self.smallest))
+
+
+def _by_size(splits: Splits, training: Slotted, others: Slotted, most_groups: int) -> tuple[Floats, Floats]:
+    """For each number of groups: the AUC on the other cases, and its variance if the groups said nothing."""
+    fitted_positives, fitted_negatives = node_sums(training, splits)
+    rate = fitted_positives / (fitted_positives + fitted_negatives)
+    is_leaf = np.arange(len(rate)) <= 2 * np.arange(most_groups)[:, None]
+    for number, (node, _) in enumerate(splits):
+        is_leaf[number + 1 :, node] = False
+    positives, negatives = (is_leaf * sums for sums in node_sums(others, splits))
+    wins = (np.sign(rate[:, None] - rate) + 1) / 2
+    pairs = positives.sum(axis=1) * negatives.sum(axis=1)
+    aucs = (np.einsum("sp,pn->sn", positives, wins) * negatives).sum(axis=1) / pairs
+    shares = (positives + negatives) / others.weights.sum()
+    classes = (others.weights[flags] for flags in (others.positive, ~others.positive))
+    spread = sum((weights**2).sum() / weights.sum() ** 2 for weights in classes)
+    return aucs, (1 - (shares**3).sum(axis=1)).clip(0) / 12 * spread
