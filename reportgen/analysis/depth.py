@@ -49,11 +49,13 @@ def at_depths(study: Study) -> tuple[list[Block], list[Records]]:
     names = {"gain": "gain_at_depth"}
     cells = tuple(picked_cell(study, chosen, key, names.get(key)) for key in chosen[study.lead])
     most = study.chosen("Deepest", lambda ranking: ranking.stop.deepest)
+    columns = {key: picked_column(study, tops, key) for key in tops[study.lead]}
     blocks: list[Block] = [
         Slider(study.inputs.depth, study.inputs.depth_in_use, most, title="Try a depth"),
         Figures(cells, title=f"At the chosen depth{fitted}"),
         Table(
-            (depths, *(picked_column(study, tops, key) for key in tops[study.lead])),
+            (depths, *columns.values()),
+            answers=tuple(column for key, column in columns.items() if key in ("gain", "profit")),
             title=f"At the usual depths{fitted}",
         ),
         *base_rate_remark(study.lead, PAGE),

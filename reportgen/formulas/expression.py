@@ -95,7 +95,7 @@ class Stack(Expr):
 class Call(Expr):
     """A named operation on its operands. Only this package makes one."""
 
-    def __init__(self, operation: Operation | str, operands: Sequence[Expr], value: Any) -> None:
+    def __init__(self, operation: Operation, operands: Sequence[Expr], value: Any) -> None:
         self.operation, self.operands, self.value = operation, tuple(operands), value
         self.may_fail = any(each.may_fail or each.may_be_text for each in operands)
 

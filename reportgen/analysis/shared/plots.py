@@ -8,6 +8,8 @@ import numpy as np
 from reportgen.analysis.shared.contribution import band, padded, whiskers
 from reportgen.formulas.expression import Constant, Expr, RowRange
 from reportgen.formulas.formats import ONE_DECIMAL, WHOLE, WHOLE_PERCENT
+from reportgen.formulas.functions import when
+from reportgen.formulas.text import joined
 from reportgen.report.charts import Axis, Chart, Interval, Series
 from reportgen.workings.confusion import cumulative_lift
 from reportgen.workings.ranking import Ranking
@@ -47,11 +49,25 @@ def name_or(ranking: Ranking, rankings: Sequence[Ranking], alone: str) -> str:
     return ranking.name if len(rankings) > 1 else alone
 
 
+def cut_at_each_depth(ranking: Ranking) -> Expr:
+    """For a tooltip: where each depth of the grid falls in the ranking."""
+    rule = ranking.grid.position.after(ranking.rule)
+    if ranking.objective.action.rule_names_the_rest:
+        rule = joined("approve ", rule)
+    return when(ranking.grid.depth > 0, rule, "")
+
+
 def gain_chart(study: Study, rankings: Sequence[Ranking]) -> Chart:
     words, first = study.words, rankings[0]
     alone = IN_THE_DATA if study.cross_validation else "Gain"
     series = [
-        Series(name_or(ranking, rankings, alone), ranking.grid.depth, ranking.grid.gain, colour=colour)
+        Series(
+            name_or(ranking, rankings, alone),
+            ranking.grid.depth,
+            ranking.grid.gain,
+            colour=colour,
+            hover=cut_at_each_depth(ranking),
+        )
         for colour, ranking in enumerate(rankings)
     ]
     if len(rankings) == 1:
@@ -83,6 +99,7 @@ def lift_chart(study: Study, rankings: Sequence[Ranking]) -> Chart:
             past_origin(ranking.grid.depth),
             past_origin(ranking.grid.lift),
             colour=colour,
+            hover=past_origin(cut_at_each_depth(ranking)),
         )
         for colour, ranking in enumerate(rankings)
     ]
@@ -138,7 +155,13 @@ def profits_chart(study: Study, rankings: Sequence[Ranking]) -> Chart:
         depth_axis(study.words),
         Axis(name, rankings[0].money),
         tuple(
-            Series(ranking.name, ranking.grid.depth, ranking.grid_profit, colour=colour)
+            Series(
+                ranking.name,
+                ranking.grid.depth,
+                ranking.grid_profit,
+                colour=colour,
+                hover=cut_at_each_depth(ranking),
+            )
             for colour, ranking in enumerate(rankings)
         ),
     )

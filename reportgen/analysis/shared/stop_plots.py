@@ -8,7 +8,7 @@ from reportgen.analysis.shared.contribution import band
 from reportgen.counting.thinning import WHOLE_PERCENTS
 from reportgen.formulas.cells import Topic
 from reportgen.formulas.expression import Expr, RowRange
-from reportgen.formulas.formats import ONE_DECIMAL, WHOLE, WHOLE_PERCENT, Format
+from reportgen.formulas.formats import ONE_DECIMAL, TEXT, WHOLE, WHOLE_PERCENT, Format
 from reportgen.formulas.functions import all_of, or_else, when
 from reportgen.report.charts import Axis, Chart, Series
 from reportgen.workings.ranking import Ranking
@@ -96,18 +96,28 @@ def _chart(study: Study, title: str, across: Axis, up: Axis, x: Figure, y: Figur
         content = study.chosen(axis.title, lambda ranking: column(ranking, axis, figure))
         return Topic("Curves of the choice").column(axis.title, content, axis.format)
 
-    lines = {title: (picked(across, x), picked(up, y))} if len(study.rankings) > plots.MOST_CURVES else {}
-    for ranking in () if lines else study.rankings:
-        lines[plots.name_or(ranking, study.rankings, title)] = (
-            column(ranking, across, x),
-            column(ranking, up, y),
-        )
-    series = tuple(
-        Series(name, RowRange(xs, rows), RowRange(ys, rows), colour=colour)
-        for colour, (name, (xs, ys)) in enumerate(lines.items())
-    )
+    def line(name: str, xs: Expr, ys: Expr, cuts: Expr, colour: int = 0) -> Series:
+        return Series(name, RowRange(xs, rows), RowRange(ys, rows), colour=colour, hover=RowRange(cuts, rows))
+
+    if len(study.rankings) > plots.MOST_CURVES:
+        series = [line(title, picked(across, x), picked(up, y), _picked(study, plots.cut_at_each_depth))]
+    else:
+        series = [
+            line(
+                plots.name_or(each, study.rankings, title),
+                column(each, across, x),
+                column(each, up, y),
+                plots.cut_at_each_depth(each),
+                colour,
+            )
+            for colour, each in enumerate(study.rankings)
+        ]
     description = f"{up.title} against {across.title[0].lower()}{across.title[1:]}."
-    return _marked(study, Chart(title, description, across, up, series), x, y)
+    return _marked(study, Chart(title, description, across, up, tuple(series)), x, y)
+
+
+def _picked(study: Study, words: Callable[[Ranking], Expr]) -> Expr:
+    return study.chosen("Tooltip", words, TEXT)
 
 
 def _marked(study: Study, chart: Chart, x: Figure, y: Figure) -> Chart:
@@ -123,7 +133,9 @@ def _with_point(study: Study, chart: Chart, *place: Callable[[Ranking], Expr]) -
         topic.cell(axis.title, or_else(study.chosen(axis.title, figure) * 1, 0), axis.format)
         for axis, figure in zip((chart.x, chart.y), place, strict=True)
     )
-    marker = Series("The stop", x, y, "point", MARKER_COLOUR)
+    marker = Series(
+        "The stop", x, y, "point", MARKER_COLOUR, hover=_picked(study, lambda each: each.cutoff.rule)
+    )
     return replace(
         chart, description=f"{chart.description} The stop is marked.", series=(*chart.series, marker)
     )
@@ -166,6 +178,14 @@ def profit_chart(study: Study) -> Chart:
         f"{name} at each depth of the ranking.",
         plots.depth_axis(study.words),
         Axis(axis, format),
-        (Series(name, lead.grid.depth, profits, interval=interval),),
+        (
+            Series(
+                name,
+                lead.grid.depth,
+                profits,
+                interval=interval,
+                hover=_picked(study, plots.cut_at_each_depth),
+            ),
+        ),
     )
     return _with_point(study, chart, depth, height)

@@ -80,7 +80,7 @@ SPELLINGS: dict[Operation, Function | Operator] = {
 
 def spell_call(call: Call, operands: Sequence[str]) -> str:
     """The call, given its operands as they are spelt."""
-    spelling = _spelling(call)
+    spelling = SPELLINGS[call.operation]
     if isinstance(spelling, Function):
         return spelling.template.format(*operands, all=spelling.between.join(operands))
     left, right = (_precedence(each) for each in call.operands)
@@ -93,13 +93,11 @@ def spell_call(call: Call, operands: Sequence[str]) -> str:
 def needs_array_entry(content: Expr) -> bool:
     if not isinstance(content, Call | Spelt):
         return False
-    itself = content.is_array if isinstance(content, Spelt) else _spelling(content).needs_array_entry
+    itself = (
+        content.is_array if isinstance(content, Spelt) else SPELLINGS[content.operation].needs_array_entry
+    )
     return itself or any(map(needs_array_entry, content.operands))
 
 
 def _precedence(operand: Expr) -> int:
-    return _spelling(operand).precedence if isinstance(operand, Call) else ATOM
-
-
-def _spelling(call: Call) -> Function | Operator:
-    return SPELLINGS.get(call.operation) or Function(call.operation)  # type: ignore[arg-type]
+    return SPELLINGS[operand.operation].precedence if isinstance(operand, Call) else ATOM

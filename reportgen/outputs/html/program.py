@@ -8,7 +8,6 @@ import numpy as np
 
 from reportgen.formulas.cells import Cell, Placed
 from reportgen.formulas.expression import Above, Call, Expr, RowRange, SoFar, Stack, Whole
-from reportgen.formulas.functions import position_of
 
 
 class Program:
@@ -43,8 +42,6 @@ class Program:
     def _new_step(self, expr: Expr) -> int:
         if isinstance(expr, Placed | Whole | SoFar):
             return self.step(expr.operands[0])
-        if isinstance(expr, Call) and expr.operation.startswith("MAX(1,"):  # the choice of a model
-            return self.step(position_of(expr.operands[0].operands[0], expr.operands[1]))
         if not (self.is_live(expr) or _is_worked_out(expr)):
             return self._value(expr.value)
         operands = [self.step(each) for each in expr.operands]
