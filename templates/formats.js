@@ -19,6 +19,7 @@ export function show(format, value) {
   const lastDigit = 10 ** -format.decimals;
   if (format.never_zero && value < lastDigit) return `<${digits(lastDigit, format.decimals)}`;
   const text = digits(value * (format.percent ? 100 : 1), format.decimals);
+  if (format.is_count) return text.replace(/\.0+$/, "");
   return text.replace(/^-?/, (sign) => sign + format.prefix) + (format.percent ? "%" : "");
 }
 

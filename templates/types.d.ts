@@ -14,6 +14,7 @@ interface Format {
   scientific: boolean;
   is_text: boolean;
   never_zero: boolean;
+  is_count: boolean;
   undefined: string;
 }
 

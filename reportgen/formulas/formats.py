@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from reportgen.formulas.expression import Call, Constant, Expr
-from reportgen.formulas.functions import absolute, when
+from reportgen.formulas.functions import absolute, rounded, when
 from reportgen.formulas.text import joined
 
 NOT_AVAILABLE = "–"
@@ -25,6 +25,7 @@ class Format:
     scientific: bool = False
     is_text: bool = False
     never_zero: bool = False  # what would round to zero shows as less than the last digit
+    is_count: bool = False  # a whole one shows no decimals
     undefined: str = NOT_AVAILABLE
 
     @property
@@ -36,7 +37,7 @@ class Format:
         if self.scientific:
             return f"0{fraction}E+00"
         if self.never_zero:
-            return f'[<{self._last_digit}]"<{self._last_digit}";0{fraction}'
+            return f'[<{self._last_digit}]"<"{self._last_digit[:-1]}"1";0{fraction}'  # with the reader's own point
         prefix = "".join(f"\\{character}" for character in self.prefix)
         return f"0{fraction}%" if self.percent else f"{prefix}#,##0{fraction}"
 
@@ -56,6 +57,8 @@ class Format:
         if self.never_zero and value < float(self._last_digit):
             return f"<{self._last_digit}"
         digits = _fixed(abs(value) * (100 if self.percent else 1), self.decimals)
+        if self.is_count:
+            digits = digits.removesuffix("." + "0" * self.decimals)
         sign = "-" if value < 0 and digits.strip("0.") else ""
         return f"{sign}{self.prefix}{digits}{'%' if self.percent else ''}"
 
@@ -67,7 +70,11 @@ class Format:
             )
         scaled = number * 100 if self.percent else number
         bare = replace(self, percent=False)
-        digits = Call("digits", (scaled, Constant(self.decimals)), _if_defined(scaled.value, bare.show))
+        decimals: Expr = Constant(self.decimals)
+        if self.is_count:
+            size = absolute(number)
+            decimals = when(absolute(size - rounded(size, 0)) < 10.0**-self.decimals / 2, 0, decimals)
+        digits = Call("digits", (scaled, decimals), _if_defined(scaled.value, bare.show))
         return joined(digits, "%") if self.percent else digits
 
     def saying(self, undefined: str) -> "Format":
@@ -117,7 +124,7 @@ def for_counts(*columns: Any) -> Format:
         return WHOLE
     if values.max() >= 100_000:
         return WHOLE
-    return Format(min(max(1, 1 - math.floor(math.log10(values.max()))), 8))
+    return Format(min(max(1, 1 - math.floor(math.log10(values.max()))), MOST_DECIMALS), is_count=True)
 
 
 def for_rates(base_rate: float) -> Format:
