@@ -60,7 +60,9 @@ def about(
         Facts((FIXED,), media=WORKBOOK),
         remark(PRIVACY),
     )
-    return Section("About", "About this report", "Where the numbers come from, and what they mean.", blocks)
+    return Section(
+        "About", "About this report", "Where the numbers come from, and what they mean.", blocks, folded=True
+    )
 
 
 def input_facts(study: Study) -> dict[str, Any]:
