@@ -36,8 +36,8 @@ class Format:
         fraction = "." + "0" * self.decimals if self.decimals else ""
         if self.scientific:
             return f"0{fraction}E+00"
-        if self.never_zero:
-            return f'[<{self._last_digit}]"<"{self._last_digit[:-1]}"1";0{fraction}'  # with the reader's own point
+        if self.never_zero:  # outside the quotes, the point is the reader's own
+            return f'[<{self._last_digit}]"<"{self._last_digit[:-1]}"1";0{fraction}'
         prefix = "".join(f"\\{character}" for character in self.prefix)
         return f"0{fraction}%" if self.percent else f"{prefix}#,##0{fraction}"
 
