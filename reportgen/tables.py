@@ -1,14 +1,18 @@
 """The two tables on their own, straight from arrays."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from reportgen.counting.blocks import columns_of
-from reportgen.counting.memory import without_empty_rows
+from reportgen.counting.blocks import BLOCK_ROWS
+from reportgen.counting.chunks import Chunk
+from reportgen.counting.counter import requested_tallies
+from reportgen.counting.memory import sorted_sample
+from reportgen.counting.request import Request
 from reportgen.counting.sorting import SortedRows
-from reportgen.counting.tally import AS_COUNTED, NEGATIVES, POSITIVES
+from reportgen.counting.tally import NEGATIVES, POSITIVES, ByClass, Sums, Tally
 from reportgen.errors import InputError, quoted
 from reportgen.formulas.cells import Column, Topic
 from reportgen.formulas.expression import Typed
@@ -54,8 +58,11 @@ def gains_table(
         options = parse_options({"bins": bins, "ties": ties})
     rows = _sorted_rows(y_true, y_score, sample_weight, pos_label, direction)
     cutter = Cutter(options["bins"], weighted=sample_weight is not None, keep_ties=options["ties"] == "keep")
-    edges = rows.locate(cutter.positions(constant_totals(rows.totals).rows), AS_COUNTED)
-    table = Bins(Curve(counts_of(rows.tally(rows.around(edges)), Topic(""))), cutter, Topic(""))
+
+    def edges(sums: Sums) -> Request:
+        return Request(0, positions=cutter.positions(constant_totals(ByClass.of(sums)).rows))
+
+    table = Bins(Curve(counts_of(requested_tallies(rows, edges)[0], Topic(""))), cutter, Topic(""))
     return _frame({column.key: column.value[table.real_rows] for column in table.columns})
 
 
@@ -76,23 +83,31 @@ def threshold_table(
     2        1.0  2.0  2.0  1.0     1.00
     """
     rows = _sorted_rows(y_true, y_score, sample_weight, pos_label, direction)
-    ends, totals = np.flatnonzero(rows.is_end_of_tie()), constant_totals(rows.totals)
+    totals, chunks = constant_totals(ByClass.of(rows.standings[0].totals)), range(len(rows.spans))
 
-    def work(block: slice) -> dict[Any, Floats]:
-        tally = rows.tally(ends[block])
+    def rates(tally: Tally) -> dict[Any, Floats]:
         table = Confusion(
             Column, Typed(tally.running[POSITIVES]), Typed(tally.running[NEGATIVES]), totals, WHOLE
         )
         return {"threshold": tally.scores} | {each.key: each.value for each in (*table.matrix, *table.rates)}
 
-    return _frame(columns_of(len(ends), work))
+    def fill(start: int, chunk: Chunk) -> None:
+        tally = chunk.tally(chunk.ends)
+        for at in range(0, len(tally), BLOCK_ROWS):
+            for name, values in rates(tally.take(slice(at, at + BLOCK_ROWS))).items():
+                columns[name][start + at : start + at + len(values)] = values
+
+    sizes = [size for _, size in rows.each(dict.fromkeys(chunks, lambda chunk: chunk.scores))]
+    ((_, first),) = rows.each({0: lambda chunk: chunk.tally(chunk.ends[:1])})
+    columns = {name: np.empty(sum(sizes)) for name in rates(first)}
+    list(rows.each({number: partial(fill, sum(sizes[:number])) for number in chunks}))
+    return _frame(columns)
 
 
 def _sorted_rows(y_true: Any, y_score: Any, sample_weight: Any, pos_label: Any, direction: str) -> SortedRows:
     if direction not in ("high", "low"):
         raise InputError(f"direction= needs high or low, not {quoted(direction)}.", option="direction")
-    sample = without_empty_rows(read_arrays(y_true, y_score, sample_weight, pos_label))
-    return SortedRows(sample, 0, direction == "high")
+    return sorted_sample(read_arrays(y_true, y_score, sample_weight, pos_label), direction == "high")
 
 
 def _frame(columns: dict[Any, Any]) -> "pd.DataFrame":

@@ -9,7 +9,7 @@ from pytest import approx
 from sklearn import metrics
 
 import reportgen
-from reportgen.counting import blocks, memory
+from reportgen.counting import blocks, chunks, counter
 from reportgen.counting.hull import upper_hull
 from reportgen.counting.ordering import in_order
 from reportgen.pipeline import build_from, settings_from
@@ -133,7 +133,8 @@ def test_a_thinned_table_gives_the_results_of_the_full_one(options, decimals, mo
     data |= {"w": random.uniform(0.5, 2, 6000), "a": data["y"] * random.normal(9, 8, 6000)}
     options = {"cost": 1, "value": 7, **options}
     full = report_of(data, max_thresholds=10_000, **options)
-    monkeypatch.setattr(memory, "EVERY_SCORE_UP_TO", 0)
+    monkeypatch.setattr(counter, "EVERY_SCORE_UP_TO", 0)
+    monkeypatch.setattr(chunks, "CHUNK_ROWS", 700)
     monkeypatch.setattr(blocks, "BLOCK_ROWS", 97)
     thinned = report_of(data, max_thresholds=20, **options)
 
@@ -146,6 +147,7 @@ def test_a_thinned_table_gives_the_results_of_the_full_one(options, decimals, mo
 @pytest.mark.parametrize("decimals", [None, 3])
 def test_a_long_threshold_table_matches_scikit_learn(decimals, monkeypatch):
     monkeypatch.setattr(blocks, "BLOCK_ROWS", 97)
+    monkeypatch.setattr(chunks, "CHUNK_ROWS", 700)
     data = scored(5000, decimals=decimals)
     for weights in (None, np.random.default_rng(0).uniform(0.5, 2, 5000)):
         table = reportgen.threshold_table(data["y"], data["s"], weights)

@@ -4,7 +4,6 @@ from typing import Protocol, Self, TypeVar
 
 import numpy as np
 
-from reportgen.counting.blocks import columns_of
 from reportgen.counting.tally import ARMS, Tally
 from reportgen.sample import Floats
 
@@ -42,10 +41,4 @@ def qini_curves(*arms: Floats) -> tuple[Floats, Floats]:
 
 
 def qini_curves_of(tally: Tally) -> tuple[Floats, Floats]:
-    def work(rows: slice) -> dict[str, Floats]:
-        return dict(
-            zip(("qini", "extra"), qini_curves(*(tally.running[arm][rows] for arm in ARMS)), strict=True)
-        )
-
-    curves = columns_of(len(tally), work)
-    return curves["qini"], curves["extra"]
+    return qini_curves(*(tally.running[arm] for arm in ARMS))

@@ -2,34 +2,38 @@
 take no memory to speak of, and can use several cores."""
 
 import os
-from collections.abc import Callable, Mapping
-from typing import TypeVar
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-from reportgen.sample import Floats
-
+Task = TypeVar("Task")
 Result = TypeVar("Result")
 BLOCK_ROWS = 1 << 16
-EVERY_ROW = slice(0, None)
 
 
-def each_block(rows: int, work: Callable[[slice], Result]) -> list[Result]:
-    """The results come in the order of the rows, however many cores there are."""
-    blocks = [slice(start, min(start + BLOCK_ROWS, rows)) for start in range(0, max(rows, 1), BLOCK_ROWS)]
-    if len(blocks) <= 2:
-        return list(map(work, blocks))
+def in_parallel(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
+    """The results come in the order of the tasks, however many cores there are."""
+    if len(tasks) <= 2:
+        yield from map(work, tasks)
+        return
     from concurrent.futures import ThreadPoolExecutor
 
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
-        return list(pool.map(work, blocks))
+        yield from pool.map(work, tasks)
 
 
-def columns_of(rows: int, work: Callable[[slice], Mapping[str, Floats]]) -> dict[str, Floats]:
+def each_block(rows: int, work: Callable[[slice], Result]) -> list[Result]:
+    blocks = [slice(start, min(start + BLOCK_ROWS, rows)) for start in range(0, max(rows, 1), BLOCK_ROWS)]
+    return list(in_parallel(work, blocks))
+
+
+def columns_of(rows: int, work: Callable[[slice], Mapping[str, NDArray[Any]]]) -> dict[str, NDArray[Any]]:
     """Whole columns, from work that gives a block of each."""
     if rows <= BLOCK_ROWS:
         return dict(work(slice(0, rows)))
-    columns = {name: np.empty(rows) for name in work(slice(0, 1))}
+    columns = {name: np.empty(rows, values.dtype) for name, values in work(slice(0, 1)).items()}
 
     def fill(block: slice) -> None:
         for name, values in work(block).items():

@@ -1,67 +1,59 @@
 """The rows of a tally that answer a request's levels and searches."""
 
-from collections.abc import Callable
-from functools import partial
-
 import numpy as np
 
-from reportgen.counting.blocks import each_block
 from reportgen.counting.request import NEAR_BEST, TOLERANCE, Linear, Request, Search
 from reportgen.counting.tally import Tally
-from reportgen.sample import Flags, Floats, Integers
+from reportgen.sample import Flags, Integers
+
+NO_PAYOFF = Linear({})
+
+
+def searches_of(request: Request) -> list[Search]:
+    """A level is a search in which every row that reaches it is as good as any other."""
+    return [*(Search(NO_PAYOFF, (level,)) for level in request.levels), *request.searches]
+
+
+def found_rows(tally: Tally, search: Search) -> Integers:
+    """The first and the last allowed row, and the best. None where no row is allowed."""
+    allowed = search.allows(tally)
+    if not allowed.any():
+        return np.empty(0, np.intp)
+    rows = [allowed.argmax(), len(allowed) - 1 - allowed[::-1].argmax()]
+    return np.array([*rows, _best(tally, search.payoff, allowed)] if search.payoff.coefficients else rows)
+
+
+def _best(tally: Tally, payoff: Linear, allowed: Flags) -> int:
+    """The first on a draw, which rounding must not decide."""
+    values = np.where(allowed, payoff.at(tally), -np.inf)
+    row = int(values.argmax())
+    return int((values >= values[row] - TOLERANCE * payoff.size(tally.take(np.array([row])))[0]).argmax())
+
+
+def near_best(tally: Tally, search: Search, request: Request) -> Search | None:
+    """The search for the allowed rows that are nearly as good as the best, if there is a best."""
+    payoff, allowed = search.payoff, search.allows(tally)
+    if not payoff.coefficients or not allowed.any():
+        return None
+    best = float(payoff.at(tally)[allowed].max())
+    if (limit := request.limit) is not None:
+        contacts = tally.contacts(request.weights)
+
+        def is_met(each: Linear) -> bool:
+            return bool(np.interp(limit, contacts, each.at(tally) + TOLERANCE * each.size(tally)) >= 0)
+
+        if all(map(is_met, search.allowed)):
+            best = max(best, float(np.interp(limit, contacts, payoff.at(tally))))
+    level = Linear(payoff.coefficients, payoff.constant - best + (1 - NEAR_BEST) * abs(best))
+    return Search(NO_PAYOFF, (*search.allowed, level))
 
 
 def decisive_rows(tally: Tally, request: Request) -> list[Integers]:
-    rows = [crossings(len(tally), partial(level.is_reached, tally)) for level in request.levels]
-    for search in request.searches:
-        rows += _searched(tally, search, request)
+    rows = []
+    for search in searches_of(request):
+        first_and_last = found = found_rows(tally, search)
+        if near := near_best(tally, search, request):
+            first_and_last = found_rows(tally, near)
+            rows.append(found[-1] + np.arange(-1, 2))
+        rows += [first_and_last, first_and_last[:1] - 1, first_and_last[1:] + 1]
     return rows
-
-
-def _searched(tally: Tally, search: Search, request: Request) -> list[Integers]:
-    if (found := near_best(tally, search, request)) is None:
-        return []
-    best, level = found
-    near = Search(search.payoff, (*search.allowed, level))
-    return [best + np.arange(-1, 2), crossings(len(tally), lambda at: near.allows(tally, at))]
-
-
-def near_best(tally: Tally, search: Search, request: Request) -> tuple[int, Linear] | None:
-    """The best allowed row, and the level that the nearly best reach."""
-    payoff = search.payoff
-    row = highest(len(tally), lambda at: np.where(search.allows(tally, at), payoff.at(tally, at), -np.inf))
-    if not search.allows(tally, np.array([row]))[0]:
-        return None
-    best = float(payoff.at(tally, np.array([row]))[0])
-    if request.limit is not None:
-        end = int(tally.locate(request.limit, request.weights)[0])
-        around = slice(max(end - 1, 0), end + 1)
-        contacts = tally.contacts(request.weights)[around]
-
-        def at_limit(line: Linear) -> float:
-            return float(np.interp(request.limit or 0, contacts, line.at(tally, around)))
-
-        if all(at_limit(each) >= -1e3 * TOLERANCE * abs(each.constant) for each in search.allowed):
-            best = max(best, at_limit(payoff))
-    return row, Linear(payoff.coefficients, payoff.constant - best + (1 - NEAR_BEST) * abs(best))
-
-
-def highest(rows: int, curve: Callable[[slice], Floats]) -> int:
-    """The first row at which a curve peaks."""
-
-    def peak(at: slice) -> tuple[float, int]:
-        values = curve(at)
-        return -values.max(), at.start + int(values.argmax())
-
-    return min(each_block(rows, peak))[1]
-
-
-def crossings(rows: int, holds: Callable[[slice], Flags]) -> Integers:
-    """The rows on both sides of where a condition first holds, and of where it last does."""
-
-    def ends(at: slice) -> Integers:
-        reached = np.flatnonzero(holds(at)) + at.start
-        return np.append(reached[:1], reached[-1:])
-
-    reached = np.concatenate(each_block(rows, ends))
-    return np.concatenate((reached[:1] - 1, reached[:1], reached[-1:], reached[-1:] + 1))

@@ -2,17 +2,55 @@
 
 import numpy as np
 
-from reportgen.counting.blocks import each_block
+from reportgen.counting.arms import qini_curves_of
+from reportgen.counting.request import Request
+from reportgen.counting.tally import (
+    AMOUNT,
+    NEGATIVE_AMOUNT,
+    POSITIVES,
+    TREATED_POSITIVES,
+    ByClass,
+    Tally,
+    distinct,
+)
 from reportgen.sample import Floats, Integers
+
+MOST_VERTICES = 4000
+
+
+def earnings_of(tally: Tally, weights: ByClass) -> list[Floats]:
+    """The running responses and amounts that a stop can earn, each up to a factor."""
+    if TREATED_POSITIVES in tally:
+        return [qini_curves_of(tally)[1]]
+    earnings = [tally.running[measure] for measure in (POSITIVES, AMOUNT) if measure in tally]
+    if NEGATIVE_AMOUNT not in tally:
+        return earnings
+    # A signed result is earned by the selected rows or, where those are declined, by all the others.
+    signed = tally.running[AMOUNT] * weights.positive + tally.running[NEGATIVE_AMOUNT] * weights.negative
+    return [earnings[0], signed, -signed]
+
+
+def hull_rows(tally: Tally, request: Request, most: int) -> tuple[Integers, Floats]:
+    """Up to so many vertices of each hull, and for each earning how far those left off lie above the rest."""
+    contacts, earnings = tally.contacts(request.weights), earnings_of(tally, request.weights)
+    ends = {len(tally)}
+    if request.limit is not None:  # it can make a point under the hull the best one
+        ends.add(int(np.searchsorted(contacts, request.limit, "right")))
+    rows, gaps = [], np.zeros(len(earnings))
+    for number, earned in enumerate(earnings):
+        for end in ends:
+            kept = vertices = upper_hull(contacts[:end], earned[:end])
+            # On a smooth curve, such as an amount ranked by itself, every row is a vertex.
+            if len(vertices) > most:
+                kept = vertices[np.linspace(0, len(vertices) - 1, most).astype(np.intp)]
+                above = earned[vertices] - np.interp(contacts[vertices], contacts[kept], earned[kept])
+                gaps[number] = max(gaps[number], above.max())
+            rows.append(kept)
+    return distinct(*rows), gaps
 
 
 def upper_hull(x: Floats, y: Floats) -> Integers:
     """Indices of the hull's vertices, for a curve that starts at the origin and runs to the right."""
-    rows = np.concatenate(each_block(len(x), lambda rows: _vertices(x[rows], y[rows]) + rows.start))
-    return rows[_vertices(x[rows], y[rows])]
-
-
-def _vertices(x: Floats, y: Floats) -> Integers:
     # The best stop is never a point that adds nothing to the one before it.
     kept = np.flatnonzero(np.append(y[:1] > 0, y[1:] > y[:-1]))
     x, y = np.concatenate(([0.0], x[kept])), np.concatenate(([0.0], y[kept]))
@@ -21,6 +59,8 @@ def _vertices(x: Floats, y: Floats) -> Integers:
         run, rise = np.diff(x), np.diff(y)
         bulges = np.concatenate(([True], rise[:-1] * run[1:] > rise[1:] * run[:-1], [True]))
         before, rows = len(kept), np.flatnonzero(bulges)
+        if len(rows) == before:
+            return kept[1:]
         x, y, kept = x[rows], y[rows], kept[rows]
         if len(kept) > 0.9 * before:  # sweeps can dwindle to one point each; a walk cannot
             break

@@ -2,20 +2,23 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from reportgen.counting.paired import Comparison, place
-from reportgen.counting.sorting import SortedRows
-from reportgen.counting.source import Counted, Facet, Plan
-from reportgen.counting.statistics import statistics_of
-from reportgen.counting.tally import ByClass, Tally
-from reportgen.counting.thinning import Request, optional_depths
-from reportgen.sample import Categories, Dataset, Integers, Model, Origin, Roles, Sample
+from reportgen.counting.blocks import each_block
+from reportgen.counting.chunks import Chunk
+from reportgen.counting.counter import count, requested_tallies
+from reportgen.counting.paired import Bands, Comparison, paired_sums
+from reportgen.counting.rows import CLUSTER, POSITIVE, WEIGHT, Rows, rows_of, taken
+from reportgen.counting.sorting import ROW, SortedRows, sort_rows
+from reportgen.counting.source import ANY_NUMBER, Counted, Facet, Plan
+from reportgen.counting.tally import ByClass, Tally, joined, squared
+from reportgen.sample import Categories, Dataset, Floats, Integers, Model, Origin, Roles, Sample
 
-# Up to here every score gets a row before thinning. Past it, runs of negatives are merged first.
-EVERY_SCORE_UP_TO = 50_000
+_VALUE, _PART = "value", "part"
 
 
 @dataclass(frozen=True)
@@ -36,135 +39,156 @@ class MemorySource:
 
     @property
     def splits(self) -> tuple[str, ...]:
-        split = self.dataset.sample.split
-        return split.values if split else ()
+        return self._names("split") if self.dataset.sample.split else ()
 
     @property
     def first_period(self) -> str:
-        period = self._scored(0).period
-        assert period is not None
-        return period.values[int(period.codes.min())]
-
-    def _scored(self, model: int) -> Sample:
-        samples = [self.dataset.sample, *([self.dataset.pending] if self.dataset.pending else [])]
-        return without_empty_rows(_scored_rows([_of_models(sample, (model,)) for sample in samples]))
-
-    def rows_of(self, split: str | None, *models: int) -> Sample:
-        """These models' rows in one split, with no columns but the measures."""
-        return _bare(self._rows_of(split, *models))
-
-    def _rows_of(self, split: str | None, *models: int) -> Sample:
-        sample = _of_models(self.dataset.sample, models)
-        if split is not None:
-            sample = _where(sample, sample.split, split)
-        return without_empty_rows(sample)
-
-    def high_is_best(self, model: int) -> bool:
-        return self.models[model].direction != "low"
+        rows = self._scored("period", [sample.scores[0] for sample in self._samples("period")])
+        return self._names("period")[int(rows[_PART].min())]
 
     def rank(self, model: int, split: str | None, plan: Plan) -> Counted:
-        return rank_rows(self.rows_of(split, model), self.high_is_best(model), plan)
+        return self._counted(self._labelled(model, split), model, plan)
 
     def rank_parts(self, model: int, split: str | None, facet: Facet, plan: Plan) -> Mapping[str, Counted]:
-        sample = self._rows_of(split, model)
-        parts = _parts(sample, facet)
-        return {value: rank_rows(part, self.high_is_best(model), plan) for value, part in parts}
+        rows = self._labelled(model, split, {_PART: getattr(self.dataset.sample, facet).codes})
+        return {name: self._counted(part, model, plan) for name, part in _parts(rows, self._names(facet))}
 
     def compare(self, split: str | None, weights: ByClass, depths: Mapping[int, float]) -> Comparison:
-        rows = self.rows_of(split, *depths)
-        placed = {
-            model: place(rows, column, self.high_is_best(model), weights, depth)
-            for column, (model, depth) in enumerate(depths.items())
-        }
-        return Comparison(rows, placed, weights)
+        scores = {f"{_VALUE}{model}": self.dataset.sample.scores[model] for model in depths}
+        rows, models = self._labelled(next(iter(depths)), split, scores), []
+        measures = {name: rows[name] for name in rows.keys() - {_VALUE, CLUSTER, *scores}}
+        size = len(rows[_VALUE])
+        for model, depth in depths.items():
+            ranked = sort_rows(rows[f"{_VALUE}{model}"], measures, self._high_is_best(model), numbered=True)
+            models.append(bands := Bands.of(ranked, model, weights, depth))
+            placed = {name: np.empty(size, kind) for name, kind in bands.columns.items()}
+            list(ranked.each(dict.fromkeys(range(len(ranked.spans)), partial(_put_back, bands, placed))))
+            rows |= placed
+        return Comparison(
+            models, each_block(size, lambda block: paired_sums(models, taken(rows, block))), weights
+        )
 
-    def scores_by_period(self, model: int, plan: Plan, only: str | None = None) -> Mapping[str, Tally]:
-        scored = self._scored(model)
-        if only is not None:
-            scored = _where(scored, scored.period, only)
+    def scores_by(self, model: int, facet: Facet, plan: Plan, only: str | None = None) -> Mapping[str, Tally]:
+        rows = self._scored(facet, [sample.scores[model] for sample in self._samples(facet)], only)
+        return self._tallies(rows, facet, self._high_is_best(model), plan)
+
+    def holds_numbers(self, column: str) -> bool:
+        return not isinstance(self.dataset.sample.columns[column], Categories)
+
+    def values_by(
+        self, column: str, facet: Facet, plan: Plan, only: str | None = None
+    ) -> Mapping[str, Tally]:
+        rows = self._scored(facet, self._cells(column, facet), only)
+        return self._tallies(taken(rows, np.flatnonzero(~np.isnan(rows[_VALUE]))), facet, True, plan)
+
+    def counts_by(self, column: str, facet: Facet) -> Mapping[str, Mapping[str, float]]:
+        rows, held = self._scored(facet, self._cells(column, facet)), self.dataset.sample.columns[column]
+        if isinstance(held, Categories):
+            codes, texts = (
+                rows[_VALUE],
+                ["" if at == held.empty else each for at, each in enumerate(held.values)],
+            )
+        else:
+            codes, texts = np.isnan(rows[_VALUE]), [ANY_NUMBER, ""]
+        parts = self._names(facet)
+        sums = np.bincount(
+            rows[_PART].astype(np.intp) * len(texts) + codes, rows.get(WEIGHT), len(parts) * len(texts)
+        )
+        return {
+            part: {texts[at]: float(weights[at]) for at in np.flatnonzero(weights)}
+            for part, weights in zip(parts, sums.reshape(len(parts), -1), strict=True)
+            if weights.any()
+        }
+
+    def _high_is_best(self, model: int) -> bool:
+        return self.models[model].direction != "low"
+
+    def _names(self, facet: Facet) -> tuple[str, ...]:
+        categories: Categories = getattr(self.dataset.sample, facet)
+        return categories.values
+
+    def _counted(self, rows: Rows, model: int, plan: Plan) -> Counted:
+        return count(_sorted(rows, self._high_is_best(model)), plan, has_clusters=CLUSTER in rows)[0]
+
+    def _tallies(self, rows: Rows, facet: Facet, high_is_best: bool, plan: Plan) -> dict[str, Tally]:
         tallies = {}
-        for value, part in _parts(scored, "period"):
-            rows = SortedRows(part, 0, self.high_is_best(model))
-            tallies[value] = rows.tally(rows.around(requested_places(rows, plan(rows.sums))))
+        for name, part in _parts(rows, self._names(facet)):
+            ranked = _sorted({**part, POSITIVE: np.ones(len(part[_VALUE]), bool)}, high_is_best)
+            tallies[name] = requested_tallies(ranked, plan)[0]
         return tallies
 
+    def _labelled(self, model: int, split: str | None, more: Rows | None = None) -> dict[str, NDArray[Any]]:
+        sample = self.dataset.sample
+        rows = {
+            **rows_of(replace(sample, positive=sample.positive[model:])),
+            _VALUE: sample.scores[model],
+            **(more or {}),
+        }
+        if split is not None and sample.split is not None:
+            rows = taken(rows, np.flatnonzero(sample.split.codes == self.splits.index(split)))
+        return _weighing(rows)
 
-def rank_rows(sample: Sample, high_is_best: bool, plan: Plan) -> Counted:
-    rows = SortedRows(sample, 0, high_is_best)
-    request = plan(rows.sums)
-    ends = rows.is_end_of_tie()
-    distinct_scores = int(np.count_nonzero(ends))
-    # Qini moves with every negative too, and so do their amounts.
-    is_straight = sample.treated is None and not sample.negatives_have_amounts
-    if distinct_scores > EVERY_SCORE_UP_TO and is_straight and not (request.levels or request.searches):
-        ends = rows.around_positives()
-        optional = rows.locate(
-            optional_depths(request) * np.dot(rows.totals, request.weights), request.weights
-        )
-        ends[rows.around(np.concatenate((requested_places(rows, request), optional)))] = True
-    tally = rows.tally(np.flatnonzero(ends))
-    del ends
-    ranking = Counted.of(tally, statistics_of(tally, request.weights, distinct_scores), request)
-    kept = ranking.tally
-    if request.calibrates and high_is_best and kept.scores[-1] >= 0 and kept.scores[0] <= 1:
-        kept = replace(kept, running={**kept.running, **rows.score_sums(kept.scores)})
-        statistics = replace(ranking.statistics, score_squares=rows.score_squares())
-        return replace(ranking, tally=kept, statistics=statistics)
-    return ranking
+    def _samples(self, facet: Facet) -> list[Sample]:
+        return [each for each in (self.dataset.sample, self.dataset.pending) if each and getattr(each, facet)]
+
+    def _cells(self, column: str, facet: Facet) -> list[NDArray[Any]]:
+        held = [sample.columns[column] for sample in self._samples(facet)]
+        return [each.codes if isinstance(each, Categories) else each.values for each in held]
+
+    def _scored(self, facet: Facet, values: list[NDArray[Any]], only: str | None = None) -> Rows:
+        """The `_samples` end to end, with nothing but these values, their weights and their parts."""
+        samples = self._samples(facet)
+        columns: dict[str, list[Any]] = {
+            _VALUE: values,
+            _PART: [getattr(sample, facet).codes for sample in samples],
+            WEIGHT: [sample.weight for sample in samples],
+            squared(WEIGHT): [sample.weight_squared for sample in samples],
+        }
+        rows = {
+            name: each[0] if len(each) == 1 else np.concatenate(each)
+            for name, each in columns.items()
+            if each[0] is not None
+        }
+        if only is not None:
+            rows = taken(rows, np.flatnonzero(rows[_PART] == self._names(facet).index(only)))
+        return _weighing(rows)
 
 
-def requested_places(rows: SortedRows, request: Request) -> Integers:
-    located = rows.locate(request.positions, request.weights)
-    return np.concatenate((located, rows.last_passing(request.thresholds)))
+def sorted_sample(sample: Sample, high_is_best: bool) -> SortedRows:
+    """By the first model."""
+    return _sorted(_weighing({**rows_of(sample), _VALUE: sample.scores[0]}), high_is_best)
+
+
+def whole_tally(sample: Sample, high_is_best: bool) -> Tally:
+    """With a row for every score."""
+    ranked = sorted_sample(sample, high_is_best)
+    work = dict.fromkeys(range(len(ranked.spans)), lambda chunk: chunk.tally(chunk.ends))
+    return joined([tally for _, tally in ranked.each(work)])
 
 
 def take(sample: Sample, rows: Integers | slice) -> Sample:
     return sample.picked(lambda values: values[rows])
 
 
-def without_empty_rows(sample: Sample) -> Sample:
+def _sorted(rows: Rows, high_is_best: bool) -> SortedRows:
+    scores: Floats = rows[_VALUE]
+    return sort_rows(scores, {name: each for name, each in rows.items() if name != _VALUE}, high_is_best)
+
+
+def _weighing(rows: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
     """A row of no weight stands for nobody, so its score is no threshold."""
-    if sample.weight is None or sample.weight.all():
-        return sample
-    return take(sample, np.flatnonzero(sample.weight))
+    return rows if WEIGHT not in rows or rows[WEIGHT].all() else taken(rows, np.flatnonzero(rows[WEIGHT]))
 
 
-def _of_models(sample: Sample, models: tuple[int, ...]) -> Sample:
-    positive = tuple(sample.positive[model] for model in models) if sample.positive else ()
-    return replace(
-        sample, scores=tuple(sample.scores[model] for model in models), positive=positive, groups=None
-    )
-
-
-def _bare(sample: Sample) -> Sample:
-    return replace(sample, split=None, segment=None, period=None)
-
-
-def _where(sample: Sample, categories: Categories | None, value: str) -> Sample:
-    assert categories is not None
-    return take(sample, np.flatnonzero(categories.codes == categories.values.index(value)))
-
-
-def _parts(sample: Sample, facet: Facet) -> Iterator[tuple[str, Sample]]:
-    categories: Categories = getattr(sample, facet)
-    ordered = take(_bare(sample), np.argsort(categories.codes.astype(np.int16), kind="stable"))
-    ends = np.cumsum(np.bincount(categories.codes, minlength=len(categories.values)))
-    for value, start, end in zip(categories.values, [0, *ends], ends, strict=False):
+def _parts(rows: Rows, names: tuple[str, ...]) -> Iterator[tuple[str, Rows]]:
+    order = np.argsort(rows[_PART].astype(np.uint8 if len(names) <= 256 else np.uint16), kind="stable")
+    ends = np.cumsum(np.bincount(rows[_PART], minlength=len(names)))
+    others = {name: each for name, each in rows.items() if name != _PART}
+    for name, start, end in zip(names, [0, *ends], ends, strict=False):
         if end > start:
-            yield value, take(ordered, slice(start, end))
+            yield name, taken(others, order[start:end])
 
 
-def _scored_rows(samples: list[Sample]) -> Sample:
-    """The samples end to end, with nothing but scores, weights and periods."""
-
-    def joined(columns: list[Any]) -> Any:
-        return columns[0] if len(columns) == 1 or columns[0] is None else np.concatenate(columns)
-
-    periods = [sample.period for sample in samples if sample.period]
-    return Sample(
-        scores=(joined([sample.scores[0] for sample in samples]),),
-        positive=(),
-        weight=joined([sample.weight for sample in samples]),
-        weight_squared=joined([sample.weight_squared for sample in samples]),
-        period=Categories(joined([period.codes for period in periods]), periods[0].values),
-    )
+def _put_back(bands: Bands, columns: Rows, chunk: Chunk) -> None:
+    for name, values in bands.place(chunk).items():
+        columns[name][chunk.rows[ROW]] = values

@@ -1,28 +1,121 @@
-"""Two models on the same rows: the one question that tallies alone cannot answer."""
+"""Several models on the same rows: the one question that tallies alone cannot answer.
 
-from collections.abc import Mapping, Sequence
+Each model's ranking gives every row a placement and a band. The rest is sums over the rows, in any order.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import reduce
+from itertools import combinations
 
 import numpy as np
 
-from reportgen.counting.resampling import Draws, accumulate, redraw_cells
-from reportgen.counting.sorting import SortedRows
-from reportgen.counting.statistics import placements, variance_of_mean
-from reportgen.counting.tally import AMOUNT, NEGATIVE_AMOUNT, NEGATIVES, POSITIVES, ByClass, squared
-from reportgen.sample import Floats, Integers, Sample
+from reportgen.counting.chunks import Chunk, Ranked
+from reportgen.counting.clusters import (
+    ClusterSums,
+    added_clusters,
+    auc_variance,
+    merged_clusters,
+    placed_rows,
+    slice_of_rows,
+    sums_by_cluster,
+)
+from reportgen.counting.counter import requested_tallies
+from reportgen.counting.request import Request
+from reportgen.counting.resampling import Draws, accumulate, redraw_cells, redraw_clusters
+from reportgen.counting.rows import CLUSTER, POSITIVE, WEIGHT, Rows, flipped, sums_by
+from reportgen.counting.statistics import CLASSES, variance_of_mean
+from reportgen.counting.tally import NEGATIVES, POSITIVES, ByClass, distinct, squared
+from reportgen.sample import Floats, Integers
 
 # A redrawn cutoff strays by a standard error or two, so bands are cut at these multiples of one.
 BAND_EDGES = np.array([-4, -2, -1, 0, 1, 2, 4])
 
 
 @dataclass(frozen=True)
-class Placements:
-    """Where one model puts each row."""
+class Bands:
+    """One model's ranking, cut finely around its depth and nowhere else."""
 
-    placement: Floats  # DeLong's, for the row's own class
-    band: Integers  # narrow around the chosen depth, and wide elsewhere
-    selected: Floats  # per band: the share of it that lies within the chosen depth
+    model: int
+    last_keys: Floats
+    selected: Floats  # the share of each that lies within the depth
+
+    @classmethod
+    def of(cls, ranked: Ranked, model: int, weights: ByClass, depth: float) -> "Bands":
+        rows = sum(standing.rows for standing in ranked.standings)
+        size = np.dot(ByClass.of(ranked.standings[0].totals), weights)
+        positions = (depth + BAND_EDGES * np.sqrt(max(depth * (1 - depth), 0) / rows)) * size
+        (tally,) = requested_tallies(ranked, lambda _: Request(0, weights, positions)).values()
+        found = np.append(tally.locate(positions, weights), [0, len(tally) - 1])
+        tally = tally.take(distinct(np.clip(found[:, None] + np.arange(-1, 2), 0, len(tally) - 1).ravel()))
+        contacts = tally.contacts(weights)
+        sizes = np.diff(contacts, prepend=0.0)
+        selected = np.clip((depth * size - (contacts - sizes)) / sizes, 0, 1)
+        return cls(model, flipped(tally.scores, tally.high_is_best), selected)
+
+    def __len__(self) -> int:
+        return len(self.last_keys)
+
+    @property
+    def columns(self) -> Mapping[str, type[np.number]]:
+        """Each row's placement and its band."""
+        return {f"placement{self.model}": np.float64, f"band{self.model}": np.int16}
+
+    def of_rows(self, rows: Rows) -> tuple[Floats, Integers]:
+        placed, band = (rows[name] for name in self.columns)
+        return placed, band
+
+    def place(self, chunk: Chunk) -> Rows:
+        """The `columns`, for the chunk's rows."""
+        return dict(
+            zip(self.columns, (placed_rows(chunk), slice_of_rows(chunk, self.last_keys)), strict=True)
+        )
+
+
+@dataclass(frozen=True)
+class PairSums:
+    cells: Mapping[str, Floats]  # each measure, for each band of the first model and each of the second
+    # A row for each class, of the first model's placement minus the second's: its sum by weight, and by
+    # squared weight its sum and the sum of its squares.
+    moments: Floats
+
+    def __add__(self, other: "PairSums") -> "PairSums":
+        cells = {measure: sums + other.cells[measure] for measure, sums in self.cells.items()}
+        return PairSums(cells, self.moments + other.moments)
+
+
+@dataclass(frozen=True)
+class PairedSums:
+    pairs: Mapping[tuple[int, int], PairSums]
+    clusters: Mapping[int, ClusterSums]  # by model, where ids repeat
+
+
+def paired_sums(models: Sequence[Bands], rows: Rows) -> PairedSums:
+    """Of rows that have every model's `columns`."""
+    positives = np.flatnonzero(rows[POSITIVE])
+    pairs = {}
+    for first, second in combinations(models, 2):
+        (placed, band), (other_placed, other_band) = first.of_rows(rows), second.of_rows(rows)
+        cells = sums_by(rows, band * len(second) + other_band, len(first) * len(second))
+        ahead = placed - other_placed
+        by_weight = ahead * rows[WEIGHT] if WEIGHT in rows else ahead
+        by_square = ahead * rows[squared(WEIGHT)] if squared(WEIGHT) in rows else by_weight
+        sums = np.array(
+            [(each[positives].sum(), each.sum()) for each in (by_weight, by_square, by_square * ahead)]
+        )
+        pairs[first.model, second.model] = PairSums(
+            {measure: each.reshape(len(first), -1) for measure, each in cells.items()},
+            np.array([sums[:, 0], sums[:, 1] - sums[:, 0]]),
+        )
+    clusters = {
+        each.model: sums_by_cluster(rows, *each.of_rows(rows)) for each in (models if CLUSTER in rows else ())
+    }
+    return PairedSums(pairs, clusters)
+
+
+def placed_sums(models: Sequence[Bands], chunk: Chunk) -> PairedSums:
+    """Of a chunk of the last model's ranking, whose rows have the `columns` of the others."""
+    return paired_sums(models, {**chunk.rows, **models[-1].place(chunk)})
 
 
 @dataclass(frozen=True)
@@ -31,102 +124,61 @@ class Swap:
     positives: float
 
 
-def place(sample: Sample, model: int, high_is_best: bool, weights: ByClass, depth: float) -> Placements:
-    rows = SortedRows(sample, model, high_is_best, keep_order=True)
-    size = np.dot(rows.totals, weights)
-    error = np.sqrt(depth * (1 - depth) / len(rows))
-    breaks = rows.around(rows.locate((depth + BAND_EDGES * error) * size, weights))
-    contacts = rows.tally(breaks).contacts(weights)
-    sizes = np.diff(contacts, prepend=0.0)
-    selected = np.clip((depth * size - (contacts - sizes)) / sizes, 0, 1)
-    band = np.empty(len(rows), dtype=np.int8)
-    band[rows.order] = np.repeat(np.arange(len(breaks), dtype=np.int8), np.diff(breaks, prepend=-1))
+class Comparison:
+    """Models go by their numbers, in either order."""
 
-    ends = np.flatnonzero(rows.around_positives())
-    beats, beaten = placements(rows.tally(ends))
-    by_place = np.repeat(beaten, np.diff(ends, prepend=-1))
-    by_place[rows.positive_places] = beats[np.searchsorted(ends, rows.positive_places)]
-    placement = np.empty(len(rows))
-    placement[rows.order] = by_place
-    return Placements(placement, band, selected)
+    def __init__(self, models: Sequence[Bands], pieces: Iterable[PairedSums], weights: ByClass) -> None:
+        self._bands, self._weights = {each.model: each for each in models}, weights
+        whole = reduce(self._added, pieces)
+        self._pairs = dict(whole.pairs)
+        for (a, b), sums in whole.pairs.items():
+            cells = {measure: each.T for measure, each in sums.cells.items()}
+            self._pairs[b, a] = PairSums(cells, sums.moments * [-1, -1, 1])
+        self._clusters = {
+            model: merged_clusters([sums], len(self._bands[model])) for model, sums in whole.clusters.items()
+        }
 
-
-class Pair:
-    def __init__(self, sample: Sample, first: Placements, second: Placements, weights: ByClass) -> None:
-        self._sample, self._first, self._second, self._weights = sample, first, second, weights
-        self._shape = (len(first.selected), len(second.selected))
-        self._cells = self._cross_table()
-
-    def _cross_table(self) -> dict[str, Floats]:
-        """The measures for each pair of bands."""
-        sample, size = self._sample, self._shape[0] * self._shape[1]
-        cell = self._first.band.astype(np.int16) * self._shape[1] + self._second.band
-        by_class = cell + sample.positive[0] * np.int16(size)
-        cells = {}
-        cells[NEGATIVES], cells[POSITIVES] = np.bincount(by_class, sample.weight, 2 * size).reshape(2, -1)
-        if sample.weight_squared is not None:
-            squares = np.bincount(by_class, sample.weight_squared, 2 * size).reshape(2, -1)
-            cells[squared(NEGATIVES)], cells[squared(POSITIVES)] = squares
-        if sample.amount is not None:
-            for name, amounts in ((str, sample.amount), (squared, sample.amount_squared)):
-                of_negatives, cells[name(AMOUNT)] = np.bincount(by_class, amounts, 2 * size).reshape(2, -1)
-                if sample.negatives_have_amounts:
-                    cells[name(NEGATIVE_AMOUNT)] = of_negatives
-        return {measure: sums.astype(float) for measure, sums in cells.items()}
-
-    def auc_difference_variance(self, difference: float) -> float:
-        """The paired DeLong variance of the first AUC minus the second."""
-        sample = self._sample
-        deviation = self._first.placement - self._second.placement
-        deviation -= difference
-        deviation *= deviation
-        squares = sample.weight if sample.weight_squared is None else sample.weight_squared
-        if squares is not None:
-            deviation *= squares
-        of_positives = deviation[np.flatnonzero(sample.positive[0])].sum()
-        sums = (max(deviation.sum() - of_positives, 0), of_positives)
-        return sum(
-            variance_of_mean(
-                float(total), self._cells[name].sum(), self._cells.get(squared(name), self._cells[name]).sum()
-            )
-            for name, total in zip((NEGATIVES, POSITIVES), sums, strict=True)
+    def _added(self, first: PairedSums, second: PairedSums) -> PairedSums:
+        return PairedSums(
+            {pair: sums + second.pairs[pair] for pair, sums in first.pairs.items()},
+            {
+                model: added_clusters((sums, second.clusters[model]), len(self._bands[model]))
+                for model, sums in first.clusters.items()
+            },
         )
 
-    def swaps(self) -> tuple[Swap, Swap]:
+    def auc_difference_variance(self, a: int, b: int) -> float:
+        """The paired DeLong variance of one AUC minus the other."""
+        if self._clusters:
+            return auc_variance(self._clusters[a].influence() - self._clusters[b].influence())
+        cells, moments = self._pairs[a, b].cells, self._pairs[a, b].moments
+        difference, variance = moments[0, 0] / cells[POSITIVES].sum(), 0.0
+        for name, (_, first, second) in zip(CLASSES, moments, strict=True):
+            squares = cells.get(squared(name), cells[name]).sum()
+            deviations = max(second - 2 * difference * first + difference**2 * squares, 0)
+            variance += variance_of_mean(float(deviations), cells[name].sum(), squares)
+        return variance
+
+    def swaps(self, a: int, b: int) -> tuple[Swap, Swap]:
         """What only the first model selects, and what only the second. Ties break alike in both."""
-        lead = (self._first.selected[:, None] - self._second.selected).ravel()
-        positives = self._cells[POSITIVES] * self._weights.positive
-        contacts = positives + self._cells[NEGATIVES] * self._weights.negative
+        cells, lead = self._pairs[a, b].cells, self._bands[a].selected[:, None] - self._bands[b].selected
+        positives = cells[POSITIVES] * self._weights.positive
+        contacts = positives + cells[NEGATIVES] * self._weights.negative
 
         def swap(share: Floats) -> Swap:
-            return Swap(float(contacts @ share), float(positives @ share))
+            return Swap(float((contacts * share).sum()), float((positives * share).sum()))
 
         return swap(np.maximum(lead, 0)), swap(np.maximum(-lead, 0))
 
-    def redraw(self, size: float, base_rate: float | None) -> Sequence[Draws]:
-        """Each model's curves from the same draws of rows."""
-        drawn = {name: sums.reshape(-1, *self._shape) for name, sums in redraw_cells(self._cells).items()}
-        return [
-            accumulate({name: sums.sum(axis) for name, sums in drawn.items()}, size, self._weights, base_rate)
-            for axis in (2, 1)
-        ]
-
-
-class Comparison:
-    """Models go by their numbers."""
-
-    def __init__(self, sample: Sample, placed: Mapping[int, Placements], weights: ByClass) -> None:
-        self._sample, self._placed = sample, placed
-        self._pair = cache(lambda a, b: Pair(sample, placed[a], placed[b], weights))
-
-    def auc_difference_variance(self, a: int, b: int) -> float:
-        positive, weight = self._sample.positive[0], self._sample.weight
-        ahead = (self._placed[a].placement - self._placed[b].placement)[positive]
-        difference = np.average(ahead, weights=None if weight is None else weight[positive])
-        return self._pair(a, b).auc_difference_variance(float(difference))
-
-    def swaps(self, a: int, b: int) -> tuple[Swap, Swap]:
-        return self._pair(a, b).swaps()
-
     def redraw(self, a: int, b: int, size: float, base_rate: float | None) -> Sequence[Draws]:
-        return self._pair(a, b).redraw(size, base_rate)
+        """Each model's curves from the same draws of rows."""
+        if self._clusters:
+            drawn = [redraw_clusters(self._clusters[model].cells) for model in (a, b)]
+        else:
+            cells = self._pairs[a, b].cells
+            both = redraw_cells({measure: sums.ravel() for measure, sums in cells.items()})
+            shape = cells[POSITIVES].shape
+            drawn = [
+                {name: each.reshape(-1, *shape).sum(axis) for name, each in both.items()} for axis in (2, 1)
+            ]
+        return [accumulate(each, size, self._weights, base_rate) for each in drawn]

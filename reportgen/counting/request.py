@@ -1,14 +1,13 @@
 """What a thinned tally must answer exactly. It is put in sums of measures, so counting sees no prices."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from reportgen.counting.arms import qini_curves
-from reportgen.counting.blocks import EVERY_ROW
-from reportgen.counting.tally import ARMS, AS_COUNTED, EXTRA_RESPONSES, ByClass, Tally
-from reportgen.sample import Flags, Floats, Integers
+from reportgen.counting.arms import qini_curves_of
+from reportgen.counting.tally import AS_COUNTED, EXTRA_RESPONSES, ByClass, Sums, Tally
+from reportgen.sample import Flags, Floats
 
 NEAR_BEST = 0.95
 # A sum this close to zero, relative to the size of its terms, is zero.
@@ -22,22 +21,23 @@ class Linear:
     coefficients: Mapping[str, float]
     constant: float = 0.0
 
-    def at(self, tally: Tally, rows: slice | Integers = EVERY_ROW) -> Floats:
-        return self._sum(tally, rows, lambda term: term)
+    def at(self, tally: Tally) -> Floats:
+        return sum(self._terms(tally), np.full(len(tally), float(self.constant)))
 
-    def is_reached(self, tally: Tally, rows: slice | Integers = EVERY_ROW) -> Flags:
+    def size(self, tally: Tally) -> Floats:
+        """The sum of the terms without their signs, which says how large rounding can be."""
+        return sum(map(np.abs, self._terms(tally)), np.full(len(tally), abs(float(self.constant))))
+
+    def is_reached(self, tally: Tally) -> Flags:
         """Where it is zero or more, but for rounding."""
-        return self._sum(tally, rows, lambda term: term + TOLERANCE * np.abs(term)) >= 0
+        return self.at(tally) >= -TOLERANCE * self.size(tally)
 
-    def _sum(self, tally: Tally, rows: slice | Integers, counted: Callable[[Floats], Floats]) -> Floats:
-        total = counted(np.full(len(tally.scores[rows]), float(self.constant)))
-        for measure, coefficient in self.coefficients.items():
-            if measure == EXTRA_RESPONSES:
-                running = qini_curves(*(tally.running[arm][rows] for arm in ARMS))[1]
-            else:
-                running = tally.running[measure][rows]
-            total += counted(coefficient * running)
-        return total
+    def _terms(self, tally: Tally) -> Iterator[Floats]:
+        return (by * _running(tally, measure) for measure, by in self.coefficients.items())
+
+
+def _running(tally: Tally, measure: str) -> Floats:
+    return qini_curves_of(tally)[1] if measure == EXTRA_RESPONSES else tally.running[measure]
 
 
 @dataclass(frozen=True)
@@ -47,10 +47,10 @@ class Search:
     payoff: Linear
     allowed: tuple[Linear, ...] = ()
 
-    def allows(self, tally: Tally, rows: slice | Integers = EVERY_ROW) -> Flags:
-        allows = np.ones(len(tally.scores[rows]), dtype=bool)
+    def allows(self, tally: Tally) -> Flags:
+        allows = np.ones(len(tally), dtype=bool)
         for each in self.allowed:
-            allows &= each.is_reached(tally, rows)
+            allows &= each.is_reached(tally)
         return allows
 
 
@@ -68,6 +68,6 @@ class Request:
     hulls: bool = False  # every row that can be the best at some price, within `limit` and without it
     limit: float | None = None  # the most contacts allowed; a stop there may cut through a tie
     calibrates: bool = False  # whether to sum the scores, where they lie in 0..1
-    decides: bool = False
-    cost: float | None = None
-    value: float | None = None
+
+
+Plan = Callable[[Sums], Request]  # from the totals of the rows to be ranked

@@ -68,6 +68,12 @@ def redraw_cells(cells: Mapping[str, Floats], draws: int = DRAWS) -> dict[str, F
     return drawn
 
 
+def redraw_clusters(cells: Mapping[str, Floats]) -> dict[str, Floats]:
+    """New sums for the same slices, with a row per draw. A cluster is drawn with all of its rows."""
+    times = np.random.default_rng(SEED).poisson(1, (DRAWS, cells[POSITIVES].shape[1])).astype(float)
+    return {measure: times @ sums.T for measure, sums in cells.items()}
+
+
 def effective_rows(sums: Floats, squares: Floats) -> Floats:
     # Rounded, so that the order and the scale of the weights cannot steer the generator.
     return np.round(_ratio(sums**2, squares), 5)
@@ -97,7 +103,10 @@ def accumulate(drawn: Mapping[str, Floats], size: float, weights: ByClass, base_
 
 
 def redraw(tally: Tally, weights: ByClass, base_rate: float | None = None) -> Draws:
-    drawn = redraw_cells({measure: tally.steps(measure) for measure in tally.running})
+    if tally.clusters is None:
+        drawn = redraw_cells({measure: tally.steps(measure) for measure in tally.running})
+    else:
+        drawn = redraw_clusters(tally.clusters)
     return accumulate(drawn, float(np.dot(tally.totals, weights)), weights, base_rate)
 
 

@@ -1,7 +1,7 @@
 """Textbook intervals and tests."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,6 +40,8 @@ class Rates:
             spread = squares[0] * (1 - rate) ** 2 + squares[1] * rate**2
             mixed = (rate > 1e-12) & (rate < 1 - 1e-12)
             rows = total**2 * np.where(mixed, rate * (1 - rate) / spread, 1 / (squares[0] + squares[1]))
+        if tally.clusters is not None:
+            rows = rows / _design_effects(tally.clusters, edges, weights, measures, rows)
         return cls(rate, rows)
 
     @property
@@ -51,6 +53,30 @@ class Rates:
         centre = (self.rate + pull / 2) / (1 + pull)
         margin = z * np.sqrt(np.maximum(self.variance, 0) + pull / (4 * self.rows)) / (1 + pull)
         return np.clip(centre - margin, 0, 1), np.clip(centre + margin, 0, 1)
+
+
+def _design_effects(
+    cells: Mapping[str, Floats], edges: Floats, weights: ByClass, measures: tuple[str, str], rows: Floats
+) -> Floats:
+    """How many times each bin's rate varies more than it would if its `rows` were independent."""
+    sizes = (cells[POSITIVES] * weights.positive + cells[NEGATIVES] * weights.negative).sum(axis=1)
+    within = np.clip((np.append(0.0, edges)[:, None] - (np.cumsum(sizes) - sizes)) / sizes, 0, 1)
+    positives, negatives = (
+        np.diff(within, axis=0) @ cells[name] * by for name, by in zip(measures, weights, strict=True)
+    )
+    contacts = positives + negatives
+    with np.errstate(invalid="ignore", divide="ignore"):
+        total = contacts.sum(axis=1)
+        rate, clusters = positives.sum(axis=1) / total, total**2 / np.square(contacts).sum(axis=1)
+        variance = np.square(positives - rate[:, None] * contacts).sum(axis=1) / total**2
+        # A variance from few clusters is itself unsure, so it is widened as Student's t widens z.
+        degrees = np.maximum(clusters - 1, 1)
+        widening = (1 + 1 / degrees) * (1 + (Z_95**2 + 1) / (4 * degrees)) ** 2
+        effects, most = widening * variance * rows / (rate * (1 - rate)), rows / clusters
+    # A bin of one class shows no spread, so it borrows the others'. At worst a cluster is worth one row.
+    is_known = (rate > 1e-12) & (rate < 1 - 1e-12) & (clusters > 2)
+    borrowed = np.where(clusters > 2, effects[is_known].mean(), most) if is_known.any() else most
+    return np.asarray(np.fmax(np.where(is_known, effects, borrowed), 1))
 
 
 def difference_interval(first: Rates, second: Rates, z: float = Z_95) -> tuple[Floats, Floats]:

@@ -1,33 +1,18 @@
 """What the analyses ask of the data, wherever its rows are kept."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
 from typing import Literal, Protocol
 
+from reportgen.counting.counter import Counted
 from reportgen.counting.paired import Comparison
-from reportgen.counting.statistics import Statistics
-from reportgen.counting.tally import ByClass, Sums, Tally
-from reportgen.counting.thinning import Request, sliced, thin
+from reportgen.counting.request import Plan
+from reportgen.counting.tally import ByClass, Tally
 from reportgen.sample import Model, Origin, Roles
 
-Facet = Literal["segment", "period"]
-Plan = Callable[[Sums], Request]  # from the counted totals of the rows to be ranked
+__all__ = ["ANY_NUMBER", "Counted", "Facet", "Plan", "Source"]
 
-
-@dataclass(frozen=True)
-class Counted:
-    """A thinned tally, and the figures that needed all of it."""
-
-    tally: Tally
-    statistics: Statistics
-    slices: Tally  # for resampling
-
-    @classmethod
-    def of(cls, tally: Tally, statistics: Statistics, request: Request) -> "Counted":
-        """From a tally that has every row the request needs, and one at each of its `optional_depths`."""
-        kept, shortfall = thin(tally, request)
-        statistics = replace(statistics, hull_shortfall=statistics.hull_shortfall + shortfall)
-        return cls(kept, statistics, sliced(tally, request))
+Facet = Literal["segment", "period", "split"]
+ANY_NUMBER = "number"
 
 
 class Source(Protocol):
@@ -56,5 +41,16 @@ class Source(Protocol):
     def compare(self, split: str | None, weights: ByClass, depths: Mapping[int, float]) -> Comparison:
         """These models on the same rows, each cut at its own depth. They must share a label."""
 
-    def scores_by_period(self, model: int, plan: Plan, only: str | None = None) -> Mapping[str, Tally]:
-        """Every scored row of each period, in any split and labelled or not, counted as a positive."""
+    def scores_by(self, model: int, facet: Facet, plan: Plan, only: str | None = None) -> Mapping[str, Tally]:
+        """Every scored row of each period or split, labelled or not, counted as a positive."""
+
+    def holds_numbers(self, column: str) -> bool:
+        """Of one of the further columns that reading was asked for."""
+
+    def values_by(
+        self, column: str, facet: Facet, plan: Plan, only: str | None = None
+    ) -> Mapping[str, Tally]:
+        """As `scores_by`, of the filled cells of a further column of numbers, highest first."""
+
+    def counts_by(self, column: str, facet: Facet) -> Mapping[str, Mapping[str, float]]:
+        """The same rows' weight by a further column's text: "" where empty, and ANY_NUMBER for numbers."""

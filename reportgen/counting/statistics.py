@@ -1,15 +1,17 @@
-"""Statistics of a whole ranking. They need every threshold, so they are taken before thinning."""
+"""Statistics of a whole ranking. They need every threshold, so each chunk gives its share before thinning."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from reportgen.counting.arms import qini_curves_of
-from reportgen.counting.blocks import EVERY_ROW, each_block
-from reportgen.counting.crossings import highest
-from reportgen.counting.tally import NEGATIVES, POSITIVES, TREATED_POSITIVES, ByClass, Tally
+from reportgen.counting.arms import qini_curves
+from reportgen.counting.tally import AMOUNT, ARMS, NEGATIVES, POSITIVES, ByClass, Sums, Tally, squared
 from reportgen.sample import Floats
+
+CLASSES = (POSITIVES, NEGATIVES)
 
 
 @dataclass(frozen=True)
@@ -23,51 +25,103 @@ class Statistics:
     average_precision: float = math.nan
     qini_area: float = math.nan
     ks_threshold: float = math.nan  # the first score at which KS is reached
+    amount_gini: float = math.nan  # without a label: twice the area between the amounts' gain and random
     score_squares: ByClass | None = None  # weighted sums, where the scores can be probabilities
     # Above 0 where the hull had too many vertices to keep: the most that a stop for other
     # prices can fall short of the best, as a share of all the responses or of the whole amount.
     hull_shortfall: float = 0.0
 
 
-def statistics_of(tally: Tally, weights: ByClass, distinct_scores: int) -> Statistics:
+class Spread(NamedTuple):
+    """Of one class's placements, weighted by squared weights."""
+
+    weight: float
+    mean: float
+    squared_deviations: float
+
+    def around(self, centre: float) -> float:
+        return self.squared_deviations + self.weight * (self.mean - centre) ** 2
+
+
+@dataclass(frozen=True)
+class Share:
+    """What a run of a tally's rows adds to the statistics."""
+
+    wins: float = 0.0
+    precisions: float = 0.0
+    spreads: tuple[Spread, ...] = ()  # one for each class
+    area: float = 0.0  # under the Qini curve or, without a label, the amounts; over contacts as counted
+
+
+def share_of(tally: Tally, before: Sums, totals: Sums, weights: ByClass) -> Share:
     """The tally may merge runs of negatives, and nothing else; with arms, not even those."""
-    if not all(tally.totals):
-        return Statistics(distinct_scores)
-    qini_area = math.nan
-    if TREATED_POSITIVES in tally:
-        contacts = tally.contacts()
-        qini_area = float(area_over_random(contacts / contacts[-1], qini_curves_of(tally)[0]))
-    contacts = tally.contacts(weights)
 
-    def sums(rows: slice) -> tuple[float, float, float]:
-        positives, precision = tally.steps(POSITIVES, rows), tally.running[POSITIVES][rows] / contacts[rows]
-        widest = float(np.abs(separation(tally, rows)).max())
-        return _dot(positives, placements(tally, rows)[0]), _dot(positives, precision), widest
+    def running(measure: str) -> Floats:
+        return np.concatenate(([before[measure]], tally.running[measure]))
 
-    wins, precisions, gaps = np.transpose(each_block(len(tally), sums))
-    auc = min(float(wins.sum()) / tally.total(POSITIVES), 1.0)
+    def area_under(curve: Floats) -> float:
+        return _dot(np.diff(running(POSITIVES) + running(NEGATIVES)), curve[1:] + curve[:-1]) / 2
 
-    def deviations(rows: slice) -> list[float]:
-        pairs = zip((POSITIVES, NEGATIVES), placements(tally, rows), strict=True)
-        return [_dot(tally.steps(tally.squares(name), rows), np.square(each - auc)) for name, each in pairs]
-
-    variance = sum(
-        variance_of_mean(float(deviation), tally.total(name), tally.total(tally.squares(name)))
-        for name, deviation in zip(
-            (POSITIVES, NEGATIVES), np.sum(each_block(len(tally), deviations), axis=0), strict=True
-        )
+    if not all(ByClass.of(totals)):
+        return Share(area=area_under(running(AMOUNT)) if AMOUNT in tally else 0.0)
+    placed, positives = placements(tally, before, totals), np.diff(running(POSITIVES))
+    spreads = (
+        _spread(each, np.diff(running(tally.squares(name))))
+        for name, each in zip(CLASSES, placed, strict=True)
     )
-    average_precision = float(precisions.sum()) * weights.positive / tally.total(POSITIVES)
-    widest = float(tally.scores[highest(len(tally), lambda rows: np.abs(separation(tally, rows)))])
-    return Statistics(distinct_scores, auc, variance, float(gaps.max()), average_precision, qini_area, widest)
+    return Share(
+        _dot(positives, placed[0]),
+        _dot(positives, tally.running[POSITIVES] / tally.contacts(weights)),
+        tuple(spreads),
+        area_under(qini_curves(*map(running, ARMS))[0]) if ARMS[0] in tally else 0.0,
+    )
 
 
-def placements(tally: Tally, rows: slice = EVERY_ROW) -> tuple[Floats, Floats]:
+def _spread(values: Floats, weights: Floats) -> Spread:
+    weight = float(weights.sum())
+    mean = _dot(weights, values) / weight if weight else 0.0
+    return Spread(weight, mean, _dot(weights, np.square(values - mean)))
+
+
+def statistics_from(shares: Sequence[Share], tally: Tally, weights: ByClass, scores: int) -> Statistics:
+    """The tally must have the last row, and the `widest` of each share."""
+    totals = tally.sums
+    mean_height = math.fsum(share.area for share in shares) / sum(tally.totals)
+    if not all(tally.totals):
+        amount = totals.get(AMOUNT)
+        return Statistics(scores, amount_gini=2 * mean_height / amount - 1 if amount else math.nan)
+    auc = min(math.fsum(share.wins for share in shares) / totals[POSITIVES], 1.0)
+    variance = sum(
+        variance_of_mean(
+            math.fsum(share.spreads[at].around(auc) for share in shares),
+            totals[name],
+            totals.get(squared(name), totals[name]),
+        )
+        for at, name in enumerate(CLASSES)
+    )
+    precision = math.fsum(share.precisions for share in shares) * weights.positive / totals[POSITIVES]
+    qini_area = math.nan
+    if ARMS[0] in tally:
+        qini_area = mean_height - float(qini_curves(*(tally.running[arm][-1:] for arm in ARMS))[0][0]) / 2
+    row, ks = widest(tally, totals)
+    return Statistics(scores, auc, variance, ks, precision, qini_area, float(tally.scores[row]))
+
+
+def statistics_of(tally: Tally, weights: ByClass, distinct_scores: int) -> Statistics:
+    """Of a tally that was never thinned."""
+    share = share_of(tally, dict.fromkeys(tally.running, 0.0), tally.sums, weights)
+    return statistics_from([share], tally, weights, distinct_scores)
+
+
+def placements(tally: Tally, before: Sums, totals: Sums) -> tuple[Floats, Floats]:
     """DeLong's placements: the share of negatives that each row outranks, and of positives outranking it."""
 
     def share_above(measure: str) -> Floats:
-        # A tie counts as half.
-        return (tally.running[measure][rows] + tally.before(measure, rows)) / (2 * tally.total(measure))
+        running = tally.running[measure]
+        twice = np.concatenate(([before[measure]], running[:-1]))
+        twice += running  # a tie counts as half
+        twice /= 2 * totals[measure]
+        return twice
 
     return 1 - share_above(NEGATIVES), share_above(POSITIVES)
 
@@ -78,10 +132,12 @@ def variance_of_mean(squared_deviations: float, weight: float, weight_squared: f
     return squared_deviations / pairs if pairs > 1e-12 * weight**2 else math.nan
 
 
-def separation(tally: Tally, rows: slice) -> Floats:
-    """TPR - FPR at each row."""
-    tpr, fpr = (tally.running[name][rows] / tally.total(name) for name in (POSITIVES, NEGATIVES))
-    return tpr - fpr
+def widest(tally: Tally, totals: Sums) -> tuple[int, float]:
+    """The first row at which TPR and FPR are furthest apart, but for rounding, and how far that is."""
+    gaps = tally.running[POSITIVES] / totals[POSITIVES]
+    gaps -= tally.running[NEGATIVES] / totals[NEGATIVES]
+    most = float(np.abs(gaps, out=gaps).max())
+    return int((gaps >= most - 1e-14).argmax()), most
 
 
 def area_over_random(depth: Floats, curve: Floats) -> Floats:

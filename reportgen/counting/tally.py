@@ -1,14 +1,13 @@
 """The counting core: distinct scores, best first, with running totals of measures that add up."""
 
 from bisect import bisect_left
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from reportgen.counting.blocks import EVERY_ROW
 from reportgen.sample import Flags, Floats, Integers
 
 # Without a label every row counts as a positive, so that amounts are always sums over positives.
@@ -16,6 +15,11 @@ POSITIVES, NEGATIVES = "positives", "negatives"
 AMOUNT, NEGATIVE_AMOUNT = "amount", "negative_amount"  # of the positives, and of the negatives
 AMOUNT_OF = {POSITIVES: AMOUNT, NEGATIVES: NEGATIVE_AMOUNT}
 POSITIVE_SCORES, NEGATIVE_SCORES = "positive_scores", "negative_scores"
+CORRECTED_POSITIVE_SCORES, CORRECTED_NEGATIVE_SCORES = (
+    "corrected_positive_scores",
+    "corrected_negative_scores",
+)
+# The same, of scores that are moved to the base rate which the class weights give.
 CORRECTED_POSITIVE_SCORES, CORRECTED_NEGATIVE_SCORES = (
     "corrected_positive_scores",
     "corrected_negative_scores",
@@ -60,6 +64,8 @@ class Tally:
     following: Floats  # the next distinct score in the data, kept or not; NaN after the last
     running: Mapping[str, Floats]
     high_is_best: bool = True
+    # Where ids repeat: measures summed by slice of the ranking (rows) and by cluster (columns).
+    clusters: Mapping[str, Floats] | None = None
     _contacts: dict[ByClass, Floats] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
@@ -79,14 +85,9 @@ class Tally:
     def sums(self) -> Sums:
         return {measure: self.total(measure) for measure in self.running}
 
-    def before(self, measure: str, rows: slice = EVERY_ROW) -> Floats:
-        """The running total just before each row."""
-        running = self.running[measure]
-        return np.append(running[rows.start - 1] if rows.start else 0.0, running[rows][:-1])
-
-    def steps(self, measure: str, rows: slice = EVERY_ROW) -> Floats:
+    def steps(self, measure: str) -> Floats:
         """What each row adds to the one before."""
-        return self.running[measure][rows] - self.before(measure, rows)
+        return np.diff(self.running[measure], prepend=0.0)
 
     def from_origin(self, measure: str) -> Floats:
         return np.concatenate(([0.0], self.running[measure]))
@@ -113,9 +114,9 @@ class Tally:
         """The rows that stand for more than one score."""
         return np.concatenate(([False], self.following[:-1] != self.scores[1:]))
 
-    def take(self, rows: Integers) -> "Tally":
+    def take(self, rows: Integers | slice) -> "Tally":
         running = {measure: totals[rows] for measure, totals in self.running.items()}
-        return Tally(self.scores[rows], self.following[rows], running, self.high_is_best)
+        return Tally(self.scores[rows], self.following[rows], running, self.high_is_best, self.clusters)
 
     def locate(self, positions: ArrayLike, weights: ByClass = AS_COUNTED) -> Integers:
         """The row in which each position, a number of contacts from the top, falls."""
@@ -138,3 +139,20 @@ class Tally:
 
     def at(self, measure: str, thresholds: ArrayLike) -> Floats:
         return self.from_origin(measure)[self.passing(thresholds)]
+
+
+def joined(tallies: Sequence[Tally]) -> Tally:
+    """Runs of one tally's rows, end to end. It holds the measures that all of them do."""
+    measures = [measure for measure in tallies[0].running if all(measure in each for each in tallies)]
+    return Tally(
+        np.concatenate([each.scores for each in tallies]),
+        np.concatenate([each.following for each in tallies]),
+        {measure: np.concatenate([each.running[measure] for each in tallies]) for measure in measures},
+        tallies[0].high_is_best,
+    )
+
+
+def distinct(*row_numbers: Integers) -> Integers:
+    """The union, in order."""
+    ordered = np.sort(np.concatenate(row_numbers).astype(np.intp))
+    return ordered[np.diff(ordered, prepend=ordered[:1] - 1) > 0]

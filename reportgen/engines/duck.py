@@ -6,16 +6,20 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any, TypeVar
 
 import duckdb
 import pandas as pd
+import polars as pl
 from numpy.typing import ArrayLike
 
+from reportgen.counting import chunks
+from reportgen.counting.rows import KEY, POSITIVE, Rows
 from reportgen.engines import sql
 from reportgen.engines.choosing import UnservedError
-from reportgen.engines.engine import Engine, Given, Kind, Meter
+from reportgen.engines.engine import PART, Engine, EngineRanked, Given, Kind, Meter
+from reportgen.engines.spool import Spool
 from reportgen.errors import InputError
 
 MEMORY_LIMIT, MEMORY_VARIABLE = "1GB", "REPORTGEN_DUCKDB_MEMORY"
@@ -45,6 +49,28 @@ class DuckEngine(Engine):
         self.meter.end_query()
         names = [column[0] for column in self._connection.description]
         return {name: [row[place] for row in rows] for place, name in enumerate(names)}
+
+    def batches(self, query: str) -> Iterator[pl.DataFrame]:
+        reader = self._watched(lambda: self._connection.sql(query).to_arrow_reader(chunks.CHUNK_ROWS))
+        yield from map(pl.DataFrame, reader)
+        self.meter.end_query()
+
+    def ranked(self, query: str, high_is_best: bool) -> EngineRanked:
+        relation = self._connection.sql(query)
+        keys = [name for name in (PART, KEY, POSITIVE) if name in relation.columns]
+
+        def batches() -> Iterator[Rows]:
+            for batch in relation.order(", ".join(keys)).to_arrow_reader(chunks.CHUNK_ROWS):
+                yield {name: batch[name].to_numpy(zero_copy_only=False) for name in relation.columns}
+
+        try:
+            spool = self._watched(
+                lambda: Spool(self, batches(), Path(mkdtemp(dir=self._folder)), high_is_best)
+            )
+        except OSError as error:  # as which Arrow also passes on DuckDB's own errors
+            raise _out_of_room(str(error).splitlines()[0]) from None
+        self.meter.end_query()
+        return spool
 
     def _keep(self, name: str, query: str) -> None:
         self.fetch(f"CREATE TABLE {name} AS {query}")
@@ -133,13 +159,17 @@ def _prepare(connection: duckdb.DuckDBPyConnection) -> None:
     connection.execute("SET TimeZone = 'UTC'")  # so that a period does not depend on the machine
 
 
+def _out_of_room(cause: str) -> InputError:
+    return InputError(
+        f"DuckDB ran out of room: {cause.rstrip('.')}. Give it more memory, as in {MEMORY_VARIABLE}=8GB, "
+        "or set TMPDIR to a folder on a larger disk."
+    )
+
+
 def _explained(error: duckdb.Error) -> InputError:
     lines = [line for line in str(error).splitlines() if line.strip()]
     if isinstance(error, duckdb.OutOfMemoryException):
-        return InputError(
-            f"DuckDB ran out of room: {lines[0]} Give it more memory, as in {MEMORY_VARIABLE}=8GB, "
-            "or set TMPDIR to a folder on a larger disk."
-        )
+        return _out_of_room(lines[0])
     if "CSV" in lines[0]:
         cause = [line for line in lines[1:3] if not line.startswith("Original Line")]
         return UnservedError(

@@ -4,19 +4,21 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 from uuid import uuid4
 
 import numpy as np
+import polars as pl
 from numpy.typing import ArrayLike
 
-from reportgen.sample import Floats
+from reportgen.counting.chunks import Chunk, Ranked
+from reportgen.counting.rows import Rows
 
-# The most rows that one query about a ranking brings back.
+# The most distinct texts that are brought back from a column of categories.
 FEW_ROWS = 5_000
+PART = "part"  # the column whose values are ranked apart
 
 Kind = Literal["float", "integer", "decimal", "boolean", "timestamp", "text"]
-Numbers = dict[str, Floats]
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,16 @@ class Meter:
         self.show(0.0)
 
 
+class EngineRanked(Ranked, Protocol):
+    def over(self, query: str) -> "EngineRanked":
+        """The same ranking, of a query that gives the same rows with further columns."""
+
+    def extended(self, work: Callable[[Chunk], Rows], columns: Mapping[str, type[np.number]]) -> str:
+        """A table of the rows without their key, and with the columns that the work gives for each chunk."""
+
+    def close(self) -> None: ...
+
+
 class Engine(ABC):
     """Takes SQL in DuckDB's dialect."""
 
@@ -65,6 +77,14 @@ class Engine(ABC):
     def fetch(self, query: str) -> dict[str, list[Any]]: ...
 
     @abstractmethod
+    def batches(self, query: str) -> Iterator[pl.DataFrame]:
+        """The result a little at a time, in no order. No other query may run until it ends."""
+
+    @abstractmethod
+    def ranked(self, query: str, high_is_best: bool) -> EngineRanked:
+        """The query gives the columns of `counting.rows`, and may give PART."""
+
+    @abstractmethod
     def _keep(self, name: str, query: str) -> None: ...
 
     @abstractmethod
@@ -73,15 +93,11 @@ class Engine(ABC):
     @abstractmethod
     def _drop(self, name: str) -> None: ...
 
-    def numbers(self, query: str) -> Numbers:
-        """NULL becomes NaN."""
-        return {name: np.array(values, dtype=float) for name, values in self.fetch(query).items()}
-
     def count(self, rows: str) -> int:
         return int(self.fetch(f"SELECT COUNT(*) AS size FROM {rows}")["size"][0])
 
     def keep(self, query: str) -> str:
-        """A table that holds the query's result, inside the engine."""
+        """A name for the query's result. DuckDB stores it, and Spark works it out on each use."""
         self._keep(name := self._new_table(), query)
         return name
 

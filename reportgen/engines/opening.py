@@ -51,11 +51,6 @@ def _check_installed(extra: str) -> None:
 
 
 def _refuse_options(settings: Settings) -> None:
-    if len(settings.score) > 1 and len(settings.label) <= 1:
-        raise UnservedError(
-            "DuckDB and Spark cannot take several --score columns: comparing models needs their rows side by "
-            "side. Report on each by itself, or compare them on a sample in memory."
-        )
     if settings.sheet is not None:
         raise UnservedError("--sheet is for workbooks, which DuckDB and Spark do not read. Leave it out.")
     if settings.encoding is not None and not _is_utf8(settings.encoding):

@@ -1,25 +1,19 @@
-"""The source for rows that stay in an engine."""
+"""The source for rows that stay in an engine. It sorts them, and `counting` counts the sorted chunks."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import Mapping
+from contextlib import closing
+from functools import partial
 
-from reportgen.counting.paired import Comparison
-from reportgen.counting.source import Counted, Facet, Plan
-from reportgen.counting.tally import NEGATIVES, POSITIVE_SCORES, POSITIVES, ByClass, Tally
-from reportgen.counting.thinning import Request
+from reportgen.counting.counter import count, requested_tallies
+from reportgen.counting.paired import Bands, Comparison, placed_sums
+from reportgen.counting.rows import CLUSTER, KEY
+from reportgen.counting.source import ANY_NUMBER, Counted, Facet, Plan
+from reportgen.counting.tally import POSITIVES, ByClass, Tally
 from reportgen.engines import sql
-from reportgen.engines.bands import accumulate
-from reportgen.engines.engine import Engine
-from reportgen.engines.ladder import Ladder
-from reportgen.engines.landmarks import read_landmarks
+from reportgen.engines.engine import PART, Engine, EngineRanked
+from reportgen.engines.ranking_rows import ranking_rows
 from reportgen.engines.rows import CodedRows
-from reportgen.engines.statistics import score_squares, statistics_by_part
 from reportgen.engines.survey import Survey
-
-# Shares of the time that one ranking takes.
-_MERGING, _ACCUMULATING, _SEARCHING = 0.2, 0.5, 0.3
-_SEARCH_QUERIES = 12
 
 
 class EngineSource:
@@ -29,61 +23,100 @@ class EngineSource:
         self.origin, self.models, self.roles = known.origin, known.models, known.roles
         self.splits = rows.values.get("split", ())
         parts = ("segment" in rows.values) + 2 * ("period" in rows.values)
-        self._share = share_of_run / (len(self.models) * (1 + bool(self.splits) + parts))
+        self._share = share_of_run / (
+            len(self.models) * (1 + bool(self.splits) + parts + (len(self.models) > 1))
+        )
+        self._clusters = {CLUSTER: "cluster_code"} if getattr(rows, "has_clusters", False) else {}
+        self._sorted: dict[tuple[int, str | None], EngineRanked] = {}
 
     def rank(self, model: int, split: str | None, plan: Plan) -> Counted:
-        return self._rankings(model, split, None, plan)[0]
+        return count(self._whole(model, split), plan, has_clusters=bool(self._clusters))[0]
 
     def rank_parts(self, model: int, split: str | None, facet: Facet, plan: Plan) -> Mapping[str, Counted]:
-        rankings = self._rankings(model, split, facet, plan)
-        return {self._rows.values[facet][part]: ranking for part, ranking in rankings.items()}
+        query = self._labelled(model, split, {PART: f"{facet}_code", KEY: self._key(model)})
+        with closing(self._ranked(query, self._high_is_best(model))) as ranked:
+            found = count(ranked, plan, has_clusters=bool(self._clusters))
+        return {self._rows.values[facet][part]: counted for part, counted in found.items()}
 
     def compare(self, split: str | None, weights: ByClass, depths: Mapping[int, float]) -> Comparison:
-        raise NotImplementedError  # several scores are refused on opening
+        """The rows are sorted by each model in turn, and carry along where the ones before put them."""
+        models = [
+            Bands.of(self._whole(model, split), model, weights, depth) for model, depth in depths.items()
+        ]
+        keys = {f"key{model}": self._key(model) for model in depths}
+        table = f"({self._labelled(models[0].model, split, keys)})"
 
-    def scores_by_period(self, model: int, plan: Plan, only: str | None = None) -> Mapping[str, Tally]:
-        measures = self._rows.all_as_positives()
-        with self._ladder(model, measures, "period", self._holds("period", only), plan) as (ladder, _):
-            return {self._rows.values["period"][part]: ladder.tally(part) for part in ladder.places}
+        def by(bands: Bands) -> closing[EngineRanked]:
+            self._engine.meter.begin(self._share)
+            key = f"key{bands.model}"
+            return closing(
+                self._whole(bands.model, split).over(f"SELECT * EXCLUDE ({key}), {key} AS {KEY} FROM {table}")
+            )
 
-    def _rankings(self, model: int, split: str | None, facet: Facet | None, plan: Plan) -> dict[int, Counted]:
-        chosen, rankings = f"is_labelled AND {self._holds('split', split)}", {}
-        with self._ladder(model, self._rows.measures(model), facet, chosen, plan) as (ladder, requests):
-            for part, statistics in statistics_by_part(ladder, requests).items():
-                request = requests[part]
-                if request.decides:
-                    shortfall = read_landmarks(ladder, part, request, statistics.ks)
-                    statistics = replace(statistics, hull_shortfall=shortfall)
-                if POSITIVE_SCORES in ladder.measures:
-                    statistics = replace(statistics, score_squares=score_squares(ladder))
-                rankings[part] = Counted.of(ladder.tally(part), statistics, request)
-        return rankings
+        with self._engine.scratch():
+            for bands in models[:-1]:
+                with by(bands) as ranked:
+                    table = ranked.extended(bands.place, bands.columns)
+            with by(models[-1]) as ranked:
+                work = dict.fromkeys(range(len(ranked.standings)), partial(placed_sums, models))
+                return Comparison(models, (sums for _, sums in ranked.each(work)), weights)
+
+    def scores_by(self, model: int, facet: Facet, plan: Plan, only: str | None = None) -> Mapping[str, Tally]:
+        return self._tallies(self._key(model), self._high_is_best(model), facet, plan, only)
+
+    def holds_numbers(self, column: str) -> bool:
+        return column in self._rows.columns.numbers
+
+    def values_by(
+        self, column: str, facet: Facet, plan: Plan, only: str | None = None
+    ) -> Mapping[str, Tally]:
+        return self._tallies(f"-{self._rows.columns.numbers[column]}", True, facet, plan, only)
+
+    def counts_by(self, column: str, facet: Facet) -> Mapping[str, Mapping[str, float]]:
+        columns, is_numeric = self._rows.columns, self.holds_numbers(column)
+        text = columns.texts.get(column, "")
+        if is_numeric:
+            text = f"CASE WHEN {columns.numbers[column]} IS NULL THEN '' ELSE {sql.text(ANY_NUMBER)} END"
+        weight = self._rows.all_as_positives()[POSITIVES]
+        keys, rows = {PART: f"{facet}_code", "cell": text}, f"{self._rows.table} WHERE {weight} > 0"
+        found = self._engine.fetch(sql.grouped(keys, {"size": f"SUM({weight})"}, rows))
+        counts: dict[str, dict[str, float]] = {}
+        for part, cell, size in sorted(zip(*found.values(), strict=True)):
+            of_part = counts.setdefault(self._rows.values[facet][part], {})
+            spelt = cell if is_numeric else columns.spelt(column, cell)
+            of_part[spelt] = of_part.get(spelt, 0.0) + size
+        return counts
+
+    def _tallies(
+        self, key: str, high_is_best: bool, facet: Facet, plan: Plan, only: str | None
+    ) -> dict[str, Tally]:
+        keys, chosen = {PART: f"{facet}_code", KEY: key}, f"{key} IS NOT NULL AND {self._holds(facet, only)}"
+        query = ranking_rows(self._rows, self._rows.all_as_positives(), keys, chosen)
+        with closing(self._ranked(query, high_is_best)) as ranked:
+            found = requested_tallies(ranked, plan)
+        return {self._rows.values[facet][part]: tally for part, tally in found.items()}
+
+    def _whole(self, model: int, split: str | None) -> EngineRanked:
+        """Kept until the engine closes, since a comparison or a second plan reads it again."""
+        if (model, split) not in self._sorted:
+            query = self._labelled(model, split, {KEY: self._key(model)})
+            self._sorted[model, split] = self._ranked(query, self._high_is_best(model))
+        return self._sorted[model, split]
+
+    def _ranked(self, query: str, high_is_best: bool) -> EngineRanked:
+        self._engine.meter.begin(self._share)
+        return self._engine.ranked(query, high_is_best)
+
+    def _labelled(self, model: int, split: str | None, keys: Mapping[str, str]) -> str:
+        chosen = f"is_labelled AND {self._holds('split', split)}"
+        return ranking_rows(self._rows, self._rows.measures(model), {**keys, **self._clusters}, chosen)
+
+    def _high_is_best(self, model: int) -> bool:
+        return self.models[model].direction != "low"
+
+    def _key(self, model: int) -> str:
+        score = self._rows.columns.numbers[self.models[model].score_column or ""]
+        return f"-{score}" if self._high_is_best(model) else score
 
     def _holds(self, facet: str, value: str | None) -> str:
         return "TRUE" if value is None else f"{facet}_code = {self._rows.values[facet].index(value)}"
-
-    @contextmanager
-    def _ladder(
-        self, model: int, measures: Mapping[str, str], facet: Facet | None, chosen: str, plan: Plan
-    ) -> Iterator[tuple[Ladder, dict[int, Request]]]:
-        """The chosen rows, ranked within each part, with the rows that the plan asks for already read."""
-        engine, high_is_best = self._engine, self.models[model].direction != "low"
-        score = self._rows.columns.numbers[self.models[model].score_column or ""]
-        keys = {"part": f"{facet}_code" if facet else "0", "sort_key": f"-{score}" if high_is_best else score}
-        # A row of no weight stands for nobody, so its score is no threshold.
-        rows = f"{self._rows.table} WHERE {chosen} AND {measures[POSITIVES]} + {measures[NEGATIVES]} > 0"
-        with engine.scratch():
-            engine.meter.begin(self._share * _MERGING)
-            scores = engine.keep(
-                sql.grouped(keys, {name: f"SUM({each})" for name, each in measures.items()}, rows)
-            )
-            calibrates = (
-                facet is None and high_is_best and plan(dict.fromkeys(measures, 1.0)).calibrates
-            )  # whatever the totals
-            accumulated = accumulate(engine, scores, list(measures), calibrates, self._share * _ACCUMULATING)
-            ladder = Ladder(engine, accumulated, high_is_best)
-            engine.drop(scores)
-            engine.meter.begin(self._share * _SEARCHING, _SEARCH_QUERIES)
-            requests = {part: plan(ladder.tally(part).sums) for part in ladder.places}
-            ladder.read(ladder.requested(requests))
-            yield ladder, requests

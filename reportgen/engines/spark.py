@@ -1,17 +1,18 @@
-"""Spark, in the session of the DataFrame it was given. No setting of that session is changed."""
+"""Spark, in the session of the DataFrame it was given. No setting is changed, and nothing is cached."""
 
-from collections.abc import Iterator, Sequence
+import pickle
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+import polars as pl
 import pyarrow as pa
 import sqlglot
 from numpy.typing import ArrayLike
-from py4j.protocol import Py4JError
-from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
 
-from reportgen.engines.engine import Engine, Given, Kind, Meter
+from reportgen.engines.engine import Engine, EngineRanked, Given, Kind, Meter
+from reportgen.engines.spark_ranges import ranges_of
 from reportgen.errors import InputError
 
 _KINDS: dict[str, Kind] = {
@@ -39,14 +40,32 @@ class SparkEngine(Engine):
     def planned(self, query: str) -> DataFrame:
         return self._session.sql(sqlglot.transpile(query, read="duckdb", write="spark")[0])
 
+    def batches(self, query: str) -> Iterator[pl.DataFrame]:
+        def packed(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+            for batch in batches:
+                yield pa.record_batch({"batch": [pickle.dumps(batch)]})
+
+        for row in self.planned(query).mapInArrow(packed, "batch binary").toLocalIterator():
+            yield pl.DataFrame(pickle.loads(row["batch"]))
+        self.meter.end_query()
+
+    def ranked(self, query: str, high_is_best: bool) -> EngineRanked:
+        ranges = ranges_of(query, high_is_best, self.planned, self._viewed)
+        self.meter.end_query()
+        return ranges
+
+    def _viewed(self, frame: DataFrame) -> str:
+        frame.createTempView(name := self._new_table())
+        return name
+
     def _keep(self, name: str, query: str) -> None:
-        self.planned(query).persist().createTempView(name)
+        self.planned(query).createTempView(name)
 
     def _send(self, name: str, columns: dict[str, ArrayLike]) -> None:
         self._session.createDataFrame(pa.table(columns)).hint("broadcast").createTempView(name)
 
     def _drop(self, name: str) -> None:
-        self._session.catalog.dropTempView(name)  # which frees its cache too
+        self._session.catalog.dropTempView(name)
 
     def given(self) -> Given:
         fields = self._frame.schema.fields
@@ -56,21 +75,28 @@ class SparkEngine(Engine):
         def table(places: Sequence[int]) -> str:
             renamed = self._frame.toDF(*(f"c{place}" for place in range(len(fields))))
             # Were the view equal to the user's frame, dropping it would drop their cache too.
-            view = renamed.selectExpr(*(f"c{place}" for place in places), "TRUE AS is_ours")
-            view.createTempView(name := self._new_table())
-            return name
+            return self._viewed(renamed.selectExpr(*(f"c{place}" for place in places), "TRUE AS is_ours"))
 
         kinds = tuple(_KINDS.get(field.dataType.typeName(), "text") for field in fields)
         return Given("a Spark DataFrame", tuple(field.name for field in fields), kinds, table)
 
 
 @contextmanager
-def spark_engine(frame: DataFrame, meter: Meter) -> Iterator[SparkEngine]:
-    engine = SparkEngine(frame, meter)
+def spark_engine(frame: Any, meter: Meter) -> Iterator[SparkEngine]:
+    """Of a DataFrame, classic or through Spark Connect, or of a pandas-on-Spark frame."""
+    engine = SparkEngine(frame if isinstance(frame, DataFrame) else frame.to_spark(), meter)
     try:
         with engine.scratch():
             yield engine
-    except (PySparkException, Py4JError) as error:
+    except Exception as error:
+        # By name, because a Spark Connect client has no py4j to import.
+        if type(error).__module__.partition(".")[0] not in ("pyspark", "py4j"):
+            raise
+        if "No module named 'reportgen'" in str(error):
+            raise InputError(
+                "Spark's executors count the rows, and reportgen is not installed there. Install it on every "
+                "node, as %pip install does in a Databricks notebook."
+            ) from error
         cause = [
             line for line in str(error).splitlines() if line.strip() and "error occurred while" not in line
         ]

@@ -8,8 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.counting.folds import FOLDS, Sums
-from reportgen.counting.memory import without_empty_rows
-from reportgen.counting.sorting import SortedRows
+from reportgen.counting.memory import whole_tally
 from reportgen.counting.statistics import statistics_of
 from reportgen.counting.tally import AMOUNT, NEGATIVE_AMOUNT, NEGATIVES, POSITIVES, ByClass, Tally, squared
 from reportgen.counting.thinning import WHOLE_PERCENTS
@@ -178,5 +177,4 @@ def _tally(probability: Floats, sums: Sums) -> Tally:
         amount_squared=amount,
         negatives_have_amounts=NEGATIVE_AMOUNT in sums,
     )
-    rows = SortedRows(without_empty_rows(sample), 0, high_is_best=True)
-    return rows.tally(np.flatnonzero(rows.is_end_of_tie()))
+    return whole_tally(sample, high_is_best=True)

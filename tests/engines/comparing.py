@@ -61,6 +61,16 @@ CASES = {
     "uplift": PRICED | {"treatment": "arm", "value": 50},
     "classes": {"label": "grade", "class_scores": ["a=score", "b=risk"]},
     "labels": {"label": ["bought", "churned"], "score": ["score", "rounded"]},
+    "two models": PRICED | {"score": ["score", "mostly_tied"], "split": "part"},
+    "three weighted models": PLAIN
+    | {
+        "score": ["rounded", "gappy", "wild"],
+        "weight": "weight",
+        "amount": "spend",
+        "cost": 9,
+        "base_rate": 0.1,
+    },
+    "models on ready counts": {"score": ["score", "rounded"], "positives": "events", "total": "count"},
     "groups": GROUPED | {"cost": 1, "value": 4, "min_group": 100},
     "groups of counts": {"group_by": ["band"], "positives": "events", "total": "count", "amount": "spend"},
     "groups with everything": GROUPED
@@ -71,10 +81,6 @@ CASES = {
 
 def assert_same_report(data, table, **options):
     ours, expected = (reportgen.build(each, **options).to_dict() for each in (data, table))
-    if "uplift" in expected["tables"]:  # an engine does not follow a hull downhill, so it keeps other rows
-        every = reportgen.build(table, **options | {"max_thresholds": 10_000}).to_dict()["tables"]["uplift"]
-        kept = {row["threshold"] for row in ours["tables"]["uplift"]}
-        expected["tables"]["uplift"] = [row for row in every if row["threshold"] in kept]
     assert_same(ours, expected)
 
 

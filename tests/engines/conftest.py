@@ -1,6 +1,6 @@
 import pytest
 
-from reportgen.engines import bands, hull, ladder
+from reportgen.counting import chunks, counter
 from tests.engines.comparing import scored_table
 from tests.support.programs import library
 
@@ -13,10 +13,8 @@ def table():
 @pytest.fixture
 def small_steps(monkeypatch):
     """A few thousand rows then take every path that a hundred million do."""
-    monkeypatch.setattr(bands, "BAND_SCORES", 400)
-    monkeypatch.setattr(ladder, "CELLS", 20)
-    monkeypatch.setattr(ladder, "FEW_ROWS", 300)
-    monkeypatch.setattr(hull, "FEW_ROWS", 5)
+    monkeypatch.setattr(chunks, "CHUNK_ROWS", 500)
+    monkeypatch.setattr(counter, "EVERY_SCORE_UP_TO", 100)
 
 
 @pytest.fixture(scope="session")

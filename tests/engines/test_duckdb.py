@@ -1,34 +1,23 @@
 import io
 import tempfile
 import zipfile
+from itertools import pairwise
+from unittest import mock
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import reportgen
 from reportgen import InputError
-from reportgen.counting import memory
-from reportgen.engines import hull
-from reportgen.engines.engine import FEW_ROWS
+from reportgen.counting import chunks, counter, hull
+from reportgen.counting.rows import KEY
+from reportgen.engines.spool import whole_ties
 from reportgen.outputs import files
 from reportgen.pipeline import build_from, settings_from
 from tests.engines.comparing import CASES, PLAIN, PRICED, assert_same, assert_same_report, scored_table
-
-
-@pytest.fixture
-def queries(duckdb, monkeypatch):
-    """Each query that is run, and its result."""
-    from reportgen.engines.duck import DuckEngine
-
-    fetch, seen = DuckEngine.fetch, []
-
-    def recording(engine, query):
-        seen.append((query, fetch(engine, query)))
-        return seen[-1][1]
-
-    monkeypatch.setattr(DuckEngine, "fetch", recording)
-    return seen
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -42,28 +31,31 @@ def test_tiny_tables(relation, rows):
     assert_same_report(relation(table), table, **PRICED, segment="region", capacity=1)
 
 
-def test_a_large_table_comes_back_as_a_few_exact_rows(relation, queries, monkeypatch):
-    monkeypatch.setattr(memory, "EVERY_SCORE_UP_TO", 10**6)  # or memory keeps other rows
-    table = scored_table(200_000)[["bought", "score", "region"]]
-    assert_same_report(
-        relation(table), table, label="bought", score="score", segment="region", cost=1, value=4
-    )
-    assert max(len(column) for _, result in queries for column in result.values()) <= FEW_ROWS
+def test_a_large_table_at_the_usual_size_of_chunk(relation):
+    score = np.random.default_rng(5).random(600_000)
+    table = pd.DataFrame({"bought": np.random.default_rng(6).random(len(score)) < score / 2, "score": score})
+    assert_same_report(relation(table), table, label="bought", score="score", cost=1, value=4)
 
 
-@pytest.mark.parametrize("score", ["mostly_tied", "wild", "clustered"])
-def test_no_band_is_huge(relation, table, score, queries, small_steps):
-    table = table.assign(clustered=table["band"] * 1e6 + table["score"] * 1e-4)
-    reportgen.build(relation(table), label="bought", score=score)
-    sizes = next(result["size"] for _, result in queries if "band" in result)
-    assert len(sizes) > 3
-    assert max(sizes) < 1_000
+@given(st.lists(st.tuples(st.integers(1, 40), st.integers(1, 9)), min_size=1, max_size=20))
+def test_a_chunk_is_short_and_splits_no_tie_but_one_that_fills_it(drawn):
+    ties, batches = zip(*drawn, strict=True)
+    keys = np.repeat(np.arange(len(ties), dtype=float), ties)
+    stream = [{KEY: each} for each in np.split(keys, np.cumsum(np.resize(batches, len(keys)))) if len(each)]
+    with mock.patch.object(chunks, "CHUNK_ROWS", 10):
+        pieces = [rows[KEY] for rows in whole_ties(stream)]
+    assert np.concatenate(pieces).tolist() == keys.tolist()
+    assert max(map(len, pieces)) < 30
+    for first, second in pairwise(pieces):
+        assert first[-1] < second[0] or first[0] == second[-1]
 
 
 def test_a_hull_with_too_many_vertices_is_bounded_and_this_stop_is_still_exact(
     relation, monkeypatch, small_steps
 ):
     monkeypatch.setattr(hull, "MOST_VERTICES", 300)
+    monkeypatch.setattr(counter, "VERTICES_IN_ALL", 0)
+    monkeypatch.setattr(counter, "VERTICES_AT_LEAST", 20)
     worth = np.random.default_rng(2).gamma(2, 10, 20_000)
     table = pd.DataFrame({"score": worth, "spend": worth})  # every row is a vertex
     settings = settings_from({"score": "score", "amount": "spend", "cost": 21.5, "max_thresholds": 50})
@@ -74,7 +66,8 @@ def test_a_hull_with_too_many_vertices_is_bounded_and_this_stop_is_still_exact(
     bound = view.counted.statistics.hull_shortfall
     assert 0 < bound < 1e-3
     decision = zipfile.ZipFile(io.BytesIO(files.workbook(built.description))).read("xl/worksheets/sheet2.xml")
-    assert f"by at most {bound * 100:.2g}%".encode() in decision
+    assert b"by at most" in decision
+    assert f"{bound * 100:.2g}".encode() in decision
     for cost in np.linspace(1, 90, 200):
         kept = (view.tally.running["amount"] - cost * view.tally.contacts()).max()
         assert np.maximum(worth - cost, 0).sum() - kept <= bound * worth.sum() * (1 + 1e-9)

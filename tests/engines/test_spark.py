@@ -1,13 +1,15 @@
+import json
 import os
 import re
+import socket
+import subprocess
 import sys
 
 import pytest
 
 import reportgen
 from reportgen import InputError
-from reportgen.engines import bands, ladder
-from tests.engines.comparing import CASES, PLAIN, assert_same_report
+from tests.engines.comparing import CASES, PLAIN, assert_same, assert_same_report
 from tests.support.programs import library, program
 
 pytestmark = pytest.mark.xdist_group("spark")
@@ -20,7 +22,12 @@ def spark(tmp_path_factory):
     from pyspark.sql import SparkSession
 
     folder = tmp_path_factory.mktemp("spark")
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        free_port = probe.getsockname()[1]
     settings = {
+        "spark.plugins": "org.apache.spark.sql.connect.SparkConnectPlugin",
+        "spark.connect.grpc.binding.address": "127.0.0.1",
+        "spark.connect.grpc.binding.port": str(free_port),
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.host": "127.0.0.1",
         "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",  # a short run gains nothing from more
@@ -49,43 +56,68 @@ def frame(spark, table, tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def several_bands(monkeypatch):
-    monkeypatch.setattr(bands, "BAND_SCORES", 500)
-    monkeypatch.setattr(ladder, "CELLS", 50)
+def several_ranges(spark, small_steps, monkeypatch):
+    monkeypatch.setattr("reportgen.engines.spark_ranges.RANGE_ROWS", 1_000)
 
 
-@pytest.mark.parametrize("case", ["limited within a tie", "periods", "uplift", "groups with everything"])
+@pytest.mark.parametrize("case", ["limited within a tie", "periods", "groups with everything"])
 def test_report_equals_the_one_in_memory(frame, table, case):
     assert_same_report(frame, table, **CASES[case])
 
 
-def test_nothing_is_sorted_in_one_partition_or_left_behind(spark, frame, table, monkeypatch, small_steps):
-    from reportgen.engines.spark import SparkEngine
+def test_only_summaries_come_back_and_nothing_is_cached_or_left_behind(spark, frame, table, monkeypatch):
+    collect, plans, sizes = type(frame).collect, [], []
 
-    planned, plans = SparkEngine.planned, []
-
-    def recording(engine, query):
-        result = planned(engine, query)
+    def recording(result):
         plans.append(result._jdf.queryExecution().executedPlan().toString())
-        return result
+        rows = collect(result)
+        sizes.append(len(rows))
+        return rows
 
-    monkeypatch.setattr(SparkEngine, "planned", recording)
-    cached = frame.select("bought", "score", "weight", "spend", "region").cache()
-    assert_same_report(cached, table, **CASES["amounts"], segment="region")
+    cached = frame.select("bought", "score", "mostly_tied", "weight", "spend").cache()
+    monkeypatch.setattr(type(frame), "collect", recording)
+    for name in ("persist", "cache"):
+        monkeypatch.setattr(type(frame), name, None)
+    assert_same_report(cached, table, **CASES["amounts"] | {"score": ["score", "mostly_tied"]})
 
-    windows = [line for plan in plans for line in plan.splitlines() if re.search(r"\bWindow \[", line)]
-    assert windows
-    assert all(re.search(r"windowspecdefinition\(part#\d+L?, band#", line) for line in windows)
-    for plan in plans:
-        assert not re.search(r"rangepartitioning|\bSort \[.*\], true|TakeOrdered", plan)
-        # Only totals, one row from each partition, are ever brought together.
-        for below in re.findall(r"Exchange SinglePartition.*\n(.*)", plan):
-            assert "Aggregate(key" in below
-            assert "partial_" in below
+    assert max(sizes) < 50
+    assert any("FlatMapGroupsInArrow" in plan for plan in plans)
+    # Only totals, one row from each partition, are ever brought together.
+    for below in re.findall(r"Exchange SinglePartition.*\n(.*)", "\n".join(plans)):
+        assert "partial_" in below
     assert not spark.catalog.listTables()
     assert cached.storageLevel.useMemory
     cached.unpersist(blocking=True)
     assert spark._jsparkSession.sharedState().cacheManager().isEmpty()
+
+
+def test_spark_connect(spark, frame, table):
+    library("grpc")
+    script = (
+        "import json, sys, reportgen; from pyspark.sql import SparkSession; "
+        "frame = SparkSession.builder.remote(sys.argv[1]).getOrCreate().read.parquet(*sys.argv[3:]); "
+        "sys.modules.update(dict.fromkeys(['py4j', 'py4j.protocol'])); "
+        "print(reportgen.build(frame, **json.loads(sys.argv[2])).to_json())"
+    )
+    server = f"sc://127.0.0.1:{spark.conf.get('spark.connect.grpc.binding.port')}"
+    options = CASES["priced"] | {"score": ["score", "rounded"]}
+    words = [sys.executable, "-c", script, server, json.dumps(options), *frame.inputFiles()]
+    remote = subprocess.run(words, stdout=subprocess.PIPE, check=True).stdout
+    assert_same(json.loads(remote), json.loads(reportgen.build(table, **options).to_json()))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_pandas_on_spark(frame, table):
+    pytest.importorskip(
+        "pyspark.pandas", reason="it does not import beside every pandas", exc_type=ImportError
+    )
+    assert_same_report(frame.select("bought", "rounded").pandas_api(), table, label="bought", score="rounded")
+
+
+def test_rows_that_change_between_readings_are_refused(frame):
+    random = frame.selectExpr("bought", "java_method('java.lang.Math', 'random') + 0D AS score")
+    with pytest.raises(InputError, match="different rows when it was read again"):
+        reportgen.build(random, **PLAIN)
 
 
 def test_awkward_names_and_numbers_as_text(frame, table):

@@ -39,10 +39,10 @@ def stability_of(study: Study, ranking: Ranking) -> Stability:
         return Request(0, positions=cutter.positions(Constant(counted[POSITIVES])))
 
     reference = source.roles.reference_period or source.first_period
-    frozen = source.scores_by_period(ranking.number, band_edges, only=reference)[reference]
+    frozen = source.scores_by(ranking.number, "period", band_edges, only=reference)[reference]
     ends = np.unique(frozen.locate(band_edges(frozen.sums).positions))
     lowest = frozen.scores[ends[:-1]]  # the last band is open-ended
-    tallies = source.scores_by_period(ranking.number, lambda _: Request(0, thresholds=lowest))
+    tallies = source.scores_by(ranking.number, "period", lambda _: Request(0, thresholds=lowest))
     counts = {period: _band_counts(tally, lowest) for period, tally in tallies.items()}
 
     columns = {}

@@ -1,0 +1,193 @@
+"""A ranking as chunks of sorted rows. Memory and the engines only sort; all counting is done on a chunk."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate, groupby
+from typing import Protocol, TypeVar
+
+import numpy as np
+
+from reportgen.counting.rows import (
+    KEY,
+    POSITIVE,
+    SIGNED_AMOUNT,
+    TREATED,
+    WEIGHT,
+    Rows,
+    are_plain_counts,
+    flipped,
+    steps_of,
+)
+from reportgen.counting.tally import AS_COUNTED, NEGATIVES, POSITIVES, REACH, ByClass, Sums, Tally, distinct
+from reportgen.sample import Flags, Floats, Integers
+
+Result = TypeVar("Result")
+CHUNK_ROWS = 1 << 18
+
+
+@dataclass(frozen=True)
+class Extent:
+    """What a sorter says of a chunk. Each part, such as a segment, is a ranking of its own."""
+
+    part: int
+    first_key: float
+    rows: int
+    sums: Sums
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Where a chunk stands in the ranking of its part."""
+
+    part: int
+    first_key: float
+    rows: int
+    next_key: float  # NaN after the last
+    before: Sums
+    after: Sums
+    totals: Sums
+    high_is_best: bool
+
+
+def standings_of(extents: Sequence[Extent], high_is_best: bool) -> list[Standing]:
+    standings = []
+    for part, group in groupby(extents, lambda extent: extent.part):
+        chunks = list(group)
+        keys = [*(chunk.first_key for chunk in chunks), math.nan]
+        nothing: Sums = dict.fromkeys(chunks[0].sums, 0.0)
+        running = list(accumulate((chunk.sums for chunk in chunks), added, initial=nothing))
+        standings += [
+            Standing(
+                part,
+                keys[at],
+                chunk.rows,
+                keys[at + 1],
+                running[at],
+                running[at + 1],
+                running[-1],
+                high_is_best,
+            )
+            for at, chunk in enumerate(chunks)
+        ]
+    return standings
+
+
+def added(first: Sums, second: Sums) -> Sums:
+    return {measure: first[measure] + second[measure] for measure in first}
+
+
+class Chunk:
+    """Whole ties, best first. A *place* is a row's number in the chunk, and an *end* the last place of a tie.
+
+    A tie too long to hold is a chunk by itself and comes in pieces, each of which tallies as the whole tie.
+    """
+
+    def __init__(self, rows: Rows, standing: Standing) -> None:
+        self.rows, self.standing = rows, standing
+        self.keys: Floats = rows[KEY]
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    @cached_property
+    def is_end(self) -> Flags:
+        is_end = np.ones(len(self), dtype=bool)
+        np.not_equal(self.keys[1:], self.keys[:-1], out=is_end[:-1])
+        return is_end
+
+    @cached_property
+    def scores(self) -> int:
+        """How many are distinct."""
+        return int(np.count_nonzero(self.is_end))
+
+    @cached_property
+    def ends(self) -> Integers:
+        return np.flatnonzero(self.is_end)
+
+    @cached_property
+    def positive_places(self) -> Integers:
+        return np.flatnonzero(self.rows[POSITIVE])
+
+    @cached_property
+    def corners(self) -> Integers:
+        """The first and last end, those of the ties that hold a positive, and those just before them.
+
+        What lies between is runs of negatives, over which every curve is straight. So a tally of the corners
+        gives the same AUC, KS and hull as the whole one, from far fewer rows.
+        """
+        if TREATED in self.rows or SIGNED_AMOUNT in self.rows:  # these move with every negative
+            return self.ends
+        holds = self.rows[POSITIVE]
+        if self.scores < len(self):
+            holds = np.diff(np.cumsum(holds, dtype=np.int32)[self.ends], prepend=0) > 0
+        is_corner = holds.copy()
+        is_corner[:-1] |= holds[1:]
+        is_corner[[0, -1]] = True
+        corners = np.flatnonzero(is_corner)
+        return corners if self.scores == len(self) else self.ends[corners]
+
+    @cached_property
+    def _running(self) -> dict[str, Floats]:
+        """From the start of the chunk, at every place."""
+        return {measure: np.cumsum(steps) for measure, steps in steps_of(self.rows).items()}
+
+    def _running_at(self, places: Integers) -> dict[str, Floats]:
+        if not are_plain_counts(self.rows):
+            return {measure: running[places] for measure, running in self._running.items()}
+        if len(places) * 32 < len(self):
+            positives = np.searchsorted(self.positive_places, places, side="right").astype(float)
+        else:
+            positives = np.cumsum(self.rows[POSITIVE], dtype=np.int32)[places].astype(float)
+        return {POSITIVES: positives, NEGATIVES: places + 1.0 - positives}
+
+    def tally(self, ends: Integers) -> Tally:
+        """The rows of the whole ranking's tally at these ends, which must ascend."""
+        standing, running = self.standing, self._running_at(ends)
+        for measure, last in self._running_at(np.array([len(self) - 1])).items():
+            # Sums in another order round otherwise, and a total must not seem to move at the edge of a chunk.
+            is_complete = running[measure] == last
+            running[measure] += standing.before[measure]
+            running[measure][is_complete] = standing.after[measure]
+        following = self.keys.take(ends + 1, mode="clip")
+        if ends[-1] == len(self) - 1:
+            following[-1] = standing.next_key
+        scores, following = (flipped(keys, standing.high_is_best) for keys in (self.keys[ends], following))
+        return Tally(scores, following, running, standing.high_is_best)
+
+    def locate(self, positions: Floats, weights: ByClass) -> Integers:
+        """A place in the tie that each position falls in, for the positions that fall in this chunk."""
+        start, end, everyone = (
+            np.dot(ByClass.of(sums), weights)
+            for sums in (self.standing.before, self.standing.after, self.standing.totals)
+        )
+        reached = positions - REACH * everyone
+        reached = reached[(reached > start) & (reached <= end)] - start
+        if not len(reached) or (WEIGHT not in self.rows and weights == AS_COUNTED):
+            return np.asarray(np.ceil(reached) - 1, dtype=np.intp)
+        contacts = np.where(self.rows[POSITIVE], *weights) * self.rows.get(WEIGHT, 1.0)
+        return np.asarray(np.searchsorted(np.cumsum(contacts), reached))
+
+    def last_passing(self, thresholds: Floats) -> Integers:
+        return np.searchsorted(self.keys, flipped(thresholds, self.standing.high_is_best), side="right") - 1
+
+    def around(self, places: Integers) -> Integers:
+        """The ends of the ties at, before and after these places, and the chunk's first and last."""
+        places = np.clip(np.concatenate((places, [0, len(self) - 1])), 0, len(self) - 1)
+        ends = self._end_of_tie(places)
+        before = np.searchsorted(self.keys, self.keys[places]) - 1
+        return distinct(before[before >= 0], ends, self._end_of_tie(np.minimum(ends + 1, len(self) - 1)))
+
+    def _end_of_tie(self, places: Integers) -> Integers:
+        return np.searchsorted(self.keys, self.keys[places], side="right") - 1
+
+
+class Ranked(Protocol):
+    """Sorted rows, wherever they lie. Chunks go by their place in `standings`, which is by part and key."""
+
+    @property
+    def standings(self) -> Sequence[Standing]: ...
+
+    def each(self, work: Mapping[int, Callable[[Chunk], Result]]) -> Iterator[tuple[int, Result]]:
+        """Does each chunk's work where its rows are, once for each piece. The results come in order."""

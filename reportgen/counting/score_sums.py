@@ -1,0 +1,53 @@
+"""Sums of the scores in each class, which calibration needs where the scores can be probabilities."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.counting import tally as measures
+from reportgen.counting.chunks import Chunk
+from reportgen.counting.rows import WEIGHT
+from reportgen.counting.tally import AS_COUNTED, ByClass
+from reportgen.sample import Floats, Integers
+
+
+@dataclass(frozen=True)
+class ScoreSums:
+    steps: dict[str, Floats]  # what each kept row adds to the one before
+    squares: ByClass
+
+
+def score_sums(chunk: Chunk, ends: Integers, weights: ByClass) -> ScoreSums | None:
+    """The last of the ends must be the chunk's."""
+    standing, keys = chunk.standing, chunk.keys
+    if not standing.high_is_best or keys[0] < -1 or keys[-1] > 0:
+        return None
+    weight, positives, starts = chunk.rows.get(WEIGHT), chunk.positive_places, np.append(0, ends[:-1] + 1)
+    if chunk.scores == 1:  # perhaps only a piece of its tie
+        keys, positives = keys[[0, 0]], np.array([0])
+        weight = np.subtract(ByClass.of(standing.after), ByClass.of(standing.before))
+    tally_row = np.repeat(
+        np.arange(len(ends)), np.diff(np.searchsorted(positives, starts), append=len(positives))
+    )
+
+    def by_class(values: Floats) -> tuple[Floats, Floats]:
+        weighted = values if weight is None else values * weight
+        of_positives = np.bincount(tally_row, weighted[positives], len(ends)).astype(float)
+        return of_positives, np.add.reduceat(weighted, starts) - of_positives
+
+    scores = 0.0 - keys
+    steps = dict(zip((measures.POSITIVE_SCORES, measures.NEGATIVE_SCORES), by_class(scores), strict=True))
+    if weights != AS_COUNTED:
+        odds = scores * weights.positive
+        corrected = by_class(odds / (odds + (1 - scores) * weights.negative))
+        steps[measures.CORRECTED_POSITIVE_SCORES], steps[measures.CORRECTED_NEGATIVE_SCORES] = corrected
+    return ScoreSums(steps, ByClass(*(float(each.sum()) for each in by_class(np.square(scores, out=scores)))))
+
+
+def running_scores(chunks: Sequence[ScoreSums]) -> tuple[dict[str, Floats], ByClass]:
+    """The running sums at the chunks' kept rows, and the sums of squares."""
+    running = {
+        name: np.cumsum(np.concatenate([each.steps[name] for each in chunks])) for name in chunks[0].steps
+    }
+    return running, ByClass(*np.sum([each.squares for each in chunks], axis=0).tolist())

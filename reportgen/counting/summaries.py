@@ -1,0 +1,70 @@
+"""All that is kept of a chunk: its share of the statistics, and each row that the whole might need."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.counting.chunks import Chunk
+from reportgen.counting.crossings import found_rows, searches_of
+from reportgen.counting.hull import hull_rows
+from reportgen.counting.request import Request, Search
+from reportgen.counting.score_sums import ScoreSums, score_sums
+from reportgen.counting.statistics import Share, share_of, widest
+from reportgen.counting.tally import ByClass, Tally, distinct
+from reportgen.counting.thinning import optional_depths
+from reportgen.sample import Floats, Integers
+
+
+@dataclass(frozen=True)
+class Summary:
+    tally: Tally
+    scores: int  # distinct ones
+    share: Share
+    score_sums: ScoreSums | None
+    hull_gaps: Floats | float  # see `hull_rows`
+
+    @property
+    def is_complete(self) -> bool:
+        return len(self.tally) == self.scores
+
+
+def summarise(request: Request, whole_up_to: int, most_vertices: int, chunk: Chunk) -> Summary:
+    standing, gaps = chunk.standing, np.zeros(1)
+    corners = chunk.tally(chunk.corners)
+    if chunk.scores <= whole_up_to:
+        ends = chunk.ends
+    else:
+        optional = optional_depths(request) * np.dot(ByClass.of(standing.totals), request.weights)
+        places = [requested_places(chunk, request), chunk.locate(optional, request.weights)]
+        places += [_searched(chunk, corners, search) for search in searches_of(request)]
+        needed = [np.array([widest(corners, standing.totals)[0]] if all(ByClass.of(standing.totals)) else [])]
+        if request.hulls:
+            vertices, gaps = hull_rows(corners, request, most_vertices)
+            needed.append(vertices)
+        ends = distinct(chunk.around(np.concatenate(places)), chunk.corners[distinct(*needed)])
+    return Summary(
+        chunk.tally(ends),
+        chunk.scores,
+        share_of(corners, standing.before, standing.totals, request.weights),
+        score_sums(chunk, ends, request.weights) if request.calibrates else None,
+        gaps,
+    )
+
+
+def requested_places(chunk: Chunk, request: Request) -> Integers:
+    positions = request.positions if request.limit is None else np.append(request.positions, request.limit)
+    return np.concatenate((chunk.locate(positions, request.weights), chunk.last_passing(request.thresholds)))
+
+
+def _searched(chunk: Chunk, corners: Tally, search: Search) -> Integers:
+    """Between corners a sum only rises or only falls, so a run is opened only where a level is crossed."""
+    places = chunk.corners[found_rows(corners, search)]
+    reached: Sequence[np.ndarray] = [each.is_reached(corners) for each in search.allowed]
+    runs = np.flatnonzero(np.any([each[1:] != each[:-1] for each in reached], axis=0))
+    if not len(runs):
+        return places
+    starts, sizes = chunk.corners[runs], chunk.corners[runs + 1] - chunk.corners[runs] + 1
+    within = np.repeat(starts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
+    ends = distinct(places, within[chunk.is_end[within]])
+    return ends[found_rows(chunk.tally(ends), search)]

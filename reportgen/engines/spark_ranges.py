@@ -1,0 +1,145 @@
+"""A ranking in Spark. Ranges of scores are sorted and counted on the executors, and only summaries return."""
+
+import math
+import pickle
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame, functions
+from pyspark.sql.types import DataType, DoubleType, ShortType, StructField, StructType
+
+from reportgen.counting.chunks import Chunk, Extent, Result, Standing, standings_of
+from reportgen.counting.ordering import in_order
+from reportgen.counting.rows import ADDITIVE, KEY, POSITIVE, TREATED, WEIGHT, Rows, sums_of, taken
+from reportgen.counting.tally import POSITIVES
+from reportgen.engines import sql
+from reportgen.engines.engine import PART
+from reportgen.errors import InputError
+
+RANGE_ROWS = 1_000_000
+MOST_RANGES = 1_000
+_RANGE, _PIECE = "range_code", "piece"
+_TYPES: dict[type[np.number], DataType] = {np.float64: DoubleType(), np.int16: ShortType()}
+_Work = Mapping[int, tuple[Standing, Callable[[Chunk], Any]]]  # by the code of a range
+
+
+@dataclass(frozen=True)
+class Ranges:
+    frame: DataFrame
+    cuts: Sequence[float]
+    codes: Sequence[int]  # of each chunk's range
+    standings: Sequence[Standing]
+    planned: Callable[[str], DataFrame]
+    viewed: Callable[[DataFrame], str]
+
+    def each(self, work: Mapping[int, Callable[[Chunk], Result]]) -> Iterator[tuple[int, Result]]:
+        by_code, numbers = self._by_code(work), {code: number for number, code in enumerate(self.codes)}
+        schema = "code long, size long, positives double, summary binary"
+        found = self._applied(_summary, by_code, schema).collect()
+        sizes, positives = Counter[int](), Counter[int]()
+        for row in found:
+            sizes[row["code"]] += row["size"]
+            positives[row["code"]] += row["positives"]
+        for code, (standing, _) in by_code.items():
+            counted = standing.before[POSITIVES] + positives[code]
+            if sizes[code] != standing.rows or not math.isclose(counted, standing.after[POSITIVES]):
+                raise InputError(
+                    "The DataFrame gave different rows when it was read again. If it is random or its table "
+                    "is being written to, save it first and report on what was saved."
+                )
+        for row in sorted(found, key=lambda row: row["code"]):
+            yield numbers[row["code"]], pickle.loads(zlib.decompress(row["summary"]))
+
+    def over(self, query: str) -> "Ranges":
+        return replace(self, frame=self.planned(query))
+
+    def extended(self, work: Callable[[Chunk], Rows], columns: Mapping[str, type[np.number]]) -> str:
+        by_code = self._by_code(dict.fromkeys(range(len(self.codes)), work))
+        kept = [field for field in self.frame.schema.fields if field.name != KEY]
+        schema = StructType([*kept, *(StructField(name, _TYPES[kind]) for name, kind in columns.items())])
+        return self.viewed(self._applied(_extended, by_code, schema))
+
+    def close(self) -> None:
+        """Nothing is kept."""
+
+    def _by_code(self, work: Mapping[int, Callable[[Chunk], Any]]) -> _Work:
+        return {self.codes[number]: (self.standings[number], each) for number, each in work.items()}
+
+    def _applied(
+        self, function: Callable[[_Work, pa.Table], pa.Table], work: _Work, schema: StructType | str
+    ) -> DataFrame:
+        def on_executor(table: pa.Table) -> pa.Table:  # Spark reads these annotations
+            return function(work, table)
+
+        coded = _coded(self.frame, self.cuts).where(f"{_RANGE} IN ({', '.join(map(str, work))})")
+        # An odd range is one score, which any number of rows may share. So it stays in pieces.
+        piece = f"CASE WHEN {_RANGE} % 2 = 1 THEN spark_partition_id() ELSE 0 END"
+        return (
+            coded.withColumn(_PIECE, functions.expr(piece))
+            .groupBy(_RANGE, _PIECE)
+            .applyInArrow(on_executor, schema)
+        )
+
+
+def ranges_of(
+    query: str, high_is_best: bool, planned: Callable[[str], DataFrame], viewed: Callable[[DataFrame], str]
+) -> Ranges:
+    frame = planned(query)
+    cuts = _cuts(frame)
+    flags = [name for name in (POSITIVE, TREATED) if name in frame.columns]
+    sums = {"size": "COUNT(*)", KEY: f"MIN({KEY})", WEIGHT: "CAST(COUNT(*) AS DOUBLE)"}
+    sums |= {name: f"SUM({name})" for name in ADDITIVE if name in frame.columns}
+    totals = (functions.expr(formula).alias(name) for name, formula in sums.items())
+    found = _coded(frame, cuts).groupBy(_RANGE, *flags).agg(*totals).collect()
+    codes, extents = [], []
+    for code, group in groupby(sorted(found, key=tuple), lambda row: row[_RANGE]):
+        kinds = list(group)
+        rows = {name: np.array([kind[name] for kind in kinds]) for name in (*flags, *sums)}
+        codes.append(code)
+        extents.append(
+            Extent(code // (len(cuts) + 2), rows[KEY].min() + 0.0, rows["size"].sum(), sums_of(rows))
+        )
+    return Ranges(frame, cuts, codes, standings_of(extents, high_is_best), planned, viewed)
+
+
+def _cuts(frame: DataFrame) -> list[float]:
+    """Quantiles, whatever the scores' skew. Each is cut on both sides, so a long tie has its own range."""
+    shares = np.linspace(0, 1, MOST_RANGES + 1).tolist()
+    size, quantiles = frame.agg(functions.count(KEY), functions.percentile_approx(KEY, shares)).collect()[0]
+    ranges = min(math.ceil(size / RANGE_ROWS), MOST_RANGES)
+    cuts = np.unique([quantiles[MOST_RANGES * at // ranges] for at in range(1, ranges)])
+    return list(np.column_stack((np.nextafter(cuts, -np.inf), cuts)).ravel().tolist())
+
+
+def _coded(frame: DataFrame, cuts: Sequence[float]) -> DataFrame:
+    start = f"{PART} * {len(cuts) + 2}" if PART in frame.columns else "0"
+    return frame.withColumn(_RANGE, functions.expr(f"CAST({start} + {sql.cuts_below(KEY, cuts)} AS LONG)"))
+
+
+def _done(work: _Work, table: pa.Table) -> tuple[int, Rows, Any]:
+    """This, and what calls it, runs on an executor."""
+    code = table[_RANGE][0].as_py()
+    rows = {name: table[name].to_numpy() for name in table.column_names if name not in (_RANGE, _PIECE, PART)}
+    order, keys = in_order(rows.pop(KEY) + 0.0)
+    standing, each = work[code]
+    rows = taken(rows, order)
+    return code, rows, each(Chunk({**rows, KEY: keys}, standing))
+
+
+def _summary(work: _Work, table: pa.Table) -> pa.Table:
+    code, rows, result = _done(work, table)
+    summary = zlib.compress(pickle.dumps(result), 1)
+    return pa.table(
+        {"code": [code], "size": [len(table)], "positives": [sums_of(rows)[POSITIVES]], "summary": [summary]}
+    )
+
+
+def _extended(work: _Work, table: pa.Table) -> pa.Table:
+    _, rows, added = _done(work, table)
+    return pa.table({**rows, **added})
