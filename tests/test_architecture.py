@@ -12,7 +12,7 @@ import pytest
 from tests.support.programs import ROOT, program
 from tests.support.samples import EXAMPLES
 
-BASE = {"errors", "limits", "options", "sample", "version"}
+BASE = {"earlier", "errors", "limits", "options", "sample", "version"}
 MAY_IMPORT = {
     "counting": set(),
     "reading": set(),

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 from reportgen.analysis.health import describe_left_out
@@ -98,12 +99,13 @@ def _settings(settings: Settings) -> Iterator[tuple[str, str]]:
     """Only what decides the numbers. Paths, queries and recipients stay on the sender's machine."""
     for name, option in OPTIONS.items():
         value = getattr(settings, name)
-        matters = option.group in (COLUMNS, TABLES, DECISION, COMPARING) and name != "contacts"
+        matters = option.group in (COLUMNS, TABLES, DECISION, COMPARING) and not isinstance(value, Path)
         if matters and value not in (None, ()) and (name != "period_unit" or settings.period):
             values = value if isinstance(value, tuple) else (value,)
-            yield (
-                flag_of(name),
-                ", ".join(
-                    f"{each:.15g}" if isinstance(each, float) else plain(str(each), 60) for each in values
-                ),
-            )
+            yield flag_of(name), ", ".join(map(_as_given, values))
+
+
+def _as_given(value: object) -> str:
+    if isinstance(value, tuple):
+        return "=".join(map(_as_given, value))
+    return f"{value:.15g}" if isinstance(value, float) else plain(str(value), 60)

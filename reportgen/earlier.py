@@ -1,0 +1,52 @@
+"""What a workbook keeps for a later run to compare with. Its defined names are a stored format."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from reportgen.sample import Floats
+
+FORMAT = 1
+FORMAT_NAME, CHOICE_NAME = "saved_format", "saved_choice"
+# Each of these names a column with a row for every ranking, in the order of the fields of `SavedRanking`.
+PER_RANKING = (
+    "saved_score_column",
+    "saved_scale",
+    "saved_gini",
+    "saved_auc_variance",
+    "saved_effective_positives",
+    "saved_effective_negatives",
+    "saved_selected",
+    "saved_profit",
+    "saved_given_threshold",
+)
+GROUP_NAMES = ("saved_groups", "saved_group_probabilities")
+
+
+def curve_names(number: int) -> tuple[str, str, str]:
+    """Of the threshold table of one ranking, counted from 1."""
+    return f"saved_thresholds_{number}", f"saved_tp_{number}", f"saved_fp_{number}"
+
+
+@dataclass(frozen=True)
+class SavedRanking:
+    """Numbers are NaN where the workbook has none. Counts are after any weights and true base rate."""
+
+    score_column: str
+    scale: str  # two rankings can share a cutoff only where this is the same
+    gini: float
+    auc_variance: float
+    effective_positives: float
+    effective_negatives: float
+    selected: float  # the rows down to its stop
+    profit: float
+    given_threshold: float
+    thresholds: Floats
+    tp: Floats
+    fp: Floats
+
+
+@dataclass(frozen=True)
+class EarlierReport:
+    name: str  # of the file
+    rankings: tuple[SavedRanking, ...]  # the one that it decided with comes first
+    groups: Mapping[str, float]  # each group's probability, by its name
