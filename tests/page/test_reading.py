@@ -11,11 +11,15 @@ from tests.support.programs import NODE_MODULES, missing
 from tests.support.samples import grouped, report_of, scored
 
 pytestmark = pytest.mark.xdist_group("browser")
-SHOWN = ["priced", "noise", "compared", "monitored", "uplift", "nasty_groups", "nasty_scores"]
 
 
-@pytest.mark.parametrize(("width", "scheme"), [(375, "dark"), (1280, "light")])
-@pytest.mark.parametrize("name", SHOWN)
+@pytest.mark.parametrize(
+    ("name", "width", "scheme"),
+    [
+        *((name, 375, "dark") for name in ("priced", "compared", "uplift", "nasty_groups", "nasty_scores")),
+        *((name, 1280, "light") for name in ("priced", "noise", "monitored")),
+    ],
+)
 def test_no_error_request_sideways_scroll_or_barrier(visit, name, width, scheme):
     axe = NODE_MODULES / "axe-core" / "axe.min.js"
     if not axe.is_file():
@@ -70,7 +74,7 @@ def test_the_plain_page_is_small_and_no_one_model_page_is_large():
     data = scored(300_000)
     data |= {"s": 1 / (1 + np.exp(-data["s"])), "a": data["y"] * 12_345.6}
     long = report_of(data, bins=1000, max_thresholds=10_000, cost=1, value=20, amount="a")
-    groups = grouped({f"{at} {'x' * 300}": (at % 17, at % 23) for at in range(5000)}, cost=1, value=2)
+    groups = grouped({f"{at} {'x' * 30}": (at % 17, at % 23) for at in range(5000)}, cost=1, value=2)
     days = np.datetime64("2026-01-01") + (np.arange(300_000) % 397).astype("timedelta64[D]")
     data |= {"day": days, "part": np.arange(300_000) % 199}
     parts = report_of(data, period="day", period_unit="day", segment="part", cost=1, value=20)

@@ -50,11 +50,12 @@ def name_or(ranking: Ranking, rankings: Sequence[Ranking], alone: str) -> str:
 
 
 def cut_at_each_depth(ranking: Ranking) -> Expr:
-    """For a tooltip: where each depth of the grid falls in the ranking."""
-    rule = ranking.grid.position.after(ranking.rule)
-    if ranking.objective.action.rule_names_the_rest:
-        rule = joined("approve ", rule)
-    return when(ranking.grid.depth > 0, rule, "")
+    """For a tooltip: the group that each depth of the grid falls in, or the rule that reaches it."""
+    position, groups = ranking.grid.position, ranking.curve.counts.groups
+    words = position.after(ranking.rule if groups is None else groups.added)
+    if groups is None and ranking.objective.action.rule_names_the_rest:
+        words = joined("approve ", words)
+    return when(ranking.grid.depth > 0, words, "")
 
 
 def gain_chart(study: Study, rankings: Sequence[Ranking]) -> Chart:
