@@ -52,7 +52,7 @@ def build_from(data: Any, settings: Settings, progress: Callable[[float], None] 
         if isinstance(rows, Dataset) and (settled.group_by or settled.find_groups):
             from reportgen.audiences.fitting import group_rows
 
-            rows, groups = group_rows(rows, settled)
+            rows, groups = group_rows(_with_returned_counts(rows, settled), settled)
         if settled.contacts is None:
             study = prepare(rows, settled, needs_of, group_counts=groups)
             return Built(describe(study, branding, made), study)
@@ -78,6 +78,16 @@ def build_from(data: Any, settings: Settings, progress: Callable[[float], None] 
             if choice != "duckdb if it can":
                 raise
     return built(*read_dataset(data, settings, progress))
+
+
+def _with_returned_counts(data: Dataset, settings: Settings) -> Dataset:
+    if not settings.settings:
+        return data
+    from reportgen.reading.settings_file import read_edited_counts
+    from reportgen.workings.recounting import recounted
+
+    typed = read_edited_counts(settings.settings)
+    return data if typed is None else recounted(data, typed, settings)
 
 
 def _now() -> datetime:

@@ -1,6 +1,6 @@
 """Clean columns: what reading hands to counting. Every array has one entry per row in use."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
@@ -114,6 +114,25 @@ class Join:
 
 
 @dataclass(frozen=True)
+class TypedCounts:
+    """The table of groups in a returned workbook: labels, and then counts."""
+
+    name: str
+    rows: Sequence[Sequence[Any]]
+    as_run: str  # a fingerprint of the table that the data gave
+
+
+@dataclass(frozen=True)
+class EditedCounts:
+    """The returned workbook whose counts are used in place of the data's."""
+
+    name: str
+    groups_changed: int
+    groups_added: int
+    fingerprint_of_data: str
+
+
+@dataclass(frozen=True)
 class Origin:
     """Where the rows came from. `rows_read` is `rows_used` plus every row left out."""
 
@@ -129,6 +148,7 @@ class Origin:
     merged: tuple[Merged, ...] = ()
     join: Join | None = None
     labelled: Labelled | None = None  # among the rows used
+    edited_counts: EditedCounts | None = None
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from reportgen.options.checks import CHECKS
 
 CODES = (
+    "counts_edited",
     "target_not_met",
     "nothing_found",
     "no_better_than_random",

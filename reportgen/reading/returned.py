@@ -7,6 +7,7 @@ from reportgen.options import named_cells as names
 from reportgen.options.checks import CHECKS
 from reportgen.options.settings import INPUT_CELLS
 from reportgen.reading.named_cells import NamedCells
+from reportgen.sample import TypedCounts
 
 _LEVELS = ("amber", "red")
 _TEXT_IN_FORMAT_1 = INPUT_CELLS["model"]
@@ -62,8 +63,8 @@ def _words(text: str) -> str:
     return " ".join(filter(None, text.lower().split(" ")))
 
 
-def edited_counts(cells: NamedCells) -> list[list[Any]] | None:
-    """The groups' labels and counts under their header, unless they are as they were run."""
+def edited_counts(cells: NamedCells, name: str) -> TypedCounts | None:
+    """None while they are those of the data."""
     if names.GROUP_COUNTS not in cells:
         if cells.has_sheet("Groups") and "same_counts" in cells and cells.value("same_counts") in (False, 0):
             raise InputError(
@@ -71,5 +72,5 @@ def edited_counts(cells: NamedCells) -> list[list[Any]] | None:
                 "back. Rerun the report and make the same edits in the new workbook."
             )
         return None
-    header, *rows = cells.typed_rows(names.GROUP_COUNTS)
-    return None if names.fingerprint_of(rows) == cells.value(names.GROUP_COUNTS_AS_RUN) else [header, *rows]
+    rows, as_run = cells.typed_rows(names.GROUP_COUNTS)[1:], cells.value(names.GROUP_COUNTS_AS_RUN)
+    return None if names.fingerprint_of(rows) == as_run else TypedCounts(name, rows, as_run)

@@ -1,31 +1,55 @@
 """Options from a file: TOML, or the input cells of a workbook that came back edited."""
 
 import tomllib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from reportgen.errors import InputError, quoted
 from reportgen.options.decisions import with_target_as_option
 from reportgen.options.settings import parse_options
+from reportgen.reading.named_cells import NamedCells
+from reportgen.reading.returned import edited_counts, input_cells
+from reportgen.sample import TypedCounts
 
 WORKBOOKS = (".xlsx", ".xlsm")
 
 
 def read_settings(path: Path) -> dict[str, Any]:
-    try:
-        given = with_target_as_option(_input_cells(path) if path.suffix.lower() in WORKBOOKS else _toml(path))
+    with _naming(path):
+        given = with_target_as_option(input_cells(NamedCells(path)) if _is_workbook(path) else _toml(path))
         # An input cell that was cleared also clears what an earlier file said.
         options = {name: None for name, value in given.items() if value is None} | parse_options(given)
-    except OSError as error:
-        raise InputError(f"Cannot read the settings file {quoted(path.name)}: {error.strerror}.") from None
-    except InputError as error:
-        raise InputError(f"In {quoted(path.name)}: {error}") from None
     if "settings" in options:
         raise InputError(f"In {quoted(path.name)}: a settings file cannot name another.")
     # Paths are relative to the file, so that it means the same from any folder.
     return {
         name: path.parent / value if isinstance(value, Path) else value for name, value in options.items()
     }
+
+
+def read_edited_counts(paths: Sequence[Path]) -> TypedCounts | None:
+    """From the last workbook that has any."""
+    for path in filter(_is_workbook, reversed(paths)):
+        with _naming(path):
+            if typed := edited_counts(NamedCells(path), path.name):
+                return typed
+    return None
+
+
+def _is_workbook(path: Path) -> bool:
+    return path.suffix.lower() in WORKBOOKS
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot read the settings file {quoted(path.name)}: {error.strerror}.") from None
+    except InputError as error:
+        raise InputError(f"In {quoted(path.name)}: {error}") from None
 
 
 def _toml(path: Path) -> dict[str, Any]:
@@ -38,14 +62,3 @@ def _toml(path: Path) -> dict[str, Any]:
             f"this is not valid TOML: {error}. Write lines such as cost = 2.5 and label = 'responded', "
             "with text and Windows paths in single quotes."
         ) from None
-
-
-def _input_cells(path: Path) -> dict[str, Any]:
-    from reportgen.reading.named_cells import NamedCells
-    from reportgen.reading.returned import edited_counts, input_cells
-
-    cells = NamedCells(path)
-    given = input_cells(cells)
-    if edited_counts(cells):
-        raise InputError("the counts on Groups were edited. Put the changed counts into the data, and rerun.")
-    return given

@@ -16,9 +16,19 @@ SMALL_GROUP = 30
 
 
 def findings(study: Study, chain: GroupChain) -> Iterator[LiveFinding]:
+    yield from _counts_edited(study)
     yield from _search(study, chain)
     yield from _small_groups(study, chain)
     yield from _unseen_groups(study, chain)
+
+
+def _counts_edited(study: Study) -> Iterator[LiveFinding]:
+    if (edits := study.source.origin.edited_counts) is not None:
+        text = (
+            f"This report uses the counts as they were edited in “{plain(edits.name, 80)}”, not those of the "
+            f"data: {counted(edits.groups_changed, 'group')} changed, and {edits.groups_added:,} added."
+        )
+        yield LiveFinding(Finding("counts_edited", "warning", text), None)
 
 
 def _search(study: Study, chain: GroupChain) -> Iterator[LiveFinding]:

@@ -13,7 +13,7 @@ from reportgen.outputs.excel.cells import CellWriter
 from reportgen.outputs.excel.formulas import Speller
 from reportgen.outputs.excel.layout import Sheet
 from reportgen.outputs.excel.measuring import LINE, lines_for, longest_wording
-from reportgen.outputs.excel.shading import Shader
+from reportgen.outputs.excel.shading import Shader, whole_code
 from reportgen.outputs.excel.styles import Styles
 from reportgen.outputs.excel.worksheet import ColumnarWorksheet
 
@@ -70,4 +70,17 @@ class Canvas:
         return self.style("input" if placed.entry else role, **look | changes)
 
     def values(self, placed: Placed, role: str, **changes: Any) -> None:
-        self.cells.placed(placed, [self.value_style(placed, role, **changes)] * np.size(placed.value))
+        self.cells.placed(placed, self.styles_of(placed, role, **changes))
+        if placed.format.is_count:
+            place = self.addresses[placed]
+            box = place.row, place.column, place.row + np.size(placed.value) - 1, place.column
+            self.shader.keep_counts_whole(placed, box)
+
+    def styles_of(self, placed: Placed, role: str, **changes: Any) -> list[Any]:
+        """One for each row."""
+        usual, values = self.value_style(placed, role, **changes), np.atleast_1d(placed.value)
+        if not placed.format.is_count:
+            return [usual] * len(values)
+        whole = self.value_style(placed, role, **changes | {"num_format": whole_code(placed)})
+        is_whole = np.abs(values - np.round(values)) < 10.0**-placed.format.decimals / 2
+        return [whole if each else usual for each in is_whole.tolist()]

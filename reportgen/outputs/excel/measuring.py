@@ -53,8 +53,8 @@ def column_width(column: Column, table: Table) -> int:
         shown = [column.format.show(each) for each in (finite.min(initial=0), finite.max(initial=0), np.nan)]
         # An edit can make numbers longer, and a column that shows only dashes now must hold them too.
         content = max(max(map(len, shown)) + 3, 0 if len(finite) else 11) * CHARACTER + 14
-    words = text_width(column.label.split() or [""], WIDEST_TEXT) + 6
-    in_lines = min(_length(column.label) * CHARACTER // 3 + 24, WIDEST_TEXT)
+    words = text_width(column.label.split() or [""], WIDEST_TEXT) + 10
+    in_lines = min(_length(column.label) * CHARACTER * 2 // 5 + 24, WIDEST_TEXT)
     return max(content, words, in_lines, 112 if column.shading == "bar" else 56)
 
 

@@ -11,8 +11,8 @@ from reportgen.report.blocks import Charts, Table
 A4 = 9
 # Inside the margins, in pixels, on whichever of A4 and Letter is smaller that way.
 PORTRAIT, LANDSCAPE = (700, 930), (1020, 640)
-WIDEST_PORTRAIT = 1200
-SQUEEZE = 1.3  # a sheet this much too tall is printed smaller, and not on a second page
+WIDE, TOO_WIDE = 1150, 1450
+SQUEEZE = 1.4  # a sheet this much too tall is printed smaller, and not on a second page
 FOOTER = "&L&9&A&C&9{remark}&R&9Page &P of &N"
 IN_PART = "A supporting sheet: only its first rows are printed"
 
@@ -21,15 +21,14 @@ def set_up(worksheet: Any, sheet: Sheet, heights: Mapping[int, int], one_page: b
     rows = max(each.end for each in sheet.placements)
     tops = [0, *accumulate(heights.get(row, LINE) for row in range(rows))]
     width = sheet.width + (CHART_WIDTH + 16 if any(map(is_beside, sheet.section.blocks)) else 0)
-    # A tall sheet gets more on a page upright, as long as it stays legible.
-    is_landscape = width > WIDEST_PORTRAIT and (tops[-1] < width or width > 1.25 * WIDEST_PORTRAIT)
-    page_width, page_height = LANDSCAPE if is_landscape else PORTRAIT
-    room = page_height * max(width / page_width, 1)
-    fits = tops[-1] < (2 if one_page else SQUEEZE) * room
+    squeeze = 2 if one_page else SQUEEZE
+    paper = _paper(width, tops[-1], squeeze)
+    room = _room(paper, width)
+    fits = tops[-1] < squeeze * room
     in_part = sheet.section.supporting and not fits
 
     worksheet.set_paper(A4)
-    if is_landscape:
+    if paper is LANDSCAPE:
         worksheet.set_landscape()
     worksheet.set_margins(left=0.5, right=0.5, top=0.6, bottom=0.7)
     worksheet.set_footer(FOOTER.format(remark=IN_PART if in_part else ""))
@@ -44,6 +43,18 @@ def set_up(worksheet: Any, sheet: Sheet, heights: Mapping[int, int], one_page: b
             worksheet.freeze_panes(table.row + 1, 0)
     elif not (fits or in_part):
         worksheet.set_h_pagebreaks(list(_breaks(sheet, tops, room))[:1000])
+
+
+def _room(paper: tuple[int, int], width: int) -> float:
+    """How much of a sheet's height goes on a page."""
+    return paper[1] * max(width / paper[0], 1)
+
+
+def _paper(width: int, height: int, squeeze: float) -> tuple[int, int]:
+    """Upright, unless that makes the print too small, or takes no fewer pages and makes it smaller."""
+    if width <= WIDE:
+        return PORTRAIT
+    return LANDSCAPE if width > TOO_WIDE or height < squeeze * _room(LANDSCAPE, width) else PORTRAIT
 
 
 def _main_table(sheet: Sheet) -> Placement | None:

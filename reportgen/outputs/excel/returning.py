@@ -1,6 +1,7 @@
 """The names by which a later run reads a workbook that comes back."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from reportgen.formulas.cells import Cell, Column, Placed, Topic
 from reportgen.formulas.expression import Typed
@@ -14,11 +15,15 @@ from reportgen.report.description import Section
 KEPT = Topic("Kept for a later run")
 
 
-def cells_to_keep(sections: Sequence[Section]) -> Iterator[Placed]:
+def cells_to_keep(sections: Sequence[Section], source: Mapping[str, Any]) -> Iterator[Placed]:
     yield KEPT.cell("Format of this workbook", Typed(names.CURRENT_FORMAT), WHOLE, names.FORMAT)
     if columns := _typed_columns(sections):
         fingerprint = names.fingerprint_of(zip(*(each.value.tolist() for each in columns), strict=True))
-        yield KEPT.cell("Fingerprint of the counts", Typed(fingerprint), TEXT, names.GROUP_COUNTS_AS_RUN)
+        if edits := source.get("edited_counts"):  # or they would be lost when this workbook comes back too
+            fingerprint = edits["fingerprint_of_data"]
+        yield KEPT.cell(
+            "Fingerprint of the data's counts", Typed(fingerprint), TEXT, names.GROUP_COUNTS_AS_RUN
+        )
     yield from (choices for _, choices in _drop_downs(sections))
 
 

@@ -4,13 +4,18 @@ from typing import Any
 
 from xlsxwriter.utility import xl_rowcol_to_cell
 
-from reportgen.formulas.cells import Column
-from reportgen.formulas.formats import NOT_AVAILABLE
+from reportgen.formulas.cells import Column, Placed
+from reportgen.formulas.formats import NOT_AVAILABLE, WHOLE
 from reportgen.outputs.excel.answers import INTACT
 from reportgen.outputs.excel.styles import STATUS_FILLS, Styles
 from reportgen.report.colours import FURTHER_COLOURS, MUTED, PAPER, WARNING_FILL, WARNING_INK, tint
 
 Box = tuple[int, int, int, int]  # first row, first column, last row, last column
+
+
+def whole_code(count: Placed) -> str:
+    """In a column, with room for the decimals of the other rows, so that the digits line up."""
+    return WHOLE.code + ("_." + "_0" * count.format.decimals if isinstance(count, Column) else "")
 
 
 class Shader:
@@ -34,6 +39,11 @@ class Shader:
         elif column.shading == "status":
             for status, fill in STATUS_FILLS.items():
                 self._while(f'LEFT({{cell}},{len(status)})="{status}"', box, bg_color=fill)
+
+    def keep_counts_whole(self, count: Placed, box: Box) -> None:
+        fraction = f"ROUND({{cell}},{count.format.decimals})-ROUND({{cell}},0)"
+        self._while(f"{fraction}=0", box, num_format=whole_code(count))
+        self._while(f"{fraction}<>0", box, num_format=count.format.code)
 
     def mask_after_a_slip(self, box: Box) -> None:
         dashes = ";".join([f'"{NOT_AVAILABLE}"'] * 4)

@@ -116,7 +116,7 @@ def _tiles(canvas: Canvas, placement: Placement, figures: Figures) -> None:
     canvas.heights |= {row: 26, row + 1: 36, row + 2: 26}
     for cell, span in zip(figures.cells, placement.spans, strict=True):
         label, note = canvas.style("tile label"), canvas.style("tile note")
-        value = canvas.style("tile", num_format=cell.format.code)
+        value = canvas.styles_of(cell, "tile", align="left", text_wrap=False, shrink=True)[0]
         for at, style in enumerate((label, value, note), row):
             canvas.merge(at, span, style)
         caption = Constant(cell.label) if cell.caption is None else cell.caption

@@ -11,7 +11,7 @@ import numpy as np
 from reportgen.formulas.cells import Cell, Column, Entry, Placed
 from reportgen.formulas.expression import Constant, Expr, RowRange, Stack, Whole
 from reportgen.formulas.formats import TEXT, WHOLE
-from reportgen.formulas.functions import is_one_of
+from reportgen.formulas.functions import is_about, is_one_of
 from reportgen.options.named_cells import INPUT_SLIP
 from reportgen.outputs.excel.addresses import rows_of
 from reportgen.outputs.excel.answers import INTACT, SHORT_SLIP, SLIP, inputs_of, is_formula, shown_by
@@ -143,6 +143,19 @@ def _tests(block: Block) -> Iterator[Expr]:
         values = typed_values(placed)
         if values is not None and not (placed.format.is_text and may_be_renamed):
             yield from _same_values(placed, values)
+        elif isinstance(placed.content, Stack):
+            yield from _same_constants(placed)
+
+
+def _same_constants(column: Placed) -> Iterator[Expr]:
+    """The first and last number in a column that has formulas too."""
+    rows = [
+        row
+        for row, each in enumerate(column.content.operands)
+        if not is_formula(each) and isinstance(each.value, int | float) and np.isfinite(each.value)
+    ]
+    for row in dict.fromkeys(rows[:1] + rows[-1:]):
+        yield is_about(RowRange(column, row), float(column.value[row]))
 
 
 def typed_values(placed: Placed) -> np.ndarray | None:

@@ -29,18 +29,19 @@ def draw_table(canvas: Canvas, table: Table, placement: Placement) -> None:
         canvas.at_least(header, header_lines(column.label, width), padding=8)
         for row in range(first, last + 1) if len(span) > 1 else ():
             canvas.merge(row, span, canvas.value_style(column, "value"))
+        if is_formula(column.content) and column not in canvas.stand_ins and canvas.sheet.name != WORKINGS:
+            canvas.shader.mask_after_a_slip(box)  # first, since the first rule that holds decides
         canvas.values(column, "value", **side)
         canvas.shader.shade(column, box)
-        if is_formula(column.content) and column not in canvas.stand_ins and canvas.sheet.name != WORKINGS:
-            canvas.shader.mask_after_a_slip(box)
         if column.format.is_text:
             _make_room(canvas, column, first, width)
         # Codes such as 007, and running totals, would each get a green warning corner.
         kind = "number_stored_as_text" if column.format.is_text else "formula_range"
         canvas.harmless.setdefault(kind, []).append(xl_range(*box))
         if column in table.totals:
-            style = canvas.value_style(replace(column, entry=None), "total", **side)
-            canvas.cells.live(last + 1, span.start, table.totals[column], column.format, style, DASH)
+            total = replace(column, content=table.totals[column], entry=None)
+            (style,) = canvas.styles_of(total, "total", **side)
+            canvas.cells.live(last + 1, span.start, total.content, column.format, style, DASH)
         elif table.totals:
             for at in span:
                 words = "Total" if at == placement.spans[0].start else ""

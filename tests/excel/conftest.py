@@ -1,0 +1,10 @@
+from functools import cache
+
+import openpyxl
+import pytest
+
+
+@pytest.fixture(scope="session")
+def books(workbooks):
+    """A gallery workbook by name, with its formulas and styles. Shared, so leave it as it is."""
+    return cache(lambda name: openpyxl.load_workbook(workbooks / f"{name}.xlsx"))
