@@ -65,7 +65,7 @@ def place_of(workbook, name):
     return workbook[sheet][address.replace("$", "")]
 
 
-def edited(path, target, cells=None, **named):
+def edited(path, target, cells=None, /, **named):
     """A copy with some cells typed over: by (sheet, address), or by defined name."""
     workbook = openpyxl.load_workbook(path)
     for (sheet, address), value in (cells or {}).items():
