@@ -19,7 +19,7 @@ class GroupNames:
     def __init__(self, ranked: Column, groups: Cell, rules: Sequence[str]) -> None:
         """`ranked` has the names best first, and the first `groups` of them have a probability."""
         self.ranked, self._groups = ranked, groups
-        self._named = int(min(np.clip(_ROOM / np.mean(list(map(len, rules))), 1, _MOST_NAMED), len(ranked)))
+        self._named = int(min(np.clip(_ROOM / np.median(list(map(len, rules))), 1, _MOST_NAMED), len(ranked)))
         self._best = self._lists("The best groups, named", lambda place: Constant(place + 1.0))
         self._worst = self._lists("The last groups, named", lambda place: greater(groups - place, 1))
 
