@@ -99,7 +99,7 @@ def test_saving_alone_edits_no_count(saved_by_libreoffice):
 
 
 def test_a_slip_among_the_inputs_stops_the_run(saved_by_libreoffice):
-    with pytest.raises(InputError, match="gives no answer.*Groups.*Undo"):
+    with pytest.raises(InputError, match=r"gives no answer.*Groups.*Undo"):
         grouped(COUNTS, settings=saved_by_libreoffice["inserted"][0])
 
 

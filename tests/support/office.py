@@ -14,21 +14,23 @@ ALWAYS_RECALCULATE = """<?xml version="1.0" encoding="UTF-8"?>
 <oor:items xmlns:oor="http://openoffice.org/2001/registry">
 <item oor:path="/org.openoffice.Office.Calc/Formula/Load">
 <prop oor:name="OOXMLRecalcMode" oor:op="fuse"><value>0</value></prop></item>
+<item oor:path="/org.openoffice.Setup/L10N">
+<prop oor:name="ooSetupSystemLocale" oor:op="fuse"><value>{locale}</value></prop></item>
 </oor:items>
 """
 
 
-def recalculated(paths, folder):
+def recalculated(paths, folder, locale="en-US", kind="xlsx"):
     """Copies of the workbooks in which LibreOffice has worked out every formula afresh."""
     soffice = program("LibreOffice Calc", "soffice", "libreoffice")
     with tempfile.TemporaryDirectory() as profile:
         settings = Path(profile, "user", "registrymodifications.xcu")
         settings.parent.mkdir()
-        settings.write_text(ALWAYS_RECALCULATE)
+        settings.write_text(ALWAYS_RECALCULATE.format(locale=locale))
         command = [soffice, f"-env:UserInstallation={Path(profile).as_uri()}", "--headless"]
-        command += ["--convert-to", "xlsx", "--outdir", folder, *paths]
+        command += ["--convert-to", kind, "--outdir", folder, *paths]
         subprocess.run(command, check=True, capture_output=True, timeout=400)
-    return [Path(folder, Path(path).name) for path in paths]
+    return [Path(folder, f"{Path(path).stem}.{kind}") for path in paths]
 
 
 def values_of(path):
