@@ -26,12 +26,17 @@ export function element(tag, className, ...children) {
   return made;
 }
 
+// A browser would end a line between the minus and the currency.
+const NEGATIVE_MONEY = /(\B-[^\s\d-]{1,4} ?\d[\d,.]*)/;
+
 /**
  * @param {Element} target
  * @param {string} text
  */
 export function setText(target, text) {
-  if (target.textContent !== text) target.textContent = text;
+  if (target.textContent === text) return;
+  const pieces = text.split(NEGATIVE_MONEY);
+  target.replaceChildren(...pieces.map((piece, at) => (at % 2 ? element("span", "whole", piece) : piece)));
 }
 
 /**

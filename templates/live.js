@@ -1,6 +1,6 @@
 // Ties each view to its element, and draws again what an edit has changed.
 import { bindChart } from "./charts.js";
-import { element, inside } from "./elements.js";
+import { element, inside, setText } from "./elements.js";
 import { evaluator } from "./evaluator.js";
 import { bindSlider, startForm } from "./form.js";
 import { bindTable } from "./tables.js";
@@ -27,7 +27,15 @@ export function goLive(data) {
     view.kind === "form" ? [] : [BINDERS[view.kind](target, /** @type {never} */ (view), sheet)],
   );
   const refusal = element("p", "refusal");
-  inside(document, ".headline").before(refusal);
+  const headline = inside(document, ".headline");
+  headline.before(refusal);
+  // Where the fields are far from the headline, a copy of it stays in view during an edit.
+  const echo = Object.assign(element("p", "echo"), { role: "status" });
+  inside(document, "#what-if").append(echo);
+  new IntersectionObserver(
+    (entries) => echo.classList.toggle("wanted", !entries[entries.length - 1].isIntersecting),
+    { rootMargin: "-40px 0px 0px", threshold: 0.99 },
+  ).observe(headline);
 
   /** @type {(inputs: Single[], refused: string) => void} */
   function follow(inputs, refused) {
@@ -38,12 +46,14 @@ export function goLive(data) {
       for (const result of document.querySelectorAll("[data-view] [data-name], [data-view][data-name]")) {
         result.setAttribute("data-value", "");
       }
+      echo.textContent = refusal.textContent;
       return;
     }
     const changed = sheet.enter(inputs);
     for (const binding of bindings) {
       if (wasRefused || binding.steps.some((step) => changed.has(step))) binding.draw();
     }
+    if (changed.size || wasRefused) setText(echo, String(headline.textContent));
   }
 
   for (const { view, target } of views) if (view.kind === "form") startForm(target, view, sheet, follow);

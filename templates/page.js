@@ -10,10 +10,13 @@ for (const link of links) {
   link.addEventListener("click", (event) => {
     event.preventDefault();
     const target = targetOf(link);
-    target?.querySelector(":scope > details")?.setAttribute("open", "");
-    target?.setAttribute("tabindex", "-1");
-    target?.focus({ preventScroll: true });
-    scrollBy(0, (target?.getBoundingClientRect().top ?? 0) - (link.parentElement?.offsetHeight ?? 0));
+    if (!target) return;
+    target.querySelector(":scope > details")?.setAttribute("open", "");
+    target.setAttribute("tabindex", "-1");
+    target.focus({ preventScroll: true });
+    const room =
+      (link.parentElement?.offsetHeight ?? 0) + Number.parseFloat(getComputedStyle(target).scrollMarginTop);
+    scrollBy(0, target.getBoundingClientRect().top - room);
   });
 }
 

@@ -2,6 +2,8 @@
 import { inside, setText } from "./elements.js";
 import { inWords, NOT_AVAILABLE, show, unrounded } from "./formats.js";
 
+const LONGEST_BESIDE_ITS_LABEL = 24;
+
 /**
  * @param {HTMLElement} target
  * @param {string} text
@@ -32,6 +34,7 @@ export const bindFigures = (list, view, read) => ({
       const [row, value] = [list.children[at], read.single(cell.value)];
       const text = show(read.format(cell.format), value);
       write(inside(row, "dd"), text, value);
+      row.classList.toggle("long", text.length > LONGEST_BESIDE_ITS_LABEL);
       row.toggleAttribute("hidden", text === NOT_AVAILABLE && !list.matches(".tiles"));
       if (cell.caption !== undefined) setText(inside(row, "dt"), inWords(read.single(cell.caption)));
       if (cell.note === undefined) return;

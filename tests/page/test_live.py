@@ -102,6 +102,15 @@ def test_a_bin_that_an_edit_fills_or_empties_comes_or_goes(visit):
     assert len(lengths) > 1
 
 
+def test_the_answer_stays_in_view_while_typing_far_from_it(visit):
+    page, _ = visit(priced(), 390)
+    page.get_by_role("link", name="What if?").click()
+    page.fill("[name=cost_per_contact]", "4")
+    page.wait_for_function("() => getComputedStyle(document.querySelector('.echo')).opacity === '1'")
+    assert page.inner_text(".echo") == priced(cost=4).headline
+    assert 0 < page.locator(".echo").bounding_box()["y"] < 50
+
+
 def test_the_slider_stays_within_the_budget(visit):
     page, _ = visit(priced(budget=1330))
     slider = page.get_by_role("slider")

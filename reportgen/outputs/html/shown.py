@@ -12,6 +12,8 @@ from reportgen.outputs.html.shown_table import shown_table
 from reportgen.report.blocks import Block, Charts, Facts, Figures, Medium, Sentence, Slider, Table
 from reportgen.report.description import Section
 
+LONGEST_BESIDE_ITS_LABEL = 24
+
 
 @dataclass(frozen=True)
 class ShownFigure:
@@ -20,6 +22,10 @@ class ShownFigure:
     note: str = ""
     named: dict[str, str] | None = None  # attributes, for programs
     hidden: bool = False  # until an edit gives it a value
+
+    @property
+    def is_long(self) -> bool:
+        return len(self.text) > LONGEST_BESIDE_ITS_LABEL
 
 
 def shown_blocks(section: Section, medium: Medium, accent: str) -> list[dict[str, Any]]:

@@ -17,6 +17,14 @@ TEMPLATES = next(
 )
 # A page has one script, so its modules are joined, without their types and indents.
 _MODULE_SYNTAX = re.compile(r"^import [^;]*;\n|^export |^ */\*\*(?:[^*]|\*(?!/))*\*/\n|^ +", re.MULTILINE)
+# A browser would end a line between the minus and the currency.
+_NEGATIVE_MONEY = re.compile(r"(\B-[^\s\d-]{1,4} ?\d[\d,.]*)")
+
+
+def _unbroken(text: str) -> Markup:
+    pieces = enumerate(_NEGATIVE_MONEY.split(text))
+    whole = Markup('<span class="whole">{}</span>')
+    return Markup().join(whole.format(piece) if at % 2 else piece for at, piece in pieces)
 
 
 class Templates:
@@ -32,6 +40,7 @@ class Templates:
             trim_blocks=True,
             lstrip_blocks=True,
         )
+        self._environment.filters["unbroken"] = _unbroken
         self._environment.globals["verbatim"] = self._verbatim
         self._environment.globals["module"] = lambda name: Markup(
             _MODULE_SYNTAX.sub("", self._verbatim(name))
