@@ -63,10 +63,13 @@ def _has_a_value(values: np.ndarray) -> bool:
 
 def css_class_of(table: Table, column: Column) -> str:
     is_text = column.format.is_text
+    is_answer = column in table.answers if table.answers else column.key in USUAL_ANSWERS
+    leading = page_columns(table)[:2]
+    names_the_row = column in leading[1:] and all(each.format.is_text for each in leading)
     classes = {
         "text": is_text,
         "long": is_text and any(len(str(each)) > LONGEST_ON_ONE_LINE for each in column.value),
-        "answer": column in table.answers if table.answers else column.key in USUAL_ANSWERS,
+        "answer": is_answer or names_the_row,
     }
     return " ".join(name for name, applies in classes.items() if applies)
 
