@@ -24,6 +24,15 @@ def test_the_page_spells_every_operation():
     assert set(re.findall(r"^  (\w+):", table, re.MULTILINE)) == set(get_args(Operation))
 
 
+def test_only_the_vocabulary_makes_a_call():
+    makers = [
+        path
+        for path in (ROOT / "reportgen").rglob("*.py")
+        if re.search(r"(?<!case )\bCall\(", path.read_text("utf-8"))
+    ]
+    assert {path.parent.name for path in makers} == {"formulas"}
+
+
 @pytest.mark.parametrize(
     ("names", "typed", "place", "known"),
     [
