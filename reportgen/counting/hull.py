@@ -51,7 +51,8 @@ def hull_rows(tally: Tally, request: Request, most: int) -> tuple[Integers, Floa
 
 def upper_hull(x: Floats, y: Floats) -> Integers:
     """Indices of the hull's vertices, for a curve that starts at the origin and runs to the right."""
-    # The best stop is never a point that adds nothing to the one before it.
+    # The best stop is never past the peak, or a point that adds nothing to the one before it.
+    y = y[: y.argmax() + 1] if len(y) and y.max() > 0 else y[:0]
     kept = np.flatnonzero(np.append(y[:1] > 0, y[1:] > y[:-1]))
     x, y = np.concatenate(([0.0], x[kept])), np.concatenate(([0.0], y[kept]))
     kept = np.concatenate(([-1], kept))
