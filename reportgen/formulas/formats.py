@@ -72,8 +72,8 @@ class Format:
         bare = replace(self, percent=False)
         decimals: Expr = Constant(self.decimals)
         if self.is_count:
-            size = absolute(number)
-            decimals = when(absolute(size - rounded(size, 0)) < 10.0**-self.decimals / 2, 0, decimals)
+            shown = rounded(absolute(number), self.decimals)
+            decimals = when(absolute(shown - rounded(shown, 0)) < 10.0**-self.decimals / 2, 0, decimals)
         digits = Call("digits", (scaled, decimals), _if_defined(scaled.value, bare.show))
         return joined(digits, "%") if self.percent else digits
 

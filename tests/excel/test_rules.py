@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import numpy as np
 import pytest
-from openpyxl.utils import rows_from_range
+from openpyxl.utils import coordinate_to_tuple, rows_from_range
 
 from reportgen.formulas.expression import Call, walk
 from reportgen.formulas.functions import STALE
@@ -57,8 +57,6 @@ class IronCalc:
         self._model.evaluate()
 
     def _indices(self, sheet, address):
-        from openpyxl.utils import coordinate_to_tuple
-
         return self._sheets.index(sheet), *coordinate_to_tuple(address)
 
     def differences(self, values):
@@ -76,12 +74,11 @@ def test_literals_fit_excel(name, workbooks):
 
 def test_a_p_value_near_zero_makes_no_literal_out_of_range(tmp_path):
     rows = scored(128_000, base_rate=0.3)
-    for noise in np.arange(0.4, 0.7, 0.01):
-        weaker = rows["s"] + np.random.default_rng(0).normal(0, noise, 128_000)
-        report = report_of(rows | {"t": weaker}, score=["s", "t"], max_thresholds=10)
-        if report.tables["comparison"]["p_value"][0] < 1e-300:
-            break
-    print(noise, report.tables["comparison"]["p_value"][0])
+    weaker = rows["s"] + np.random.default_rng(0).normal(0, 0.605, 128_000)
+    report = report_of(rows | {"t": weaker}, score=["s", "t"], max_thresholds=10)
+    assert 0 < report.tables["comparison"]["p_value"][0] < 1e-308
+    report.to_excel(tmp_path / "a.xlsx")
+    check_literals(tmp_path / "a.xlsx")
 
 
 @pytest.mark.parametrize("name", GALLERY)
