@@ -76,7 +76,8 @@ def test_a_text_list_keeps_its_bytes(tmp_path, encoding, names, given):
 
 def test_random_lists_come_out_cell_for_cell(tmp_path, monkeypatch):
     monkeypatch.setattr("reportgen.reading.formats.decoding.BLOCK_BYTES", 300)
-    monkeypatch.setattr("reportgen.outputs.contacts_csv._LINES_AT_ONCE", 7)
+    monkeypatch.setattr("reportgen.outputs.contacts_csv._RUN_LINES", 7)
+    monkeypatch.setattr("reportgen.outputs.contacts_csv._LINES_AT_ONCE", 3)
     for seed in range(15):
         chance = random.Random(seed)
         separator = chance.choice(",;\t|")
@@ -175,9 +176,20 @@ def test_a_workbook_list_is_also_saved_as_a_workbook(tmp_path):
         sheet.write(1, 3, 1067, book.add_format({"num_format": "00000"}))
         sheet.write(1, 4, DAY, book.add_format({"num_format": 14}))
     for _ in range(2):  # the second run knows its own files
-        build(PAST, label="y", score="s", depth=1, contacts=tmp_path / "list.xlsx").save(tmp_path / "out")
-    cells = openpyxl.load_workbook(tmp_path / "out-contacts.xlsx").active[2][:6]
-    assert [cell.value for cell in cells] == ["=A1", 0.123456, True, 1067, datetime.datetime(2024, 3, 14), 1]
+        build(PAST, label="y", score="s", depth=1, contacts=tmp_path / "list.xlsx", action="approve").save(
+            tmp_path / "out"
+        )
+    cells = openpyxl.load_workbook(tmp_path / "out-contacts.xlsx").active[2]
+    assert [cell.value for cell in cells] == [
+        "=A1",
+        0.123456,
+        True,
+        1067,
+        datetime.datetime(2024, 3, 14),
+        1,
+        1,
+        "decline",
+    ]
     assert (cells[0].data_type, cells[3].number_format) == ("s", "00000")
     row = rows_of((tmp_path / "out-contacts.csv").read_bytes())[1]
     assert row[:5] == ["'=A1", "0.123456", "TRUE", "01067", "2024-03-14"]

@@ -1,9 +1,11 @@
 """The chosen rows of a contact list, as files."""
 
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from reportgen.outputs.contacts_csv import csv_of
 from reportgen.reading import Prospects
@@ -12,7 +14,7 @@ from reportgen.sample import Integers
 
 
 def contact_files(
-    prospects: Prospects, rows: Integers, added: Mapping[str, Integers]
+    prospects: Prospects, rows: Integers, added: Mapping[str, NDArray[Any]]
 ) -> tuple[dict[str, bytes], int]:
     """Each file by its extension, and how many cells had to be disarmed.
 

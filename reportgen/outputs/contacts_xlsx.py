@@ -6,17 +6,19 @@ from datetime import datetime
 from functools import cache
 from typing import Any
 
+from numpy.typing import NDArray
 from xlsxwriter import Workbook
 
 from reportgen.reading.formats.table import ShownCell
-from reportgen.sample import Integers
 
 _LONG_NUMBER = 1e11  # from here on, General shows 1.23457E+11
 _ROWS_MEASURED, _WIDEST = 1_000, 50
 _UNDATED = datetime(1980, 1, 1)  # as the parts of a zip are, so that the same list gives the same bytes
 
 
-def xlsx_of(header: Sequence[str], rows: Sequence[Sequence[ShownCell]], added: Sequence[Integers]) -> bytes:
+def xlsx_of(
+    header: Sequence[str], rows: Sequence[Sequence[ShownCell]], added: Sequence[NDArray[Any]]
+) -> bytes:
     file = io.BytesIO()
     with Workbook(file, {"in_memory": True}) as book:
         book.set_properties({"created": _UNDATED})
@@ -39,7 +41,7 @@ def xlsx_of(header: Sequence[str], rows: Sequence[Sequence[ShownCell]], added: S
                     sheet.write_number(at + 1, place, value, style(code or ("0" if is_long else None)))
                 elif text:
                     sheet.write_string(at + 1, place, text)
-            sheet.write_row(at + 1, len(cells), [int(values[at]) for values in added])
+            sheet.write_row(at + 1, len(cells), [values[at].item() for values in added])
         sheet.freeze_panes(1, 0)
         sheet.autofilter(0, 0, len(rows), len(header) - 1)
         sheet.repeat_rows(0)

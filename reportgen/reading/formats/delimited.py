@@ -28,6 +28,7 @@ from reportgen.reading.formats.table import Chunk, RawTable, check_width
 
 _QUOTE, _RETURN, _NEWLINE = b'"\r\n'
 _CELLS_PER_CHUNK = 400_000
+_NARROW = 8  # cells
 _MOST_BYTES_CARRIED = 10_000
 
 
@@ -131,13 +132,11 @@ def _is_regular(block: bytes, separator: str) -> bool:
 
 
 def _split_regular(block: bytes, separator: str, width: int, floats: Collection[int]) -> pl.DataFrame | None:
-    # Polars would give every one of a million blank lines all its cells at once.
-    if (
-        width * np.count_nonzero(np.frombuffer(block, np.uint8) == _NEWLINE)
-        > len(block) + _CELLS_PER_CHUNK * 10
-    ):
-        return None
-    if not _is_regular(block, separator):
+    # Polars would give each of a million blank lines all its cells at once.
+    is_hollow = width > _NARROW and width * np.count_nonzero(
+        np.frombuffer(block, np.uint8) == _NEWLINE
+    ) > _NARROW * len(block)
+    if is_hollow or not _is_regular(block, separator):
         return None
     places = range(width)
     # A header of our own fixes the width, and keeps Polars from taking the first bytes for a zip signature.

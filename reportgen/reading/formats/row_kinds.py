@@ -1,5 +1,8 @@
 """What each row under a heading looks like, as one letter, so that patterns of rows can be searched for."""
 
+from functools import reduce
+from operator import or_
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -21,22 +24,21 @@ _ROWS_AFTER = 4
 
 
 class RowKinds:
-    """Looks closely only near rows that two well-filled columns give away, so clean data costs little."""
+    """Looks closely only near rows that a well-filled column or two give away, so clean data costs little."""
 
     def __init__(self, names: list[str], sample: list[list[str]]) -> None:
         self._names = [name.strip() for name in names]
         self._of_values = [at for at in sorted(value_columns(sample)) if not looks_like_value(names[at])]
+        self._of_numbers = {at for at in self._of_values if any(row[at][:1].isdigit() for row in sample)}
         filled = [sum(bool(row[at].strip()) for row in sample) for at in range(len(names))]
         ranked = sorted(
-            range(len(names)), key=lambda at: (bool(names[at]), filled[at], at in self._of_values)
+            range(len(names)), key=lambda at: (bool(names[at]), filled[at], at in self._of_numbers)
         )
-        self._witnesses = ranked[-2:]
+        self._witnesses = ranked[-1:] if ranked[-1] in self._of_numbers else ranked[-2:]
 
     def of(self, frame: pl.DataFrame, before: bytes | bytearray) -> bytes:
         """`before` holds the kinds of the rows above."""
-        suspects = np.flatnonzero(
-            np.logical_or(*(self._is_odd(frame, at) for at in (self._witnesses * 2)[:2]))
-        )
+        suspects = np.flatnonzero(reduce(or_, (self._is_odd(frame, at) for at in self._witnesses)))
         for at in self._of_values:
             if len(suspects):
                 suspects = suspects[~_is_value(as_text(frame.to_series(at).gather(suspects))).to_numpy()]
@@ -56,9 +58,10 @@ class RowKinds:
             return column.is_null().to_numpy()
         column = as_text(column)
         odd = column.is_null()
-        # Texts that all start as numbers do are known by the least and the greatest.
-        if not "-" <= str(column.min()) <= str(column.max()) < ":":
-            odd |= column.is_in(["", " ", name, name.lower(), name.upper(), name.title(), *self._names[:50]])
+        if at in self._of_numbers:  # numbers sort between these two, and blanks and words do not
+            return (odd | (column < "!") | (column > ":")).to_numpy()
+        for text in {"", name, name.lower(), name.upper(), name.title()}:
+            odd |= column == text
         return odd.to_numpy()
 
     def _looked_at(self, frame: pl.DataFrame) -> NDArray[np.uint8]:
