@@ -8,7 +8,7 @@ import numpy as np
 
 from reportgen.audiences.conditions import Between
 from reportgen.audiences.slots import NumberSlots, Slotted
-from reportgen.audiences.splitting import SMALLEST_GROUP, favouring_round, gains_of
+from reportgen.audiences.splitting import favouring_round, gains_of, smallest_for
 from reportgen.reading.values.edges import band_names
 from reportgen.reading.values.spelling import EMPTY
 from reportgen.sample import Categories, Floats
@@ -20,7 +20,7 @@ _BEYOND_LUCK = 4.5  # the log-likelihood that a cut after the first must gain
 
 def good_edges(cases: Slotted) -> dict[str, tuple[float, ...]]:
     """For each column of numbers or dates."""
-    smallest = max(min(SMALLEST_GROUP, len(cases) / 5), _SMALLEST_SHARE * len(cases))
+    smallest = max(smallest_for(len(cases)), _SMALLEST_SHARE * len(cases))
     return {
         slots.column: _best_cuts(slots, sums[:, 1 : len(slots)], smallest)
         for slots, sums in zip(cases.columns, cases.class_sums().swapaxes(0, 1), strict=True)

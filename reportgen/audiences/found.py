@@ -12,7 +12,7 @@ from reportgen.audiences.grouping import refitted_folds, rows_in, training_rows,
 from reportgen.audiences.lists import Placer
 from reportgen.audiences.search import MOST_GROUPS, MOST_SEARCHED, Search
 from reportgen.audiences.slots import Edges, Slotted
-from reportgen.audiences.splitting import SMALLEST_GROUP
+from reportgen.audiences.splitting import smallest_for
 from reportgen.audiences.vetting import unfit_columns
 from reportgen.audiences.wording import ColumnWords, NumberWords, rule_of, sql_of, words_for
 from reportgen.counting.grouping import Driver, GroupCounts, Searched, group_sums, sums_by_split
@@ -37,7 +37,7 @@ def found_groups(data: Dataset, settings: Settings) -> tuple[Dataset, GroupCount
     _need_a_column(names, set_aside)
     cases, slotted = _only(cases, names), slotted.only(names)
 
-    search = Search(settings.max_groups or MOST_GROUPS, settings.min_group or SMALLEST_GROUP, edges)
+    search = Search(settings.max_groups or MOST_GROUPS, settings.min_group or smallest_for(len(rows)), edges)
     tree = search.tree(slotted)
     regions, words = tree.regions, {name: words_for(training.columns[name]) for name in names}
     used = [name for name in names if any(each.column == name for region in regions for each in region)]

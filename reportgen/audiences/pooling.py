@@ -32,7 +32,9 @@ class Pooling:
     @classmethod
     def fit(cls, keys: Sequence[Key], sums: Sums, smallest: int) -> "Pooling":
         order = tuple(
-            sorted(range(len(keys[0])), key=lambda at: -_information([key[at] for key in keys], sums))
+            sorted(
+                range(len(keys[0])), key=lambda at: -_information([key[at] for key in keys], sums, smallest)
+            )
         )
         rows = sums[POSITIVES] + sums[NEGATIVES]
         kept: dict[Path, Sequence[str]] = {}
@@ -87,10 +89,11 @@ class Pooling:
         return path if len(path) == len(key) else self.heirs.get(path)
 
 
-def _information(values: list[str], sums: Sums) -> float:
-    """The log-likelihood that a column gains, less one for each value that it takes to gain it."""
+def _information(values: list[str], sums: Sums, smallest: int) -> float:
+    """The log-likelihood that a column gains once its small values are pooled, less one for each value."""
     codes = np.unique(np.array(values, object), return_inverse=True)[1]
-    by_value = regrouped(sums, codes, 0)
+    is_small = group_sizes(regrouped(sums, codes, 0)) < smallest
+    by_value = regrouped(sums, np.where(is_small[codes], 0, codes + 1), 0)
     positives, rows = by_value[POSITIVES], by_value[POSITIVES] + by_value[NEGATIVES]
     gain = log_likelihood(positives, rows).sum() - log_likelihood(positives.sum(), rows.sum())
     effective = group_sizes(regrouped(sums, codes * 0, 1))[0]

@@ -20,6 +20,11 @@ class Split:
     gain: float
 
 
+def smallest_for(cases: int) -> int:
+    """A small table could not be split at all into groups of the usual size."""
+    return min(SMALLEST_GROUP, max(cases // 8, 5))
+
+
 def log_likelihood(positives: Floats, cases: Floats) -> Floats:
     rate = (positives / np.maximum(cases, 1e-12)).clip(1e-12, 1 - 1e-12)
     return np.asarray(positives * np.log(rate) + (cases - positives) * np.log(1 - rate))

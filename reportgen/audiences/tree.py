@@ -8,7 +8,7 @@ import numpy as np
 from reportgen.audiences.conditions import Condition, Region, merged
 from reportgen.audiences.slots import Slotted
 from reportgen.audiences.smoothing import steadied_outcome
-from reportgen.audiences.splitting import SMALLEST_GROUP, Split, best_split
+from reportgen.audiences.splitting import Split, best_split
 from reportgen.sample import Column, Floats, Integers
 
 MOST_CONDITIONS = 5
@@ -67,7 +67,7 @@ class _Leaf:
         return 0.0 if self.split is None else self.split.gain * len(self.rows) ** 0.5
 
 
-def grow(cases: Slotted, most_groups: int, smallest: float = SMALLEST_GROUP) -> Splits:
+def grow(cases: Slotted, most_groups: int, smallest: float) -> Splits:
     measures = [steadied_outcome(cases) * cases.weights, cases.weight]
     measures += [] if cases.weight is None else [cases.weight**2]
 

@@ -125,6 +125,11 @@ def test_on_noise_nothing_is_found(seed):
     assert "nothing" in report.headline.lower()
 
 
+def test_a_small_table_can_be_split():
+    data = {"x": list(range(10)) * 5, "y": [int((at % 10 > 5 and at > 9) or at == 2) for at in range(50)]}
+    assert list(found(data).tables["groups"].rule) == ["x is under 6", "x is 6 or over"]
+
+
 def test_unfit_columns_are_set_aside_and_named():
     random, rows = np.random.default_rng(4), len(TABLE)
     unfit = {

@@ -117,6 +117,11 @@ def test_the_sql_counts_the_same_rows(database, smallest):
     assert np.count_nonzero(groups.rows < (smallest or 0)) <= 1
 
 
+def test_a_column_of_small_values_is_given_up_first():
+    groups = given(TABLE, group_by=["age", KIND], min_group=60).tables["groups"]
+    assert set(groups.age) == {"(small groups)"} and len(groups) == 7
+
+
 @needs_shared_data
 def test_pooling_keeps_what_the_best_column_knows():
     report = reportgen.build(DATA / "uci_bank.csv", label="y", group_by="age,job,poutcome", min_group=30)

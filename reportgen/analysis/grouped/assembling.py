@@ -27,7 +27,7 @@ def grouped_report(study: Study, chain: GroupChain) -> Contribution:
             *by_column.records,
         ],
         list(findings(study, chain)),
-        sentences=[*who(study, chain, standing), *by_column.sentences],
+        sentences=list(who(study, chain, standing)),
         definitions=[
             ("Probability", "Positives / rows within a group. It is that group's score."),
             *by_column.definitions,

@@ -9,7 +9,7 @@ from reportgen.formulas.expression import Expr
 from reportgen.formulas.formats import Format
 from reportgen.formulas.functions import total
 from reportgen.formulas.text import plain
-from reportgen.report.blocks import WORKBOOK, Charts, Table
+from reportgen.report.blocks import PAGE, WORKBOOK, Charts, Table
 from reportgen.report.charts import Chart
 from reportgen.report.description import Section
 from reportgen.workings.confusion import Confusion
@@ -21,10 +21,12 @@ PAGE_ROWS = 100
 
 def calculation(study: Study, chain: GroupChain, standing: Standing) -> Section:
     charts = (plots.gain_chart(study, study.rankings), plots.lift_chart(study, study.rankings))
+    ranking = _ranking(chain, standing)
     blocks = (
         Charts(tuple(map(_live_part, charts)), pinned=True, media=WORKBOOK),
         _groups(chain),
-        _ranking(chain, standing),
+        replace(ranking, title="2. Ranking", beside=True, media=WORKBOOK),
+        replace(ranking, media=PAGE),
         _thresholds(study, chain),
     )
     fitted = "its own rows" if chain.training is None else f"the '{plain(chain.training, 40)}' rows"
@@ -66,8 +68,6 @@ def _ranking(chain: GroupChain, standing: Standing) -> Table:
         real_rows=chain.is_real,
         most_page_rows=PAGE_ROWS,
         answers=(chain.names.ranked, chain.ranked_probability, standing.selected),
-        beside=True,
-        title="2. Ranking",
     )
 
 

@@ -11,8 +11,8 @@ from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Constant, Expr, RowRange, Typed
 from reportgen.formulas.formats import LIFT, STATISTIC, TEXT, Format, for_counts, spell_share
 from reportgen.formulas.functions import logarithm, total, when
-from reportgen.formulas.text import and_list, joined, plain, say
-from reportgen.report.blocks import DOCUMENTS, Block, Charts, Sentence, Table, remark
+from reportgen.formulas.text import joined, plain, say
+from reportgen.report.blocks import Block, Charts, Sentence, Table, remark
 from reportgen.report.charts import Axis, Chart, Series
 from reportgen.report.description import Section
 from reportgen.report.records import Records
@@ -103,12 +103,9 @@ def drivers(study: Study, chain: GroupChain) -> Contribution:
         "auc": [each.auc for each in every],
         "used": [each.driver.used for each in every],
     }
-    names = and_list([each.name for each in leading[:3]]) if len(leading) > 1 else ""
-    told = [Sentence(Constant(f"The columns that tell most are {names}."), media=DOCUMENTS)] if names else []
     return Contribution(
         [Section("Drivers", "Drivers", guide, tuple(blocks))],
         [Records("drivers", {}, columns), *(each.records for each in every)],
-        sentences=told,
         definitions=DEFINITIONS,
     )
 

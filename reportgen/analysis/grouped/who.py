@@ -50,7 +50,8 @@ def who(study: Study, chain: GroupChain, standing: Standing) -> Iterator[Sentenc
 def _how_many(study: Study, chain: GroupChain, standing: Standing) -> Expr:
     named = chain.ranked_groups - standing.groups if standing.approves else standing.groups
     words = say(
-        "That is the {end} {some} of the {all} groups{part}.",
+        "{verb} the {end} {some} of the {all} groups{part}.",
+        verb=study.objective.action.verb,
         end="safest" if standing.approves else "top",
         some=WHOLE.spell(named),
         all=WHOLE.spell(chain.ranked_groups),
