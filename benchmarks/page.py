@@ -1,4 +1,4 @@
-"""The page's size, the time to write it, and the time that an edit takes in Chromium, layout included."""
+"""The page's size, the time to write it, and the time that an edit takes in Chromium. Both are CPU time."""
 
 import io
 import shutil
@@ -18,13 +18,12 @@ REPORTS = {
     "segments and periods": {"score": "new_model", "segment": "region", "period": "month", **PRICES},
     "two models, two splits": {"score": ["new_model", "old_model"], "split": "split", **PRICES},
 }
-EDITS = """([name, texts]) => texts.map((text) => {
-    const [field, start] = [document.querySelector(`[name=${name}]`), performance.now()];
+EDIT = """([name, text]) => {
+    const field = document.querySelector(`[name=${name}]`);
     field.value = text;
     field.dispatchEvent(new Event("input", { bubbles: true }));
-    document.body.getBoundingClientRect();
-    return performance.now() - start;
-})"""
+    return new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn)));
+}"""
 
 
 def page_of(options):
@@ -36,6 +35,17 @@ def page_of(options):
     return file.getvalue(), min(seconds)
 
 
+def edits(page, cell, span):
+    """Milliseconds on the page's own thread, from each of 20 edits to the next frame."""
+    session, times = page.context.new_cdp_session(page), []
+    session.send("Performance.enable", {"timeDomain": "threadTicks"})
+    for number in np.linspace(*span, 21):
+        page.evaluate(EDIT, [cell, f"{number:.3f}"])
+        metrics = session.send("Performance.getMetrics")["metrics"]
+        times.append(next(each["value"] for each in metrics if each["name"] == "TaskDuration"))
+    return np.diff(times) * 1000
+
+
 def main():
     print("| Report | KB | Writing, ms | Edit of a price, ms | Edit of the base rate, ms |")
     print("|---|---|---|---|---|")
@@ -45,11 +55,8 @@ def main():
             (content, seconds), page = page_of(options), browser.new_page()
             page.set_content(content.decode())
             page.fill("[name=value_per_response]", "30")
-            edits = [
-                page.evaluate(EDITS, [cell, [f"{level:.3f}" for level in np.linspace(*span, 20)]])
-                for cell, span in (("cost_per_contact", (1, 5)), ("true_base_rate", (0.02, 0.2)))
-            ]
-            times = " | ".join(f"{np.median(each):.0f} (worst {max(each):.0f})" for each in edits)
+            measured = edits(page, "cost_per_contact", (1, 5)), edits(page, "true_base_rate", (0.02, 0.2))
+            times = " | ".join(f"{np.median(each):.0f} (worst {max(each):.0f})" for each in measured)
             print(f"| {name} | {len(content) / 1000:.0f} | {seconds * 1000:.0f} | {times} |")
 
 
