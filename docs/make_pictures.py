@@ -35,7 +35,7 @@ def main(folder):
         keep(ImageOps.expand(top.crop(ImageOps.invert(top).getbbox()), 16, "white"), name)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1120, "height": 670})
+        page = browser.new_page(viewport={"width": 1120, "height": 900})
         page.goto((folder / "r.html").as_uri())
         page.screenshot(path=folder / "page.png")
     keep(Image.open(folder / "page.png").convert("RGB"), "page")
