@@ -142,6 +142,7 @@ class Origin:
     rows_used: int
     left_out: tuple[LeftOut, ...] = ()
     sheet: str | None = None
+    encoding: str | None = None  # of text that is not UTF-8
     amount_of_negatives: float = 0.0  # unweighted; it is in the data, but no figure counts it
     set_aside: tuple[SetAside, ...] = ()  # further columns that could not be read
     scoring: tuple[Scoring, ...] = ()  # periods in time order, then splits

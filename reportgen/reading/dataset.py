@@ -29,7 +29,11 @@ def read_dataset(
     table, file = open_table(source, named_columns(settings), file_options(settings))
     name = file.name if file else "the columns given" if isinstance(source, Mapping) else "a DataFrame"
     dataset, settings = read_table(table, name, settings, progress)
-    return replace(dataset, origin=replace(dataset.origin, sha256=file.sha256() if file else None)), settings
+    if file is not None:
+        dataset = replace(
+            dataset, origin=replace(dataset.origin, sha256=file.sha256(), encoding=file.encoding)
+        )
+    return dataset, settings
 
 
 def read_table(

@@ -1,5 +1,8 @@
+import io
+
 import pytest
 
+from reportgen import build
 from reportgen.errors import InputError
 from tests.reading.support import keys_of, read
 
@@ -38,3 +41,11 @@ def test_a_file_that_changes_its_encoding_names_the_option(save, small_blocks):
     with pytest.raises(InputError) as caught:
         read(save(content), label="y", group_by="g")
     assert caught.value.option == "encoding"
+
+
+@pytest.mark.parametrize(("encoding", "named"), [("cp1251", "cp1251"), ("utf-8-sig", None)])
+def test_the_report_names_an_encoding_other_than_utf_8(save, encoding, named):
+    report = build(save("g,y\nМосква,1\nКазань,0\nПермь,0\n", encoding=encoding), label="y", group_by="g")
+    assert report.to_dict()["input"]["encoding"] == named
+    report.to_html(page := io.BytesIO())
+    assert (b"cp1251" in page.getvalue()) == (b"Encoding" in page.getvalue()) == bool(named)

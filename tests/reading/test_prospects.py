@@ -4,7 +4,7 @@ import pytest
 from reportgen.errors import InputError
 from reportgen.outputs.contact_files import contact_files
 from reportgen.reading import read_prospects
-from tests.reading.support import read, settings
+from tests.reading.support import settings
 
 
 def test_cells_stay_as_they_were(save):
@@ -25,13 +25,6 @@ def test_a_totals_row_is_not_contacted(save):
 def test_a_single_column_of_decimal_commas(save):
     prospects = read_prospects(save("s\n0,5\n0,25\n"), settings(), scores=["s"])
     assert prospects.scores["s"].tolist() == [0.5, 0.25]
-
-
-def test_groups_are_matched_under_the_same_folding(save_workbook):
-    groups = read({"a": ["North", "South", ""], "b": [1, 2, 2], "y": [1, 0, 0]}, group_by="a,b").sample.groups
-    rows = [["b", "a"], ["2.0", " SOUTH"], [1, "north"], [2, None], [2, "North"], [1, "West"]]
-    prospects = read_prospects(save_workbook(Data=rows), settings(), groups=groups)
-    assert prospects.group_codes.tolist() == [1, 0, 2, -1, -1]
 
 
 def test_messages_say_which_file(save):

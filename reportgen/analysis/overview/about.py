@@ -15,7 +15,7 @@ from reportgen.formulas.functions import all_of, when
 from reportgen.formulas.text import plain
 from reportgen.limits import CLASSES as MOST_CLASSES
 from reportgen.options.declaring import flag_of
-from reportgen.options.settings import COLUMNS, COMPARING, DECISION, OPTIONS, TABLES, Settings
+from reportgen.options.settings import COLUMNS, COMPARING, DECISION, GROUPS, OPTIONS, TABLES, Settings
 from reportgen.report.blocks import WORKBOOK, Facts, Figures, remark
 from reportgen.report.description import Section
 from reportgen.version import __version__
@@ -86,6 +86,8 @@ def input_facts(study: Study) -> dict[str, Any]:
 def _source(study: Study, made: datetime) -> Iterator[tuple[str, str]]:
     origin = study.source.origin
     yield "Data", plain(origin.name) + (f", sheet {plain(origin.sheet)}" if origin.sheet else "")
+    if origin.encoding:
+        yield "Encoding", origin.encoding
     if origin.sha256:
         yield "SHA-256", origin.sha256
     yield "Rows read", f"{origin.rows_read:,}"
@@ -99,8 +101,15 @@ def _settings(settings: Settings) -> Iterator[tuple[str, str]]:
     """Only what decides the numbers. Paths, queries and recipients stay on the sender's machine."""
     for name, option in OPTIONS.items():
         value = getattr(settings, name)
-        matters = option.group in (COLUMNS, TABLES, DECISION, COMPARING) and not isinstance(value, Path)
-        if matters and value not in (None, ()) and (name != "period_unit" or settings.period):
+        matters = option.group in (COLUMNS, GROUPS, TABLES, DECISION, COMPARING) and not isinstance(
+            value, Path
+        )
+        if (
+            matters
+            and value is not False
+            and value not in (None, ())
+            and (name != "period_unit" or settings.period)
+        ):
             values = value if isinstance(value, tuple) else (value,)
             yield flag_of(name), ", ".join(map(_as_given, values))
 
