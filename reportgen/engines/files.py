@@ -15,11 +15,11 @@ from reportgen.engines.engine import Given
 from reportgen.errors import InputError, quoted
 from reportgen.options.file_options import file_options
 from reportgen.options.settings import Settings
+from reportgen.reading.cleaning.totals import is_totals_word
 from reportgen.reading.formats.files import File
 from reportgen.reading.formats.sources import open_table
 from reportgen.reading.formats.table import RawTable
 from reportgen.reading.roles.names import named_columns
-from reportgen.reading.totals import is_totals_word
 
 _PARQUET = b"PAR1"
 _LAST_BYTES = 1 << 16

@@ -18,10 +18,10 @@ from reportgen.engines.survey import Survey
 from reportgen.errors import InputError, listed
 from reportgen.options.settings import Settings
 from reportgen.reading.cells import Cells
+from reportgen.reading.cleaning.totals import leave_out_totals
 from reportgen.reading.plan import Wanted
 from reportgen.reading.roles.categories import read_groups
 from reportgen.reading.roles.measures import count_columns
-from reportgen.reading.totals import leave_out_totals
 from reportgen.reading.values.numbers import NumberColumn
 from reportgen.reading.values.rows import RowFilter
 from reportgen.reading.values.texts import TextColumn
@@ -102,7 +102,7 @@ def _refuse_totals(
     for facet, each in facets.items():
         named[getattr(settings, facet)] = TextColumn(facet, each.codes, list(each.values))
     rows = _all_in_use(len(sums[POSITIVES]))
-    leave_out_totals(Cells(rows, named, numbers, {}, {}), Wanted(counts=tuple(numbers)))
+    leave_out_totals(Cells(rows, named, numbers, {}, {}), list(named.values()), Wanted(counts=tuple(numbers)))
     if rows.left_out:
         raise UnservedError(
             f"The counts include a totals row, which {engine.name} would count twice. "

@@ -1,7 +1,10 @@
+import numpy as np
 import pytest
 
 from reportgen.errors import InputError
-from tests.reading.support import counted, left_out, read, scored
+from reportgen.reading import read_prospects
+from tests.reading.pivots import outcome, plain_table, random_pivot
+from tests.reading.support import counted, keys_of, left_out, read, scored, settings
 
 HEADER, BODY = "node,events,cases\n", "A,18,30\nB,25,67\n"
 
@@ -29,9 +32,9 @@ def test_totals_and_notes_are_not_groups(save, rows):
 
 @pytest.mark.parametrize(
     "rows",
-    ["A,10,20\nB,10,20\n", BODY + "C,43,97\n", BODY + "Total,4,9\n", BODY + ",4,9\n", BODY + "Max,4,9\n"],
+    ["A,10,20\nB,10,20\n", BODY + "Total,4,9\n", BODY + ",4,9\n", BODY + "Max,4,9\n"],
 )
-def test_a_total_needs_both_the_name_and_the_sum(save, rows):
+def test_a_name_alone_makes_no_total(save, rows):
     assert counted(save(HEADER + rows)).origin.rows_used == rows.count("\n")
 
 
@@ -88,3 +91,108 @@ def test_a_last_row_with_gaps_or_faults_is_still_data(save):
         scored(save("y,s\n1,0.5\n0,0.2\n1,0.3\n2,0.1\n"))
     with pytest.raises(InputError, match="Row 4, column 'events'"):
         counted(save(HEADER + BODY + "C,,\n"))
+
+
+READY = {"positives": "p", "total": "n"}
+LONG = {"group_by": "g", "label": "y", "count": "n"}
+SUBTOTALS = (
+    "r,g,p,n|N,x,50,100|N,y,20,200|N Total,,70,300|S,v,5,300|S,w,9,100|S Total,,14,400|Grand Total,,84,700"
+)
+
+
+def cases_in(save, text, **options):
+    return read(save(text.replace("|", "\n")), **options).sample.weight.sum()
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "cases"),
+    [
+        ("g,p,n|A,50,100|B,20,200|C,5,300|Eindtotaal,75,600", READY | {"group_by": "g"}, 600),
+        ("g,p,n|Kaikki,30,300|A,10,100|B,20,200", READY | {"group_by": "g"}, 300),
+        (
+            "g,p,n|North,70,300|x,50,100|y,20,200|South,14,400|v,5,300|w,9,100|Grand Total,84,700",
+            READY | {"group_by": "g"},
+            700,
+        ),
+        (SUBTOTALS.replace("70,300", "71,300"), READY | {"group_by": "g"}, 700),
+        (
+            "a,b,p,n|N,x,50,100|N,y,20,200|N,,3,30|N,,73,330|S,x,5,300|S,y,9,100|S,,14,400|,,87,730",
+            READY | {"group_by": "a,b"},
+            730,
+        ),
+        ("g,y,n|A,bad,5|A,good,45|A,Alle,50|B,bad,9|B,good,21|B,Alle,30", LONG | {"positive": "bad"}, 80),
+        ("g,r,n|A,33.3%,30|B,12.5%,80|Kaikki,18.2%,110", {"group_by": "g", "rate": "r", "total": "n"}, 110),
+    ],
+)
+def test_a_sum_that_is_not_certainly_a_total_is_asked_about(save, text, options, cases):
+    with pytest.raises(InputError, match="--totals drop") as raised:
+        cases_in(save, text, **options)
+    assert raised.value.option == "totals"
+    assert cases_in(save, text, **options, totals="drop") == cases
+    every_row = sum(int(line.rpartition(",")[2]) for line in text.split("|")[1:])
+    assert cases_in(save, text, **options, totals="keep") == every_row
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "cases"),
+    [
+        (SUBTOTALS, READY | {"group_by": "g"}, 700),
+        ("g,y,n|A,1,50|A,0,50|B,1,20|B,0,180|,1,70|,0,230", LONG, 300),
+        (
+            "g,y,n|Breakfast,1,40|All inclusive,1,40|Breakfast,0,500|All inclusive,0,100|Room,1,5|Room,0,400",
+            LONG,
+            1_085,
+        ),
+        ("s,p,n|3,50,100|2,20,200|1,5,300|Eindtotaal,75,600", READY | {"score": "s"}, 600),
+        ("g,p,n|a,5,50|b,9,70|a,5,50|b,9,70", READY | {"group_by": "g"}, 240),
+    ],
+)
+def test_what_is_certain_needs_no_question(save, text, options, cases):
+    assert cases_in(save, text, **options) == cases
+
+
+def test_a_subtotal_that_is_far_out_cannot_be_dropped_by_arithmetic(save):
+    with pytest.raises(InputError, match="Delete the totals"):
+        cases_in(save, SUBTOTALS.replace("70,300", "60,250"), **READY, group_by="g", totals="drop")
+
+
+def test_a_long_table_is_searched_where_one_row_is_large():
+    cases = np.random.default_rng(1).integers(5, 50, 30_000)
+    cases = np.append(cases, cases.sum())
+    table = {"g": [*(f"g{row}" for row in range(30_000)), "Totaal"], "n": 3 * cases, "p": cases}
+    assert read(table, **READY, group_by="g", totals="drop").origin.rows_used == 30_000
+
+
+def test_blank_outer_labels_are_asked_about(save):
+    path = save("r,g,p,n\nN,x,50,100\n,y,20,200\nN Total,,70,300\nS,v,5,300\n,w,9,100\nS Total,,14,400\n")
+    with pytest.raises(InputError, match=r"Row 3, column 'r'.*--blank-labels fill"):
+        read(path, **READY, group_by="r")
+    filled, kept = (read(path, **READY, group_by="r", blank_labels=each) for each in ("fill", "keep"))
+    assert keys_of(filled.sample.groups)[::2] == [("N",), ("N",), ("S",), ("S",)]
+    assert keys_of(kept.sample.groups)[::2] == [("N",), ("(empty)",), ("S",), ("(empty)",)]
+
+
+def test_random_pivots_never_give_a_wrong_total():
+    generator = np.random.default_rng(12)
+    assert {outcome(random_pivot(generator, 500)) for _ in range(150)} == {"right", "asked"}
+
+
+def test_random_tables_without_totals_are_not_questioned():
+    generator = np.random.default_rng(12)
+    assert {outcome(plain_table(generator, 500)) for _ in range(100)} == {"right"}
+
+
+@pytest.mark.parametrize(
+    ("last", "listed"),
+    [("Total,2.37", 4), ("Average,0.59", 4), ("Total,0.4", 5), ("Total Care,0.6", 5), ("Max,0.91", 5)],
+)
+def test_a_contact_is_never_dropped_for_a_name(save, last, listed):
+    path = save(f"name,s\nAnn,0.91\nBo,0.62\nCy,0.51\nDi,0.33\n{last}\n")
+    assert len(read_prospects(path, settings(), scores=["s"]).scores["s"]) == listed
+
+
+def test_a_contact_lists_total_in_any_language(save):
+    path = save("name,s\nAnn,0.9\nBo,0.6\nCy,0.5\nEindtotaal,2.0\n")
+    with pytest.raises(InputError, match=r"Row 5.*--totals drop"):
+        read_prospects(path, settings(), scores=["s"])
+    assert len(read_prospects(path, settings(totals="drop"), scores=["s"]).scores["s"]) == 3

@@ -1,16 +1,18 @@
 """Rows that are not data: units, repeats of the header, and notes and summaries under the table."""
 
 import re
+from collections.abc import Callable
 
 import numpy as np
 
 from reportgen.reading.cells import Cells
+from reportgen.reading.cleaning.totals import TOTALS_ROW, has_totals_word, is_totals_word
 from reportgen.reading.formats.header import looks_like_value
 from reportgen.reading.plan import Wanted
 from reportgen.reading.roles.labels import label_key, truth_of
-from reportgen.reading.totals import TOTALS_ROW, has_totals_word, is_totals_word
 from reportgen.reading.values.numerals import read_numerals
 from reportgen.reading.values.spelling import fold, is_missing, plain_number
+from reportgen.sample import Floats
 
 _NOTE = re.compile(
     r"(sources?|notes?|n\.?b|exported|generated|printed|created|confidential|copyright|page \d|end of)\b"
@@ -80,21 +82,19 @@ class _LastRow:
         self._sound += [self._has_number(name) for name in cells.numbers]
 
     def is_summary(self) -> bool:
-        name = next((cell for cell in self._filled if not looks_like_value(cell)), None)
-        if name is None:
-            # A row of bare sums is known by a label that is no class, and by a gap or another sum.
-            is_odd = not all(self._sound) and self._label_is_sum()
-            return is_odd and (self._has_gap or self._numbers_are_sums())
+        """A row that could be data is never dropped for its name alone."""
+        name = next((cell for cell in self._filled if not looks_like_value(cell)), "")
+        if name and self._is_category(name):
+            return False
         is_plain = is_totals_word(name) or _STATISTIC.fullmatch(fold(name)) is not None
-        if not (is_plain or has_totals_word(name)) or self._is_category(name):
-            return False
         if not all(self._sound):
-            return is_plain or self._label_is_sum()
-        if not is_totals_word(name) or self._wanted.counts:
-            return False
+            is_odd = has_totals_word(name) or self._has_gap or self._numbers_are(np.nansum)
+            return is_plain or (is_odd and self._label_is_sum())
         if self._wanted.labels:
-            return self._label_is_sum()
-        return self._has_gap or self._numbers_are_sums() or "total" in fold(name)
+            return is_totals_word(name) and not self._wanted.counts and self._label_is_sum()
+        return (
+            is_plain and not self._wanted.counts and (self._numbers_are(np.nanmean) or self._numbers_are(len))
+        )
 
     def is_note(self) -> bool:
         opening = fold(self.opening)
@@ -155,8 +155,13 @@ class _LastRow:
         ones = np.count_nonzero(column.where(truth_of)[: self._place])
         return plain_number(label_key(column.text_at(self._place))) == ones
 
-    def _numbers_are_sums(self) -> bool:
-        return bool(self._cells.numbers) and all(
-            np.isclose(column.values[self._place], np.nansum(column.values[: self._place]), rtol=1e-3)
-            for column in self._cells.numbers.values()
-        )
+    def _numbers_are(self, statistic: Callable[[Floats], float]) -> bool:
+        """Of the rows above, to the digits that this row shows."""
+        for column in self._cells.numbers.values():
+            own, above = column.values[self._place], column.values[: self._place]
+            digits = len(np.format_float_positional(own).partition(".")[2])
+            if np.isnan(above).all() or not np.isclose(
+                own, statistic(above), 1e-3, 0.5 / 10 ** max(digits, 2)
+            ):
+                return False
+        return bool(self._cells.numbers)

@@ -2,10 +2,11 @@
 
 from reportgen.reading.cells import Cells, Progress, collect, overlong_error
 from reportgen.reading.cleaning.footers import leave_out_footers, leave_out_repeated_headers, leave_out_units
+from reportgen.reading.cleaning.outline import fill_blank_labels, name_columns
+from reportgen.reading.cleaning.totals import leave_out_totals, may_have_totals
 from reportgen.reading.deriving.derived import derive
 from reportgen.reading.formats.table import RawTable
 from reportgen.reading.plan import Wanted
-from reportgen.reading.totals import leave_out_totals
 from reportgen.reading.values.numbers import (
     NumberCollector,
     refuse_merged_integers,
@@ -31,7 +32,10 @@ def clean_cells(table: RawTable, wanted: Wanted, progress: Progress | None = Non
         name: settle(column, rows, decimal, whole=wanted.is_whole(name), comma_file=table.separator == ",")
         for name, column in cells.numbers.items()
     }
-    leave_out_totals(cells, wanted)
+    if may_have_totals(cells, wanted):
+        names = name_columns(table, cells, wanted)
+        leave_out_totals(cells, names, wanted)
+        cells = fill_blank_labels(cells, names, wanted)
     for name, column in cells.numbers.items():
         refuse_unreadable(column, unreadable[name], rows, decimal)
         if name in wanted.scores:

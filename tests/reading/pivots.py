@@ -1,0 +1,121 @@
+"""Random summary tables whose true number of cases is known."""
+
+from dataclasses import dataclass
+from itertools import combinations, count
+
+from reportgen.errors import InputError
+from tests.reading.support import read
+
+WORDS = ("Total", "Eindtotaal", "Yhteensä", "Toplam", "Σύνολο", "zzz", "")
+
+
+@dataclass
+class Summary:
+    rows: list  # of (names, positives, cases)
+    cases: int
+    is_long: bool  # a row for each label with a count, in place of two columns of counts
+    columns_used: int
+
+    def read(self, **options):
+        names = [f"k{place}" for place in range(len(self.rows[0][0]))]
+        rows = [(*keys, positives, cases) for keys, positives, cases in self.rows]
+        options |= {"positives": "p", "total": "n"}
+        if self.is_long:
+            rows = [(*keys, y, n) for *keys, p, cases in rows for y, n in ((1, p), (0, cases - p))]
+            options |= {"positives": None, "total": None, "label": "p", "count": "n"}
+        table = dict(zip([*names, "p", "n"], map(list, zip(*rows, strict=True)), strict=True))
+        return read(table, group_by=names[-self.columns_used :], **options).sample.weight.sum()
+
+
+def outcome(summary):
+    """What a user gets who answers each question truthfully."""
+    has_totals = sum(cases for *_, cases in summary.rows) != summary.cases
+    answers = {"totals": "drop" if has_totals else "keep", "blank_labels": "fill"}
+    given = {}
+    while True:
+        try:
+            cases = summary.read(**given)
+        except InputError as error:
+            if error.option in given or error.option not in answers:
+                return "refused"
+            given[error.option] = answers[error.option]
+        else:
+            return "wrong" if cases != summary.cases else "asked" if "totals" in given else "right"
+
+
+def _leaves(generator, depth, largest):
+    paths, serial = [()], count()
+    is_crossed = generator.random() < 0.5
+    for level in range(depth):
+        paths = [
+            (*path, f"{'abc'[level]}{child if is_crossed else next(serial)}")
+            for path in paths
+            for child in range(generator.integers(1 if level else 2, 6))
+        ]
+    cases = generator.integers(2, largest + 1, len(paths))
+    positives = generator.binomial(cases, generator.uniform(0.02, 0.5, len(paths)))
+    positives[0] = max(min(positives[0], cases[0] - 1), 1)
+    return [(path, int(p), int(n)) for path, p, n in zip(paths, positives, cases, strict=True)]
+
+
+def _summary(generator, rows, leaves):
+    columns = generator.integers(1, len(rows[0][0]) + 1)
+    return Summary(rows, _sums(leaves)[1], generator.random() < 0.3, int(columns))
+
+
+def _sums(leaves):
+    return sum(leaf[1] for leaf in leaves), sum(leaf[2] for leaf in leaves)
+
+
+def plain_table(generator, largest):
+    leaves = _leaves(generator, generator.integers(1, 4), largest)
+    if generator.random() < 0.3:
+        leaves.sort(key=lambda leaf: leaf[2])
+    return _summary(generator, leaves, leaves)
+
+
+def random_pivot(generator, largest):
+    depth, word = int(generator.integers(1, 4)), str(generator.choice(WORDS))
+    leaves = _leaves(generator, depth, largest)
+    layout = generator.choice(["compact", "tabular", "outline", "rollup", "cube"])
+    has_grand = depth == 1 or generator.random() < 0.7
+    if layout in ("rollup", "cube"):
+        return _summary(generator, _margins(generator, leaves, word, layout == "cube"), leaves)
+    above = generator.random(depth) < 0.5
+
+    def block(path, inside):
+        if len(path) == depth:
+            return inside
+        children = dict.fromkeys(leaf[0][: len(path) + 1] for leaf in inside)
+        rows = [
+            row
+            for child in children
+            for row in block(child, [x for x in inside if x[0][: len(child)] == child])
+        ]
+        name = (*path[:-1], f"{path[-1]} {word}".strip() if path else word)
+        total = [(name, *_sums(inside))] if path or has_grand else []
+        return total + rows if above[len(path)] else rows + total
+
+    rows = block((), leaves)
+    if layout == "compact":
+        return _summary(generator, [(keys[-1:], p, n) for keys, p, n in rows], leaves)
+    rows = [((*keys, *[""] * (depth - len(keys))), p, n) for keys, p, n in rows]
+    if layout == "outline":
+        earlier = [("",) * depth, *(keys for keys, *_ in rows)]
+        rows = [
+            (tuple("" if keys[: at + 1] == last[: at + 1] else key for at, key in enumerate(keys)), p, n)
+            for (keys, p, n), last in zip(rows, earlier, strict=False)
+        ]
+    return _summary(generator, rows, leaves)
+
+
+def _margins(generator, leaves, word, is_cube):
+    depth, rows = len(leaves[0][0]), list(leaves)
+    for size in range(depth):
+        for kept in combinations(range(depth), size) if is_cube else [range(size)]:
+            groups = {}
+            for leaf in leaves:
+                keys = tuple(key if at in kept else word for at, key in enumerate(leaf[0]))
+                groups.setdefault(keys, []).append(leaf)
+            rows += [(keys, *_sums(inside)) for keys, inside in groups.items()]
+    return [rows[place] for place in generator.permutation(len(rows))]
