@@ -94,7 +94,7 @@ def test_after_a_slip_every_answer_names_the_place_and_the_remedy(name, outcomes
         assert headline in (row[0] for row in shown["sheets"]["Summary"])
         assert numbers_on(shown["sheets"]["Summary"]) == [], slip
         assert numbers_on(row[1:] for row in shown["sheets"]["Deciles"]) == [], slip
-        assert not {"Summary", "Deciles"} & set(shown["errors"]), slip
+        assert shown["errors"] == [], slip
     assert undone == before
 
 

@@ -5,16 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.formulas.cells import Column, Placed
+from reportgen.formulas.cells import Cell, Column, Placed
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.formats import TEXT
 from reportgen.outputs.excel.answers import NOTHING
 from reportgen.outputs.excel.cells import CellWriter
 from reportgen.outputs.excel.formulas import Speller
 from reportgen.outputs.excel.layout import Sheet
-from reportgen.outputs.excel.measuring import LINE, lines_for, longest_wording
+from reportgen.outputs.excel.measuring import LINE, lines_for, longest_wording, needs_a_line
 from reportgen.outputs.excel.shading import Shader, whole_code
 from reportgen.outputs.excel.styles import Styles
+from reportgen.outputs.excel.supporting import WORKINGS
 from reportgen.outputs.excel.worksheet import ColumnarWorksheet
 
 TEXT_LINE = 18
@@ -56,12 +57,12 @@ class Canvas:
         return lines
 
     def value_style(self, placed: Placed, role: str, **changes: Any) -> Any:
-        look: dict[str, Any] = {"num_format": placed.format.code, "align": "right"}
+        look: dict[str, Any] = {"num_format": placed.format.code, "align": "right", "indent": 1}
         if placed.format.is_text and isinstance(placed, Column):
-            look |= {"align": "left", "indent": 1, "text_wrap": True}
-        elif placed.format.is_text and self.sheet.section.supporting:
+            look |= {"align": "left", "text_wrap": True}
+        elif placed.format.is_text and self.sheet.name == WORKINGS:
             look["align"] = "left"  # a sentence in the workings runs on into the empty cells beside it
-        elif placed.format.is_text:
+        elif isinstance(placed, Cell) and needs_a_line(placed):
             look["text_wrap"] = True
         else:
             look["shrink"] = True  # an edit can bring a far longer number, or "Out of date", and never ####

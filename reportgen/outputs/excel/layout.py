@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
+from reportgen.formulas.cells import Cell
 from reportgen.outputs.excel.addresses import Addresses
 from reportgen.outputs.excel.answers import shown_by
 from reportgen.outputs.excel.grid import Need, shared_grid
-from reportgen.outputs.excel.measuring import WIDEST_TEXT, column_width, text_width
+from reportgen.outputs.excel.measuring import WIDEST_TEXT, column_width, needs_a_line, text_width
 from reportgen.report.blocks import Block, Charts, Contents, Facts, Figures, Sentence, Table
 from reportgen.report.charts import Chart
 from reportgen.report.description import Section
@@ -101,6 +102,15 @@ def chart_height(block: Charts) -> int:
     return PINNED_CHART_ROWS if block.pinned else CHART_ROWS
 
 
+def rows_for(cell: Cell) -> int:
+    """A long text has its note under it."""
+    return 1 + (cell.note != "" and needs_a_line(cell))
+
+
+def figure_rows(figures: Figures, first: int) -> list[tuple[int, Cell]]:
+    return list(zip(accumulate(map(rows_for, figures.cells), initial=first), figures.cells, strict=False))
+
+
 def _bands(blocks: Sequence[Block]) -> list[list[Block]]:
     """The blocks that stand side by side."""
     bands: list[list[Block]] = []
@@ -115,7 +125,7 @@ def _bands(blocks: Sequence[Block]) -> list[list[Block]]:
 def _height(block: Block, listed: int) -> int:
     match block:
         case Figures():
-            return 3 if block.tiles else len(block.cells)
+            return 3 if block.tiles else sum(map(rows_for, block.cells))
         case Facts():
             return len(block.items)
         case Table():
@@ -138,7 +148,7 @@ def _gap(block: Block, following: Block | None) -> int:
 def _address(placement: Placement, sheet: str, addresses: Addresses) -> None:
     block, row = placement.block, placement.row
     if isinstance(block, Figures) and not block.tiles:
-        for at, cell in enumerate(block.cells, row):
+        for at, cell in figure_rows(block, row):
             addresses.put(cell, sheet, at, 1)
     else:
         for placed, span in zip(shown_by(block), placement.spans, strict=True):
@@ -153,9 +163,10 @@ def _needs(band: Sequence[Block]) -> list[Need]:
         case Figures() if block.tiles:
             return [Need(FULL_WIDTH // len(block.cells), may_span=True)] * len(block.cells)
         case Figures():
-            values = [cell.format.show(cell.value) for cell in block.cells if not cell.topic]
+            shown = [cell for cell in block.cells if not cell.topic and not needs_a_line(cell)]
+            values = [cell.format.show(cell.value) for cell in shown]
             labels = [cell.label for cell in block.cells]
-            return [Need(text_width(labels, 380)), Need(max(text_width([*values, ""], 220), 120))]
+            return [Need(text_width(labels, 380)), Need(max(text_width([*values, ""], 220), 132))]
         case Facts():
             return [Need(text_width([term for term, _ in block.items], 380))]
     return []

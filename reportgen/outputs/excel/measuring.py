@@ -5,13 +5,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reportgen.formulas.cells import Column, Placed
+from reportgen.formulas.cells import Cell, Column, Placed
 from reportgen.formulas.expression import Call, Expr
 from reportgen.report.blocks import Table
 
 LINE = 20
 CHARACTER = 7  # a digit of the body font; most letters are narrower
+BOLD_CHARACTER = 6.5
 WIDEST_TEXT = 320
+LONGEST_VALUE = 22  # characters
 
 
 def lines_for(text: str, width: int, character: float = 6.3) -> int:
@@ -20,7 +22,7 @@ def lines_for(text: str, width: int, character: float = 6.3) -> int:
 
 def header_lines(label: str, width: int) -> int:
     """Headers are few words in narrow columns, so where the words break matters."""
-    room, lines, used = (width - 8) / CHARACTER, 1, 0
+    room, lines, used = (width - 14) / BOLD_CHARACTER, 1, 0
     for word in label.split():
         if used and used + 1 + _length(word) > room:
             lines, used = lines + 1, 0
@@ -37,7 +39,14 @@ def longest_wording(text: Expr) -> str:
         return max(map(longest_wording, text.operands[1:]), key=len)
     if isinstance(text, Call) and text.operation == "join":
         return "".join(map(longest_wording, text.operands))
+    if isinstance(text, Call) and text.operation == "look_up":
+        return max((each for each in text.operands[0].value if isinstance(each, str)), key=len, default="")
     return text.value if isinstance(text.value, str) else "0,000"
+
+
+def needs_a_line(cell: Cell) -> bool:
+    """Whether it is a text, such as a rule, that is too long to stand between its label and its note."""
+    return cell.format.is_text and cell.entry is None and _length(longest_wording(cell)) > LONGEST_VALUE
 
 
 def text_width(texts: Sequence[str], most: int) -> int:

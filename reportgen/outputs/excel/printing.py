@@ -6,6 +6,7 @@ from typing import Any
 
 from reportgen.outputs.excel.layout import CHART_WIDTH, LONG_TABLE, Placement, Sheet, chart_height, is_beside
 from reportgen.outputs.excel.measuring import LINE
+from reportgen.outputs.excel.supporting import WORKINGS
 from reportgen.report.blocks import Charts, Table
 
 A4 = 9
@@ -20,7 +21,9 @@ IN_PART = "A supporting sheet: only its first rows are printed"
 def set_up(worksheet: Any, sheet: Sheet, heights: Mapping[int, int], one_page: bool) -> None:
     rows = max(each.end for each in sheet.placements)
     tops = [0, *accumulate(heights.get(row, LINE) for row in range(rows))]
-    width = sheet.width + (CHART_WIDTH + 16 if any(map(is_beside, sheet.section.blocks)) else 0)
+    # The workings start with single figures, far narrower than the tables that are not printed.
+    columns = sheet.text_span(0) if sheet.name == WORKINGS else range(len(sheet.widths))
+    width = sheet.width_of(columns) + (CHART_WIDTH + 16 if any(map(is_beside, sheet.section.blocks)) else 0)
     squeeze = 2 if one_page else SQUEEZE
     paper = _paper(width, tops[-1], squeeze)
     room = _room(paper, width)
@@ -35,7 +38,7 @@ def set_up(worksheet: Any, sheet: Sheet, heights: Mapping[int, int], one_page: b
     worksheet.fit_to_pages(1, int(fits or in_part))
     if in_part:
         printed = sum(1 for _ in takewhile(room.__gt__, map(float, tops[1:])))
-        worksheet.print_area(0, 0, printed - 1, len(sheet.widths) - 1)
+        worksheet.print_area(0, 0, printed - 1, columns[-1])
     if (table := _main_table(sheet)) is not None:
         if not (fits or in_part):
             worksheet.repeat_rows(table.row)

@@ -55,7 +55,8 @@ def _typed_columns(sections: Sequence[Section]) -> list[Column]:
     """The counts that can be typed, and the labels to their left."""
     tables = (block for section in sections for block in section.blocks if isinstance(block, Table))
     for table in tables:
-        if inputs := [at for at, column in enumerate(table.columns) if column.entry]:
+        columns = enumerate(table.columns)
+        if inputs := [at for at, column in columns if column.entry and not column.format.is_text]:
             start = inputs[0]
             while (
                 start and (label := table.columns[start - 1]).format.is_text and not is_formula(label.content)

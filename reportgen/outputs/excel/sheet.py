@@ -15,17 +15,21 @@ from reportgen.outputs.excel.layout import (
     Placement,
     chart_height,
     chart_rows,
+    figure_rows,
+    rows_for,
 )
 from reportgen.outputs.excel.literals import text_literal
-from reportgen.outputs.excel.measuring import LINE, lines_for
+from reportgen.outputs.excel.measuring import LINE, lines_for, longest_wording, needs_a_line
 from reportgen.outputs.excel.slips import CHANGED
 from reportgen.outputs.excel.styles import SUPPORTING_TAB
+from reportgen.outputs.excel.supporting import WORKINGS
 from reportgen.outputs.excel.tables import draw_table
 from reportgen.outputs.excel.terms import Spelt
 from reportgen.report.blocks import Charts, Contents, Facts, Figures, Sentence, Table
 from reportgen.report.description import Section
 
 SMALL_CHARACTER = 5.4
+ROOM_TO_GROW = 2  # lines
 # Without a password, and with all that is needed to read, copy and resize.
 ALLOWED = dict.fromkeys(("objects", "scenarios", "format_cells", "format_columns", "format_rows"), True)
 
@@ -101,14 +105,27 @@ def _sentence(canvas: Canvas, row: int, sentence: Sentence) -> None:
 
 
 def _figures(canvas: Canvas, row: int, figures: Figures) -> None:
-    is_step, (label_width, value_width) = canvas.sheet.section.supporting, canvas.sheet.widths[:2]
-    for at, cell in enumerate(figures.cells, row):
+    sheet, beside = canvas.sheet, ("beside", SMALL_CHARACTER)
+    for at, cell in figure_rows(figures, row):
         canvas.cells.text(at, 0, cell.label, canvas.style("label"))
-        canvas.values(cell, "value" if is_step else "figure")
-        canvas.at_least(at, lines_for(cell.label, label_width + 8))
-        if not is_step:
-            canvas.across(at, 2, as_expression(cell.note), "beside", SMALL_CHARACTER)
-            canvas.at_least(at, lines_for(cell.format.show(cell.value), value_width + 8, 7))
+        canvas.at_least(at, lines_for(cell.label, sheet.widths[0] + 8))
+        if sheet.name == WORKINGS:
+            canvas.values(cell, "value")
+        elif needs_a_line(cell):
+            span = sheet.text_span(1)
+            canvas.merge(at, span, canvas.value_style(cell, "figure"))
+            canvas.values(cell, "figure", align="left")
+            now, longest = (
+                lines_for(text, sheet.width_of(span), 7)
+                for text in (cell.format.show(cell.value), longest_wording(cell))
+            )
+            canvas.at_least(at, max(now, min(longest, now + ROOM_TO_GROW)))
+            if rows_for(cell) > 1:
+                canvas.cells.text(at + 1, 0, "", canvas.style("label"))
+                canvas.across(at + 1, 1, as_expression(cell.note), *beside)
+        else:
+            canvas.values(cell, "figure")
+            canvas.across(at, 2, as_expression(cell.note), *beside)
 
 
 def _tiles(canvas: Canvas, placement: Placement, figures: Figures) -> None:
