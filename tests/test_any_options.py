@@ -26,6 +26,15 @@ CHOICES = {
     "segment": ["g"],
     "period": ["month"],
 }
+DECISIONS = [
+    {"false_alarm_cost": 0.7, "miss_cost": 2.9},
+    {"good_profit": 1.3, "bad_loss": 2.2},
+    {"action": "approve"},
+    {"action": "review"},
+    *[{"cost": 1.1, "value": 4.3}] * 4,
+    *[{}] * 4,
+]
+TARGETS = [{"min_recall": 0.6}, {"max_fpr": 0}, {"min_precision": 0.7}, {"threshold": 0.4}, *[{}] * 5]
 KINDS = [
     {"label": "y", "score": "s", "direction": "high"},
     {"label": "y", "score": ["s", "s2"], "direction": "low"},
@@ -61,8 +70,10 @@ def random_report(seed):
     options = {
         name: each[random.integers(len(each))] for name, each in CHOICES.items() if random.random() < 0.22
     }
-    if random.random() < 0.5:
-        options = {"cost": 1.1, "value": 4.3} | options
+    decision = random.choice(DECISIONS) | random.choice(TARGETS)
+    if decision.keys() - {"cost", "value"}:
+        options = {name: each for name, each in options.items() if name not in ("cost", "value", "budget")}
+    options = decision | options
     try:
         return reportgen.build(data, **KINDS[random.integers(len(KINDS))] | options)
     except reportgen.InputError:

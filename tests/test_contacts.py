@@ -4,12 +4,13 @@ import csv
 import io
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from reportgen import InputError
 from tests.support import office
 from tests.support.gallery import noise
-from tests.support.samples import EXAMPLES, from_counts, grouped, report_of
+from tests.support.samples import EXAMPLES, first, from_counts, grouped, report_of, scored, text_of
 
 # At a cost of 1 and a value of 4, scores of 0.5 and more pay.
 PAST = from_counts((0.9, 30, 20), (0.5, 15, 35), (0.1, 5, 95))
@@ -86,7 +87,9 @@ def test_groups_and_unseen_groups(listing):
 
 
 def test_a_flattering_ranking_is_said_to_be_first(listing):
-    message = noise(contacts=listing("g\n1\n2\n"), cost=1, value=5).contacts.message
+    message = noise(
+        contacts=listing("g\n" + "\n".join(map(str, range(500)))), cost=1, value=5
+    ).contacts.message
     assert message.startswith("Expect less than the in-sample figures") and "the profit -" in message
 
 
@@ -115,7 +118,69 @@ def test_a_returned_workbook_drives_the_list(run):
 def test_scores_on_another_scale(listing):
     with pytest.raises(InputError, match="on the same scale"):
         report_of(PAST, contacts=listing("s\n10\n50\n90\n"), **PRICES)
-    message = report_of(PAST, contacts=listing("s\n0.001\n0.005\n"), **PRICES).contacts.message
-    assert "0% of the list passes, against 50% of the data" in message
-    message = report_of(PAST, contacts=listing("s\n10\n50\n90\n"), depth=1, **PRICES).contacts.message
-    assert "the best stop is the top 50%" in message
+    report = report_of(PAST, contacts=listing("s\n0.001\n0.005\n"), **PRICES)
+    assert "0% of the list passes, against 50% of the data" in text_of(report, "list_differs")
+    assert report.headline == "Contact nobody: no row on the list passes the cutoff."
+
+
+def scores_file(listing, scores):
+    return listing("id,s\n" + "".join(f"{at},{score}\n" for at, score in enumerate(scores)))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"cost": 5, "value": 60, "budget": 5000},
+        {"cost": 1, "value": 8},
+        {"cost": 1, "value": 8, "depth": 0.0731},
+        {"capacity": 123},
+        {"min_recall": 0.55},
+        {"threshold": 1.2345},
+    ],
+)
+def test_the_report_is_the_plan_for_the_list(options, listing):
+    data, new = scored(6000), scored(9000, base_rate=0.2, seed=1)["s"]
+    report = report_of(data, contacts=scores_file(listing, new), max_thresholds=50, **options)
+    plan, listed = first(report, "decision"), np.array([float(row[1]) for row in rows_of(report)[1:]])
+    assert plan.contacts == len(listed) == (new >= float(plan.rule.removeprefix("s >= "))).sum()
+    assert report.headline.startswith(f"Contact {len(listed):,} of the 9,000 rows on the list")
+    chances = 1 / (1 + 9 * np.exp(0.5 - listed))  # by Bayes' rule, at the data's base rate
+    assert plan.positives == pytest.approx(chances.sum(), rel=0.15)
+    if "budget" in options:
+        assert (plan.contacts, plan.spend) == (1000, 5000) and "The budget is 5,000" in repr(report)
+
+
+@pytest.mark.parametrize("single_in", ["data", "list"])
+def test_float32_scores_keep_the_tie_at_the_cutoff(single_in, listing):
+    scores = np.array([0.9] * 50 + [0.7] * 50 + [0.1] * 100)
+    single = scores.astype(np.float32).astype(float)
+    for threshold in (0.7, 0.3):  # one rounds down as a float32, the other up
+        past, new = (
+            np.where(scores == 0.7, np.float32(threshold) if each is single else threshold, each)
+            for each in ((single, scores) if single_in == "data" else (scores, single))
+        )
+        report = report_of({"y": PAST["y"], "s": past}, contacts=scores_file(listing, new), **PRICES)
+        assert report.contacts.counts["selected"] == 100
+        assert (new >= float(first(report, "decision").rule.removeprefix("s >= "))).sum() == 100
+
+
+def test_a_random_control_group_goes_to_a_file_of_its_own(listing):
+    path = scores_file(listing, np.linspace(0.5, 0.9, 1000))
+    report, again = (report_of(PAST, contacts=path, hold_back="10%", **PRICES) for _ in range(2))
+    contacts, control = (
+        [int(line.split(",")[0]) for line in report.contacts.files[name].decode().splitlines()[1:]]
+        for name in ("-contacts.csv", "-control.csv")
+    )
+    assert sorted(contacts + control) == list(range(1000)) and len(control) == 100
+    assert 420 < np.mean(control) < 580 and again.contacts.files == report.contacts.files
+    assert first(report, "decision").spend == 900 and "can detect an uplift of" in repr(report)
+
+
+def test_under_approve_the_list_says_that_it_holds_the_declined(listing):
+    report = report_of(PAST, contacts=listing("s\n0.9\n0.2\n0.6\n"), good_profit=1, bad_loss=4)
+    assert [(row[0], row[-1]) for row in rows_of(report)] == [
+        ("s", "decision"),
+        ("0.9", "decline"),
+        ("0.6", "decline"),
+    ]
+    assert report.headline.startswith("Approve 1 of the 3 rows on the list")

@@ -169,14 +169,14 @@ def test_one_pair_of_class_weights_serves_all_segments():
 def test_who_swaps_and_what_it_is_worth():
     data = scored(5000)
     data["t"] = data["s"] + np.random.default_rng(3).normal(size=5000)
-    report = report_of(data, score=["s", "t"], cost=1, value=10, depth=0.2)
+    report = report_of(data, score=["s", "t"], cost=1, value=100, capacity=1000)
     pair = first(report, "comparison")
     a, b = (data[name] >= np.sort(data[name])[-1000] for name in "st")
     assert (pair.only_a_rows, pair.only_b_rows) == approx([(a & ~b).sum()] * 2)
     assert (pair.only_a_positives, pair.only_b_positives) == approx(
         [data["y"][a & ~b].sum(), data["y"][b & ~a].sum()]
     )
-    assert pair.profit_difference == approx(10 * (pair.only_a_positives - pair.only_b_positives))
+    assert pair.profit_difference == approx(100 * (pair.only_a_positives - pair.only_b_positives))
     assert 0 < pair.gain_difference_low < pair.gain_difference < pair.gain_difference_high
     assert text_of(report, "better_model").startswith("s ")
 
@@ -304,8 +304,9 @@ def test_a_segment_or_period_where_the_model_fails_is_not_passed_over():
 def test_amounts_that_could_mislead():
     data = scored(1000)
     report = report_of(data | {"a": np.where(data["y"], 20, -5)}, amount="a")
-    assert codes(report, "warning") == ["amounts_ignored"]
-    assert f"{-5 * (data['y'] == 0).sum():,} in all" in text_of(report, "amounts_ignored")
+    assert first(report, "summary").amount == 20 * data["y"].sum() - 5 * (data["y"] == 0).sum()
+    balances = report_of(data | {"a": np.where(data["y"], 20, 5)}, amount="a")
+    assert f"{5 * (data['y'] == 0).sum():,} in all" in text_of(balances, "amounts_ignored")
     assert codes(report_of(data | {"a": data["s"] - 0.9}, amount="a"), "warning")[-1] == "amounts_cancel"
 
 

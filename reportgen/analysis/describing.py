@@ -20,10 +20,12 @@ from reportgen.analysis import (
     uplift,
 )
 from reportgen.analysis.overview.about import about, input_facts
-from reportgen.analysis.overview.headline import SENTENCE, headline_of
-from reportgen.analysis.overview.key_figures import summary_records
-from reportgen.analysis.overview.summary import summary
+from reportgen.analysis.overview.headline import caveat, context, headline_of, terms
+from reportgen.analysis.overview.key_figures import leading_tiles, quality_tiles, summary_records
+from reportgen.analysis.overview.summary import Front, summary
+from reportgen.analysis.shared.contribution import Contribution
 from reportgen.options.finding_codes import CODES
+from reportgen.report.blocks import EVERYWHERE, Sentence
 from reportgen.report.description import Branding, Description
 from reportgen.workings.needs import Needs
 from reportgen.workings.outcomes.outcome import Outcome
@@ -52,21 +54,43 @@ def needs_of(outcome: type[Outcome]) -> list[Needs]:
     return [analysis.needs(outcome) for analysis in (depth, *ANALYSES) if hasattr(analysis, "needs")]
 
 
-def describe(study: Study, branding: Branding, made: datetime) -> Description:
+def _of_a_ranking(study: Study) -> tuple[Front, list[Contribution]]:
     parts = [analysis.analyse(study) for analysis in ANALYSES]
     headline = headline_of(study, [part.qualifier for part in parts if part.qualifier is not None])
-    parts.insert(0, decision.analyse(study, headline))
+    front = Front(
+        study.lead.curve.outcome.report_title,
+        headline.cell,
+        headline.subject,
+        [Sentence(terms(study), media=EVERYWHERE)],
+        leading_tiles(study, headline.is_qualified),
+        quality_tiles(study),
+        caveat(study),
+    )
+    base_rate = Sentence(context(study), media=EVERYWHERE)
+    overall = Contribution(records=list(summary_records(study)), background=[base_rate])
+    return front, [overall, decision.analyse(study, headline), *parts]
+
+
+def _of_a_campaign(study: Study) -> tuple[Front, list[Contribution]]:
+    from reportgen.analysis import follow_up
+
+    front, part = follow_up.analyse(study)
+    return front, [part, Contribution(findings=list(health.of_the_input(study)))]
+
+
+def describe(study: Study, branding: Branding, made: datetime) -> Description:
+    front, parts = _of_a_ranking(study) if study.has_ranking else _of_a_campaign(study)
     findings = sorted(
         (each for part in parts for each in part.findings),
         key=lambda each: (each.finding.level != "warning", CODES.index(each.finding.code)),
     )
     sections = [section for part in parts for section in part.sections]
     return Description(
-        headline=SENTENCE.show(headline.cell.value),
-        subject=headline.subject,
-        sections=(summary(study, parts, findings, headline), *sections, about(study, parts, findings, made)),
+        headline=front.headline.format.show(front.headline.value),
+        subject=front.subject,
+        sections=(summary(study, front, parts, findings), *sections, about(study, parts, findings, made)),
         findings=tuple(each.finding for each in findings),
-        records=(*summary_records(study), *(records for part in parts for records in part.records)),
+        records=tuple(records for part in parts for records in part.records),
         input=input_facts(study),
         branding=branding,
         made=made,

@@ -20,14 +20,18 @@ MANY_LEFT_OUT = 0.05
 
 
 def analyse(study: Study) -> Contribution:
-    findings = list(_rows_left_out(study.source.origin))
-    findings += _amounts_ignored(study)
+    findings = list(of_the_input(study))
     for ranking in study.rankings:
         checks = [_few_scores, _thin_stop, _amounts_cancel]
         if study.has_responses:
             checks += [_no_better_than_random, _too_good, _few_positives, _rank_reversal, _returns_flatten]
         findings += [finding for check in checks for finding in check(study, ranking)]
     return Contribution(findings=findings)
+
+
+def of_the_input(study: Study) -> Iterator[LiveFinding]:
+    yield from _rows_left_out(study.source.origin)
+    yield from _amounts_ignored(study)
 
 
 def describe_left_out(left_out: LeftOut) -> str:
@@ -50,7 +54,7 @@ def _amounts_ignored(study: Study) -> Iterator[LiveFinding]:
     if ignored := study.source.origin.amount_of_negatives:
         text = (
             f"Only the amounts of {study.words.positives} count. Those of the other {study.words.rows}, "
-            f"{study.lead.money.show(ignored)} in all, are ignored. To count every row's, leave out --label."
+            f"{study.lead.money.show(ignored)} in all, are ignored."
         )
         # An exposure or a balance is rightly ignored where nothing happened; a loss is not.
         yield LiveFinding(Finding("amounts_ignored", "warning" if ignored < 0 else "note", text), None)
@@ -69,7 +73,7 @@ def _amounts_cancel(study: Study, ranking: Ranking) -> Iterator[LiveFinding]:
 
 def _thin_stop(study: Study, ranking: Ranking) -> Iterator[LiveFinding]:
     if ranking is study.lead and ranking.stop_is_thin.value:
-        text = f"The best stop rests on fewer than {ENOUGH_ROWS} rows of data, so its profit is very rough."
+        text = f"The stop rests on fewer than {ENOUGH_ROWS} rows of data, so its profit is very rough."
         yield found("thin_stop", "warning", text, ranking, ranking.same_decision)
 
 

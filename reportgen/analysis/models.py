@@ -7,7 +7,8 @@ import numpy as np
 from reportgen.analysis.shared import plots
 from reportgen.analysis.shared.contribution import Contribution, across, interval_columns, labels
 from reportgen.analysis.shared.pairs import Pair, interval_of, pairs_of, winners_at_the_stop, winners_by_auc
-from reportgen.analysis.shared.side_by_side import side_by_side
+from reportgen.analysis.shared.picking import readouts_of
+from reportgen.analysis.shared.side_by_side import key_columns, quality_columns
 from reportgen.analysis.shared.verdict import verdict
 from reportgen.counting.significance import Z_95, holm, two_sided_p
 from reportgen.formulas.cells import Column
@@ -36,7 +37,7 @@ def analyse(study: Study) -> Contribution:
     tables = _at_the_stop(study, pairs, same), _swaps(study, pairs, same), _overall(study, pairs)
     profits = tuple(plots.profits_chart(study, rankings) for rankings in plots.in_batches(study.rankings))
     blocks = (
-        *side_by_side(study, study.rankings),
+        _each_model(study),
         *tables,
         remark(
             "The paired DeLong test. The verdict uses the p-value adjusted for the number of pairs (Holm)."
@@ -57,6 +58,25 @@ def analyse(study: Study) -> Contribution:
         findings,
         [Sentence(text, media=DOCUMENTS | {"email"})],  # the terminal prints it as a finding
     )
+
+
+def _each_model(study: Study) -> Table:
+    rankings, action = study.rankings, study.objective.action
+    readouts = readouts_of(rankings, lambda each: action.readouts(each.stop.selection, each.curve.outcome))
+
+    def at_the_stop(key: str) -> Column:
+        like = readouts[study.lead][key]
+        return across(like.label, rankings, lambda each: readouts[each][key].figure, like.format)
+
+    profit = across(capital(action.earning), rankings, lambda each: each.stop.profit, study.lead.money)
+    columns = (
+        *key_columns(study, rankings),
+        *map(at_the_stop, action.tiles(study.lead.curve.outcome)),
+        profit,
+        *quality_columns(rankings),
+    )
+    title = "Each at its own stop, and over its whole ranking"
+    return Table(columns, title=title, media=EVERYWHERE - {"email"}, answers=(profit,))
 
 
 def _names(pairs: Sequence[Pair]) -> tuple[Column, Column]:
@@ -117,7 +137,7 @@ def _at_the_stop(study: Study, pairs: Sequence[Pair], same: Expr) -> Table:
         *interval_columns("profit_difference", profits, same, money),
         verdicts,
     )
-    return Table(columns, title="Each at its own stop", answers=(columns[1], verdicts))
+    return Table(columns, title="Differences at those stops", answers=(columns[1], verdicts))
 
 
 def _swaps(study: Study, pairs: Sequence[Pair], same: Expr) -> Table:

@@ -15,7 +15,7 @@ _ASCII = str.maketrans({"“": '"', "”": '"', "–": "-", "−": "-", "×": "x
 def summary_text(description: Description, *, warnings: bool = True, bold: Callable[[str], str] = str) -> str:
     summary = description.sections[0]
     blocks = summary.blocks_for("terminal")
-    sentences = [block for block in blocks if isinstance(block, Sentence)]
+    sentences = [block for block in blocks if isinstance(block, Sentence) and block.text.value]
     tiles = [cell for block in blocks if isinstance(block, Figures) for cell in block.cells]
     paragraphs = [
         [bold(summary.title), summary.guide],

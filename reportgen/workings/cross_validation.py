@@ -1,7 +1,7 @@
 """What a grouped ranking earns on rows that did not produce its probabilities."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,7 +15,7 @@ from reportgen.counting.thinning import WHOLE_PERCENTS
 from reportgen.formulas.cells import Cell, Column, Topic
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.formats import LIFT, PERCENT, PRECISE, STATISTIC, Format
-from reportgen.formulas.functions import fixed, floor, greater, lesser, look_up, when
+from reportgen.formulas.functions import absolute, fixed, floor, lesser, look_up, when
 from reportgen.sample import Floats, Sample
 from reportgen.workings.confusion import cumulative_lift
 from reportgen.workings.counts import counts_of
@@ -23,6 +23,8 @@ from reportgen.workings.curve import Curve
 from reportgen.workings.decision.audience import Population
 from reportgen.workings.decision.stop import Stop
 from reportgen.workings.groups import probability_of, unseen_probability
+from reportgen.workings.outcomes.amounts import Amounts
+from reportgen.workings.outcomes.responses import Responses
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.selection import Selection
 from reportgen.workings.totals import constant_totals
@@ -99,20 +101,27 @@ class CrossValidation:
             Topic(f"{TOPIC.title}: at the stop").cell, self._ranking.curve.count
         )
 
-    def corrected(self, measured: Selection, per_data_row: Expr) -> Selection:
-        """A selection at the stop, less what the in-sample figures overstate there."""
+    def corrected(self, measured: Selection) -> Selection:
+        """A selection at the stop, with only as much of its lead over random picking as holds up."""
         fitted, held_out = self._ranking.stop.in_data, self._at_stop
-        amount = None
-        if measured.amount is not None and fitted.amount is not None and held_out.amount is not None:
-            amount = measured.amount - (fitted.amount - held_out.amount) * per_data_row
-        responses = greater(0, measured.responses - (fitted.responses - held_out.responses) * per_data_row)
-        return Selection(measured.rows, responses, amount, measured.whole)
+
+        def shrunk(figure: Callable[[Selection], Expr]) -> Expr:
+            def at_random(selection: Selection) -> Expr:
+                return figure(fitted.whole) * selection.rows / fitted.whole.rows
+
+            lead = figure(fitted) - at_random(fitted)
+            is_any = absolute(lead) > absolute(figure(fitted.whole)) * 1e-9
+            holds = when(is_any, (figure(held_out) - at_random(fitted)) / lead, 1)
+            return at_random(measured) + (figure(measured) - at_random(measured)) * holds
+
+        amount = None if measured.amount is None else shrunk(Amounts.gained)
+        return Selection(measured.rows, shrunk(Responses.gained), amount, measured.whole)
 
     @cached_property
     def profit(self) -> Cell:
         """Exact for this run's prices. For others, and for a list, read from the averaged curve."""
         ranking, stop, objective = self._ranking, self._ranking.stop, self._ranking.objective
-        profit = objective.prices.profit(self.corrected(stop.selection, stop.per_data_row))
+        profit = objective.prices.profit(self.corrected(stop.selection))
         if not stop.audience.is_list:
             profit = when(objective.unedited, float(self._mean("profit")), profit)
         return TOPIC.cell("Profit", objective.if_priced(fixed(profit, ranking.same_data)), stop.money)

@@ -46,6 +46,7 @@ def outlook_of(ranking: Ranking, folds: CrossValidation | None) -> Outlook:
             optimism(stop, ranking.counted.slices, ranking.topic("Folds that test the stop"))
             * stop.per_data_row
         )
+        lost = when(ranking.objective.action.acted_on(stop.selection).rows > 0, lost, 0)
         expected = ranking.objective.if_priced(fixed(stop.profit - lost, ranking.same_counts))
         profit = _profit(ranking, topic.cell("Profit to expect", expected, stop.money))
         return Outlook(profit, stop.selection, stop.in_data, Constant(False), _is_chance(ranking, profit))
@@ -53,8 +54,8 @@ def outlook_of(ranking: Ranking, folds: CrossValidation | None) -> Outlook:
     flatters = any_of(Constant(folds.ranking_flatters), profit.held_out_leads)
     leads = topic.cell("Cross-validated figures lead", all_of(ranking.same_data, flatters), TEXT)
 
-    def leading(measured: Selection, per_data_row: Expr) -> Selection:
-        held_out = folds.corrected(measured, per_data_row)
+    def leading(measured: Selection) -> Selection:
+        held_out = folds.corrected(measured)
         responses = Estimate(measured.responses, held_out.responses, leads).leading
         return replace(
             measured, responses=topic.cell("Responses to lead with", responses, ranking.curve.count)
@@ -62,8 +63,8 @@ def outlook_of(ranking: Ranking, folds: CrossValidation | None) -> Outlook:
 
     return Outlook(
         profit,
-        leading(stop.selection, stop.per_data_row),
-        leading(stop.in_data, Constant(1)),
+        leading(stop.selection),
+        leading(stop.in_data),
         leads,
         _is_chance(ranking, profit),
     )

@@ -70,6 +70,11 @@ class Study:
         return Constant(True) if self.choice is None else self.choice.number.equals(ranking.number + 1)
 
     @property
+    def has_ranking(self) -> bool:
+        """An experiment without a score has only its two arms to compare."""
+        return self.groups is not None or self.lead.model.score_column is not None
+
+    @property
     def has_responses(self) -> bool:
         """Whether this is an ordinary gain report: labelled, and no experiment."""
         return self.lead.curve.confusion is not None

@@ -86,6 +86,36 @@ GALLERY = {
     "uplift": example(
         "experiment", label="bought", score="uplift_score", treatment="arm", treated="offer", cost=1, value=30
     ),
+    "approve": example(
+        "loans",
+        label="status",
+        positive="default",
+        score="points",
+        direction="low",
+        good_profit=300,
+        bad_loss=2000,
+        max_bad_rate=0.08,
+    ),
+    "review": campaign(false_alarm_cost=4, amount="revenue", min_recall=0.5, capacity=1500),
+    "list": campaign(
+        score=["old_model", "new_model"],
+        contacts=EXAMPLES / "prospects.csv",
+        cost=2,
+        value=30,
+        budget=901,
+        hold_back=0.1,
+    ),
+    "follow_up": example("experiment", label="bought", treatment="arm", treated="offer", cost=1, value=30),
+    "found": example("customers", label="churned", find_groups=True, max_groups=8, cost=5, value=20),
+    "pooled": example(
+        "customers",
+        label="churned",
+        group_by="contract,age,rating",
+        band=["age", "rating=3"],
+        min_group=100,
+        good_profit=5,
+        bad_loss=30,
+    ),
     "weighted": lambda: report_of(
         scored(300) | {"w": np.geomspace(0.01, 3, 300)}, weight="w", cost=9, value=1
     ),

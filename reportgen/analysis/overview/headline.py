@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from reportgen.formulas.cells import Cell, Topic
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.formats import TEXT, WHOLE, spell_share
-from reportgen.formulas.functions import absolute, all_of, fixed, not_, when
+from reportgen.formulas.functions import absolute, all_of, any_of, fixed, not_, when
 from reportgen.formulas.text import joined, plain, say
 from reportgen.workings.decision.search import DRAW
 from reportgen.workings.outlook import Outlook
@@ -122,9 +122,16 @@ def _advice(ranking: Ranking, outlook: Outlook) -> Expr:
     if ranking.audience.is_list:
         whom = say("{some} of the {all} {rows} on the list", **pieces)
     else:
-        whom = action.whom(selection, when(objective.decides, say(" ({some} of {all} {rows})", **pieces), ""))
+        whom = action.whom(
+            selection, when(_states_a_count(ranking), say(" ({some} of {all} {rows})", **pieces), "")
+        )
     why = when(all_of(stop.is_limited, not_(objective.priced)), action.at_the_limit, "")
     return joined(f"{action.verb} ", whom, why, action.result(selection, ranking.curve.outcome))
+
+
+def _states_a_count(ranking: Ranking) -> Expr:
+    """A depth or a limit is a number that the reader gave, and needs no repeating."""
+    return any_of(ranking.objective.priced, ranking.objective.target.is_set)
 
 
 def _with_profit(ranking: Ranking, outlook: Outlook, advice: Expr) -> Expr:
@@ -143,8 +150,8 @@ def _with_profit(ranking: Ranking, outlook: Outlook, advice: Expr) -> Expr:
     }
     lower = say("{advice}. On new {rows}, expect {expected}; the data itself shows {measured}.", **pieces)
     lost = say(
-        "On new {rows}, expect {expected}, so do not act on this ranking. Its best stop shows {measured} "
-        "only because it was picked to fit this data.",
+        "On new {rows}, expect {expected} from this ranking, so do not act on it. Its best stop shows "
+        "{measured} only because it was picked to fit this data.",
         **pieces,
     )
     return when(

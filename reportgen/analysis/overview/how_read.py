@@ -15,14 +15,17 @@ def reading_of(study: Study) -> str:
     elif study.has_classes:
         sentences.append("Each label is ranked by its own score.")
     elif model.label_column is not None and model.positive_class is not None:
-        sentences.append(f"A positive is {_named(model.label_column)} = {_named(model.positive_class)}.")
+        sentences.append(
+            f"{capital(study.words.positives)} have {_named(model.positive_class)} under "
+            f"{_named(model.label_column)}."
+        )
         if model.rest:
             sentences.append(f"{and_list([_named(label) for label in model.rest])} all count as negative.")
     elif settings.positives:
         sentences.append(f"{capital(study.words.positives)} are counted in {_named(settings.positives)}.")
     if study.groups is not None:
         sentences.append("Groups with the highest probability come first.")
-    else:
+    elif study.has_ranking:
         low = [
             _named(ranking.model.score_column) for ranking in study.rankings if not ranking.tally.high_is_best
         ]

@@ -35,6 +35,7 @@ class Contribution:
     records: Sequence[Records] = ()
     findings: Sequence[LiveFinding] = ()
     sentences: Sequence[Sentence] = ()  # for the summary
+    background: Sequence[Sentence] = ()  # for the summary, after its tiles
     qualifier: Expr | None = None  # why the headline cannot promise its pooled result; empty while it can
     charts: Sequence[Chart] = ()  # for the summary
     checks: Sequence[Cell] = ()  # for About

@@ -1,7 +1,6 @@
 """A table with a row for each ranking: for models, classes and splits alike."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from reportgen.analysis.shared.contribution import across, interval_columns, labels
 from reportgen.formulas.cells import Column
@@ -22,12 +21,26 @@ def key_columns(study: Study, rankings: Sequence[Ranking]) -> list[Column]:
     ]
 
 
+def quality_columns(rankings: Sequence[Ranking]) -> tuple[Column, ...]:
+    intervals = list(zip(*(ranking.auc_interval for ranking in rankings), strict=True))
+    same = all_of(*dict.fromkeys(ranking.same_counts for ranking in rankings))
+    return (
+        across("AUC", rankings, lambda ranking: ranking.quality.auc, STATISTIC, "auc"),
+        *interval_columns(None, intervals, same, STATISTIC),
+        across("Gini", rankings, lambda ranking: ranking.quality.gini, STATISTIC, "gini"),
+        across("KS", rankings, lambda ranking: ranking.quality.ks, STATISTIC, "ks"),
+    )
+
+
 def side_by_side(study: Study, rankings: Sequence[Ranking]) -> tuple[Table, Block]:
     totals = [ranking.curve.totals for ranking in rankings]
     count = for_counts([each.positives.value for each in totals])
-    intervals = list(zip(*(ranking.auc_interval for ranking in rankings), strict=True))
-    same = all_of(*dict.fromkeys(ranking.same_counts for ranking in rankings))
-    profit = across("Best profit", rankings, lambda ranking: ranking.stop.profit, study.lead.stop.money)
+    profit = across(
+        f"{capital(study.objective.action.earning)} at the stop",
+        rankings,
+        lambda ranking: ranking.stop.profit,
+        study.lead.stop.money,
+    )
     columns = (
         *key_columns(study, rankings),
         across(capital(study.words.rows), totals, lambda each: each.rows, count),
@@ -38,17 +51,12 @@ def side_by_side(study: Study, rankings: Sequence[Ranking]) -> tuple[Table, Bloc
             lambda each: each.base_rate,
             for_rates(min(each.base_rate.value for each in totals)),
         ),
-        across("AUC", rankings, lambda ranking: ranking.quality.auc, STATISTIC, "auc"),
-        *interval_columns(None, intervals, same, STATISTIC),
-        across("Gini", rankings, lambda ranking: ranking.quality.gini, STATISTIC, "gini"),
-        across("KS", rankings, lambda ranking: ranking.quality.ks, STATISTIC, "ks"),
+        *quality_columns(rankings),
         across("Gain", rankings, lambda ranking: ranking.at_depth.gain, PERCENT, "gain"),
         across("Cumulative lift", rankings, lambda ranking: ranking.at_depth.lift, LIFT, "cumulative_lift"),
     )
-    if (
-        len({ranking.split for ranking in rankings}) == 1
-    ):  # profits of splits of different sizes do not compare
-        columns += (replace(profit, on_page=bool(study.lead.stop.priced.value)),)
+    if len({each.split for each in rankings}) == 1:  # profits of splits of different sizes do not compare
+        columns += (profit,)
     depth = spell_share(study.inputs.depth_in_use)
     return Table(columns, media=EVERYWHERE - {"email"}), remark(
         say("Gain and cumulative lift are for the top {depth}.", depth=depth)

@@ -9,7 +9,7 @@ from reportgen.formulas.cells import Cell
 from reportgen.formulas.expression import UNDEFINED, Constant, Expr
 from reportgen.formulas.formats import Format
 from reportgen.formulas.functions import absolute, all_of, floor, is_number, or_else, when
-from reportgen.formulas.text import plain, say
+from reportgen.formulas.text import joined, plain, say
 from reportgen.options.settings import Settings
 from reportgen.workings.inputs import input_cell
 from reportgen.workings.selection import Selection
@@ -27,7 +27,7 @@ class Prices(ABC):
 
     def __init__(self, settings: Settings, words: Words) -> None:
         self._settings, self._format = settings, Format(2, prefix=words.currency)
-        self._amounts = None if settings.amount is None else f"its own “{plain(settings.amount, 40)}”"
+        self._amounts = None if settings.amount is None else f"“{plain(settings.amount, 40)}”"
 
     def _cell(self, option: str, label: str, note: str, *, or_amounts: bool = False) -> Cell:
         if or_amounts and self._amounts:
@@ -38,10 +38,6 @@ class Prices(ABC):
         """With no more decimals than it needs, up to four."""
         whole, cents, fine = (replace(self._format, decimals=each).spell(price) for each in (0, 2, 4))
         return when(_is_whole(price), whole, when(_is_whole(price * 100), cents, fine))
-
-    def _spell_or_amounts(self, price: Cell) -> Expr:
-        spelt = self._spell(price)
-        return spelt if self._amounts is None else when(is_number(price), spelt, self._amounts)
 
     @property
     def magnitude(self) -> Expr:
@@ -107,12 +103,13 @@ class CostAndValue(Prices):
         return _worth(whole, self._value)
 
     def statement(self) -> Expr:
-        return say(
-            "A {unit} costs {cost}, and {what} brings {value}.",
-            unit=self._unit,
-            cost=self._spell(self._cost),
-            what="each" if self._value is None else "a response",
-            value=self._amounts or "" if self._value is None else self._spell_or_amounts(self._value),
+        cost = say("A {unit} costs {cost}", unit=self._unit, cost=self._spell(self._cost))
+        by_amounts = f", and what it brings is in {self._amounts}."
+        if self._value is None:
+            return joined(cost, by_amounts)
+        by_value = say(", and a response brings {value}.", value=self._spell(self._value))
+        return joined(
+            cost, by_value if self._amounts is None else when(is_number(self._value), by_value, by_amounts)
         )
 
 
@@ -140,10 +137,13 @@ class ErrorCosts(Prices):
         return _worth(whole, self._miss)
 
     def statement(self) -> Expr:
+        miss = self._spell(self._miss)
+        if self._amounts is not None:
+            miss = when(is_number(self._miss), miss, f"its own {self._amounts}")
         return say(
             "A false alarm costs {false_alarm}, and a miss {miss}.",
             false_alarm=self._spell(self._false_alarm),
-            miss=self._spell_or_amounts(self._miss),
+            miss=miss,
         )
 
 
@@ -185,4 +185,4 @@ class OwnResults(Prices):
         return UNDEFINED
 
     def statement(self) -> Expr:
-        return Constant(f"Each one approved earns or loses {self._amounts}.")
+        return Constant(f"Each one approved earns or loses its own {self._amounts}.")

@@ -111,5 +111,7 @@ class Target:
             side = "more" if rate.is_floor else "less"
             return say("a {rate} of {level} or {side}", rate=rate.words, level=level, side=side)
 
-        level = ASSUMPTIONS.cell("Target level, in words", spell_share(self.level), TEXT)
+        level = ASSUMPTIONS.cell(
+            "Target level, in words", when(self.is_rate, spell_share(self.level), ""), TEXT
+        )
         return self._of_rate(bound, Constant(""))

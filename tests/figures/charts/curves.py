@@ -47,18 +47,13 @@ def path_of(ranked, x, y, origin=True):
     return Path([(0, 0)] * origin + [(getattr(step, x), getattr(step, y)) for step in ranked.steps])
 
 
-def marked(case):
-    """The best stop, or without prices the chosen depth."""
-    return (
-        money.best_stop(case, case.lead) if "cost" in case.options else case.lead.top(case.options["depth"])
-    )
-
-
 @chart_oracle("Gain", *RESPONSES, AMOUNTS)
 def gain(case, chart):
-    return {name: curve_of(ranked, "gain") for name, ranked in by_name(case, "Gain", "In-sample").items()} | {
+    return {
+        name: curve_of(ranked, "gain") for name, ranked in by_name(case, "Gain", "In this data").items()
+    } | {
         "Thresholds": path_of(case.lead, "depth", "gain", origin=False),
-        "Cross-validated": Curve(lambda depth: gain_cross_validated(case, depth)),
+        "On new rows": Curve(lambda depth: gain_cross_validated(case, depth)),
         "Random": DIAGONAL,
         "Perfect": Path([(0, 0), (case.lead.everyone.rate, 1), (1, 1)]),
     }
@@ -70,9 +65,9 @@ def lift(case, chart):
         gain = gain_cross_validated(case, depth)
         return Near(gain.value / depth, gain.slack / depth)
 
-    rankings = by_name(case, "Cumulative lift", "In-sample")
+    rankings = by_name(case, "Cumulative lift", "In this data")
     return {name: curve_of(ranked, "lift") for name, ranked in rankings.items()} | {
-        "Cross-validated": Curve(cross_validated),
+        "On new rows": Curve(cross_validated),
         "Random": Path([(0, 1), (1, 1)]),
     }
 
@@ -80,21 +75,6 @@ def lift(case, chart):
 @chart_oracle("Gain in money", IN_MONEY)
 def gain_in_money(case, chart):
     return {"Amount gain": curve_of(case.lead, "amount_gain"), "Random": DIAGONAL}
-
-
-@chart_oracle("Profit", SCORED, CORRECTED, LIMITED, IN_MONEY, AMOUNTS, MODELS, GROUPS, UPLIFT)
-def profit(case, chart):
-    def curve(ranked):
-        depths = [0, *(step.depth for step in ranked.steps)]
-        profits = money.profit_at(case, ranked, depths)
-        return Curve(
-            lambda depth: np.interp(depth, depths, profits),
-            lambda depth: bootstrap_interval(money.drawn_profits(case, ranked, depth)),
-        )
-
-    stop = Path([(marked(case).depth, money.profit(case, marked(case)))])
-    rankings = by_name(case, "Profit", "In-sample profit")
-    return {name: curve(ranked) for name, ranked in rankings.items()} | {"Best stop": stop}
 
 
 @chart_oracle("ROC", *RESPONSES)

@@ -37,18 +37,22 @@ def paired_delong(case, row):
 
 
 @column_oracle("comparison", MODELS)
-def at_the_depth(case, row):
-    _, (a, b) = pair_of(case, row)
-    depth = 0.1
-    gains = a.redrawn.top(depth).gain - b.redrawn.top(depth).gain
-    profits = money.drawn_profits(case, a, depth) - money.drawn_profits(case, b, depth)
+def at_the_stops(case, row):
+    names, (a, b) = pair_of(case, row)
+    first, second = (money.best_stop(case, each) for each in (a, b))
+    gains = a.redrawn.top(first.depth).gain - b.redrawn.top(second.depth).gain
+    profits = money.drawn_profits(case, a, first.depth) - money.drawn_profits(case, b, second.depth)
     figures = {
-        "gain_difference": a.top(depth).gain - b.top(depth).gain,
-        "profit_difference": money.profit_at(case, a, depth) - money.profit_at(case, b, depth),
+        "gain_difference": first.gain - second.gain,
+        "profit_difference": money.profit(case, first) - money.profit(case, second),
         **bounds("gain_difference", bootstrap_interval(gains)),
         **bounds("profit_difference", bootstrap_interval(profits)),
     }
-    for side, ours, theirs in (("a", a, b), ("b", b, a)):
-        only = Selection(ours, np.maximum(ours.top(depth).share - theirs.top(depth).share, 0))
+    if not 1.5 < (z := abs(profits.mean() / profits.std())) < 3:
+        figures["verdict_at_stop"] = (
+            f"{names[int(profits.mean() < 0)]} is better" if z > 2 else "too close to call"
+        )
+    for side, ours, theirs in (("a", first, second), ("b", second, first)):
+        only = Selection(ours.of, np.maximum(ours.share - theirs.share, 0))
         figures |= {f"only_{side}_rows": only.rows, f"only_{side}_positives": only.positives}
     return figures

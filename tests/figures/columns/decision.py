@@ -20,9 +20,15 @@ def best_stop(case, row):
         "profit": profit,
         "return_on_spend": profit / spend,
         "profit_everyone": money.profit(case, ranked.everyone),
+        "basis": "profit",
+        "chosen": ranked is case.lead,
     }
     if not ranked.labelled:
-        return figures | {"gain": stop.gain}
+        return figures | {"gain": stop.gain, "amount": stop.amount}
+    if ranked.treated is None:
+        figures |= stop.matrix | {"rate": stop.rate, "cumulative_lift": stop.lift}
+    else:
+        figures |= {"extra_responses": stop.extra_responses, "uplift": stop.extra_responses / stop.rows}
     value = case.options.get("value") or ranked.everyone.amount / ranked.everyone.positives
     return figures | {
         "positives": money.responses(stop) * size / ranked.everyone.rows,
@@ -46,6 +52,26 @@ def near_best(case, row):
         money.profit_at(case, ranked, depths) >= 0.95 * money.profit(case, money.best_stop(case, ranked))
     ]
     return {"near_best_from": Near(near[0], 2e-5), "near_best_to": Near(near[-1], 2e-5)}
+
+
+@column_oracle("decision", SCORED, WEIGHTED, CORRECTED, IN_MONEY, AMOUNTS)
+def profit_on_new_rows(case, row):
+    """Five stratified folds of the rows themselves, dealt many times over."""
+    whole, random, deals = case.lead, np.random.default_rng(4), []
+    earned = whole.y * case.options["value"] if "value" in case.options else whole.amounts
+    each = (earned - case.options["cost"]) * whole.weight * money.size(case, whole) / whole.everyone.rows
+    passes = whole.score >= np.array([np.inf, *whole.thresholds])[:, None]
+    for _ in range(60):
+        fold = np.empty(len(each), int)
+        fold[np.lexsort((random.random(len(each)), whole.y))] = np.arange(len(each)) % 5
+        stops = [(passes @ (each * (fold != held))).argmax() for held in range(5)]
+        deals.append(sum(passes[stop] @ (each * (fold == held)) for held, stop in enumerate(stops)))
+    return {"profit_expected": Near(np.mean(deals), 3 * np.std(deals))}
+
+
+@column_oracle("summary", CORRECTED)
+def as_counted(case, row):
+    return {"positives_counted": case.data["y"].sum()}
 
 
 @column_oracle("decision", LIMITED)

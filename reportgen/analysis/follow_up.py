@@ -1,0 +1,214 @@
+"""After a campaign, with no score: did contact beat the control, by how much, and what did it earn?"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reportgen.analysis.overview.summary import Front
+from reportgen.analysis.shared.contribution import (
+    Contribution,
+    LiveFinding,
+    across,
+    found,
+    interval_columns,
+    interval_text,
+    labels,
+    whiskers,
+)
+from reportgen.counting.significance import Rates, difference_interval
+from reportgen.counting.tally import ARMS
+from reportgen.errors import InputError
+from reportgen.formulas.cells import Cell, Column, Topic
+from reportgen.formulas.expression import Constant, Expr
+from reportgen.formulas.formats import TEXT, WHOLE, Format
+from reportgen.formulas.functions import absolute, fixed, is_number, last, when
+from reportgen.formulas.text import joined, say
+from reportgen.options.declaring import flag_of
+from reportgen.report.blocks import EVERYWHERE, WORKBOOK, Figures, Sentence, Table
+from reportgen.report.charts import Axis, Chart, Series
+from reportgen.report.description import Section
+from reportgen.report.records import Records
+from reportgen.sample import Floats
+from reportgen.workings.outcomes.uplift import Uplift
+from reportgen.workings.selection import Selection
+from reportgen.workings.study import Study
+from reportgen.workings.words import capital
+
+NEED_A_SCORE = ("budget", "capacity", "depth", "threshold", "population", "split", "contacts")
+THIN = 30
+TOPIC = Topic("The campaign")
+
+
+@dataclass(frozen=True)
+class Result:
+    """Figures for the rows that were in fact contacted."""
+
+    table: Table
+    treated_rate: Expr
+    control_rate: Expr
+    uplift: Cell
+    contacted: Selection
+    control: Expr
+    interval: Floats  # of the uplift
+    rates: tuple[Rates, Rates]
+
+
+def analyse(study: Study) -> tuple[Front, Contribution]:
+    for name in NEED_A_SCORE:
+        if getattr(study.settings, name) is not None:
+            raise InputError(f"{flag_of(name)} needs --score: without one, there is no ranking to stop in.")
+    lead, objective, words = study.lead, study.objective, study.words
+    result = _result(study)
+    contacted, money = result.contacted, lead.money
+    extra = Cell(
+        f"Extra {words.positives}", contacted.responses, WHOLE, "extra_responses", name="extra_responses"
+    )
+    cost = objective.prices.cells[0]
+    spend = Cell("Spend", objective.if_priced(contacted.rows * cost), money, "spend", name="spend")
+    profit = Cell("Extra profit", objective.profit(contacted), money, "profit", name="best_profit")
+    extras = result.interval * contacted.rows.value
+    # Live, because the prices are.
+    low, high = (objective.profit(replace(contacted, responses=Constant(bound))) for bound in extras)
+    between = say("95% interval {low} to {high}", low=money.spell(low), high=money.spell(high))
+    notes = {
+        result.uplift: interval_text(result.interval, result.uplift.format, lead.same_counts),
+        extra: interval_text(extras, WHOLE, lead.same_counts),
+        spend: Constant(""),
+        profit: when(
+            objective.priced, fixed(between, lead.same_counts, "the interval"), "Type your prices to see it"
+        ),
+    }
+    headline = TOPIC.cell("Answer", _answer(study, result, profit), TEXT, "headline")
+    tiles = Figures(
+        tuple(cell.again(note=note) for cell, note in notes.items()), tiles=True, media=EVERYWHERE
+    )
+    front = Front(
+        "Campaign result",
+        headline,
+        _verdict(result),
+        [Sentence(when(objective.priced, objective.prices.statement(), ""), media=EVERYWHERE)],
+        [tiles],
+        [],
+        "The comparison is fair only if the control group was drawn at random.",
+    )
+    blocks = (
+        Figures(objective.prices.cells, title="Inputs: type in the shaded cells", media=WORKBOOK),
+        result.table,
+        Figures((extra, spend, profit), title="What contact added", media=WORKBOOK),
+    )
+    figures = {
+        "treated": contacted.rows.value,
+        "control": result.control.value,
+        "treated_rate": result.treated_rate.value,
+        "control_rate": result.control_rate.value,
+        "uplift": result.uplift.value,
+        **dict(zip(("uplift_low", "uplift_high"), result.interval, strict=True)),
+        **{cell.key or "": cell.value for cell in (extra, spend, profit)},
+        "profit_low": low.value,
+        "profit_high": high.value,
+    }
+    return front, Contribution(
+        [
+            Section(
+                "Decision",
+                "What the campaign earned",
+                "The contacted rows against the control group.",
+                blocks,
+            )
+        ],
+        [Records("summary", {}, figures)],
+        _findings(study, result),
+        charts=[_chart(study, result)],
+        definitions=[("Uplift", "The rate among the contacted minus the rate in the control group.")],
+    )
+
+
+def _result(study: Study) -> Result:
+    lead, outcome = study.lead, study.lead.curve.outcome
+    assert isinstance(outcome, Uplift)
+    arms, rate, count = outcome.arms, outcome.totals.base_rate.format, outcome.count
+    everyone = np.array([outcome.totals.rows.value])
+    treated, control = (
+        Rates.of_bins(lead.tally, everyone, measures=(ARMS[at], ARMS[at + 1])) for at in (0, 2)
+    )
+    rows = across(capital(study.words.rows), (arms.treated, arms.control), last, count)
+    positives = across(
+        capital(study.words.positives), (arms.treated_positives, arms.control_positives), last, count
+    )
+    bounds = np.hstack((treated.wilson(), control.wilson()))
+    columns = (
+        labels("Group", ["Contacted", "Control"]),
+        rows,
+        positives,
+        Column("Rate", positives / rows, rate),
+    )
+    treated_rate, control_rate = arms.overall_rates
+    uplift = TOPIC.cell("Uplift", treated_rate - control_rate, rate, "uplift")
+    return Result(
+        Table((*columns, *interval_columns(None, bounds, lead.same_counts, rate)), media=EVERYWHERE),
+        treated_rate,
+        control_rate,
+        uplift,
+        Selection(last(arms.treated), last(arms.qini)),
+        last(arms.control),
+        np.ravel(difference_interval(treated, control)),
+        (treated, control),
+    )
+
+
+def _verdict(result: Result) -> str:
+    low, high = result.interval
+    if high < 0:
+        return "Contact did worse than the control"
+    return "Contact beat the control" if low > 0 else "Contact did not clearly beat the control"
+
+
+def _answer(study: Study, result: Result, profit: Cell) -> Expr:
+    rate, extra, is_clear = result.uplift.format, result.contacted.responses, np.prod(result.interval) > 0
+    earned = joined(
+        when(profit < 0, ", for a loss of ", ", for an extra profit of "),
+        profit.format.spell(absolute(profit)),
+    )
+    return say(
+        "{verdict}: {treated} against {control}. {so} {extra} {more} {positives} among the {rows} "
+        "contacted{earned}.",
+        verdict=when(study.lead.same_counts, _verdict(result), "Contact against the control"),
+        treated=rate.spell(result.treated_rate),
+        control=rate.spell(result.control_rate),
+        so="That is" if is_clear else "The gap could be chance; if it is real, it is",
+        extra=WHOLE.spell(absolute(extra)),
+        more=when(extra < 0, "fewer", "more"),
+        positives=study.words.positives,
+        rows=WHOLE.spell(result.contacted.rows),
+        earned=when(is_number(profit), earned, ""),
+    )
+
+
+def _chart(study: Study, result: Result) -> Chart:
+    group, _, _, rate, low, high = result.table.columns
+    reach = whiskers(TOPIC, rate, (low.value, high.value), study.lead.same_counts)
+    return Chart(
+        "Contacted and control",
+        "The positive rate among the contacted and in the control group, with 95% intervals.",
+        Axis("Group", TEXT),
+        Axis("Positive rate", Format(max(rate.format.decimals - 1, 0), percent=True), 0),
+        (Series("Rate", group, rate, "bars", interval=reach),),
+        by_category=True,
+    )
+
+
+def _findings(study: Study, result: Result) -> list[LiveFinding]:
+    lead, (low, high) = study.lead, result.interval
+    span = " to ".join(map(result.uplift.format.show, result.interval))
+    findings = []
+    if high < 0:
+        text = f"The contacted responded less than the control, beyond chance: the uplift is {span}."
+        findings.append(found("contact_does_harm", "warning", text, lead))
+    elif not low > 0:
+        text = f"The test cannot tell: the uplift may be anything from {span}."
+        findings.append(found("too_close_to_call", "warning", text, lead))
+    if min(each.rows[0] for each in result.rates) < THIN:
+        findings.append(
+            found("thin_arms", "warning", f"A group has fewer than {THIN} rows, so this is rough.", lead)
+        )
+    return findings
