@@ -19,12 +19,14 @@ from reportgen.counting.rows import (
     are_plain_counts,
     flipped,
     steps_of,
+    taken,
 )
 from reportgen.counting.tally import AS_COUNTED, NEGATIVES, POSITIVES, REACH, ByClass, Sums, Tally, distinct
 from reportgen.sample import Flags, Floats, Integers
 
 Result = TypeVar("Result")
 CHUNK_ROWS = 1 << 18
+_WAYS = 16
 
 
 @dataclass(frozen=True)
@@ -129,18 +131,26 @@ class Chunk:
         return corners if self.scores == len(self) else self.ends[corners]
 
     @cached_property
-    def _running(self) -> dict[str, Floats]:
-        """From the start of the chunk, at every place."""
-        return {measure: np.cumsum(steps) for measure, steps in steps_of(self.rows).items()}
+    def _running(self) -> tuple[dict[str, Floats], dict[str, Floats]]:
+        """From the chunk's start: the positives' measures after each positive, and the rest at each place."""
+        of_positives = steps_of(taken(self.rows, self.positive_places), of_class=True)
+        return (
+            {measure: np.cumsum(np.append(0.0, steps)) for measure, steps in of_positives.items()},
+            {
+                measure: np.cumsum(steps, out=steps)
+                for measure, steps in steps_of(self.rows, of_class=False).items()
+            },
+        )
 
     def _running_at(self, places: Integers) -> dict[str, Floats]:
-        if not are_plain_counts(self.rows):
-            return {measure: running[places] for measure, running in self._running.items()}
         if len(places) * 32 < len(self):
-            positives = np.searchsorted(self.positive_places, places, side="right").astype(float)
+            positives = np.searchsorted(self.positive_places, places, side="right")
         else:
-            positives = np.cumsum(self.rows[POSITIVE], dtype=np.int32)[places].astype(float)
-        return {POSITIVES: positives, NEGATIVES: places + 1.0 - positives}
+            positives = np.cumsum(self.rows[POSITIVE], dtype=np.int32).take(places)
+        if are_plain_counts(self.rows):
+            return {POSITIVES: positives.astype(float), NEGATIVES: places + 1.0 - positives}
+        running = taken(self._running[0], positives) | taken(self._running[1], places)
+        return {measure: running[measure] for measure in self.standing.totals}
 
     def tally(self, ends: Integers) -> Tally:
         """The rows of the whole ranking's tally at these ends, which must ascend."""
@@ -149,11 +159,13 @@ class Chunk:
             # Sums in another order round otherwise, and a total must not seem to move at the edge of a chunk.
             is_complete = running[measure] == last
             running[measure] += standing.before[measure]
-            running[measure][is_complete] = standing.after[measure]
+            np.copyto(running[measure], standing.after[measure], where=is_complete)
         following = self.keys.take(ends + 1, mode="clip")
         if ends[-1] == len(self) - 1:
             following[-1] = standing.next_key
-        scores, following = (flipped(keys, standing.high_is_best) for keys in (self.keys[ends], following))
+        scores, following = (
+            flipped(keys, standing.high_is_best) for keys in (self.keys.take(ends), following)
+        )
         return Tally(scores, following, running, standing.high_is_best)
 
     def locate(self, positions: Floats, weights: ByClass) -> Integers:
@@ -166,8 +178,15 @@ class Chunk:
         reached = reached[(reached > start) & (reached <= end)] - start
         if not len(reached) or (WEIGHT not in self.rows and weights == AS_COUNTED):
             return np.asarray(np.ceil(reached) - 1, dtype=np.intp)
-        contacts = np.where(self.rows[POSITIVE], *weights) * self.rows.get(WEIGHT, 1.0)
-        return np.asarray(np.searchsorted(np.cumsum(contacts), reached))
+        # Each round narrows the search to one of so many spans, for every position at once.
+        low, span = np.zeros(len(reached), np.intp), len(self)
+        while span > 1:
+            span = -(-span // _WAYS)
+            probes = np.minimum(low[:, None] + span * np.arange(1, _WAYS) - 1, len(self) - 1)
+            running = self._running_at(probes.ravel())
+            contacts = running[POSITIVES] * weights.positive + running[NEGATIVES] * weights.negative
+            low += span * (contacts.reshape(probes.shape) < reached[:, None]).sum(axis=1)
+        return low
 
     def last_passing(self, thresholds: Floats) -> Integers:
         return np.searchsorted(self.keys, flipped(thresholds, self.standing.high_is_best), side="right") - 1

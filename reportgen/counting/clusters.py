@@ -48,9 +48,10 @@ def placed_rows(chunk: Chunk) -> Floats:
     if not all(ByClass.of(standing.totals)):
         return np.zeros(len(chunk))
     beats, beaten = placements(chunk.tally(corners), standing.before, standing.totals)
-    corner = np.repeat(np.arange(len(corners)), np.diff(corners, prepend=-1))
-    placed = beaten[corner]
-    placed[positives] = beats[corner[positives]]
+    placed = np.repeat(beaten, sizes := np.diff(corners, prepend=-1))
+    # Without ties each positive is a corner.
+    untied = chunk.scores == len(chunk)
+    placed[positives] = beats[chunk.rows[POSITIVE][corners]] if untied else np.repeat(beats, sizes)[positives]
     return placed
 
 

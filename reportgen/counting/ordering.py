@@ -1,9 +1,12 @@
 """A plain sort is far faster than argsort, so what must follow a key is packed into its last bits."""
 
+from itertools import pairwise
+
 import numpy as np
 
-from reportgen.counting.blocks import each_block
-from reportgen.counting.rows import KEY, POSITIVE, Rows
+from reportgen.counting.blocks import BLOCK_ROWS, each_block, in_parallel
+from reportgen.counting.rows import KEY, POSITIVE, Rows, flipped
+from reportgen.counting.tally import distinct, ranges
 from reportgen.sample import Flags, Floats, Integers
 
 _MAGNITUDE = np.iinfo(np.int64).max  # every bit of a float but its sign
@@ -48,28 +51,45 @@ class LabelledKeys:
         return int(np.searchsorted(self._packed, either_label.max(), side="right"))
 
 
-def in_order(keys: Floats) -> tuple[Integers, Floats]:
-    """The rows from the lowest key up, and their keys.
+def in_order(scores: Floats, high_is_best: bool = False) -> tuple[Integers, Floats]:
+    """The rows from the best on, and their keys.
 
     Each row's number replaces the last bits of its key. The few rows that only those bits told apart are
     then put right.
     """
-    row_bits = max(len(keys) - 1, 1).bit_length()
-    row_mask = (1 << row_bits) - 1
-    packed = keys.view(np.int64) >> 63  # all ones for a negative key, whose other bits count backwards
-    packed &= _MAGNITUDE
-    packed ^= keys.view(np.int64)
-    packed &= ~row_mask
-    packed |= np.arange(len(keys), dtype=np.min_scalar_type(-len(keys)))
-    packed.sort()
-    order = packed & row_mask
-    ordered = keys.take(order)
+    row_mask = (1 << max(len(scores) - 1, 1).bit_length()) - 1
+    order, keys = np.empty(len(scores), np.int64), np.empty(len(scores))
 
-    muddled = packed[np.flatnonzero(ordered[1:] < ordered[:-1])] & ~row_mask
-    muddled = muddled[np.flatnonzero(np.diff(muddled, prepend=muddled[:1] - 1))]
-    starts = np.searchsorted(packed, muddled)
-    sizes = np.searchsorted(packed, muddled | row_mask, side="right") - starts
-    places = np.repeat(starts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
-    righted = places[np.argsort(ordered[places])]
-    order[places], ordered[places] = order[righted], ordered[righted]
-    return order, ordered
+    def leading_bits(some_keys: Floats) -> Integers:
+        bits = some_keys.view(np.int64) >> 63  # all ones for a negative key, whose other bits count backwards
+        bits &= _MAGNITUDE
+        bits ^= some_keys.view(np.int64)
+        bits &= ~row_mask
+        return bits
+
+    def pack(block: slice) -> None:
+        bits = leading_bits(flipped(scores[block], high_is_best))
+        np.bitwise_or(bits, np.arange(block.start, block.stop), out=order[block])
+
+    def unpack(block: slice) -> None:
+        order[block] &= row_mask
+        keys[block] = flipped(scores.take(order[block]), high_is_best)
+
+    def put_right(span: slice) -> None:
+        some_keys, rows = keys[span], order[span]
+        falls = np.flatnonzero(some_keys[1:] < some_keys[:-1])
+        if len(falls):
+            bits = leading_bits(some_keys)
+            muddled = distinct(bits[falls])
+            starts, ends = (np.searchsorted(bits, muddled, side) for side in ("left", "right"))
+            places = ranges(starts, ends)
+            righted = places[np.argsort(some_keys[places])]
+            rows[places], some_keys[places] = rows[righted], some_keys[righted]
+
+    each_block(len(scores), pack)
+    order.sort()
+    # Spans that end where the leading bits change can each be put right alone.
+    edges = distinct(np.searchsorted(order, order[::BLOCK_ROWS] & ~row_mask), np.array([len(order)]))
+    each_block(len(scores), unpack)
+    list(in_parallel(put_right, [slice(*pair) for pair in pairwise(edges)]))
+    return order, keys

@@ -59,7 +59,7 @@ class Bands:
     @property
     def columns(self) -> Mapping[str, type[np.number]]:
         """Each row's placement and its band."""
-        return {f"placement{self.model}": np.float64, f"band{self.model}": np.int16}
+        return {f"placement{self.model}": np.float64, f"band{self.model}": np.int8}
 
     def of_rows(self, rows: Rows) -> tuple[Floats, Integers]:
         placed, band = (rows[name] for name in self.columns)
@@ -68,7 +68,11 @@ class Bands:
     def place(self, chunk: Chunk) -> Rows:
         """The `columns`, for the chunk's rows."""
         return dict(
-            zip(self.columns, (placed_rows(chunk), slice_of_rows(chunk, self.last_keys)), strict=True)
+            zip(
+                self.columns,
+                (placed_rows(chunk), slice_of_rows(chunk, self.last_keys).astype(np.int8)),
+                strict=True,
+            )
         )
 
 
@@ -96,7 +100,7 @@ def paired_sums(models: Sequence[Bands], rows: Rows) -> PairedSums:
     pairs = {}
     for first, second in combinations(models, 2):
         (placed, band), (other_placed, other_band) = first.of_rows(rows), second.of_rows(rows)
-        cells = sums_by(rows, band * len(second) + other_band, len(first) * len(second))
+        cells = sums_by(rows, band.astype(np.int16) * len(second) + other_band, len(first) * len(second))
         ahead = placed - other_placed
         by_weight = ahead * rows[WEIGHT] if WEIGHT in rows else ahead
         by_square = ahead * rows[squared(WEIGHT)] if squared(WEIGHT) in rows else by_weight

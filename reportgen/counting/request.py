@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from reportgen.counting.arms import qini_curves_of
-from reportgen.counting.tally import AS_COUNTED, EXTRA_RESPONSES, ByClass, Sums, Tally
+from reportgen.counting.tally import AS_COUNTED, EXTRA_RESPONSES, NEGATIVES, POSITIVES, ByClass, Sums, Tally
 from reportgen.sample import Flags, Floats
 
 NEAR_BEST = 0.95
@@ -22,7 +22,10 @@ class Linear:
     constant: float = 0.0
 
     def at(self, tally: Tally) -> Floats:
-        return sum(self._terms(tally), np.full(len(tally), float(self.constant)))
+        values = np.full(len(tally), float(self.constant))
+        for term in self._terms(tally):
+            values += term
+        return values
 
     def size(self, tally: Tally) -> Floats:
         """The sum of the terms without their signs, which says how large rounding can be."""
@@ -30,6 +33,12 @@ class Linear:
 
     def is_reached(self, tally: Tally) -> Flags:
         """Where it is zero or more, but for rounding."""
+        if len(tally) > 2 and self.coefficients.keys() <= {POSITIVES, NEGATIVES}:
+            # Counts only rise, so the ends often settle it for every row.
+            ends = tally.take(np.array([0, -1]))
+            terms = np.reshape([*self._terms(ends), [self.constant] * 2], (-1, 2))
+            if terms.min(axis=1).sum() >= 0 or terms.max(axis=1).sum() < -TOLERANCE * self.size(ends)[1]:
+                return np.full(len(tally), terms[:, 0].sum() >= 0)
         return self.at(tally) >= -TOLERANCE * self.size(tally)
 
     def _terms(self, tally: Tally) -> Iterator[Floats]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reportgen.counting.tally import AMOUNT, ARMS, NEGATIVE_AMOUNT, NEGATIVES, POSITIVES, Sums, squared
+from reportgen.counting.tally import AMOUNT, AMOUNT_OF, ARMS, NEGATIVES, POSITIVES, Sums, squared
 from reportgen.sample import Floats, Integers, Sample
 
 Rows = Mapping[str, NDArray[Any]]
@@ -40,49 +40,55 @@ def flipped(values: Floats, high_is_best: bool) -> Floats:
 
 
 def taken(rows: Rows, places: slice | Integers) -> dict[str, NDArray[Any]]:
-    return {name: values[places] for name, values in rows.items()}
+    if isinstance(places, slice):
+        return {name: values[places] for name, values in rows.items()}
+    return {name: values.take(places) for name, values in rows.items()}
 
 
 def are_plain_counts(rows: Rows) -> bool:
     return rows.keys().isdisjoint((TREATED, *ADDITIVE))
 
 
-def steps_of(rows: Rows) -> dict[str, Floats]:
-    """What each row adds to each measure."""
-    positive = rows[POSITIVE]
-    kinds = {POSITIVES: positive, NEGATIVES: ~positive}
+def steps_of(rows: Rows, *, of_class: bool) -> dict[str, Floats]:
+    """What each row adds to each measure of the positives, or of the negatives."""
+    count = POSITIVES if of_class else NEGATIVES
+    belongs = rows[POSITIVE] if of_class else ~rows[POSITIVE]
+    kinds = {count: belongs}
     if TREATED in rows:
-        cells = [arm & kind for arm in (rows[TREATED], ~rows[TREATED]) for kind in kinds.values()]
-        kinds |= dict(zip(ARMS, cells, strict=True))
+        treated, control = ARMS[0::2] if of_class else ARMS[1::2]
+        kinds |= {treated: belongs & rows[TREATED], control: belongs & ~rows[TREATED]}
     steps = {}
-    for kind, belongs in kinds.items():
-        steps[kind] = belongs * rows[WEIGHT] if WEIGHT in rows else belongs.astype(float)
+    for kind, members in kinds.items():
+        steps[kind] = members * rows[WEIGHT] if WEIGHT in rows else members.astype(float)
         if squared(WEIGHT) in rows:
-            steps[squared(kind)] = belongs * rows[squared(WEIGHT)]
-    for name in (str, squared):
-        if name(AMOUNT) in rows:
-            steps[name(AMOUNT)] = rows[name(AMOUNT)]
-        if name(SIGNED_AMOUNT) in rows:
-            steps[name(AMOUNT)] = rows[name(SIGNED_AMOUNT)] * kinds[POSITIVES]
-            steps[name(NEGATIVE_AMOUNT)] = rows[name(SIGNED_AMOUNT)] * kinds[NEGATIVES]
+            steps[squared(kind)] = members * rows[squared(WEIGHT)]
+    amount = AMOUNT if of_class and AMOUNT in rows else SIGNED_AMOUNT
+    if amount in rows:
+        steps[AMOUNT_OF[count]] = belongs * rows[amount]
+        steps[squared(AMOUNT_OF[count])] = belongs * rows[squared(amount)]
     return steps
+
+
+def _every_step(rows: Rows) -> dict[str, Floats]:
+    return steps_of(rows, of_class=True) | steps_of(rows, of_class=False)
 
 
 def sums_of(rows: Rows) -> Sums:
     if are_plain_counts(rows):
         positives = float(np.count_nonzero(rows[POSITIVE]))
         return {POSITIVES: positives, NEGATIVES: len(rows[POSITIVE]) - positives}
-    return {measure: float(steps.sum()) for measure, steps in steps_of(rows).items()}
+    return {measure: float(steps.sum()) for measure, steps in _every_step(rows).items()}
 
 
 def sums_by(rows: Rows, cell: Integers, cells: int) -> dict[str, Floats]:
     """Each measure's sum in each cell."""
     flags = [name for name in (POSITIVE, TREATED) if name in rows]
-    kind, kinds = cell.astype(np.intp), np.arange(cells << len(flags))
+    kinds = np.arange(cells << len(flags))
+    kind = cell.astype(np.min_scalar_type(-len(kinds)))
     for name in flags:
         kind <<= 1
         kind |= rows[name]
     merged: dict[str, NDArray[Any]] = {name: kinds >> bit & 1 == 1 for bit, name in enumerate(flags[::-1])}
     for name in {WEIGHT} | rows.keys() & set(ADDITIVE):
         merged[name] = np.bincount(kind, rows.get(name), len(kinds)).astype(float)
-    return {measure: steps.reshape(cells, -1).sum(axis=1) for measure, steps in steps_of(merged).items()}
+    return {measure: steps.reshape(cells, -1).sum(axis=1) for measure, steps in _every_step(merged).items()}

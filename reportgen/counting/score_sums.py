@@ -27,13 +27,13 @@ def score_sums(chunk: Chunk, ends: Integers, weights: ByClass) -> ScoreSums | No
     if chunk.scores == 1:  # perhaps only a piece of its tie
         keys, positives = keys[[0, 0]], np.array([0])
         weight = np.subtract(ByClass.of(standing.after), ByClass.of(standing.before))
-    tally_row = np.repeat(
-        np.arange(len(ends)), np.diff(np.searchsorted(positives, starts), append=len(positives))
-    )
+    firsts = np.searchsorted(positives, starts)
+    has_positives = np.diff(firsts, append=len(positives)) > 0
 
     def by_class(values: Floats) -> tuple[Floats, Floats]:
         weighted = values if weight is None else values * weight
-        of_positives = np.bincount(tally_row, weighted[positives], len(ends)).astype(float)
+        of_positives = np.zeros(len(ends))
+        of_positives[has_positives] = np.add.reduceat(weighted.take(positives), firsts[has_positives])
         return of_positives, np.add.reduceat(weighted, starts) - of_positives
 
     scores = 0.0 - keys

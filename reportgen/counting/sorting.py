@@ -11,7 +11,7 @@ from reportgen.counting import chunks
 from reportgen.counting.blocks import columns_of, in_parallel
 from reportgen.counting.chunks import Chunk, Extent, Result, Standing, standings_of
 from reportgen.counting.ordering import LabelledKeys, in_order
-from reportgen.counting.rows import KEY, POSITIVE, Rows, flipped, sums_of, taken
+from reportgen.counting.rows import KEY, POSITIVE, Rows, sums_of, taken
 from reportgen.sample import Floats
 
 ROW = "row"  # a row's number before sorting
@@ -35,7 +35,7 @@ def sort_rows(scores: Floats, rows: Rows, high_is_best: bool, *, numbered: bool 
         with suppress(FloatingPointError):
             keys = LabelledKeys(scores, rows[POSITIVE], high_is_best)
             return _in_chunks(len(scores), keys.rows, keys.labels, keys.after_tie, high_is_best)
-    order, ordered = in_order(flipped(scores, high_is_best))
+    order, ordered = in_order(scores, high_is_best)
     columns = columns_of(len(order), lambda block: taken(rows, order[block])) | {KEY: ordered}
     if numbered:
         columns[ROW] = order

@@ -1,6 +1,5 @@
 """All that is kept of a chunk: its share of the statistics, and each row that the whole might need."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +10,7 @@ from reportgen.counting.hull import hull_rows
 from reportgen.counting.request import Request, Search
 from reportgen.counting.score_sums import ScoreSums, score_sums
 from reportgen.counting.statistics import Share, share_of, widest
-from reportgen.counting.tally import ByClass, Tally, distinct
+from reportgen.counting.tally import ByClass, Tally, distinct, ranges
 from reportgen.counting.thinning import optional_depths
 from reportgen.sample import Floats, Integers
 
@@ -60,11 +59,10 @@ def requested_places(chunk: Chunk, request: Request) -> Integers:
 def _searched(chunk: Chunk, corners: Tally, search: Search) -> Integers:
     """Between corners a sum only rises or only falls, so a run is opened only where a level is crossed."""
     places = chunk.corners[found_rows(corners, search)]
-    reached: Sequence[np.ndarray] = [each.is_reached(corners) for each in search.allowed]
+    reached = [each.is_reached(corners) for each in search.allowed]
     runs = np.flatnonzero(np.any([each[1:] != each[:-1] for each in reached], axis=0))
     if not len(runs):
         return places
-    starts, sizes = chunk.corners[runs], chunk.corners[runs + 1] - chunk.corners[runs] + 1
-    within = np.repeat(starts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
+    within = ranges(chunk.corners[runs], chunk.corners[runs + 1] + 1)
     ends = distinct(places, within[chunk.is_end[within]])
     return ends[found_rows(chunk.tally(ends), search)]

@@ -155,4 +155,10 @@ def joined(tallies: Sequence[Tally]) -> Tally:
 def distinct(*row_numbers: Integers) -> Integers:
     """The union, in order."""
     ordered = np.sort(np.concatenate(row_numbers).astype(np.intp))
-    return ordered[np.diff(ordered, prepend=ordered[:1] - 1) > 0]
+    return ordered[np.diff(ordered, prepend=ordered[:1] - 1) != 0]
+
+
+def ranges(starts: Integers, stops: Integers) -> Integers:
+    """The numbers from each start up to its stop, end to end."""
+    sizes = stops - starts
+    return np.asarray(np.repeat(starts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum()))

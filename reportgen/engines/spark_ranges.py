@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame, functions
-from pyspark.sql.types import DataType, DoubleType, ShortType, StructField, StructType
+from pyspark.sql.types import ByteType, DataType, DoubleType, StructField, StructType
 
 from reportgen.counting.chunks import Chunk, Extent, Result, Standing, standings_of
 from reportgen.counting.ordering import in_order
@@ -25,7 +25,7 @@ from reportgen.errors import InputError
 RANGE_ROWS = 1_000_000
 MOST_RANGES = 1_000
 _RANGE, _PIECE = "range_code", "piece"
-_TYPES: dict[type[np.number], DataType] = {np.float64: DoubleType(), np.int16: ShortType()}
+_TYPES: dict[type[np.number], DataType] = {np.float64: DoubleType(), np.int8: ByteType()}
 _Work = Mapping[int, tuple[Standing, Callable[[Chunk], Any]]]  # by the code of a range
 
 
@@ -126,7 +126,7 @@ def _done(work: _Work, table: pa.Table) -> tuple[int, Rows, Any]:
     """This, and what calls it, runs on an executor."""
     code = table[_RANGE][0].as_py()
     rows = {name: table[name].to_numpy() for name in table.column_names if name not in (_RANGE, _PIECE, PART)}
-    order, keys = in_order(rows.pop(KEY) + 0.0)
+    order, keys = in_order(rows.pop(KEY))
     standing, each = work[code]
     rows = taken(rows, order)
     return code, rows, each(Chunk({**rows, KEY: keys}, standing))
