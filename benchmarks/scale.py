@@ -25,18 +25,21 @@ connection.execute("CREATE TABLE sorted AS FROM read_parquet(?) ORDER BY score",
 """
 
 
-def write_scores(folder: Path, rows: int) -> None:
+def write_scores(folder: Path, rows: int, models: int = 1) -> None:
     """Continuous probabilities, with outcomes drawn from them."""
     generator = np.random.default_rng(SEED)
     for number, start in enumerate(range(0, rows, ROWS_PER_FILE)):
         size = min(ROWS_PER_FILE, rows - start)
         score = 1 / (1 + np.exp(3 - generator.normal(size=size)))
         bought = (generator.random(size) < score).astype(np.int8)
-        pl.DataFrame({"bought": bought, "score": score}).write_parquet(folder / f"part-{number:03}.parquet")
+        rivals = {f"rival{each}": score * generator.uniform(0.5, 1, size) for each in range(1, models)}
+        pl.DataFrame({"bought": bought, "score": score, **rivals}).write_parquet(
+            folder / f"part-{number:03}.parquet"
+        )
 
 
-def measured(*arguments: str) -> tuple[float, float, bytes]:
-    """Seconds, peak resident megabytes and output of Python run with these arguments."""
+def measured(*arguments: str) -> tuple[np.ndarray, bytes]:
+    """Seconds, processor seconds, peak resident megabytes and output of Python run with these arguments."""
     started = time.perf_counter()
     with subprocess.Popen([sys.executable, *arguments], stdout=subprocess.PIPE) as process:
         output = process.stdout.read()
@@ -44,26 +47,30 @@ def measured(*arguments: str) -> tuple[float, float, bytes]:
     if status:
         sys.exit("The measured command failed.")
     peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return time.perf_counter() - started, peak_bytes / 1e6, output
+    return np.array(
+        [time.perf_counter() - started, usage.ru_utime + usage.ru_stime, peak_bytes / 1e6]
+    ), output
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=100_000_000)
-    rows = parser.parse_args().rows
+    parser.add_argument("--models", type=int, default=1)
+    rows, models = (given := parser.parse_args()).rows, given.models
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        write_scores(folder, rows)
+        write_scores(folder, rows, models)
         pattern = str(folder / "*.parquet")
         options = ["--label", "bought", "--score", "score", "--cost", "1", "--value", "10"]
-        seconds, peak, output = measured("-m", "reportgen", pattern, *options, "--json", "--out", name)
-        sort_seconds, sort_peak, _ = measured("-c", SORT, pattern, str(folder / "spill"))
+        options += [f"--score=rival{each}" for each in range(1, models)]
+        ours, output = measured("-m", "reportgen", pattern, *options, "--json", "--out", name)
+        sort, _ = measured("-c", SORT, pattern, str(folder / "spill"))
     tables = json.loads(output)["tables"]
     summary = tables["summary"][0]
     print(f"{summary['rows']:,.0f} rows, AUC {summary['auc']:.6f}, {len(tables['thresholds']):,} thresholds")
-    print(f"reportgen    {seconds:6.1f} s  {peak:6,.0f} MB")
-    print(f"DuckDB sort  {sort_seconds:6.1f} s  {sort_peak:6,.0f} MB")
-    print(f"ratio        {seconds / sort_seconds:6.1f}")
+    for name, figures in (("reportgen", ours), ("DuckDB sort", sort)):
+        print("{:12} {:6.1f} s {:6.1f} s of processor time {:6,.0f} MB".format(name, *figures))
+    print("{:12} {:6.1f}   {:6.1f}".format("ratio", *ours / sort))
 
 
 if __name__ == "__main__":

@@ -143,6 +143,7 @@ class Chunk:
         )
 
     def _running_at(self, places: Integers) -> dict[str, Floats]:
+        positives: Integers
         if len(places) * 32 < len(self):
             positives = np.searchsorted(self.positive_places, places, side="right")
         else:

@@ -155,7 +155,7 @@ def joined(tallies: Sequence[Tally]) -> Tally:
 def distinct(*row_numbers: Integers) -> Integers:
     """The union, in order."""
     ordered = np.sort(np.concatenate(row_numbers).astype(np.intp))
-    return ordered[np.diff(ordered, prepend=ordered[:1] - 1) != 0]
+    return ordered.compress(np.diff(ordered, prepend=ordered[:1] - 1) != 0)
 
 
 def ranges(starts: Integers, stops: Integers) -> Integers:
