@@ -60,9 +60,9 @@ def analyse(study: Study, headline: Headline) -> Contribution:
         Sentence(headline.cell, "headline", media=WORKBOOK),
         Figures(_input_cells(study), title="Inputs: type in the shaded cells", media=WORKBOOK),
         Charts((stop_plots.profit_chart(study),), beside=True, shown_while=objective.priced),
-        Figures(cells(stops), title=f"{title}, in {study.basis}" if study.basis else title),
         Figures(cells(money), title="What it earns", shown_while=objective.priced),
         remark(study.chosen("Beside the profit", stop_notes.economics)),
+        Figures(cells(stops), title=f"{title}, in {study.basis}" if study.basis else title),
         *at_depths,
         remark(caveat(study), WORKBOOK),
     ]

@@ -17,7 +17,7 @@ from reportgen.workings.study import Study
 from reportgen.workings.words import capital
 
 Figure = Callable[[Ranking, Selection], Expr]
-MARKER_COLOUR = 7
+ORANGE, GREY = 1, 7
 EVERY_DEPTH, PAST_THE_ORIGIN, BEFORE_THE_END = slice(0, 101), slice(1, 101), slice(0, 100)
 
 
@@ -133,9 +133,8 @@ def _with_point(study: Study, chart: Chart, *place: Callable[[Ranking], Expr]) -
         topic.cell(axis.title, or_else(study.chosen(axis.title, figure) * 1, 0), axis.format)
         for axis, figure in zip((chart.x, chart.y), place, strict=True)
     )
-    marker = Series(
-        "The stop", x, y, "point", MARKER_COLOUR, hover=_picked(study, lambda each: each.cutoff.rule)
-    )
+    colour = GREY if any(each.colour == ORANGE for each in chart.series) else ORANGE
+    marker = Series("The stop", x, y, "point", colour, hover=_picked(study, lambda each: each.cutoff.rule))
     return replace(
         chart, description=f"{chart.description} The stop is marked.", series=(*chart.series, marker)
     )

@@ -11,7 +11,7 @@ from reportgen.counting.thinning import spread
 from reportgen.formulas.cells import Cell, Column, Topic
 from reportgen.formulas.expression import Expr
 from reportgen.formulas.formats import WHOLE, for_counts
-from reportgen.formulas.functions import largest, last, look_up, smallest, when
+from reportgen.formulas.functions import all_of, greater, largest, last, lesser, look_up, not_, smallest, when
 from reportgen.workings.counts import LABELS
 from reportgen.workings.decision.stop import Stop
 from reportgen.workings.selection import Selection, summed
@@ -56,5 +56,10 @@ def optimism(stop: Stop, slices: Tally, topic: Topic) -> Cell:
         return look_up(judged, step + 1)
 
     held_out = (earned(each, overall - each, f"without fold {at}") for at, each in enumerate(profits, 1))
-    gap = earned(overall, overall, "of all folds") - reduce(add, held_out)
+    best = topic.cell("Best profit at a cut", objective.if_priced(earned(overall, overall, "of all folds")))
+    lost = topic.cell("Less, in the folds held out", objective.if_priced(best - reduce(add, held_out)))
+    # What lies between two cuts is luck too, but where the folds agree it is a real edge in the curve.
+    between_cuts = lesser(lost, greater(0, objective.prices.profit(stop.in_data) - best))
+    is_free = all_of(not_(objective.target.is_set), not_(stop.is_limited))
+    gap = lost + when(is_free, between_cuts, 0)
     return topic.cell("Optimism, in the data", when(objective.by_profit, gap, 0), stop.money)
