@@ -5,7 +5,7 @@ would show as an error or as a dash.
 """
 
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -136,13 +136,19 @@ def as_expression(operand: Operand) -> Expr:
     return operand if isinstance(operand, Expr) else Constant(operand)
 
 
-def walk(roots: Sequence[Expr], seen: set[int]) -> Iterator[Expr]:
+def walk(roots: Sequence[Expr], seen: set[int]) -> list[Expr]:
     """Each expression not yet seen, after all that it is made from."""
-    for root in roots:
-        if id(root) not in seen:
-            seen.add(id(root))
-            yield from walk(root.operands, seen)
-            yield root
+    found: list[Expr] = []
+
+    def visit(expressions: Sequence[Expr]) -> None:
+        for each in expressions:
+            if id(each) not in seen:
+                seen.add(id(each))
+                visit(each.operands)
+                found.append(each)
+
+    visit(roots)
+    return found
 
 
 def _arithmetic(operation: Operation, left: Expr, other: Operand, apply: Callable[[Any, Any], Any]) -> Expr:

@@ -25,7 +25,7 @@ def shown_by(block: Block) -> Sequence[Placed]:
 def everything_in(sections: Sequence[Section]) -> list[Expr]:
     """Each expression after all that it is made from."""
     roots = [root for section in sections for block in section.blocks for root in block.expressions()]
-    return list(walk(roots, set()))
+    return walk(roots, set())
 
 
 def inputs_of(section: Section) -> list[Placed]:
@@ -73,9 +73,7 @@ def stand_ins(sections: Sequence[Section]) -> dict[Expr, str]:
         if isinstance(block, Table)
         for column in block.columns
     ]
-    steps: set[int] = set()
-    for _ in walk(tables, steps):
-        pass
+    steps = set(map(id, walk(tables, set())))
     answers: dict[Expr, str] = {
         placed: instead
         for section in sections
@@ -84,7 +82,7 @@ def stand_ins(sections: Sequence[Section]) -> dict[Expr, str]:
     }
     affected = set(map(id, answers))
     for each in everything_in(sections):
-        if any(id(operand) in affected for operand in each.operands):
+        if not affected.isdisjoint(map(id, each.operands)):
             affected.add(id(each))
             if isinstance(each, Placed):
                 answers.setdefault(each, DASH)

@@ -13,10 +13,10 @@ from reportgen.outputs.excel.cells import CellWriter
 from reportgen.outputs.excel.formulas import Speller
 from reportgen.outputs.excel.layout import Sheet
 from reportgen.outputs.excel.measuring import LINE, lines_for, longest_wording, needs_a_line
+from reportgen.outputs.excel.quick import ColumnarWorksheet
 from reportgen.outputs.excel.shading import Shader, whole_code
 from reportgen.outputs.excel.styles import Styles
 from reportgen.outputs.excel.supporting import WORKINGS
-from reportgen.outputs.excel.worksheet import ColumnarWorksheet
 
 TEXT_LINE = 18
 LIVE_SLACK = 1.15  # a live sentence can grow when its figures change

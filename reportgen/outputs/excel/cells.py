@@ -12,10 +12,10 @@ from reportgen.formulas.formats import TEXT, Format
 from reportgen.outputs.excel.addresses import rows_of
 from reportgen.outputs.excel.answers import is_formula, unless_slipped
 from reportgen.outputs.excel.formulas import Speller
-from reportgen.outputs.excel.literals import number_literal, within_range
+from reportgen.outputs.excel.literals import number_literal
 from reportgen.outputs.excel.operations import needs_array_entry
 from reportgen.outputs.excel.plotted import Points
-from reportgen.outputs.excel.worksheet import ColumnarWorksheet
+from reportgen.outputs.excel.quick import ColumnarWorksheet
 
 
 class CellWriter:
@@ -27,7 +27,7 @@ class CellWriter:
         if self._speller.numerals.figures(text):
             self._formulas(row, column, Constant(text), [text], TEXT, [style])
         else:
-            self._value(row, column, text, style)
+            self._text(row, column, text, style)
 
     def live(self, row: int, column: int, content: Expr, format: Format, style: Any, instead: str) -> None:
         """One cell that no other refers to. It shows the formula `instead` while a slip stands."""
@@ -65,9 +65,11 @@ class CellWriter:
         if is_formula(content):
             guarded = content if instead is None else unless_slipped(content, format, instead)
             self._formulas(row, column, guarded, values, format, styles)
-        else:
-            for at, (value, style) in enumerate(zip(values, styles, strict=True), row):
-                self._value(at, column, value, style)
+            return
+        self._worksheet.write_numbers(row, column, values, styles)
+        for at, (value, style) in enumerate(zip(values, styles, strict=True), row):
+            if value is None or isinstance(value, str):
+                self._text(at, column, value or "", style)
 
     def _formulas(
         self, row: int, column: int, content: Expr, values: list[Any], format: Format, styles: Sequence[Any]
@@ -75,14 +77,10 @@ class CellWriter:
         formulas = self._speller.formulas(content, len(values), format.undefined)
         self._worksheet.write_formulas(row, column, formulas, values, styles, needs_array_entry(content))
 
-    def _value(self, row: int, column: int, value: Any, style: Any) -> None:
+    def _text(self, row: int, column: int, text: str, style: Any) -> None:
         # write() would run text that starts with "=", and link what looks like an address.
-        if value is None or value == "":
-            _checked(self._worksheet.write_blank(row, column, None, style))
-        elif isinstance(value, str):
-            _checked(self._worksheet.write_string(row, column, value, style))
-        else:
-            _checked(self._worksheet.write_number(row, column, within_range(value), style))
+        write = self._worksheet.write_string if text else self._worksheet.write_blank
+        _checked(write(row, column, text, style))
 
     def _validate(self, row: int, column: int, rows: int, entry: Entry) -> None:
         rule: dict[str, Any] = {"error_title": "That will not work here", "error_message": entry.advice}

@@ -7,6 +7,7 @@ import numpy as np
 
 from reportgen.formulas.expression import Expr
 from reportgen.outputs.excel.addresses import Addresses
+from reportgen.outputs.excel.quick import with_quick_points
 from reportgen.report.charts import Axis, Chart, Series
 from reportgen.report.colours import INK, MUTED, PAPER, RULE, series_colour, tint
 
@@ -23,7 +24,7 @@ def native_chart(workbook: Any, chart: Chart, addresses: Addresses, accent: str)
     kind = {"type": "scatter", "subtype": "straight"}
     if chart.by_category:
         kind = {"type": "column" if has_bars else "line"}
-    native = workbook.add_chart(kind)
+    native = with_quick_points(workbook.add_chart(kind))
     for series in chart.series:
         native.add_series(_series(series, addresses, series_colour(series.colour, accent)))
     edges = [each for series in chart.series for each in _edges(series, chart, addresses, accent)]

@@ -14,7 +14,7 @@ from reportgen.outputs.excel.addresses import Addresses, absolute_range, prefix,
 from reportgen.outputs.excel.literals import number_literal, text_literal
 from reportgen.outputs.excel.numerals import Numerals
 from reportgen.outputs.excel.operations import spell_call
-from reportgen.outputs.excel.terms import Area, ColumnName, Picked, Spelt
+from reportgen.outputs.excel.terms import Area, ColumnName, Spelt
 
 LONGEST_FORMULA = 8192
 
@@ -44,6 +44,7 @@ class _Pattern:
         self._addresses, self._numerals, self._sheet = speller.addresses, speller.numerals, speller.sheet
         self._rows, self._undefined = rows, undefined
         self.fillers: list[Iterable[Any]] = []
+        self._counted: dict[int, str] = {}  # the gap for row numbers, by the first of them
 
     def in_a_cell(self, content: Expr) -> str:
         text = self._spell(content, whole=False)
@@ -57,7 +58,7 @@ class _Pattern:
                 return expr.template.format(*(self._spell(each, whole) for each in expr.operands))
             case Whole():
                 return self._spell(expr.operands[0], whole=True)
-            case Constant() if np.ndim(expr.value):
+            case Constant() if isinstance(expr.value, np.ndarray) and expr.value.ndim:
                 return self._gap([self._literal(each) for each in expr.value.tolist()])
             case Constant():
                 return _braced(self._literal(expr.value))
@@ -72,10 +73,7 @@ class _Pattern:
             case SoFar():
                 place = self._addresses[expr.operands[0]]
                 letter, top = xl_col_to_name(place.column), place.row + 1
-                bottom = self._gap(range(top, top + self._rows))
-                return f"{prefix(place.sheet, self._sheet)}{letter}${top}:{letter}{bottom}"
-            case Picked():
-                return self._in_rows(expr.operands[0], expr.rows)
+                return f"{prefix(place.sheet, self._sheet)}{letter}${top}:{letter}{self._numbers(top)}"
             case Area():
                 return self._area(expr)
             case ColumnName():
@@ -93,12 +91,14 @@ class _Pattern:
     def _in_row(self, column: Expr, offset: int) -> str:
         if len(column.value) != self._rows:
             raise ValueError(f"A formula on {self._sheet} reads row by row from a column of another length")
-        return self._in_rows(column, np.arange(self._rows) + offset)
-
-    def _in_rows(self, column: Expr, rows: np.ndarray) -> str:
         place = self._addresses[column]
-        numbers = self._gap((rows + place.row + 1).tolist())
-        return f"{prefix(place.sheet, self._sheet)}{xl_col_to_name(place.column)}{numbers}"
+        number = self._numbers(place.row + 1 + offset)
+        return f"{prefix(place.sheet, self._sheet)}{xl_col_to_name(place.column)}{number}"
+
+    def _numbers(self, first: int) -> str:
+        if first not in self._counted:
+            self._counted[first] = self._gap(map(str, range(first, first + self._rows)))
+        return self._counted[first]
 
     def _area(self, area: Area) -> str:
         first, last = (self._addresses[each] for each in area.operands)

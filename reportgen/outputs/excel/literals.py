@@ -7,12 +7,8 @@ SMALLEST, LARGEST = 1e-307, 9.99999999999999e307  # a file with a literal outsid
 LONGEST_TEXT = 120  # the limit is 255 UTF-16 units, and a character can take two
 
 
-def within_range(number: float) -> float:
-    return 0.0 if abs(number) < SMALLEST else math.copysign(min(abs(number), LARGEST), number)
-
-
 def number_literal(number: float) -> str:
-    return f"{within_range(number):.{DIGITS}G}"
+    return "0" if abs(number) < SMALLEST else f"{math.copysign(min(abs(number), LARGEST), number):.{DIGITS}G}"
 
 
 def text_literal(text: str) -> str:

@@ -11,6 +11,7 @@ from reportgen.report.description import Description
 
 # As we write them, with a point or with commas. A version, a date or a list has other marks around it.
 _FIGURE = re.compile(r"(?<![\w.,])(?:[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?|(?:0|[1-9]\d*)\.\d+)(?![.,]?\d)")
+_MARK = re.compile(r"[.,]\d")  # far quicker to look for
 # Quoted text, the cutoff of a rule, an option's value, and whatever stands near the cut in a shortened name.
 _VERBATIM = re.compile(
     r"""(?<!\w)'[^']*'(?!\w)|"[^"]*"|“[^”]*”|= ?-?[\d.,]+|--[a-z-]+ \S+|[^…]{0,8}…[^…]{0,8}"""
@@ -28,11 +29,12 @@ class Numerals:
 
     def figures(self, text: str) -> list[re.Match[str]]:
         """The figures in a text that are ours."""
-        found = list(_FIGURE.finditer(text))
-        kept = [range(*each.span()) for each in _VERBATIM.finditer(text)] if found else []
+        if not has_figures(text):
+            return []
+        kept = [range(*each.span()) for each in _VERBATIM.finditer(text)]
         return [
             each
-            for each in found
+            for each in _FIGURE.finditer(text)
             if sum(map(str.isdigit, each[0])) <= DIGITS
             and not any(each.start() in span or each.end() - 1 in span for span in kept)
             and not self._is_users(each)
@@ -45,6 +47,8 @@ class Numerals:
 
     def spell(self, text: str) -> str:
         """A formula that gives this very text in English."""
+        if not has_figures(text):
+            return text_literal(text)
         pieces, done = [], 0
         for found in self.figures(text):
             whole, _, fraction = found[0].partition(".")
@@ -54,11 +58,11 @@ class Numerals:
                 f"FIXED({found[0].replace(',', '')},{len(fraction)}{ungrouped})",
             ]
             done = found.end()
-        return "&".join(each for each in (*pieces, text_literal(text[done:])) if each != '""') or '""'
+        return "&".join(each for each in (*pieces, text_literal(text[done:])) if each != '""')
 
 
 def has_figures(text: str) -> bool:
-    return _FIGURE.search(text) is not None
+    return _MARK.search(text) is not None and _FIGURE.search(text) is not None
 
 
 def users_texts(description: Description) -> set[str]:

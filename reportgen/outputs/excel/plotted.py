@@ -10,14 +10,12 @@ from reportgen.formulas.cells import Cell, Column, Placed
 from reportgen.formulas.expression import Constant, Expr, RowRange, Stack
 from reportgen.formulas.functions import STALE, any_of, count_numbers, when
 from reportgen.outputs.excel.answers import everything_in, is_formula, shown_by
-from reportgen.outputs.excel.terms import Picked, Spelt
+from reportgen.outputs.excel.terms import Spelt
 from reportgen.report.blocks import Block, Charts, Sentence
 from reportgen.report.charts import Chart, Interval, Series
 from reportgen.report.description import Section
 
 AS_IT_WAS_RUN = "Out of date: the charts above still show figures as they were run. Rerun to redraw them."
-LONG_CURVE = 120
-UNSEEN = 0.002  # of an axis: about half a pixel
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +37,6 @@ class _Plotter:
         self._copies: dict[tuple[Expr, bool], Placed] = {}
         self._uses = Counter(id(each) for one in sections for block in one.blocks for each in shown_by(block))
         self._can_go_stale: set[int] = set()
-        self._follows_counts: set[int] = set()
         for each in everything_in(sections):
             operands = list(map(id, each.operands))
             if not (isinstance(each, RowRange) and isinstance(each.which, slice)):
@@ -47,8 +44,6 @@ class _Plotter:
             is_stale = isinstance(each, Constant) and isinstance(each.value, str) and each.value == STALE
             if is_stale or not self._can_go_stale.isdisjoint(operands):
                 self._can_go_stale.add(id(each))
-            if (isinstance(each, Column) and each.entry) or not self._follows_counts.isdisjoint(operands):
-                self._follows_counts.add(id(each))
 
     def blocks(self, block: Block) -> Iterator[Block]:
         if not isinstance(block, Charts):
@@ -65,10 +60,6 @@ class _Plotter:
         return replace(chart, series=tuple(self._series(each, chart) for each in chart.series))
 
     def _series(self, series: Series, chart: Chart) -> Series:
-        is_long = series.style == "curve" and not chart.by_category and np.size(series.y.value) > LONG_CURVE
-        if is_long and series.interval is None and id(series.y) not in self._follows_counts:
-            return self._thinned(series, chart)
-
         def numeric(drawn: Expr) -> Expr:
             copy = self._numeric(_whole(drawn), chart.title, gaps=series.style != "bars")
             return RowRange(copy, drawn.which) if isinstance(drawn, RowRange) else copy
@@ -101,39 +92,8 @@ class _Plotter:
         shown = values if gaps and np.isfinite(values).any() else defined
         return Spelt("IFERROR(1*({0}),{1})", (read, fallback), shown)
 
-    def _thinned(self, series: Series, chart: Chart) -> Series:
-        x, y = (np.asarray(each.value, dtype=float) for each in (series.x, series.y))
-        defined = np.flatnonzero(np.isfinite(x) & np.isfinite(y))
-        kept = defined[_telling_points(x[defined], y[defined])] if len(defined) else np.arange(2)
-
-        def picked(drawn: Expr) -> Column:
-            source = _whole(drawn)
-            rows = np.arange(len(source.value))[drawn.which if isinstance(drawn, RowRange) else slice(None)]
-            content = self._as_number(Picked(source, rows[kept]), source, gaps=False)
-            return Points(source.label, content, source.format, topic=f"{chart.title}: {series.name}")
-
-        return replace(series, x=picked(series.x), y=picked(series.y))
-
 
 def _whole(drawn: Expr) -> Placed:
     source = drawn.operands[0] if isinstance(drawn, RowRange) else drawn
     assert isinstance(source, Placed), "A chart draws cells"
     return source
-
-
-def _telling_points(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """The points without which the line would look different, by Ramer, Douglas and Peucker's method."""
-    points = x / (np.ptp(x) or 1) + 1j * y / (np.ptp(y) or 1)
-    every = np.arange(len(points))
-    kept = np.isin(every, (0, len(points) - 1))
-    while len(corners := np.flatnonzero(kept)) < len(points):
-        piece = np.minimum(np.cumsum(kept) - 1, len(corners) - 2)
-        start, along = points[corners[piece]], np.diff(points[corners])[piece]
-        share = ((points - start) * along.conj()).real / np.maximum(np.abs(along) ** 2, 1e-300)
-        distance = np.abs(points - start - np.clip(share, 0, 1) * along)
-        farthest = np.maximum.reduceat(distance, corners[:-1])[piece]
-        needed = (distance == farthest) & (distance > UNSEEN)
-        if not needed.any():
-            break
-        kept |= needed
-    return np.flatnonzero(kept)

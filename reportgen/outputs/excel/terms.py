@@ -27,13 +27,6 @@ class Area(Expr):
         self.operands, self.margin, self.shift, self.value = (first, last), margin, shift, np.nan
 
 
-class Picked(Expr):
-    """Some rows of a column, one for each row of the formula's own."""
-
-    def __init__(self, column: Expr, rows: np.ndarray) -> None:
-        self.operands, self.rows, self.value = (column,), rows, column.value[rows]
-
-
 class ColumnName(Expr):
     """The sheet and letter of a cell or column as text, such as Groups!C."""
 
