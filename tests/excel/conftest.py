@@ -3,6 +3,8 @@ from functools import cache
 import openpyxl
 import pytest
 
+collect_ignore = ["by_hand.py"]  # it needs another Python
+
 
 @pytest.fixture(scope="session")
 def books(workbooks):
