@@ -1,5 +1,6 @@
 """The groups of --find-groups."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -13,6 +14,7 @@ from reportgen.audiences.lists import Placer
 from reportgen.audiences.search import MOST_GROUPS, MOST_SEARCHED, Search
 from reportgen.audiences.slots import Edges, Slotted
 from reportgen.audiences.splitting import smallest_for
+from reportgen.audiences.tree import Tree
 from reportgen.audiences.vetting import unfit_columns
 from reportgen.audiences.wording import ColumnWords, NumberWords, rule_of, sql_of, words_for
 from reportgen.counting.grouping import Driver, GroupCounts, Searched, group_sums, sums_by_split
@@ -39,6 +41,8 @@ def found_groups(data: Dataset, settings: Settings) -> tuple[Dataset, GroupCount
 
     search = Search(settings.max_groups or MOST_GROUPS, settings.min_group or smallest_for(len(rows)), edges)
     tree = search.tree(slotted)
+    # A fold that gave up where all the rows did not would understate the groups that were found.
+    in_folds = replace(search, must_beat_luck=len(tree) == 1)
     regions, words = tree.regions, {name: words_for(training.columns[name]) for name in names}
     used = [name for name in names if any(each.column == name for region in regions for each in region)]
     keys = ((),) * len(tree)
@@ -48,15 +52,27 @@ def found_groups(data: Dataset, settings: Settings) -> tuple[Dataset, GroupCount
     counts = GroupCounts(
         (),
         keys,
-        tuple(rule_of(region, words) for region in regions),
+        tuple(_rules(tree, cases, words)),
         tuple(sql_of([region], words) for region in regions),
         sums_by_split(data.sample, data.sample.groups.codes, len(tree)),
-        partial(refitted_folds, cases, lambda rows: search.tree(search.slotted(cases, rows))),
+        partial(refitted_folds, cases, lambda rows: in_folds.tree(search.slotted(cases, rows))),
         Placer(tree, {name: type(training.columns[name]) for name in used}, settings),
         drivers=tuple(_driver(name, training, bands, words[name], name in used) for name in names),
         searched=Searched(len(names), population, len(rows) if len(rows) < population else None),
     )
     return replace(data, origin=replace(data.origin, set_aside=set_aside)), counts
+
+
+def _rules(tree: Tree, cases: Sample, words: Mapping[str, ColumnWords]) -> Iterator[str]:
+    """Where most of a group's cells in a column are empty, its rule says that first."""
+    places = tree.place(cases.columns, rows_in(cases))
+    for place, region in enumerate(tree.regions):
+        own, members = dict(words), np.flatnonzero(places == place)
+        for name in (each.column for each in region):
+            usual, column = words[name], cases.columns[name]
+            if isinstance(usual, NumberWords) and not isinstance(column, Categories):
+                own[name] = replace(usual, mostly_empty=np.isnan(column.values[members]).mean() > 0.5)
+        yield rule_of(region, own)
 
 
 def _only(sample: Sample, names: list[str]) -> Sample:

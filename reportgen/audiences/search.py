@@ -22,6 +22,7 @@ class Search:
     most_groups: int
     smallest: int  # cases in a group
     edges: Edges
+    must_beat_luck: bool = True
 
     def slotted(self, cases: Sample, rows: Integers) -> Slotted:
         return Slotted.of(cases, first_cases(cases, rows, MOST_SEARCHED), self.edges)
@@ -38,9 +39,9 @@ class Search:
         aucs, variances = np.mean(judged, axis=0)
         # Each case serves to fit and to judge, which on noise doubles the variance of a mean of folds.
         luck = np.sqrt(variances * (2 / len(folds) if len(folds) > 1 else 1))
-        if not (aucs - 0.5 > _BEYOND_LUCK * luck + 1e-9).any():
+        if self.must_beat_luck and not (aucs - 0.5 > _BEYOND_LUCK * luck + 1e-9).any():
             return Tree()
-        size = int(np.argmax(aucs >= aucs.max() - min(_AS_GOOD, (aucs.max() - 0.5) / 20))) + 1
+        size = int(np.argmax(aucs >= aucs.max() - min(_AS_GOOD, abs(aucs.max() - 0.5) / 20))) + 1
         return Tree.of(cases, grow(cases, size, self.smallest))
 
 

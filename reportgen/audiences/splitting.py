@@ -10,7 +10,7 @@ from reportgen.sample import Flags, Floats, Integers
 SMALLEST_GROUP = 30
 _SMOOTHING = 10  # cases at the parent's rate, added to a category before the categories are put in order
 # What a cut that is a digit rounder may give up: a share of the gain, and a log-likelihood too small to tell.
-_ROUNDER_SHARE, _ROUNDER_GAIN = 0.015, 0.1
+_ROUNDER_SHARE, _ROUNDER_GAIN = 0.002, 0.6
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,7 @@ class NumberWords:
     has_empty: bool = True
     is_dates: bool = False
     whole: tuple[float, float] | None = None  # the least and the most, where all are whole numbers
+    mostly_empty: bool = False  # within the group that is being worded
 
     @classmethod
     def of(cls, values: Floats, is_dates: bool) -> "NumberWords":
@@ -38,6 +39,8 @@ class NumberWords:
         if (low, high) == (-math.inf, math.inf):
             return "not empty"
         filled = self._days(low, high) if self.is_dates else self._numbers(low, high)
+        if self.mostly_empty:
+            return f"empty (or {filled})"
         return f"{filled} (or empty)" if condition.empty and self.has_empty else filled
 
     def _numbers(self, low: float, high: float) -> str:

@@ -125,6 +125,15 @@ def test_on_noise_nothing_is_found(seed):
     assert "nothing" in report.headline.lower()
 
 
+def test_a_group_of_mostly_empty_cells_says_so_first():
+    x = np.where(np.arange(1000) % 100 < 30, np.nan, np.arange(1000) % 100)
+    y = np.random.default_rng(0).random(1000) < np.where(x < 95, 0.05, 0.8)
+    assert list(found({"x": x, "y": y}, max_groups=2).tables["groups"].rule) == [
+        "x is under 95",
+        "x is empty (or 95 or over)",
+    ]
+
+
 def test_a_small_table_can_be_split():
     data = {"x": list(range(10)) * 5, "y": [int((at % 10 > 5 and at > 9) or at == 2) for at in range(50)]}
     assert list(found(data).tables["groups"].rule) == ["x is under 6", "x is 6 or over"]

@@ -37,7 +37,8 @@ def _any_of(conditions: Sequence[str]) -> str:
     if len(conditions) > _ALTERNATIVES:
         starts = range(0, len(conditions), _ALTERNATIVES)
         conditions = [_any_of(conditions[start : start + _ALTERNATIVES]) for start in starts]
-    return " OR ".join(f"({each})" for each in conditions) or NO_ROW
+    # The outer brackets keep it whole when someone adds an AND.
+    return "(" + " OR ".join(f"({each})" for each in conditions) + ")" if conditions else NO_ROW
 
 
 def rules_section(study: Study, chain: GroupChain, standing: Standing, as_run: str) -> Section:
@@ -76,7 +77,7 @@ def _live_condition(chain: GroupChain, standing: Standing, conditions: Column) -
     piece = joined(when(chain.number > first, " OR (", "("), look_up(conditions, chain.number_at), ")")
     pieces = _TOPIC.column("Its part", when(_is_named(chain, standing), piece, ""), TEXT)
     count = chain.ranked_groups - standing.groups if standing.approves else standing.groups
-    return when(count > 0, joined(*(RowRange(pieces, row) for row in range(len(pieces)))), NO_ROW)
+    return when(count > 0, joined("(", *(RowRange(pieces, row) for row in range(len(pieces))), ")"), NO_ROW)
 
 
 def _for_a_cell(condition: str) -> str:
