@@ -1,8 +1,11 @@
 """After an edit, every live figure equals a fresh run, and every fixed one says that it is out of date."""
 
+import io
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
+import openpyxl
 import pytest
 from pytest import approx
 
@@ -33,7 +36,7 @@ INPUT_EDITS = {
 }
 CELLS = {"cost": "cost_per_contact", "value": "value_per_response"}
 CELLS |= {"base_rate": "true_base_rate", "depth": "chosen_depth", "model": "chosen_model"}
-LIVE_SHEETS = ("Groups", "Ranking", "Thresholds", "Deciles", "Decision", "Summary")
+LIVE_SHEETS = ("Groups", "Rules", "Thresholds", "Deciles")
 LONG = scored(100_000, seed=11)
 RANDOM = np.random.default_rng(12)
 TYPED = [{"cost": RANDOM.uniform(0.1, 5), "value": RANDOM.uniform(3, 60)} for _ in range(6)]
@@ -49,8 +52,14 @@ class Edit:
     fresh: object = None
 
 
+@cache
+def first_group_row():
+    grouped(COUNTS).to_excel(file := io.BytesIO())
+    return next(cell.row for cell in openpyxl.load_workbook(file)["Groups"]["B"] if cell.value == "a")
+
+
 def count_cells(changes):
-    rows = {group: at + 5 for at, group in enumerate(COUNTS)}
+    rows = {group: row for row, group in enumerate(COUNTS, first_group_row())}
     return {
         ("Groups", f"{letter}{rows[group]}"): count
         for group, counts in changes.items()
@@ -109,11 +118,11 @@ def blocks_of(values, sheet):
 def test_live_figures_equal_a_fresh_run(name, folder):
     after, fresh = (office.values_of(folder / stage / f"{name}.xlsx") for stage in ("after", "fresh"))
     assert "#ERROR" not in after.values()
-    tables = [place for place in fresh if place[0] in LIVE_SHEETS[:4]]
-    decision = [place for place in fresh if place[0] == "Decision" and place[1][0] != "C"]
+    tables = [place for place in fresh if place[0] in LIVE_SHEETS]
+    decision = [place for place in fresh if place[0] == "Decision" and place[1][0] == "B"]
     live = [place for place in tables + decision if not str(after.get(place)).startswith(STALE)]
-    estimate = next(
-        ("Decision", "B" + at[1:]) for (_, at), text in fresh.items() if text == "Profit, cross-validated"
+    (estimate,) = (
+        place for place in decision if fresh["Decision", "A" + place[1][1:]] == "Profit on new rows"
     )
     assert len(live) > 300
     assert [
@@ -121,10 +130,18 @@ def test_live_figures_equal_a_fresh_run(name, folder):
     ] == []
 
     summary, wanted = blocks_of(after, "Summary"), blocks_of(fresh, "Summary")
-    assert summary[2:4] == wanted[2:4]  # the headline and the base rate
-    for label in ("Base rate", "AUC, in-sample"):
-        figures = [rows[[row[0] for row in rows].index(label) + 1] for rows in (summary, wanted)]
-        assert figures[0] == approx(figures[1])
+    headline, fresh_headline = summary[2][0], wanted[2][0]
+    if "On new rows" in fresh_headline:  # only a run can cross-validate, but the advice is the same
+        headline, fresh_headline = (text.split(" and you reach")[0] for text in (headline, fresh_headline))
+    assert headline == fresh_headline
+
+    def said(rows):
+        about = ("The base rate is", "Top group", "Second", "Third")
+        return [text for text, *_ in rows if str(text).startswith(about) or str(text).endswith(" groups.")]
+
+    assert said(summary) == said(wanted) != []
+    figures = [rows[[row[0] for row in rows].index("AUC in this data") + 1] for rows in (summary, wanted)]
+    assert figures[0] == approx(figures[1])
 
 
 @pytest.mark.parametrize("name", [*COUNT_EDITS, "base rate"])

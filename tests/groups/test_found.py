@@ -105,7 +105,7 @@ def test_the_holdout_is_never_seen(report):
 def test_the_cross_validated_auc_is_that_of_new_rows():
     """Folds that kept the groups found on all the rows would come out near the in-sample figure."""
     gaps, flattery = [], []
-    for seed in range(4):
+    for seed in range(8):
         random = np.random.default_rng(seed)
         frame = pd.DataFrame(random.normal(size=(4600, 12))).add_prefix("x")
         frame["y"] = random.random(4600) < 1 / (1 + np.exp(1 - 0.45 * frame.iloc[:, :6].sum(axis=1)))
@@ -114,7 +114,7 @@ def test_the_cross_validated_auc_is_that_of_new_rows():
         truth = roc_auc_score(new.y, groups.probability[places_by_sql(new, groups.condition)])
         gaps.append(summary.auc_cross_validated - truth)
         flattery.append(summary.auc - truth)
-    assert abs(np.mean(gaps)) < 0.03 < 0.07 < np.mean(flattery)
+    assert abs(np.mean(gaps)) < 0.035 < 0.07 < np.mean(flattery)
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -38,6 +38,8 @@ def band(case, row):
     y, (positive, negative) = TRAINING.y[in_band(TRAINING[row["column"]], row["band"])], shares(row)
     rate = 0.1 * positive / (0.1 * positive + 0.9 * negative)
     return {
+        "column": row["column"] if row["column"] in FEATURES else "a feature",
+        "band": row["band"] if len(y) else "a band that holds rows",
         "rows": len(y),
         "positives": y.sum(),
         "rate": rate,
@@ -51,7 +53,9 @@ def driver(case, row):
     bands = case.rows_of("driver_bands", column=row["column"])
     assert sum(each["rows"] for each in bands) == len(TRAINING)
     rates = sum(in_band(TRAINING[row["column"]], each["band"]) * each["rate"] for each in bands)
+    by_value = sorted(case.tables["drivers"], key=lambda each: -each["information_value"])
     return {
+        "column": by_value[case.tables["drivers"].index(row)]["column"],
         "information_value": sum((p - n) * np.log(p / n) for p, n in map(shares, bands)),
         "auc": roc_auc_score(TRAINING.y, rates),
         "used": any(f'"{row["column"]}"' in each["condition"] for each in case.tables["groups"]),
