@@ -61,16 +61,6 @@ def false_differences(models, runs):
     return np.mean(alarms)
 
 
-def false_drift(periods, rows, runs):
-    random, alarms = np.random.default_rng([3, periods, rows]), []
-    months = np.repeat([f"{2025 + month // 12}-{month % 12 + 1:02d}" for month in range(periods)], rows)
-    for _ in range(runs):
-        y, s = draw(random, periods * rows, 0.1)
-        findings = report_of({"y": y, "s": s, "month": months}, period="month").findings
-        alarms.append(any(finding.code == "drift" for finding in findings))
-    return np.mean(alarms)
-
-
 def false_warnings(runs):
     """How often a healthy model on 2,000 rows gets any warning."""
     random = np.random.default_rng(4)
@@ -90,9 +80,6 @@ def main(runs):
             f"| {models} equal models declared different | {false_differences(models, runs):.1%} |",
             flush=True,
         )
-    for periods, rows in ((2, 100), (12, 100), (12, 2000)):
-        share = false_drift(periods, rows, runs)
-        print(f"| `drift` on a stable model, {periods} periods of {rows:,} rows | {share:.1%} |", flush=True)
     print(f"| Any warning on a healthy model | {false_warnings(runs):.1%} |")
 
 

@@ -11,13 +11,13 @@ FORMAT_NAME, CHOICE_NAME = "saved_format", "saved_choice"
 PER_RANKING = (
     "saved_score_column",
     "saved_scale",
+    "saved_rule",
     "saved_gini",
     "saved_auc_variance",
     "saved_effective_positives",
     "saved_effective_negatives",
     "saved_selected",
     "saved_profit",
-    "saved_given_threshold",
 )
 GROUP_NAMES = ("saved_groups", "saved_group_probabilities")
 
@@ -33,13 +33,13 @@ class SavedRanking:
 
     score_column: str
     scale: str  # two rankings can share a cutoff only where this is the same
+    rule: str  # of its stop, as it was handed over
     gini: float
     auc_variance: float
     effective_positives: float
     effective_negatives: float
     selected: float  # the rows down to its stop
     profit: float
-    given_threshold: float
     thresholds: Floats
     tp: Floats
     fp: Floats

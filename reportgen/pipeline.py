@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 from reportgen.analysis.describing import describe, needs_of
 from reportgen.counting.source import Source
+from reportgen.earlier import EarlierReport
 from reportgen.engines.choosing import UnservedError, choose_engine
 from reportgen.errors import InputError, quoted
 from reportgen.options.combinations import check_combination
@@ -45,7 +46,7 @@ def settings_from(options: Mapping[str, Any]) -> Settings:
 
 
 def build_from(data: Any, settings: Settings, progress: Callable[[float], None] | None = None) -> Built:
-    branding, made = branding_of(settings), _now()
+    branding, made, earlier = branding_of(settings), _now(), _earlier_report(settings)
 
     def built(rows: Dataset | Source, settled: Settings) -> Built:
         groups = None
@@ -54,7 +55,7 @@ def build_from(data: Any, settings: Settings, progress: Callable[[float], None] 
 
             rows, groups = group_rows(_with_returned_counts(rows, settled), settled)
         if settled.contacts is None:
-            study = prepare(rows, settled, needs_of, group_counts=groups)
+            study = replace(prepare(rows, settled, needs_of, group_counts=groups), earlier=earlier)
             return Built(describe(study, branding, made), study)
         from reportgen.outputs.contacts import contact_list
         from reportgen.reading import read_prospects
@@ -65,7 +66,7 @@ def build_from(data: Any, settings: Settings, progress: Callable[[float], None] 
         )
         places = groups.grouping.place(prospects.columns, int(prospects.is_data.sum())) if groups else None
         new_rows = NewRows(settled.contacts.name, prospects.scores, places)
-        study = prepare(rows, settled, needs_of, new_rows, groups)
+        study = replace(prepare(rows, settled, needs_of, new_rows, groups), earlier=earlier)
         return Built(describe(study, branding, made), study, contact_list(study, prospects, new_rows))
 
     if (choice := choose_engine(data, settings)) != "memory":
@@ -78,6 +79,14 @@ def build_from(data: Any, settings: Settings, progress: Callable[[float], None] 
             if choice != "duckdb if it can":
                 raise
     return built(*read_dataset(data, settings, progress))
+
+
+def _earlier_report(settings: Settings) -> EarlierReport | None:
+    if settings.previous is None:
+        return None
+    from reportgen.reading.earlier_report import read_earlier
+
+    return read_earlier(settings.previous)
 
 
 def _with_returned_counts(data: Dataset, settings: Settings) -> Dataset:

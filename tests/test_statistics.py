@@ -7,7 +7,7 @@ from scipy import stats
 from sklearn import metrics
 
 import reportgen
-from benchmarks.simulations import coverage, false_differences, false_drift, false_warnings
+from benchmarks.simulations import coverage, false_differences, false_warnings
 from reportgen.counting import blocks
 from reportgen.counting.significance import chi_squared_critical, holm, z_critical
 from tests.support.gallery import GALLERY, noise
@@ -33,7 +33,6 @@ def test_intervals_cover_the_truth(base_rate, ties, weights):
 
 def test_false_alarms_are_rare():
     assert false_differences(models=2, runs=100) <= 0.1
-    assert false_drift(periods=6, rows=100, runs=60) <= 0.1
     assert false_warnings(runs=60) <= 0.05
 
 

@@ -13,9 +13,9 @@ from reportgen.analysis.shared.contribution import (
     interval_columns,
     padded,
 )
-from reportgen.formulas.cells import Cell
+from reportgen.formulas.cells import Cell, Column
 from reportgen.formulas.expression import Constant, Expr
-from reportgen.formulas.formats import LIFT, PERCENT, TEXT
+from reportgen.formulas.formats import LIFT, PERCENT, TEXT, Format
 from reportgen.formulas.functions import absolute, fixed, is_number, when
 from reportgen.formulas.text import bin_numbers
 from reportgen.report.blocks import DOCUMENTS, EVERYWHERE, WORKBOOK, Block, Table, remark
@@ -55,7 +55,7 @@ def analyse(study: Study) -> Contribution:
                 Records("summary", ranking.keys, {"ks_threshold": ranking.ks_peak.threshold.value})
             )
         shown = [table, *_remarks(study, ranking), *further, _intervals(ranking)]
-        blocks += shown
+        blocks += shown if _has_shares(ranking) else _without_shares(ranking, shown)
         records += [Records.of_table("bins", ranking.keys, each) for each in shown if isinstance(each, Table)]
     cutter = study.lead.cutter
     name = "Bands" if cutter.bands else "Deciles" if cutter.bins == 10 else "Bins"
@@ -67,6 +67,23 @@ def analyse(study: Study) -> Contribution:
         checks=[_adds_up(ranking) for ranking in study.every_ranking],
         definitions=_definitions(study),
     )
+
+
+def _has_shares(ranking: Ranking) -> bool:
+    return ranking.curve.amount is None or ranking.curve.outcome.amount_has_shares
+
+
+def _without_shares(ranking: Ranking, blocks: list[Block]) -> Iterator[Block]:
+    """Where gains and losses offset each other, the amount for each row stands in for shares of the total."""
+    bins, amounts = ranking.bins, ranking.bins.amounts
+    assert amounts is not None
+    each = Column("Amount each", amounts.held / bins.rows, Format(2, prefix=ranking.words.currency))
+    swaps = {amounts.bin_lift: (each,), amounts.gain: (), amounts.cumulative_lift: ()}
+    for block in blocks if bins.responses else blocks[:-1]:  # the last has the intervals of the gain
+        if isinstance(block, Table) and amounts.held in block.columns:
+            columns = tuple(new for column in block.columns for new in swaps.get(column, (column,)))
+            block = replace(block, columns=columns, answers=(amounts.held, each))
+        yield block
 
 
 def _in_money(ranking: Ranking, table: Table) -> Iterator[Table]:

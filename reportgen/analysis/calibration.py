@@ -107,7 +107,7 @@ def analyse(study: Study) -> Contribution:
             Records.of_table("calibration", ranking.keys, table),
             Records("summary", ranking.keys, figures),
         ]
-    section = Section("Calibration", "Calibration", GUIDE, (*blocks, Charts(tuple(charts))), folded=True)
+    section = Section("Calibration", "Calibration", GUIDE, (*blocks, Charts(tuple(charts))))
     findings = [finding for each in calibrations for finding in _miscalibrated(study, each)]
     return Contribution([section], records, findings, definitions=DEFINITIONS)
 
@@ -116,7 +116,8 @@ def _miscalibrated(study: Study, calibration: Calibration) -> Iterator[LiveFindi
     """Where there are periods or splits, their checks raise it instead."""
     settings = study.settings
     fault = calibration.fault(limits_in_use(settings.amber, settings.red)["miscalibrated"].amber)
-    if fault and not (settings.period or settings.split):
+    are_classes = set(calibration.ranking.tally.scores[:3]) <= {0, 1}  # another finding says so
+    if fault and not (are_classes or settings.period or settings.split):
         yield found("miscalibrated", "warning", f"{fault} The ranking is not affected.", calibration.ranking)
 
 

@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from reportgen.analysis import (
+    amount_gini,
     bins,
     calibration,
     campaign,
@@ -14,7 +15,8 @@ from reportgen.analysis import (
     health,
     holdout,
     models,
-    periods,
+    monitoring,
+    saving_counts,
     segments,
     thresholds,
     uplift,
@@ -37,14 +39,15 @@ ANALYSES = (
     campaign,
     models,
     classes,
+    monitoring,
     holdout,
     segments,
-    periods,
     groups,
     thresholds,
     bins,
     curves,
     calibration,
+    amount_gini,
     health,
 )
 
@@ -94,6 +97,7 @@ def describe(study: Study, branding: Branding, made: datetime) -> Description:
         input=input_facts(study),
         branding=branding,
         made=made,
+        marks=saving_counts.marks(study),
         users_words=tuple(
             each
             for value in vars(study.settings).values()

@@ -3,9 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+
+from reportgen.analysis import amount_gini
 from reportgen.analysis.shared import plots
-from reportgen.analysis.shared.contribution import Contribution, LiveFinding, across, found, labels
-from reportgen.analysis.shared.side_by_side import side_by_side
+from reportgen.analysis.shared.contribution import (
+    Contribution,
+    LiveFinding,
+    across,
+    found,
+    interval_columns,
+    labels,
+)
+from reportgen.analysis.shared.side_by_side import key_columns, side_by_side
 from reportgen.counting.folds import FOLDS
 from reportgen.counting.significance import ALPHA, z_critical, z_score
 from reportgen.formulas.cells import Column
@@ -18,7 +28,8 @@ from reportgen.report.description import Finding, Section
 from reportgen.report.records import Records
 from reportgen.workings.cross_validation import CrossValidation
 from reportgen.workings.ranking import Ranking
-from reportgen.workings.study import Study
+from reportgen.workings.study import Study, same_data
+from reportgen.workings.words import capital
 
 MATERIAL_GAP = 0.01  # on millions of rows, a gap far too small to matter is still beyond noise
 
@@ -30,8 +41,8 @@ def analyse(study: Study) -> Contribution:
         if study.groups is None:
             return Contribution()
         text = (
-            f"These figures are in-sample, so they flatter. Cross-validation needs {FOLDS} rows of each "
-            "class."
+            f"The groups were ranked on this same data, so new {study.words.rows} will do worse. There is "
+            "too little data to say by how much."
         )
         return Contribution(sentences=[Sentence(Constant(text), media=EVERYWHERE)])
     if study.is_uplift:  # its own sheet sets the splits side by side
@@ -52,21 +63,47 @@ def analyse(study: Study) -> Contribution:
         "Holdout",
         "Training and holdout",
         guide,
-        (*side_by_side(study, study.every_ranking), Charts(tuple(charts))),
+        (
+            *(side_by_side(study, study.every_ranking) if study.has_responses else _amounts(study)),
+            Charts(tuple(charts)),
+        ),
     )
     return Contribution([section], findings=list(_overfit(study)))
+
+
+def _amounts(study: Study) -> tuple[Table]:
+    rankings = study.every_ranking
+    totals = [ranking.curve.selection.whole for ranking in rankings]
+    columns = [
+        *key_columns(study, rankings),
+        across(capital(study.words.rows), totals, lambda each: each.rows, study.lead.curve.count),
+        across("Amount", totals, study.lead.curve.outcome.gained, study.lead.money),
+    ]
+    if amount_gini.applies(study):
+        same, (gini, variance) = same_data(rankings), amount_gini.amount_gini(rankings)
+        columns += [
+            Column("Gini", fixed(gini, same), STATISTIC),
+            *interval_columns(None, amount_gini.gini_interval(gini, variance), same, STATISTIC),
+            across("Gain at the chosen depth", rankings, lambda ranking: ranking.at_depth.gain, PERCENT),
+            across("Cumulative lift there", rankings, lambda ranking: ranking.at_depth.lift, LIFT),
+        ]
+    return (Table(tuple(columns), media=EVERYWHERE - {"email"}),)
 
 
 def _overfit(study: Study) -> Iterator[LiveFinding]:
     trained = [ranking for ranking in study.every_ranking if ranking.split == study.source.roles.training]
     for training, holdout in zip(trained, study.rankings, strict=True):
-        fitted, honest = training.counted.statistics, holdout.counted.statistics
-        gap = fitted.auc - honest.auc
-        z = z_score(gap, fitted.auc_variance + honest.auc_variance)
-        if gap >= MATERIAL_GAP and z > z_critical(ALPHA / 2 / len(trained)):
+        statistics = (training.counted.statistics, holdout.counted.statistics)
+        name, least = "AUC", MATERIAL_GAP
+        (fitted, honest), variance = np.transpose([(each.auc, each.auc_variance) for each in statistics])
+        if amount_gini.applies(study):
+            name, least = "Gini", 2 * MATERIAL_GAP
+            (fitted, honest), variance = amount_gini.amount_gini((training, holdout))
+        gap = fitted - honest
+        if gap >= least and z_score(gap, variance.sum()) > z_critical(ALPHA / 2 / len(trained)):
             text = (
-                f"The AUC falls from {STATISTIC.show(fitted.auc)} in training to "
-                f"{STATISTIC.show(honest.auc)} on the holdout, more than chance explains. Plan with the "
+                f"The {name} falls from {STATISTIC.show(fitted)} in training to "
+                f"{STATISTIC.show(honest)} on the holdout, more than chance explains. Plan with the "
                 "holdout figures."
             )
             yield found(
@@ -77,15 +114,15 @@ def _overfit(study: Study) -> Iterator[LiveFinding]:
 def _flattery(ranking: Ranking, folds: CrossValidation) -> Iterator[LiveFinding]:
     if folds.ranking_flatters:
         same: Expr
-        figure, honest, rosy, same = "AUC", folds.auc, ranking.quality.auc, ranking.same_counts
+        figure, honest, rosy, same = "an AUC", folds.auc, ranking.quality.auc, ranking.same_counts
     elif folds.flatters:
-        figure, honest, rosy, same = "profit", folds.profit, ranking.stop.profit, ranking.same_decision
+        figure, honest, rosy, same = "a profit", folds.profit, ranking.stop.profit, ranking.same_decision
     else:
         return
     text = (
-        f"The in-sample figures flatter: cross-validated, the {figure} is "
-        f"{honest.format.show(honest.value)}, not {rosy.format.show(rosy.value)}. Use fewer columns, or "
-        "pool small groups with --min-group."
+        f"The groups fit this data better than they will fit new {ranking.words.rows}: expect {figure} of "
+        f"{honest.format.show(honest.value)}, not {rosy.format.show(rosy.value)}. Fewer, larger groups would "
+        "hold up better."
     )
     yield LiveFinding(Finding("overfit", "warning", text), same)
 
@@ -115,9 +152,10 @@ def _cross_validated(study: Study, folds: CrossValidation) -> Contribution:
         "give. A small difference, either way, is noise."
     )
     sentence = say(
-        "The tables are in-sample{verdict}. Cross-validated, the AUC is {auc} (in-sample {fitted}) and "
-        "the top {top} holds {gain} of {noun}.",
-        verdict="" if folds.ranking_flatters else ", but the order of the groups holds up",
+        "{verdict}On new {rows}, expect the top {top} to hold {gain} of {noun}, and an AUC of {auc} "
+        "({fitted} in this data).",
+        verdict="" if folds.ranking_flatters else "The order of the groups holds up. ",
+        rows=study.words.rows,
         auc=STATISTIC.spell(folds.auc),
         fitted=STATISTIC.spell(ranking.quality.auc),
         top=spell_share(ranking.at_depth.depth),
@@ -137,5 +175,5 @@ def _cross_validated(study: Study, folds: CrossValidation) -> Contribution:
             Records("cross_validation", ranking.keys, curve),
         ],
         list(_flattery(ranking, folds)),
-        [Sentence(fixed(sentence, ranking.same_data, "the cross-validation"), media=EVERYWHERE)],
+        background=[Sentence(fixed(sentence, ranking.same_data, "the cross-validation"), media=EVERYWHERE)],
     )

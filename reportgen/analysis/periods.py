@@ -1,131 +1,243 @@
-"""Is it decaying? The ranking period by period, and whether the scores themselves have shifted."""
+"""How did each period do? Its results at the stop, its own ranking, and the shift of its scores."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reportgen.analysis.shared.breakdown import Breakdown, totals_within
-from reportgen.analysis.shared.breakdown_plots import auc_by_part, lift_by_part
-from reportgen.analysis.shared.contribution import Contribution, LiveFinding, found, padded
-from reportgen.analysis.shared.stability import Stability, stability_of
-from reportgen.counting.significance import z_critical, z_score
-from reportgen.counting.tally import NEGATIVES, POSITIVES
-from reportgen.formulas.cells import Column, Topic
-from reportgen.formulas.formats import LIFT, STATISTIC, for_counts
+from reportgen.analysis.checks.stability import Scores, scores_by
+from reportgen.analysis.checks.tracks import Track, needed_of_part, track_of
+from reportgen.analysis.checks.watching import watch
+from reportgen.analysis.shared.breakdown import PART_ROWS, Breakdown, totals_within
+from reportgen.analysis.shared.breakdown_plots import at_stop_by_part, auc_by_part, lift_by_part
+from reportgen.analysis.shared.breakdown_stop import PartsAtStop, rows_to_count_at
+from reportgen.analysis.shared.contribution import Contribution, LiveFinding, found, labels, padded
+from reportgen.analysis.shared.stop_table import StopTable
+from reportgen.counting.request import Request
+from reportgen.counting.significance import Rates
+from reportgen.counting.tally import ByClass, Sums
+from reportgen.formulas.cells import Column
+from reportgen.formulas.expression import UNDEFINED, Expr, RowRange, Stack
+from reportgen.formulas.formats import LIFT, STATISTIC, for_counts, show_share
 from reportgen.formulas.functions import fixed
 from reportgen.formulas.text import and_list, plain
+from reportgen.options.checks import CHECKS
 from reportgen.report.blocks import Block, Charts, Table, remark
 from reportgen.report.description import Section
 from reportgen.report.records import Records
-from reportgen.workings.bins import Bins
-from reportgen.workings.counts import counts_of
-from reportgen.workings.curve import Curve
 from reportgen.workings.cutting import Cutter
+from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study
 
 MOST_HEAT_BINS = 20
-SHIFTED = 0.25
-MATERIAL_DECAY = 0.05
-DECAY_ALPHA = 0.01  # for each of two tests, which leaves room for PSI's own false alarms
 
 
-def analyse(study: Study) -> Contribution:
-    settings = study.settings
-    if not settings.period:
-        return Contribution()
-    by_weight = bool(settings.weight or settings.base_rate)
-    deciles = Cutter(10, weighted=by_weight)
-    cutter = Cutter(settings.bins, weighted=by_weight) if settings.bins <= MOST_HEAT_BINS else deciles
-    blocks: list[Block] = []
-    records, findings, breakdowns, lifts = [], [], [], []
-    for ranking in study.rankings:
-        stability = stability_of(study, ranking)
-        breakdown = Breakdown(
-            study,
-            ranking,
-            "period",
-            lambda rows: deciles.positions(rows)[0],
-            cutter=cutter,
-            values=stability.periods,
+@dataclass(frozen=True)
+class Periods:
+    """One ranking, counted in each period."""
+
+    breakdown: Breakdown
+    cutter: Cutter  # of the heat map
+    scores: Scores
+
+    @classmethod
+    def of(cls, study: Study, ranking: Ranking) -> "Periods":
+        source, settings = study.source, study.settings
+        names = [each.value for each in source.origin.scoring if each.facet == "period"]
+        deciles = Cutter(10, weighted=bool(settings.weight or settings.base_rate))
+        own = replace(deciles, bins=ranking.cutter.bins, bands=ranking.cutter.bands)
+        cutter = own if own.bins <= MOST_HEAT_BINS else deciles
+        thresholds = np.append(
+            ranking.tally.scores[rows_to_count_at(study, ranking, len(names))], cutter.thresholds
         )
-        lift = breakdown.lift("Cumulative lift, top 10%", "top_decile_lift")
-        scored = Column(
-            "Rows scored",
-            fixed(stability.scored, breakdown.same_data),
-            for_counts(stability.scored),
-            "rows_scored",
+
+        def top(rows: Expr) -> float:
+            return float(deciles.positions(rows)[0])
+
+        def plan(sums: Sums) -> Request:
+            rows = totals_within(ranking, ByClass.of(sums)).rows
+            positions = np.append(cutter.positions(rows), top(rows))
+            return replace(
+                needed_of_part(ranking, sums), rows=PART_ROWS, positions=positions, thresholds=thresholds
+            )
+
+        counted = source.rank_parts(ranking.number, ranking.split, "period", plan)
+        reference = source.roles.reference_period or source.first_period
+        return cls(
+            Breakdown(ranking, "period", names, [counted.get(name) for name in names], top),
+            cutter,
+            scores_by(study, ranking, "period", names, reference),
         )
-        noise = Column("PSI noise level", fixed(stability.noise, breakdown.same_data), STATISTIC, "psi_noise")
-        table = Table(
-            (
-                breakdown.name,
-                breakdown.rows,
-                breakdown.positives,
-                breakdown.base_rate,
-                *breakdown.auc,
-                *lift,
-                scored,
-                stability.psi,
-                noise,
-            ),
-            sampled=True,
-            title=ranking.titled(f"{study.in_sample}By period"),
-            folded=ranking is not study.lead,
-        )
-        heat = _heat_map(breakdown, cutter, folded=ranking is not study.lead)
-        blocks += [table, heat]
+
+
+def count(study: Study) -> dict[Ranking, Periods]:
+    return {ranking: Periods.of(study, ranking) for ranking in study.rankings}
+
+
+def tracks_of(study: Study, periods: Mapping[Ranking, Periods]) -> dict[Ranking, Track]:
+    watched = [
+        watch(study, name, "period", periods[study.lead].scores.stability) for name in study.settings.watch
+    ]
+    return {
+        ranking: track_of(study, "period", ranking, each.scores, each.breakdown.counted_parts, watched)
+        for ranking, each in periods.items()
+    }
+
+
+def analyse(study: Study) -> tuple[Contribution, list[Track]]:
+    """The checks rest on the same counts, so their tracks come from here too."""
+    periods = count(study)
+    tracks = tracks_of(study, periods)
+    at_stop = {ranking: PartsAtStop(study, each.breakdown) for ranking, each in periods.items()}
+    results = StopTable(study, at_stop)
+    blocks: list[Block] = [_results(study, results, tracks[study.lead]), results.remark]
+    records, lifts = [], []
+    for ranking, each in periods.items():
+        lifts.append(each.breakdown.lift("Cumulative lift, top 10%", "top_decile_lift"))
+        table, heat = _own_ranking(study, each, lifts[-1]), _heat_map(each, folded=ranking is not study.lead)
+        blocks += [table, *_psi_remarks(each.scores), heat]
         records += [
-            breakdown.records("periods"),
+            each.breakdown.records("periods"),
             Records.of_table("periods", ranking.keys, table),
-            _heat_records(breakdown, heat),
+            _with_changes(at_stop[ranking].records("periods"), tracks[ranking]),
+            _heat_records(each.breakdown, heat),
         ]
-        findings += [
-            *_decay(study, breakdown, stability),
-            *_shift(breakdown, stability),
-            *_one_class(breakdown),
-        ]
-        breakdowns.append(breakdown)
-        lifts.append(lift)
+    breakdowns = [each.breakdown for each in periods.values()]
     charts = lift_by_part("Top-decile cumulative lift over time", breakdowns, lifts, "dots")
     charts += auc_by_part("AUC over time", breakdowns, "dots")
-    blocks.append(
-        remark(
-            "PSI compares each period's scores, with or without outcomes, with those of "
-            f"{plain(stability.reference, 40)}. It is a warning only above both {SHIFTED} and its noise "
-            "level."
+    if study.objective.priced.value:
+        charts[:0] = [
+            *at_stop_by_part(
+                f"{results.profit.label} at the stop over time", results.lead, results.profit, "bars"
+            ),
+            *at_stop_by_part(
+                f"{results.rate.label} at the stop over time", results.lead, results.rate, "dots"
+            ),
+        ]
+    title = f"Periods by {plain(study.settings.period or '', 60)}"
+    guide = f"{study.in_sample}What the stop gave in each period, and how well the ranking held there."
+    section = Section("Periods", title, guide, (*blocks[:2], Charts(tuple(charts)), *blocks[2:]))
+    findings = [finding for ranking, each in periods.items() for finding in _smoothed(ranking, each.scores)]
+    return Contribution([section], records, findings), list(tracks.values())
+
+
+def _is_comparable(track: Track) -> list[bool]:
+    """Whether each period can be set beside the one before: both must have all their outcomes."""
+    return [
+        part > 0 and not (track.is_incomplete(part) or track.is_incomplete(part - 1))
+        for part in range(len(track.parts))
+    ]
+
+
+def _with_changes(records: Records, track: Track) -> Records:
+    rate = records.columns.get("bad_rate", records.columns["selected_rate"])
+    changes = {
+        key: np.where(_is_comparable(track), np.diff(figure, prepend=np.nan), np.nan)
+        for key, figure in (("rate_change", rate), ("profit_change", records.columns["profit"]))
+    }
+    return replace(records, columns={**records.columns, **changes})
+
+
+def _results(study: Study, results: StopTable, track: Track) -> Table:
+    def change(figure: Column) -> Column:
+        steps = [
+            fixed(RowRange(figure, part) - RowRange(figure, part - 1), results.same_counts)
+            if is_comparable
+            else UNDEFINED
+            for part, is_comparable in enumerate(_is_comparable(track))
+        ]
+        return Column("Change", Stack(steps), figure.format)
+
+    notes = [
+        _note(track, part, counted is not None) for part, counted in enumerate(results.lead.counted_parts)
+    ]
+    columns = (
+        results.name,
+        results.all_rows,
+        results.base_rate,
+        results.rows,
+        results.share,
+        results.positives,
+        results.rate,
+        change(results.rate),
+        results.profit,
+        change(results.profit),
+        *([labels("Note", notes)] if any(notes) else []),
+    )
+    title = f"{study.in_sample}At the stop, with the change from the period before"
+    return Table(columns, results.totals, sampled=True, answers=(results.rate, results.profit), title=title)
+
+
+def _note(track: Track, part: int, has_outcomes: bool) -> str:
+    if not has_outcomes:
+        has_scores = np.isfinite(track.evidence["score_shift"].value[part])
+        return (
+            "No scores"
+            if not has_scores
+            else "No outcomes yet"
+            if track.ranking.split is None
+            else "No outcomes in the holdout"
         )
-    )
-    title = f"Periods by {plain(settings.period, 60)}"
-    section = Section(
-        "Periods",
-        title,
-        f"{study.in_sample}Each period's lift is against its own base rate.",
-        (Charts(tuple(charts)), *blocks),
-    )
-    definition = (
-        "PSI",
-        "The sum of (new share − reference share) × ln(new / reference) over the reference period's bins.",
-    )
-    return Contribution([section], records, findings, definitions=[definition])
+    if track.is_incomplete(part):
+        return f"Only {show_share(track.outcomes_in[part])} of outcomes are in"
+    unscored = track.evidence.get("missing_scores")
+    if unscored and unscored.beyond_noise[part] and unscored.change[part] >= CHECKS["missing_scores"].amber:
+        return f"{show_share(unscored.value[part])} have no score"
+    return "Are all outcomes in?" if part == len(track.parts) - 1 and track.waiting_for_outcomes(part) else ""
 
 
-def _heat_map(breakdown: Breakdown, cutter: Cutter, folded: bool) -> Table:
+def _own_ranking(study: Study, periods: Periods, lift: tuple[Column, ...]) -> Table:
+    breakdown, scores, ranking = periods.breakdown, periods.scores, periods.breakdown.ranking
+    psi, same = scores.stability.column(ranking), breakdown.same_counts
+    columns = (
+        breakdown.name,
+        breakdown.rows,
+        breakdown.positives,
+        breakdown.base_rate,
+        *breakdown.auc,
+        *lift,
+        Column("Rows scored", fixed(scores.scored, same), for_counts(scores.scored), "rows_scored"),
+        psi,
+        Column("PSI noise level", fixed(scores.stability.noise, same), STATISTIC, "psi_noise"),
+    )
+    title = ranking.titled(f"{study.in_sample}Ranked within each period")
+    return Table(
+        columns, sampled=True, folded=ranking is not study.lead, answers=(breakdown.auc[0], psi), title=title
+    )
+
+
+def _psi_remarks(scores: Scores) -> Iterator[Block]:
+    reference = plain(scores.stability.parts[scores.stability.base], 40)
+    text = (
+        "Each period's lift is against its own base rate. PSI compares its scores, with or without outcomes, "
+        f"with those of {reference}."
+    )
+    yield remark(" ".join([text, *_smoothing(scores)]))
+
+
+def _smoothing(scores: Scores) -> Iterator[str]:
+    if smoothed := [plain(period, 40) for period in scores.stability.smoothed]:
+        yield f"A score band is empty in {and_list(smoothed)}, so 0.5 was added to every band for its PSI."
+
+
+def _smoothed(ranking: Ranking, scores: Scores) -> Iterator[LiveFinding]:
+    for text in _smoothing(scores):
+        yield replace(found("psi_smoothed", "note", text, ranking), on_summary=False)
+
+
+def _heat_map(periods: Periods, folded: bool) -> Table:
+    breakdown, cutter, ranking = periods.breakdown, periods.cutter, periods.breakdown.ranking
     rates = np.full((len(breakdown.values), cutter.bins), np.nan)
     for row, counted in enumerate(breakdown.counted_parts):
         if counted is not None:
-            weights = totals_within(breakdown.ranking, counted.tally.totals).weights
-            curve = Curve(counts_of(counted.tally, Topic(""), weights))
-            rates[row] = padded(Bins(curve, cutter, Topic("")).rate.value, cutter.bins)
-    topic = breakdown.ranking.topic("Rate by period and bin")
-    columns = [Column(breakdown.name.label, breakdown.name, breakdown.name.format)]
-    for number, values in enumerate(rates.T, 1):
-        rate = topic.typed(f"Bin {number}", values, breakdown.base_rate.format)
-        columns.append(
-            Column(rate.label, fixed(rate / breakdown.base_rate, breakdown.same_data), LIFT, shading="heat")
-        )
-    return Table(
-        tuple(columns), sampled=True, title=breakdown.ranking.titled("Bin lift by period"), folded=folded
-    )
+            edges = cutter.ends_in(counted.tally, ranking.weights)
+            rates[row] = padded(Rates.of_bins(counted.tally, edges, ranking.weights).rate, cutter.bins)
+    topic, columns = ranking.topic("Rate by period and bin"), [breakdown.name_again()]
+    for number, values in enumerate(rates.T):
+        label = f"Bin {number + 1}" if cutter.bands is None else plain(cutter.bands.names[number], 24)
+        lift = topic.typed(label, values, breakdown.base_rate.format) / breakdown.base_rate
+        columns.append(Column(label, fixed(lift, breakdown.same_data), LIFT, shading="heat"))
+    return Table(tuple(columns), sampled=True, title=ranking.titled("Bin lift by period"), folded=folded)
 
 
 def _heat_records(breakdown: Breakdown, heat: Table) -> Records:
@@ -137,77 +249,3 @@ def _heat_records(breakdown: Breakdown, heat: Table) -> Records:
         "bin_lift": lifts.ravel(),
     }
     return Records("period_bins", breakdown.ranking.keys, columns)
-
-
-def _decay(study: Study, breakdown: Breakdown, stability: Stability) -> Iterator[LiveFinding]:
-    """Two tests from the reference on: a downward trend, and the latest period against all before it."""
-    start = breakdown.values.index(stability.reference)
-    times = np.array(
-        [time for time, top in enumerate(breakdown.lifts) if time >= start and np.isfinite(top.lift)]
-    )
-    if len(times) < 2:
-        return
-    lift, variance = np.array(
-        [(breakdown.lifts[time].lift, breakdown.lifts[time].variance) for time in times]
-    ).T
-    size = np.array(
-        [
-            each.tally.effective(POSITIVES)
-            for each in (breakdown.counted_parts[time] for time in times)
-            if each
-        ]
-    )
-    # One period's own variance shrinks with its lift, which would make every chance dip look certain.
-    per_positive = np.average(variance * size, weights=size)
-    critical = z_critical(DECAY_ALPHA / len(study.rankings))
-    mean = np.average(lift, weights=size)
-    for course in (times.astype(float), (times == times[-1]).astype(float)):
-        centred = course - np.average(course, weights=size)
-        information = float(np.sum(size * centred**2))
-        slope = float(np.sum(size * centred * lift)) / information
-        before, after = mean + slope * centred[[0, -1]]
-        if z_score(slope, per_positive / information) < -critical and after < before * (1 - MATERIAL_DECAY):
-            first, latest = (plain(breakdown.values[time], 40) for time in times[[0, -1]])
-            text = (
-                f"The top of the ranking is decaying: its top-decile lift went from {LIFT.show(lift[0])} "
-                f"in {first} to {LIFT.show(lift[-1])} in {latest}, and the fall is more than chance "
-                "explains."
-            )
-            yield found("drift", "warning", text, breakdown.ranking)
-            return
-
-
-def _one_class(breakdown: Breakdown) -> Iterator[LiveFinding]:
-    """Such a period has no lift or AUC, so the other tests pass over it."""
-    shares = np.array(breakdown.ranking.tally.totals) / sum(breakdown.ranking.tally.totals)
-    odd = [
-        plain(period, 40)
-        for period, counted in zip(breakdown.values, breakdown.counted_parts, strict=True)
-        if counted is not None
-        for lacking, present, share in ((POSITIVES, NEGATIVES, shares[0]), (NEGATIVES, POSITIVES, shares[1]))
-        if not counted.tally.total(lacking) and counted.tally.effective(present) * share >= 10
-    ]
-    if odd:
-        text = (
-            f"Every outcome is the same in {and_list(odd)}, which chance does not explain. If those outcomes "
-            "are not in yet, leave their labels empty."
-        )
-        yield found("drift", "warning", text, breakdown.ranking)
-
-
-def _shift(breakdown: Breakdown, stability: Stability) -> Iterator[LiveFinding]:
-    psi = stability.psi.value
-    shifted = np.flatnonzero((psi > SHIFTED) & (psi > stability.noise))
-    if len(shifted):
-        periods = and_list([plain(stability.periods[row], 40) for row in shifted])
-        text = (
-            f"The scores have shifted from those of {plain(stability.reference, 40)} in {periods} (PSI up "
-            f"to {STATISTIC.show(psi[shifted].max())}). A fixed threshold now selects a different share."
-        )
-        yield found("drift", "warning", text, breakdown.ranking)
-    if stability.smoothed:
-        periods = and_list([plain(period, 40) for period in stability.smoothed])
-        text = (
-            f"A score band is empty in {periods}, so 0.5 was added to every band's count for the PSI there."
-        )
-        yield found("psi_smoothed", "note", text, breakdown.ranking)

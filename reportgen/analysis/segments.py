@@ -1,162 +1,184 @@
-"""Does it work everywhere? The ranking within each segment, and what one overall cutoff does there."""
+"""Does it work everywhere? What the stop does in each segment, and the ranking within each."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from reportgen.analysis.shared.breakdown import Breakdown
-from reportgen.analysis.shared.breakdown_plots import auc_by_part, lift_by_part
+from reportgen.analysis.shared.breakdown import PART_ROWS, Breakdown, totals_within
+from reportgen.analysis.shared.breakdown_plots import at_stop_by_part, auc_by_part, lift_by_part
+from reportgen.analysis.shared.breakdown_stop import PartsAtStop, rows_to_count_at
 from reportgen.analysis.shared.contribution import Contribution, LiveFinding, found, labels
+from reportgen.analysis.shared.stop_table import StopTable
+from reportgen.counting.request import Request
 from reportgen.counting.significance import ALPHA, auc_interval, z_critical
-from reportgen.counting.tally import NEGATIVES, POSITIVES
-from reportgen.formulas.cells import Column
-from reportgen.formulas.expression import Expr
-from reportgen.formulas.formats import LIFT, PERCENT, TEXT, for_counts, show_share
-from reportgen.formulas.functions import all_of, fixed, total
-from reportgen.formulas.text import and_list, plain
-from reportgen.report.blocks import Block, Charts, Table, remark
+from reportgen.counting.source import Counted
+from reportgen.counting.tally import NEGATIVES, POSITIVES, ByClass, Sums
+from reportgen.formulas.cells import Column, Topic
+from reportgen.formulas.expression import Constant, Expr
+from reportgen.formulas.formats import TEXT, WHOLE, show_share
+from reportgen.formulas.functions import all_of, fixed, largest, look_up, or_else, smallest, total, when
+from reportgen.formulas.text import and_list, joined, plain, say
+from reportgen.report.blocks import EVERYWHERE, Charts, Sentence, Table
 from reportgen.report.description import Finding, Section
 from reportgen.report.records import Records
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study
-from reportgen.workings.words import capital
 
 SMALL = 30  # rows in the rarer class
-
-
-@dataclass(frozen=True)
-class Cutoff:
-    """The best stop where there are prices, and otherwise the chosen depth."""
-
-    better: float  # the last threshold that is selected whole
-    threshold: float
-    share: float  # of the rows tied at the threshold
-    words: str
-    while_true: Expr
 
 
 def analyse(study: Study) -> Contribution:
     if not study.settings.segment:
         return Contribution()
-    depth = float(study.inputs.depth_in_use.value)
-    blocks: list[Block] = []
-    records, breakdowns, lifts = [], [], []
-    for ranking in study.rankings:
-        cutoff = _cutoff(study, ranking)
-        breakdown = Breakdown(
-            study,
-            ranking,
-            "segment",
-            lambda rows: depth * rows.value,
-            thresholds=(cutoff.better, cutoff.threshold),
+    counted = {ranking: _count(study, ranking) for ranking in study.rankings}
+    by_name = list(counted[study.lead])
+    by_result = _by_result(study, _breakdown(study.lead, by_name, counted[study.lead]))
+    breakdowns = [_breakdown(ranking, by_result, each) for ranking, each in counted.items()]
+    at_stop = {each.ranking: PartsAtStop(study, each) for each in breakdowns}
+    results = StopTable(study, at_stop)
+    title = f"Cumulative lift, own top {show_share(study.inputs.depth_in_use.value)}"
+    lifts = [each.lift(title, "cumulative_lift") for each in breakdowns]
+    tables = [_own_ranking(study, each, lift) for each, lift in zip(breakdowns, lifts, strict=True)]
+    places = [by_result.index(name) for name in by_name]
+    records = [
+        replace(
+            each,
+            columns={
+                key: [np.asarray(column).tolist()[place] for place in places]
+                for key, column in each.columns.items()
+            },
         )
-        lift = breakdown.lift(f"Cumulative lift, own top {show_share(depth)}", "cumulative_lift")
-        notes = labels("Note", _notes(breakdown), "note")
-        own = Table(
-            (
-                breakdown.name,
-                breakdown.rows,
-                breakdown.positives,
-                breakdown.base_rate,
-                *breakdown.auc,
-                *lift,
-                notes,
-            ),
-            {column: total(column) for column in (breakdown.rows, breakdown.positives)},
-            title=ranking.titled(f"{study.in_sample}Ranked within each segment"),
-            folded=ranking is not study.lead,
-        )
-        selected = _selected(study, breakdown, cutoff)
-        blocks += [own, selected, remark(fixed(f"The overall cutoff is {cutoff.words}.", cutoff.while_true))]
-        records += [
+        for breakdown, table in zip(breakdowns, tables, strict=True)
+        for each in (
             breakdown.records("segments"),
-            *(Records.of_table("segments", ranking.keys, each) for each in (own, selected)),
+            Records.of_table("segments", breakdown.ranking.keys, table),
+            at_stop[breakdown.ranking].records("segments"),
+        )
+    ]
+    charts = lift_by_part("Cumulative lift by segment", breakdowns, lifts, "bars")
+    charts += auc_by_part("AUC by segment", breakdowns, "point")
+    if study.objective.priced.value:
+        charts[:0] = [
+            chart
+            for figure in (results.profit, results.rate)
+            for chart in at_stop_by_part(
+                f"{figure.label} at the stop by segment", results.lead, figure, "bars"
+            )
         ]
-        breakdowns.append(breakdown)
-        lifts.append(lift)
-    charts = auc_by_part("AUC by segment", breakdowns, "point")
-    charts += lift_by_part("Cumulative lift by segment", breakdowns, lifts, "bars")
-    title = f"Segments by {plain(study.settings.segment, 60)}"
-    guide = f"{study.in_sample}Each segment's lift is against its own base rate."
-    section = Section("Segments", title, guide, (Charts(tuple(charts)), *blocks))
+    verdict = Topic("Verdict on the segments").cell("Sentence", _verdict(study, breakdowns, results), TEXT)
+    blocks = (Sentence(verdict), _results(study, results), results.remark, Charts(tuple(charts)), *tables)
+    guide = f"{study.in_sample}What the stop gives in each segment, best first, and how well each is ranked."
+    weak = [finding for each in breakdowns for finding in _weak_segments(study, each)]
     return Contribution(
-        [section],
+        [Section("Segments", f"Segments by {plain(study.settings.segment, 60)}", guide, blocks)],
         records,
+        [*_small_segments(results.lead), *weak],
         [
-            *_small_segments(breakdowns[study.lead.number]),
-            *(each for breakdown in breakdowns for each in _weak_segments(breakdown)),
+            Sentence(verdict, "warning", media=EVERYWHERE - {"terminal"})
+            if _weak(results.lead)
+            else Sentence(verdict, media=EVERYWHERE)
         ],
     )
 
 
-def _cutoff(study: Study, ranking: Ranking) -> Cutoff:
-    position = ranking.stop.position
-    threshold = ranking.curve.counts.threshold
-    beyond_all = np.inf if ranking.tally.high_is_best else -np.inf
-    better = np.nan_to_num(position.before(threshold).value, nan=beyond_all, posinf=np.inf, neginf=-np.inf)
-    depth = show_share(ranking.stop.depth.value)
-    words = f"the stop: the top {depth} of all {study.words.rows} ({ranking.cutoff.rule.value})"
-    same = ranking.same_decision
-    return Cutoff(
-        float(better), float(position.after(threshold).value), float(position.share.value), words, same
+def _count(study: Study, ranking: Ranking) -> Mapping[str, Counted]:
+    thresholds = ranking.tally.scores[rows_to_count_at(study, ranking)]
+
+    def plan(sums: Sums) -> Request:
+        top = ranking.inputs.depth_in_use.value * totals_within(ranking, ByClass.of(sums)).rows.value
+        return Request(PART_ROWS, ranking.weights, np.array([top]), thresholds)
+
+    return study.source.rank_parts(ranking.number, ranking.split, "segment", plan)
+
+
+def _breakdown(ranking: Ranking, names: Sequence[str], counted: Mapping[str, Counted]) -> Breakdown:
+    depth = float(ranking.inputs.depth_in_use.value)
+    return Breakdown(
+        ranking, "segment", names, [counted.get(name) for name in names], lambda rows: depth * rows.value
     )
 
 
-def _selected(study: Study, breakdown: Breakdown, cutoff: Cutoff) -> Table:
-    ranking = breakdown.ranking
-    same = breakdown.topic.cell(
-        "The cutoff is as it was run", all_of(breakdown.same_data, cutoff.while_true), TEXT
-    )
+def _by_result(study: Study, breakdown: Breakdown) -> list[str]:
+    """By profit or, without prices, by the rate among the rows acted on."""
+    top, action = PartsAtStop(study, breakdown).selection, study.objective.action
+    rate = action.acted_on(top).rate.value * (-1 if action.rule_names_the_rest else 1)
+    result = study.objective.profit(top).value if study.objective.priced.value else rate
+    return [breakdown.values[part] for part in np.argsort(-result, kind="stable")]
 
-    def selected(measure: str, weight: float) -> np.ndarray:
-        marks = (cutoff.better, cutoff.threshold)
-        whole, with_tie = np.transpose(
-            [each.tally.at(measure, marks) for each in breakdown.counted_parts if each]
-        )
-        return np.asarray((whole + cutoff.share * (with_tie - whole)) * weight)
 
-    hits, misses = (
-        selected(POSITIVES, ranking.weights.positive),
-        selected(NEGATIVES, ranking.weights.negative),
-    )
-    count = for_counts(hits, misses)
-    rows = Column("Selected", fixed(hits + misses, same), count, "selected")
-    positives = Column(
-        f"{capital(study.words.positives)} captured", fixed(hits, same), count, "selected_positives"
-    )
-    rate = Column(
-        "Rate among selected", fixed(positives / rows, same), breakdown.base_rate.format, "selected_rate"
-    )
+def _results(study: Study, results: StopTable) -> Table:
     columns = (
-        Column(breakdown.name.label, breakdown.name, breakdown.name.format),
-        rows,
-        positives,
-        Column("Base rate", breakdown.base_rate, breakdown.base_rate.format),
-        rate,
-        Column(
-            "Share of segment selected",
-            fixed(rows / breakdown.rows, same),
-            PERCENT,
-            "selected_depth",
-            shading="bar",
-        ),
-        Column(
-            f"Share of its {study.words.positives} captured",
-            fixed(positives / breakdown.positives, same),
-            PERCENT,
-            "selected_gain",
-            shading="bar",
-        ),
-        Column("Cumulative lift", fixed(rate / breakdown.base_rate, same), LIFT, "selected_cumulative_lift"),
+        results.name,
+        results.all_rows,
+        results.base_rate,
+        results.rows,
+        results.share,
+        results.positives,
+        results.rate,
+        results.gain,
+        results.profit,
     )
-    totals = {column: fixed(total(column), same) for column in (rows, positives)}
     return Table(
-        columns,
-        totals,
-        title=ranking.titled(f"{study.in_sample}Under one overall cutoff"),
-        folded=ranking is not study.lead,
+        columns, results.totals, answers=(results.rate, results.profit), title=f"{study.in_sample}At the stop"
     )
+
+
+def _own_ranking(study: Study, breakdown: Breakdown, lift: tuple[Column, ...]) -> Table:
+    notes = labels("Note", _notes(breakdown), "note")
+    return Table(
+        (
+            breakdown.name,
+            breakdown.rows,
+            breakdown.positives,
+            breakdown.base_rate,
+            *breakdown.auc,
+            *lift,
+            notes,
+        ),
+        {column: total(column) for column in (breakdown.rows, breakdown.positives)},
+        folded=breakdown.ranking is not study.lead,
+        answers=(breakdown.auc[0], lift[0]),
+        title=breakdown.ranking.titled(f"{study.in_sample}Ranked within each segment"),
+    )
+
+
+def _verdict(study: Study, breakdowns: Sequence[Breakdown], results: StopTable) -> Expr:
+    """Whether the ranking works in every segment and, with prices, where the stop does best and worst."""
+    works = study.chosen(
+        "Verdict on the segments", lambda ranking: Constant(_works(breakdowns[ranking.number]))
+    )
+    topic, number, money = Topic("Best and worst segment"), results.lead.number, results.profit.format
+    profit = topic.column(results.profit.label, or_else(results.profit * 1, 0), money)
+    most, least = topic.cell("Most", largest(profit), money), topic.cell("Least", smallest(profit), money)
+    best = topic.cell("Best segment", smallest(number, profit >= most), WHOLE)
+    worst = topic.cell("Worst segment", smallest(number, profit <= least), WHOLE)
+    names = topic.typed("Name", [plain(name, 40) for name in results.lead.values], TEXT)
+    extremes = say(
+        " At the stop, the {earning} runs from {most} in {best} to {least} in {worst}.",
+        earning=study.objective.action.earning,
+        most=money.spell(most),
+        best=look_up(names, best),
+        least=money.spell(least),
+        worst=look_up(names, worst),
+    )
+    sentence = joined(works, when(all_of(study.objective.priced, most > least), extremes, ""))
+    return fixed(sentence, results.same_counts, "the segments")
+
+
+def _works(breakdown: Breakdown) -> str:
+    if weak := _weak(breakdown):
+        return weak
+    unsure = [
+        plain(name, 40)
+        for name, low in zip(breakdown.values, breakdown.figures["auc_low"], strict=True)
+        if not low > 0.5
+    ]
+    segments = len(breakdown.values)
+    if not unsure:
+        where = f"all {segments:,} segments" if segments > 1 else "the one segment"
+        return f"The ranking beats random picking in {where}."
+    return f"In {and_list(unsure)} the data cannot show whether the ranking beats random picking."
 
 
 def _notes(breakdown: Breakdown) -> list[str]:
@@ -168,7 +190,7 @@ def _notes(breakdown: Breakdown) -> list[str]:
     return ["one class" if rows == 0 else "small" if round(rows) < SMALL else "" for rows in rarer]
 
 
-def _weak_segments(breakdown: Breakdown) -> Iterator[LiveFinding]:
+def _weak(breakdown: Breakdown) -> str:
     z, overall = z_critical(ALPHA / 2 / len(breakdown.values)), breakdown.ranking.counted.statistics.auc
     weak = [
         plain(value, 40)
@@ -186,11 +208,15 @@ def _weak_segments(breakdown: Breakdown) -> Iterator[LiveFinding]:
         and counted.statistics.distinct_scores > 1
         and auc_interval(auc, counted.statistics.auc_variance, z)[1] < overall
     ]
-    if weak:
-        text = (
-            f"Within {and_list(weak)} the ranking is not clearly better than random, and worse than overall."
-        )
-        yield found("weak_segments", "warning", text, breakdown.ranking, breakdown.same_data)
+    fault = "the ranking is not clearly better than random, and worse than overall"
+    return f"Within {and_list(weak)} {fault}." if weak else ""
+
+
+def _weak_segments(study: Study, breakdown: Breakdown) -> Iterator[LiveFinding]:
+    """The summary's verdict says it of the ranking that is picked."""
+    if text := _weak(breakdown):
+        finding = found("weak_segments", "warning", text, breakdown.ranking, breakdown.same_counts)
+        yield replace(finding, on_summary=breakdown.ranking is not study.lead)
 
 
 def _small_segments(breakdown: Breakdown) -> Iterator[LiveFinding]:
@@ -203,4 +229,4 @@ def _small_segments(breakdown: Breakdown) -> Iterator[LiveFinding]:
             f"{'has' if len(small) == 1 else 'have'} fewer than {SMALL} rows of one class, so the figures "
             "there are rough or not estimable."
         )
-        yield LiveFinding(Finding("small_segments", "note", text), breakdown.same_data)
+        yield LiveFinding(Finding("small_segments", "note", text), breakdown.same_counts)

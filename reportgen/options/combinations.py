@@ -78,7 +78,7 @@ ACTIONS_OF = {
 }
 
 NEED_A_LABEL = (
-    *("group_by", "split", "segment", "period", "base_rate", "treatment", "positive"),
+    *("group_by", "previous", "segment", "period", "base_rate", "treatment", "positive"),
     *("value", "false_alarm_cost", "miss_cost", "good_profit", "bad_loss"),
     *("min_recall", "max_fpr", "min_precision", "max_bad_rate"),
 )
@@ -121,7 +121,7 @@ def _problems(settings: Settings) -> Iterator[str]:
                 f"Give one --score for each --label, in the same order: {len(settings.label)} labels need "
                 "as many."
             )
-        for name in filter(given, ("base_rate", "amount", "treatment", "class_scores")):
+        for name in filter(given, ("base_rate", "amount", "treatment", "class_scores", "previous")):
             yield f"{flag_of(name)} cannot go with several labels: it belongs to one outcome."
     for code in settings.fail_on:
         if code not in CODES:

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from reportgen.counting.tally import ByClass, Tally
 from reportgen.formulas.cells import Column, Topic
 from reportgen.formulas.expression import Constant, Expr, Typed
 from reportgen.formulas.formats import WHOLE
@@ -67,6 +68,13 @@ class Cutter:
             return np.empty(0)
         bins = self._how_many(rows)
         return np.asarray(self._equal_edges(Constant(np.arange(1.0, bins + 1)), Constant(bins), rows).value)
+
+    def ends_in(self, tally: Tally, weights: ByClass) -> Floats:
+        """The rows down to each bin's end, with ties shared, in a tally that was asked for those places."""
+        contacts = np.append(0.0, tally.contacts(weights))
+        if self.bands is None:
+            return self.positions(Constant(contacts[-1]))
+        return contacts[self.bands.last_rows(tally.scores).astype(np.intp)]
 
     def edges(self, curve: Curve, topic: Topic) -> tuple[Column, Column]:
         """Each bin's number, and the rows down to its end."""

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.counting.source import Source
+from reportgen.earlier import EarlierReport
 from reportgen.formulas.cells import Cell, Placed
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.formats import TEXT, Format
@@ -34,6 +35,7 @@ class Study:
     every_ranking: tuple[Ranking, ...]  # also those of the other splits
     groups: GroupChain | None
     choice: Choice | None  # of the ranking to decide with, where there are several
+    earlier: EarlierReport | None = None  # to compare with
 
     @property
     def lead(self) -> Ranking:

@@ -1,6 +1,10 @@
 """One report of every kind, for the checks that each output must pass."""
 
+import tempfile
+from pathlib import Path
+
 import numpy as np
+import pandas as pd
 
 import reportgen
 from tests.support.samples import EXAMPLES, from_counts, grouped, report_of, scored
@@ -71,6 +75,23 @@ def pending_and_one_class():
     return report_of(data | {"y": labels, "month": month, "part": part}, period="month", segment="part")
 
 
+def checked():
+    """Own bands, a watched input and an earlier report. The last month has lost scores and responders."""
+    data = pd.read_csv(EXAMPLES / "campaign.csv")
+    options = {"label": "responded", "score": "new_model", "cost": 2, "value": 30, "max_thresholds": 60}
+    broken = (data.month == "2026-06") & (data.region != "South")
+    data = data.assign(
+        new_model=data.new_model.mask(broken & (data.split == "test")),
+        responded=data.responded.mask(broken, 0),
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        reportgen.build(data[data.month < "2026-04"], **options).to_excel(
+            earlier := Path(folder, "last.xlsx")
+        )
+        watched = {"period": "month", "watch": "old_model,split", "edges": "0.05,0.1,0.2,0.95"}
+        return reportgen.build(data, **options, **watched, previous=earlier)
+
+
 GALLERY = {
     "scored": campaign(),
     "priced": campaign(cost=2, value=30, budget=3001, population=50_000, currency="EUR", amount="revenue"),
@@ -81,6 +102,17 @@ GALLERY = {
     ),
     "compared": campaign(score=["new_model", "old_model"], split="split", cost=2, amount="revenue"),
     "monitored": campaign(segment="region", period="month", base_rate=0.05, cost=1, value=30),
+    "checked": checked,
+    "grades": lambda: reportgen.build(
+        {
+            "grade": ["A", "B", "C", "A", "B", "C"],
+            "year": [2024] * 3 + [2025] * 3,
+            "bad": [1, 9, 30, 2, 25, 28],
+            "n": [300] * 6,
+        },
+        **{"score": "grade", "order": "D,C,B,A", "positives": "bad", "total": "n", "period": "year"},
+        **{"good_profit": 1, "bad_loss": 20},
+    ),
     "fitted_groups": campaign(score=None, group_by="region,month", split="split", segment="region"),
     "amounts": campaign(label=None, amount="revenue", cost=2),
     "uplift": example(

@@ -1,7 +1,6 @@
 """What segments and periods share: one model's ranking within each value of a column."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -10,8 +9,7 @@ from reportgen.analysis.overview.key_figures import ranking_figures
 from reportgen.analysis.shared.contribution import interval_columns, labels
 from reportgen.counting.resampling import percentile_interval, redraw
 from reportgen.counting.source import Counted, Facet
-from reportgen.counting.tally import NEGATIVES, POSITIVES, ByClass, Sums
-from reportgen.counting.thinning import Request
+from reportgen.counting.tally import POSITIVES, ByClass
 from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.formats import LIFT, STATISTIC, TEXT, WHOLE, for_counts, for_rates
@@ -19,15 +17,15 @@ from reportgen.formulas.functions import all_of, fixed
 from reportgen.report.records import Records
 from reportgen.sample import Floats
 from reportgen.workings.confusion import cumulative_lift
-from reportgen.workings.cutting import Cutter
 from reportgen.workings.inputs import same_counts
 from reportgen.workings.ranking import Ranking
-from reportgen.workings.study import Study
+from reportgen.workings.selection import Selection
 from reportgen.workings.totals import Totals, constant_totals
 from reportgen.workings.words import capital
 
 NOT_ESTIMABLE = "not estimable"
 PART_ROWS = 60
+Top = Callable[[Expr], float]  # from a part's rows, how many of them its lift is taken over
 
 
 def totals_within(ranking: Ranking, counted: ByClass) -> Totals:
@@ -35,17 +33,10 @@ def totals_within(ranking: Ranking, counted: ByClass) -> Totals:
     return constant_totals(counted, (Constant(ranking.weights.positive), Constant(ranking.weights.negative)))
 
 
-@dataclass(frozen=True)
-class TopLift:
-    lift: float
-    low: float
-    high: float
-    variance: float
-
-
-def top_lift(counted: Counted | None, ranking: Ranking, top: Callable[[Expr], float]) -> TopLift:
+def top_lift(counted: Counted | None, ranking: Ranking, top: Top) -> tuple[float, float, float]:
+    """With its interval."""
     if counted is None or not all(counted.tally.totals):
-        return TopLift(np.nan, np.nan, np.nan, np.nan)
+        return np.nan, np.nan, np.nan
     tally, weights = counted.tally, ranking.weights
     rows = totals_within(ranking, tally.totals).rows
     edge = np.array([top(rows)])
@@ -54,65 +45,53 @@ def top_lift(counted: Counted | None, ranking: Ranking, top: Callable[[Expr], fl
     draws = redraw(counted.slices, weights)
     drawn = cumulative_lift(Constant(draws.share_at(draws.responses, depth)), Constant(depth)).value
     low, high = np.ravel(percentile_interval(drawn))
-    return TopLift(
-        cumulative_lift(Constant(gain), Constant(depth[0])).value, low, high, float(np.nanvar(drawn))
-    )
+    return cumulative_lift(Constant(gain), Constant(depth[0])).value, low, high
 
 
 class Breakdown:
-    """The columns that start a segment or period table.
-
-    `top` says how many of a part's rows its lift is taken over. `values` may name parts with no labelled row.
-    """
+    """The columns that start a segment or period table. A part with no outcomes is counted as None."""
 
     def __init__(
         self,
-        study: Study,
         ranking: Ranking,
         facet: Facet,
-        top: Callable[[Expr], float],
-        *,
-        cutter: Cutter | None = None,
-        thresholds: Sequence[float] = (),
-        values: Sequence[str] | None = None,
+        values: Sequence[str],
+        counted: Sequence[Counted | None],
+        top: Top,
     ) -> None:
-        def plan(counted: Sums) -> Request:
-            rows = totals_within(ranking, ByClass.of(counted)).rows
-            edges = np.empty(0) if cutter is None else cutter.positions(rows)
-            return Request(PART_ROWS, ranking.weights, np.append(edges, top(rows)), np.array(thresholds))
+        self.ranking, self.facet, self.values, self.counted_parts, self._top = (
+            ranking,
+            facet,
+            values,
+            counted,
+            top,
+        )
+        self.topic = topic = ranking.topic(f"Counts by {facet}")
+        self.name = labels(facet.capitalize(), values)
+        self.number = topic.typed("No.", np.arange(1.0, len(values) + 1), WHOLE)
+        self.sums = {
+            measure: np.array([each.tally.total(measure) if each else 0.0 for each in counted])
+            for measure in ranking.curve.counts.running
+        }
+        typed = {
+            measure: topic.typed(f"{measure_label(measure)} counted", sums, for_counts(sums))
+            for measure, sums in self.sums.items()
+        }
+        totals, words = ranking.curve.totals, ranking.words
+        whole = Selection.of_counts(typed, totals)
+        count = for_counts(whole.rows.value, whole.responses.value)
+        self.rows = Column(capital(words.rows), whole.rows, count)
+        self.positives = Column(capital(words.positives), whole.responses, count)
+        self.whole = Selection(self.rows, self.positives, whole.amount)
+        self.base_rate = Column("Base rate", self.whole.rate, for_rates(totals.base_rate.value))
+        unedited = all_of(ranking.same_counts, same_counts(topic, self.number, list(typed.values())))
+        self.same_counts = topic.cell("No count under these is edited", unedited, TEXT)
+        self.same_data = topic.cell(
+            "Nothing under these is edited", all_of(self.same_counts, ranking.same_data), TEXT
+        )
 
-        found = study.source.rank_parts(ranking.number, ranking.split, facet, plan)
-        self.ranking, self.facet, self._top = ranking, facet, top
-        self.values = list(found if values is None else values)
-        self.counted_parts = [found.get(value) for value in self.values]
-        self.topic = ranking.topic(f"Counts by {facet}")
-        self.name = labels(facet.capitalize(), self.values)
-        self._count()
-
-    def _count(self) -> None:
-        topic, totals = self.topic, self.ranking.curve.totals
-        self._number = topic.typed("No.", np.arange(1.0, len(self.values) + 1), WHOLE)
-        counted = np.array(
-            [(0, 0) if each is None else each.tally.totals for each in self.counted_parts], dtype=float
-        )
-        count = for_counts(counted * self.ranking.weights)
-        self._typed = [
-            topic.typed(f"{name} counted", each, count)
-            for name, each in zip(("Positives", "Negatives"), counted.T, strict=True)
-        ]
-        self.positives = Column(
-            capital(self.ranking.words.positives), totals.weighted(POSITIVES, self._typed[0]), count
-        )
-        self.rows = Column(
-            capital(self.ranking.words.rows),
-            self.positives + totals.weighted(NEGATIVES, self._typed[1]),
-            count,
-        )
-        self.base_rate = Column("Base rate", self.positives / self.rows, for_rates(totals.base_rate.value))
-        self.same_counts = all_of(self.ranking.same_counts, same_counts(topic, self._number, self._typed))
-        self.same_data: Expr = topic.cell(
-            "Nothing under these is edited", all_of(self.same_counts, self.ranking.same_data), TEXT
-        )
+    def name_again(self) -> Column:
+        return Column(self.name.label, self.name, self.name.format)
 
     @cached_property
     def figures(self) -> dict[str, Floats]:
@@ -125,19 +104,26 @@ class Breakdown:
         return {name: np.array([(row or missing)[name] for row in rows]) for name in names}
 
     @cached_property
-    def lifts(self) -> list[TopLift]:
-        return [top_lift(counted, self.ranking, self._top) for counted in self.counted_parts]
+    def lifts(self) -> Floats:
+        """Each part's lift, and the two ends of its interval."""
+        return np.transpose([top_lift(counted, self.ranking, self._top) for counted in self.counted_parts])
 
     @cached_property
     def auc(self) -> tuple[Column, Column, Column]:
         format, figures = STATISTIC.saying(NOT_ESTIMABLE), self.figures
-        bounds = interval_columns(None, (figures["auc_low"], figures["auc_high"]), self.same_data, STATISTIC)
-        return Column("AUC", fixed(figures["auc"], self.same_data), format), *bounds
+        bounds = interval_columns(
+            None, (figures["auc_low"], figures["auc_high"]), self.same_counts, STATISTIC
+        )
+        return Column("AUC", fixed(figures["auc"], self.same_counts), format), *bounds
 
     def lift(self, title: str, key: str) -> tuple[Column, Column, Column]:
-        value, low, high = np.array([(each.lift, each.low, each.high) for each in self.lifts]).T
+        value, *interval = self.lifts
         column = Column(title, fixed(value, self.same_data), LIFT.saying(NOT_ESTIMABLE), key, shading="bar")
-        return column, *interval_columns(key, (low, high), self.same_data, LIFT)
+        return column, *interval_columns(key, interval, self.same_data, LIFT)
 
     def records(self, table: str) -> Records:
-        return Records(table, self.ranking.keys, {self.facet: self.values, **self.figures})
+        return Records(table, self.ranking.keys, {self.facet: list(self.values), **self.figures})
+
+
+def measure_label(measure: str) -> str:
+    return measure.replace("_", " ").capitalize()

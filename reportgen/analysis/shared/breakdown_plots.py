@@ -6,7 +6,6 @@ import numpy as np
 
 from reportgen.analysis.shared.breakdown import Breakdown
 from reportgen.analysis.shared.contribution import whiskers
-from reportgen.analysis.shared.plots import MOST_CURVES
 from reportgen.formulas.cells import Column, Topic
 from reportgen.formulas.expression import RowRange, Stack
 from reportgen.formulas.formats import ONE_DECIMAL, TEXT
@@ -14,6 +13,7 @@ from reportgen.formulas.text import plain
 from reportgen.report.charts import Axis, Chart, Series, Style
 
 LONGEST_NAME = 20
+MOST_SERIES = 4
 Figure = tuple[Column, Column, Column]  # with its interval
 
 
@@ -29,6 +29,18 @@ def lift_by_part(
     title: str, breakdowns: Sequence[Breakdown], figures: Sequence[Figure], style: Style
 ) -> list[Chart]:
     return _by_part(title, breakdowns, figures, style, Axis(figures[0][0].label, ONE_DECIMAL, 0))
+
+
+def at_stop_by_part(title: str, breakdown: Breakdown, figure: Column, style: Style) -> list[Chart]:
+    shown = np.flatnonzero(np.isfinite(figure.value)).tolist()
+    if not shown:
+        return []
+    topic = Topic(title)
+    names = topic.typed(breakdown.name.label, _shortened([breakdown.values[row] for row in shown]), TEXT)
+    values = topic.column(figure.label, Stack([RowRange(figure, row) for row in shown]), figure.format)
+    axis = Axis(figure.label, figure.format, 0 if figure.format.percent else None)
+    series = (Series(figure.label, names, values, style),)
+    return [Chart(title, f"{title}.", Axis(breakdown.name.label, TEXT), axis, series, by_category=True)]
 
 
 def _shortened(names: list[str]) -> list[str]:
@@ -47,7 +59,7 @@ def _by_part(
     title: str, breakdowns: Sequence[Breakdown], figures: Sequence[Figure], style: Style, axis: Axis
 ) -> list[Chart]:
     """Parts with no figure are left off, because a spreadsheet would draw them as zero."""
-    breakdowns, figures = breakdowns[:MOST_CURVES], figures[:MOST_CURVES]
+    breakdowns, figures = breakdowns[:MOST_SERIES], figures[:MOST_SERIES]
     first = breakdowns[0]
     shown = np.flatnonzero(np.all([np.isfinite(figure[0].value) for figure in figures], axis=0)).tolist()
     if not shown:

@@ -1,0 +1,173 @@
+"""The earlier report's ranking beside today's rows, and the checks that its counts allow."""
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reportgen.analysis.checks import evidence
+from reportgen.analysis.checks.stability import NOISE_TAIL as PSI_TAIL
+from reportgen.analysis.checks.stability import Stability, in_rows
+from reportgen.analysis.checks.tracks import Track, in_order
+from reportgen.analysis.checks.watching import shift
+from reportgen.analysis.saving_counts import column_of, scale_of
+from reportgen.counting.request import Request
+from reportgen.counting.statistics import area_over_random
+from reportgen.counting.tally import AS_COUNTED, NEGATIVES, POSITIVES, ByClass, Sums, Tally, squared
+from reportgen.earlier import EarlierReport, SavedRanking
+from reportgen.options.checks import NOISE_TAIL
+from reportgen.sample import Floats
+from reportgen.workings.cutting import Cutter
+from reportgen.workings.ranking import Ranking
+from reportgen.workings.study import Study
+
+PARTS = ("earlier", "now")
+DIGITS_LOST = 1e-14  # a spreadsheet keeps 15 digits of a threshold, which must still select its own tie
+MOSTLY = 0.8  # of today's rows must be in groups that the earlier report knew
+
+
+@dataclass(frozen=True)
+class EarlierStop:
+    """It selects all that passes `whole`, and a share of what more passes `partly`."""
+
+    whole: float
+    partly: float
+    share: float
+
+    @classmethod
+    def of(cls, saved: SavedRanking, then: Tally) -> "EarlierStop":
+        row, contacts = int(then.locate(saved.selected)[0]), np.append(0.0, then.contacts())
+        share = float(np.round((saved.selected - contacts[row]) / (contacts[row + 1] - contacts[row]), 9))
+        scores = np.append(
+            np.inf if then.high_is_best else -np.inf, _inclusive(then.scores, then.high_is_best)
+        )
+        partly, written = scores[row + 1], _cutoff_in(saved.rule)
+        # A rule has few digits, so it lies a little past the last score that it selected then.
+        if share == 1 and (written - partly) * (written - then.following[row]) < 0:
+            partly = written
+        return cls(scores[row], partly, share)
+
+    def within(self, tally: Tally, measure: str) -> float:
+        whole, partly = tally.at(measure, [self.whole, self.partly])
+        return float(whole + self.share * (partly - whole))
+
+
+@dataclass(frozen=True)
+class Runs:
+    saved: SavedRanking
+    ranking: Ranking
+    then: Tally
+    stop: EarlierStop
+    bands: Floats  # the earlier ranking's deciles
+    now: Tally | None  # today's rows as counted, on the earlier scale; None where they have no place on it
+
+    @classmethod
+    def of(cls, study: Study, earlier: EarlierReport) -> "Runs":
+        today = {column_of(ranking): ranking for ranking in study.rankings}
+        saved = next((each for each in earlier.rankings if each.score_column in today), earlier.rankings[0])
+        ranking = today.get(saved.score_column, study.lead)
+        high_is_best = saved.scale != "low scores first"
+        running = {POSITIVES: saved.tp, NEGATIVES: saved.fp}
+        sizes = ByClass(saved.effective_positives, saved.effective_negatives)
+        then = _worth(
+            Tally(saved.thresholds, np.append(saved.thresholds[1:], np.nan), running, high_is_best), sizes
+        )
+        stop = EarlierStop.of(saved, then)
+        deciles = np.unique(then.locate(Cutter(10, weighted=True).ends_in(then, AS_COUNTED)))
+        bands = _inclusive(then.scores[deciles[:-1]], high_is_best)
+        now = None
+        if saved.scale == scale_of(ranking) and study.groups is not None:
+            now = _by_earlier_groups(study, earlier, then)
+        elif saved.scale == scale_of(ranking):
+
+            def plan(sums: Sums) -> Request:
+                level = evidence.at_fpr(_fpr(then, stop), sums[NEGATIVES])
+                return Request(0, thresholds=np.append(bands, (stop.whole, stop.partly)), levels=(level,))
+
+            now = study.source.rank(ranking.number, ranking.split, plan).tally
+        return cls(saved, ranking, then, stop, bands, now)
+
+    @property
+    def gini(self) -> Floats:
+        """An edit of the earlier counts outdates the Gini of all its rows. That of the counts stands in."""
+        tp, fp = (self.then.running[measure] / self.then.total(measure) for measure in (POSITIVES, NEGATIVES))
+        earlier = self.saved.gini if np.isfinite(self.saved.gini) else 2 * float(area_over_random(fp, tp))
+        return np.array([earlier, self.ranking.quality.gini.value])
+
+    def track(self) -> Track:
+        ranking, then, tail = self.ranking, self.then, NOISE_TAIL
+        now = _weighted(ranking.tally if self.now is None else self.now, ranking.weights)
+        variance = 4 * np.array([self.saved.auc_variance, ranking.counted.statistics.auc_variance])
+        found = {
+            "ranking_decay": evidence.ranking_decay(self.gini, variance, (then, now), 0, tail),
+            "rate_shift": evidence.rate_shift((then, now), AS_COUNTED, 0, tail),
+        }
+        if self.now is not None:
+            found["score_shift"] = shift(self._stability(now))
+            if 0 < self.saved.selected < then.contacts()[-1] * (1 - 1e-9):
+                found["stop_decay"] = evidence.stop_decay((then, now), _fpr(then, self.stop), then, 0, tail)
+        return Track("run", ranking, PARTS, 0, in_order(found), np.ones(2))
+
+    def _stability(self, now: Tally) -> Stability:
+        tallies = (self.then, now)
+        running = [
+            np.append(each.at(POSITIVES, self.bands) + each.at(NEGATIVES, self.bands), sum(each.totals))
+            for each in tallies
+        ]
+        squares = [
+            sum(each.total(squared(measure)) for measure in (POSITIVES, NEGATIVES)) for each in tallies
+        ]
+        effective = np.array([sum(each.totals) ** 2 for each in tallies]) / squares
+        return Stability.of(list(PARTS), in_rows(np.diff(running, prepend=0.0), effective), 0, PSI_TAIL)
+
+
+def _cutoff_in(rule: str) -> float:
+    """The number that ends a rule such as "score >= 0.25"; NaN for one that names grades or groups."""
+    found = re.search(r" [<>]=? (-?[\d.,]+(e[-+]\d+)?)$", rule)
+    try:
+        return float(found[1].replace(",", ".")) if found else np.nan
+    except ValueError:
+        return np.nan
+
+
+def _fpr(then: Tally, stop: EarlierStop) -> float:
+    return stop.within(then, NEGATIVES) / then.total(NEGATIVES)
+
+
+def _inclusive(thresholds: Floats, high_is_best: bool) -> Floats:
+    return np.asarray(thresholds + np.abs(thresholds) * (-DIGITS_LOST if high_is_best else DIGITS_LOST))
+
+
+def _worth(tally: Tally, effective: ByClass) -> Tally:
+    """With the squares that make each class worth so many unweighted rows."""
+    squares = {
+        squared(measure): tally.running[measure] * tally.total(measure) / rows
+        for measure, rows in zip((POSITIVES, NEGATIVES), effective, strict=True)
+    }
+    return replace(tally, running={**tally.running, **squares})
+
+
+def _weighted(tally: Tally, weights: ByClass) -> Tally:
+    """As the earlier counts are: corrected to the true base rate."""
+    running = {
+        measure: tally.running[measure] * by
+        for measure, by in zip((POSITIVES, NEGATIVES), weights, strict=True)
+    }
+    return _worth(
+        replace(tally, running=running), ByClass(tally.effective(POSITIVES), tally.effective(NEGATIVES))
+    )
+
+
+def _by_earlier_groups(study: Study, earlier: EarlierReport, then: Tally) -> Tally | None:
+    """Today's groups in the earlier order. One that is new gets the earlier base rate."""
+    assert study.groups is not None
+    sums = study.groups.source.by_split[study.lead.split]
+    rows = sums[POSITIVES] + sums[NEGATIVES]
+    known = np.array([earlier.groups.get(name, np.nan) for name in study.groups.name.value[: len(rows)]])
+    if rows[np.isfinite(known)].sum() < MOSTLY * rows.sum():
+        return None
+    falling, places = np.unique(
+        -np.nan_to_num(known, nan=then.total(POSITIVES) / sum(then.totals)), return_inverse=True
+    )
+    running = {measure: np.cumsum(np.bincount(places, each), dtype=float) for measure, each in sums.items()}
+    return Tally(-falling, np.append(-falling[1:], np.nan), running)

@@ -1,0 +1,170 @@
+"""What each check is called, and how it says what it found."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from reportgen.analysis.checks.tracks import Track
+from reportgen.analysis.checks.watching import worst_columns
+from reportgen.formulas.formats import (
+    LIFT,
+    ONE_DECIMAL,
+    PERCENT,
+    STATISTIC,
+    WHOLE_PERCENT,
+    Format,
+    show_count,
+    show_share,
+)
+from reportgen.formulas.text import plain
+from reportgen.workings.words import Words
+
+
+@dataclass(frozen=True)
+class Found:
+    """One check's result in one part, with the names that a sentence needs."""
+
+    track: Track
+    check: str
+    part: int
+
+    @property
+    def value(self) -> float:
+        return float(self.track.evidence[self.check].value[self.part])
+
+    @property
+    def reference(self) -> float:
+        return float(self.track.evidence[self.check].reference[self.part])
+
+    @property
+    def now(self) -> str:
+        return self.track.name_of(self.part)
+
+    @property
+    def then(self) -> str:
+        return self.track.name_of(self.track.evidence[self.check].base)
+
+    @property
+    def words(self) -> Words:
+        return self.track.ranking.words
+
+    def course(self, show: Callable[[float], str]) -> str:
+        return f"from {show(self.reference)} in {self.then} to {show(self.value)} in {self.now}"
+
+    @property
+    def cause(self) -> str:
+        return WORDING[self.check].cause(self)
+
+
+def _missing(found: Found) -> str:
+    return (
+        f"Scores are missing for {show_share(found.value)} of the {found.words.rows} in {found.now}, "
+        f"against {show_share(found.reference)} in {found.then}."
+    )
+
+
+def _ranking(found: Found) -> str:
+    state = "weaker" if found.track.over == "split" else "decaying"
+    return (
+        f"The ranking is {state}: its Gini, a measure of how well it sorts, fell {found.course(LIFT.show)}."
+    )
+
+
+def _stop(found: Found) -> str:
+    return (
+        f"The top of the ranking is {'weaker' if found.track.over == 'split' else 'decaying'}: the share of "
+        f"{found.words.positives} that it holds fell {found.course(show_share)}."
+    )
+
+
+def _rate(found: Found) -> str:
+    moved = "rose" if found.value > found.reference else "fell"
+    course = f"share of {found.words.positives} {moved} {found.course(show_share)}"
+    if found.value in (0, 1):
+        return f"Every outcome is the same in {found.now}: the {course}."
+    return f"The {course}."
+
+
+def _input(found: Found) -> str:
+    watched = found.track.watched[worst_columns(found.track.watched)[found.part]]
+    band = watched.moved_most(found.part)
+    before, after = (show_share(watched.shares[part, band]) for part in (watched.stability.base, found.part))
+    name = watched.bands[band]
+    return (
+        f"The input “{plain(watched.column, 40)}” has shifted: it is {name} for "
+        f"{after} of the {found.words.rows} in {found.now}, against {before} in {found.then}."
+    )
+
+
+def _scores(found: Found) -> str:
+    return (
+        f"The scores have shifted from those of {found.then} in {found.now}, so the same cutoff can select "
+        f"a different share of the {found.words.rows}."
+    )
+
+
+def _calibration(found: Found) -> str:
+    return (
+        f"The scores are too {'low' if found.value > found.reference else 'high'} as probabilities: "
+        f"they expect {show_count(found.reference)} {found.words.positives} in {found.now}, and there are "
+        f"{show_count(found.value)}."
+    )
+
+
+@dataclass(frozen=True)
+class Wording:
+    title: str
+    figure: str
+    format: Format
+    limit: str  # what its limits are limits of
+    limit_format: Format
+    cause: Callable[[Found], str]
+    needs_outcomes: bool = True
+
+
+WORDING = {
+    "missing_scores": Wording(
+        "Missing scores",
+        "Share with no score",
+        PERCENT,
+        "The rise in that share, in points.",
+        WHOLE_PERCENT,
+        _missing,
+        False,
+    ),
+    "ranking_decay": Wording(
+        "Ranking",
+        "Gini",
+        STATISTIC,
+        "The fall in Gini, as a share of the reference's.",
+        WHOLE_PERCENT,
+        _ranking,
+    ),
+    "stop_decay": Wording(
+        "Top of the ranking",
+        "TPR at the stop's FPR",
+        PERCENT,
+        "The fall in TPR, as a share of the reference's.",
+        WHOLE_PERCENT,
+        _stop,
+    ),
+    "rate_shift": Wording(
+        "Base rate",
+        "Base rate",
+        Format(2, percent=True),
+        "The rise or fall, as a share of the reference's.",
+        WHOLE_PERCENT,
+        _rate,
+    ),
+    "input_shift": Wording(
+        "Inputs", "Highest CSI", STATISTIC, "The CSI of any watched column.", LIFT, _input, False
+    ),
+    "score_shift": Wording("Scores", "PSI", STATISTIC, "The PSI.", LIFT, _scores, False),
+    "miscalibrated": Wording(
+        "Calibration",
+        "Observed positives",
+        ONE_DECIMAL,
+        "Observed less expected, either way, as a share of expected.",
+        WHOLE_PERCENT,
+        _calibration,
+    ),
+}

@@ -1,0 +1,31 @@
+"""Has anything changed? Over periods, between training and holdout, or since an earlier report."""
+
+from dataclasses import replace
+
+from reportgen.analysis.shared.contribution import Contribution
+from reportgen.workings.study import Study
+
+
+def analyse(study: Study) -> Contribution:
+    settings = study.settings
+    if not (settings.period or settings.split or settings.previous):
+        return Contribution()
+    from reportgen.analysis import periods, previous
+    from reportgen.analysis.checks import sheet, splits
+
+    followed = [
+        *([periods.analyse(study)] if settings.period else []),
+        *([previous.analyse(study)] if settings.previous else []),
+    ]
+    tracks = [track for _, tracks in followed for track in tracks] + (
+        splits.tracks(study) if settings.split else []
+    )
+    checks = sheet.checks(study, tracks)
+    parts = [checks, *(part for part, _ in followed)]
+    return replace(
+        checks,
+        sections=[each for part in parts for each in part.sections],
+        records=[each for part in parts for each in part.records],
+        findings=[each for part in parts for each in part.findings],
+        sentences=[each for part in parts for each in part.sentences],
+    )

@@ -1,0 +1,68 @@
+"""Marks the cells that a later run reads when it is given this workbook as the earlier report."""
+
+from collections.abc import Callable
+
+from reportgen import earlier
+from reportgen.counting.tally import NEGATIVES, POSITIVES
+from reportgen.formulas.cells import Placed, Topic
+from reportgen.formulas.expression import Expr, Stack, Typed, as_expression
+from reportgen.formulas.formats import PRECISE, TEXT, WHOLE, Format
+from reportgen.formulas.text import plain
+from reportgen.workings.ranking import Ranking
+from reportgen.workings.study import Study
+
+TOPIC = Topic("Kept for a later run to compare with")
+
+
+def scale_of(ranking: Ranking) -> str:
+    model = ranking.model
+    if model.score_column is None:
+        return "groups"
+    return plain(
+        f"grades {', '.join(model.grades)}" if model.grades else f"{model.direction or 'high'} scores first",
+        2000,
+    )
+
+
+def column_of(ranking: Ranking) -> str:
+    return plain(ranking.model.score_column or "groups")
+
+
+def marks(study: Study) -> dict[str, Placed]:
+    named: dict[str, Placed] = {earlier.FORMAT_NAME: TOPIC.cell("Format", Typed(earlier.FORMAT), WHOLE)}
+    if not study.has_responses or study.has_classes:
+        return named
+    choice = Typed(1) if study.choice is None else study.choice.number
+    named[earlier.CHOICE_NAME] = TOPIC.cell("Ranking decided with", choice, WHOLE)
+    figures: tuple[tuple[str, Callable[[Ranking], Expr | float | str], Format], ...] = (
+        ("Score", column_of, TEXT),
+        ("Scale", scale_of, TEXT),
+        ("Rule", lambda ranking: ranking.cutoff.rule, TEXT),
+        ("Gini", lambda ranking: ranking.quality.gini, PRECISE),
+        (
+            "Variance of the AUC",
+            lambda ranking: ranking.counted.statistics.auc_variance,
+            Format(3, scientific=True),
+        ),
+        ("Effective positives", lambda ranking: ranking.tally.effective(POSITIVES), WHOLE),
+        ("Effective negatives", lambda ranking: ranking.tally.effective(NEGATIVES), WHOLE),
+        ("Rows down to the stop", lambda ranking: ranking.stop.rows, WHOLE),
+        (
+            "Profit in the data",
+            lambda ranking: study.objective.profit(ranking.stop.in_data),
+            study.lead.money,
+        ),
+    )
+    for name, (label, figure, format) in zip(earlier.PER_RANKING, figures, strict=True):
+        named[name] = TOPIC.column(
+            label, Stack([as_expression(figure(each)) for each in study.rankings]), format
+        )
+    for number, ranking in enumerate(study.rankings, 1):
+        table = ranking.curve.confusion
+        assert table is not None
+        named |= zip(
+            earlier.curve_names(number), (ranking.curve.counts.threshold, table.tp, table.fp), strict=True
+        )
+    if study.groups is not None:
+        named |= zip(earlier.GROUP_NAMES, (study.groups.name, study.groups.probability), strict=True)
+    return named

@@ -1,0 +1,112 @@
+"""The table of segments or periods at the stop, for whichever ranking is picked, in the action's words."""
+
+from collections.abc import Callable, Mapping
+
+from reportgen.analysis.shared.breakdown_stop import PartsAtStop
+from reportgen.formulas.cells import Column, Topic
+from reportgen.formulas.expression import UNDEFINED, Expr
+from reportgen.formulas.formats import PERCENT, TEXT, Format, for_counts, spell_share
+from reportgen.formulas.functions import fixed, total, when
+from reportgen.formulas.text import say
+from reportgen.report.blocks import Sentence, remark
+from reportgen.workings.decision.actions import Action
+from reportgen.workings.ranking import Ranking
+from reportgen.workings.selection import Selection
+from reportgen.workings.study import Study
+from reportgen.workings.words import capital
+
+INTERPOLATED = " Interpolated: the stop now lies between the thresholds counted. Rerun for exact figures."
+
+
+def rate_name(action: Action) -> str:
+    """Of the positive rate among the rows that it acts on."""
+    return {"approve": "Bad rate", "review": "Precision"}.get(action.name, "Response rate")
+
+
+def _amount(selection: Selection) -> Expr:
+    assert selection.amount is not None
+    return selection.amount
+
+
+class StopTable:
+    def __init__(self, study: Study, parts: Mapping[Ranking, PartsAtStop]) -> None:
+        self._study, self._parts, self.lead = study, parts, parts[study.lead].breakdown
+        action, words, rate = study.objective.action, study.words, self.lead.base_rate.format
+        topic, count = (
+            Topic(f"Each {self.lead.facet} at the stop"),
+            for_counts(parts[study.lead].selection.rows.value),
+        )
+
+        def chosen(label: str, figure: Callable[[Selection], Expr]) -> Column:
+            title = f"{label} by {self.lead.facet}"
+            return topic.column(
+                label, study.chosen(title, lambda ranking: figure(parts[ranking].selection), count), count
+            )
+
+        def picked(label: str, of: Callable[[Selection], Selection]) -> Selection:
+            has_amount = self.lead.whole.amount is not None
+            return Selection(
+                chosen(f"{label} rows", lambda top: of(top).rows),
+                chosen(f"{label} positives", lambda top: of(top).responses),
+                chosen(f"{label} amount", lambda top: _amount(of(top))) if has_amount else None,
+            )
+
+        top = picked("Selected", lambda top: top).within(picked("All", lambda top: top.whole))
+        acted_on = action.acted_on(top)
+        self.same_counts = topic.cell(
+            "No count under these is edited",
+            study.chosen(
+                f"Counts by {self.lead.facet} are unedited",
+                lambda ranking: parts[ranking].breakdown.same_counts,
+            ),
+            TEXT,
+        )
+
+        def column(label: str, figure: Expr, format: Format) -> Column:
+            known = when(top.whole.rows > 0, figure, UNDEFINED)
+            return Column(label, fixed(known, self.same_counts), format)
+
+        declines = action.rule_names_the_rest
+        self.name = self.lead.name_again()
+        self.rows = column("Approved" if declines else action.selected, acted_on.rows, count)
+        self.share = column(
+            "Approval rate" if declines else f"Share of its {words.rows}", acted_on.depth, PERCENT
+        )
+        self.positives = column(f"{capital(words.positives)} among them", acted_on.responses, count)
+        self.rate = column(
+            rate_name(action),
+            acted_on.rate,
+            rate,
+        )
+        self.all_rows = column(capital(words.rows), top.whole.rows, self.lead.rows.format)
+        self.base_rate = column("Base rate", top.whole.rate, rate)
+        gain = top.responses / top.whole.responses
+        self.gain = column(
+            f"Share of its {words.positives} {'declined' if declines else 'captured'}", gain, PERCENT
+        )
+        self.profit = column(capital(action.earning), study.objective.profit(top), study.lead.money)
+
+    @property
+    def totals(self) -> dict[Column, Expr]:
+        sums = {column: total(column) for column in (self.rows, self.positives)}
+        sums |= {
+            self.rate: sums[self.positives] / sums[self.rows],
+            self.profit: self._study.objective.if_priced(total(self.profit)),
+        }
+        return {column: fixed(figure, self.same_counts) for column, figure in sums.items()}
+
+    @property
+    def remark(self) -> Sentence:
+        study = self._study
+
+        def text(ranking: Ranking) -> Expr:
+            return say(
+                "One stop serves all{name}: the top {depth} of the {rows} in the data ({rule}).{between}",
+                name=f", that of {ranking.name}" if len(study.rankings) > 1 else "",
+                depth=spell_share(ranking.stop.depth),
+                rows=study.words.rows,
+                rule=ranking.cutoff.rule,
+                between=when(self._parts[ranking].is_interpolated, INTERPOLATED, ""),
+            )
+
+        return remark(study.chosen(f"The stop of each {self.lead.facet}", text))

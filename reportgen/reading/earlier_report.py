@@ -1,0 +1,80 @@
+"""An earlier report's counts, read from its workbook by the names that a save in any program keeps."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from reportgen import earlier
+from reportgen.earlier import EarlierReport, SavedRanking
+from reportgen.errors import InputError, quoted
+from reportgen.reading.named_cells import NamedCells
+
+NAME_IN_FIRST_RELEASE = "total_rows"
+
+
+def read_earlier(path: Path) -> EarlierReport:
+    try:
+        return _report(NamedCells(path), path.name)
+    except OSError as error:
+        problem = f"it cannot be read: {error.strerror}."
+    except InputError as error:
+        problem = error.message
+    raise InputError(f"--previous is {quoted(path.name)}, and {problem}", option="previous")
+
+
+def _report(cells: NamedCells, name: str) -> EarlierReport:
+    _check_format(cells)
+    facts = zip(*(cells.values(each) for each in earlier.PER_RANKING), strict=False)
+    rankings = [_ranking(cells, number, *each) for number, each in enumerate(facts, 1)]
+    chosen = _number(cells.value(earlier.CHOICE_NAME))
+    if chosen not in range(1, len(rankings) + 1):
+        raise InputError("it no longer says which model it decided with. Give a copy that is unedited.")
+    rankings.insert(0, rankings.pop(int(chosen) - 1))
+    groups = {}
+    if earlier.GROUP_NAMES[0] in cells:
+        pairs = zip(*map(cells.values, earlier.GROUP_NAMES), strict=False)
+        groups = {str(group): _number(chance) for group, chance in pairs if math.isfinite(_number(chance))}
+    return EarlierReport(name, tuple(rankings), groups)
+
+
+def _check_format(cells: NamedCells) -> None:
+    if earlier.FORMAT_NAME not in cells:
+        if NAME_IN_FIRST_RELEASE not in cells:
+            raise InputError("this is no report that reportgen made. Give the workbook of an earlier run.")
+        raise InputError(
+            "it was made by reportgen 0.1.0, which did not mark its counts and its stop for a later run. "
+            "Make that report again with this version, or put both sets of rows in one file with --period."
+        )
+    if not _number(cells.value(earlier.FORMAT_NAME)) <= earlier.FORMAT:
+        raise InputError("it was made by a later version of reportgen. Upgrade to read it.")
+    if earlier.CHOICE_NAME not in cells:
+        raise InputError(
+            "it reports on uplift, classes or amounts alone. Give a report on one outcome with a label."
+        )
+
+
+def _ranking(cells: NamedCells, number: int, *facts: Any) -> SavedRanking:
+    # The first row is the origin, which has no threshold.
+    columns = [
+        np.array([_number(each) for each in cells.values(name)[1:]]) for name in earlier.curve_names(number)
+    ]
+    column, scale, rule = map(str, facts[:3])
+    gini, variance, positives, negatives, selected, profit = map(_number, facts[3:])
+    if len(set(map(len, columns))) == 1 and np.isfinite([*columns[1], *columns[2], selected]).all():
+        adds_rows = np.diff(columns[1] + columns[2], prepend=0.0) > 0
+        thresholds, tp, fp = (column[adds_rows] for column in columns)
+        steps = np.diff(thresholds)
+        is_ordered = np.isfinite(thresholds).all() and ((steps >= 0).all() or (steps <= 0).all())
+        if is_ordered and len(tp) and min(tp[-1], fp[-1], positives, negatives) > 0:
+            figures = (gini, variance, positives, negatives, selected, profit)
+            return SavedRanking(column, scale, rule, *figures, thresholds, tp, fp)
+    raise InputError(
+        "its thresholds or its stop have been changed, or hold no values. Open it in a spreadsheet program, "
+        "put right what it says is wrong and save it, or give a copy that is unedited."
+    )
+
+
+def _number(value: Any) -> float:
+    return float(value) if isinstance(value, int | float) and not isinstance(value, bool) else math.nan

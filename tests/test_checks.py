@@ -1,0 +1,205 @@
+"""The checks: each kind of break raises its own alarm, says why, and leaves a stable model alone."""
+
+import json
+import re
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+from pytest import approx
+from scipy.stats import beta
+
+import reportgen
+from benchmarks.checks import BREAKS, COMMON, OPTIONS, Month, false_drift, months
+from reportgen.counting.jeffreys import beta_below
+from reportgen.errors import InputError
+from reportgen.options.checks import CHECKS
+from tests.support.samples import codes, report_of, scored, text_of
+
+CAUSES = {
+    "ranking_decay": "The ranking is decaying",
+    "rate_shift": "The share of positives (rose|fell) from .* in 2025-01 to .* in 2025-06",
+    "score_shift": "shifted from those of 2025-01 in 2025-06",
+    "missing_scores": r"Scores are missing for (39|40)[.\d]*% of the rows in 2025-06, against 0%",
+    "stop_decay": "fell from .* in 2025-01 to 0% in 2025-06",
+    "input_shift": r"“x” has shifted: it is empty for 7[67][.\d]*% of the rows in 2025-06, against 2[12]",
+}
+
+
+def report(*kinds, **options):
+    return reportgen.build(months(np.random.default_rng(3), *kinds), **OPTIONS | options)
+
+
+def statuses(report, period):
+    checks = report.tables["checks"]
+    return dict(checks[checks.period == period][["check", "status"]].values)
+
+
+def verdict(report):
+    sections = report.description.sections
+    return next(section for section in sections if section.name == "Checks").blocks[0].text.value
+
+
+@pytest.mark.parametrize("name", BREAKS)
+def test_each_break_raises_its_own_alarm(name):
+    usual, last, options, expected = BREAKS[name]
+    broken = report(*[usual] * 5, last, **options)
+    assert {"drift", *expected} <= set(codes(broken, "warning"))
+    assert re.search(CAUSES[expected[0]], text_of(broken, expected[0]))
+    not_green = {check for check, status in statuses(broken, "2025-06").items() if status != "green"}
+    assert not_green == set(codes(broken)) & set(CHECKS)
+    assert set(statuses(broken, "2025-05").values()) == {"green"}
+    if expected[0] not in ("ranking_decay", "stop_decay"):
+        assert not {"ranking_decay", "stop_decay"} & not_green
+    if expected == ["score_shift"]:
+        assert statuses(broken, "2025-06")["score_shift"] == "amber"
+
+
+def test_a_stable_model_is_told_so():
+    stable = report(*[COMMON] * 3, cost=1, value=20)
+    assert codes(stable, "warning") == [] and "profit" in stable.headline
+    assert verdict(stable) == "All 6 checks are green: 2025-03 shows no change from 2025-01 that matters."
+    assert false_drift(3, 100, runs=40) <= 0.1
+
+
+def test_a_change_must_be_both_real_and_large():
+    slight = report(Month(10**7, 0.05), Month(10**7, 0.052, believed_rate=0.05, separation=0.93))
+    assert "drift" not in codes(slight)
+    few = report(Month(200, 0.05), Month(200, 0.09, believed_rate=0.05))
+    assert "drift" not in codes(few) and "can be chance" in verdict(few)
+
+
+def test_a_slow_decay_shows_as_a_trend():
+    fading = [Month(700, 0.1, separation) for separation in np.linspace(1.2, 0.8, 24)]
+    assert "ranking_decay" in codes(report(*fading))
+    assert "ranking_decay" not in codes(report(fading[0], fading[-1]))
+
+
+def test_only_the_latest_period_raises_a_finding():
+    mended = report(COMMON, replace(COMMON, unscored=0.5), COMMON)
+    assert "drift" not in codes(mended) and statuses(mended, "2025-02")["missing_scores"] == "red"
+    assert "not every check was green in 2025-02" in mended._repr_html_()
+
+
+def test_a_failed_period_withdraws_the_promise():
+    failed = report(COMMON, COMMON, Month(rate=0.01, believed_rate=0.05), cost=1, value=20)
+    assert failed.headline.startswith("2025-03 fails its checks") and "profit" not in failed.headline
+    assert "profit" not in failed.description.subject
+    assert "If its outcomes are not all in yet" in text_of(failed, "drift")
+
+
+def test_outcomes_that_are_still_to_come():
+    data = months(np.random.default_rng(3), COMMON, COMMON, COMMON)
+    is_last = pl.col("month") == "2025-03"
+
+    def without(labels):
+        known = data.with_columns(y=pl.when(~labels).then("y"))
+        return reportgen.build(known, **OPTIONS, cost=1, value=20)
+
+    none = without(is_last)
+    assert "drift" not in codes(none) and "checked up to 2025-02" in verdict(none)
+    assert statuses(none, "2025-03") == {"missing_scores": "green", "score_shift": "green"}
+    assert none.tables["periods"][["profit", "profit_change"]].iloc[-1].isna().all()
+    some = without(is_last & ((pl.col("y") == 1) | (pl.col("x") != "a")) & (pl.col("x") != ""))
+    assert "of its outcomes are in, so this may change" in text_of(some, "rate_shift")
+    assert np.isnan(some.tables["periods"].profit_change.iloc[-1])
+
+
+def test_a_period_with_no_score_at_all():
+    blank = report(COMMON, COMMON, replace(COMMON, unscored=1.0))
+    assert "missing for 100% of the rows in 2025-03" in text_of(blank, "drift")
+    with pytest.raises(InputError, match="2025-03"):
+        report(COMMON, COMMON, replace(COMMON, unscored=1.0), reference="2025-03")
+
+
+def test_scores_that_were_never_probabilities_have_not_drifted():
+    always = report(*[replace(COMMON, believed_rate=0.5)] * 3)
+    assert "miscalibrated" in codes(always) and "drift" not in codes(always)
+
+
+def test_a_pd_that_is_too_low_needs_no_periods():
+    def findings(month, **options):
+        return reportgen.build(month.draw(np.random.default_rng(1)), **OPTIONS | {"period": None} | options)
+
+    low = findings(Month(rate=0.018, believed_rate=0.006))
+    assert "too low as probabilities" in text_of(low, "miscalibrated")
+    assert "miscalibrated" not in codes(findings(COMMON))
+    # On oversampled rows, scores may fit the sample or the truth.
+    for believed in (0.3, 0.01):
+        assert "miscalibrated" not in codes(findings(Month(rate=0.3, believed_rate=believed), base_rate=0.01))
+    assert "miscalibrated" in codes(findings(Month(rate=0.3, believed_rate=0.05), base_rate=0.01))
+
+
+def test_the_beta_distribution_equals_scipys():
+    random = np.random.default_rng(0)
+    for rows in np.geomspace(1, 1e9, 200):
+        a = int(rows * 10 ** random.uniform(-4, 0)) + 0.5
+        b = int(rows) - a + 1
+        x = beta.ppf(random.uniform(0.001, 0.999), a, b)
+        assert beta_below(x, a, b) == approx(beta.cdf(x, a, b), abs=2e-4 if min(a, b) > 1e6 else 1e-5)
+
+
+def test_limits_can_be_set():
+    kinds = (COMMON, Month(rate=0.07, believed_rate=0.07))
+
+    def status(**limits):
+        return statuses(report(*kinds, **limits), "2025-02")["rate_shift"]
+
+    assert [status(), status(red="rate_shift=25%"), status(amber={"rate_shift": 0.8})] == [
+        "amber",
+        "red",
+        "green",
+    ]
+    with pytest.raises(InputError, match="one of missing_scores"):
+        status(red="rate=1")
+
+
+def test_fail_on_drift_is_a_gate(run):
+    months(np.random.default_rng(3), COMMON, replace(COMMON, shuffled_below=1.3)).write_csv("in.csv")
+    result = run(
+        "in.csv",
+        *(f"--{name.replace('_', '-')}={value}" for name, value in OPTIONS.items()),
+        "--fail-on=drift",
+        "--json",
+    )
+    assert result.exit_code == 1
+    assert {"check", "period", "value", "reference", "status"} <= set(
+        json.loads(result.stdout)["tables"]["checks"][0]
+    )
+
+
+def test_splits_get_the_checks_but_no_drift():
+    data = scored(6000) | {"part": np.repeat(["train", "test"], 3000)}
+    data |= {"s": data["s"] + (data["part"] == "test"), "age": np.arange(6000) % 50 + 20.0}
+    shifted = report_of(data, split="part", watch="age")
+    assert codes(shifted, "warning") == ["score_shift"]
+    assert statuses(shifted, "test") == dict.fromkeys(CHECKS.keys() - {"miscalibrated"}, "green") | {
+        "score_shift": "red"
+    }
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "band"),
+    [
+        ([0] * 97 + [1] * 3, [0] * 60 + [1] * 20 + [None] * 20, "0"),
+        ([5] * 100, [5] * 60 + [7] * 30 + [3] * 10, "5"),
+        (range(100), [*range(50), *[200] * 50], "90 and over"),
+        (["N", "S"] * 50, ["N", "south"] * 25 + ["x", "y"] * 25, "any other value"),
+        ([None] * 100, [None, 1.5] * 50, "any number"),
+    ],
+)
+def test_a_watched_input_names_the_band_that_moved(before, after, band):
+    data = scored(2000) | {
+        "m": np.repeat([1, 2], 1000),
+        "x": [*before] * 10 + [*after] * 10,
+        "calm": [1, 2] * 1000,
+    }
+    moved = report_of(data, period="m", watch="calm,x")
+    assert f"“x” has shifted: it is {band} for" in text_of(moved, "input_shift")
+    assert moved.tables["inputs"].set_index("column").csi["calm"] == 0
+
+
+def test_rare_values_of_a_watched_input_stay_out_of_the_report():
+    data = scored(600) | {"m": [1, 2] * 300, "email": [f"person{row}@example.com" for row in range(600)]}
+    assert "@example" not in report_of(data, period="m", watch="email")._repr_html_()

@@ -1,0 +1,112 @@
+"""Comparing with an earlier report, from its workbook alone."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from pytest import approx
+from sklearn.metrics import roc_auc_score
+
+from reportgen.errors import InputError
+from tests.support import office
+from tests.support.samples import codes, column, first, grouped, report_of, scored, text_of
+
+pytestmark = pytest.mark.xdist_group("previous")
+STORED = Path(__file__).parent / "stored"
+THEN, NOW = scored(20_000, seed=1), scored(15_000, base_rate=0.12, separation=0.6, seed=2)
+PRICES = {"cost": 1, "value": 8}
+
+
+def saved(report, folder, name="last.xlsx"):
+    report.to_excel(folder / name)
+    return folder / name
+
+
+def passing(data, rule):
+    _, comparison, cutoff = rule.split()
+    return {">=": np.greater_equal, "<=": np.less_equal}[comparison](data["s"], float(cutoff))
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    """As it was written, as a spreadsheet program saved it, and with another price typed in."""
+    folder = tmp_path_factory.mktemp("previous")
+    written = saved(report_of(THEN, **PRICES), folder)
+    edited = office.edited(written, folder / "edited.xlsx", cost_per_contact=2)
+    return written, edited, *office.recalculated([written, edited], folder / "saved")
+
+
+@pytest.mark.parametrize(("which", "cost"), [(0, 1), (2, 1), (3, 2)])
+def test_last_times_cutoff_on_todays_rows(files, which, cost):
+    report = report_of(NOW, cost=1, value=9, previous=files[which])
+    earlier = first(report_of(THEN, cost=cost, value=8), "decision")
+    then, now, new = report.tables["previous_cutoff"].itertuples()
+    assert (then.rule, then.rows, then.profit) == (earlier.rule, earlier.contacts, approx(earlier.profit))
+    taken = passing(NOW, now.rule)
+    assert (now.rows, now.positives) == (taken.sum(), NOW["y"][taken].sum())
+    assert now.profit == approx(9 * now.positives - now.rows) and now.profit < new.profit
+    assert (new.rule, new.profit) == tuple(first(report, "decision")[["rule", "profit"]])
+
+    assert column(report, "previous", "base_rate") == approx([THEN["y"].mean(), NOW["y"].mean()])
+    assert column(report, "previous", "gini") == approx(
+        [2 * roc_auc_score(each["y"], each["s"]) - 1 for each in (THEN, NOW)]
+    )
+    deciles = np.sort(THEN["s"])[2000::2000]
+    shares = np.bincount(np.digitize(NOW["s"], deciles)) / 15_000
+    assert column(report, "previous", "psi")[1] == approx(np.sum((shares - 0.1) * np.log(shares / 0.1)))
+    assert "in the earlier report" in text_of(report, "ranking_decay") and "drift" in codes(report)
+    assert str(files[which].parent) not in report._repr_html_()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"direction": "low", "good_profit": 1, "bad_loss": 6},
+        {"direction": "low", "capacity": 333},
+        {"direction": "low", "threshold": -1.234, "base_rate": 0.02},
+        {"direction": "low", "weight": "w", "cost": 9, "value": 1},
+    ],
+)
+def test_the_same_rows_show_no_change(options, tmp_path):
+    data = THEN | {"s": -THEN["s"].round(1) / 3, "w": np.resize([0.5, 1, 3], 20_000)}
+    report = report_of(data, **options, previous=saved(report_of(data, **options), tmp_path))
+    cutoffs = report.tables["previous_cutoff"]
+    assert cutoffs.rule.nunique() == 1
+    for name in ("rows", "positives", "profit"):
+        assert cutoffs[name].tolist() == approx([cutoffs[name][2]] * 3, nan_ok=True)
+    assert report.tables["checks"].change.tolist() == approx([0] * len(report.tables["checks"]), abs=1e-6)
+
+
+def test_it_follows_the_model_that_was_decided_with(tmp_path):
+    def two(data):
+        return data | {"noisy": data["s"] + np.resize([2, -1, 0], len(data["s"]))}
+
+    earlier = saved(report_of(two(THEN), score=["s", "noisy"], model="noisy", **PRICES), tmp_path)
+    both = report_of(two(NOW), score=["s", "noisy"], previous=earlier, **PRICES)
+    assert first(both, "previous_cutoff").rule.startswith("noisy >=")
+    assert first(report_of(NOW, previous=earlier), "previous_cutoff").rule.startswith("s >=")
+
+
+def test_groups_are_matched_by_name(tmp_path):
+    earlier = saved(grouped({"a": (50, 50), "b": (30, 70), "c": (5, 195)}, cost=1, value=5), tmp_path)
+    now = grouped({"a": (10, 90), "b": (40, 60), "c": (60, 140)}, cost=1, value=5, previous=earlier)
+    assert column(now, "previous_cutoff", "profit") == [200, 50, 200]
+    others = grouped({"x": (10, 90), "y": (40, 60)}, previous=earlier)
+    assert "does not apply" in str(others) and np.isnan(column(others, "previous", "psi")[1])
+    assert "does not apply" in str(report_of(NOW, previous=earlier))
+
+
+def test_a_workbook_that_cannot_serve_says_why(files, tmp_path):
+    (tmp_path / "text.xlsx").write_text("no workbook")
+    amounts = report_of(THEN | {"a": THEN["y"] * 5.0}, label=None, amount="a")
+    for path, reason in (
+        (STORED / "returned-1.xlsx", "made by reportgen 0.1.0"),
+        (tmp_path / "absent.xlsx", "cannot be read"),
+        (tmp_path / "text.xlsx", "cannot be opened as a workbook"),
+        (files[1], "no values"),
+        (office.edited(files[0], tmp_path / "later.xlsx", saved_format=2), "later version"),
+        (saved(amounts, tmp_path), "amounts alone"),
+    ):
+        with pytest.raises(InputError, match=reason) as raised:
+            report_of(NOW, previous=path)
+        assert raised.value.option == "previous"
