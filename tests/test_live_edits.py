@@ -122,7 +122,7 @@ def test_live_figures_equal_a_fresh_run(name, folder):
     decision = [place for place in fresh if place[0] == "Decision" and place[1][0] == "B"]
     live = [place for place in tables + decision if not str(after.get(place)).startswith(STALE)]
     (estimate,) = (
-        place for place in decision if fresh["Decision", "A" + place[1][1:]] == "Profit on new rows"
+        place for place in decision if fresh.get(("Decision", "A" + place[1][1:])) == "Profit on new rows"
     )
     assert len(live) > 300
     assert [
