@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -80,15 +81,15 @@ class Slotted:
     def __len__(self) -> int:
         return len(self.positive)
 
-    @property
+    @cached_property
     def width(self) -> int:
         return max(map(len, self.columns))
 
-    @property
+    @cached_property
     def is_ordered(self) -> Flags:
         return np.array([isinstance(each, NumberSlots) for each in self.columns])
 
-    @property
+    @cached_property
     def weights(self) -> Floats:
         return np.ones(len(self)) if self.weight is None else self.weight
 
