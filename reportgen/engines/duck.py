@@ -63,12 +63,15 @@ class DuckEngine(Engine):
             for batch in relation.order(", ".join(keys)).to_arrow_reader(chunks.CHUNK_ROWS):
                 yield {name: batch[name].to_numpy(zero_copy_only=False) for name in relation.columns}
 
+        # Without this setting, DuckDB is free to stream even a sorted result in any order.
+        self._connection.execute("SET preserve_insertion_order = true")
         try:
             spool = self._watched(
                 lambda: Spool(self, batches(), Path(mkdtemp(dir=self._folder)), high_is_best)
             )
         except OSError as error:  # as which Arrow also passes on DuckDB's own errors
             raise _out_of_room(str(error).splitlines()[0]) from None
+        self._connection.execute("SET preserve_insertion_order = false")
         self.meter.end_query()
         return spool
 

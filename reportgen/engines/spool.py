@@ -90,7 +90,7 @@ def whole_ties(batches: Iterable[Rows]) -> Iterator[Rows]:
             continue
         rows = {name: np.concatenate([each[name] for each in held]) for name in held[0]}
         keys = rows[KEY]
-        if np.any(keys[1:] < keys[:-1]):
+        if np.any(keys[1:] < keys[:-1]) or np.any(keys[:1] < long_tie):
             raise RuntimeError("DuckDB gave its sorted rows out of order.")
         if len(keys) and keys[0] == keys[-1]:
             long_tie = keys[0]
