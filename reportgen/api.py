@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
+from reportgen.errors import require_extra
 from reportgen.options.keywords import in_python_words
 from reportgen.options.settings import Settings
 from reportgen.outputs import files
@@ -33,6 +34,8 @@ class Report:
     def __init__(
         self, data: Any, settings: Settings, progress: Callable[[float], None] | None = None
     ) -> None:
+        if settings.slides:
+            require_extra("slides", "pptx", "--slides")
         built = build_from(data, settings, progress)
         self.description = built.description
         self._settings = built.study.settings

@@ -1,5 +1,6 @@
 """Runs every analysis and freezes the result. A new analysis is one file, and one entry here."""
 
+from dataclasses import replace
 from datetime import datetime
 
 from reportgen.analysis import (
@@ -88,7 +89,7 @@ def describe(study: Study, branding: Branding, made: datetime) -> Description:
         key=lambda each: (each.finding.level != "warning", CODES.index(each.finding.code)),
     )
     sections = [section for part in parts for section in part.sections]
-    return Description(
+    description = Description(
         headline=front.headline.format.show(front.headline.value),
         subject=front.subject,
         sections=(summary(study, front, parts, findings), *sections, about(study, parts, findings, made)),
@@ -105,3 +106,8 @@ def describe(study: Study, branding: Branding, made: datetime) -> Description:
             if isinstance(each, str)
         ),
     )
+    if not study.settings.slides:
+        return description
+    from reportgen.analysis.slides import deck, material
+
+    return replace(description, slides=deck.slides_of(material.Material(study, description, front, parts)))

@@ -14,9 +14,9 @@ from reportgen.outputs.html.shown import shown_block
 from reportgen.report.blocks import Figures, Sentence, Table
 from reportgen.report.colours import INK, MUTED, PAPER, WARNING_INK, readable_on, tint
 
-LETTER, LINE = 0.5, 1.2  # in ems: the width of a letter, on the generous side, and the height of a line
+LETTER, LINE = 0.47, 1.2  # in ems: the width of a letter, on the generous side, and the height of a line
 GAP = 0.15
-TILE_HEIGHT = 1.9
+TILE_HEIGHT = 1.75
 TONES = {"headline": (24, INK), "body": (20, INK), "warning": (18, WARNING_INK), "note": (14, MUTED)}
 TABLE_POINTS = 16
 PARAGRAPH_POINTS = 9
@@ -91,7 +91,7 @@ def add_sentences(shapes: Any, sentences: Sequence[Sentence], box: Box, scale: f
 def add_tiles(shapes: Any, tiles: Figures, box: Box, accent: str) -> None:
     figures, pale = shown_block(tiles, accent)["figures"], tint(accent, 0.92)
     places = box.across(len(figures))
-    looks = ((16, 0.55, MUTED, False), (40, 0.67, readable_on(pale, accent), True), (14, 0.7, MUTED, False))
+    looks = ((16, 0.3, MUTED, False), (40, 0.67, readable_on(pale, accent), True), (14, 0.5, MUTED, False))
     sizes = [
         min(fitting_points(text, points, places[0].width - 0.4, height) for text in texts)
         for texts, (points, height, _, _) in zip(zip(*figures, strict=True), looks, strict=True)

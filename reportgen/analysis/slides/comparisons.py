@@ -1,0 +1,167 @@
+"""A slide for each comparison that was asked for."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.analysis.holdout import MATERIAL_GAP
+from reportgen.analysis.shared import plots
+from reportgen.analysis.shared.stop_table import rate_name
+from reportgen.analysis.slides.material import Material, Rows, chart_by, column_of, said, uncluttered
+from reportgen.formulas.formats import ONE_DECIMAL, PERCENT, TEXT, WHOLE, WHOLE_PERCENT, Format, show_share
+from reportgen.formulas.text import plain
+from reportgen.report.blocks import Block, Charts, Table, remark
+from reportgen.report.charts import Axis, Chart
+from reportgen.report.description import Slide
+from reportgen.workings.choosing import best_of
+from reportgen.workings.study import Study
+from reportgen.workings.words import capital
+
+MOST_BARS = 12
+CHANCE = "One stop serves every segment. A small difference between them can be chance."
+VISIBLE_GAP = 0.03  # in AUC: it may be chance, but the chart would contradict "holds up"
+
+
+def _charts(charts: list[Chart]) -> tuple[Block, ...]:
+    """A chart with many categories needs the whole width."""
+    crowded = any(chart.by_category and len(chart.series[0].x.value) > MOST_BARS for chart in charts)
+    return (Charts(tuple(map(uncluttered, charts[: 1 if crowded else 2]))),) if charts else ()
+
+
+def between_models(material: Material) -> Iterator[Slide]:
+    study = material.study
+    if len(study.rankings) < 2 or study.has_classes:
+        return
+    if study.objective.compares.value:
+        best, does = best_of(study.rankings), "does best at this decision"
+    elif study.has_responses:
+        best, does = max(study.rankings, key=lambda each: each.quality.auc.value), "ranks best"
+    else:
+        best, does = study.lead, "is the model used here; with prices, the models can be compared"
+    title = f"{plain(best.model.name, 40)} {does}"
+    if material.found("better_model"):
+        title += ", by more than chance"
+    elif material.found("too_close_to_call"):
+        title += ", but it is too close to call"
+    drawn = list(dict.fromkeys([best, study.lead, *study.rankings]))[: plots.MOST_CURVES]
+    drawn.sort(key=study.rankings.index)
+    chart = plots.profits_chart(study, drawn) if study.objective.priced.value else material.charts[0]
+    yield Slide(title, (*map(said, material.found("better_model", "too_close_to_call")), *_charts([chart])))
+
+
+def between_classes(material: Material) -> Iterator[Slide]:
+    study = material.study
+    if len(study.rankings) < 2 or not study.has_classes:
+        return
+    facet = "class" if study.settings.class_scores else "label"
+    rows = [{facet: row["model"], **row} for row in material.rows("summary", across="model")]
+    rows.sort(key=lambda row: -row["auc"])
+    best, worst = (plain(rows[end][facet], 40) for end in (0, -1))
+    title = f"The {facet} “{best}” is picked out best, and “{worst}” least well"
+    chart = chart_by(facet, rows, "auc", Axis("Pairs in the right order", WHOLE_PERCENT, 0, 1), "bars")
+    note = remark(f"How often a row of that {facet} scores above a row of another. Guessing gives 50%.")
+    yield Slide(title, (*_charts(chart), note))
+
+
+def between_splits(material: Material) -> Iterator[Slide]:
+    study = material.study
+    lead, unseen = study.lead, f"{study.words.rows} that it never saw"
+    if lead.split is None:
+        return
+    if study.is_uplift:
+        rows = material.rows("summary", across="split")
+        verdict = "beats" if material.rows("summary")[0]["qini_area_low"] > 0 else "does not clearly beat"
+        axis = Axis(f"Extra {study.words.positives} over random targeting", ONE_DECIMAL)
+        charts = chart_by("split", rows, "qini_area", axis, "bars")
+        note = remark("Averaged over all depths. A larger split adds more.")
+        yield Slide(f"On {unseen}, the ranking {verdict} random targeting", (*_charts(charts), note))
+        return
+    splits = [each for each in study.every_ranking if each.number == lead.number and each is not lead]
+    drawn = [lead, *splits][: plots.MOST_CURVES]
+    gap = max(each.quality.auc.value for each in splits) - lead.quality.auc.value
+    title = f"The ranking holds up on {unseen}"
+    if gap >= (MATERIAL_GAP if material.found("overfit") else VISIBLE_GAP):
+        title = f"The ranking is weaker on {unseen}, so these slides rest on those"
+    yield Slide(title, _charts([plots.gain_chart(study, drawn), plots.lift_chart(study, drawn)]))
+
+
+def _rate_at_the_stop(study: Study) -> tuple[str, Axis]:
+    """Its column in `segments` and `periods`, and its axis."""
+    action = study.objective.action
+    key = "bad_rate" if action.rule_names_the_rest else "selected_rate"
+    format = Format(study.lead.curve.totals.base_rate.format.decimals - 1, percent=True)
+    return key, Axis(f"{rate_name(action)} at the stop", format, 0)
+
+
+def _profit_axis(study: Study) -> Axis:
+    return Axis(f"{capital(study.objective.action.earning)} at the stop", study.lead.money)
+
+
+def _from_least_to_most(what: str, rows: Rows, key: str, show: Callable[[float], str]) -> str:
+    known = sorted((row for row in rows if np.isfinite(row[key])), key=lambda row: row[key])
+    if not known:
+        return "No segment has enough outcomes to be judged"
+    least, most = (f"{show(row[key])} in {plain(row['segment'], 30)}" for row in (known[0], known[-1]))
+    return f"{what} is {most}" if len(known) == 1 else f"{what} runs from {least} to {most}"
+
+
+def between_segments(material: Material) -> Iterator[Slide]:
+    study, rows = material.study, material.rows("segments")
+    if not rows:
+        return
+    key, axis = _rate_at_the_stop(study)
+    charts = chart_by("segment", rows, key, axis, "bars")
+    title = _from_least_to_most(
+        f"At the stop, the {rate_name(study.objective.action).lower()}", rows, key, show_share
+    )
+    if charts:
+        charts += chart_by("segment", rows, "profit", _profit_axis(study), "bars")
+    else:  # the stop takes nobody
+        charts = chart_by("segment", rows, "base_rate", replace(axis, title="Base rate"), "bars")
+        title = _from_least_to_most("The base rate", rows, "base_rate", show_share)
+    doubts = material.found("weak_segments", "small_segments")
+    yield Slide(title, (*_charts(charts), *map(remark, doubts[:2] or [CHANCE])))
+
+
+def over_time(material: Material) -> Iterator[Slide]:
+    study, rows = material.study, material.rows("periods")
+    if not rows:
+        return
+    key, axis = _rate_at_the_stop(study)
+    lift = Axis("Lift of the top 10%", ONE_DECIMAL, 0)
+    charts = chart_by("period", rows, key, axis, "dots") + chart_by(
+        "period", rows, "top_decile_lift", lift, "dots"
+    )
+    yield Slide(_over_time(material, rows), (*material.sentences("periods")[:1], *_charts(charts)))
+
+
+def _over_time(material: Material, rows: Rows) -> str:
+    if len(rows) < 2:
+        return "There is only one period, so no change can be seen yet"
+    if material.has_drifted:
+        return "Something has changed over time, so do not count on the overall result"
+    return "The checks find no change over time that matters"
+
+
+def since_last_time(material: Material) -> Iterator[Slide]:
+    study, rows = material.study, material.rows("previous_cutoff")
+    if not rows:
+        return
+    action = study.objective.action
+    names = ("Last time's, then", "Last time's, now", "The new one, now")
+    named = [{**row, "name": name} for row, name in zip(rows, names, strict=True)]
+    columns = [
+        column_of(named, "name", "Cutoff", TEXT),
+        column_of(rows, "rule", "Rule", TEXT),
+        column_of(rows, "rows", capital(study.words.rows), WHOLE),
+        column_of(rows, "share", "Share of all", PERCENT),
+        column_of(rows, "rate", rate_name(action), study.lead.curve.totals.base_rate.format),
+    ]
+    if study.objective.priced.value:
+        columns.append(column_of(rows, "profit", capital(action.earning), study.lead.money))
+    *verdict, change = material.sentences("previous")
+    yield Slide(
+        change.text.value.removesuffix("."),
+        (Table(tuple(columns)), *([] if study.settings.period else verdict)),
+    )

@@ -1,0 +1,134 @@
+"""The slides about the stop: what to do, what it reaches, what it earns, and whom it takes."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.analysis import campaign
+from reportgen.analysis.grouped.standing import Standing
+from reportgen.analysis.shared import stop_plots
+from reportgen.analysis.slides.material import Material, said, uncluttered
+from reportgen.formulas.formats import ONE_DECIMAL, TEXT, WHOLE, show_share
+from reportgen.report.blocks import Charts, Figures, Table, remark
+from reportgen.report.description import Slide
+from reportgen.workings.selection import Selection
+from reportgen.workings.study import Study
+from reportgen.workings.words import capital
+
+LONGEST_TITLE = 150  # two lines
+MOST_GROUPS = 6
+
+
+def recommendation(material: Material) -> Iterator[Slide]:
+    study, description = material.study, material.description
+    fits = len(description.headline) <= LONGEST_TITLE
+    tiles = next(block for block in material.summary if isinstance(block, Figures))
+    warnings = [finding.text for finding in description.findings if finding.level == "warning"]
+    sentences = [
+        *([] if fits else [said(description.headline)]),
+        *(material.sentences("groups")[:2] if _names_groups(study) else []),
+        *material.front.terms,
+        *campaign.analyse(study).sentences,
+        *[sentence for part in material.parts for sentence in part.background][:1],
+        *(
+            [replace(said("Read the cautions at the end before acting on this."), tone="warning")]
+            if warnings
+            else []
+        ),
+    ]
+    title = description.headline if fits else description.subject
+    yield Slide(
+        title, (tiles, *(each for each in sentences if isinstance(each, Sentence) and each.text.value))
+    )
+
+
+def against_the_control(material: Material) -> Iterator[Slide]:
+    yield Slide(material.description.subject, (Charts(material.charts),))
+
+
+def reach(material: Material) -> Iterator[Slide]:
+    study = material.study
+    charts = tuple(map(uncluttered, material.charts if study.is_uplift else stop_plots.leading_charts(study)))
+    top = study.outlook(study.lead).in_data
+    if len(charts) > 2:  # approving leads with a chart of its own
+        yield Slide(_strategy(top), (Charts(charts[:1]),))
+    yield Slide(_reached(study, top), (Charts(charts[-2:]),))
+
+
+def _strategy(top: Selection) -> str:
+    everyone = show_share(top.whole.rate.value)
+    if not 1e-9 < top.depth.value < 1 - 1e-9:
+        return f"Approving everyone gives a bad rate of {everyone}"
+    share, rate = show_share(top.rest.depth.value), show_share(top.rest.rate.value)
+    return f"Approving the safest {share} gives a bad rate of {rate}, against {everyone} for everyone"
+
+
+def _reached(study: Study, stop: Selection) -> str:
+    """At the stop, unless that takes all or nobody, which says nothing of the ranking."""
+    outcome, words, folds = study.lead.curve.outcome, study.words, study.cross_validation
+    top = stop
+    if not 1e-9 < stop.depth.value < 1 - 1e-9:
+        top = study.lead.at_depth.selection
+        if folds is not None:
+            top = replace(top, responses=folds.gain * top.whole.responses)
+    depth = show_share(top.depth.value)
+    place = "In the data, the" if study.lead.audience.is_list or study.settings.population else "The"
+    if not outcome.has_lift:
+        reached, compared = outcome.reach(top, words).value, outcome.comparison(top, words).value
+        return f"{place} top {depth} {reached}{compared}"
+    gain, lift = show_share(outcome.gain(top).value), ONE_DECIMAL.show(outcome.lift(top).value)
+    end = "riskiest" if study.objective.action.rule_names_the_rest else "top"
+    return f"{place} {end} {depth} hold {gain} of {words.gained}: {lift} times their share"
+
+
+def profit(material: Material) -> Iterator[Slide]:
+    study = material.study
+    lead, action = study.lead, study.objective.action
+    if not study.objective.priced.value:
+        return
+    estimate = study.outlook(lead).profit
+
+    def result(figure: float) -> str:
+        return f"a {'loss' if figure < 0 else action.earning} of {lead.money.show(abs(figure))}"
+
+    stop = f"the stop gives {result(estimate.leading.value)}"
+    if estimate.held_out_leads.value:
+        stop = f"on new {study.words.rows}, expect {result(estimate.leading.value)} at the stop"
+    elif action.acted_on(lead.stop.selection).rows.value < 1e-9:
+        stop = f"the advice is to {action.nobody.lower()}"
+    if lead.stop.is_limited.value:
+        stop = f"within the limits, {stop}"
+    if material.has_drifted:
+        stop = f"over all periods together, {stop}"
+    blanket = f"{action.blanket_policy} would give {result(lead.stop.blanket_profit.value)}"
+    prices = remark(study.objective.statement(lead.money))
+    yield Slide(f"{capital(stop)}; {blanket}", (Charts((stop_plots.profit_chart(study),)), prices))
+
+
+def _names_groups(study: Study) -> bool:
+    """Not where the advice is to leave them alone, because their order is chance."""
+    return study.groups is not None and not study.outlook(study.lead).profit_is_chance.value
+
+
+def who(material: Material) -> Iterator[Slide]:
+    study, chain = material.study, material.study.groups
+    if chain is None or not _names_groups(study):
+        return
+    standing, words = Standing(study, chain), study.words
+    ranked, taken = int(chain.ranked_groups.value), int(standing.groups.value)
+    columns = (
+        replace(chain.names.ranked, label="Group", format=TEXT),
+        replace(standing.rows, label=capital(words.rows)),
+        replace(standing.rate, label=f"Share that are {words.positives}"),
+        replace(standing.lift, label="Times the average"),
+        standing.selected,
+    )
+    table = Table(columns, real_rows=np.arange(len(standing.rows)) < min(ranked, MOST_GROUPS))
+    how_many = material.sentences("groups")[0].text.value  # empty where all or none are taken
+    title = (
+        how_many.removesuffix(".") or f"{'Every' if taken else 'No'} group is {study.objective.action.done}"
+    )
+    notes = [f"The workbook lists all {WHOLE.show(ranked)}."] if ranked > MOST_GROUPS else []
+    notes += [f"These figures are from {study.basis}."] if study.basis else []
+    yield Slide(title, (table, *([remark(" ".join(notes))] if notes else [])))

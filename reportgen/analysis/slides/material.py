@@ -1,0 +1,92 @@
+"""What slides are made from: the finished analyses. Nothing is counted again."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from reportgen.analysis.overview.summary import Front
+from reportgen.analysis.shared.contribution import Contribution, labels
+from reportgen.formulas.cells import Column
+from reportgen.formulas.expression import Constant, Typed
+from reportgen.formulas.formats import TEXT, Format
+from reportgen.formulas.text import plain
+from reportgen.report.blocks import Block, Charts, Sentence
+from reportgen.report.charts import Axis, Chart, Series, Style
+from reportgen.report.description import Description
+from reportgen.report.records import public_tables
+from reportgen.workings.study import Study
+
+Rows = Sequence[Mapping[str, Any]]
+
+
+@dataclass(frozen=True)
+class Material:
+    study: Study
+    description: Description
+    front: Front
+    parts: Sequence[Contribution]
+
+    @cached_property
+    def _tables(self) -> Mapping[str, Rows]:
+        return public_tables(self.description.records, np.nan)
+
+    def rows(self, table: str, across: str = "") -> Rows:
+        """Of the ranking that decides, or of all that differ from it only in the key `across`."""
+        keys = {key: value for key, value in self.study.lead.keys.items() if key != across}
+        rows = self._tables.get(table, ())
+        return [row for row in rows if all(row.get(key, value) == value for key, value in keys.items())]
+
+    @property
+    def has_drifted(self) -> bool:
+        """Whether the headline declines to promise the result of all periods together."""
+        return any(part.qualifier is not None and part.qualifier.value for part in self.parts)
+
+    def sentences(self, table: str) -> list[Sentence]:
+        """What the analysis behind a public table says on the summary. Some may be empty."""
+        parts = [part for part in self.parts if any(records.table == table for records in part.records)]
+        return [sentence for part in parts for sentence in part.sentences]
+
+    def found(self, *codes: str) -> list[str]:
+        return [finding.text for finding in self.description.findings if finding.code in codes]
+
+    @property
+    def charts(self) -> tuple[Chart, ...]:
+        return next(block for block in self.summary if isinstance(block, Charts)).charts
+
+    @property
+    def summary(self) -> Sequence[Block]:
+        """As the mail has it, which also cannot be edited."""
+        return self.description.sections[0].blocks_for("email")
+
+
+def said(text: str) -> Sentence:
+    return Sentence(Constant(text))
+
+
+def uncluttered(chart: Chart) -> Chart:
+    """Without the perfect line, and without dots that could be taken for the stop."""
+
+    def is_clutter(series: Series) -> bool:
+        return series.style == "ideal" or (series.style == "point" and np.ndim(series.y.value) > 0)
+
+    kept = tuple(series for series in chart.series if chart.by_category or not is_clutter(series))
+    return replace(chart, series=kept)
+
+
+def column_of(rows: Rows, key: str, label: str, format: Format) -> Column:
+    values = [row[key] for row in rows]
+    return labels(label, values) if format.is_text else Column(label, Typed(np.array(values, float)), format)
+
+
+def chart_by(facet: str, rows: Rows, key: str, axis: Axis, style: Style) -> list[Chart]:
+    """One figure of each segment or period that has it; no chart where none has."""
+    rows = [row for row in rows if np.isfinite(row.get(key, np.nan))]
+    if not rows:
+        return []
+    names = labels(facet, [plain(row[facet], 24) for row in rows])
+    series = Series(axis.title, names, column_of(rows, key, axis.title, axis.format), style)
+    title = f"{axis.title}, by {facet}"
+    return [Chart(title, f"{title}.", Axis(facet.capitalize(), TEXT), axis, (series,), by_category=True)]

@@ -1,0 +1,203 @@
+"""The deck: valid, true to the report, editable, and in plain words."""
+
+import io
+import json
+import re
+import subprocess
+import zipfile
+from functools import cache, partial
+from pathlib import Path
+from xml.etree import ElementTree
+
+import openpyxl
+import pytest
+from PIL import Image
+
+import reportgen
+from reportgen import errors
+from tests.figures.cases import CORRECTED, GROUPS, MODELS, MONITORED, SCORED, UPLIFT
+from tests.figures.drawn import native_chart
+from tests.figures.expecting import load
+from tests.figures.judging import faults_of
+from tests.support.gallery import GALLERY
+from tests.support.programs import library, program
+from tests.support.samples import EXAMPLES, first
+from tests.test_command import LEAVES
+from tests.test_hand_over import draft
+
+pytestmark = pytest.mark.xdist_group("slides")
+
+
+def deck_of(report):
+    library("pptx")
+    from reportgen.outputs.files import deck
+
+    return deck(report.description)
+
+
+def opened(content):
+    return library("pptx").Presentation(io.BytesIO(content))
+
+
+@cache
+def case_deck(case, **more):
+    return deck_of(reportgen.build(case.data, **case.options | more, slides=True))
+
+
+@cache
+def gallery_deck(name):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(reportgen, "build", partial(reportgen.build, slides=True), raising=False)
+        return deck_of(GALLERY[name]())
+
+
+def titles(content):
+    return [slide.shapes.title.text for slide in opened(content).slides]
+
+
+def words_on(slide):
+    return [text.text or "" for text in slide.element.iter("{*}t")]
+
+
+def charts_in(content):
+    """Each read from the workbook that Edit Data opens."""
+    for slide in opened(content).slides:
+        for chart in (shape.chart for shape in slide.shapes if shape.has_chart):
+            sheet = openpyxl.load_workbook(io.BytesIO(chart.part.chart_workbook.xlsx_part.blob)).active
+            assert "f" not in {cell.data_type for row in sheet for cell in row}
+            yield native_chart(ElementTree.fromstring(chart.part.blob), partial(cells_of, sheet))
+
+
+def cells_of(sheet, holder):
+    copy = [point.text for point in holder.findall(".//{*}v")]
+    if (reference := holder.find(".//{*}f")) is None:
+        return list(map(float, copy))
+    values = [cell.value for (cell,) in sheet[reference.text.partition("!")[2].replace("$", "")]]
+    filled = [value for value in values if value is not None]
+    assert filled == (copy if holder.tag.endswith("cat") else pytest.approx(list(map(float, copy))))
+    return values
+
+
+def share(fraction):
+    return f"{fraction:.1%}".replace(".0%", "%")
+
+
+@pytest.mark.parametrize("name", GALLERY)
+def test_every_kind_of_report_gives_a_short_deck_that_fits(name):
+    deck = opened(gallery_deck(name))
+    assert deck.slide_width / deck.slide_height == pytest.approx(16 / 9) and 3 <= len(deck.slides) <= 10
+    for slide in deck.slides:
+        assert len(slide.shapes.title.text.split()) >= 3
+        assert not re.search(r"--[a-z]|\bnan\b|in-sample", " ".join(words_on(slide)), re.IGNORECASE)
+        assert len({shape.shape_id for shape in slide.shapes}) == len(slide.shapes)
+        for shape in slide.shapes:
+            bottom = deck.slide_height * (1 if shape.is_placeholder else 7 / 7.5)
+            assert shape.left + shape.width <= deck.slide_width and shape.top + shape.height <= bottom
+
+
+@pytest.mark.parametrize("name", ["wide", "uplift", "nasty_groups", "nasty_scores"])
+def test_the_validator_accepts_it_and_users_text_is_no_formula(name, tmp_path):
+    (path := tmp_path / "deck.pptx").write_bytes(gallery_deck(name))
+    assert list(charts_in(gallery_deck(name)))
+    validator = program("the OOXML validator", "ooxml-validator")
+    result = subprocess.run([validator, path], capture_output=True, text=True, timeout=120)
+    assert json.loads(result.stdout)["errors"] == []
+
+
+@pytest.mark.parametrize("case", [SCORED, CORRECTED, MODELS, GROUPS, UPLIFT], ids=str)
+def test_charts_plot_what_the_oracles_work_out(case):
+    load("charts")
+    charts = list(charts_in(case_deck(case)))
+    assert "Profit" in [chart.title for chart in charts] and len(charts) >= 3
+    assert [fault for chart in charts for fault in faults_of(case, chart)] == []
+
+
+def test_titles_state_the_report_s_own_figures():
+    stop = first(SCORED.report, "decision")
+    lift = stop.gain / stop.depth
+    recommendation, reach, profit, _ = titles(case_deck(SCORED))
+    assert recommendation in (SCORED.report.headline, SCORED.report.description.subject)
+    assert reach.startswith(
+        f"The top {share(stop.depth)} hold {share(stop.gain)} of positives: {lift:.1f} times"
+    )
+    leading = stop.profit_expected if stop.profit_expected < 0.95 * stop.profit else stop.profit
+    assert re.search(
+        f"a profit of {leading:,.0f}.*everyone would give a loss of {-stop.profit_everyone:,.0f}$", profit
+    )
+
+
+def test_segments_and_periods_are_those_of_the_tables():
+    drawn = {
+        chart.title: dict(zip(chart.series[0].xs, chart.series[0].ys, strict=True))
+        for chart in charts_in(case_deck(MONITORED))
+    }
+    for facet, column, title in (
+        ("segment", "selected_rate", "Response rate at the stop"),
+        ("segment", "profit", "Profit at the stop"),
+        ("period", "selected_rate", "Response rate at the stop"),
+        ("period", "top_decile_lift", "Lift of the top 10%"),
+    ):
+        expected = {row[facet]: row[column] for row in MONITORED.tables[f"{facet}s"]}
+        assert drawn[f"{title}, by {facet}"] == pytest.approx(expected)
+    rates = sorted((row["selected_rate"], row["segment"]) for row in MONITORED.tables["segments"])
+    least, most = (f"{share(rate)} in {name}" for rate, name in (rates[0], rates[-1]))
+    assert f"At the stop, the response rate runs from {least} to {most}" in titles(case_deck(MONITORED))
+
+
+def test_who_lists_the_best_groups_first():
+    (table,) = (
+        shape.table for slide in opened(case_deck(GROUPS)).slides for shape in slide.shapes if shape.has_table
+    )
+    best = sorted(GROUPS.tables["groups"], key=lambda row: -row["probability"])[:6]
+    shown = [[cell.text for cell in row.cells] for row in table.rows][1:]
+    assert [row[2] for row in shown] == [f"{row['probability']:.1%}" for row in best]
+    assert best[0]["cell"] in shown[0][0]
+
+
+def test_verdicts_follow_the_findings():
+    assert any(title.startswith("new does best") for title in titles(case_deck(MODELS, model="old")))
+    assert any("holds up" in title for title in titles(case_deck(MODELS)))
+    assert any("is weaker" in title for title in titles(gallery_deck("fitted_groups")))
+    assert any("no change" in title for title in titles(gallery_deck("monitored")))
+    assert any("has changed" in title for title in titles(gallery_deck("checked")))
+    assert not any("groups" in title for title in titles(gallery_deck("noise")))  # the advice is not to act
+
+
+@pytest.mark.parametrize("name", ["checked", "noise", "tiny"])
+def test_no_warning_is_left_out(name):
+    slides = list(opened(gallery_deck(name)).slides)
+    warnings = [finding.text for finding in GALLERY[name]().findings if finding.level == "warning"]
+    words = " ".join(text for slide in slides[-2:] for text in words_on(slide))
+    assert warnings and all(warning in words for warning in warnings)
+    assert "cautions at the end" in " ".join(words_on(slides[0]))
+
+
+def test_the_command_writes_attaches_and_clears_away_the_deck(run, monkeypatch):
+    library("pptx")
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "1700000000")
+    Image.new("RGB", (90, 30), "teal").save("logo.png")
+    options = (*LEAVES, "--out", "r", "--slides", "--email", "--logo", "logo.png", "--accent", "#00695c")
+    assert "Wrote r.pptx" in run(*options).stdout
+    content = Path("r.pptx").read_bytes()
+    assert {part.get_filename(): part.get_payload(decode=True) for part in draft().iter_attachments()}[
+        "r.pptx"
+    ] == content
+    with zipfile.ZipFile("r.pptx") as package:
+        assert package.read("ppt/media/image1.png") == Path("logo.png").read_bytes()
+        assert b"00695C" in package.read("ppt/theme/theme1.xml")
+        assert {part.date_time[0] for part in package.infolist()} == {1980}
+    assert opened(content).core_properties.author == opened(content).core_properties.last_modified_by == ""
+    assert run(*options).exit_code == 0 and Path("r.pptx").read_bytes() == content
+
+    edited = opened(content)
+    edited.slides[0].shapes.title.text = "Mine"
+    edited.save("r.pptx")
+    assert run(*options).exit_code == 2
+    assert run(*LEAVES, "--out", "r").exit_code == 0
+    assert not Path("r.pptx").exists() and titles(Path("r-outdated.pptx").read_bytes())[0] == "Mine"
+
+
+def test_without_the_extra_it_says_how_to_install_it(run, monkeypatch):
+    monkeypatch.setattr(errors, "find_spec", lambda module: None)
+    result = run(EXAMPLES / "leaves.csv", "--slides")
+    assert result.exit_code == 2 and 'pip install ".[slides]"' in result.stderr and not list(Path().iterdir())
