@@ -10,7 +10,7 @@ from reportgen.analysis.grouped.standing import Standing
 from reportgen.analysis.shared import stop_plots
 from reportgen.analysis.slides.material import Material, said, uncluttered
 from reportgen.formulas.formats import ONE_DECIMAL, TEXT, WHOLE, show_share
-from reportgen.report.blocks import Charts, Figures, Table, remark
+from reportgen.report.blocks import Charts, Figures, Sentence, Table, remark
 from reportgen.report.description import Slide
 from reportgen.workings.selection import Selection
 from reportgen.workings.study import Study
