@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from reportgen.analysis.describing import describe, needs_of
 from reportgen.counting.source import Source
 from reportgen.earlier import EarlierReport
-from reportgen.engines.choosing import UnservedError, choose_engine
+from reportgen.engines.choosing import UnservedError, choose_engine, engine_needed
 from reportgen.errors import InputError, quoted
 from reportgen.options.combinations import check_combination
 from reportgen.options.decisions import implied_action, overlaid
@@ -69,6 +69,10 @@ def build_from(data: Any, settings: Settings, progress: Callable[[float], None] 
         study = replace(prepare(rows, settled, needs_of, new_rows, groups), earlier=earlier)
         return Built(describe(study, branding, made), study, contact_list(study, prospects, new_rows))
 
+    if (engine := engine_needed(settings.outcomes)[1]) is not None:
+        from reportgen.engines.opening import fetched_outcomes
+
+        settings = replace(settings, outcomes=fetched_outcomes(engine, settings))
     if (choice := choose_engine(data, settings)) != "memory":
         from reportgen.engines.opening import opened
 

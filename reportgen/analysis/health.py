@@ -4,19 +4,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from reportgen.analysis.input_checks import input_findings
 from reportgen.analysis.shared.contribution import Contribution, LiveFinding, found
 from reportgen.counting.significance import ALPHA, Rates, auc_interval, difference_interval, z_critical
 from reportgen.counting.tally import AMOUNT, NEGATIVES, POSITIVES
 from reportgen.formulas.formats import STATISTIC, show_share
-from reportgen.formulas.text import counted, plain
+from reportgen.formulas.text import counted
 from reportgen.report.description import Finding
-from reportgen.sample import LeftOut, Origin
 from reportgen.workings.ranking import ENOUGH_ROWS, Ranking
 from reportgen.workings.study import Study
 
 FEW = 50
 SUSPICIOUS_AUC = 0.98
-MANY_LEFT_OUT = 0.05
 
 
 def analyse(study: Study) -> Contribution:
@@ -30,24 +29,8 @@ def analyse(study: Study) -> Contribution:
 
 
 def of_the_input(study: Study) -> Iterator[LiveFinding]:
-    yield from _rows_left_out(study.source.origin)
+    yield from input_findings(study.source.origin, study.words.positives)
     yield from _amounts_ignored(study)
-
-
-def describe_left_out(left_out: LeftOut) -> str:
-    rows = [f"{row:,}" for row in left_out.first_rows]
-    where = ""
-    if rows:
-        first = "first at " if left_out.rows > len(rows) else ""
-        where = f" ({first}{'row' if len(rows) == 1 else 'rows'} {', '.join(rows)})"
-    return f"{counted(left_out.rows, 'row')} left out: {plain(left_out.reason, 300)}{where}."
-
-
-def _rows_left_out(origin: Origin) -> Iterator[LiveFinding]:
-    if origin.left_out:
-        many = sum(each.rows for each in origin.left_out if each.is_data) >= MANY_LEFT_OUT * origin.rows_read
-        text = " ".join(describe_left_out(each) for each in origin.left_out)
-        yield LiveFinding(Finding("rows_left_out", "warning" if many else "note", text), None)
 
 
 def _amounts_ignored(study: Study) -> Iterator[LiveFinding]:

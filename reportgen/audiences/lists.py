@@ -8,6 +8,7 @@ import polars as pl
 
 from reportgen.audiences.grouping import Grouping
 from reportgen.errors import InputError, quoted
+from reportgen.options.file_options import file_options
 from reportgen.options.settings import Settings
 from reportgen.reading.values.numbers import NumberCollector, settle
 from reportgen.reading.values.periods import UnreadablePeriodError, read_days
@@ -33,12 +34,12 @@ class Placer:
         return self.grouping.place(columns, rows)
 
     def _numbers(self, name: str, cells: pl.Series) -> Column:
-        decimal = self.settings.contacts_decimal or self.settings.decimal
-        collector = NumberCollector(name, decimal)
+        options = file_options(self.settings, "contacts")
+        collector = NumberCollector(name, options.decimal)
         collector.add(cells)
         column = collector.finish()
         rows = RowFilter(np.ones(len(cells), np.bool_), 2)
-        place = rows.first(settle(column, rows, decimal, whole=False, comma_file=True))
+        place = rows.first(settle(column, rows, options, whole=False, comma_file=True))
         if place is not None:
             raise _unreadable(name, column.text_at(place) or column.values[place], "numbers")
         return Numbers(column.values)
@@ -47,9 +48,11 @@ class Placer:
         column = _texts(name, cells, drop_time=True)
         filled = [text for text in column.texts if not is_missing(text)]
         try:
-            days = read_days(filled) if filled else {}
+            days = read_days(filled, self.settings.date_format) if filled else {}
         except UnreadablePeriodError as error:
             raise _unreadable(name, error.text, "dates, best written like 2026-03-31") from None
+        if filled and not days:
+            raise _unreadable(name, filled[0], "dates, best written like 2026-03-31")
         read = np.array([days.get(text) for text in column.texts], "datetime64[D]")
         return Dates(np.where(np.isnat(read), np.nan, read.astype(float))[column.codes])
 

@@ -20,7 +20,7 @@ class UnservedError(InputError):
 def choose_engine(data: Any, settings: Settings) -> Choice:
     if settings.query is not None and data is not None:
         raise InputError("--query names its own data, as in FROM 'scores.parquet'. Leave the file out.")
-    what, engine = _needed(data, settings)
+    what, engine = ("--query", "duckdb") if settings.query is not None else engine_needed(data)
     if engine is not None and settings.engine not in (None, engine):
         raise InputError(f"--engine {settings.engine} cannot read {what}. Leave --engine out.")
     if engine is not None:
@@ -43,12 +43,10 @@ def is_pattern(path: Path) -> bool:
     return bool(set(str(path)) & set("*?[")) and "\n" not in str(path) and not os.path.lexists(path)
 
 
-def _needed(data: Any, settings: Settings) -> tuple[str, Literal["spark", "duckdb"] | None]:
+def engine_needed(data: Any) -> tuple[str, Literal["spark", "duckdb"] | None]:
     """What the data is, and the one engine that can read it."""
     types = {(kind.__module__.partition(".")[0], kind.__name__) for kind in type(data).__mro__}
     path = path_of(data)
-    if settings.query is not None:
-        return "--query", "duckdb"
     if any(name == "DuckDBPyRelation" for _, name in types):
         return "a DuckDB relation", "duckdb"
     if ("pyspark", "DataFrame") in types:

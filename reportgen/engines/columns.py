@@ -1,15 +1,19 @@
 """The columns that the options name, as texts and as doubles, whatever types the engine holds them in."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from reportgen.engines import sql
 from reportgen.engines.engine import Engine, Given, Kind
+from reportgen.engines.ids import id_text
 from reportgen.engines.numerals import check_written, example_of, form_of, value_of
 from reportgen.reading.plan import Plan
 from reportgen.reading.roles.names import find_column
 from reportgen.reading.values.dates import TIME_OF_DAY
 from reportgen.reading.values.spelling import text_of
+
+IS_HEADER = "is_header"
+_BOM = "\ufeff"
 
 
 @dataclass(frozen=True)
@@ -20,9 +24,14 @@ class Columns:
     texts: Mapping[str, str]
     numbers: Mapping[str, str]
     kinds: Mapping[str, Kind]
+    merged: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # a watched column's values
 
     def spelt(self, name: str, text: str) -> str:
         """An engine's text for a typed cell, as reading in memory spells it."""
+        text = self._as_read(name, text)
+        return self.merged.get(name, {}).get(text, text)
+
+    def _as_read(self, name: str, text: str) -> str:
         kind = self.kinds[name] if text else "text"
         if kind == "float":
             return text_of(float(text))
@@ -31,32 +40,53 @@ class Columns:
         return text.title() if kind == "boolean" else text
 
 
-def read_columns(engine: Engine, given: Given, plan: Plan) -> Columns:
-    settings, text_names, number_names = plan.settings, plan.wanted.texts, plan.wanted.numbers
-    places = {name: find_column(given.header, name, "the report") for name in text_names + number_names}
+def read_columns(engine: Engine, given: Given, plan: Plan, watched: tuple[list[str], list[str]]) -> Columns:
+    """`watched` are further columns of texts, and of numbers."""
+    settings, wanted = plan.settings, plan.wanted
+    text_names, number_names = wanted.texts + watched[0], wanted.numbers + watched[1]
+    names = [*text_names, *number_names, *filter(None, [settings.id])]
+    places = {name: find_column(given.header, name, "the report") for name in names}
     kinds = {name: given.kinds[place] for name, place in places.items()}
     texts = {name: f"text{places[name]}" for name in text_names}
     numbers = {name: f"number{places[name]}" for name in number_names}
 
-    formulas, forms = {}, {}
+    is_header = _repeats_the_header(given, {name: places[name] for name in (*wanted.texts, *wanted.numbers)})
+    cells = {f"c{place}": given.cell(place) for place in places.values()}
+    formulas, forms = {IS_HEADER: IS_HEADER}, {}
     for name, column in texts.items():
-        is_date = name == plan.wanted.dates and settings.date_format is None
+        is_date = name == wanted.dates and settings.date_format is None
         formulas[column] = _as_text(f"c{places[name]}", kinds[name], is_date)
     for name, column in numbers.items():
         cell, form = f"c{places[name]}", f"{column}_form"
-        formulas[column] = value_of(cell, kinds[name], settings.decimal)
-        if formula := form_of(cell, kinds[name], settings.decimal):
-            forms[form] = formula
+        cells[column], formulas[column] = value_of(cell, kinds[name], settings.decimal), column
+        if formula := form_of(cell, column, kinds[name], settings.decimal):
+            forms[form] = f"CASE WHEN {IS_HEADER} THEN 0 ELSE {formula} END"
             formulas |= {form: form, f"{column}_example": example_of(cell, form)}
-    cells = {f"c{place}": f"c{place}" for place in places.values()}
-    rows = f"({sql.select(cells | forms)} FROM {given.table(sorted(set(places.values())))})"
-    query = f"{sql.select(formulas)} FROM {rows}"
+    if settings.id is not None:
+        formulas["id_text"] = id_text(f"c{places[settings.id]}", kinds[settings.id])
+    rows = f"({sql.select(cells | {IS_HEADER: is_header})} FROM {given.table(sorted(set(places.values())))})"
+    query = (
+        f"{sql.select(formulas)} FROM ({sql.select(forms)}, * FROM {rows})"
+        if forms
+        else f"{sql.select(formulas)} FROM {rows}"
+    )
     is_parsed = any(kinds[name] == "text" for name in numbers)
     table = f"({query})" if given.is_stored and not is_parsed else engine.keep(query)
     for name, column in numbers.items():
         if f"{column}_form" in forms:
             check_written(engine, table, column, name, given, settings)
     return Columns(table, texts, numbers, kinds)
+
+
+def _repeats_the_header(given: Given, places: Mapping[str, int]) -> str:
+    """Exports that were joined end to end have one at each seam."""
+    if len(places) < 2 or any(given.kinds[place] != "text" for place in places.values()):
+        return "FALSE"
+    tests = [
+        f"LOWER(TRIM(CAST(c{place} AS TEXT))) IN ({sql.texts([name.lower(), _BOM + name.lower()])})"
+        for name, place in places.items()
+    ]
+    return f"CASE WHEN {' AND '.join(tests)} THEN TRUE ELSE FALSE END"
 
 
 def _as_text(column: str, kind: Kind, is_date: bool) -> str:

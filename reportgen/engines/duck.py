@@ -5,9 +5,11 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any, TypeVar
+from uuid import uuid4
 
 import duckdb
 import pandas as pd
@@ -105,8 +107,8 @@ class DuckEngine(Engine):
         relation = self._connection.sql(query)
 
         def table(places: Sequence[int]) -> str:
-            _by_place(relation, places).create_view("given")
-            return "given"
+            _by_place(relation, places).create_view(name := f"given_{uuid4().hex}")
+            return name
 
         return _given(name, relation, table)
 
@@ -114,11 +116,15 @@ class DuckEngine(Engine):
         """The columns in use are copied through a file, so the user's connection is only ever read."""
 
         def table(places: Sequence[int]) -> str:
-            copy = str(self._folder / "relation.parquet")
+            copy = str(self._folder / f"{uuid4().hex}.parquet")
             _by_place(relation, places).write_parquet(copy)
             return f"read_parquet({sql.text(copy)}, hive_partitioning = false)"
 
-        return _given("a DuckDB relation", relation, table)
+        zones = {}
+        for place, kind in enumerate(relation.types):
+            if kind.id == "timestamp with time zone":  # which takes the zone of the user's connection
+                zones[place] = _by_place(relation, [place]).limit(0).to_arrow_table().schema[0].type.tz
+        return replace(_given("a DuckDB relation", relation, table), zones=zones)
 
 
 def _by_place(relation: duckdb.DuckDBPyRelation, places: Sequence[int]) -> duckdb.DuckDBPyRelation:

@@ -1,9 +1,10 @@
 """What the counting asks of an engine, and what an engine says about the data it was given."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 from uuid import uuid4
 
@@ -13,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from reportgen.counting.chunks import Chunk, Ranked
 from reportgen.counting.rows import Rows
+from reportgen.engines import sql
 
 # The most distinct texts that are brought back from a column of categories.
 FEW_ROWS = 5_000
@@ -32,6 +34,16 @@ class Given:
     is_stored: bool = False  # whether reading it again is cheap, and gives the same rows
     separator: str | None = None
     sha256: Callable[[], str | None] = lambda: None
+    zones: Mapping[int, str] = field(default_factory=dict)  # of timestamps that the engine holds in UTC
+
+    def cell(self, place: int) -> str:
+        """A timestamp as the clock showed it in the column's own zone."""
+        if place not in self.zones:
+            return f"c{place}"
+        if offset := re.fullmatch(r"([+-])(\d\d):?(\d\d)", self.zones[place]):
+            minutes = 60 * int(offset[2]) + int(offset[3])
+            return f"(CAST(c{place} AS TIMESTAMP) {offset[1]} TO_MINUTES({minutes}))"
+        return f"TIMEZONE({sql.text(self.zones[place])}, c{place})"
 
 
 class Meter:

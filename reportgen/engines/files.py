@@ -8,6 +8,8 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, cast
 
+from pyarrow import parquet
+
 from reportgen.engines import sql
 from reportgen.engines.choosing import UnservedError, is_pattern
 from reportgen.engines.duck import DuckEngine
@@ -44,6 +46,7 @@ def given_files(engine: DuckEngine, path: Path, settings: Settings) -> Given:
         # DuckDB renames a column that differs from another only in case.
         header=table.header + given.header[len(table.header) :],
         is_stored=is_parquet,
+        zones=_zones(paths[0]) if is_parquet else {},
         separator=table.separator,
         sha256=file.sha256 if paths == [path] else given.sha256,
     )
@@ -75,6 +78,12 @@ def _paths(path: Path) -> list[Path]:
             f"{quoted(path / '*.csv', 200)}."
         )
     return sorted(found)
+
+
+def _zones(path: Path) -> dict[int, str]:
+    """Parquet keeps a column's zone in a note for Arrow, which DuckDB does not read."""
+    fields = enumerate(parquet.read_schema(path))
+    return {place: zone for place, field in fields if (zone := getattr(field.type, "tz", None))}
 
 
 def _bare_name(path: Path) -> str:

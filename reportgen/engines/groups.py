@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
-import polars as pl
 
 from reportgen import limits
 from reportgen.counting.memory import take
 from reportgen.counting.tally import AMOUNT, NEGATIVE_AMOUNT, NEGATIVES, POSITIVES, squared
 from reportgen.engines import sql
+from reportgen.engines.bringing import SEARCH_FOR_TOTALS, RowsNeededError
 from reportgen.engines.choosing import UnservedError
 from reportgen.engines.engine import Engine
 from reportgen.engines.kinds import KindTexts
@@ -17,12 +17,9 @@ from reportgen.engines.rows import CodedRows
 from reportgen.engines.survey import Survey
 from reportgen.errors import InputError, listed
 from reportgen.options.settings import Settings
-from reportgen.reading.cells import Cells
-from reportgen.reading.cleaning.totals import leave_out_totals
-from reportgen.reading.plan import Wanted
+from reportgen.reading.cleaning.totals import has_totals_word
 from reportgen.reading.roles.categories import read_groups
 from reportgen.reading.roles.measures import count_columns
-from reportgen.reading.values.numbers import NumberColumn
 from reportgen.reading.values.rows import RowFilter
 from reportgen.reading.values.texts import TextColumn
 from reportgen.sample import Categories, Dataset, Floats, Groups, Integers, Sample
@@ -33,6 +30,8 @@ _MOST_CELLS = 500_000
 
 
 def grouped_dataset(engine: Engine, rows: CodedRows, survey: Survey) -> Dataset:
+    if rows.has_clusters:
+        raise RowsNeededError("--group-by with ids that repeat")
     settings, columns, measures = rows.settings, rows.columns, rows.measures(0)
     names = [columns.texts[name] for name in settings.group_by]
     keys = [*names, "is_labelled", *(f"{facet}_code" for facet in rows.values)]
@@ -51,8 +50,9 @@ def grouped_dataset(engine: Engine, rows: CodedRows, survey: Survey) -> Dataset:
         facet: Categories(np.array(found[f"{facet}_code"], np.intp), values)
         for facet, values in rows.values.items()
     }
-    if settings.positives is not None:
-        _refuse_totals(engine, texts, facets, sums, settings)
+    is_named = any(has_totals_word(text) for column in texts for text in column.texts)
+    if is_named and count_columns(settings) and settings.totals != "keep":
+        raise RowsNeededError(SEARCH_FOR_TOTALS)
     sample = _two_rows_a_cell(_groups(texts, sizes, settings), facets, sums)
     labelled = np.tile(np.array(found["is_labelled"], np.bool_), 2)
     pending = None if labelled.all() else replace(take(sample, np.flatnonzero(~labelled)), positive=())
@@ -85,29 +85,6 @@ def _groups(texts: list[KindTexts], sizes: Integers, settings: Settings) -> Grou
 
 def _all_in_use(rows: int) -> RowFilter:
     return RowFilter(np.ones(rows, np.bool_), 1)
-
-
-def _refuse_totals(
-    engine: Engine,
-    texts: list[KindTexts],
-    facets: Mapping[str, Categories],
-    sums: Mapping[str, Floats],
-    settings: Settings,
-) -> None:
-    """Which rows a subtotal covers depends on their order, which an engine does not keep."""
-    counts = zip(count_columns(settings), (sums[POSITIVES], sums[NEGATIVES]), strict=True)
-    no_texts = np.zeros(0, np.intp), pl.Series(dtype=pl.String)
-    numbers = {name: NumberColumn(name, values, *no_texts, None) for name, values in counts}
-    named: dict[str, TextColumn] = {each.name: each for each in texts}
-    for facet, each in facets.items():
-        named[getattr(settings, facet)] = TextColumn(facet, each.codes, list(each.values))
-    rows = _all_in_use(len(sums[POSITIVES]))
-    leave_out_totals(Cells(rows, named, numbers, {}, {}), list(named.values()), Wanted(counts=tuple(numbers)))
-    if rows.left_out:
-        raise UnservedError(
-            f"The counts include a totals row, which {engine.name} would count twice. "
-            "Remove it, or read the file with --engine memory."
-        )
 
 
 def _two_rows_a_cell(groups: Groups, facets: Mapping[str, Categories], sums: Mapping[str, Floats]) -> Sample:

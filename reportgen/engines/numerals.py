@@ -9,10 +9,11 @@ from reportgen.engines.choosing import UnservedError
 from reportgen.engines.engine import Engine, Given, Kind
 from reportgen.engines.kinds import RowKinds
 from reportgen.errors import quoted
+from reportgen.options.file_options import file_options
 from reportgen.options.settings import Settings
 from reportgen.reading.roles.measures import count_columns
 from reportgen.reading.values.numbers import NumberCollector, refuse_unreadable, settle
-from reportgen.reading.values.spelling import MISSING, fold
+from reportgen.reading.values.spelling import MISSING
 
 _THOUSANDS_OR_DECIMALS = "^[+-]?[1-9][0-9]{0,2}[.][0-9]{3}$"
 # The forms of a text. Whether 1.200 is a thousand depends on its zeros, and on the forms beside it.
@@ -40,9 +41,9 @@ def example_of(column: str, form: str) -> str:
     return f"CASE WHEN {form} > {_DECIMALS} THEN {_trimmed(column)} END"
 
 
-def form_of(column: str, kind: Kind, decimal: str | None) -> str | None:
+def form_of(column: str, value: str, kind: Kind, decimal: str | None) -> str | None:
     """None for a type that cannot be misread."""
-    text, value = _trimmed(column), value_of(column, kind, decimal)
+    text, cell = _trimmed(column), f"CAST({column} AS TEXT)"
     if kind in ("float", "boolean", "decimal"):
         return None
     if kind == "integer":
@@ -51,7 +52,12 @@ def form_of(column: str, kind: Kind, decimal: str | None) -> str | None:
     plain = f"^[+-]?([0-9]+[{mark}]?[0-9]*|[{mark}][0-9]+)([eE][+-]?[0-9]+)?$"
     missing = sql.texts(sorted({*MISSING, "none"}))
     doubtful = f"LENGTH({text}) < 9 AND REGEXP_MATCHES({text}, '{_THOUSANDS_OR_DECIMALS}')"
+    # Most cells are told by far cheaper tests: a whole number, or one whose mark cannot separate thousands.
+    is_usual = f"ABS({value}) < {limits.EXACT_INTEGER} AND NOT CONTAINS({cell}, '_')"
+    has_mark, other = f"CONTAINS({cell}, '{mark}')", "," if mark == "." else "."
     return f"""CASE
+        WHEN {is_usual} AND {has_mark} AND (ABS({value}) < 1 OR ABS({value}) >= 1000) THEN {_DECIMALS}
+        WHEN {is_usual} AND NOT {has_mark} AND NOT CONTAINS({cell}, '{other}') THEN {_WHOLE}
         WHEN {text} IS NULL THEN {_EMPTY}
         WHEN NOT REGEXP_MATCHES({text}, '{plain}') THEN
             CASE WHEN LOWER({text}) IN ({missing}) THEN {_EMPTY} ELSE {_OTHER} END
@@ -77,11 +83,6 @@ def check_written(
             "numbers next to it. Subtract a constant from the column, or use its ranks."
         )
     if _OTHER in examples:
-        if fold(examples[_OTHER]) == fold(name):
-            raise UnservedError(
-                f"The header is repeated among the rows, which {engine.name} cannot skip. "
-                "Remove the repeats, or read the file with --engine memory."
-            )
         _read([examples[_OTHER]], name, given, settings)  # refuses what is no number at all
         raise _not_plain(engine, examples[_OTHER], name)
     if settings.decimal is None and max(examples, default=_EMPTY) > _DECIMALS:
@@ -95,7 +96,7 @@ def _read(texts: list[str], name: str, given: Given, settings: Settings) -> floa
     collector, rows = NumberCollector(name, settings.decimal), RowKinds(np.ones(len(texts), np.int64))
     collector.add(pl.Series(texts, dtype=pl.String))
     column, whole = collector.finish(), name in count_columns(settings)
-    unreadable = settle(column, rows, settings.decimal, whole=whole, comma_file=given.separator == ",")
+    unreadable = settle(column, rows, file_options(settings), whole=whole, comma_file=given.separator == ",")
     refuse_unreadable(column, unreadable, rows, settings.decimal)
     return float(column.values[-1])
 

@@ -3,22 +3,40 @@
 import codecs
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any
 
 from reportgen.counting.source import Source
+from reportgen.engines.bringing import (
+    RowsNeededError,
+    brought,
+    check_countable,
+    check_size,
+    first_rows,
+    places_needed,
+)
 from reportgen.engines.choosing import Choice, UnservedError, path_of
 from reportgen.engines.columns import read_columns
 from reportgen.engines.engine import Engine, Given, Meter
 from reportgen.engines.groups import grouped_dataset
+from reportgen.engines.ids import with_outcomes
 from reportgen.engines.inferring import sampled_table
 from reportgen.engines.rows import code_rows
 from reportgen.engines.source import EngineSource
 from reportgen.engines.survey import survey
+from reportgen.engines.watched import merged_texts, watched_columns
 from reportgen.errors import InputError
 from reportgen.options.declaring import flag_of
+from reportgen.options.file_options import file_options
 from reportgen.options.settings import Settings
-from reportgen.reading.plan import make_plan
+from reportgen.reading.dataset import read_dataset
+from reportgen.reading.joining.outcomes_file import OutcomesFile
+from reportgen.reading.opening import Opened
+from reportgen.reading.plan import Plan
+from reportgen.reading.planning import make_plan
+from reportgen.reading.roles.categories import merged_spellings
+from reportgen.reading.roles.mistakes import refuse_numbers_as_label
 from reportgen.reading.roles.names import check_column_counts
 from reportgen.sample import Dataset
 
@@ -36,9 +54,43 @@ def opened(
     check_column_counts(settings)
     _refuse_options(settings)
     with _engine(extra, data, settings, Meter(progress)) as (engine, given):
-        yield _counted(engine, given, settings)
+        _refuse_text_options(given, settings)
+        plan, outcomes = make_plan(sampled_table(engine, given), settings)
+        try:
+            counted = _counted(engine, given, plan, outcomes), plan.settings
+        except RowsNeededError as need:
+            if choice == "duckdb if it can":
+                raise
+            places = places_needed(engine, given, plan.settings)
+            check_size(engine, given, places, need.message)
+            table = brought(engine, given, places, file_options(settings))
+            is_one_file = (path := path_of(data)) is not None and path.is_file()
+            source = data if is_one_file else Opened(table, given.name)
+            counted = read_dataset(source, settings if is_one_file else _with_inferred(settings, plan))
+        except InputError:
+            refuse_numbers_as_label(first_rows(engine, given, settings), plan.settings)
+            raise
+        yield counted
     if progress is not None:
         progress(1.0)
+
+
+def _with_inferred(settings: Settings, plan: Plan) -> Settings:
+    label = settings.label if settings.outcomes is not None else plan.settings.label
+    return replace(settings, label=label, score=plan.settings.score)
+
+
+def fetched_outcomes(choice: Choice, settings: Settings) -> Opened:
+    """Outcomes that only an engine can read, such as a folder or a Spark DataFrame."""
+    extra = "spark" if choice == "spark" else "duckdb"
+    _check_installed(extra)
+    own = Settings(id=settings.id)
+    with _engine(extra, settings.outcomes, own, Meter(None)) as (engine, given):
+        places = range(len(given.header))
+        check_size(engine, given, places, "--outcomes")
+        table = brought(engine, given, places, file_options(settings, "outcomes"))
+        next(table.chunks(places, ()), None)
+    return Opened(table, given.name)
 
 
 def _check_installed(extra: str) -> None:
@@ -85,18 +137,32 @@ def _engine(extra: str, data: Any, settings: Settings, meter: Meter) -> Iterator
             yield duck, duck.of_relation(data)
 
 
-def _counted(engine: Engine, given: Given, settings: Settings) -> tuple[Dataset | Source, Settings]:
+def _refuse_text_options(given: Given, settings: Settings) -> None:
     for option in _TEXT_FILE_OPTIONS if given.separator is None else ():
         if getattr(settings, option) is not None:
             raise UnservedError(f"{flag_of(option)} is for CSV files, and this is not one. Leave it out.")
+
+
+def _counted(engine: Engine, given: Given, plan: Plan, outcomes: OutcomesFile | None) -> Dataset | Source:
+    settings, join = plan.settings, None
+    check_countable(engine, given, plan)
+    if outcomes is not None:
+        given, join = with_outcomes(engine, given, outcomes, settings)
     reading = 0.5 if settings.group_by else 0.05 if given.is_stored else 0.3
-    plan = make_plan(sampled_table(engine, given), settings)
-    settings = plan.settings
     engine.meter.begin(reading)
-    columns = read_columns(engine, given, plan)
+    watched = watched_columns(engine, given, settings)
+    columns = read_columns(engine, given, plan, watched)
     surveyed = survey(engine, given, columns, plan)
     rows = code_rows(engine, columns, surveyed, plan)
     if settings.group_by:
+        if settings.watch:
+            raise RowsNeededError("--watch with --group-by")
         engine.meter.begin(1 - reading)
-        return grouped_dataset(engine, rows, surveyed), settings
-    return EngineSource(engine, rows, surveyed, 1 - reading), settings
+        dataset = grouped_dataset(engine, rows, surveyed)
+        merged = merged_spellings(dataset.sample.groups, rows.segments, settings.segment)
+        return replace(dataset, origin=replace(dataset.origin, join=join, merged=merged))
+    merged = merged_spellings(None, rows.segments, settings.segment)
+    known = replace(surveyed.dataset, origin=replace(surveyed.dataset.origin, join=join, merged=merged))
+    values = {name: merged_texts(engine, rows.table, columns, name) for name in watched[0]}
+    rows = replace(rows, columns=replace(rows.columns, merged=values))
+    return EngineSource(engine, rows, replace(surveyed, dataset=known), 1 - reading)

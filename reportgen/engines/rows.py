@@ -10,14 +10,16 @@ from numpy.typing import NDArray
 from reportgen import limits
 from reportgen.counting.tally import AMOUNT_OF, ARMS, NEGATIVES, POSITIVES, squared
 from reportgen.engines import sql
-from reportgen.engines.columns import Columns
+from reportgen.engines.columns import IS_HEADER, Columns
 from reportgen.engines.engine import FEW_ROWS, Engine
+from reportgen.engines.ids import ids_repeat, with_clusters
 from reportgen.engines.kinds import KindTexts, RowKinds
 from reportgen.engines.survey import Survey
 from reportgen.options.settings import Settings
 from reportgen.reading.plan import Plan
 from reportgen.reading.roles.categories import check_count, read_segments
 from reportgen.reading.roles.completeness import required_numbers
+from reportgen.sample import Categories
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class CodedRows:
     values: Mapping[str, tuple[str, ...]]  # of the split, the segment and the period, where given
     settings: Settings
     negatives_have_amounts: bool
+    has_clusters: bool  # whether ids repeat, in which case `table` has a cluster_code
+    segments: Categories | None  # with a code for each spelling
 
     def measures(self, model: int) -> dict[str, str]:
         settings, numbers = self.settings, self.columns.numbers
@@ -90,7 +94,7 @@ def code_rows(engine: Engine, columns: Columns, survey: Survey, plan: Plan) -> C
     settings, kinds = plan.settings, survey.kinds.every_row
     required = [name for name in required_numbers(plan.models, settings) if name in columns.numbers]
     complete = [f"{columns.numbers[name]} IS NOT NULL" for name in required]
-    table = f"(SELECT * FROM {columns.table} WHERE {' AND '.join(complete) or 'TRUE'})"
+    table = f"(SELECT * FROM {columns.table} WHERE {' AND '.join([f'NOT {IS_HEADER}', *complete])})"
     codes: dict[str, NDArray[Any]] = {"is_labelled": survey.kinds.labelled}
     codes |= {f"is_positive{model}": flags for model, flags in enumerate(kinds.positive)}
     if kinds.treated is not None:
@@ -110,15 +114,22 @@ def code_rows(engine: Engine, columns: Columns, survey: Survey, plan: Plan) -> C
         table = _coded(engine, table, texts, {name: each[placed] for name, each in codes.items()})
     else:
         table = f"(SELECT *, TRUE AS is_labelled FROM {table})"
+    segments = None
     if settings.segment is not None:
-        table, values["segment"] = _with_segments(engine, table, columns, settings.segment, plan)
+        table, segments = _with_segments(engine, table, columns, settings.segment, plan)
+        values["segment"] = segments.values
+    dates = columns.texts.get(settings.period or "")
+    if has_clusters := settings.id is not None and ids_repeat(engine, table, settings.id, dates, settings):
+        table = with_clusters(engine, table)
     is_signed = survey.kinds.measures.negatives_have_amounts
-    return CodedRows(table, replace(columns, numbers=numbers), values, settings, is_signed)
+    return CodedRows(
+        table, replace(columns, numbers=numbers), values, settings, is_signed, has_clusters, segments
+    )
 
 
 def _with_segments(
     engine: Engine, table: str, columns: Columns, name: str, plan: Plan
-) -> tuple[str, tuple[str, ...]]:
+) -> tuple[str, Categories]:
     """Segments are no part of the survey, where they would multiply the dates."""
     column = columns.texts[name]
     spellings = engine.keep(sql.grouped({"cell": column}, {"size": "COUNT(*)"}, table))
@@ -129,7 +140,7 @@ def _with_segments(
     texts = KindTexts.of(name, [columns.spelt(name, cell) for cell in found["cell"]], sizes)
     segments = read_segments(texts, RowKinds(sizes), rows_are_counts=bool(plan.wanted.counts))
     codes = {"segment_code": segments.codes.astype(np.int64)}
-    return _coded(engine, table, {column: found["cell"]}, codes), segments.values
+    return _coded(engine, table, {column: found["cell"]}, codes), segments
 
 
 def _coded(

@@ -26,7 +26,7 @@ class EngineSource:
         self._share = share_of_run / (
             len(self.models) * (1 + bool(self.splits) + parts + (len(self.models) > 1))
         )
-        self._clusters = {CLUSTER: "cluster_code"} if getattr(rows, "has_clusters", False) else {}
+        self._clusters = {CLUSTER: "cluster_code"} if rows.has_clusters else {}
         self._sorted: dict[tuple[int, str | None], EngineRanked] = {}
 
     def rank(self, model: int, split: str | None, plan: Plan) -> Counted:

@@ -1,21 +1,27 @@
 """One pass that sorts an engine's rows into kinds, which then go through reading like any other rows."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from reportgen import limits
 from reportgen.engines import sql
+from reportgen.engines.bringing import SEARCH_FOR_TOTALS, RowsNeededError, first_rows
 from reportgen.engines.choosing import UnservedError
-from reportgen.engines.columns import Columns
+from reportgen.engines.columns import IS_HEADER, Columns
 from reportgen.engines.engine import Engine, Given
 from reportgen.engines.kinds import KindTexts, RowKinds
 from reportgen.errors import InputError, listed
 from reportgen.reading.cells import Cells
+from reportgen.reading.cleaning.footers import REPEATED_HEADER
+from reportgen.reading.cleaning.totals import LARGE_SHARE, has_totals_word, summed_columns
 from reportgen.reading.deriving.derived import derive
 from reportgen.reading.plan import Plan
 from reportgen.reading.roles.assigning import Assigned, assign_roles
+from reportgen.reading.roles.mistakes import refuse_confidence
 from reportgen.reading.values.numbers import NumberColumn, refuse_unreadable
+from reportgen.reading.values.spelling import is_missing
 from reportgen.reading.wishes import Grading
 from reportgen.sample import Dataset
 
@@ -61,25 +67,49 @@ def survey(engine: Engine, given: Given, columns: Columns, plan: Plan) -> Survey
     }
     # The least number of each kind fails every check that the others do.
     numbers, sums = {}, {}
-    for name, number in columns.numbers.items():
+    for name in wanted.numbers:
+        number = columns.numbers[name]
         numbers[name] = NumberColumn(name, np.array(found[f"{number}_least"], float))
         sums[name] = np.array(found[f"{number}_sum"], float)
     cells = Cells(RowKinds(sizes), dict(texts), numbers, sums=sums)
+    _leave_out_non_data(cells, found, plan)
     for column in numbers.values():
         refuse_unreadable(column, np.isinf(column.values), cells.rows, None)
     kinds = assign_roles(derive(cells, wanted.derivations), plan, given.name)
+    refuse_confidence(first_rows(engine, given, settings), cells, kinds.models, settings)
     dataset = kinds.dataset()
     return Survey(replace(dataset, origin=replace(dataset.origin, sha256=given.sha256())), kinds, spellings)
 
 
+def _leave_out_non_data(cells: Cells, found: dict[str, list[Any]], plan: Plan) -> None:
+    """What the order of the rows would have to settle is left to reading in memory."""
+    is_header = np.array(found[IS_HEADER], np.bool_)
+    cells.rows.leave_out(is_header, REPEATED_HEADER, is_data=False)
+    gaps = [np.isnan(column.values) for column in cells.numbers.values()]
+    gaps += [cells.texts[name].where(is_missing) for name in plan.settings.label]
+    if is_header.any() and cells.rows.first(np.all(gaps, axis=0)) is not None:
+        raise RowsNeededError("Telling joined exports from several tables")
+    if "largest" in found and plan.settings.totals != "keep":
+        largest, whole = (np.nan_to_num(np.array(found[name], float)) for name in ("largest", "whole"))
+        is_named = any(has_totals_word(text) for column in cells.texts.values() for text in column.texts)
+        if is_named or largest.max() > LARGE_SHARE * whole.sum():
+            raise RowsNeededError(SEARCH_FOR_TOTALS)
+
+
 def _kinds(columns: Columns, names: list[str], plan: Plan) -> str:
     settings = plan.settings
-    keys = {columns.texts[name]: columns.texts[name] for name in names}
+    keys = {column: column for column in (IS_HEADER, *(columns.texts[name] for name in names))}
     sums = {"size": "COUNT(*)"}
-    for name, column in columns.numbers.items():
+    for name in plan.wanted.numbers:
+        column = columns.numbers[name]
         is_measure = name in (settings.weight, settings.amount, *plan.wanted.counts)
         keys[f"{column}_state"] = _state(column, is_measure)
         sums |= {f"{column}_least": f"MIN({column})", f"{column}_sum": f"SUM({column})"}
+    for name in summed_columns(plan.wanted)[-1:]:
+        sums |= {
+            "largest": f"MAX(ABS({columns.numbers[name]}))",
+            "whole": f"SUM(ABS({columns.numbers[name]}))",
+        }
     if settings.positives is not None and settings.total is not None:
         keys["rest"] = f"SIGN({columns.numbers[settings.total]} - {columns.numbers[settings.positives]})"
     return sql.grouped(keys, sums, columns.table)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import islice
+from typing import Protocol
 
 import numpy as np
 import polars as pl
@@ -36,21 +37,34 @@ class Cells:
         return self.sums.get(name, self.numbers[name].values)
 
 
+class Extra(Protocol):
+    """Takes a column in the same pass, and has no say in which rows are data."""
+
+    place: int
+
+    @property
+    def takes_floats(self) -> bool: ...
+
+    def add(self, cells: pl.Series) -> None: ...
+
+
 def collect(
     table: RawTable,
     texts: Sequence[TextCollector],
     numbers: Sequence[NumberCollector],
     progress: Progress | None = None,
+    extras: Sequence[Extra] = (),
 ) -> Cells:
     collectors: list[TextCollector | NumberCollector] = [*texts, *numbers]
     places = [find_column(table.header, collector.name, "the report") for collector in collectors]
+    read = [*places, *(extra.place for extra in extras)]
     floats: set[int] = set()
     filled: list[Flags] = [np.zeros(0, np.bool_)]
     edges = _Edges()
     overlong: dict[int, int] = {}
     skipped: list[tuple[int, str]] = []
     count = 0
-    for chunk in _one_ahead(table.chunks(set(places), floats)):
+    for chunk in _one_ahead(table.chunks(set(read), floats)):
         skipped += chunk.skipped
         overlong |= {row - table.first_row: fields for row, fields in chunk.overlong}
         if len(overlong) > LAST_ROWS:
@@ -58,12 +72,10 @@ def collect(
         blank = np.full(chunk.frame.height, table.has_blank_rows)
         for collector, place in zip(collectors, places, strict=True):
             blank &= collector.add(chunk.frame.get_column(str(place)))
-            if (
-                isinstance(collector, NumberCollector)
-                and collector.has_decimal_point
-                and places.count(place) == 1
-            ):
-                floats.add(place)
+        for extra in extras:
+            extra.add(chunk.frame.get_column(str(extra.place)))
+        takers = zip((*collectors, *extras), read, strict=True)
+        floats |= {place for each, place in takers if each.takes_floats and read.count(place) == 1}
         if blank.any():
             blank[np.flatnonzero(blank)] = blank_rows(chunk.frame.filter(blank)).to_numpy()
         filled.append(~blank)
@@ -99,7 +111,9 @@ def overlong_error(table: RawTable, place: int, fields: int) -> InputError:
     return InputError(
         f"Row {place + table.first_row:,} has {fields:,} fields, but the header has {len(table.header):,}. "
         f"Put quotes around values that hold {table.separator!r}, such as names or decimal commas, "
-        "or give the right --separator or --header-row."
+        f"or give the right {table.options.flag('separator')} or {table.options.flag('header_row')}.",
+        option=table.options.option("separator"),
+        row=place + table.first_row,
     )
 
 

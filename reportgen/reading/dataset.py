@@ -1,21 +1,23 @@
-"""The input pipeline for rows in memory: open, plan, collect, derive columns and assign roles."""
+"""The input pipeline for rows in memory: open, join, derive columns, assign roles."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
+from reportgen.errors import InputError
 from reportgen.options.file_options import file_options
 from reportgen.options.settings import Settings
-from reportgen.reading.cells import Progress
+from reportgen.reading.cells import Cells, Progress
 from reportgen.reading.cleaning.steps import clean_cells
-from reportgen.reading.formats.sources import open_table
-from reportgen.reading.formats.table import RawTable
-from reportgen.reading.plan import make_plan
-from reportgen.reading.roles.assigning import assign_roles
-from reportgen.reading.roles.categories import read_groups, read_segments
-from reportgen.reading.roles.measures import count_columns
+from reportgen.reading.deriving.further import FurtherColumns
+from reportgen.reading.joining.ids import IdCollector, Ids, remedy_for_repeats
+from reportgen.reading.joining.matching import join_outcomes
+from reportgen.reading.opening import open_source
+from reportgen.reading.plan import Plan
+from reportgen.reading.planning import make_plan
+from reportgen.reading.roles.assigning import Assigned, assign_roles
+from reportgen.reading.roles.categories import merged_spellings, read_groups, read_segments
+from reportgen.reading.roles.mistakes import refuse_confidence, refuse_numbers_as_label
 from reportgen.reading.roles.names import check_column_counts, named_columns
-from reportgen.reading.wishes import further_columns
-from reportgen.sample import Dataset
+from reportgen.sample import Dataset, Integers
 
 
 def read_dataset(
@@ -26,36 +28,54 @@ def read_dataset(
     The settings come back with inferred columns filled in, and every column spelt as the data spells it.
     """
     check_column_counts(settings)
-    table, file = open_table(source, named_columns(settings), file_options(settings))
-    name = file.name if file else "the columns given" if isinstance(source, Mapping) else "a DataFrame"
-    dataset, settings = read_table(table, name, settings, progress)
-    if file is not None:
-        dataset = replace(
-            dataset, origin=replace(dataset.origin, sha256=file.sha256(), encoding=file.encoding)
-        )
-    return dataset, settings
-
-
-def read_table(
-    table: RawTable, name: str, settings: Settings, progress: Progress | None = None
-) -> tuple[Dataset, Settings]:
-    plan = make_plan(table, settings)
-    settings = plan.settings
-    cells = clean_cells(table, plan.wanted, progress)
-    assigned = assign_roles(cells, plan, name, sheet=table.sheet)
-
-    # These have too many values for an engine to count in its one survey, so it reads them its own way.
-    every_row, origin, placed = assigned.every_row, assigned.origin, assigned.placed
-    are_counts = bool(count_columns(settings))
-    if settings.segment is not None:
-        segment = read_segments(cells.texts[settings.segment], placed, rows_are_counts=are_counts)
-        every_row = replace(every_row, segment=segment)
-    if settings.group_by:
-        columns = [cells.texts[column] for column in settings.group_by]
-        every_row = replace(every_row, groups=read_groups(columns, placed, rows_are_counts=are_counts))
-    if wishes := further_columns(settings):
-        from reportgen.reading.deriving.further import read_further
-
-        further, set_aside = read_further(table, wishes, named_columns(settings), placed, settings)
-        every_row, origin = replace(every_row, columns=further), replace(origin, set_aside=set_aside)
+    opened = open_source(source, named_columns(settings), file_options(settings))
+    plan, outcomes = make_plan(opened.table, settings)
+    table, settings = opened.table, plan.settings
+    further = FurtherColumns(table, settings)
+    collectors = [] if settings.id is None else [IdCollector(table, settings.id)]
+    try:
+        wanted = plan.wanted.without(outcomes.columns if outcomes else ())
+        cells = clean_cells(table, wanted, progress, [*collectors, *further.readers])
+        ids, join = collectors[0].finish() if collectors else None, None
+        if ids is not None and outcomes is not None:
+            cells, join = join_outcomes(cells, ids, outcomes, settings)
+            del outcomes
+        assigned = assign_roles(cells, plan, opened.name, sheet=table.sheet)
+    except InputError:
+        refuse_numbers_as_label(table, settings)
+        raise
+    refuse_confidence(table, cells, assigned.models, settings)
+    assigned = _with_categories(assigned, cells, plan)
+    columns, set_aside = further.finish(assigned.placed)
+    every_row = replace(
+        assigned.every_row, columns=columns, cluster=_clusters(ids, cells, assigned) if ids else None
+    )
+    origin = replace(
+        assigned.origin, sha256=opened.sha256(), encoding=opened.encoding(), join=join, set_aside=set_aside
+    )
     return replace(assigned, every_row=every_row, origin=origin).dataset(), settings
+
+
+def _with_categories(assigned: Assigned, cells: Cells, plan: Plan) -> Assigned:
+    """These have too many values for an engine's one survey, so it counts them apart."""
+    settings, rows, are_counts = plan.settings, assigned.placed, bool(plan.wanted.counts)
+    segment = groups = None
+    if settings.segment is not None:
+        segment = read_segments(cells.texts[settings.segment], rows, rows_are_counts=are_counts)
+    if settings.group_by:
+        groups = read_groups(
+            [cells.texts[name] for name in settings.group_by], rows, rows_are_counts=are_counts
+        )
+    return replace(
+        assigned,
+        every_row=replace(assigned.every_row, segment=segment, groups=groups),
+        origin=replace(assigned.origin, merged=merged_spellings(groups, segment, settings.segment)),
+    )
+
+
+def _clusters(ids: Ids, cells: Cells, assigned: Assigned) -> Integers | None:
+    period, in_use = assigned.settings.period, assigned.placed.in_use
+    ids.refuse_repeats(
+        in_use, remedy_for_repeats(period), None if period is None else cells.texts[period].codes
+    )
+    return ids.clusters(assigned.labelled) if period else None

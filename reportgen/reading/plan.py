@@ -1,14 +1,10 @@
-"""From the options and a table's header to the columns to read, and the models to make of them."""
+"""The columns to read, and the models to make of them."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from reportgen.options.settings import Settings
-from reportgen.reading.formats.table import RawTable
-from reportgen.reading.roles.guessing import infer_columns
 from reportgen.reading.roles.measures import count_columns
-from reportgen.reading.roles.names import respell
-from reportgen.reading.roles.outcomes import plan_models
 from reportgen.reading.values.dates import has_time
 from reportgen.reading.wishes import Banding, Confidence, Derivation, Grading, Rate, derivations
 from reportgen.sample import Model
@@ -26,7 +22,6 @@ class Wanted:
     counts: tuple[str, ...] = ()
     weight: str | None = None
     amount: str | None = None
-    id: str | None = None
     derivations: tuple[Derivation, ...] = ()
     totals: str | None = None
     blank_labels: str | None = None
@@ -45,6 +40,11 @@ class Wanted:
 
     def derived(self, kind: type[Derivation]) -> list[str]:
         return [each.column for each in self.derivations if isinstance(each, kind)]
+
+    def without(self, columns: Sequence[str]) -> "Wanted":
+        """Less the labels and the amount that come from another file."""
+        labels = tuple(_distinct(self.labels, columns))
+        return replace(self, labels=labels, amount=None if self.amount in columns else self.amount)
 
     def is_whole(self, name: str) -> bool:
         return name in self.counts and name not in self.derived(Rate)
@@ -73,18 +73,7 @@ class Plan:
             counts=tuple(count_columns(settings)),
             weight=settings.weight,
             amount=settings.amount,
-            id=settings.id,
             derivations=tuple(derivations(settings)),
             totals=settings.totals,
             blank_labels=settings.blank_labels,
         )
-
-
-def make_plan(table: RawTable, settings: Settings, joined: Sequence[str] = ()) -> Plan:
-    """`joined` are the columns that come from a second file."""
-    header = (*table.header, *(name for name in joined if name not in table.header))
-    # A rate takes the place of the positives, and is turned into them.
-    settings = respell(settings, header)
-    settings = replace(settings, positives=settings.positives or settings.rate)
-    settings = respell(infer_columns(table, settings), header)
-    return Plan(settings, tuple(plan_models(settings, header)))

@@ -13,8 +13,9 @@ from reportgen.options.settings import Settings
 from reportgen.reading.cleaning.steps import clean_cells
 from reportgen.reading.formats.sources import open_table
 from reportgen.reading.formats.table import RawTable, as_text
+from reportgen.reading.joining.ids import IdCollector
 from reportgen.reading.plan import Wanted
-from reportgen.reading.roles.names import find_column
+from reportgen.reading.roles.names import NOT_PREDICTED, column_called, find_column
 from reportgen.reading.values.spelling import fold, tidy
 from reportgen.reading.wishes import derivations
 from reportgen.sample import Flags, Floats, LeftOut
@@ -64,14 +65,23 @@ def _read(
     score_titles = {name: spelt(name, "--score") for name in present}
     places = {name: find_column(table.header, name, "the decision") for name in columns}
     titles_of_scores = tuple(score_titles.values())
-    predicted = settings.predicted and spelt(settings.predicted, "--predicted")
+    predicted = (
+        None if settings.predicted in (None, NOT_PREDICTED) else spelt(settings.predicted, "--predicted")
+    )
     derived = derivations(replace(settings, score=titles_of_scores, predicted=predicted))
     wanted = Wanted(
         scores=titles_of_scores,
         derivations=tuple(each for each in derived if each.column in titles_of_scores),
         totals=settings.totals,
     )
-    cells = clean_cells(table, wanted)
+    collectors = [
+        IdCollector(table, name) for name in filter(None, [column_called(table.header, settings.id)])
+    ]
+    cells = clean_cells(table, wanted, extras=collectors)
+    for collector in collectors:
+        collector.finish().refuse_repeats(
+            cells.rows.in_use, "Keep one row for each, or they are contacted twice."
+        )
     is_data = cells.rows.in_use.copy()
     values = {name: cells.numbers[title].values for name, title in score_titles.items()}
     if values:

@@ -6,6 +6,7 @@ from typing import Literal
 
 from reportgen.options.settings import Settings
 from reportgen.reading.roles.grouped import band_edges, check_bands
+from reportgen.reading.roles.names import NOT_PREDICTED
 from reportgen.reading.values.edges import band_names, round_edges
 from reportgen.sample import Floats
 
@@ -81,7 +82,7 @@ def derivations(settings: Settings) -> list[Derivation]:
     derived: list[Derivation] = [
         Grading(column, settings.order) for column in settings.score if settings.order
     ]
-    if settings.predicted is not None:
+    if settings.predicted is not None and settings.predicted != NOT_PREDICTED:
         derived += [Confidence(column, settings.predicted, settings.positive) for column in settings.score]
     if settings.rate is not None and settings.total is not None:
         derived.append(Rate(settings.rate, settings.total))

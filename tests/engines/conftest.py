@@ -5,6 +5,12 @@ from tests.engines.comparing import scored_table
 from tests.support.programs import library
 
 
+@pytest.fixture(autouse=True)
+def counts_stay_in_the_engine(monkeypatch):
+    """Short tables of counts go to memory, to be searched for totals. The seeded one should not."""
+    monkeypatch.setattr("reportgen.reading.cleaning.totals.ALWAYS_SEARCHED", 1_000)
+
+
 @pytest.fixture(scope="session")
 def table():
     return scored_table()

@@ -85,6 +85,7 @@ def test_a_csv_file(tmp_path, table, case):
         ('y, s, g\n1, 0.9, a\n0, 0.1, "a"\n', {"segment": "g"}),
         ("y;s\n1;0,9\n0;0,1\n1;2\n", {"decimal": ","}),
         ("y;s\n1;1.200\n0;950\n", {"decimal": "."}),
+        ("y;s;n\n1;0.5;1.200\n0;0.1;950\n", {"count": "n"}),
         (gzip.compress(b"y,s\n1,0.9\n0,0.1\n"), {}),
     ],
 )
@@ -99,9 +100,8 @@ def test_forms_of_csv(tmp_path, text, options):
         ("y,s\n1,1.200\n0,950\n", {}, "decimal mark or a thousands separator"),
         ("y;s\n1;1.200\n0;0,5\n", {}, "plain numbers"),
         ("y;s\n1;1.200\n0;0,5\n", {"decimal": ","}, "plain numbers"),
-        ("y;s;n\n1;0.5;1.200\n0;0.1;950\n", {"count": "n"}, "plain numbers"),
+        ("y;s;n\n" + "1;0.5;1.200\n0;0.1;950\n" * 600, {"count": "n"}, "plain numbers"),
         ("y,s\na,0.9\nb,0.1\nTotal,1.0\n", {"positive": "a"}, "totals row"),
-        ("y,s\n1,0.9\ny,s\n0,0.1\n", {}, "header is repeated"),
         ("y,s\n1,90%\n0,10%\n", {}, "plain numbers"),
         ("y,s\n1,1_000\n0,5\n", {}, "not a number"),
         ("y,s\n1,1e999\n0,5\n", {}, "not a finite number"),
@@ -121,8 +121,30 @@ def test_what_would_be_misread_is_refused(tmp_path, text, options, message):
 
 def test_a_totals_row_is_not_counted_as_a_group(tmp_path):
     path = written(tmp_path, "node,events,cases\nTotal,4,20\na,3,10\nb,1,10\n")
-    with pytest.raises(InputError, match="totals row"):
-        reportgen.build(path, engine="duckdb", group_by="node", positives="events", total="cases")
+    report = reportgen.build(path, engine="duckdb", group_by="node", positives="events", total="cases")
+    assert report.input["left_out"] == [{"reason": "a totals row", "rows": 1, "first_rows": [2]}]
+
+
+@pytest.mark.parametrize("options", [SCORED, {"label": "y", "group_by": "g"}])
+def test_a_repeated_header_is_no_row(tmp_path, options):
+    text = "y,s,g\n1,0.9,a\n0,0.1,b\n\ufeffy,s,g\n0,0.5,a\n1,0.3,b\nY, S,G\n1,0.4,a\n"
+    assert_read_alike(path := written(tmp_path, text), **options)
+    assert reportgen.build(path, engine="duckdb", **options).input["rows_used"] == 5
+
+
+def test_several_tables_are_not_pooled(tmp_path):
+    text = "Training,\ny,s\n1,0.9\n0,0.1\n,\nTest,\ny,s\n0,0.5\n1,0.3\n"
+    with pytest.raises(InputError, match="range"):
+        reportgen.build(written(tmp_path, text), engine="duckdb", **SCORED)
+
+
+@pytest.mark.parametrize("zone", ["America/New_York", "+05:30"])
+def test_a_timestamp_is_dated_in_its_own_zone(tmp_path, zone):
+    hours = pd.to_datetime(["2024-01-31 23:00", "2024-02-01 01:00"] * 2).tz_localize(zone)
+    pd.DataFrame({"y": [1, 1, 0, 0], "s": [4, 3, 2, 1], "at": hours}).to_parquet(tmp_path / "data.parquet")
+    for engine in ("duckdb", "memory"):
+        report = reportgen.build(tmp_path / "data.parquet", engine=engine, period="at", **SCORED)
+        assert [row["period"] for row in report.to_dict()["tables"]["periods"]] == ["2024-01", "2024-02"]
 
 
 def test_csv_files_need_the_same_header(tmp_path):
@@ -153,7 +175,7 @@ def test_a_delta_table_is_refused(folder):
     [
         ("0.9", {}, False),
         ("90%", {}, True),
-        ("0.9", {"score": ["s", "t"]}, True),
+        ("0.9", {"score": ["s", "t"]}, False),
         ("0.9", {"engine": "memory"}, True),
     ],
 )

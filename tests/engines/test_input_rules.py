@@ -76,14 +76,14 @@ def test_integers_that_doubles_would_merge_are_refused(relation):
 )
 def test_limits(duckdb, rows, options, message):
     query = f"SELECT range AS id, range % 2 AS y, range / 7 AS s FROM range({rows})"
-    with pytest.raises(InputError, match=message):
+    with pytest.raises(InputError) as raised:
         reportgen.build(query=query, label="y", **options)
+    assert message in raised.value.message
 
 
 @pytest.mark.parametrize(
     ("options", "flag"),
     [
-        ({"score": ["score", "risk"]}, "--score"),
         ({"sheet": "Data"}, "--sheet"),
         ({"encoding": "cp1252"}, "--encoding"),
         ({"separator": ";"}, "--separator"),
@@ -93,8 +93,9 @@ def test_limits(duckdb, rows, options, message):
     ],
 )
 def test_options_that_cannot_be_served_are_refused_by_name(relation, table, options, flag):
-    with pytest.raises(InputError, match=flag):
+    with pytest.raises(InputError) as raised:
         reportgen.build(relation(table), **PLAIN | options)
+    assert flag in raised.value.message
 
 
 def test_columns_are_inferred_though_the_rows_are_sorted_by_the_label(relation, table):
@@ -103,3 +104,46 @@ def test_columns_are_inferred_though_the_rows_are_sorted_by_the_label(relation, 
     assert (model["label_column"], model["score_column"]) == ("bought", "score")
     with pytest.raises(InputError, match="Several columns could be the label"):
         reportgen.build(relation(ordered[["bought", "score", "churned"]]))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        PLAIN | {"amount": "risk", "action": "approve"},
+        {"score": "score", "positives": "events", "total": "count", "amount": "risk", "action": "approve"},
+        {"label": "bought", "group_by": "band", "amount": "risk", "action": "approve"},
+        {"label": "bought", "score": "grade", "order": "a,c,b"},
+        {"label": "bought", "treatment": "arm"},
+        {"label": "bought", "features": "risk,region"},
+        {"label": "bought", "group_by": "spend", "band": "spend=20,50"},
+        PLAIN | {"score": "gappy", "period": "day", "watch": "spend,region,known"},
+        PLAIN | {"split": "part", "watch": "day"},
+    ],
+)
+def test_derived_and_further_columns(relation, table, options):
+    assert_same_report(relation(table), table, **options)
+
+
+def test_what_needs_the_rows_has_a_limit(relation, table, monkeypatch):
+    monkeypatch.setattr("reportgen.limits.CELLS_FROM_ENGINE", 3_000)
+    with pytest.raises(
+        InputError, match="needs the rows in memory, and DuckDB hands over at most 1,000 rows"
+    ):
+        reportgen.build(relation(table), label="bought", features="risk,region")
+
+
+def test_a_total_among_many_counts_is_found(relation, table):
+    counts = table[["score", "events", "count"]]
+    with_total = pd.concat([counts, counts.sum().to_frame().T.assign(score=np.nan)])
+    report = reportgen.build(relation(with_total), score="score", positives="events", total="count")
+    assert [each["reason"] for each in report.input["left_out"]] == ["a totals row"]
+
+
+def test_a_confidence_is_asked_about(relation, table):
+    chance = table["score"]
+    saved = table[["bought"]].assign(
+        predicted=(chance > 0.5).astype(int), score=np.maximum(chance, 1 - chance)
+    )
+    with pytest.raises(InputError, match="predicted"):
+        reportgen.build(relation(saved), **PLAIN)
+    assert_same_report(relation(saved), saved, **PLAIN, predicted="predicted")

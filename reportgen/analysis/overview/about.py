@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from reportgen.analysis.health import describe_left_out
+from reportgen.analysis.input_checks import describe_all_left_out, describe_join
 from reportgen.analysis.overview.how_read import reading_of
 from reportgen.analysis.shared.contribution import MOST_FINDINGS, Contribution, LiveFinding, finding_sentence
 from reportgen.formulas.cells import Cell
@@ -90,9 +90,14 @@ def _source(study: Study, made: datetime) -> Iterator[tuple[str, str]]:
         yield "Encoding", origin.encoding
     if origin.sha256:
         yield "SHA-256", origin.sha256
+    if origin.join:
+        yield "Outcomes", plain(origin.join.name)
+        if origin.join.sha256:
+            yield "Outcomes' SHA-256", origin.join.sha256
+        yield "Matching", describe_join(origin.join)
     yield "Rows read", f"{origin.rows_read:,}"
     yield "Rows used", f"{origin.rows_used:,}"
-    yield "Rows left out", " ".join(map(describe_left_out, origin.left_out)) or "None"
+    yield "Rows left out", describe_all_left_out(origin, study.words.positives) or "None"
     yield "Read as", reading_of(study)
     yield "Made", f"{made:%Y-%m-%d} by reportgen {__version__}"
 
@@ -109,6 +114,7 @@ def _settings(settings: Settings) -> Iterator[tuple[str, str]]:
             and value is not False
             and value not in (None, ())
             and (name != "period_unit" or settings.period)
+            and (name != "positives" or not settings.rate)
         ):
             values = value if isinstance(value, tuple) else (value,)
             yield flag_of(name), ", ".join(map(_as_given, values))

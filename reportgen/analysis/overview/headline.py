@@ -176,10 +176,17 @@ def _nobody(ranking: Ranking) -> Expr:
     return say("{nobody}: {why}.", nobody=action.nobody, why=why)
 
 
+def _rows_of(split: str, column: str) -> str:
+    """A value such as 0 or "no" says nothing without its column."""
+    if split[:1].isalpha() and split.lower() not in ("true", "false", "yes", "no") and len(split) > 1:
+        return f"on the {plain(split, 40)} rows"
+    return f"on the holdout, where {plain(column, 40)} is {plain(split, 40)}"
+
+
 def _which(study: Study, ranking: Ranking) -> str:
     """The ranking that the answer is about, where there are several."""
     model = plain(ranking.model.name, 40)
-    rows = "" if ranking.split is None else f"on the {plain(ranking.split, 40)} rows"
+    rows = "" if ranking.split is None else _rows_of(ranking.split, study.settings.split or "")
     if "model" not in ranking.keys:
         return rows and f" (Measured {rows}.)"
     return f" (Ranked {'for' if study.has_classes else 'by'} {model}{rows and ', '}{rows}.)"

@@ -14,6 +14,14 @@ def reading_of(study: Study) -> str:
         )
     elif study.has_classes:
         sentences.append("Each label is ranked by its own score.")
+    elif (join := study.source.origin.join) and join.unlisted_are_negative:
+        sentences.append(
+            f"{capital(study.words.positives)} are the {study.words.rows} listed in {plain(join.name, 80)}."
+        )
+    elif settings.rate:
+        sentences.append(
+            f"{capital(study.words.positives)} are {_named(settings.rate)} times {_named(settings.total)}."
+        )
     elif model.label_column is not None and model.positive_class is not None:
         sentences.append(
             f"{capital(study.words.positives)} have {_named(model.positive_class)} under "

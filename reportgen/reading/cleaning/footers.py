@@ -14,6 +14,8 @@ from reportgen.reading.values.numerals import read_numerals
 from reportgen.reading.values.spelling import fold, is_missing, plain_number
 from reportgen.sample import Floats
 
+REPEATED_HEADER = "a repeat of the header"
+
 _NOTE = re.compile(
     r"(sources?|notes?|n\.?b|exported|generated|printed|created|confidential|copyright|page \d|end of)\b"
     r"|[*#©†]|[-=_`]{3}|\(?\d[\d,.]* (rows?|records?)|[^\d:]+:( |$)"
@@ -34,7 +36,7 @@ def leave_out_repeated_headers(cells: Cells) -> None:
         repeats &= cells.rows.only(numbers.places[same.to_numpy()])
     for name, texts in cells.texts.items():
         repeats &= texts.among({text for text in texts.texts if fold(text) == fold(name)})
-    cells.rows.leave_out(repeats, "a repeat of the header", is_data=False)
+    cells.rows.leave_out(repeats, REPEATED_HEADER, is_data=False)
 
 
 def leave_out_units(cells: Cells) -> None:
@@ -88,7 +90,10 @@ class _LastRow:
             return False
         is_plain = is_totals_word(name) or _STATISTIC.fullmatch(fold(name)) is not None
         if not all(self._sound):
-            is_odd = has_totals_word(name) or self._has_gap or self._numbers_are(np.nansum)
+            has_class = bool(self._wanted.labels) and self._sound[0]
+            is_odd = has_totals_word(name) or (
+                not has_class and (self._has_gap or self._numbers_are(np.nansum))
+            )
             return is_plain or (is_odd and self._label_is_sum())
         if self._wanted.labels:
             return is_totals_word(name) and not self._wanted.counts and self._label_is_sum()

@@ -1,6 +1,8 @@
 """Collects the columns that the options name, takes out rows that are not data, and settles the numbers."""
 
-from reportgen.reading.cells import Cells, Progress, collect, overlong_error
+from collections.abc import Sequence
+
+from reportgen.reading.cells import Cells, Extra, Progress, collect, overlong_error
 from reportgen.reading.cleaning.footers import leave_out_footers, leave_out_repeated_headers, leave_out_units
 from reportgen.reading.cleaning.outline import fill_blank_labels, name_columns
 from reportgen.reading.cleaning.totals import leave_out_totals, may_have_totals
@@ -16,10 +18,14 @@ from reportgen.reading.values.numbers import (
 from reportgen.reading.values.texts import TextCollector
 
 
-def clean_cells(table: RawTable, wanted: Wanted, progress: Progress | None = None) -> Cells:
+def clean_cells(
+    table: RawTable, wanted: Wanted, progress: Progress | None = None, extras: Sequence[Extra] = ()
+) -> Cells:
     decimal = table.options.decimal
     texts = [TextCollector(name, drop_time=name == wanted.dates) for name in wanted.texts]
-    cells = collect(table, texts, [NumberCollector(name, decimal) for name in wanted.numbers], progress)
+    cells = collect(
+        table, texts, [NumberCollector(name, decimal) for name in wanted.numbers], progress, extras
+    )
     rows = cells.rows
 
     leave_out_units(cells)
@@ -29,7 +35,9 @@ def clean_cells(table: RawTable, wanted: Wanted, progress: Progress | None = Non
         if rows.in_use[place]:
             raise overlong_error(table, place, fields)
     unreadable = {
-        name: settle(column, rows, decimal, whole=wanted.is_whole(name), comma_file=table.separator == ",")
+        name: settle(
+            column, rows, table.options, whole=wanted.is_whole(name), comma_file=table.separator == ","
+        )
         for name, column in cells.numbers.items()
     }
     if may_have_totals(cells, wanted):

@@ -53,11 +53,11 @@ class Grid:
     keys: Sequence[Integers]  # a code for each name, outermost column first
     orders: Sequence[Integers]
     marks: Integers  # 2 or more for a row that is called a total, and 1 for one with a blank name
+    rounded_from: float = np.inf  # a sum of several rows that is this large may be a little out
 
     def find_rounded(self, *, least: int) -> Found | None:
         """Allows for sums that are a little out. Small counts would then nearly always fit."""
-        is_large = np.abs(self.counts[:, : self.measures]).sum(axis=1, keepdims=True) >= least
-        found = replace(self, slack=self.slack + is_large * (1 + 0.002 * np.abs(self.counts))).find()
+        found = replace(self, rounded_from=least).find()
         return replace(found, is_exact=False) if found and found.is_complete else None
 
     def repeated_total(self, among: Flags) -> Flags:
@@ -112,7 +112,9 @@ class Grid:
         """Of each total. Equal neighbours, and sums of round numbers, are common."""
         counts = np.abs(self.counts[:, : self.measures])
         own = counts[level.totals] / np.where(level.members[:, None] > 1, np.sqrt(self._steps), self._steps)
-        odds = np.log1p(own / np.maximum(2 * self.slack[level.totals, : self.measures], 1)).sum(axis=1)
+        odds = np.log1p(
+            own / np.maximum(2 * self._slack(level.totals, level.members)[:, : self.measures], 1)
+        ).sum(axis=1)
         _, alike, times = np.unique(counts.sum(axis=1), return_inverse=True, return_counts=True)
         is_common = (times[alike[level.totals]] > 6) & (level.members == 1)
         return np.asarray(np.where(is_common, 0, odds) - 1)
@@ -139,6 +141,16 @@ class Grid:
         for codes in self._groupings:
             yield self._halves(np.flatnonzero(left), codes[left])
 
+    def _fit(self, places: Integers, sums: Floats, members: Integers) -> Flags:
+        return np.asarray(
+            (np.abs(sums - self.counts[places]) <= self._slack(places, members)).all(axis=1) & (members > 0)
+        )
+
+    def _slack(self, places: Integers, members: Integers) -> Floats:
+        counts = np.abs(self.counts[places])
+        is_rounded = (members > 1) & (counts[:, : self.measures].sum(axis=1) >= self.rounded_from)
+        return np.asarray(self.slack[places] + is_rounded[:, None] * (1 + 0.002 * counts))
+
     def _blocks(self, places: Integers) -> Level:
         """Rows that add up those just before them, chosen so that the blocks cover the most."""
         counts = self.counts[places]
@@ -146,8 +158,8 @@ class Grid:
         sizes = running[:, : self.measures].sum(axis=1)
         by_size, wanted = np.argsort(sizes, kind="stable"), 2 * sizes[:-1] - sizes[1:]
         starts = by_size[np.searchsorted((sizes[by_size][1:] + sizes[by_size][:-1]) / 2, wanted)]
-        fits = (np.abs(running[:-1] - running[starts] - counts) <= self.slack[places]).all(axis=1)
-        ends = np.flatnonzero(fits & (starts < np.arange(len(places))))
+        fits = self._fit(places, running[:-1] - running[starts], np.arange(len(places)) - starts)
+        ends = np.flatnonzero(fits)
         worth = ends - starts[ends] + 0.3 + 0.4 * self.marks[places[ends]]
         before = np.searchsorted(ends, starts[ends]).tolist()  # how many blocks end before each starts
         best = [0.0]
@@ -164,8 +176,7 @@ class Grid:
         """A total is half of what its group adds up to."""
         counts, sizes = self.counts[places], np.bincount(codes)
         sums = np.column_stack([np.bincount(codes, column) for column in counts.T])
-        fits = np.flatnonzero((np.abs(sums[codes] - 2 * counts) <= self.slack[places]).all(axis=1))
-        fits = fits[sizes[codes[fits]] > 1]
+        fits = np.flatnonzero(self._fit(places, sums[codes] - counts, sizes[codes] - 1))
         # Of two equal rows, the total is the one that is marked so, or is named like the other totals.
         names = [key[places[fits]] for key in self.keys]
         fellows = sum((np.bincount(each)[each] for each in names), 0 * fits)

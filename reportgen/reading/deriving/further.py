@@ -1,17 +1,16 @@
 """Columns that have no role of their own, read as numbers, dates or categories with their gaps kept."""
 
-from collections.abc import Collection, Sequence
-from contextlib import suppress
+from collections.abc import Mapping
 from datetime import date
 
 import numpy as np
 import polars as pl
 
-from reportgen.errors import InputError
+from reportgen.errors import InputError, quoted
 from reportgen.options.declaring import flag_of
 from reportgen.options.settings import Settings
 from reportgen.reading.formats.table import RawTable, as_text
-from reportgen.reading.roles.names import find_column
+from reportgen.reading.roles.names import find_column, named_columns
 from reportgen.reading.values.dates import TIME_OF_DAY
 from reportgen.reading.values.numbers import NumberCollector, refuse_unreadable, settle
 from reportgen.reading.values.numerals import read_numerals
@@ -19,7 +18,7 @@ from reportgen.reading.values.periods import read_days
 from reportgen.reading.values.rows import RowFilter
 from reportgen.reading.values.spelling import MISSING, fold, merge_spellings, spellings_of, tidy
 from reportgen.reading.values.texts import TextCollector, TextColumn
-from reportgen.reading.wishes import Further
+from reportgen.reading.wishes import Further, further_columns
 from reportgen.sample import Categories, Column, Dates, Numbers, SetAside
 
 _CELLS_SAMPLED = 500
@@ -28,38 +27,39 @@ _EMPTY_CATEGORIES = MISSING - {"na"}
 _EPOCH = date(1970, 1, 1).toordinal()
 
 
-def read_further(
-    table: RawTable, wishes: Sequence[Further], taken: Collection[str], rows: RowFilter, settings: Settings
-) -> tuple[dict[str, Column], tuple[SetAside, ...]]:
-    """An entry for every row of the table, though only the `rows` in use have a say in what a column is."""
-    readers = {reader.name: reader for wish in wishes for reader in _readers(table, wish, taken, settings)}
-    _feed(table, list(readers.values()))
-    columns = {name: reader.finish(rows, table.separator) for name, reader in readers.items()}
-    # A column may start with numbers and go on with words.
-    again = [readers[name].as_categories() for name, column in columns.items() if column is None]
-    _feed(table, again)
-    columns |= {reader.name: reader.finish(rows, table.separator) for reader in again}
-    return (
-        {name: column for name, column in columns.items() if isinstance(column, Column)},
-        tuple(column for column in columns.values() if isinstance(column, SetAside)),
-    )
+class FurtherColumns:
+    """The `readers` are fed in the same pass as the other columns."""
+
+    def __init__(self, table: RawTable, settings: Settings) -> None:
+        self._table, wishes = table, further_columns(settings)
+        readers = {each.name: each for wish in wishes for each in _readers(table, wish, settings)}
+        self.readers = list(readers.values())
+
+    def finish(self, rows: RowFilter) -> tuple[dict[str, Column], tuple[SetAside, ...]]:
+        """An entry for every row, though only the `rows` in use have a say in what a column is."""
+        columns = {reader.name: reader.finish(rows, self._table) for reader in self.readers}
+        # A column may start with numbers and go on with words.
+        again = [reader.as_categories() for reader in self.readers if columns[reader.name] is None]
+        for chunk in self._table.chunks({reader.place for reader in again}, ()) if again else ():
+            for reader in again:
+                reader.add(chunk.frame.get_column(str(reader.place)))
+        columns |= {reader.name: reader.finish(rows, self._table) for reader in again}
+        return (
+            {name: column for name, column in columns.items() if isinstance(column, Column)},
+            tuple(column for column in columns.values() if isinstance(column, SetAside)),
+        )
 
 
-def _readers(table: RawTable, wish: Further, taken: Collection[str], settings: Settings) -> list["_Reader"]:
+def _readers(table: RawTable, wish: Further, settings: Settings) -> list["_Reader"]:
     titles, flag = [tidy(title) for title in table.header], flag_of(wish.option)
     if wish.names is None:
+        taken = named_columns(settings)
         places = [place for place, title in enumerate(titles) if title and title not in taken]
     else:
         places = [find_column(table.header, name, flag) for name in wish.names]
     without = {find_column(table.header, name, "--exclude") for name in wish.without}
     names = [title if titles.count(title) == 1 else f"{title} ({at + 1})" for at, title in enumerate(titles)]
     return [_Reader(place, names[place], wish, settings) for place in places if place not in without]
-
-
-def _feed(table: RawTable, readers: Sequence["_Reader"]) -> None:
-    for chunk in table.chunks({reader.place for reader in readers}, ()) if readers else ():
-        for reader in readers:
-            reader.add(chunk.frame.get_column(str(reader.place)))
 
 
 class _Reader:
@@ -70,6 +70,10 @@ class _Reader:
         self._collector: NumberCollector | TextCollector | None = None
         self._problem: SetAside | None = None
 
+    @property
+    def takes_floats(self) -> bool:
+        return self._collector is not None and self._collector.takes_floats
+
     def as_categories(self) -> "_Reader":
         wish = Further(self._wish.option, self._wish.names, "categories")
         return _Reader(self.place, self.name, wish, self._settings)
@@ -78,12 +82,14 @@ class _Reader:
         if self._problem is not None or cells.is_empty():
             return
         self._collector = self._collector or self._collector_for(cells)
+        if cells.dtype == pl.Float32:  # 0.7 is what a person sees, and would write in a rule
+            cells = cells.cast(pl.String).cast(pl.Float64)
         try:
             self._collector.add(cells)
-        except InputError:
-            self._set_aside("it has too many different values")
+        except InputError as error:
+            self._set_aside(error, "it has too many different values")
 
-    def finish(self, rows: RowFilter, separator: str | None) -> Column | SetAside | None:
+    def finish(self, rows: RowFilter, table: RawTable) -> Column | SetAside | None:
         """None for what turned out not to be numbers."""
         if self._problem is not None or self._collector is None:
             return self._problem
@@ -91,17 +97,16 @@ class _Reader:
             return self._from_texts(self._collector.finish(), rows)
         column, decimal = self._collector.finish(), self._settings.decimal
         try:
-            unreadable = settle(column, rows, decimal, whole=False, comma_file=separator == ",")
-        except InputError:
-            return self._set_aside("its decimal mark is unclear")
+            unreadable = settle(column, rows, table.options, whole=False, comma_file=table.separator == ",")
+        except InputError as error:
+            return self._set_aside(error, "its decimal mark is unclear")
         if self._wish.read_as == "numbers":
             refuse_unreadable(column, unreadable, rows, decimal)
         return Numbers(column.values) if rows.first(unreadable) is None else None
 
-    def _set_aside(self, reason: str) -> SetAside:
-        """While an error is being handled, which stands if the user named this column."""
+    def _set_aside(self, error: InputError, reason: str) -> SetAside:
         if self._wish.names is not None:
-            raise
+            raise error
         self._problem = SetAside(self.name, reason)
         return self._problem
 
@@ -113,17 +118,29 @@ class _Reader:
         has_times = read_as != "categories" and texts.str.contains(rf"{TIME_OF_DAY}$").any()
         return TextCollector(self.name, drop_time=has_times)
 
-    def _from_texts(self, column: TextColumn, rows: RowFilter) -> Column:
+    def _from_texts(self, column: TextColumn, rows: RowFilter) -> Column | SetAside:
         found = column.found(rows.in_use)
         filled = {text: count for text, count in found.items() if fold(text) not in _EMPTY_CATEGORIES}
         if filled and self._wish.read_as != "categories":
-            with suppress(InputError):
-                days = {text: day.toordinal() - _EPOCH for text, day in read_days(list(filled)).items()}
-                return Dates(np.array([days.get(text, np.nan) for text in column.texts])[column.codes])
-        empty = sum(found.values()) - sum(filled.values())
-        values, places = merge_spellings(filled | ({"": empty} if empty else {}))
-        of_texts = {text: places[text if text in filled else ""] for text in found}
-        return Categories(column.recoded(of_texts), values, places.get(""), spellings_of(values, of_texts))
+            try:
+                days = read_days(list(filled), self._settings.date_format)
+            except InputError as error:
+                doubt = InputError(f"Column {quoted(self.name)}: {error.message}", column=self.name)
+                return self._set_aside(doubt, "its dates could have the day or the month first")
+            if days:
+                numbers = [
+                    days[text].toordinal() - _EPOCH if text in days else np.nan for text in column.texts
+                ]
+                return Dates(np.array(numbers)[column.codes])
+        values, places, empty = merged_categories(found)
+        return Categories(column.recoded(places), values, empty, spellings_of(values, places))
+
+
+def merged_categories(found: Mapping[str, int]) -> tuple[tuple[str, ...], dict[str, int], int | None]:
+    """From rows per text: the values, each text's place among them, and the place of the empty ones."""
+    filled = {text: count for text, count in found.items() if fold(text) not in _EMPTY_CATEGORIES}
+    values, places = merge_spellings(filled | ({"": 1} if len(filled) < len(found) else {}))
+    return values, {text: places[text if text in filled else ""] for text in found}, places.get("")
 
 
 def _are_numbers(texts: pl.Series) -> bool:

@@ -12,6 +12,7 @@ from reportgen.options.settings import Settings
 from reportgen.reading.cells import Cells
 from reportgen.reading.plan import Plan
 from reportgen.reading.roles.accounts import Cases, scoring
+from reportgen.reading.roles.bands import with_ready_bands
 from reportgen.reading.roles.categories import check_count, read_arms, read_categories, read_periods
 from reportgen.reading.roles.completeness import leave_out_incomplete
 from reportgen.reading.roles.measures import Measured, check_measures, measured
@@ -79,7 +80,15 @@ def assign_roles(cells: Cells, plan: Plan, name: str, sheet: str | None = None) 
     empty_labels = {column: rows.count(flags) for column, flags in outcomes.unlabelled.items()}
     roles = replace(roles, **arms)
     return Assigned(
-        origin, outcomes.models, roles, every_row, measures, placed, rows.in_use, empty_labels, settings
+        origin,
+        with_ready_bands(outcomes.models, cells, settings),
+        roles,
+        every_row,
+        measures,
+        placed,
+        rows.in_use,
+        empty_labels,
+        settings,
     )
 
 

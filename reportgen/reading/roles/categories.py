@@ -12,9 +12,9 @@ from reportgen.options.settings import Settings
 from reportgen.reading.roles.references import choose_arms
 from reportgen.reading.values.periods import UnreadablePeriodError, name_periods
 from reportgen.reading.values.rows import RowFilter, take
-from reportgen.reading.values.spelling import EMPTY, is_missing, merge_spellings, spellings_of
+from reportgen.reading.values.spelling import EMPTY, is_missing, merge_spellings, spellings_of, tidy
 from reportgen.reading.values.texts import TextColumn, code_type
-from reportgen.sample import Categories, Flags, Groups, Integers
+from reportgen.sample import Categories, Flags, Groups, Integers, Merged
 
 # Grouping is refused where there are this many rows, and this share of them start a group of their own.
 _IDENTIFIER_ROWS, _IDENTIFIER_SHARE = 50, 0.9
@@ -64,11 +64,28 @@ def _refuse_identifier(column: str, values: Sequence[str], rows: RowFilter, opti
         )
 
 
+def merged_spellings(
+    groups: Groups | None, segment: Categories | None, segment_name: str | None
+) -> tuple[Merged, ...]:
+    """Where more than spaces set them apart, since AA and Aa may be two grades."""
+    columns = dict(groups.spellings) if groups else {}
+    if segment and segment_name:
+        columns[segment_name] = segment.spellings
+    return tuple(
+        Merged(column, value, tuple(tidied))
+        for column, spellings in columns.items()
+        for value, texts in spellings.items()
+        if len(tidied := sorted(set(map(tidy, texts)))) > 1
+    )
+
+
 def read_periods(column: TextColumn, rows: RowFilter, settings: Settings) -> Categories:
     try:
         values, places = name_periods(column.found(rows.in_use), settings)
     except UnreadablePeriodError as error:
-        raise rows.error(rows.first(column.among({error.text})) or 0, column.name, str(error)) from None
+        raise rows.error(
+            rows.first(column.among({error.text})) or 0, column.name, error.message, option=error.option
+        ) from None
     check_count(len(values), limits.PERIODS, column.name, "period", "Choose a longer --period-unit.")
     return Categories(column.recoded(places), values)
 

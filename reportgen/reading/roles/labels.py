@@ -60,13 +60,15 @@ def choose_classes(found: Mapping[str, int], positive: str | None, column: str, 
     if positive is not None:
         raise InputError(
             f"No row of {quoted(column)} has the class {quoted(positive)}. "
-            f"Its values are {listed(values)}: name one of them with {flag}."
+            f"Its values are {listed(values)}: name one of them with {flag}.",
+            column=column,
         )
     if len(values) == 1:
         empty = sum(found[text] for text in missing)
         raise one_class_error(column, f"every row is {quoted(values[0])}", empty)
     raise InputError(
-        f"The column {quoted(column)} holds {listed(values)}. Say which value is positive with {flag}."
+        f"The column {quoted(column)} holds {listed(values)}. Say which value is positive with {flag}.",
+        column=column,
     )
 
 
@@ -92,5 +94,7 @@ def one_class_error(column: str, detail: str, empty_labels: int) -> InputError:
     empty = "1 label was" if empty_labels == 1 else f"{empty_labels:,} labels were"
     return InputError(
         f"The column {quoted(column)} has only one class: {detail}, and {empty} empty. "
-        "Gain and lift need both positives and negatives. If empty means negative, fill those cells in."
+        "Gain and lift need both positives and negatives. If empty means negative, fill those cells in.",
+        option="label",
+        column=column,
     )

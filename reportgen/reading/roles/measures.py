@@ -25,6 +25,8 @@ def check_measures(numbers: Mapping[str, NumberColumn], rows: RowFilter, setting
         _check_size(numbers[name], rows, "count")
         values = numbers[name].values
         remedy = "For sampling weights use --weight; if the mark separates thousands, give --decimal."
+        if name == settings.positives:
+            remedy = "If it is the positive rate, name it with --rate in place of --positives. " + remedy
         _refuse(numbers[name], rows, values != np.floor(values), f"is not a whole count. {remedy}")
     if settings.weight is not None:
         _check_size(numbers[settings.weight], rows, "weight")

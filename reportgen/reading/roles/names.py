@@ -10,6 +10,7 @@ from reportgen.options.declaring import flag_of
 from reportgen.options.settings import Settings
 from reportgen.reading.values.spelling import fold, tidy
 
+NOT_PREDICTED = "none"  # for --predicted, where the score is what it seems
 _SEVERAL_COLUMNS = ("label", "score", "group_by")
 _ONE_COLUMN = (
     *("positives", "total", "negatives", "rate", "count", "weight", "amount", "predicted", "id"),
@@ -27,13 +28,22 @@ def find_column(header: Sequence[str], name: str, flag: str) -> int:
         if places:
             raise InputError(
                 f"The column {quoted(name)} appears more than once, as columns {places[0] + 1} and "
-                f"{places[1] + 1}. Rename or remove one of them."
+                f"{places[1] + 1}. Rename or remove one of them.",
+                column=name,
             )
     titles = [tidy(title) for title in header if tidy(title)]
     raise InputError(
         f"There is no column {quoted(name)} for {flag}.{did_you_mean(name, titles)} "
-        f"The columns are {listed(titles, 20)}."
+        f"The columns are {listed(titles, 20)}.",
+        column=name,
     )
+
+
+def column_called(header: Sequence[str], name: str | None) -> str | None:
+    """As the header spells it, or None where it has no such column."""
+    if name is None or fold(name) not in map(fold, header):
+        return None
+    return tidy(header[find_column(header, name, "the report")])
 
 
 def class_and_column(entry: str, header: Sequence[str] = ()) -> tuple[str, str]:
@@ -47,6 +57,7 @@ def class_and_column(entry: str, header: Sequence[str] = ()) -> tuple[str, str]:
 def named_columns(settings: Settings) -> list[str]:
     several = [name for option in _SEVERAL_COLUMNS for name in getattr(settings, option)]
     single = [name for option in _ONE_COLUMN if (name := getattr(settings, option)) is not None]
+    single = [name for name in single if name != settings.predicted or name != NOT_PREDICTED]
     return several + single + [class_and_column(entry)[1] for entry in settings.class_scores]
 
 
@@ -73,7 +84,7 @@ def respell(settings: Settings, header: Sequence[str]) -> Settings:
         for option in _SEVERAL_COLUMNS
     }
     for option in _ONE_COLUMN:
-        if (name := getattr(settings, option)) is not None:
+        if (name := getattr(settings, option)) is not None and (option, name) != ("predicted", NOT_PREDICTED):
             changes[option] = spelt(name, option)
     classes = [class_and_column(entry, header) for entry in settings.class_scores]
     changes["class_scores"] = tuple(
@@ -87,8 +98,18 @@ def respell(settings: Settings, header: Sequence[str]) -> Settings:
         if label in changes["score"] or label in changes["group_by"]:
             raise InputError(
                 f"The column {quoted(label)} is both the label and what ranks the rows, which would predict "
-                "it perfectly. Name another column."
+                "it perfectly. Name another column.",
+                option="label",
+                column=label,
             )
+    shown = [*changes["label"], *changes["score"], *changes["group_by"], *settings.watch, *settings.features]
+    shown += [changes.get(option, "") for option in _ONE_COLUMN if option != "id"]
+    if settings.id is not None and fold(settings.id) in map(fold, shown):
+        raise InputError(
+            f"The column {quoted(settings.id)} is the --id, and ids never appear in a report. "
+            "Give it no other role.",
+            column=changes["id"],
+        )
     return replace(settings, **changes)
 
 

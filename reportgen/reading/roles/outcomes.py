@@ -8,7 +8,7 @@ import numpy as np
 from reportgen.errors import InputError, quoted
 from reportgen.options.settings import Settings
 from reportgen.reading.roles.labels import Classes, choose_classes, one_class_error, stray_problem
-from reportgen.reading.roles.names import class_and_column, resolve_directions
+from reportgen.reading.roles.names import NOT_PREDICTED, class_and_column, resolve_directions
 from reportgen.reading.values.rows import RowFilter
 from reportgen.reading.values.texts import TextColumn
 from reportgen.sample import Dataset, Flags, Model
@@ -49,24 +49,35 @@ def read_outcomes(
 ) -> Outcomes:
     if not settings.label:
         return Outcomes(tuple(replace(model, positive_class=None) for model in planned), (), {})
-    flag = "--class-scores CLASS=COLUMN" if settings.class_scores else "--positive"
     known: dict[tuple[str, str | None], tuple[Classes, Flags]] = {}
     unlabelled: dict[str, Flags] = {}
     models, positive = [], []
     for model in planned:
         column = texts[model.label_column or ""]
         if (key := (column.name, model.positive_class)) not in known:
-            found = column.found(rows.in_use)
-            classes = choose_classes(found, model.positive_class, column.name, flag)
-            if classes.stray and not settings.class_scores:
-                place = rows.first(column.among(classes.stray)) or 0
-                raise rows.error(place, column.name, stray_problem(column.text_at(place), found, flag))
+            classes = classes_of(column, model.positive_class, rows, settings)
             known[key] = classes, column.among(classes.positive)
             missing = column.among(classes.missing)
             unlabelled[column.name] = missing & unlabelled.get(column.name, missing)
         models.append(replace(model, positive_class=known[key][0].positive_class, rest=known[key][0].rest))
         positive.append(known[key][1])
     return Outcomes(tuple(models), tuple(positive), unlabelled)
+
+
+def classes_of(column: TextColumn, positive: str | None, rows: RowFilter, settings: Settings) -> Classes:
+    flag = "--class-scores CLASS=COLUMN" if settings.class_scores else "--positive"
+    found = column.found(rows.in_use)
+    classes = choose_classes(found, positive, column.name, flag)
+    if classes.stray and not settings.class_scores:
+        place = rows.first(column.among(classes.stray)) or 0
+        raise rows.error(place, column.name, stray_problem(column.text_at(place), found, flag))
+    if classes.rest and settings.predicted not in (None, NOT_PREDICTED):
+        raise InputError(
+            f"--predicted needs two classes, and {quoted(column.name)} has more. Give each its own "
+            "probability with --class-scores.",
+            column=column.name,
+        )
+    return classes
 
 
 def check_both_sides(dataset: Dataset, empty_labels: Mapping[str, int], settings: Settings) -> None:
@@ -82,7 +93,8 @@ def check_both_sides(dataset: Dataset, empty_labels: Mapping[str, int], settings
             if model.label_column is None:
                 raise InputError(
                     f"The counts have only one class: {detail}. Gain and lift need both positives and "
-                    f"negatives. Check that {quoted(column)} is the right column for --positives."
+                    f"negatives. Check that {quoted(column)} is the right column for --positives.",
+                    column=column,
                 )
             raise one_class_error(column, detail, empty_labels[column])
         for code, value in enumerate(sample.split.values if sample.split else ()):
@@ -93,14 +105,18 @@ def check_both_sides(dataset: Dataset, empty_labels: Mapping[str, int], settings
             ):
                 raise InputError(
                     f"Where {quoted(settings.split)} is {quoted(value)}, {quoted(column)} has only one "
-                    f"class: {detail}. Each part of a split needs both positives and negatives."
+                    f"class: {detail}. Each part of a split needs both positives and negatives.",
+                    option="split",
+                    column=column,
                 )
     if sample.treated is not None:
         for arm, flags in ((dataset.roles.treated, sample.treated), (dataset.roles.control, ~sample.treated)):
             if not (flags if counts is None else flags & counts).any():
                 raise InputError(
                     f"No usable row{qualifier} has {quoted(arm)} in {quoted(settings.treatment)}. "
-                    "Uplift needs treated and control rows."
+                    "Uplift needs treated and control rows.",
+                    option="treatment",
+                    column=settings.treatment,
                 )
 
 

@@ -77,6 +77,8 @@ def has_time(date_format: str | None) -> bool:
 
 def read_with_format(text: str, date_format: str) -> Span | None:
     text = text if has_time(date_format) else re.sub(TIME_OF_DAY, " ", text)
+    if date_format in ("%d%m%Y", "%m%d%Y"):
+        text = text.strip().zfill(8)
     try:
         day = datetime.datetime.strptime(text.strip(), date_format).date()
     except (ValueError, re.error):
@@ -126,6 +128,9 @@ def _from_digits(digits: list[str], order: Order) -> Span | None:
             return Span(datetime.date(1899, 12, 30) + datetime.timedelta(int(packed)), "day")
         if len(packed) == 4:
             return Span(datetime.date(_year(packed), 1, 1), "year")
+        # A spreadsheet drops the zero of 01122023. No month is 19 or 20, so this is never year first.
+        if order != "ymd" and re.fullmatch(r"\d{3,4}(19|20)\d\d", packed):
+            return _from_digits([packed[:-6], packed[-6:-4], packed[-4:]], order)
         digits = (
             [part for part in (packed[:4], packed[4:6], packed[6:]) if part] if len(packed) in (6, 8) else []
         )

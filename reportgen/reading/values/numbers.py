@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from reportgen import limits
 from reportgen.errors import quoted
+from reportgen.options.file_options import FileOptions
 from reportgen.reading.formats.table import as_text, is_mixed
 from reportgen.reading.values.numerals import Numerals, read_numerals
 from reportgen.reading.values.rows import RowFilter
@@ -21,6 +22,19 @@ from reportgen.sample import Flags, Floats
 _THOUSANDS_OR_DECIMALS = r"^[+-]?[1-9][0-9]{0,2}\.[0-9]{3}$"
 _ONLY_A_DECIMAL_COMMA = r"^-?(0,[0-9]+|[0-9]+,([0-9]{1,2}|[0-9]{4,}))$"
 _PROOFS_OF_COMMA = 100
+# What a whole column often holds in place of numbers.
+_OTHER_SHAPES = {
+    r"^(\([^()\[]+,.*\]|\[.+,[^()\]]+\))$|^[<>≤≥]|^[\d.]+%? ?(-|–|to) ?[\d.]+%?$": (
+        "It is an interval. List such bands, best first, with --order, or rank them with --group-by."
+    ),
+    r"^\[.*\d.*\]$|^\(\d+, ?\[|^\{.*values|Vector": (
+        "It is a list or vector, such as one probability for each class. Make a column of the positive "
+        "class's alone: in Spark ML, that is vector_to_array(probability)[1]."
+    ),
+    r"^\*\s*[\d.]+$|^[\d.]+\s*\*+$": (
+        "The star is a mark, such as Weka's for the predicted class. Remove the stars from the column."
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -47,7 +61,8 @@ class NumberCollector:
         self._texts = [pl.Series(dtype=pl.String)]
 
     @property
-    def has_decimal_point(self) -> bool:
+    def takes_floats(self) -> bool:
+        """Whether the decimal point is settled, so that a reader may parse the cells itself."""
         return self._point_shown is not None
 
     def add(self, column: pl.Series) -> Flags:
@@ -122,13 +137,15 @@ def _are_exact(values: Floats) -> bool:
 
 
 def settle(
-    column: NumberColumn, rows: RowFilter, decimal: str | None, *, whole: bool, comma_file: bool
+    column: NumberColumn, rows: RowFilter, options: FileOptions, *, whole: bool, comma_file: bool
 ) -> Flags:
     """Parses the column's texts into its values, and returns which cells are neither numbers nor missing."""
     unreadable = np.isinf(column.values)
     if len(column.places):
         numerals = read_numerals(column.texts)
-        decimal = decimal or _decimal_mark(column, numerals, rows, whole=whole, comma_file=comma_file)
+        decimal = options.decimal or _decimal_mark(
+            column, numerals, rows, options, whole=whole, comma_file=comma_file
+        )
         parsed = numerals.values(decimal)
         column.values[column.places] = parsed
         unreadable[column.places] = ~np.isfinite(parsed) & ~numerals.is_missing
@@ -136,7 +153,13 @@ def settle(
 
 
 def _decimal_mark(
-    column: NumberColumn, numerals: Numerals, rows: RowFilter, *, whole: bool, comma_file: bool
+    column: NumberColumn,
+    numerals: Numerals,
+    rows: RowFilter,
+    options: FileOptions,
+    *,
+    whole: bool,
+    comma_file: bool,
 ) -> str:
     in_use = rows.in_use[column.places]
     point, comma = numerals.fits["."] & in_use, numerals.fits[","] & in_use
@@ -163,7 +186,9 @@ def _decimal_mark(
     doubtful = numerals.digits.filter(two_ways)
     marks = {mark for mark in ".," if doubtful.str.contains(mark, literal=True).any()}
     some_unmarked = bool((point & ~two_ways).any() or (np.isfinite(column.values) & rows.in_use).any())
-    if comma_file and marks == {"."}:
+    # Money is not written to three decimals, so 1.200 € may well be a thousand.
+    is_money = column.texts.filter(two_ways).str.contains(r"[\p{Sc}\p{L}]").any()
+    if comma_file and marks == {"."} and not is_money:
         # The point is the norm here, unless 1.200 keeps zeros that 950 beside it has not.
         padded = some_unmarked and doubtful.str.ends_with("0").any()
         if not padded and (not whole or doubtful.str.ends_with("000").all()):
@@ -174,7 +199,9 @@ def _decimal_mark(
         example[0],
         column.name,
         f"{quoted(example[1])} could have a decimal mark or a thousands separator, and no value in the "
-        "column settles which. Give the decimal mark with --decimal . or --decimal ,",
+        f"column settles which. Give the decimal mark with {options.flag('decimal')} . or "
+        f"{options.flag('decimal')} ,",
+        option=options.option("decimal"),
     )
 
 
@@ -185,7 +212,9 @@ def refuse_unreadable(column: NumberColumn, unreadable: Flags, rows: RowFilter, 
     wanted = "a number" if decimal is None else f"a number with the decimal mark {quoted(decimal)}"
     if np.isinf(column.values[place]) or "inf" in text.lower()[:5]:
         wanted = "a finite number"
-    raise rows.error(place, column.name, f"{quoted(text)} is not {wanted}. Correct the cell.")
+    shapes = (advice for shape, advice in _OTHER_SHAPES.items() if re.search(shape, text.strip()))
+    advice = next(shapes, "Correct the cell.")
+    raise rows.error(place, column.name, f"{quoted(text)} is not {wanted}. {advice}")
 
 
 def refuse_merged_integers(column: NumberColumn, rows: RowFilter) -> None:

@@ -12,6 +12,7 @@ from reportgen.reading.values.spelling import commonest, fold, merge_spellings, 
 Periods = tuple[tuple[str, ...], dict[str, int]]
 
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d( \d\d:.*)?")
+_QUARTERS = {"q1": 1, "q2": 4, "q3": 7, "q4": 10}
 _EXAMPLE_FORMATS = "such as %d/%m/%Y or %m/%d/%Y"
 
 
@@ -25,34 +26,88 @@ class UnreadablePeriodError(InputError):
 
 def name_periods(found: Mapping[str, int], settings: Settings) -> Periods:
     """From rows per text, none of them empty: the periods in time order, and each text's place among them."""
-    texts = sorted(found)
+    texts, unit = sorted(found), settings.period_unit
+    if months := _months_after_a_point(texts) or (not settings.date_format and _months_before_years(texts)):
+        return _in_time_order(months, unit)
     if settings.date_format is not None:
-        return _in_time_order(_by_format(texts, settings.date_format), settings.period_unit)
+        spans = _by_format(texts, settings.date_format)
+        if re.search("%[yYGxc]", settings.date_format) or unit not in ("month", "quarter"):
+            return _in_time_order(spans, unit)
+        periods, places = _months_without_year({f"{span.start:%b}": 1 for span in spans.values()}, settings)
+        return periods, {text: places[f"{span.start:%b}"] for text, span in spans.items()}
     if all(month_number(text) for text in texts):
-        return _months_without_year(found, settings.period_unit)
-    if months := _months_before_years(texts):
-        return _in_time_order(months, settings.period_unit)
+        return _months_without_year(found, settings)
     readings = _readings(texts)
     if complete := _complete(readings, texts):
-        _refuse_two_readings(complete, settings.period_unit)
-        return _in_time_order(complete[0], settings.period_unit)
+        _refuse_two_readings(complete, unit)
+        _refuse_days_as_years(complete[0])
+        return _in_time_order(complete[0], unit)
     best = max(readings, key=len)
-    if _are_numbered(texts) and not _mostly_dates(best, texts):
-        return merge_spellings(found)
+    if not _mostly_dates(best, texts):
+        if _are_numbered(texts):
+            return merge_spellings(found)
+        if named := _from_the_reference(found, settings.reference):
+            return named
     raise UnreadablePeriodError(
         next(text for text in texts if text not in best),
         "is no date or period that can be put in time order with the others. Correct it, give "
-        f"--date-format ({_EXAMPLE_FORMATS}), or use --segment for values that have no order.",
+        f"--date-format ({_EXAMPLE_FORMATS}), or name the period to compare the others with by --reference.",
     )
 
 
-def read_days(texts: Sequence[str]) -> dict[str, date]:
-    """For a column that may hold anything: each text's day, or an error unless all are plainly days."""
-    if any(_readings(texts[:1])) and (complete := _complete(_readings(texts), texts)):
-        _refuse_two_readings(complete, "day")
-        if all(span.unit == "day" and not text.strip().isdigit() for text, span in complete[0].items()):
-            return {text: span.start for text, span in complete[0].items()}
-    raise UnreadablePeriodError(texts[0], "is no date.")
+def read_days(texts: Sequence[str], date_format: str | None) -> dict[str, date]:
+    """For a column that may hold anything: each text's day, or nothing unless all are plainly days."""
+    readings: list[dict[str, Span]] = []
+    if date_format is not None and read_with_format(texts[0], date_format):
+        readings = [{text: span for text in texts if (span := read_with_format(text, date_format))}]
+    elif any(_readings(texts[:1])) and not texts[0].strip().isdigit():
+        readings = _readings(texts)
+    complete = _complete(readings, texts)
+    if not complete or any(span.unit != "day" for span in complete[0].values()):
+        return {}
+    _refuse_two_readings(complete, "day")
+    return {text: span.start for text, span in complete[0].items()}
+
+
+def _from_the_reference(found: Mapping[str, int], references: Sequence[str]) -> Periods | None:
+    """Plain names have no order in time, but for the one that the others are compared with."""
+    names, places = merge_spellings(found)
+    first = next((name for name in names if fold(name) in map(fold, references)), None)
+    if first is None:
+        return None
+    ordered = (first, *(name for name in names if name != first))
+    return ordered, {text: ordered.index(names[place]) for text, place in places.items()}
+
+
+def _months_after_a_point(texts: Sequence[str]) -> dict[str, Span]:
+    """A number cell holds 2024.10 as 2024.1. Empty unless the other months show that it means October."""
+    parts = [re.fullmatch(r"((?:19|20)\d\d)[.,](0[1-9]|1[012]?|[2-9])", text.strip()) for text in texts]
+    months = {(int(each[1]), each[2]) for each in parts if each}
+    written = {month for _, month in months}
+    if not all(parts) or "1" not in written or "10" in written:
+        return {}
+    doubtful = [year for year, month in months if month == "1" and (year, "11") in months]
+    if written & set("23456789"):
+        if doubtful:
+            problem = "could be January or October. Store the months as text, such as 2024-01."
+            raise UnreadablePeriodError(next(text for text in texts if text.strip()[5:] == "1"), problem)
+        return {}
+    if not doubtful and not any(month.startswith("0") for month in written):
+        return {}
+    return {
+        text: Span(date(int(each[1]), int(each[2].ljust(2, "0")), 1), "month")
+        for text, each in zip(texts, parts, strict=True)
+        if each
+    }
+
+
+def _refuse_days_as_years(spans: Mapping[str, Span]) -> None:
+    """Jan 24 is a year where it makes a run of months with the others."""
+    if all(re.fullmatch(r"[^\W\d]+\W*([0-2]\d|3[01])", text.strip()) for text in spans):
+        years = [span.start.year for span in spans.values()]
+        if min(years) < 2010 or _days_spanned(spans) > 366 + 92 * len(set(spans.values())):
+            problem = "could end in a day or a year. Give --date-format, such as '%b %d' or '%b %y'."
+            raise UnreadablePeriodError(next(iter(spans)), problem)
 
 
 def _readings(texts: Sequence[str]) -> list[dict[str, Span]]:
@@ -62,10 +117,17 @@ def _readings(texts: Sequence[str]) -> list[dict[str, Span]]:
 
 def _complete(readings: Sequence[dict[str, Span]], texts: Sequence[str]) -> list[dict[str, Span]]:
     complete = [reading for reading in readings if len(reading) == len(texts)]
-    # 04.03.24 can nearly always be read year first too. That is a real doubt only if it fits more tightly.
-    if len(complete) > 1 and _days_spanned(readings[2]) >= _days_spanned(complete[0]):
-        return [reading for reading in complete if reading is not readings[2]]
-    return complete
+    if len(complete) < 2:
+        return complete
+    # 04.03.24 can nearly always be read year first too. That is a real doubt where it is written as ISO
+    # dates are, fits more tightly, or puts every date on the same day of its month.
+    year_first, other = ({span.start.day for span in each.values()} for each in (readings[2], complete[0]))
+    is_doubt = (
+        "-" in texts[0]
+        or _days_spanned(readings[2]) < _days_spanned(complete[0])
+        or (len(year_first) == 1 and max(year_first) < 10 and len(other) <= 3)
+    )
+    return [reading for reading in complete if is_doubt or reading is not readings[2]]
 
 
 def _months_before_years(texts: Sequence[str]) -> dict[str, Span]:
@@ -139,13 +201,22 @@ def _in_time_order(spans: Mapping[str, Span], unit: str) -> Periods:
     return tuple(span.name for span in order), {text: places[span] for text, span in periods.items()}
 
 
-def _months_without_year(found: Mapping[str, int], unit: str) -> Periods:
+def _months_without_year(found: Mapping[str, int], settings: Settings) -> Periods:
+    unit = settings.period_unit
     months_each = 3 if unit == "quarter" else 1
     numbers = {text: ((month_number(text) or 1) - 1) // months_each for text in found}
     order = sorted(set(numbers.values()))
     # October to March is one run across the new year, not two runs within a year.
     starts = [at for at, number in enumerate(order) if (number - 1) % (12 // months_each) not in order]
-    if len(starts) == 1:
+    if len(starts) != 1:
+        named = (month_number(given) or _QUARTERS.get(fold(given)) for given in settings.reference)
+        starts = [
+            order.index(each) for month in named if month and (each := (month - 1) // months_each) in order
+        ]
+    if not starts and len(order) == 12 // months_each:
+        problem = "has no year, and the column goes all round one. Name the first month with --reference."
+        raise UnreadablePeriodError(min(found), problem)
+    if starts:
         order = order[starts[0] :] + order[: starts[0]]
     names = tuple(
         f"Q{number + 1}"
@@ -161,6 +232,8 @@ def same_period(periods: Sequence[str], given: str, settings: Settings) -> str |
     for period in periods:
         if fold(period) == fold(given) or (month_number(given) or 0) == month_number(period):
             return period
+    if (month := month_number(given)) and (quarter := f"Q{(month + 2) // 3}") in periods:
+        return quarter
     spans = [read_span(tidy(given), "dmy"), read_span(tidy(given), "mdy")]
     if settings.date_format is not None and (span := read_with_format(given, settings.date_format)):
         spans = [span]

@@ -60,7 +60,17 @@ class TextColumn:
         return np.array(lookup, code_type(max(lookup) + 1))[self.codes]
 
 
+def too_many_texts(column: str) -> InputError:
+    return InputError(
+        f"The column {quoted(column)} has more than {limits.DISTINCT_TEXTS:,} different values, so it looks "
+        "like an identifier or a measurement. Name a column of categories, or cut this one into bands first.",
+        column=column,
+    )
+
+
 class TextCollector:
+    takes_floats = False
+
     def __init__(self, name: str, *, drop_time: bool = False) -> None:
         self.name, self._drop_time = name, drop_time
         self._codes_by_text = {"": 0}
@@ -98,11 +108,7 @@ class TextCollector:
         if codes.null_count() > texts.null_count():
             unseen = texts.filter(codes.is_null()).drop_nulls().unique()
             if len(self._codes_by_text) + len(unseen) > limits.DISTINCT_TEXTS:
-                raise InputError(
-                    f"The column {quoted(self.name)} has more than {limits.DISTINCT_TEXTS:,} different "
-                    "values, so it looks like an identifier or a measurement. Name a column of categories, "
-                    "or cut this one into bands first."
-                )
+                raise too_many_texts(self.name)
             for text in unseen.to_list():
                 if not fold(text):
                     self._blank_codes.append(len(self._codes_by_text))

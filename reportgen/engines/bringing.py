@@ -1,0 +1,82 @@
+"""For what needs the rows side by side or in their order, an engine hands them to reading in memory."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+import polars as pl
+
+from reportgen import limits
+from reportgen.engines import sql
+from reportgen.engines.choosing import UnservedError
+from reportgen.engines.engine import Engine, Given
+from reportgen.errors import InputError
+from reportgen.options.file_options import FileOptions, file_options
+from reportgen.options.settings import Settings
+from reportgen.reading.cleaning import totals
+from reportgen.reading.formats.table import Chunk, RawTable
+from reportgen.reading.plan import Plan
+from reportgen.reading.roles.names import named_columns
+from reportgen.reading.values.spelling import fold
+from reportgen.reading.wishes import Banding, Confidence, Rate
+
+SEARCH_FOR_TOTALS = "Without --totals keep, the search for totals"
+FIRST_ROWS = 20_000
+_OPTION_OF = {Banding: "--band", Confidence: "--predicted", Rate: "--rate"}
+
+
+class RowsNeededError(UnservedError):
+    """The message starts a sentence with what needs them."""
+
+
+def check_countable(engine: Engine, given: Given, plan: Plan) -> None:
+    """Raises where the options, or a table so short that it may be a pivot, call for the rows."""
+    settings, wanted = plan.settings, plan.wanted
+    if settings.find_groups:
+        raise RowsNeededError("--find-groups")
+    for derivation in wanted.derivations:
+        if type(derivation) in _OPTION_OF:
+            raise RowsNeededError(_OPTION_OF[type(derivation)])
+    if totals.summed_columns(wanted) and is_short(engine, given):
+        raise RowsNeededError(SEARCH_FOR_TOTALS)
+
+
+def is_short(engine: Engine, given: Given) -> bool:
+    most = totals.ALWAYS_SEARCHED
+    return engine.count(f"(SELECT c0 FROM {given.table([0])} LIMIT {most + 1})") <= most
+
+
+def places_needed(engine: Engine, given: Given, settings: Settings) -> list[int]:
+    """Fewer than all only where the settings name every column that will be used."""
+    named = {fold(name) for name in (*named_columns(settings), *settings.watch, *settings.features)}
+    if (settings.find_groups and not settings.features) or is_short(engine, given):
+        named = set(map(fold, given.header))
+    return [place for place, name in enumerate(given.header) if fold(name) in named]
+
+
+def check_size(engine: Engine, given: Given, places: Sequence[int], purpose: str) -> None:
+    most = limits.CELLS_FROM_ENGINE // len(places)
+    if engine.count(f"(SELECT c{places[0]} FROM {given.table(places[:1])} LIMIT {most + 1})") > most:
+        raise InputError(
+            f"{purpose} needs the rows in memory, and {engine.name} hands over at most {most:,} rows of "
+            f"{len(places):,} columns. Give a sample of the rows, or fewer columns."
+        )
+
+
+def first_rows(engine: Engine, given: Given, settings: Settings) -> RawTable:
+    return brought(engine, given, range(len(given.header)), file_options(settings), FIRST_ROWS)
+
+
+def brought(
+    engine: Engine, given: Given, places: Sequence[int], options: FileOptions, most: int | None = None
+) -> RawTable:
+    """Fetched once and on first use, since an engine may give its rows in another order each time."""
+    frames: list[pl.DataFrame] = []
+
+    def chunks(needed: Collection[int], floats: Collection[int]) -> Iterator[Chunk]:
+        if not frames:
+            cells = sql.select({f"c{place}": given.cell(place) for place in places})
+            query = f"{cells} FROM {given.table(places)}" + ("" if most is None else f" LIMIT {most}")
+            frames.extend(batch.rename(lambda name: name[1:]) for batch in engine.batches(query))
+        for frame in frames:
+            yield Chunk(frame.with_columns(pl.lit(None).alias(str(each)) for each in {*needed} - {*places}))
+
+    return RawTable(given.header, 1, chunks, given.separator, has_blank_rows=False, options=options)

@@ -1,0 +1,49 @@
+"""The columns of --watch in an engine. Its first rows say what each holds, by reading's own rules."""
+
+import numpy as np
+
+from reportgen import limits
+from reportgen.engines import sql
+from reportgen.engines.bringing import FIRST_ROWS, RowsNeededError, brought
+from reportgen.engines.columns import Columns
+from reportgen.engines.engine import Engine, Given
+from reportgen.options.file_options import file_options
+from reportgen.options.settings import Settings
+from reportgen.reading.deriving.further import FurtherColumns, merged_categories
+from reportgen.reading.roles.names import find_column
+from reportgen.reading.values.rows import RowFilter
+from reportgen.reading.values.texts import too_many_texts
+from reportgen.sample import Categories, Dates, Numbers
+
+
+def watched_columns(engine: Engine, given: Given, settings: Settings) -> tuple[list[str], list[str]]:
+    """Those that hold texts, and those that hold numbers."""
+    if not settings.watch:
+        return [], []
+    places = sorted({find_column(given.header, name, "--watch") for name in settings.watch})
+    table = brought(engine, given, places, file_options(settings), FIRST_ROWS)
+    further, rows = FurtherColumns(table, settings), 0
+    for chunk in table.chunks(places, ()):
+        rows += chunk.frame.height
+        for reader in further.readers:
+            reader.add(chunk.frame.get_column(str(reader.place)))
+    columns = further.finish(RowFilter(np.ones(rows, np.bool_), 1))[0]
+    # Rows are often in time order, so a column with nothing in it yet may hold anything later.
+    if any(
+        isinstance(each, Dates) or (isinstance(each, Numbers) and np.isnan(each.values).all())
+        for each in columns.values()
+    ):
+        raise RowsNeededError("--watch of dates, or of a column that starts empty,")
+    texts = [name for name, each in columns.items() if isinstance(each, Categories)]
+    return texts, [name for name in columns if name not in texts]
+
+
+def merged_texts(engine: Engine, table: str, columns: Columns, name: str) -> dict[str, str]:
+    """The value that each spelling stands for, which is "" for an empty one."""
+    query = sql.grouped({"cell": columns.texts[name]}, {"size": "COUNT(*)"}, table)
+    found = engine.fetch(f"{query} LIMIT {limits.DISTINCT_TEXTS + 1}")
+    if len(found["cell"]) > limits.DISTINCT_TEXTS:
+        raise too_many_texts(name)
+    sizes = {columns.spelt(name, cell): size for cell, size in zip(*found.values(), strict=True)}
+    values, places, empty = merged_categories(sizes)
+    return {text: "" if place == empty else values[place] for text, place in places.items()}

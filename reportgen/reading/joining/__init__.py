@@ -1,0 +1,1 @@
+"""Ids: the check for repeats, and the outcomes that a second file holds."""

@@ -1,0 +1,26 @@
+"""The first step of reading: a table, and what the report calls it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from reportgen.options.file_options import FileOptions
+from reportgen.reading.formats.sources import open_table
+from reportgen.reading.formats.table import RawTable
+
+
+@dataclass(frozen=True)
+class Opened:
+    table: RawTable
+    name: str
+    sha256: Callable[[], str | None] = lambda: None
+    encoding: Callable[[], str | None] = lambda: None  # known once the file has been read
+
+
+def open_source(source: object, names: Sequence[str], options: FileOptions) -> Opened:
+    """An engine hands over a table that it has opened itself."""
+    if isinstance(source, Opened):
+        return source
+    table, file = open_table(source, names, options)
+    if file is not None:
+        return Opened(table, file.name, file.sha256, lambda: file.encoding)
+    return Opened(table, "the columns given" if isinstance(source, Mapping) else "a DataFrame")

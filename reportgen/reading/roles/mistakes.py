@@ -1,0 +1,127 @@
+"""Columns that do not mean what the options say they do, as the first rows of the table show."""
+
+import re
+from collections.abc import Collection, Sequence
+
+import numpy as np
+import polars as pl
+
+from reportgen.errors import InputError, quoted
+from reportgen.options.settings import Settings
+from reportgen.reading.cells import Cells
+from reportgen.reading.formats.table import RawTable, as_text
+from reportgen.reading.roles.labels import label_key, truth_of
+from reportgen.reading.roles.names import column_called, find_column, named_columns
+from reportgen.reading.values.numerals import read_numerals
+from reportgen.reading.values.spelling import fold, tidy
+from reportgen.sample import Flags, Floats, Model
+
+_ROWS = 20_000
+_MOST_CLASSES = 10
+_PREDICTION_NAME = re.compile(r"pred|label|class|guess")
+
+
+def _first_rows(table: RawTable, names: Collection[str]) -> dict[str, pl.Series]:
+    places = {name: find_column(table.header, name, "the report") for name in names}
+    frame = next(chunk.frame for chunk in table.chunks(set(places.values()), ()) if chunk.frame.height)
+    # From all over, since a frame is one chunk and may be sorted.
+    frame = frame.gather_every(frame.height // _ROWS + 1)
+    return {name: as_text(frame.get_column(str(place))).fill_null("") for name, place in places.items()}
+
+
+def _numbers(texts: pl.Series) -> Floats:
+    numerals = read_numerals(texts)
+    return numerals.values(max(numerals.fits, key=lambda mark: numerals.fits[mark].sum()))
+
+
+def refuse_numbers_as_label(table: RawTable, settings: Settings) -> None:
+    """For when reading has failed: a label that holds scores or amounts is then the likely cause."""
+    if (
+        len(settings.label) != 1
+        or settings.positive
+        or settings.class_scores
+        or settings.outcomes is not None
+    ):
+        return
+    label, score = settings.label[0], next(iter(settings.score), None)
+    try:
+        columns = _first_rows(table, [label, *settings.score[:1]])
+    except (InputError, StopIteration):  # the table itself is at fault, which has been said
+        return
+    values = _numbers(columns[label])
+    known = values[~np.isnan(values)]
+    odd = known[(known % 1 > 0) | (np.abs(known) > _MOST_CLASSES)]
+    if len(odd) < max(2, len(values) / 200) or 2 * len(known) < len(values):
+        return
+    if score and columns[score].replace("", None).drop_nulls().n_unique() == 2:
+        advice = f"{quoted(score)} has two values, so --label and --score seem to be swapped."
+    elif settings.treatment is not None:
+        advice = (
+            "Uplift is measured on a yes or no, and not on an amount. Name a column that says who "
+            "responded, and give the worth of a response with --value."
+        )
+    else:
+        advice = "If they are amounts, name the column with --amount in place of --label."
+    raise InputError(
+        f"The label {quoted(label)} holds numbers such as {odd[0]:g}, and not two classes. {advice}",
+        option="label",
+        column=label,
+    ) from None
+
+
+def refuse_confidence(table: RawTable, cells: Cells, models: Sequence[Model], settings: Settings) -> None:
+    """Some tools save the probability of whichever class they predict, which is never below a half."""
+    if settings.predicted is not None or len(settings.label) != 1 or settings.class_scores or settings.order:
+        return
+    for model in models:
+        scores = cells.numbers[model.score_column].values if model.score_column else np.zeros(1)
+        if not (scores[:_ROWS] < 0.5).any() and np.fmin.reduce(scores) >= 0.5 and np.fmax.reduce(scores) <= 1:
+            _look_for_predictions(table, model, settings)
+
+
+def _look_for_predictions(table: RawTable, model: Model, settings: Settings) -> None:
+    titles = [tidy(name) for name in table.header]
+    others = [
+        name for name in titles if name and titles.count(name) == 1 and name not in named_columns(settings)
+    ]
+    label, score = column_called(table.header, model.label_column), model.score_column or ""
+    if label is None or model.rest or not others:
+        return
+    columns = _first_rows(table, [label, score, *others, *filter(None, [settings.count])])
+    scores, actual = _numbers(columns[score]), _is_positive(columns[label], model)
+    known = (scores <= 1) & (columns[label] != "").to_numpy()
+    weights = np.nan_to_num(_numbers(columns[settings.count])) * known if settings.count else 1.0 * known
+    classes = set(map(_class_of, columns[label].filter(known).unique()))
+
+    def error(chances: Floats | float) -> float:
+        return float(np.nansum(weights * (chances - actual) ** 2))
+
+    for name in others:
+        spellings = columns[name].filter(known).unique()
+        if len(spellings) > _MOST_CLASSES or set(map(_class_of, spellings)) != classes or len(classes) != 2:
+            continue
+        predicted = _is_positive(columns[name], model)
+        if scores[known & predicted].min() >= scores[
+            known & ~predicted
+        ].max() and not _PREDICTION_NAME.search(fold(name)):
+            continue  # a cutoff on the score itself
+        turned = error(np.where(predicted, scores, 1 - scores))
+        guessed = error(np.average(actual, weights=weights))
+        if turned < error(scores) and (turned < guessed or _PREDICTION_NAME.search(fold(name))):
+            raise InputError(
+                f"{quoted(score)} is never below 0.5, and seems to be the confidence in the class that "
+                f"{quoted(name)} predicts, so a sure no would rank as high as a sure yes. Give --predicted "
+                f"{quoted(name)} to turn it into a score, or --predicted none if it is one already.",
+                option="predicted",
+                column=score,
+            )
+
+
+def _class_of(text: str) -> bool | str:
+    truth = truth_of(text)
+    return label_key(text) if truth is None else truth
+
+
+def _is_positive(texts: pl.Series, model: Model) -> Flags:
+    wanted = _class_of(model.positive_class or "")
+    return texts.is_in([text for text in texts.unique() if _class_of(text) == wanted]).to_numpy()
