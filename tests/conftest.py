@@ -26,9 +26,14 @@ def run(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def workbooks(tmp_path_factory):
+def reports():
+    return {name: build() for name, build in GALLERY.items()}
+
+
+@pytest.fixture(scope="session")
+def workbooks(reports, tmp_path_factory):
     """A folder with the gallery's workbooks. Tests that use it belong in the xdist group "workbooks"."""
     folder = tmp_path_factory.mktemp("workbooks")
-    for name, build in GALLERY.items():
-        build().to_excel(folder / f"{name}.xlsx")
+    for name, report in reports.items():
+        report.to_excel(folder / f"{name}.xlsx")
     return folder

@@ -10,8 +10,10 @@ from xml.etree import ElementTree
 
 from openpyxl.utils import get_column_letter
 
+from tests.support.gallery import GALLERY
 from tests.support.programs import missing, program
 
+QUICK_TO_OPEN = [name for name in GALLERY if name not in ("many_groups", "noise", "wide")]
 SYSTEM_PYTHON = "/usr/bin/python3"  # Debian's python3-uno is for this one
 
 

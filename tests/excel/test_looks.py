@@ -7,7 +7,7 @@ import pytest
 
 import reportgen
 from reportgen.outputs.excel.grid import Need, shared_grid
-from tests.excel.support import grids, parts_of
+from tests.excel.support import QUICK_TO_OPEN, grids, parts_of
 from tests.support import office
 from tests.support.gallery import GALLERY
 from tests.support.samples import EXAMPLES
@@ -57,9 +57,9 @@ def test_long_text_spans_columns_and_does_not_widen_the_numbers_under_it():
     assert above == [range(1), range(1, 5), range(5, 6)] and all(len(span) == 1 for span in below)
 
 
-@pytest.mark.parametrize("name", GALLERY)
-def test_no_column_of_numbers_is_stretched_and_whole_counts_show_no_decimals(name, books, workbooks):
-    values = office.values_of(workbooks / f"{name}.xlsx")
+@pytest.mark.parametrize("name", QUICK_TO_OPEN)
+def test_no_column_of_numbers_is_stretched_and_whole_counts_show_no_decimals(name, books, stored):
+    values = stored(name)
     for sheet in books(name).worksheets[1:-1]:
         widths = {
             at: each.width

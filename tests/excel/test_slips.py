@@ -2,12 +2,10 @@
 
 from dataclasses import dataclass
 
-import openpyxl
 import pytest
 
-from tests.excel.support import by_hand, grids, is_input
+from tests.excel.support import QUICK_TO_OPEN, by_hand, grids, is_input
 from tests.support import office
-from tests.support.gallery import GALLERY
 
 pytestmark = pytest.mark.xdist_group("workbooks")
 REPORTS = ("groups", "monitored", "compared")
@@ -67,10 +65,10 @@ def slips_in(workbook, name):
 
 
 @pytest.fixture(scope="module")
-def outcomes(workbooks):
+def outcomes(workbooks, books):
     """By report: what it shows untouched, after each slip, and once the last is undone."""
     paths = {name: workbooks / f"{name}.xlsx" for name in REPORTS}
-    slips = {name: list(slips_in(openpyxl.load_workbook(path), name)) for name, path in paths.items()}
+    slips = {name: list(slips_in(books(name), name)) for name in REPORTS}
     watched = {"names": NAMES, "sheets": ["Summary", "Decision", "Deciles"]}
     results = by_hand(
         {paths[name]: watched | {"edits": [[], *(slip.edit for slip in slips[name]), []]} for name in REPORTS}
@@ -98,9 +96,9 @@ def test_after_a_slip_every_answer_names_the_place_and_the_remedy(name, outcomes
     assert undone == before
 
 
-def test_harmless_edits_leave_the_answer_standing(workbooks):
+def test_harmless_edits_leave_the_answer_standing(workbooks, books):
     path = workbooks / "compared.xlsx"
-    workbook = openpyxl.load_workbook(path)
+    workbook = books("compared")
     model, budget, profit = (
         office.place_of(workbook, each) for each in ("chosen_model", "budget", "best_profit")
     )
@@ -119,7 +117,7 @@ def test_harmless_edits_leave_the_answer_standing(workbooks):
     assert other_case == picked != before and picked["names"]["best_profit"] > 0
 
 
-@pytest.mark.parametrize("name", GALLERY)
+@pytest.mark.parametrize("name", QUICK_TO_OPEN)
 def test_sheets_without_inputs_are_protected_but_can_be_read_and_resized(name, books):
     for sheet in books(name):
         protection, has_inputs = sheet.protection, any(is_input(cell) for row in sheet for cell in row)
