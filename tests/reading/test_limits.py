@@ -1,3 +1,4 @@
+import gzip
 import subprocess
 import sys
 import zipfile
@@ -50,6 +51,32 @@ def test_oversized_input_is_refused_under_a_memory_and_time_cap(save, tmp_path, 
         ["identifier", "columns", "cells", "unpacks"], messages.splitlines(), strict=True
     ):
         assert cause in message
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's resource limits")
+def test_small_files_that_unpack_to_much_are_refused_under_the_same_cap(save, monkeypatch):
+    start, wide = b"g,y\na,1\n", b"g,y" + b",x" * 5_000 + b"\n"
+    bombs = [
+        (start, b"\n", "blank rows"),
+        (start, b",\n", "blank rows"),
+        (b'{"g": "a", "y": 1}\n', b"\n", "blank rows"),
+        (start, b"a", "A line is longer"),
+        (b"", b",", "A line is longer"),
+        (wide, b"a,1\n", "nearly empty"),
+        (start, b"a" * 997 + b",1\n", "unpacks to more"),
+        (b"PAR1\x15", b"\0", "unpacks to more"),
+    ]
+    # Each unpacks to 300 MB: gzip files can be joined end to end.
+    paths = [
+        save(gzip.compress(head) + gzip.compress(unit * (10**6 // len(unit))) * 300, f"{at}.gz")
+        for at, (head, unit, _) in enumerate(bombs)
+    ]
+    monkeypatch.setenv("POLARS_MAX_THREADS", "2")
+    with open("/dev/zero", "rb") as endless:  # noqa: PTH123
+        command = [sys.executable, "-c", CAPPED, *paths, "-"]
+        messages = subprocess.run(command, stdin=endless, capture_output=True, text=True, check=True).stdout
+    causes = [cause for *_, cause in bombs] + ["A line is longer"]
+    assert [cause in line for cause, line in zip(causes, messages.splitlines(), strict=True)] == [True] * 9
 
 
 def test_an_identifier_is_refused_under_the_limit_unless_rows_are_counts():

@@ -16,6 +16,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from reportgen import limits
 from reportgen.errors import InputError, quoted
 from reportgen.options.file_options import FileOptions
 from reportgen.reading.formats.dialect import LINE, Dialect, find_dialect, records
@@ -62,7 +63,8 @@ class _Text:
     def chunks(self, area: Area, floats: Collection[int]) -> Iterator[Chunk]:
         separator, width = self.dialect.separator, max(area.right or 0, self.dialect.width)
         names = {str(place): str(place - area.left) for place in range(width)[area.left : area.right]}
-        blocks, row = _ending_outside_quotes(self._from_row(area.top, self.file.text_blocks())), area.top
+        blocks = _ending_outside_quotes(self._from_row(area.top, self.file.text_blocks()))
+        blocks, row = _refusing_short_rows(blocks, width) if width > _NARROW else blocks, area.top
         for block in blocks:
             frame = _split_regular(block, separator, width, {place + area.left for place in list(floats)})
             parts = (
@@ -91,6 +93,21 @@ class _Text:
             for _ in islice(records(lines(), self.dialect.separator), row):
                 pass
         return chain([block[end:]] if block[end:] else [], blocks)
+
+
+def _refusing_short_rows(blocks: Iterator[bytes], width: int) -> Iterator[bytes]:
+    """A short row is filled up with empty cells, which cost memory and time that its bytes do not show."""
+    cells = size = 0
+    for block in blocks:
+        line_end = _NEWLINE if _NEWLINE in block else _RETURN
+        cells += width * int(np.count_nonzero(np.frombuffer(block, np.uint8) == line_end))
+        size += len(block)
+        if cells > max(limits.WORKBOOK_CELLS, _NARROW * size):
+            raise InputError(
+                f"The header has {width:,} columns, but the rows are nearly empty, and span more than "
+                f"{limits.WORKBOOK_CELLS:,} cells, which is the limit. Export only what is filled."
+            )
+        yield block
 
 
 def _ending_outside_quotes(blocks: Iterator[bytes]) -> Iterator[bytes]:
@@ -132,11 +149,7 @@ def _is_regular(block: bytes, separator: str) -> bool:
 
 
 def _split_regular(block: bytes, separator: str, width: int, floats: Collection[int]) -> pl.DataFrame | None:
-    # Polars would give each of a million blank lines all its cells at once.
-    is_hollow = width > _NARROW and width * np.count_nonzero(
-        np.frombuffer(block, np.uint8) == _NEWLINE
-    ) > _NARROW * len(block)
-    if is_hollow or not _is_regular(block, separator):
+    if not _is_regular(block, separator):
         return None
     places = range(width)
     # A header of our own fixes the width, and keeps Polars from taking the first bytes for a zip signature.

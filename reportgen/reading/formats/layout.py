@@ -10,7 +10,7 @@ from reportgen.options.file_options import FileOptions
 from reportgen.reading.formats.grid import Grid
 from reportgen.reading.formats.header import names_found
 from reportgen.reading.formats.heading import Heading
-from reportgen.reading.formats.row_kinds import BLANK, DATA, STRAY, RowKinds
+from reportgen.reading.formats.row_kinds import BLANK, DATA, OTHER, STRAY, RowKinds
 from reportgen.reading.formats.several_tables import breaks, refuse_side_by_side, stacked_error
 from reportgen.reading.formats.table import Chunk, RawTable, check_blank_rows
 
@@ -31,9 +31,10 @@ def table_on(grid: Grid, heading: Heading, wanted: Sequence[str], options: FileO
             start, own = len(kinds), judge.of(chunk.frame, kinds)
             kinds += own
             resumed = max(kinds.rfind(DATA, 0, max(start - 2, 0)), 0)
-            if kinds.count(DATA, resumed) < len(kinds) - resumed and any(breaks(kinds, heading, resumed)):
+            has_gaps = (DATA in own or OTHER in own) and kinds.count(DATA, resumed) < len(kinds) - resumed
+            if has_gaps and any(breaks(kinds, heading, resumed)):
                 raise stacked_error(grid, heading, options)
-            blank += own.count(BLANK)
+            blank += own.count(BLANK) + has_strays * own.count(STRAY)
             check_blank_rows(blank, len(kinds))
             # Notes under the last row of data are told apart later, with the totals.
             among_data = own if chunk.fraction_read < 1 else own[: own.rfind(DATA) + 1]

@@ -15,7 +15,7 @@ from reportgen.reading.values.spelling import fold, tidy
 
 _MOST_LISTED = 10
 # In the letters of `row_kinds`: the rows between two of data, and what among them starts another table.
-_GAP = re.compile(rb"(?<=[do])[^do]+(?=[do])")
+_GAP = re.compile(rb"(?<=[do])[^do]++(?=[do])")
 _HEADER = re.compile(rb"[wnr]")
 _NEW_HEADER = re.compile(rb"[nr]| .*w[^do]*d")
 _NEW_TITLE = re.compile(rb" [ts] *dd")
