@@ -107,7 +107,7 @@ def analyse(study: Study) -> Contribution:
             Records.of_table("calibration", ranking.keys, table),
             Records("summary", ranking.keys, figures),
         ]
-    section = Section("Calibration", "Calibration", GUIDE, (*blocks, Charts(tuple(charts))))
+    section = Section("Calibration", "Calibration", GUIDE, (*blocks, Charts(tuple(charts))), folded=True)
     findings = [finding for each in calibrations for finding in _miscalibrated(study, each)]
     return Contribution([section], records, findings, definitions=DEFINITIONS)
 

@@ -72,7 +72,7 @@ def analyse(study: Study) -> Contribution:
             charts.append(_amount_gain(study))
     colours = "Whiskers are 95% intervals." if len(study.rankings) == 1 else "Each colour is one ranking."
     guide = f"The two main charts are in the summary. {colours}"
-    section = Section("Charts", "Charts", guide, (Charts(tuple(charts[2:])), *notes))
+    section = Section("Charts", "Charts", guide, (Charts(tuple(charts[2:])), *notes), folded=True)
     return Contribution([section] if charts[2:] else [], charts=charts[:2])
 
 

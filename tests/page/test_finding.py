@@ -49,6 +49,12 @@ def test_the_thresholds_are_one_section_that_opens_on_the_ranking_decided_with(v
         )
 
 
+def test_detail_is_folded_away(visit, report):
+    page, _ = visit(report)
+    folded = page.locator("section > details:not([open]) h2").all_inner_texts()
+    assert folded == ["Thresholds", "Charts", "Calibration", "About this report"]
+
+
 def test_a_folded_table_takes_its_notes_with_it(visit):
     page, _ = visit("compared")
     tables = page.locator(".tabled > details")

@@ -1,5 +1,6 @@
 """The page follows what is typed, and agrees with a fresh run."""
 
+import re
 import tomllib
 
 import numpy as np
@@ -15,16 +16,17 @@ pytestmark = pytest.mark.xdist_group("browser")
 PARTS = ("line", "bars", "dots", "band", "whiskers")
 
 
-@pytest.mark.parametrize("name", GALLERY)
-def test_the_script_draws_what_python_drew(visit, name):
+@pytest.mark.parametrize("report", GALLERY)
+def test_the_script_draws_what_python_drew(visit, report):
     """After a refused entry is taken back, everything is drawn again from the script's own values."""
-    page, events = visit(name)
+    page, events = visit(report)
     content, shades, named, charts = (*map(page.evaluate, (CONTENT, SHADES, NAMED)), charts_of(page))
-    depth = page.input_value("[name=chosen_depth]")
+    field = page.locator("#what-if input").first
+    name, text = field.get_attribute("name"), field.input_value()
     page.evaluate("document.querySelectorAll('[data-part]').forEach((path) => path.setAttribute('d', ''))")
     page.evaluate("document.querySelectorAll('tbody').forEach((rows) => rows.replaceChildren())")
-    page.evaluate(TYPE, {"chosen_depth": "no"})
-    page.evaluate(TYPE, {"chosen_depth": depth})
+    page.evaluate(TYPE, {name: "no"})
+    page.evaluate(TYPE, {name: text})
     assert events == []
     assert page.evaluate(CONTENT) == content
     for found, expected in zip(page.evaluate(SHADES), shades, strict=True):
@@ -34,7 +36,7 @@ def test_the_script_draws_what_python_drew(visit, name):
 
 
 def numbers(named):
-    return {name: float(text) if text[:1] in tuple("-0123456789") else text for name, text in named.items()}
+    return {name: float(text) if re.fullmatch(r"-?[\d.e+-]+", text) else text for name, text in named.items()}
 
 
 def priced(**options):

@@ -33,7 +33,12 @@ def shown_blocks(section: Section, medium: Medium, accent: str) -> list[dict[str
 
 
 def shown_block(block: Block, accent: str) -> dict[str, Any]:
-    common = {"kind": type(block).__name__.lower(), "title": block.title, "hidden": not block.is_shown}
+    common = {
+        "kind": type(block).__name__.lower(),
+        "title": block.title,
+        "hidden": not block.is_shown,
+        "folded": False,
+    }
     return common | _shown(block, accent)
 
 
@@ -43,7 +48,8 @@ def _shown(block: Block, accent: str) -> dict[str, Any]:
             return {"tone": block.tone, "text": TEXT.show(block.text.value), "named": _named(block.text)}
         case Figures():
             cells = [_figure(cell, block.tiles) for cell in block.cells]
-            return {"kind": "tiles" if block.tiles else "figures", **_figures(cells)}
+            are_settings = all(cell.entry for cell in block.cells)  # which only the workbook lets one type
+            return {"kind": "tiles" if block.tiles else "figures", **_figures(cells), "folded": are_settings}
         case Facts():
             return _figures([ShownFigure(term, text) for term, text in block.items])
         case Table():
