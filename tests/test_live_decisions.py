@@ -28,6 +28,12 @@ EDITS = {
     "bad rate": ({"action": "approve", "good_profit": 2, "bad_loss": 3}, {"max_bad_rate": 0.1}),
     "the other model": (BOTH | {"cost": 1, "value": 4}, {"model": "t", "value": 6}),
 }
+DATA["g"] = np.clip(DATA["t"] * 4, -8, 10).round()
+GROUPS = {"score": None, "group_by": "g"}
+EDITS |= {
+    "prices for groups": (GROUPS, {"cost": 1, "value": 3.3, "population": 5000}),
+    "approving groups": (GROUPS | {"action": "approve"}, {"good_profit": 2, "bad_loss": 9}),
+}
 NAMES = ("headline", "best_rule", "best_threshold", "best_contacts", "best_profit", "profit_expected")
 NAMES += ("total_cost", "approved", "bad_rate")
 

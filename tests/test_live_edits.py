@@ -125,6 +125,7 @@ def test_live_figures_equal_a_fresh_run(name, folder):
         place for place in decision if fresh.get(("Decision", "A" + place[1][1:])) == "Profit on new rows"
     )
     assert len(live) > 300
+    assert name not in ("prices", "nobody") or office.same(fresh[estimate], after[estimate])
     assert [
         place for place in live if place != estimate and not office.same(fresh[place], after.get(place))
     ] == []

@@ -1,45 +1,38 @@
 """What a grouped ranking earns on rows that did not produce its probabilities."""
 
-import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from reportgen.counting.folds import FOLDS, Sums
-from reportgen.counting.memory import whole_tally
-from reportgen.counting.statistics import statistics_of
-from reportgen.counting.tally import AMOUNT, NEGATIVE_AMOUNT, NEGATIVES, POSITIVES, ByClass, Tally, squared
-from reportgen.counting.thinning import WHOLE_PERCENTS
+from reportgen.counting.tally import NEGATIVES, POSITIVES
 from reportgen.formulas.cells import Cell, Column, Topic
-from reportgen.formulas.expression import Constant, Expr
+from reportgen.formulas.expression import Expr
 from reportgen.formulas.formats import LIFT, PERCENT, PRECISE, STATISTIC, Format
-from reportgen.formulas.functions import absolute, fixed, floor, lesser, look_up, when
-from reportgen.sample import Floats, Sample
+from reportgen.formulas.functions import (
+    absolute,
+    all_of,
+    fixed,
+    floor,
+    lesser,
+    look_up,
+    not_,
+    or_else,
+    sum_of_products,
+    total,
+    when,
+)
+from reportgen.sample import Floats
 from reportgen.workings.confusion import cumulative_lift
-from reportgen.workings.counts import counts_of
-from reportgen.workings.curve import Curve
-from reportgen.workings.decision.audience import Population
-from reportgen.workings.decision.stop import Stop
-from reportgen.workings.groups import probability_of, unseen_probability
+from reportgen.workings.group_folds import fold_of
 from reportgen.workings.outcomes.amounts import Amounts
 from reportgen.workings.outcomes.responses import Responses
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.selection import Selection
-from reportgen.workings.totals import constant_totals
 
-UNPLACED = Topic("")
+MOST_STEPS = 1000  # past this, the workbook would be heavier than exact figures for later prices are worth
 TOPIC = Topic("Cross-validation")
-
-
-@dataclass(frozen=True)
-class Fold:
-    auc: float
-    auc_variance: float
-    gain: Floats  # at whole percents
-    amount: Floats  # the same, per row of the fold
-    profit: float
 
 
 class CrossValidation:
@@ -47,7 +40,7 @@ class CrossValidation:
 
     def __init__(self, ranking: Ranking, folds: Iterable[tuple[Sums, Sums]]) -> None:
         self._ranking = ranking
-        self._folds = [_fold(ranking, training, held_out) for training, held_out in folds]
+        self._folds = [fold_of(ranking, training, held_out) for training, held_out in folds]
         self.auc = TOPIC.cell("AUC", fixed(self._mean("auc"), ranking.same_counts), STATISTIC)
         # Each row serves to fit and to judge, which on noise doubles the variance of a mean of folds.
         self.auc_variance = 2 * float(self._mean("auc_variance")) / FOLDS
@@ -119,12 +112,35 @@ class CrossValidation:
 
     @cached_property
     def profit(self) -> Cell:
-        """Exact for this run's prices. For others, and for a list, read from the averaged curve."""
+        """Exact for this run, and for other prices without a target or limit. Otherwise from the mean
+        curve."""
         ranking, stop, objective = self._ranking, self._ranking.stop, self._ranking.objective
         profit = objective.prices.profit(self.corrected(stop.selection))
         if not stop.audience.is_list:
+            if (
+                ranking.curve.amount is None
+                and sum(len(fold.pays_above) for fold in self._folds) <= MOST_STEPS
+            ):
+                is_free = all_of(not_(objective.target.is_set), not_(stop.is_limited))
+                profit = when(is_free, objective.prices.profit(self._all_that_pay()), profit)
             profit = when(objective.unedited, float(self._mean("profit")), profit)
         return TOPIC.cell("Profit", objective.if_priced(fixed(profit, ranking.same_data)), stop.money)
+
+    def _all_that_pay(self) -> Selection:
+        """Left free, four folds stop after the last group whose probability is above the break-even rate."""
+        topic, stop = Topic(f"{TOPIC.title}: the groups of each fold"), self._ranking.stop
+        rate, rows, positives = (
+            topic.typed(label, np.concatenate([getattr(fold, figure) for fold in self._folds]), Format(6))
+            for label, figure in (
+                ("Probability in the other folds", "pays_above"),
+                ("Share of the fold", "rows"),
+                ("Of that, positive", "positives"),
+            )
+        )
+        pays = rate > or_else(stop.break_even_rate * 1, 1) + 1e-12
+        selection = Selection(sum_of_products(pays * rows), sum_of_products(pays * positives))
+        size = stop.selection.whole.rows / FOLDS
+        return selection.within(Selection(total(rows), total(positives))).scaled(size)
 
     @property
     def ranking_flatters(self) -> bool:
@@ -137,53 +153,3 @@ class CrossValidation:
         """Whether the AUC does, or the profit by over a third."""
         measured = self._ranking.stop.profit.value
         return self.ranking_flatters or bool(self.profit.value < measured - 0.25 * abs(measured))
-
-
-def _fold(ranking: Ranking, training: Sums, held_out: Sums) -> Fold:
-    true_rate = ranking.inputs.base_rate
-    totals = constant_totals(ByClass(training[POSITIVES].sum(), training[NEGATIVES].sum()), true_rate)
-    fitted = probability_of(Constant(training[POSITIVES]), Constant(training[NEGATIVES]), totals).value
-    probability = np.nan_to_num(fitted, nan=unseen_probability(totals).value)
-    tally = _tally(probability, held_out)
-    curve = Curve(counts_of(tally, UNPLACED, true_rate))
-    along = curve.along(UNPLACED, Constant(WHOLE_PERCENTS) * curve.totals.rows).select(curve.selection)
-    gain = curve.outcome.gain(along).value
-    amount = gain if along.amount is None else (along.amount / curve.totals.rows).value
-    profit = math.nan
-    if ranking.stop.priced.value:
-        trained = Curve(counts_of(_tally(probability, training), UNPLACED, true_rate))
-        profit = _profit(ranking, trained, curve, tally)
-    statistics = statistics_of(tally, curve.totals.class_weights, len(tally))
-    return Fold(statistics.auc, statistics.auc_variance, gain, amount, profit)
-
-
-def _profit(ranking: Ranking, trained: Curve, held_out: Curve, tally: Tally) -> float:
-    """Choose the stop on the training folds, and apply that rule to the held-out one."""
-    objective = ranking.objective
-    size = objective.size_for(ranking.curve.totals.rows)
-    training, judged = (Population(curve, objective, UNPLACED, size) for curve in (trained, held_out))
-    chosen = Stop(trained, objective, training, "", ranking.money)
-    rows: Expr = Constant(0.0)
-    if chosen.rows.value > 0:
-        threshold = chosen.position.after(trained.counts.threshold).value
-        better, tied = held_out.contacts.value[tally.passing([np.nextafter(threshold, 2), threshold])]
-        rows = lesser(chosen.position.share * (tied - better) + better, judged.rows_allowed)
-    return float(objective.prices.profit(judged.selection(held_out.at(UNPLACED, rows))).value)
-
-
-def _tally(probability: Floats, sums: Sums) -> Tally:
-    """Each group as two rows: its positives and its negatives."""
-    amount = None
-    if AMOUNT in sums:
-        amount = np.append(sums[AMOUNT], sums.get(NEGATIVE_AMOUNT, np.zeros(len(probability))))
-    squares = [sums[name] for name in map(squared, (POSITIVES, NEGATIVES)) if name in sums]
-    sample = Sample(
-        (np.tile(probability, 2),),
-        (np.repeat([True, False], len(probability)),),
-        weight=np.append(sums[POSITIVES], sums[NEGATIVES]),
-        weight_squared=np.concatenate(squares) if squares else None,
-        amount=amount,
-        amount_squared=amount,
-        negatives_have_amounts=NEGATIVE_AMOUNT in sums,
-    )
-    return whole_tally(sample, high_is_best=True)

@@ -25,10 +25,15 @@ class Front:
     caveat: str
 
 
+def _concerns(each: LiveFinding, study: Study) -> bool:
+    """A mere note on a ranking that the report does not decide with would only distract."""
+    return each.finding.level == "warning" or each.about in (None, study.lead)
+
+
 def summary(
     study: Study, front: Front, parts: Sequence[Contribution], findings: Sequence[LiveFinding]
 ) -> Section:
-    shown = [each for each in findings[:MOST_FINDINGS] if each.on_summary]
+    shown = [each for each in findings[:MOST_FINDINGS] if each.on_summary and _concerns(each, study)]
     first = [each for each in shown if each.finding.level == "warning" or each.is_verdict]
     more = len(findings) - MOST_FINDINGS
     blocks: list[Block] = [

@@ -27,6 +27,7 @@ class LiveFinding:
     while_true: Expr | None  # what must be unedited for it to hold
     is_verdict: bool = False  # a note that answers the reader's question, and so stands under the headline
     on_summary: bool = True  # False where the report says it in a better place
+    about: Ranking | None = None
 
 
 @dataclass(frozen=True)
@@ -47,8 +48,11 @@ def found(
 ) -> LiveFinding:
     """A finding about one ranking, which is named where there are several."""
     return LiveFinding(
-        Finding(code, level, f"{ranking.name}: {text}" if ranking.keys else text),
+        Finding(
+            code, level, f"{text} (For {plain(ranking.model.name, 40)}.)" if "model" in ranking.keys else text
+        ),
         ranking.same_data if while_true is None else while_true,
+        about=ranking,
     )
 
 

@@ -9,7 +9,7 @@ from reportgen.analysis.shared.contribution import band, padded, whiskers
 from reportgen.formulas.expression import Constant, Expr, RowRange
 from reportgen.formulas.formats import ONE_DECIMAL, WHOLE, WHOLE_PERCENT
 from reportgen.formulas.functions import when
-from reportgen.formulas.text import joined
+from reportgen.formulas.text import joined, plain
 from reportgen.report.charts import Axis, Chart, Interval, Series
 from reportgen.workings.confusion import cumulative_lift
 from reportgen.workings.ranking import Ranking
@@ -58,6 +58,12 @@ def cut_at_each_depth(ranking: Ranking) -> Expr:
     return when(ranking.grid.depth > 0, words, "")
 
 
+def _title(title: str, study: Study, rankings: Sequence[Ranking]) -> str:
+    """One model's splits, among several models, need its name."""
+    is_one_of_several = len(study.rankings) > 1 and len({each.number for each in rankings}) == 1
+    return f"{title}: {plain(rankings[0].model.name, 40)}" if is_one_of_several else title
+
+
 def gain_chart(study: Study, rankings: Sequence[Ranking]) -> Chart:
     words, first = study.words, rankings[0]
     alone = IN_THE_DATA if study.cross_validation else "Gain"
@@ -83,7 +89,7 @@ def gain_chart(study: Study, rankings: Sequence[Ranking]) -> Chart:
     if study.has_responses and not study.has_classes:  # each class has a perfect line of its own
         series.append(Series("Perfect", first.lines.depth, first.lines.perfect, "ideal"))
     return Chart(
-        "Gain",
+        _title("Gain", study, rankings),
         f"The share of {words.gained} captured against the share of {words.rows} selected, best first.",
         depth_axis(words),
         gain_axis(f"Share of {words.gained} captured", series),
@@ -113,7 +119,7 @@ def lift_chart(study: Study, rankings: Sequence[Ranking]) -> Chart:
         series.append(Series(ON_NEW_ROWS, past_origin(first.grid.depth), lifts, colour=1))
     series.append(Series("Random", first.lines.depth, first.lines.no_lift, "baseline"))
     return Chart(
-        "Cumulative lift",
+        _title("Cumulative lift", study, rankings),
         "How many times better than random picking the selection is, at each depth.",
         depth_axis(study.words),
         Axis(

@@ -1,0 +1,93 @@
+"""One fold of a grouped ranking: ranked and stopped by the other folds, and measured on its own rows."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.counting.folds import Sums
+from reportgen.counting.memory import whole_tally
+from reportgen.counting.statistics import statistics_of
+from reportgen.counting.tally import AMOUNT, NEGATIVE_AMOUNT, NEGATIVES, POSITIVES, ByClass, Tally, squared
+from reportgen.counting.thinning import WHOLE_PERCENTS
+from reportgen.formulas.cells import Topic
+from reportgen.formulas.expression import Constant, Expr
+from reportgen.formulas.functions import lesser
+from reportgen.sample import Floats, Sample
+from reportgen.workings.counts import counts_of
+from reportgen.workings.curve import Curve
+from reportgen.workings.decision.audience import Population
+from reportgen.workings.decision.stop import Stop
+from reportgen.workings.groups import probability_of, unseen_probability
+from reportgen.workings.ranking import Ranking
+from reportgen.workings.totals import constant_totals
+
+UNPLACED = Topic("")
+
+
+@dataclass(frozen=True)
+class Fold:
+    auc: float
+    auc_variance: float
+    gain: Floats  # at whole percents
+    amount: Floats  # the same, per row of the fold
+    profit: float
+    # For each of its thresholds: the break-even rate below which it is selected, and its share of the fold.
+    pays_above: Floats
+    rows: Floats
+    positives: Floats
+
+
+def fold_of(ranking: Ranking, training: Sums, held_out: Sums) -> Fold:
+    true_rate = ranking.inputs.base_rate
+    totals = constant_totals(ByClass(training[POSITIVES].sum(), training[NEGATIVES].sum()), true_rate)
+    fitted = probability_of(Constant(training[POSITIVES]), Constant(training[NEGATIVES]), totals).value
+    probability = np.nan_to_num(fitted, nan=unseen_probability(totals).value)
+    tally = _tally(probability, held_out)
+    curve = Curve(counts_of(tally, UNPLACED, true_rate))
+    along = curve.along(UNPLACED, Constant(WHOLE_PERCENTS) * curve.totals.rows).select(curve.selection)
+    gain = curve.outcome.gain(along).value
+    amount = gain if along.amount is None else (along.amount / curve.totals.rows).value
+    trained = _tally(probability, training)
+    profit = math.nan
+    if ranking.stop.priced.value:
+        profit = _profit(ranking, Curve(counts_of(trained, UNPLACED, true_rate)), curve, tally)
+    statistics = statistics_of(tally, curve.totals.class_weights, len(tally))
+    # A group that training never saw is selected along with the next one that it did.
+    next_seen = np.append(trained.scores, -1.0)[np.searchsorted(-trained.scores, -tally.scores)]
+    rows, positives = (
+        np.diff(each.value) / curve.totals.rows.value for each in (curve.contacts, curve.outcome.responses)
+    )
+    return Fold(statistics.auc, statistics.auc_variance, gain, amount, profit, next_seen, rows, positives)
+
+
+def _profit(ranking: Ranking, trained: Curve, held_out: Curve, tally: Tally) -> float:
+    """Choose the stop on the training folds, and apply that rule to the held-out one."""
+    objective = ranking.objective
+    size = objective.size_for(ranking.curve.totals.rows)
+    training, judged = (Population(curve, objective, UNPLACED, size) for curve in (trained, held_out))
+    chosen = Stop(trained, objective, training, "", ranking.money)
+    rows: Expr = Constant(0.0)
+    if chosen.rows.value > 0:
+        threshold = chosen.position.after(trained.counts.threshold).value
+        better, tied = held_out.contacts.value[tally.passing([np.nextafter(threshold, 2), threshold])]
+        rows = lesser(chosen.position.share * (tied - better) + better, judged.rows_allowed)
+    return float(objective.prices.profit(judged.selection(held_out.at(UNPLACED, rows))).value)
+
+
+def _tally(probability: Floats, sums: Sums) -> Tally:
+    """Each group as two rows: its positives and its negatives."""
+    amount = None
+    if AMOUNT in sums:
+        amount = np.append(sums[AMOUNT], sums.get(NEGATIVE_AMOUNT, np.zeros(len(probability))))
+    squares = [sums[name] for name in map(squared, (POSITIVES, NEGATIVES)) if name in sums]
+    sample = Sample(
+        (np.tile(probability, 2),),
+        (np.repeat([True, False], len(probability)),),
+        weight=np.append(sums[POSITIVES], sums[NEGATIVES]),
+        weight_squared=np.concatenate(squares) if squares else None,
+        amount=amount,
+        amount_squared=amount,
+        negatives_have_amounts=NEGATIVE_AMOUNT in sums,
+    )
+    return whole_tally(sample, high_is_best=True)
