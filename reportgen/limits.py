@@ -1,6 +1,7 @@
 """Sizes past which input is refused. All are far above real use."""
 
 BINS = 1_000
+BINS_OF_ALL_CLASSES = 10_000  # each class has a table of its own
 THRESHOLDS = 10_000
 GROUPS = 50_000
 GROUP_COLUMNS = 30

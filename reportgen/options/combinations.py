@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from reportgen import limits
 from reportgen.errors import InputError, did_you_mean, quoted
 from reportgen.options.decisions import TARGETS
 from reportgen.options.declaring import flag_of
@@ -123,6 +124,11 @@ def _problems(settings: Settings) -> Iterator[str]:
             )
         for name in filter(given, ("base_rate", "amount", "treatment", "class_scores", "previous")):
             yield f"{flag_of(name)} cannot go with several labels: it belongs to one outcome."
+    if (classes := len(settings.class_scores)) * settings.bins > limits.BINS_OF_ALL_CLASSES:
+        yield (
+            f"--bins {settings.bins} for each of {classes} classes makes {classes * settings.bins:,} bins, and "
+            f"the limit is {limits.BINS_OF_ALL_CLASSES:,}. Give {limits.BINS_OF_ALL_CLASSES // classes} or fewer."
+        )
     for code in settings.fail_on:
         if code not in CODES:
             yield (

@@ -6,7 +6,7 @@ import zipfile
 import pytest
 import xlsxwriter
 
-from reportgen import limits
+from reportgen import build, limits
 from reportgen.errors import InputError
 from tests.reading.support import read, scored
 
@@ -106,3 +106,9 @@ def test_too_many_groups_or_models():
         read(columns, label="y", group_by="a,b")
     with pytest.raises(InputError, match="the limit is 10"):
         scored(columns, score=list("abcdefghijk"))
+
+
+def test_too_many_bins_for_all_classes_are_refused_before_reading():
+    with pytest.raises(InputError, match="Give 200 or fewer") as caught:
+        build("absent.csv", label="y", class_scores=[f"c{at}" for at in range(50)], bins=1_000)
+    assert caught.value.option == "bins"
