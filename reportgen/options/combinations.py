@@ -126,8 +126,8 @@ def _problems(settings: Settings) -> Iterator[str]:
             yield f"{flag_of(name)} cannot go with several labels: it belongs to one outcome."
     if (classes := len(settings.class_scores)) * settings.bins > limits.BINS_OF_ALL_CLASSES:
         yield (
-            f"--bins {settings.bins} for each of {classes} classes makes {classes * settings.bins:,} bins, and "
-            f"the limit is {limits.BINS_OF_ALL_CLASSES:,}. Give {limits.BINS_OF_ALL_CLASSES // classes} or fewer."
+            f"--bins {settings.bins} for each of {classes} classes is past the limit of "
+            f"{limits.BINS_OF_ALL_CLASSES:,} in all. Give {limits.BINS_OF_ALL_CLASSES // classes} or fewer."
         )
     for code in settings.fail_on:
         if code not in CODES:
