@@ -16,7 +16,7 @@ from PIL import Image
 from sklearn.linear_model import LogisticRegression
 
 import reportgen
-from tests.support.samples import first, grouped
+from tests.support.samples import EXAMPLES, first, grouped
 from tests.test_command import LEAVES
 
 WORDS = (
@@ -63,6 +63,39 @@ def test_the_draft(run):
     assert f'src="cid:{picture["Content-ID"][1:-1]}"' in body
     pixels = np.asarray(Image.open(io.BytesIO(picture.get_content())).convert("L"))
     assert (pixels[-40:] < 140).sum() > 500  # the axis title is drawn, so the font was found
+
+
+@pytest.mark.parametrize(
+    ("word", "length"), [("Spring ", 5), ("Spring ", 40), ("Frühjahr ", 40), ("Spring ", 300)]
+)
+def test_the_subject_has_the_title_and_the_whole_decision(run, word, length):
+    title = (word * 50)[:length].strip()
+    run(*LEAVES, "--out", "r", "--email", "--cost", 1, "--value", 5, "--title", title)
+    subject = draft()["Subject"]
+    assert len(subject) <= 80 and subject.startswith(title if length <= 40 else title[:20])
+    assert re.search(r": Contact 640\b.* profit of 590$", subject)
+
+
+def test_both_parts_of_the_mail_say_the_same_in_plain_words(run):
+    models = (
+        "--label",
+        "responded",
+        "--score",
+        "new_model",
+        "--score",
+        "old_model",
+        "--cost",
+        2,
+        "--value",
+        30,
+    )
+    run(EXAMPLES / "campaign.csv", *models, "--out", "r", "--email")
+    text, formatted = (draft().get_body((kind,)).get_content() for kind in ("plain", "html"))
+    paragraphs = [html.unescape(each) for each in re.findall(r"<p [^>]*>([^<]+\.)</p>", formatted)]
+    assert (
+        len(paragraphs) > 4 and [each for each in paragraphs if each not in text.replace("\r\n", " ")] == []
+    )
+    assert "Profit: " in text and not re.search("--[a-z]|Gini|Holm|adjusted", text)
 
 
 def test_users_text_cannot_add_a_header(run):

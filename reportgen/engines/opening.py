@@ -4,7 +4,6 @@ import codecs
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from importlib.util import find_spec
 from typing import Any
 
 from reportgen.counting.source import Source
@@ -26,7 +25,7 @@ from reportgen.engines.rows import code_rows
 from reportgen.engines.source import EngineSource
 from reportgen.engines.survey import survey
 from reportgen.engines.watched import merged_texts, watched_columns
-from reportgen.errors import InputError
+from reportgen.errors import InputError, require_extra
 from reportgen.options.declaring import flag_of
 from reportgen.options.file_options import file_options
 from reportgen.options.settings import Settings
@@ -50,7 +49,8 @@ def opened(
 ) -> Iterator[tuple[Dataset | Source, Settings]]:
     """As from `read_dataset`, the settings come back with their columns filled in and respelt."""
     extra = "spark" if choice == "spark" else "duckdb"
-    _check_installed(extra)
+    for package in _PACKAGES[extra]:
+        require_extra(extra, package, "Reading this data")
     check_column_counts(settings)
     _refuse_options(settings)
     with _engine(extra, data, settings, Meter(progress)) as (engine, given):
@@ -83,7 +83,8 @@ def _with_inferred(settings: Settings, plan: Plan) -> Settings:
 def fetched_outcomes(choice: Choice, settings: Settings) -> Opened:
     """Outcomes that only an engine can read, such as a folder or a Spark DataFrame."""
     extra = "spark" if choice == "spark" else "duckdb"
-    _check_installed(extra)
+    for package in _PACKAGES[extra]:
+        require_extra(extra, package, "Reading this data")
     own = Settings(id=settings.id)
     with _engine(extra, settings.outcomes, own, Meter(None)) as (engine, given):
         places = range(len(given.header))
@@ -91,15 +92,6 @@ def fetched_outcomes(choice: Choice, settings: Settings) -> Opened:
         table = brought(engine, given, places, file_options(settings, "outcomes"))
         next(table.chunks(places, ()), None)
     return Opened(table, given.name)
-
-
-def _check_installed(extra: str) -> None:
-    for package in _PACKAGES[extra]:
-        if find_spec(package) is None:
-            raise InputError(
-                f"Reading this data needs {package}, which is not installed. "
-                f'In the folder that reportgen was installed from, run: pip install ".[{extra}]"'
-            )
 
 
 def _refuse_options(settings: Settings) -> None:

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from email.errors import HeaderParseError
+from email.header import Header
 from email.headerregistry import Address
 from email.message import EmailMessage
 from email.policy import SMTP
@@ -14,9 +15,9 @@ import resvg_py
 
 from reportgen.errors import InputError, quoted
 from reportgen.formulas.text import plain
-from reportgen.outputs.html.shown import shown_blocks
+from reportgen.outputs.html.shown import shown_block, shown_blocks
 from reportgen.outputs.html.templating import Templates
-from reportgen.outputs.terminal import summary_text
+from reportgen.outputs.terminal import mail_tables, mail_text
 from reportgen.report.colours import PAPER, readable_on, tint
 from reportgen.report.description import Description
 
@@ -37,12 +38,7 @@ def draft_bytes(
     summary = description.sections[0]
     blocks = shown_blocks(summary, "email", branding.accent)
     drawing = next(block for block in blocks if block["kind"] == "charts")["drawings"][0]
-    tables = [
-        block
-        for section in description.sections[1:]
-        for block in shown_blocks(section, "email", branding.accent)
-        if block["kind"] == "table" and block["all_rows"] <= 20
-    ]
+    tables = [shown_block(table, branding.accent) for table in mail_tables(description)]
     names = [plain(name, 255) for name in attachments]
     context = {"title": description.title, "guide": summary.guide, "attachments": names}
 
@@ -50,11 +46,13 @@ def draft_bytes(
     message = EmailMessage(policy=SMTP)
     message["X-Unsent"] = "1"
     message["X-Uniform-Type-Identifier"] = "com.apple.mail-draft"
-    message["Subject"] = subject_line(description.title, description.subject)
+    # The policy's own folding can move a whole subject to the next line, where it gains a leading space.
+    subject = Header(subject_line(description.title, description.subject), header_name="Subject")
+    message.set_raw("Subject", subject.encode(maxlinelen=76))
     if recipients:
         message["To"] = addresses_of(recipients)
     message.set_content(
-        templates.render("email.txt", summary=summary_text(description), **context), cte="quoted-printable"
+        templates.render("email.txt", summary=mail_text(description), **context), cte="quoted-printable"
     )
     body = templates.render(
         "email.html",

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator
 
+from reportgen.formulas.cells import Cell
 from reportgen.formulas.formats import TEXT
 from reportgen.formulas.text import plain
 from reportgen.report.blocks import Figures, Sentence, Table
 from reportgen.report.description import Description
 
-MOST_ROWS = 25
+MOST_ROWS, MOST_MAIL_ROWS = 25, 20
 # Any console can show these.
 _ASCII = str.maketrans({"“": '"', "”": '"', "–": "-", "−": "-", "×": "x", "…": "~"})
 
@@ -36,6 +37,32 @@ def summary_text(description: Description, *, warnings: bool = True, bold: Calla
         + [TEXT.show(each.text.value) for each in sentences if each.tone == "note"],
     ]
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines).translate(_ASCII)
+
+
+def mail_text(description: Description) -> str:
+    """What the mail's formatted part says, in the same order."""
+    summary = description.sections[0]
+    paragraphs = [[summary.title, summary.guide]]
+    for block in summary.blocks_for("email"):
+        if isinstance(block, Sentence) and block.text.value:
+            paragraphs.append([TEXT.show(block.text.value)])
+        elif isinstance(block, Figures):
+            paragraphs.append([f"{_caption(cell)}: {cell.format.show(cell.value)}" for cell in block.cells])
+    paragraphs += [[table.title, *_table_lines(table)] for table in mail_tables(description)]
+    return "\n\n".join("\n".join(filter(None, lines)) for lines in paragraphs)
+
+
+def mail_tables(description: Description) -> list[Table]:
+    return [
+        block
+        for section in description.sections[1:]
+        for block in section.blocks_for("email")
+        if isinstance(block, Table) and len(block.real(block.columns[0])) <= MOST_MAIL_ROWS
+    ]
+
+
+def _caption(cell: Cell) -> str:
+    return cell.label if cell.caption is None else TEXT.show(cell.caption.value)
 
 
 def warning_lines(description: Description) -> list[str]:

@@ -9,7 +9,7 @@ import pytest
 
 import reportgen
 from reportgen import InputError
-from reportgen.engines import choosing, opening
+from reportgen.engines import choosing
 from tests.engines.comparing import CASES, PLAIN, assert_same, assert_same_report
 
 pytestmark = pytest.mark.usefixtures("duckdb")
@@ -188,7 +188,7 @@ def test_a_large_file_goes_to_duckdb_where_it_can(tmp_path, monkeypatch, cell, o
 
 
 def test_a_missing_extra_says_how_to_install_it(folder, monkeypatch):
-    monkeypatch.setattr(opening, "find_spec", lambda package: None)
+    monkeypatch.setattr("reportgen.errors.find_spec", lambda package: None)
     with pytest.raises(InputError, match=r'pip install "\.\[duckdb\]"'):
         reportgen.build(folder, **PLAIN)
 
