@@ -37,7 +37,7 @@ def plant_a_wrong_value(source, target):
     with zipfile.ZipFile(source) as original, zipfile.ZipFile(target, "w") as copy:
         for name in original.namelist():
             content = original.read(name)
-            copy.writestr(name, re.sub(rb"(<f>total_positives-C6</f><v>)[^<]*", rb"\g<1>999", content))
+            copy.writestr(name, re.sub(rb"(<f>total_positives-[A-Z]6</f><v>)[^<]*", rb"\g<1>999", content))
 
 
 @pytest.mark.parametrize("name", GALLERY)
@@ -47,7 +47,7 @@ def test_recalculating_reproduces_every_cached_value(name, workbooks, recalculat
 
 def test_that_check_catches_a_planted_value(workbooks, recalculated):
     found = office.differences(workbooks / "planted.xlsx", recalculated / "planted.xlsx")
-    assert found == [(("Thresholds", "E6"), 999, 70)]
+    assert [(sheet, ours, theirs) for (sheet, _), ours, theirs in found] == [("Thresholds", 999, 70)]
 
 
 @pytest.mark.parametrize("name", GALLERY)

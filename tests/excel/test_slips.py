@@ -1,14 +1,17 @@
 """Real sorts, inserted and deleted rows and pastes in LibreOffice, with the sheets' protection taken off."""
 
+import re
 from dataclasses import dataclass
 
 import pytest
+from openpyxl.utils import rows_from_range
 
 from tests.excel.support import QUICK_TO_OPEN, by_hand, grids, is_input
 from tests.support import office
 
 pytestmark = pytest.mark.xdist_group("workbooks")
 REPORTS = ("groups", "monitored", "compared")
+REFERENCE = re.compile(r"(?:'[^']+'!|\w+!)?\$?\b[A-Z]{1,2}\$?\d+(?::\$?[A-Z]+\$?\d+)?")
 NAMES = ["headline", "best_contacts", "best_profit", "gain_at_depth"]
 
 
@@ -127,3 +130,26 @@ def test_sheets_without_inputs_are_protected_but_can_be_read_and_resized(name, b
             assert protection.sort and protection.insertRows and protection.deleteRows
             allowed = ("selectLockedCells", "formatColumns", "formatRows", "objects", "password")
             assert not any(getattr(protection, each) for each in allowed)
+
+
+@pytest.mark.parametrize("name", QUICK_TO_OPEN)
+def test_no_check_refers_to_a_cell_that_refers_to_the_checks(name, books):
+    """Not even through ROWS, which some programs might count as a circle."""
+    workbook = books(name)
+    names = {name: each.value for name, each in workbook.defined_names.items()}
+    seen, waiting = set(), [("Workings", names["intact"])]
+    while waiting:
+        own_sheet, reference = waiting.pop()
+        sheet, _, cells = reference.replace("$", "").rpartition("!")
+        if (place := (sheet.strip("'") or own_sheet, cells)) in seen:
+            continue
+        seen.add(place)
+        for address in (address for row in rows_from_range(cells) for address in row):
+            cell = workbook[place[0]][address]
+            if cell.data_type == "f" and (place[0], address, "read") not in seen:
+                seen.add((place[0], address, "read"))
+                formula = re.sub(r'"[^"]*"', "", getattr(cell.value, "text", cell.value))
+                assert "intact" not in formula, (place, address)
+                waiting += [(place[0], each) for each in REFERENCE.findall(formula)]
+                waiting += [(place[0], names[each]) for each in re.findall(r"\w+", formula) if each in names]
+    assert len(seen) > 50

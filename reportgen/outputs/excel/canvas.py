@@ -57,9 +57,9 @@ class Canvas:
         return lines
 
     def value_style(self, placed: Placed, role: str, **changes: Any) -> Any:
-        look: dict[str, Any] = {"num_format": placed.format.code, "align": "right", "indent": 1}
+        look: dict[str, Any] = {"num_format": placed.format.code, "align": "right"}
         if placed.format.is_text and isinstance(placed, Column):
-            look |= {"align": "left", "text_wrap": True}
+            look |= {"align": "left", "indent": 1, "text_wrap": True}
         elif placed.format.is_text and self.sheet.name == WORKINGS:
             look["align"] = "left"  # a sentence in the workings runs on into the empty cells beside it
         elif isinstance(placed, Cell) and needs_a_line(placed):

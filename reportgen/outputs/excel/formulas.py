@@ -10,7 +10,7 @@ from xlsxwriter.utility import xl_col_to_name
 
 from reportgen.formulas.cells import Cell, Column
 from reportgen.formulas.expression import Above, Call, Constant, Expr, RowRange, SoFar, Whole
-from reportgen.outputs.excel.addresses import Addresses, absolute_range, prefix, rows_of
+from reportgen.outputs.excel.addresses import Addresses, absolute_range, prefix
 from reportgen.outputs.excel.literals import number_literal, text_literal
 from reportgen.outputs.excel.numerals import Numerals
 from reportgen.outputs.excel.operations import spell_call
@@ -102,8 +102,8 @@ class _Pattern:
 
     def _area(self, area: Area) -> str:
         first, last = (self._addresses[each] for each in area.operands)
-        top_left = first.row - area.margin, first.column + area.shift
-        bottom_right = last.row + rows_of(area.operands[1]) - 1 + area.margin, last.column + area.shift
+        top_left = first.row + area.rows[0], first.column + area.shift
+        bottom_right = last.row + area.rows[-1], last.column + area.shift
         return prefix(first.sheet, self._sheet) + absolute_range(top_left, bottom_right)
 
     def _gap(self, values: Iterable[Any]) -> str:

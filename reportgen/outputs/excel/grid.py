@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from reportgen.outputs.excel.measuring import EVEN_WIDTH
+
+GUTTER = 24  # between tables, and the narrowest that a column gets
 STRETCH = 1.3  # how much wider than it needs a column may get for the sake of another block's text
 
 
@@ -22,8 +25,14 @@ def shared_grid(rows: Sequence[Sequence[Need]]) -> tuple[list[int], list[list[ra
         missing = [need.width - sum(widths[start:]) for need, start in zip(needs, starts, strict=True)]
         firm = [need.width for need in needs if not need.may_span]
         allowed = max(firm) * STRETCH if firm else min(missing) * STRETCH
-        widths.append(max(24, *(each for each in missing if each <= allowed)))
+        widths.append(max(GUTTER, *(each for each in missing if each <= allowed)))
         for (_, spans), start, lacking in zip(unfinished, starts, missing, strict=True):
             if lacking <= widths[-1]:
                 spans.append(range(start, len(widths)))
-    return widths, taken
+    return (_evened(widths) if len({tuple(row) for row in rows if len(row) > 2}) > 1 else widths), taken
+
+
+def _evened(widths: list[int]) -> list[int]:
+    """Under tables of different shapes, so that none shows the pattern of another's columns."""
+    narrow = [width for width in widths[1:] if GUTTER < width <= EVEN_WIDTH]
+    return widths[:1] + [max(narrow) if width in narrow else width for width in widths[1:]]

@@ -9,17 +9,17 @@ from itertools import accumulate
 from reportgen.formulas.cells import Cell
 from reportgen.outputs.excel.addresses import Addresses
 from reportgen.outputs.excel.answers import shown_by
-from reportgen.outputs.excel.grid import Need, shared_grid
+from reportgen.outputs.excel.grid import GUTTER, Need, shared_grid
 from reportgen.outputs.excel.measuring import WIDEST_TEXT, column_width, needs_a_line, text_width
 from reportgen.report.blocks import Block, Charts, Contents, Facts, Figures, Sentence, Table
 from reportgen.report.charts import Chart
 from reportgen.report.description import Section
 
 CHART_WIDTH, CHART_ROWS, PINNED_CHART_ROWS = 480, 17, 13
+KEY_WIDTH = 56  # of a line in a legend, without its name
 FULL_WIDTH = 2 * CHART_WIDTH
 TEXT_WIDTH = 720
 NOTE_WIDTH = 400
-GUTTER = 24
 FIRST_ROW = 3  # under the title, the guide and a gap
 LONG_TABLE = 25
 
@@ -98,8 +98,11 @@ def chart_rows(block: Charts) -> list[list[Chart]]:
 
 
 def chart_height(block: Charts) -> int:
-    """In rows."""
-    return PINNED_CHART_ROWS if block.pinned else CHART_ROWS
+    """In rows, with room for a legend of long names."""
+    if block.pinned:
+        return PINNED_CHART_ROWS
+    legends = (sum(KEY_WIDTH + 6 * len(each.name) for each in chart.series) for chart in block.charts)
+    return CHART_ROWS + max(legends, default=0) // CHART_WIDTH
 
 
 def rows_for(cell: Cell) -> int:

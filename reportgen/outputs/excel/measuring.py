@@ -13,7 +13,8 @@ LINE = 20
 CHARACTER = 7  # a digit of the body font; most letters are narrower
 BOLD_CHARACTER = 6.5
 WIDEST_TEXT = 320
-LONGEST_VALUE = 22  # characters
+EVEN_WIDTH = 92  # holds nearly any column of numbers, with its header on up to three lines
+LONGEST_VALUE, LONG_HEADER = 22, 36  # characters
 
 
 def lines_for(text: str, width: int, character: float = 6.3) -> int:
@@ -22,7 +23,7 @@ def lines_for(text: str, width: int, character: float = 6.3) -> int:
 
 def header_lines(label: str, width: int) -> int:
     """Headers are few words in narrow columns, so where the words break matters."""
-    room, lines, used = (width - 14) / BOLD_CHARACTER, 1, 0
+    room, lines, used = (width - 10) / BOLD_CHARACTER, 1, 0
     for word in label.split():
         if used and used + 1 + _length(word) > room:
             lines, used = lines + 1, 0
@@ -64,7 +65,9 @@ def column_width(column: Column, table: Table) -> int:
         content = max(max(map(len, shown)) + 3, 0 if len(finite) else 11) * CHARACTER + 14
     words = text_width(column.label.split() or [""], WIDEST_TEXT) + 10
     in_lines = min(_length(column.label) * CHARACTER * 2 // 5 + 24, WIDEST_TEXT)
-    return max(content, words, in_lines, 112 if column.shading == "bar" else 56)
+    if not column.format.is_text and _length(column.label) < LONG_HEADER:
+        in_lines = min(in_lines, EVEN_WIDTH)
+    return max(content, words, in_lines, EVEN_WIDTH if column.shading == "bar" else 56)
 
 
 def _length(text: str) -> int:

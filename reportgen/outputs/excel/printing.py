@@ -4,16 +4,25 @@ from collections.abc import Iterator, Mapping
 from itertools import accumulate, takewhile
 from typing import Any
 
-from reportgen.outputs.excel.layout import CHART_WIDTH, LONG_TABLE, Placement, Sheet, chart_height, is_beside
+from reportgen.outputs.excel.layout import (
+    CHART_WIDTH,
+    FULL_WIDTH,
+    LONG_TABLE,
+    Placement,
+    Sheet,
+    chart_height,
+    is_beside,
+)
 from reportgen.outputs.excel.measuring import LINE
 from reportgen.outputs.excel.supporting import WORKINGS
-from reportgen.report.blocks import Charts, Table
+from reportgen.report.blocks import Charts, Sentence, Table
 
 A4 = 9
 # Inside the margins, in pixels, on whichever of A4 and Letter is smaller that way.
 PORTRAIT, LANDSCAPE = (700, 930), (1020, 640)
 WIDE, TOO_WIDE = 1150, 1450
 SQUEEZE = 1.4  # a sheet this much too tall is printed smaller, and not on a second page
+SMALL_PRINT, EMPTY_COLUMN = 1100, 64
 FOOTER = "&L&9&A&C&9{remark}&R&9Page &P of &N"
 IN_PART = "A supporting sheet: only its first rows are printed"
 
@@ -26,9 +35,11 @@ def set_up(worksheet: Any, sheet: Sheet, heights: Mapping[int, int], one_page: b
     width = sheet.width_of(columns) + (CHART_WIDTH + 16 if any(map(is_beside, sheet.section.blocks)) else 0)
     squeeze = 2 if one_page else SQUEEZE
     paper = _paper(width, tops[-1], squeeze)
-    room = _room(paper, width)
-    fits = tops[-1] < squeeze * room
+    fits = tops[-1] < squeeze * _room(paper, max(width, FULL_WIDTH))
     in_part = sheet.section.supporting and not fits
+    # Empty columns make a long, narrow sheet print as small as the others, and so on fewer pages.
+    empty = 0 if fits or in_part else max((SMALL_PRINT - width) // EMPTY_COLUMN, 0)
+    room = _room(paper, width + empty * EMPTY_COLUMN)
 
     worksheet.set_paper(A4)
     if paper is LANDSCAPE:
@@ -39,6 +50,8 @@ def set_up(worksheet: Any, sheet: Sheet, heights: Mapping[int, int], one_page: b
     if in_part:
         printed = sum(1 for _ in takewhile(room.__gt__, map(float, tops[1:])))
         worksheet.print_area(0, 0, printed - 1, columns[-1])
+    elif empty:
+        worksheet.print_area(0, 0, rows - 1, columns[-1] + empty)
     if (table := _main_table(sheet)) is not None:
         if not (fits or in_part):
             worksheet.repeat_rows(table.row)
@@ -81,9 +94,17 @@ def _breaks(sheet: Sheet, tops: list[int], room: float) -> Iterator[int]:
 
 
 def _unbreakable(sheet: Sheet) -> Iterator[tuple[int, int]]:
+    """A note stays with the block above it, and any other sentence with the block below."""
+    pieces: list[tuple[int, int]] = []
+    leads_on = False
     for each in sheet.placements:
-        if not isinstance(each.block, Charts):
-            yield each.title_row, each.end
-        elif not each.block.beside:
-            rows = chart_height(each.block)
-            yield from ((row, row + rows) for row in range(each.row, each.end, rows))
+        block = each.block
+        if isinstance(block, Charts):
+            rows = range(each.row, each.row if block.beside else each.end, chart_height(block))
+            pieces += ((row, row + rows.step) for row in rows)
+        elif pieces and (leads_on or (isinstance(block, Sentence) and block.tone == "note")):
+            pieces[-1] = pieces[-1][0], max(pieces[-1][1], each.end)
+        else:
+            pieces.append((each.title_row, each.end))
+        leads_on = isinstance(block, Sentence) and block.tone != "note"
+    return iter(pieces)

@@ -114,7 +114,7 @@ def _figures(canvas: Canvas, row: int, figures: Figures) -> None:
         elif needs_a_line(cell):
             span = sheet.text_span(1)
             canvas.merge(at, span, canvas.value_style(cell, "figure"))
-            canvas.values(cell, "figure", align="left")
+            canvas.values(cell, "figure", align="left", indent=1)
             now, longest = (
                 lines_for(text, sheet.width_of(span), 7)
                 for text in (cell.format.show(cell.value), longest_wording(cell))

@@ -14,7 +14,7 @@ from reportgen.outputs.excel.supporting import WORKINGS
 from reportgen.report.blocks import Table
 
 LEFT: dict[str, Any] = {"align": "left", "indent": 1}
-RIGHT: dict[str, Any] = {"align": "right", "indent": 1}
+RIGHT: dict[str, Any] = {"align": "right"}
 
 
 def draw_table(canvas: Canvas, table: Table, placement: Placement) -> None:
