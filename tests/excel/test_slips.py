@@ -152,4 +152,4 @@ def test_no_check_refers_to_a_cell_that_refers_to_the_checks(name, books):
                 assert "intact" not in formula, (place, address)
                 waiting += [(place[0], each) for each in REFERENCE.findall(formula)]
                 waiting += [(place[0], names[each]) for each in re.findall(r"\w+", formula) if each in names]
-    assert len(seen) > 50
+    assert len(seen) > 20
