@@ -139,3 +139,21 @@ def test_a_long_rule_counts_the_groups_that_it_does_not_name():
     report = grouped({f"n{at}": (50 - at, 50) for at in range(40)}, cost=1, value=3.001)
     assert report.tables["groups"].selected.sum() == 26
     assert first(report, "decision").rule.endswith("g is n11; or 14 more, as marked on Groups")
+
+
+@pytest.mark.parametrize("footer", ["Total,,", "Average,41.5,2.5"])
+def test_a_footer_of_the_list_is_not_contacted(footer, tmp_path):
+    (tmp_path / "list.csv").write_text(f"name,age,debt\nAnn,61,2\nBo,22,3\n{footer}\n")
+    report = given(TABLE, group_by="age", band="age=60", depth=1, contacts=tmp_path / "list.csv")
+    assert (report.contacts.counts["rows"], report.contacts.counts["rows_left_out"]) == (2, 1)
+
+
+@pytest.mark.parametrize("options", [{"find_groups": True}, {"group_by": "age", "band": "age"}])
+def test_an_engine_gives_the_same_groups(options, tmp_path):
+    pytest.importorskip("duckdb")
+    TABLE.to_csv(tmp_path / "table.csv", index=False)
+    groups = (
+        given(tmp_path / "table.csv", engine=each, **options).tables["groups"]
+        for each in ("memory", "duckdb")
+    )
+    pd.testing.assert_frame_equal(*groups)

@@ -97,6 +97,8 @@ class _LastRow:
             return is_plain or (is_odd and self._label_is_sum())
         if self._wanted.labels:
             return is_totals_word(name) and not self._wanted.counts and self._label_is_sum()
+        if not self._sound:  # a list for groups, which has no score to give such a row away
+            return is_plain and (self._has_gap or all(map(looks_like_value, self._filled[1:])))
         return (
             is_plain and not self._wanted.counts and (self._numbers_are(np.nanmean) or self._numbers_are(len))
         )

@@ -59,7 +59,7 @@ def scoring(
     """`rows` still has those without a score in use, and the `facets` are those of the scored rows."""
     found: list[Scoring] = []
     for facet, scored in facets.items():
-        if scored is not None and scores:
+        if scored is not None:
             parts = _with_unscored(cells, facet, scored, rows, cases.settings)
             unscored = {name: np.isnan(cells.numbers[name].values) for name in scores}
             found += _counted(facet, parts, rows.in_use, unscored, cases.per_row())
