@@ -7,8 +7,8 @@ from typing import Any
 
 from reportgen import limits
 from reportgen.errors import InputError, did_you_mean, quoted
-from reportgen.options.checks import limits_by_check, score_edges
 from reportgen.options.bands import bands
+from reportgen.options.checks import limits_by_check, score_edges
 from reportgen.options.decisions import ACTIONS
 from reportgen.options.declaring import (
     Option,
