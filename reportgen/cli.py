@@ -15,6 +15,7 @@ import click
 
 from reportgen.errors import InputError
 from reportgen.options import declaring
+from reportgen.options.bands import bands
 from reportgen.options.settings import OPTIONS, Settings
 from reportgen.version import __version__
 
@@ -89,7 +90,7 @@ def _given(name: str, typed: Any) -> Any:
         return typed or None
     if parse is declaring.comma_separated:
         return [part for each in typed for part in parse(each)]
-    if parse in (declaring.texts, declaring.paths):
+    if parse in (declaring.texts, declaring.paths, bands):
         return typed
     if len(set(typed)) > 1:
         raise InputError(f"{declaring.flag_of(name)} takes one value, and was given {len(typed)}.")
