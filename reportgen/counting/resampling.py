@@ -5,10 +5,12 @@ Giving every row a Poisson(1) multiplicity makes a slice of n rows a Poisson(n) 
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from reportgen.counting.arms import qini_curves
+from reportgen.counting.clusters import BUCKETS
 from reportgen.counting.significance import ALPHA
 from reportgen.counting.tally import (
     AMOUNT,
@@ -70,8 +72,12 @@ def redraw_cells(cells: Mapping[str, Floats], draws: int = DRAWS) -> dict[str, F
 
 def redraw_clusters(cells: Mapping[str, Floats]) -> dict[str, Floats]:
     """New sums for the same slices, with a row per draw. A cluster is drawn with all of its rows."""
-    times = np.random.default_rng(SEED).poisson(1, (DRAWS, cells[POSITIVES].shape[1])).astype(float)
-    return {measure: times @ sums.T for measure, sums in cells.items()}
+    return {measure: (sums @ _times_drawn()[: sums.shape[1]]).T for measure, sums in cells.items()}
+
+
+@cache
+def _times_drawn() -> Floats:
+    return np.random.default_rng(SEED).poisson(1, (BUCKETS, DRAWS)).astype(float)
 
 
 def effective_rows(sums: Floats, squares: Floats) -> Floats:

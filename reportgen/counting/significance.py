@@ -72,11 +72,12 @@ def _design_effects(
         # A variance from few clusters is itself unsure, so it is widened as Student's t widens z.
         degrees = np.maximum(clusters - 1, 1)
         widening = (1 + 1 / degrees) * (1 + (Z_95**2 + 1) / (4 * degrees)) ** 2
-        effects, most = widening * variance * rows / (rate * (1 - rate)), rows / clusters
-    # A bin of one class shows no spread, so it borrows the others'. At worst a cluster is worth one row.
+        effects = widening * variance * rows / (rate * (1 - rate))
+        most = rows / clusters  # where a cluster is worth no more than one row
+    # A bin with few of one class shows too little spread, so none gets less than the bins' mean.
     is_known = (rate > 1e-12) & (rate < 1 - 1e-12) & (clusters > 2)
-    borrowed = np.where(clusters > 2, effects[is_known].mean(), most) if is_known.any() else most
-    return np.asarray(np.fmax(np.where(is_known, effects, borrowed), 1))
+    least = np.where(clusters > 2, effects[is_known].mean(), most) if is_known.any() else most
+    return np.asarray(np.fmax(np.fmax(np.where(is_known, effects, 1), least), 1))
 
 
 def difference_interval(first: Rates, second: Rates, z: float = Z_95) -> tuple[Floats, Floats]:
