@@ -57,6 +57,13 @@ def test_grades_keep_their_order_whatever_their_rates():
         reportgen.build(table, **options | {"order": "C,B"})
 
 
+@pytest.mark.parametrize("options", [{}, {"bins": 4, "ties": "keep"}])
+def test_a_ready_band_table_keeps_its_bands(options):
+    table = {"band": [4, 3, 2, 1], "n": [99, 101, 100, 100], "bad": [40, 25, 10, 5]}
+    report = reportgen.build(table, score="band", positives="bad", total="n", **options)
+    assert column(report, "bins", "rows") == table["n"]
+
+
 @pytest.mark.parametrize("edges", ["1,1", "a,b", "nan", "1,inf"])
 def test_edges_must_be_different_numbers(edges):
     with pytest.raises(InputError, match="different numbers"):

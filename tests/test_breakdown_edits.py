@@ -76,6 +76,11 @@ def test_results_at_the_stop_follow_an_edit(name, folder):
     assert not [text for text in texts if STALE in text or "Interpolated" in text]
 
 
+def test_the_checks_say_when_the_stop_has_moved(folder):
+    assert "The stop has moved" in str(rows_of(folder / "prices.xlsx", "Checks"))
+    assert "The stop has moved" not in str(rows_of(folder / "limit.xlsx", "Checks"))
+
+
 def test_a_stop_between_the_counted_thresholds_says_so_and_adds_up(folder):
     assert "Interpolated" in str(rows_of(folder / "between.xlsx", "Segments"))
     assert at_the_stop(folder / "between.xlsx", "Segments")["Total"][0] == pytest.approx(2345)

@@ -113,6 +113,12 @@ def test_a_period_with_no_score_at_all():
         report(COMMON, COMMON, replace(COMMON, unscored=1.0), reference="2025-03")
 
 
+def test_groups_are_checked_too():
+    data = scored(4000) | {"m": np.repeat([1, 2], 2000)}
+    data["g"] = np.where((data["m"] == 2) & (np.arange(4000) % 2 == 0), 0, data["s"].round())
+    assert "score_shift" in codes(report_of(data, score=None, group_by="g", period="m"))
+
+
 def test_scores_that_were_never_probabilities_have_not_drifted():
     always = report(*[replace(COMMON, believed_rate=0.5)] * 3)
     assert "miscalibrated" in codes(always) and "drift" not in codes(always)

@@ -1,7 +1,6 @@
 """Does it hold on rows it never saw? Training beside holdout, or for groups, cross-validation."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -140,8 +139,9 @@ def _cross_validated(study: Study, folds: CrossValidation) -> Contribution:
             pair("AUC", ranking.quality.auc, folds.auc, STATISTIC),
             pair("Gain at the chosen depth", ranking.at_depth.gain, folds.gain, PERCENT),
             pair("Cumulative lift there", ranking.at_depth.lift, folds.lift, LIFT),
-            replace(profit, on_page=bool(ranking.stop.priced.value)),
-        )
+            profit,
+        ),
+        answers=(profit,),
     )
     method = remark(
         f"The counts are dealt at random into {FOLDS} folds with equal base rates. Each fold is ranked, "

@@ -143,8 +143,8 @@ def _sentence(study: Study, runs: Runs, then: Selection, now: Selection) -> Expr
         new=ranking.money.spell(study.objective.profit(ranking.stop.in_data)),
     )
     return say(
-        "{name}Last time's cutoff now {verb} {share} of the {rows} ({before} then){earns}.",
-        name=f"{ranking.name}: " if len(study.rankings) > 1 else "",
+        "Last time's cutoff{name} now {verb} {share} of the {rows} ({before} then){earns}.",
+        name=f" for {plain(ranking.model.name, 40)}" if len(study.rankings) > 1 else "",
         verb="approves" if action.rule_names_the_rest else "selects",
         share=spell_share(action.acted_on(now).depth),
         rows=study.words.rows,

@@ -106,7 +106,7 @@ class Runs:
             found["score_shift"] = shift(self._stability(now))
             if 0 < self.saved.selected < then.contacts()[-1] * (1 - 1e-9):
                 found["stop_decay"] = evidence.stop_decay((then, now), _fpr(then, self.stop), then, 0, tail)
-        return Track("run", ranking, PARTS, 0, in_order(found), np.ones(2))
+        return Track("run", ranking, PARTS, 0, in_order(found), np.ones(2), _fpr(then, self.stop))
 
     def _stability(self, now: Tally) -> Stability:
         tallies = (self.then, now)

@@ -8,16 +8,17 @@ from reportgen.analysis.checks.tracks import Track
 from reportgen.analysis.checks.verdict import Verdict
 from reportgen.analysis.shared.contribution import Contribution
 from reportgen.formulas.expression import Expr
-from reportgen.formulas.functions import when
-from reportgen.formulas.text import joined
+from reportgen.formulas.functions import is_about, when
+from reportgen.formulas.text import joined, plain
 from reportgen.options.checks import CHECKS
-from reportgen.report.blocks import EVERYWHERE, Block, Figures, Sentence
+from reportgen.report.blocks import EVERYWHERE, Block, Figures, Sentence, remark
 from reportgen.report.description import Section
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study
 
 GUIDE = "A check leaves green only when the change is more than chance explains, and reaches its limit."
 TITLES = {"period": "Latest period", "split": "Holdout against training", "run": "Against the earlier report"}
+STOP_MOVED = "The stop has moved. The top of the ranking is still checked where the stop was run."
 DEFINITIONS = (
     (
         "PSI, CSI",
@@ -25,7 +26,7 @@ DEFINITIONS = (
         "ln(new / reference) over bands frozen on the reference.",
     ),
     (
-        "TPR at the stop's FPR",
+        "TPR at a fixed FPR",
         "The share of positives selected when as large a share of negatives is selected as at "
         "this run's stop.",
     ),
@@ -59,7 +60,7 @@ def checks(study: Study, tracks: Sequence[Track]) -> Contribution:
     records += [tables.input_records([track for track in tracks if track.ranking is study.lead])]
 
     def sentence(ranking: Ranking) -> Expr:
-        return _named(study, shown[ranking]) if ranking in shown else joined("")
+        return shown[ranking].sentence if ranking in shown else joined("")
 
     def qualifier(ranking: Ranking) -> Expr:
         failed = joined("")
@@ -78,16 +79,11 @@ def checks(study: Study, tracks: Sequence[Track]) -> Contribution:
     return Contribution(
         [Section("Checks", "Checks", GUIDE, blocks)],
         [each for each in records if each.columns],
-        [finding for each in verdicts for finding in each.findings(is_shown=each is lead)],
+        [finding for each in verdicts for finding in each.findings(is_shown=each.track.over == over)],
         sentences,
         qualifier=study.chosen("Why not to count on it", qualifier) if over == "period" else None,
         definitions=DEFINITIONS,
     )
-
-
-def _named(study: Study, verdict: Verdict) -> Expr:
-    name = f"{verdict.track.ranking.name}: " if len(study.rankings) > 1 else ""
-    return joined(name, verdict.sentence)
 
 
 def _blocks(study: Study, verdict: Verdict) -> Iterator[Block]:
@@ -95,14 +91,16 @@ def _blocks(study: Study, verdict: Verdict) -> Iterator[Block]:
     folded = ranking is not study.lead
 
     def titled(title: str) -> str:
-        return ranking.titled(title) if len(study.rankings) > 1 else title
+        return f"{title}: {plain(ranking.model.name, 40)}" if len(study.rankings) > 1 else title
 
-    yield Sentence(_named(study, verdict))
+    yield Sentence(verdict.sentence, title=plain(ranking.model.name, 40) if len(study.rankings) > 1 else "")
     if not verdict.latest:
         return
     if (earlier := verdict.earlier_faults) is not None:
         yield Sentence(earlier)
     yield tables.latest_table(verdict, titled(TITLES[track.over]), folded)
+    if "stop_decay" in track.evidence and track.over != "run":
+        yield remark(when(is_about(ranking.stop.depth, ranking.stop.depth.value), "", STOP_MOVED))
     if len(track.parts) > 2:
         yield tables.status_grid(verdict, titled(f"Status by {track.over}, latest first"), folded)
         yield tables.figures_table(track, titled(f"Figures by {track.over}, as they were run"))

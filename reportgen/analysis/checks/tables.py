@@ -20,6 +20,7 @@ from reportgen.formulas.formats import (
     TEXT,
     for_counts,
     show_count,
+    show_share,
 )
 from reportgen.formulas.functions import fixed
 from reportgen.report.blocks import Table
@@ -40,12 +41,13 @@ def _parts(track: Track, base: int) -> Column:
 def latest_table(verdict: Verdict, title: str, folded: bool) -> Table:
     latest, track = verdict.latest, verdict.track
     statuses = [fixed(in_words(verdict.level_of(each)), track.ranking.same_data) for each in latest]
+    results = [_result(each, verdict.limits[each.check]) for each in latest]
     status = _status("Status", Stack(statuses))
     columns = (
         labels("Check", [WORDING[each.check].title for each in latest]),
         status,
         labels(HEADINGS[track.over], [track.parts[each.part] for each in latest]),
-        labels("What it found", [_result(each, verdict.limits[each.check]) for each in latest]),
+        Column("What it found", Stack([fixed(text, track.ranking.same_data) for text in results]), TEXT),
     )
     return Table(columns, title=title, folded=folded, answers=(status,))
 
@@ -55,6 +57,8 @@ def _result(found: Found, limits: LiveLimits) -> str:
     result = f"{words.figure} {words.format.show(found.value)}"
     if found.check == "miscalibrated":
         result = f"{show_count(found.value)} observed, {show_count(found.reference)} expected"
+    elif found.check == "stop_decay":
+        result = f"TPR {PERCENT.show(found.value)} at FPR {show_share(found.track.fpr)}, was {PERCENT.show(found.reference)}"
     elif found.check not in ("score_shift", "input_shift"):
         result += f", was {words.format.show(found.reference)}"
     is_large = evidence.change[found.part] >= limits.amber.value

@@ -37,6 +37,7 @@ class Track:
     base: int  # the reference
     evidence: Mapping[str, Evidence]  # by check, in the order of CHECKS
     outcomes_in: Floats  # each part's share of scored rows that have an outcome
+    fpr: float  # at which the top of the ranking is checked
     watched: Sequence[Watched] = ()
     calibration_moved: Flags = field(default_factory=lambda: np.zeros(0, dtype=bool))
 
@@ -118,7 +119,8 @@ def track_of(
     outcomes_in = (
         labelled / np.maximum(scores.scored, 1e-300) if ranking.split is None else np.ones(len(parts))
     )
-    return Track(over, ranking, parts, start, in_order(found), outcomes_in, watched, moved)
+    fpr = stop_fpr(ranking) if study.has_responses else np.nan
+    return Track(over, ranking, parts, start, in_order(found), outcomes_in, fpr, watched, moved)
 
 
 def _ranking_evidence(

@@ -141,7 +141,7 @@ WORDING = {
     ),
     "stop_decay": Wording(
         "Top of the ranking",
-        "TPR at the stop's FPR",
+        "TPR at a fixed FPR",
         PERCENT,
         "The fall in TPR, as a share of the reference's.",
         WHOLE_PERCENT,

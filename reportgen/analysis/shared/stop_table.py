@@ -7,7 +7,7 @@ from reportgen.formulas.cells import Column, Topic
 from reportgen.formulas.expression import UNDEFINED, Expr
 from reportgen.formulas.formats import PERCENT, TEXT, Format, for_counts, spell_share
 from reportgen.formulas.functions import fixed, total, when
-from reportgen.formulas.text import say
+from reportgen.formulas.text import plain, say
 from reportgen.report.blocks import Sentence, remark
 from reportgen.workings.decision.actions import Action
 from reportgen.workings.ranking import Ranking
@@ -102,7 +102,7 @@ class StopTable:
         def text(ranking: Ranking) -> Expr:
             return say(
                 "One stop serves all{name}: the top {depth} of the {rows} in the data ({rule}).{between}",
-                name=f", that of {ranking.name}" if len(study.rankings) > 1 else "",
+                name=f", that of {plain(ranking.model.name, 40)}" if len(study.rankings) > 1 else "",
                 depth=spell_share(ranking.stop.depth),
                 rows=study.words.rows,
                 rule=ranking.cutoff.rule,
