@@ -69,7 +69,7 @@ def analyse(study: Study) -> Contribution:
     verdict = Topic("Verdict on the segments").cell("Sentence", _verdict(study, breakdowns, results), TEXT)
     blocks = (Sentence(verdict), _results(study, results), results.remark, Charts(tuple(charts)), *tables)
     guide = f"{study.in_sample}What the stop gives in each segment, best first, and how well each is ranked."
-    weak = [finding for each in breakdowns for finding in _weak_segments(each)]
+    weak = [finding for each in breakdowns for finding in _weak_segments(study, each)]
     return Contribution(
         [Section("Segments", f"Segments by {plain(study.settings.segment, 60)}", guide, blocks)],
         records,
@@ -212,11 +212,11 @@ def _weak(breakdown: Breakdown) -> str:
     return f"Within {and_list(weak)} {fault}." if weak else ""
 
 
-def _weak_segments(breakdown: Breakdown) -> Iterator[LiveFinding]:
+def _weak_segments(study: Study, breakdown: Breakdown) -> Iterator[LiveFinding]:
     """The summary's verdict says it of the ranking that is picked."""
     if text := _weak(breakdown):
         finding = found("weak_segments", "warning", text, breakdown.ranking, breakdown.same_counts)
-        yield replace(finding, on_summary=False)
+        yield replace(finding, on_summary=breakdown.ranking is not study.lead)
 
 
 def _small_segments(breakdown: Breakdown) -> Iterator[LiveFinding]:

@@ -79,7 +79,7 @@ def checks(study: Study, tracks: Sequence[Track]) -> Contribution:
     return Contribution(
         [Section("Checks", "Checks", GUIDE, blocks)],
         [each for each in records if each.columns],
-        [finding for each in verdicts for finding in each.findings(is_shown=each.track.over == over)],
+        [finding for each in verdicts for finding in each.findings(is_shown=each is lead)],
         sentences,
         qualifier=study.chosen("Why not to count on it", qualifier) if over == "period" else None,
         definitions=DEFINITIONS,

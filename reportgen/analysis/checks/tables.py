@@ -58,7 +58,8 @@ def _result(found: Found, limits: LiveLimits) -> str:
     if found.check == "miscalibrated":
         result = f"{show_count(found.value)} observed, {show_count(found.reference)} expected"
     elif found.check == "stop_decay":
-        result = f"TPR {PERCENT.show(found.value)} at FPR {show_share(found.track.fpr)}, was {PERCENT.show(found.reference)}"
+        now, before = PERCENT.show(found.value), PERCENT.show(found.reference)
+        result = f"TPR {now} at FPR {show_share(found.track.fpr)}, was {before}"
     elif found.check not in ("score_shift", "input_shift"):
         result += f", was {words.format.show(found.reference)}"
     is_large = evidence.change[found.part] >= limits.amber.value
