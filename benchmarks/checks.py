@@ -26,6 +26,7 @@ OPTIONS = {
     "period": "month",
     "direction": "high",
     "max_thresholds": 2,
+    "totals": "keep",
 }
 GINI_OF_A_HALF = 0.954
 
