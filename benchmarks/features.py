@@ -30,6 +30,7 @@ FEATURES = {
     "3 models": ({"label": "y", "score": ["s", "s2", "s3"]}, 3),
     "holdout": (PLAIN | {"split": "split"}, 2),
     "24 periods": (PLAIN | {"period": "month"}, 1),
+    "24 periods, 2 watched inputs": (PLAIN | {"period": "month", "watch": ["w", "tier"]}, 1),
     "50 segments": (PLAIN | {"segment": "segment"}, 1),
     "10 classes": ({"label": "kind", "class_scores": CLASSES}, 10),
     "uplift": (PLAIN | {"treatment": "t"}, 1),

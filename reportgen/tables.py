@@ -63,7 +63,7 @@ def gains_table(
         return Request(0, positions=cutter.positions(constant_totals(ByClass.of(sums)).rows))
 
     table = Bins(Curve(counts_of(requested_tallies(rows, edges)[0], Topic(""))), cutter, Topic(""))
-    return _frame({column.key: column.value[table.real_rows] for column in table.columns})
+    return _frame({column.key: column.value[table.real_rows] for column in (*table.columns, table.ks)})
 
 
 def threshold_table(

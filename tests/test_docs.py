@@ -65,7 +65,17 @@ def test_every_option_and_finding_is_documented():
 
 def test_every_documented_column_exists():
     columns = {}
-    for name in ("priced", "groups", "found", "compared", "monitored", "classes", "uplift"):
+    for name in (
+        "priced",
+        "groups",
+        "found",
+        "compared",
+        "monitored",
+        "checked",
+        "grades",
+        "classes",
+        "uplift",
+    ):
         for table, frame in GALLERY[name]().tables.items():
             columns.setdefault(table, set()).update(frame.columns)
     documented = dict(

@@ -3,7 +3,7 @@
 from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Expr
 from reportgen.formulas.formats import LIFT, PERCENT, PRECISE, STATISTIC, for_counts, spell_share
-from reportgen.formulas.functions import absolute, fixed, total
+from reportgen.formulas.functions import fixed, total
 from reportgen.formulas.text import plain, say
 from reportgen.report.blocks import Table
 from reportgen.workings.ranking import Ranking
@@ -12,21 +12,23 @@ from reportgen.workings.words import capital
 
 def separation_table(ranking: Ranking) -> Table:
     bins, totals, words = ranking.bins, ranking.curve.totals, ranking.words
-    noun = "goods" if words.positives.casefold() in ("bads", "defaults") else "negatives"
+    is_credit = ranking.objective.action.name == "approve" or words.positives.casefold() in (
+        "bads",
+        "defaults",
+    )
+    noun = "goods" if is_credit else "negatives"
     positives = Column(bins.positives.label, bins.positives, bins.positives.format)
     others = bins.rows - bins.positives
     negatives = Column(capital(noun), others, for_counts(others.value), "negatives")
     odds = Column(f"Odds, {noun} to one", negatives / positives, LIFT, "odds")
     tpr = Column(f"Share of {words.positives} so far", bins.gains.gain, PERCENT)
-    passed = (bins.edge - bins.positives_so_far) / totals.negatives
-    fpr = Column(f"Share of {noun} so far", passed, PERCENT, "fpr")
-    ks = Column("KS", absolute(tpr - fpr), STATISTIC, "ks", shading="bar")
+    fpr = Column(f"Share of {noun} so far", bins.fpr, PERCENT, "fpr")
     return Table(
-        (*bins.labels_again(), negatives, positives, odds, fpr, tpr, ks),
+        (*bins.labels_again(), negatives, positives, odds, fpr, tpr, bins.ks),
         {negatives: total(negatives), positives: total(positives), odds: totals.negatives / totals.positives},
         bins.real_rows,
         folded=bins.band is None,
-        answers=(odds, ks),
+        answers=(odds, bins.ks),
         title=ranking.titled("Odds and KS"),
     )
 

@@ -8,8 +8,17 @@ import numpy as np
 from reportgen.counting.tally import REACH
 from reportgen.formulas.cells import Column, Topic
 from reportgen.formulas.expression import UNDEFINED, Expr, Typed
-from reportgen.formulas.formats import LIFT, PERCENT, TEXT, WHOLE, Format, for_counts, telling_apart
-from reportgen.formulas.functions import above, count_below, lesser, look_up, step, total, when
+from reportgen.formulas.formats import (
+    LIFT,
+    PERCENT,
+    STATISTIC,
+    TEXT,
+    WHOLE,
+    Format,
+    for_counts,
+    telling_apart,
+)
+from reportgen.formulas.functions import above, absolute, count_below, lesser, look_up, step, total, when
 from reportgen.formulas.text import plain
 from reportgen.workings.confusion import cumulative_lift
 from reportgen.workings.curve import Curve
@@ -107,6 +116,14 @@ class Bins:
             gain,
             Column("Cumulative lift", cumulative_lift(gain, self.depth), LIFT, "cumulative_lift"),
         )
+
+    @cached_property
+    def fpr(self) -> Expr:
+        return (self.edge - self.positives_so_far) / self.curve.totals.negatives
+
+    @cached_property
+    def ks(self) -> Column:
+        return Column("KS", absolute(self.gains.gain - self.fpr), STATISTIC, "ks", shading="bar")
 
     @cached_property
     def amounts(self) -> Gains | None:
