@@ -33,6 +33,19 @@ def test_a_stored_workbook_still_reads():
     assert (settings.population, settings.base_rate, settings.depth, settings.model) == (8000, 0.05, 0.3, "b")
 
 
+def test_a_stored_workbook_of_format_2_still_reads():
+    """A review of groups. Prices, a target, a count and a new group were typed in, and LibreOffice saved it."""
+    settings = settings_from({"settings": STORED / "returned-2.xlsx"})
+    assert (settings.action, settings.false_alarm_cost, settings.miss_cost) == ("review", 1, 6)
+    assert (settings.min_recall, settings.capacity, settings.base_rate) == (0.5, 150, None)
+    groups = grouped(
+        {"a": (30, 30), "b": (22, 48), "c": (8, 142)}, settings=STORED / "returned-2.xlsx"
+    ).tables["groups"]
+    assert groups[["g", "positives", "negatives"]].to_numpy().tolist() == [
+        ["a", 3, 30], ["b", 22, 48], ["c", 8, 142], ["d", 40, 10]
+    ]  # fmt: skip
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

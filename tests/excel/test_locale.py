@@ -19,7 +19,8 @@ from tests.support.samples import report_of, scored
 
 pytestmark = pytest.mark.xdist_group("workbooks")
 FIGURE = re.compile(r"(?<![\w.])\d+(?:,\d{3}|\.\d+)")
-RULE_OR_VERSION = re.compile(r"[<>]= ?-?[\d.]+|reportgen [\d.]+|\S+ < [\d.]+")
+BAND = r"^(?:[\d.,]+ to )?under [\d.,]+$|^[\d.,]+ and over$"  # a label, as it stands in the public tables
+RULE_OR_VERSION = re.compile(rf"[<>]=? ?-?[\d.]+|reportgen [\d.]+|{BAND}")
 GERMAN = str.maketrans(",.", ".,")
 OWN = {"title": "Run 1.5 of 10,000", "row_noun": "2.0 users", "segment": "part", "score": "model 3.5"}
 PARTS = ["0.5 to 1.5", "over 1,000"]

@@ -51,6 +51,9 @@ class IronCalc:
     def __getitem__(self, place):
         return self._model.get_cell_value(*self._indices(*place))
 
+    def has_formula(self, place):
+        return self._model.get_cell_formula(*self._indices(*place)) is not None
+
     def type(self, cells):
         for place, text in cells.items():
             self._model.set_user_input(*self._indices(*place), text)
@@ -109,6 +112,9 @@ def test_ironcalc_agrees_and_charts_hold_only_numbers_after_edits(name, workbook
     for edit in ({}, *EDITS):
         engine.type({tuple(names[name]): text for name, text in edit.items() if name in names})
         assert [place for place in drawn if isinstance(engine[place], str) and place in values] == [], edit
+    if "chosen_depth" in names:  # the last edit is a slip, which leaves no curve standing
+        formulas = [place for place in drawn if engine.has_formula(place)]
+        assert formulas and {engine[place] for place in formulas} == {0}
 
 
 @pytest.mark.parametrize(

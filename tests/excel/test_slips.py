@@ -153,3 +153,11 @@ def test_no_check_refers_to_a_cell_that_refers_to_the_checks(name, books):
                 waiting += [(place[0], each) for each in REFERENCE.findall(formula)]
                 waiting += [(place[0], names[each]) for each in re.findall(r"\w+", formula) if each in names]
     assert len(seen) > 20
+
+
+def test_text_in_a_count_leaves_no_error_value(workbooks, books, tmp_path):
+    grid = next(grids(books("groups")["Groups"]))
+    cell = grid.sheet.cell(grid.header + 1, grid.column("Positives")).coordinate
+    pasted = office.edited(workbooks / "groups.xlsx", tmp_path / "pasted.xlsx", {("Groups", cell): "many"})
+    values = office.values_of(*office.recalculated([pasted], tmp_path / "after"))
+    assert "#ERROR" not in values.values() and f"Undo the change to Groups!{cell}" in values.values()

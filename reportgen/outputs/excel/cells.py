@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.formulas.cells import Entry, Placed
-from reportgen.formulas.expression import Constant, Expr, Stack
+from reportgen.formulas.cells import Column, Entry, Placed
+from reportgen.formulas.expression import Call, Constant, Expr, Stack
 from reportgen.formulas.formats import TEXT, Format
 from reportgen.outputs.excel.addresses import rows_of
 from reportgen.outputs.excel.answers import is_formula, unless_slipped
@@ -16,6 +16,7 @@ from reportgen.outputs.excel.literals import number_literal
 from reportgen.outputs.excel.operations import needs_array_entry
 from reportgen.outputs.excel.plotted import Points
 from reportgen.outputs.excel.quick import ColumnarWorksheet
+from reportgen.outputs.excel.terms import Spelt
 
 
 class CellWriter:
@@ -41,8 +42,10 @@ class CellWriter:
         if placed.entry is not None and (placed.entry.choices is not None or not placed.format.is_text):
             self._validate(place.row, place.column, rows_of(placed), placed.entry)
         undefined = None if placed.entry or isinstance(placed, Points) else placed.format.undefined
-        instead = self._stand_ins.get(placed)
-        self._content(place.row, place.column, placed.content, placed.format, styles, instead, undefined)
+        instead, content = self._stand_ins.get(placed), placed.content
+        if isinstance(content, Call) and not content.may_fail and any(map(_is_typed_into, content.operands)):
+            content = Spelt("IFERROR({0},{1})", (content, placed.format.undefined), content.value)
+        self._content(place.row, place.column, content, placed.format, styles, instead, undefined)
 
     def _content(
         self,
@@ -91,6 +94,11 @@ class CellWriter:
             kind = "integer" if entry.whole else "decimal"
             rule |= {"validate": kind, "criteria": "between", "minimum": least, "maximum": most}
         _checked(self._worksheet.data_validation(row, column, row + rows - 1, column, rule))
+
+
+def _is_typed_into(operand: Expr) -> bool:
+    """Text can be pasted there."""
+    return isinstance(operand, Column) and operand.entry is not None
 
 
 def _plain_values(value: Any) -> list[Any]:

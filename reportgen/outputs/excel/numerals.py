@@ -13,9 +13,7 @@ from reportgen.report.description import Description
 _FIGURE = re.compile(r"(?<![\w.,])(?:[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?|(?:0|[1-9]\d*)\.\d+)(?![.,]?\d)")
 _MARK = re.compile(r"[.,]\d")  # far quicker to look for
 # Quoted text, the cutoff of a rule, an option's value, and whatever stands near the cut in a shortened name.
-_VERBATIM = re.compile(
-    r"""(?<!\w)'[^']*'(?!\w)|"[^"]*"|“[^”]*”|= ?-?[\d.,]+|--[a-z-]+ \S+|[^…]{0,8}…[^…]{0,8}"""
-)
+_VERBATIM = re.compile(r"""(?<!\w)'[^']*'(?!\w)|"[^"]*"|“[^”]*”|= ?-?[\d.,]+|--[a-z-]+ \S+|.{0,8}….{0,8}""")
 _CONTEXT = 6  # characters on each side, by which a figure is known to be part of a user's text
 
 
@@ -29,16 +27,7 @@ class Numerals:
 
     def figures(self, text: str) -> list[re.Match[str]]:
         """The figures in a text that are ours."""
-        if not has_figures(text):
-            return []
-        kept = [range(*each.span()) for each in _VERBATIM.finditer(text)]
-        return [
-            each
-            for each in _FIGURE.finditer(text)
-            if sum(map(str.isdigit, each[0])) <= DIGITS
-            and not any(each.start() in span or each.end() - 1 in span for span in kept)
-            and not self._is_users(each)
-        ]
+        return [each for each in figures_in(text) if not self._is_users(each)]
 
     def _is_users(self, found: re.Match[str]) -> bool:
         start, rest = found.string[: found.start()].lower(), found.string[found.end() :].lower()
@@ -47,8 +36,6 @@ class Numerals:
 
     def spell(self, text: str) -> str:
         """A formula that gives this very text in English."""
-        if not has_figures(text):
-            return text_literal(text)
         pieces, done = [], 0
         for found in self.figures(text):
             whole, _, fraction = found[0].partition(".")
@@ -58,11 +45,20 @@ class Numerals:
                 f"FIXED({found[0].replace(',', '')},{len(fraction)}{ungrouped})",
             ]
             done = found.end()
-        return "&".join(each for each in (*pieces, text_literal(text[done:])) if each != '""')
+        return "&".join(each for each in (*pieces, text_literal(text[done:])) if each != '""') or '""'
 
 
-def has_figures(text: str) -> bool:
-    return _MARK.search(text) is not None and _FIGURE.search(text) is not None
+def figures_in(text: str) -> list[re.Match[str]]:
+    """Those that could be ours, going by the text alone."""
+    if not _MARK.search(text):
+        return []
+    kept = [range(*each.span()) for each in _VERBATIM.finditer(text)]
+    return [
+        each
+        for each in _FIGURE.finditer(text)
+        if not any(each.start() in span or each.end() - 1 in span for span in kept)
+        and sum(map(str.isdigit, each[0])) <= DIGITS
+    ]
 
 
 def users_texts(description: Description) -> set[str]:

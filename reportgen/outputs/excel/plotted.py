@@ -1,7 +1,10 @@
-"""Gives every chart cells that always hold numbers, because Excel draws text as zero."""
+"""Gives every chart cells that always hold numbers, because Excel draws text as zero.
+
+After a slip they all hold 0, which empties the chart.
+"""
 
 from collections import Counter
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +12,7 @@ import numpy as np
 from reportgen.formulas.cells import Cell, Column, Placed
 from reportgen.formulas.expression import Constant, Expr, RowRange, Stack
 from reportgen.formulas.functions import STALE, any_of, count_numbers, when
-from reportgen.outputs.excel.answers import everything_in, is_formula, shown_by
+from reportgen.outputs.excel.answers import INTACT, everything_in, is_formula, shown_by
 from reportgen.outputs.excel.terms import Spelt
 from reportgen.report.blocks import Block, Charts, Sentence
 from reportgen.report.charts import Chart, Interval, Series
@@ -23,8 +26,8 @@ class Points(Column):
     """Its undefined rows are left empty, which a chart draws as a gap."""
 
 
-def with_numeric_charts(sections: Sequence[Section], answers: Container[Expr]) -> list[Section]:
-    plotter = _Plotter(sections, answers)
+def with_numeric_charts(sections: Sequence[Section]) -> list[Section]:
+    plotter = _Plotter(sections)
     return [
         replace(section, blocks=tuple(each for block in section.blocks for each in plotter.blocks(block)))
         for section in sections
@@ -32,8 +35,7 @@ def with_numeric_charts(sections: Sequence[Section], answers: Container[Expr]) -
 
 
 class _Plotter:
-    def __init__(self, sections: Sequence[Section], answers: Container[Expr]) -> None:
-        self._answers = answers
+    def __init__(self, sections: Sequence[Section]) -> None:
         self._copies: dict[tuple[Expr, bool], Placed] = {}
         self._uses = Counter(id(each) for one in sections for block in one.blocks for each in shown_by(block))
         self._can_go_stale: set[int] = set()
@@ -73,7 +75,7 @@ class _Plotter:
         return replace(series, x=x, y=numeric(series.y), interval=interval)
 
     def _numeric(self, source: Placed, title: str, gaps: bool) -> Placed:
-        if not source.may_be_text and source not in self._answers:
+        if not source.may_be_text and not is_formula(source.content):
             return source
         if (source, gaps) not in self._copies:
             # What only a chart reads needs no cell of its own besides the copy.
@@ -90,7 +92,7 @@ class _Plotter:
         defined = np.where(np.isfinite(values), values, 0.0)[()]
         fallback = Constant(np.round(defined, 9) if id(source) in self._can_go_stale else 0)
         shown = values if gaps and np.isfinite(values).any() else defined
-        return Spelt("IFERROR(1*({0}),{1})", (read, fallback), shown)
+        return Spelt(INTACT + "*IFERROR(1*({0}),{1})", (read, fallback), shown)
 
 
 def _whole(drawn: Expr) -> Placed:

@@ -31,7 +31,13 @@ def draw_table(canvas: Canvas, table: Table, placement: Placement) -> None:
             canvas.merge(row, span, canvas.value_style(column, "value"))
         if is_formula(column.content) and column not in canvas.stand_ins and canvas.sheet.name != WORKINGS:
             canvas.shader.mask_after_a_slip(box)  # first, since the first rule that holds decides
-        canvas.values(column, "value", **side)
+        if span.start and column.format.is_text and not (column.entry or is_formula(column.content)):
+            # The first column holds labels, which may be the user's own. Later ones may hold our figures.
+            style = canvas.value_style(column, "value")
+            for row, text in enumerate(column.value, first):
+                canvas.cells.text(row, span.start, column.format.show(text), style)
+        else:
+            canvas.values(column, "value", **side)
         canvas.shader.shade(column, box)
         if column.format.is_text:
             _make_room(canvas, column, first, width)

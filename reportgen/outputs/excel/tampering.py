@@ -8,10 +8,9 @@ from reportgen.formulas.cells import Column, Placed
 from reportgen.formulas.expression import Expr, RowRange, Stack, Whole
 from reportgen.formulas.formats import WHOLE
 from reportgen.formulas.functions import is_about
-from reportgen.outputs.excel.addresses import rows_of
 from reportgen.outputs.excel.answers import is_formula, shown_by
 from reportgen.outputs.excel.literals import text_literal
-from reportgen.outputs.excel.numerals import has_figures
+from reportgen.outputs.excel.numerals import figures_in
 from reportgen.outputs.excel.terms import Area, Spelt, all_in_few_cells, joined_by, without_errors
 from reportgen.report.blocks import Block, Figures, Table
 
@@ -29,7 +28,7 @@ def unchanged(block: Block) -> Iterator[Expr]:
         yield Spelt("ROWS({0})={1}", (beside, len(block) + 2), True)
         yield Spelt("COLUMNS({0})>={1}", (Area(shown[0], shown[-1], range(-1, 0)), len(shown)), True)
     elif isinstance(block, Figures) and not block.tiles:
-        labelled = [each for each in shown if not has_figures(each.label)]
+        labelled = [each for each in shown if not figures_in(each.label)]
         for start in range(0, len(labelled), LABELS_IN_A_TEST):
             some = labelled[start : start + LABELS_IN_A_TEST]
             yield _same_text(
@@ -62,28 +61,31 @@ def typed_values(placed: Placed) -> np.ndarray | None:
 
 
 def _same_values(placed: Placed, values: np.ndarray) -> Iterator[Expr]:
-    """Irrational weights make a sum that changes when values trade places."""
-    weights = np.sqrt(np.arange(len(values)) + 1.314)
-    spelt_weights = "SQRT(ROW({0})-ROW({1})+1.314)"
     cells = Whole(placed), RowRange(placed, 0) if isinstance(placed, Column) else placed
     if values.dtype.kind in "OU":
-        texts = values.tolist()
-        if not all(isinstance(each, str) for each in texts):
-            return
-        lengths = np.array(list(map(len, texts)))
-        if len(texts) <= 2 * LABELS_IN_A_TEST and lengths.sum() <= LONGEST_COMPARED:
-            rows = [RowRange(placed, row) for row in range(len(texts))] if rows_of(placed) > 1 else [cells[0]]
-            yield _same_text(rows, texts)
-        elif max("".join(texts), default="") <= "\uffff":  # programs disagree on the length of an emoji
-            yield _sums_to(f"LEN({{0}}),{spelt_weights}", cells, lengths * weights)
+        if all(isinstance(each, str) for each in values):
+            yield from _same_texts(placed, values.tolist(), cells)
     elif values.dtype.kind != "b" and np.abs(values[np.isfinite(values)]).max(initial=0) < 1e290:
         is_number = np.isfinite(values)
         yield Spelt("COUNT({0})={1}", (cells[0], int(is_number.sum())), True)
         if is_number.any():
-            yield _sums_to(f"{{0}},{spelt_weights}", cells, (values * weights)[is_number])
+            yield _sums_to("{0}", cells, np.where(is_number, values, 0))
 
 
-def _sums_to(factors: str, cells: Sequence[Expr], products: np.ndarray) -> Expr:
+def _same_texts(placed: Placed, texts: list[str], cells: Sequence[Expr]) -> Iterator[Expr]:
+    if len(texts) <= 2 * LABELS_IN_A_TEST and sum(map(len, texts)) <= LONGEST_COMPARED:
+        if rows := [row for row, text in enumerate(texts) if not figures_in(text)]:
+            each_cell = [RowRange(placed, row) if isinstance(placed, Column) else placed for row in rows]
+            yield _same_text(each_cell, [texts[row] for row in rows])
+    # Programs disagree on the length of an emoji, and locales on that of a figure.
+    elif max("".join(texts), default="") <= "\uffff" and not any(map(figures_in, texts)):
+        yield _sums_to("LEN({0})", cells, np.array(list(map(len, texts))))
+
+
+def _sums_to(factor: str, cells: Sequence[Expr], values: np.ndarray) -> Expr:
+    """Irrational weights make a sum that changes when values trade places."""
+    products = values * np.sqrt(np.arange(len(values)) + 1.314)
+    factors = factor + ",SQRT(ROW({0})-ROW({1})+1.314)"
     slack = float(f"{max(np.abs(products).sum() * 1e-12, 1e-300):.0e}")
     template = f"ABS(SUMPRODUCT({factors})-({{2}}))<={{3}}"
     return Spelt(template, (*cells, float(products.sum()), slack), True, is_array=True)

@@ -56,7 +56,7 @@ def guarded_sections(description: Description) -> tuple[list[Section], dict[Expr
     """Every sheet, the workings and their checks included, and what each answer shows after a slip."""
     sections = with_results_as_copies(as_sheets(description.sections))
     answers = stand_ins(sections)
-    sections = with_numeric_charts(sections, answers)
+    sections = with_numeric_charts(sections)
     last = workings(sections, [*description.marks.values(), *cells_to_keep(sections, description.input)])
     read = {id(operand) for each in everything_in(sections) for operand in each.operands}
     checks = slip_checks([*sections, last], answers, read)
