@@ -34,7 +34,7 @@ def test_a_stored_workbook_still_reads():
 
 
 def test_a_stored_workbook_of_format_2_still_reads():
-    """A review of groups. Prices, a target, a count and a new group were typed in, and LibreOffice saved it."""
+    """A review of groups, saved by LibreOffice after a price, a target and counts were typed in."""
     settings = settings_from({"settings": STORED / "returned-2.xlsx"})
     assert (settings.action, settings.false_alarm_cost, settings.miss_cost) == ("review", 1, 6)
     assert (settings.min_recall, settings.capacity, settings.base_rate) == (0.5, 150, None)
