@@ -10,8 +10,9 @@ from reportgen.audiences.grouping import Grouping
 from reportgen.errors import InputError, quoted
 from reportgen.options.file_options import file_options
 from reportgen.options.settings import Settings
+from reportgen.reading.values.months import UnreadablePeriodError
 from reportgen.reading.values.numbers import NumberCollector, settle
-from reportgen.reading.values.periods import UnreadablePeriodError, read_days
+from reportgen.reading.values.periods import read_days
 from reportgen.reading.values.rows import RowFilter
 from reportgen.reading.values.spelling import MISSING, fold, is_missing, merge_spellings
 from reportgen.reading.values.texts import TextCollector, TextColumn

@@ -6,7 +6,7 @@ import numpy as np
 
 from reportgen.audiences.slots import Slotted
 from reportgen.audiences.splitting import slot_orders
-from reportgen.reading.roles.guessing import has_identifier_name
+from reportgen.reading.roles.profiles import has_identifier_name
 from reportgen.sample import Categories, Column, Dates, Flags, Floats, Integers, Sample, SetAside
 
 CONSTANT = "it has one value only"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from reportgen.engines.choosing import UnservedError
 from reportgen.errors import InputError, quoted
 from reportgen.reading.values.rows import RowFilter
 from reportgen.reading.values.texts import TextColumn
@@ -22,7 +23,8 @@ class RowKinds(RowFilter):
         return ()
 
     def error(self, place: int, column: str, problem: str, *, option: str | None = None) -> InputError:
-        return InputError(f"Column {quoted(column)}: {problem}", option=option, column=column)
+        """Reading in memory would give the row, or might find that it is a total or a note."""
+        return UnservedError(f"Column {quoted(column)}: {problem}", option=option, column=column)
 
 
 @dataclass(frozen=True)

@@ -48,12 +48,9 @@ def opened(
     choice: Choice, data: Any, settings: Settings, progress: Callable[[float], None] | None
 ) -> Iterator[tuple[Dataset | Source, Settings]]:
     """As from `read_dataset`, the settings come back with their columns filled in and respelt."""
-    extra = "spark" if choice == "spark" else "duckdb"
-    for package in _PACKAGES[extra]:
-        require_extra(extra, package, "Reading this data")
     check_column_counts(settings)
     _refuse_options(settings)
-    with _engine(extra, data, settings, Meter(progress)) as (engine, given):
+    with _engine(choice, data, settings, Meter(progress)) as (engine, given):
         _refuse_text_options(given, settings)
         plan, outcomes = make_plan(sampled_table(engine, given), settings)
         try:
@@ -61,12 +58,7 @@ def opened(
         except RowsNeededError as need:
             if choice == "duckdb if it can":
                 raise
-            places = places_needed(engine, given, plan.settings)
-            check_size(engine, given, places, need.message)
-            table = brought(engine, given, places, file_options(settings))
-            is_one_file = (path := path_of(data)) is not None and path.is_file()
-            source = data if is_one_file else Opened(table, given.name)
-            counted = read_dataset(source, settings if is_one_file else _with_inferred(settings, plan))
+            counted = _in_memory(engine, given, data, _with_inferred(settings, plan), need.message)
         except InputError:
             refuse_numbers_as_label(first_rows(engine, given, settings), plan.settings)
             raise
@@ -80,17 +72,24 @@ def _with_inferred(settings: Settings, plan: Plan) -> Settings:
     return replace(settings, label=label, score=plan.settings.score)
 
 
+def _in_memory(
+    engine: Engine, given: Given, data: Any, settings: Settings, purpose: str
+) -> tuple[Dataset | Source, Settings]:
+    """A single file is read again, which keeps its rows' order and numbers."""
+    places = places_needed(engine, given, settings)
+    check_size(engine, given, places, purpose)
+    if (path := path_of(data)) is None or not path.is_file():
+        data = Opened(brought(engine, given, places, file_options(settings)), given.name)
+    return read_dataset(data, settings)
+
+
 def fetched_outcomes(choice: Choice, settings: Settings) -> Opened:
     """Outcomes that only an engine can read, such as a folder or a Spark DataFrame."""
-    extra = "spark" if choice == "spark" else "duckdb"
-    for package in _PACKAGES[extra]:
-        require_extra(extra, package, "Reading this data")
-    own = Settings(id=settings.id)
-    with _engine(extra, settings.outcomes, own, Meter(None)) as (engine, given):
+    with _engine(choice, settings.outcomes, Settings(id=settings.id), Meter(None)) as (engine, given):
         places = range(len(given.header))
         check_size(engine, given, places, "--outcomes")
         table = brought(engine, given, places, file_options(settings, "outcomes"))
-        next(table.chunks(places, ()), None)
+        next(table.chunks(places, ()), None)  # while the engine is open
     return Opened(table, given.name)
 
 
@@ -110,7 +109,10 @@ def _is_utf8(encoding: str) -> bool:
 
 
 @contextmanager
-def _engine(extra: str, data: Any, settings: Settings, meter: Meter) -> Iterator[tuple[Engine, Given]]:
+def _engine(choice: Choice, data: Any, settings: Settings, meter: Meter) -> Iterator[tuple[Engine, Given]]:
+    extra = "spark" if choice == "spark" else "duckdb"
+    for package in _PACKAGES[extra]:
+        require_extra(extra, package, "Reading this data")
     if extra == "spark":
         from reportgen.engines.spark import spark_engine
 

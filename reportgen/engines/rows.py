@@ -45,7 +45,9 @@ class CodedRows:
                 f"{arm} AND {each}" for arm in ("is_treated", "NOT is_treated") for each in classes.values()
             ]
             classes |= dict(zip(ARMS, cells, strict=True))
-        count, weight = (numbers.get(name or "", sql.number(1)) for name in (settings.count, settings.weight))
+        count, weight = (
+            sql.number(1) if name is None else numbers[name] for name in (settings.count, settings.weight)
+        )
         measures = {}
         for name, belongs in classes.items():
             measures[name] = _only(belongs, f"{count} * {weight}")
@@ -73,7 +75,9 @@ class CodedRows:
     def _ready_counts(self, positives: str) -> dict[str, str]:
         settings, numbers = self.settings, self.columns.numbers
         negatives = (
-            numbers.get(settings.negatives or "") or f"({numbers[settings.total or '']} - {positives})"
+            f"({numbers[settings.total]} - {positives})"
+            if settings.total
+            else numbers[settings.negatives or ""]
         )
         measures = {POSITIVES: positives, NEGATIVES: negatives}
         if settings.amount is not None:

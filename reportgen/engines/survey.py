@@ -19,9 +19,9 @@ from reportgen.reading.cleaning.totals import LARGE_SHARE, has_totals_word, summ
 from reportgen.reading.deriving.derived import derive
 from reportgen.reading.plan import Plan
 from reportgen.reading.roles.assigning import Assigned, assign_roles
+from reportgen.reading.roles.labels import truth_of
 from reportgen.reading.roles.mistakes import refuse_confidence
 from reportgen.reading.values.numbers import NumberColumn, refuse_unreadable
-from reportgen.reading.values.spelling import is_missing
 from reportgen.reading.wishes import Grading
 from reportgen.sample import Dataset
 
@@ -85,9 +85,17 @@ def _leave_out_non_data(cells: Cells, found: dict[str, list[Any]], plan: Plan) -
     """What the order of the rows would have to settle is left to reading in memory."""
     is_header = np.array(found[IS_HEADER], np.bool_)
     cells.rows.leave_out(is_header, REPEATED_HEADER, is_data=False)
+    # A title above a repeated header has no numbers, and no yes or no.
     gaps = [np.isnan(column.values) for column in cells.numbers.values()]
-    gaps += [cells.texts[name].where(is_missing) for name in plan.settings.label]
-    if is_header.any() and cells.rows.first(np.all(gaps, axis=0)) is not None:
+    gaps += [
+        ~cells.texts[name].where(lambda text: truth_of(text) is not None) for name in plan.settings.label
+    ]
+    titles = (
+        cells.rows.in_use
+        & np.all(gaps, axis=0)
+        & (np.array(found["size"]) <= 3 * cells.rows.count(is_header) + 3)
+    )
+    if is_header.any() and titles.any():
         raise RowsNeededError("Telling joined exports from several tables")
     if "largest" in found and plan.settings.totals != "keep":
         largest, whole = (np.nan_to_num(np.array(found[name], float)) for name in ("largest", "whole"))

@@ -134,3 +134,18 @@ def test_bad_input_is_an_input_error(spark, frame):
             frame.selectExpr("bought", "IF(score > 0.5, raise_error('broken'), score) score"), **PLAIN
         )
     assert not spark.catalog.listTables()
+
+
+def test_ids_that_repeat_are_joined_to_outcomes_in_another_frame(spark, table):
+    monthly = table.head(600).assign(id=[f" c{row % 300}" for row in range(600)], month=[1] * 300 + [2] * 300)
+    data, responders = monthly[["id", "month", "score"]], monthly.head(300).query("bought == 1")[["id"]]
+    responders = responders.assign(id=responders["id"].str.strip(), spend=2.5)
+    options = {"id": "id", "score": "score", "period": "month", "amount": "spend"}
+    ours = reportgen.build(spark.createDataFrame(data), outcomes=spark.createDataFrame(responders), **options)
+    assert_same(ours.to_dict(), reportgen.build(data, outcomes=responders, **options).to_dict())
+    with pytest.raises(InputError, match="leading zeros"):
+        reportgen.build(spark.range(9).selectExpr("id", "id / 2 AS s"), id="id", outcomes={"id": ["007"]})
+
+
+def test_groups_are_found_in_rows_that_are_handed_over(frame, table):
+    assert_same_report(frame, table, label="bought", features="risk,region")

@@ -66,7 +66,7 @@ class Grid:
         place = int(counts.sum(axis=1).argmax())
         own, sums = counts[place], counts.sum(axis=0)
         times = np.rint(sums.sum() / own.sum()) if own.sum() > 0 else 0
-        is_multiple = 2 < times < among.sum() / 2 and (np.abs(sums - times * own) < 0.5).all()
+        is_multiple = 2 < times <= min(_DEEPEST, among.sum() / 2) and (np.abs(sums - times * own) < 0.5).all()
         is_unlikely = np.log1p(np.abs(own) / self._steps).sum() > _UNLIKELY
         return np.asarray((np.arange(len(counts)) == place) & is_multiple & is_unlikely)
 

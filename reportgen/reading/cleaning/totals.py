@@ -54,9 +54,12 @@ def summed_columns(wanted: Wanted) -> Sequence[str]:
 def may_have_totals(cells: Cells, wanted: Wanted) -> bool:
     if not (columns := summed_columns(wanted)) or cells.rows.used <= ALWAYS_SEARCHED:
         return bool(columns)
-    sizes = np.abs(cells.numbers[columns[-1]].values)
-    is_named = any(has_totals_word(text) for column in cells.texts.values() for text in column.texts)
-    return is_named or bool(np.fmax.reduce(sizes) >= LARGE_SHARE * np.nansum(sizes))
+    if any(has_totals_word(text) for column in cells.texts.values() for text in column.texts):
+        return True
+    values = cells.numbers[columns[-1]].values
+    largest = max(np.fmax.reduce(values), -np.fmin.reduce(values))
+    # The first rows nearly always settle it, which spares a copy of the whole column.
+    return all(largest > LARGE_SHARE * np.nansum(np.abs(part)) for part in (values[:ALWAYS_SEARCHED], values))
 
 
 def leave_out_totals(cells: Cells, names: Sequence[TextColumn], wanted: Wanted) -> None:

@@ -46,6 +46,8 @@ def _keys(cells: pl.Series) -> tuple[Keys, bool, bool]:
     if numbers.null_count() > texts.null_count():
         texts = id_texts(texts)
         numbers = texts.cast(pl.Int64, strict=False)
+    elif not (texts.str.starts_with("0").any() or texts.str.starts_with("+").any()):
+        return numbers.fill_null(NO_ID).to_numpy(), False, False
     is_padded = (texts.str.starts_with("0") & (texts != "0")).fill_null(False)
     is_text = texts.is_not_null() & (numbers.is_null() | is_padded | texts.str.starts_with("+"))
     if is_text.any():

@@ -10,7 +10,8 @@ from reportgen.errors import InputError, listed, quoted
 from reportgen.options.declaring import flag_of
 from reportgen.options.settings import Settings
 from reportgen.reading.roles.references import choose_arms
-from reportgen.reading.values.periods import UnreadablePeriodError, name_periods
+from reportgen.reading.values.months import UnreadablePeriodError
+from reportgen.reading.values.periods import name_periods
 from reportgen.reading.values.rows import RowFilter, take
 from reportgen.reading.values.spelling import EMPTY, is_missing, merge_spellings, spellings_of, tidy
 from reportgen.reading.values.texts import TextColumn, code_type

@@ -1,8 +1,7 @@
 """Chooses the label and the score where the options name none, and only one reading fits."""
 
 import re
-from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import permutations
 
 import polars as pl
@@ -11,75 +10,18 @@ from reportgen.errors import InputError, listed, quoted
 from reportgen.options.settings import Settings
 from reportgen.reading.formats.header import looks_like_value
 from reportgen.reading.formats.table import RawTable, as_text
-from reportgen.reading.roles.labels import label_key, truth_of
-from reportgen.reading.roles.names import named_columns
-from reportgen.reading.values.numerals import read_numerals
-from reportgen.reading.values.spelling import MISSING, fold, plain_number, tidy
+from reportgen.reading.roles.profiles import (
+    LABEL_NAME,
+    SCORE_NAME,
+    Profile,
+    has_identifier_name,
+    is_counter,
+    profile_columns,
+)
+from reportgen.reading.values.spelling import fold, tidy
 
-_IDENTIFIER_NAME = re.compile(r"^$|^unnamed\b|^(row|row ?num(ber)?|#)$|(^|[\W_])(id|index|idx|key|no|nr)\.?$")
-_SCORE_NAME = re.compile(r"score|prob|pred|rank|risk|propensity")
-_LABEL_NAME = re.compile(
-    r"^y(_true)?$|label|target|outcome|actual|result|status|class|respon|conver|bought|purchase|churn|fraud"
-    r"|default|bad|good|click|event|surviv|subscri"
-)
-_OUTCOME_WORDS = re.compile(
-    r"good|bad|pos|neg|fraud|default|paid|w[io]n|los|succe|fail|pass|churn|accept|reject"
-)
-_NO_OUTCOME_WORDS = re.compile(r"train(ing)?|test|hold.?out|valid\w*|treat\w*|control|m|f|(fe)?male")
 _TOTAL_NAME = re.compile(r"^n$|total|count|cases|size|rows|all|customers|obs")
 _MOST_BANDS = 100
-_ROWS_SAMPLED = 1_000
-_MOST_SPELLINGS = 50
-# A totals row and a footnote or two do not stop a column from being the label.
-_MOST_STRAYS = 3
-
-
-@dataclass
-class _Column:
-    place: int
-    name: str
-    is_score: bool = False
-    values: Counter[str] | None = field(default_factory=Counter)  # None once there are too many for a label
-
-    def count(self, texts: pl.Series) -> None:
-        if self.values is None or texts.head(_ROWS_SAMPLED).n_unique() > _MOST_SPELLINGS:
-            self.values = None
-            return
-        found = texts.drop_nulls().alias("text").value_counts()
-        for text, rows in found.head(_MOST_SPELLINGS + 1).iter_rows():
-            if (key := label_key(text)) not in MISSING:
-                self.values[key] += rows
-        if len(found) > _MOST_SPELLINGS:
-            self.values = None
-
-    def is_binary(self, positive: str | None, *, complete: bool) -> bool:
-        """With a class that names itself, or with `positive`. Until `complete`, one class is enough."""
-        if self.values is None:
-            return False
-        answers = {key: rows for key, rows in self.values.items() if truth_of(key) is not None}
-        if positive is None or (truth_of(positive) is not None and answers):
-            classes = len(set(map(truth_of, answers)))
-        else:
-            answers = dict(self.values.most_common(2))
-            classes = len(answers) if label_key(positive) in answers else 0
-        strays = self.values.total() - sum(answers.values())
-        return (classes == 2 or not complete) and strays <= min(_MOST_STRAYS, self.values.total() // 4)
-
-    @property
-    def has_two_names(self) -> bool:
-        values = self.values or ()
-        return len(values) == 2 and all((plain_number(key) or 0.0).is_integer() for key in values)
-
-    @property
-    def sounds_like_an_outcome(self) -> bool:
-        return bool(_LABEL_NAME.search(fold(self.name)) or any(map(_OUTCOME_WORDS.match, self.values or ())))
-
-    @property
-    def could_be_an_outcome(self) -> bool:
-        """Whether it has two values that repeat, which are not those of a split, an experiment or sex."""
-        values = self.values or Counter()
-        is_other = all(map(_NO_OUTCOME_WORDS.fullmatch, values))
-        return self.has_two_names and not is_other and (values.total() > 3 or self.sounds_like_an_outcome)
 
 
 def infer_columns(table: RawTable, settings: Settings) -> Settings:
@@ -96,7 +38,7 @@ def infer_columns(table: RawTable, settings: Settings) -> Settings:
         return settings
     if all(looks_like_value(name) for name in table.header if name.strip()):
         raise InputError("The data starts without column names. Add a row of names, or give --header-row.")
-    columns = _profile(table, settings, needs_label)
+    columns = profile_columns(table, settings, needs_label)
     if needs_label:
         if not (labels := _labels(columns, settings.positive)):
             _refuse_ready_counts(table)
@@ -108,32 +50,7 @@ def infer_columns(table: RawTable, settings: Settings) -> Settings:
     return settings
 
 
-def _profile(table: RawTable, settings: Settings, needs_label: bool) -> list[_Column]:
-    taken = named_columns(settings)
-    names = [tidy(name) for name in table.header]
-    columns = [_Column(place, name) for place, name in enumerate(names) if name and name not in taken]
-    undecided = columns
-    for chunk in table.chunks([column.place for column in columns], ()):
-        for column in undecided:
-            cells = chunk.frame.get_column(str(column.place))
-            column.is_score |= _could_be_score(column.name, cells)
-            if needs_label:
-                too_many = as_text(cells.head(_ROWS_SAMPLED)).n_unique() > _MOST_SPELLINGS
-                column.count(as_text(cells.head(_ROWS_SAMPLED) if too_many else cells))
-        # Rows may be sorted by the label, so one class alone rules nothing out.
-        undecided = [
-            column
-            for column in undecided
-            if column.is_binary(settings.positive, complete=False)
-            or (len(column.values or ()) == 1 and column.sounds_like_an_outcome)
-        ]
-        settled = len(undecided) == 1 and undecided[0].is_binary(settings.positive, complete=True)
-        if chunk.frame.height and (not needs_label or settled or not undecided):
-            break
-    return columns
-
-
-def _labels(columns: list[_Column], positive: str | None) -> list[str]:
+def _labels(columns: list[Profile], positive: str | None) -> list[str]:
     """Failing a column that names its positive class, one that leads to the message about what is wrong."""
     plain = [column for column in columns if column.is_binary(positive, complete=True)]
     rivals = [column for column in columns if column not in plain and column.could_be_an_outcome]
@@ -150,7 +67,7 @@ def _labels(columns: list[_Column], positive: str | None) -> list[str]:
 
 def label_of_outcomes(table: RawTable, settings: Settings) -> str | None:
     """None where the file is just a list of those who responded."""
-    columns = _profile(table, replace(settings, label=()), needs_label=True)
+    columns = profile_columns(table, replace(settings, label=()), needs_label=True)
     answers = [each for each in columns if each.values and each.is_binary(settings.positive, complete=True)]
     named = [
         each
@@ -185,13 +102,13 @@ def _refuse_ready_counts(table: RawTable) -> None:
     counts = {}
     for place, name in enumerate(map(tidy, table.header if 1 < frame.height <= _MOST_BANDS else ())):
         cells = as_text(frame.get_column(str(place))).drop_nulls().str.replace_all(r"[,\s]", "")
-        if (whole := cells.cast(pl.UInt64, strict=False)).null_count() == 0 < len(whole) and not _counts_up(
+        if (whole := cells.cast(pl.UInt64, strict=False)).null_count() == 0 < len(whole) and not is_counter(
             whole
         ):
             counts[name] = whole
     for part, whole_name in sorted(
         permutations(counts, 2),
-        key=lambda pair: (not _LABEL_NAME.search(fold(pair[0])), not _TOTAL_NAME.search(fold(pair[1]))),
+        key=lambda pair: (not LABEL_NAME.search(fold(pair[0])), not _TOTAL_NAME.search(fold(pair[1]))),
     ):
         if len(counts[part]) == len(counts[whole_name]) and (counts[part] <= counts[whole_name]).all():
             raise InputError(
@@ -203,41 +120,11 @@ def _refuse_ready_counts(table: RawTable) -> None:
             )
 
 
-def _counts_up(values: pl.Series) -> bool:
-    steps = values.cast(pl.Float64).diff().drop_nulls()
-    return len(values) > 2 and bool((steps == 1).all() or (steps == -1).all())
-
-
-def _could_be_score(name: str, cells: pl.Series) -> bool:
-    texts = as_text(cells.drop_nulls().head(_ROWS_SAMPLED)).drop_nulls()
-    values = texts.cast(pl.Float64, strict=False).drop_nulls()
-    if len(values) < len(texts):
-        numerals = read_numerals(texts)
-        values = pl.Series(numerals.values(max(numerals.fits, key=lambda mark: numerals.fits[mark].sum())))
-        texts = texts.filter(~numerals.is_missing)
-    values = values.drop_nans()
-    if 2 * len(values) <= len(texts):
-        return False
-    if _SCORE_NAME.search(fold(name)):
-        return True
-    if not (values == values.floor()).all():
-        return True
-    if has_identifier_name(name):
-        return False
-    counts_up = _counts_up(values) and values[0] < values[-1]
-    all_different = len(values) >= 50 and values.n_unique() == len(values)
-    return not (counts_up or all_different)
-
-
-def has_identifier_name(name: str) -> bool:
-    return _IDENTIFIER_NAME.search(fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))) is not None
-
-
 def _one_of(candidates: list[str], role: str, flag: str, table: RawTable) -> str:
     if len(candidates) == 1:
         return candidates[0]
     other_way = " (or, with no model, give --find-groups or --group-by)" if flag == "--score" else ""
-    likely = _SCORE_NAME if flag == "--score" else _LABEL_NAME
+    likely = SCORE_NAME if flag == "--score" else LABEL_NAME
 
     def likeliest_first(names: list[str]) -> list[str]:
         return sorted(names, key=lambda name: not likely.search(fold(name)))

@@ -84,30 +84,30 @@ def _look_for_predictions(table: RawTable, model: Model, settings: Settings) -> 
     others = [
         name for name in titles if name and titles.count(name) == 1 and name not in named_columns(settings)
     ]
-    label, score = column_called(table.header, model.label_column), model.score_column or ""
-    if label is None or model.rest or not others:
+    if model.rest or not others:
         return
-    columns = _first_rows(table, [label, score, *others, *filter(None, [settings.count])])
-    scores, actual = _numbers(columns[score]), _is_positive(columns[label], model)
-    known = (scores <= 1) & (columns[label] != "").to_numpy()
-    weights = np.nan_to_num(_numbers(columns[settings.count])) * known if settings.count else 1.0 * known
-    classes = set(map(_class_of, columns[label].filter(known).unique()))
-
-    def error(chances: Floats | float) -> float:
-        return float(np.nansum(weights * (chances - actual) ** 2))
-
+    score, label = model.score_column or "", column_called(table.header, model.label_column)
+    columns = _first_rows(table, [score, *others, *filter(None, [label, settings.count])])
+    scores = _numbers(columns[score])
+    known = (scores <= 1) & (label is None or (columns[label] != "").to_numpy())
+    weights = known * (np.nan_to_num(_numbers(columns[settings.count])) if settings.count else 1.0)
     for name in others:
         spellings = columns[name].filter(known).unique()
-        if len(spellings) > _MOST_CLASSES or set(map(_class_of, spellings)) != classes or len(classes) != 2:
+        if len(spellings) > _MOST_CLASSES or len(set(map(_class_of, spellings))) != 2:
             continue
-        predicted = _is_positive(columns[name], model)
-        if scores[known & predicted].min() >= scores[
-            known & ~predicted
-        ].max() and not _PREDICTION_NAME.search(fold(name)):
-            continue  # a cutoff on the score itself
-        turned = error(np.where(predicted, scores, 1 - scores))
-        guessed = error(np.average(actual, weights=weights))
-        if turned < error(scores) and (turned < guessed or _PREDICTION_NAME.search(fold(name))):
+        predicted, is_named = _is_positive(columns[name], model), bool(_PREDICTION_NAME.search(fold(name)))
+        # A cutoff on the score itself would leave the two classes' scores apart.
+        if not predicted[known].any() or scores[known & predicted].min() > scores[known & ~predicted].max():
+            continue
+        # Outcomes in a second file are not at hand, so there the name decides.
+        if label is None or settings.outcomes is not None:
+            is_confidence = is_named
+        else:
+            actual = _is_positive(columns[label], model)
+            readings = (np.where(predicted, scores, 1 - scores), scores, np.average(actual, weights=weights))
+            turned, as_it_is, by_base_rate = (np.nansum(weights * (each - actual) ** 2) for each in readings)
+            is_confidence = turned < as_it_is and (is_named or turned < by_base_rate)
+        if is_confidence:
             raise InputError(
                 f"{quoted(score)} is never below 0.5, and seems to be the confidence in the class that "
                 f"{quoted(name)} predicts, so a sure no would rank as high as a sure yes. Give --predicted "

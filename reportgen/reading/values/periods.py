@@ -4,39 +4,35 @@ import re
 from collections.abc import Mapping, Sequence
 from datetime import date
 
-from reportgen.errors import InputError, quoted
+from reportgen.errors import quoted
 from reportgen.options.settings import Settings
 from reportgen.reading.values.dates import Order, Span, month_number, read_span, read_with_format
-from reportgen.reading.values.spelling import commonest, fold, merge_spellings, plain_number, tidy
-
-Periods = tuple[tuple[str, ...], dict[str, int]]
+from reportgen.reading.values.months import (
+    Periods,
+    UnreadablePeriodError,
+    months_after_a_point,
+    months_before_years,
+    months_without_year,
+)
+from reportgen.reading.values.spelling import fold, merge_spellings, plain_number, tidy
 
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d( \d\d:.*)?")
-_QUARTERS = {"q1": 1, "q2": 4, "q3": 7, "q4": 10}
 _EXAMPLE_FORMATS = "such as %d/%m/%Y or %m/%d/%Y"
-
-
-class UnreadablePeriodError(InputError):
-    """Carries the text, so that a caller who has the rows can say where it is."""
-
-    def __init__(self, text: str, problem: str) -> None:
-        super().__init__(f"{quoted(text)} {problem}")
-        self.text = text
 
 
 def name_periods(found: Mapping[str, int], settings: Settings) -> Periods:
     """From rows per text, none of them empty: the periods in time order, and each text's place among them."""
     texts, unit = sorted(found), settings.period_unit
-    if months := _months_after_a_point(texts) or (not settings.date_format and _months_before_years(texts)):
+    if months := months_after_a_point(texts) or (not settings.date_format and months_before_years(texts)):
         return _in_time_order(months, unit)
     if settings.date_format is not None:
         spans = _by_format(texts, settings.date_format)
         if re.search("%[yYGxc]", settings.date_format) or unit not in ("month", "quarter"):
             return _in_time_order(spans, unit)
-        periods, places = _months_without_year({f"{span.start:%b}": 1 for span in spans.values()}, settings)
+        periods, places = months_without_year({f"{span.start:%b}": 1 for span in spans.values()}, settings)
         return periods, {text: places[f"{span.start:%b}"] for text, span in spans.items()}
     if all(month_number(text) for text in texts):
-        return _months_without_year(found, settings)
+        return months_without_year(found, settings)
     readings = _readings(texts)
     if complete := _complete(readings, texts):
         _refuse_two_readings(complete, unit)
@@ -79,28 +75,6 @@ def _from_the_reference(found: Mapping[str, int], references: Sequence[str]) -> 
     return ordered, {text: ordered.index(names[place]) for text, place in places.items()}
 
 
-def _months_after_a_point(texts: Sequence[str]) -> dict[str, Span]:
-    """A number cell holds 2024.10 as 2024.1. Empty unless the other months show that it means October."""
-    parts = [re.fullmatch(r"((?:19|20)\d\d)[.,](0[1-9]|1[012]?|[2-9])", text.strip()) for text in texts]
-    months = {(int(each[1]), each[2]) for each in parts if each}
-    written = {month for _, month in months}
-    if not all(parts) or "1" not in written or "10" in written:
-        return {}
-    doubtful = [year for year, month in months if month == "1" and (year, "11") in months]
-    if written & set("23456789"):
-        if doubtful:
-            problem = "could be January or October. Store the months as text, such as 2024-01."
-            raise UnreadablePeriodError(next(text for text in texts if text.strip()[5:] == "1"), problem)
-        return {}
-    if not doubtful and not any(month.startswith("0") for month in written):
-        return {}
-    return {
-        text: Span(date(int(each[1]), int(each[2].ljust(2, "0")), 1), "month")
-        for text, each in zip(texts, parts, strict=True)
-        if each
-    }
-
-
 def _refuse_days_as_years(spans: Mapping[str, Span]) -> None:
     """Jan 24 is a year where it makes a run of months with the others."""
     if all(re.fullmatch(r"[^\W\d]+\W*([0-2]\d|3[01])", text.strip()) for text in spans):
@@ -128,18 +102,6 @@ def _complete(readings: Sequence[dict[str, Span]], texts: Sequence[str]) -> list
         or (len(year_first) == 1 and max(year_first) < 10 and len(other) <= 3)
     )
     return [reading for reading in complete if is_doubt or reading is not readings[2]]
-
-
-def _months_before_years(texts: Sequence[str]) -> dict[str, Span]:
-    """102025, or 12026 once a spreadsheet has dropped its zero. Empty unless every text is one."""
-    found = [re.fullmatch(r"(0?[1-9]|1[0-2])((?:19|20)\d\d)", text.strip()) for text in texts]
-    if not all(found):
-        return {}
-    return {
-        text: Span(date(int(each[2]), int(each[1]), 1), "month")
-        for text, each in zip(texts, found, strict=True)
-        if each
-    }
 
 
 def _days_spanned(spans: Mapping[str, Span]) -> int:
@@ -199,32 +161,6 @@ def _in_time_order(spans: Mapping[str, Span], unit: str) -> Periods:
             )
     places = {span: place for place, span in enumerate(order)}
     return tuple(span.name for span in order), {text: places[span] for text, span in periods.items()}
-
-
-def _months_without_year(found: Mapping[str, int], settings: Settings) -> Periods:
-    unit = settings.period_unit
-    months_each = 3 if unit == "quarter" else 1
-    numbers = {text: ((month_number(text) or 1) - 1) // months_each for text in found}
-    order = sorted(set(numbers.values()))
-    # October to March is one run across the new year, not two runs within a year.
-    starts = [at for at, number in enumerate(order) if (number - 1) % (12 // months_each) not in order]
-    if len(starts) != 1:
-        named = (month_number(given) or _QUARTERS.get(fold(given)) for given in settings.reference)
-        starts = [
-            order.index(each) for month in named if month and (each := (month - 1) // months_each) in order
-        ]
-    if not starts and len(order) == 12 // months_each:
-        problem = "has no year, and the column goes all round one. Name the first month with --reference."
-        raise UnreadablePeriodError(min(found), problem)
-    if starts:
-        order = order[starts[0] :] + order[: starts[0]]
-    names = tuple(
-        f"Q{number + 1}"
-        if unit == "quarter"
-        else commonest({text: rows for text, rows in found.items() if numbers[text] == number})
-        for number in order
-    )
-    return names, {text: order.index(number) for text, number in numbers.items()}
 
 
 def same_period(periods: Sequence[str], given: str, settings: Settings) -> str | None:
