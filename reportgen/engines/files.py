@@ -22,8 +22,9 @@ from reportgen.reading.formats.files import File
 from reportgen.reading.formats.sources import open_table
 from reportgen.reading.formats.table import RawTable
 from reportgen.reading.roles.names import named_columns
+from reportgen.reading.values.spelling import fold
 
-_PARQUET = b"PAR1"
+_PARQUET, _EXTENSION = b"PAR1", b"ARROW:extension:name"
 _LAST_BYTES = 1 << 16
 
 
@@ -40,6 +41,8 @@ def given_files(engine: DuckEngine, path: Path, settings: Settings) -> Given:
         scan = _parquet_scan(paths, path) if is_parquet else _csv_scan(paths, table, file)
     except (OSError, EOFError) as error:
         raise InputError(f"A file of {quoted(name)} cannot be read: {error}.") from None
+    if is_parquet:
+        _refuse_pandas_periods(paths[0], settings)
     given = engine.of_query(f"SELECT * FROM {scan}", name)
     return replace(
         given,
@@ -80,6 +83,17 @@ def _paths(path: Path) -> list[Path]:
     return sorted(found)
 
 
+def _refuse_pandas_periods(path: Path, settings: Settings) -> None:
+    used = set(map(fold, named_columns(settings)))
+    for field in parquet.read_schema(path):
+        kind = getattr(field.type, "extension_name", "").encode() or (field.metadata or {}).get(_EXTENSION)
+        if kind == b"pandas.period" and fold(field.name) in used:
+            raise UnservedError(
+                f"DuckDB would read the pandas periods in {quoted(field.name)} as plain numbers. "
+                "Give --engine memory, or save them as dates with .dt.to_timestamp()."
+            )
+
+
 def _zones(path: Path) -> dict[int, str]:
     """Parquet keeps a column's zone in a note for Arrow, which DuckDB does not read."""
     fields = enumerate(parquet.read_schema(path))
@@ -114,6 +128,7 @@ def _csv_scan(paths: list[Path], table: RawTable, file: File) -> str:
             f"Read {quoted(file.name)} with --engine memory."
         )
     is_packed = file.packing is not None
+    next(table.chunks((), ()), None)  # refuses a file that starts with several tables
     heading = _first_lines(paths[0], table.first_row - 1, is_packed)
     for path in paths[1:]:
         if _first_lines(path, table.first_row - 1, is_packed) != heading:

@@ -52,6 +52,13 @@ def positives(path, **options):
         (f"Training,,, / {TRAINING} / ,,, / Test,,, / {TEST}", [("Training", "A2:D4"), ("Test", "A7:D9")]),
         (f"Training / {TRAINING} / Test / {TEST}", [("Training", "A2:D4"), ("Test", "A6:D8")]),
         (f"{TRAINING} /  / {TEST}", [("name", "A1:D3"), ("name", "A5:D7")]),
+        (f"2023 / {TRAINING} / 2024 / {TEST}", [("2023", "A2:D4"), ("2024", "A6:D8")]),
+        (f"Old,all rows / {TRAINING} / New,all rows / {TEST}", [("Old", "A2:D4"), ("New", "A6:D8")]),
+        (f"{TRAINING} /  / Rate,x,0.5 /  / Test / {TEST}", [("name", "A1:D3"), ("Test", "A8:D10")]),
+        (
+            f"Training / {TRAINING} / Test / hi,2,100,3 / lo,1,100,1",
+            [("Training", "A2:D4"), ("Test", "A6:D7")],
+        ),
         (
             f"{TRAINING.replace('name', 'Old')} / {TEST.replace('name', 'New')}",
             [("Old", "A1:D3"), ("New", "A4:D6")],
@@ -91,6 +98,23 @@ def test_tables_are_found_with_no_column_named_and_when_the_lower_is_longer(laid
 def test_another_kind_of_table_under_the_data_is_not_data(laid_out):
     path = laid_out("s,y / 9,1 / 7,0 / 4,1 / 2,0 /  / decile,gain / 1,1 / 2,1")
     assert offered(path, label="y", score="s") == [("s", "A1:B5", ""), ("decile", "A7:B9", "")]
+
+
+@pytest.mark.parametrize("notes", ["Summary / Rows,4 / Mean,5.5", "Exported by,Ann / Date,2024-01-01"])
+def test_notes_under_the_data_are_not_offered_as_a_table(laid_out, notes):
+    with pytest.raises(InputError, match=r"Row 7, column 's'.*is not a number"):
+        scored(laid_out(f"s,y / 9,1 / 7,0 / 4,1 / 2,0 /  / {notes}"))
+
+
+def test_other_sources_and_engines_never_ignore_a_layout(save, tmp_path):
+    with pytest.raises(InputError, match="is for workbooks and text files"):
+        scored({"y": [1, 0], "s": [2, 1]}, range="A1:B2")
+    with pytest.raises(InputError, match="holds 2 tables"):
+        build(save(f"{TRAINING} / ,,, / {TEST}".replace(" / ", "\n")), engine="duckdb", **BANDS)
+    months = pd.period_range("2026-01", periods=2, freq="M")
+    pd.DataFrame({"y": [1, 0], "s": [2, 1], "t": months}).to_parquet(tmp_path / "data.parquet")
+    with pytest.raises(InputError, match="pandas periods in 't'"):
+        build(tmp_path / "data.parquet", label="y", score="s", period="t", engine="duckdb")
 
 
 def test_tables_of_words_alone(laid_out):

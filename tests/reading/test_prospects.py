@@ -52,3 +52,33 @@ def test_the_list_has_its_own_options(save_workbook):
 def test_the_separator_of_the_data_is_tried_but_not_forced(save, separator):
     path = save(f"id{separator}s\na{separator}2\n")
     assert read_prospects(path, settings(separator="~"), scores=["s"]).scores["s"].tolist() == [2]
+
+
+LIST = "name,city,s\nAnn,Rome,0.9\nBo,Oslo,0.2\nCy,Rome,0.3\nDi,Bern,0.8\n"
+
+
+@pytest.mark.parametrize(
+    ("footer", "contacts"),
+    [
+        ("Average,,0.55", 4),
+        ("Average score,,0.55", 4),
+        (",,0.55", 4),
+        ("Max,,0.9", 4),
+        ("\nAverage,,0.55\nMax,,0.9\nMin,,0.2", 4),
+        ("Average,Paris,0.31", 5),
+        ("Total,Paris,0.31", 5),
+        ("Max,Paris,0.9", 5),
+        ("Ed,Paris,0.55", 5),
+    ],
+)
+def test_a_footer_is_known_by_its_arithmetic_and_never_by_its_name_alone(save, footer, contacts):
+    assert len(read_prospects(save(LIST + footer), settings(), scores=["s"]).scores["s"]) == contacts
+
+
+def test_an_average_under_an_unknown_name_asks(save):
+    path = save(LIST + "Gemiddelde,,0.55")
+    with pytest.raises(InputError, match=r"Row 6.*'Gemiddelde' holds the average") as caught:
+        read_prospects(path, settings(), scores=["s"])
+    assert caught.value.option == "totals"
+    for totals, contacts in (("drop", 4), ("keep", 5)):
+        assert len(read_prospects(path, settings(totals=totals), scores=["s"]).scores["s"]) == contacts

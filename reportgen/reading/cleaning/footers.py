@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from reportgen.errors import quoted
 from reportgen.reading.cells import Cells
 from reportgen.reading.cleaning.totals import TOTALS_ROW, has_totals_word, is_totals_word
 from reportgen.reading.formats.header import looks_like_value
@@ -24,6 +25,7 @@ _UNIT = re.compile(
     r"[-%#$€£¥]|\(\D*\)|\[\D*\]|0[-/]1|eur|usd|gbp|kg|years?|days?|count|units?|points?|text|date"
 )
 _STATISTIC = re.compile(r"(average|avg|mean|median|count|min|max|minimum|maximum)\W*")
+_STATISTICS: tuple[Callable[[Floats], float], ...] = (np.nanmean, np.nanmedian, np.nanmin, np.nanmax, len)
 
 
 def leave_out_repeated_headers(cells: Cells) -> None:
@@ -57,9 +59,10 @@ def leave_out_footers(cells: Cells, wanted: Wanted) -> None:
     places = sorted(place for place in cells.edges if cells.rows.in_use[place])
     for place in reversed(places[1:]):
         row = _LastRow(cells, place, wanted)
-        if is_totals_word(row.opening):
+        is_summary = row.is_summary()
+        if is_totals_word(row.opening) or (is_summary and _STATISTIC.fullmatch(fold(row.opening))):
             totals, statistics = totals + statistics, []
-        if row.is_summary():
+        if is_summary:
             totals.append(place)
         elif row.is_note():
             notes.append(place)
@@ -99,9 +102,36 @@ class _LastRow:
             return is_totals_word(name) and not self._wanted.counts and self._label_is_sum()
         if not self._sound:  # a list for groups, which has no score to give such a row away
             return is_plain and (self._has_gap or all(map(looks_like_value, self._filled[1:])))
-        return (
-            is_plain and not self._wanted.counts and (self._numbers_are(np.nanmean) or self._numbers_are(len))
-        )
+        if self._wanted.counts:
+            return False
+        if is_plain and (self._numbers_are(np.nanmean) or self._numbers_are(len)):
+            return True
+        return self._stands_apart() and self._is_statistic(name)
+
+    def _stands_apart(self) -> bool:
+        """By a blank row above it, or by an empty cell in a column that the rows of data always fill."""
+        edges, in_use = self._cells.edges, self._cells.rows.in_use
+        above = [row for place, row in edges.items() if place < self._place and in_use[place]]
+        empty = [at for at, cell in enumerate(edges[self._place]) if not fold(cell)]
+        is_after_blank = self._place - 1 not in edges and len(above) > 1
+        return is_after_blank or any(all(fold(row[at]) for row in above) for at in empty)
+
+    def _is_statistic(self, name: str) -> bool:
+        """In a list of scores. A mean that no word marks may be a coincidence, which only the user knows."""
+        if self._wanted.totals == "keep":
+            return False
+        if _STATISTIC.fullmatch(fold(name).partition(" ")[0]):
+            return any(map(self._numbers_are, _STATISTICS))
+        if not self._numbers_are(np.nanmean) or self._numbers_are(np.nanmax):
+            return False
+        if name and self._wanted.totals is None:
+            raise self._cells.rows.error(
+                self._place,
+                next(iter(self._cells.numbers)),
+                f"{quoted(name)} holds the average of the rows above it. Give --totals drop if it is a "
+                "summary, or --totals keep if it is data.",
+            )
+        return True
 
     def is_note(self) -> bool:
         opening = fold(self.opening)

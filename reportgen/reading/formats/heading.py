@@ -30,7 +30,7 @@ class Heading:
     names: list[str]
     below: list[list[str]]
     body: Area
-    sample: list[list[str]]  # the first filled rows of the body
+    sample: list[list[str]]  # the first rows of the body, as far as possible before any gap
     gaps_part_tables: bool  # not where most rows have a blank one after them, nor inside a given range
 
     def titles(self, wanted: Sequence[str]) -> tuple[str, ...]:
@@ -91,6 +91,7 @@ def find_heading(grid: Grid, wanted: Sequence[str], options: FileOptions) -> Hea
     names = rows[place] if options.range else widened(rows[place], later)
     below = _rows_below(rows[place + 1 :], later, wanted)
     above = _rows_above(rows[:place][::-1][: _MOST_ROWS - 1 - len(below)], names, wanted)
+    unbroken = list(takewhile(lambda row: "".join(row).strip(), rows[place + 1 + len(below) :]))
     width = max(map(len, [names, *below]))
 
     def fitted(some: list[list[str]]) -> list[list[str]]:
@@ -102,7 +103,7 @@ def find_heading(grid: Grid, wanted: Sequence[str], options: FileOptions) -> Hea
         fitted([names])[0],
         fitted(below),
         Area(top + place + 1 + len(below), area.left, area.bottom, area.left + width),
-        fitted(later[len(below) :]),
+        fitted(unbroken[:ROWS_COMPARED] if len(unbroken) > 1 else later[len(below) :]),
         options.range is None and not _is_double_spaced(rows[place:]),
     )
 

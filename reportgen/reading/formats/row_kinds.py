@@ -16,11 +16,13 @@ OTHER = b"o"  # mostly empty, or with words among its values
 BLANK = b" "
 TITLE = b"t"  # one cell of text
 STRAY = b"s"  # one cell of text, in a column of values
+SECTION = b"x"  # one cell of text, after which the first column starts over
 WORDS = b"w"  # several cells of text, and none of the values that belong there
 REPEAT = b"r"  # the header again
 NEAR_REPEAT = b"n"  # most of its names, or all in another order
 
 _ROWS_AFTER = 4
+_ANSWERS = {"", "0", "1", "true", "false", "yes", "no"}
 
 
 class RowKinds:
@@ -30,6 +32,9 @@ class RowKinds:
         self._names = [name.strip() for name in names]
         self._of_values = [at for at in sorted(value_columns(sample)) if not looks_like_value(names[at])]
         self._of_numbers = {at for at in self._of_values if any(row[at][:1].isdigit() for row in sample)}
+        keys = [row[0].strip() for row in sample if any(row[1:])]
+        names_rows = len(set(keys[:2])) > 1 and not {key.lower() for key in keys} <= _ANSWERS
+        self._first_key = keys[0] if names_rows else None
         filled = [sum(bool(row[at].strip()) for row in sample) for at in range(len(names))]
         ranked = sorted(
             range(len(names)), key=lambda at: (bool(names[at]), filled[at], at in self._of_numbers)
@@ -44,13 +49,22 @@ class RowKinds:
                 suspects = suspects[~_is_value(as_text(frame.to_series(at).gather(suspects))).to_numpy()]
         near = np.zeros(frame.height + _ROWS_AFTER, np.bool_)
         near[:_ROWS_AFTER] = bool(before[-_ROWS_AFTER:].strip(DATA))
-        for step in range(_ROWS_AFTER + 1):
+        for step in range(-1, _ROWS_AFTER + 1):
             near[suspects + step] = True
         near = near[: frame.height]
         kinds = np.full(frame.height, ord(DATA), np.uint8)
         if near.any():
             kinds[near] = self._looked_at(frame.filter(near))
+            self._mark_sections(frame, kinds, has_data=DATA in before)
         return kinds.tobytes()
+
+    def _mark_sections(self, frame: pl.DataFrame, kinds: NDArray[np.uint8], *, has_data: bool) -> None:
+        is_data = kinds == ord(DATA)
+        is_late = has_data | np.logical_or.accumulate(is_data)
+        lone = np.flatnonzero((np.isin(kinds, list(TITLE + STRAY)) & is_late)[:-1] & is_data[1:])
+        if self._first_key and len(lone):
+            keys = as_text(frame.to_series(0).gather(lone + 1)).str.strip_chars().fill_null("")
+            kinds[lone[(keys == self._first_key).to_numpy()]] = ord(SECTION)
 
     def _is_odd(self, frame: pl.DataFrame, at: int) -> NDArray[np.bool_]:
         column, name = frame.to_series(at), self._names[at]
@@ -87,7 +101,7 @@ class RowKinds:
             REPEAT: (in_place == named) & (texts > 0),
             NEAR_REPEAT: (anywhere > max(1, named / 2)) & (values == 0) & (texts > 0),
             STRAY: is_alone & (words == 1),
-            TITLE: is_alone,
+            TITLE: is_alone | ((filled == 1) & (named > 2)),
             WORDS: (words > 0) & (values == 0),
             OTHER: (words > 0) | (2 * filled < named),
         }

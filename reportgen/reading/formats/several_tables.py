@@ -8,17 +8,17 @@ from itertools import groupby, islice
 from reportgen.errors import InputError, quoted
 from reportgen.options.file_options import FileOptions
 from reportgen.reading.formats.grid import Area, Grid, area_of
-from reportgen.reading.formats.header import ROWS_COMPARED, ROWS_SEARCHED
+from reportgen.reading.formats.header import ROWS_COMPARED, ROWS_SEARCHED, looks_like_value
 from reportgen.reading.formats.heading import Heading
 from reportgen.reading.formats.row_kinds import BLANK, DATA, OTHER, REPEAT, RowKinds
 from reportgen.reading.values.spelling import fold, tidy
 
 _MOST_LISTED = 10
 # In the letters of `row_kinds`: the rows between two of data, and what among them starts another table.
-_GAP = re.compile(rb"(?<=[do])[^do]++(?=[do])")
-_HEADER = re.compile(rb"[wnr]")
+_GAP = re.compile(rb"(?<=[do])(?: [^d]{0,12}[nr][^do]*+|[^do]++)(?=[do])")
+_HEADER = re.compile(rb"[nr]|w(?![^nr]*[nr])")
 _NEW_HEADER = re.compile(rb"[nr]| .*w[^do]*d")
-_NEW_TITLE = re.compile(rb" [ts] *dd")
+_NEW_TITLE = re.compile(rb" [ts] *dd|x")
 
 
 @dataclass(frozen=True)
@@ -114,11 +114,11 @@ def _under(grid: Grid, area: Area, first: Heading) -> Area:
 
 
 def _title(grid: Grid, table: _Found) -> str | None:
-    """The nearest lone cell above it."""
+    """The nearest lone cell or row of words above it."""
     area = table.area
     for row in grid.rows(max(area.top - 3, 0), min(area.top, 3))[::-1]:
         if cells := [tidy(cell) for cell in row[area.left : area.right] if cell.strip()]:
-            return cells[0] if len(cells) == 1 else None
+            return cells[0] if len(cells) == 1 or not any(map(looks_like_value, cells)) else None
     return None
 
 

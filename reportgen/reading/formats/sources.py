@@ -35,11 +35,20 @@ _JSON_OBJECTS = re.compile(rb'\s*(\[\s*)?\{\s*["}]')
 def open_table(source: object, names: Sequence[str], options: FileOptions) -> tuple[RawTable, File | None]:
     """`names` are the columns wanted, which help to find the sheet, the header and the separator."""
     if not isinstance(source, str | os.PathLike):
-        return replace(_object_table(source), options=options), None
+        return _with_options(_object_table(source), options), None
     if "\0" in str(source) or "\n" in str(source):
         raise InputError(f"{quoted(source)} is not a path. Give a file's path, or a DataFrame.")
     file = File(source, options)
-    return replace(_file_table(file, names, options), options=options), file
+    return _with_options(_file_table(file, names, options), options), file
+
+
+def _with_options(table: RawTable, options: FileOptions) -> RawTable:
+    if options.range is not None and table.separator is None and table.sheet is None:
+        raise options.error(
+            "range",
+            f"{options.flag('range')} is for workbooks and text files, and this is neither. Leave it out.",
+        )
+    return replace(table, options=options)
 
 
 def _file_table(file: File, names: Sequence[str], options: FileOptions) -> RawTable:
