@@ -38,8 +38,9 @@ def analyse(study: Study) -> Contribution:
     records = []
     for ranking in sorted(study.every_ranking, key=lambda ranking: ranking not in study.rankings):
         bins = ranking.bins
+        named = bins.scores if ranking.model.band_scores else ()  # the band's name says it all
         table = Table(
-            bins.columns,
+            tuple(column for column in bins.columns if column not in named),
             {column: bins.totals[column] for column in bins.columns if column in bins.totals},
             bins.real_rows,
             real_while=is_number(bins.edge),
@@ -54,12 +55,14 @@ def analyse(study: Study) -> Contribution:
             records.append(
                 Records("summary", ranking.keys, {"ks_threshold": ranking.ks_peak.threshold.value})
             )
+        records.append(Records.of_table("bins", ranking.keys, replace(table, columns=bins.columns)))
         shown = [table, *_remarks(study, ranking), *further, _intervals(ranking)]
         blocks += shown if _has_shares(ranking) else _without_shares(ranking, shown)
         records += [Records.of_table("bins", ranking.keys, each) for each in shown if isinstance(each, Table)]
     cutter = study.lead.cutter
     name = "Bands" if cutter.bands else "Deciles" if cutter.bins == 10 else "Bins"
-    guide = "Best first. Bin lift is one bin's own; gain and cumulative lift cover everything down to it."
+    first = "Riskiest" if study.objective.action.rule_names_the_rest else "Best"
+    guide = f"{first} first. Bin lift is one bin's own; gain and cumulative lift cover everything down to it."
     return Contribution(
         [Section(name, name, study.in_sample + guide, tuple(blocks))],
         records,

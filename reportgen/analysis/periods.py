@@ -149,7 +149,8 @@ def _results(study: Study, results: StopTable, track: Track) -> Table:
         return Column("Change", Stack(steps), figure.format)
 
     notes = [
-        _note(track, part, counted is not None) for part, counted in enumerate(results.lead.counted_parts)
+        " ".join(_notes(track, part, counted is not None))
+        for part, counted in enumerate(results.lead.counted_parts)
     ]
     columns = (
         results.name,
@@ -168,22 +169,19 @@ def _results(study: Study, results: StopTable, track: Track) -> Table:
     return Table(columns, results.totals, sampled=True, answers=(results.rate, results.profit), title=title)
 
 
-def _note(track: Track, part: int, has_outcomes: bool) -> str:
+def _notes(track: Track, part: int, has_outcomes: bool) -> Iterator[str]:
+    if not np.isfinite(track.evidence["score_shift"].value[part]):
+        yield "No scores."
+        return
     if not has_outcomes:
-        has_scores = np.isfinite(track.evidence["score_shift"].value[part])
-        return (
-            "No scores"
-            if not has_scores
-            else "No outcomes yet"
-            if track.ranking.split is None
-            else "No outcomes in the holdout"
-        )
-    if track.is_incomplete(part):
-        return f"Only {show_share(track.outcomes_in[part])} of outcomes are in"
+        yield "No outcomes yet." if track.ranking.split is None else "No outcomes in the holdout."
+    elif track.is_incomplete(part):
+        yield f"Only {show_share(track.outcomes_in[part])} of outcomes are in."
+    elif part == len(track.parts) - 1 and track.waiting_for_outcomes(part):
+        yield "Are all outcomes in?"
     unscored = track.evidence.get("missing_scores")
     if unscored and unscored.beyond_noise[part] and unscored.change[part] >= CHECKS["missing_scores"].amber:
-        return f"{show_share(unscored.value[part])} have no score"
-    return "Are all outcomes in?" if part == len(track.parts) - 1 and track.waiting_for_outcomes(part) else ""
+        yield f"{show_share(unscored.value[part])} have no score."
 
 
 def _own_ranking(study: Study, periods: Periods, lift: tuple[Column, ...]) -> Table:

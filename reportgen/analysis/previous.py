@@ -108,7 +108,6 @@ def _cutoffs(runs: Runs, then: Selection, now: Selection) -> Table:
     rule = Constant(plain(runs.saved.rule, 2000))
     columns = (
         labels("Cutoff", ["Last time's, then", "Last time's, now", "The new one, now"]),
-        Column("Rule", Stack([rule, rule, ranking.cutoff.rule]), TEXT, "rule"),
         across("Approved" if declines else action.selected, acted_on, lambda each: each.rows, count, "rows"),
         across(f"Share of all {words.rows}", acted_on, lambda each: each.depth, PERCENT, "share"),
         across(
@@ -127,6 +126,7 @@ def _cutoffs(runs: Runs, then: Selection, now: Selection) -> Table:
             "gain",
         ),
         profit,
+        Column("Rule", Stack([rule, rule, ranking.cutoff.rule]), TEXT, "rule"),
     )
     return Table(columns, answers=(rate, profit), title=ranking.titled("At the cutoff"))
 

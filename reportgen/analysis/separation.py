@@ -17,11 +17,12 @@ def separation_table(ranking: Ranking) -> Table:
         "defaults",
     )
     noun = "goods" if is_credit else "negatives"
-    positives = Column(bins.positives.label, bins.positives, bins.positives.format)
+    bads = "bads" if is_credit and words.positives == "positives" else words.positives
+    positives = Column(capital(bads), bins.positives, bins.positives.format)
     others = bins.rows - bins.positives
     negatives = Column(capital(noun), others, for_counts(others.value), "negatives")
     odds = Column(f"Odds, {noun} to one", negatives / positives, LIFT, "odds")
-    tpr = Column(f"Share of {words.positives} so far", bins.gains.gain, PERCENT)
+    tpr = Column(f"Share of {bads} so far", bins.gains.gain, PERCENT)
     fpr = Column(f"Share of {noun} so far", bins.fpr, PERCENT, "fpr")
     return Table(
         (*bins.labels_again(), negatives, positives, odds, fpr, tpr, bins.ks),

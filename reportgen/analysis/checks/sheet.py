@@ -93,12 +93,12 @@ def _blocks(study: Study, verdict: Verdict) -> Iterator[Block]:
     def titled(title: str) -> str:
         return f"{title}: {plain(ranking.model.name, 40)}" if len(study.rankings) > 1 else title
 
-    yield Sentence(verdict.sentence, title=plain(ranking.model.name, 40) if len(study.rankings) > 1 else "")
+    yield Sentence(verdict.sentence, title=titled(TITLES[track.over]))
     if not verdict.latest:
         return
     if (earlier := verdict.earlier_faults) is not None:
         yield Sentence(earlier)
-    yield tables.latest_table(verdict, titled(TITLES[track.over]), folded)
+    yield tables.latest_table(verdict, titled("Each check") if folded else "", folded)
     if "stop_decay" in track.evidence and track.over != "run":
         yield remark(when(is_about(ranking.stop.depth, ranking.stop.depth.value), "", STOP_MOVED))
     if len(track.parts) > 2:

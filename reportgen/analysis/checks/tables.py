@@ -46,7 +46,7 @@ def latest_table(verdict: Verdict, title: str, folded: bool) -> Table:
     columns = (
         labels("Check", [WORDING[each.check].title for each in latest]),
         status,
-        labels(HEADINGS[track.over], [track.parts[each.part] for each in latest]),
+        *([labels("Period", [track.parts[each.part] for each in latest])] if track.over == "period" else []),
         Column("What it found", Stack([fixed(text, track.ranking.same_data) for text in results]), TEXT),
     )
     return Table(columns, title=title, folded=folded, answers=(status,))

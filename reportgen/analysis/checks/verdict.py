@@ -93,7 +93,7 @@ class Verdict:
             is_aside = is_split and each.check in OVERFIT_SAYS_IT
             is_said = each is leading and (is_shown or bool(self.has_drifted.value))
             holds = all_of(ranking.same_data, self.level_of(each) >= AMBER)
-            text = self._cause(each) if each is leading else each.cause
+            text = self._cause(each) if each is leading or each.check == "rate_shift" else each.cause
             finding = found(each.check, "note" if is_aside else "warning", text, ranking, holds)
             yield replace(finding, on_summary=not (is_aside or is_said))
 

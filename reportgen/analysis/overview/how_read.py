@@ -33,6 +33,10 @@ def reading_of(study: Study) -> str:
         sentences.append(f"{capital(study.words.positives)} are counted in {_named(settings.positives)}.")
     if study.groups is not None:
         sentences.append("Groups with the highest probability come first.")
+    elif model.grades:
+        sentences.append(
+            f"The grades run from {_named(model.grades[0])}, first, to {_named(model.grades[-1])}."
+        )
     elif study.has_ranking:
         low = [
             _named(ranking.model.score_column) for ranking in study.rankings if not ranking.tally.high_is_best

@@ -8,7 +8,7 @@ from reportgen.analysis.shared.breakdown import Breakdown
 from reportgen.analysis.shared.contribution import whiskers
 from reportgen.formulas.cells import Column, Topic
 from reportgen.formulas.expression import RowRange, Stack
-from reportgen.formulas.formats import ONE_DECIMAL, TEXT
+from reportgen.formulas.formats import ONE_DECIMAL, TEXT, for_rates
 from reportgen.formulas.text import plain
 from reportgen.report.charts import Axis, Chart, Series, Style
 
@@ -38,9 +38,16 @@ def at_stop_by_part(title: str, breakdown: Breakdown, figure: Column, style: Sty
     topic = Topic(title)
     names = topic.typed(breakdown.name.label, _shortened([breakdown.values[row] for row in shown]), TEXT)
     values = topic.column(figure.label, Stack([RowRange(figure, row) for row in shown]), figure.format)
-    axis = Axis(figure.label, figure.format, 0 if figure.format.percent else None)
     series = (Series(figure.label, names, values, style),)
-    return [Chart(title, f"{title}.", Axis(breakdown.name.label, TEXT), axis, series, by_category=True)]
+    if figure.format.percent:
+        axis = Axis(figure.label, for_rates(values.value.max()), 0)
+    else:  # a floor hides a loss that an edit brings, but without one, similar bars start far above 0
+        axis = Axis(
+            figure.label, figure.format, 0 if values.value.min() > 0.75 * values.value.max() else None
+        )
+    return [
+        Chart(title, f"{title}.", Axis(breakdown.name.label, TEXT), axis, tuple(series), by_category=True)
+    ]
 
 
 def _shortened(names: list[str]) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from reportgen.analysis.shared.breakdown_stop import PartsAtStop
 from reportgen.formulas.cells import Column, Topic
 from reportgen.formulas.expression import UNDEFINED, Expr
-from reportgen.formulas.formats import PERCENT, TEXT, Format, for_counts, spell_share
+from reportgen.formulas.formats import PERCENT, TEXT, Format, for_counts
 from reportgen.formulas.functions import fixed, total, when
 from reportgen.formulas.text import plain, say
 from reportgen.report.blocks import Sentence, remark
@@ -101,9 +101,9 @@ class StopTable:
 
         def text(ranking: Ranking) -> Expr:
             return say(
-                "One stop serves all{name}: the top {depth} of the {rows} in the data ({rule}).{between}",
+                "One stop serves all{name}: {whom} of the {rows} in the data ({rule}).{between}",
                 name=f", that of {plain(ranking.model.name, 40)}" if len(study.rankings) > 1 else "",
-                depth=spell_share(ranking.stop.depth),
+                whom=study.objective.action.whom(ranking.stop.in_data, ""),
                 rows=study.words.rows,
                 rule=ranking.cutoff.rule,
                 between=when(self._parts[ranking].is_interpolated, INTERPOLATED, ""),
