@@ -10,11 +10,12 @@ from reportgen.audiences.grouping import Grouping
 from reportgen.errors import InputError, quoted
 from reportgen.options.file_options import file_options
 from reportgen.options.settings import Settings
+from reportgen.reading.deriving.further import as_seen, merged_categories
 from reportgen.reading.values.months import UnreadablePeriodError
 from reportgen.reading.values.numbers import NumberCollector, settle
 from reportgen.reading.values.periods import read_days
 from reportgen.reading.values.rows import RowFilter
-from reportgen.reading.values.spelling import MISSING, fold, is_missing, merge_spellings
+from reportgen.reading.values.spelling import is_missing, merge_spellings
 from reportgen.reading.values.texts import TextCollector, TextColumn
 from reportgen.sample import Categories, Column, Dates, Integers, Numbers
 
@@ -37,7 +38,7 @@ class Placer:
     def _numbers(self, name: str, cells: pl.Series) -> Column:
         options = file_options(self.settings, "contacts")
         collector = NumberCollector(name, options.decimal)
-        collector.add(cells)
+        collector.add(as_seen(cells))
         column = collector.finish()
         rows = RowFilter(np.ones(len(cells), np.bool_), 2)
         place = rows.first(settle(column, rows, options, whole=False, comma_file=True))
@@ -59,10 +60,10 @@ class Placer:
 
     def _categories(self, name: str, cells: pl.Series) -> Column:
         column = _texts(name, cells, drop_time=False)
-        empty = MISSING - {"na"} if self.settings.find_groups else {""}
-        texts = ["" if fold(text) in empty else text for text in column.texts]
-        values, places = merge_spellings(dict.fromkeys(texts, 1))
-        return Categories(np.array([places[text] for text in texts])[column.codes], values)
+        # In a given group "n/a" is a value like any other. In a feature it is empty.
+        merge = merged_categories if self.settings.find_groups else merge_spellings
+        values, places, *_ = merge(dict.fromkeys(column.texts, 1))
+        return Categories(column.recoded(places), values)
 
 
 def _texts(name: str, cells: pl.Series, *, drop_time: bool) -> TextColumn:

@@ -64,7 +64,8 @@ def collect(
     overlong: dict[int, int] = {}
     skipped: list[tuple[int, str]] = []
     count = 0
-    for chunk in _one_ahead(table.chunks(set(read), floats)):
+    # With no column at all, a chunk would have no rows to count.
+    for chunk in _one_ahead(table.chunks(set(read) or {0}, floats)):
         skipped += chunk.skipped
         overlong |= {row - table.first_row: fields for row, fields in chunk.overlong}
         if len(overlong) > LAST_ROWS:

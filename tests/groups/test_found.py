@@ -220,3 +220,11 @@ def test_a_file_with_no_clear_score_is_offered_the_search():
     with pytest.raises(reportgen.InputError) as error:
         reportgen.build(EXAMPLES / "customers.csv", label="churned")
     assert "--find-groups" in error.value.message
+
+
+def test_a_list_of_float32_is_cut_where_the_data_was(tmp_path):
+    x = (np.arange(1000) % 100 / 100).astype(np.float32)
+    y = np.random.default_rng(0).random(1000) < np.where(np.arange(1000) % 100 >= 70, 0.9, 0.05)
+    pd.DataFrame({"x": x}).to_parquet(tmp_path / "list.parquet")
+    report = found({"x": x, "y": y}, max_groups=2, cost=1, value=2, contacts=tmp_path / "list.parquet")
+    assert (first(report, "decision").rule, report.contacts.counts["selected"]) == ("x is 0.7 or over", 300)

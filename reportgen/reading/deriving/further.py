@@ -82,10 +82,8 @@ class _Reader:
         if self._problem is not None or cells.is_empty():
             return
         self._collector = self._collector or self._collector_for(cells)
-        if cells.dtype == pl.Float32:  # 0.7 is what a person sees, and would write in a rule
-            cells = cells.cast(pl.String).cast(pl.Float64)
         try:
-            self._collector.add(cells)
+            self._collector.add(as_seen(cells))
         except InputError as error:
             self._set_aside(error, "it has too many different values")
 
@@ -134,6 +132,11 @@ class _Reader:
                 return Dates(np.array(numbers)[column.codes])
         values, places, empty = merged_categories(found)
         return Categories(column.recoded(places), values, empty, spellings_of(values, places))
+
+
+def as_seen(cells: pl.Series) -> pl.Series:
+    """A float32 as its shortest decimal: 0.7 is what a person sees, and would write in a rule."""
+    return cells.cast(pl.String).cast(pl.Float64) if cells.dtype == pl.Float32 else cells
 
 
 def merged_categories(found: Mapping[str, int]) -> tuple[tuple[str, ...], dict[str, int], int | None]:
