@@ -80,6 +80,15 @@ def test_the_ends_of_the_bins_look_different(change):
     assert len(set(shown)) == 10 and 0 not in shown
 
 
+def test_no_chart_is_drawn_twice_or_through_more_points_than_it_needs():
+    sections = report_of(scored(20_000, base_rate=0.01, separation=3)).description.sections
+    blocks = [block for section in sections for block in section.blocks_for("workbook")]
+    charts = [chart for block in blocks for chart in getattr(block, "charts", ())]
+    assert len({chart.title for chart in charts}) == len(charts)
+    roc = next(chart for chart in charts if chart.title == "ROC").series[0]
+    assert len(roc.x.value) <= 102 and np.diff(roc.y.value).max() < 0.2
+
+
 def test_amounts_without_a_label_get_their_gini_and_a_holdout():
     def gini(amounts):
         return 2 * np.trapezoid(np.cumsum([0, *amounts]) / sum(amounts), dx=1 / len(amounts)) - 1

@@ -113,6 +113,13 @@ def test_a_period_with_no_score_at_all():
         report(COMMON, COMMON, replace(COMMON, unscored=1.0), reference="2025-03")
 
 
+def test_periods_may_be_plain_names():
+    data = months(np.random.default_rng(3), COMMON, replace(COMMON, shuffled_below=1.3))
+    named = data.with_columns(pl.col("month").replace({"2025-01": "development", "2025-02": "current"}))
+    text = text_of(reportgen.build(named, **OPTIONS, reference="development"), "drift")
+    assert text.startswith("current fails") and "in development" in text
+
+
 def test_groups_are_checked_too():
     data = scored(4000) | {"m": np.repeat([1, 2], 2000)}
     data["g"] = np.where((data["m"] == 2) & (np.arange(4000) % 2 == 0), 0, data["s"].round())

@@ -96,6 +96,15 @@ def test_groups_are_matched_by_name(tmp_path):
     assert "does not apply" in str(report_of(NOW, previous=earlier))
 
 
+def test_the_first_stored_format_is_still_read():
+    """THEN at these prices, as LibreOffice saved it."""
+    report = report_of(NOW, **PRICES, previous=STORED / "previous-1.xlsx")
+    then, now, _ = report.tables["previous_cutoff"].itertuples()
+    assert then.rows == passing(THEN, then.rule).sum() and now.rows == passing(NOW, then.rule).sum()
+    assert then.profit == approx(first(report_of(THEN, **PRICES), "decision").profit)
+    assert first(report, "previous").gini == approx(2 * roc_auc_score(THEN["y"], THEN["s"]) - 1)
+
+
 def test_a_workbook_that_cannot_serve_says_why(files, tmp_path):
     (tmp_path / "text.xlsx").write_text("no workbook")
     amounts = report_of(THEN | {"a": THEN["y"] * 5.0}, label=None, amount="a")

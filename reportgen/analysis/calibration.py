@@ -25,7 +25,7 @@ from reportgen.counting.significance import ALPHA, holm
 from reportgen.counting.tally import POSITIVE_SCORES
 from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Constant
-from reportgen.formulas.formats import ONE_DECIMAL, PRECISE, TEXT, WHOLE, Format, show_count
+from reportgen.formulas.formats import ONE_DECIMAL, PRECISE, TEXT, WHOLE, Format, show_count, telling_apart
 from reportgen.formulas.functions import fixed, total
 from reportgen.formulas.text import bin_numbers
 from reportgen.options.checks import NOISE_TAIL, limits_in_use
@@ -164,15 +164,12 @@ def _by_bin(calibration: Calibration, folded: bool) -> tuple[Table, Chart]:
 
     readings = [("Predicted rate", RAW_SCORES, "predicted")]
     readings += [("Corrected rate", CORRECTED_SCORES, "predicted_corrected")] * is_corrected(ranking)
-    predicted = [
-        column(
-            label,
-            Predictions.of_bins(ranking.tally, ranking.bin_edges, ranking.weights, measures).predicted_rate,
-            rate,
-            key,
-        )
-        for label, measures, key in readings
-    ]
+    predicted = []
+    for label, measures, key in readings:
+        means = Predictions.of_bins(
+            ranking.tally, ranking.bin_edges, ranking.weights, measures
+        ).predicted_rate
+        predicted.append(column(label, means, telling_apart(np.fmin.reduce(means, keepdims=True), rate), key))
     observed = Column("Observed rate", bins.rate, rate, "observed")
     interval = [padded(bound, len(observed)) for bound in ranking.bin_rates.wilson()]
     expected = column("Expected", tested.expected, ONE_DECIMAL, "expected_positives")

@@ -8,17 +8,17 @@ import numpy as np
 from reportgen.analysis.checks.stability import Scores, scores_by
 from reportgen.analysis.checks.tracks import Track, needed_of_part, track_of
 from reportgen.analysis.checks.watching import watch
+from reportgen.analysis.period_bins import heat_map, heat_records
 from reportgen.analysis.shared.breakdown import PART_ROWS, Breakdown, totals_within
 from reportgen.analysis.shared.breakdown_plots import at_stop_by_part, auc_by_part, lift_by_part
 from reportgen.analysis.shared.breakdown_stop import PartsAtStop, rows_to_count_at
-from reportgen.analysis.shared.contribution import Contribution, LiveFinding, found, labels, padded
+from reportgen.analysis.shared.contribution import Contribution, LiveFinding, found, labels
 from reportgen.analysis.shared.stop_table import StopTable
 from reportgen.counting.request import Request
-from reportgen.counting.significance import Rates
 from reportgen.counting.tally import ByClass, Sums
 from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import UNDEFINED, Expr, RowRange, Stack
-from reportgen.formulas.formats import LIFT, STATISTIC, for_counts, show_share
+from reportgen.formulas.formats import STATISTIC, for_counts, show_share
 from reportgen.formulas.functions import fixed
 from reportgen.formulas.text import and_list, plain
 from reportgen.options.checks import CHECKS
@@ -94,13 +94,16 @@ def analyse(study: Study) -> tuple[Contribution, list[Track]]:
     records, lifts = [], []
     for ranking, each in periods.items():
         lifts.append(each.breakdown.lift("Cumulative lift, top 10%", "top_decile_lift"))
-        table, heat = _own_ranking(study, each, lifts[-1]), _heat_map(each, folded=ranking is not study.lead)
+        table, heat = (
+            _own_ranking(study, each, lifts[-1]),
+            heat_map(each.breakdown, each.cutter, folded=ranking is not study.lead),
+        )
         blocks += [table, *_psi_remarks(each.scores), heat]
         records += [
             each.breakdown.records("periods"),
             Records.of_table("periods", ranking.keys, table),
             _with_changes(at_stop[ranking].records("periods"), tracks[ranking]),
-            _heat_records(each.breakdown, heat),
+            heat_records(each.breakdown, heat),
         ]
     breakdowns = [each.breakdown for each in periods.values()]
     charts = lift_by_part("Top-decile cumulative lift over time", breakdowns, lifts, "dots")
@@ -153,13 +156,7 @@ def _results(study: Study, results: StopTable, track: Track) -> Table:
         for part, counted in enumerate(results.lead.counted_parts)
     ]
     columns = (
-        results.name,
-        results.all_rows,
-        results.base_rate,
-        results.rows,
-        results.share,
-        results.positives,
-        results.rate,
+        *results.columns,
         change(results.rate),
         results.profit,
         change(results.profit),
@@ -221,29 +218,3 @@ def _smoothing(scores: Scores) -> Iterator[str]:
 def _smoothed(ranking: Ranking, scores: Scores) -> Iterator[LiveFinding]:
     for text in _smoothing(scores):
         yield replace(found("psi_smoothed", "note", text, ranking), on_summary=False)
-
-
-def _heat_map(periods: Periods, folded: bool) -> Table:
-    breakdown, cutter, ranking = periods.breakdown, periods.cutter, periods.breakdown.ranking
-    rates = np.full((len(breakdown.values), cutter.bins), np.nan)
-    for row, counted in enumerate(breakdown.counted_parts):
-        if counted is not None:
-            edges = cutter.ends_in(counted.tally, ranking.weights)
-            rates[row] = padded(Rates.of_bins(counted.tally, edges, ranking.weights).rate, cutter.bins)
-    topic, columns = ranking.topic("Rate by period and bin"), [breakdown.name_again()]
-    for number, values in enumerate(rates.T):
-        label = f"Bin {number + 1}" if cutter.bands is None else plain(cutter.bands.names[number], 24)
-        lift = topic.typed(label, values, breakdown.base_rate.format) / breakdown.base_rate
-        columns.append(Column(label, fixed(lift, breakdown.same_data), LIFT, shading="heat"))
-    return Table(tuple(columns), sampled=True, title=ranking.titled("Bin lift by period"), folded=folded)
-
-
-def _heat_records(breakdown: Breakdown, heat: Table) -> Records:
-    lifts = np.transpose([column.value for column in heat.columns[1:]])
-    periods, bins = np.indices(lifts.shape).reshape(2, -1)
-    columns = {
-        "period": [breakdown.values[row] for row in periods],
-        "bin": bins + 1,
-        "bin_lift": lifts.ravel(),
-    }
-    return Records("period_bins", breakdown.ranking.keys, columns)

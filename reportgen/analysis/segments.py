@@ -109,13 +109,7 @@ def _by_result(study: Study, breakdown: Breakdown) -> list[str]:
 
 def _results(study: Study, results: StopTable) -> Table:
     columns = (
-        results.name,
-        results.all_rows,
-        results.base_rate,
-        results.rows,
-        results.share,
-        results.positives,
-        results.rate,
+        *results.columns,
         results.gain,
         results.profit,
     )

@@ -60,7 +60,9 @@ class Verdict:
     def opening(self) -> Expr:
         """As in "June fails its checks"; for a verdict that is not green."""
         highest, first = self._worst
-        part = look_up(self._topic.typed("Where", [capital(each.now) for each in self.latest], TEXT), first)
+        # A period keeps its own spelling.
+        where = [each.now if self.track.over == "period" else capital(each.now) for each in self.latest]
+        part = look_up(self._topic.typed("Where", where, TEXT), first)
         state = when(
             highest > DRIFTS + AMBER,
             "fails its checks",

@@ -45,9 +45,7 @@ def at_stop_by_part(title: str, breakdown: Breakdown, figure: Column, style: Sty
         axis = Axis(
             figure.label, figure.format, 0 if values.value.min() > 0.75 * values.value.max() else None
         )
-    return [
-        Chart(title, f"{title}.", Axis(breakdown.name.label, TEXT), axis, tuple(series), by_category=True)
-    ]
+    return [Chart(title, f"{title}.", Axis(breakdown.name.label, TEXT), axis, series, by_category=True)]
 
 
 def _shortened(names: list[str]) -> list[str]:

@@ -87,6 +87,11 @@ class StopTable:
         self.profit = column(capital(action.earning), study.objective.profit(top), study.lead.money)
 
     @property
+    def columns(self) -> tuple[Column, ...]:
+        """Those that both tables start with."""
+        return self.name, self.all_rows, self.base_rate, self.rows, self.share, self.positives, self.rate
+
+    @property
     def totals(self) -> dict[Column, Expr]:
         sums = {column: total(column) for column in (self.rows, self.positives)}
         sums |= {
