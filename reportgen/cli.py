@@ -28,7 +28,7 @@ FINDING_RAISED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 PATIENCE = 0.7  # seconds of reading before a progress bar is worth showing
 ABOUT = """Write a gain and lift report for FILE: a live Excel workbook and an HTML summary.
 
-FILE is CSV, TSV, xlsx, xls, ods, Parquet or JSON Lines; - reads standard input.
+FILE is CSV, TSV, xlsx, xls, ods, Parquet, SAS, SPSS, Stata or JSON Lines; - reads standard input.
 A folder or a quoted pattern of many files is counted by DuckDB.
 Other files have their own reading options: --contacts-sheet, --outcomes-encoding and so on.
 """

@@ -40,7 +40,7 @@ from reportgen.reading.roles.names import check_column_counts
 from reportgen.sample import Dataset
 
 _PACKAGES = {"duckdb": ("duckdb",), "spark": ("pyarrow", "pyspark", "sqlglot")}
-_TEXT_FILE_OPTIONS = ("header_row", "separator", "encoding")
+_TEXT_FILE_OPTIONS = ("range", "header_row", "separator", "encoding")
 
 
 @contextmanager

@@ -30,6 +30,19 @@ def wide():
     return report_of(data, score=["s", "t", "u"], period="month", segment="branch", cost=1, value=9)
 
 
+def second_table():
+    """One of two tables in a Czech export, with a second header row and a stray note."""
+    header = "kraj;osloveno;kupci\nnázev;počet;počet\n"
+    first, second = (
+        "Plzeňský;400;90\nÚstecký;300;20\n",
+        "Plzeňský;200;40\n;méně než 150;\nÚstecký;140;9\nZlínský;90;3\n",
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "kraje.csv"
+        path.write_text(f"Březen\n{header}{first}\nKvěten\n{header}{second}", "cp1250")
+        return reportgen.build(path, range="A8:C13", group_by="kraj", positives="kupci", total="osloveno")
+
+
 def classes():
     random = np.random.default_rng(2)
     kind = random.integers(0, 3, 900)
@@ -154,6 +167,7 @@ GALLERY = {
     "tiny": lambda: report_of(from_counts((2, 1, 0), (1, 0, 1)), cost=0, value=0),
     "empty_group": lambda: grouped({"a": (0, 0), "b": (1, 2), "c": (2, 4), "d": (0, 3)}),
     "noise": lambda: noise(cost=1, value=5),
+    "second_table": second_table,
     "classes": classes,
     "many_groups": many_groups,
     "nasty_groups": nasty_groups,
