@@ -7,6 +7,7 @@ import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 import openpyxl
 import pytest
 
@@ -14,9 +15,10 @@ from reportgen.analysis import describing
 from reportgen.options.declaring import flag_of
 from reportgen.options.finding_codes import CODES
 from reportgen.options.settings import OPTIONS
+from reportgen.workings.curve import NotKeptError
 from tests.support.gallery import GALLERY
 from tests.support.programs import ROOT
-from tests.support.samples import EXAMPLES, column, grouped
+from tests.support.samples import EXAMPLES, column, report_of, scored
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -86,15 +88,21 @@ def test_every_documented_column_exists():
         assert set(", ".join(re.findall("`(.*?)`", text)).split(", ")) - {"summary"} <= columns[table]
 
 
-def test_the_example_analysis_reaches_every_output(monkeypatch):
-    names = {}
+def test_the_example_analysis_is_exact_in_every_output_or_fails(monkeypatch):
+    names, others = {}, describing.ANALYSES
     exec(blocks_of(text_of("architecture.md"))[0][1], names)
-    monkeypatch.setattr(describing, "ANALYSES", (*describing.ANALYSES, SimpleNamespace(**names)))
-    report, file = grouped({"a": (5, 5), "b": (1, 9)}, bins=2), io.BytesIO()
+    monkeypatch.setattr(describing, "ANALYSES", (*others, SimpleNamespace(**names)))
+    data, file = scored(20_000), io.BytesIO()
+    report = report_of(data, max_thresholds=50)
     report.to_excel(file)
-    assert column(report, "effort", "effort") == [2, 10]
-    assert "Bins!D5/Bins!E5" in openpyxl.load_workbook(file)["Effort"]["B5"].value
-    assert "Contacts per response" in report._repr_html_()
+    found = data["y"][np.argsort(-data["s"])].cumsum()
+    assert column(report, "effort", "contacts") == [(found < 0.9 * found[-1]).sum() + 1]
+    assert "INDEX(Thresholds!" in openpyxl.load_workbook(file)["Effort"]["B4"].value
+    assert "Contacts to reach 90%" in report._repr_html_()
+
+    monkeypatch.setattr(describing, "ANALYSES", (*others, SimpleNamespace(analyse=names["analyse"])))
+    with pytest.raises(NotKeptError):
+        report_of(data, max_thresholds=50)
 
 
 def test_the_grouped_example_is_as_described():

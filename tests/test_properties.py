@@ -122,6 +122,7 @@ THINNING = [
     {"weight": "w"},
     {"base_rate": 0.02, "bins": 7, "depth": 0.033},
     {"ties": "keep", "capacity": 777},
+    {"cost": None, "min_recall": 0.83},
     {"amount": "a", "value": None, "budget": 900},
 ]
 
@@ -141,7 +142,7 @@ def test_a_thinned_table_gives_the_results_of_the_full_one(options, decimals, mo
     assert len(thinned.tables["thresholds"]) < 250
     kept = full.tables["thresholds"].set_index("threshold").loc[column(thinned, "thresholds", "threshold")]
     pd.testing.assert_frame_equal(thinned.tables["thresholds"], kept.reset_index())
-    assert_same_tables(full, thinned, ["summary", "bins", "decision", "depths", "chosen_depth"])
+    assert_same_tables(full, thinned, full.tables.keys() - {"thresholds"})
 
 
 @pytest.mark.parametrize("decimals", [None, 3])

@@ -16,9 +16,12 @@ from reportgen.formulas.functions import look_up
 from reportgen.report.blocks import Block, Charts, remark
 from reportgen.report.charts import Axis, Chart, Series
 from reportgen.report.description import Section
+from reportgen.workings.outcomes.amounts import Amounts
+from reportgen.workings.outcomes.responses import Responses
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study
 
+KINDS = (Responses, Amounts)
 MOST_POINTS = 101
 
 
@@ -53,8 +56,6 @@ class Points:
 
 
 def analyse(study: Study) -> Contribution:
-    if study.is_uplift:
-        return Contribution()
     charts = stop_plots.leading_charts(study)
     points = {ranking: Points.of(ranking) for ranking in study.rankings if study.has_responses}
     batches = plots.in_batches(study.rankings)

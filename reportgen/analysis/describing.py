@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import datetime
+from types import ModuleType
 
 from reportgen.analysis import (
     amount_gini,
@@ -53,13 +54,19 @@ ANALYSES = (
 )
 
 
+def _analyses_for(outcome: type[Outcome]) -> list[ModuleType]:
+    return [each for each in ANALYSES if issubclass(outcome, getattr(each, "KINDS", Outcome))]
+
+
 def needs_of(outcome: type[Outcome]) -> list[Needs]:
     """What the analyses will read from the threshold table, asked before it is thinned."""
-    return [analysis.needs(outcome) for analysis in (depth, *ANALYSES) if hasattr(analysis, "needs")]
+    return [
+        analysis.needs(outcome) for analysis in (depth, *_analyses_for(outcome)) if hasattr(analysis, "needs")
+    ]
 
 
 def _of_a_ranking(study: Study) -> tuple[Front, list[Contribution]]:
-    parts = [analysis.analyse(study) for analysis in ANALYSES]
+    parts = [analysis.analyse(study) for analysis in _analyses_for(type(study.lead.curve.outcome))]
     headline = headline_of(study, [part.qualifier for part in parts if part.qualifier is not None])
     front = Front(
         study.lead.curve.outcome.report_title,

@@ -36,6 +36,7 @@ from reportgen.workings.outcomes.uplift import Arms, Uplift
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study, same_data
 
+KINDS = (Uplift,)
 THIN = 30
 AREA = (
     "The trapezoid area between Radcliffe's Qini curve and its random line, with depth running from 0 to 1. "
@@ -56,8 +57,6 @@ DEFINITIONS = (
 
 
 def analyse(study: Study) -> Contribution:
-    if not study.is_uplift:
-        return Contribution()
     rankings = sorted(study.every_ranking, key=lambda ranking: ranking not in study.rankings)
     overall = _overall(study, rankings)
     blocks: list[Block] = [overall, remark(f"Qini area: {AREA[0].lower()}{AREA[1:]}")]

@@ -243,6 +243,10 @@ class Settings:
     json: bool = option(OUTPUT, switch, "", "Print the report as JSON instead of the summary.", False)
     quiet: bool = option(OUTPUT, switch, "", "Print no summary, warnings or progress.", False)
 
+    @property
+    def is_labelled(self) -> bool:
+        return bool(self.label or self.positives)
+
 
 OPTIONS: dict[str, Option] = {declared.name: declared.metadata["option"] for declared in fields(Settings)}
 

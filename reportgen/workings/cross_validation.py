@@ -104,7 +104,7 @@ class CrossValidation:
 
             lead = figure(fitted) - at_random(fitted)
             is_any = absolute(lead) > absolute(figure(fitted.whole)) * 1e-9
-            holds = when(is_any, (figure(held_out) - at_random(fitted)) / lead, 1)
+            holds = when(is_any, lesser(1, (figure(held_out) - at_random(fitted)) / lead), 1)
             return at_random(measured) + (figure(measured) - at_random(measured)) * holds
 
         amount = None if measured.amount is None else shrunk(Amounts.gained)

@@ -31,7 +31,7 @@ def check_amounts(tally: Tally, settings: Settings) -> None:
     if AMOUNT not in tally:
         return
     name, total, column = quoted(settings.amount), tally.total(AMOUNT), settings.amount
-    if not (settings.label or settings.positives):
+    if not settings.is_labelled:
         if total == 0:
             raise InputError(
                 f"The amounts in {name} add up to 0, so no share of them can be gained. Name another column "

@@ -45,25 +45,23 @@ def prepare(
     new_rows: NewRows | None = None,
     group_counts: GroupCounts | None = None,
 ) -> Study:
-    labelled = bool(settings.label or settings.positives)
-    words, inputs = Words.of(settings, labelled), Inputs(settings)
+    words, inputs = Words.of(settings), Inputs(settings)
     objective = Objective(settings, words, inputs)
-    needs = needs_of(Uplift if settings.treatment else Responses if labelled else Amounts)
-    has_responses = labelled and not settings.treatment
-    true_rate = inputs.base_rate if has_responses and not has_classes(settings) else None
+    kind = Uplift if settings.treatment else Responses if settings.is_labelled else Amounts
+    true_rate = inputs.base_rate if kind is Responses and not has_classes(settings) else None
     groups = None
     if isinstance(data, Dataset) and group_counts is not None:
         groups = GroupChain(group_counts, data.roles.training, inputs.base_rate, bool(settings.weight))
         data = scored_by_group(data, groups.scores)
     source = MemorySource(data) if isinstance(data, Dataset) else data
     listed = {} if new_rows is None else _list_scores(new_rows, source, objective, groups)
-    ranker = _Ranker(settings, source, objective, words, needs, true_rate, groups, listed)
+    ranker = _Ranker(settings, source, objective, words, kind, needs_of(kind), true_rate, groups, listed)
     splits: list[str | None] = sorted(source.splits, key=lambda split: split != source.roles.training)
     every_ranking = tuple(
         ranker.ranking(number, split) for number in range(len(source.models)) for split in splits or [None]
     )
     rankings = tuple(ranking for ranking in every_ranking if ranking.split == source.roles.holdout)
-    for ranking in rankings if groups is None and has_responses else ():
+    for ranking in rankings if groups is None and kind is Responses else ():
         if ranking.model.direction is None:
             whole = ranking.counted if ranking.split is None else source.rank(ranking.number, None, _least)
             check_direction(ranking.model, whole, several=len(rankings) > 1)
@@ -111,6 +109,7 @@ class _Ranker:
     source: Source
     objective: Objective
     words: Words
+    kind: type[Outcome]
     needs: Sequence[Needs]
     true_rate: Cell | None
     groups: GroupChain | None
@@ -131,8 +130,7 @@ class _Ranker:
         request = request_for(
             counted, self.needs, self.objective, cutter, self.true_rate, self._list_size, rows
         )
-        labelled = bool(settings.label or settings.positives)
-        return replace(request, calibrates=labelled and self.groups is None and not settings.treatment)
+        return replace(request, calibrates=self.kind is Responses and self.groups is None)
 
     def ranking(self, number: int, split: str | None) -> Ranking:
         settings, model, groups = self.settings, self.source.models[number], self.groups
@@ -143,8 +141,9 @@ class _Ranker:
         tally = counted.tally
         check_amounts(tally, settings)
         if groups is None:
-            labelled = bool(settings.label or settings.positives)
-            counts = counts_of(tally, Topic(titled("Totals", keys)), self.true_rate, labelled=labelled)
+            counts = counts_of(
+                tally, Topic(titled("Totals", keys)), self.true_rate, labelled=settings.is_labelled
+            )
         else:
             counts = groups.counts_of(split, tally)
         amount = tally.total(AMOUNT) if AMOUNT in tally else 0

@@ -97,14 +97,12 @@ class Study:
     @property
     def basis(self) -> str:
         """Completes "in ..." for figures of groups that are judged on the rows that ranked them."""
-        return (
-            "the data that ranked the groups" if self.groups is not None and self.lead.split is None else ""
-        )
+        return "this data" if self.groups is not None and self.lead.split is None else ""
 
     @property
     def in_sample(self) -> str:
-        """Words to put before figures of groups that are judged on the rows that fitted them."""
-        return "In-sample. " if self.groups is not None and self.lead.split is None else ""
+        """The same, to put before such figures."""
+        return self.basis and f"In {self.basis}. "
 
     @cached_property
     def cross_validation(self) -> CrossValidation | None:

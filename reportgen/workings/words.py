@@ -16,13 +16,13 @@ class Words:
     weighted: bool
 
     @classmethod
-    def of(cls, settings: Settings, labelled: bool) -> "Words":
+    def of(cls, settings: Settings) -> "Words":
         positives = plain(settings.positive_noun, 40)
         currency = plain(settings.currency, 8).strip()
         return cls(
             plain(settings.row_noun, 40),
             positives,
-            positives if labelled else plain(settings.amount or "", 40),
+            positives if settings.is_labelled else plain(settings.amount or "", 40),
             f"{currency} " if currency[-1:].isalpha() else currency,
             bool(settings.weight),
         )

@@ -15,7 +15,7 @@ from reportgen.workings.study import Study
 
 SENTENCE = TEXT.saying("These counts give no ranking: it needs both positives and negatives.")
 NOTHING_FOUND = "Nothing was found"
-NEEDS_A_LEVEL = "Type the target's level on Decision: a share from 0 to 100%, or for a threshold a score."
+NEEDS_A_LEVEL = "Type the target's level: a share from 0 to 100%, or for a threshold a score."
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,7 @@ def summary_records(study: Study) -> Iterator[Records]:
     for ranking in study.every_ranking:
         totals = ranking.curve.totals
         figures = ranking_figures(ranking.counted, totals)
-        if not (study.settings.label or study.settings.positives):
+        if not study.settings.is_labelled:
             figures |= {"positives": np.nan, "base_rate": np.nan}
         if totals.amount is not None:
             figures["amount"] = totals.amount.value

@@ -183,6 +183,5 @@ class Approve(ApproveAmounts):
 
 
 def action_of(settings: Settings, words: Words) -> Action:
-    labelled = bool(settings.label or settings.positives)
-    actions = (Action, Review, Approve) if labelled else (Action, ReviewAmounts, ApproveAmounts)
+    actions = (Action, Review, Approve) if settings.is_labelled else (Action, ReviewAmounts, ApproveAmounts)
     return next(action for action in actions if action.name == settings.action)(words)

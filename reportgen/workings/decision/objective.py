@@ -21,7 +21,7 @@ class Objective:
         self.inputs = inputs
         self.action = action = action_of(settings, words)
         self.prices = action.prices(settings)
-        has_rates = bool(settings.label or settings.positives) and not settings.treatment
+        has_rates = settings.is_labelled and not settings.treatment
         self.target = Target(settings, action.rates if has_rates else ())
         self.budget = input_cell(
             "budget", settings.budget, "Budget", words.money(0), "The most to spend. Empty: no limit."

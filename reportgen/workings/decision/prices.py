@@ -82,7 +82,7 @@ class CostAndValue(Prices):
         self._unit = unit
         self._cost = self.unit_cost = self._cell("cost", f"Cost per {unit}", f"What one {unit} costs.")
         self._value = None
-        if settings.label or settings.positives:
+        if settings.is_labelled:
             note = "What one response is worth."
             self._value = self._cell("value", "Value per response", note, or_amounts=True)
         self.cells = (self._cost,) if self._value is None else (self._cost, self._value)
