@@ -1,5 +1,6 @@
 """The two tables on their own, straight from arrays."""
 
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -8,11 +9,11 @@ from numpy.typing import ArrayLike
 
 from reportgen.counting.blocks import BLOCK_ROWS
 from reportgen.counting.chunks import Chunk
-from reportgen.counting.counter import requested_tallies
+from reportgen.counting.locating import requested_tallies
 from reportgen.counting.memory import sorted_sample
 from reportgen.counting.request import Request
 from reportgen.counting.sorting import SortedRows
-from reportgen.counting.tally import NEGATIVES, POSITIVES, ByClass, Sums, Tally
+from reportgen.counting.tally import NEGATIVES, POSITIVES, ByClass, Sums, Tally, joined
 from reportgen.errors import InputError, quoted
 from reportgen.formulas.cells import Column, Topic
 from reportgen.formulas.expression import Typed
@@ -30,6 +31,8 @@ from reportgen.workings.totals import constant_totals
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_FEW_SCORES = 4096  # in a chunk; with more, it is read again straight into the table
 
 
 def gains_table(
@@ -97,9 +100,16 @@ def threshold_table(
             for name, values in rates(tally.take(slice(at, at + BLOCK_ROWS))).items():
                 columns[name][start + at : start + at + len(values)] = values
 
-    sizes = [size for _, size in rows.each(dict.fromkeys(chunks, lambda chunk: chunk.scores))]
-    ((_, first),) = rows.each({0: lambda chunk: chunk.tally(chunk.ends[:1])})
-    columns = {name: np.empty(sum(sizes)) for name in rates(first)}
+    def outline(chunk: Chunk) -> tuple[int, Tally]:
+        return chunk.scores, chunk.tally(
+            chunk.ends if chunk.scores <= _FEW_SCORES else np.array([len(chunk) - 1])
+        )
+
+    sizes, tallies = zip(*(each for _, each in rows.each(dict.fromkeys(chunks, outline))), strict=True)
+    short = rates(joined(tallies))
+    if max(sizes) <= _FEW_SCORES:
+        return _frame(short)
+    columns = {name: np.empty(sum(sizes)) for name in short}
     list(rows.each({number: partial(fill, sum(sizes[:number])) for number in chunks}))
     return _frame(columns)
 
@@ -107,7 +117,10 @@ def threshold_table(
 def _sorted_rows(y_true: Any, y_score: Any, sample_weight: Any, pos_label: Any, direction: str) -> SortedRows:
     if direction not in ("high", "low"):
         raise InputError(f"direction= needs high or low, not {quoted(direction)}.", option="direction")
-    return sorted_sample(read_arrays(y_true, y_score, sample_weight, pos_label), direction == "high")
+    sample = read_arrays(y_true, y_score, sample_weight, pos_label)
+    return sorted_sample(
+        replace(sample, weight_squared=None), direction == "high"
+    )  # only intervals need squares
 
 
 def _frame(columns: dict[Any, Any]) -> "pd.DataFrame":

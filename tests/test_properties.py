@@ -105,7 +105,9 @@ def test_the_scale_of_weights_changes_no_share_or_interval():
     data = scored(3000) | {"w": np.random.default_rng(1).uniform(0.2, 5, 3000)}
     plain, scaled = (report_of(data | {"w": data["w"] * by}, weight="w") for by in (1, 1e-4))
     for table in ("summary", "bins"):
-        left, right = (each.tables[table].drop(columns=["rows", "positives"]) for each in (plain, scaled))
+        left, right = (
+            each.tables[table].filter(regex="^(?!.*(rows|positives|negatives)$)") for each in (plain, scaled)
+        )
         pd.testing.assert_frame_equal(left, right, rtol=1e-6)
 
 
@@ -149,6 +151,8 @@ def test_a_thinned_table_gives_the_results_of_the_full_one(options, decimals, mo
 def test_a_long_threshold_table_matches_scikit_learn(decimals, monkeypatch):
     monkeypatch.setattr(blocks, "BLOCK_ROWS", 97)
     monkeypatch.setattr(chunks, "CHUNK_ROWS", 700)
+    monkeypatch.setattr("reportgen.tables._FEW_SCORES", 600)
+    monkeypatch.setattr("reportgen.tables.BLOCK_ROWS", 97)
     data = scored(5000, decimals=decimals)
     for weights in (None, np.random.default_rng(0).uniform(0.5, 2, 5000)):
         table = reportgen.threshold_table(data["y"], data["s"], weights)

@@ -1,14 +1,12 @@
 """A ranking as chunks of sorted rows. Memory and the engines only sort; all counting is done on a chunk."""
 
-import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import accumulate, groupby
 from typing import Protocol, TypeVar
 
 import numpy as np
 
+from reportgen.counting.request import Plan, Request
 from reportgen.counting.rows import (
     KEY,
     POSITIVE,
@@ -21,63 +19,13 @@ from reportgen.counting.rows import (
     steps_of,
     taken,
 )
-from reportgen.counting.tally import AS_COUNTED, NEGATIVES, POSITIVES, REACH, ByClass, Sums, Tally, distinct
+from reportgen.counting.standings import Standing
+from reportgen.counting.tally import AS_COUNTED, NEGATIVES, POSITIVES, ByClass, Tally, distinct
 from reportgen.sample import Flags, Floats, Integers
 
 Result = TypeVar("Result")
 CHUNK_ROWS = 1 << 18
 _WAYS = 16
-
-
-@dataclass(frozen=True)
-class Extent:
-    """What a sorter says of a chunk. Each part, such as a segment, is a ranking of its own."""
-
-    part: int
-    first_key: float
-    rows: int
-    sums: Sums
-
-
-@dataclass(frozen=True)
-class Standing:
-    """Where a chunk stands in the ranking of its part."""
-
-    part: int
-    first_key: float
-    rows: int
-    next_key: float  # NaN after the last
-    before: Sums
-    after: Sums
-    totals: Sums
-    high_is_best: bool
-
-
-def standings_of(extents: Sequence[Extent], high_is_best: bool) -> list[Standing]:
-    standings = []
-    for part, group in groupby(extents, lambda extent: extent.part):
-        chunks = list(group)
-        keys = [*(chunk.first_key for chunk in chunks), math.nan]
-        nothing: Sums = dict.fromkeys(chunks[0].sums, 0.0)
-        running = list(accumulate((chunk.sums for chunk in chunks), added, initial=nothing))
-        standings += [
-            Standing(
-                part,
-                keys[at],
-                chunk.rows,
-                keys[at + 1],
-                running[at],
-                running[at + 1],
-                running[-1],
-                high_is_best,
-            )
-            for at, chunk in enumerate(chunks)
-        ]
-    return standings
-
-
-def added(first: Sums, second: Sums) -> Sums:
-    return {measure: first[measure] + second[measure] for measure in first}
 
 
 class Chunk:
@@ -171,12 +119,7 @@ class Chunk:
 
     def locate(self, positions: Floats, weights: ByClass) -> Integers:
         """A place in the tie that each position falls in, for the positions that fall in this chunk."""
-        start, end, everyone = (
-            np.dot(ByClass.of(sums), weights)
-            for sums in (self.standing.before, self.standing.after, self.standing.totals)
-        )
-        reached = positions - REACH * everyone
-        reached = reached[(reached > start) & (reached <= end)] - start
+        reached = self.standing.reaching(positions, weights)
         if not len(reached) or (WEIGHT not in self.rows and weights == AS_COUNTED):
             return np.asarray(np.ceil(reached) - 1, dtype=np.intp)
         # Each round narrows the search to one of so many spans, for every position at once.
@@ -190,7 +133,7 @@ class Chunk:
         return low
 
     def last_passing(self, thresholds: Floats) -> Integers:
-        return np.searchsorted(self.keys, flipped(thresholds, self.standing.high_is_best), side="right") - 1
+        return np.searchsorted(self.keys, self.standing.keys_among(thresholds), side="right") - 1
 
     def around(self, places: Integers) -> Integers:
         """The ends of the ties at, before and after these places, and the chunk's first and last."""
@@ -211,3 +154,15 @@ class Ranked(Protocol):
 
     def each(self, work: Mapping[int, Callable[[Chunk], Result]]) -> Iterator[tuple[int, Result]]:
         """Does each chunk's work where its rows are, once for each piece. The results come in order."""
+
+
+def requests_of(ranked: Ranked, plan: Plan) -> dict[int, Request]:
+    totals = {standing.part: standing.totals for standing in ranked.standings}
+    return {part: plan(sums) for part, sums in totals.items()}
+
+
+def by_part(ranked: Ranked, results: Iterable[tuple[int, Result]]) -> dict[int, list[Result]]:
+    parts: dict[int, list[Result]] = {}
+    for number, result in results:
+        parts.setdefault(ranked.standings[number].part, []).append(result)
+    return parts

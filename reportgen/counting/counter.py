@@ -3,24 +3,22 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 
 from reportgen.counting import hull
-from reportgen.counting.chunks import Chunk, Ranked
+from reportgen.counting.chunks import Ranked, by_part, requests_of
 from reportgen.counting.clusters import auc_variance, cluster_sums, merged_clusters
 from reportgen.counting.crossings import found_rows, near_best
 from reportgen.counting.request import Plan, Request, Search
 from reportgen.counting.rows import flipped
 from reportgen.counting.score_sums import running_scores
 from reportgen.counting.statistics import Statistics, statistics_from, widest
-from reportgen.counting.summaries import Summary, requested_places, summarise
+from reportgen.counting.summaries import Summary, summarise
 from reportgen.counting.tally import TREATED_POSITIVES, Tally, distinct, joined
 from reportgen.counting.thinning import sliced, thin
 from reportgen.sample import Floats, Integers
 
-Item = TypeVar("Item")
 # Shared among the chunks. One that has no more scores than its share keeps them all.
 EVERY_SCORE_UP_TO = 50_000
 VERTICES_IN_ALL, VERTICES_AT_LEAST = 32_000, 500
@@ -38,7 +36,7 @@ class Counted:
 def count(ranked: Ranked, plan: Plan, *, has_clusters: bool = False) -> dict[int, Counted]:
     """Each part's ranking."""
     standings = ranked.standings
-    requests = _requests(ranked, plan)
+    requests = requests_of(ranked, plan)
     few, vertices = (each // max(len(standings), 1) for each in (EVERY_SCORE_UP_TO, VERTICES_IN_ALL))
 
     def summaries_of(numbers: Iterable[int], asked: Mapping[int, Request], whole: int) -> dict[int, Summary]:
@@ -50,7 +48,7 @@ def count(ranked: Ranked, plan: Plan, *, has_clusters: bool = False) -> dict[int
     summaries = summaries_of(range(len(standings)), requests, few)
     # Only now is it known which tallies are short enough to keep whole, and what is nearly the best.
     again, closer = [], {}
-    for part, numbers in _by_part(ranked, ((number, number) for number in summaries)).items():
+    for part, numbers in by_part(ranked, ((number, number) for number in summaries)).items():
         first_keys = np.array([standings[number].first_key for number in numbers])
         closer[part], chunks = _second_look(
             [summaries[number] for number in numbers], first_keys, requests[part]
@@ -60,32 +58,9 @@ def count(ranked: Ranked, plan: Plan, *, has_clusters: bool = False) -> dict[int
         longest = max(max(each.rows, each.slices) for each in requests.values())
         summaries |= summaries_of(again, closer, max(few, longest))
     counted = {
-        part: _merged(each, requests[part]) for part, each in _by_part(ranked, summaries.items()).items()
+        part: _merged(each, requests[part]) for part, each in by_part(ranked, summaries.items()).items()
     }
     return _with_clusters(ranked, counted) if has_clusters else counted
-
-
-def requested_tallies(ranked: Ranked, plan: Plan) -> dict[int, Tally]:
-    """Each part's rows around the requested positions and thresholds, with a few others and no statistics."""
-    work = {part: partial(_requested, request) for part, request in _requests(ranked, plan).items()}
-    found = dict(ranked.each({number: work[each.part] for number, each in enumerate(ranked.standings)}))
-    return {part: joined(tallies) for part, tallies in _by_part(ranked, found.items()).items()}
-
-
-def _requested(request: Request, chunk: Chunk) -> Tally:
-    return chunk.tally(chunk.around(requested_places(chunk, request)))
-
-
-def _requests(ranked: Ranked, plan: Plan) -> dict[int, Request]:
-    totals = {standing.part: standing.totals for standing in ranked.standings}
-    return {part: plan(sums) for part, sums in totals.items()}
-
-
-def _by_part(ranked: Ranked, results: Iterable[tuple[int, Item]]) -> dict[int, list[Item]]:
-    by_part: dict[int, list[Item]] = {}
-    for number, result in results:
-        by_part.setdefault(ranked.standings[number].part, []).append(result)
-    return by_part
 
 
 def _second_look(
@@ -133,7 +108,7 @@ def _with_clusters(ranked: Ranked, counted: Mapping[int, Counted]) -> dict[int, 
     }
     found = ranked.each({number: work[each.part] for number, each in enumerate(ranked.standings)})
     robust = {}
-    for part, pieces in _by_part(ranked, found).items():
+    for part, pieces in by_part(ranked, found).items():
         plain = counted[part]
         clusters = merged_clusters(pieces, len(plain.slices))
         robust[part] = Counted(

@@ -10,10 +10,12 @@ from numpy.typing import NDArray
 
 from reportgen.counting.blocks import each_block
 from reportgen.counting.chunks import Chunk
-from reportgen.counting.counter import count, requested_tallies
+from reportgen.counting.counter import count
+from reportgen.counting.locating import requested_tallies
 from reportgen.counting.paired import Bands, Comparison, paired_sums
 from reportgen.counting.rows import CLUSTER, POSITIVE, WEIGHT, Rows, rows_of, taken
-from reportgen.counting.sorting import ROW, SortedRows, sort_rows
+from reportgen.counting.sorted_columns import ROW
+from reportgen.counting.sorting import SortedRows, sort_rows
 from reportgen.counting.source import ANY_NUMBER, Counted, Facet, Plan
 from reportgen.counting.tally import ByClass, Tally, joined, squared
 from reportgen.sample import Categories, Dataset, Floats, Integers, Model, Origin, Roles, Sample

@@ -20,7 +20,7 @@ from reportgen.counting.clusters import (
     slice_of_rows,
     sums_by_cluster,
 )
-from reportgen.counting.counter import requested_tallies
+from reportgen.counting.locating import requested_tallies
 from reportgen.counting.request import Request
 from reportgen.counting.resampling import Draws, accumulate, redraw_cells, redraw_clusters
 from reportgen.counting.rows import CLUSTER, POSITIVE, WEIGHT, Rows, flipped, sums_by

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from contextlib import closing
 from functools import partial
 
-from reportgen.counting.counter import count, requested_tallies
+from reportgen.counting.counter import count
+from reportgen.counting.locating import requested_tallies
 from reportgen.counting.paired import Bands, Comparison, placed_sums
 from reportgen.counting.rows import CLUSTER, KEY
 from reportgen.counting.source import ANY_NUMBER, Counted, Facet, Plan

@@ -14,9 +14,10 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, functions
 from pyspark.sql.types import ByteType, DataType, DoubleType, StructField, StructType
 
-from reportgen.counting.chunks import Chunk, Extent, Result, Standing, standings_of
+from reportgen.counting.chunks import Chunk, Result
 from reportgen.counting.ordering import in_order
 from reportgen.counting.rows import ADDITIVE, KEY, POSITIVE, TREATED, WEIGHT, Rows, sums_of, taken
+from reportgen.counting.standings import Extent, Standing, standings_of
 from reportgen.counting.tally import POSITIVES
 from reportgen.engines import sql
 from reportgen.engines.engine import PART

@@ -12,8 +12,9 @@ import polars as pl
 
 from reportgen.counting import chunks
 from reportgen.counting.blocks import in_parallel
-from reportgen.counting.chunks import Chunk, Extent, Result, added, standings_of
+from reportgen.counting.chunks import Chunk, Result
 from reportgen.counting.rows import KEY, Rows, sums_of, taken
+from reportgen.counting.standings import Extent, added, standings_of
 from reportgen.engines import sql
 from reportgen.engines.engine import PART, Engine, EngineRanked
 

@@ -10,6 +10,8 @@ from pytest import approx
 
 from benchmarks.repeated_ids import source_of
 from reportgen.counting import chunks, counter
+from reportgen.counting.locating import requested_tallies
+from reportgen.counting.memory import sorted_sample
 from reportgen.counting.request import Linear, Request, Search
 from reportgen.counting.rows import KEY, POSITIVE
 from reportgen.counting.sorting import sort_rows
@@ -138,6 +140,19 @@ def test_chunks_change_nothing(seed, rows, request):
             assert ours.running[measure] == approx(running, rel=1e-9, abs=1e-9), measure
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_located_row_has_its_true_neighbours_across_chunks(seed, small_chunks):
+    source, scores, running = drawn(seed)
+    ranked = sorted_sample(source.dataset.sample, high_is_best=True)
+    contacts = running[POSITIVES] + running[NEGATIVES]
+    edge = int(np.sum(scores > -ranked.standings[3].first_key))
+    for row in (edge - 1, edge, edge + 9):
+        for asked in ({"positions": contacts[[row]]}, {"thresholds": scores[[row]]}):
+            tally = requested_tallies(ranked, lambda _, asked=asked: Request(0, **asked))[0]
+            assert {*scores[row - 1 : row + 2], *scores[:2], *scores[-2:]} <= set(tally.scores)
+            assert tally.contacts() == approx(contacts[np.isin(scores, tally.scores)])
+
+
 def test_sums_of_scores_include_a_long_tie_and_the_corrected_scores(small_chunks):
     random = np.random.default_rng(1)
     score = np.where(random.random(ROWS) < 0.5, 0.25, random.random(ROWS).clip(0.25, 1))
@@ -160,11 +175,13 @@ def test_the_gini_of_amounts_ranked_by_themselves_is_their_mean_difference(small
     assert source.rank(0, None, lambda _: Request(2)).statistics.amount_gini == approx(gini)
 
 
+@pytest.mark.parametrize("negatives", [0, 400])
 @given(
     st.lists(st.tuples(st.floats(allow_nan=False, allow_infinity=False), st.booleans()), min_size=1),
     st.booleans(),
 )
-def test_sorting_keeps_every_digit_and_every_label(rows, high_is_best):
+def test_sorting_keeps_every_digit_and_every_label(negatives, rows, high_is_best):
+    rows = rows + [(rows[0][0], False)] * negatives  # few positives are sorted another way
     scores, positive = map(np.array, zip(*rows, *rows[:2], strict=True))
     ranked = sort_rows(scores, {POSITIVE: positive}, high_is_best)
     ((_, found),) = ranked.each({0: lambda chunk: chunk.rows})
