@@ -8,12 +8,12 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from itertools import groupby
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
 from reportgen.errors import InputError
+from reportgen.help import HelpfulCommand
 from reportgen.options import declaring
 from reportgen.options.bands import bands
 from reportgen.options.settings import OPTIONS, Settings
@@ -26,37 +26,6 @@ if TYPE_CHECKING:
 
 FINDING_RAISED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 PATIENCE = 0.7  # seconds of reading before a progress bar is worth showing
-ABOUT = """Write a gain and lift report for FILE: a live Excel workbook and an HTML summary.
-
-FILE is CSV, TSV, xlsx, xls, ods, Parquet, SAS, SPSS, Stata or JSON Lines; - reads standard input.
-A folder or a quoted pattern of many files is counted by DuckDB.
-Other files have their own reading options: --contacts-sheet, --outcomes-encoding and so on.
-"""
-EXAMPLES = """\b
-Examples:
-  reportgen campaign.csv --label responded --score score --cost 2 --value 30
-  reportgen people.csv --label red --group-by educated,employed,married
-  reportgen leaves.xlsx --group-by node --positives events --total cases
-  reportgen scored.csv --label bought --score old --score new --period month
-
-\b
-Shell completion (bash; zsh_source and fish_source work alike):
-  eval "$(_REPORTGEN_COMPLETE=bash_source reportgen)"
-
-Exit status: 0 done, 1 a --fail-on finding was raised, 2 bad input or options.
-"""
-
-
-class GroupedHelp(click.Command):
-    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        def group_of(parameter: click.Parameter) -> str:
-            return OPTIONS[parameter.name].group if parameter.name in OPTIONS else "Help"
-
-        declared = [each for each in self.get_params(ctx) if isinstance(each, click.Option)]
-        for group, parameters in groupby(declared, group_of):
-            if records := [record for each in parameters if (record := each.get_help_record(ctx))]:
-                with formatter.section(group):
-                    formatter.write_dl(records)
 
 
 def _parameters() -> Iterator[click.Parameter]:
@@ -175,13 +144,10 @@ def _progress_bar(wanted: bool) -> Iterator[Callable[[float], None] | None]:
 
 
 command = click.version_option(__version__, prog_name="reportgen", message="%(prog)s %(version)s")(
-    GroupedHelp(
+    HelpfulCommand(
         "reportgen",
         params=list(_parameters()),
         callback=_main,
-        help=ABOUT,
-        epilog=EXAMPLES,
-        no_args_is_help=True,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
 )

@@ -106,6 +106,21 @@ def test_help_is_grouped_and_whole(run):
     assert run("--version").stdout == f"reportgen {__version__}\n"
 
 
+def test_help_starts_with_examples_and_a_dozen_options(run):
+    first_screen = run("--help").stdout.split("\nColumns:\n")[0]
+    examples, options = first_screen.split("Examples:\n")[1].split("Most used:\n")
+    assert len(re.findall(r"(?m)^  --", options)) == 12 and first_screen.count("\n") < 40
+    for line in examples.strip().splitlines():
+        cli.command.make_context("reportgen", line.split()[1:])
+    bare = run()
+    assert bare.exit_code == 2 and bare.stderr.startswith(first_screen) and "Columns:" not in bare.stderr
+
+
+def test_help_imports_no_heavy_library():
+    loaded = in_a_process("--help", PYTHONPROFILEIMPORTTIME="1").stderr.decode().split()
+    assert "click" in loaded and not {"numpy", "polars", "xlsxwriter", "jinja2"} & set(loaded)
+
+
 def test_shell_completion():
     def offered(words, start):
         completer = ShellComplete(cli.command, {}, "reportgen", "_REPORTGEN_COMPLETE")
