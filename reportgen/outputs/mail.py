@@ -8,9 +8,9 @@ from email.headerregistry import Address
 from email.message import EmailMessage
 from email.policy import SMTP
 from email.utils import getaddresses
-from importlib.resources import files
 from pathlib import PurePath
 
+import fontpkg
 import resvg_py
 
 from reportgen.errors import InputError, quoted
@@ -22,7 +22,7 @@ from reportgen.report.colours import PAPER, readable_on, tint
 from reportgen.report.description import Description
 
 # The renderer silently drops all text unless it is handed a font, and a server may have none.
-FONT = files("font_roboto") / "files" / "Roboto-Regular.ttf"
+FONT = "Roboto"
 MEDIA_TYPES = {
     ".xlsx": ("application", "vnd.openxmlformats-officedocument.spreadsheetml.sheet"),
     ".html": ("text", "html"),
@@ -135,7 +135,7 @@ def _png(svg: str) -> bytes:
             zoom=3,
             background=PAPER,
             skip_system_fonts=True,
-            font_files=[str(FONT)],
-            sans_serif_family="Roboto",
+            font_files=[str(fontpkg.path(FONT))],
+            sans_serif_family=FONT,
         )
     )
