@@ -1,3 +1,4 @@
+import inspect
 import os
 
 import pytest
@@ -12,6 +13,9 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# From click 8.2 on, it always is.
+STDERR_APART = {"mix_stderr": False} if "mix_stderr" in inspect.signature(CliRunner).parameters else {}
+
 
 @pytest.fixture
 def run(tmp_path, monkeypatch):
@@ -20,7 +24,7 @@ def run(tmp_path, monkeypatch):
 
     def invoke(*arguments, **options):
         words = [os.fspath(each) if isinstance(each, os.PathLike) else str(each) for each in arguments]
-        return CliRunner().invoke(command, words, catch_exceptions=False, **options)
+        return CliRunner(**STDERR_APART).invoke(command, words, catch_exceptions=False, **options)
 
     return invoke
 

@@ -13,10 +13,11 @@ from pyarrow import types
 
 from reportgen.errors import InputError, quoted
 from reportgen.reading.formats.files import File
-from reportgen.reading.formats.frames import as_series, columns_table
+from reportgen.reading.formats.frames import as_series, columns_table, periods_of
 from reportgen.reading.formats.table import Chunk, RawTable, column_from_cells
 
 _CELLS_PER_CHUNK = 2_000_000
+_EXTENSION_NAME, _EXTENSION_DATA = b"ARROW:extension:name", b"ARROW:extension:metadata"
 
 
 def parquet_table(file: File) -> RawTable:
@@ -69,8 +70,13 @@ def _index(batch: Any, header: tuple[str, ...], place: int) -> int:
 
 
 def _column(table: Any, place: int) -> pl.Series:
-    column = table.column(place)
+    column, marks = table.column(place), table.schema.field(place).metadata or {}
+    # Until pandas has told Arrow of its periods, only the field's metadata marks them.
+    if getattr(column.type, "extension_name", None) == "pandas.period":
+        marks = {_EXTENSION_NAME: b"pandas.period", _EXTENSION_DATA: column.type.__arrow_ext_serialize__()}
     kind = getattr(column.type, "storage_type", column.type)
+    if marks.get(_EXTENSION_NAME) == b"pandas.period":
+        return as_series(place, periods_of(pl.Series(column.cast(kind)), marks[_EXTENSION_DATA]))
     if types.is_nested(kind) or types.is_interval(kind):
         return column_from_cells(place, column.to_pylist())
     if types.is_decimal256(kind):
@@ -79,4 +85,4 @@ def _column(table: Any, place: int) -> pl.Series:
         from pyarrow.compute import local_timestamp
 
         return pl.Series(local_timestamp(column))
-    return pl.DataFrame(table.select([place])).to_series()  # with its field, which marks pandas' periods
+    return pl.Series(column if kind == column.type else column.cast(kind))

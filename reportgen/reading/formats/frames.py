@@ -67,7 +67,7 @@ def _equally_long(columns: Mapping[Any, Any]) -> list[Any]:
 
 
 def as_series(place: int, column: Any) -> pl.Series:
-    if isinstance(column, pl.Series) and isinstance(column.dtype, pl.Extension):
+    if isinstance(column, pl.Series) and hasattr(column.dtype, "ext_name"):
         column = _without_extension(column, column.dtype)
     if hasattr(column, "iloc"):
         column = _from_pandas(column)
@@ -84,16 +84,17 @@ def as_series(place: int, column: Any) -> pl.Series:
     return column_from_cells(place, [_plain(cell) for cell in column])
 
 
-def _without_extension(column: pl.Series, kind: pl.Extension) -> Any:
+def _without_extension(column: pl.Series, kind: Any) -> Any:
     stored = column.ext.storage()
-    if kind.ext_name() != "pandas.period":
-        return stored
+    return periods_of(stored, kind.ext_metadata()) if kind.ext_name() == "pandas.period" else stored
+
+
+def periods_of(ordinals: pl.Series, metadata: str | bytes) -> Any:
+    """A pandas Series of periods, from the way that Arrow stores one."""
     import pandas as pd
 
-    ordinals = stored.fill_null(pd.NaT.value).to_numpy()
-    return pd.Series(
-        pd.PeriodIndex.from_ordinals(ordinals, freq=json.loads(kind.ext_metadata() or "")["freq"])
-    )
+    kind = pd.PeriodDtype(json.loads(metadata)["freq"])
+    return pd.Series(pd.arrays.PeriodArray(ordinals.fill_null(pd.NaT.value).to_numpy(), dtype=kind))
 
 
 def _plain(cell: object) -> object:
