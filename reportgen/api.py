@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from reportgen.errors import require_extra
+from reportgen.extras import require_extra
 from reportgen.options.keywords import in_python_words
 from reportgen.options.settings import Settings
 from reportgen.outputs import files
@@ -35,7 +35,7 @@ class Report:
         self, data: Any, settings: Settings, progress: Callable[[float], None] | None = None
     ) -> None:
         if settings.slides:
-            require_extra("slides", "pptx", "--slides")
+            require_extra("slides", "--slides")
         built = build_from(data, settings, progress)
         self.description = built.description
         self._settings = built.study.settings

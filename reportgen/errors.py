@@ -3,7 +3,6 @@
 import difflib
 import re
 from collections.abc import Iterable, Sequence
-from importlib.util import find_spec
 
 # What `quoted` makes. An apostrophe inside a word opens nothing.
 QUOTED = r"""(?<!\w)(?:'(?:[^']|'')*'|"[^"]*")(?!\w)"""
@@ -24,14 +23,6 @@ class InputError(ValueError):
         flags = (found["flag"] for found in re.finditer(f"{QUOTED}|{FLAG}", message) if found["flag"])
         self.option = option or next((flag.replace("-", "_") for flag in flags), None)
         self.message, self.column, self.row = message, column, row
-
-
-def require_extra(extra: str, module: str, needed_by: str) -> None:
-    if find_spec(module) is None:
-        raise InputError(
-            f"{needed_by} needs {module}, which is not installed. "
-            f'In the folder that reportgen was installed from, run: pip install ".[{extra}]"'
-        )
 
 
 def quoted(text: object, most: int = 60) -> str:

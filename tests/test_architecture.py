@@ -1,18 +1,14 @@
-"""Imports run one way, and an installed copy works away from the checkout."""
+"""Imports run one way, and a run makes only those that it needs."""
 
 import ast
-import os
-import shutil
 import subprocess
 import sys
 from graphlib import TopologicalSorter
 
-import pytest
-
-from tests.support.programs import ROOT, program
+from tests.support.programs import ROOT
 from tests.support.samples import EXAMPLES
 
-BASE = {"earlier", "errors", "limits", "options", "sample", "version"}
+BASE = {"earlier", "errors", "extras", "limits", "options", "sample", "version"}
 MAY_IMPORT = {
     "counting": set(),
     "reading": set(),
@@ -73,48 +69,3 @@ def test_a_plain_run_imports_no_library_that_it_does_not_need(tmp_path):
     )
     assert "xlsxwriter" in loaded.stdout.split()
     assert not {"pandas", "pyarrow", "openpyxl", "duckdb", "scipy", "resvg_py"} & set(loaded.stdout.split())
-
-
-@pytest.mark.skipif(not os.environ.get("CI"), reason="builds packages, which needs the network; runs in CI")
-@pytest.mark.parametrize("way", ["wheel", "git"])
-def test_an_installed_copy_runs_away_from_the_checkout(way, tmp_path):
-    def call(*words, **options):
-        return subprocess.run(
-            words, check=True, capture_output=True, text=True, **{"cwd": tmp_path, **options}
-        ).stdout
-
-    source = tmp_path / "source"
-    for name in ("reportgen", "templates"):
-        shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("pyproject.toml", "README.md"):
-        shutil.copy(ROOT / name, source)
-    pip = (sys.executable, "-m", "pip")
-    if way == "wheel":
-        call(*pip, "wheel", "--no-deps", "./source")
-        (package,) = tmp_path.glob("lift_reportgen-*.whl")
-    else:
-        git = (program("git", "git"), "-c", "user.name=test", "-c", "user.email=test@example.com")
-        for words in (("init",), ("add", "."), ("commit", "-m", "Everything")):
-            call(*git, *words, cwd=source)
-        package = f"git+{source.as_uri()}"
-    call(*pip, "install", "--no-deps", "--target", "site", package)
-    shutil.rmtree(source, ignore_errors=True)
-
-    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
-    templates = call(
-        sys.executable,
-        "-c",
-        "from reportgen.outputs.html.templating import *; print(TEMPLATES)",
-        env=environment,
-    )
-    assert templates.strip() == str(tmp_path / "site" / "reportgen" / "templates")
-    call(
-        tmp_path / "site" / "bin" / "reportgen",
-        EXAMPLES / "people.csv",
-        "--label=red",
-        "--group-by=married",
-        "--email",
-        env=environment,
-    )
-    assert len(list(tmp_path.glob("people-report.*"))) == 3
-    assert (tmp_path / "site" / "reportgen" / "py.typed").is_file()

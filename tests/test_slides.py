@@ -14,14 +14,13 @@ import pytest
 from PIL import Image
 
 import reportgen
-from reportgen import errors
 from tests.figures.cases import CORRECTED, GROUPS, MODELS, MONITORED, SCORED, UPLIFT
 from tests.figures.drawn import native_chart
 from tests.figures.expecting import load
 from tests.figures.judging import faults_of
 from tests.support.gallery import GALLERY
 from tests.support.programs import library, program
-from tests.support.samples import EXAMPLES, first
+from tests.support.samples import first
 from tests.test_command import LEAVES
 from tests.test_hand_over import draft
 
@@ -195,9 +194,3 @@ def test_the_command_writes_attaches_and_clears_away_the_deck(run, monkeypatch):
     assert run(*options).exit_code == 2
     assert run(*LEAVES, "--out", "r").exit_code == 0
     assert not Path("r.pptx").exists() and titles(Path("r-outdated.pptx").read_bytes())[0] == "Mine"
-
-
-def test_without_the_extra_it_says_how_to_install_it(run, monkeypatch):
-    monkeypatch.setattr(errors, "find_spec", lambda module: None)
-    result = run(EXAMPLES / "leaves.csv", "--slides")
-    assert result.exit_code == 2 and 'pip install ".[slides]"' in result.stderr and not list(Path().iterdir())

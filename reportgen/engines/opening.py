@@ -25,7 +25,8 @@ from reportgen.engines.rows import code_rows
 from reportgen.engines.source import EngineSource
 from reportgen.engines.survey import survey
 from reportgen.engines.watched import merged_texts, watched_columns
-from reportgen.errors import InputError, require_extra
+from reportgen.errors import InputError
+from reportgen.extras import require_extra
 from reportgen.options.declaring import flag_of
 from reportgen.options.file_options import file_options
 from reportgen.options.settings import Settings
@@ -39,7 +40,6 @@ from reportgen.reading.roles.mistakes import refuse_numbers_as_label
 from reportgen.reading.roles.names import check_column_counts
 from reportgen.sample import Dataset
 
-_PACKAGES = {"duckdb": ("duckdb",), "spark": ("pyarrow", "pyspark", "sqlglot")}
 _TEXT_FILE_OPTIONS = ("range", "header_row", "separator", "encoding")
 
 
@@ -111,8 +111,7 @@ def _is_utf8(encoding: str) -> bool:
 @contextmanager
 def _engine(choice: Choice, data: Any, settings: Settings, meter: Meter) -> Iterator[tuple[Engine, Given]]:
     extra = "spark" if choice == "spark" else "duckdb"
-    for package in _PACKAGES[extra]:
-        require_extra(extra, package, "Reading this data")
+    require_extra(extra, "Reading this data")
     if extra == "spark":
         from reportgen.engines.spark import spark_engine
 

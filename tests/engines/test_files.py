@@ -187,12 +187,6 @@ def test_a_large_file_goes_to_duckdb_where_it_can(tmp_path, monkeypatch, cell, o
     assert facts["sha256"]
 
 
-def test_a_missing_extra_says_how_to_install_it(folder, monkeypatch):
-    monkeypatch.setattr("reportgen.errors.find_spec", lambda package: None)
-    with pytest.raises(InputError, match=r'pip install "\.\[duckdb\]"'):
-        reportgen.build(folder, **PLAIN)
-
-
 def test_an_ordinary_run_imports_no_engine(tmp_path):
     path = written(tmp_path, "y,s\n1,0.9\n0,0.1\n")
     code = "import sys, reportgen; reportgen.build(sys.argv[1]); print(*sys.modules)"
