@@ -9,7 +9,9 @@ from openpyxl.utils import coordinate_to_tuple, rows_from_range
 
 from reportgen.formulas.expression import Call, walk
 from reportgen.formulas.functions import STALE
+from reportgen.outputs.excel.plotted import AS_IT_WAS_RUN
 from tests.excel.support import drawn_ranges, parts_of, rewritten
+from tests.figures.drawn import title_of
 from tests.support import office
 from tests.support.gallery import GALLERY, campaign
 from tests.support.programs import library
@@ -131,3 +133,22 @@ def test_nothing_goes_out_of_date_where_numbers_are_cut_to_15_digits(options, tm
         word in str(value) for value in values.values() for word in (STALE + " for", "Interpolated")
     )
     assert IronCalc(path, tmp_path, cut).differences(values) == []
+
+
+def test_a_chart_of_outdated_figures_keeps_them_and_says_so(workbooks, stored, books, tmp_path):
+    path, values = workbooks / "monitored.xlsx", stored("monitored")
+    engine, rate = IronCalc(path, tmp_path), office.place_of(books("monitored"), "true_base_rate")
+    (warning, *_) = (
+        ("Periods", cell.coordinate)
+        for cell in books("monitored")["Periods"]["A"]
+        if AS_IT_WAS_RUN in str(cell.value)
+    )
+    chart = next(
+        each for each in parts_of(path, r"xl/charts/chart\d+.xml") if "lift over time" in title_of(each)
+    )
+    cells = chart.findtext(".//{*}val//{*}f").replace("$", "").split("!")
+    lifts = [(cells[0], cell) for (cell,) in rows_from_range(cells[1])]
+    assert engine[warning] == ""
+    engine.type({("Decision", rate.coordinate): "0.3"})
+    assert engine[warning] == AS_IT_WAS_RUN
+    assert [engine[place] for place in lifts] == pytest.approx([values[place] for place in lifts])
