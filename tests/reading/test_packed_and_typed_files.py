@@ -135,12 +135,10 @@ def test_pandas_periods_are_their_dates(tmp_path, frequency, unit, periods):
     times = [*pd.period_range("2026-01-05", periods=3, freq=frequency), pd.NaT]
     frame = pd.DataFrame({"y": [1, 0, 1, 0], "s": [4, 3, 2, 1], "t": times})
     frame.to_parquet(tmp_path / "data.parquet")
-    for source in (
-        frame,
-        tmp_path / "data.parquet",
-        pa.table(frame),
-        pl.read_parquet(tmp_path / "data.parquet"),
-    ):
+    sources = [frame, tmp_path / "data.parquet", pa.table(frame)]
+    if hasattr(pl, "Extension"):  # an older Polars cannot hold them
+        sources.append(pl.read_parquet(tmp_path / "data.parquet"))
+    for source in sources:
         assert values_of(scored(source, period="t", period_unit=unit).sample.period) == periods
 
 

@@ -5,6 +5,7 @@ Polars' own reader gives up on a whole file for one column of a type that it lac
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from typing import Any
 
 import polars as pl
@@ -82,7 +83,6 @@ def _column(table: Any, place: int) -> pl.Series:
     if types.is_decimal256(kind):
         return pl.Series(column.cast(pa.string()))
     if types.is_timestamp(kind) and (kind.tz or "").startswith(("+", "-")):
-        from pyarrow.compute import local_timestamp
-
-        return pl.Series(local_timestamp(column))
+        offset = datetime.strptime(kind.tz, "%z").utcoffset()
+        return pl.Series(column.cast(pa.timestamp(kind.unit))) + offset
     return pl.Series(column if kind == column.type else column.cast(kind))

@@ -130,7 +130,7 @@ def as_text_in_full(column: pl.Series) -> pl.Series:
     numbers = column.struct.field("number") if is_mixed(column) else column
     if not numbers.dtype.is_float():
         return texts
-    places = (texts.str.contains(r"^-?[0-9.]+e\+") & numbers.is_not_null()).arg_true()
+    places = (texts.str.contains(r"^-?[0-9.]+e[^-]") & numbers.is_not_null()).arg_true()
     return (
         texts.scatter(places, [in_full(float(text)) for text in texts.gather(places)])
         if len(places)
