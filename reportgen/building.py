@@ -83,7 +83,7 @@ def build(
     max_fpr: Share | None = None,
     min_precision: Share | None = None,
     max_bad_rate: Share | None = None,
-    threshold: float | None = None,
+    threshold: float | str | None = None,
     budget: float | None = None,
     capacity: int | None = None,
     population: float | None = None,

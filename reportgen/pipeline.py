@@ -12,7 +12,7 @@ from reportgen.earlier import EarlierReport
 from reportgen.engines.choosing import UnservedError, choose_engine, engine_needed
 from reportgen.errors import InputError, quoted
 from reportgen.options.combinations import check_combination
-from reportgen.options.decisions import implied_action, overlaid
+from reportgen.options.decisions import implied_action, overlaid, with_threshold_as_score
 from reportgen.options.settings import Settings, parse_options
 from reportgen.outputs.branding import branding_of
 from reportgen.reading import read_dataset
@@ -40,7 +40,7 @@ def settings_from(options: Mapping[str, Any]) -> Settings:
 
         for path in reversed(given["settings"]):
             given = overlaid(read_settings(path), given)
-    settings = Settings(**{"action": implied_action(given), **given})
+    settings = Settings(**{"action": implied_action(given), **with_threshold_as_score(given)})
     check_combination(settings)
     return settings
 

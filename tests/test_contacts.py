@@ -10,7 +10,7 @@ import pytest
 from reportgen import InputError
 from tests.support import office
 from tests.support.gallery import noise
-from tests.support.samples import EXAMPLES, first, from_counts, grouped, report_of, scored, text_of
+from tests.support.samples import EXAMPLES, codes, first, from_counts, grouped, report_of, scored, text_of
 
 # At a cost of 1 and a value of 4, scores of 0.5 and more pay.
 PAST = from_counts((0.9, 30, 20), (0.5, 15, 35), (0.1, 5, 95))
@@ -184,3 +184,28 @@ def test_under_approve_the_list_says_that_it_holds_the_declined(listing):
         ("0.6", "decline"),
     ]
     assert report.headline.startswith("Approve 1 of the 3 rows on the list")
+
+
+def test_models_are_compared_in_the_data_because_a_cold_list_flatters_the_noisier(listing):
+    random = np.random.default_rng(0)
+
+    def people(rows, shift):
+        merit = random.normal(shift, 1, rows)
+        y = random.random(rows) < 1 / (1 + np.exp(2.6 - 1.2 * merit))
+        return {"y": y, "old": merit + random.normal(0, 1.5, rows), "new": merit}
+
+    cold = people(3000, -1)
+    path = listing("old,new\n" + "".join(f"{a},{b}\n" for a, b in zip(cold["old"], cold["new"], strict=True)))
+    report = report_of(people(8000, 0), score=["old", "new"], contacts=path, depth=0.3, cost=2, value=30)
+    assert "Ranked by new" in report.headline and "curves_cross" not in codes(report)
+
+
+def test_a_target_that_the_list_misses_is_said_first(listing):
+    options = {"action": "approve", "max_bad_rate": 0.14}
+    riskier = report_of(PAST, contacts=listing("s\n" + "0.5\n" * 9 + "0.1\n"), **options)
+    assert text_of(riskier, "target_not_met") == (
+        "This cutoff gives a bad rate of 14% or less only in the data: on the list, expect 27.5%, so set a "
+        "stricter target."
+    )
+    assert riskier.headline.startswith("This cutoff")
+    assert "target_not_met" not in codes(report_of(PAST, contacts=listing("s\n0.5\n0.1\n0.1\n"), **options))

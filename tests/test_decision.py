@@ -12,6 +12,7 @@ import reportgen
 from benchmarks.decisions import has_winner, profits
 from reportgen import InputError
 from tests.support import stops
+from tests.support.gallery import noise
 from tests.support.samples import codes, first, from_counts, report_of, scored, text_of
 
 COUNTS = {"s": [0.9, 0.7, 0.4, 0.1], "p": [8, 6, 4, 2], "n": [10, 20, 70, 100]}
@@ -284,3 +285,31 @@ def test_did_contact_beat_the_control():
     assert harm.headline.endswith("50 fewer positives among the 1,000 contacted, for a loss of 1,450.")
     with pytest.raises(InputError, match="no ranking to stop in"):
         reportgen.build(campaign((15, 85), (5, 45)), label="y", treatment="arm", capacity=5)
+
+
+def test_a_target_that_groups_meet_only_on_their_own_rows_is_said_first():
+    report = noise(action="approve", max_bad_rate=0.02)
+    assert report.headline.startswith(
+        "This cutoff gives a bad rate of 2% or less only in the data: on new rows"
+    )
+    assert "target_not_met" in codes(report) and tiles_of(report)[1].value > 0.08
+
+
+def test_todays_cutoff_does_not_read_as_the_best():
+    assert of_counts(threshold=0.8, cost=1, value=10).headline.endswith("The best cutoff would add 40.")
+    assert of_counts(threshold=0.7, cost=1, value=10).headline.endswith("No cutoff does better.")
+
+
+def test_a_threshold_can_be_a_grade():
+    counts = COUNTS | {"s": ["4", "3", "2", "1"][::-1]}
+    options = {"score": "s", "positives": "p", "total": "n", "order": "1,2,3,4", "action": "approve"}
+    assert first(reportgen.build(counts, threshold="2", **options), "decision").rule == "s is 3 or 4"
+    with pytest.raises(InputError, match="one of the grades"):
+        reportgen.build(counts, threshold="E", **options)
+
+
+def test_a_stop_on_a_few_heavy_rows_is_called_rough():
+    rows, prices = from_counts((2, 200, 6), (1, 100, 3000)), {"false_alarm_cost": 1, "miss_cost": 50}
+    assert "thin_stop" not in codes(report_of(rows, **prices, capacity=206))
+    assert "thin_stop" in codes(report_of(rows, **prices, base_rate=0.001))
+    assert "the top 0.0015%" in report_of(scored(200_000), capacity=3).headline

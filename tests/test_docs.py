@@ -71,6 +71,7 @@ def test_every_documented_column_exists():
         "priced",
         "groups",
         "found",
+        "list",
         "compared",
         "monitored",
         "checked",

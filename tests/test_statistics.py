@@ -168,15 +168,20 @@ def test_one_pair_of_class_weights_serves_all_segments():
 def test_who_swaps_and_what_it_is_worth():
     data = scored(5000)
     data["t"] = data["s"] + np.random.default_rng(3).normal(size=5000)
-    report = report_of(data, score=["s", "t"], cost=1, value=100, capacity=1000)
+    report = report_of(data, score=["s", "t"], cost=1, value=10)
     pair = first(report, "comparison")
-    a, b = (data[name] >= np.sort(data[name])[-1000] for name in "st")
-    assert (pair.only_a_rows, pair.only_b_rows) == approx([(a & ~b).sum()] * 2)
+    a, b = (
+        data[name] >= cutoff
+        for name, cutoff in zip("st", column(report, "decision", "threshold"), strict=True)
+    )
+    assert (pair.only_a_rows, pair.only_b_rows) == approx([(a & ~b).sum(), (b & ~a).sum()])
     assert (pair.only_a_positives, pair.only_b_positives) == approx(
         [data["y"][a & ~b].sum(), data["y"][b & ~a].sum()]
     )
-    assert pair.profit_difference == approx(100 * (pair.only_a_positives - pair.only_b_positives))
-    assert 0 < pair.gain_difference_low < pair.gain_difference < pair.gain_difference_high
+    assert pair.profit_difference == approx(
+        10 * (pair.only_a_positives - pair.only_b_positives) - (a.sum() - b.sum())
+    )
+    assert 0 < pair.profit_difference_low < pair.profit_difference < pair.profit_difference_high
     assert text_of(report, "better_model").startswith("s ")
 
 

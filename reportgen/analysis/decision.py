@@ -8,9 +8,10 @@ import numpy as np
 
 from reportgen.analysis import depth
 from reportgen.analysis.overview.headline import Headline, caveat, missed_target
-from reportgen.analysis.shared import stop_notes, stop_plots
+from reportgen.analysis.shared import stop_notes
 from reportgen.analysis.shared.contribution import Contribution, LiveFinding, found
 from reportgen.analysis.shared.picking import picked_cell, readouts_of, values_of
+from reportgen.analysis.shared.profit_plots import profit_chart
 from reportgen.formulas.cells import Cell
 from reportgen.formulas.expression import UNDEFINED, Constant, Expr
 from reportgen.formulas.formats import PERCENT, TEXT
@@ -59,7 +60,7 @@ def analyse(study: Study, headline: Headline) -> Contribution:
     blocks: list[Block] = [
         Sentence(headline.cell, "headline", media=WORKBOOK),
         Figures(_input_cells(study), title="Inputs: type in the shaded cells", media=WORKBOOK),
-        Charts((stop_plots.profit_chart(study),), beside=True, shown_while=objective.priced),
+        Charts((profit_chart(study),), beside=True, shown_while=objective.priced),
         Figures(cells(money), title="What it earns", shown_while=objective.priced),
         remark(study.chosen("Beside the profit", stop_notes.economics)),
         Figures(cells(stops), title=f"{title}, in {study.basis}" if study.basis else title),
@@ -73,7 +74,7 @@ def analyse(study: Study, headline: Headline) -> Contribution:
     return Contribution(
         [Section("Decision", "Decision", "Where to stop, and what it earns.", tuple(blocks))],
         [*records, *depth_records],
-        list(_target_not_met(lead)),
+        list(_target_not_met(study)),
         definitions=[(capital(objective.action.earning), objective.prices.definition), STOP, EXPECTED],
     )
 
@@ -149,9 +150,7 @@ def _record(study: Study, ranking: Ranking, readouts: Mapping[str, Readout]) -> 
     return {"action": objective.action.name, "chosen": ranking is study.lead, **figures}
 
 
-def _target_not_met(ranking: Ranking) -> Iterator[LiveFinding]:
-    if ranking.stop.misses_target.value:
-        finding = found(
-            "target_not_met", "warning", missed_target(ranking).value, ranking, ranking.same_decision
-        )
+def _target_not_met(study: Study) -> Iterator[LiveFinding]:
+    if text := missed_target(study, study.lead).value:
+        finding = found("target_not_met", "warning", text, study.lead, study.lead.same_decision)
         yield replace(finding, on_summary=False)  # the headline starts with it

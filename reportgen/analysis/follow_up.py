@@ -85,7 +85,7 @@ def analyse(study: Study) -> tuple[Front, Contribution]:
     front = Front(
         "Campaign result",
         headline,
-        _verdict(result),
+        _verdict(result) + (f", at a loss of {money.show(-profit.value)}" if profit.value < 0 else ""),
         [Sentence(when(objective.priced, objective.prices.statement(), ""), media=EVERYWHERE)],
         [tiles],
         [],
@@ -143,7 +143,7 @@ def _result(study: Study) -> Result:
         Column("Rate", positives / rows, rate),
     )
     treated_rate, control_rate = arms.overall_rates
-    uplift = TOPIC.cell("Uplift", treated_rate - control_rate, rate, "uplift")
+    uplift = TOPIC.cell("Uplift, in points", treated_rate - control_rate, rate, "uplift")
     return Result(
         Table((*columns, *interval_columns(None, bounds, lead.same_counts, rate)), media=EVERYWHERE),
         treated_rate,

@@ -8,6 +8,7 @@ from reportgen.analysis.shared import plots
 from reportgen.analysis.shared.contribution import Contribution, across, interval_columns, labels
 from reportgen.analysis.shared.pairs import Pair, interval_of, pairs_of, winners_at_the_stop, winners_by_auc
 from reportgen.analysis.shared.picking import readouts_of
+from reportgen.analysis.shared.profit_plots import profits_chart
 from reportgen.analysis.shared.side_by_side import key_columns, quality_columns
 from reportgen.analysis.shared.verdict import verdict
 from reportgen.counting.significance import Z_95, holm, two_sided_p
@@ -35,7 +36,7 @@ def analyse(study: Study) -> Contribution:
         return Contribution(sentences=[Sentence(text, media=EVERYWHERE)])
     same = all_of(*(ranking.same_decision for ranking in study.rankings))
     tables = _at_the_stop(study, pairs, same), _swaps(study, pairs, same), _overall(study, pairs)
-    profits = tuple(plots.profits_chart(study, rankings) for rankings in plots.in_batches(study.rankings))
+    profits = tuple(profits_chart(study, rankings) for rankings in plots.in_batches(study.rankings))
     blocks = (
         _each_model(study),
         *tables,
@@ -62,13 +63,13 @@ def analyse(study: Study) -> Contribution:
 
 def _each_model(study: Study) -> Table:
     rankings, action = study.rankings, study.objective.action
-    readouts = readouts_of(rankings, lambda each: action.readouts(each.stop.selection, each.curve.outcome))
+    readouts = readouts_of(rankings, lambda each: action.readouts(each.trial.selection, each.curve.outcome))
 
     def at_the_stop(key: str) -> Column:
         like = readouts[study.lead][key]
         return across(like.label, rankings, lambda each: readouts[each][key].figure, like.format)
 
-    profit = across(capital(action.earning), rankings, lambda each: each.stop.profit, study.lead.money)
+    profit = across(capital(action.earning), rankings, lambda each: each.trial.profit, study.lead.money)
     columns = (
         *key_columns(study, rankings),
         *map(at_the_stop, action.tiles(study.lead.curve.outcome)),
@@ -119,10 +120,10 @@ def _at_the_stop(study: Study, pairs: Sequence[Pair], same: Expr) -> Table:
     objective, money = study.objective, study.lead.money
 
     def gain(ranking: Ranking) -> Expr:
-        return ranking.curve.outcome.gain(ranking.stop.in_data)
+        return ranking.curve.outcome.gain(ranking.trial.in_data)
 
     def profit(pair: Pair) -> Expr:
-        return objective.if_priced(pair.a.stop.profit - pair.b.stop.profit)
+        return objective.if_priced(pair.a.trial.profit - pair.b.trial.profit)
 
     gains = np.transpose([interval_of(pair.gains) for pair in pairs])
     profits = np.transpose([interval_of(pair.profits) for pair in pairs])

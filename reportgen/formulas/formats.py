@@ -94,7 +94,7 @@ WHOLE_PERCENT = Format(percent=True)
 
 def spell_share(share: Expr) -> Expr:
     """A percentage in a sentence: 10%, 17.8% or 0.25%, with no trailing zeros."""
-    decimals = when(share < 0.01, 2, 1)
+    decimals = when(share < 0.01, when(share < 0.0001, 4, 2), 1)
     value = _if_defined(share.value, lambda number: show_share(number).removesuffix("%"))
     return joined(Call("short_digits", (share * 100, decimals), value), "%")
 
@@ -108,7 +108,8 @@ def spell_exactly(number: Expr) -> Expr:
 def show_share(share: float) -> str:
     if not math.isfinite(share):
         return NOT_AVAILABLE
-    return _fixed(share * 100, 2 if share < 0.01 else 1).replace(",", "").rstrip("0").rstrip(".") + "%"
+    decimals = 1 if share >= 0.01 else 2 if share >= 0.0001 else 4
+    return _fixed(share * 100, decimals).replace(",", "").rstrip("0").rstrip(".") + "%"
 
 
 def show_count(count: float) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from reportgen.errors import InputError, listed, quoted
+from reportgen.options.declaring import number
 
 ACTIONS = ("contact", "review", "approve")
 
@@ -29,6 +30,19 @@ def implied_action(given: Mapping[str, Any]) -> str:
         action for action, names in _IMPLIED_BY.items() if any(given.get(name) is not None for name in names)
     )
     return next(implied, "contact")
+
+
+def with_threshold_as_score(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Of the grades in --order, the last scores 1."""
+    threshold, grades = given.get("threshold"), given.get("order") or ()
+    if not isinstance(threshold, str):
+        return dict(given)
+    if grades and threshold not in grades:
+        raise InputError(f"--threshold needs one of the grades {listed(grades)}, not {quoted(threshold)}.")
+    try:
+        return {**given, "threshold": len(grades) - grades.index(threshold) if grades else number(threshold)}
+    except ValueError as wanted:
+        raise InputError(f"--threshold needs {wanted}, not {quoted(threshold)}.") from None
 
 
 def overlaid(earlier: Mapping[str, Any], later: Mapping[str, Any]) -> dict[str, Any]:

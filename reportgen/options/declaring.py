@@ -107,6 +107,11 @@ def number(given: Any) -> float:
     return parsed
 
 
+def number_or_name(given: Any) -> float | str:
+    """Text stays text, because a grade may be named like a number."""
+    return given.strip() if isinstance(given, str) else number(given)
+
+
 def at_least_zero(given: Any) -> float:
     if not 0 <= (number := _number(given)) <= 1e15:
         raise ValueError("a number of 0 or more, written like 1500 or 2.5")

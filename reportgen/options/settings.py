@@ -20,7 +20,7 @@ from reportgen.options.declaring import (
     flag_of,
     for_file,
     level,
-    number,
+    number_or_name,
     option,
     path,
     path_or_table,
@@ -157,7 +157,9 @@ class Settings:
     max_bad_rate: float | None = option(
         DECISION, level, "SHARE", "Keep the positive rate of the approved rows at this or less."
     )
-    threshold: float | None = option(DECISION, number, "SCORE", "Stop at this cutoff, such as today's.")
+    threshold: float | None = option(
+        DECISION, number_or_name, "SCORE", "Stop at this score or grade, such as today's cutoff."
+    )
     budget: float | None = option(DECISION, at_least_zero, "MONEY", "The most to spend. Needs --cost.")
     capacity: int | None = option(DECISION, whole(0, 10**15), "N", "The most rows that can be selected.")
     population: float | None = option(

@@ -26,7 +26,7 @@ def best_of(rankings: Sequence[Ranking]) -> Ranking:
     """The best at the decision; where there is none, or it is a draw, the best over the whole ranking."""
 
     def standing(ranking: Ranking) -> tuple[float, float]:
-        at_stop = ranking.stop.merit.value if ranking.objective.compares.value else 0.0
+        at_stop = ranking.trial.merit.value if ranking.objective.compares.value else 0.0
         return float(f"{at_stop:.12g}"), overall_quality(ranking)
 
     return max(rankings, key=standing)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from reportgen.formulas.cells import Cell
 from reportgen.formulas.expression import Constant, Expr
-from reportgen.formulas.formats import TEXT
+from reportgen.formulas.formats import PERCENT, TEXT
 from reportgen.formulas.functions import absolute, all_of, any_of, fixed, is_number, not_, when
 from reportgen.workings.cross_validation import CrossValidation
 from reportgen.workings.decision.optimism import optimism
@@ -36,38 +36,47 @@ class Outlook:
     in_data: Selection
     selection_is_held_out: Expr
     profit_is_chance: Expr  # the stop was chosen for a profit that new rows will not give
+    margin: Expr  # over the target, among those whom the stop is applied to
+    misses_target: Expr
 
 
 def outlook_of(ranking: Ranking, folds: CrossValidation | None) -> Outlook:
     """A model's scores were made elsewhere, so only the stop can flatter. Groups' order can too."""
     stop, topic = ranking.stop, ranking.topic("On new rows")
-    if folds is None:
-        lost = (
-            optimism(stop, ranking.counted.slices, ranking.topic("Folds that test the stop"))
-            * stop.per_data_row
-        )
-        lost = when(ranking.objective.action.acted_on(stop.selection).rows > 0, lost, 0)
-        expected = ranking.objective.if_priced(fixed(stop.profit - lost, ranking.same_counts))
-        profit = _profit(ranking, topic.cell("Profit to expect", expected, stop.money))
-        return Outlook(profit, stop.selection, stop.in_data, Constant(False), _is_chance(ranking, profit))
-    profit = _profit(ranking, folds.profit)
-    flatters = any_of(Constant(folds.ranking_flatters), profit.held_out_leads)
-    leads = topic.cell("Cross-validated figures lead", all_of(ranking.same_data, flatters), TEXT)
+    profit = _profit(ranking, _less_its_luck(ranking) if folds is None else folds.profit)
+    selection, in_data = stop.selection, stop.in_data
+    leads: Expr = Constant(False)
+    if folds is not None:
+        misses = _is_clearly_short(ranking, ranking.objective.target.margin(folds.corrected(in_data)))
+        flatters = any_of(Constant(folds.ranking_flatters), profit.held_out_leads, misses)
+        leads = topic.cell("Cross-validated figures lead", when(ranking.same_data, flatters, False), TEXT)
 
-    def leading(measured: Selection) -> Selection:
-        held_out = folds.corrected(measured)
-        responses = Estimate(measured.responses, held_out.responses, leads).leading
-        return replace(
-            measured, responses=topic.cell("Responses to lead with", responses, ranking.curve.count)
-        )
+        def leading(measured: Selection) -> Selection:
+            responses = Estimate(measured.responses, folds.corrected(measured).responses, leads).leading
+            return replace(
+                measured, responses=topic.cell("Responses to lead with", responses, ranking.curve.count)
+            )
 
-    return Outlook(
-        profit,
-        leading(stop.selection),
-        leading(stop.in_data),
-        leads,
-        _is_chance(ranking, profit),
+        selection, in_data = leading(selection), leading(in_data)
+    planned = selection.each(lambda figure: figure / (1 - ranking.objective.hold_back))
+    margin = topic.cell("Margin over the target", ranking.objective.target.margin(planned), PERCENT)
+    misses_target = all_of(not_(stop.misses_target), _is_clearly_short(ranking, margin))
+    return Outlook(profit, selection, in_data, leads, _is_chance(ranking, profit), margin, misses_target)
+
+
+def _less_its_luck(ranking: Ranking) -> Cell:
+    stop, objective = ranking.stop, ranking.objective
+    luck = (
+        optimism(stop, ranking.counted.slices, ranking.topic("Folds that test the stop")) * stop.per_data_row
     )
+    expected = stop.profit - when(objective.action.acted_on(stop.selection).rows > 0, luck, 0)
+    content = objective.if_priced(fixed(expected, ranking.same_counts))
+    return ranking.topic("On new rows").cell("Profit to expect", content, stop.money)
+
+
+def _is_clearly_short(ranking: Ranking, margin: Expr) -> Expr:
+    target = ranking.objective.target
+    return when(target.is_rate, margin < -CLEARLY_LOWER * target.level - 1e-9, False)
 
 
 def _is_chance(ranking: Ranking, profit: Estimate) -> Expr:

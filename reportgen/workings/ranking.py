@@ -13,10 +13,10 @@ from reportgen.counting.tally import NEGATIVES, POSITIVES, ByClass, Tally
 from reportgen.counting.thinning import WHOLE_PERCENTS
 from reportgen.formulas.cells import Cell, Column, Topic
 from reportgen.formulas.expression import Constant, Expr, Typed
-from reportgen.formulas.formats import TEXT, WHOLE_PERCENT, Format, for_counts
+from reportgen.formulas.formats import PRECISE, TEXT, WHOLE_PERCENT, Format, for_counts
 from reportgen.formulas.functions import (
     all_of,
-    or_else,
+    any_of,
 )
 from reportgen.formulas.text import plain
 from reportgen.report.records import Keys
@@ -152,19 +152,31 @@ class Ranking:
         return Stop(self.curve, self.objective, self.audience, self.titled("The stop"), self.money)
 
     @cached_property
+    def trial(self) -> Stop:
+        """The stop that models are compared by. A list has no outcomes, and flatters the noisier score."""
+        if self.listed is None:
+            return self.stop
+        like_the_data = Population(
+            self.curve, self.objective, self.topic("Trial on the data"), self.list_size
+        )
+        return Stop(self.curve, self.objective, like_the_data, self.titled("Stop in the trial"), self.money)
+
+    @cached_property
     def cutoff(self) -> Cutoff:
         return Cutoff(self.stop, self.rule, self.rules, self.topic("The stop as a rule"))
 
     @cached_property
     def stop_is_thin(self) -> Expr:
-        """With a large population, a stop of thousands can rest on a handful of the rows given."""
-        rows = self.tally.effective(POSITIVES) + self.tally.effective(NEGATIVES)
-        is_thin = self.stop.depth < min(ENOUGH_ROWS / rows, 1)
-        if self.objective.action.rule_names_the_rest:
-            is_thin = self.stop.depth > max(1 - ENOUGH_ROWS / rows, 0)
-        return all_of(
-            self.objective.priced, self.objective.action.acted_on(self.stop.in_data).rows > 0, is_thin
+        """With a large population or a true base rate, a stop of thousands can rest on a handful of rows."""
+        objective, totals = self.objective, self.curve.totals
+        acted_on = objective.action.acted_on(self.stop.in_data)
+        squares = totals.weighted(POSITIVES, acted_on.responses) + totals.weighted(NEGATIVES, acted_on.others)
+        effective = (self.tally.effective(POSITIVES) + self.tally.effective(NEGATIVES)) / sum(
+            self.tally.totals
         )
+        is_few = acted_on.rows * acted_on.rows * effective < squares * (ENOUGH_ROWS - 1e-9)
+        is_sought = any_of(objective.priced, objective.target.is_rate)
+        return all_of(is_sought, acted_on.rows > 0, acted_on.depth < 1 - 1e-9, is_few)
 
     @cached_property
     def at_depth(self) -> AtDepth[Cell]:
@@ -177,17 +189,13 @@ class Ranking:
         depths = topic.typed("Depth", WHOLE_PERCENTS, WHOLE_PERCENT)
         return AtDepth(self.curve, depths, topic.column, partial(self.curve.roughly_along, topic))
 
+    def grid_to(self, topic: Topic, reach: Expr) -> AtDepth[Column]:
+        depths = topic.column("Depth", self.grid.depth * reach, PRECISE)
+        return AtDepth(self.curve, depths, topic.column, partial(self.curve.roughly_along, topic))
+
     @cached_property
     def lines(self) -> ReferenceLines:
         return ReferenceLines(self.topic("Reference lines"), self.curve.totals.base_rate)
-
-    @cached_property
-    def grid_profit(self) -> Column:
-        """At depths of the audience. It is 0 until there are prices."""
-        topic = self.topic("Curves")
-        return topic.column(
-            "Profit", or_else(self.audience.profits_along(self.grid, topic) * 1, 0), self.money
-        )
 
     def matrix_of(self, selection: Selection) -> Confusion[Cell]:
         count = for_counts(selection.responses.value, selection.rows.value)
@@ -252,8 +260,8 @@ class Ranking:
         profits = self.objective.prices.profit(self.drawn(self.draws, depths)) * self.audience.scale
         return percentile_interval(profits.value)
 
-    def drawn_stop_profit(self, draws: Draws) -> Floats:
-        stop, profit = self.stop, self.objective.prices.profit
+    def drawn_profit(self, stop: Stop, draws: Draws) -> Floats:
+        profit = self.objective.prices.profit
         off = profit(self.drawn(draws, np.array([stop.depth.value]))) - profit(stop.in_data)
         return np.asarray((stop.profit + off * stop.per_data_row).value)
 
@@ -261,7 +269,9 @@ class Ranking:
     def stop_profit_interval(self) -> Floats:
         if not self.stop.priced.value or self.stop_is_thin.value:
             return np.full(2, np.nan)
-        return np.ravel(percentile_interval(self.drawn_stop_profit(self.draws)))
+        low, high = interval = np.ravel(percentile_interval(self.drawn_profit(self.stop, self.draws)))
+        # At the very top, the draws can be coarser than the stop.
+        return interval if low - 1e-9 <= self.stop.profit.value <= high + 1e-9 else np.full(2, np.nan)
 
 
 def name_of(keys: Keys) -> str:

@@ -8,12 +8,13 @@ import numpy as np
 
 from reportgen.counting.source import Source
 from reportgen.earlier import EarlierReport
-from reportgen.formulas.cells import Cell, Placed
+from reportgen.formulas.cells import Cell, Column, Placed, Topic
 from reportgen.formulas.expression import Constant, Expr
-from reportgen.formulas.formats import TEXT, Format
-from reportgen.formulas.functions import all_of, choose
+from reportgen.formulas.formats import PRECISE, TEXT, Format
+from reportgen.formulas.functions import all_of, choose, greater, lesser
 from reportgen.options.settings import Settings
 from reportgen.report.records import Keys
+from reportgen.workings.at_depth import AtDepth
 from reportgen.workings.cross_validation import CrossValidation
 from reportgen.workings.decision.objective import Objective
 from reportgen.workings.groups import GroupChain
@@ -50,7 +51,7 @@ class Study:
         def placed(ranking: Ranking) -> Expr:
             # A place for each ranking's own keeps the choosing formula short.
             content, topic = figure(ranking), ranking.topic("Figures to choose from")
-            if isinstance(content, Placed):
+            if isinstance(content, Placed | Constant):
                 return content
             return (topic.column if np.ndim(content.value) else topic.cell)(label, content, format)
 
@@ -109,6 +110,19 @@ class Study:
         if self.groups is None or self.lead.split is not None or not CrossValidation.is_possible(self.lead):
             return None
         return CrossValidation(self.lead, self.groups.source.folds())
+
+    @cached_property
+    def close_ups(self) -> dict[Ranking, AtDepth[Column]] | None:
+        """Grids over just the top, for stops so shallow that a whole chart would not show them."""
+        depths = [ranking.stop.depth for ranking in self.rankings]
+        if (
+            self.groups is not None
+            or self.lead.listed is not None
+            or not 0 < self.lead.stop.depth.value < 0.02
+        ):
+            return None
+        reach = Topic("Close-up").cell("Deepest drawn", lesser(1, greater(*depths, 1e-5) * 4), PRECISE)
+        return {each: each.grid_to(each.topic("Close-up"), reach) for each in self.rankings}
 
     def outlook(self, ranking: Ranking) -> Outlook:
         if ranking not in self._outlooks:

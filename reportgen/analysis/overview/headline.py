@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from reportgen.formulas.cells import Cell, Topic
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.formats import TEXT, WHOLE, spell_share
-from reportgen.formulas.functions import absolute, all_of, any_of, fixed, not_, when
+from reportgen.formulas.functions import absolute, all_of, any_of, fixed, is_number, not_, when
 from reportgen.formulas.text import joined, plain, say
 from reportgen.workings.decision.search import DRAW
 from reportgen.workings.outlook import Outlook
@@ -61,7 +61,18 @@ def terms(study: Study) -> Expr:
 
     # Groups are named in a sentence of their own.
     rules = [] if study.groups else [study.chosen("The rule, in a sentence", rule)]
-    return joined(*rules, objective.statement(study.lead.money))
+    depth = [] if study.lead.audience.is_list else [study.chosen("At the chosen depth", _at_the_chosen_depth)]
+    return joined(*rules, objective.statement(study.lead.money), *depth)
+
+
+def _at_the_chosen_depth(ranking: Ranking) -> Expr:
+    objective, top = ranking.objective, ranking.at_depth
+    sentence = say(
+        " The chosen depth, {depth}, would give {profit}.",
+        depth=spell_share(top.depth),
+        profit=ranking.money.spell(objective.profit(top.selection) * ranking.audience.scale),
+    )
+    return when(all_of(objective.priced, is_number(ranking.inputs.depth)), sentence, "")
 
 
 def caveat(study: Study) -> str:
@@ -73,15 +84,24 @@ def caveat(study: Study) -> str:
     return "These figures hold only for rows that the model never saw in training."
 
 
-def missed_target(ranking: Ranking) -> Expr:
-    stop, target = ranking.stop, ranking.objective.target
-    missed = say(
+def missed_target(study: Study, ranking: Ranking) -> Expr:
+    """Empty while the target is met, in the data and where the stop is applied."""
+    stop, target, outlook = ranking.stop, ranking.objective.target, study.outlook(ranking)
+    out_of_reach = say(
         "No cutoff{within} gives {wanted}. The nearest is {nearest}.",
         within=when(stop.deepest < 1 - DRAW, " within the limits", ""),
         wanted=target.words,
         nearest=spell_share(target.level_at(stop.margin)),
     )
-    return when(target.is_threshold, "The budget or capacity ends before the threshold.", missed)
+    in_the_data = when(target.is_threshold, "The budget or capacity ends before the threshold.", out_of_reach)
+    ahead = say(
+        "This cutoff gives {wanted} only in the data: on {where}, expect {level}, so set a stricter target.",
+        wanted=target.words,
+        where="the list" if ranking.audience.is_list else f"new {ranking.words.rows}",
+        level=spell_share(target.level_at(outlook.margin)),
+    )
+    words = when(stop.misses_target, in_the_data, when(outlook.misses_target, ahead, ""))
+    return ranking.topic("Headline").cell("On a missed target", words, TEXT)
 
 
 def _answer(study: Study, ranking: Ranking, qualifier: Expr | None) -> Expr:
@@ -97,17 +117,24 @@ def _answer(study: Study, ranking: Ranking, qualifier: Expr | None) -> Expr:
     answer = topic.cell("Advice and result", when(anyone, answer, _nobody(ranking)), TEXT)
     if (folds := study.cross_validation) is not None and folds.ranking_flatters:
         answer = joined(when(ranking.same_data, "", "Too rosy, as it is not checked on new rows: "), answer)
+    missed = missed_target(study, ranking)
     answer = joined(
-        when(stop.misses_target, joined(missed_target(ranking), " "), ""), answer, _which(study, ranking)
+        missed, when(missed.equals(""), "", " "), answer, _forgone(ranking), _which(study, ranking)
     )
-    if study.groups is not None and study.groups.source.found_nothing:
-        nothing = f"{NOTHING_FOUND}: no group of {study.words.rows} stands out beyond chance."
-        answer = when(
-            ranking.same_counts, joined(nothing, when(objective.decides, joined(" ", answer), "")), answer
-        )
     if ranking.audience.is_list:
         answer = fixed(answer, ranking.same_data, "the list")
     return when(objective.target.lacks_level, NEEDS_A_LEVEL, answer)
+
+
+def _forgone(ranking: Ranking) -> Expr:
+    """Or today's cutoff would read as the recommendation."""
+    if ranking.audience.is_list:
+        return Constant("")
+    forgone = ranking.stop.profit_forgone
+    more = say(" The best cutoff would add {more}.", more=ranking.money.spell(forgone))
+    return when(
+        is_number(forgone), when(forgone > ranking.stop.search.noise, more, " No cutoff does better."), ""
+    )
 
 
 def _advice(ranking: Ranking, outlook: Outlook) -> Expr:
@@ -198,7 +225,7 @@ def _subject(study: Study) -> str:
     acted_on, profit = action.acted_on(outlook.selection).rows.value, outlook.profit.leading.value
     if study.groups is not None and study.groups.source.found_nothing:
         return NOTHING_FOUND
-    if lead.stop.misses_target.value:
+    if missed_target(study, lead).value:
         return "The target cannot be met"
     if round(acted_on, 6) == 0:
         return action.nobody

@@ -12,7 +12,7 @@ from reportgen.counting.significance import auc_interval
 from reportgen.counting.source import Counted
 from reportgen.formulas.cells import Cell
 from reportgen.formulas.expression import Constant, Expr
-from reportgen.formulas.formats import LIFT, PERCENT, STATISTIC, spell_share
+from reportgen.formulas.formats import LIFT, PERCENT, STATISTIC, WHOLE, spell_share
 from reportgen.formulas.functions import all_of, not_, when
 from reportgen.formulas.text import say
 from reportgen.report.blocks import DOCUMENTS, Figures
@@ -72,32 +72,34 @@ def leading_tiles(study: Study, is_qualified: Expr) -> list[Figures]:
 def _at_the_stop(study: Study, ranking: Ranking) -> Iterator[Readout]:
     outlook, outcome, action = study.outlook(ranking), ranking.curve.outcome, study.objective.action
     selection = outlook.selection
+    top = say("Of the {size} on the list", size=WHOLE.spell(selection.whole.rows))
     notes = {
-        "contacts": say("The top {depth}", depth=spell_share(selection.depth)),
+        "contacts": top
+        if ranking.audience.is_list
+        else say("The top {depth}", depth=spell_share(selection.depth)),
         "approved": say("{rate} of all", rate=spell_share(selection.rest.depth)),
     }
-    if outcome.has_lift and not ranking.audience.is_list and ranking.stop.rows.value > 0:
-        same = all_of(ranking.same_decision, not_(outlook.selection_is_held_out))
-        bounds = zip(
-            ("gain", "cumulative_lift"),
-            ranking.intervals_at(ranking.stop.depth),
-            (PERCENT, LIFT),
-            strict=True,
-        )
-        intervals = {
-            key: (same, interval_text(interval, format, Constant(True))) for key, interval, format in bounds
-        }
-    else:
-        intervals = {}
+    intervals = dict(_intervals_at_the_stop(ranking))
+    holds = all_of(ranking.same_decision, not_(outlook.selection_is_held_out))
     measured = {each.key: each.figure for each in action.readouts(ranking.stop.selection, outcome)}
     for each in action.readouts(selection, outcome):
         note = notes.get(each.key, each.note)
         if each.key in intervals:
-            note = when(*intervals[each.key], note)
+            note = when(holds, intervals[each.key], note)
         if study.cross_validation is not None and each.key not in notes:
             fitted = say("On new rows. In this data: {figure}", figure=each.format.spell(measured[each.key]))
             note = when(outlook.selection_is_held_out, fitted, note)
-        yield replace(each, note=note)
+        yield replace(each, note=note, format=WHOLE if each.key == "positives" else each.format)
+
+
+def _intervals_at_the_stop(ranking: Ranking) -> Iterator[tuple[str, Expr]]:
+    stop, outcome = ranking.stop, ranking.curve.outcome
+    if outcome.has_lift and not ranking.audience.is_list and stop.rows.value > 0:
+        gain, lift = ranking.intervals_at(stop.depth)
+        # At the very top, the draws are coarser than the stop.
+        if gain[0] <= outcome.gain(stop.in_data).value <= gain[1]:
+            yield "gain", interval_text(gain, PERCENT, Constant(True))
+            yield "cumulative_lift", interval_text(lift, LIFT, Constant(True))
 
 
 def _profit_tile(study: Study, is_qualified: Expr) -> Cell:

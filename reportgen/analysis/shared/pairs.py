@@ -37,7 +37,7 @@ class Pair:
 
 def pairs_of(study: Study) -> list[Pair]:
     lead, pairs = study.lead, []
-    depths = {ranking.number: float(ranking.stop.depth.value) for ranking in study.rankings}
+    depths = {ranking.number: float(ranking.trial.depth.value) for ranking in study.rankings}
     compared = study.source.compare(lead.split, lead.weights, depths)
     for a, b in combinations(study.rankings, 2):
         draws = compared.redraw(a.number, b.number, lead.curve.totals.rows.value, study.settings.base_rate)
@@ -45,10 +45,10 @@ def pairs_of(study: Study) -> list[Pair]:
             each.drawn(drawn, np.array([depths[each.number]]))
             for each, drawn in zip((a, b), draws, strict=True)
         )
-        profits = a.drawn_stop_profit(draws[0]) - b.drawn_stop_profit(draws[1])
+        profits = a.drawn_profit(a.trial, draws[0]) - b.drawn_profit(b.trial, draws[1])
         # Stops of different sizes compare once the extra rows are charged what rows there bring.
         effort = (first.rows - second.rows) * ((_rate_near_the_stop(a) + _rate_near_the_stop(b)) / 2)
-        found = ((first.responses - second.responses - effort) * lead.stop.per_data_row).value
+        found = ((first.responses - second.responses - effort) * lead.trial.per_data_row).value
         pairs.append(
             Pair(
                 a,
@@ -64,7 +64,7 @@ def pairs_of(study: Study) -> list[Pair]:
 
 
 def _rate_near_the_stop(ranking: Ranking) -> float:
-    depth, draws = float(ranking.stop.depth.value), ranking.draws
+    depth, draws = float(ranking.trial.depth.value), ranking.draws
     reach = max(min(depth, 1 - depth) / 4, 1e-4)
     ends = np.clip([depth - reach, depth + reach], 0, 1)
     found = np.diff(draws.at(draws.responses, ends).mean(axis=0))[0]

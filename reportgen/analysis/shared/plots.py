@@ -6,15 +6,17 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.analysis.shared.contribution import band, padded, whiskers
+from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Constant, Expr, RowRange
-from reportgen.formulas.formats import ONE_DECIMAL, WHOLE, WHOLE_PERCENT
+from reportgen.formulas.formats import ONE_DECIMAL, WHOLE, WHOLE_PERCENT, Format
 from reportgen.formulas.functions import when
 from reportgen.formulas.text import joined, plain
 from reportgen.report.charts import Axis, Chart, Interval, Series
+from reportgen.workings.at_depth import AtDepth
 from reportgen.workings.confusion import cumulative_lift
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study
-from reportgen.workings.words import Words, capital
+from reportgen.workings.words import Words
 
 MOST_CURVES = 4
 FEW_THRESHOLDS = 25
@@ -23,6 +25,11 @@ IN_THE_DATA, ON_NEW_ROWS = "In this data", "On new rows"
 
 def depth_axis(words: Words) -> Axis:
     return Axis(f"Depth: share of {words.rows} selected", WHOLE_PERCENT, 0, 1)
+
+
+def close_up_axis(study: Study) -> Axis:
+    decimals = 1 if study.lead.stop.depth.value >= 0.002 else 3
+    return Axis(f"Depth: the top of the {study.words.rows}, close up", Format(decimals, percent=True), 0)
 
 
 def gain_axis(title: str, series: Sequence[Series]) -> Axis:
@@ -49,9 +56,9 @@ def name_or(ranking: Ranking, rankings: Sequence[Ranking], alone: str) -> str:
     return ranking.name if len(rankings) > 1 else alone
 
 
-def cut_at_each_depth(ranking: Ranking) -> Expr:
+def cut_at_each_depth(ranking: Ranking, grid: AtDepth[Column] | None = None) -> Expr:
     """For a tooltip: the group that each depth of the grid falls in, or the rule that reaches it."""
-    position, groups = ranking.grid.position, ranking.curve.counts.groups
+    position, groups = (grid or ranking.grid).position, ranking.curve.counts.groups
     words = position.after(ranking.rule if groups is None else groups.added)
     if groups is None and ranking.objective.action.rule_names_the_rest:
         words = joined("approve ", words)
@@ -150,25 +157,4 @@ def bin_lift_chart(rankings: Sequence[Ranking]) -> Chart:
         Axis("Times the overall rate", ONE_DECIMAL),
         tuple(series),
         by_category=True,
-    )
-
-
-def profits_chart(study: Study, rankings: Sequence[Ranking]) -> Chart:
-    name = capital(study.objective.action.earning)
-    return Chart(
-        name,
-        f"Each ranking's {name.lower()} at each depth. It is flat until prices are typed on the Decision "
-        "sheet.",
-        depth_axis(study.words),
-        Axis(name, rankings[0].money),
-        tuple(
-            Series(
-                ranking.name,
-                ranking.grid.depth,
-                ranking.grid_profit,
-                colour=colour,
-                hover=cut_at_each_depth(ranking),
-            )
-            for colour, ranking in enumerate(rankings)
-        ),
     )

@@ -102,7 +102,6 @@ def economics(ranking: Ranking) -> Expr:
             policy=capital(action.blanket_policy),
             profit=money.spell(stop.blanket_profit),
         ),
-        known(stop.profit_forgone, " The best stop would add {figure}.", money.spell(stop.profit_forgone)),
         when(
             all_of(is_number(stop.spend), stop.spend > 0),
             say(" The return on spend is {figure}.", figure=PERCENT.spell(return_on_spend)),

@@ -1,22 +1,21 @@
 """The charts that carry the stop as a marked point."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from reportgen.analysis.shared import plots
-from reportgen.analysis.shared.contribution import band
-from reportgen.counting.thinning import WHOLE_PERCENTS
-from reportgen.formulas.cells import Topic
+from reportgen.formulas.cells import Column, Topic
 from reportgen.formulas.expression import Expr, RowRange
-from reportgen.formulas.formats import ONE_DECIMAL, TEXT, WHOLE, WHOLE_PERCENT, Format
-from reportgen.formulas.functions import all_of, or_else, when
+from reportgen.formulas.formats import ONE_DECIMAL, TEXT, WHOLE_PERCENT
+from reportgen.formulas.functions import or_else, when
 from reportgen.report.charts import Axis, Chart, Series
+from reportgen.workings.at_depth import AtDepth
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.selection import Selection
 from reportgen.workings.study import Study
-from reportgen.workings.words import capital
 
 Figure = Callable[[Ranking, Selection], Expr]
+Grids = Mapping[Ranking, AtDepth[Column]]
 ORANGE, GREY = 1, 7
 EVERY_DEPTH, PAST_THE_ORIGIN, BEFORE_THE_END = slice(0, 101), slice(1, 101), slice(0, 100)
 
@@ -33,6 +32,17 @@ def leading_charts(study: Study) -> list[Chart]:
     if len(study.rankings) <= plots.MOST_CURVES:
         gain, lift = plots.gain_chart(study, study.rankings), plots.lift_chart(study, study.rankings)
         charts = [_marked(study, gain, _depth, _gain), _marked(study, lift, _depth, _lift)]
+        if study.close_ups is not None:
+            charts[1] = _chart(
+                study,
+                lift.title,
+                plots.close_up_axis(study),
+                lift.y,
+                _depth,
+                _lift,
+                PAST_THE_ORIGIN,
+                study.close_ups,
+            )
     else:
         gains, lifts = (
             Axis(f"Share of {words.gained} captured", WHOLE_PERCENT),
@@ -77,19 +87,33 @@ def _bad_rate(_: Ranking, selection: Selection) -> Expr:
     return selection.rest.rate
 
 
-def _honest_grid(study: Study, ranking: Ranking, figure: Callable[[Selection], Expr]) -> Expr:
+def _honest_grid(
+    study: Study, ranking: Ranking, grid: AtDepth[Column], figure: Callable[[Selection], Expr]
+) -> Expr:
     """Cross-validated wherever the marked point is."""
-    measured, folds = figure(ranking.grid.selection), study.cross_validation
+    measured, folds = figure(grid.selection), study.cross_validation
     if folds is None:
         return measured
     return when(study.outlook(ranking).selection_is_held_out, figure(folds.grid), measured)
 
 
-def _chart(study: Study, title: str, across: Axis, up: Axis, x: Figure, y: Figure, rows: slice) -> Chart:
+def _chart(
+    study: Study,
+    title: str,
+    across: Axis,
+    up: Axis,
+    x: Figure,
+    y: Figure,
+    rows: slice,
+    grids: Grids | None = None,
+) -> Chart:
     """A line for each ranking, or where they are too many, for the one that is picked."""
 
+    def grid(ranking: Ranking) -> AtDepth[Column]:
+        return ranking.grid if grids is None else grids[ranking]
+
     def column(ranking: Ranking, axis: Axis, figure: Figure) -> Expr:
-        content = _honest_grid(study, ranking, lambda selection: figure(ranking, selection))
+        content = _honest_grid(study, ranking, grid(ranking), lambda selection: figure(ranking, selection))
         return ranking.topic("Curves").column(axis.title, or_else(content * 1, 0), axis.format)
 
     def picked(axis: Axis, figure: Figure) -> Expr:
@@ -100,14 +124,14 @@ def _chart(study: Study, title: str, across: Axis, up: Axis, x: Figure, y: Figur
         return Series(name, RowRange(xs, rows), RowRange(ys, rows), colour=colour, hover=RowRange(cuts, rows))
 
     if len(study.rankings) > plots.MOST_CURVES:
-        series = [line(title, picked(across, x), picked(up, y), _picked(study, plots.cut_at_each_depth))]
+        series = [line(title, picked(across, x), picked(up, y), picked_words(study, plots.cut_at_each_depth))]
     else:
         series = [
             line(
                 plots.name_or(each, study.rankings, title),
                 column(each, across, x),
                 column(each, up, y),
-                plots.cut_at_each_depth(each),
+                plots.cut_at_each_depth(each, grid(each)),
                 colour,
             )
             for colour, each in enumerate(study.rankings)
@@ -116,7 +140,7 @@ def _chart(study: Study, title: str, across: Axis, up: Axis, x: Figure, y: Figur
     return _marked(study, Chart(title, description, across, up, tuple(series)), x, y)
 
 
-def _picked(study: Study, words: Callable[[Ranking], Expr]) -> Expr:
+def picked_words(study: Study, words: Callable[[Ranking], Expr]) -> Expr:
     return study.chosen("Tooltip", words, TEXT)
 
 
@@ -124,67 +148,19 @@ def _marked(study: Study, chart: Chart, x: Figure, y: Figure) -> Chart:
     def at_the_stop(figure: Figure) -> Callable[[Ranking], Expr]:
         return lambda ranking: figure(ranking, study.outlook(ranking).in_data)
 
-    return _with_point(study, chart, at_the_stop(x), at_the_stop(y))
+    return with_point(study, chart, at_the_stop(x), at_the_stop(y))
 
 
-def _with_point(study: Study, chart: Chart, *place: Callable[[Ranking], Expr]) -> Chart:
+def with_point(study: Study, chart: Chart, *place: Callable[[Ranking], Expr]) -> Chart:
     topic = Topic(f"The stop on the chart “{chart.title}”")
     x, y = (
         topic.cell(axis.title, or_else(study.chosen(axis.title, figure) * 1, 0), axis.format)
         for axis, figure in zip((chart.x, chart.y), place, strict=True)
     )
     colour = GREY if any(each.colour == ORANGE for each in chart.series) else ORANGE
-    marker = Series("The stop", x, y, "point", colour, hover=_picked(study, lambda each: each.cutoff.rule))
+    marker = Series(
+        "The stop", x, y, "point", colour, hover=picked_words(study, lambda each: each.cutoff.rule)
+    )
     return replace(
         chart, description=f"{chart.description} The stop is marked.", series=(*chart.series, marker)
     )
-
-
-def profit_chart(study: Study) -> Chart:
-    """Of whichever ranking is picked. Until there are prices, it shows what each depth reaches."""
-    lead, objective = study.lead, study.objective
-    name = capital(objective.action.earning)
-
-    def curve(ranking: Ranking) -> Expr:
-        profit: Expr = ranking.grid_profit
-        if study.cross_validation is not None and not ranking.audience.is_list:
-            held_out = objective.profit(study.cross_validation.grid) * ranking.audience.scale
-            profit = when(study.outlook(ranking).profit.held_out_leads, held_out, profit)
-        return when(objective.priced, profit, _gained(ranking, ranking.grid.selection))
-
-    def depth(ranking: Ranking) -> Expr:
-        on_the_curve = ranking.audience.selected(ranking.stop.position) / ranking.stop.selection.whole.rows
-        return when(objective.priced, on_the_curve, ranking.stop.depth)
-
-    def height(ranking: Ranking) -> Expr:
-        return when(
-            objective.priced, study.outlook(ranking).profit.leading, _gained(ranking, ranking.stop.in_data)
-        )
-
-    format: Format = lead.money if objective.priced.value else WHOLE
-    profits = lead.topic("Curves").column(f"{name}, as drawn", study.chosen(name, curve, format), format)
-    interval = None
-    if objective.priced.value and not lead.audience.is_list and study.cross_validation is None:
-        same = all_of(lead.same_decision, study.is_picked(lead))
-        interval = band(lead.topic("Curves"), profits, lead.profit_interval(WHOLE_PERCENTS), same)
-    axis = (
-        name
-        if objective.priced.value
-        else f"{capital(study.words.gained)} reached; with prices, {name.lower()}"
-    )
-    chart = Chart(
-        name if objective.priced.value else "What each depth brings",
-        f"{name} at each depth of the ranking.",
-        plots.depth_axis(study.words),
-        Axis(axis, format),
-        (
-            Series(
-                name,
-                lead.grid.depth,
-                profits,
-                interval=interval,
-                hover=_picked(study, plots.cut_at_each_depth),
-            ),
-        ),
-    )
-    return _with_point(study, chart, depth, height)

@@ -57,8 +57,8 @@ def _picked(study: Study, best: Expr) -> Expr:
 
 
 def _at_the_stop(study: Study) -> Expr:
-    rankings, merits = study.rankings, [ranking.stop.merit for ranking in study.rankings]
-    picked = study.chosen("Merit", lambda ranking: ranking.stop.merit)
+    rankings, merits = study.rankings, [ranking.trial.merit for ranking in study.rankings]
+    picked = study.chosen("Merit", lambda ranking: ranking.trial.merit)
     assert study.choice is not None
 
     def number_of_the_best(label: str, among: Sequence[Expr]) -> tuple[Expr, Expr]:
@@ -84,11 +84,12 @@ def _at_the_stop(study: Study) -> Expr:
         **pieces,
     )
     level = say("{best} and {next} do equally well at this decision, with {its}.", **pieces)
-    return joined(when(second >= top - tolerance, level, ahead), _picked(study, best))
+    where = "" if study.lead.listed is None else f"On {study.words.rows} like those in the data, "
+    return joined(where, when(second >= top - tolerance, level, ahead), _picked(study, best))
 
 
 def _result(ranking: Ranking) -> Expr:
-    stop, objective, words = ranking.stop, ranking.objective, ranking.words
+    stop, objective, words = ranking.trial, ranking.objective, ranking.words
     gained = WHOLE.spell(ranking.curve.outcome.gained(stop.selection))
     unpriced = when(
         objective.target.direction < 0,
@@ -122,7 +123,7 @@ def _overall(best: Ranking, pairs: Sequence[Pair]) -> tuple[bool, str]:
 
 def _sureness(study: Study, best: Ranking, pairs: Sequence[Pair]) -> tuple[bool, str]:
     rivals = _rivals(best, pairs, winners_at_the_stop(pairs))
-    nearest = max(rivals, key=lambda rival: (not rivals[rival], rival.stop.merit.value))
+    nearest = max(rivals, key=lambda rival: (not rivals[rival], rival.trial.merit.value))
     pair = next(pair for pair in pairs if {pair.a, pair.b} == {best, nearest})
     low, high = interval_of(pair.leads if pair.a is best else -pair.leads)
     is_priced = study.objective.priced.value

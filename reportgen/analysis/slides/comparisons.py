@@ -7,6 +7,7 @@ import numpy as np
 
 from reportgen.analysis.holdout import MATERIAL_GAP
 from reportgen.analysis.shared import plots
+from reportgen.analysis.shared.profit_plots import profits_chart
 from reportgen.analysis.shared.stop_table import rate_name
 from reportgen.analysis.slides.material import Material, Rows, chart_by, column_of, said, uncluttered
 from reportgen.formulas.formats import ONE_DECIMAL, PERCENT, TEXT, WHOLE, WHOLE_PERCENT, Format, show_share
@@ -46,7 +47,7 @@ def between_models(material: Material) -> Iterator[Slide]:
         title += ", but it is too close to call"
     drawn = list(dict.fromkeys([best, study.lead, *study.rankings]))[: plots.MOST_CURVES]
     drawn.sort(key=study.rankings.index)
-    chart = plots.profits_chart(study, drawn) if study.objective.priced.value else material.charts[0]
+    chart = profits_chart(study, drawn) if study.objective.priced.value else material.charts[0]
     yield Slide(title, (*map(said, material.found("better_model", "too_close_to_call")), *_charts([chart])))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from reportgen.analysis import campaign
 from reportgen.analysis.grouped.standing import Standing
 from reportgen.analysis.shared import stop_plots
+from reportgen.analysis.shared.profit_plots import profit_chart
 from reportgen.analysis.slides.material import Material, said, uncluttered
 from reportgen.formulas.formats import ONE_DECIMAL, TEXT, WHOLE, show_share
 from reportgen.report.blocks import Charts, Figures, Sentence, Table, remark
@@ -103,7 +104,7 @@ def profit(material: Material) -> Iterator[Slide]:
         stop = f"over all periods together, {stop}"
     blanket = f"{action.blanket_policy} would give {result(lead.stop.blanket_profit.value)}"
     prices = remark(study.objective.statement(lead.money))
-    yield Slide(f"{capital(stop)}; {blanket}", (Charts((stop_plots.profit_chart(study),)), prices))
+    yield Slide(f"{capital(stop)}; {blanket}", (Charts((profit_chart(study),)), prices))
 
 
 def _names_groups(study: Study) -> bool:

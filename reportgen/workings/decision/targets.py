@@ -8,7 +8,7 @@ from reportgen.formulas.cells import Entry
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.formats import PRECISE, TEXT, WHOLE, spell_share
 from reportgen.formulas.functions import all_of, choose, is_number, not_, or_else, when
-from reportgen.formulas.text import say
+from reportgen.formulas.text import plain, say
 from reportgen.options.decisions import NO_TARGET, TARGETS
 from reportgen.options.settings import Settings
 from reportgen.workings.inputs import ASSUMPTIONS, Choice, input_cell
@@ -44,6 +44,12 @@ RATES = {
 }
 
 
+def _score_of(grades: Sequence[str]) -> str:
+    if not grades:
+        return "the score"
+    return f"a number from {len(grades)} for {plain(grades[0], 20)} down to 1 for {plain(grades[-1], 20)}"
+
+
 class Target:
     def __init__(self, settings: Settings, rates: Sequence[str]) -> None:
         """`rates` are the options on offer, beside no target and a threshold."""
@@ -61,7 +67,7 @@ class Target:
             None if given is None else getattr(settings, given),
             "Target level",
             PRECISE,
-            "A share, such as 80%. For a threshold, the score.",
+            f"A share, such as 80%. For a threshold, {_score_of(settings.order)}.",
             Entry("Type a share such as 80%, or for a threshold a score.", least=-1e15),
         )
         self.cells = (choice.cell, self.level)

@@ -14,7 +14,7 @@ from tests.figures.cases import (
     UNPRICED,
     UPLIFT,
 )
-from tests.figures.columns.actions import APPROVE, FOLLOW_UP, REVIEW, SIGNED, cut_of
+from tests.figures.columns.actions import APPROVE, FOLLOW_UP, REVIEW, SHALLOW, SIGNED, cut_of
 from tests.figures.expecting import Categories, Curve, Path, bootstrap_interval, chart_oracle
 from tests.figures.ranked import wilson
 
@@ -132,3 +132,17 @@ def arms(case, chart):
     }
     rates = {name: each.mean() for name, each in rows.items()}
     return {"Rate": Categories(rates, {name: wilson(rates[name], len(rows[name])) for name in rows})}
+
+
+@chart_oracle("Cumulative lift|Profit", SHALLOW)
+def close_up(case, chart):
+    def height(depth):
+        top = case.lead.top(depth)
+        return money.profit(case, top) if chart.title == "Profit" else top.lift
+
+    assert max(chart.series[0].xs) < 0.07
+    stop = stop_of(case)
+    return {
+        chart.title: Curve(height, span=(0.001, 4 * stop.depth)),
+        "The stop": Path([(stop.depth, height(stop.depth))]),
+    }

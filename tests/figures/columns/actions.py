@@ -26,6 +26,7 @@ GIVEN = case("given", threshold=0.5, **PRICES)
 LISTED = case(
     "listed", score="coarse", contacts=Path(FOLDER.name, "list.csv"), budget=400, hold_back=0.2, **PRICES
 )
+SHALLOW = case("shallow", capacity=24, **PRICES)
 FOLLOW_UP = case("follow-up", label="bought", score=None, treatment="arm", treated="offer", cost=1, value=8)
 
 
