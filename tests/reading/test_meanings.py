@@ -184,6 +184,7 @@ YEAR = ["Jul", "Aug", "Sep", "Oct", "Nov", "Dec", "Jan", "Feb", "Mar", "Apr", "M
         ([1122023, 1022024], {"date_format": "%d%m%Y"}, ["2023-12", "2024-02"]),
         (["24-01-01", "25-01-01"], {"date_format": "%y-%m-%d"}, ["2024-01", "2025-01"]),
         (YEAR, {"reference": "July"}, YEAR),
+        (sorted(YEAR), {}, YEAR[6:] + YEAR[:6]),
         (["live", "development", "audit"], {"reference": "Development"}, ["development", "audit", "live"]),
     ],
 )

@@ -81,14 +81,13 @@ class Grid:
         for _ in range(_DEEPEST):
             rows = int(left.sum())
             level = max(self._levels(left), key=self._merit)
-            is_sure = self._is_sure(level, left)
-            is_complete = level.rows == rows
-            if not is_complete and (
-                (found and found.is_complete) or not (is_sure or level.rows >= _PROMISING * rows)
-            ):
+            is_sure, is_complete = self._is_sure(level, left), level.rows == rows
+            was_complete = found is not None and found.is_complete
+            if not is_complete and (was_complete or not (is_sure or level.rows >= _PROMISING * rows)):
                 break
             left[level.totals] = False
-            surprise += float(np.sum(self._surprises(level) + np.log(2) * (level.members - 2).clip(0)))
+            more = float(np.sum(self._surprises(level) + np.log(2) * (level.members - 2).clip(0)))
+            surprise += max(more, 0) if was_complete else more
             if is_complete or is_sure:
                 found = Found(np.flatnonzero(~left), is_complete, surprise)
             if is_complete and len(level.totals) <= len(self.orders):  # the grand total
@@ -130,6 +129,9 @@ class Grid:
         if (self._surprises(level)[sums & named[level.totals]] > _UNLIKELY / 2).any():
             return True
         if sums.sum() > 2 and (level.members[sums] + 1).sum() >= _MOST * left.sum():
+            return True
+        is_wide = sums.sum() > 1 and level.rows >= _MOST * left.sum()
+        if is_wide and self._surprises(level)[sums].sum() > _UNLIKELY / 2:
             return True
         chances = np.log(level.members[sums] * left.sum() / sums.sum()) + 2
         return bool(np.sum(self._surprises(level)[sums] - chances) > _BEYOND_CHANCE)

@@ -10,7 +10,8 @@ from reportgen.errors import InputError, listed, quoted
 from reportgen.options.declaring import flag_of
 from reportgen.options.settings import Settings
 from reportgen.reading.roles.references import choose_arms
-from reportgen.reading.values.months import UnreadablePeriodError
+from reportgen.reading.values.dates import month_number
+from reportgen.reading.values.months import UnreadablePeriodError, starts_elsewhere
 from reportgen.reading.values.periods import name_periods
 from reportgen.reading.values.rows import RowFilter, take
 from reportgen.reading.values.spelling import EMPTY, is_missing, merge_spellings, spellings_of, tidy
@@ -19,6 +20,7 @@ from reportgen.sample import Categories, Flags, Groups, Integers, Merged
 
 # Grouping is refused where there are this many rows, and this share of them start a group of their own.
 _IDENTIFIER_ROWS, _IDENTIFIER_SHARE = 50, 0.9
+_MONTH_SPELLINGS = 50
 _ADDRESS = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
 # Up to this many possible combinations, marking those in use is faster than sorting the rows.
 _DENSE_COMBINATIONS = 1 << 22
@@ -81,8 +83,14 @@ def merged_spellings(
 
 
 def read_periods(column: TextColumn, rows: RowFilter, settings: Settings) -> Categories:
+    found = column.found(rows.in_use)
+    # The order of the rows can raise a question, though it never settles one.
+    from_january = True
+    if rows.sizes is None and 4 <= len(found) <= _MONTH_SPELLINGS and any(map(month_number, found)):
+        first_rows = {text: rows.first(column.among({text})) or 0 for text in found}
+        from_january = not starts_elsewhere(sorted(found, key=first_rows.__getitem__))
     try:
-        values, places = name_periods(column.found(rows.in_use), settings)
+        values, places = name_periods(found, settings, from_january=from_january)
     except UnreadablePeriodError as error:
         raise rows.error(
             rows.first(column.among({error.text})) or 0, column.name, error.message, option=error.option

@@ -55,7 +55,15 @@ def months_before_years(texts: Sequence[str]) -> dict[str, Span]:
     }
 
 
-def months_without_year(found: Mapping[str, int], settings: Settings) -> Periods:
+def starts_elsewhere(texts: Sequence[str]) -> bool:
+    """Whether month names, in the order of the rows, run round from another month than January."""
+    months = list(dict.fromkeys(map(month_number, texts)))
+    first = months[0] or 1
+    return first != 1 and months == [(first + step - 1) % 12 + 1 for step in range(len(months))]
+
+
+def months_without_year(found: Mapping[str, int], settings: Settings, *, from_january: bool) -> Periods:
+    """`from_january` says whether a full year may be taken to start there."""
     unit = settings.period_unit
     months_each = 3 if unit == "quarter" else 1
     numbers = {text: ((month_number(text) or 1) - 1) // months_each for text in found}
@@ -67,7 +75,7 @@ def months_without_year(found: Mapping[str, int], settings: Settings) -> Periods
         starts = [
             order.index(each) for month in named if month and (each := (month - 1) // months_each) in order
         ]
-    if not starts and len(order) == 12 // months_each:
+    if not starts and not from_january and len(order) == 12 // months_each:
         problem = "has no year, and the column goes all round one. Name the first month with --reference."
         raise UnreadablePeriodError(min(found), problem)
     if starts:

@@ -20,7 +20,7 @@ _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d( \d\d:.*)?")
 _EXAMPLE_FORMATS = "such as %d/%m/%Y or %m/%d/%Y"
 
 
-def name_periods(found: Mapping[str, int], settings: Settings) -> Periods:
+def name_periods(found: Mapping[str, int], settings: Settings, *, from_january: bool = True) -> Periods:
     """From rows per text, none of them empty: the periods in time order, and each text's place among them."""
     texts, unit = sorted(found), settings.period_unit
     if months := months_after_a_point(texts) or (not settings.date_format and months_before_years(texts)):
@@ -29,10 +29,12 @@ def name_periods(found: Mapping[str, int], settings: Settings) -> Periods:
         spans = _by_format(texts, settings.date_format)
         if re.search("%[yYGxc]", settings.date_format) or unit not in ("month", "quarter"):
             return _in_time_order(spans, unit)
-        periods, places = months_without_year({f"{span.start:%b}": 1 for span in spans.values()}, settings)
+        periods, places = months_without_year(
+            {f"{span.start:%b}": 1 for span in spans.values()}, settings, from_january=from_january
+        )
         return periods, {text: places[f"{span.start:%b}"] for text, span in spans.items()}
     if all(month_number(text) for text in texts):
-        return months_without_year(found, settings)
+        return months_without_year(found, settings, from_january=from_january)
     readings = _readings(texts)
     if complete := _complete(readings, texts):
         _refuse_two_readings(complete, unit)
