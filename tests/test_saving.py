@@ -111,6 +111,15 @@ def test_a_changed_companion_is_renamed_and_never_lost(run, name, force):
         } == kept
 
 
+def test_the_record_of_an_experiment_is_never_removed(run):
+    campaign = (EXAMPLES / "campaign.csv", "--label", "responded", "--score", "new_model", "--out", "r")
+    run(*campaign, "--depth", 0.2, "--contacts", EXAMPLES / "prospects.csv", "--hold-back", 0.1)
+    before = snapshot()
+    assert run(*campaign).exit_code == 0 and len(snapshot()) == 4
+    for name in ("r-contacts", "r-control"):
+        assert snapshot()[f"{name}-outdated.csv"] == before[f"{name}.csv"]
+
+
 def test_a_file_that_only_has_a_companion_s_name_is_left_alone(run):
     for name in ("r.eml", "r.pptx", "r-contacts.csv"):
         Path(name).write_text("mine")

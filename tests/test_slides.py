@@ -15,12 +15,13 @@ from PIL import Image
 
 import reportgen
 from tests.figures.cases import CORRECTED, GROUPS, MODELS, MONITORED, SCORED, UPLIFT
+from tests.figures.columns.actions import APPROVE
 from tests.figures.drawn import native_chart
 from tests.figures.expecting import load
 from tests.figures.judging import faults_of
 from tests.support.gallery import GALLERY
 from tests.support.programs import library, program
-from tests.support.samples import first
+from tests.support.samples import first, report_of, scored, text_of
 from tests.test_command import LEAVES
 from tests.test_hand_over import draft
 
@@ -151,6 +152,33 @@ def test_who_lists_the_best_groups_first():
     shown = [[cell.text for cell in row.cells] for row in table.rows][1:]
     assert [row[2] for row in shown] == [f"{row['probability']:.1%}" for row in best]
     assert best[0]["cell"] in shown[0][0]
+
+
+def test_approving_shows_the_approved():
+    options = {"label": "y", "group_by": "cell", "good_profit": 2, "bad_loss": 7, "population": 5000}
+    report = reportgen.build(GROUPS.data, **options, slides=True)
+    deck, stop = deck_of(report), first(report, "decision")
+    assert stop.profit_expected < 0.95 * stop.profit  # so the cross-validated figures lead
+    assert [title.startswith("On new rows, ") for title in titles(deck)[1:4]] == [True] * 3
+    (table,) = (shape.table for slide in opened(deck).slides for shape in slide.shapes if shape.has_table)
+    safest = [cell.text for cell in table.rows[1].cells]
+    assert (safest[2], safest[-1]) == (f"{report.tables['groups'].probability.min():.1%}", "yes")
+
+    stop, everyone = first(APPROVE.report, "decision"), APPROVE.lead.everyone.rate
+    rates = (
+        f"{share(stop.approval_rate)} gives a bad rate of {share(stop.bad_rate)}, against {share(everyone)}"
+    )
+    assert titles(case_deck(APPROVE))[1] == f"Approving the safest {rates} for everyone"
+
+
+def test_a_warning_about_another_model_is_no_caution():
+    data = scored(3000) | {"noise": scored(3000, seed=1)["s"]}
+    report = report_of(data, score=["s", "noise"], direction="high", slides=True)
+    slides = list(opened(deck_of(report)).slides)
+    assert "cautions" not in " ".join(words_on(slides[0])) and slides[-1].shapes.title.text.startswith(
+        "No check"
+    )
+    assert text_of(report, "no_better_than_random") in " ".join(words_on(slides[-1]))
 
 
 def test_verdicts_follow_the_findings():

@@ -8,9 +8,12 @@ import numpy as np
 from reportgen.analysis import campaign
 from reportgen.analysis.grouped.standing import Standing
 from reportgen.analysis.shared import stop_plots
+from reportgen.analysis.shared.contribution import labels
 from reportgen.analysis.shared.profit_plots import profit_chart
 from reportgen.analysis.slides.material import Material, said, uncluttered
-from reportgen.formulas.formats import ONE_DECIMAL, TEXT, WHOLE, show_share
+from reportgen.formulas.cells import Column
+from reportgen.formulas.expression import Typed
+from reportgen.formulas.formats import ONE_DECIMAL, WHOLE, show_share
 from reportgen.report.blocks import Charts, Figures, Sentence, Table, remark
 from reportgen.report.description import Slide
 from reportgen.workings.selection import Selection
@@ -19,13 +22,14 @@ from reportgen.workings.words import capital
 
 LONGEST_TITLE = 150  # two lines
 MOST_GROUPS = 6
+APPROVED_IF_DECLINED = {"yes": "no", "no": "yes"}
 
 
 def recommendation(material: Material) -> Iterator[Slide]:
     study, description = material.study, material.description
     fits = len(description.headline) <= LONGEST_TITLE
     tiles = next(block for block in material.summary if isinstance(block, Figures))
-    warnings = [finding.text for finding in description.findings if finding.level == "warning"]
+    warnings = material.warnings(of_the_decision=True)
     sentences = [
         *([] if fits else [said(description.headline)]),
         *(material.sentences("groups")[:2] if _names_groups(study) else []),
@@ -53,34 +57,45 @@ def reach(material: Material) -> Iterator[Slide]:
     charts = tuple(map(uncluttered, material.charts if study.is_uplift else stop_plots.leading_charts(study)))
     top = study.outlook(study.lead).in_data
     if len(charts) > 2:  # approving leads with a chart of its own
-        yield Slide(_strategy(top), (Charts(charts[:1]),))
-    yield Slide(_reached(study, top), (Charts(charts[-2:]),))
+        yield Slide(capital(_basis(study) + _strategy(top)), (Charts(charts[:1]),))
+    yield Slide(capital(_basis(study) + _reached(study, top)), (Charts(charts[-2:]),))
+
+
+def _basis(study: Study) -> str:
+    """Which rows the marked point is about, where that is not plain."""
+    takes_some = _takes_some(study.lead.stop.in_data)
+    if study.cross_validation and (study.outlook(study.lead).selection_is_held_out.value or not takes_some):
+        return f"on new {study.words.rows}, "
+    return "in the data, " if study.lead.audience.is_list or study.settings.population else ""
+
+
+def _takes_some(top: Selection) -> bool:
+    return bool(1e-9 < top.depth.value < 1 - 1e-9)
 
 
 def _strategy(top: Selection) -> str:
     everyone = show_share(top.whole.rate.value)
-    if not 1e-9 < top.depth.value < 1 - 1e-9:
-        return f"Approving everyone gives a bad rate of {everyone}"
+    if not _takes_some(top):
+        return f"approving everyone gives a bad rate of {everyone}"
     share, rate = show_share(top.rest.depth.value), show_share(top.rest.rate.value)
-    return f"Approving the safest {share} gives a bad rate of {rate}, against {everyone} for everyone"
+    return f"approving the safest {share} gives a bad rate of {rate}, against {everyone} for everyone"
 
 
 def _reached(study: Study, stop: Selection) -> str:
     """At the stop, unless that takes all or nobody, which says nothing of the ranking."""
     outcome, words, folds = study.lead.curve.outcome, study.words, study.cross_validation
     top = stop
-    if not 1e-9 < stop.depth.value < 1 - 1e-9:
+    if not _takes_some(stop):
         top = study.lead.at_depth.selection
         if folds is not None:
             top = replace(top, responses=folds.gain * top.whole.responses)
     depth = show_share(top.depth.value)
-    place = "In the data, the" if study.lead.audience.is_list or study.settings.population else "The"
     if not outcome.has_lift:
         reached, compared = outcome.reach(top, words).value, outcome.comparison(top, words).value
-        return f"{place} top {depth} {reached}{compared}"
+        return f"the top {depth} {reached}{compared}"
     gain, lift = show_share(outcome.gain(top).value), ONE_DECIMAL.show(outcome.lift(top).value)
     end = "riskiest" if study.objective.action.rule_names_the_rest else "top"
-    return f"{place} {end} {depth} hold {gain} of {words.gained}: {lift} times their share"
+    return f"the {end} {depth} hold {gain} of {words.gained}: {lift} times their share"
 
 
 def profit(material: Material) -> Iterator[Slide]:
@@ -118,18 +133,24 @@ def who(material: Material) -> Iterator[Slide]:
         return
     standing, words = Standing(study, chain), study.words
     ranked, taken = int(chain.ranked_groups.value), int(standing.groups.value)
+    shown = np.arange(ranked)[:: -1 if standing.approves else 1][:MOST_GROUPS]  # those that the title names
+    figures = {
+        capital(words.rows): standing.rows,
+        f"Share that are {words.positives}": standing.rate,
+        "Times the average": standing.lift,
+    }
+    verdicts = standing.selected.value[shown].tolist()
+    if standing.approves:
+        verdicts = [APPROVED_IF_DECLINED.get(each, each) for each in verdicts]
     columns = (
-        replace(chain.names.ranked, label="Group", format=TEXT),
-        replace(standing.rows, label=capital(words.rows)),
-        replace(standing.rate, label=f"Share that are {words.positives}"),
-        replace(standing.lift, label="Times the average"),
-        standing.selected,
+        labels("Group", chain.names.ranked.value[shown].tolist()),
+        *(Column(label, Typed(each.value[shown]), each.format) for label, each in figures.items()),
+        labels("Approved" if standing.approves else standing.selected.label, verdicts),
     )
-    table = Table(columns, real_rows=np.arange(len(standing.rows)) < min(ranked, MOST_GROUPS))
     how_many = material.sentences("groups")[0].text.value  # empty where all or none are taken
     title = (
         how_many.removesuffix(".") or f"{'Every' if taken else 'No'} group is {study.objective.action.done}"
     )
     notes = [f"The workbook lists all {WHOLE.show(ranked)}."] if ranked > MOST_GROUPS else []
     notes += [f"These figures are from {study.basis}."] if study.basis else []
-    yield Slide(title, (table, *([remark(" ".join(notes))] if notes else [])))
+    yield Slide(title, (Table(columns), *([remark(" ".join(notes))] if notes else [])))

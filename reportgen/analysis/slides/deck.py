@@ -8,24 +8,23 @@ from reportgen.formulas.text import counted
 from reportgen.report.blocks import remark
 from reportgen.report.description import Slide
 
-CAUTIONS_PER_SLIDE = 5
+CAUTIONS_PER_SLIDE, MOST_ASIDE = 5, 2
 
 
 def cautions(material: Material) -> Iterator[Slide]:
-    description = material.description
-    raised = dict.fromkeys(each.text for each in description.findings if each.level == "warning")
-    # A verdict may quote the warning that led to it.
-    warnings = [text for text in raised if not any(text in other for other in raised if other != text)]
-    source, limit = remark(f"Source: {description.sections[0].guide}"), material.front.caveat
+    warnings, limit = material.warnings(of_the_decision=True), material.front.caveat
+    aside = material.warnings(of_the_decision=False)
+    notes = [f"Not about this decision: {text}" for text in aside[:MOST_ASIDE]]
+    notes += ["The workbook has more about the others."] if aside[MOST_ASIDE:] else []
+    small_print = tuple(map(remark, (*notes, f"Source: {material.description.sections[0].guide}")))
     if not warnings:
-        left_out = material.found("rows_left_out")
-        title = f"No check raised a warning, but future {material.study.words.rows} must be like these"
-        yield Slide(title, (*map(said, (limit, *left_out)), source))
+        title = f"No check warns against this, but future {material.study.words.rows} must be like these"
+        yield Slide(title, (*map(said, (limit, *material.found("rows_left_out"))), *small_print))
     title = f"Weigh {counted(len(warnings), 'caution')} before acting on this"
     for start in range(0, len(warnings), CAUTIONS_PER_SLIDE):
         numbered = list(enumerate(warnings, 1))[start : start + CAUTIONS_PER_SLIDE]
         sentences = [said(f"{number}. {text}" if warnings[1:] else text) for number, text in numbered]
-        yield Slide(f"{title} (continued)" if start else title, (*sentences, remark(limit), source))
+        yield Slide(f"{title} (continued)" if start else title, (*sentences, remark(limit), *small_print))
 
 
 OF_A_CAMPAIGN = (decision.recommendation, decision.against_the_control, cautions)

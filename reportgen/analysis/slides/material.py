@@ -49,6 +49,20 @@ class Material:
         parts = [part for part in self.parts if any(records.table == table for records in part.records)]
         return [sentence for part in parts for sentence in part.sentences]
 
+    def warnings(self, *, of_the_decision: bool) -> list[str]:
+        """Those about the data and the model decided with, or else those about the other models."""
+        lead = self.study.lead.number
+        chosen = {
+            each.finding
+            for part in self.parts
+            for each in part.findings
+            if (each.about is None or each.about.number == lead) == of_the_decision
+        }
+        findings = self.description.findings
+        raised = dict.fromkeys(each.text for each in findings if each.level == "warning" and each in chosen)
+        # A verdict may quote the warning that led to it.
+        return [text for text in raised if not any(text in other for other in raised if other != text)]
+
     def found(self, *codes: str) -> list[str]:
         return [finding.text for finding in self.description.findings if finding.code in codes]
 

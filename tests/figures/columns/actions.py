@@ -51,6 +51,7 @@ def approving(case, row):
         "bad_rate": cut.fn / approved,
     }
     figures |= {"contacts": cut.rows, "profit": cut.profit(case.options), "rate": cut.tp / cut.rows}
+    figures |= {"break_even_rate": 2 / (2 + 7)} if case is APPROVE else {}
     return {"action": "approve", **{name: float(value) for name, value in figures.items()}}
 
 
