@@ -3,7 +3,7 @@
 import numpy as np
 
 from reportgen.counting.crossings import decisive_rows
-from reportgen.counting.request import Request as Request
+from reportgen.counting.request import Request
 from reportgen.counting.tally import Tally, distinct
 from reportgen.sample import Floats, Integers
 

@@ -47,14 +47,14 @@ class Given:
 
 
 class Meter:
-    """Progress through stages, each of which has a share of the whole run and takes so many queries."""
+    """Progress through stages, each of which has a share of the whole run, spent on its first query."""
 
     def __init__(self, progress: Callable[[float], None] | None) -> None:
         self._progress = progress
         self._end = self._done = self._per_query = self._shown = 0.0
 
-    def begin(self, share: float, queries: int = 1) -> None:
-        self._done, self._end, self._per_query = self._end, self._end + share, share / queries
+    def begin(self, share: float) -> None:
+        self._done, self._end, self._per_query = self._end, self._end + share, share
 
     def show(self, of_query: float) -> None:
         self._shown = max(self._shown, min(self._done + self._per_query * of_query, self._end, 0.99))

@@ -10,6 +10,7 @@ from reportgen.counting.request import Request
 from reportgen.counting.resampling import redraw
 from reportgen.counting.significance import Rates
 from reportgen.counting.tally import AS_COUNTED
+from tests.support.gallery import repeated_ids
 
 
 @pytest.fixture(autouse=True)
@@ -87,3 +88,13 @@ def test_copies_of_a_row_under_one_id_add_no_certainty(buckets, monkeypatch):
 
     assert errors(9, by_score.repeat(9)) == approx(errors(1, None), rel=0.13)
     assert errors(9, None) == approx(errors(1, None) / 3, rel=0.13)
+
+
+def test_ids_widen_every_published_interval():
+    robust, plain = (repeated_ids(id=each, max_thresholds=40).tables for each in ("account", None))
+    figures = [("summary", "auc"), ("bins", "gain"), ("bins", "rate")]
+    for table, name in (*figures, ("comparison", "auc_difference"), ("comparison", "gain_difference")):
+        wide, narrow = (
+            (each[table][f"{name}_high"] - each[table][f"{name}_low"])[0] for each in (robust, plain)
+        )
+        assert 1.8 < wide / narrow < 4.5, name

@@ -35,6 +35,7 @@ def scored_table(rows=6_000, seed=1):
             "band": np.digitize(signal, [-1, 0, 0.5, 1.5]),
             "arm": generator.choice(["treated", "control"], rows),
             "day": day.astype("datetime64[us]"),
+            "account": pd.Series(month := day.astype("datetime64[M]").astype(int)).groupby(month).cumcount(),
         }
     )
 
@@ -71,6 +72,8 @@ CASES = {
         "base_rate": 0.1,
     },
     "models on ready counts": {"score": ["score", "rounded"], "positives": "events", "total": "count"},
+    "repeated ids": PRICED
+    | {"score": ["score", "mostly_tied"], "id": "account", "period": "day", "weight": "weight"},
     "groups": GROUPED | {"cost": 1, "value": 4, "min_group": 100},
     "groups of counts": {"group_by": ["band"], "positives": "events", "total": "count", "amount": "spend"},
     "groups with everything": GROUPED

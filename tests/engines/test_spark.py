@@ -60,7 +60,7 @@ def several_ranges(spark, small_steps, monkeypatch):
     monkeypatch.setattr("reportgen.engines.spark_ranges.RANGE_ROWS", 1_000)
 
 
-@pytest.mark.parametrize("case", ["limited within a tie", "periods", "groups with everything"])
+@pytest.mark.parametrize("case", ["limited within a tie", "repeated ids", "groups with everything"])
 def test_report_equals_the_one_in_memory(frame, table, case):
     assert_same_report(frame, table, **CASES[case])
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 import reportgen
+from benchmarks.repeated_ids import panel
 from tests.support.samples import EXAMPLES, from_counts, grouped, report_of, scored
 
 NASTY = ["=1+1", "<script>alert(1)</script>", "a*", "A?", "#N/A", "x\x00\x1b[31my", "Z" * 40_000, "Sheet1!A1"]
@@ -78,6 +79,14 @@ def nasty_scores():
     models = ["=a!B2[*]'", "<script>" + "Z" * 300]
     data |= dict.fromkeys(models, data["s"]) | {"part": random.choice(NASTY, 600)}
     return report_of(data, score=models, segment="part", max_thresholds=20)
+
+
+def repeated_ids(seed=0, **options):
+    """Two equally good models on 300 accounts that come back in each of 12 months."""
+    account, (first, second), positive = panel(np.random.default_rng(seed), 300, 12)
+    data = {"account": account, "y": positive, "s": first, "t": second}
+    data["month"] = np.repeat([f"2026-{month:02d}" for month in range(1, 13)], 300)
+    return report_of(data, **{"score": ["s", "t"], "id": "account", "period": "month", **options})
 
 
 def pending_and_one_class():
@@ -174,4 +183,5 @@ GALLERY = {
     "nasty_scores": nasty_scores,
     "pending": pending_and_one_class,
     "wide": wide,
+    "repeated_ids": lambda: repeated_ids(max_thresholds=40),
 }
