@@ -112,6 +112,7 @@ def between_segments(material: Material) -> Iterator[Slide]:
     if not rows:
         return
     key, axis = _rate_at_the_stop(study)
+    rows = sorted(rows, key=lambda row: -np.nan_to_num(row[key]))
     charts = chart_by("segment", rows, key, axis, "bars")
     title = _from_least_to_most(
         f"At the stop, the {rate_name(study.objective.action).lower()}", rows, key, show_share

@@ -58,7 +58,9 @@ def reach(material: Material) -> Iterator[Slide]:
     top = study.outlook(study.lead).in_data
     if len(charts) > 2:  # approving leads with a chart of its own
         yield Slide(capital(_basis(study) + _strategy(top)), (Charts(charts[:1]),))
-    yield Slide(capital(_basis(study) + _reached(study, top)), (Charts(charts[-2:]),))
+    # It says why the Qini curve reads lower than the title.
+    notes = [remark(study.lead.curve.outcome.context(study.words))] if study.is_uplift else []
+    yield Slide(capital(_basis(study) + _reached(study, top)), (Charts(charts[-2:]), *notes))
 
 
 def _basis(study: Study) -> str:
@@ -119,6 +121,9 @@ def profit(material: Material) -> Iterator[Slide]:
         stop = f"over all periods together, {stop}"
     blanket = f"{action.blanket_policy} would give {result(lead.stop.blanket_profit.value)}"
     prices = remark(study.objective.statement(lead.money))
+    if estimate.held_out_leads.value and study.cross_validation is None:
+        gap = f"The line is this data; the point is what to expect of new {study.words.rows}."
+        prices = remark(f"{prices.text.value} {gap}")
     yield Slide(f"{capital(stop)}; {blanket}", (Charts((profit_chart(study),)), prices))
 
 

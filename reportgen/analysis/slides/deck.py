@@ -18,7 +18,7 @@ def cautions(material: Material) -> Iterator[Slide]:
     notes += ["The workbook has more about the others."] if aside[MOST_ASIDE:] else []
     small_print = tuple(map(remark, (*notes, f"Source: {material.description.sections[0].guide}")))
     if not warnings:
-        title = f"No check warns against this, but future {material.study.words.rows} must be like these"
+        title = "No check raised a warning about this result"
         yield Slide(title, (*map(said, (limit, *material.found("rows_left_out"))), *small_print))
     title = f"Weigh {counted(len(warnings), 'caution')} before acting on this"
     for start in range(0, len(warnings), CAUTIONS_PER_SLIDE):
