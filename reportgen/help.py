@@ -9,7 +9,7 @@ from reportgen.options.settings import OPTIONS
 ABOUT = """Write a gain and lift report for FILE: a live Excel workbook and an HTML page."""
 EXAMPLES = (
     "reportgen campaign.csv --label responded --score score --cost 2 --value 30",
-    "reportgen people.csv --label red --group-by educated,employed,married",
+    'reportgen people.csv --label red --group-by "educated,employed,married"',
     "reportgen customers.csv --label churned --find-groups",
     "reportgen leaves.xlsx --group-by node --positives events --total cases",
     "reportgen scored.csv --label bought --score old --score new --period month",
