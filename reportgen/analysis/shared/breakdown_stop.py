@@ -88,6 +88,8 @@ class PartsAtStop:
         before = figure(self._pooled.each(lambda column: look_up(column, self._row)))
         after = figure(self._pooled.each(lambda column: look_up(column, self._row + 1)))
         share = or_else((figure(self._ranking.stop.in_data) - before) / (after - before), 0)
+        # A step with none of them differs from 0 only by rounding, which each program does in its own way.
+        share = when(after - before > after * 1e-12, share, 0)
         return self._topic.cell(f"Share of the next step's {label}", share, PRECISE)
 
     @cached_property
