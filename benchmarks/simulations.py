@@ -7,6 +7,7 @@ import sys
 from itertools import product
 
 import numpy as np
+from scipy.integrate import trapezoid
 from scipy.stats import norm
 
 import reportgen
@@ -24,7 +25,7 @@ def truth(base_rate, width):
     """Top-decile gain and AUC, for scores rounded to this width."""
     edges = np.arange(round(9 / width), -round(9 / width), -1) * width + width / 2
     tpr, fpr = norm.sf(edges - SEPARATION), norm.sf(edges)
-    return np.interp(0.1, base_rate * tpr + (1 - base_rate) * fpr, tpr), np.trapezoid(tpr, fpr)
+    return np.interp(0.1, base_rate * tpr + (1 - base_rate) * fpr, tpr), trapezoid(tpr, fpr)
 
 
 def coverage(base_rate, ties, weights, runs):

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from pytest import approx
+from scipy.integrate import trapezoid
 
 import reportgen
 from reportgen.errors import InputError
@@ -91,7 +92,7 @@ def test_no_chart_is_drawn_twice_or_through_more_points_than_it_needs():
 
 def test_amounts_without_a_label_get_their_gini_and_a_holdout():
     def gini(amounts):
-        return 2 * np.trapezoid(np.cumsum([0, *amounts]) / sum(amounts), dx=1 / len(amounts)) - 1
+        return 2 * trapezoid(np.cumsum([0, *amounts]) / sum(amounts), dx=1 / len(amounts)) - 1
 
     random = np.random.default_rng(0)
     score, is_test = -np.arange(4000.0), np.arange(4000) % 2 == 1

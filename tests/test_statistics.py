@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 from scipy import stats
+from scipy.integrate import trapezoid
 from sklearn import metrics
 
 import reportgen
@@ -261,7 +262,7 @@ def test_a_thinned_uplift_table_keeps_its_area_and_best_stop(monkeypatch):
     with np.errstate(invalid="ignore", divide="ignore"):
         qini = np.nan_to_num(np.cumsum(y * t) - np.cumsum(y * ~t) * treated / (rows - treated))
         profit = 3 * np.nan_to_num(qini * rows / treated) - 0.1 * rows
-    assert first(report, "summary").qini_area == approx(np.trapezoid([0, *qini], dx=1 / 5000) - qini[-1] / 2)
+    assert first(report, "summary").qini_area == approx(trapezoid([0, *qini], dx=1 / 5000) - qini[-1] / 2)
     assert first(report, "summary").auc == approx(metrics.roc_auc_score(data["y"], data["s"]))
     assert first(report, "decision")[["contacts", "profit"]].tolist() == approx(
         [profit.argmax() + 1, profit.max()]

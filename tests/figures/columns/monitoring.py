@@ -6,6 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+from scipy.integrate import trapezoid
 
 from tests.figures import money
 from tests.figures.cases import AMOUNTS, CUSTOMERS, MONITORED, PRICES, SCORED, Case, customers
@@ -242,6 +243,6 @@ def gini_of_amounts(case, row):
             np.array([0 * steps[0].rows, *(getattr(step, name) for step in steps)])
             for name in ("depth", "gain")
         )
-        return 2 * np.trapezoid(gains, depths, axis=0) - 1
+        return 2 * trapezoid(gains, depths, axis=0) - 1
 
     return {"gini": gini(case.lead), **bounds("gini", bootstrap_interval(gini(case.lead.redrawn)))}
