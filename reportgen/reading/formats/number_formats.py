@@ -8,7 +8,6 @@ import zipfile
 from collections.abc import Collection
 from xml.etree import ElementTree
 
-import ironcalc
 from openpyxl.styles.numbers import BUILTIN_FORMATS
 from openpyxl.utils.datetime import to_excel
 
@@ -70,6 +69,13 @@ class _Formatter:
     """IronCalc applies a format, in the one cell of a workbook kept for that."""
 
     def __init__(self) -> None:
+        try:
+            import ironcalc
+        except ModuleNotFoundError:  # pyproject.toml leaves it out where it has no wheel
+            raise InputError(
+                "A contact list in a workbook needs IronCalc, which is not installed for this Python. "
+                "Save the list as CSV, or use Python 3.14."
+            ) from None
         self._model = ironcalc.create("formats", "en", "UTC")
         self._rows: dict[str, int] = {}
 
