@@ -97,7 +97,7 @@ def _with_returned_counts(data: Dataset, settings: Settings) -> Dataset:
     if not settings.settings:
         return data
     from reportgen.reading.settings_file import read_edited_counts
-    from reportgen.workings.recounting import recounted
+    from reportgen.workings.grouped.recounting import recounted
 
     typed = read_edited_counts(settings.settings)
     return data if typed is None else recounted(data, typed, settings)

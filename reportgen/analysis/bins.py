@@ -5,14 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.analysis.separation import peak_sentence, separation_table
-from reportgen.analysis.shared.contribution import (
-    Contribution,
-    base_rate_remark,
-    found,
-    interval_columns,
-    padded,
-)
+from reportgen.analysis.shared.columns import base_rate_remark, interval_columns, padded
+from reportgen.analysis.shared.contribution import Contribution, found
+from reportgen.analysis.shared.separation import peak_sentence, separation_table
 from reportgen.formulas.cells import Cell, Column
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.formats import LIFT, PERCENT, TEXT, Format

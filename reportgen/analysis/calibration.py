@@ -5,14 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.analysis.shared.contribution import (
-    Contribution,
-    LiveFinding,
-    found,
-    interval_columns,
-    padded,
-    whiskers,
-)
+from reportgen.analysis.shared.columns import interval_columns, padded
+from reportgen.analysis.shared.contribution import Contribution, LiveFinding, found
+from reportgen.analysis.shared.intervals import whiskers
 from reportgen.analysis.shared.predictions import (
     CORRECTED_SCORES,
     RAW_SCORES,

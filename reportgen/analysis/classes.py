@@ -1,6 +1,7 @@
 """Several classes or labels, each ranked against the rest, and their averages."""
 
-from reportgen.analysis.shared.contribution import Contribution, across, labels
+from reportgen.analysis.shared.columns import across, labels
+from reportgen.analysis.shared.contribution import Contribution
 from reportgen.analysis.shared.side_by_side import side_by_side
 from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Expr, RowRange

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.analysis.separation import peak_sentence
 from reportgen.analysis.shared import plots, stop_plots
 from reportgen.analysis.shared.contribution import Contribution
 from reportgen.analysis.shared.plots import name_or, past_origin
+from reportgen.analysis.shared.separation import peak_sentence
 from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Expr, Stack
 from reportgen.formulas.formats import PERCENT, WHOLE, WHOLE_PERCENT

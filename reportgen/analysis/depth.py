@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from reportgen.analysis.shared.contribution import base_rate_remark, interval_text
+from reportgen.analysis.shared.columns import base_rate_remark, interval_text
 from reportgen.analysis.shared.picking import picked_cell, picked_column, readouts_of, values_of
 from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Constant, Expr, Typed

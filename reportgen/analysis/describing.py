@@ -18,11 +18,11 @@ from reportgen.analysis import (
     holdout,
     models,
     monitoring,
-    saving_counts,
     segments,
     thresholds,
     uplift,
 )
+from reportgen.analysis.overview import saved_counts
 from reportgen.analysis.overview.about import about, input_facts
 from reportgen.analysis.overview.headline import caveat, context, headline_of, terms
 from reportgen.analysis.overview.key_figures import leading_tiles, quality_tiles, summary_records
@@ -105,7 +105,7 @@ def describe(study: Study, branding: Branding, made: datetime) -> Description:
         input=input_facts(study),
         branding=branding,
         made=made,
-        marks=saving_counts.marks(study),
+        marks=saved_counts.marks(study),
         users_words=tuple(
             each
             for value in vars(study.settings).values()

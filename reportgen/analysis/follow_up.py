@@ -5,16 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reportgen.analysis.overview.summary import Front
-from reportgen.analysis.shared.contribution import (
-    Contribution,
-    LiveFinding,
-    across,
-    found,
-    interval_columns,
-    interval_text,
-    labels,
-    whiskers,
-)
+from reportgen.analysis.shared.columns import across, interval_columns, interval_text, labels
+from reportgen.analysis.shared.contribution import Contribution, LiveFinding, found
+from reportgen.analysis.shared.intervals import whiskers
 from reportgen.counting.significance import Rates, difference_interval
 from reportgen.counting.tally import ARMS
 from reportgen.errors import InputError

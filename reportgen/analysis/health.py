@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reportgen.analysis.input_checks import input_findings
 from reportgen.analysis.shared.contribution import Contribution, LiveFinding, found
+from reportgen.analysis.shared.input_findings import input_findings
 from reportgen.counting.significance import ALPHA, Rates, auc_interval, difference_interval, z_critical
 from reportgen.counting.tally import AMOUNT, NEGATIVES, POSITIVES
 from reportgen.formulas.formats import STATISTIC, show_share

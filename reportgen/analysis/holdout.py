@@ -6,14 +6,8 @@ import numpy as np
 
 from reportgen.analysis import amount_gini
 from reportgen.analysis.shared import plots
-from reportgen.analysis.shared.contribution import (
-    Contribution,
-    LiveFinding,
-    across,
-    found,
-    interval_columns,
-    labels,
-)
+from reportgen.analysis.shared.columns import across, interval_columns, labels
+from reportgen.analysis.shared.contribution import Contribution, LiveFinding, found
 from reportgen.analysis.shared.side_by_side import key_columns, side_by_side
 from reportgen.counting.folds import FOLDS
 from reportgen.counting.significance import ALPHA, z_critical, z_score
@@ -25,7 +19,7 @@ from reportgen.formulas.text import say
 from reportgen.report.blocks import EVERYWHERE, Charts, Sentence, Table, remark
 from reportgen.report.description import Finding, Section
 from reportgen.report.records import Records
-from reportgen.workings.cross_validation import CrossValidation
+from reportgen.workings.grouped.cross_validation import CrossValidation
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study, same_data
 from reportgen.workings.words import capital

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from reportgen.analysis.shared import plots
-from reportgen.analysis.shared.contribution import Contribution, across, interval_columns, labels
+from reportgen.analysis.shared.columns import across, interval_columns, labels
+from reportgen.analysis.shared.contribution import Contribution
 from reportgen.analysis.shared.pairs import Pair, interval_of, pairs_of, winners_at_the_stop, winners_by_auc
 from reportgen.analysis.shared.picking import readouts_of
 from reportgen.analysis.shared.profit_plots import profits_chart

@@ -6,9 +6,10 @@ import numpy as np
 
 from reportgen.analysis.checks.runs import Runs
 from reportgen.analysis.checks.tracks import Track
-from reportgen.analysis.saving_counts import column_of
+from reportgen.analysis.overview.saved_counts import column_of
 from reportgen.analysis.shared.breakdown import measure_label
-from reportgen.analysis.shared.contribution import Contribution, across, labels
+from reportgen.analysis.shared.columns import across, labels
+from reportgen.analysis.shared.contribution import Contribution
 from reportgen.analysis.shared.stop_table import rate_name
 from reportgen.counting.tally import NEGATIVES, POSITIVES
 from reportgen.formulas.cells import Column

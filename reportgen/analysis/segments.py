@@ -8,7 +8,8 @@ import numpy as np
 from reportgen.analysis.shared.breakdown import PART_ROWS, Breakdown, totals_within
 from reportgen.analysis.shared.breakdown_plots import at_stop_by_part, auc_by_part, lift_by_part
 from reportgen.analysis.shared.breakdown_stop import PartsAtStop, rows_to_count_at
-from reportgen.analysis.shared.contribution import Contribution, LiveFinding, found, labels
+from reportgen.analysis.shared.columns import labels
+from reportgen.analysis.shared.contribution import Contribution, LiveFinding, found
 from reportgen.analysis.shared.stop_table import StopTable
 from reportgen.counting.request import Request
 from reportgen.counting.significance import ALPHA, auc_interval, z_critical

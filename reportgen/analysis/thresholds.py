@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from reportgen.analysis.shared.contribution import Contribution, base_rate_remark
+from reportgen.analysis.shared.columns import base_rate_remark
+from reportgen.analysis.shared.contribution import Contribution
 from reportgen.formulas.cells import Cell, Column
 from reportgen.formulas.expression import UNDEFINED
 from reportgen.formulas.formats import TEXT

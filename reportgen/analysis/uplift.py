@@ -6,16 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.analysis.shared import plots
-from reportgen.analysis.shared.contribution import (
-    Contribution,
-    LiveFinding,
-    across,
-    band,
-    found,
-    interval_columns,
-    padded,
-    whiskers,
-)
+from reportgen.analysis.shared.columns import across, interval_columns, padded
+from reportgen.analysis.shared.contribution import Contribution, LiveFinding, found
+from reportgen.analysis.shared.intervals import band, whiskers
 from reportgen.analysis.shared.side_by_side import key_columns
 from reportgen.counting.resampling import percentile_interval
 from reportgen.counting.significance import ALPHA, Rates, difference_interval, z_critical

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.analysis.input_checks import describe_left_out
+from reportgen.analysis.shared.input_findings import describe_left_out
 from reportgen.counting.resampling import SEED
 from reportgen.formulas.expression import Constant
 from reportgen.formulas.formats import STATISTIC, show_share

@@ -6,8 +6,8 @@ from reportgen.formulas.cells import Cell
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.formats import PERCENT, TEXT
 from reportgen.formulas.functions import absolute, all_of, any_of, fixed, is_number, not_, when
-from reportgen.workings.cross_validation import CrossValidation
 from reportgen.workings.decision.optimism import optimism
+from reportgen.workings.grouped.cross_validation import CrossValidation
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.selection import Selection
 

@@ -23,7 +23,7 @@ from reportgen.workings.curve import Curve
 from reportgen.workings.cutting import Cutter, cutter_for
 from reportgen.workings.decision.listed import ListScores
 from reportgen.workings.decision.objective import Objective
-from reportgen.workings.groups import LIVE_GROUPS, GroupChain
+from reportgen.workings.grouped.chain import LIVE_GROUPS, GroupChain
 from reportgen.workings.inputs import Inputs
 from reportgen.workings.needs import Needs, request_for
 from reportgen.workings.outcomes.amounts import Amounts

@@ -31,7 +31,7 @@ from reportgen.workings.decision.audience import Population
 from reportgen.workings.decision.listed import ListPlan, ListScores
 from reportgen.workings.decision.objective import Objective
 from reportgen.workings.decision.stop import Cutoff, Stop
-from reportgen.workings.groups import GroupChain
+from reportgen.workings.grouped.chain import GroupChain
 from reportgen.workings.inputs import Inputs, same_counts
 from reportgen.workings.ks_peak import KsPeak
 from reportgen.workings.quality import Quality, fixed_quality, live_quality

@@ -15,9 +15,9 @@ from reportgen.formulas.functions import all_of, choose, greater, lesser
 from reportgen.options.settings import Settings
 from reportgen.report.records import Keys
 from reportgen.workings.at_depth import AtDepth
-from reportgen.workings.cross_validation import CrossValidation
 from reportgen.workings.decision.objective import Objective
-from reportgen.workings.groups import GroupChain
+from reportgen.workings.grouped.chain import GroupChain
+from reportgen.workings.grouped.cross_validation import CrossValidation
 from reportgen.workings.inputs import Choice, Inputs
 from reportgen.workings.outcomes.uplift import Uplift
 from reportgen.workings.outlook import Outlook, outlook_of

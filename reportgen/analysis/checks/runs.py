@@ -10,7 +10,7 @@ from reportgen.analysis.checks.stability import NOISE_TAIL as PSI_TAIL
 from reportgen.analysis.checks.stability import Stability, in_rows
 from reportgen.analysis.checks.tracks import Track, in_order
 from reportgen.analysis.checks.watching import shift
-from reportgen.analysis.saving_counts import column_of, scale_of
+from reportgen.analysis.overview.saved_counts import column_of, scale_of
 from reportgen.counting.request import Request
 from reportgen.counting.statistics import area_over_random
 from reportgen.counting.tally import AS_COUNTED, NEGATIVES, POSITIVES, ByClass, Sums, Tally, squared

@@ -10,7 +10,7 @@ from reportgen.analysis.checks.tracks import Track
 from reportgen.analysis.checks.verdict import Verdict
 from reportgen.analysis.checks.watching import Watched, shift
 from reportgen.analysis.checks.wording import WORDING, Found
-from reportgen.analysis.shared.contribution import labels
+from reportgen.analysis.shared.columns import labels
 from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Expr, Stack, Typed
 from reportgen.formulas.formats import (

@@ -8,7 +8,7 @@ from reportgen.analysis.grouped.standing import Standing
 from reportgen.analysis.grouped.who import who
 from reportgen.analysis.shared.contribution import Contribution
 from reportgen.report.records import Records
-from reportgen.workings.groups import GroupChain
+from reportgen.workings.grouped.chain import GroupChain
 from reportgen.workings.study import Study
 
 

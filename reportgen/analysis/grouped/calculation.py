@@ -13,7 +13,7 @@ from reportgen.report.blocks import PAGE, WORKBOOK, Charts, Table
 from reportgen.report.charts import Chart
 from reportgen.report.description import Section
 from reportgen.workings.confusion import Confusion
-from reportgen.workings.groups import LIVE_GROUPS, GroupChain, of_split
+from reportgen.workings.grouped.chain import LIVE_GROUPS, GroupChain, of_split
 from reportgen.workings.study import Study
 
 PAGE_ROWS = 100

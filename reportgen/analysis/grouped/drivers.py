@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.analysis.shared.contribution import Contribution, across, labels
+from reportgen.analysis.shared.columns import across, labels
+from reportgen.analysis.shared.contribution import Contribution
 from reportgen.counting.grouping import Driver
 from reportgen.counting.tally import NEGATIVES, POSITIVES, squared
 from reportgen.formulas.cells import Column
@@ -16,7 +17,7 @@ from reportgen.report.blocks import Block, Charts, Sentence, Table, remark
 from reportgen.report.charts import Axis, Chart, Series
 from reportgen.report.description import Section
 from reportgen.report.records import Records
-from reportgen.workings.groups import GroupChain
+from reportgen.workings.grouped.chain import GroupChain
 from reportgen.workings.study import Study
 from reportgen.workings.totals import Totals
 

@@ -9,7 +9,7 @@ from reportgen.counting.tally import NEGATIVES, POSITIVES
 from reportgen.formulas.formats import show_share
 from reportgen.formulas.text import and_list, counted, plain
 from reportgen.report.description import Finding
-from reportgen.workings.groups import GroupChain
+from reportgen.workings.grouped.chain import GroupChain
 from reportgen.workings.study import Study
 
 SMALL_GROUP = 30

@@ -10,7 +10,7 @@ from reportgen.formulas.functions import all_of, fixed, look_up, when
 from reportgen.formulas.text import joined, plain
 from reportgen.report.blocks import Sentence, Table, remark
 from reportgen.report.description import Section
-from reportgen.workings.groups import SPARE_ROWS, GroupChain, typed_texts
+from reportgen.workings.grouped.chain import SPARE_ROWS, GroupChain, typed_texts
 from reportgen.workings.study import Study
 
 NO_ROW = "1 = 0"

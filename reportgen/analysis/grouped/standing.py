@@ -4,7 +4,7 @@ from reportgen.counting.tally import NEGATIVES, POSITIVES
 from reportgen.formulas.cells import Column
 from reportgen.formulas.formats import LIFT, PERCENT, TEXT, WHOLE
 from reportgen.formulas.functions import all_of, look_up, when
-from reportgen.workings.groups import TOPIC, GroupChain, of_split
+from reportgen.workings.grouped.chain import TOPIC, GroupChain, of_split
 from reportgen.workings.study import Study
 
 

@@ -9,7 +9,7 @@ from reportgen.formulas.formats import LIFT, ONE_DECIMAL, WHOLE, spell_share
 from reportgen.formulas.functions import all_of, greater, is_number, look_up, when
 from reportgen.formulas.text import say
 from reportgen.report.blocks import EVERYWHERE, Sentence
-from reportgen.workings.groups import GroupChain
+from reportgen.workings.grouped.chain import GroupChain
 from reportgen.workings.study import Study
 
 _TOP = ("Top group", "Second", "Third")

@@ -6,9 +6,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from reportgen.analysis.input_checks import describe_all_left_out, describe_join
 from reportgen.analysis.overview.how_read import reading_of
 from reportgen.analysis.shared.contribution import MOST_FINDINGS, Contribution, LiveFinding, finding_sentence
+from reportgen.analysis.shared.input_findings import describe_all_left_out, describe_join
 from reportgen.formulas.cells import Cell
 from reportgen.formulas.formats import TEXT
 from reportgen.formulas.functions import all_of, when

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from reportgen.analysis.shared.contribution import interval_text
+from reportgen.analysis.shared.columns import interval_text
 from reportgen.analysis.shared.picking import picked_cell, readouts_of
 from reportgen.counting.significance import auc_interval
 from reportgen.counting.source import Counted

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.analysis.overview.key_figures import ranking_figures
-from reportgen.analysis.shared.contribution import interval_columns, labels
+from reportgen.analysis.shared.columns import interval_columns, labels
 from reportgen.counting.resampling import percentile_interval, redraw
 from reportgen.counting.source import Counted, Facet
 from reportgen.counting.tally import POSITIVES, ByClass

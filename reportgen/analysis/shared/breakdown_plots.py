@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from reportgen.analysis.shared.breakdown import Breakdown
-from reportgen.analysis.shared.contribution import whiskers
+from reportgen.analysis.shared.intervals import whiskers
 from reportgen.formulas.cells import Column, Topic
 from reportgen.formulas.expression import RowRange, Stack
 from reportgen.formulas.formats import ONE_DECIMAL, TEXT, for_rates

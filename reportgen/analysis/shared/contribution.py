@@ -1,21 +1,17 @@
-"""What an analysis hands in, and the small pieces that analyses build it from."""
+"""What an analysis hands in."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
 
-import numpy as np
-
-from reportgen.formulas.cells import Cell, Column, Placed, Topic
-from reportgen.formulas.expression import Constant, Expr, Stack, Typed, as_expression
-from reportgen.formulas.formats import TEXT, Format
-from reportgen.formulas.functions import fixed, greater, or_else, when
-from reportgen.formulas.text import plain, say
-from reportgen.report.blocks import DOCUMENTS, Medium, Sentence, remark
-from reportgen.report.charts import Chart, Interval
+from reportgen.formulas.cells import Cell
+from reportgen.formulas.expression import Constant, Expr
+from reportgen.formulas.functions import fixed
+from reportgen.formulas.text import plain
+from reportgen.report.blocks import DOCUMENTS, Sentence
+from reportgen.report.charts import Chart
 from reportgen.report.description import Finding, Section
 from reportgen.report.records import Records
-from reportgen.sample import Floats
 from reportgen.workings.ranking import Ranking
 
 MOST_FINDINGS = 12  # on the summary; About has the rest
@@ -66,72 +62,3 @@ def finding_sentence(each: LiveFinding) -> Sentence:
         else fixed(text, each.while_true, f"the check “{finding.code.replace('_', ' ')}”")
     )
     return Sentence(live, "warning" if finding.level == "warning" else "body", media=DOCUMENTS | {"email"})
-
-
-def base_rate_remark(ranking: Ranking, media: frozenset[Medium] = DOCUMENTS) -> Iterator[Sentence]:
-    """To stand under a table of lifts."""
-    if ranking.curve.confusion is not None:
-        rate = ranking.curve.totals.base_rate
-        yield remark(say("A lift of 1 is the base rate, {rate}.", rate=rate.format.spell(rate)), media)
-
-
-def labels(title: str, values: Sequence[str], key: str | None = None) -> Column:
-    return Column(title, Typed([plain(value) for value in values]), TEXT, key)
-
-
-def across(
-    title: str,
-    items: Sequence[Any],
-    figure: Callable[[Any], Expr | float],
-    format: Format,
-    key: str | None = None,
-) -> Column:
-    """A column with a row for each ranking, pair or part."""
-    return Column(title, Stack([as_expression(figure(item)) for item in items]), format, key)
-
-
-def interval_columns(
-    key: str | None, interval: Iterable[Any], while_true: Expr, format: Format, title: str = "95%"
-) -> tuple[Column, Column]:
-    """Two columns to stand right after their figure."""
-
-    def bound(side: str, values: Any) -> Column:
-        content = fixed(np.asarray(values, dtype=float), while_true)
-        return Column(f"{title} {side}", content, format, key and f"{key}_{side}")
-
-    low, high = interval
-    return bound("low", low), bound("high", high)
-
-
-def interval_text(interval: Iterable[Any], format: Format, while_true: Expr) -> Expr:
-    low, high = (float(np.ravel(bound)[0]) for bound in interval)
-    if np.isnan(low):
-        return as_expression("Too few rows for an interval")
-    return fixed(f"95% interval {format.show(low)} to {format.show(high)}", while_true, "the interval")
-
-
-def band(topic: Topic, figure: Placed, bounds: Sequence[Floats], while_true: Expr) -> Interval:
-    """Once outdated it closes onto the figure, because a chart would draw a remark as zero."""
-
-    def edge(side: str, values: Floats) -> Column:
-        content = when(
-            while_true, Constant(np.round(np.where(np.isnan(values), figure.value, values), 6)), figure
-        )
-        return topic.column(f"{figure.label}, band {side}", content, figure.format)
-
-    return Interval(edge("from", bounds[0]), edge("to", bounds[1]))
-
-
-def whiskers(topic: Topic, figure: Column, bounds: Sequence[Floats], while_true: Expr) -> Interval:
-    edges = band(topic, figure, bounds, while_true)
-    reaches = {"below": figure - edges.low, "above": edges.high - figure}
-    margins = tuple(
-        topic.column(f"Reach {side}", or_else(greater(reach, 0), 0), figure.format)
-        for side, reach in reaches.items()
-    )
-    return replace(edges, margins=margins)
-
-
-def padded(values: Floats, rows: int) -> Floats:
-    """Figures of the bins that hold rows, stretched over the bins that an edit might fill."""
-    return np.append(values, np.full(rows - len(values), np.nan))

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.analysis.shared.contribution import band, padded, whiskers
+from reportgen.analysis.shared.columns import padded
+from reportgen.analysis.shared.intervals import band, whiskers
 from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Constant, Expr, RowRange
 from reportgen.formulas.formats import ONE_DECIMAL, WHOLE, WHOLE_PERCENT, Format

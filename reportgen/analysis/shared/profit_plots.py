@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from reportgen.analysis.shared import plots
-from reportgen.analysis.shared.contribution import band
+from reportgen.analysis.shared.intervals import band
 from reportgen.analysis.shared.stop_plots import picked_words, with_point
 from reportgen.counting.thinning import WHOLE_PERCENTS
 from reportgen.formulas.cells import Column

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from reportgen.analysis.shared.contribution import across, interval_columns, labels
+from reportgen.analysis.shared.columns import across, interval_columns, labels
 from reportgen.formulas.cells import Column
 from reportgen.formulas.formats import LIFT, PERCENT, STATISTIC, for_counts, for_rates, spell_share
 from reportgen.formulas.functions import all_of

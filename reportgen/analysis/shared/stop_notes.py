@@ -1,6 +1,6 @@
 """Live remarks on the stop: what sets it, how exact it is, and how much hangs on it."""
 
-from reportgen.analysis.shared.contribution import interval_text
+from reportgen.analysis.shared.columns import interval_text
 from reportgen.formulas.cells import Cell
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.formats import PERCENT, WHOLE, for_counts, spell_share

@@ -8,7 +8,7 @@ import numpy as np
 from reportgen.analysis import campaign
 from reportgen.analysis.grouped.standing import Standing
 from reportgen.analysis.shared import stop_plots
-from reportgen.analysis.shared.contribution import labels
+from reportgen.analysis.shared.columns import labels
 from reportgen.analysis.shared.profit_plots import profit_chart
 from reportgen.analysis.slides.material import Material, said, uncluttered
 from reportgen.formulas.cells import Column

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from reportgen.analysis.overview.summary import Front
-from reportgen.analysis.shared.contribution import Contribution, labels
+from reportgen.analysis.shared.columns import labels
+from reportgen.analysis.shared.contribution import Contribution
 from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Constant, Typed
 from reportgen.formulas.formats import TEXT, Format

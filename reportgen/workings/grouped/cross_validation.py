@@ -25,7 +25,7 @@ from reportgen.formulas.functions import (
 )
 from reportgen.sample import Floats
 from reportgen.workings.confusion import cumulative_lift
-from reportgen.workings.group_folds import fold_of
+from reportgen.workings.grouped.folds import fold_of
 from reportgen.workings.outcomes.amounts import Amounts
 from reportgen.workings.outcomes.responses import Responses
 from reportgen.workings.ranking import Ranking

@@ -18,7 +18,7 @@ from reportgen.workings.counts import counts_of
 from reportgen.workings.curve import Curve
 from reportgen.workings.decision.audience import Population
 from reportgen.workings.decision.stop import Stop
-from reportgen.workings.groups import probability_of, unseen_probability
+from reportgen.workings.grouped.chain import probability_of, unseen_probability
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.totals import constant_totals
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from reportgen.analysis.shared.breakdown import Breakdown
-from reportgen.analysis.shared.contribution import padded
+from reportgen.analysis.shared.columns import padded
 from reportgen.counting.significance import Rates
 from reportgen.formulas.cells import Column
 from reportgen.formulas.formats import LIFT

@@ -29,7 +29,7 @@ from reportgen.formulas.functions import (
 )
 from reportgen.formulas.text import joined, plain
 from reportgen.workings.counts import LABELS, Counts, GroupSteps, step_column, threshold_column
-from reportgen.workings.group_names import GroupNames
+from reportgen.workings.grouped.names import GroupNames
 from reportgen.workings.inputs import same_counts
 from reportgen.workings.totals import Totals, totals_of
 

@@ -1,0 +1,62 @@
+"""The small pieces that analyses build their tables from."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from reportgen.formulas.cells import Column
+from reportgen.formulas.expression import Expr, Stack, Typed, as_expression
+from reportgen.formulas.formats import TEXT, Format
+from reportgen.formulas.functions import fixed
+from reportgen.formulas.text import plain, say
+from reportgen.report.blocks import DOCUMENTS, Medium, Sentence, remark
+from reportgen.sample import Floats
+from reportgen.workings.ranking import Ranking
+
+
+def base_rate_remark(ranking: Ranking, media: frozenset[Medium] = DOCUMENTS) -> Iterator[Sentence]:
+    """To stand under a table of lifts."""
+    if ranking.curve.confusion is not None:
+        rate = ranking.curve.totals.base_rate
+        yield remark(say("A lift of 1 is the base rate, {rate}.", rate=rate.format.spell(rate)), media)
+
+
+def labels(title: str, values: Sequence[str], key: str | None = None) -> Column:
+    return Column(title, Typed([plain(value) for value in values]), TEXT, key)
+
+
+def across(
+    title: str,
+    items: Sequence[Any],
+    figure: Callable[[Any], Expr | float],
+    format: Format,
+    key: str | None = None,
+) -> Column:
+    """A column with a row for each ranking, pair or part."""
+    return Column(title, Stack([as_expression(figure(item)) for item in items]), format, key)
+
+
+def interval_columns(
+    key: str | None, interval: Iterable[Any], while_true: Expr, format: Format, title: str = "95%"
+) -> tuple[Column, Column]:
+    """Two columns to stand right after their figure."""
+
+    def bound(side: str, values: Any) -> Column:
+        content = fixed(np.asarray(values, dtype=float), while_true)
+        return Column(f"{title} {side}", content, format, key and f"{key}_{side}")
+
+    low, high = interval
+    return bound("low", low), bound("high", high)
+
+
+def interval_text(interval: Iterable[Any], format: Format, while_true: Expr) -> Expr:
+    low, high = (float(np.ravel(bound)[0]) for bound in interval)
+    if np.isnan(low):
+        return as_expression("Too few rows for an interval")
+    return fixed(f"95% interval {format.show(low)} to {format.show(high)}", while_true, "the interval")
+
+
+def padded(values: Floats, rows: int) -> Floats:
+    """Figures of the bins that hold rows, stretched over the bins that an edit might fill."""
+    return np.append(values, np.full(rows - len(values), np.nan))

@@ -1,0 +1,1 @@
+"""The workings that only a ranking of groups has."""
