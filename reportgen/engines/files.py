@@ -139,10 +139,12 @@ def _csv_scan(paths: list[Path], table: RawTable, file: File) -> str:
     for path in () if is_packed else paths:
         _refuse_totals_row(path, table.separator)
     columns = ", ".join(f"'c{place}': 'VARCHAR'" for place in range(len(table.header)))
+    cells = ", ".join(f"c{place}" for place in range(len(table.header)))
     return (
         f"read_csv({_listed(paths)}, auto_detect = false, header = false, skip = {table.first_row - 1}, "
         f"columns = {{{columns}}}, delim = {sql.text(table.separator)}, quote = '\"', escape = '\"', "
-        f"strict_mode = true, hive_partitioning = false, compression = '{'gzip' if is_packed else 'none'}')"
+        f"strict_mode = true, hive_partitioning = false, compression = '{'gzip' if is_packed else 'none'}') "
+        f"WHERE COALESCE({cells}) IS NOT NULL"
     )
 
 

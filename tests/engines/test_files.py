@@ -187,6 +187,24 @@ def test_a_large_file_goes_to_duckdb_where_it_can(tmp_path, monkeypatch, cell, o
     assert facts["sha256"]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "g,y,s\na,1,0.9\nb,0,0.1\ng,y,s\na,0,0.5\nb,1,0.6\n",
+        "g,y,s\na,1,0.9\nb,0,0.1\n,,\na,0,0.5\nb,1,0.6\n",
+        "g,y,s\n-,0/1,%\na,1,0.9\nb,0,0.1\na,0,0.5\nb,1,0.6\n",
+        "g,y,s\na,1,0.9\nb,0,0.1\na,0,0.5\nb,1,0.6\nYhteensä,2,\n",
+        "g,y,s\na,1,0.9\nb,0,0.1\na,0,0.5\nb,1,0.6\nSource: our own figures\n",
+    ],
+)
+@pytest.mark.parametrize("options", [SCORED, {"label": "y", "group_by": "g"}])
+def test_a_large_file_reads_as_a_small_one(tmp_path, monkeypatch, text, options):
+    small = reportgen.build(written(tmp_path, text), **options).to_dict()
+    monkeypatch.setattr(choosing, "LARGE_FILE_BYTES", 10)
+    assert_same(reportgen.build(written(tmp_path, text), **options).to_dict(), small)
+    assert small["input"]["rows_used"] == 4
+
+
 def test_an_ordinary_run_imports_no_engine(tmp_path):
     path = written(tmp_path, "y,s\n1,0.9\n0,0.1\n")
     code = "import sys, reportgen; reportgen.build(sys.argv[1]); print(*sys.modules)"
