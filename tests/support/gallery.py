@@ -114,7 +114,20 @@ def checked():
         return reportgen.build(data, **options, **watched, previous=earlier)
 
 
+def joined():
+    """Scores with gaps, and a list of responders of whom some are strangers."""
+    data = pd.read_csv(EXAMPLES / "campaign.csv", nrows=3_000)
+    responders = data.query("responded == 1")[["customer", "revenue"]]
+    scores = data[["customer"]].assign(
+        score=data["new_model"].mask(data["revenue"] > data["revenue"].quantile(0.98))
+    )
+    return reportgen.build(
+        scores[:2_500], id="customer", outcomes=responders, amount="revenue", max_thresholds=60
+    )
+
+
 GALLERY = {
+    "joined": joined,
     "scored": campaign(),
     "priced": campaign(cost=2, value=30, budget=3001, population=50_000, currency="EUR", amount="revenue"),
     "groups": example("people", label="red", group_by="educated,employed,married", cost=1, value=8),
