@@ -51,7 +51,7 @@ def build_from(data: Any, settings: Settings, progress: Callable[[float], None] 
     def built(rows: Dataset | Source, settled: Settings) -> Built:
         groups = None
         if isinstance(rows, Dataset) and (settled.group_by or settled.find_groups):
-            from reportgen.audiences.fitting import group_rows
+            from reportgen.grouping.fitting import group_rows
 
             rows, groups = group_rows(_with_returned_counts(rows, settled), settled)
         if settled.contacts is None:

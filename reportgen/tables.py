@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from reportgen.counting.blocks import BLOCK_ROWS
-from reportgen.counting.chunks import Chunk
+from reportgen.counting.chunks import SortedChunk
 from reportgen.counting.locating import requested_tallies
 from reportgen.counting.memory import sorted_sample
 from reportgen.counting.request import Request
@@ -86,7 +86,7 @@ def threshold_table(
     2        1.0  2.0  2.0  1.0     1.00
     """
     rows = _sorted_rows(y_true, y_score, sample_weight, pos_label, direction)
-    totals, chunks = constant_totals(ByClass.of(rows.standings[0].totals)), range(len(rows.spans))
+    totals, chunks = constant_totals(ByClass.of(rows.chunk_bounds[0].totals)), range(len(rows.spans))
 
     def rates(tally: Tally) -> dict[Any, Floats]:
         table = Confusion(
@@ -94,13 +94,13 @@ def threshold_table(
         )
         return {"threshold": tally.scores} | {each.key: each.value for each in (*table.matrix, *table.rates)}
 
-    def fill(start: int, chunk: Chunk) -> None:
+    def fill(start: int, chunk: SortedChunk) -> None:
         tally = chunk.tally(chunk.ends)
         for at in range(0, len(tally), BLOCK_ROWS):
             for name, values in rates(tally.take(slice(at, at + BLOCK_ROWS))).items():
                 columns[name][start + at : start + at + len(values)] = values
 
-    def outline(chunk: Chunk) -> tuple[int, Tally]:
+    def outline(chunk: SortedChunk) -> tuple[int, Tally]:
         return chunk.scores, chunk.tally(
             chunk.ends if chunk.scores <= _FEW_SCORES else np.array([len(chunk) - 1])
         )

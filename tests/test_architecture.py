@@ -3,6 +3,7 @@
 import ast
 import subprocess
 import sys
+from collections import defaultdict
 from graphlib import TopologicalSorter
 
 from tests.support.programs import ROOT
@@ -15,7 +16,7 @@ MAY_IMPORT = {
     "formulas": set(),
     "report": {"formulas"},
     "engines": {"counting", "reading"},
-    "audiences": {"counting", "reading"},
+    "grouping": {"counting", "reading"},
     "workings": {"counting", "formulas", "report"},
     "analysis": {"counting", "formulas", "report", "workings"},
     **{name: set() for name in BASE},
@@ -49,6 +50,15 @@ def test_layers_import_only_from_below():
 def test_no_import_cycle():
     graph = imports()
     assert set(graph) <= set(TopologicalSorter(graph).static_order())
+
+
+def test_no_two_classes_share_a_name():
+    homes = defaultdict(list)
+    for path in (ROOT / "reportgen").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ClassDef):
+                homes[node.name].append(path.relative_to(ROOT).as_posix())
+    assert homes and {name: paths for name, paths in homes.items() if len(paths) > 1} == {}
 
 
 def test_a_plain_run_imports_no_library_that_it_does_not_need(tmp_path):

@@ -189,13 +189,13 @@ def test_a_printed_rule_has_no_digit_to_spare():
 
 def test_a_curve_that_is_all_hull_stays_short_and_states_its_bound():
     worth = np.random.default_rng(2).gamma(2, 10, 60_000)
-    view = build_from({"a": worth}, settings_from({"score": "a", "amount": "a", "cost": 21.5})).study.lead
-    assert len(view.tally) < 5000
-    assert (view.stop.rows.value, view.stop.profit.value) == approx(
+    ranking = build_from({"a": worth}, settings_from({"score": "a", "amount": "a", "cost": 21.5})).study.lead
+    assert len(ranking.tally) < 5000
+    assert (ranking.stop.rows.value, ranking.stop.profit.value) == approx(
         ((worth > 21.5).sum(), np.maximum(worth - 21.5, 0).sum())
     )
-    kept = view.tally.running["amount"], view.tally.contacts()
+    kept = ranking.tally.running["amount"], ranking.tally.contacts()
     short = max(
         np.maximum(worth - cost, 0).sum() - (kept[0] - cost * kept[1]).max() for cost in range(1, 120)
     )
-    assert 0 < short <= view.counted.statistics.hull_shortfall * worth.sum() < 1e-3 * worth.sum()
+    assert 0 < short <= ranking.counted.statistics.hull_shortfall * worth.sum() < 1e-3 * worth.sum()

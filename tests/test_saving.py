@@ -49,7 +49,7 @@ def test_other_files_are_left_alone_unless_forced(run, name, change):
     assert snapshot()[name] != before[name]
 
 
-def test_an_edit_that_keeps_the_seal_is_still_noticed(run):
+def test_an_edit_that_keeps_the_fingerprint_is_still_noticed(run):
     run(*LEAVES, "--out", "r")
     with zipfile.ZipFile("r.xlsx", "a") as archive:
         archive.writestr("notes.xml", "<mine/>")
@@ -79,7 +79,7 @@ def test_one_changed_letter_in_the_workbook_is_noticed(run, part):
 
 
 def test_the_first_release_s_workbook_is_still_ours(run):
-    """Its seal was the zip's comment."""
+    """Its fingerprint was the zip's comment."""
     blank = b"reportgen-sha256=" + b"0" * 64
     with zipfile.ZipFile("r.xlsx", "w") as archive:
         archive.writestr("xl/workbook.xml", "<workbook/>")

@@ -26,7 +26,7 @@ MOST_POINTS = 101
 
 
 @dataclass(frozen=True)
-class Points:
+class CurvePoints:
     """The rows of a threshold table that its curves are drawn through, from the origin on."""
 
     ranking: Ranking
@@ -37,7 +37,7 @@ class Points:
     rule: Expr
 
     @classmethod
-    def of(cls, ranking: Ranking) -> "Points":
+    def of(cls, ranking: Ranking) -> "CurvePoints":
         table = ranking.curve.confusion
         assert table is not None
         columns = (table.support, table.tpr, table.fpr, table.precision)
@@ -57,7 +57,7 @@ class Points:
 
 def analyse(study: Study) -> Contribution:
     charts = stop_plots.leading_charts(study)
-    points = {ranking: Points.of(ranking) for ranking in study.rankings if study.has_responses}
+    points = {ranking: CurvePoints.of(ranking) for ranking in study.rankings if study.has_responses}
     batches = plots.in_batches(study.rankings)
     for rankings in batches if study.lead.curve.outcome.has_lift else ():
         if len(batches) > 1:
@@ -81,7 +81,7 @@ def _share_axis(title: str) -> Axis:
     return Axis(title, WHOLE_PERCENT, 0, 1)
 
 
-def _roc(curves: Sequence[Points]) -> Chart:
+def _roc(curves: Sequence[CurvePoints]) -> Chart:
     rankings = [each.ranking for each in curves]
     series = [
         Series(name_or(each.ranking, rankings, "ROC"), each.fpr, each.tpr, colour=colour, hover=each.rule)
@@ -97,7 +97,7 @@ def _roc(curves: Sequence[Points]) -> Chart:
     )
 
 
-def _precision_recall(study: Study, curves: Sequence[Points]) -> Chart:
+def _precision_recall(study: Study, curves: Sequence[CurvePoints]) -> Chart:
     rankings = [each.ranking for each in curves]
     series = [
         Series(
@@ -121,7 +121,7 @@ def _precision_recall(study: Study, curves: Sequence[Points]) -> Chart:
     )
 
 
-def _ks(study: Study, points: Points) -> Chart:
+def _ks(study: Study, points: CurvePoints) -> Chart:
     ranking = points.ranking
     peak, topic = ranking.ks_peak, ranking.topic("Marker on the KS chart")
     depth = topic.column("Depth", Stack([peak.depth, peak.depth]), PERCENT)

@@ -6,6 +6,7 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
+from reportgen.counting.chunk_bounds import ChunkBounds
 from reportgen.counting.request import Plan, Request
 from reportgen.counting.rows import (
     KEY,
@@ -13,13 +14,12 @@ from reportgen.counting.rows import (
     SIGNED_AMOUNT,
     TREATED,
     WEIGHT,
-    Rows,
+    RowArrays,
     are_plain_counts,
     flipped,
     steps_of,
     taken,
 )
-from reportgen.counting.standings import Standing
 from reportgen.counting.tally import AS_COUNTED, NEGATIVES, POSITIVES, ByClass, Tally, distinct
 from reportgen.sample import Flags, Floats, Integers
 
@@ -28,14 +28,14 @@ CHUNK_ROWS = 1 << 18
 _WAYS = 16
 
 
-class Chunk:
+class SortedChunk:
     """Whole ties, best first. A *place* is a row's number in the chunk, and an *end* the last place of a tie.
 
     A tie too long to hold is a chunk by itself and comes in pieces, each of which tallies as the whole tie.
     """
 
-    def __init__(self, rows: Rows, standing: Standing) -> None:
-        self.rows, self.standing = rows, standing
+    def __init__(self, rows: RowArrays, bounds: ChunkBounds) -> None:
+        self.rows, self.bounds = rows, bounds
         self.keys: Floats = rows[KEY]
 
     def __len__(self) -> int:
@@ -99,27 +99,25 @@ class Chunk:
         if are_plain_counts(self.rows):
             return {POSITIVES: positives.astype(float), NEGATIVES: places + 1.0 - positives}
         running = taken(self._running[0], positives) | taken(self._running[1], places)
-        return {measure: running[measure] for measure in self.standing.totals}
+        return {measure: running[measure] for measure in self.bounds.totals}
 
     def tally(self, ends: Integers) -> Tally:
         """The rows of the whole ranking's tally at these ends, which must ascend."""
-        standing, running = self.standing, self._running_at(ends)
+        bounds, running = self.bounds, self._running_at(ends)
         for measure, last in self._running_at(np.array([len(self) - 1])).items():
             # Sums in another order round otherwise, and a total must not seem to move at the edge of a chunk.
             is_complete = running[measure] == last
-            running[measure] += standing.before[measure]
-            np.copyto(running[measure], standing.after[measure], where=is_complete)
+            running[measure] += bounds.before[measure]
+            np.copyto(running[measure], bounds.after[measure], where=is_complete)
         following = self.keys.take(ends + 1, mode="clip")
         if ends[-1] == len(self) - 1:
-            following[-1] = standing.next_key
-        scores, following = (
-            flipped(keys, standing.high_is_best) for keys in (self.keys.take(ends), following)
-        )
-        return Tally(scores, following, running, standing.high_is_best)
+            following[-1] = bounds.next_key
+        scores, following = (flipped(keys, bounds.high_is_best) for keys in (self.keys.take(ends), following))
+        return Tally(scores, following, running, bounds.high_is_best)
 
     def locate(self, positions: Floats, weights: ByClass) -> Integers:
         """A place in the tie that each position falls in, for the positions that fall in this chunk."""
-        reached = self.standing.reaching(positions, weights)
+        reached = self.bounds.reaching(positions, weights)
         if not len(reached) or (WEIGHT not in self.rows and weights == AS_COUNTED):
             return np.asarray(np.ceil(reached) - 1, dtype=np.intp)
         # Each round narrows the search to one of so many spans, for every position at once.
@@ -133,7 +131,7 @@ class Chunk:
         return low
 
     def last_passing(self, thresholds: Floats) -> Integers:
-        return np.searchsorted(self.keys, self.standing.keys_among(thresholds), side="right") - 1
+        return np.searchsorted(self.keys, self.bounds.keys_among(thresholds), side="right") - 1
 
     def around(self, places: Integers) -> Integers:
         """The ends of the ties at, before and after these places, and the chunk's first and last."""
@@ -147,22 +145,22 @@ class Chunk:
 
 
 class Ranked(Protocol):
-    """Sorted rows, wherever they lie. Chunks go by their place in `standings`, which is by part and key."""
+    """Sorted rows, wherever they lie. Chunks go by their place in `chunk_bounds`: by part and key."""
 
     @property
-    def standings(self) -> Sequence[Standing]: ...
+    def chunk_bounds(self) -> Sequence[ChunkBounds]: ...
 
-    def each(self, work: Mapping[int, Callable[[Chunk], Result]]) -> Iterator[tuple[int, Result]]:
+    def each(self, work: Mapping[int, Callable[[SortedChunk], Result]]) -> Iterator[tuple[int, Result]]:
         """Does each chunk's work where its rows are, once for each piece. The results come in order."""
 
 
 def requests_of(ranked: Ranked, plan: Plan) -> dict[int, Request]:
-    totals = {standing.part: standing.totals for standing in ranked.standings}
+    totals = {bounds.part: bounds.totals for bounds in ranked.chunk_bounds}
     return {part: plan(sums) for part, sums in totals.items()}
 
 
 def by_part(ranked: Ranked, results: Iterable[tuple[int, Result]]) -> dict[int, list[Result]]:
     parts: dict[int, list[Result]] = {}
     for number, result in results:
-        parts.setdefault(ranked.standings[number].part, []).append(result)
+        parts.setdefault(ranked.chunk_bounds[number].part, []).append(result)
     return parts

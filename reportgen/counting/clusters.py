@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.counting.chunks import Chunk
-from reportgen.counting.rows import CLUSTER, POSITIVE, WEIGHT, Rows, sums_by
+from reportgen.counting.chunks import SortedChunk
+from reportgen.counting.rows import CLUSTER, POSITIVE, WEIGHT, RowArrays, sums_by
 from reportgen.counting.statistics import placements
 from reportgen.counting.tally import NEGATIVES, POSITIVES, ByClass, squared
 from reportgen.sample import Floats, Integers
@@ -42,12 +42,12 @@ def auc_variance(influence: Floats) -> float:
     return float(np.square(influence).sum()) * buckets / (buckets - 1) if buckets > 1 else math.nan
 
 
-def placed_rows(chunk: Chunk) -> Floats:
+def placed_rows(chunk: SortedChunk) -> Floats:
     """Each row's placement, for its own class."""
-    standing, corners, positives = chunk.standing, chunk.corners, chunk.positive_places
-    if not all(ByClass.of(standing.totals)):
+    bounds, corners, positives = chunk.bounds, chunk.corners, chunk.positive_places
+    if not all(ByClass.of(bounds.totals)):
         return np.zeros(len(chunk))
-    beats, beaten = placements(chunk.tally(corners), standing.before, standing.totals)
+    beats, beaten = placements(chunk.tally(corners), bounds.before, bounds.totals)
     placed = np.repeat(beaten, sizes := np.diff(corners, prepend=-1))
     # Without ties each positive is a corner.
     untied = chunk.scores == len(chunk)
@@ -55,17 +55,17 @@ def placed_rows(chunk: Chunk) -> Floats:
     return placed
 
 
-def slice_of_rows(chunk: Chunk, last_keys: Floats) -> Integers:
+def slice_of_rows(chunk: SortedChunk, last_keys: Floats) -> Integers:
     """Which slice each row is in, given the last key of each."""
     sizes = np.diff(np.searchsorted(chunk.keys, last_keys, side="right"), prepend=0)
     return np.repeat(np.arange(len(last_keys), dtype=np.int16), sizes)
 
 
-def cluster_sums(last_keys: Floats, chunk: Chunk) -> ClusterSums:
+def cluster_sums(last_keys: Floats, chunk: SortedChunk) -> ClusterSums:
     return sums_by_cluster(chunk.rows, placed_rows(chunk), slice_of_rows(chunk, last_keys))
 
 
-def sums_by_cluster(rows: Rows, placed: Floats, slices: Integers) -> ClusterSums:
+def sums_by_cluster(rows: RowArrays, placed: Floats, slices: Integers) -> ClusterSums:
     bucket, first = _buckets(rows[CLUSTER]), int(slices.min())
     span = int(slices.max()) - first + 1
     sums = sums_by(rows, (slices - first).astype(np.intp) * BUCKETS + bucket, span * BUCKETS)

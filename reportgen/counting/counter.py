@@ -10,7 +10,7 @@ from reportgen.counting import hull
 from reportgen.counting.chunks import Ranked, by_part, requests_of
 from reportgen.counting.clusters import auc_variance, cluster_sums, merged_clusters
 from reportgen.counting.crossings import found_rows, near_best
-from reportgen.counting.request import Plan, Request, Search
+from reportgen.counting.request import PayoffSearch, Plan, Request
 from reportgen.counting.rows import flipped
 from reportgen.counting.score_sums import running_scores
 from reportgen.counting.statistics import Statistics, statistics_from, widest
@@ -35,21 +35,21 @@ class Counted:
 
 def count(ranked: Ranked, plan: Plan, *, has_clusters: bool = False) -> dict[int, Counted]:
     """Each part's ranking."""
-    standings = ranked.standings
+    chunk_bounds = ranked.chunk_bounds
     requests = requests_of(ranked, plan)
-    few, vertices = (each // max(len(standings), 1) for each in (EVERY_SCORE_UP_TO, VERTICES_IN_ALL))
+    few, vertices = (each // max(len(chunk_bounds), 1) for each in (EVERY_SCORE_UP_TO, VERTICES_IN_ALL))
 
     def summaries_of(numbers: Iterable[int], asked: Mapping[int, Request], whole: int) -> dict[int, Summary]:
         work = {
             part: partial(summarise, asked[part], whole, max(vertices, VERTICES_AT_LEAST)) for part in asked
         }
-        return dict(ranked.each({number: work[standings[number].part] for number in numbers}))
+        return dict(ranked.each({number: work[chunk_bounds[number].part] for number in numbers}))
 
-    summaries = summaries_of(range(len(standings)), requests, few)
+    summaries = summaries_of(range(len(chunk_bounds)), requests, few)
     # Only now is it known which tallies are short enough to keep whole, and what is nearly the best.
     again, closer = [], {}
     for part, numbers in by_part(ranked, ((number, number) for number in summaries)).items():
-        first_keys = np.array([standings[number].first_key for number in numbers])
+        first_keys = np.array([chunk_bounds[number].first_key for number in numbers])
         closer[part], chunks = _second_look(
             [summaries[number] for number in numbers], first_keys, requests[part]
         )
@@ -72,7 +72,9 @@ def _second_look(
     if not request.searches or all(each.is_complete for each in summaries):
         return request, ()
     tally = joined([each.tally for each in summaries])
-    nearly: list[Search] = [near for each in request.searches if (near := near_best(tally, each, request))]
+    nearly: list[PayoffSearch] = [
+        near for each in request.searches if (near := near_best(tally, each, request))
+    ]
     # Each chunk has kept its best row, so the first and last that are good enough lie in the right chunks.
     scores = tally.scores[distinct(np.empty(0, np.intp), *(found_rows(tally, near) for near in nearly))]
     chunks = np.searchsorted(first_keys, flipped(scores, tally.high_is_best), side="right") - 1
@@ -106,7 +108,7 @@ def _with_clusters(ranked: Ranked, counted: Mapping[int, Counted]) -> dict[int, 
         part: partial(cluster_sums, flipped(each.slices.scores, each.slices.high_is_best))
         for part, each in counted.items()
     }
-    found = ranked.each({number: work[each.part] for number, each in enumerate(ranked.standings)})
+    found = ranked.each({number: work[each.part] for number, each in enumerate(ranked.chunk_bounds)})
     robust = {}
     for part, pieces in by_part(ranked, found).items():
         plain = counted[part]

@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from reportgen.counting.request import NEAR_BEST, TOLERANCE, Linear, Request, Search
+from reportgen.counting.request import NEAR_BEST, TOLERANCE, Linear, PayoffSearch, Request
 from reportgen.counting.tally import Tally
 from reportgen.sample import Flags, Integers
 
 NO_PAYOFF = Linear({})
 
 
-def searches_of(request: Request) -> list[Search]:
+def searches_of(request: Request) -> list[PayoffSearch]:
     """A level is a search in which every row that reaches it is as good as any other."""
-    return [*(Search(NO_PAYOFF, (level,)) for level in request.levels), *request.searches]
+    return [*(PayoffSearch(NO_PAYOFF, (level,)) for level in request.levels), *request.searches]
 
 
-def found_rows(tally: Tally, search: Search) -> Integers:
+def found_rows(tally: Tally, search: PayoffSearch) -> Integers:
     """The first and the last allowed row, and the best. None where no row is allowed."""
     allowed = search.allows(tally)
     if not allowed.any():
@@ -30,7 +30,7 @@ def _best(tally: Tally, payoff: Linear, allowed: Flags) -> int:
     return int((values >= values[row] - TOLERANCE * payoff.size(tally.take(np.array([row])))[0]).argmax())
 
 
-def near_best(tally: Tally, search: Search, request: Request) -> Search | None:
+def near_best(tally: Tally, search: PayoffSearch, request: Request) -> PayoffSearch | None:
     """The search for the allowed rows that are nearly as good as the best, if there is a best."""
     payoff, allowed = search.payoff, search.allows(tally)
     if not payoff.coefficients or not allowed.any():
@@ -45,7 +45,7 @@ def near_best(tally: Tally, search: Search, request: Request) -> Search | None:
         if all(map(is_met, search.allowed)):
             best = max(best, float(np.interp(limit, contacts, payoff.at(tally))))
     level = Linear(payoff.coefficients, payoff.constant - best + (1 - NEAR_BEST) * abs(best))
-    return Search(NO_PAYOFF, (*search.allowed, level))
+    return PayoffSearch(NO_PAYOFF, (*search.allowed, level))
 
 
 def decisive_rows(tally: Tally, request: Request) -> list[Integers]:

@@ -3,37 +3,37 @@
 from collections.abc import Iterable
 from functools import partial
 
-from reportgen.counting.chunks import Chunk, Ranked, by_part, requests_of
+from reportgen.counting.chunk_bounds import ChunkBounds
+from reportgen.counting.chunks import Ranked, SortedChunk, by_part, requests_of
 from reportgen.counting.request import Plan, Request
-from reportgen.counting.standings import Standing
 from reportgen.counting.summaries import requested_places
 from reportgen.counting.tally import Tally, joined
 
 
 def requested_tallies(ranked: Ranked, plan: Plan) -> dict[int, Tally]:
     """Each part's rows around the requested positions and thresholds, with a few others and no statistics."""
-    requests, standings = requests_of(ranked, plan), ranked.standings
+    requests, chunk_bounds = requests_of(ranked, plan), ranked.chunk_bounds
 
-    def is_wanted(standing: Standing) -> bool:
-        request = requests[standing.part]
-        asked = standing.reaching(request.positions, request.weights), standing.keys_among(request.thresholds)
-        return standing.is_first or standing.is_last or any(map(len, asked))
+    def is_wanted(bounds: ChunkBounds) -> bool:
+        request = requests[bounds.part]
+        asked = bounds.reaching(request.positions, request.weights), bounds.keys_among(request.thresholds)
+        return bounds.is_first or bounds.is_last or any(map(len, asked))
 
     def visit(numbers: Iterable[int]) -> dict[int, tuple[Tally, list[int]]]:
-        work = {number: partial(_requested, requests[standings[number].part]) for number in numbers}
+        work = {number: partial(_requested, requests[chunk_bounds[number].part]) for number in numbers}
         return dict(ranked.each(work)) if work else {}
 
-    found = visit(number for number, standing in enumerate(standings) if is_wanted(standing))
+    found = visit(number for number, bounds in enumerate(chunk_bounds) if is_wanted(bounds))
     beside = {number + side for number, (_, sides) in found.items() for side in sides}
-    found |= visit(beside.intersection(range(len(standings))) - found.keys())
+    found |= visit(beside.intersection(range(len(chunk_bounds))) - found.keys())
     tallies = ((number, found[number][0]) for number in sorted(found))
     return {part: joined(each) for part, each in by_part(ranked, tallies).items()}
 
 
-def _requested(request: Request, chunk: Chunk) -> tuple[Tally, list[int]]:
+def _requested(request: Request, chunk: SortedChunk) -> tuple[Tally, list[int]]:
     """Also gives the sides, -1 and 1, on which a wanted row's neighbour is in another chunk."""
     places = requested_places(chunk, request)
-    outer_places = [0] * chunk.standing.is_first + [len(chunk) - 1] * chunk.standing.is_last
+    outer_places = [0] * chunk.bounds.is_first + [len(chunk) - 1] * chunk.bounds.is_last
     keys = chunk.keys.take([*places, *outer_places], mode="clip")
     sides = [side for side, outer in ((-1, chunk.keys[0]), (1, chunk.keys[-1])) if outer in keys]
     return chunk.tally(chunk.around(places)), sides

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reportgen.counting.blocks import each_block
-from reportgen.counting.chunks import Chunk
+from reportgen.counting.chunks import SortedChunk
 from reportgen.counting.counter import count
 from reportgen.counting.locating import requested_tallies
-from reportgen.counting.paired import Bands, Comparison, paired_sums
-from reportgen.counting.rows import CLUSTER, POSITIVE, WEIGHT, Rows, rows_of, taken
+from reportgen.counting.paired import Comparison, SlicesNearDepth, paired_sums
+from reportgen.counting.rows import CLUSTER, POSITIVE, WEIGHT, RowArrays, rows_of, taken
 from reportgen.counting.sorted_columns import ROW
 from reportgen.counting.sorting import SortedRows, sort_rows
 from reportgen.counting.source import ANY_NUMBER, Counted, Facet, Plan
@@ -62,7 +62,7 @@ class MemorySource:
         size = len(rows[_VALUE])
         for model, depth in depths.items():
             ranked = sort_rows(rows[f"{_VALUE}{model}"], measures, self._high_is_best(model), numbered=True)
-            models.append(bands := Bands.of(ranked, model, weights, depth))
+            models.append(bands := SlicesNearDepth.of(ranked, model, weights, depth))
             placed = {name: np.empty(size, kind) for name, kind in bands.columns.items()}
             list(ranked.each(dict.fromkeys(range(len(ranked.spans)), partial(_put_back, bands, placed))))
             rows |= placed
@@ -109,17 +109,19 @@ class MemorySource:
         categories: Categories = getattr(self.dataset.sample, facet)
         return categories.values
 
-    def _counted(self, rows: Rows, model: int, plan: Plan) -> Counted:
+    def _counted(self, rows: RowArrays, model: int, plan: Plan) -> Counted:
         return count(_sorted(rows, self._high_is_best(model)), plan, has_clusters=CLUSTER in rows)[0]
 
-    def _tallies(self, rows: Rows, facet: Facet, high_is_best: bool, plan: Plan) -> dict[str, Tally]:
+    def _tallies(self, rows: RowArrays, facet: Facet, high_is_best: bool, plan: Plan) -> dict[str, Tally]:
         tallies = {}
         for name, part in _parts(rows, self._names(facet)):
             ranked = _sorted({**part, POSITIVE: np.ones(len(part[_VALUE]), bool)}, high_is_best)
             tallies[name] = requested_tallies(ranked, plan)[0]
         return tallies
 
-    def _labelled(self, model: int, split: str | None, more: Rows | None = None) -> dict[str, NDArray[Any]]:
+    def _labelled(
+        self, model: int, split: str | None, more: RowArrays | None = None
+    ) -> dict[str, NDArray[Any]]:
         sample = self.dataset.sample
         rows = {
             **rows_of(replace(sample, positive=sample.positive[model:])),
@@ -137,7 +139,7 @@ class MemorySource:
         held = [sample.columns[column] for sample in self._samples(facet)]
         return [each.codes if isinstance(each, Categories) else each.values for each in held]
 
-    def _scored(self, facet: Facet, values: list[NDArray[Any]], only: str | None = None) -> Rows:
+    def _scored(self, facet: Facet, values: list[NDArray[Any]], only: str | None = None) -> RowArrays:
         """The `_samples` end to end, with nothing but these values, their weights and their parts."""
         samples = self._samples(facet)
         columns: dict[str, list[Any]] = {
@@ -172,7 +174,7 @@ def take(sample: Sample, rows: Integers | slice) -> Sample:
     return sample.picked(lambda values: values[rows])
 
 
-def _sorted(rows: Rows, high_is_best: bool) -> SortedRows:
+def _sorted(rows: RowArrays, high_is_best: bool) -> SortedRows:
     scores: Floats = rows[_VALUE]
     return sort_rows(scores, {name: each for name, each in rows.items() if name != _VALUE}, high_is_best)
 
@@ -182,7 +184,7 @@ def _weighing(rows: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
     return rows if WEIGHT not in rows or rows[WEIGHT].all() else taken(rows, np.flatnonzero(rows[WEIGHT]))
 
 
-def _parts(rows: Rows, names: tuple[str, ...]) -> Iterator[tuple[str, Rows]]:
+def _parts(rows: RowArrays, names: tuple[str, ...]) -> Iterator[tuple[str, RowArrays]]:
     order = np.argsort(rows[_PART].astype(np.uint8 if len(names) <= 256 else np.uint16), kind="stable")
     ends = np.cumsum(np.bincount(rows[_PART], minlength=len(names)))
     others = {name: each for name, each in rows.items() if name != _PART}
@@ -191,6 +193,6 @@ def _parts(rows: Rows, names: tuple[str, ...]) -> Iterator[tuple[str, Rows]]:
             yield name, taken(others, order[start:end])
 
 
-def _put_back(bands: Bands, columns: Rows, chunk: Chunk) -> None:
+def _put_back(bands: SlicesNearDepth, columns: RowArrays, chunk: SortedChunk) -> None:
     for name, values in bands.place(chunk).items():
         columns[name][chunk.rows[ROW]] = values

@@ -10,7 +10,7 @@ from itertools import combinations
 
 import numpy as np
 
-from reportgen.counting.chunks import Chunk, Ranked
+from reportgen.counting.chunks import Ranked, SortedChunk
 from reportgen.counting.clusters import (
     ClusterSums,
     added_clusters,
@@ -23,7 +23,7 @@ from reportgen.counting.clusters import (
 from reportgen.counting.locating import requested_tallies
 from reportgen.counting.request import Request
 from reportgen.counting.resampling import Draws, accumulate, redraw_cells, redraw_clusters
-from reportgen.counting.rows import CLUSTER, POSITIVE, WEIGHT, Rows, flipped, sums_by
+from reportgen.counting.rows import CLUSTER, POSITIVE, WEIGHT, RowArrays, flipped, sums_by
 from reportgen.counting.statistics import CLASSES, variance_of_mean
 from reportgen.counting.tally import NEGATIVES, POSITIVES, ByClass, distinct, squared
 from reportgen.sample import Floats, Integers
@@ -33,7 +33,7 @@ BAND_EDGES = np.array([-4, -2, -1, 0, 1, 2, 4])
 
 
 @dataclass(frozen=True)
-class Bands:
+class SlicesNearDepth:
     """One model's ranking, cut finely around its depth and nowhere else."""
 
     model: int
@@ -41,9 +41,9 @@ class Bands:
     selected: Floats  # the share of each that lies within the depth
 
     @classmethod
-    def of(cls, ranked: Ranked, model: int, weights: ByClass, depth: float) -> "Bands":
-        rows = sum(standing.rows for standing in ranked.standings)
-        size = np.dot(ByClass.of(ranked.standings[0].totals), weights)
+    def of(cls, ranked: Ranked, model: int, weights: ByClass, depth: float) -> "SlicesNearDepth":
+        rows = sum(bounds.rows for bounds in ranked.chunk_bounds)
+        size = np.dot(ByClass.of(ranked.chunk_bounds[0].totals), weights)
         positions = (depth + BAND_EDGES * np.sqrt(max(depth * (1 - depth), 0) / rows)) * size
         (tally,) = requested_tallies(ranked, lambda _: Request(0, weights, positions)).values()
         found = np.append(tally.locate(positions, weights), [0, len(tally) - 1])
@@ -61,11 +61,11 @@ class Bands:
         """Each row's placement and its band."""
         return {f"placement{self.model}": np.float64, f"band{self.model}": np.int8}
 
-    def of_rows(self, rows: Rows) -> tuple[Floats, Integers]:
+    def of_rows(self, rows: RowArrays) -> tuple[Floats, Integers]:
         placed, band = (rows[name] for name in self.columns)
         return placed, band
 
-    def place(self, chunk: Chunk) -> Rows:
+    def place(self, chunk: SortedChunk) -> RowArrays:
         """The `columns`, for the chunk's rows."""
         return dict(
             zip(
@@ -94,7 +94,7 @@ class PairedSums:
     clusters: Mapping[int, ClusterSums]  # by model, where ids repeat
 
 
-def paired_sums(models: Sequence[Bands], rows: Rows) -> PairedSums:
+def paired_sums(models: Sequence[SlicesNearDepth], rows: RowArrays) -> PairedSums:
     """Of rows that have every model's `columns`."""
     positives = np.flatnonzero(rows[POSITIVE])
     pairs = {}
@@ -117,7 +117,7 @@ def paired_sums(models: Sequence[Bands], rows: Rows) -> PairedSums:
     return PairedSums(pairs, clusters)
 
 
-def placed_sums(models: Sequence[Bands], chunk: Chunk) -> PairedSums:
+def placed_sums(models: Sequence[SlicesNearDepth], chunk: SortedChunk) -> PairedSums:
     """Of a chunk of the last model's ranking, whose rows have the `columns` of the others."""
     return paired_sums(models, {**chunk.rows, **models[-1].place(chunk)})
 
@@ -131,7 +131,9 @@ class Swap:
 class Comparison:
     """Models go by their numbers, in either order."""
 
-    def __init__(self, models: Sequence[Bands], pieces: Iterable[PairedSums], weights: ByClass) -> None:
+    def __init__(
+        self, models: Sequence[SlicesNearDepth], pieces: Iterable[PairedSums], weights: ByClass
+    ) -> None:
         self._bands, self._weights = {each.model: each for each in models}, weights
         whole = reduce(self._added, pieces)
         self._pairs = dict(whole.pairs)

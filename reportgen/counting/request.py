@@ -50,7 +50,7 @@ def _running(tally: Tally, measure: str) -> Floats:
 
 
 @dataclass(frozen=True)
-class Search:
+class PayoffSearch:
     """For the row with the best payoff, among those in which every one of `allowed` is reached."""
 
     payoff: Linear
@@ -73,7 +73,9 @@ class Request:
     thresholds: Floats = field(default_factory=lambda: np.empty(0))
     slices: int = 20  # how finely it is cut for resampling
     levels: tuple[Linear, ...] = ()  # where each is first reached, and where last
-    searches: tuple[Search, ...] = ()  # each one's best row, and the first and last that are nearly as good
+    searches: tuple[
+        PayoffSearch, ...
+    ] = ()  # each one's best row, and the first and last that are nearly as good
     hulls: bool = False  # every row that can be the best at some price, within `limit` and without it
     limit: float | None = None  # the most contacts allowed; a stop there may cut through a tie
     calibrates: bool = False  # whether to sum the scores, where they lie in 0..1

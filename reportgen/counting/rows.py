@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from reportgen.counting.tally import AMOUNT, AMOUNT_OF, ARMS, NEGATIVES, POSITIVES, Sums, squared
 from reportgen.sample import Floats, Integers, Sample
 
-Rows = Mapping[str, NDArray[Any]]
+RowArrays = Mapping[str, NDArray[Any]]
 
 KEY = "sort_key"  # ascends from the best score
 POSITIVE, TREATED = "positive", "treated"
@@ -19,7 +19,7 @@ CLUSTER = "cluster"
 ADDITIVE = tuple(name(column) for column in (WEIGHT, AMOUNT, SIGNED_AMOUNT) for name in (str, squared))
 
 
-def rows_of(sample: Sample) -> Rows:
+def rows_of(sample: Sample) -> RowArrays:
     """Every column but the key. The outcome is the first model's."""
     amount = SIGNED_AMOUNT if sample.negatives_have_amounts else AMOUNT
     columns = {
@@ -39,17 +39,17 @@ def flipped(values: Floats, high_is_best: bool) -> Floats:
     return 0.0 - values if high_is_best else values + 0.0
 
 
-def taken(rows: Rows, places: slice | Integers) -> dict[str, NDArray[Any]]:
+def taken(rows: RowArrays, places: slice | Integers) -> dict[str, NDArray[Any]]:
     if isinstance(places, slice):
         return {name: values[places] for name, values in rows.items()}
     return {name: values.take(places) for name, values in rows.items()}
 
 
-def are_plain_counts(rows: Rows) -> bool:
+def are_plain_counts(rows: RowArrays) -> bool:
     return rows.keys().isdisjoint((TREATED, *ADDITIVE))
 
 
-def steps_of(rows: Rows, *, of_class: bool) -> dict[str, Floats]:
+def steps_of(rows: RowArrays, *, of_class: bool) -> dict[str, Floats]:
     """What each row adds to each measure of the positives, or of the negatives."""
     count = POSITIVES if of_class else NEGATIVES
     belongs = rows[POSITIVE] if of_class else ~rows[POSITIVE]
@@ -69,18 +69,18 @@ def steps_of(rows: Rows, *, of_class: bool) -> dict[str, Floats]:
     return steps
 
 
-def _every_step(rows: Rows) -> dict[str, Floats]:
+def _every_step(rows: RowArrays) -> dict[str, Floats]:
     return steps_of(rows, of_class=True) | steps_of(rows, of_class=False)
 
 
-def sums_of(rows: Rows) -> Sums:
+def sums_of(rows: RowArrays) -> Sums:
     if are_plain_counts(rows):
         positives = float(np.count_nonzero(rows[POSITIVE]))
         return {POSITIVES: positives, NEGATIVES: len(rows[POSITIVE]) - positives}
     return {measure: float(steps.sum()) for measure, steps in _every_step(rows).items()}
 
 
-def sums_by(rows: Rows, cell: Integers, cells: int) -> dict[str, Floats]:
+def sums_by(rows: RowArrays, cell: Integers, cells: int) -> dict[str, Floats]:
     """Each measure's sum in each cell."""
     flags = [name for name in (POSITIVE, TREATED) if name in rows]
     kinds = np.arange(cells << len(flags))

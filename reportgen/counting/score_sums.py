@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.counting import tally as measures
-from reportgen.counting.chunks import Chunk
+from reportgen.counting.chunks import SortedChunk
 from reportgen.counting.rows import WEIGHT
 from reportgen.counting.tally import AS_COUNTED, ByClass
 from reportgen.sample import Floats, Integers
@@ -18,15 +18,15 @@ class ScoreSums:
     squares: ByClass
 
 
-def score_sums(chunk: Chunk, ends: Integers, weights: ByClass) -> ScoreSums | None:
+def score_sums(chunk: SortedChunk, ends: Integers, weights: ByClass) -> ScoreSums | None:
     """The last of the ends must be the chunk's."""
-    standing, keys = chunk.standing, chunk.keys
-    if not standing.high_is_best or keys[0] < -1 or keys[-1] > 0:
+    bounds, keys = chunk.bounds, chunk.keys
+    if not bounds.high_is_best or keys[0] < -1 or keys[-1] > 0:
         return None
     weight, positives, starts = chunk.rows.get(WEIGHT), chunk.positive_places, np.append(0, ends[:-1] + 1)
     if chunk.scores == 1:  # perhaps only a piece of its tie
         keys, positives = keys[[0, 0]], np.array([0])
-        weight = np.subtract(ByClass.of(standing.after), ByClass.of(standing.before))
+        weight = np.subtract(ByClass.of(bounds.after), ByClass.of(bounds.before))
     firsts = np.searchsorted(positives, starts)
     has_positives = np.diff(firsts, append=len(positives)) > 0
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from reportgen.counting.blocks import columns_of, each_block
 from reportgen.counting.ordering import MAGNITUDE, in_order
-from reportgen.counting.rows import KEY, POSITIVE, Rows, flipped, sums_of, taken
+from reportgen.counting.rows import KEY, POSITIVE, RowArrays, flipped, sums_of, taken
 from reportgen.counting.tally import NEGATIVES, POSITIVES, Sums
 from reportgen.sample import Flags, Floats
 
@@ -18,7 +18,7 @@ _FEW_POSITIVES = 0.05
 class SortedColumns(Protocol):
     """A span of places must hold whole ties."""
 
-    def rows(self, span: slice) -> Rows: ...
+    def rows(self, span: slice) -> RowArrays: ...
 
     def sums(self, span: slice) -> Sums: ...
 
@@ -27,7 +27,7 @@ class SortedColumns(Protocol):
     def after_tie(self, place: int) -> int: ...
 
 
-def sorted_columns(scores: Floats, rows: Rows, high_is_best: bool, numbered: bool) -> SortedColumns:
+def sorted_columns(scores: Floats, rows: RowArrays, high_is_best: bool, numbered: bool) -> SortedColumns:
     if numbered or rows.keys() != {POSITIVE}:
         return _Gathered(scores, rows, high_is_best, numbered)
     if np.count_nonzero(rows[POSITIVE]) > _FEW_POSITIVES * len(scores):
@@ -49,13 +49,13 @@ class _Keyed:
 class _Gathered(_Keyed):
     """Any columns, in the order of their keys."""
 
-    def __init__(self, scores: Floats, rows: Rows, high_is_best: bool, numbered: bool) -> None:
+    def __init__(self, scores: Floats, rows: RowArrays, high_is_best: bool, numbered: bool) -> None:
         order, self._keys = in_order(scores, high_is_best)
         self._columns = columns_of(len(order), lambda block: taken(rows, order[block])) | {KEY: self._keys}
         if numbered:
             self._columns[ROW] = order
 
-    def rows(self, span: slice) -> Rows:
+    def rows(self, span: slice) -> RowArrays:
         return taken(self._columns, span)
 
     def sums(self, span: slice) -> Sums:
@@ -74,7 +74,7 @@ class _TwoSorts(_Keyed):
         found = self._positive_keys
         return found[found.searchsorted(keys[0]) : found.searchsorted(keys[-1], side="right")]
 
-    def rows(self, span: slice) -> Rows:
+    def rows(self, span: slice) -> RowArrays:
         keys = self._keys[span]
         among, positive = self._among(keys), np.zeros(len(keys), dtype=bool)
         earlier = np.arange(len(among))
@@ -116,7 +116,7 @@ class _PackedKeys:
     def sums(self, span: slice) -> Sums:
         return sums_of({POSITIVE: self._labels(span)})
 
-    def rows(self, span: slice) -> Rows:
+    def rows(self, span: slice) -> RowArrays:
         bits = self._packed[span].view(np.int64) >> 1
         bits &= ~(1 << 62)  # the shift copied the sign there
         keys = bits.view(np.float64)

@@ -6,27 +6,27 @@ from itertools import pairwise
 
 from reportgen.counting import chunks
 from reportgen.counting.blocks import in_parallel
-from reportgen.counting.chunks import Chunk, Result
-from reportgen.counting.rows import Rows
+from reportgen.counting.chunk_bounds import ChunkBounds, Extent, bounds_of
+from reportgen.counting.chunks import Result, SortedChunk
+from reportgen.counting.rows import RowArrays
 from reportgen.counting.sorted_columns import sorted_columns
-from reportgen.counting.standings import Extent, Standing, standings_of
 from reportgen.sample import Floats
 
 
 @dataclass(frozen=True)
 class SortedRows:
-    standings: list[Standing]
+    chunk_bounds: list[ChunkBounds]
     spans: list[slice]
-    read: Callable[[slice], Rows]
+    read: Callable[[slice], RowArrays]
 
-    def each(self, work: Mapping[int, Callable[[Chunk], Result]]) -> Iterator[tuple[int, Result]]:
+    def each(self, work: Mapping[int, Callable[[SortedChunk], Result]]) -> Iterator[tuple[int, Result]]:
         def done(number: int) -> tuple[int, Result]:
-            return number, work[number](Chunk(self.read(self.spans[number]), self.standings[number]))
+            return number, work[number](SortedChunk(self.read(self.spans[number]), self.chunk_bounds[number]))
 
         return in_parallel(done, sorted(work))
 
 
-def sort_rows(scores: Floats, rows: Rows, high_is_best: bool, *, numbered: bool = False) -> SortedRows:
+def sort_rows(scores: Floats, rows: RowArrays, high_is_best: bool, *, numbered: bool = False) -> SortedRows:
     """Where `numbered`, each chunk also has the column ROW."""
     columns, edges = sorted_columns(scores, rows, high_is_best, numbered), [0]
     while edges[-1] < len(scores):
@@ -36,4 +36,4 @@ def sort_rows(scores: Floats, rows: Rows, high_is_best: bool, *, numbered: bool 
     def extent(span: slice) -> Extent:
         return Extent(0, columns.key(span.start), span.stop - span.start, columns.sums(span))
 
-    return SortedRows(standings_of(list(in_parallel(extent, spans)), high_is_best), spans, columns.rows)
+    return SortedRows(bounds_of(list(in_parallel(extent, spans)), high_is_best), spans, columns.rows)

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.counting.chunks import Chunk
+from reportgen.counting.chunks import SortedChunk
 from reportgen.counting.crossings import found_rows, searches_of
 from reportgen.counting.hull import hull_rows
-from reportgen.counting.request import Request, Search
+from reportgen.counting.request import PayoffSearch, Request
 from reportgen.counting.score_sums import ScoreSums, score_sums
 from reportgen.counting.statistics import Share, share_of, widest
 from reportgen.counting.tally import ByClass, Tally, distinct, ranges
@@ -28,16 +28,16 @@ class Summary:
         return len(self.tally) == self.scores
 
 
-def summarise(request: Request, whole_up_to: int, most_vertices: int, chunk: Chunk) -> Summary:
-    standing, gaps = chunk.standing, np.zeros(1)
+def summarise(request: Request, whole_up_to: int, most_vertices: int, chunk: SortedChunk) -> Summary:
+    bounds, gaps = chunk.bounds, np.zeros(1)
     corners = chunk.tally(chunk.corners)
     if chunk.scores <= whole_up_to:
         ends = chunk.ends
     else:
-        optional = optional_depths(request) * np.dot(ByClass.of(standing.totals), request.weights)
+        optional = optional_depths(request) * np.dot(ByClass.of(bounds.totals), request.weights)
         places = [requested_places(chunk, request), chunk.locate(optional, request.weights)]
         places += [_searched(chunk, corners, search) for search in searches_of(request)]
-        needed = [np.array([widest(corners, standing.totals)[0]] if all(ByClass.of(standing.totals)) else [])]
+        needed = [np.array([widest(corners, bounds.totals)[0]] if all(ByClass.of(bounds.totals)) else [])]
         if request.hulls:
             vertices, gaps = hull_rows(corners, request, most_vertices)
             needed.append(vertices)
@@ -45,18 +45,18 @@ def summarise(request: Request, whole_up_to: int, most_vertices: int, chunk: Chu
     return Summary(
         chunk.tally(ends),
         chunk.scores,
-        share_of(corners, standing.before, standing.totals, request.weights),
+        share_of(corners, bounds.before, bounds.totals, request.weights),
         score_sums(chunk, ends, request.weights) if request.calibrates else None,
         gaps,
     )
 
 
-def requested_places(chunk: Chunk, request: Request) -> Integers:
+def requested_places(chunk: SortedChunk, request: Request) -> Integers:
     positions = request.positions if request.limit is None else np.append(request.positions, request.limit)
     return np.concatenate((chunk.locate(positions, request.weights), chunk.last_passing(request.thresholds)))
 
 
-def _searched(chunk: Chunk, corners: Tally, search: Search) -> Integers:
+def _searched(chunk: SortedChunk, corners: Tally, search: PayoffSearch) -> Integers:
     """Between corners a sum only rises or only falls, so a run is opened only where a level is crossed."""
     places = chunk.corners[found_rows(corners, search)]
     reached = [each.is_reached(corners) for each in search.allowed]

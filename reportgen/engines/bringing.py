@@ -12,15 +12,15 @@ from reportgen.errors import InputError
 from reportgen.options.file_options import FileOptions, file_options
 from reportgen.options.settings import Settings
 from reportgen.reading.cleaning import totals
-from reportgen.reading.formats.table import Chunk, RawTable
+from reportgen.reading.formats.table import RawChunk, RawTable
 from reportgen.reading.plan import Plan
 from reportgen.reading.roles.names import named_columns
 from reportgen.reading.values.spelling import fold
-from reportgen.reading.wishes import Banding, Confidence, Rate
+from reportgen.reading.wishes import Banding, Confidence, CountFromRate
 
 SEARCH_FOR_TOTALS = "Without --totals keep, the search for totals"
 FIRST_ROWS = 20_000
-_OPTION_OF = {Banding: "--band", Confidence: "--predicted", Rate: "--rate"}
+_OPTION_OF = {Banding: "--band", Confidence: "--predicted", CountFromRate: "--rate"}
 
 
 class RowsNeededError(UnservedError):
@@ -71,12 +71,14 @@ def brought(
     """Fetched once and on first use, since an engine may give its rows in another order each time."""
     frames: list[pl.DataFrame] = []
 
-    def chunks(needed: Collection[int], floats: Collection[int]) -> Iterator[Chunk]:
+    def chunks(needed: Collection[int], floats: Collection[int]) -> Iterator[RawChunk]:
         if not frames:
             cells = sql.select({f"c{place}": given.cell(place) for place in places})
             query = f"{cells} FROM {given.table(places)}" + ("" if most is None else f" LIMIT {most}")
             frames.extend(batch.rename(lambda name: name[1:]) for batch in engine.batches(query))
         for frame in frames:
-            yield Chunk(frame.with_columns(pl.lit(None).alias(str(each)) for each in {*needed} - {*places}))
+            yield RawChunk(
+                frame.with_columns(pl.lit(None).alias(str(each)) for each in {*needed} - {*places})
+            )
 
     return RawTable(given.header, 1, chunks, given.separator, has_blank_rows=False, options=options)

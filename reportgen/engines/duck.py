@@ -17,7 +17,7 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from reportgen.counting import chunks
-from reportgen.counting.rows import KEY, POSITIVE, Rows
+from reportgen.counting.rows import KEY, POSITIVE, RowArrays
 from reportgen.engines import sql
 from reportgen.engines.choosing import UnservedError
 from reportgen.engines.engine import PART, Engine, EngineRanked, Given, Kind, Meter
@@ -61,7 +61,7 @@ class DuckEngine(Engine):
         relation = self._connection.sql(query)
         keys = [name for name in (PART, KEY, POSITIVE) if name in relation.columns]
 
-        def batches() -> Iterator[Rows]:
+        def batches() -> Iterator[RowArrays]:
             for batch in relation.order(", ".join(keys)).to_arrow_reader(chunks.CHUNK_ROWS):
                 yield {name: batch[name].to_numpy(zero_copy_only=False) for name in relation.columns}
 

@@ -12,8 +12,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
-from reportgen.counting.chunks import Chunk, Ranked
-from reportgen.counting.rows import Rows
+from reportgen.counting.chunks import Ranked, SortedChunk
+from reportgen.counting.rows import RowArrays
 from reportgen.engines import sql
 
 # The most distinct texts that are brought back from a column of categories.
@@ -70,7 +70,9 @@ class EngineRanked(Ranked, Protocol):
     def over(self, query: str) -> "EngineRanked":
         """The same ranking, of a query that gives the same rows with further columns."""
 
-    def extended(self, work: Callable[[Chunk], Rows], columns: Mapping[str, type[np.number]]) -> str:
+    def extended(
+        self, work: Callable[[SortedChunk], RowArrays], columns: Mapping[str, type[np.number]]
+    ) -> str:
         """A table of the rows without their key, and with the columns that the work gives for each chunk."""
 
     def close(self) -> None: ...

@@ -11,8 +11,8 @@ from reportgen.counting.tally import AMOUNT, NEGATIVE_AMOUNT, NEGATIVES, POSITIV
 from reportgen.engines import sql
 from reportgen.engines.bringing import SEARCH_FOR_TOTALS, RowsNeededError
 from reportgen.engines.choosing import UnservedError
+from reportgen.engines.distinct_rows import DistinctTexts
 from reportgen.engines.engine import Engine
-from reportgen.engines.kinds import KindTexts
 from reportgen.engines.rows import CodedRows
 from reportgen.engines.survey import Survey
 from reportgen.errors import InputError, listed
@@ -43,7 +43,7 @@ def grouped_dataset(engine: Engine, rows: CodedRows, survey: Survey) -> Dataset:
     sizes = np.array(found["size"], np.int64)
     sums = {name: np.array(found[name], float) for name in measures}
     texts = [
-        KindTexts.of(name, [columns.spelt(name, cell) for cell in found[columns.texts[name]]], sizes)
+        DistinctTexts.of(name, [columns.spelt(name, cell) for cell in found[columns.texts[name]]], sizes)
         for name in settings.group_by
     ]
     facets = {
@@ -75,7 +75,7 @@ def _check_size(engine: Engine, table: str, names: list[str], settings: Settings
         )
 
 
-def _groups(texts: list[KindTexts], sizes: Integers, settings: Settings) -> Groups:
+def _groups(texts: list[DistinctTexts], sizes: Integers, settings: Settings) -> Groups:
     if sizes.sum() <= _MOST_SPELLINGS and not count_columns(settings):
         # So few rows may be a group each, which reading refuses once it sees them all.
         every_row = [TextColumn(each.name, each.codes.repeat(sizes), each.texts) for each in texts]

@@ -6,7 +6,7 @@ import polars as pl
 
 from reportgen.engines import sql
 from reportgen.engines.engine import Engine, Given
-from reportgen.reading.formats.table import Chunk, RawTable, column_from_cells
+from reportgen.reading.formats.table import RawChunk, RawTable, column_from_cells
 
 _FIRST_ROWS = 1_000
 _FEW_VALUES = 60
@@ -15,7 +15,7 @@ _FEW_VALUES = 60
 def sampled_table(engine: Engine, given: Given) -> RawTable:
     """The first rows; then, as rows may be sorted by the label, every value of the columns with few."""
 
-    def chunks(needed: Collection[int], floats: Collection[int]) -> Iterator[Chunk]:
+    def chunks(needed: Collection[int], floats: Collection[int]) -> Iterator[RawChunk]:
         if not needed:
             return
         table = given.table(sorted(needed))
@@ -37,7 +37,7 @@ def _values(engine: Engine, table: str, place: int) -> list[str | None]:
     return [cell for cell, size in zip(*found.values(), strict=True) for _ in range(min(size, 10))]
 
 
-def _chunk(columns: dict[int, list[str | None]]) -> Chunk:
+def _chunk(columns: dict[int, list[str | None]]) -> RawChunk:
     rows = max(map(len, columns.values()))
     padded = {place: cells + [None] * (rows - len(cells)) for place, cells in columns.items()}
-    return Chunk(pl.DataFrame([column_from_cells(place, cells) for place, cells in padded.items()]))
+    return RawChunk(pl.DataFrame([column_from_cells(place, cells) for place, cells in padded.items()]))

@@ -6,8 +6,8 @@ import polars as pl
 from reportgen import limits
 from reportgen.engines import sql
 from reportgen.engines.choosing import UnservedError
+from reportgen.engines.distinct_rows import DistinctRows
 from reportgen.engines.engine import Engine, Given, Kind
-from reportgen.engines.kinds import RowKinds
 from reportgen.errors import quoted
 from reportgen.options.file_options import file_options
 from reportgen.options.settings import Settings
@@ -93,7 +93,7 @@ def check_written(
 
 def _read(texts: list[str], name: str, given: Given, settings: Settings) -> float:
     """The last text's value, where a column of these texts is read in memory."""
-    collector, rows = NumberCollector(name, settings.decimal), RowKinds(np.ones(len(texts), np.int64))
+    collector, rows = NumberCollector(name, settings.decimal), DistinctRows(np.ones(len(texts), np.int64))
     collector.add(pl.Series(texts, dtype=pl.String))
     column, whole = collector.finish(), name in count_columns(settings)
     unreadable = settle(column, rows, file_options(settings), whole=whole, comma_file=given.separator == ",")

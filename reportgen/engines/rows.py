@@ -11,9 +11,9 @@ from reportgen import limits
 from reportgen.counting.tally import AMOUNT_OF, ARMS, NEGATIVES, POSITIVES, squared
 from reportgen.engines import sql
 from reportgen.engines.columns import IS_HEADER, Columns
+from reportgen.engines.distinct_rows import DistinctRows, DistinctTexts
 from reportgen.engines.engine import FEW_ROWS, Engine
 from reportgen.engines.ids import ids_repeat, with_clusters
-from reportgen.engines.kinds import KindTexts, RowKinds
 from reportgen.engines.survey import Survey
 from reportgen.options.settings import Settings
 from reportgen.reading.plan import Plan
@@ -95,26 +95,26 @@ def _only(condition: str, value: str) -> str:
 
 
 def code_rows(engine: Engine, columns: Columns, survey: Survey, plan: Plan) -> CodedRows:
-    settings, kinds = plan.settings, survey.kinds.every_row
+    settings, distinct = plan.settings, survey.distinct.every_row
     required = [name for name in required_numbers(plan.models, settings) if name in columns.numbers]
     complete = [f"{columns.numbers[name]} IS NOT NULL" for name in required]
     table = f"(SELECT * FROM {columns.table} WHERE {' AND '.join([f'NOT {IS_HEADER}', *complete])})"
-    codes: dict[str, NDArray[Any]] = {"is_labelled": survey.kinds.labelled}
-    codes |= {f"is_positive{model}": flags for model, flags in enumerate(kinds.positive)}
-    if kinds.treated is not None:
-        codes["is_treated"] = kinds.treated
-    # A grade's score, or the constant that stands in for none, goes with the kind of row.
+    codes: dict[str, NDArray[Any]] = {"is_labelled": survey.distinct.labelled}
+    codes |= {f"is_positive{model}": flags for model, flags in enumerate(distinct.positive)}
+    if distinct.treated is not None:
+        codes["is_treated"] = distinct.treated
+    # A grade's score, or the constant that stands in for none, goes with the distinct row.
     numbers = dict(columns.numbers)
-    for place, (model, scores) in enumerate(zip(plan.models, kinds.scores, strict=False)):
+    for place, (model, scores) in enumerate(zip(plan.models, distinct.scores, strict=False)):
         if (name := model.score_column or "") not in numbers:
             numbers[name], codes[f"score{place}"] = f"score{place}", scores
     values = {}
-    for facet, categories in (("split", kinds.split), ("period", kinds.period)):
+    for facet, categories in (("split", distinct.split), ("period", distinct.period)):
         if categories is not None:
             codes[f"{facet}_code"], values[facet] = categories.codes.astype(np.int64), categories.values
     if survey.texts:
-        placed = np.flatnonzero(survey.kinds.placed.in_use)
-        texts = {column: [cells[kind] for kind in placed] for column, cells in survey.texts.items()}
+        placed = np.flatnonzero(survey.distinct.placed.in_use)
+        texts = {column: [cells[row] for row in placed] for column, cells in survey.texts.items()}
         table = _coded(engine, table, texts, {name: each[placed] for name, each in codes.items()})
     else:
         table = f"(SELECT *, TRUE AS is_labelled FROM {table})"
@@ -125,7 +125,7 @@ def code_rows(engine: Engine, columns: Columns, survey: Survey, plan: Plan) -> C
     dates = columns.texts.get(settings.period or "")
     if has_clusters := settings.id is not None and ids_repeat(engine, table, settings.id, dates, settings):
         table = with_clusters(engine, table)
-    is_signed = survey.kinds.measures.negatives_have_amounts
+    is_signed = survey.distinct.measures.negatives_have_amounts
     return CodedRows(
         table, replace(columns, numbers=numbers), values, settings, is_signed, has_clusters, segments
     )
@@ -141,8 +141,8 @@ def _with_segments(
         check_count(size, limits.SEGMENTS, name, "segment", "Name a column with fewer.")
     found = engine.fetch(f"SELECT * FROM {spellings}")
     sizes = np.array(found["size"], np.int64)
-    texts = KindTexts.of(name, [columns.spelt(name, cell) for cell in found["cell"]], sizes)
-    segments = read_segments(texts, RowKinds(sizes), rows_are_counts=bool(plan.wanted.counts))
+    texts = DistinctTexts.of(name, [columns.spelt(name, cell) for cell in found["cell"]], sizes)
+    segments = read_segments(texts, DistinctRows(sizes), rows_are_counts=bool(plan.wanted.counts))
     codes = {"segment_code": segments.codes.astype(np.int64)}
     return _coded(engine, table, {column: found["cell"]}, codes), segments
 

@@ -6,7 +6,7 @@ from functools import partial
 
 from reportgen.counting.counter import count
 from reportgen.counting.locating import requested_tallies
-from reportgen.counting.paired import Bands, Comparison, placed_sums
+from reportgen.counting.paired import Comparison, SlicesNearDepth, placed_sums
 from reportgen.counting.rows import CLUSTER, KEY
 from reportgen.counting.source import ANY_NUMBER, Counted, Facet, Plan
 from reportgen.counting.tally import POSITIVES, ByClass, Tally
@@ -42,12 +42,13 @@ class EngineSource:
     def compare(self, split: str | None, weights: ByClass, depths: Mapping[int, float]) -> Comparison:
         """The rows are sorted by each model in turn, and carry along where the ones before put them."""
         models = [
-            Bands.of(self._whole(model, split), model, weights, depth) for model, depth in depths.items()
+            SlicesNearDepth.of(self._whole(model, split), model, weights, depth)
+            for model, depth in depths.items()
         ]
         keys = {f"key{model}": self._key(model) for model in depths}
         table = f"({self._labelled(models[0].model, split, keys)})"
 
-        def by(bands: Bands) -> closing[EngineRanked]:
+        def by(bands: SlicesNearDepth) -> closing[EngineRanked]:
             self._engine.meter.begin(self._share)
             key = f"key{bands.model}"
             return closing(
@@ -59,7 +60,7 @@ class EngineSource:
                 with by(bands) as ranked:
                     table = ranked.extended(bands.place, bands.columns)
             with by(models[-1]) as ranked:
-                work = dict.fromkeys(range(len(ranked.standings)), partial(placed_sums, models))
+                work = dict.fromkeys(range(len(ranked.chunk_bounds)), partial(placed_sums, models))
                 return Comparison(models, (sums for _, sums in ranked.each(work)), weights)
 
     def scores_by(self, model: int, facet: Facet, plan: Plan, only: str | None = None) -> Mapping[str, Tally]:

@@ -14,10 +14,10 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, functions
 from pyspark.sql.types import ByteType, DataType, DoubleType, StructField, StructType
 
-from reportgen.counting.chunks import Chunk, Result
+from reportgen.counting.chunk_bounds import ChunkBounds, Extent, bounds_of
+from reportgen.counting.chunks import Result, SortedChunk
 from reportgen.counting.ordering import in_order
-from reportgen.counting.rows import ADDITIVE, KEY, POSITIVE, TREATED, WEIGHT, Rows, sums_of, taken
-from reportgen.counting.standings import Extent, Standing, standings_of
+from reportgen.counting.rows import ADDITIVE, KEY, POSITIVE, TREATED, WEIGHT, RowArrays, sums_of, taken
 from reportgen.counting.tally import POSITIVES
 from reportgen.engines import sql
 from reportgen.engines.engine import PART
@@ -27,7 +27,7 @@ RANGE_ROWS = 1_000_000
 MOST_RANGES = 1_000
 _RANGE, _PIECE = "range_code", "piece"
 _TYPES: dict[type[np.number], DataType] = {np.float64: DoubleType(), np.int8: ByteType()}
-_Work = Mapping[int, tuple[Standing, Callable[[Chunk], Any]]]  # by the code of a range
+_Work = Mapping[int, tuple[ChunkBounds, Callable[[SortedChunk], Any]]]  # by the code of a range
 
 
 @dataclass(frozen=True)
@@ -35,11 +35,11 @@ class Ranges:
     frame: DataFrame
     cuts: Sequence[float]
     codes: Sequence[int]  # of each chunk's range
-    standings: Sequence[Standing]
+    chunk_bounds: Sequence[ChunkBounds]
     planned: Callable[[str], DataFrame]
     viewed: Callable[[DataFrame], str]
 
-    def each(self, work: Mapping[int, Callable[[Chunk], Result]]) -> Iterator[tuple[int, Result]]:
+    def each(self, work: Mapping[int, Callable[[SortedChunk], Result]]) -> Iterator[tuple[int, Result]]:
         by_code, numbers = self._by_code(work), {code: number for number, code in enumerate(self.codes)}
         schema = "code long, size long, positives double, summary binary"
         found = self._applied(_summary, by_code, schema).collect()
@@ -47,9 +47,9 @@ class Ranges:
         for row in found:
             sizes[row["code"]] += row["size"]
             positives[row["code"]] += row["positives"]
-        for code, (standing, _) in by_code.items():
-            counted = standing.before[POSITIVES] + positives[code]
-            if sizes[code] != standing.rows or not math.isclose(counted, standing.after[POSITIVES]):
+        for code, (bounds, _) in by_code.items():
+            counted = bounds.before[POSITIVES] + positives[code]
+            if sizes[code] != bounds.rows or not math.isclose(counted, bounds.after[POSITIVES]):
                 raise InputError(
                     "The DataFrame gave different rows when it was read again. If it is random or its table "
                     "is being written to, save it first and report on what was saved."
@@ -60,7 +60,9 @@ class Ranges:
     def over(self, query: str) -> "Ranges":
         return replace(self, frame=self.planned(query))
 
-    def extended(self, work: Callable[[Chunk], Rows], columns: Mapping[str, type[np.number]]) -> str:
+    def extended(
+        self, work: Callable[[SortedChunk], RowArrays], columns: Mapping[str, type[np.number]]
+    ) -> str:
         by_code = self._by_code(dict.fromkeys(range(len(self.codes)), work))
         kept = [field for field in self.frame.schema.fields if field.name != KEY]
         schema = StructType([*kept, *(StructField(name, _TYPES[kind]) for name, kind in columns.items())])
@@ -69,8 +71,8 @@ class Ranges:
     def close(self) -> None:
         """Nothing is kept."""
 
-    def _by_code(self, work: Mapping[int, Callable[[Chunk], Any]]) -> _Work:
-        return {self.codes[number]: (self.standings[number], each) for number, each in work.items()}
+    def _by_code(self, work: Mapping[int, Callable[[SortedChunk], Any]]) -> _Work:
+        return {self.codes[number]: (self.chunk_bounds[number], each) for number, each in work.items()}
 
     def _applied(
         self, function: Callable[[_Work, pa.Table], pa.Table], work: _Work, schema: StructType | str
@@ -106,7 +108,7 @@ def ranges_of(
         extents.append(
             Extent(code // (len(cuts) + 2), rows[KEY].min() + 0.0, rows["size"].sum(), sums_of(rows))
         )
-    return Ranges(frame, cuts, codes, standings_of(extents, high_is_best), planned, viewed)
+    return Ranges(frame, cuts, codes, bounds_of(extents, high_is_best), planned, viewed)
 
 
 def _cuts(frame: DataFrame) -> list[float]:
@@ -123,14 +125,14 @@ def _coded(frame: DataFrame, cuts: Sequence[float]) -> DataFrame:
     return frame.withColumn(_RANGE, functions.expr(f"CAST({start} + {sql.cuts_below(KEY, cuts)} AS LONG)"))
 
 
-def _done(work: _Work, table: pa.Table) -> tuple[int, Rows, Any]:
+def _done(work: _Work, table: pa.Table) -> tuple[int, RowArrays, Any]:
     """This, and what calls it, runs on an executor."""
     code = table[_RANGE][0].as_py()
     rows = {name: table[name].to_numpy() for name in table.column_names if name not in (_RANGE, _PIECE, PART)}
     order, keys = in_order(rows.pop(KEY))
-    standing, each = work[code]
+    bounds, each = work[code]
     rows = taken(rows, order)
-    return code, rows, each(Chunk({**rows, KEY: keys}, standing))
+    return code, rows, each(SortedChunk({**rows, KEY: keys}, bounds))
 
 
 def _summary(work: _Work, table: pa.Table) -> pa.Table:

@@ -12,15 +12,17 @@ import polars as pl
 
 from reportgen.counting import chunks
 from reportgen.counting.blocks import in_parallel
-from reportgen.counting.chunks import Chunk, Result
-from reportgen.counting.rows import KEY, Rows, sums_of, taken
-from reportgen.counting.standings import Extent, added, standings_of
+from reportgen.counting.chunk_bounds import Extent, added, bounds_of
+from reportgen.counting.chunks import Result, SortedChunk
+from reportgen.counting.rows import KEY, RowArrays, sums_of, taken
 from reportgen.engines import sql
 from reportgen.engines.engine import PART, Engine, EngineRanked
 
 
 class Spool:
-    def __init__(self, engine: Engine, batches: Iterable[Rows], folder: Path, high_is_best: bool) -> None:
+    def __init__(
+        self, engine: Engine, batches: Iterable[RowArrays], folder: Path, high_is_best: bool
+    ) -> None:
         self._engine, self._folder, self._high_is_best = engine, folder, high_is_best
         self._pieces: list[list[Path]] = []
         extents: list[Extent] = []
@@ -39,30 +41,32 @@ class Spool:
                 with path.open("wb") as file:
                     for values in rows.values():
                         np.save(file, values)
-        self.standings = standings_of(extents, high_is_best)
+        self.chunk_bounds = bounds_of(extents, high_is_best)
 
-    def each(self, work: Mapping[int, Callable[[Chunk], Result]]) -> Iterator[tuple[int, Result]]:
+    def each(self, work: Mapping[int, Callable[[SortedChunk], Result]]) -> Iterator[tuple[int, Result]]:
         def done(piece: tuple[int, Path]) -> tuple[int, Result]:
             number, path = piece
             with path.open("rb") as file:
                 rows = {name: np.load(file) for name in self._columns}
-            return number, work[number](Chunk(rows, self.standings[number]))
+            return number, work[number](SortedChunk(rows, self.chunk_bounds[number]))
 
         return in_parallel(done, [(number, path) for number in sorted(work) for path in self._pieces[number]])
 
     def over(self, query: str) -> EngineRanked:
         return self._engine.ranked(query, self._high_is_best)
 
-    def extended(self, work: Callable[[Chunk], Rows], columns: Mapping[str, type[np.number]]) -> str:
-        def frame(chunk: Chunk) -> pl.DataFrame:
+    def extended(
+        self, work: Callable[[SortedChunk], RowArrays], columns: Mapping[str, type[np.number]]
+    ) -> str:
+        def frame(chunk: SortedChunk) -> pl.DataFrame:
             return pl.DataFrame({**chunk.rows, **work(chunk)}).drop(KEY)
 
-        def write(chunk: Chunk) -> None:
+        def write(chunk: SortedChunk) -> None:
             frame(chunk).write_parquet(
                 self._folder / f"{uuid4().hex}.parquet", compression="lz4", statistics=False
             )
 
-        list(self.each(dict.fromkeys(range(len(self.standings)), write)))
+        list(self.each(dict.fromkeys(range(len(self.chunk_bounds)), write)))
         files = sql.texts(str(path) for path in self._folder.glob("*.parquet"))
         return self._engine.keep(f"SELECT * FROM read_parquet([{files}], hive_partitioning = false)")
 
@@ -70,7 +74,7 @@ class Spool:
         shutil.rmtree(self._folder)
 
 
-def _split_by_part(batches: Iterable[Rows]) -> Iterator[tuple[int, Rows]]:
+def _split_by_part(batches: Iterable[RowArrays]) -> Iterator[tuple[int, RowArrays]]:
     for batch in batches:
         rows = {name: values for name, values in batch.items() if name != PART} | {KEY: batch[KEY] + 0.0}
         if PART not in batch:
@@ -81,9 +85,9 @@ def _split_by_part(batches: Iterable[Rows]) -> Iterator[tuple[int, Rows]]:
             yield int(batch[PART][start]), taken(rows, slice(start, end))
 
 
-def whole_ties(batches: Iterable[Rows]) -> Iterator[Rows]:
+def whole_ties(batches: Iterable[RowArrays]) -> Iterator[RowArrays]:
     """Sorted rows in runs of about a chunk. Each run holds whole ties, or is one piece of a long tie."""
-    held: list[Rows] = []
+    held: list[RowArrays] = []
     long_tie = math.nan
     for batch in chain(batches, [None]):
         held += [batch] if batch else []

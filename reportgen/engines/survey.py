@@ -1,4 +1,4 @@
-"""One pass that sorts an engine's rows into kinds, which then go through reading like any other rows."""
+"""One pass that finds an engine's distinct rows, which then go through reading like any other rows."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,8 +10,8 @@ from reportgen.engines import sql
 from reportgen.engines.bringing import SEARCH_FOR_TOTALS, RowsNeededError, first_rows
 from reportgen.engines.choosing import UnservedError
 from reportgen.engines.columns import IS_HEADER, Columns
+from reportgen.engines.distinct_rows import DistinctRows, DistinctTexts
 from reportgen.engines.engine import Engine, Given
-from reportgen.engines.kinds import KindTexts, RowKinds
 from reportgen.errors import InputError, listed
 from reportgen.reading.cells import Cells
 from reportgen.reading.cleaning.footers import REPEATED_HEADER
@@ -25,14 +25,14 @@ from reportgen.reading.values.numbers import NumberColumn, refuse_unreadable
 from reportgen.reading.wishes import Grading
 from reportgen.sample import Dataset
 
-MOST_KINDS = 50_000
+MOST_DISTINCT = 50_000
 
 
 @dataclass(frozen=True)
 class Survey:
-    dataset: Dataset  # with a row for each kind, which shows what occurs but not how often
-    kinds: Assigned
-    texts: dict[str, list[str]]  # of each kind, by the engine's column, as the engine spells them
+    dataset: Dataset  # of the distinct rows, which shows what occurs but not how often
+    distinct: Assigned
+    texts: dict[str, list[str]]  # of each distinct row, by the engine's column, as the engine spells them
 
     @property
     def first_period(self) -> str:
@@ -49,11 +49,11 @@ def survey(engine: Engine, given: Given, columns: Columns, plan: Plan) -> Survey
     settings, wanted = plan.settings, plan.wanted
     roles = (*settings.label, settings.treatment, settings.split, settings.period, *wanted.derived(Grading))
     names = [name for name in dict.fromkeys(roles) if name is not None]
-    table = engine.keep(_kinds(columns, names, plan))
-    if (size := engine.count(table)) > MOST_KINDS:
+    table = engine.keep(_distinct_rows(columns, names, plan))
+    if (size := engine.count(table)) > MOST_DISTINCT:
         raise UnservedError(
             f"The values of {listed(names or list(columns.numbers))} come in {size:,} combinations, and the "
-            f"limit in {engine.name} is {MOST_KINDS:,}. Check that these columns hold classes or dates."
+            f"limit in {engine.name} is {MOST_DISTINCT:,}. Check that these columns hold classes or dates."
         )
     if not size:
         raise InputError("The data has column names but no rows under them. Check the export or the query.")
@@ -62,23 +62,27 @@ def survey(engine: Engine, given: Given, columns: Columns, plan: Plan) -> Survey
     sizes = np.array(found["size"], np.int64)
     spellings = {columns.texts[name]: found[columns.texts[name]] for name in names}
     texts = {
-        name: KindTexts.of(name, [columns.spelt(name, text) for text in found[columns.texts[name]]], sizes)
+        name: DistinctTexts.of(
+            name, [columns.spelt(name, text) for text in found[columns.texts[name]]], sizes
+        )
         for name in names
     }
-    # The least number of each kind fails every check that the others do.
+    # The least number among like rows fails every check that the others do.
     numbers, sums = {}, {}
     for name in wanted.numbers:
         number = columns.numbers[name]
         numbers[name] = NumberColumn(name, np.array(found[f"{number}_least"], float))
         sums[name] = np.array(found[f"{number}_sum"], float)
-    cells = Cells(RowKinds(sizes), dict(texts), numbers, sums=sums)
+    cells = Cells(DistinctRows(sizes), dict(texts), numbers, sums=sums)
     _leave_out_non_data(cells, found, plan)
     for column in numbers.values():
         refuse_unreadable(column, np.isinf(column.values), cells.rows, None)
-    kinds = assign_roles(derive(cells, wanted.derivations), plan, given.name)
-    refuse_confidence(first_rows(engine, given, settings), cells, kinds.models, settings)
-    dataset = kinds.dataset()
-    return Survey(replace(dataset, origin=replace(dataset.origin, sha256=given.sha256())), kinds, spellings)
+    distinct = assign_roles(derive(cells, wanted.derivations), plan, given.name)
+    refuse_confidence(first_rows(engine, given, settings), cells, distinct.models, settings)
+    dataset = distinct.dataset()
+    return Survey(
+        replace(dataset, origin=replace(dataset.origin, sha256=given.sha256())), distinct, spellings
+    )
 
 
 def _leave_out_non_data(cells: Cells, found: dict[str, list[Any]], plan: Plan) -> None:
@@ -104,7 +108,7 @@ def _leave_out_non_data(cells: Cells, found: dict[str, list[Any]], plan: Plan) -
             raise RowsNeededError(SEARCH_FOR_TOTALS)
 
 
-def _kinds(columns: Columns, names: list[str], plan: Plan) -> str:
+def _distinct_rows(columns: Columns, names: list[str], plan: Plan) -> str:
     settings = plan.settings
     keys = {column: column for column in (IS_HEADER, *(columns.texts[name] for name in names))}
     sums = {"size": "COUNT(*)"}

@@ -34,7 +34,7 @@ from reportgen.options.declaring import (
 
 COLUMNS, TABLES, READING = "Columns", "Tables", "Reading"
 GROUPS = "Groups"
-DECISION, COMPARING, LOOK, OUTPUT = "Decision", "Comparing", "Words and look", "Output"
+DECISION, COMPARING, APPEARANCE, OUTPUT = "Decision", "Comparing", "Words and look", "Output"
 
 
 class _Unasked(int):
@@ -217,13 +217,19 @@ class Settings:
     treated: str | None = option(COMPARING, text, "VALUE", "The --treatment value of contacted rows.")
     control: str | None = option(COMPARING, text, "VALUE", "The --treatment value of rows left alone.")
 
-    title: str | None = option(LOOK, text, "TEXT", "The report's title.")
-    currency: str = option(LOOK, text, "SIGN", "The sign or code to put before money, such as $ or EUR.", "")
-    row_noun: str = option(LOOK, text, "PLURAL", "What the rows are, such as customers.", "rows")
-    positive_noun: str = option(LOOK, text, "PLURAL", "What positives are, such as responders.", "positives")
-    accent: str = option(LOOK, colour, "#RRGGBB", "The main colour.", "#1F5FA8")
-    logo: Path | None = option(LOOK, path, "FILE", "A PNG or JPEG logo.")
-    templates: Path | None = option(LOOK, path, "DIR", "A folder of Jinja2 templates that replace ours.")
+    title: str | None = option(APPEARANCE, text, "TEXT", "The report's title.")
+    currency: str = option(
+        APPEARANCE, text, "SIGN", "The sign or code to put before money, such as $ or EUR.", ""
+    )
+    row_noun: str = option(APPEARANCE, text, "PLURAL", "What the rows are, such as customers.", "rows")
+    positive_noun: str = option(
+        APPEARANCE, text, "PLURAL", "What positives are, such as responders.", "positives"
+    )
+    accent: str = option(APPEARANCE, colour, "#RRGGBB", "The main colour.", "#1F5FA8")
+    logo: Path | None = option(APPEARANCE, path, "FILE", "A PNG or JPEG logo.")
+    templates: Path | None = option(
+        APPEARANCE, path, "DIR", "A folder of Jinja2 templates that replace ours."
+    )
 
     out: Path | None = option(OUTPUT, path, "OUT", "Write OUT.xlsx and OUT.html, not INPUT-report.*.")
     force: bool = option(OUTPUT, switch, "", "Replace files that are not ours or were saved since.", False)

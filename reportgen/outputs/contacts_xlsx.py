@@ -9,7 +9,7 @@ from typing import Any
 from numpy.typing import NDArray
 from xlsxwriter import Workbook
 
-from reportgen.reading.formats.table import ShownCell
+from reportgen.reading.formats.table import FormattedCell
 
 _LONG_NUMBER = 1e11  # from here on, General shows 1.23457E+11
 _ROWS_MEASURED, _WIDEST = 1_000, 50
@@ -17,7 +17,7 @@ _UNDATED = datetime(1980, 1, 1)  # as the parts of a zip are, so that the same l
 
 
 def xlsx_of(
-    header: Sequence[str], rows: Sequence[Sequence[ShownCell]], added: Sequence[NDArray[Any]]
+    header: Sequence[str], rows: Sequence[Sequence[FormattedCell]], added: Sequence[NDArray[Any]]
 ) -> bytes:
     file = io.BytesIO()
     with Workbook(file, {"in_memory": True}) as book:

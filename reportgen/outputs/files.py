@@ -11,25 +11,25 @@ from reportgen.report.description import Description
 def workbook(description: Description) -> bytes:
     from reportgen.outputs.excel.workbook import workbook_bytes
 
-    return fingerprints.sealed_package(workbook_bytes(description))
+    return fingerprints.fingerprinted_package(workbook_bytes(description))
 
 
 def page(description: Description, vouchers: fingerprints.Vouchers) -> bytes:
     from reportgen.outputs.html.page import page_text
 
-    return fingerprints.sealed_page(page_text(description).encode(), vouchers)
+    return fingerprints.fingerprinted_page(page_text(description).encode(), vouchers)
 
 
 def deck(description: Description) -> bytes:
     from reportgen.outputs.slides.deck import deck_bytes
 
-    return fingerprints.sealed_package(deck_bytes(description))
+    return fingerprints.fingerprinted_package(deck_bytes(description))
 
 
 def draft(description: Description, settings: Settings, attachments: dict[str, bytes]) -> bytes:
     from reportgen.outputs.mail import draft_bytes
 
-    return fingerprints.sealed_mail(draft_bytes(description, settings.to, attachments))
+    return fingerprints.fingerprinted_mail(draft_bytes(description, settings.to, attachments))
 
 
 def every_file(

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from reportgen.errors import InputError
-from reportgen.reading.formats.table import Chunk, RawTable, as_text, blank_rows
+from reportgen.reading.formats.table import RawChunk, RawTable, as_text, blank_rows
 from reportgen.reading.roles.names import find_column
 from reportgen.reading.values.numbers import NumberCollector, NumberColumn
 from reportgen.reading.values.rows import RowFilter
@@ -97,7 +97,7 @@ def collect(
     )
 
 
-def _one_ahead(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
+def _one_ahead(chunks: Iterator[RawChunk]) -> Iterator[RawChunk]:
     """Reads each chunk of a long file in a thread, while the one before it is being cleaned."""
     yield from islice(chunks, 2)
     with ThreadPoolExecutor(1) as reader:

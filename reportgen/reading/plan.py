@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from reportgen.options.settings import Settings
 from reportgen.reading.roles.measures import count_columns
 from reportgen.reading.values.dates import has_time
-from reportgen.reading.wishes import Banding, Confidence, Derivation, Grading, Rate, derivations
+from reportgen.reading.wishes import Banding, Confidence, CountFromRate, Derivation, Grading, derivations
 from reportgen.sample import Model
 
 
@@ -47,7 +47,7 @@ class Wanted:
         return replace(self, labels=labels, amount=None if self.amount in columns else self.amount)
 
     def is_whole(self, name: str) -> bool:
-        return name in self.counts and name not in self.derived(Rate)
+        return name in self.counts and name not in self.derived(CountFromRate)
 
 
 def _distinct(names: Iterable[str | None], without: Sequence[str] = ()) -> list[str]:

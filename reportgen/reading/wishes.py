@@ -26,7 +26,7 @@ class Further:
 
 
 @dataclass(frozen=True)
-class Bands:
+class NamedBands:
     """A band includes its lower edge, so there is one more name than there are edges."""
 
     edges: tuple[float, ...]
@@ -38,7 +38,7 @@ class Banding:
     """A column of numbers that serves as ordered categories. Empty cells are a category of their own."""
 
     column: str
-    bands: Bands | Callable[[Floats], Bands]  # or a way to find them from the filled cells
+    bands: NamedBands | Callable[[Floats], NamedBands]  # or a way to find them from the filled cells
 
 
 @dataclass(frozen=True)
@@ -59,14 +59,14 @@ class Confidence:
 
 
 @dataclass(frozen=True)
-class Rate:
+class CountFromRate:
     """A share of `total`, which becomes a count."""
 
     column: str
     total: str
 
 
-Derivation = Banding | Grading | Confidence | Rate
+Derivation = Banding | Grading | Confidence | CountFromRate
 
 
 def further_columns(settings: Settings) -> list[Further]:
@@ -85,7 +85,7 @@ def derivations(settings: Settings) -> list[Derivation]:
     if settings.predicted is not None and settings.predicted != NOT_PREDICTED:
         derived += [Confidence(column, settings.predicted, settings.positive) for column in settings.score]
     if settings.rate is not None and settings.total is not None:
-        derived.append(Rate(settings.rate, settings.total))
+        derived.append(CountFromRate(settings.rate, settings.total))
     return derived + _bandings(settings)
 
 
@@ -96,12 +96,13 @@ def _bandings(settings: Settings) -> list[Banding]:
     asked = band_edges(settings, [*settings.group_by, settings.segment or ""])
     return [
         Banding(
-            name, _equal_bands if name == settings.segment and not edges else Bands(edges, band_names(edges))
+            name,
+            _equal_bands if name == settings.segment and not edges else NamedBands(edges, band_names(edges)),
         )
         for name, edges in asked.items()
     ]
 
 
-def _equal_bands(values: Floats) -> Bands:
+def _equal_bands(values: Floats) -> NamedBands:
     edges = tuple(round_edges(values, SEGMENT_BANDS, dates=False)[0].tolist())
-    return Bands(edges, band_names(edges))
+    return NamedBands(edges, band_names(edges))

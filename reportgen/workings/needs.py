@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.counting.request import Request, Search
+from reportgen.counting.request import PayoffSearch, Request
 from reportgen.counting.tally import ARMS, EXTRA_RESPONSES, ByClass, Sums
 from reportgen.formulas.cells import Cell
 from reportgen.formulas.expression import Expr
@@ -45,9 +45,9 @@ def request_for(
     )
     meets = [] if target.rate_given is None else [target.rate_given.met_at(target.level)]
 
-    def search(end: float) -> Search:
+    def search(end: float) -> PayoffSearch:
         allowed = (lambda top: end - top.rows, *meets)
-        return Search(
+        return PayoffSearch(
             as_linear(merit, sums, totals), tuple(as_linear(each, sums, totals) for each in allowed)
         )
 

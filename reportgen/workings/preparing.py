@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from reportgen.counting.grouping import GroupCounts, scored_by_group
+from reportgen.counting.group_counts import GroupCounts, scored_by_group
 from reportgen.counting.memory import MemorySource
 from reportgen.counting.request import Request
 from reportgen.counting.source import Source

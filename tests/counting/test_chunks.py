@@ -12,7 +12,7 @@ from benchmarks.repeated_ids import source_of
 from reportgen.counting import chunks, counter
 from reportgen.counting.locating import requested_tallies
 from reportgen.counting.memory import sorted_sample
-from reportgen.counting.request import Linear, Request, Search
+from reportgen.counting.request import Linear, PayoffSearch, Request
 from reportgen.counting.rows import KEY, POSITIVE
 from reportgen.counting.sorting import sort_rows
 from reportgen.counting.tally import AMOUNT, NEGATIVE_AMOUNT, NEGATIVES, POSITIVES, ByClass
@@ -66,12 +66,12 @@ def request_for(seed, sums):
     profit = Linear({POSITIVES: random.uniform(3, 30), NEGATIVES: -1})
     earned = Linear({name: 1 for name in (AMOUNT, NEGATIVE_AMOUNT) if name in sums} | {NEGATIVES: -0.2})
     searches = (
-        Search(profit),
-        Search(profit, (fpr,)),
-        Search(earned, (precision,)),
-        Search(Linear({NEGATIVES: 1}), (fpr, window)),
-        Search(Linear({}), (precision, fpr)),
-        Search(profit, (Linear({}, -1),)),
+        PayoffSearch(profit),
+        PayoffSearch(profit, (fpr,)),
+        PayoffSearch(earned, (precision,)),
+        PayoffSearch(Linear({NEGATIVES: 1}), (fpr, window)),
+        PayoffSearch(Linear({}), (precision, fpr)),
+        PayoffSearch(profit, (Linear({}, -1),)),
     )
     weights = ByClass(*random.uniform(0.5, 2, 2)) if seed % 5 == 0 else ByClass()
     return Request(
@@ -145,7 +145,7 @@ def test_a_located_row_has_its_true_neighbours_across_chunks(seed, small_chunks)
     source, scores, running = drawn(seed)
     ranked = sorted_sample(source.dataset.sample, high_is_best=True)
     contacts = running[POSITIVES] + running[NEGATIVES]
-    edge = int(np.sum(scores > -ranked.standings[3].first_key))
+    edge = int(np.sum(scores > -ranked.chunk_bounds[3].first_key))
     for row in (edge - 1, edge, edge + 9):
         for asked in ({"positions": contacts[[row]]}, {"thresholds": scores[[row]]}):
             tally = requested_tallies(ranked, lambda _, asked=asked: Request(0, **asked))[0]

@@ -60,22 +60,22 @@ def test_a_hull_with_too_many_vertices_is_bounded_and_this_stop_is_still_exact(
     table = pd.DataFrame({"score": worth, "spend": worth})  # every row is a vertex
     settings = settings_from({"score": "score", "amount": "spend", "cost": 21.5, "max_thresholds": 50})
     built = build_from(relation(table), settings)
-    view = built.study.lead
-    assert view.stop.profit.value == pytest.approx(np.maximum(worth - 21.5, 0).sum(), rel=1e-12)
-    assert view.stop.rows.value == (worth > 21.5).sum()
-    bound = view.counted.statistics.hull_shortfall
+    ranking = built.study.lead
+    assert ranking.stop.profit.value == pytest.approx(np.maximum(worth - 21.5, 0).sum(), rel=1e-12)
+    assert ranking.stop.rows.value == (worth > 21.5).sum()
+    bound = ranking.counted.statistics.hull_shortfall
     assert 0 < bound < 1e-3
     decision = zipfile.ZipFile(io.BytesIO(files.workbook(built.description))).read("xl/worksheets/sheet2.xml")
     assert b"by at most" in decision
     assert f"{bound * 100:.2g}".encode() in decision
     for cost in np.linspace(1, 90, 200):
-        kept = (view.tally.running["amount"] - cost * view.tally.contacts()).max()
+        kept = (ranking.tally.running["amount"] - cost * ranking.tally.contacts()).max()
         assert np.maximum(worth - cost, 0).sum() - kept <= bound * worth.sum() * (1 + 1e-9)
 
 
 def test_a_noisy_hull_is_exact(relation, table, small_steps):
-    view = build_from(relation(table), settings_from(PRICED)).study.lead
-    assert view.counted.statistics.hull_shortfall == 0
+    ranking = build_from(relation(table), settings_from(PRICED)).study.lead
+    assert ranking.counted.statistics.hull_shortfall == 0
 
 
 def test_awkward_column_names(relation, table):

@@ -11,7 +11,7 @@ from reportgen.formulas.expression import Constant
 from reportgen.formulas.formats import LIFT, ONE_DECIMAL, PERCENT, WHOLE, for_counts, spell_share
 from reportgen.outputs.excel.addresses import Addresses
 from reportgen.outputs.excel.formulas import Speller
-from reportgen.outputs.excel.numerals import Numerals
+from reportgen.outputs.excel.numerals import LocalNumbers
 from tests.excel.support import parts_of
 from tests.support import office
 from tests.support.gallery import GALLERY
@@ -58,7 +58,7 @@ def in_german(tmp_path_factory):
     weak = np.where(part == PARTS[0], np.random.default_rng(0).normal(size=4000), rows["s"])
     report = report_of({"y": rows["y"], OWN["score"]: weak, "part": part}, cost=0.5, value=9, **OWN)
     report.to_excel(folder / "report.xlsx")
-    speller = Speller(Addresses(), Numerals([]), "Sheet1")
+    speller = Speller(Addresses(), LocalNumbers([]), "Sheet1")
     with Workbook(folder / "halves.xlsx") as workbook:
         sheet = workbook.add_worksheet()
         for row, (spell, number) in enumerate(HALVES):
@@ -94,4 +94,4 @@ def test_halves_round_as_in_the_stored_sentence(in_german):
     "text", ["v1.5", "1.2.3", "score >= 0.25", "“1,000”", "'2.5'", "--edges 0.1,0.2", "520,5400", "a 1.5 b…c"]
 )
 def test_what_only_looks_like_a_figure_stays(text):
-    assert "FIXED" not in Numerals([]).spell(text)
+    assert "FIXED" not in LocalNumbers([]).spell(text)

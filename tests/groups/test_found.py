@@ -9,8 +9,8 @@ from pytest import approx
 from sklearn.metrics import roc_auc_score
 
 import reportgen
-from reportgen.audiences import cases, search
-from reportgen.audiences import found as finding
+from reportgen.grouping import cases, search
+from reportgen.grouping import found as finding
 from reportgen.reading.values.edges import round_edges
 from tests.groups.support import assert_counted_by_sql, found, in_duckdb, in_sqlite, places_by_sql, raw_table
 from tests.support.samples import EXAMPLES, codes, first, text_of

@@ -9,7 +9,7 @@ from reportgen.analysis.checks.status import STATUSES, LiveLimits, in_words
 from reportgen.analysis.checks.tracks import Track
 from reportgen.analysis.checks.verdict import Verdict
 from reportgen.analysis.checks.watching import Watched, shift
-from reportgen.analysis.checks.wording import WORDING, Found
+from reportgen.analysis.checks.wording import WORDING, CheckResult
 from reportgen.analysis.shared.columns import labels
 from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Expr, Stack, Typed
@@ -52,7 +52,7 @@ def latest_table(verdict: Verdict, title: str, folded: bool) -> Table:
     return Table(columns, title=title, folded=folded, answers=(status,))
 
 
-def _result(found: Found, limits: LiveLimits) -> str:
+def _result(found: CheckResult, limits: LiveLimits) -> str:
     words, evidence = WORDING[found.check], found.track.evidence[found.check]
     result = f"{words.figure} {words.format.show(found.value)}"
     if found.check == "miscalibrated":

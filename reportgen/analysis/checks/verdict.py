@@ -8,7 +8,7 @@ import numpy as np
 
 from reportgen.analysis.checks.status import AMBER, RED, LiveLimits
 from reportgen.analysis.checks.tracks import Track
-from reportgen.analysis.checks.wording import WORDING, Found
+from reportgen.analysis.checks.wording import WORDING, CheckResult
 from reportgen.analysis.shared.contribution import LiveFinding, found
 from reportgen.formulas.cells import Cell
 from reportgen.formulas.expression import Constant, Expr, RowRange, Stack
@@ -32,13 +32,13 @@ class Verdict:
             for check, each in track.evidence.items()
         }
         self.latest = [
-            Found(track, check, each.latest)
+            CheckResult(track, check, each.latest)
             for check, each in track.evidence.items()
             if each.latest is not None
         ]
         self._topic = ranking.topic(f"Verdict of the checks by {track.over}")
 
-    def level_of(self, latest: Found) -> Expr:
+    def level_of(self, latest: CheckResult) -> Expr:
         return RowRange(self.levels[latest.check], len(self.track.parts) - 1 - latest.part)
 
     @cached_property
@@ -99,11 +99,11 @@ class Verdict:
             finding = found(each.check, "note" if is_aside else "warning", text, ranking, holds)
             yield replace(finding, on_summary=not (is_aside or is_said))
 
-    def _shows_change(self, latest: Found) -> bool:
+    def _shows_change(self, latest: CheckResult) -> bool:
         """Scores that were always off as probabilities have not drifted."""
         return latest.check != "miscalibrated" or bool(self.track.calibration_moved[latest.part])
 
-    def _cause(self, latest: Found) -> str:
+    def _cause(self, latest: CheckResult) -> str:
         waiting = self.track.waiting_for_outcomes(latest.part) if WORDING[latest.check].needs_outcomes else ""
         return f"{latest.cause} {waiting}".strip()
 
@@ -133,7 +133,7 @@ class Verdict:
             part
             for check, levels in self.levels.items()
             for part in np.flatnonzero(np.nan_to_num(levels.value[::-1]) >= AMBER).tolist()
-            if part < latest.get(check, 0) and self._shows_change(Found(track, check, part))
+            if part < latest.get(check, 0) and self._shows_change(CheckResult(track, check, part))
         }
         if not parts or track.over != "period":
             return None

@@ -20,7 +20,7 @@ from reportgen.workings.words import Words
 
 
 @dataclass(frozen=True)
-class Found:
+class CheckResult:
     """One check's result in one part, with the names that a sentence needs."""
 
     track: Track
@@ -55,28 +55,28 @@ class Found:
         return WORDING[self.check].cause(self)
 
 
-def _missing(found: Found) -> str:
+def _missing(found: CheckResult) -> str:
     return (
         f"Scores are missing for {show_share(found.value)} of the {found.words.rows} in {found.now}, "
         f"against {show_share(found.reference)} in {found.then}."
     )
 
 
-def _ranking(found: Found) -> str:
+def _ranking(found: CheckResult) -> str:
     state = "weaker" if found.track.over == "split" else "decaying"
     return (
         f"The ranking is {state}: its Gini, a measure of how well it sorts, fell {found.course(LIFT.show)}."
     )
 
 
-def _stop(found: Found) -> str:
+def _stop(found: CheckResult) -> str:
     return (
         f"The top of the ranking is {'weaker' if found.track.over == 'split' else 'decaying'}: the share of "
         f"{found.words.positives} that it holds fell {found.course(show_share)}."
     )
 
 
-def _rate(found: Found) -> str:
+def _rate(found: CheckResult) -> str:
     moved = "rose" if found.value > found.reference else "fell"
     course = f"share of {found.words.positives} {moved} {found.course(show_share)}"
     if found.value in (0, 1):
@@ -84,7 +84,7 @@ def _rate(found: Found) -> str:
     return f"The {course}."
 
 
-def _input(found: Found) -> str:
+def _input(found: CheckResult) -> str:
     watched = found.track.watched[worst_columns(found.track.watched)[found.part]]
     band = watched.moved_most(found.part)
     before, after = (show_share(watched.shares[part, band]) for part in (watched.stability.base, found.part))
@@ -95,14 +95,14 @@ def _input(found: Found) -> str:
     )
 
 
-def _scores(found: Found) -> str:
+def _scores(found: CheckResult) -> str:
     return (
         f"The scores have shifted from those of {found.then} in {found.now}, so the same cutoff can select "
         f"a different share of the {found.words.rows}."
     )
 
 
-def _calibration(found: Found) -> str:
+def _calibration(found: CheckResult) -> str:
     return (
         f"The scores are too {'low' if found.value > found.reference else 'high'} as probabilities: "
         f"they expect {show_count(found.reference)} {found.words.positives} in {found.now}, and there are "
@@ -117,7 +117,7 @@ class Wording:
     format: Format
     limit: str  # what its limits are limits of
     limit_format: Format
-    cause: Callable[[Found], str]
+    cause: Callable[[CheckResult], str]
     needs_outcomes: bool = True
 
 

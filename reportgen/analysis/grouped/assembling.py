@@ -3,8 +3,8 @@
 from reportgen.analysis.grouped.calculation import calculation
 from reportgen.analysis.grouped.drivers import drivers
 from reportgen.analysis.grouped.findings import findings
+from reportgen.analysis.grouped.results import GroupResults
 from reportgen.analysis.grouped.rules import rules_section, selection_in_sql
-from reportgen.analysis.grouped.standing import Standing
 from reportgen.analysis.grouped.who import who
 from reportgen.analysis.shared.contribution import Contribution
 from reportgen.report.records import Records
@@ -13,21 +13,21 @@ from reportgen.workings.study import Study
 
 
 def grouped_report(study: Study, chain: GroupChain) -> Contribution:
-    standing, by_column = Standing(study, chain), drivers(study, chain)
-    condition = selection_in_sql(chain, standing)
+    results, by_column = GroupResults(study, chain), drivers(study, chain)
+    condition = selection_in_sql(chain, results)
     return Contribution(
         [
-            calculation(study, chain, standing),
+            calculation(study, chain, results),
             *by_column.sections,
-            rules_section(study, chain, standing, condition),
+            rules_section(study, chain, results, condition),
         ],
         [
-            _records(chain, standing),
+            _records(chain, results),
             Records("decision", study.lead.keys, {"condition": [condition]}),
             *by_column.records,
         ],
         list(findings(study, chain)),
-        sentences=list(who(study, chain, standing)),
+        sentences=list(who(study, chain, results)),
         definitions=[
             ("Probability", "Positives / rows within a group. It is that group's score."),
             *by_column.definitions,
@@ -35,13 +35,13 @@ def grouped_report(study: Study, chain: GroupChain) -> Contribution:
     )
 
 
-def _records(chain: GroupChain, standing: Standing) -> Records:
+def _records(chain: GroupChain, results: GroupResults) -> Records:
     source, places = chain.source, chain.position.value[chain.is_real].astype(int) - 1
     columns = (*chain.counts, chain.rows, chain.probability, chain.rank)
     figures = {
         **{column.key: column.value[chain.is_real] for column in columns if column.key},
-        "lift": standing.lift.value[places],
-        "selected": standing.is_selected.value[places],
+        "lift": results.lift.value[places],
+        "selected": results.is_selected.value[places],
         "rule": source.rules,
         "condition": source.conditions,
     }

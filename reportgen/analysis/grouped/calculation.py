@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from reportgen.analysis.grouped.standing import Standing
+from reportgen.analysis.grouped.results import GroupResults
 from reportgen.analysis.shared import plots
 from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Expr
@@ -19,9 +19,9 @@ from reportgen.workings.study import Study
 PAGE_ROWS = 100
 
 
-def calculation(study: Study, chain: GroupChain, standing: Standing) -> Section:
+def calculation(study: Study, chain: GroupChain, results: GroupResults) -> Section:
     charts = (plots.gain_chart(study, study.rankings), plots.lift_chart(study, study.rankings))
-    ranking = _ranking(chain, standing)
+    ranking = _ranking(chain, results)
     blocks = (
         Charts(tuple(map(_live_part, charts)), pinned=True, media=WORKBOOK),
         _groups(chain),
@@ -58,16 +58,16 @@ def _groups(chain: GroupChain) -> Table:
     )
 
 
-def _ranking(chain: GroupChain, standing: Standing) -> Table:
-    rates = dict.fromkeys((chain.ranked_probability, standing.rate))
+def _ranking(chain: GroupChain, results: GroupResults) -> Table:
+    rates = dict.fromkeys((chain.ranked_probability, results.rate))
     return Table(
         (
-            *(chain.ranked_rank, chain.names.ranked, standing.rows, standing.share, standing.positives),
-            *(*rates, standing.lift, standing.selected),
+            *(chain.ranked_rank, chain.names.ranked, results.rows, results.share, results.positives),
+            *(*rates, results.lift, results.selected),
         ),
         real_rows=chain.is_real,
         most_page_rows=PAGE_ROWS,
-        answers=(chain.names.ranked, chain.ranked_probability, standing.selected),
+        answers=(chain.names.ranked, chain.ranked_probability, results.selected),
     )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from reportgen.analysis.shared.columns import across, labels
 from reportgen.analysis.shared.contribution import Contribution
-from reportgen.counting.grouping import Driver
+from reportgen.counting.group_counts import Driver
 from reportgen.counting.tally import NEGATIVES, POSITIVES, squared
 from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Constant, Expr, RowRange, Typed
@@ -35,7 +35,7 @@ DEFINITIONS = (
 )
 
 
-class Bands:
+class DriverTable:
     """One column's table. `half_row` is in the units of the counts, which may be weights."""
 
     def __init__(self, driver: Driver, totals: Totals, half_row: float) -> None:
@@ -84,7 +84,7 @@ def drivers(study: Study, chain: GroupChain) -> Contribution:
     sums = chain.source.by_split[chain.training]
     squares = sum(sums[name].sum() for name in map(squared, (POSITIVES, NEGATIVES)) if name in sums)
     half_row = float(f"{(squares / chain.rows.value.sum() or 1) / 2:.6g}")
-    every = [Bands(each, totals, half_row) for each in chain.source.drivers]
+    every = [DriverTable(each, totals, half_row) for each in chain.source.drivers]
     every.sort(key=lambda each: -each.information.value)
     has_groups = not chain.source.found_nothing
     leading = [each for each in every[:LEADING] if each.information.value >= WEAK and has_groups]
@@ -111,8 +111,8 @@ def drivers(study: Study, chain: GroupChain) -> Contribution:
     )
 
 
-def _overview(every: list[Bands], leading: list[Bands]) -> Table:
-    def information(each: Bands) -> Expr | float:
+def _overview(every: list[DriverTable], leading: list[DriverTable]) -> Table:
+    def information(each: DriverTable) -> Expr | float:
         return each.information if each in leading else float(each.information.value)
 
     value = replace(across("Information value", every, information, STATISTIC), shading="bar")
@@ -132,7 +132,7 @@ def _overview(every: list[Bands], leading: list[Bands]) -> Table:
     )
 
 
-def _sentence(study: Study, bands: Bands) -> Sentence:
+def _sentence(study: Study, bands: DriverTable) -> Sentence:
     def at(row: int) -> dict[str, Expr | str]:
         band = bands.band.value[row]
         return {"band": _IN_A_SENTENCE.get(band, band), "rate": spell_share(RowRange(bands.rate, row))}
@@ -147,7 +147,7 @@ def _sentence(study: Study, bands: Bands) -> Sentence:
     )
 
 
-def _chart(study: Study, bands: Bands) -> Chart:
+def _chart(study: Study, bands: DriverTable) -> Chart:
     share = Format(max(bands.rate.format.decimals - 1, 0), percent=True)
     return Chart(
         f"Rate by {bands.name}",
@@ -159,7 +159,7 @@ def _chart(study: Study, bands: Bands) -> Chart:
     )
 
 
-def _table(bands: Bands) -> Table:
+def _table(bands: DriverTable) -> Table:
     return Table(
         (bands.band, *bands.counts, bands.rate, bands.lift, bands.woe, bands.parts),
         {column: total(column) for column in (*bands.counts, bands.parts)},

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from reportgen.analysis.shared.contribution import LiveFinding
-from reportgen.counting.grouping import POOLED, group_sizes
+from reportgen.counting.group_counts import POOLED, group_sizes
 from reportgen.counting.tally import NEGATIVES, POSITIVES
 from reportgen.formulas.formats import show_share
 from reportgen.formulas.text import and_list, counted, plain

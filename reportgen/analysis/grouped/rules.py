@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from reportgen.analysis.grouped.standing import Standing
+from reportgen.analysis.grouped.results import GroupResults
 from reportgen.formulas.cells import Column, Entry, Topic
 from reportgen.formulas.expression import Constant, Expr, RowRange, Typed
 from reportgen.formulas.formats import TEXT
@@ -21,15 +21,15 @@ _ONLY_IN_JSON = "This SQL cannot stand in a cell. It is in the report's JSON."
 _TOPIC = Topic("The decision in SQL")
 
 
-def _is_named(chain: GroupChain, standing: Standing) -> Expr:
+def _is_named(chain: GroupChain, results: GroupResults) -> Expr:
     """Which groups the rule names, best first."""
-    if standing.approves:
-        return all_of(chain.number > standing.groups, chain.number <= chain.ranked_groups)
-    return standing.is_selected
+    if results.approves:
+        return all_of(chain.number > results.groups, chain.number <= chain.ranked_groups)
+    return results.is_selected
 
 
-def selection_in_sql(chain: GroupChain, standing: Standing) -> str:
-    named = chain.number_at.value[_is_named(chain, standing).value].astype(int) - 1
+def selection_in_sql(chain: GroupChain, results: GroupResults) -> str:
+    named = chain.number_at.value[_is_named(chain, results).value].astype(int) - 1
     return _any_of([chain.source.conditions[group] for group in named])
 
 
@@ -41,17 +41,17 @@ def _any_of(conditions: Sequence[str]) -> str:
     return "(" + " OR ".join(f"({each})" for each in conditions) + ")" if conditions else NO_ROW
 
 
-def rules_section(study: Study, chain: GroupChain, standing: Standing, as_run: str) -> Section:
+def rules_section(study: Study, chain: GroupChain, results: GroupResults, as_run: str) -> Section:
     conditions = chain.source.conditions
     entry = Entry("Type the group's condition.") if chain.is_live else None
     each = typed_texts("SQL condition", list(map(_for_a_cell, conditions)), len(chain.number), entry)
     every = _any_of(conditions)
     if len(conditions) + SPARE_ROWS <= _LIVE_GROUPS and _for_a_cell(every) == every:
-        condition = _live_condition(chain, standing, each)
+        condition = _live_condition(chain, results, each)
     else:
         typed = _TOPIC.cell("As it was run", Typed(_for_a_cell(as_run)), TEXT)
         condition = fixed(typed, study.lead.same_decision, "the SQL")
-    whom = "groups to approve" if standing.approves else "selected groups"
+    whom = "groups to approve" if results.approves else "selected groups"
     part = "The last of the selected groups is only taken in part, but this condition treats it as a whole."
     unseen = (
         "A value that a rule does not mention, such as an empty or a new one, goes where its SQL puts it."
@@ -60,7 +60,7 @@ def rules_section(study: Study, chain: GroupChain, standing: Standing, as_run: s
         Sentence(
             _TOPIC.cell("Condition", condition, TEXT, "sql_condition"), title=f"The {whom}, as one condition"
         ),
-        remark(when(standing.is_cut, part, "")),
+        remark(when(results.is_cut, part, "")),
         Table(
             (Column("No.", chain.number, chain.number.format), Column("Group", chain.name, TEXT), each),
             real_rows=chain.is_real,
@@ -72,11 +72,11 @@ def rules_section(study: Study, chain: GroupChain, standing: Standing, as_run: s
     return Section("Rules", "Rules in SQL", guide, blocks, folded=True, supporting=True)
 
 
-def _live_condition(chain: GroupChain, standing: Standing, conditions: Column) -> Expr:
-    first = standing.groups + 1 if standing.approves else Constant(1)
+def _live_condition(chain: GroupChain, results: GroupResults, conditions: Column) -> Expr:
+    first = results.groups + 1 if results.approves else Constant(1)
     piece = joined(when(chain.number > first, " OR (", "("), look_up(conditions, chain.number_at), ")")
-    pieces = _TOPIC.column("Its part", when(_is_named(chain, standing), piece, ""), TEXT)
-    count = chain.ranked_groups - standing.groups if standing.approves else standing.groups
+    pieces = _TOPIC.column("Its part", when(_is_named(chain, results), piece, ""), TEXT)
+    count = chain.ranked_groups - results.groups if results.approves else results.groups
     return when(count > 0, joined("(", *(RowRange(pieces, row) for row in range(len(pieces))), ")"), NO_ROW)
 
 

@@ -9,7 +9,7 @@ from reportgen.analysis.holdout import MATERIAL_GAP
 from reportgen.analysis.shared import plots
 from reportgen.analysis.shared.profit_plots import profits_chart
 from reportgen.analysis.shared.stop_table import rate_name
-from reportgen.analysis.slides.material import Material, Rows, chart_by, column_of, said, uncluttered
+from reportgen.analysis.slides.material import Material, PublicRows, chart_by, column_of, said, uncluttered
 from reportgen.formulas.formats import ONE_DECIMAL, PERCENT, TEXT, WHOLE, WHOLE_PERCENT, Format, show_share
 from reportgen.formulas.text import plain
 from reportgen.report.blocks import Block, Charts, Table, remark
@@ -99,7 +99,7 @@ def _profit_axis(study: Study) -> Axis:
     return Axis(f"{capital(study.objective.action.earning)} at the stop", study.lead.money)
 
 
-def _from_least_to_most(what: str, rows: Rows, key: str, show: Callable[[float], str]) -> str:
+def _from_least_to_most(what: str, rows: PublicRows, key: str, show: Callable[[float], str]) -> str:
     known = sorted((row for row in rows if np.isfinite(row[key])), key=lambda row: row[key])
     if not known:
         return "No segment has enough outcomes to be judged"
@@ -138,7 +138,7 @@ def over_time(material: Material) -> Iterator[Slide]:
     yield Slide(_over_time(material, rows), (*material.sentences("periods")[:1], *_charts(charts)))
 
 
-def _over_time(material: Material, rows: Rows) -> str:
+def _over_time(material: Material, rows: PublicRows) -> str:
     if len(rows) < 2:
         return "There is only one period, so no change can be seen yet"
     if material.has_drifted:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.analysis import campaign
-from reportgen.analysis.grouped.standing import Standing
+from reportgen.analysis.grouped.results import GroupResults
 from reportgen.analysis.shared import stop_plots
 from reportgen.analysis.shared.columns import labels
 from reportgen.analysis.shared.profit_plots import profit_chart
@@ -136,21 +136,21 @@ def who(material: Material) -> Iterator[Slide]:
     study, chain = material.study, material.study.groups
     if chain is None or not _names_groups(study):
         return
-    standing, words = Standing(study, chain), study.words
-    ranked, taken = int(chain.ranked_groups.value), int(standing.groups.value)
-    shown = np.arange(ranked)[:: -1 if standing.approves else 1][:MOST_GROUPS]  # those that the title names
+    results, words = GroupResults(study, chain), study.words
+    ranked, taken = int(chain.ranked_groups.value), int(results.groups.value)
+    shown = np.arange(ranked)[:: -1 if results.approves else 1][:MOST_GROUPS]  # those that the title names
     figures = {
-        capital(words.rows): standing.rows,
-        f"Share that are {words.positives}": standing.rate,
-        "Times the average": standing.lift,
+        capital(words.rows): results.rows,
+        f"Share that are {words.positives}": results.rate,
+        "Times the average": results.lift,
     }
-    verdicts = standing.selected.value[shown].tolist()
-    if standing.approves:
+    verdicts = results.selected.value[shown].tolist()
+    if results.approves:
         verdicts = [APPROVED_IF_DECLINED.get(each, each) for each in verdicts]
     columns = (
         labels("Group", chain.names.ranked.value[shown].tolist()),
         *(Column(label, Typed(each.value[shown]), each.format) for label, each in figures.items()),
-        labels("Approved" if standing.approves else standing.selected.label, verdicts),
+        labels("Approved" if results.approves else results.selected.label, verdicts),
     )
     how_many = material.sentences("groups")[0].text.value  # empty where all or none are taken
     title = (

@@ -20,7 +20,7 @@ from reportgen.report.description import Description
 from reportgen.report.records import public_tables
 from reportgen.workings.study import Study
 
-Rows = Sequence[Mapping[str, Any]]
+PublicRows = Sequence[Mapping[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -31,10 +31,10 @@ class Material:
     parts: Sequence[Contribution]
 
     @cached_property
-    def _tables(self) -> Mapping[str, Rows]:
+    def _tables(self) -> Mapping[str, PublicRows]:
         return public_tables(self.description.records, np.nan)
 
-    def rows(self, table: str, across: str = "") -> Rows:
+    def rows(self, table: str, across: str = "") -> PublicRows:
         """Of the ranking that decides, or of all that differ from it only in the key `across`."""
         keys = {key: value for key, value in self.study.lead.keys.items() if key != across}
         rows = self._tables.get(table, ())
@@ -91,12 +91,12 @@ def uncluttered(chart: Chart) -> Chart:
     return replace(chart, series=kept)
 
 
-def column_of(rows: Rows, key: str, label: str, format: Format) -> Column:
+def column_of(rows: PublicRows, key: str, label: str, format: Format) -> Column:
     values = [row[key] for row in rows]
     return labels(label, values) if format.is_text else Column(label, Typed(np.array(values, float)), format)
 
 
-def chart_by(facet: str, rows: Rows, key: str, axis: Axis, style: Style) -> list[Chart]:
+def chart_by(facet: str, rows: PublicRows, key: str, axis: Axis, style: Style) -> list[Chart]:
     """One figure of each segment or period that has it; no chart where none has."""
     rows = [row for row in rows if np.isfinite(row.get(key, np.nan))]
     if not rows:

@@ -14,7 +14,7 @@ from reportgen.outputs.excel.answers import is_formula, unless_slipped
 from reportgen.outputs.excel.formulas import Speller
 from reportgen.outputs.excel.literals import number_literal
 from reportgen.outputs.excel.operations import needs_array_entry
-from reportgen.outputs.excel.plotted import Points
+from reportgen.outputs.excel.plotted import PlottedColumn
 from reportgen.outputs.excel.quick import ColumnarWorksheet
 from reportgen.outputs.excel.terms import Spelt
 
@@ -41,7 +41,7 @@ class CellWriter:
         place = self._speller.addresses[placed]
         if placed.entry is not None and (placed.entry.choices is not None or not placed.format.is_text):
             self._validate(place.row, place.column, rows_of(placed), placed.entry)
-        undefined = None if placed.entry or isinstance(placed, Points) else placed.format.undefined
+        undefined = None if placed.entry or isinstance(placed, PlottedColumn) else placed.format.undefined
         instead, content = self._stand_ins.get(placed), placed.content
         if isinstance(content, Call) and not content.may_fail and any(map(_is_typed_into, content.operands)):
             content = Spelt("IFERROR({0},{1})", (content, placed.format.undefined), content.value)

@@ -12,9 +12,9 @@ from reportgen.formulas.cells import Cell, Column
 from reportgen.formulas.expression import Above, Call, Constant, Expr, RowRange, SoFar, Whole
 from reportgen.outputs.excel.addresses import Addresses, absolute_range, prefix
 from reportgen.outputs.excel.literals import number_literal, text_literal
-from reportgen.outputs.excel.numerals import Numerals
+from reportgen.outputs.excel.numerals import LocalNumbers
 from reportgen.outputs.excel.operations import spell_call
-from reportgen.outputs.excel.terms import Area, ColumnName, Spelt
+from reportgen.outputs.excel.terms import ColumnName, RangeTerm, Spelt
 
 LONGEST_FORMULA = 8192
 
@@ -24,7 +24,7 @@ class Speller:
     """For the cells of one sheet."""
 
     addresses: Addresses
-    numerals: Numerals
+    numerals: LocalNumbers
     sheet: str
 
     def formulas(self, content: Expr, rows: int, undefined: str) -> list[str]:
@@ -74,7 +74,7 @@ class _Pattern:
                 place = self._addresses[expr.operands[0]]
                 letter, top = xl_col_to_name(place.column), place.row + 1
                 return f"{prefix(place.sheet, self._sheet)}{letter}${top}:{letter}{self._numbers(top)}"
-            case Area():
+            case RangeTerm():
                 return self._area(expr)
             case ColumnName():
                 place = self._addresses[expr.operands[0]]
@@ -100,7 +100,7 @@ class _Pattern:
             self._counted[first] = self._gap(map(str, range(first, first + self._rows)))
         return self._counted[first]
 
-    def _area(self, area: Area) -> str:
+    def _area(self, area: RangeTerm) -> str:
         first, last = (self._addresses[each] for each in area.operands)
         top_left = first.row + area.rows[0], first.column + area.shift
         bottom_right = last.row + area.rows[-1], last.column + area.shift

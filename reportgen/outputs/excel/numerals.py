@@ -17,7 +17,7 @@ _VERBATIM = re.compile(r"""(?<!\w)'[^']*'(?!\w)|"[^"]*"|“[^”]*”|= ?-?[\d.,
 _CONTEXT = 6  # characters on each side, by which a figure is known to be part of a user's text
 
 
-class Numerals:
+class LocalNumbers:
     def __init__(self, users_texts: Iterable[str]) -> None:
         self._contexts: dict[str, set[tuple[str, str]]] = {}
         for text in users_texts:

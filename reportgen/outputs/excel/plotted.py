@@ -22,7 +22,7 @@ AS_IT_WAS_RUN = "Out of date: the charts above still show figures as they were r
 
 
 @dataclass(frozen=True, eq=False)
-class Points(Column):
+class PlottedColumn(Column):
     """Its undefined rows are left empty, which a chart draws as a gap."""
 
 
@@ -82,7 +82,7 @@ class _Plotter:
             is_movable = is_formula(source.content) and not isinstance(source.content, Stack)
             read = source.content if is_movable and not self._uses[id(source)] else source
             content = self._as_number(read, source, gaps)
-            kind = Points if isinstance(source, Column) else Cell
+            kind = PlottedColumn if isinstance(source, Column) else Cell
             label = f"{source.label}, as drawn" if read is source else source.label
             self._copies[source, gaps] = kind(label, content, source.format, topic=source.topic or title)
         return self._copies[source, gaps]

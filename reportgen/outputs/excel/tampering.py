@@ -11,7 +11,7 @@ from reportgen.formulas.functions import is_about
 from reportgen.outputs.excel.answers import is_formula, shown_by
 from reportgen.outputs.excel.literals import text_literal
 from reportgen.outputs.excel.numerals import figures_in
-from reportgen.outputs.excel.terms import Area, Spelt, all_in_few_cells, joined_by, without_errors
+from reportgen.outputs.excel.terms import RangeTerm, Spelt, all_in_few_cells, joined_by, without_errors
 from reportgen.report.blocks import Block, Figures, Table
 
 LONGEST_RETRACED = 2000  # rows; to work out a longer table twice would keep the reader waiting
@@ -24,15 +24,15 @@ def unchanged(block: Block) -> Iterator[Expr]:
     if isinstance(block, Table):
         # Measured in the empty column to its right and along its header, where no answer stands. The rows
         # reach one past each end, so that a row added there counts too.
-        beside = Area(shown[-1], shown[-1], range(-1, len(block) + 1), shift=1)
+        beside = RangeTerm(shown[-1], shown[-1], range(-1, len(block) + 1), shift=1)
         yield Spelt("ROWS({0})={1}", (beside, len(block) + 2), True)
-        yield Spelt("COLUMNS({0})>={1}", (Area(shown[0], shown[-1], range(-1, 0)), len(shown)), True)
+        yield Spelt("COLUMNS({0})>={1}", (RangeTerm(shown[0], shown[-1], range(-1, 0)), len(shown)), True)
     elif isinstance(block, Figures) and not block.tiles:
         labelled = [each for each in shown if not figures_in(each.label)]
         for start in range(0, len(labelled), LABELS_IN_A_TEST):
             some = labelled[start : start + LABELS_IN_A_TEST]
             yield _same_text(
-                [Area(each, each, range(1), shift=-1) for each in some], [each.label for each in some]
+                [RangeTerm(each, each, range(1), shift=-1) for each in some], [each.label for each in some]
             )
     may_be_renamed = any(each.entry and isinstance(each, Column) for each in shown)
     for placed in shown:

@@ -23,7 +23,7 @@ class Spelt(Expr):
         self.operands = tuple(map(as_expression, operands))
 
 
-class Area(Expr):
+class RangeTerm(Expr):
     """From one cell or column to another, and `shift` to the right. Row 0 is that of their first value."""
 
     def __init__(self, first: Placed, last: Placed, rows: range, shift: int = 0) -> None:
@@ -61,7 +61,7 @@ def all_in_few_cells(conditions: Iterable[Expr]) -> list[Expr]:
 
 
 def _longest_spelling(expr: Expr) -> int:
-    if isinstance(expr, Placed | Area):
+    if isinstance(expr, Placed | RangeTerm):
         return LONGEST_ADDRESS
     if isinstance(expr, Constant):
         return 2 * len(expr.value) + 4 if isinstance(expr.value, str) else 24

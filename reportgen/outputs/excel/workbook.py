@@ -14,7 +14,7 @@ from reportgen.outputs.excel.answers import everything_in, stand_ins, with_resul
 from reportgen.outputs.excel.canvas import Canvas
 from reportgen.outputs.excel.formulas import Speller
 from reportgen.outputs.excel.layout import Sheet, lay_out
-from reportgen.outputs.excel.numerals import Numerals, users_texts
+from reportgen.outputs.excel.numerals import LocalNumbers, users_texts
 from reportgen.outputs.excel.plotted import with_numeric_charts
 from reportgen.outputs.excel.returning import cells_to_keep, names_to_keep
 from reportgen.outputs.excel.sheet import contents_rows, draw_sheet
@@ -28,7 +28,7 @@ LOGO_BOX = (160, 36)
 
 def workbook_bytes(description: Description) -> bytes:
     sections, answers = guarded_sections(description)
-    addresses, numerals = Addresses(), Numerals(users_texts(description))
+    addresses, numerals = Addresses(), LocalNumbers(users_texts(description))
     sheets = [lay_out(section, contents_rows(sections[1:]), addresses) for section in sections]
 
     buffer = io.BytesIO()

@@ -8,7 +8,7 @@ import numpy as np
 
 from reportgen.formulas.cells import Cell
 from reportgen.options.settings import INPUT_CELLS
-from reportgen.outputs.html.views import Views
+from reportgen.outputs.html.script_data import ScriptData
 from reportgen.report.blocks import Figures
 from reportgen.report.description import Description
 
@@ -34,7 +34,7 @@ def option_cells(description: Description) -> list[Cell]:
     return []
 
 
-def shown_form(cells: list[Cell], views: Views) -> dict[str, Any]:
+def shown_form(cells: list[Cell], views: ScriptData) -> dict[str, Any]:
     fixed = {OPTION_OF_CELL[cell.name]: cell.value for cell in cells if cell.name and not cell.entry}
     fields = [_field(cell) for cell in cells if cell.entry]
     return {

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from reportgen.outputs.html.form import option_cells, shown_form
+from reportgen.outputs.html.script_data import ScriptData
 from reportgen.outputs.html.shown import shown_block
 from reportgen.outputs.html.templating import Templates
-from reportgen.outputs.html.views import Views
 from reportgen.report.colours import PAPER, readable_on
 from reportgen.report.description import Description, Section
 
@@ -16,15 +16,15 @@ DARK_PAPER = "#14181F"
 
 def page_text(description: Description) -> str:
     branding, cells = description.branding, option_cells(description)
-    views = Views([cell for cell in cells if cell.entry])
+    script = ScriptData([cell for cell in cells if cell.entry])
     sections = [
-        _section(section, views, branding.accent)
+        _section(section, script, branding.accent)
         for section in description.sections
         if section.blocks_for("page")
     ]
     summary = sections[0]["blocks"]
     first_chart = next((at for at, block in enumerate(summary) if block["kind"] == "charts"), len(summary))
-    summary.insert(first_chart, shown_form(cells, views))
+    summary.insert(first_chart, shown_form(cells, script))
     logo = (
         branding.logo
         and f"data:image/{branding.logo.subtype};base64,{base64.b64encode(branding.logo.content).decode()}"
@@ -34,7 +34,7 @@ def page_text(description: Description) -> str:
         title=description.title,
         sections=sections,
         families=_families(sections),
-        script_data=views.script_data(),
+        script_data=script.script_data(),
         logo=logo,
         accent=branding.accent,
         accent_on_light=readable_on(PAPER, branding.accent, 5.5),
@@ -42,11 +42,11 @@ def page_text(description: Description) -> str:
     )
 
 
-def _section(section: Section, views: Views, accent: str) -> dict[str, Any]:
+def _section(section: Section, script: ScriptData, accent: str) -> dict[str, Any]:
     blocks: list[dict[str, Any]] = []
     for block in section.blocks_for("page"):
         shown = shown_block(block, accent)
-        shown |= views.of_block(block, shown) | {"notes": []}
+        shown |= script.of_block(block, shown) | {"notes": []}
         follows_a_table = bool(blocks) and blocks[-1]["kind"] == "table"
         (blocks[-1]["notes"] if follows_a_table and shown.get("tone") == "note" else blocks).append(shown)
     is_folded = section.folded or section.supporting

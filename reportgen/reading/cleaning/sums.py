@@ -38,7 +38,7 @@ class Level:
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundTotals:
     totals: Integers
     is_complete: bool  # whether they account for every row
     surprise: float  # roughly the logarithm of the odds against chance
@@ -46,7 +46,7 @@ class Found:
 
 
 @dataclass(frozen=True)
-class Grid:
+class SummableRows:
     counts: Floats  # a row for each row, none all zero, in steps of the last digit written
     slack: Floats  # how far each cell may be from a sum
     measures: int  # the columns after these must add up too, but prove nothing
@@ -55,7 +55,7 @@ class Grid:
     marks: Integers  # 2 or more for a row that is called a total, and 1 for one with a blank name
     rounded_from: float = np.inf  # a sum of several rows that is this large may be a little out
 
-    def find_rounded(self, *, least: int) -> Found | None:
+    def find_rounded(self, *, least: int) -> FoundTotals | None:
         """Allows for sums that are a little out. Small counts would then nearly always fit."""
         found = replace(self, rounded_from=least).find()
         return replace(found, is_exact=False) if found and found.is_complete else None
@@ -75,7 +75,7 @@ class Grid:
         whole = np.rint(np.abs(self.counts[:, : self.measures])).clip(max=2**62).astype(np.int64)
         return np.asarray(np.maximum(np.gcd.reduce(whole), 1))
 
-    def find(self) -> Found | None:
+    def find(self) -> FoundTotals | None:
         left = np.ones(len(self.counts), np.bool_)
         found, surprise = None, 0.0
         for _ in range(_DEEPEST):
@@ -89,7 +89,7 @@ class Grid:
             more = float(np.sum(self._surprises(level) + np.log(2) * (level.members - 2).clip(0)))
             surprise += max(more, 0) if was_complete else more
             if is_complete or is_sure:
-                found = Found(np.flatnonzero(~left), is_complete, surprise)
+                found = FoundTotals(np.flatnonzero(~left), is_complete, surprise)
             if is_complete and len(level.totals) <= len(self.orders):  # the grand total
                 break
         return found

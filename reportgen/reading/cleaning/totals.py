@@ -11,13 +11,13 @@ import numpy as np
 
 from reportgen.errors import InputError, quoted
 from reportgen.reading.cells import Cells
-from reportgen.reading.cleaning.sums import Found, Grid, combined
+from reportgen.reading.cleaning.sums import FoundTotals, SummableRows, combined
 from reportgen.reading.plan import Wanted
 from reportgen.reading.roles.labels import truth_of
 from reportgen.reading.roles.references import find_value
 from reportgen.reading.values.spelling import fold, is_missing, tidy
 from reportgen.reading.values.texts import TextColumn
-from reportgen.reading.wishes import Rate
+from reportgen.reading.wishes import CountFromRate
 from reportgen.sample import Flags, Floats
 
 TOTALS_ROW = "a totals row"
@@ -106,9 +106,9 @@ class _Summary:
         )
 
     @cached_property
-    def grid(self) -> Grid:
+    def grid(self) -> SummableRows:
         wanted, orders = self._wanted, [np.arange(len(self.places))]
-        counts, slack = _in_steps(self._counts, is_rate=bool(wanted.derived(Rate)))
+        counts, slack = _in_steps(self._counts, is_rate=bool(wanted.derived(CountFromRate)))
         if wanted.labels:
             # A row of one class adds up only rows of that class.
             label = self._cells.texts[wanted.labels[0]]
@@ -119,9 +119,11 @@ class _Summary:
             orders.append(np.argsort(label.codes[self.places], kind="stable"))
         bands = [np.unique(each, return_inverse=True)[1] for each in self._scores[:1] if wanted.counts]
         marks = 2 * self.worded + np.any(self._blanks, axis=0)
-        return Grid(counts, slack, self._counts.shape[1], self._keys[:_MOST_KEYS] + bands, orders, marks)
+        return SummableRows(
+            counts, slack, self._counts.shape[1], self._keys[:_MOST_KEYS] + bands, orders, marks
+        )
 
-    def search(self) -> Found | None:
+    def search(self) -> FoundTotals | None:
         """Without what chance could explain."""
         found = self.grid.find()
         if found is None or not found.is_complete:

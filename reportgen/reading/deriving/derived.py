@@ -16,7 +16,7 @@ from reportgen.reading.values.numbers import NumberColumn
 from reportgen.reading.values.rows import RowFilter
 from reportgen.reading.values.spelling import fold, is_missing, merge_spellings, text_of, tidy
 from reportgen.reading.values.texts import TextColumn, code_type
-from reportgen.reading.wishes import Banding, Bands, Confidence, Derivation, Grading, Rate
+from reportgen.reading.wishes import Banding, Confidence, CountFromRate, Derivation, Grading, NamedBands
 from reportgen.sample import Floats
 
 
@@ -30,7 +30,7 @@ def derive(cells: Cells, derivations: Sequence[Derivation]) -> Cells:
                 numbers[column] = _graded(texts[column], order, rows)
             case Confidence(column, predicted, positive):
                 numbers[column] = _of_the_positive(numbers[column], texts[predicted], positive, rows)
-            case Rate(column, total):
+            case CountFromRate(column, total):
                 numbers[column] = NumberColumn(
                     column, np.rint(shares(numbers[column], rows) * numbers[total].values)
                 )
@@ -72,7 +72,7 @@ def _of_the_positive(
 
 def _banded(column: NumberColumn, banding: Banding, rows: RowFilter) -> TextColumn:
     empty, bands = np.isnan(column.values), banding.bands
-    if not isinstance(bands, Bands):
+    if not isinstance(bands, NamedBands):
         bands = bands(column.values[rows.in_use & ~empty])
     codes = np.where(empty, len(bands.names), np.searchsorted(bands.edges, column.values, side="right"))
     texts = [*bands.names, ""]

@@ -15,7 +15,7 @@ from pyarrow import types
 from reportgen.errors import InputError, quoted
 from reportgen.reading.formats.files import File
 from reportgen.reading.formats.frames import as_series, columns_table, periods_of
-from reportgen.reading.formats.table import Chunk, RawTable, column_from_cells
+from reportgen.reading.formats.table import RawChunk, RawTable, column_from_cells
 
 _CELLS_PER_CHUNK = 2_000_000
 _EXTENSION_NAME, _EXTENSION_DATA = b"ARROW:extension:name", b"ARROW:extension:metadata"
@@ -32,14 +32,14 @@ def parquet_table(file: File) -> RawTable:
     with opened() as parquet:
         header, height = tuple(parquet.schema_arrow.names), parquet.metadata.num_rows
 
-    def chunks(needed: Collection[int], floats: Collection[int]) -> Iterator[Chunk]:
+    def chunks(needed: Collection[int], floats: Collection[int]) -> Iterator[RawChunk]:
         places, done = sorted(needed), 0
         names = list(dict.fromkeys(header[place] for place in places))
         with opened() as parquet:
             for batch in parquet.iter_batches(_CELLS_PER_CHUNK // max(len(places), 1), columns=names):
                 done += batch.num_rows
                 columns = [as_series(place, _column(batch, _index(batch, header, place))) for place in places]
-                yield Chunk(pl.DataFrame(columns), done / height)
+                yield RawChunk(pl.DataFrame(columns), done / height)
 
     return RawTable(header, 1, chunks, has_blank_rows=False)
 

@@ -21,11 +21,11 @@ from reportgen.errors import InputError, quoted
 from reportgen.options.file_options import FileOptions
 from reportgen.reading.formats.dialect import LINE, Dialect, find_dialect, records
 from reportgen.reading.formats.files import File
-from reportgen.reading.formats.grid import Area
+from reportgen.reading.formats.grid import CellRange
 from reportgen.reading.formats.header import no_header_error
 from reportgen.reading.formats.heading import find_heading
 from reportgen.reading.formats.layout import table_on
-from reportgen.reading.formats.table import Chunk, RawTable, check_width
+from reportgen.reading.formats.table import RawChunk, RawTable, check_width
 
 _QUOTE, _RETURN, _NEWLINE = b'"\r\n'
 _CELLS_PER_CHUNK = 400_000
@@ -60,7 +60,7 @@ class _Text:
                 rows.append([] if self.dialect.has_hint and not first and not rows else fields)
         return rows
 
-    def chunks(self, area: Area, floats: Collection[int]) -> Iterator[Chunk]:
+    def chunks(self, area: CellRange, floats: Collection[int]) -> Iterator[RawChunk]:
         separator, width = self.dialect.separator, max(area.right or 0, self.dialect.width)
         names = {str(place): str(place - area.left) for place in range(width)[area.left : area.right]}
         blocks = _ending_outside_quotes(self._from_row(area.top, self.file.text_blocks()))
@@ -75,9 +75,9 @@ class _Text:
                     part = part.select(*names).rename(names)
                 row += part.height
                 if area.bottom is not None and row >= area.bottom:
-                    yield Chunk(part.head(part.height - (row - area.bottom)), 1.0, tuple(overlong))
+                    yield RawChunk(part.head(part.height - (row - area.bottom)), 1.0, tuple(overlong))
                     return
-                yield Chunk(part, self.file.fraction_read, tuple(overlong))
+                yield RawChunk(part, self.file.fraction_read, tuple(overlong))
 
     def _from_row(self, row: int, blocks: Iterator[bytes]) -> Iterator[bytes]:
         block, end = b"", 0

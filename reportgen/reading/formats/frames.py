@@ -10,7 +10,7 @@ import polars as pl
 
 from reportgen.errors import InputError, quoted
 from reportgen.reading.formats.alignment import check_same_order
-from reportgen.reading.formats.table import Chunk, RawTable, column_from_cells
+from reportgen.reading.formats.table import RawChunk, RawTable, column_from_cells
 from reportgen.reading.values.spelling import text_of
 
 
@@ -30,8 +30,8 @@ def frame_table(source: Any) -> RawTable:
 
 
 def columns_table(header: Sequence[object], column_at: Callable[[int], Any]) -> RawTable:
-    def chunks(needed: Collection[int], floats: Collection[int]) -> Iterator[Chunk]:
-        yield Chunk(pl.DataFrame([as_series(place, column_at(place)) for place in sorted(needed)]))
+    def chunks(needed: Collection[int], floats: Collection[int]) -> Iterator[RawChunk]:
+        yield RawChunk(pl.DataFrame([as_series(place, column_at(place)) for place in sorted(needed)]))
 
     return RawTable(tuple(map(text_of, header)), 1, chunks, has_blank_rows=False)
 

@@ -8,13 +8,13 @@ from typing import Protocol
 from reportgen import limits
 from reportgen.errors import quoted
 from reportgen.options.file_options import FileOptions
-from reportgen.reading.formats.table import Chunk
+from reportgen.reading.formats.table import RawChunk
 
 _RANGE = re.compile(r"([A-Z]{1,3})([1-9][0-9]{0,9})?:([A-Z]{1,3})([1-9][0-9]{0,9})?")
 
 
 @dataclass(frozen=True)
-class Area:
+class CellRange:
     """Counted from 0, and without `bottom` and `right`, which are None for no end."""
 
     top: int = 0
@@ -31,7 +31,7 @@ class Area:
         return f"{_letters(self.left)}{self.top + 1}:{_letters(right - 1)}{self.bottom or ''}"
 
 
-class Grid(Protocol):
+class CellGrid(Protocol):
     @property
     def name(self) -> str:
         """As a sentence would start with it."""
@@ -39,16 +39,18 @@ class Grid(Protocol):
     def rows(self, first: int, count: int) -> list[list[str]]:
         """Fewer at the end of the file. They may differ in length."""
 
-    def chunks(self, area: Area, floats: Collection[int]) -> Iterator[Chunk]:
+    def chunks(self, area: CellRange, floats: Collection[int]) -> Iterator[RawChunk]:
         """Every column of an area with a right edge, named from 0."""
 
 
-def area_of(options: FileOptions) -> Area:
+def area_of(options: FileOptions) -> CellRange:
     if options.range is None:
-        return Area()
+        return CellRange()
     if found := _RANGE.fullmatch(re.sub(r"[\s$]", "", options.range.upper())):
         left, top, right, bottom = found.groups()
-        area = Area(int(top or 1) - 1, place_of(left), int(bottom) if bottom else None, place_of(right) + 1)
+        area = CellRange(
+            int(top or 1) - 1, place_of(left), int(bottom) if bottom else None, place_of(right) + 1
+        )
         if area.left <= place_of(right) < limits.COLUMNS and (area.bottom is None or area.top < area.bottom):
             return area
     raise options.error(

@@ -7,7 +7,7 @@ from itertools import combinations, pairwise, takewhile
 
 from reportgen.errors import InputError, listed, quoted
 from reportgen.options.file_options import FileOptions
-from reportgen.reading.formats.grid import Area, Grid, area_of
+from reportgen.reading.formats.grid import CellGrid, CellRange, area_of
 from reportgen.reading.formats.header import (
     ROWS_COMPARED,
     ROWS_SEARCHED,
@@ -29,7 +29,7 @@ class Heading:
     above: list[list[str]]
     names: list[str]
     below: list[list[str]]
-    body: Area
+    body: CellRange
     sample: list[list[str]]  # the first rows of the body, as far as possible before any gap
     gaps_part_tables: bool  # not where most rows have a blank one after them, nor inside a given range
 
@@ -74,7 +74,7 @@ class Heading:
         return spellings
 
 
-def find_heading(grid: Grid, wanted: Sequence[str], options: FileOptions) -> Heading | None:
+def find_heading(grid: CellGrid, wanted: Sequence[str], options: FileOptions) -> Heading | None:
     """None where the rows are all blank."""
     area = area_of(options)
     given = None if options.header_row is None else options.header_row - 1
@@ -102,7 +102,7 @@ def find_heading(grid: Grid, wanted: Sequence[str], options: FileOptions) -> Hea
         fitted(above),
         fitted([names])[0],
         fitted(below),
-        Area(top + place + 1 + len(below), area.left, area.bottom, area.left + width),
+        CellRange(top + place + 1 + len(below), area.left, area.bottom, area.left + width),
         fitted(unbroken[:ROWS_COMPARED] if len(unbroken) > 1 else later[len(below) :]),
         options.range is None and not _is_double_spaced(rows[place:]),
     )

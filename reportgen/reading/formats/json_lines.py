@@ -8,7 +8,13 @@ import polars as pl
 
 from reportgen.errors import InputError, quoted
 from reportgen.reading.formats.files import File
-from reportgen.reading.formats.table import Chunk, RawTable, check_blank_rows, check_width, column_from_cells
+from reportgen.reading.formats.table import (
+    RawChunk,
+    RawTable,
+    check_blank_rows,
+    check_width,
+    column_from_cells,
+)
 
 
 def json_table(file: File) -> RawTable:
@@ -27,12 +33,12 @@ def json_table(file: File) -> RawTable:
         frames.append(pl.DataFrame(columns or [column_from_cells(0, [None] * len(records))]))
         row += len(records)
 
-    def chunks(needed: Collection[int], floats: Collection[int]) -> Iterator[Chunk]:
+    def chunks(needed: Collection[int], floats: Collection[int]) -> Iterator[RawChunk]:
         for done, frame in enumerate(frames, 1):
             absent = [
                 pl.lit(None, pl.String).alias(str(place)) for place in needed if str(place) not in frame
             ]
-            yield Chunk(frame.with_columns(absent), done / len(frames))
+            yield RawChunk(frame.with_columns(absent), done / len(frames))
 
     return RawTable(tuple(places), 1, chunks)
 

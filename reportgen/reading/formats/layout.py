@@ -7,24 +7,24 @@ import numpy as np
 import polars as pl
 
 from reportgen.options.file_options import FileOptions
-from reportgen.reading.formats.grid import Grid
+from reportgen.reading.formats.grid import CellGrid
 from reportgen.reading.formats.header import names_found
 from reportgen.reading.formats.heading import Heading
 from reportgen.reading.formats.row_kinds import BLANK, DATA, OTHER, STRAY, RowKinds
 from reportgen.reading.formats.several_tables import breaks, refuse_side_by_side, stacked_error
-from reportgen.reading.formats.table import Chunk, RawTable, check_blank_rows
+from reportgen.reading.formats.table import RawChunk, RawTable, check_blank_rows
 
 HEADER_ROW, STRAY_TEXT = "a further row of the header", "a note among the data"
 
 
-def table_on(grid: Grid, heading: Heading, wanted: Sequence[str], options: FileOptions) -> RawTable:
+def table_on(grid: CellGrid, heading: Heading, wanted: Sequence[str], options: FileOptions) -> RawTable:
     refuse_side_by_side(grid, heading, wanted, options)
     header, body = heading.titles(wanted), heading.body
     judge = RowKinds(heading.names, heading.sample)
     # Where one column is all that is wanted, a lone cell can be a whole record.
     has_strays = names_found(header, wanted) != 1
 
-    def chunks(needed: Collection[int], floats: Collection[int]) -> Iterator[Chunk]:
+    def chunks(needed: Collection[int], floats: Collection[int]) -> Iterator[RawChunk]:
         kinds, blank = bytearray(), 0
         skipped = [(body.top - at, HEADER_ROW) for at in reversed(range(len(heading.below)))]
         for chunk in grid.chunks(body, floats):

@@ -15,7 +15,7 @@ from reportgen.errors import InputError
 from reportgen.reading.formats.grid import place_of
 from reportgen.reading.formats.open_document import shown_texts
 from reportgen.reading.formats.packages import part_of
-from reportgen.reading.formats.table import ShownCell, in_full
+from reportgen.reading.formats.table import FormattedCell, in_full
 from reportgen.reading.values.spelling import text_of
 
 Formats = dict[tuple[int, int], str | int]
@@ -30,7 +30,7 @@ _TIMES = (datetime.date, datetime.time, datetime.timedelta)
 
 def shown_cells(
     content: bytes, sheet: str, values: dict[int, list[object]], left: int
-) -> list[list[ShownCell]]:
+) -> list[list[FormattedCell]]:
     """`values` holds some of the sheet's rows by their place, from the column `left` on."""
     parts = zipfile.ZipFile(io.BytesIO(content)).namelist() if content.startswith(b"PK") else []
     if "content.xml" in parts:
@@ -57,12 +57,16 @@ def _plain(value: object) -> str:
     return text_of(value)
 
 
-def _from_text(value: object, text: str | None) -> ShownCell:
+def _from_text(value: object, text: str | None) -> FormattedCell:
     """ods keeps the text that a number shows. Where that is more than the number, the text stands for it."""
     if not isinstance(value, (int, float, *_TIMES)) or text is None:
-        return ShownCell(_plain(value))
+        return FormattedCell(_plain(value))
     is_bare = isinstance(value, int | float) and re.fullmatch(r"-?(0|[1-9]\d*)([.,]\d+)?(E[+-]\d+)?", text)
-    return ShownCell(_plain(value) if "E" in text else text, float(value)) if is_bare else ShownCell(text)  # type: ignore[arg-type]
+    return (
+        FormattedCell(_plain(value) if "E" in text else text, float(value))  # type: ignore[arg-type]
+        if is_bare
+        else FormattedCell(text)
+    )
 
 
 class _Formatter:
@@ -79,17 +83,17 @@ class _Formatter:
         self._model = ironcalc.create("formats", "en", "UTC")
         self._rows: dict[str, int] = {}
 
-    def cell(self, value: object, code: str | int | None) -> ShownCell:
+    def cell(self, value: object, code: str | int | None) -> FormattedCell:
         if isinstance(value, bool) or not isinstance(value, (int, float, *_TIMES)):
-            return ShownCell(_plain(value), value if isinstance(value, bool) else None)
+            return FormattedCell(_plain(value), value if isinstance(value, bool) else None)
         number = float(to_excel(value)) if isinstance(value, _TIMES) else float(value)  # type: ignore[no-untyped-call]
         if code is None and isinstance(value, _TIMES):
-            return ShownCell(_plain(value))
+            return FormattedCell(_plain(value))
         is_spelt = (
             isinstance(code, str) and not _SYSTEM_DATE.search(code) and code.lower() not in ("general", "@")
         )
         text = self._text(number, str(code)) if is_spelt else None
-        return ShownCell(_plain(value) if text is None else text, number, code)
+        return FormattedCell(_plain(value) if text is None else text, number, code)
 
     def _text(self, number: float, code: str) -> str | None:
         # IronCalc knows neither conditions, as in Excel's format for phone numbers, nor locale tags.

@@ -7,7 +7,7 @@ from itertools import groupby, islice
 
 from reportgen.errors import InputError, quoted
 from reportgen.options.file_options import FileOptions
-from reportgen.reading.formats.grid import Area, Grid, area_of
+from reportgen.reading.formats.grid import CellGrid, CellRange, area_of
 from reportgen.reading.formats.header import ROWS_COMPARED, ROWS_SEARCHED, looks_like_value
 from reportgen.reading.formats.heading import Heading
 from reportgen.reading.formats.row_kinds import BLANK, DATA, OTHER, REPEAT, RowKinds
@@ -23,7 +23,7 @@ _NEW_TITLE = re.compile(rb" [ts] *dd|x")
 
 @dataclass(frozen=True)
 class _Found:
-    area: Area
+    area: CellRange
     borrowed_row: int | None = None  # of the header above, for a table that has none
 
 
@@ -38,11 +38,13 @@ def breaks(kinds: bytes | bytearray, heading: Heading, start: int = 0) -> Iterat
             yield gap.span()
 
 
-def stacked_error(grid: Grid, heading: Heading, options: FileOptions) -> InputError:
+def stacked_error(grid: CellGrid, heading: Heading, options: FileOptions) -> InputError:
     return _error(grid, list(_stacked(grid, heading)), options)
 
 
-def refuse_side_by_side(grid: Grid, heading: Heading, wanted: Sequence[str], options: FileOptions) -> None:
+def refuse_side_by_side(
+    grid: CellGrid, heading: Heading, wanted: Sequence[str], options: FileOptions
+) -> None:
     area = area_of(options)
     top = area.top if options.header_row is None else heading.row
     count = min(ROWS_SEARCHED, (area.bottom or 2**63) - top)
@@ -61,7 +63,7 @@ def refuse_side_by_side(grid: Grid, heading: Heading, wanted: Sequence[str], opt
             if _holds(row[left:right], names) and taken.isdisjoint(range(left, right)):
                 taken.update(range(left, right))
                 sample = [(each + [""] * right)[left:right] for each in rows[place + 1 :][:ROWS_COMPARED]]
-                body = Area(top + place + 1, area.left + left, area.bottom, area.left + right)
+                body = CellRange(top + place + 1, area.left + left, area.bottom, area.left + right)
                 found.append(
                     Heading(top + place, [], row[left:right], [], body, sample, heading.gaps_part_tables)
                 )
@@ -87,7 +89,7 @@ def _blocks(rows: list[list[str]]) -> Iterator[tuple[int, int]]:
         yield from ((left, left + size) for left in places[::size] if is_used)
 
 
-def _stacked(grid: Grid, heading: Heading) -> Iterator[_Found]:
+def _stacked(grid: CellGrid, heading: Heading) -> Iterator[_Found]:
     body, kinds, judge = heading.body, bytearray(), RowKinds(heading.names, heading.sample)
     for chunk in grid.chunks(body, ()):
         kinds += judge.of(chunk.frame, kinds)
@@ -102,7 +104,7 @@ def _stacked(grid: Grid, heading: Heading) -> Iterator[_Found]:
     yield replace(table, area=replace(table.area, bottom=body.top + last + 1))
 
 
-def _under(grid: Grid, area: Area, first: Heading) -> Area:
+def _under(grid: CellGrid, area: CellRange, first: Heading) -> CellRange:
     """A lower table whose header lies otherwise than the first has its own columns."""
     row = grid.rows(area.top, 1)[0]
     filled = [at for at, cell in enumerate(row) if cell.strip() and at >= area.left]
@@ -113,7 +115,7 @@ def _under(grid: Grid, area: Area, first: Heading) -> Area:
     return replace(area, left=area.left if run[0] <= same[0] else run[0], right=run[-1] + 1)
 
 
-def _title(grid: Grid, table: _Found) -> str | None:
+def _title(grid: CellGrid, table: _Found) -> str | None:
     """The nearest lone cell or row of words above it."""
     area = table.area
     for row in grid.rows(max(area.top - 3, 0), min(area.top, 3))[::-1]:
@@ -122,7 +124,7 @@ def _title(grid: Grid, table: _Found) -> str | None:
     return None
 
 
-def _error(grid: Grid, tables: list[_Found], options: FileOptions) -> InputError:
+def _error(grid: CellGrid, tables: list[_Found], options: FileOptions) -> InputError:
     lines = []
     for table in tables[:_MOST_LISTED]:
         title, area = _title(grid, table), table.area

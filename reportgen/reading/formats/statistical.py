@@ -10,7 +10,7 @@ from reportgen.errors import quoted
 from reportgen.options.file_options import FileOptions
 from reportgen.reading.formats.files import File
 from reportgen.reading.formats.frames import as_series
-from reportgen.reading.formats.table import Chunk, RawTable, as_text
+from reportgen.reading.formats.table import RawChunk, RawTable, as_text
 from reportgen.reading.values.spelling import text_of
 
 _READERS: dict[str, Any] = {
@@ -35,14 +35,14 @@ def statistical_table(file: File, kind: str, options: FileOptions) -> RawTable:
 
     header = tuple(read(metadataonly=True)[1].column_names)
 
-    def chunks(needed: Collection[int], floats: Collection[int]) -> Iterator[Chunk]:
+    def chunks(needed: Collection[int], floats: Collection[int]) -> Iterator[RawChunk]:
         names = {place: header[place] for place in sorted(needed)}
         cells, about = read(usecols=list(names.values()))
         columns = [
             _labelled(as_series(place, cells.pop(name)), about.variable_value_labels.get(name))
             for place, name in names.items()
         ]
-        yield Chunk(pl.DataFrame(columns))
+        yield RawChunk(pl.DataFrame(columns))
 
     return RawTable(header, 1, chunks, has_blank_rows=False)
 

@@ -17,7 +17,7 @@ BLANK_CHARACTERS = " \t\r\n\0\x1a\xa0\ufeff"
 
 
 @dataclass(frozen=True)
-class Chunk:
+class RawChunk:
     """Blank rows are kept, so that a row's place gives its number. Columns are named by their place."""
 
     frame: pl.DataFrame
@@ -26,7 +26,7 @@ class Chunk:
     skipped: tuple[tuple[int, str], ...] = ()  # (row number, reason) of rows above the chunk or blanked in it
 
 
-class ShownCell(NamedTuple):
+class FormattedCell(NamedTuple):
     text: str  # as a spreadsheet shows it
     value: float | bool | None = None  # None for text; a date is its serial number
     number_format: str | int | None = None  # an integer for a built-in one that follows the reader's locale
@@ -41,12 +41,14 @@ class RawTable:
 
     header: tuple[str, ...]
     first_row: int  # the number of the row under the header, as the user sees it
-    chunks: Callable[[Collection[int], Collection[int]], Iterator[Chunk]]
+    chunks: Callable[[Collection[int], Collection[int]], Iterator[RawChunk]]
     separator: str | None = None
     sheet: str | None = None
     has_blank_rows: bool = True  # False for frames, where an empty row is still a record
     options: FileOptions = field(default_factory=FileOptions)  # as given; messages name them by it
-    shown: Callable[[Sequence[int]], list[list[ShownCell]]] | None = None  # a sheet's rows, by their places
+    shown: Callable[[Sequence[int]], list[list[FormattedCell]]] | None = (
+        None  # a sheet's rows, by their places
+    )
 
     def __post_init__(self) -> None:
         check_width(len(self.header))

@@ -22,13 +22,13 @@ from reportgen import limits
 from reportgen.errors import InputError, did_you_mean, listed, quoted
 from reportgen.options.file_options import FileOptions
 from reportgen.reading.formats.files import File
-from reportgen.reading.formats.grid import Area
+from reportgen.reading.formats.grid import CellRange
 from reportgen.reading.formats.header import names_found, no_header_error
 from reportgen.reading.formats.heading import Heading, find_heading
 from reportgen.reading.formats.layout import table_on
 from reportgen.reading.formats.open_document import merged_ranges
 from reportgen.reading.formats.packages import check_unpacked_size, uncalculated_cells
-from reportgen.reading.formats.table import Chunk, RawTable, ShownCell, column_from_cells
+from reportgen.reading.formats.table import FormattedCell, RawChunk, RawTable, column_from_cells
 from reportgen.reading.values.spelling import fold, text_of
 
 _ENCRYPTED_XLSX = "EncryptedPackage".encode("utf-16-le")
@@ -40,7 +40,7 @@ class _Sheet:
     cells: Any  # a CalamineSheet
     content: bytes  # of the whole workbook
     is_visible: bool
-    _frames: dict[Area, pl.DataFrame] = field(default_factory=dict)
+    _frames: dict[CellRange, pl.DataFrame] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -50,7 +50,7 @@ class _Sheet:
         top = self.cells.to_python(skip_empty_area=False, nrows=min(first + count, 2**31))
         return [[text_of(cell) for cell in row] for row in top[first:]]
 
-    def chunks(self, area: Area, floats: Collection[int]) -> Iterator[Chunk]:
+    def chunks(self, area: CellRange, floats: Collection[int]) -> Iterator[RawChunk]:
         if area not in self._frames:
             with _explaining_errors(self.title):
                 body = self.values(area.top)[area.top : area.bottom]
@@ -58,9 +58,9 @@ class _Sheet:
             self._frames[area] = pl.DataFrame(
                 [column_from_cells(at, [row[place] for row in body]) for at, place in places]
             )
-        yield Chunk(self._frames[area])
+        yield RawChunk(self._frames[area])
 
-    def shown(self, area: Area, places: Sequence[int]) -> list[list[ShownCell]]:
+    def shown(self, area: CellRange, places: Sequence[int]) -> list[list[FormattedCell]]:
         from reportgen.reading.formats.number_formats import shown_cells
 
         with _explaining_errors(self.title):

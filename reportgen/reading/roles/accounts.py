@@ -10,7 +10,7 @@ from reportgen.errors import InputError
 from reportgen.options.settings import Settings
 from reportgen.reading.cells import Cells
 from reportgen.reading.roles.categories import read_periods
-from reportgen.reading.roles.outcomes import Outcomes
+from reportgen.reading.roles.outcomes import LabelledModels
 from reportgen.reading.values.rows import RowFilter
 from reportgen.reading.values.spelling import fold, is_missing
 from reportgen.sample import Categories, Flags, Floats, Labelled, Scoring
@@ -21,7 +21,7 @@ class Cases:
     """Counts are expanded, and sampling weights ignored."""
 
     cells: Cells
-    outcomes: Outcomes
+    outcomes: LabelledModels
     settings: Settings
 
     def per_row(self) -> Floats | None:

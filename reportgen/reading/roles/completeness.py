@@ -8,7 +8,7 @@ from reportgen.errors import InputError, quoted
 from reportgen.options.settings import Settings
 from reportgen.reading.cells import Cells
 from reportgen.reading.roles.accounts import Cases
-from reportgen.reading.roles.outcomes import Outcomes
+from reportgen.reading.roles.outcomes import LabelledModels
 from reportgen.reading.values.rows import RowFilter
 from reportgen.reading.values.spelling import is_missing
 from reportgen.sample import Flags, Model
@@ -23,7 +23,7 @@ def required_numbers(models: Sequence[Model], settings: Settings) -> dict[str, s
 
 
 def leave_out_incomplete(
-    cells: Cells, outcomes: Outcomes, cases: Cases, settings: Settings, *, is_workbook: bool
+    cells: Cells, outcomes: LabelledModels, cases: Cases, settings: Settings, *, is_workbook: bool
 ) -> RowFilter:
     """Returns the rows that lack nothing but perhaps a label."""
     rows = cells.rows

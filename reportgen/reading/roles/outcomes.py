@@ -15,7 +15,7 @@ from reportgen.sample import Dataset, Flags, Model
 
 
 @dataclass(frozen=True)
-class Outcomes:
+class LabelledModels:
     models: tuple[Model, ...]
     positive: tuple[Flags, ...]  # per model; empty without a label
     unlabelled: dict[str, Flags]  # per label column
@@ -46,9 +46,9 @@ def plan_models(settings: Settings, header: Sequence[str]) -> list[Model]:
 
 def read_outcomes(
     planned: Sequence[Model], texts: Mapping[str, TextColumn], rows: RowFilter, settings: Settings
-) -> Outcomes:
+) -> LabelledModels:
     if not settings.label:
-        return Outcomes(tuple(replace(model, positive_class=None) for model in planned), (), {})
+        return LabelledModels(tuple(replace(model, positive_class=None) for model in planned), (), {})
     known: dict[tuple[str, str | None], tuple[Classes, Flags]] = {}
     unlabelled: dict[str, Flags] = {}
     models, positive = [], []
@@ -61,7 +61,7 @@ def read_outcomes(
             unlabelled[column.name] = missing & unlabelled.get(column.name, missing)
         models.append(replace(model, positive_class=known[key][0].positive_class, rest=known[key][0].rest))
         positive.append(known[key][1])
-    return Outcomes(tuple(models), tuple(positive), unlabelled)
+    return LabelledModels(tuple(models), tuple(positive), unlabelled)
 
 
 def classes_of(column: TextColumn, positive: str | None, rows: RowFilter, settings: Settings) -> Classes:

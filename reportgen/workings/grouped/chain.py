@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from reportgen.counting.folds import Sums
-from reportgen.counting.grouping import GroupCounts
+from reportgen.counting.group_counts import GroupCounts
 from reportgen.counting.tally import AMOUNT, NEGATIVE_AMOUNT, NEGATIVES, POSITIVES, Tally
 from reportgen.formulas.cells import Cell, Column, Entry, Topic
 from reportgen.formulas.expression import UNDEFINED, Expr, Typed

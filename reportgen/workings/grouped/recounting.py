@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.counting.grouping import sums_by_split
+from reportgen.counting.group_counts import sums_by_split
 from reportgen.counting.tally import NEGATIVES, POSITIVES
 from reportgen.errors import InputError, listed, quoted
 from reportgen.formulas.text import plain

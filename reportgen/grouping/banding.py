@@ -6,9 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from reportgen.audiences.conditions import Between
-from reportgen.audiences.slots import NumberSlots, Slotted
-from reportgen.audiences.splitting import favouring_round, gains_of, smallest_for
+from reportgen.grouping.conditions import Between
+from reportgen.grouping.slots import NumberSlots, Slotted
+from reportgen.grouping.splitting import favouring_round, gains_of, smallest_for
 from reportgen.reading.values.edges import band_names
 from reportgen.reading.values.spelling import EMPTY
 from reportgen.sample import Categories, Floats

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.audiences.slots import EMPTY_SLOT, RARE_SLOT, NumberSlots, Slotted
+from reportgen.grouping.slots import EMPTY_SLOT, RARE_SLOT, NumberSlots, Slotted
 from reportgen.sample import Flags, Floats, Integers
 
 SMALLEST_GROUP = 30

@@ -7,9 +7,9 @@ from typing import Protocol
 
 import numpy as np
 
-from reportgen.audiences.cases import held_out
 from reportgen.counting.folds import Sums
-from reportgen.counting.grouping import sums_by_part
+from reportgen.counting.group_counts import sums_by_part
+from reportgen.grouping.cases import held_out
 from reportgen.sample import Column, Dataset, Groups, Integers, Sample
 
 _THREADS_FROM = 50_000  # cases; with fewer, numpy's calls are too short to run side by side

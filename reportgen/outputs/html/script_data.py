@@ -19,8 +19,8 @@ from reportgen.report.charts import Axis
 MOST_ROWS_HELD = 1500  # of a longer table, the page holds only the rows that it shows
 
 
-class Views:
-    """Each view has a number, which its element on the page carries as `data-view`."""
+class ScriptData:
+    """Each live block has a number, which its element on the page carries as `data-view`."""
 
     def __init__(self, inputs: Sequence[Cell]) -> None:
         self._inputs, self._program = inputs, Program(inputs)

@@ -6,19 +6,19 @@ from functools import partial
 
 import numpy as np
 
-from reportgen.audiences.banding import good_edges
-from reportgen.audiences.cases import cases_per_row, first_cases, shuffled_cases
-from reportgen.audiences.drivers import driver_of_categories, driver_of_numbers
-from reportgen.audiences.grouping import refitted_folds, rows_in, training_rows, with_groups
-from reportgen.audiences.lists import Placer
-from reportgen.audiences.search import MOST_GROUPS, MOST_SEARCHED, Search
-from reportgen.audiences.slots import Edges, Slotted
-from reportgen.audiences.splitting import smallest_for
-from reportgen.audiences.tree import Tree
-from reportgen.audiences.vetting import unfit_columns
-from reportgen.audiences.wording import ColumnWords, NumberWords, rule_of, sql_of, words_for
-from reportgen.counting.grouping import Driver, GroupCounts, Searched, group_sums, sums_by_split
+from reportgen.counting.group_counts import Driver, GroupCounts, Searched, group_sums, sums_by_split
 from reportgen.errors import InputError, quoted
+from reportgen.grouping.banding import good_edges
+from reportgen.grouping.cases import cases_per_row, first_cases, shuffled_cases
+from reportgen.grouping.drivers import driver_of_categories, driver_of_numbers
+from reportgen.grouping.lists import Placer
+from reportgen.grouping.placing import refitted_folds, rows_in, training_rows, with_groups
+from reportgen.grouping.search import MOST_GROUPS, MOST_SEARCHED, GroupSearch
+from reportgen.grouping.slots import Edges, Slotted
+from reportgen.grouping.splitting import smallest_for
+from reportgen.grouping.tree import Tree
+from reportgen.grouping.vetting import unfit_columns
+from reportgen.grouping.wording import ColumnWords, NumberWords, rule_of, sql_of, words_for
 from reportgen.options.settings import Settings
 from reportgen.reading.roles.grouped import band_edges, check_bands, feature_names
 from reportgen.sample import Categories, Column, Dataset, Groups, Numbers, Sample, SetAside
@@ -39,7 +39,9 @@ def found_groups(data: Dataset, settings: Settings) -> tuple[Dataset, GroupCount
     _need_a_column(names, set_aside)
     cases, slotted = _only(cases, names), slotted.only(names)
 
-    search = Search(settings.max_groups or MOST_GROUPS, settings.min_group or smallest_for(len(rows)), edges)
+    search = GroupSearch(
+        settings.max_groups or MOST_GROUPS, settings.min_group or smallest_for(len(rows)), edges
+    )
     tree = search.tree(slotted)
     # A fold that gave up where all the rows did not would understate the groups that were found.
     in_folds = replace(search, must_beat_luck=len(tree) == 1)

@@ -7,13 +7,13 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.audiences.banding import band_conditions, banded
-from reportgen.audiences.conditions import Among, Between, Condition, Region, key_of
-from reportgen.audiences.pooling import Key, Path, Pooling
-from reportgen.audiences.slots import Edges
-from reportgen.audiences.wording import ColumnWords, rule_of, sql_of
 from reportgen.counting.folds import Sums
-from reportgen.counting.grouping import POOLED, UNSEEN
+from reportgen.counting.group_counts import POOLED, UNSEEN
+from reportgen.grouping.banding import band_conditions, banded
+from reportgen.grouping.conditions import Among, Between, Condition, Region, key_of
+from reportgen.grouping.pooling import Key, Path, Pooling
+from reportgen.grouping.slots import Edges
+from reportgen.grouping.wording import ColumnWords, rule_of, sql_of
 from reportgen.sample import Categories, Column, Groups, Integers
 
 

@@ -1,4 +1,4 @@
-"""Reading's own rules, applied to kinds of rows. Each kind stands for all the rows that are alike."""
+"""Reading's own rules, applied to distinct rows. Each stands for all the rows that are like it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from reportgen.reading.values.texts import TextColumn
 from reportgen.sample import Flags, Integers
 
 
-class RowKinds(RowFilter):
+class DistinctRows(RowFilter):
     """An engine's rows have no order, so messages give no row numbers."""
 
     def __init__(self, sizes: Integers) -> None:
@@ -28,11 +28,11 @@ class RowKinds(RowFilter):
 
 
 @dataclass(frozen=True)
-class KindTexts(TextColumn):
+class DistinctTexts(TextColumn):
     sizes: Integers
 
     @classmethod
-    def of(cls, name: str, cells: Sequence[str], sizes: Integers) -> "KindTexts":
+    def of(cls, name: str, cells: Sequence[str], sizes: Integers) -> "DistinctTexts":
         places = {text: place for place, text in enumerate(sorted(set(cells)))}
         return cls(name, np.array([places[cell] for cell in cells], np.intp), list(places), sizes)
 

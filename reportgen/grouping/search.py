@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.audiences.cases import first_cases, held_out
-from reportgen.audiences.slots import Edges, Slotted
-from reportgen.audiences.tree import Splits, Tree, grow, node_sums
 from reportgen.counting.folds import FOLDS
+from reportgen.grouping.cases import first_cases, held_out
+from reportgen.grouping.slots import Edges, Slotted
+from reportgen.grouping.tree import Splits, Tree, grow, node_sums
 from reportgen.sample import Floats, Integers, Sample
 
 MOST_GROUPS = 32
@@ -18,7 +18,7 @@ _AS_GOOD = 0.002  # the AUC that fewer groups may give up
 
 
 @dataclass(frozen=True)
-class Search:
+class GroupSearch:
     most_groups: int
     smallest: int  # cases in a group
     edges: Edges

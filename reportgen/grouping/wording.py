@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.audiences.conditions import Among, Between, Condition, Region, keys_of
+from reportgen.grouping.conditions import Among, Between, Condition, Region, keys_of
 from reportgen.reading.roles.labels import truth_of
 from reportgen.reading.values.dates import month_number
 from reportgen.reading.values.edges import band_name, spelt

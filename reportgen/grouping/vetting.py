@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reportgen.audiences.slots import Slotted
-from reportgen.audiences.splitting import slot_orders
+from reportgen.grouping.slots import Slotted
+from reportgen.grouping.splitting import slot_orders
 from reportgen.reading.roles.profiles import has_identifier_name
 from reportgen.sample import Categories, Column, Dates, Flags, Floats, Integers, Sample, SetAside
 

@@ -8,7 +8,7 @@ from reportgen.workings.grouped.chain import TOPIC, GroupChain, of_split
 from reportgen.workings.study import Study
 
 
-class Standing:
+class GroupResults:
     def __init__(self, study: Study, chain: GroupChain) -> None:
         lead = study.lead
         split, totals, stop, count = lead.split, lead.curve.totals, lead.stop, lead.curve.count

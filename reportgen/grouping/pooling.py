@@ -11,10 +11,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.audiences.splitting import log_likelihood
 from reportgen.counting.folds import Sums
-from reportgen.counting.grouping import group_sizes, regrouped
+from reportgen.counting.group_counts import group_sizes, regrouped
 from reportgen.counting.tally import NEGATIVES, POSITIVES
+from reportgen.grouping.splitting import log_likelihood
 
 Key = tuple[str, ...]
 Path = tuple[str, ...]  # the values of the first few columns, in the pooling's order

@@ -7,7 +7,7 @@ a group's probability, which stays positives / rows.
 
 import numpy as np
 
-from reportgen.audiences.slots import Slotted
+from reportgen.grouping.slots import Slotted
 from reportgen.sample import Floats
 
 BLEND = 0.7

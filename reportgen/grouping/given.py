@@ -8,19 +8,19 @@ from typing import Any
 import numpy as np
 
 from reportgen import limits
-from reportgen.audiences.banding import good_edges
-from reportgen.audiences.cases import first_cases, shuffled_cases
-from reportgen.audiences.combinations import Combinations, combine
-from reportgen.audiences.drivers import driver_of_categories
-from reportgen.audiences.grouping import refitted_folds, rows_in, training_rows, with_groups
-from reportgen.audiences.lists import Placer
-from reportgen.audiences.search import MOST_SEARCHED
-from reportgen.audiences.slots import Edges, Slotted
-from reportgen.audiences.wording import CategoryWords, NumberWords
 from reportgen.counting.folds import Sums, folds_of
-from reportgen.counting.grouping import GroupCounts, group_sums, regrouped, sums_by_split
+from reportgen.counting.group_counts import GroupCounts, group_sums, regrouped, sums_by_split
 from reportgen.counting.tally import NEGATIVES, POSITIVES
 from reportgen.errors import InputError, listed
+from reportgen.grouping.banding import good_edges
+from reportgen.grouping.cases import first_cases, shuffled_cases
+from reportgen.grouping.combinations import Combinations, combine
+from reportgen.grouping.drivers import driver_of_categories
+from reportgen.grouping.lists import Placer
+from reportgen.grouping.placing import refitted_folds, rows_in, training_rows, with_groups
+from reportgen.grouping.search import MOST_SEARCHED
+from reportgen.grouping.slots import Edges, Slotted
+from reportgen.grouping.wording import CategoryWords, NumberWords
 from reportgen.options.settings import Settings
 from reportgen.reading.roles.grouped import band_edges
 from reportgen.sample import Categories, Column, Dataset, Groups, Integers, Numbers, Sample

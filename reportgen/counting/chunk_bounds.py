@@ -25,7 +25,7 @@ class Extent:
 
 
 @dataclass(frozen=True)
-class Standing:
+class ChunkBounds:
     """Where a chunk stands in the ranking of its part."""
 
     part: int
@@ -59,15 +59,15 @@ class Standing:
         return keys[(keys >= self.first_key) & ~(keys >= self.next_key)]
 
 
-def standings_of(extents: Sequence[Extent], high_is_best: bool) -> list[Standing]:
-    standings = []
+def bounds_of(extents: Sequence[Extent], high_is_best: bool) -> list[ChunkBounds]:
+    chunk_bounds = []
     for part, group in groupby(extents, lambda extent: extent.part):
         chunks = list(group)
         keys = [*(chunk.first_key for chunk in chunks), math.nan]
         nothing: Sums = dict.fromkeys(chunks[0].sums, 0.0)
         running = list(accumulate((chunk.sums for chunk in chunks), added, initial=nothing))
-        standings += [
-            Standing(
+        chunk_bounds += [
+            ChunkBounds(
                 part,
                 keys[at],
                 chunk.rows,
@@ -79,7 +79,7 @@ def standings_of(extents: Sequence[Extent], high_is_best: bool) -> list[Standing
             )
             for at, chunk in enumerate(chunks)
         ]
-    return standings
+    return chunk_bounds
 
 
 def added(first: Sums, second: Sums) -> Sums:

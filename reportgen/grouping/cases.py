@@ -9,10 +9,10 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from reportgen.audiences.conditions import keys_of
 from reportgen.counting.folds import FOLDS
 from reportgen.counting.ordering import in_order
 from reportgen.counting.resampling import SEED
+from reportgen.grouping.conditions import keys_of
 from reportgen.sample import Categories, Flags, Floats, Integers, Sample
 
 MOST_CASES = 150_000

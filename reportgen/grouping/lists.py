@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from reportgen.audiences.grouping import Grouping
 from reportgen.errors import InputError, quoted
+from reportgen.grouping.placing import Grouping
 from reportgen.options.file_options import file_options
 from reportgen.options.settings import Settings
 from reportgen.reading.deriving.further import as_seen, merged_categories

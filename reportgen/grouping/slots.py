@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from reportgen.audiences.conditions import Among, Between, Condition, keys_of
+from reportgen.grouping.conditions import Among, Between, Condition, keys_of
 from reportgen.reading.values.edges import round_edges
 from reportgen.sample import Categories, Column, Dates, Flags, Floats, Integers, Sample
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.audiences.conditions import Condition, Region, merged
-from reportgen.audiences.slots import Slotted
-from reportgen.audiences.smoothing import steadied_outcome
-from reportgen.audiences.splitting import Split, best_split
+from reportgen.grouping.conditions import Condition, Region, merged
+from reportgen.grouping.slots import Slotted
+from reportgen.grouping.smoothing import steadied_outcome
+from reportgen.grouping.splitting import Split, best_split
 from reportgen.sample import Column, Floats, Integers
 
 MOST_CONDITIONS = 5

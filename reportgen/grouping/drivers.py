@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reportgen.audiences.banding import band_conditions
-from reportgen.audiences.slots import RARE, NumberSlots
-from reportgen.audiences.wording import NumberWords
 from reportgen.counting.folds import Sums
-from reportgen.counting.grouping import Driver, group_sizes, group_sums, regrouped
+from reportgen.counting.group_counts import Driver, group_sizes, group_sums, regrouped
 from reportgen.counting.tally import NEGATIVES, POSITIVES
+from reportgen.grouping.banding import band_conditions
+from reportgen.grouping.slots import RARE, NumberSlots
+from reportgen.grouping.wording import NumberWords
 from reportgen.reading.values.spelling import EMPTY
 from reportgen.sample import Categories, Floats, Sample
 
