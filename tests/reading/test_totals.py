@@ -196,3 +196,11 @@ def test_a_contact_lists_total_in_any_language(save):
     with pytest.raises(InputError, match=r"Row 5.*--totals drop"):
         read_prospects(path, settings(), scores=["s"])
     assert len(read_prospects(path, settings(totals="drop"), scores=["s"]).scores["s"]) == 3
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_runs_of_one_amount_are_no_sign_of_totals(seed):
+    generator = np.random.default_rng(seed)
+    amounts = np.where(generator.random(1_500) < 0.75, -11, generator.normal(40, 300, 1_500).round())
+    table = {"who": [f"c{row}" for row in range(1_500)], "s": generator.random(1_500), "a": amounts}
+    assert read(table, score="s", amount="a").origin.rows_used == 1_500

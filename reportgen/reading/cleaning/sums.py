@@ -14,6 +14,7 @@ import numpy as np
 from reportgen.sample import Flags, Floats, Integers
 
 _DEEPEST = 8
+_LONG_RUN = 20
 # A level that accounts for less of the table than this is followed only if chance cannot explain it.
 _PROMISING, _MOST = 0.3, 0.7
 _UNLIKELY, _BEYOND_CHANCE = np.log([500, 1e5])
@@ -83,7 +84,9 @@ class SummableRows:
             level = max(self._levels(left), key=self._merit)
             is_sure, is_complete = self._is_sure(level, left), level.rows == rows
             was_complete = found is not None and found.is_complete
-            if not is_complete and (was_complete or not (is_sure or level.rows >= _PROMISING * rows)):
+            if not is_complete and (
+                was_complete or not (is_sure or self._covers(level.rows, _PROMISING * rows))
+            ):
                 break
             left[level.totals] = False
             more = float(np.sum(self._surprises(level) + np.log(2) * (level.members - 2).clip(0)))
@@ -103,6 +106,11 @@ class SummableRows:
         }
         shared |= {(*every[:one], *every[one + 1 :]) for one in every} | {()}
         return [combined([self.keys[key] for key in keys], len(self.counts)) for keys in sorted(shared)]
+
+    def _covers(self, rows: int, enough: float) -> bool:
+        """Where one value fills a long table, its runs add up to almost anything, which shows nothing."""
+        times = np.unique(self.counts[:, : self.measures].sum(axis=1), return_counts=True)[1]
+        return bool(rows >= enough and times.max() <= max(len(self.counts) / 2, _LONG_RUN))
 
     def _merit(self, level: Level) -> tuple[int, float]:
         return level.rows, float(self.marks[level.totals].sum())
@@ -128,9 +136,9 @@ class SummableRows:
             return True
         if (self._surprises(level)[sums & named[level.totals]] > _UNLIKELY / 2).any():
             return True
-        if sums.sum() > 2 and (level.members[sums] + 1).sum() >= _MOST * left.sum():
+        if sums.sum() > 2 and self._covers((level.members[sums] + 1).sum(), _MOST * left.sum()):
             return True
-        is_wide = sums.sum() > 1 and level.rows >= _MOST * left.sum()
+        is_wide = sums.sum() > 1 and self._covers(level.rows, _MOST * left.sum())
         if is_wide and self._surprises(level)[sums].sum() > _UNLIKELY / 2:
             return True
         chances = np.log(level.members[sums] * left.sum() / sums.sum()) + 2
