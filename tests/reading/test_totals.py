@@ -204,3 +204,5 @@ def test_runs_of_one_amount_are_no_sign_of_totals(seed):
     amounts = np.where(generator.random(1_500) < 0.75, -11, generator.normal(40, 300, 1_500).round())
     table = {"who": [f"c{row}" for row in range(1_500)], "s": generator.random(1_500), "a": amounts}
     assert read(table, score="s", amount="a").origin.rows_used == 1_500
+    table = {"who": [*table["who"], "Kaikki"], "s": [*table["s"], 0.5], "a": [*amounts, amounts.sum()]}
+    assert read(table, score="s", amount="a", totals="drop").origin.rows_used == 1_500

@@ -89,7 +89,7 @@ class SummableRows:
             ):
                 break
             left[level.totals] = False
-            more = float(np.sum(self._surprises(level) + np.log(2) * (level.members - 2).clip(0)))
+            more = float(np.sum(self._surprises(level) + self._rarity(level)))
             surprise += max(more, 0) if was_complete else more
             if is_complete or is_sure:
                 found = FoundTotals(np.flatnonzero(~left), is_complete, surprise)
@@ -111,6 +111,12 @@ class SummableRows:
         """Where one value fills a long table, its runs add up to almost anything, which shows nothing."""
         times = np.unique(self.counts[:, : self.measures].sum(axis=1), return_counts=True)[1]
         return bool(rows >= enough and times.max() <= max(len(self.counts) / 2, _LONG_RUN))
+
+    def _rarity(self, level: Level) -> Floats:
+        """One row seldom outweighs many. But signed amounts cancel, so any row could match their sum."""
+        if (self.counts >= 0).all():
+            return np.asarray(np.log(2) * (level.members - 2).clip(0))
+        return np.where(np.isin(level.totals, (0, len(self.counts) - 1)), 0, -np.log(level.members))
 
     def _merit(self, level: Level) -> tuple[int, float]:
         return level.rows, float(self.marks[level.totals].sum())
