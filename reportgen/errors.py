@@ -2,7 +2,8 @@
 
 import difflib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 # What `quoted` makes. An apostrophe inside a word opens nothing.
 QUOTED = r"""(?<!\w)(?:'(?:[^']|'')*'|"[^"]*")(?!\w)"""
@@ -23,6 +24,16 @@ class InputError(ValueError):
         flags = (found["flag"] for found in re.finditer(f"{QUOTED}|{FLAG}", message) if found["flag"])
         self.option = option or next((flag.replace("-", "_") for flag in flags), None)
         self.message, self.column, self.row = message, column, row
+
+
+@contextmanager
+def blaming(file: str) -> Iterator[None]:
+    """Errors inside say which file they are about, by its flag."""
+    try:
+        yield
+    except InputError as error:
+        message = f"In the {file} file: {error.message}"
+        raise InputError(message, option=error.option, column=error.column, row=error.row) from None
 
 
 def quoted(text: object, most: int = 60) -> str:

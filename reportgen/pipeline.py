@@ -62,7 +62,7 @@ def build_from(data: Any, settings: Settings, progress: Callable[[float], None] 
 
         scores = [model.score_column for model in rows.models if model.score_column]
         prospects = read_prospects(
-            settled.contacts, settled, scores=scores, columns=groups.grouping.columns if groups else ()
+            settled.contacts, settled, scores=scores, columns=groups.reads if groups else {}
         )
         places = groups.grouping.place(prospects.columns, int(prospects.is_data.sum())) if groups else None
         new_rows = NewRows(settled.contacts.name, prospects.scores, places)

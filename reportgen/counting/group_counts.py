@@ -2,26 +2,26 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from reportgen.counting.folds import Sums
 from reportgen.counting.tally import AMOUNT, NEGATIVE_AMOUNT, NEGATIVES, POSITIVES, squared
-from reportgen.sample import Dataset, Floats, Integers, Sample
+from reportgen.options.file_options import ReadAs
+from reportgen.sample import Column, Dataset, Floats, Integers, Sample
 
 POOLED = "(small groups)"
 UNSEEN = -1
 
 
-class ListPlacer(Protocol):
-    """Fitted groups, ready to be applied to the raw cells of another file."""
+class Grouping(Protocol):
+    """The one interface to groups: they are fitted on training rows, and then place any rows."""
 
-    @property
-    def columns(self) -> tuple[str, ...]: ...
+    def __len__(self) -> int: ...
 
-    def place(self, cells: Mapping[str, Any], rows: int) -> Integers:
-        """Each row's place among the groups, or UNSEEN."""
+    def place(self, columns: Mapping[str, Column], rows: int) -> Integers:
+        """Each row's group, or UNSEEN."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,8 @@ class GroupCounts:
     by_split: Mapping[str | None, Sums]  # the only key is None without a split
     # Without a split: each fold's training and held-out sums, over the groups that were fitted in that fold.
     folds: Callable[[], Iterable[tuple[Sums, Sums]]]
-    grouping: ListPlacer
+    grouping: Grouping
+    reads: Mapping[str, ReadAs]  # the columns that it places rows by, and how the data's were read
     pooled: int = 0  # combinations that were too small to be groups
     adopted: float = 0  # holdout rows of combinations that training never saw, which joined their relatives
     drivers: tuple[Driver, ...] = ()

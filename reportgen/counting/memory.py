@@ -18,7 +18,7 @@ from reportgen.counting.sorted_columns import ROW
 from reportgen.counting.sorting import SortedRows, sort_rows
 from reportgen.counting.source import ANY_NUMBER, Counted, Facet, Plan
 from reportgen.counting.tally import ByClass, Tally, joined, squared
-from reportgen.sample import Categories, Dataset, Floats, Integers, Model, Origin, Roles, Sample
+from reportgen.sample import Categories, Column, Dataset, Floats, Integers, Model, Origin, Roles, Sample
 
 _VALUE, _PART = "value", "part"
 
@@ -74,8 +74,8 @@ class MemorySource:
         rows = self._scored(facet, [sample.scores[model] for sample in self._samples(facet)], only)
         return self._tallies(rows, facet, self._high_is_best(model), plan)
 
-    def holds_numbers(self, column: str) -> bool:
-        return not isinstance(self.dataset.sample.columns[column], Categories)
+    def type_of(self, column: str) -> type[Column]:
+        return type(self.dataset.sample.columns[column])
 
     def values_by(
         self, column: str, facet: Facet, plan: Plan, only: str | None = None

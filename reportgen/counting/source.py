@@ -7,7 +7,7 @@ from reportgen.counting.counter import Counted
 from reportgen.counting.paired import Comparison
 from reportgen.counting.request import Plan
 from reportgen.counting.tally import ByClass, Tally
-from reportgen.sample import Model, Origin, Roles
+from reportgen.sample import Column, Model, Origin, Roles
 
 __all__ = ["ANY_NUMBER", "Counted", "Facet", "Plan", "Source"]
 
@@ -44,7 +44,7 @@ class Source(Protocol):
     def scores_by(self, model: int, facet: Facet, plan: Plan, only: str | None = None) -> Mapping[str, Tally]:
         """Every scored row of each period or split, labelled or not, counted as a positive."""
 
-    def holds_numbers(self, column: str) -> bool:
+    def type_of(self, column: str) -> type[Column]:
         """Of one of the further columns that reading was asked for."""
 
     def values_by(

@@ -9,12 +9,12 @@ import polars as pl
 from reportgen.engines import sql
 from reportgen.engines.bringing import RowsNeededError
 from reportgen.engines.engine import Engine, Given, Kind
+from reportgen.errors import blaming
 from reportgen.options.settings import Settings
 from reportgen.reading.joining import ids
 from reportgen.reading.joining.outcomes_file import (
     REMEDY_FOR_REPEATS,
     OutcomesFile,
-    blaming_the_outcomes,
     near_miss_error,
     no_match_error,
 )
@@ -75,7 +75,7 @@ def with_outcomes(engine: Engine, given: Given, file: OutcomesFile, settings: Se
     """The outcomes' columns are added at the end, and hide any of the same names."""
     if settings.period in file.cells.texts:
         raise RowsNeededError("A join on both --id and --period")
-    with blaming_the_outcomes():
+    with blaming("--outcomes"):
         file.ids.refuse_repeats(file.cells.rows.in_use, REMEDY_FOR_REPEATS)
     width, place = len(given.header), find_column(given.header, settings.id or "", "--id")
     listed = _sent(engine, file, width)

@@ -15,6 +15,7 @@ from reportgen.engines.engine import PART, Engine, EngineRanked
 from reportgen.engines.ranking_rows import ranking_rows
 from reportgen.engines.rows import CodedRows
 from reportgen.engines.survey import Survey
+from reportgen.sample import Categories, Column, Numbers
 
 
 class EngineSource:
@@ -66,8 +67,8 @@ class EngineSource:
     def scores_by(self, model: int, facet: Facet, plan: Plan, only: str | None = None) -> Mapping[str, Tally]:
         return self._tallies(self._key(model), self._high_is_best(model), facet, plan, only)
 
-    def holds_numbers(self, column: str) -> bool:
-        return column in self._rows.columns.numbers
+    def type_of(self, column: str) -> type[Column]:
+        return Numbers if column in self._rows.columns.numbers else Categories
 
     def values_by(
         self, column: str, facet: Facet, plan: Plan, only: str | None = None
@@ -75,7 +76,7 @@ class EngineSource:
         return self._tallies(f"-{self._rows.columns.numbers[column]}", True, facet, plan, only)
 
     def counts_by(self, column: str, facet: Facet) -> Mapping[str, Mapping[str, float]]:
-        columns, is_numeric = self._rows.columns, self.holds_numbers(column)
+        columns, is_numeric = self._rows.columns, self.type_of(column) is Numbers
         text = columns.texts.get(column, "")
         if is_numeric:
             text = f"CASE WHEN {columns.numbers[column]} IS NULL THEN '' ELSE {sql.text(ANY_NUMBER)} END"

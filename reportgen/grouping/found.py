@@ -11,7 +11,6 @@ from reportgen.errors import InputError, quoted
 from reportgen.grouping.banding import good_edges
 from reportgen.grouping.cases import cases_per_row, first_cases, shuffled_cases
 from reportgen.grouping.drivers import driver_of_categories, driver_of_numbers
-from reportgen.grouping.lists import Placer
 from reportgen.grouping.placing import refitted_folds, rows_in, training_rows, with_groups
 from reportgen.grouping.search import MOST_GROUPS, MOST_SEARCHED, GroupSearch
 from reportgen.grouping.slots import Edges, Slotted
@@ -19,9 +18,12 @@ from reportgen.grouping.splitting import smallest_for
 from reportgen.grouping.tree import Tree
 from reportgen.grouping.vetting import unfit_columns
 from reportgen.grouping.wording import ColumnWords, NumberWords, rule_of, sql_of, words_for
+from reportgen.options.file_options import ReadAs
 from reportgen.options.settings import Settings
 from reportgen.reading.roles.grouped import band_edges, check_bands, feature_names
-from reportgen.sample import Categories, Column, Dataset, Groups, Numbers, Sample, SetAside
+from reportgen.sample import Categories, Column, Dataset, Dates, Groups, Numbers, Sample, SetAside
+
+_READ_AS: dict[type[Column], ReadAs] = {Numbers: "numbers", Dates: "dates", Categories: "categories"}
 
 
 def found_groups(data: Dataset, settings: Settings) -> tuple[Dataset, GroupCounts]:
@@ -58,7 +60,8 @@ def found_groups(data: Dataset, settings: Settings) -> tuple[Dataset, GroupCount
         tuple(sql_of([region], words) for region in regions),
         sums_by_split(data.sample, data.sample.groups.codes, len(tree)),
         partial(refitted_folds, cases, lambda rows: in_folds.tree(search.slotted(cases, rows))),
-        Placer(tree, {name: type(training.columns[name]) for name in used}, settings),
+        tree,
+        {name: _READ_AS[type(training.columns[name])] for name in used},
         drivers=tuple(_driver(name, training, bands, words[name], name in used) for name in names),
         searched=Searched(len(names), population, len(rows) if len(rows) < population else None),
     )

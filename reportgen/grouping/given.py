@@ -16,7 +16,6 @@ from reportgen.grouping.banding import good_edges
 from reportgen.grouping.cases import first_cases, shuffled_cases
 from reportgen.grouping.combinations import Combinations, combine
 from reportgen.grouping.drivers import driver_of_categories
-from reportgen.grouping.lists import Placer
 from reportgen.grouping.placing import refitted_folds, rows_in, training_rows, with_groups
 from reportgen.grouping.search import MOST_SEARCHED
 from reportgen.grouping.slots import Edges, Slotted
@@ -59,7 +58,8 @@ def given_groups(data: Dataset, settings: Settings) -> tuple[Dataset, GroupCount
         partial(_pooled_folds, cells, edges, fitted, settings.min_group)
         if cases is None
         else partial(refitted_folds, cases, partial(_fitted_on, cases, asked, settings.min_group)),
-        Placer(groups, {name: Numbers if name in edges else Categories for name in columns}, settings),
+        groups,
+        {name: "numbers" if name in edges else "names" for name in columns},
         pooled=int(np.count_nonzero(is_pooled & is_trained)),
         adopted=float((held[POSITIVES] + held[NEGATIVES])[has_relatives & ~is_trained].sum()),
         drivers=tuple(

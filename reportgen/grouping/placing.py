@@ -1,25 +1,17 @@
-"""The one interface to groups: they are fitted on training rows, and then place any rows."""
+"""Fitting groups on training rows, and placing the other rows in them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import Protocol
 
 import numpy as np
 
 from reportgen.counting.folds import Sums
-from reportgen.counting.group_counts import sums_by_part
+from reportgen.counting.group_counts import Grouping, sums_by_part
 from reportgen.grouping.cases import held_out
-from reportgen.sample import Column, Dataset, Groups, Integers, Sample
+from reportgen.sample import Dataset, Groups, Integers, Sample
 
 _THREADS_FROM = 50_000  # cases; with fewer, numpy's calls are too short to run side by side
-
-
-class Grouping(Protocol):
-    def __len__(self) -> int: ...
-
-    def place(self, columns: Mapping[str, Column], rows: int) -> Integers:
-        """Each row's group, or UNSEEN."""
 
 
 def training_rows(data: Dataset) -> Sample:

@@ -65,7 +65,7 @@ NEEDS = (
     ("holdout", ("split",)),
     ("reference", ("split", "period")),
     ("watch", ("period", "split")),
-    ("date_format", ("period",)),
+    ("date_format", ("period", "find_groups", "band", "watch")),
     ("to", ("email",)),
     ("hold_back", ("contacts",)),
 )

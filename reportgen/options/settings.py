@@ -130,7 +130,7 @@ class Settings:
     contacts_separator: str | None = for_file("contacts", separator)
     contacts_decimal: str | None = for_file("contacts", decimal)
     contacts_encoding: str | None = for_file("contacts", encoding)
-    date_format: str | None = option(READING, text, "FORMAT", "How --period is written, such as %d/%m/%Y.")
+    date_format: str | None = option(READING, text, "FORMAT", "How dates are written, such as %d/%m/%Y.")
     query: str | None = option(READING, text, "SQL", "Let DuckDB run this query and count its rows.")
     engine: str | None = choice(
         READING, ("memory", "duckdb"), "Where rows are counted. DuckDB takes folders, patterns and --query."

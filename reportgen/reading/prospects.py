@@ -5,20 +5,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import polars as pl
 
-from reportgen.errors import InputError, quoted
-from reportgen.options.file_options import file_options
+from reportgen.errors import blaming, quoted
+from reportgen.options.file_options import ReadAs, file_options
 from reportgen.options.settings import Settings
 from reportgen.reading.cleaning.steps import clean_cells
+from reportgen.reading.deriving.further import ColumnReader
 from reportgen.reading.formats.sources import open_table
-from reportgen.reading.formats.table import RawTable, as_text
+from reportgen.reading.formats.table import RawTable
 from reportgen.reading.joining.ids import IdCollector
 from reportgen.reading.plan import Wanted
 from reportgen.reading.roles.names import NOT_PREDICTED, column_called, find_column
+from reportgen.reading.values.rows import RowFilter
 from reportgen.reading.values.spelling import fold, tidy
-from reportgen.reading.wishes import derivations
-from reportgen.sample import Flags, Floats, LeftOut
+from reportgen.reading.wishes import Further, derivations
+from reportgen.sample import Categories, Column, Flags, Floats, LeftOut
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Prospects:
     """`scores` and `columns` have one entry per row of data, with or without a score."""
 
     scores: Mapping[str, Floats]  # by the name asked for, of those that the list has; NaN where missing
-    columns: Mapping[str, pl.Series]  # by the name asked for, as the file holds them
+    columns: Mapping[str, Column]  # by the name asked for
     left_out: tuple[LeftOut, ...]  # with the rows that have none of the scores
     table: RawTable  # read again for the rows that are chosen, so that the others are never held
     is_data: Flags  # per row of the table
@@ -38,22 +39,18 @@ def read_prospects(
     settings: Settings,
     *,
     scores: Sequence[str] = (),
-    columns: Sequence[str] = (),
+    columns: Mapping[str, ReadAs] | None = None,
 ) -> Prospects:
     """The list needs at least one of the `scores`, and all the `columns`."""
-    try:
-        return _read(path, settings, scores, columns)
-    except InputError as error:
-        raise InputError(
-            f"In the --contacts file: {error}", option=error.option, column=error.column, row=error.row
-        ) from None
+    with blaming("--contacts"):
+        return _read(path, settings, scores, columns or {})
 
 
 def _read(
     path: "str | os.PathLike[str]",
     settings: Settings,
     scores: Sequence[str],
-    columns: Sequence[str],
+    columns: Mapping[str, ReadAs],
 ) -> Prospects:
     table, file = open_table(path, [*scores, *columns], file_options(settings, "contacts"))
 
@@ -63,7 +60,16 @@ def _read(
     titles = set(map(fold, table.header))
     present = [name for name in scores if fold(name) in titles] or scores[:1]
     score_titles = {name: spelt(name, "--score") for name in present}
-    places = {name: find_column(table.header, name, "the decision") for name in columns}
+    readers = [
+        ColumnReader(
+            table,
+            find_column(table.header, name, "the decision"),
+            name,
+            Further("contacts", [name], read_as),
+            settings,
+        )
+        for name, read_as in columns.items()
+    ]
     titles_of_scores = tuple(score_titles.values())
     predicted = (
         None if settings.predicted in (None, NOT_PREDICTED) else spelt(settings.predicted, "--predicted")
@@ -77,19 +83,20 @@ def _read(
     collectors = [
         IdCollector(table, name) for name in filter(None, [column_called(table.header, settings.id)])
     ]
-    cells = clean_cells(table, wanted, extras=collectors)
+    cells = clean_cells(table, wanted, extras=[*collectors, *readers])
     for collector in collectors:
         collector.finish().refuse_repeats(
             cells.rows.in_use, "Keep one row for each, or they are contacted twice."
         )
     is_data = cells.rows.in_use.copy()
+    further = {reader.name: _of_the_data(reader, cells.rows) for reader in readers}
     values = {name: cells.numbers[title].values for name, title in score_titles.items()}
     if values:
         unscored = np.logical_and.reduce([np.isnan(each) for each in values.values()])
         cells.rows.leave_out(unscored, f"no score in {' or '.join(map(quoted, score_titles.values()))}")
     return Prospects(
         {name: each[is_data] for name, each in values.items()},
-        {name: column.filter(is_data) for name, column in _raw_columns(table, places).items()},
+        further,
         tuple(cells.rows.left_out),
         table,
         is_data,
@@ -97,12 +104,9 @@ def _read(
     )
 
 
-def _raw_columns(table: RawTable, places: Mapping[str, int]) -> dict[str, pl.Series]:
-    parts: dict[str, list[pl.Series]] = {name: [] for name in places}
-    for chunk in table.chunks(set(places.values()), ()) if places else ():
-        for name, place in places.items():
-            parts[name].append(chunk.frame.get_column(str(place)).alias(name))
-    return {
-        name: pl.concat(each if len({part.dtype for part in each}) == 1 else map(as_text, each))
-        for name, each in parts.items()
-    }
+def _of_the_data(reader: ColumnReader, rows: RowFilter) -> Column:
+    column = reader.finish(rows)
+    assert isinstance(column, Column), "A column that is named is read or refused"
+    if isinstance(column, Categories):
+        return replace(column, codes=column.codes[rows.in_use])
+    return replace(column, values=column.values[rows.in_use])

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
+from reportgen.options.file_options import ReadAs
 from reportgen.options.settings import Settings
 from reportgen.reading.roles.grouped import band_edges, check_bands
 from reportgen.reading.roles.names import NOT_PREDICTED
@@ -11,8 +11,6 @@ from reportgen.reading.values.edges import band_names, round_edges
 from reportgen.sample import Floats
 
 SEGMENT_BANDS = 5
-
-ReadAs = Literal["numbers", "categories", "whatever it holds"]
 
 
 @dataclass(frozen=True)

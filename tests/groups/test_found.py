@@ -228,3 +228,31 @@ def test_a_list_of_float32_is_cut_where_the_data_was(tmp_path):
     pd.DataFrame({"x": x}).to_parquet(tmp_path / "list.parquet")
     report = found({"x": x, "y": y}, max_groups=2, cost=1, value=2, contacts=tmp_path / "list.parquet")
     assert (first(report, "decision").rule, report.contacts.counts["selected"]) == ("x is 0.7 or over", 300)
+
+
+def test_a_list_that_may_be_in_thousands_is_asked_about_as_data_is(tmp_path):
+    x = np.arange(1001, 9000, 4)
+    (path := tmp_path / "list.csv").write_text(
+        "id;x\n" + "".join(f"c{each};{each / 1000:.3f}\n" for each in x)
+    )
+    data, options = {"x": x, "y": x > 5000}, {"features": "x", "cost": 1, "value": 2, "contacts": path}
+    with pytest.raises(reportgen.InputError, match="decimal mark or a thousands separator") as error:
+        found(data, **options)
+    assert (error.value.option, error.value.row) == ("contacts_decimal", 2)
+    selected = found(data, **options, contacts_decimal=",").contacts.counts["selected"]
+    pd.DataFrame({"x": x}).to_csv(path)
+    assert selected == found(data, **options).contacts.counts["selected"] > 900
+
+
+def test_dates_that_read_two_ways_are_settled_by_the_date_format(tmp_path):
+    months = np.arange(1200) % 12 + 1
+    data = {"d": [f"01/{month:02}/2024" for month in months], "y": months >= 7}
+    with pytest.raises(reportgen.InputError, match="date_format"):
+        found(data, features="d")
+    (path := tmp_path / "list.csv").write_text("id,d\na,02/03/2024\nb,03/08/2024\nc,01/12/2024\n")
+    options = {"features": "d", "date_format": "%d/%m/%Y", "cost": 1, "value": 2, "contacts": path}
+    report = found(data, **options)
+    assert "2024-07-01" in report.tables["groups"].condition[0] and report.contacts.counts["selected"] == 2
+    path.write_text("id,d\na,02/03/2024\nb,soon\n")
+    with pytest.raises(reportgen.InputError, match="nothing but dates"):
+        found(data, **options)

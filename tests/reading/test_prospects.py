@@ -34,9 +34,10 @@ def test_messages_say_which_file(save):
 
 def test_the_scores_that_the_list_has_and_further_columns(save):
     path = save("Old,age,new\n0.5,031,\n,40,\n,50,0.1\n")
-    prospects = read_prospects(path, settings(), scores=["gone", "old", "new"], columns=["AGE"])
+    prospects = read_prospects(path, settings(), scores=["gone", "old", "new"], columns={"AGE": "names"})
     assert list(prospects.scores) == ["old", "new"]
-    assert prospects.columns["AGE"].to_list() == ["031", "40", "50"]
+    ages = prospects.columns["AGE"]
+    assert [ages.values[code] for code in ages.codes] == ["031", "40", "50"]
     assert [entry.first_rows for entry in prospects.left_out] == [(3,)]
 
 

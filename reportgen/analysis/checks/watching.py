@@ -1,5 +1,6 @@
 """Which input moved? Each watched column in bands that are frozen on the reference."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -12,7 +13,7 @@ from reportgen.counting.request import Request
 from reportgen.counting.source import Facet
 from reportgen.counting.tally import POSITIVES, Tally
 from reportgen.formulas.text import plain
-from reportgen.sample import Floats
+from reportgen.sample import Categories, Dates, Floats
 from reportgen.workings.cutting import Cutter
 from reportgen.workings.study import Study
 
@@ -44,7 +45,7 @@ class Watched:
 def watch(study: Study, column: str, facet: Facet, scores: Stability) -> Watched:
     """`scores` says which parts there are, and how many rows each is worth."""
     parts, counted = scores.parts, study.source.counts_by(column, facet)
-    if study.source.holds_numbers(column):
+    if study.source.type_of(column) is not Categories:
         bands, counts = _numbers(study, column, facet, scores)
     else:
         bands, counts = _categories(counted, scores)
@@ -96,7 +97,8 @@ def _numbers(study: Study, column: str, facet: Facet, scores: Stability) -> tupl
     lowest, alone = _edges(frozen[reference]) if frozen else (np.empty(0), set())
     tallies = study.source.values_by(column, facet, lambda _: Request(0, thresholds=lowest))
     rising = [None, *lowest[::-1].tolist(), None]
-    names = [_name(low, high, alone) for low, high in pairwise(rising)]
+    are_dates = study.source.type_of(column) is Dates
+    names = [_name_of_dates(*ends) if are_dates else _name(*ends, alone) for ends in pairwise(rising)]
     return names, band_counts(tallies, scores.parts, lowest)[:, ::-1]
 
 
@@ -118,3 +120,16 @@ def _name(low: float | None, high: float | None, alone: set[float]) -> str:
         if high is None:
             return start if below in alone else f"{start} and over"
     return "any number" if high is None else f"{start} to under {high:.10g}".removeprefix(" to ")
+
+
+def _name_of_dates(low: float | None, high: float | None) -> str:
+    """Days are whole, so an edge just past one is the next day."""
+
+    def day(edge: float, shift: int = 0) -> str:
+        return str(np.datetime64(math.ceil(edge) + shift, "D"))
+
+    if low is None:
+        return "any date" if high is None else f"before {day(high)}"
+    if high is None:
+        return f"{day(low)} or later"
+    return day(low) if day(low) >= day(high, -1) else f"{day(low)} to {day(high, -1)}"

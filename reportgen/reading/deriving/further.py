@@ -37,20 +37,20 @@ class FurtherColumns:
 
     def finish(self, rows: RowFilter) -> tuple[dict[str, Column], tuple[SetAside, ...]]:
         """An entry for every row, though only the `rows` in use have a say in what a column is."""
-        columns = {reader.name: reader.finish(rows, self._table) for reader in self.readers}
+        columns = {reader.name: reader.finish(rows) for reader in self.readers}
         # A column may start with numbers and go on with words.
         again = [reader.as_categories() for reader in self.readers if columns[reader.name] is None]
         for chunk in self._table.chunks({reader.place for reader in again}, ()) if again else ():
             for reader in again:
                 reader.add(chunk.frame.get_column(str(reader.place)))
-        columns |= {reader.name: reader.finish(rows, self._table) for reader in again}
+        columns |= {reader.name: reader.finish(rows) for reader in again}
         return (
             {name: column for name, column in columns.items() if isinstance(column, Column)},
             tuple(column for column in columns.values() if isinstance(column, SetAside)),
         )
 
 
-def _readers(table: RawTable, wish: Further, settings: Settings) -> list["_Reader"]:
+def _readers(table: RawTable, wish: Further, settings: Settings) -> list["ColumnReader"]:
     titles, flag = [tidy(title) for title in table.header], flag_of(wish.option)
     if wish.names is None:
         taken = named_columns(settings)
@@ -59,14 +59,17 @@ def _readers(table: RawTable, wish: Further, settings: Settings) -> list["_Reade
         places = [find_column(table.header, name, flag) for name in wish.names]
     without = {find_column(table.header, name, "--exclude") for name in wish.without}
     names = [title if titles.count(title) == 1 else f"{title} ({at + 1})" for at, title in enumerate(titles)]
-    return [_Reader(place, names[place], wish, settings) for place in places if place not in without]
+    return [
+        ColumnReader(table, place, names[place], wish, settings) for place in places if place not in without
+    ]
 
 
-class _Reader:
+class ColumnReader:
     """Collects numbers or texts, as the first cells suggest."""
 
-    def __init__(self, place: int, name: str, wish: Further, settings: Settings) -> None:
-        self.place, self.name, self._wish, self._settings = place, name, wish, settings
+    def __init__(self, table: RawTable, place: int, name: str, wish: Further, settings: Settings) -> None:
+        self.place, self.name = place, name
+        self._table, self._wish, self._settings = table, wish, settings
         self._collector: NumberCollector | TextCollector | None = None
         self._problem: SetAside | None = None
 
@@ -74,32 +77,32 @@ class _Reader:
     def takes_floats(self) -> bool:
         return self._collector is not None and self._collector.takes_floats
 
-    def as_categories(self) -> "_Reader":
+    def as_categories(self) -> "ColumnReader":
         wish = Further(self._wish.option, self._wish.names, "categories")
-        return _Reader(self.place, self.name, wish, self._settings)
+        return ColumnReader(self._table, self.place, self.name, wish, self._settings)
 
     def add(self, cells: pl.Series) -> None:
         if self._problem is not None or cells.is_empty():
             return
         self._collector = self._collector or self._collector_for(cells)
         try:
-            self._collector.add(as_seen(cells))
+            self._collector.add(_as_seen(cells))
         except InputError as error:
             self._set_aside(error, "it has too many different values")
 
-    def finish(self, rows: RowFilter, table: RawTable) -> Column | SetAside | None:
+    def finish(self, rows: RowFilter) -> Column | SetAside | None:
         """None for what turned out not to be numbers."""
         if self._problem is not None or self._collector is None:
             return self._problem
         if isinstance(self._collector, TextCollector):
             return self._from_texts(self._collector.finish(), rows)
-        column, decimal = self._collector.finish(), self._settings.decimal
+        column, table = self._collector.finish(), self._table
         try:
             unreadable = settle(column, rows, table.options, whole=False, comma_file=table.separator == ",")
         except InputError as error:
             return self._set_aside(error, "its decimal mark is unclear")
         if self._wish.read_as == "numbers":
-            refuse_unreadable(column, unreadable, rows, decimal)
+            refuse_unreadable(column, unreadable, rows, table.options.decimal)
         return Numbers(column.values) if rows.first(unreadable) is None else None
 
     def _set_aside(self, error: InputError, reason: str) -> SetAside:
@@ -111,21 +114,31 @@ class _Reader:
     def _collector_for(self, cells: pl.Series) -> NumberCollector | TextCollector:
         texts = as_text(cells.drop_nulls().head(_CELLS_SAMPLED)).drop_nulls()
         read_as = self._wish.read_as
-        if read_as == "numbers" or (read_as != "categories" and _are_numbers(texts)):
-            return NumberCollector(self.name, self._settings.decimal)
-        has_times = read_as != "categories" and texts.str.contains(rf"{TIME_OF_DAY}$").any()
+        is_open = read_as == "whatever it holds"
+        if read_as == "numbers" or (is_open and _are_numbers(texts)):
+            return NumberCollector(self.name, self._table.options.decimal)
+        has_times = read_as == "dates" or (is_open and texts.str.contains(rf"{TIME_OF_DAY}$").any())
         return TextCollector(self.name, drop_time=has_times)
 
     def _from_texts(self, column: TextColumn, rows: RowFilter) -> Column | SetAside:
-        found = column.found(rows.in_use)
-        filled = {text: count for text, count in found.items() if fold(text) not in _EMPTY_CATEGORIES}
-        if filled and self._wish.read_as != "categories":
+        found, read_as = column.found(rows.in_use), self._wish.read_as
+        if read_as == "names":
+            values, places = merge_spellings(found)
+            return Categories(column.recoded(places), values)
+        empty_cells = MISSING if read_as == "dates" else _EMPTY_CATEGORIES
+        filled = [text for text in found if fold(text) not in empty_cells]
+        if read_as != "categories":
             try:
-                days = read_days(list(filled), self._settings.date_format)
+                days = read_days(filled, self._settings.date_format) if filled else {}
             except InputError as error:
                 doubt = InputError(f"Column {quoted(self.name)}: {error.message}", column=self.name)
                 return self._set_aside(doubt, "its dates could have the day or the month first")
-            if days:
+            if read_as == "dates" and filled and not days:
+                raise InputError(
+                    f"Column {quoted(self.name)} must hold nothing but dates, best written like 2026-03-31.",
+                    column=self.name,
+                )
+            if days or read_as == "dates":
                 numbers = [
                     days[text].toordinal() - _EPOCH if text in days else np.nan for text in column.texts
                 ]
@@ -134,7 +147,7 @@ class _Reader:
         return Categories(column.recoded(places), values, empty, spellings_of(values, places))
 
 
-def as_seen(cells: pl.Series) -> pl.Series:
+def _as_seen(cells: pl.Series) -> pl.Series:
     """A float32 as its shortest decimal: 0.7 is what a person sees, and would write in a rule."""
     return cells.cast(pl.String).cast(pl.Float64) if cells.dtype == pl.Float32 else cells
 

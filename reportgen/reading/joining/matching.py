@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from reportgen.errors import blaming
 from reportgen.options.settings import Settings
 from reportgen.reading.cells import Cells
 from reportgen.reading.joining.ids import NO_ID, Ids, Keys
 from reportgen.reading.joining.outcomes_file import (
     REMEDY_FOR_REPEATS,
     OutcomesFile,
-    blaming_the_outcomes,
     near_miss_error,
     no_match_error,
 )
@@ -30,7 +30,7 @@ _NEAR_MISSES_TRIED = 20_000
 def join_outcomes(cells: Cells, ids: Ids, file: OutcomesFile, settings: Settings) -> tuple[Cells, Join]:
     in_use, listed = cells.rows.in_use, file.cells.rows.in_use
     by_period = settings.period in file.cells.texts and (ids.may_repeat or file.ids.may_repeat)
-    with blaming_the_outcomes():
+    with blaming("--outcomes"):
         periods = _periods(file.cells, settings) if by_period else None
         file.ids.refuse_repeats(listed, REMEDY_FOR_REPEATS, periods)
     ours = ids.keys if periods is None else ids.within(_periods(cells, settings))

@@ -1,10 +1,8 @@
 """The --outcomes file: what it brings, and whether its ids meet the data's as they should."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from reportgen.errors import InputError, listed, quoted
+from reportgen.errors import InputError, blaming, listed, quoted
 from reportgen.options.file_options import file_options
 from reportgen.options.settings import Settings
 from reportgen.reading.cells import Cells
@@ -45,19 +43,10 @@ class OutcomesFile:
         return Join(name, sha256, matched, only_in_data, only_in_outcomes, self.unlisted_are_negative)
 
 
-@contextmanager
-def blaming_the_outcomes() -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        message = f"In the --outcomes file: {error.message}"
-        raise InputError(message, option=error.option, column=error.column, row=error.row) from None
-
-
 def read_outcomes_file(data_header: tuple[str, ...], settings: Settings) -> tuple[OutcomesFile, Settings]:
     """The settings come back with the label that the file turned out to bring."""
     names = [name for name in (settings.id, *settings.label, settings.amount) if name is not None]
-    with blaming_the_outcomes():
+    with blaming("--outcomes"):
         source = open_source(settings.outcomes, names, file_options(settings, "outcomes"))
         table = source.table
         asked = settings.label or (label_of_outcomes(table, settings) or LISTED,)
