@@ -13,16 +13,24 @@ import reportgen
 BASE_RATE, SEPARATION, COST, VALUE = 0.1, 0.8, 1, 6
 
 
-def profits(rows, seed):
-    """The best profit in the data, the cross-validated one, and what that stop earns in truth."""
+def sample(rows, seed):
     random = np.random.default_rng([rows, seed])
     y = random.random(rows) < BASE_RATE
-    score = random.normal(size=rows) + SEPARATION * y
+    return y, random.normal(size=rows) + SEPARATION * y
+
+
+def true_profit(rows, cutoff):
+    tp, fp = rows * BASE_RATE * norm.sf(cutoff - SEPARATION), rows * (1 - BASE_RATE) * norm.sf(cutoff)
+    return tp * VALUE - (tp + fp) * COST
+
+
+def profits(rows, seed):
+    """The best profit in the data, the cross-validated one, and what that stop earns in truth."""
+    y, score = sample(rows, seed)
     report = reportgen.build(label=y, score=score, cost=COST, value=VALUE, direction="high")
     row = report.to_dict()["tables"]["decision"][0]
     cutoff = np.inf if row["threshold"] is None else row["threshold"]
-    tp, fp = rows * BASE_RATE * norm.sf(cutoff - SEPARATION), rows * (1 - BASE_RATE) * norm.sf(cutoff)
-    return row["profit"], row["profit_expected"], tp * VALUE - (tp + fp) * COST
+    return row["profit"], row["profit_expected"], true_profit(rows, cutoff)
 
 
 def has_winner(seed, **options):

@@ -90,7 +90,7 @@ def test_a_flattering_ranking_is_said_to_be_first(listing):
     message = noise(
         contacts=listing("g\n" + "\n".join(map(str, range(500)))), cost=1, value=5
     ).contacts.message
-    assert message.startswith("Expect less than the in-sample figures") and "the profit -" in message
+    assert message.startswith("Expect less than this data shows") and "the profit -" in message
 
 
 def test_a_returned_workbook_drives_the_list(run):

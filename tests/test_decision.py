@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 import reportgen
-from benchmarks.decisions import has_winner, profits
+from benchmarks.decisions import COST, VALUE, has_winner, profits, sample, true_profit
 from reportgen import InputError
 from tests.support import stops
 from tests.support.gallery import noise
@@ -195,7 +195,10 @@ def test_amounts_with_the_wrong_sign_for_the_action_are_refused():
 
 def test_the_profit_to_expect_is_what_the_stop_really_earns():
     measured, expected, true = np.mean([profits(1000, seed) for seed in range(80)], axis=0)
-    assert measured > 1.25 * true and expected == approx(true, rel=0.15)
+    # What these few samples gain or lose at a fixed cutoff is chance, which more of them would average away.
+    samples = [sample(1000, seed) for seed in range(80)]
+    luck = np.mean([np.sum(VALUE * y[s > 1.1] - COST) for y, s in samples]) - true_profit(1000, 1.1)
+    assert measured - luck > 1.25 * true and expected - luck == approx(true, rel=0.1)
 
 
 def test_a_clearly_lower_profit_leads_and_a_loss_is_no_win():
@@ -300,10 +303,14 @@ def test_todays_cutoff_does_not_read_as_the_best():
     assert of_counts(threshold=0.7, cost=1, value=10).headline.endswith("No cutoff does better.")
 
 
-def test_a_threshold_can_be_a_grade():
+def test_a_threshold_can_be_a_grade(tmp_path):
     counts = COUNTS | {"s": ["4", "3", "2", "1"][::-1]}
     options = {"score": "s", "positives": "p", "total": "n", "order": "1,2,3,4", "action": "approve"}
-    assert first(reportgen.build(counts, threshold="2", **options), "decision").rule == "s is 3 or 4"
+    report = reportgen.build(counts, threshold="2", **options)
+    report.to_excel(tmp_path / "back.xlsx")
+    for again in ({"threshold": 2}, {"settings": tmp_path / "back.xlsx"}):
+        assert first(reportgen.build(counts, **again, **options), "decision").rule == "s is 3 or 4"
+    assert first(report, "decision").rule == "s is 3 or 4"
     with pytest.raises(InputError, match="one of the grades"):
         reportgen.build(counts, threshold="E", **options)
 

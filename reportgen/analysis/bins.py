@@ -3,32 +3,28 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-import numpy as np
-
 from reportgen.analysis.shared.columns import base_rate_remark, interval_columns, padded
-from reportgen.analysis.shared.contribution import Contribution, found
+from reportgen.analysis.shared.contribution import Contribution
 from reportgen.analysis.shared.separation import peak_sentence, separation_table
+from reportgen.analysis.shared.ties import ties_at_edges
 from reportgen.formulas.cells import Cell, Column
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.formats import LIFT, PERCENT, TEXT, Format
 from reportgen.formulas.functions import absolute, fixed, is_number, when
-from reportgen.formulas.text import bin_numbers
 from reportgen.report.blocks import DOCUMENTS, EVERYWHERE, WORKBOOK, Block, Table, remark
 from reportgen.report.description import Section
 from reportgen.report.records import Records
 from reportgen.workings.confusion import cumulative_lift
+from reportgen.workings.outcomes.amounts import Amounts
+from reportgen.workings.outcomes.responses import Responses
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study
+from reportgen.workings.words import capital
+
+KINDS = (Responses, Amounts)
 
 
 def analyse(study: Study) -> Contribution:
-    findings = [
-        replace(found("tie_at_edge", "note", text, ranking), on_summary=False)
-        for ranking in study.rankings
-        for text in _ties(study, ranking)
-    ]
-    if study.is_uplift:
-        return Contribution(findings=findings)
     blocks: list[Block] = []
     records = []
     for ranking in sorted(study.every_ranking, key=lambda ranking: ranking not in study.rankings):
@@ -56,12 +52,11 @@ def analyse(study: Study) -> Contribution:
         records += [Records.of_table("bins", ranking.keys, each) for each in shown if isinstance(each, Table)]
     cutter = study.lead.cutter
     name = "Bands" if cutter.bands else "Deciles" if cutter.bins == 10 else "Bins"
-    first = "Riskiest" if study.objective.action.rule_names_the_rest else "Best"
+    first = capital(study.objective.action.top)
     guide = f"{first} first. Bin lift is one bin's own; gain and cumulative lift cover everything down to it."
     return Contribution(
         [Section(name, name, study.in_sample + guide, tuple(blocks))],
         records,
-        findings,
         checks=[_adds_up(ranking) for ranking in study.every_ranking],
         definitions=_definitions(study),
     )
@@ -116,27 +111,9 @@ def _intervals(ranking: Ranking) -> Table:
     return Table(tuple(columns), real_rows=bins.real_rows, folded=True, title=title)
 
 
-def _ties(study: Study, ranking: Ranking) -> Iterator[str]:
-    contacts, edges = (
-        ranking.tally.contacts(ranking.weights),
-        ranking.cutter.positions(ranking.curve.totals.rows),
-    )
-    rows = ranking.tally.locate(edges, ranking.weights)
-    inside = contacts[rows] - edges > 1e-9 * contacts[-1]
-    # With weights an edge falls inside a single row as a matter of course; that is no tie.
-    scores = ranking.counted.statistics.distinct_scores
-    if (study.settings.weight or study.settings.base_rate) and scores > 20 * len(edges):
-        inside &= np.diff(contacts, prepend=0.0)[rows] > 20 * contacts[-1] / scores
-    if inside.any():
-        effect = "Tied rows are shared in proportion, so a bin's counts can be fractions."
-        if ranking.cutter.keep_ties:
-            effect = "Ties are kept whole, so the bins differ in size."
-        yield f"Equal scores span the end of {bin_numbers(inside)}. {effect}"
-
-
 def _remarks(study: Study, ranking: Ranking) -> Iterator[Block]:
     yield from base_rate_remark(ranking)
-    for text in _ties(study, ranking):
+    for text in ties_at_edges(study, ranking):
         yield remark(fixed(text, ranking.same_data, "the note on ties"))
     if ranking.curve.merged is not None:
         exact = "These figures are exact."
@@ -161,9 +138,10 @@ def _definitions(study: Study) -> list[tuple[str, str]]:
     ties = "A tie that spans an edge is shared in proportion, so a bin can hold a fraction of a positive."
     if study.lead.cutter.keep_ties:
         ties = "An edge inside a tie moves to the end of that tie, and bins left empty are dropped."
-    definitions = [("Bins", f"Equal parts of the ranking, best first. {ties}")]
+    top = study.objective.action.top
+    definitions = [("Bins", f"Equal parts of the ranking, {top} first. {ties}")]
     if study.lead.cutter.bands is not None:
-        definitions = [("Bins", "The bands that were given, in the order of their scores, best first.")]
+        definitions = [("Bins", f"The bands that were given, in the order of their scores, {top} first.")]
     if study.has_responses:
         definitions.append(("Bin lift", "One bin's positive rate as a multiple of the base rate."))
         definitions.append(

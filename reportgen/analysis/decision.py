@@ -89,7 +89,7 @@ def _input_cells(study: Study) -> tuple[Cell, ...]:
 
 def _at_the_stop(ranking: Ranking) -> Iterator[Readout]:
     stop, cutoff, action = ranking.stop, ranking.cutoff, ranking.objective.action
-    label = "Whom to approve" if action.rule_names_the_rest else "Rule"
+    label = action.rule_heading
     yield Readout("rule", label, cutoff.rule, TEXT, stop_notes.what_sets_it(ranking))
     scores, label = ranking.curve.counts.threshold.format, f"Last score {action.done}"
     yield Readout("threshold", label, cutoff.threshold, scores, stop_notes.precision(ranking))

@@ -10,6 +10,7 @@ from reportgen.analysis import (
     calibration,
     campaign,
     classes,
+    cross_validation,
     curves,
     decision,
     depth,
@@ -18,6 +19,7 @@ from reportgen.analysis import (
     holdout,
     models,
     monitoring,
+    quality,
     segments,
     thresholds,
     uplift,
@@ -25,7 +27,7 @@ from reportgen.analysis import (
 from reportgen.analysis.overview import saved_counts
 from reportgen.analysis.overview.about import about, input_facts
 from reportgen.analysis.overview.headline import caveat, context, headline_of, terms
-from reportgen.analysis.overview.key_figures import leading_tiles, quality_tiles, summary_records
+from reportgen.analysis.overview.key_figures import leading_tiles, summary_records
 from reportgen.analysis.overview.summary import Front, summary
 from reportgen.analysis.shared.contribution import Contribution
 from reportgen.options.finding_codes import CODES
@@ -43,6 +45,7 @@ ANALYSES = (
     classes,
     monitoring,
     holdout,
+    cross_validation,
     segments,
     groups,
     thresholds,
@@ -51,6 +54,7 @@ ANALYSES = (
     calibration,
     amount_gini,
     health,
+    quality,
 )
 
 
@@ -74,7 +78,6 @@ def _of_a_ranking(study: Study) -> tuple[Front, list[Contribution]]:
         headline.subject,
         [Sentence(terms(study), media=EVERYWHERE)],
         leading_tiles(study, headline.is_qualified),
-        quality_tiles(study),
         caveat(study),
     )
     base_rate = Sentence(context(study), media=EVERYWHERE)

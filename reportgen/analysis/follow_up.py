@@ -9,7 +9,6 @@ from reportgen.analysis.shared.columns import across, interval_columns, interval
 from reportgen.analysis.shared.contribution import Contribution, LiveFinding, found
 from reportgen.analysis.shared.intervals import whiskers
 from reportgen.counting.significance import Rates, difference_interval
-from reportgen.counting.tally import ARMS
 from reportgen.errors import InputError
 from reportgen.formulas.cells import Cell, Column, Topic
 from reportgen.formulas.expression import Constant, Expr
@@ -22,7 +21,7 @@ from reportgen.report.charts import Axis, Chart, Series
 from reportgen.report.description import Section
 from reportgen.report.records import Records
 from reportgen.sample import Floats
-from reportgen.workings.outcomes.uplift import Uplift
+from reportgen.workings.outcomes.uplift import Uplift, arm_rates
 from reportgen.workings.selection import Selection
 from reportgen.workings.study import Study
 from reportgen.workings.words import capital
@@ -81,7 +80,6 @@ def analyse(study: Study) -> tuple[Front, Contribution]:
         _verdict(result) + (f", at a loss of {money.show(-profit.value)}" if profit.value < 0 else ""),
         [Sentence(when(objective.priced, objective.prices.statement(), ""), media=EVERYWHERE)],
         [tiles],
-        [],
         "The comparison is fair only if the control group was drawn at random.",
     )
     blocks = (
@@ -121,9 +119,7 @@ def _result(study: Study) -> Result:
     assert isinstance(outcome, Uplift)
     arms, rate, count = outcome.arms, outcome.totals.base_rate.format, outcome.count
     everyone = np.array([outcome.totals.rows.value])
-    treated, control = (
-        Rates.of_bins(lead.tally, everyone, measures=(ARMS[at], ARMS[at + 1])) for at in (0, 2)
-    )
+    treated, control = arm_rates(lead.tally, everyone)
     rows = across(capital(study.words.rows), (arms.treated, arms.control), last, count)
     positives = across(
         capital(study.words.positives), (arms.treated_positives, arms.control_positives), last, count

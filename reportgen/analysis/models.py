@@ -17,7 +17,6 @@ from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Expr, Typed
 from reportgen.formulas.formats import PERCENT, PRECISE, TEXT, Format, for_counts
 from reportgen.formulas.functions import all_of, fixed
-from reportgen.formulas.text import plain
 from reportgen.report.blocks import DOCUMENTS, EVERYWHERE, Charts, Sentence, Table, remark
 from reportgen.report.description import Section
 from reportgen.report.records import Records
@@ -87,9 +86,7 @@ def _names(pairs: Sequence[Pair]) -> tuple[Column, Column]:
 
 
 def _verdicts(winners: Sequence[Ranking | None], key: str, same: Expr) -> Column:
-    words = [
-        "too close to call" if each is None else f"{plain(each.model.name, 40)} is better" for each in winners
-    ]
+    words = ["too close to call" if each is None else f"{each.model_name} is better" for each in winners]
     return Column("Verdict", fixed(Typed(words).value, same), TEXT, key)
 
 

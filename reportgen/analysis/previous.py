@@ -10,7 +10,6 @@ from reportgen.analysis.overview.saved_counts import column_of
 from reportgen.analysis.shared.breakdown import measure_label
 from reportgen.analysis.shared.columns import across, labels
 from reportgen.analysis.shared.contribution import Contribution
-from reportgen.analysis.shared.stop_table import rate_name
 from reportgen.counting.tally import NEGATIVES, POSITIVES
 from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Constant, Expr, Stack, Typed
@@ -99,17 +98,17 @@ def _cutoffs(runs: Runs, then: Selection, now: Selection) -> Table:
     ranking = runs.ranking
     objective, words, action = ranking.objective, ranking.words, ranking.objective.action
     tops = (then, now, ranking.stop.in_data)
-    acted_on, declines = [action.acted_on(top) for top in tops], action.rule_names_the_rest
+    acted_on = [action.acted_on(top) for top in tops]
     count = for_counts([each.responses.value for each in acted_on])
     profits = [Constant(runs.saved.profit), *(objective.profit(top) for top in tops[1:])]
     rate = across(
-        rate_name(action), acted_on, lambda each: each.rate, ranking.curve.totals.base_rate.format, "rate"
+        action.rate_name, acted_on, lambda each: each.rate, ranking.curve.totals.base_rate.format, "rate"
     )
     profit = Column(capital(action.earning), Stack(profits), ranking.money, "profit")
     rule = Constant(plain(runs.saved.rule, 2000))
     columns = (
         labels("Cutoff", ["Last time's, then", "Last time's, now", "The new one, now"]),
-        across("Approved" if declines else action.selected, acted_on, lambda each: each.rows, count, "rows"),
+        across(action.acted, acted_on, lambda each: each.rows, count, "rows"),
         across(f"Share of all {words.rows}", acted_on, lambda each: each.depth, PERCENT, "share"),
         across(
             f"{capital(words.positives)} among them",
@@ -120,7 +119,7 @@ def _cutoffs(runs: Runs, then: Selection, now: Selection) -> Table:
         ),
         rate,
         across(
-            f"Share of {words.positives} {'declined' if declines else 'captured'}",
+            f"Share of {words.positives} {action.reached}",
             tops,
             lambda top: top.responses / top.whole.responses,
             PERCENT,
@@ -145,8 +144,8 @@ def _sentence(study: Study, runs: Runs, then: Selection, now: Selection) -> Expr
     )
     return say(
         "Last time's cutoff{name} now {verb} {share} of the {rows} ({before} then){earns}.",
-        name=f" for {plain(ranking.model.name, 40)}" if len(study.rankings) > 1 else "",
-        verb="approves" if action.rule_names_the_rest else "selects",
+        name=f" for {ranking.model_name}" if len(study.rankings) > 1 else "",
+        verb=action.rule_verb,
         share=spell_share(action.acted_on(now).depth),
         rows=study.words.rows,
         before=spell_share(action.acted_on(then).depth),

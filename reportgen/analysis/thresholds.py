@@ -18,11 +18,6 @@ DEFINITIONS = (
     ("Threshold", "A row is selected when its score is at the threshold or better. Ties are never split."),
     ("Depth, support", "The share of all rows selected."),
 )
-CONFUSION_DEFINITIONS = (
-    ("TP, FP, FN, TN", "Positives selected, negatives selected, positives missed, negatives left alone."),
-    ("Gain, TPR", "The share of all positives captured: TP / (TP + FN)."),
-    ("Cumulative lift", "TPR / support: the rate among the rows selected, as a multiple of the base rate."),
-)
 
 
 def analyse(study: Study) -> Contribution:
@@ -40,17 +35,14 @@ def analyse(study: Study) -> Contribution:
             )
             for ranking, table in sorted(pairs, key=lambda pair: pair[0] is not study.lead)
         ],
-        [
-            Records.of_table("uplift" if study.is_uplift else "thresholds", ranking.keys, table)
-            for ranking, table in pairs
-        ],
+        [Records.of_table(ranking.curve.outcome.table_name, ranking.keys, table) for ranking, table in pairs],
         checks=[_ends_at_everyone(ranking) for ranking in study.every_ranking],
-        definitions=DEFINITIONS + (CONFUSION_DEFINITIONS if study.has_responses else ()),
+        definitions=DEFINITIONS + study.lead.curve.outcome.definitions,
     )
 
 
 def _table(study: Study, ranking: Ranking) -> Table:
-    counts, confusion = ranking.curve.counts, ranking.curve.confusion
+    counts = ranking.curve.counts
     columns: list[Column] = [counts.step, counts.threshold, *counts.typed]
     if (groups := counts.groups) is not None:
         columns = list(dict.fromkeys((*columns, groups.last_rank, groups.added)))
@@ -76,20 +68,7 @@ def _table(study: Study, ranking: Ranking) -> Table:
         tuple(columns),
         real_rows=counts.real_rows,
         sampled=True,
-        answers=(
-            ranking.curve.depth,
-            *(
-                own
-                or [
-                    confusion.tpr
-                    if confusion
-                    else curve.outcome.responses
-                    if curve.amount is None
-                    else curve.amount
-                ]
-            ),
-            ranking.stop.profits,
-        ),
+        answers=(curve.depth, *(own or [curve.outcome.captured]), ranking.stop.profits),
         marks=tuple(_marks(study, ranking)),
     )
 
@@ -103,7 +82,7 @@ def _marks(study: Study, ranking: Ranking) -> Iterator[RowMark]:
 
 def _guide(study: Study, ranking: Ranking) -> str:
     if study.groups is not None:
-        fitted = "In-sample. " if ranking.split == study.groups.training else ""
+        fitted = "In the training data. " if ranking.split == study.groups.training else ""
         if ranking.is_live:
             return (
                 f"{fitted}Each row adds the next group of the ranking. Groups with equal probability share "

@@ -11,9 +11,8 @@ from reportgen.analysis.shared.contribution import Contribution, LiveFinding, fo
 from reportgen.analysis.shared.intervals import band, whiskers
 from reportgen.analysis.shared.side_by_side import key_columns
 from reportgen.counting.resampling import percentile_interval
-from reportgen.counting.significance import ALPHA, Rates, difference_interval, z_critical
+from reportgen.counting.significance import ALPHA, difference_interval, z_critical
 from reportgen.counting.statistics import area_over_random
-from reportgen.counting.tally import ARMS
 from reportgen.counting.thinning import WHOLE_PERCENTS
 from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Constant, Expr, Stack
@@ -25,7 +24,7 @@ from reportgen.report.charts import Axis, Chart, Series
 from reportgen.report.description import Section
 from reportgen.report.records import Records
 from reportgen.sample import Floats
-from reportgen.workings.outcomes.uplift import Arms, Uplift
+from reportgen.workings.outcomes.uplift import Arms, Uplift, arm_rates
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study, same_data
 
@@ -81,13 +80,6 @@ def _arms(ranking: Ranking) -> Arms:
     return ranking.curve.outcome.arms
 
 
-def _arm_rates(ranking: Ranking) -> tuple[Rates, Rates]:
-    treated, control = (
-        Rates.of_bins(ranking.tally, ranking.bin_edges, measures=(ARMS[at], ARMS[at + 1])) for at in (0, 2)
-    )
-    return treated, control
-
-
 def _area_interval(ranking: Ranking) -> Floats:
     assert ranking.draws.qini is not None
     return np.ravel(percentile_interval(area_over_random(ranking.draws.depth, ranking.draws.qini)[:, None]))
@@ -129,7 +121,10 @@ def _by_bin(ranking: Ranking, is_lead: bool) -> Table:
     treated_rate = Column("Treated rate", treated_positives / treated, rate, "treated_rate")
     control_rate = Column("Control rate", control_positives / control, rate, "control_rate")
     uplift = Column("Uplift", treated_rate - control_rate, rate.saying("not estimable"), "uplift")
-    interval = [padded(bound, len(uplift)) for bound in difference_interval(*_arm_rates(ranking))]
+    interval = [
+        padded(bound, len(uplift))
+        for bound in difference_interval(*arm_rates(ranking.tally, ranking.bin_edges))
+    ]
     columns = (
         *bins.columns,
         *counts,
@@ -185,7 +180,7 @@ def _uplift_chart(ranking: Ranking, table: Table) -> Chart:
     return Chart(
         ranking.titled("Uplift by bin"),
         "The treated rate minus the control rate in each bin, with a 95% interval.",
-        Axis("Bin, best first", WHOLE),
+        plots.bin_axis(ranking),
         Axis("Treated rate − control rate", Format(max(uplift.format.decimals - 1, 0), percent=True)),
         (Series("Uplift", ranking.bins.number, uplift, "bars", interval=reach),),
         by_category=True,
@@ -193,7 +188,7 @@ def _uplift_chart(ranking: Ranking, table: Table) -> Chart:
 
 
 def _findings(ranking: Ranking) -> Iterator[LiveFinding]:
-    treated, control = _arm_rates(ranking)
+    treated, control = arm_rates(ranking.tally, ranking.bin_edges)
     low, high = _area_interval(ranking)
     if not low > 0:
         text = (

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from reportgen.errors import InputError, listed, quoted
-from reportgen.options.declaring import number
+from reportgen.options.declaring import Score, number
 
 ACTIONS = ("contact", "review", "approve")
 
@@ -35,8 +35,10 @@ def implied_action(given: Mapping[str, Any]) -> str:
 def with_threshold_as_score(given: Mapping[str, Any]) -> dict[str, Any]:
     """Of the grades in --order, the last scores 1."""
     threshold, grades = given.get("threshold"), given.get("order") or ()
-    if not isinstance(threshold, str):
+    if threshold is None or isinstance(threshold, Score):
         return dict(given)
+    if grades and not isinstance(threshold, str):
+        threshold = f"{threshold:g}"
     if grades and threshold not in grades:
         raise InputError(f"--threshold needs one of the grades {listed(grades)}, not {quoted(threshold)}.")
     try:
@@ -61,4 +63,6 @@ def with_target_as_option(given: Mapping[str, Any]) -> dict[str, Any]:
     typed = " ".join(str(words or NO_TARGET).split()).casefold()
     if typed != NO_TARGET and typed not in known:
         raise InputError(f"the target {quoted(words)} is not among {listed([NO_TARGET, *TARGETS.values()])}.")
+    if known.get(typed) == "threshold" and isinstance(level, int | float):
+        level = Score(level)
     return dict.fromkeys(TARGETS) | options | ({known[typed]: level} if typed in known else {})

@@ -107,9 +107,15 @@ def number(given: Any) -> float:
     return parsed
 
 
+class Score(float):
+    """A threshold on the report's own scale, where a user's number might name a grade."""
+
+
 def number_or_name(given: Any) -> float | str:
     """Text stays text, because a grade may be named like a number."""
-    return given.strip() if isinstance(given, str) else number(given)
+    if isinstance(given, str):
+        return given.strip()
+    return Score(number(given)) if isinstance(given, Score) else number(given)
 
 
 def at_least_zero(given: Any) -> float:

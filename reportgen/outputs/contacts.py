@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from reportgen.analysis.shared.input_findings import describe_left_out
-from reportgen.counting.resampling import SEED
 from reportgen.formulas.expression import Constant
 from reportgen.formulas.formats import STATISTIC, show_share
 from reportgen.formulas.text import counted
@@ -15,6 +14,7 @@ from reportgen.outputs.contact_files import contact_files
 from reportgen.reading import Prospects
 from reportgen.sample import NewRows
 from reportgen.workings.cutting import Cutter
+from reportgen.workings.decision.listed import ListPlan
 from reportgen.workings.study import Study
 
 
@@ -31,11 +31,8 @@ class ContactList:
 
 def contact_list(study: Study, prospects: Prospects, new_rows: NewRows) -> ContactList:
     ranking, stop = study.lead, study.lead.stop
-    assert ranking.listed is not None
-    order, selected = ranking.listed.order, round(ranking.audience.selected(stop.position).value)
-    is_control = np.zeros(selected, dtype=bool)
-    held_back = selected - round(stop.selection.rows.value)
-    is_control[np.random.default_rng(SEED).choice(selected, held_back, replace=False)] = True
+    assert ranking.listed is not None and isinstance(ranking.audience, ListPlan)
+    order, is_control = ranking.listed.order, ranking.audience.control_group(stop.position)
     edges = Cutter(study.settings.bins, weighted=False).positions(Constant(len(order)))
     files: dict[str, bytes] = {}
     guarded = 0
@@ -52,8 +49,8 @@ def contact_list(study: Study, prospects: Prospects, new_rows: NewRows) -> Conta
         guarded += cells
     counts = {
         "rows": len(order),
-        "selected": selected,
-        "held_back": held_back,
+        "selected": len(is_control),
+        "held_back": int(is_control.sum()),
         "tied_rows": round(ranking.cutoff.tied.value),
         "tied_rows_taken": round(ranking.cutoff.tied_taken.value),
         "unseen_group_rows": 0 if new_rows.places is None else _unseen(study, new_rows),
@@ -112,6 +109,6 @@ def _honest_warning(study: Study) -> Iterator[str]:
             else ""
         )
         yield (
-            "Expect less than the in-sample figures: cross-validated, the AUC is "
+            "Expect less than this data shows: cross-validated, the AUC is "
             f"{STATISTIC.show(folds.auc.value)}{profit}."
         )

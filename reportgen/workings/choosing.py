@@ -12,7 +12,7 @@ from reportgen.workings.ranking import Ranking
 
 def choice_among(rankings: Sequence[Ranking], wanted: str | None, *, are_rivals: bool) -> Choice:
     """Models are rivals. Classes and labels answer different questions, so the first is taken."""
-    names = _distinct([plain(ranking.model.name, 40) for ranking in rankings])
+    names = _distinct([ranking.model_name for ranking in rankings])
     picked = 0
     if wanted is not None:
         picked = number_named(rankings, wanted)

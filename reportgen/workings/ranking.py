@@ -82,6 +82,10 @@ class Ranking:
     def name(self) -> str:
         return name_of(self.keys)
 
+    @property
+    def model_name(self) -> str:
+        return plain(self.model.name, 40)
+
     def titled(self, title: str) -> str:
         return titled(title, self.keys)
 

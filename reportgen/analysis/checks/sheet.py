@@ -9,7 +9,7 @@ from reportgen.analysis.checks.verdict import Verdict
 from reportgen.analysis.shared.contribution import Contribution
 from reportgen.formulas.expression import Expr
 from reportgen.formulas.functions import is_about, when
-from reportgen.formulas.text import joined, plain
+from reportgen.formulas.text import joined
 from reportgen.options.checks import CHECKS
 from reportgen.report.blocks import EVERYWHERE, Block, Figures, Sentence, remark
 from reportgen.report.description import Section
@@ -91,7 +91,7 @@ def _blocks(study: Study, verdict: Verdict) -> Iterator[Block]:
     folded = ranking is not study.lead
 
     def titled(title: str) -> str:
-        return f"{title}: {plain(ranking.model.name, 40)}" if len(study.rankings) > 1 else title
+        return f"{title}: {ranking.model_name}" if len(study.rankings) > 1 else title
 
     yield Sentence(verdict.sentence, title=titled(TITLES[track.over]))
     if not verdict.latest:

@@ -21,17 +21,6 @@ from reportgen.report.description import Section
 from reportgen.version import __version__
 from reportgen.workings.study import Study
 
-DEFINITIONS = (
-    (
-        "AUC, Gini, KS",
-        "AUC is the chance that a positive outranks a negative, Gini is 2 × AUC − 1, and KS is the "
-        "widest gap between TPR and FPR. All use every threshold.",
-    ),
-    (
-        "95% intervals",
-        "DeLong's for AUC and Gini, Wilson's for rates, and 1,000 bootstrap draws for gain, lift and profit.",
-    ),
-)
 FIXED = (
     "Fixed figures",
     "Intervals, findings and statistics of all rows cannot be worked out in a sheet. After an edit that "
@@ -50,8 +39,6 @@ def about(
     checks = [cell for part in parts for cell in part.checks]
     checks.append(Cell("Counts match the source", when(unedited, "OK", "Edited"), TEXT))
     definitions = [each for part in parts for each in part.definitions]
-    if study.has_responses:
-        definitions += DEFINITIONS
     blocks = (
         *map(finding_sentence, findings[MOST_FINDINGS:]),
         Facts(tuple(_source(study, made)), title="Source"),

@@ -54,8 +54,9 @@ def terms(study: Study) -> Expr:
             tied=WHOLE.spell(cutoff.tied),
             done=objective.action.done,
         )
-        start = "Approve" if objective.action.rule_names_the_rest else "The rule"
-        stated = joined(f"{start}: ", cutoff.rule, when(cutoff.tied > 0, part, ""), ". ")
+        stated = joined(
+            f"{objective.action.rule_opening}: ", cutoff.rule, when(cutoff.tied > 0, part, ""), ". "
+        )
         has_rule = all_of(stop.selection.rows > 0, objective.action.acted_on(stop.selection).rows > 0)
         return when(all_of(objective.decides, has_rule), stated, "")
 
@@ -212,7 +213,7 @@ def _rows_of(split: str, column: str) -> str:
 
 def _which(study: Study, ranking: Ranking) -> str:
     """The ranking that the answer is about, where there are several."""
-    model = plain(ranking.model.name, 40)
+    model = ranking.model_name
     rows = "" if ranking.split is None else _rows_of(ranking.split, study.settings.split or "")
     if "model" not in ranking.keys:
         return rows and f" (Measured {rows}.)"

@@ -1,6 +1,6 @@
 """The figures at the top of the summary, and the public `summary` table."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -12,10 +12,10 @@ from reportgen.counting.significance import auc_interval
 from reportgen.counting.source import Counted
 from reportgen.formulas.cells import Cell
 from reportgen.formulas.expression import Constant, Expr
-from reportgen.formulas.formats import LIFT, PERCENT, STATISTIC, WHOLE, spell_share
+from reportgen.formulas.formats import LIFT, PERCENT, WHOLE, spell_share
 from reportgen.formulas.functions import all_of, not_, when
 from reportgen.formulas.text import say
-from reportgen.report.blocks import DOCUMENTS, Figures
+from reportgen.report.blocks import Figures
 from reportgen.report.records import Records
 from reportgen.workings.outcomes.outcome import Readout
 from reportgen.workings.quality import gini_of
@@ -124,35 +124,3 @@ def _profit_tile(study: Study, is_qualified: Expr) -> Cell:
 
     cell = study.cell(name, lambda ranking: study.outlook(ranking).profit.leading, money, note)
     return replace(cell, caption=study.chosen("Caption of the profit", caption))
-
-
-def quality_tiles(study: Study) -> list[Figures]:
-    if not study.has_responses:
-        return []
-
-    def interval(of: Callable[[Expr], Expr]) -> Callable[[Ranking], Expr]:
-        return lambda ranking: interval_text(
-            of(Constant(np.array(ranking.auc_interval))).value, STATISTIC, ranking.same_counts
-        )
-
-    fitted = " in this data" if study.basis else ""
-    tiles = (
-        study.cell(f"AUC{fitted}", lambda ranking: ranking.quality.auc, STATISTIC, interval(lambda auc: auc)),
-        study.cell(f"Gini{fitted}", lambda ranking: ranking.quality.gini, STATISTIC, interval(gini_of)),
-        study.cell(
-            f"KS{fitted}", lambda ranking: ranking.quality.ks, STATISTIC, "Widest gap between TPR and FPR"
-        ),
-        study.cell(
-            f"Average precision{fitted}",
-            lambda ranking: ranking.quality.average_precision,
-            STATISTIC,
-            "Random gives the base rate",
-        ),
-    )
-    if (folds := study.cross_validation) is not None and folds.flatters:
-        tiles = (
-            folds.auc.again("AUC on new rows", "Cross-validated"),
-            tiles[0],
-            *tiles[2:],
-        )
-    return [Figures(tiles, tiles=True, media=DOCUMENTS | {"terminal"})]

@@ -21,7 +21,6 @@ class Front:
     subject: str
     terms: Sequence[Block]  # what the headline rests on
     tiles: Sequence[Block]
-    further_tiles: Sequence[Block]
     caveat: str
 
 
@@ -44,7 +43,7 @@ def summary(
         *front.tiles,
         *(sentence for part in parts for sentence in part.background),
         Charts(tuple(chart for part in parts for chart in part.charts), media=DOCUMENTS | {"email"}),
-        *front.further_tiles,
+        *(tiles for part in parts for tiles in part.tiles),
         *(finding_sentence(each) for each in shown if each not in first),
         *([remark(f"{counted(more, 'more finding')} on About.")] if more > 0 else []),
         remark(front.caveat, EVERYWHERE),

@@ -73,7 +73,7 @@ def _by_part(
     names = topic.typed(first.name.label, _shortened([first.values[row] for row in shown]), TEXT)
     series = []
     for colour, (breakdown, (figure, low, high)) in enumerate(zip(breakdowns, figures, strict=True)):
-        name = plain(breakdown.ranking.model.name, 40) if len(breakdowns) > 1 else figure.label
+        name = breakdown.ranking.model_name if len(breakdowns) > 1 else figure.label
         values = topic.column(name, Stack([RowRange(figure, row) for row in shown]), figure.format)
         reach = whiskers(topic, values, (low.value[shown], high.value[shown]), breakdown.same_data)
         series.append(Series(name, names, values, style, colour, reach))

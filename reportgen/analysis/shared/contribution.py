@@ -7,8 +7,7 @@ from typing import Literal
 from reportgen.formulas.cells import Cell
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.functions import fixed
-from reportgen.formulas.text import plain
-from reportgen.report.blocks import DOCUMENTS, Sentence
+from reportgen.report.blocks import DOCUMENTS, Figures, Sentence
 from reportgen.report.charts import Chart
 from reportgen.report.description import Finding, Section
 from reportgen.report.records import Records
@@ -35,6 +34,7 @@ class Contribution:
     background: Sequence[Sentence] = ()  # for the summary, after its tiles
     qualifier: Expr | None = None  # why the headline cannot promise its pooled result; empty while it can
     charts: Sequence[Chart] = ()  # for the summary
+    tiles: Sequence[Figures] = ()  # for the summary, after its charts
     checks: Sequence[Cell] = ()  # for About
     definitions: Sequence[tuple[str, str]] = ()  # for About
 
@@ -44,9 +44,7 @@ def found(
 ) -> LiveFinding:
     """A finding about one ranking, which is named where there are several."""
     return LiveFinding(
-        Finding(
-            code, level, f"{text} (For {plain(ranking.model.name, 40)}.)" if "model" in ranking.keys else text
-        ),
+        Finding(code, level, f"{text} (For {ranking.model_name}.)" if "model" in ranking.keys else text),
         ranking.same_data if while_true is None else while_true,
         about=ranking,
     )

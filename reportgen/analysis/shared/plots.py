@@ -11,7 +11,7 @@ from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Constant, Expr, RowRange
 from reportgen.formulas.formats import ONE_DECIMAL, WHOLE, WHOLE_PERCENT, Format
 from reportgen.formulas.functions import when
-from reportgen.formulas.text import joined, plain
+from reportgen.formulas.text import joined
 from reportgen.report.charts import Axis, Chart, Interval, Series
 from reportgen.workings.at_depth import AtDepth
 from reportgen.workings.confusion import cumulative_lift
@@ -57,6 +57,10 @@ def name_or(ranking: Ranking, rankings: Sequence[Ranking], alone: str) -> str:
     return ranking.name if len(rankings) > 1 else alone
 
 
+def bin_axis(ranking: Ranking) -> Axis:
+    return Axis(f"Bin, {ranking.objective.action.top} first", WHOLE)
+
+
 def cut_at_each_depth(ranking: Ranking, grid: AtDepth[Column] | None = None) -> Expr:
     """For a tooltip: the group that each depth of the grid falls in, or the rule that reaches it."""
     position, groups = (grid or ranking.grid).position, ranking.curve.counts.groups
@@ -69,7 +73,7 @@ def cut_at_each_depth(ranking: Ranking, grid: AtDepth[Column] | None = None) -> 
 def _title(title: str, study: Study, rankings: Sequence[Ranking]) -> str:
     """One model's splits, among several models, need its name."""
     is_one_of_several = len(study.rankings) > 1 and len({each.number for each in rankings}) == 1
-    return f"{title}: {plain(rankings[0].model.name, 40)}" if is_one_of_several else title
+    return f"{title}: {rankings[0].model_name}" if is_one_of_several else title
 
 
 def gain_chart(study: Study, rankings: Sequence[Ranking]) -> Chart:
@@ -98,7 +102,8 @@ def gain_chart(study: Study, rankings: Sequence[Ranking]) -> Chart:
         series.append(Series("Perfect", first.lines.depth, first.lines.perfect, "ideal"))
     return Chart(
         _title("Gain", study, rankings),
-        f"The share of {words.gained} captured against the share of {words.rows} selected, best first.",
+        f"The share of {words.gained} captured against the share of {words.rows} selected, "
+        f"{study.objective.action.top} first.",
         depth_axis(words),
         gain_axis(f"Share of {words.gained} captured", series),
         uncrowded(*series),
@@ -154,7 +159,7 @@ def bin_lift_chart(rankings: Sequence[Ranking]) -> Chart:
     return Chart(
         "Bin lift",
         "Each bin's own rate as a multiple of the overall rate. Bin 1 holds the best scores.",
-        Axis("Bin, best first", WHOLE),
+        bin_axis(rankings[0]),
         Axis("Times the overall rate", ONE_DECIMAL),
         tuple(series),
         by_category=True,

@@ -7,20 +7,14 @@ from reportgen.formulas.cells import Column, Topic
 from reportgen.formulas.expression import UNDEFINED, Expr
 from reportgen.formulas.formats import PERCENT, TEXT, Format, for_counts
 from reportgen.formulas.functions import fixed, total, when
-from reportgen.formulas.text import plain, say
+from reportgen.formulas.text import say
 from reportgen.report.blocks import Sentence, remark
-from reportgen.workings.decision.actions import Action
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.selection import Selection
 from reportgen.workings.study import Study
 from reportgen.workings.words import capital
 
 INTERPOLATED = " Interpolated: the stop now lies between the thresholds counted. Rerun for exact figures."
-
-
-def rate_name(action: Action) -> str:
-    """Of the positive rate among the rows that it acts on."""
-    return {"approve": "Bad rate", "review": "Precision"}.get(action.name, "Response rate")
 
 
 def _amount(selection: Selection) -> Expr:
@@ -66,24 +60,19 @@ class StopTable:
             known = when(top.whole.rows > 0, figure, UNDEFINED)
             return Column(label, fixed(known, self.same_counts), format)
 
-        declines = action.rule_names_the_rest
         self.name = self.lead.name_again()
-        self.rows = column("Approved" if declines else action.selected, acted_on.rows, count)
+        self.rows = column(action.acted, acted_on.rows, count)
         self.share = column(
-            "Approval rate" if declines else f"Share of its {words.rows}", acted_on.depth, PERCENT
+            "Approval rate" if action.rule_names_the_rest else f"Share of its {words.rows}",
+            acted_on.depth,
+            PERCENT,
         )
         self.positives = column(f"{capital(words.positives)} among them", acted_on.responses, count)
-        self.rate = column(
-            rate_name(action),
-            acted_on.rate,
-            rate,
-        )
+        self.rate = column(action.rate_name, acted_on.rate, rate)
         self.all_rows = column(capital(words.rows), top.whole.rows, self.lead.rows.format)
         self.base_rate = column("Base rate", top.whole.rate, rate)
         gain = top.responses / top.whole.responses
-        self.gain = column(
-            f"Share of its {words.positives} {'declined' if declines else 'captured'}", gain, PERCENT
-        )
+        self.gain = column(f"Share of its {words.positives} {action.reached}", gain, PERCENT)
         self.profit = column(capital(action.earning), study.objective.profit(top), study.lead.money)
 
     @property
@@ -107,7 +96,7 @@ class StopTable:
         def text(ranking: Ranking) -> Expr:
             return say(
                 "One stop serves all{name}: {whom} of the {rows} in the data ({rule}).{between}",
-                name=f", that of {plain(ranking.model.name, 40)}" if len(study.rankings) > 1 else "",
+                name=f", that of {ranking.model_name}" if len(study.rankings) > 1 else "",
                 whom=study.objective.action.whom(ranking.stop.in_data, ""),
                 rows=study.words.rows,
                 rule=ranking.cutoff.rule,

@@ -8,7 +8,7 @@ from reportgen.formulas.cells import Topic
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.formats import STATISTIC, TEXT, WHOLE
 from reportgen.formulas.functions import absolute, all_of, choose, fixed, greater, lesser, when
-from reportgen.formulas.text import and_list, joined, plain, say
+from reportgen.formulas.text import and_list, joined, say
 from reportgen.report.description import Finding
 from reportgen.workings.choosing import best_of
 from reportgen.workings.ranking import Ranking
@@ -47,7 +47,7 @@ def verdict(study: Study, pairs: Sequence[Pair]) -> tuple[Expr, list[LiveFinding
 
 
 def _name(ranking: Ranking) -> str:
-    return plain(ranking.model.name, 40)
+    return ranking.model_name
 
 
 def _picked(study: Study, best: Expr) -> Expr:

@@ -8,7 +8,6 @@ import numpy as np
 from reportgen.analysis.holdout import MATERIAL_GAP
 from reportgen.analysis.shared import plots
 from reportgen.analysis.shared.profit_plots import profits_chart
-from reportgen.analysis.shared.stop_table import rate_name
 from reportgen.analysis.slides.material import Material, PublicRows, chart_by, column_of, said, uncluttered
 from reportgen.formulas.formats import ONE_DECIMAL, PERCENT, TEXT, WHOLE, WHOLE_PERCENT, Format, show_share
 from reportgen.formulas.text import plain
@@ -40,7 +39,7 @@ def between_models(material: Material) -> Iterator[Slide]:
         best, does = max(study.rankings, key=lambda each: each.quality.auc.value), "ranks best"
     else:
         best, does = study.lead, "is the model used here; with prices, the models can be compared"
-    title = f"{plain(best.model.name, 40)} {does}"
+    title = f"{best.model_name} {does}"
     if material.found("better_model"):
         title += ", by more than chance"
     elif material.found("too_close_to_call"):
@@ -92,7 +91,7 @@ def _rate_at_the_stop(study: Study) -> tuple[str, Axis]:
     action = study.objective.action
     key = "bad_rate" if action.rule_names_the_rest else "selected_rate"
     format = Format(study.lead.curve.totals.base_rate.format.decimals - 1, percent=True)
-    return key, Axis(f"{rate_name(action)} at the stop", format, 0)
+    return key, Axis(f"{action.rate_name} at the stop", format, 0)
 
 
 def _profit_axis(study: Study) -> Axis:
@@ -115,7 +114,7 @@ def between_segments(material: Material) -> Iterator[Slide]:
     rows = sorted(rows, key=lambda row: -np.nan_to_num(row[key]))
     charts = chart_by("segment", rows, key, axis, "bars")
     title = _from_least_to_most(
-        f"At the stop, the {rate_name(study.objective.action).lower()}", rows, key, show_share
+        f"At the stop, the {study.objective.action.rate_name.lower()}", rows, key, show_share
     )
     if charts:
         charts += chart_by("segment", rows, "profit", _profit_axis(study), "bars")
@@ -158,7 +157,7 @@ def since_last_time(material: Material) -> Iterator[Slide]:
         column_of(rows, "rule", "Rule", TEXT),
         column_of(rows, "rows", capital(study.words.rows), WHOLE),
         column_of(rows, "share", "Share of all", PERCENT),
-        column_of(rows, "rate", rate_name(action), study.lead.curve.totals.base_rate.format),
+        column_of(rows, "rate", action.rate_name, study.lead.curve.totals.base_rate.format),
     ]
     if study.objective.priced.value:
         columns.append(column_of(rows, "profit", capital(action.earning), study.lead.money))

@@ -29,6 +29,14 @@ class Action:
     blanket_policy = "contacting everyone"
     nobody = "Contact nobody"
     matrix = ("{Positives} contacted", "Others contacted", "{Positives} missed", "Others left alone")
+    top = "best"  # the rows that are ranked first
+    acted = "Contacts"  # the rows that the advice names
+    rate_name = "Response rate"  # among those
+    reached = "captured"  # what became of the positives at the top
+    rule_verb = "selects"
+    rule_heading = "Rule"
+    rule_opening = "The rule"
+    limit_name = "Capacity"
     rule_names_the_rest = False
     columns: tuple[str, ...] = ()  # the readouts that it adds to the threshold table
     rates: tuple[str, ...] = RATES_OF_THE_TOP
@@ -71,7 +79,8 @@ class ReviewAmounts(Action):
 
     name = "review"
     verb = "Review"
-    selected = "Flagged"
+    selected = acted = "Flagged"
+    rate_name = "Precision"
     unit = "review"
     act = "review"
     done = "flagged"
@@ -125,6 +134,14 @@ class ApproveAmounts(Action):
     at_the_limit = ""
     blanket_policy = "approving everyone"
     nobody = "Approve nobody"
+    top = "riskiest"
+    acted = "Approved"
+    rate_name = "Bad rate"
+    reached = "declined"
+    rule_verb = "approves"
+    rule_heading = "Whom to approve"
+    rule_opening = "Approve"
+    limit_name = "Most to decline"
     rule_names_the_rest = True
     columns = ("approval_rate", "bad_rate")
 

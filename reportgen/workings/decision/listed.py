@@ -13,7 +13,7 @@ from reportgen.formulas.cells import Cell, Column, Topic
 from reportgen.formulas.expression import Constant, Expr, Typed
 from reportgen.formulas.formats import TEXT, WHOLE, for_counts
 from reportgen.formulas.functions import fixed, floor, last, lesser, or_else, when
-from reportgen.sample import Floats, Integers
+from reportgen.sample import Flags, Floats, Integers
 from reportgen.workings.at_depth import AtDepth
 from reportgen.workings.confusion import Made
 from reportgen.workings.curve import Curve, Position
@@ -132,6 +132,12 @@ class ListPlan:
 
     def held_back(self, position: Position[Made]) -> Expr:
         return floor(self.selected(position) * self._objective.hold_back + 0.5)
+
+    def control_group(self, position: Position[Cell]) -> Flags:
+        """For each row selected, best first, whether it is held back."""
+        selected, held_back = (round(count(position).value) for count in (self.selected, self.held_back))
+        drawn = np.random.default_rng(SEED).choice(selected, held_back, replace=False)
+        return np.isin(np.arange(selected), drawn)
 
     def selection(self, position: Position[Made]) -> Selection:
         """Without the control group, which costs nothing and is not acted on."""

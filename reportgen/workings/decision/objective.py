@@ -29,7 +29,7 @@ class Objective:
         self.capacity = input_cell(
             "capacity",
             settings.capacity,
-            "Most to decline" if action.rule_names_the_rest else "Capacity",
+            action.limit_name,
             WHOLE,
             f"The most {action.unit}s. Empty: no limit.",
             Entry("Type a whole number of 0 or more.", whole=True),

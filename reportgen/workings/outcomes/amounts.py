@@ -19,6 +19,8 @@ class Amounts(Outcome):
         self.contacts = self.responses = Column("Rows", running[POSITIVES], count, "rows")
         self.depth = Column("Support (depth)", self.contacts / totals.rows, PERCENT, "support")
         self.whole = Selection(totals.rows, totals.rows, totals.amount)
+        assert self.amount is not None
+        self.captured = self.amount
         self.own_columns = (self.contacts, self.depth)
 
     @staticmethod

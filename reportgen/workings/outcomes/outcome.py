@@ -32,6 +32,8 @@ class Outcome(ABC):
     """Made from a ranking's running totals, with class weights applied."""
 
     report_title = "Gain and lift report"
+    table_name = "thresholds"  # in the public tables
+    definitions: tuple[tuple[str, str], ...] = ()  # of its own columns
     extra = ""  # goes before "profit"
     has_lift = True
     rate_name = "positive rate"
@@ -40,6 +42,7 @@ class Outcome(ABC):
     contacts: Column
     depth: Column
     responses: Column
+    captured: Column  # what a reader of the threshold table looks for
     whole: Selection
     own_columns: tuple[Column, ...]
 

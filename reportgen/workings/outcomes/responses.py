@@ -16,11 +16,21 @@ from reportgen.workings.words import Words, capital
 
 
 class Responses(Outcome):
+    definitions = (
+        ("TP, FP, FN, TN", "Positives selected, negatives selected, positives missed, negatives left alone."),
+        ("Gain, TPR", "The share of all positives captured: TP / (TP + FN)."),
+        (
+            "Cumulative lift",
+            "TPR / support: the rate among the rows selected, as a multiple of the base rate.",
+        ),
+    )
+
     def __init__(self, running: Mapping[str, Expr], totals: Totals, count: Format, money: Format) -> None:
         super().__init__(running, totals, count, money)
         self.confusion = table = Confusion(Column, running[POSITIVES], running[NEGATIVES], totals, count)
         self.contacts, self.depth, self.responses = table.selected, table.support, table.tp
         self.whole = Selection(totals.rows, totals.positives, totals.amount)
+        self.captured = table.tpr
         self.own_columns = (*table.matrix, *table.rates, table.selected)
 
     def readouts(self, selection: Selection, words: Words) -> Iterator[Readout]:

@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Mapping
 
 from reportgen.counting.arms import extra_responses, qini
-from reportgen.counting.tally import ARMS
+from reportgen.counting.significance import Rates
+from reportgen.counting.tally import ARMS, Tally
 from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import UNDEFINED, Expr
 from reportgen.formulas.formats import ONE_DECIMAL, PERCENT, WHOLE, Format
 from reportgen.formulas.functions import absolute, last, or_else, when
 from reportgen.formulas.text import joined, say
+from reportgen.sample import Floats
 from reportgen.workings.outcomes.outcome import Outcome, Readout
 from reportgen.workings.selection import Selection
 from reportgen.workings.totals import Totals
@@ -37,8 +39,15 @@ class Arms:
         return treated_positives / treated, control_positives / control
 
 
+def arm_rates(tally: Tally, edges: Floats) -> tuple[Rates, Rates]:
+    """Of the treated and of the controls, in each bin."""
+    treated, control = (Rates.of_bins(tally, edges, measures=(ARMS[at], ARMS[at + 1])) for at in (0, 2))
+    return treated, control
+
+
 class Uplift(Outcome):
     report_title = "Uplift report"
+    table_name = "uplift"
     extra = "extra "
     has_lift = False
     rate_name = "uplift"
@@ -54,6 +63,7 @@ class Uplift(Outcome):
         extra = or_else(extra_responses(*counts), 0)
         self.responses = Column("Extra responses if all contacted", extra, ONE_DECIMAL, "extra_responses")
         self.whole = Selection(totals.rows, last(self.responses))
+        self.captured = self.responses
         self.own_columns = (*arms.columns, self.contacts, self.depth, arms.qini, self.responses)
 
     def gain(self, selection: Selection) -> Expr:

@@ -1,0 +1,27 @@
+"""Whether equal scores span the end of a bin, in words."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from reportgen.formulas.text import bin_numbers
+from reportgen.workings.ranking import Ranking
+from reportgen.workings.study import Study
+
+
+def ties_at_edges(study: Study, ranking: Ranking) -> Iterator[str]:
+    contacts, edges = (
+        ranking.tally.contacts(ranking.weights),
+        ranking.cutter.positions(ranking.curve.totals.rows),
+    )
+    rows = ranking.tally.locate(edges, ranking.weights)
+    inside = contacts[rows] - edges > 1e-9 * contacts[-1]
+    # With weights an edge falls inside a single row as a matter of course; that is no tie.
+    scores = ranking.counted.statistics.distinct_scores
+    if (study.settings.weight or study.settings.base_rate) and scores > 20 * len(edges):
+        inside &= np.diff(contacts, prepend=0.0)[rows] > 20 * contacts[-1] / scores
+    if inside.any():
+        effect = "Tied rows are shared in proportion, so a bin's counts can be fractions."
+        if ranking.cutter.keep_ties:
+            effect = "Ties are kept whole, so the bins differ in size."
+        yield f"Equal scores span the end of {bin_numbers(inside)}. {effect}"
