@@ -134,7 +134,7 @@ def _progress_bar(wanted: bool) -> Iterator[Callable[[float], None] | None]:
     bars: list[Any] = []
 
     def advance(done: float) -> None:
-        if not bars and done < 1 and time.monotonic() - started > PATIENCE:
+        if not bars and done < 1 and time.monotonic() - started >= PATIENCE:
             bars.append(stack.enter_context(click.progressbar(length=100, label="Reading", file=sys.stderr)))
         for bar in bars:
             bar.update(int(done * 100) - bar.pos)

@@ -137,7 +137,7 @@ def test_colour_only_on_a_terminal_and_never_with_no_color(run):
 
 
 def test_users_text_cannot_drive_the_terminal(run):
-    Path("data.csv").write_text("y,\x1b[2Js\u202e\n1,3\n0,2\n1,2\n0,1\n")
+    Path("data.csv").write_text("y,\x1b[2Js\u202e\n1,3\n0,2\n1,2\n0,1\n", encoding="utf-8")
     result = run("data.csv", "--title", "\x1b]0;x\x07", color=True, env={"NO_COLOR": "1"})
     assert result.exit_code == 0
     assert not set(result.output) & set("\x1b\x07\u202e")

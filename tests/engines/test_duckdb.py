@@ -116,7 +116,7 @@ def test_a_query_is_counted_but_never_shown(duckdb, table, tmp_path, run):
     ours = reportgen.build(query=query, max_thresholds=300)
     assert_same(ours.to_dict(), reportgen.build(table[table["part"] == "test"], **PLAIN).to_dict())
     assert run("--query", query).exit_code == 0
-    assert "private" not in (tmp_path / "report.html").read_text() + ours.to_json()
+    assert "private" not in (tmp_path / "report.html").read_text(encoding="utf-8") + ours.to_json()
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,7 @@ def test_a_partitioned_folder(folder, table):
 def test_a_pattern_through_the_command_shows_no_folder(folder, run, tmp_path):
     result = run(folder / "part=*" / "*.parquet", "--label", "bought", "--score", "score", "--out", "out")
     assert result.exit_code == 0
-    page = (tmp_path / "out.html").read_text()
+    page = (tmp_path / "out.html").read_text(encoding="utf-8")
     assert "*.parquet" in page
     assert "s scored" not in page
 

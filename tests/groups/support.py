@@ -19,7 +19,9 @@ def raw_table(rows=1500, seed=0):
             "age": random.integers(18, 90, rows),
             'the "kind"': random.choice([*AWKWARD, None], rows),
             "debt": np.where(random.random(rows) < 0.2, np.nan, random.lognormal(8, 1, rows).round(2)),
-            "joined": (np.datetime64("2022-01-01") + random.integers(0, 1400, rows)).astype(str),
+            "joined": (np.datetime64("2022-01-01") + random.integers(0, 1400, rows).astype("m8[D]")).astype(
+                str
+            ),
             "noise": random.normal(size=rows).round(3),
         }
     )
