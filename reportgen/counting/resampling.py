@@ -35,7 +35,6 @@ class Draws:
 
     depth: Floats
     responses: Floats
-    negatives: Floats | None = None  # None for uplift
     amount: Floats | None = None
     qini: Floats | None = None
 
@@ -52,14 +51,14 @@ class Draws:
             return self.at(curve, depths) / curve[:, -1:]
 
 
-def redraw_cells(cells: Mapping[str, Floats], draws: int = DRAWS) -> dict[str, Floats]:
+def redraw_cells(cells: Mapping[str, Floats]) -> dict[str, Floats]:
     """New sums for the same cells, with a row per draw."""
     generator = np.random.default_rng(SEED)
     drawn = {}
     for measure in ARMS if ARMS[0] in cells else (POSITIVES, NEGATIVES):
         sums = cells[measure]
         rows = effective_rows(sums, cells.get(squared(measure), sums))
-        counts = generator.poisson(rows, (draws, len(rows)))
+        counts = generator.poisson(rows, (DRAWS, len(rows)))
         drawn[measure] = counts * _ratio(sums, rows)
         if (amount := AMOUNT_OF.get(measure, "")) in cells:
             # Part of a cell's variance is how many rows it has, and the rest is how much each brings.
@@ -102,10 +101,9 @@ def accumulate(drawn: Mapping[str, Floats], size: float, weights: ByClass, base_
     contacts = positives * per_positive + negatives * per_negative
     scale = per_positive * _ratio(size, contacts[:, -1:])
     amount = running[AMOUNT] * scale if AMOUNT in running else None
-    negative_scale = per_negative * _ratio(size, contacts[:, -1:])
     if amount is not None and NEGATIVE_AMOUNT in running:
-        amount += running[NEGATIVE_AMOUNT] * negative_scale
-    return Draws(_depth(contacts), positives * scale, negatives * negative_scale, amount)
+        amount += running[NEGATIVE_AMOUNT] * (per_negative * _ratio(size, contacts[:, -1:]))
+    return Draws(_depth(contacts), positives * scale, amount)
 
 
 def redraw(tally: Tally, weights: ByClass, base_rate: float | None = None) -> Draws:

@@ -24,7 +24,6 @@ class Statistics:
     ks: float = math.nan
     average_precision: float = math.nan
     qini_area: float = math.nan
-    ks_threshold: float = math.nan  # the first score at which KS is reached
     amount_gini: float = math.nan  # without a label: twice the area between the amounts' gain and random
     score_squares: ByClass | None = None  # weighted sums, where the scores can be probabilities
     # Above 0 where the hull had too many vertices to keep: the most that a stop for other
@@ -103,8 +102,8 @@ def statistics_from(shares: Sequence[Share], tally: Tally, weights: ByClass, sco
     qini_area = math.nan
     if ARMS[0] in tally:
         qini_area = mean_height - float(qini_curves(*(tally.running[arm][-1:] for arm in ARMS))[0][0]) / 2
-    row, ks = widest(tally, totals)
-    return Statistics(scores, auc, variance, ks, precision, qini_area, float(tally.scores[row]))
+    _, ks = widest(tally, totals)
+    return Statistics(scores, auc, variance, ks, precision, qini_area)
 
 
 def statistics_of(tally: Tally, weights: ByClass, distinct_scores: int) -> Statistics:

@@ -15,10 +15,6 @@ POSITIVES, NEGATIVES = "positives", "negatives"
 AMOUNT, NEGATIVE_AMOUNT = "amount", "negative_amount"  # of the positives, and of the negatives
 AMOUNT_OF = {POSITIVES: AMOUNT, NEGATIVES: NEGATIVE_AMOUNT}
 POSITIVE_SCORES, NEGATIVE_SCORES = "positive_scores", "negative_scores"
-CORRECTED_POSITIVE_SCORES, CORRECTED_NEGATIVE_SCORES = (
-    "corrected_positive_scores",
-    "corrected_negative_scores",
-)
 # The same, of scores that are moved to the base rate which the class weights give.
 CORRECTED_POSITIVE_SCORES, CORRECTED_NEGATIVE_SCORES = (
     "corrected_positive_scores",

@@ -70,5 +70,5 @@ def bin_numbers(marked: Flags) -> str:
     return f"{'bin' if len(numbers) == 1 else 'bins'} {and_list(list(map(str, numbers)), most=8)}"
 
 
-def counted(number: float, singular: str, plural: str | None = None) -> str:
-    return f"{number:,.0f} {singular if round(number) == 1 else plural or singular + 's'}"
+def counted(number: float, singular: str) -> str:
+    return f"{number:,.0f} {singular if round(number) == 1 else singular + 's'}"
