@@ -40,7 +40,9 @@ def settings_from(options: Mapping[str, Any]) -> Settings:
 
         for path in reversed(given["settings"]):
             given = overlaid(read_settings(path), given)
-    settings = Settings(**{"action": implied_action(given), **with_threshold_as_score(given)})
+    settings = Settings(
+        **{"action": implied_action(given), **with_threshold_as_score(given)}, bins_are_given="bins" in given
+    )
     check_combination(settings)
     return settings
 

@@ -37,13 +37,6 @@ GROUPS = "Groups"
 DECISION, COMPARING, APPEARANCE, OUTPUT = "Decision", "Comparing", "Words and look", "Output"
 
 
-class _Unasked(int):
-    """A default that can be told from the same number given outright."""
-
-
-UNASKED_BINS = _Unasked(10)
-
-
 @dataclass(frozen=True)
 class Settings:
     label: tuple[str, ...] = option(
@@ -72,9 +65,7 @@ class Settings:
     )
     id: str | None = option(COLUMNS, text, "COLUMN", "Who each row is. Only --period may tell repeats apart.")
 
-    bins: int = option(
-        TABLES, whole(1, limits.BINS), "N", "How many bins to cut the ranking into.", UNASKED_BINS
-    )
+    bins: int = option(TABLES, whole(1, limits.BINS), "N", "How many bins to cut the ranking into.", 10)
     ties: str = choice(
         TABLES, ("share", "keep"), "Share a tie between the bins it spans, or keep it whole.", "share"
     )
@@ -251,12 +242,17 @@ class Settings:
     json: bool = option(OUTPUT, switch, "", "Print the report as JSON instead of the summary.", False)
     quiet: bool = option(OUTPUT, switch, "", "Print no summary, warnings or progress.", False)
 
+    # No option: the default number of bins gives way to a table's own bands, and a given one does not.
+    bins_are_given: bool = False
+
     @property
     def is_labelled(self) -> bool:
         return bool(self.label or self.positives)
 
 
-OPTIONS: dict[str, Option] = {declared.name: declared.metadata["option"] for declared in fields(Settings)}
+OPTIONS: dict[str, Option] = {
+    each.name: each.metadata["option"] for each in fields(Settings) if each.metadata
+}
 
 # The options that a workbook shows as input cells, and those cells' defined names. Returned workbooks are
 # read by these names, so they must never change.

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.options.settings import UNASKED_BINS, Settings
+from reportgen.options.settings import Settings
 from reportgen.reading.cells import Cells
 from reportgen.reading.values.spelling import fold
 from reportgen.sample import Model
@@ -27,7 +27,7 @@ def with_ready_bands(models: Sequence[Model], cells: Cells, settings: Settings) 
     is_table = 1 < len(scores) <= MOST_BANDS and (has_parts or len(scores) == cells.rows.used)
     is_numbered = scores[0] in (0, 1) and (np.diff(scores) == 1).all()
     are_bands = is_numbered or _BAND_NAME.search(fold(name)) is not None
-    if settings.bins is not UNASKED_BINS:
+    if settings.bins_are_given:
         are_bands = settings.bins == len(scores) and (are_bands or settings.ties == "keep")
     return (
         (replace(models[0], band_scores=tuple(scores.tolist())),) if is_table and are_bands else tuple(models)
