@@ -3,6 +3,7 @@
 import glob
 import gzip
 import os
+from collections.abc import Collection
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -15,25 +16,24 @@ from reportgen.engines.choosing import UnservedError, is_pattern
 from reportgen.engines.duck import DuckEngine
 from reportgen.engines.engine import Given
 from reportgen.errors import InputError, quoted
-from reportgen.options.file_options import file_options
-from reportgen.options.settings import Settings
+from reportgen.options.file_options import FileOptions
 from reportgen.reading.cleaning.totals import is_totals_word
 from reportgen.reading.formats.files import File
 from reportgen.reading.formats.sources import open_table
 from reportgen.reading.formats.table import RawTable
-from reportgen.reading.roles.names import named_columns
 from reportgen.reading.values.spelling import fold
 
 _PARQUET, _EXTENSION = b"PAR1", b"ARROW:extension:name"
 _LAST_BYTES = 1 << 16
 
 
-def given_files(engine: DuckEngine, path: Path, settings: Settings) -> Given:
+def given_files(engine: DuckEngine, path: Path, columns: Collection[str], options: FileOptions) -> Given:
+    """`columns` are those that the options name."""
     paths = _paths(path)
     if paths == [path] and path.exists() and not path.is_file():
         raise UnservedError("DuckDB cannot read a pipe twice. Save it to a file, or give --engine memory.")
     # The header and the separator are found as for any other file, because DuckDB would guess them.
-    table, file = open_table(paths[0], named_columns(settings), file_options(settings))
+    table, file = open_table(paths[0], columns, options)
     assert file is not None
     name = file.name if paths == [path] else _bare_name(path)
     try:
@@ -42,7 +42,7 @@ def given_files(engine: DuckEngine, path: Path, settings: Settings) -> Given:
     except (OSError, EOFError) as error:
         raise InputError(f"A file of {quoted(name)} cannot be read: {error}.") from None
     if is_parquet:
-        _refuse_pandas_periods(paths[0], settings)
+        _refuse_pandas_periods(paths[0], columns)
     given = engine.of_query(f"SELECT * FROM {scan}", name)
     return replace(
         given,
@@ -83,8 +83,8 @@ def _paths(path: Path) -> list[Path]:
     return sorted(found)
 
 
-def _refuse_pandas_periods(path: Path, settings: Settings) -> None:
-    used = set(map(fold, named_columns(settings)))
+def _refuse_pandas_periods(path: Path, columns: Collection[str]) -> None:
+    used = set(map(fold, columns))
     for field in parquet.read_schema(path):
         kind = getattr(field.type, "extension_name", "").encode() or (field.metadata or {}).get(_EXTENSION)
         if kind == b"pandas.period" and fold(field.name) in used:

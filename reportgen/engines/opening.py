@@ -1,7 +1,7 @@
 """From data and options to what the analyses count from, for as long as the engine is open."""
 
 import codecs
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
@@ -28,7 +28,7 @@ from reportgen.engines.watched import merged_texts, watched_columns
 from reportgen.errors import InputError
 from reportgen.extras import require_extra
 from reportgen.options.declaring import flag_of
-from reportgen.options.file_options import file_options
+from reportgen.options.file_options import FileOptions, file_options
 from reportgen.options.settings import Settings
 from reportgen.reading.dataset import read_dataset
 from reportgen.reading.joining.outcomes_file import OutcomesFile
@@ -37,7 +37,7 @@ from reportgen.reading.plan import Plan
 from reportgen.reading.planning import make_plan
 from reportgen.reading.roles.categories import merged_spellings
 from reportgen.reading.roles.mistakes import refuse_numbers_as_label
-from reportgen.reading.roles.names import check_column_counts
+from reportgen.reading.roles.names import check_column_counts, named_columns
 from reportgen.sample import Dataset
 
 _TEXT_FILE_OPTIONS = ("range", "header_row", "separator", "encoding")
@@ -50,7 +50,8 @@ def opened(
     """As from `read_dataset`, the settings come back with their columns filled in and respelt."""
     check_column_counts(settings)
     _refuse_options(settings)
-    with _engine(choice, data, settings, Meter(progress)) as (engine, given):
+    columns, options = named_columns(settings), file_options(settings)
+    with _engine(choice, data, columns, options, Meter(progress), settings.query) as (engine, given):
         _refuse_text_options(given, settings)
         plan, outcomes = make_plan(sampled_table(engine, given), settings)
         try:
@@ -85,10 +86,11 @@ def _in_memory(
 
 def fetched_outcomes(choice: Choice, settings: Settings) -> Opened:
     """Outcomes that only an engine can read, such as a folder or a Spark DataFrame."""
-    with _engine(choice, settings.outcomes, Settings(id=settings.id), Meter(None)) as (engine, given):
+    options = file_options(settings, "outcomes")
+    with _engine(choice, settings.outcomes, [settings.id or ""], options, Meter(None)) as (engine, given):
         places = range(len(given.header))
         check_size(engine, given, places, "--outcomes")
-        table = brought(engine, given, places, file_options(settings, "outcomes"))
+        table = brought(engine, given, places, options)
         next(table.chunks(places, ()), None)  # while the engine is open
     return Opened(table, given.name)
 
@@ -109,7 +111,14 @@ def _is_utf8(encoding: str) -> bool:
 
 
 @contextmanager
-def _engine(choice: Choice, data: Any, settings: Settings, meter: Meter) -> Iterator[tuple[Engine, Given]]:
+def _engine(
+    choice: Choice,
+    data: Any,
+    columns: Collection[str],
+    options: FileOptions,
+    meter: Meter,
+    query: str | None = None,
+) -> Iterator[tuple[Engine, Given]]:
     extra = "spark" if choice == "spark" else "duckdb"
     require_extra(extra, "Reading this data")
     if extra == "spark":
@@ -122,10 +131,10 @@ def _engine(choice: Choice, data: Any, settings: Settings, meter: Meter) -> Iter
     from reportgen.engines.files import given_files
 
     with duck_engine(meter) as duck:
-        if settings.query is not None:
-            yield duck, duck.of_query(settings.query)
+        if query is not None:
+            yield duck, duck.of_query(query)
         elif (path := path_of(data)) is not None:
-            yield duck, given_files(duck, path, settings)
+            yield duck, given_files(duck, path, columns, options)
         else:
             yield duck, duck.of_relation(data)
 
