@@ -78,6 +78,26 @@ def group_sums(sample: Sample, codes: Integers, groups: int) -> dict[str, Floats
     return sums
 
 
+def two_rows_a_group(sums: Sums) -> Sample:
+    """The reverse of `group_sums`, with no scores yet: every group's positives, and then their negatives."""
+    groups = len(sums[POSITIVES])
+
+    def both(of_positives: str, of_negatives: str) -> Floats | None:
+        if of_positives not in sums:
+            return None
+        return np.append(sums[of_positives], sums.get(of_negatives, np.zeros(groups)))
+
+    return Sample(
+        scores=(),
+        positive=(np.repeat([True, False], groups),),
+        weight=both(POSITIVES, NEGATIVES),
+        weight_squared=both(squared(POSITIVES), squared(NEGATIVES)),
+        amount=both(AMOUNT, NEGATIVE_AMOUNT),
+        amount_squared=both(squared(AMOUNT), squared(NEGATIVE_AMOUNT)),
+        negatives_have_amounts=NEGATIVE_AMOUNT in sums,
+    )
+
+
 def sums_by_part(sample: Sample, codes: Integers, groups: int, part: Integers, parts: int) -> list[Sums]:
     sums = group_sums(sample, codes + part.astype(np.intp) * groups, parts * groups)
     return [{name: each.reshape(parts, groups)[at] for name, each in sums.items()} for at in range(parts)]

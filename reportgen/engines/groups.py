@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen import limits
+from reportgen.counting.group_counts import two_rows_a_group
 from reportgen.counting.memory import take
-from reportgen.counting.tally import AMOUNT, NEGATIVE_AMOUNT, NEGATIVES, POSITIVES, squared
 from reportgen.engines import sql
 from reportgen.engines.bringing import SEARCH_FOR_TOTALS, RowsNeededError
 from reportgen.engines.choosing import UnservedError
@@ -88,24 +88,10 @@ def _all_in_use(rows: int) -> RowFilter:
 
 
 def _two_rows_a_cell(groups: Groups, facets: Mapping[str, Categories], sums: Mapping[str, Floats]) -> Sample:
-    """All the positives, and then all the negatives."""
-    cells = len(groups.codes)
-
-    def both(of_positives: str, of_negatives: str) -> Floats | None:
-        if of_positives not in sums:
-            return None
-        return np.append(sums[of_positives], sums.get(of_negatives, np.zeros(cells)))
-
     twice = {facet: replace(each, codes=np.tile(each.codes, 2)) for facet, each in facets.items()}
-    return Sample(
-        scores=(),
-        positive=(np.repeat([True, False], cells),),
+    return replace(
+        two_rows_a_group(sums),
         groups=replace(groups, codes=np.tile(groups.codes, 2)),
-        weight=both(POSITIVES, NEGATIVES),
-        weight_squared=both(squared(POSITIVES), squared(NEGATIVES)),
-        amount=both(AMOUNT, NEGATIVE_AMOUNT),
-        amount_squared=both(squared(AMOUNT), squared(NEGATIVE_AMOUNT)),
-        negatives_have_amounts=NEGATIVE_AMOUNT in sums,
         split=twice.get("split"),
         segment=twice.get("segment"),
         period=twice.get("period"),

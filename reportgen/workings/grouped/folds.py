@@ -1,19 +1,20 @@
 """One fold of a grouped ranking: ranked and stopped by the other folds, and measured on its own rows."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reportgen.counting.folds import Sums
+from reportgen.counting.group_counts import two_rows_a_group
 from reportgen.counting.memory import whole_tally
 from reportgen.counting.statistics import statistics_of
-from reportgen.counting.tally import AMOUNT, NEGATIVE_AMOUNT, NEGATIVES, POSITIVES, ByClass, Tally, squared
+from reportgen.counting.tally import NEGATIVES, POSITIVES, ByClass, Tally
 from reportgen.counting.thinning import WHOLE_PERCENTS
 from reportgen.formulas.cells import Topic
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.functions import lesser
-from reportgen.sample import Floats, Sample
+from reportgen.sample import Floats
 from reportgen.workings.counts import counts_of
 from reportgen.workings.curve import Curve
 from reportgen.workings.decision.audience import Population
@@ -76,18 +77,7 @@ def _profit(ranking: Ranking, trained: Curve, held_out: Curve, tally: Tally) -> 
 
 
 def _tally(probability: Floats, sums: Sums) -> Tally:
-    """Each group as two rows: its positives and its negatives."""
-    amount = None
-    if AMOUNT in sums:
-        amount = np.append(sums[AMOUNT], sums.get(NEGATIVE_AMOUNT, np.zeros(len(probability))))
-    squares = [sums[name] for name in map(squared, (POSITIVES, NEGATIVES)) if name in sums]
-    sample = Sample(
-        (np.tile(probability, 2),),
-        (np.repeat([True, False], len(probability)),),
-        weight=np.append(sums[POSITIVES], sums[NEGATIVES]),
-        weight_squared=np.concatenate(squares) if squares else None,
-        amount=amount,
-        amount_squared=amount,
-        negatives_have_amounts=NEGATIVE_AMOUNT in sums,
-    )
-    return whole_tally(sample, high_is_best=True)
+    rows = two_rows_a_group(sums)
+    # A fold keeps no squared amounts, and nothing here reads them.
+    scored = replace(rows, scores=(np.tile(probability, 2),), amount_squared=rows.amount)
+    return whole_tally(scored, high_is_best=True)
