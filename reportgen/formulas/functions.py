@@ -21,8 +21,13 @@ from reportgen.formulas.expression import (
     as_expression,
 )
 from reportgen.formulas.operations import Operation
+from reportgen.options.choices import bare_words, differ_in_words
 
 STALE = "Out of date: rerun"
+
+
+class OutOfDate(Constant):
+    """The words that `fixed` shows in place of its figure."""
 
 
 def _passing_on(call: Call, results: Sequence[Expr]) -> Call:
@@ -73,7 +78,7 @@ def fixed(value: Any, while_true: Expr, about: str = "") -> Expr:
     call = _passing_on(
         Call(
             "when",
-            (while_true, figure, Constant(f"{STALE} for {about}" if about else STALE)),
+            (while_true, figure, OutOfDate(f"{STALE} for {about}" if about else STALE)),
             figure.value,
         ),
         (),
@@ -117,18 +122,13 @@ def is_one_of(names: Expr, chosen: Expr) -> Expr:
 
 
 def _matches(names: Expr, chosen: Expr) -> list[Expr]:
-    """Case and stray spaces count only where they are all that tells two of the names apart."""
-    loosely = len(set(map(_words, names.value))) == len(names.value)
-    read = _words if loosely else str
+    loosely = differ_in_words(names.value)
+    read = bare_words if loosely else str
     rows = [RowRange(names, row) for row in range(len(names.value))]
     operation: Operation = "same_words" if loosely else "same_text"
     return [
         _passing_on(Call(operation, (row, chosen), read(row.value) == read(chosen.value)), ()) for row in rows
     ]
-
-
-def _words(text: object) -> str:
-    return " ".join(filter(None, str(text).lower().split(" ")))
 
 
 # One row at a time

@@ -5,6 +5,7 @@ from typing import Any
 from reportgen.errors import InputError, listed, quoted
 from reportgen.options import named_cells as names
 from reportgen.options.checks import CHECKS
+from reportgen.options.choices import bare_words, differ_in_words
 from reportgen.options.settings import INPUT_CELLS
 from reportgen.reading.named_cells import NamedCells
 from reportgen.sample import TypedCounts
@@ -49,18 +50,12 @@ def _input(cells: NamedCells, name: str) -> Any:
 
 
 def _picked(value: Any, choices: list[str], where: str) -> str:
-    """Case and stray spaces count only where they are all that tells two choices apart."""
     typed = "" if value is None else str(value).upper() if isinstance(value, bool) else str(value)
-    loosely = {_words(each): each for each in choices}
-    if len(loosely) == len(choices):
-        typed = loosely.get(_words(typed), typed)
+    if differ_in_words(choices):
+        typed = {bare_words(each): each for each in choices}.get(bare_words(typed), typed)
     if typed not in choices:
         raise InputError(f"{where} holds {quoted(typed)}. Pick one of {listed(choices)} there.")
     return typed
-
-
-def _words(text: str) -> str:
-    return " ".join(filter(None, text.lower().split(" ")))
 
 
 def edited_counts(cells: NamedCells, name: str) -> TypedCounts | None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from reportgen.formulas.cells import Cell, Column, Placed
 from reportgen.formulas.expression import Constant, Expr, RowRange, Stack
-from reportgen.formulas.functions import STALE, any_of, count_numbers, when
+from reportgen.formulas.functions import OutOfDate, any_of, count_numbers, when
 from reportgen.outputs.excel.answers import INTACT, everything_in, is_formula, shown_by
 from reportgen.outputs.excel.terms import Spelt
 from reportgen.report.blocks import Block, Charts, Sentence
@@ -43,8 +43,7 @@ class _Plotter:
             operands = list(map(id, each.operands))
             if not (isinstance(each, RowRange) and isinstance(each.which, slice)):
                 self._uses.update(operands)
-            is_stale = isinstance(each, Constant) and isinstance(each.value, str) and each.value == STALE
-            if is_stale or not self._can_go_stale.isdisjoint(operands):
+            if isinstance(each, OutOfDate) or not self._can_go_stale.isdisjoint(operands):
                 self._can_go_stale.add(id(each))
 
     def blocks(self, block: Block) -> Iterator[Block]:
