@@ -12,10 +12,7 @@ from reportgen.workings.words import capital
 
 def separation_table(ranking: Ranking) -> Table:
     bins, totals, words = ranking.bins, ranking.curve.totals, ranking.words
-    is_credit = ranking.objective.action.name == "approve" or words.positives.casefold() in (
-        "bads",
-        "defaults",
-    )
+    is_credit = ranking.objective.action.name == "approve"
     noun = "goods" if is_credit else "negatives"
     bads = "bads" if is_credit and words.positives == "positives" else words.positives
     positives = Column(capital(bads), bins.positives, bins.positives.format)
