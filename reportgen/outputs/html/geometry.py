@@ -64,7 +64,6 @@ class Drawing:
     slanted: bool
     marks: list[Mark]
     every: int  # which categories have a label; 0 where x is a number
-    hover = ()  # read by templates that were copied from 0.1.0
 
 
 def draw(chart: Chart, accent: str, width: int) -> Drawing:

@@ -1,6 +1,7 @@
 """Jinja2, with the user's templates in front of ours."""
 
 import re
+import traceback
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,7 @@ def _unbroken(text: str) -> Markup:
 
 class Templates:
     def __init__(self, branding: Branding) -> None:
-        self._are_ours = branding.templates is None
+        self._own_folder = branding.templates
         self._loader = jinja2.FileSystemLoader(
             [folder for folder in (branding.templates, TEMPLATES) if folder]
         )
@@ -54,8 +55,18 @@ class Templates:
         try:
             return self._environment.get_template(name).render(context)
         except Exception as error:  # a template can raise anything that Python can
-            if self._are_ours:
+            if self._own_folder is None:
                 raise
-            place = f" (line {error.lineno})" if isinstance(error, jinja2.TemplateSyntaxError) else ""
-            culprit = getattr(error, "name", None) or name
-            raise InputError(f"--templates: {quoted(culprit)} cannot be used{place}: {error}") from None
+            culprit, line = _place_of(error, self._own_folder) or (getattr(error, "name", None) or name, None)
+            place = f" (line {line})" if line else ""
+            raise InputError(
+                f"--templates: {quoted(culprit)} cannot be used{place}: {str(error).rstrip('.')}. If it was "
+                "copied from an earlier version, make your changes again in a new copy."
+            ) from None
+
+
+def _place_of(error: Exception, folder: Path) -> tuple[str, int | None] | None:
+    """The innermost of the user's templates that was running. Jinja2 puts their lines in the traceback."""
+    frames = reversed(traceback.extract_tb(error.__traceback__))
+    places = ((Path(frame.filename), frame.lineno) for frame in frames)
+    return next(((path.name, line) for path, line in places if path.is_relative_to(folder)), None)
