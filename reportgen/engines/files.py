@@ -3,7 +3,7 @@
 import glob
 import gzip
 import os
-from collections.abc import Collection
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -27,7 +27,7 @@ _PARQUET, _EXTENSION = b"PAR1", b"ARROW:extension:name"
 _LAST_BYTES = 1 << 16
 
 
-def given_files(engine: DuckEngine, path: Path, columns: Collection[str], options: FileOptions) -> Given:
+def given_files(engine: DuckEngine, path: Path, columns: Sequence[str], options: FileOptions) -> Given:
     """`columns` are those that the options name."""
     paths = _paths(path)
     if paths == [path] and path.exists() and not path.is_file():
@@ -83,7 +83,7 @@ def _paths(path: Path) -> list[Path]:
     return sorted(found)
 
 
-def _refuse_pandas_periods(path: Path, columns: Collection[str]) -> None:
+def _refuse_pandas_periods(path: Path, columns: Sequence[str]) -> None:
     used = set(map(fold, columns))
     for field in parquet.read_schema(path):
         kind = getattr(field.type, "extension_name", "").encode() or (field.metadata or {}).get(_EXTENSION)

@@ -1,7 +1,7 @@
 """From data and options to what the analyses count from, for as long as the engine is open."""
 
 import codecs
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
@@ -114,7 +114,7 @@ def _is_utf8(encoding: str) -> bool:
 def _engine(
     choice: Choice,
     data: Any,
-    columns: Collection[str],
+    columns: Sequence[str],
     options: FileOptions,
     meter: Meter,
     query: str | None = None,
