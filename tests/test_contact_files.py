@@ -63,6 +63,7 @@ def test_only_text_that_could_call_or_refer_is_disarmed(tmp_path):
         ("cp932", ["佐藤", "たなか", "表示"], None),
         ("iso-8859-2", ["Šťastný"], "latin2"),
         ("utf-16", ["Dvořák"], None),
+        ("utf-16", ["Dvořák"], "utf-16-le"),
         ("utf-8-sig", ["Ann"], None),
     ],
 )

@@ -29,7 +29,7 @@ class Decoder:
         """The codec that gives the same bytes again, or None for UTF-8 with no mark."""
         if self.encoding in ("utf-8", "ascii"):
             return "utf-8-sig" if self.has_mark else None
-        return self.encoding
+        return "utf-16" if self.has_mark and self.encoding in ("utf-16-le", "utf-16-be") else self.encoding
 
     def blocks(self, stream: IO[bytes]) -> Iterator[bytes]:
         decoder, unfinished, at_start = None, b"", True

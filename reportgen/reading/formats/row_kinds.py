@@ -1,7 +1,6 @@
 """What each row under a heading looks like, as one letter, so that patterns of rows can be searched for."""
 
-from functools import reduce
-from operator import or_
+from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
@@ -43,7 +42,8 @@ class RowKinds:
 
     def of(self, frame: pl.DataFrame, before: bytes | bytearray) -> bytes:
         """`before` holds the kinds of the rows above."""
-        suspects = np.flatnonzero(reduce(or_, (self._is_odd(frame, at) for at in self._witnesses)))
+        shown = [sign.arg_true().to_numpy() for sign in self._signs(frame) if sign.any()]
+        suspects = np.unique(np.concatenate([np.zeros(0, np.intp), *shown]))
         for at in self._of_values:
             if len(suspects):
                 suspects = suspects[~_is_value(as_text(frame.to_series(at).gather(suspects))).to_numpy()]
@@ -66,17 +66,19 @@ class RowKinds:
             keys = as_text(frame.to_series(0).gather(lone + 1)).str.strip_chars().fill_null("")
             kinds[lone[(keys == self._first_key).to_numpy()]] = ord(SECTION)
 
-    def _is_odd(self, frame: pl.DataFrame, at: int) -> NDArray[np.bool_]:
-        column, name = frame.to_series(at), self._names[at]
-        if column.dtype.is_numeric():
-            return column.is_null().to_numpy()
-        column = as_text(column)
-        odd = column.is_null()
-        if at in self._of_numbers:  # numbers sort between these two, and blanks and words do not
-            return (odd | (column < "!") | (column > ":")).to_numpy()
-        for text in {"", name, name.lower(), name.upper(), name.title()}:
-            odd |= column == text
-        return odd.to_numpy()
+    def _signs(self, frame: pl.DataFrame) -> Iterator[pl.Series]:
+        """Ways in which a witness column may show that a row is no data."""
+        for at in self._witnesses:
+            column, name = frame.to_series(at), self._names[at]
+            column = column if column.dtype.is_numeric() else as_text(column)
+            if column.has_nulls():
+                yield column.is_null()
+            if column.dtype.is_numeric():
+                continue
+            if at in self._of_numbers:  # numbers sort between these two, and blanks and words do not
+                yield from (column < "!", column > ":")
+            else:
+                yield from (column == text for text in {"", name, name.lower(), name.upper(), name.title()})
 
     def _looked_at(self, frame: pl.DataFrame) -> NDArray[np.uint8]:
         titles = [name.lower() for name in self._names]
