@@ -1,5 +1,6 @@
 """SAS, SPSS and Stata files."""
 
+import math
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
@@ -18,6 +19,13 @@ _READERS: dict[str, Any] = {
     "sas_transport": pyreadstat.read_xport,
     "spss": pyreadstat.read_sav,
     "stata": pyreadstat.read_dta,
+}
+# Stata counts these from 1960: how many make a year, and how one is written.
+_STATA_PERIODS = {
+    "%tm": (12, "{}-{:02}"),
+    "%tq": (4, "{}-Q{}"),
+    "%th": (2, "{}-H{}"),
+    "%tw": (52, "{}-W{:02}"),
 }
 
 
@@ -39,12 +47,21 @@ def statistical_table(file: File, kind: str, options: FileOptions) -> RawTable:
         names = {place: header[place] for place in sorted(needed)}
         cells, about = read(usecols=list(names.values()))
         columns = [
-            _labelled(as_series(place, cells.pop(name)), about.variable_value_labels.get(name))
+            _labelled(as_series(place, cells[name]), _labels(name, cells.pop(name), about))
             for place, name in names.items()
         ]
         yield RawChunk(pl.DataFrame(columns))
 
     return RawTable(header, 1, chunks, has_blank_rows=False)
+
+
+def _labels(name: str, codes: Collection[Any], about: Any) -> Mapping[Any, str] | None:
+    period = _STATA_PERIODS.get((about.original_variable_types.get(name) or "").replace("-", "")[:3])
+    if period is None:
+        return about.variable_value_labels.get(name)  # type: ignore[no-any-return]
+    in_a_year, form = period
+    known = (code for code in set(codes) if code is not None and math.isfinite(code))
+    return {code: form.format(1960 + int(code // in_a_year), int(code % in_a_year) + 1) for code in known}
 
 
 def _labelled(codes: pl.Series, labels: Mapping[Any, str] | None) -> pl.Series:

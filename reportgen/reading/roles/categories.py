@@ -10,6 +10,7 @@ from reportgen.errors import InputError, listed, quoted
 from reportgen.options.declaring import flag_of
 from reportgen.options.settings import Settings
 from reportgen.reading.roles.references import choose_arms
+from reportgen.reading.values.counters import counters, runs_round
 from reportgen.reading.values.dates import month_number
 from reportgen.reading.values.months import UnreadablePeriodError, starts_elsewhere
 from reportgen.reading.values.periods import name_periods
@@ -89,6 +90,8 @@ def read_periods(column: TextColumn, rows: RowFilter, settings: Settings) -> Cat
     if rows.sizes is None and 4 <= len(found) <= _MONTH_SPELLINGS and any(map(month_number, found)):
         first_rows = {text: rows.first(column.among({text})) or 0 for text in found}
         from_january = not starts_elsewhere(sorted(found, key=first_rows.__getitem__))
+    elif rows.sizes is None and counters(list(found)):
+        from_january = not runs_round(column.texts, take(column.codes, rows.in_use))
     try:
         values, places = name_periods(found, settings, from_january=from_january)
     except UnreadablePeriodError as error:

@@ -38,6 +38,8 @@ _UNIT_WORDS = {"q": "quarter", "qtr": "quarter", "quarter": "quarter"} | dict.fr
 )
 # A spreadsheet's day numbers for 1954 to 2064.
 _SERIAL_DAYS = range(20_000, 60_000)
+# Day 0, by the word that --date-format takes. Stata counts as SAS does.
+EPOCHS = {"excel": datetime.date(1899, 12, 30), "sas": datetime.date(1960, 1, 1)}
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,11 @@ def read_with_format(text: str, date_format: str) -> Span | None:
     return Span(day, "day" if has_day else "month" if has_month else "year")
 
 
+def read_day_number(text: str, epoch: str) -> Span | None:
+    found = re.fullmatch(r"([0-9]{1,5})(\.[0-9]+)?", text.strip())
+    return Span(EPOCHS[epoch] + datetime.timedelta(int(found[1])), "day") if found else None
+
+
 def read_span(text: str, order: Order) -> Span | None:
     """`order` matters only where the text itself does not settle it.
 
@@ -125,7 +132,7 @@ def _from_digits(digits: list[str], order: Order) -> Span | None:
     if len(digits) == 1:
         packed = digits[0]
         if len(packed) == 5 and int(packed) in _SERIAL_DAYS:
-            return Span(datetime.date(1899, 12, 30) + datetime.timedelta(int(packed)), "day")
+            return read_day_number(packed, "excel")
         if len(packed) == 4:
             return Span(datetime.date(_year(packed), 1, 1), "year")
         # A spreadsheet drops the zero of 01122023. No month is 19 or 20, so this is never year first.

@@ -6,7 +6,16 @@ from datetime import date
 
 from reportgen.errors import quoted
 from reportgen.options.settings import Settings
-from reportgen.reading.values.dates import Order, Span, month_number, read_span, read_with_format
+from reportgen.reading.values.counters import by_closing_year, numbered_periods
+from reportgen.reading.values.dates import (
+    EPOCHS,
+    Order,
+    Span,
+    month_number,
+    read_day_number,
+    read_span,
+    read_with_format,
+)
 from reportgen.reading.values.months import (
     Periods,
     UnreadablePeriodError,
@@ -17,12 +26,16 @@ from reportgen.reading.values.months import (
 from reportgen.reading.values.spelling import fold, merge_spellings, plain_number, tidy
 
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d( \d\d:.*)?")
-_EXAMPLE_FORMATS = "such as %d/%m/%Y or %m/%d/%Y"
+_SHORT_FORMATS = ("%m %y", "%y %m", "%d %m %y", "%m %d %y", "%d %m %Y", "%m %d %Y", "%m %d", "%d %m")
+# Before this, a spreadsheet's day numbers are those that SAS gives to recent years.
+_SPREADSHEET_YEARS_FROM = 1982
 
 
 def name_periods(found: Mapping[str, int], settings: Settings, *, from_january: bool = True) -> Periods:
     """From rows per text, none of them empty: the periods in time order, and each text's place among them."""
     texts, unit = sorted(found), settings.period_unit
+    if (epoch := fold(settings.date_format or "")) in EPOCHS:
+        return _in_time_order(_by_format(texts, epoch), unit)
     if months := months_after_a_point(texts) or (not settings.date_format and months_before_years(texts)):
         return _in_time_order(months, unit)
     if settings.date_format is not None:
@@ -39,17 +52,20 @@ def name_periods(found: Mapping[str, int], settings: Settings, *, from_january: 
     if complete := _complete(readings, texts):
         _refuse_two_readings(complete, unit)
         _refuse_days_as_years(complete[0])
+        _refuse_early_day_numbers(complete[0])
         return _in_time_order(complete[0], unit)
     best = max(readings, key=len)
     if not _mostly_dates(best, texts):
+        if by_year := by_closing_year(texts):
+            return _as_the_reference_says(found, by_year, settings.reference)
         if _are_numbered(texts):
-            return merge_spellings(found)
+            return numbered_periods(found, settings.reference, from_january=from_january)
         if named := _from_the_reference(found, settings.reference):
             return named
     raise UnreadablePeriodError(
         next(text for text in texts if text not in best),
         "is no date or period that can be put in time order with the others. Correct it, give "
-        f"--date-format ({_EXAMPLE_FORMATS}), or name the period to compare the others with by --reference.",
+        f"--date-format ({_examples(texts)}), or name the period to compare the others with by --reference.",
     )
 
 
@@ -77,6 +93,24 @@ def _from_the_reference(found: Mapping[str, int], references: Sequence[str]) -> 
     return ordered, {text: ordered.index(names[place]) for text, place in places.items()}
 
 
+def _as_the_reference_says(
+    found: Mapping[str, int], by_year: list[str], references: Sequence[str]
+) -> Periods:
+    """Weeks such as 5125 have no date format, so naming the first period settles their order."""
+    names, places = merge_spellings(found)
+    given = set(map(fold, references))
+    if fold(by_year[0]) in given and all(len(re.sub(r"\D", "", text)) <= 4 for text in by_year):
+        ordered = tuple(dict.fromkeys(names[places[text]] for text in by_year))
+        return ordered, {text: ordered.index(names[place]) for text, place in places.items()}
+    if fold(names[0]) in given and fold(names[0]) != fold(by_year[0]):
+        return names, places
+    raise UnreadablePeriodError(
+        by_year[-1],
+        "could end in a year, which changes the order of the periods. "
+        f"Give --date-format, {_examples(by_year)}, or name the first period with --reference.",
+    )
+
+
 def _refuse_days_as_years(spans: Mapping[str, Span]) -> None:
     """Jan 24 is a year where it makes a run of months with the others."""
     if all(re.fullmatch(r"[^\W\d]+\W*([0-2]\d|3[01])", text.strip()) for text in spans):
@@ -84,6 +118,26 @@ def _refuse_days_as_years(spans: Mapping[str, Span]) -> None:
         if min(years) < 2010 or _days_spanned(spans) > 366 + 92 * len(set(spans.values())):
             problem = "could end in a day or a year. Give --date-format, such as '%b %d' or '%b %y'."
             raise UnreadablePeriodError(next(iter(spans)), problem)
+
+
+def _refuse_early_day_numbers(spans: Mapping[str, Span]) -> None:
+    text = max(spans, key=lambda text: spans[text].start)
+    in_sas = read_day_number(text, "sas")
+    if in_sas and spans[text].unit == "day" and spans[text].start.year < _SPREADSHEET_YEARS_FROM:
+        raise UnreadablePeriodError(
+            text,
+            f"is {in_sas.name} as SAS and Stata count days, and {spans[text].name} as a spreadsheet does. "
+            "Give --date-format sas or --date-format excel.",
+        )
+
+
+def _examples(texts: Sequence[str]) -> str:
+    """Formats that read every text, if a usual one does."""
+    mark = next(iter(re.findall(r"[-/.]", texts[0])), "")
+    formats = (each.replace(" ", mark) for each in _SHORT_FORMATS)
+    fitting = [each for each in formats if all(read_with_format(text, each) for text in texts)]
+    shortest = [each for each in fitting if len(each) == len(fitting[0])]
+    return f"such as {' or '.join(shortest[:2] or ['%d/%m/%Y', '%m/%d/%Y'])}"
 
 
 def _readings(texts: Sequence[str]) -> list[dict[str, Span]]:
@@ -118,7 +172,7 @@ def _refuse_two_readings(readings: Sequence[Mapping[str, Span]], unit: str) -> N
                 raise UnreadablePeriodError(
                     text,
                     f"could be {one.name} or {other.name}, and no date in the column settles which. "
-                    f"Give --date-format, {_EXAMPLE_FORMATS}.",
+                    f"Give --date-format, {_examples(list(readings[0]))}.",
                 )
 
 
@@ -137,12 +191,10 @@ def _are_numbered(texts: Sequence[str]) -> bool:
 
 
 def _by_format(texts: Sequence[str], date_format: str) -> dict[str, Span]:
-    spans = {}
+    spans, read = {}, read_day_number if date_format in EPOCHS else read_with_format
     for text in texts:
         # Real date cells arrive in ISO form, however the sheet displays them.
-        span = read_with_format(text, date_format) or (
-            _ISO_DATE.fullmatch(text.strip()) and read_span(text, "ymd")
-        )
+        span = read(text, date_format) or (_ISO_DATE.fullmatch(text.strip()) and read_span(text, "ymd"))
         if not span:
             raise UnreadablePeriodError(
                 text, f"does not fit --date-format {quoted(date_format)}. Correct the cell or the format."

@@ -1,0 +1,79 @@
+"""Periods that are only numbered. Their numeric order is wrong where they cross a new year."""
+
+import re
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from reportgen.errors import quoted
+from reportgen.reading.values.months import Periods, UnreadablePeriodError
+from reportgen.reading.values.spelling import fold, merge_spellings
+from reportgen.sample import Integers
+
+_WEEKS = 52
+_LIKELY_YEARS = range(15, 40)
+
+
+def counters(texts: Sequence[str]) -> list[int]:
+    """The number in each of wk51, wk52, wk1. Empty unless every text has one, of one or two digits."""
+    found = [re.fullmatch(r"\D*(\d\d?)(\.0)?\D*", text) for text in texts]
+    return [int(each[1]) for each in found if each] if all(found) else []
+
+
+def runs_round(texts: Sequence[str], codes: Integers) -> bool:
+    """Whether the rows, which `codes` place among `texts`, count to a year's end and start again."""
+    starts = np.flatnonzero(codes[1:] != codes[:-1]) + 1
+    if len(starts) >= len(texts):
+        return False
+    in_turn = [texts[code] for code in codes[[0, *starts]]]
+    numbers = counters(in_turn)
+    falls = [before for before, after in pairwise(numbers) if after < before]
+    return len(numbers) > 3 and falls == [_year_length(in_turn)] and numbers[-1] < numbers[0]
+
+
+def numbered_periods(found: Mapping[str, int], references: Sequence[str], *, from_january: bool) -> Periods:
+    names, places = merge_spellings(found)
+    numbers = counters(names)
+    start = _start_of_run(numbers, _year_length(names)) if numbers else 0
+    if not start and (from_january or not numbers):
+        return names, places
+    named = next((at for at, name in enumerate(names) if fold(name) in map(fold, references)), None)
+    if named is None:
+        raise UnreadablePeriodError(
+            names[-1],
+            f"could come before {quoted(names[0])}, if the periods cross a new year. Name the first period "
+            "with --reference, or write the year too.",
+        )
+    if not start or named < start:
+        start = named
+    return names[start:] + names[:start], {text: (at - start) % len(names) for text, at in places.items()}
+
+
+def by_closing_year(texts: Sequence[str]) -> list[str]:
+    """1125, 1225 and 0126 in time order. Empty unless a year at the end of each would change the order."""
+    found = [re.fullmatch(r"(\d{1,4})[-/.,]?(?:20)?(\d\d)", text.strip()) for text in texts]
+    if not all(found) or all(re.fullmatch(r"20[0-3]\d\D?[0-5]\d", text.strip()) for text in texts):
+        return []
+    parts = {text: (int(each[1]), int(each[2])) for text, each in zip(texts, found, strict=True) if each}
+    by_year = sorted(texts, key=lambda text: parts[text][::-1])
+    is_likely = all(year in _LIKELY_YEARS for _, year in parts.values())
+    return by_year if is_likely and by_year != sorted(texts, key=parts.__getitem__) else []
+
+
+def _year_length(texts: Sequence[str]) -> int:
+    last = max(counters(texts), default=0)
+    if last <= 4 and fold(texts[0]).startswith("q"):
+        return 4
+    return max(last, 12 if last <= 13 else _WEEKS) if last <= _WEEKS + 1 else 0
+
+
+def _start_of_run(numbers: Sequence[int], year: int) -> int:
+    """The place after the one gap in what is otherwise an even run round the year, or else 0."""
+    steps = [numbers[0] + year - numbers[-1], *(after - before for before, after in pairwise(numbers))]
+    *others, gap = sorted(steps)
+    if not year or not others or not numbers[0]:
+        return 0
+    # Weeks are often skipped, most of all at the turn of the year.
+    is_run = others[-1] == 1 < gap or (year >= _WEEKS and others[-1] <= 5 and gap > 2 * others[-1])
+    return steps.index(gap) if is_run else 0
