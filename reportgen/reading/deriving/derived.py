@@ -3,7 +3,8 @@
 This happens before any column is given its role.
 """
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -47,14 +48,30 @@ def shares(column: NumberColumn, rows: RowFilter) -> Floats:
     return values if rows.first(values > 1) is None else values / 100
 
 
+def unprefixed(text: str) -> str:
+    """Some tools write their classes as LABEL_0 and LABEL_1."""
+    return re.sub(r"(?i)^\s*(label|class)[_ ]?(?=[01]\s*$)", "", text)
+
+
+def predicting(texts: Collection[str], positive: str) -> set[str]:
+    """Those that stand for the positive class. Where the classes are only numbered, that is 1."""
+    named = {
+        text for text in texts if find_value([text], positive) or find_value([unprefixed(text)], positive)
+    }
+    if named or truth_of(positive) is not None:
+        return named
+    return {text for text in texts if truth_of(unprefixed(text))}
+
+
 def _of_the_positive(
     column: NumberColumn, predicted: TextColumn, positive: str | None, rows: RowFilter
 ) -> NumberColumn:
     wanted = "1" if positive is None else positive
     found = {text: count for text, count in predicted.found(rows.in_use).items() if not is_missing(text)}
-    chosen = {text for text in found if find_value([text], wanted)}
+    chosen = predicting(found, wanted)
+    by_truth = truth_of(wanted) is not None
     others = {
-        truth_of(text) if truth_of(wanted) is not None else label_key(text) for text in found.keys() - chosen
+        truth_of(each) if by_truth else label_key(each) for each in map(unprefixed, found.keys() - chosen)
     }
     if len(others) > 1 or None in others:
         raise InputError(

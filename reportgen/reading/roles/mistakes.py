@@ -9,6 +9,7 @@ import polars as pl
 from reportgen.errors import InputError, quoted
 from reportgen.options.settings import Settings
 from reportgen.reading.cells import Cells
+from reportgen.reading.deriving.derived import predicting
 from reportgen.reading.formats.table import RawTable, as_text
 from reportgen.reading.roles.labels import label_key, truth_of
 from reportgen.reading.roles.names import column_called, find_column, named_columns
@@ -75,11 +76,15 @@ def refuse_confidence(table: RawTable, cells: Cells, models: Sequence[Model], se
         return
     for model in models:
         scores = cells.numbers[model.score_column].values if model.score_column else np.zeros(1)
-        if not (scores[:_ROWS] < 0.5).any() and np.fmin.reduce(scores) >= 0.5 and np.fmax.reduce(scores) <= 1:
-            _look_for_predictions(table, model, settings)
+        for whole in (1, 100):
+            first = scores[:_ROWS]
+            if (first < whole / 2).any() or (first > whole).any():
+                continue
+            if np.fmin.reduce(scores) >= whole / 2 and np.fmax.reduce(scores) <= whole:
+                _look_for_predictions(table, model, settings, whole)
 
 
-def _look_for_predictions(table: RawTable, model: Model, settings: Settings) -> None:
+def _look_for_predictions(table: RawTable, model: Model, settings: Settings, whole: int) -> None:
     titles = [tidy(name) for name in table.header]
     others = [
         name for name in titles if name and titles.count(name) == 1 and name not in named_columns(settings)
@@ -88,7 +93,7 @@ def _look_for_predictions(table: RawTable, model: Model, settings: Settings) -> 
         return
     score, label = model.score_column or "", column_called(table.header, model.label_column)
     columns = _first_rows(table, [score, *others, *filter(None, [label, settings.count])])
-    scores = _numbers(columns[score])
+    scores = _numbers(columns[score]) / whole
     known = (scores <= 1) & (label is None or (columns[label] != "").to_numpy())
     weights = known * (np.nan_to_num(_numbers(columns[settings.count])) if settings.count else 1.0)
     for name in others:
@@ -104,14 +109,22 @@ def _look_for_predictions(table: RawTable, model: Model, settings: Settings) -> 
             is_confidence = is_named
         else:
             actual = _is_positive(columns[label], model)
-            readings = (np.where(predicted, scores, 1 - scores), scores, np.average(actual, weights=weights))
-            turned, as_it_is, by_base_rate = (np.nansum(weights * (each - actual) ** 2) for each in readings)
-            is_confidence = turned < as_it_is and (is_named or turned < by_base_rate)
+            chance = np.where(predicted, scores, 1 - scores)
+            readings = (chance, 1 - chance, scores, np.average(actual, weights=weights))
+            turned, opposite, as_it_is, by_base_rate = (
+                np.nansum(weights * (each - actual) ** 2) for each in readings
+            )
+            # Numbered classes may be numbered either way, and many a mark out of 100 is over 50.
+            is_plain = is_named and (whole == 1 or "pred" in fold(name))
+            is_confidence = (is_plain and turned < as_it_is) or min(turned, opposite) < min(
+                as_it_is, by_base_rate
+            )
         if is_confidence:
             raise InputError(
-                f"{quoted(score)} is never below 0.5, and seems to be the confidence in the class that "
-                f"{quoted(name)} predicts, so a sure no would rank as high as a sure yes. Give --predicted "
-                f"{quoted(name)} to turn it into a score, or --predicted none if it is one already.",
+                f"{quoted(score)} is never below {whole / 2:g}, and seems to be the confidence in the "
+                f"class that {quoted(name)} predicts, so a sure no would rank as high as a sure yes. Give "
+                f"--predicted {quoted(name)} to turn it into a score, or --predicted none if it is one "
+                "already.",
                 option="predicted",
                 column=score,
             )
@@ -123,5 +136,4 @@ def _class_of(text: str) -> bool | str:
 
 
 def _is_positive(texts: pl.Series, model: Model) -> Flags:
-    wanted = _class_of(model.positive_class or "")
-    return texts.is_in([text for text in texts.unique() if _class_of(text) == wanted]).to_numpy()
+    return texts.is_in(list(predicting(texts.unique().to_list(), model.positive_class or ""))).to_numpy()
