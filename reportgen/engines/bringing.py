@@ -12,6 +12,7 @@ from reportgen.errors import InputError
 from reportgen.options.file_options import FileOptions, file_options
 from reportgen.options.settings import Settings
 from reportgen.reading.cleaning import totals
+from reportgen.reading.cleaning.repeats import named_as_running
 from reportgen.reading.formats.table import RawChunk, RawTable
 from reportgen.reading.plan import Plan
 from reportgen.reading.roles.names import named_columns
@@ -32,10 +33,12 @@ def check_countable(engine: Engine, given: Given, plan: Plan) -> None:
     settings, wanted = plan.settings, plan.wanted
     if settings.find_groups:
         raise RowsNeededError("--find-groups")
+    if settings.blank_labels == "fill":
+        raise RowsNeededError("--blank-labels fill")
     for derivation in wanted.derivations:
         if type(derivation) in _OPTION_OF:
             raise RowsNeededError(_OPTION_OF[type(derivation)])
-    if totals.summed_columns(wanted) and is_short(engine, given):
+    if named_as_running(wanted) or (totals.summed_columns(wanted) and is_short(engine, given)):
         raise RowsNeededError(SEARCH_FOR_TOTALS)
 
 

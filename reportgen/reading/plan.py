@@ -25,6 +25,7 @@ class Wanted:
     derivations: tuple[Derivation, ...] = ()
     totals: str | None = None
     blank_labels: str | None = None
+    groups: tuple[str, ...] = ()  # those of the categories that are ranked
 
     @property
     def texts(self) -> list[str]:
@@ -76,4 +77,5 @@ class Plan:
             derivations=tuple(derivations(settings)),
             totals=settings.totals,
             blank_labels=settings.blank_labels,
+            groups=settings.group_by,
         )

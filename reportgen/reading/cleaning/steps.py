@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from reportgen.reading.cells import Cells, Extra, Progress, collect, overlong_error
 from reportgen.reading.cleaning.footers import leave_out_footers, leave_out_repeated_headers, leave_out_units
 from reportgen.reading.cleaning.outline import fill_blank_labels, name_columns
+from reportgen.reading.cleaning.repeats import refuse_running_totals, refuse_second_table
 from reportgen.reading.cleaning.totals import leave_out_totals, may_have_totals
 from reportgen.reading.deriving.derived import derive
 from reportgen.reading.formats.table import RawTable
@@ -27,6 +28,7 @@ def clean_cells(
         table, texts, [NumberCollector(name, decimal) for name in wanted.numbers], progress, extras
     )
     rows = cells.rows
+    blank = ~rows.in_use
 
     leave_out_units(cells)
     leave_out_repeated_headers(cells)
@@ -40,10 +42,14 @@ def clean_cells(
         )
         for name, column in cells.numbers.items()
     }
-    if may_have_totals(cells, wanted):
+    refuse_running_totals(cells, wanted)
+    if (is_summary := may_have_totals(cells, wanted)) or wanted.blank_labels == "fill":
         names = name_columns(table, cells, wanted)
-        leave_out_totals(cells, names, wanted)
+        if is_summary:
+            leave_out_totals(cells, names, wanted)
         cells = fill_blank_labels(cells, names, wanted)
+        if table.options.range is None and wanted.totals != "keep":
+            refuse_second_table(cells, names, wanted, blank)
     for name, column in cells.numbers.items():
         refuse_unreadable(column, unreadable[name], rows, decimal)
         if name in wanted.scores:

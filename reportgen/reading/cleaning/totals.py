@@ -33,7 +33,13 @@ _TOTALS_WORD = re.compile(rf"\b({_WORDS})\b|^\W*(all|σ)\W*$")
 _NAMED, _NAMED_AMOUNTS, _NAMELESS = np.log([1.5, 100, 1e5])
 _BY_HAND = "Delete the totals and subtotals. If every row is data, give --totals keep."
 _ASK = "Give --totals drop if that is a total, or --totals keep if it is data."
-_STALE, _MOST_KEYS, _ROWS_LISTED = 0.25, 8, 12
+_OVERLAP = (
+    "Delete the total, and any row that counts cases again, such as an average or an 'of which'. "
+    "If every row is data, give --totals keep."
+)
+_SUBTOTAL = re.compile(r"sub|sous|zwischen|teil")
+_STALE, _STALE_UNNAMED, _FEWEST_TO_TELL = 0.25, 0.05, 20
+_MOST_KEYS, _ROWS_LISTED = 8, 12
 
 
 def has_totals_word(text: str) -> bool:
@@ -71,9 +77,11 @@ def leave_out_totals(cells: Cells, names: Sequence[TextColumn], wanted: Wanted) 
     if wanted.counts and (repeated := table.grid.repeated_total(~totals)).any():
         raise table.doubt(repeated, "looks like a grand total that the rest repeat several times", _BY_HAND)
     if found is None:
-        totals = table.stale_total(totals) & table.worded
-        if totals.any() and wanted.totals is None:
+        totals = (table.stale_total(totals) & table.worded) | table.unnamed_total()
+        if totals.any() and (wanted.totals is None or table.is_exceeded(totals)):
             raise table.stale_error(totals)
+    elif not found.is_complete and table.is_exceeded(totals) and table.has_grand_total(totals):
+        raise table.stale_error(totals)
     elif not found.is_complete and not table.worded[totals].all():
         raise table.doubt(totals, "equals the sum of other rows, but such sums leave rows over", _BY_HAND)
     elif not found.is_complete and (odd := (table.stale_total(totals) | table.worded) & ~totals).any():
@@ -137,7 +145,10 @@ class _Summary:
             return found
         names = combined([*self._keys, *(each.view(np.int8) for each in self._blanks)], len(self.places))
         if np.isin(names[found.totals], np.delete(names, found.totals)).mean() >= 0.5:
-            return found if len(found.totals) <= 2 and found.surprise > _NAMELESS else None
+            # A band's number, such as 99, is a name of sorts.
+            is_band = self._wanted.counts and any(len(np.unique(each)) == len(each) for each in self._scores)
+            odds = _NAMED_AMOUNTS if is_band else _NAMELESS
+            return found if len(found.totals) <= 2 and found.surprise > odds else None
         return found if found.surprise > (_NAMED if self._wanted.counts else _NAMED_AMOUNTS) else None
 
     def are_marked(self, totals: Flags) -> bool:
@@ -153,17 +164,54 @@ class _Summary:
         # So would the total of a pivot that was filtered afterwards.
         is_top = self._counts.sum(axis=1) > 1.5 * np.sort(self._counts[rest].sum(axis=1))[-2:][0]
         is_top &= np.any([column.where(is_totals_word)[self.places] for column in self._names], axis=0)
-        return np.asarray(
-            is_edge & (is_near.all(axis=1) | is_top) & bool(self._wanted.counts or self._wanted.amount)
+        is_stale = (is_edge & is_near.all(axis=1)) | (is_top & (len(rest) > 2))
+        return np.asarray(is_stale & bool(self._wanted.counts or self._wanted.amount))
+
+    def unnamed_total(self) -> Flags:
+        """The largest row, where both its counts nearly match the rest, or match them but for a few rows."""
+        counts, rows = self.grid.counts, np.arange(len(self.places))
+        top = int(counts.sum(axis=1).argmax())
+        own, others = counts[top], np.delete(counts, top, axis=0)
+        if len(self._wanted.counts) < 2 or len(others) < 3 or own.min() < _FEWEST_TO_TELL:
+            return rows < 0
+        rest = others.sum(axis=0)
+        is_near = top in rows[[0, -1]] and np.allclose(own, rest, rtol=_STALE_UNNAMED)
+        sums = np.vstack([rest - others, np.cumsum(others, axis=0)[max(top - 1, 2) :]])
+        fits = (np.abs(sums - own) <= self.grid.slack[top]).all(axis=1).any()
+        return np.asarray((rows == top) & (is_near or (fits and len(others) > 3)))
+
+    def _largest(self, totals: Flags) -> int:
+        return int(np.where(totals, np.abs(self._counts[:, -1]), -1).argmax())
+
+    def is_exceeded(self, totals: Flags) -> bool:
+        """Whether the other rows hold more than the largest total says, so that some may count twice."""
+        return bool(self._counts[~totals, -1].sum() > self._counts[self._largest(totals), -1])
+
+    def has_grand_total(self, totals: Flags) -> bool:
+        """A subtotal says that it is one, or shares a word of its name with some of the other rows."""
+        words = [
+            set(re.findall(r"\w+", fold(" ".join(column.text_at(place) for column in self._names))))
+            for place in self.places.tolist()
+        ]
+        own = words[self._largest(totals)]
+        kept = [each for each, is_total in zip(words, totals, strict=True) if not is_total]
+        shared = own & set().union(*kept) - set.intersection(*kept)
+        return not any(
+            _SUBTOTAL.match(word) or (word in shared and not has_totals_word(word)) for word in own
         )
 
-    def stale_error(self, flags: Flags) -> InputError:
-        place, own = int(self.places[flags][0]), self._counts[flags][0]
-        others = self._counts.sum(axis=0) - own
-        at = int(np.abs(own - others).argmax())
-        problem = f"this looks like a total, but has {own[at]:,.15g} where the other rows add up to"
+    def stale_error(self, totals: Flags) -> InputError:
+        top = self._largest(totals)
+        own, others = self._counts[top, -1], self._counts[~totals, -1].sum()
+        at = -1
+        if own == others:
+            own, others, at = self._counts[top, 0], self._counts[~totals, 0].sum(), 0
+        problem = (
+            f"this looks like a total, but has {own:,.15g} where the other rows add up to {others:,.15g}."
+        )
+        advice = _OVERLAP if self.is_exceeded(totals) else _ASK
         return self._cells.rows.error(
-            place, summed_columns(self._wanted)[at], f"{problem} {others[at]:,.15g}. {_ASK}", option="totals"
+            int(self.places[top]), summed_columns(self._wanted)[at], f"{problem} {advice}", option="totals"
         )
 
     def doubt(self, flags: Flags, problem: str, advice: str) -> InputError:

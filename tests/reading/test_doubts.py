@@ -1,0 +1,186 @@
+"""Files that once gave a wrong total or order without a word, and clean ones that resemble them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import reportgen
+from reportgen.errors import InputError
+from tests.reading.support import read, scored, values_of
+from tests.reading.test_periods import periods
+from tests.reading.test_totals import cases_in
+
+GROUPS = {"group_by": "g", "positives": "p", "total": "n"}
+BANDS = {"score": "g", "positives": "p", "total": "n"}
+FOUR = "g,p,n|1,40,150|2,22,250|3,11,320|4,7,280"
+MONTHS = ["2025-11", "2025-12", "2026-01"]
+
+
+@pytest.mark.parametrize(
+    ("texts", "date_format"),
+    [
+        (["1125", "1225", "0126"], "%m%y"),
+        ([1125, 1225, 126], "%m%y"),
+        (["11.25", "12.25", "01.26"], "%m.%y"),
+        (["11/25", "12/25", "01/26"], "%m/%y"),
+        (["151125", "151225", "150126"], "%d%m%y"),
+        ([24046, 24076, 24107], "sas"),
+    ],
+)
+def test_the_question_names_a_format_that_works(texts, date_format):
+    with pytest.raises(InputError, match=f"--date-format.* {date_format}"):
+        periods(texts)
+    assert periods(texts, date_format=date_format) == MONTHS
+
+
+def test_early_day_numbers_can_be_a_spreadsheets():
+    assert periods([23681, 23742], date_format="excel") == ["1964-10", "1964-12"]
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["wk51", "wk52", "wk1"],
+        ["KW 49", "KW 50", "KW 2", "KW 3"],
+        ["11", "12", "1", "2"],
+        ["P12", "P13", "P1"],
+        ["Q4", "Q1"],
+        ["5125", "5225", "0126"],
+    ],
+)
+def test_numbers_that_cross_a_new_year(texts):
+    with pytest.raises(InputError, match="--reference"):
+        periods(texts)
+    assert periods(texts, reference=texts[0]) == texts
+
+
+def test_rows_that_count_all_round_a_year():
+    months = [str(month % 12 + 1) for month in range(6, 18)]
+    table = {"y": [0, 1] * 12, "s": [0.5] * 24, "t": np.repeat(months, 2)}
+    with pytest.raises(InputError, match="--reference"):
+        scored(table, period="t")
+    assert list(scored(table, period="t", reference="7").sample.period.values) == months
+
+
+@pytest.mark.parametrize(
+    "numbers",
+    [
+        [1, 3, 6, 12],
+        [3, 6, 9, 12],
+        [2511, 2512, 2601],
+        [202520, 202530, 202620],
+        range(1, 53),
+        range(95, 130),
+    ],
+)
+def test_other_numbers_keep_their_order(numbers):
+    assert periods(list(numbers)) == list(map(str, numbers))
+
+
+@pytest.mark.parametrize(("kind", "names"), [("tm", MONTHS), ("tq", ["2025-Q4", "2026-Q1"])])
+def test_statas_periods(tmp_path, kind, names):
+    frame = pd.DataFrame({"y": [0, 1] * 3, "s": 0.5, "t": pd.to_datetime(MONTHS * 2)})
+    frame.to_stata(tmp_path / "a.dta", convert_dates={"t": kind})
+    assert list(scored(tmp_path / "a.dta", period="t").sample.period.values) == names
+
+
+@pytest.mark.parametrize("role", ["split", "segment", "period"])
+def test_blank_labels_beside_bands(save, role):
+    first, second = ("2025-01", "2025-02") if role == "period" else ("train", "test")
+    path = save(f"part,g,p,n\n{first},1,40,150\n,2,22,250\n{second},1,20,100\n,2,12,200\n")
+    with pytest.raises(InputError, match="--blank-labels fill"):
+        read(path, **BANDS, **{role: "part"})
+    sample = read(path, **BANDS, **{role: "part"}, blank_labels="fill").sample
+    assert values_of(getattr(sample, role)) == [first] * 4 + [second] * 4
+
+
+def test_filling_single_rows_makes_up_no_outcome(save):
+    path = save("part,y,s\na,1,.9\n,0,.2\n,,.3\nb,1,.8\n,0,.1\n")
+    assert values_of(scored(path, segment="part", blank_labels="fill").sample.segment) == list("aabb")
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "Razem,80,1000|Średnia,20,250",
+        "Yhteensä,80,1000|Keskiarvo,20,250",
+        "Total,80,1000|of which online,30,300",
+        "Total customers,80,1000|of which online,30,300|of which new,9,90",
+        "Top 2,62,400|Total,80,1000",
+        "of which new,3,80|Total,80,1000",
+        "of which new,3,80|Total,80,1000|Target,9,100",
+    ],
+)
+@pytest.mark.parametrize("totals", [None, "drop"])
+def test_what_is_left_may_not_exceed_the_total(save, rest, totals):
+    with pytest.raises(InputError, match="has 1,000 where the other rows add up to 1,"):
+        cases_in(save, f"{FOUR}|{rest}", **GROUPS, totals=totals)
+
+
+def test_subtotals_of_only_some_rows_can_be_dropped(save):
+    text = "r,g,p,n|N,x,50,100|N,y,20,200|N Total,,70,300|S,v,5,330"
+    assert cases_in(save, text, **GROUPS, totals="drop") == 630
+
+
+@pytest.mark.parametrize(("last", "options"), [("Yhteensä,83,1040", GROUPS), ("99,80,1000", BANDS)])
+def test_a_total_with_no_known_name(save, last, options):
+    with pytest.raises(InputError, match=r"Row 6.*--totals drop"):
+        cases_in(save, f"{FOUR}|{last}", **options)
+    assert cases_in(save, f"{FOUR}|{last}", **options, totals="drop") == 1_000
+
+
+def test_bands_that_start_again_after_a_blank_row(save):
+    text = f"{FOUR}||1,20,100|2,12,200"
+    with pytest.raises(InputError, match=r"Row 7.*--range"):
+        cases_in(save, text, **BANDS)
+    assert cases_in(save, text, **BANDS, range="A1:C5") == 1_000
+    assert cases_in(save, text, **BANDS, totals="keep") == 1_300
+    assert cases_in(save, f"{FOUR}||5,20,100|6,12,200", **BANDS) == 1_300
+
+
+@pytest.mark.parametrize(
+    ("text", "total", "cases"),
+    [
+        ("g,p,CumCases|1,40,150|2,62,400|3,73,720", "CumCases", 1_270),
+        ("g,p,n|1,40,200|2,62,400|3,73,600|4,78,800|5,80,1000", "n", 3_000),
+    ],
+)
+def test_running_totals(save, text, total, cases):
+    with pytest.raises(InputError, match=r"running total.*--totals keep"):
+        cases_in(save, text, **BANDS | {"total": total})
+    assert cases_in(save, text, **BANDS | {"total": total}, totals="keep") == cases
+
+
+@pytest.mark.parametrize(
+    ("classes", "whole"), [(("churn", "stay"), 100), (("LABEL_1", "LABEL_0"), 1), (("1", "0"), 1)]
+)
+def test_confidence_as_other_tools_write_it(classes, whole):
+    generator = np.random.default_rng(0)
+    chance = generator.random(500)
+    table = {
+        "y": np.where(generator.random(500) < chance, "churn", "stay"),
+        "label": np.where(chance > 0.5, *classes),
+        "s": whole * np.maximum(chance, 1 - chance),
+    }
+    with pytest.raises(InputError, match="--predicted 'label'"):
+        scored(table, positive="churn")
+    np.testing.assert_allclose(scored(table, positive="churn", predicted="label").sample.scores[0], chance)
+    marks = table | {"s": 50 + 50 * chance, "label": generator.permutation(table["label"])}
+    assert scored(marks, positive="churn").origin.rows_used == 500
+
+
+def test_duckdb_fills_blank_labels_too(save):
+    path = save("part,y,s\na,1,.9\n,0,.2\nb,1,.8\n,0,.1\n")
+    options = {"label": "y", "score": "s", "segment": "part", "blank_labels": "fill"}
+    ours, theirs = (reportgen.build(path, **options, **more).tables for more in ({}, {"engine": "duckdb"}))
+    assert len(ours["segments"]) == len(theirs["segments"]) > 1
+    assert str(ours["segments"]) == str(theirs["segments"])
+
+
+def test_bands_as_the_outer_label(save):
+    path = save("g,part,p,n\n1,train,40,150\n,test,20,100\n2,train,22,250\n,test,12,210\n")
+    with pytest.raises(InputError, match=r"Row 3, column 'g'.*--blank-labels fill"):
+        read(path, **BANDS, split="part")
+    assert (
+        read(path, **BANDS, split="part", blank_labels="fill").sample.scores[0].tolist() == [1] * 4 + [2] * 4
+    )
