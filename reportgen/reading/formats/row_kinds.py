@@ -43,7 +43,7 @@ class RowKinds:
     def of(self, frame: pl.DataFrame, before: bytes | bytearray) -> bytes:
         """`before` holds the kinds of the rows above."""
         shown = [sign.arg_true().to_numpy() for sign in self._signs(frame) if sign.any()]
-        suspects = np.unique(np.concatenate([np.zeros(0, np.intp), *shown]))
+        suspects = np.concatenate([np.zeros(0, np.intp), *shown])
         for at in self._of_values:
             if len(suspects):
                 suspects = suspects[~_is_value(as_text(frame.to_series(at).gather(suspects))).to_numpy()]
