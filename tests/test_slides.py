@@ -222,3 +222,13 @@ def test_the_command_writes_attaches_and_clears_away_the_deck(run, monkeypatch):
     assert run(*options).exit_code == 2
     assert run(*LEAVES, "--out", "r").exit_code == 0
     assert not Path("r.pptx").exists() and titles(Path("r-outdated.pptx").read_bytes())[0] == "Mine"
+
+
+def test_a_ranking_of_amounts_that_is_overfitted_is_not_said_to_hold_up():
+    noise = scored(4000, separation=0)["s"]
+    amounts, parts = [row % 97 for row in range(4000)], ["train", "test"] * 2000
+    scores = noise + [amount * (part == "train") for amount, part in zip(amounts, parts, strict=True)]
+    data = {"a": amounts, "s": scores, "part": parts}
+    report = reportgen.build(data, amount="a", score="s", split="part", slides=True)
+    conclusions = " ".join(slide.conclusion for slide in report.description.slides)
+    assert text_of(report, "overfit") and "is weaker" in conclusions and "holds up" not in conclusions

@@ -38,14 +38,18 @@ def at_stop_by_part(title: str, breakdown: Breakdown, figure: Column, style: Sty
     topic = Topic(title)
     names = topic.typed(breakdown.name.label, _shortened([breakdown.values[row] for row in shown]), TEXT)
     values = topic.column(figure.label, Stack([RowRange(figure, row) for row in shown]), figure.format)
-    series = (Series(figure.label, names, values, style),)
     if figure.format.percent:
         axis = Axis(figure.label, for_rates(values.value.max()), 0)
     else:  # a floor hides a loss that an edit brings, but without one, similar bars start far above 0
         axis = Axis(
             figure.label, figure.format, 0 if values.value.min() > 0.75 * values.value.max() else None
         )
-    return [Chart(title, f"{title}.", Axis(breakdown.name.label, TEXT), axis, series, by_category=True)]
+    return [figure_by_part(title, names, values, axis, style)]
+
+
+def figure_by_part(title: str, names: Column, values: Column, axis: Axis, style: Style) -> Chart:
+    series = Series(values.label, names, values, style)
+    return Chart(title, f"{title}.", Axis(names.label, TEXT), axis, (series,), by_category=True)
 
 
 def _shortened(names: list[str]) -> list[str]:

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.analysis.holdout import MATERIAL_GAP
 from reportgen.analysis.shared import plots
 from reportgen.analysis.shared.profit_plots import profits_chart
 from reportgen.analysis.slides.material import Material, PublicRows, chart_by, column_of, said, uncluttered
@@ -81,7 +80,7 @@ def between_splits(material: Material) -> Iterator[Slide]:
     drawn = [lead, *splits][: plots.MOST_CURVES]
     gap = max(each.quality.auc.value for each in splits) - lead.quality.auc.value
     title = f"The ranking holds up on {unseen}"
-    if gap >= (MATERIAL_GAP if material.found("overfit") else VISIBLE_GAP):
+    if gap >= VISIBLE_GAP or any(each.code == "overfit" for each in material.findings(of_the_decision=True)):
         title = f"The ranking is weaker on {unseen}, so these slides rest on those"
     yield Slide(title, _charts([plots.gain_chart(study, drawn), plots.lift_chart(study, drawn)]))
 

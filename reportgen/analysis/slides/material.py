@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 
 from reportgen.analysis.overview.summary import Front
+from reportgen.analysis.shared.breakdown_plots import figure_by_part
 from reportgen.analysis.shared.columns import labels
 from reportgen.analysis.shared.contribution import Contribution
 from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Constant, Typed
-from reportgen.formulas.formats import TEXT, Format
+from reportgen.formulas.formats import Format
 from reportgen.formulas.text import plain
 from reportgen.report.blocks import Block, Charts, Sentence
 from reportgen.report.charts import Axis, Chart, Series, Style
-from reportgen.report.description import Description
+from reportgen.report.description import Description, Finding
 from reportgen.report.records import public_tables
 from reportgen.workings.study import Study
 
@@ -52,17 +53,19 @@ class Material:
 
     def warnings(self, *, of_the_decision: bool) -> list[str]:
         """Those about the data and the model decided with, or else those about the other models."""
+        chosen, findings = self.findings(of_the_decision=of_the_decision), self.description.findings
+        raised = dict.fromkeys(each.text for each in findings if each.level == "warning" and each in chosen)
+        # A verdict may quote the warning that led to it.
+        return [text for text in raised if not any(text in other for other in raised if other != text)]
+
+    def findings(self, *, of_the_decision: bool) -> list[Finding]:
         lead = self.study.lead.number
-        chosen = {
+        return [
             each.finding
             for part in self.parts
             for each in part.findings
             if (each.about is None or each.about.number == lead) == of_the_decision
-        }
-        findings = self.description.findings
-        raised = dict.fromkeys(each.text for each in findings if each.level == "warning" and each in chosen)
-        # A verdict may quote the warning that led to it.
-        return [text for text in raised if not any(text in other for other in raised if other != text)]
+        ]
 
     def found(self, *codes: str) -> list[str]:
         return [finding.text for finding in self.description.findings if finding.code in codes]
@@ -101,7 +104,6 @@ def chart_by(facet: str, rows: PublicRows, key: str, axis: Axis, style: Style) -
     rows = [row for row in rows if np.isfinite(row.get(key, np.nan))]
     if not rows:
         return []
-    names = labels(facet, [plain(row[facet], 24) for row in rows])
-    series = Series(axis.title, names, column_of(rows, key, axis.title, axis.format), style)
-    title = f"{axis.title}, by {facet}"
-    return [Chart(title, f"{title}.", Axis(facet.capitalize(), TEXT), axis, (series,), by_category=True)]
+    names = labels(facet.capitalize(), [plain(row[facet], 24) for row in rows])
+    values = column_of(rows, key, axis.title, axis.format)
+    return [figure_by_part(f"{axis.title}, by {facet}", names, values, axis, style)]
