@@ -31,8 +31,7 @@ def _first_rows(table: RawTable, names: Collection[str]) -> dict[str, pl.Series]
 
 
 def _numbers(texts: pl.Series) -> Floats:
-    numerals = read_numerals(texts)
-    return numerals.values(max(numerals.fits, key=lambda mark: numerals.fits[mark].sum()))
+    return read_numerals(texts).likeliest_values()
 
 
 def refuse_numbers_as_label(table: RawTable, settings: Settings) -> None:

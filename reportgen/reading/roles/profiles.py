@@ -112,7 +112,7 @@ def _could_be_score(name: str, cells: pl.Series) -> bool:
     values = texts.cast(pl.Float64, strict=False).drop_nulls()
     if len(values) < len(texts):
         numerals = read_numerals(texts)
-        values = pl.Series(numerals.values(max(numerals.fits, key=lambda mark: numerals.fits[mark].sum())))
+        values = pl.Series(numerals.likeliest_values())
         texts = texts.filter(~numerals.is_missing)
     values = values.drop_nans()
     if 2 * len(values) <= len(texts):

@@ -42,6 +42,10 @@ class Numerals:
             values = np.where(self.is_percent, np.where(np.isnan(shifted), values / 100, shifted), values)
         return np.where(self.fits[decimal], values, np.nan)
 
+    def likeliest_values(self) -> Floats:
+        """With the mark that fits most texts: enough for a guess at what a column holds."""
+        return self.values(max(self.fits, key=lambda mark: self.fits[mark].sum()))
+
 
 def read_numerals(texts: pl.Series) -> Numerals:
     plain = (
