@@ -16,7 +16,7 @@ from reportgen.options.declaring import flag_of
 from reportgen.options.finding_codes import CODES
 from reportgen.options.settings import OPTIONS
 from reportgen.workings.curve import NotKeptError
-from tests.support.gallery import GALLERY
+from tests.support.gallery import GALLERY, campaign
 from tests.support.programs import ROOT
 from tests.support.samples import EXAMPLES, column, report_of, scored
 
@@ -44,8 +44,8 @@ def test_commands_and_code_run(page, run):
         elif language == "python":
             exec(code, names)
         else:
-            for line in code.replace("\\\n", " ").splitlines():
-                if words := shlex.split(line, comments=True):
+            for line in code.splitlines():
+                if words := shlex.split(line):
                     result = run(*words[1:])
                     assert (words[0], result.exit_code) == ("reportgen", 0), result.stderr
 
@@ -66,20 +66,11 @@ def test_every_option_and_finding_is_documented():
 
 
 def test_every_documented_column_exists():
+    names = "priced groups found list compared monitored checked grades classes uplift"
+    approving = campaign(segment="region", good_profit=1, bad_loss=5)
     columns = {}
-    for name in (
-        "priced",
-        "groups",
-        "found",
-        "list",
-        "compared",
-        "monitored",
-        "checked",
-        "grades",
-        "classes",
-        "uplift",
-    ):
-        for table, frame in GALLERY[name]().tables.items():
+    for build in (*map(GALLERY.get, names.split()), approving):
+        for table, frame in build().tables.items():
             columns.setdefault(table, set()).update(frame.columns)
     documented = dict(
         re.findall(r"(?m)^\| `(\w+)` \|[^|]*\|(.*)\|$", text_of("python.md").split("## Tables")[1])
