@@ -26,6 +26,13 @@ def test_the_letters_of_each_locale_survive(save, encoding, plain_rows):
     assert keys_of(dataset.sample.groups) == [(city,) for city in cities]
 
 
+@pytest.mark.parametrize("word", ["España", "Genève", "Tromsø", "Noël", "Café –", "£ –"])
+def test_one_western_word_is_enough(save, word):
+    text = "customer,responded,score,region\n" + "".join(f"{row},{row % 2},1,{word}\n" for row in range(9))
+    dataset = read(save(text, encoding="cp1252"), label="responded", group_by="region")
+    assert keys_of(dataset.sample.groups) == [(word,)] * 9
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp932"])
 @pytest.mark.parametrize("line_end", ["\n", "\r", "\r\n"])
 def test_letters_and_line_ends_cross_block_edges(save, small_blocks, monkeypatch, encoding, line_end):

@@ -69,8 +69,9 @@ class Decoder:
     def _detect(self, raw: bytes) -> str:
         import chardet
 
-        # Only words with other letters than ASCII's are evidence, and a table's digits would drown them.
-        words = (word for word in dict.fromkeys(_WORD.findall(raw)) if not word.isascii())
+        # The evidence is the first column names and the words beyond ASCII. Digits and ids would drown it.
+        distinct = enumerate(dict.fromkeys(_WORD.findall(raw)))
+        words = (word for place, word in distinct if place < 4 or not word.isascii())
         found = chardet.detect(
             raw if self.has_mark else b" ".join(words),
             include_encodings=("utf-8", "utf-8-sig", "utf-16", *_WINDOWS_PAGES),
