@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from reportgen.sample import Floats
+from reportgen.sample import Floats, Scoring
 
-FORMAT = 1
+FORMAT = 2
 FORMAT_NAME, CHOICE_NAME = "saved_format", "saved_choice"
 # Each of these names a column with a row for every ranking, in the order of the fields of `SavedRanking`.
 PER_RANKING = (
@@ -19,6 +19,8 @@ PER_RANKING = (
     "saved_selected",
     "saved_profit",
 )
+# From format 2. Each is one cell, but for the cases with no score, which have a row for every ranking.
+CASES_NAME, UNSCORED_NAME, OUTCOMES_IN_NAME = "saved_cases", "saved_unscored", "saved_outcomes_in"
 GROUP_NAMES = ("saved_groups", "saved_group_probabilities")
 
 
@@ -50,3 +52,4 @@ class EarlierReport:
     name: str  # of the file
     rankings: tuple[SavedRanking, ...]  # the one that it decided with comes first
     groups: Mapping[str, float]  # each group's probability, by its name
+    scoring: Scoring | None  # None where the workbook does not say

@@ -86,10 +86,11 @@ class SetAside:
 class Scoring:
     """How many cases of one period or split have no score. A period may have no scored case at all."""
 
-    facet: str  # "period" or "split"
+    facet: str  # "period", "split", or "all" for the whole table
     value: str
     cases: int  # scored or not, labelled or not; counts are expanded, and sampling weights ignored
     unscored: Mapping[str, int]  # by score column
+    outcomes_in: float = field(default=1.0, compare=False)  # the share of scored cases that have a label
 
 
 @dataclass(frozen=True)
@@ -140,6 +141,7 @@ class Origin:
     sha256: str | None
     rows_read: int
     rows_used: int
+    overall: Scoring
     left_out: tuple[LeftOut, ...] = ()
     sheet: str | None = None
     encoding: str | None = None  # of text that is not UTF-8

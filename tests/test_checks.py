@@ -20,7 +20,7 @@ from tests.support.samples import codes, report_of, scored, text_of
 CAUSES = {
     "ranking_decay": "The ranking is decaying",
     "rate_shift": "The share of positives (rose|fell) from .* in 2025-01 to .* in 2025-06",
-    "score_shift": "shifted from those of 2025-01 in 2025-06",
+    "score_shift": "The scores in 2025-06 have shifted from those in 2025-01",
     "missing_scores": r"Scores are missing for (39|40)[.\d]*% of the rows in 2025-06, against 0%",
     "stop_decay": "fell from .* in 2025-01 to 0% in 2025-06",
     "input_shift": r"“x” has shifted: it is empty for 7[67][.\d]*% of the rows in 2025-06, against 2[12]",
@@ -66,7 +66,7 @@ def test_a_stable_model_is_told_so():
 def test_a_change_must_be_both_real_and_large():
     slight = report(Month(10**7, 0.05), Month(10**7, 0.052, believed_rate=0.05, separation=0.93))
     assert "drift" not in codes(slight)
-    few = report(Month(200, 0.05), Month(200, 0.09, believed_rate=0.05))
+    few = report(Month(200, 0.05), Month(200, 0.08, believed_rate=0.05))
     assert "drift" not in codes(few) and "can be chance" in verdict(few)
 
 
@@ -101,9 +101,94 @@ def test_outcomes_that_are_still_to_come():
     assert "drift" not in codes(none) and "checked up to 2025-02" in verdict(none)
     assert statuses(none, "2025-03") == {"missing_scores": "green", "score_shift": "green"}
     assert none.tables["periods"][["profit", "profit_change"]].iloc[-1].isna().all()
-    some = without(is_last & ((pl.col("y") == 1) | (pl.col("x") != "a")) & (pl.col("x") != ""))
+    some = without(is_last & pl.when(pl.col("y") == 1).then(pl.col("x") != "").otherwise(pl.col("x") == "a"))
     assert "of its outcomes are in, so this may change" in text_of(some, "rate_shift")
     assert np.isnan(some.tables["periods"].profit_change.iloc[-1])
+
+
+def young(*kinds, labelled):
+    """The months, and one more with only so many of its outcomes in."""
+    data = months(np.random.default_rng(3), *kinds, COMMON, labelled)
+    *_, pending, last = data["month"].unique().sort()
+    return data.with_columns(
+        y=pl.when(pl.col("month") != pending).then("y"), month=pl.col("month").replace(last, pending)
+    )
+
+
+def test_a_few_early_outcomes_neither_hide_a_fault_nor_make_one():
+    options = OPTIONS | {"cost": 1, "value": 20}
+    data = young(COMMON, replace(COMMON, shuffled_below=1.3), labelled=replace(COMMON, rows=200))
+    hidden = reportgen.build(data, **options)
+    assert hidden.description.subject == "2025-02 fails its checks" and "profit" not in hidden.headline
+    assert "outcomes of 2025-03 are in, so results are checked up to 2025-02" in text_of(hidden, "drift")
+    assert statuses(hidden, "2025-03") == {"missing_scores": "green", "score_shift": "green"}
+    both_splits = pl.concat(data.with_columns(part=pl.lit(name)) for name in ("train", "test"))
+    assert "2025-03" not in reportgen.build(both_splits, **options, split="part").description.subject
+    assert "ranking_decay" not in statuses(reportgen.build(both_splits, **options, split="part"), "2025-03")
+
+    # Defaults are often known long before the good loans are.
+    calm = reportgen.build(young(COMMON, COMMON, labelled=Month(300, 0.5, believed_rate=0.05)), **options)
+    assert "drift" not in codes(calm) and "checked up to 2025-02" in verdict(calm)
+
+
+def test_a_period_that_has_just_begun_cannot_clear_a_fault():
+    broken = replace(COMMON, shuffled_below=1.3)
+    begun = report(COMMON, broken, replace(COMMON, rows=150))
+    assert begun.headline.startswith("2025-02 fails its checks")
+    assert "too few outcomes to judge in 2025-03" in text_of(begun, "drift")
+    assert "drift" not in codes(report(COMMON, broken, replace(COMMON, rows=5000)))
+    assert report(COMMON, COMMON, Month(150, 0.4, believed_rate=0.05)).headline.startswith("2025-03 fails")
+
+
+def test_outcomes_that_are_always_few_are_still_judged():
+    data = months(np.random.default_rng(3), COMMON, COMMON, replace(COMMON, shuffled_below=1.3))
+    sampled = data.with_columns(y=pl.when(pl.col("x") == "a").then("y"))
+    assert reportgen.build(sampled, **OPTIONS).headline.startswith("2025-03 fails its checks")
+
+
+def cancelling(part, low=0.03, high=0.07):
+    """The scores expect 20 and 180 positives in two bands of 2,000 rows."""
+    positives = np.array([low, high]) * 2000
+    counts = {"y": [1, 1, 0, 0], "s": [0.01, 0.09] * 2, "n": np.round([*positives, *(2000 - positives)])}
+    return pl.DataFrame(counts | {"part": part})
+
+
+@pytest.mark.parametrize("over", [{}, {"period": "part", "reference": "train"}, {"split": "part"}])
+def test_errors_that_cancel_are_no_calibration(over):
+    data = pl.concat([cancelling("train", 0.01, 0.09), cancelling("test")]) if over else cancelling("test")
+    off = reportgen.build(data, **OPTIONS | {"period": None} | over, edges="0.05")
+    assert "miscalibrated" in codes(off, "warning")
+    assert "off as probabilities in bins 1 and 2" in text_of(off, "miscalibrated")
+    if over:
+        (row,) = off.tables["checks"].query("check == 'miscalibrated' and period == 'test'").itertuples()
+        assert (row.status, row.value, row.reference, row.change) == ("amber", 200, approx(200), approx(0.4))
+    if "period" not in over:
+        sheet = next(each for each in off.description.sections if each.name == "Calibration")
+        assert sheet.blocks[0].text.value.startswith(
+            "The scores are off as probabilities in bins 1 and 2. In all, they expect 200 positives, and "
+            "there are 200. That gap is small only because the bins' errors cancel"
+        )
+
+
+def test_a_further_split_that_collapses_is_a_warning():
+    def with_later(month):
+        names = {"2025-01": "train", "2025-02": "test", "2025-03": "later"}
+        data = months(np.random.default_rng(3), COMMON, COMMON, month)
+        named = data.with_columns(pl.col("month").replace(names))
+        return reportgen.build(named, **OPTIONS | {"period": None}, split="month")
+
+    collapsed = with_later(replace(COMMON, shuffled_below=1.3))
+    assert "ranking_decay" in codes(collapsed, "warning") and "drift" not in codes(collapsed)
+    assert verdict(collapsed).startswith("The “later” split fails its checks. The ranking is weaker")
+    assert codes(with_later(COMMON), "warning") == []
+
+
+def test_a_file_without_outcomes_is_told_what_to_do():
+    with pytest.raises(InputError, match=r"outcomes are not in yet.* period="):
+        report_of({"y": [None] * 4, "s": [1, 2, 3, 4]})
+    with pytest.raises(InputError, match="that the outcomes are in") as raised:
+        report_of({"y": [0] * 4, "s": [1, 2, 3, 4]})
+    assert "empty" not in str(raised.value)
 
 
 def test_a_period_with_no_score_at_all():

@@ -105,6 +105,46 @@ def test_the_first_stored_format_is_still_read():
     assert first(report, "previous").gini == approx(2 * roc_auc_score(THEN["y"], THEN["s"]) - 1)
 
 
+def without_scores(data, every):
+    return data | {"s": np.where(np.arange(len(data["s"])) % every, data["s"], np.nan)}
+
+
+def test_scores_that_went_missing_since(files, tmp_path):
+    lost = without_scores(THEN, 4)
+    for earlier in (files[0], files[2], STORED / "previous-2.xlsx"):
+        assert "missing for 25% of the rows in this data, against 0% in the earlier report" in text_of(
+            report_of(lost, previous=earlier), "drift"
+        )
+    unrecorded = report_of(lost, previous=STORED / "previous-1.xlsx")
+    assert text_of(unrecorded, "missing_scores") == "Scores are missing for 25% of the rows in this data."
+    as_before = report_of(lost, previous=saved(report_of(lost), tmp_path))
+    assert "drift" not in codes(as_before)
+    assert as_before.tables["checks"].query("check == 'missing_scores'").value.tolist() == [0.25, 0.25]
+
+
+def test_drift_since_last_time_comes_first(files):
+    drifted = report_of(NOW, **PRICES, previous=files[0])
+    opening = "This data fails its checks against the earlier report"
+    assert drifted.description.subject == opening
+    assert drifted.headline.startswith(f"{opening}. On data like this: ") and "profit" not in drifted.headline
+    assert "profit" in report_of(THEN, **PRICES, previous=files[0]).headline
+    assert report_of(NOW, cost=9, value=1, previous=files[0]).headline.startswith(opening)
+
+
+def test_few_outcomes_so_far_are_named(files):
+    young = NOW | {"y": np.where(np.arange(15_000) % 5, np.nan, NOW["y"])}
+    assert "Only 20% of its outcomes are in" in text_of(report_of(young, previous=files[0]), "drift")
+
+
+def test_periods_and_last_time_say_a_fault_once(files):
+    data = {key: np.append(THEN[key], NOW[key]) for key in "ys"} | {"m": [1] * 20_000 + [2] * 15_000}
+    both = report_of(data, period="m", previous=files[0])
+    latest = both.tables["checks"].query("check == 'ranking_decay' and status != 'green'")
+    assert dict(latest[["over", "status"]].values) == {"period": "red", "run": "amber"}
+    assert codes(both).count("drift") == codes(both).count("ranking_decay") == 1
+    assert both.headline.startswith("2 fails its checks") and str(both).count("The ranking is decaying") == 1
+
+
 def test_a_workbook_that_cannot_serve_says_why(files, tmp_path):
     (tmp_path / "text.xlsx").write_text("no workbook")
     amounts = report_of(THEN | {"a": THEN["y"] * 5.0}, label=None, amount="a")
@@ -113,7 +153,7 @@ def test_a_workbook_that_cannot_serve_says_why(files, tmp_path):
         (tmp_path / "absent.xlsx", "cannot be read"),
         (tmp_path / "text.xlsx", "cannot be opened as a workbook"),
         (files[1], "no values"),
-        (office.edited(files[0], tmp_path / "later.xlsx", saved_format=2), "later version"),
+        (office.edited(files[0], tmp_path / "later.xlsx", saved_format=3), "later version"),
         (saved(amounts, tmp_path), "amounts alone"),
     ):
         with pytest.raises(InputError, match=reason) as raised:

@@ -133,7 +133,7 @@ def test_drift():
     assert "drift" not in codes(months([0.6, 0.8, 1, 1.2, 1.4, 1.6]))
     assert "decaying" in text_of(months([1.3, 1.2, 1.1, 1, 0.9, 0.8]), "drift")
     assert "decaying" in text_of(months([1.2] * 11 + [0.6]), "drift")
-    assert "shifted from those of 2026-01 in 2026-04" in text_of(months([1.2] * 4, shift=0.8), "drift")
+    assert "in 2026-04 have shifted from those in 2026-01" in text_of(months([1.2] * 4, shift=0.8), "drift")
 
 
 def test_periods_with_no_outcomes_yet_get_their_psi():

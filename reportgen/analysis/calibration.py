@@ -11,12 +11,13 @@ from reportgen.analysis.shared.intervals import whiskers
 from reportgen.analysis.shared.predictions import (
     CORRECTED_SCORES,
     RAW_SCORES,
+    Fit,
     Predictions,
     are_probabilities,
     is_corrected,
     measures_to_judge,
 )
-from reportgen.counting.significance import ALPHA, holm
+from reportgen.counting.significance import ALPHA
 from reportgen.counting.tally import POSITIVE_SCORES
 from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Constant
@@ -52,38 +53,32 @@ class Calibration:
 
     ranking: Ranking
     corrected: bool
-    overall: Predictions
-    by_bin: Predictions
-    adjusted_p: Floats
+    fit: Fit
 
     @classmethod
     def of(cls, ranking: Ranking) -> "Calibration":
-        tally, weights, measures = ranking.tally, ranking.weights, measures_to_judge(ranking)
-        by_bin = Predictions.of_bins(tally, ranking.bin_edges, weights, measures)
-        adjusted = by_bin.two_sided_p
-        tested = np.isfinite(adjusted)
-        adjusted[tested] = holm(adjusted[tested].tolist())
-        return cls(
-            ranking, measures != RAW_SCORES, Predictions.of_all(tally, weights, measures), by_bin, adjusted
-        )
+        measures = measures_to_judge(ranking)
+        return cls(ranking, measures != RAW_SCORES, Fit.of(ranking, measures))
 
     @property
     def totals(self) -> str:
-        expected, observed = (show_count(each[0]) for each in (self.overall.expected, self.overall.observed))
-        scores = "corrected to the true base rate, the scores" if self.corrected else "the scores"
+        expected, observed = show_count(self.fit.expected), show_count(self.fit.observed)
+        scores = "corrected to the true base rate, they" if self.corrected else "they"
         return f"{scores} expect {expected} {self.ranking.words.positives}, and there are {observed}"
+
+    @property
+    def bins_off(self) -> str:
+        return f"The scores are off as probabilities in {bin_numbers(self.fit.off)}."
 
     def fault(self, limit: float) -> str | None:
         """What is wrong beyond noise, where it misplaces at least this share of the positives expected."""
-        least, gaps = limit * self.overall.expected[0], self.by_bin.observed - self.by_bin.expected
-        if self.overall.two_sided_p[0] < NOISE_TAIL and abs(gaps.sum()) >= least:
-            return (
-                f"The scores are too {'low' if gaps.sum() > 0 else 'high'} as probabilities: {self.totals}."
-            )
-        off = self.adjusted_p < ALPHA
-        if np.nanmin(self.adjusted_p) < NOISE_TAIL and np.abs(gaps[off]).sum() >= least:
-            return f"The scores are off as probabilities in {bin_numbers(off)}. In all, {self.totals}."
-        return None
+        fit, misplaced = self.fit, max(self.fit.misplaced(NOISE_TAIL))
+        if not misplaced or misplaced < limit:
+            return None
+        if fit.is_off_in_all(NOISE_TAIL):
+            side = "low" if fit.observed > fit.expected else "high"
+            return f"The scores are too {side} as probabilities: {self.totals}."
+        return f"{self.bins_off} In all, {self.totals}."
 
 
 def analyse(study: Study) -> Contribution:
@@ -93,7 +88,7 @@ def analyse(study: Study) -> Contribution:
     blocks: list[Block] = []
     records, charts = [], []
     for each in calibrations:
-        ranking, overall, brier = each.ranking, each.overall, _brier(each.ranking)
+        ranking, overall, brier = each.ranking, each.fit.overall, _brier(each.ranking)
         table, chart = _by_bin(each, folded=each is not calibrations[0])
         blocks += [_overall(each), table, *_remarks(each, brier)]
         charts.append(chart)
@@ -117,13 +112,18 @@ def _miscalibrated(study: Study, calibration: Calibration) -> Iterator[LiveFindi
 
 
 def _overall(calibration: Calibration) -> Sentence:
-    ranking, is_off = calibration.ranking, calibration.overall.two_sided_p[0] < ALPHA
+    ranking, fit = calibration.ranking, calibration.fit
+    opening = "No bin's scores are off by more than chance explains."
+    gap = "is more than chance explains" if fit.overall.two_sided_p[0] < ALPHA else "is within chance"
+    if fit.off.any():
+        opening = calibration.bins_off
+        if fit.overall.two_sided_p[0] >= ALPHA and fit.gaps[fit.off].min() < 0 < fit.gaps[fit.off].max():
+            gap = "is small only because the bins' errors cancel"
     text = (
-        f"{ranking.titled('In all')}{':' if not ranking.keys else ','} {calibration.totals}. That gap is "
-        f"{'more than chance explains' if is_off else 'within chance'} "
-        f"(Jeffreys p-value {P_VALUE.show(calibration.overall.jeffreys_p[0])})."
+        f"{opening} In all, {calibration.totals}. That gap {gap} "
+        f"(Jeffreys p-value {P_VALUE.show(fit.overall.jeffreys_p[0])})."
     )
-    return Sentence(fixed(text, ranking.same_data, "the calibration"))
+    return Sentence(fixed(text, ranking.same_data, "the calibration"), title=ranking.name)
 
 
 def _remarks(calibration: Calibration, brier: float) -> Iterator[Sentence]:
@@ -151,7 +151,7 @@ def _brier(ranking: Ranking) -> float:
 
 
 def _by_bin(calibration: Calibration, folded: bool) -> tuple[Table, Chart]:
-    ranking, tested = calibration.ranking, calibration.by_bin
+    ranking, tested = calibration.ranking, calibration.fit.by_bin
     bins, rate, same = ranking.bins, ranking.bins.rate.format, ranking.same_data
 
     def column(label: str, values: Floats, format: Format, key: str) -> Column:
@@ -170,9 +170,7 @@ def _by_bin(calibration: Calibration, folded: bool) -> tuple[Table, Chart]:
     expected = column("Expected", tested.expected, ONE_DECIMAL, "expected_positives")
     positives = Column("Observed", bins.positives, bins.positives.format, "positives")
     sides = np.where(tested.jeffreys_p < 0.5, "Too low", "Too high")
-    verdicts = np.where(
-        calibration.adjusted_p < ALPHA, sides, np.where(tested.rows > 0, "Fits", "Empty")
-    ).tolist()
+    verdicts = np.where(calibration.fit.off, sides, np.where(tested.rows > 0, "Fits", "Empty")).tolist()
     verdicts += ["Empty"] * (len(observed) - len(verdicts))
     verdict = Column("Verdict", fixed(Constant(np.array(verdicts, dtype=object)), same), TEXT, "verdict")
     labels, rows = bins.labels_again(), Column("Rows", bins.rows, bins.rows.format, "rows")
@@ -205,5 +203,10 @@ def _by_bin(calibration: Calibration, folded: bool) -> tuple[Table, Chart]:
         by_category=True,
     )
     return Table(
-        columns, totals, bins.real_rows, folded=folded, answers=(verdict,), title=ranking.name
+        columns,
+        totals,
+        bins.real_rows,
+        folded=folded,
+        answers=(verdict,),
+        title=ranking.titled("By bin") if ranking.keys else "",
     ), chart

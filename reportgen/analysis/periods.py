@@ -14,6 +14,7 @@ from reportgen.analysis.shared.breakdown_stop import PartsAtStop, rows_to_count_
 from reportgen.analysis.shared.columns import labels
 from reportgen.analysis.shared.contribution import Contribution, LiveFinding, found
 from reportgen.analysis.shared.period_bins import heat_map, heat_records
+from reportgen.analysis.shared.predictions import Fit, Measures
 from reportgen.analysis.shared.stop_table import StopTable
 from reportgen.counting.request import Request
 from reportgen.counting.tally import ByClass, Sums
@@ -70,6 +71,11 @@ class Periods:
             scores_by(study, ranking, "period", names, reference),
         )
 
+    def fit(self, part: int, measures: Measures) -> Fit:
+        counted, weights = self.breakdown.counted_parts[part], self.breakdown.ranking.weights
+        assert counted is not None
+        return Fit.of_bins(counted.tally, self.cutter.ends_in(counted.tally, weights), weights, measures)
+
 
 def count(study: Study) -> dict[Ranking, Periods]:
     return {ranking: Periods.of(study, ranking) for ranking in study.rankings}
@@ -80,7 +86,9 @@ def tracks_of(study: Study, periods: Mapping[Ranking, Periods]) -> dict[Ranking,
         watch(study, name, "period", periods[study.lead].scores.stability) for name in study.settings.watch
     ]
     return {
-        ranking: track_of(study, "period", ranking, each.scores, each.breakdown.counted_parts, watched)
+        ranking: track_of(
+            study, "period", ranking, each.scores, each.breakdown.counted_parts, watched, each.fit
+        )
         for ranking, each in periods.items()
     }
 

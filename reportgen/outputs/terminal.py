@@ -66,9 +66,12 @@ def _caption(cell: Cell) -> str:
 
 
 def warning_lines(description: Description) -> list[str]:
-    return [
-        f"Warning: {each.text}".translate(_ASCII) for each in description.findings if each.level == "warning"
-    ]
+    """A warning that sums up others ends with the worst of them, which then needs no line of its own."""
+    said: list[str] = []
+    for each in description.findings:
+        if each.level == "warning" and not any(text.endswith(each.text) for text in said):
+            said.append(each.text)
+    return [f"Warning: {text}".translate(_ASCII) for text in said]
 
 
 def _table_lines(table: Table) -> Iterator[str]:

@@ -10,6 +10,7 @@ from reportgen import earlier
 from reportgen.earlier import EarlierReport, SavedRanking
 from reportgen.errors import InputError, quoted
 from reportgen.reading.named_cells import NamedCells
+from reportgen.sample import Scoring
 
 NAME_IN_FIRST_RELEASE = "total_rows"
 
@@ -28,6 +29,7 @@ def _report(cells: NamedCells, name: str) -> EarlierReport:
     _check_format(cells)
     facts = zip(*(cells.values(each) for each in earlier.PER_RANKING), strict=False)
     rankings = [_ranking(cells, number, *each) for number, each in enumerate(facts, 1)]
+    scoring = _scoring(cells, [each.score_column for each in rankings])
     chosen = _number(cells.value(earlier.CHOICE_NAME))
     if chosen not in range(1, len(rankings) + 1):
         raise InputError("it no longer says which model it decided with. Give a copy that is unedited.")
@@ -36,7 +38,21 @@ def _report(cells: NamedCells, name: str) -> EarlierReport:
     if earlier.GROUP_NAMES[0] in cells:
         pairs = zip(*map(cells.values, earlier.GROUP_NAMES), strict=False)
         groups = {str(group): _number(chance) for group, chance in pairs if math.isfinite(_number(chance))}
-    return EarlierReport(name, tuple(rankings), groups)
+    return EarlierReport(name, tuple(rankings), groups, scoring)
+
+
+def _scoring(cells: NamedCells, columns: list[str]) -> Scoring | None:
+    if not all(
+        name in cells for name in (earlier.CASES_NAME, earlier.UNSCORED_NAME, earlier.OUTCOMES_IN_NAME)
+    ):
+        return None
+    cases, outcomes_in = (
+        _number(cells.value(name)) for name in (earlier.CASES_NAME, earlier.OUTCOMES_IN_NAME)
+    )
+    unscored = [_number(each) for each in cells.values(earlier.UNSCORED_NAME)]
+    if not (all(0 <= each < cases < math.inf for each in unscored) and 0 < outcomes_in <= 1):
+        return None
+    return Scoring("all", "", int(cases), dict(zip(columns, map(int, unscored), strict=False)), outcomes_in)
 
 
 def _check_format(cells: NamedCells) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.analysis.shared.predictions import Measures, Predictions
+from reportgen.analysis.shared.predictions import Fit
 from reportgen.counting.request import Linear
 from reportgen.counting.significance import Rates, z_critical
 from reportgen.counting.tally import AS_COUNTED, NEGATIVES, POSITIVES, ByClass, Tally
@@ -28,11 +28,11 @@ class Evidence:
     base: int  # the part that the others are compared with
 
     @property
-    def latest(self) -> int | None:
-        """The last part that was judged after the reference, or before it where the reference comes last."""
-        judged = [part for part in np.flatnonzero(np.isfinite(self.change)).tolist() if part != self.base]
+    def judged(self) -> list[int]:
+        """The parts that were judged after the reference, or before it where the reference comes last."""
         comes_last = self.base == len(self.value) - 1
-        return judged[-1] if judged and (judged[-1] > self.base or comes_last) else None
+        parts = np.flatnonzero(np.isfinite(self.change)).tolist()
+        return [part for part in parts if part > self.base or (comes_last and part < self.base)]
 
 
 def ranking_decay(gini: Floats, variance: Floats, tallies: Tallies, start: int, tail: float) -> Evidence:
@@ -91,19 +91,16 @@ def missing_scores(missing: Rates, start: int, tail: float) -> Evidence:
     return Evidence(share, np.full(len(share), share[base]), share - share[base], moved, base)
 
 
-def miscalibrated(
-    tallies: Tallies, weights: ByClass, measures: Measures, start: int, tail: float
-) -> Evidence:
+def miscalibrated(fits: Sequence[Fit | None], start: int, tail: float) -> Evidence:
     """Each part is set against its own scores, so the reference can fail too."""
-    parts = [each and Predictions.of_all(each, weights, measures) for each in tallies]
-    observed, expected, p = np.transpose(
+    observed, expected, gap, misplaced = np.transpose(
         [
-            (each.observed[0], each.expected[0], each.two_sided_p[0]) if each else [np.nan] * 3
-            for each in parts
+            (each.observed, each.expected, each.gap, max(each.misplaced(tail))) if each else [np.nan] * 4
+            for each in fits
         ]
     )
-    change = np.abs(observed - expected) / np.maximum(expected, 1e-12)
-    return Evidence(observed, expected, change, p < tail, start)
+    is_real = np.asarray(misplaced > 0)
+    return Evidence(observed, expected, np.asarray(np.where(is_real, misplaced, gap)), is_real, start)
 
 
 def calibration_moved(evidence: Evidence, tallies: Tallies, tail: float) -> Flags:

@@ -8,7 +8,7 @@ import numpy as np
 from reportgen.analysis.checks import evidence
 from reportgen.analysis.checks.stability import NOISE_TAIL as PSI_TAIL
 from reportgen.analysis.checks.stability import Stability, in_rows
-from reportgen.analysis.checks.tracks import Track, in_order
+from reportgen.analysis.checks.tracks import Track, in_order, unscored_in
 from reportgen.analysis.checks.watching import shift
 from reportgen.analysis.overview.saved_counts import column_of, scale_of
 from reportgen.counting.request import Request
@@ -16,7 +16,7 @@ from reportgen.counting.statistics import area_over_random
 from reportgen.counting.tally import AS_COUNTED, NEGATIVES, POSITIVES, ByClass, Sums, Tally, squared
 from reportgen.earlier import EarlierReport, SavedRanking
 from reportgen.options.checks import NOISE_TAIL
-from reportgen.sample import Floats
+from reportgen.sample import Floats, Scoring
 from reportgen.workings.cutting import Cutter
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study
@@ -60,6 +60,7 @@ class Runs:
     stop: EarlierStop
     bands: Floats  # the earlier ranking's deciles
     now: Tally | None  # today's rows as counted, on the earlier scale; None where they have no place on it
+    scoring: tuple[Scoring | None, Scoring]  # then and now
 
     @classmethod
     def of(cls, study: Study, earlier: EarlierReport) -> "Runs":
@@ -85,7 +86,7 @@ class Runs:
                 return Request(0, thresholds=np.append(bands, (stop.whole, stop.partly)), levels=(level,))
 
             now = study.source.rank(ranking.number, ranking.split, plan).tally
-        return cls(saved, ranking, then, stop, bands, now)
+        return cls(saved, ranking, then, stop, bands, now, (earlier.scoring, study.source.origin.overall))
 
     @property
     def gini(self) -> Floats:
@@ -106,7 +107,25 @@ class Runs:
             found["score_shift"] = shift(self._stability(now))
             if 0 < self.saved.selected < then.contacts()[-1] * (1 - 1e-9):
                 found["stop_decay"] = evidence.stop_decay((then, now), _fpr(then, self.stop), then, 0, tail)
-        return Track("run", ranking, PARTS, 0, in_order(found), np.ones(2), _fpr(then, self.stop))
+        if ranking.model.score_column:
+            found["missing_scores"] = self._missing_scores(ranking.model.score_column)
+        outcomes_in = np.array([each.outcomes_in if each else 1.0 for each in self.scoring])
+        return Track("run", ranking, PARTS, 0, in_order(found), outcomes_in, _fpr(then, self.stop))
+
+    def _missing_scores(self, column: str) -> evidence.Evidence:
+        """Where the earlier report does not say, all that are missing now count as a rise."""
+        then, now = self.scoring
+        parts = (then or replace(now, unscored={}), now)
+        found = evidence.missing_scores(unscored_in(parts, (self.saved.score_column, column)), 0, NOISE_TAIL)
+        unknown = np.array([np.nan, 0])
+        if then is None:
+            return replace(
+                found,
+                value=found.value + unknown,
+                reference=np.full(2, np.nan),
+                change=found.change + unknown,
+            )
+        return found
 
     def _stability(self, now: Tally) -> Stability:
         tallies = (self.then, now)

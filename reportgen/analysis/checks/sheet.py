@@ -1,6 +1,6 @@
 """The Checks sheet, and what the summary says of it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from reportgen.analysis.checks import tables
 from reportgen.analysis.checks.status import live_limits
@@ -17,7 +17,7 @@ from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study
 
 GUIDE = "A check leaves green only when the change is more than chance explains, and reaches its limit."
-TITLES = {"period": "Latest period", "split": "Holdout against training", "run": "Against the earlier report"}
+TITLES = {"period": "Latest period", "split": "Against training", "run": "Against the earlier report"}
 STOP_MOVED = "The stop has moved. The top of the ranking is still checked where the stop was run."
 DEFINITIONS = (
     (
@@ -37,11 +37,9 @@ def checks(study: Study, tracks: Sequence[Track]) -> Contribution:
     used = {check for track in tracks for check in track.evidence}
     limits = live_limits(study.settings, (check for check in CHECKS if check in used))
     verdicts = [Verdict(track, limits) for track in tracks]
-    # The summary speaks of the first comparison over time that every ranking has.
-    over = next((each.track.over for each in verdicts if each.track.over != "split"), None)
-    shown = {each.track.ranking: each for each in verdicts if each.track.over == over}
-    lead = shown.get(study.lead)
-    in_order = sorted(verdicts, key=lambda each: each.track.ranking is not study.lead)
+    over_time = {ranking: _worst_first(verdicts, ranking) for ranking in study.rankings}
+    lead = next(iter(over_time[study.lead]), None)
+    in_order = sorted(verdicts, key=lambda each: (each.track.ranking is not study.lead, -each.priority.value))
     cells = tuple(cell for each in limits.values() for cell in each.cells)
     blocks = (
         *(block for each in in_order for block in _blocks(study, each)),
@@ -59,31 +57,54 @@ def checks(study: Study, tracks: Sequence[Track]) -> Contribution:
     ]
     records += [tables.input_records([track for track in tracks if track.ranking is study.lead])]
 
-    def sentence(ranking: Ranking) -> Expr:
-        return shown[ranking].sentence if ranking in shown else joined("")
+    def of_the_worst(label: str, words: Callable[[Verdict], Expr]) -> Expr:
+        def of(ranking: Ranking) -> Expr:
+            match over_time[ranking]:
+                case [only]:
+                    return words(only)
+                case [first, second]:
+                    return when(first.priority >= second.priority, words(first), words(second))
+            return joined("")
 
-    def qualifier(ranking: Ranking) -> Expr:
-        failed = joined("")
-        for each in verdicts:
-            if each.track.ranking is ranking and each.latest and each.track.over == "period":
-                failed = when(each.has_drifted, joined(each.opening, "."), failed)
-        return failed
+        return study.chosen(label, of)
 
+    findings = [
+        finding
+        for own in over_time.values()
+        for place, each in enumerate(own)
+        for finding in each.findings(is_shown=each is lead, after=own[:place])
+    ]
+    findings += [
+        finding
+        for each in verdicts
+        if each.track.over == "split"
+        for finding in each.findings(is_shown=False)
+    ]
     sentences = []
-    if lead is not None:
-        has_warnings = any(each.finding.level == "warning" for each in lead.findings(is_shown=True))
+    if any(over_time.values()):
+        has_warnings = lead is not None and bool(lead.raised)
         # The terminal prints the warnings by themselves.
         media = EVERYWHERE - {"terminal"} if has_warnings else EVERYWHERE
-        text = study.chosen("Verdict of the checks", sentence)
+        text = of_the_worst("Verdict of the checks", lambda each: each.under_the_headline)
         sentences.append(Sentence(text, "warning" if has_warnings else "body", media=media))
     return Contribution(
         [Section("Checks", "Checks", GUIDE, blocks)],
         [each for each in records if each.columns],
-        [finding for each in verdicts for finding in each.findings(is_shown=each is lead)],
+        findings,
         sentences,
-        qualifier=study.chosen("Why not to count on it", qualifier) if over == "period" else None,
+        qualifier=of_the_worst("Why not to count on it", _qualifier) if any(over_time.values()) else None,
         definitions=DEFINITIONS,
     )
+
+
+def _worst_first(verdicts: Sequence[Verdict], ranking: Ranking) -> list[Verdict]:
+    """Over periods and against the earlier report. The summary speaks of the worse."""
+    own = (each for each in verdicts if each.track.ranking is ranking and each.track.over != "split")
+    return sorted(own, key=lambda each: -each.priority.value)
+
+
+def _qualifier(verdict: Verdict) -> Expr:
+    return when(verdict.has_drifted, joined(verdict.opening, "."), "") if verdict.latest else joined("")
 
 
 def _blocks(study: Study, verdict: Verdict) -> Iterator[Block]:

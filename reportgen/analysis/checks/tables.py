@@ -43,10 +43,11 @@ def latest_table(verdict: Verdict, title: str, folded: bool) -> Table:
     statuses = [fixed(in_words(verdict.level_of(each)), track.ranking.same_data) for each in latest]
     results = [_result(each, verdict.limits[each.check]) for each in latest]
     status = _status("Status", Stack(statuses))
+    parts = labels(HEADINGS[track.over], [track.parts[each.part] for each in latest])
     columns = (
         labels("Check", [WORDING[each.check].title for each in latest]),
         status,
-        *([labels("Period", [track.parts[each.part] for each in latest])] if track.over == "period" else []),
+        *([parts] if track.over == "period" or len(track.parts) > 2 else []),
         Column("What it found", Stack([fixed(text, track.ranking.same_data) for text in results]), TEXT),
     )
     return Table(columns, title=title, folded=folded, answers=(status,))
@@ -57,10 +58,11 @@ def _result(found: CheckResult, limits: LiveLimits) -> str:
     result = f"{words.figure} {words.format.show(found.value)}"
     if found.check == "miscalibrated":
         result = f"{show_count(found.value)} observed, {show_count(found.reference)} expected"
+        result += found.bins_off and f", but off in {found.bins_off}"
     elif found.check == "stop_decay":
         now, before = PERCENT.show(found.value), PERCENT.show(found.reference)
         result = f"TPR {now} at FPR {show_share(found.track.fpr)}, was {before}"
-    elif found.check not in ("score_shift", "input_shift"):
+    elif found.check not in ("score_shift", "input_shift") and np.isfinite(found.reference):
         result += f", was {words.format.show(found.reference)}"
     is_large = evidence.change[found.part] >= limits.amber.value
     return result + (": may be chance" if is_large and not evidence.beyond_noise[found.part] else "")
@@ -114,9 +116,10 @@ def bands_table(track: Track) -> Table:
 
 
 def _latest_inputs(track: Track) -> tuple[int, list[Watched]]:
-    """The latest part, and its inputs from the most shifted down."""
-    latest = track.evidence["input_shift"].latest
-    part = track.base if latest is None else latest
+    """The latest part, or the most shifted split, and its inputs from the most shifted down."""
+    shifts = track.evidence["input_shift"]
+    parts = shifts.judged or [track.base]
+    part = max(parts, key=lambda each: shifts.change[each]) if track.over == "split" else parts[-1]
     return part, sorted(track.watched, key=lambda each: -each.stability.index[part])
 
 

@@ -1,6 +1,6 @@
 """One ranking followed over periods, splits or runs, with the evidence of every check that applies."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -11,22 +11,24 @@ from reportgen.analysis.checks import evidence
 from reportgen.analysis.checks.evidence import Evidence
 from reportgen.analysis.checks.stability import Scores
 from reportgen.analysis.checks.watching import Watched, input_shift, shift
-from reportgen.analysis.shared.predictions import are_probabilities, measures_to_judge
+from reportgen.analysis.shared.predictions import Fit, Measures, are_probabilities, measures_to_judge
 from reportgen.counting.request import Request
 from reportgen.counting.significance import Rates
 from reportgen.counting.source import Counted
-from reportgen.counting.tally import NEGATIVES, Sums
+from reportgen.counting.tally import NEGATIVES, POSITIVES, Sums, Tally
 from reportgen.formulas.expression import Constant
 from reportgen.formulas.formats import show_share
 from reportgen.formulas.text import plain
 from reportgen.options.checks import CHECKS, NOISE_TAIL
-from reportgen.sample import Flags, Floats
+from reportgen.sample import Flags, Floats, Scoring
 from reportgen.workings.quality import gini_of
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study
 
 Over = Literal["period", "split", "run"]
 NEARLY_ALL = 0.95
+TOO_LITTLE = 0.5  # of what the periods before had, be it their share of outcomes or their rows
+ENOUGH_OF_A_CLASS = 100  # to see a red fall in Gini, however large the other periods are
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ class Track:
     fpr: float  # at which the top of the ranking is checked
     watched: Sequence[Watched] = ()
     calibration_moved: Flags = field(default_factory=lambda: np.zeros(0, dtype=bool))
+    fits: Sequence[Fit | None] = ()
+    small: Collection[int] = ()  # periods with too few rows to show that a fault has gone
 
     def name_of(self, part: int) -> str:
         """As a sentence names it."""
@@ -47,10 +51,24 @@ class Track:
             return ("the earlier report", "this data")[part]
         if self.over == "split" and part in (self.base, len(self.parts) - 1):
             return "training" if part == self.base else "the holdout"
-        return plain(self.parts[part], 40)
+        name = plain(self.parts[part], 40)
+        return f"the “{name}” split" if self.over == "split" else name
 
     def is_incomplete(self, part: int) -> bool:
         return bool(self.outcomes_in[part] < NEARLY_ALL * self.outcomes_in.max())
+
+    def why_not_the_newest(self, part: int) -> str:
+        """For results that are checked up to this part, and no further."""
+        newest = len(self.parts) - 1
+        if self.over != "period" or newest in (part, self.base):
+            return ""
+        name, share = self.name_of(newest), self.outcomes_in[newest]
+        why = f"There are too few outcomes to judge in {name}"
+        if self.is_incomplete(newest):
+            why = f"{f'Only {show_share(share)}' if share else 'None'} of the outcomes of {name} are in"
+        if part == self.base:
+            return f"{why}, so its results are not checked."
+        return f"{why}, so results are checked up to {self.name_of(part)}."
 
     def waiting_for_outcomes(self, part: int) -> str:
         """A word of caution for a part that may only look bad because it is young."""
@@ -87,16 +105,29 @@ def track_of(
     scores: Scores,
     counted: Sequence[Counted | None],
     watched: list[Watched],
+    fit: Callable[[int, Measures], Fit | None],
 ) -> Track:
     """`counted` has each part's rows with outcomes, asked for with `needed_of_part`."""
     parts, start, tail = scores.stability.parts, scores.stability.base, NOISE_TAIL / len(study.rankings)
+    by_name = {each.value: each for each in study.source.origin.scoring if each.facet == over}
+    scoring = [by_name[part] for part in parts]
+    outcomes_in = np.array([each.outcomes_in for each in scoring])
+    if over == "period":
+        # The first outcomes to come in are few, and seldom typical.
+        early = _far_below_earlier(outcomes_in) - {start}
+        counted = [None if part in early else each for part, each in enumerate(counted)]
+    else:
+        tail /= len(parts) - 1
     tallies = [each.tally if each else None for each in counted]
     found = {"score_shift": shift(scores.stability)}
     if watched:
         found["input_shift"] = input_shift(watched)
     if ranking.model.score_column:
-        found["missing_scores"] = evidence.missing_scores(_unscored(study, over, ranking, parts), start, tail)
+        found["missing_scores"] = evidence.missing_scores(
+            unscored_in(scoring, [ranking.model.score_column] * len(parts)), start, tail
+        )
     moved = np.zeros(len(parts), dtype=bool)
+    fits: list[Fit | None] = []
     if amount_gini.applies(study):
         splits = {each.split: each for each in study.every_ranking if each.number == ranking.number}
         found["ranking_decay"] = evidence.amount_decay(
@@ -109,18 +140,31 @@ def track_of(
             found["rate_shift"] = evidence.rate_shift(tallies, ranking.weights, start, tail)
     if study.has_responses and are_probabilities(ranking) and (over == "period" or not study.settings.period):
         measures = measures_to_judge(ranking)
-        usable = [each if each and measures[0] in each else None for each in tallies]
-        if over == "split":  # training rows may be resampled, and the scores were fitted to them anyway
-            usable = [*[None] * (len(parts) - 1), usable[-1]]
-        found["miscalibrated"] = evidence.miscalibrated(usable, ranking.weights, measures, start, tail)
-        moved = evidence.calibration_moved(found["miscalibrated"], usable, tail)
-    labelled = np.array([sum(each.totals) if each else 0.0 for each in tallies])
-    # Periods take their outcomes from the holdout alone, but their scores from every split.
-    outcomes_in = (
-        labelled / np.maximum(scores.scored, 1e-300) if ranking.split is None else np.ones(len(parts))
-    )
+        fits = [
+            fit(part, measures) if each and measures[0] in each else None for part, each in enumerate(tallies)
+        ]
+        found["miscalibrated"] = evidence.miscalibrated(fits, start, tail)
+        moved = evidence.calibration_moved(found["miscalibrated"], tallies, tail)
     fpr = stop_fpr(ranking) if study.has_responses else np.nan
-    return Track(over, ranking, parts, start, in_order(found), outcomes_in, fpr, watched, moved)
+    small = _small(tallies) if over == "period" and study.has_responses else set()
+    return Track(over, ranking, parts, start, in_order(found), outcomes_in, fpr, watched, moved, fits, small)
+
+
+def _far_below_earlier(figures: Floats) -> set[int]:
+    """Later periods play no role, so a period's status stays as it is when they arrive."""
+    known = np.flatnonzero(figures > 0)
+    return {
+        part
+        for place, part in enumerate(known.tolist())
+        if place and figures[part] < TOO_LITTLE * np.median(figures[known[:place]])
+    }
+
+
+def _small(tallies: Sequence[Tally | None]) -> set[int]:
+    rows = np.array(
+        [[each.effective(name) if each else 0.0 for each in tallies] for name in (POSITIVES, NEGATIVES)]
+    )
+    return {part for part in _far_below_earlier(rows.sum(axis=0)) if rows[:, part].min() < ENOUGH_OF_A_CLASS}
 
 
 def _ranking_evidence(
@@ -147,8 +191,8 @@ def in_order(found: Mapping[str, Evidence]) -> dict[str, Evidence]:
     }
 
 
-def _unscored(study: Study, facet: str, ranking: Ranking, parts: Sequence[str]) -> Rates:
-    scoring = {each.value: each for each in study.source.origin.scoring if each.facet == facet}
-    cases = np.array([scoring[part].cases or np.nan for part in parts], dtype=float)
-    unscored = [scoring[part].unscored.get(ranking.model.score_column or "", 0) for part in parts]
+def unscored_in(parts: Sequence[Scoring], columns: Sequence[str]) -> Rates:
+    """Each part's share of cases with nothing in its score column."""
+    cases = np.array([each.cases or np.nan for each in parts], dtype=float)
+    unscored = [each.unscored.get(column, 0) for each, column in zip(parts, columns, strict=True)]
     return Rates(unscored / cases, cases)

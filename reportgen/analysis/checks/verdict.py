@@ -1,6 +1,6 @@
 """Each check's latest status, and the one sentence that sums them up."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -32,11 +32,24 @@ class Verdict:
             for check, each in track.evidence.items()
         }
         self.latest = [
-            CheckResult(track, check, each.latest)
+            CheckResult(track, check, self._deciding_part(check))
             for check, each in track.evidence.items()
-            if each.latest is not None
+            if each.judged
         ]
         self._topic = ranking.topic(f"Verdict of the checks by {track.over}")
+
+    def _deciding_part(self, check: str) -> int:
+        """The last period, or the worst split. A small period cannot clear the fault of the one before."""
+        track, evidence, levels = self.track, self.track.evidence[check], self.levels[check].value[::-1]
+        parts = evidence.judged
+        if track.over == "split":
+            return max(
+                reversed(parts), key=lambda part: (levels[part], levels[part] and evidence.change[part])
+            )
+        full = [part for part in parts if part not in track.small]
+        if WORDING[check].needs_outcomes and full and levels[full[-1]] >= max(levels[parts[-1]], AMBER):
+            return full[-1]
+        return parts[-1]
 
     def level_of(self, latest: CheckResult) -> Expr:
         return RowRange(self.levels[latest.check], len(self.track.parts) - 1 - latest.part)
@@ -53,8 +66,13 @@ class Verdict:
         return highest, self._topic.cell("First check that has it", find(highest, priority), WHOLE)
 
     @property
+    def priority(self) -> Expr:
+        """0 while all is green."""
+        return self._worst[0] if self.latest else Constant(0)
+
+    @property
     def has_drifted(self) -> Expr:
-        return self._worst[0] > DRIFTS if self.latest and self.track.over != "split" else Constant(False)
+        return self.priority > DRIFTS if self.track.over != "split" else Constant(False)
 
     @cached_property
     def opening(self) -> Expr:
@@ -68,7 +86,15 @@ class Verdict:
             "fails its checks",
             when(highest > DRIFTS, "needs a closer look", "shows no drift"),
         )
-        return self._topic.cell("Opening", say("{part} {state}", part=part, state=state), TEXT)
+        since = " against the earlier report" if self.track.over == "run" else ""
+        return self._topic.cell(
+            "Opening", say("{part} {state}{since}", part=part, state=state, since=since), TEXT
+        )
+
+    @cached_property
+    def _worst_cause(self) -> Expr:
+        causes = self._topic.typed("Cause", [self._cause(each) for each in self.latest], TEXT)
+        return look_up(causes, self._worst[1])
 
     @cached_property
     def sentence(self) -> Expr:
@@ -76,48 +102,68 @@ class Verdict:
             return Constant(
                 f"There is no other {self.track.over} to compare with {self.track.name_of(0)} yet."
             )
-        highest, first = self._worst
-        causes = self._topic.typed("Cause", [self._cause(each) for each in self.latest], TEXT)
-        failed = say("{opening}. {cause}", opening=self.opening, cause=look_up(causes, first))
-        return fixed(when(highest > 0, failed, self._all_well), self.track.ranking.same_data, "the checks")
+        failed = say("{opening}. {cause}", opening=self.opening, cause=self._worst_cause)
+        return fixed(
+            when(self.priority > 0, failed, self._all_well), self.track.ranking.same_data, "the checks"
+        )
 
-    def findings(self, is_shown: bool) -> Iterator[LiveFinding]:
-        """`is_shown` says that the summary has the verdict, and so needs no finding to repeat it."""
+    @property
+    def under_the_headline(self) -> Expr:
+        """After a drift the headline has the opening already."""
+        if not self.latest:
+            return self.sentence
+        return when(all_of(self.track.ranking.same_data, self.has_drifted), self._worst_cause, self.sentence)
+
+    @property
+    def raised(self) -> list[CheckResult]:
+        return [each for each in self.latest if self.level_of(each).value >= AMBER]
+
+    def findings(self, is_shown: bool, after: Sequence["Verdict"] = ()) -> Iterator[LiveFinding]:
+        """`is_shown` says that the summary has the verdict, and so needs no finding to repeat it.
+
+        `after` are the worse verdicts on this ranking. What they have raised is not raised again.
+        """
         ranking, is_split = self.track.ranking, self.track.over == "split"
-        raised = [each for each in self.latest if self.level_of(each).value >= AMBER]
-        leading = raised and self.latest[int(self._worst[1].value) - 1]
-        if self.has_drifted.value:
+        said = {each.check for verdict in after for each in verdict.raised}
+        leading = self.raised and not after and self.latest[int(self._worst[1].value) - 1]
+        if self.has_drifted.value and not after:
             drift = found(
                 "drift", "warning", self.sentence.value, ranking, all_of(ranking.same_data, self.has_drifted)
             )
             yield replace(drift, on_summary=not is_shown)
-        for each in raised:
-            is_aside = is_split and each.check in OVERFIT_SAYS_IT
+        for each in (each for each in self.raised if each.check not in said):
+            is_aside = is_split and each.check in OVERFIT_SAYS_IT and each.part == len(self.track.parts) - 1
             is_said = each is leading and (is_shown or bool(self.has_drifted.value))
             holds = all_of(ranking.same_data, self.level_of(each) >= AMBER)
-            text = self._cause(each) if each is leading or each.check == "rate_shift" else each.cause
+            text = self._cause(each, is_leading=each is leading)
             finding = found(each.check, "note" if is_aside else "warning", text, ranking, holds)
             yield replace(finding, on_summary=not (is_aside or is_said))
 
     def _shows_change(self, latest: CheckResult) -> bool:
         """Scores that were always off as probabilities have not drifted."""
-        return latest.check != "miscalibrated" or bool(self.track.calibration_moved[latest.part])
+        may_be_standing = latest.check == "miscalibrated" and self.track.over != "split"
+        return not may_be_standing or bool(self.track.calibration_moved[latest.part])
 
-    def _cause(self, latest: CheckResult) -> str:
-        waiting = self.track.waiting_for_outcomes(latest.part) if WORDING[latest.check].needs_outcomes else ""
-        return f"{latest.cause} {waiting}".strip()
+    def _cause(self, latest: CheckResult, is_leading: bool = True) -> str:
+        """A word on outcomes that are still to come goes with the first cause, and with the base rate."""
+        track, sentences = self.track, [latest.cause]
+        if WORDING[latest.check].needs_outcomes and (is_leading or latest.check == "rate_shift"):
+            sentences.append(track.waiting_for_outcomes(latest.part))
+            sentences.append(track.why_not_the_newest(latest.part) if is_leading else "")
+        return " ".join(filter(None, sentences))
 
     @property
     def _all_well(self) -> str:
         track, last = self.track, max(self.latest, key=lambda each: each.part)
         checks = "The check is" if len(self.latest) == 1 else f"All {len(self.latest)} checks are"
-        sentences = [f"{checks} green: {last.now} shows no change from {last.then} that matters."]
+        now = "no split shows a" if track.over == "split" and len(track.parts) > 2 else f"{last.now} shows no"
+        sentences = [f"{checks} green: {now} change from {last.then} that matters."]
         with_outcomes = [each.part for each in self.latest if WORDING[each.check].needs_outcomes]
-        if track.over == "period" and track.outcomes_in[last.part] == 0:
-            checked = f"up to {track.name_of(max(with_outcomes))}" if with_outcomes else "nowhere"
-            sentences.append(f"Its outcomes are not in yet, so results are checked {checked}.")
+        if note := track.why_not_the_newest(max(with_outcomes, default=track.base)):
+            sentences.append(note)
         elif track.is_incomplete(last.part):
-            sentences.append(f"Only {show_share(track.outcomes_in[last.part])} of its outcomes are in.")
+            share = show_share(track.outcomes_in[last.part])
+            sentences.append(f"Only {share} of the outcomes of {last.now} are in.")
         if any(
             track.evidence[each.check].change[each.part] >= self.limits[each.check].red.value
             for each in self.latest

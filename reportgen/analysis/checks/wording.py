@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
 from reportgen.analysis.checks.tracks import Track
 from reportgen.analysis.checks.watching import worst_columns
 from reportgen.formulas.formats import (
@@ -15,7 +17,8 @@ from reportgen.formulas.formats import (
     show_count,
     show_share,
 )
-from reportgen.formulas.text import plain
+from reportgen.formulas.text import bin_numbers, plain
+from reportgen.options.checks import NOISE_TAIL
 from reportgen.workings.words import Words
 
 
@@ -51,14 +54,22 @@ class CheckResult:
         return f"from {show(self.reference)} in {self.then} to {show(self.value)} in {self.now}"
 
     @property
+    def bins_off(self) -> str:
+        """For calibration: the bins at fault, or nothing where the gap in all says it."""
+        fit = self.track.fits[self.part]
+        return "" if fit is None or fit.is_off_in_all(NOISE_TAIL) else bin_numbers(fit.off)
+
+    @property
     def cause(self) -> str:
         return WORDING[self.check].cause(self)
 
 
 def _missing(found: CheckResult) -> str:
+    before = (
+        f", against {show_share(found.reference)} in {found.then}" if np.isfinite(found.reference) else ""
+    )
     return (
-        f"Scores are missing for {show_share(found.value)} of the {found.words.rows} in {found.now}, "
-        f"against {show_share(found.reference)} in {found.then}."
+        f"Scores are missing for {show_share(found.value)} of the {found.words.rows} in {found.now}{before}."
     )
 
 
@@ -97,12 +108,19 @@ def _input(found: CheckResult) -> str:
 
 def _scores(found: CheckResult) -> str:
     return (
-        f"The scores have shifted from those of {found.then} in {found.now}, so the same cutoff can select "
+        f"The scores in {found.now} have shifted from those in {found.then}, so the same cutoff can select "
         f"a different share of the {found.words.rows}."
     )
 
 
 def _calibration(found: CheckResult) -> str:
+    if found.bins_off and (fit := found.track.fits[found.part]):
+        widest = np.where(fit.off, np.abs(fit.gaps), 0).argmax()
+        return (
+            f"The scores in {found.now} are off as probabilities in {found.bins_off}: in bin {widest + 1} "
+            f"they expect {show_count(fit.by_bin.expected[widest])} {found.words.positives}, and there are "
+            f"{show_count(fit.by_bin.observed[widest])}."
+        )
     return (
         f"The scores are too {'low' if found.value > found.reference else 'high'} as probabilities: "
         f"they expect {show_count(found.reference)} {found.words.positives} in {found.now}, and there are "
@@ -163,7 +181,7 @@ WORDING = {
         "Calibration",
         "Observed positives",
         ONE_DECIMAL,
-        "Observed less expected, either way, as a share of expected.",
+        "Observed less expected, in all or in the bins that are off, as a share of expected.",
         WHOLE_PERCENT,
         _calibration,
     ),

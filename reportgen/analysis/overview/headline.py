@@ -33,8 +33,15 @@ def headline_of(study: Study, qualifiers: Sequence[Expr]) -> Headline:
         qualifier = topic.cell("Why it promises nothing", joined(*qualifiers), TEXT)
         is_qualified = not_(qualifier.equals(""))
     answer = study.chosen("Answer", lambda ranking: _answer(study, ranking, qualifier), SENTENCE)
-    subject = "The latest period failed its checks" if is_qualified.value else _subject(study)
+    subject = (
+        qualifier.value.removesuffix(".") if qualifier is not None and qualifier.value else _subject(study)
+    )
     return Headline(topic.cell("Answer", answer, SENTENCE, "headline"), subject, is_qualified)
+
+
+def scope_after_drift(study: Study) -> str:
+    """What the report's figures are still true of."""
+    return "all periods together" if study.settings.period else "data like this"
 
 
 def context(study: Study) -> Expr:
@@ -112,8 +119,8 @@ def _answer(study: Study, ranking: Ranking, qualifier: Expr | None) -> Expr:
     comparison = action.comparison(outlook.selection, ranking.curve.outcome)
     answer = when(objective.priced, _with_profit(ranking, outlook, advice), joined(advice, comparison, "."))
     if qualifier is not None:
-        pooled = say("{qualifier} On all periods together: {advice}.", qualifier=qualifier, advice=advice)
-        answer = when(qualifier.equals(""), answer, pooled)
+        unpromised = say("On {scope}: {advice}.", scope=scope_after_drift(study), advice=advice)
+        answer = when(qualifier.equals(""), answer, unpromised)
     anyone = action.acted_on(stop.selection).rows > stop.selection.whole.rows * DRAW
     answer = topic.cell("Advice and result", when(anyone, answer, _nobody(ranking)), TEXT)
     if (folds := study.cross_validation) is not None and folds.ranking_flatters:
@@ -122,6 +129,8 @@ def _answer(study: Study, ranking: Ranking, qualifier: Expr | None) -> Expr:
     answer = joined(
         missed, when(missed.equals(""), "", " "), answer, _forgone(ranking), _which(study, ranking)
     )
+    if qualifier is not None:
+        answer = joined(qualifier, when(qualifier.equals(""), "", " "), answer)
     if ranking.audience.is_list:
         answer = fixed(answer, ranking.same_data, "the list")
     return when(objective.target.lacks_level, NEEDS_A_LEVEL, answer)

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from reportgen.analysis.overview.headline import scope_after_drift
 from reportgen.analysis.shared.columns import interval_text
 from reportgen.analysis.shared.picking import picked_cell, readouts_of
 from reportgen.counting.significance import auc_interval
@@ -120,7 +121,7 @@ def _profit_tile(study: Study, is_qualified: Expr) -> Cell:
 
     def caption(ranking: Ranking) -> Expr:
         own = when(study.outlook(ranking).profit.held_out_leads, f"{name} on new {study.words.rows}", name)
-        return when(is_qualified, f"{name}, all periods together", own)
+        return when(is_qualified, f"{name}, {scope_after_drift(study)}", own)
 
     cell = study.cell(name, lambda ranking: study.outlook(ranking).profit.leading, money, note)
     return replace(cell, caption=study.chosen("Caption of the profit", caption))

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
 from reportgen import earlier
 from reportgen.counting.tally import NEGATIVES, POSITIVES
 from reportgen.formulas.cells import Placed, Topic
@@ -57,6 +59,11 @@ def marks(study: Study) -> dict[str, Placed]:
         named[name] = TOPIC.column(
             label, Stack([as_expression(figure(each)) for each in study.rankings]), format
         )
+    scoring = study.source.origin.overall
+    unscored = np.array([scoring.unscored.get(each.model.score_column or "", 0) for each in study.rankings])
+    named[earlier.CASES_NAME] = TOPIC.cell("Cases, scored or not", Typed(scoring.cases), WHOLE)
+    named[earlier.OUTCOMES_IN_NAME] = TOPIC.cell("Share with an outcome", Typed(scoring.outcomes_in), PRECISE)
+    named[earlier.UNSCORED_NAME] = TOPIC.typed("Cases with no score", unscored, WHOLE)
     for number, ranking in enumerate(study.rankings, 1):
         table = ranking.curve.confusion
         assert table is not None

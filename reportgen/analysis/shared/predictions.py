@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.counting.jeffreys import jeffreys_p, two_sided
-from reportgen.counting.significance import Rates
+from reportgen.counting.significance import ALPHA, Rates, holm
 from reportgen.counting.tally import (
     CORRECTED_NEGATIVE_SCORES,
     CORRECTED_POSITIVE_SCORES,
@@ -15,12 +15,13 @@ from reportgen.counting.tally import (
     ByClass,
     Tally,
 )
-from reportgen.sample import Floats
+from reportgen.sample import Flags, Floats
 from reportgen.workings.ranking import Ranking
 
 Measures = tuple[str, str]  # the measures that add up a prediction over the positives, and over the negatives
 RAW_SCORES = (POSITIVE_SCORES, NEGATIVE_SCORES)
 CORRECTED_SCORES = (CORRECTED_POSITIVE_SCORES, CORRECTED_NEGATIVE_SCORES)
+MOST_OF_IT = 0.8
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,66 @@ class Predictions:
     @property
     def two_sided_p(self) -> Floats:
         return two_sided(self.jeffreys_p)
+
+
+@dataclass(frozen=True)
+class Fit:
+    """In all and bin by bin, because errors at the two ends of a ranking can cancel."""
+
+    overall: Predictions
+    by_bin: Predictions
+
+    @classmethod
+    def of_bins(cls, tally: Tally, edges: Floats, weights: ByClass, measures: Measures) -> "Fit":
+        return cls(
+            Predictions.of_all(tally, weights, measures), Predictions.of_bins(tally, edges, weights, measures)
+        )
+
+    @classmethod
+    def of(cls, ranking: Ranking, measures: Measures) -> "Fit":
+        return cls.of_bins(ranking.tally, ranking.bin_edges, ranking.weights, measures)
+
+    @property
+    def expected(self) -> float:
+        return float(self.overall.expected[0])
+
+    @property
+    def observed(self) -> float:
+        return float(self.overall.observed[0])
+
+    @property
+    def gaps(self) -> Floats:
+        return self.by_bin.observed - self.by_bin.expected
+
+    @cached_property
+    def _adjusted_p(self) -> Floats:
+        adjusted = self.by_bin.two_sided_p
+        tested = np.isfinite(adjusted)
+        adjusted[tested] = holm(adjusted[tested].tolist())
+        return adjusted
+
+    @property
+    def off(self) -> Flags:
+        """The bins that fail their test, allowing for their number."""
+        return self._adjusted_p < ALPHA
+
+    @property
+    def gap(self) -> float:
+        """In all, as a share of the positives expected."""
+        return abs(self.observed - self.expected) / max(self.expected, 1e-12)
+
+    def misplaced(self, tail: float) -> tuple[float, float]:
+        """That share in all, and in the bins that are off. Each is 0 where chance could explain it."""
+        in_bins = float(np.abs(self.gaps[self.off]).sum()) / max(self.expected, 1e-12)
+        return (
+            self.gap if self.overall.two_sided_p[0] < tail else 0.0,
+            in_bins if (self._adjusted_p < tail).any() else 0.0,
+        )
+
+    def is_off_in_all(self, tail: float) -> bool:
+        """Whether the gap in all says most of what is wrong, so that no bin needs naming."""
+        in_all, in_bins = self.misplaced(tail)
+        return in_all >= MOST_OF_IT * in_bins
 
 
 def are_probabilities(ranking: Ranking) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 
 from reportgen.analysis import campaign
 from reportgen.analysis.grouped.results import GroupResults
+from reportgen.analysis.overview.headline import scope_after_drift
 from reportgen.analysis.shared import stop_plots
 from reportgen.analysis.shared.columns import labels
 from reportgen.analysis.shared.profit_plots import profit_chart
@@ -118,7 +119,7 @@ def profit(material: Material) -> Iterator[Slide]:
     if lead.stop.is_limited.value:
         stop = f"within the limits, {stop}"
     if material.has_drifted:
-        stop = f"over all periods together, {stop}"
+        stop = f"on {scope_after_drift(study)}, {stop}"
     blanket = f"{action.blanket_policy} would give {result(lead.stop.blanket_profit.value)}"
     prices = remark(study.objective.statement(lead.money))
     if estimate.held_out_leads.value and study.cross_validation is None:

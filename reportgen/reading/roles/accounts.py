@@ -1,6 +1,6 @@
 """What the rows that are not used would have brought: their positives, and the periods that they thin."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -34,36 +34,58 @@ class Cases:
     def labelled(self, flags: Flags) -> Labelled | None:
         """None unless there is one outcome to count."""
         settings, per_row = self.settings, self.per_row()
-
-        def cases(among: Flags) -> int:
-            return int(np.count_nonzero(among) if per_row is None else per_row.sum(where=among))
-
         if settings.positives is not None:
-            return Labelled(cases(flags), int(self._sums(settings.positives).sum(where=flags)))
+            return Labelled(_count(flags, per_row), int(self._sums(settings.positives).sum(where=flags)))
         if len(settings.label) != 1 or settings.class_scores:
             return None
         known = flags & ~self.outcomes.unlabelled[settings.label[0]]
-        return Labelled(cases(known), cases(known & self.outcomes.positive[0]))
+        return Labelled(_count(known, per_row), _count(known & self.outcomes.positive[0], per_row))
 
     def _sums(self, name: str) -> Floats:
         return np.nan_to_num(self.cells.summed(name), posinf=0, neginf=0)
 
 
-def scoring(
-    cells: Cells,
-    scores: Sequence[str],
-    rows: RowFilter,
-    cases: Cases,
-    facets: Mapping[str, Categories | None],
-) -> tuple[Scoring, ...]:
-    """`rows` still has those without a score in use, and the `facets` are those of the scored rows."""
-    found: list[Scoring] = []
-    for facet, scored in facets.items():
-        if scored is not None:
-            parts = _with_unscored(cells, facet, scored, rows, cases.settings)
-            unscored = {name: np.isnan(cells.numbers[name].values) for name in scores}
-            found += _counted(facet, parts, rows.in_use, unscored, cases.per_row())
-    return tuple(found)
+@dataclass(frozen=True)
+class Coverage:
+    """Which rows have their scores, and which of those have an outcome too."""
+
+    cases: Cases
+    scores: Sequence[str]
+    rows: RowFilter  # still has those without a score in use
+    scored: Flags
+    labelled: Flags
+
+    def overall(self) -> Scoring:
+        per_row = self.cases.per_row()
+        return next(self._counted("all", ("",), lambda flags: [_count(flags, per_row)]))
+
+    def by(self, facet: str, scored: Categories | None) -> tuple[Scoring, ...]:
+        """`scored` has the periods or splits of the scored rows."""
+        if scored is None:
+            return ()
+        parts = _with_unscored(self.cases.cells, facet, scored, self.rows, self.cases.settings)
+        per_row = self.cases.per_row()
+
+        def per_part(flags: Flags) -> list[int]:
+            flags = flags & (parts.codes >= 0)
+            sizes = None if per_row is None else per_row[flags]
+            return [int(count) for count in np.bincount(parts.codes[flags], sizes, len(parts.values))]
+
+        return tuple(self._counted(facet, parts.values, per_part))
+
+    def _counted(
+        self, facet: str, values: Sequence[str], count: Callable[[Flags], list[int]]
+    ) -> Iterator[Scoring]:
+        numbers, in_use = self.cases.cells.numbers, self.rows.in_use
+        missing = {name: count(in_use & np.isnan(numbers[name].values)) for name in self.scores}
+        totals, scored, labelled = map(count, (in_use, self.scored, self.labelled))
+        for place, value in enumerate(values):
+            unscored = {name: each[place] for name, each in missing.items()}
+            yield Scoring(facet, value, totals[place], unscored, labelled[place] / max(scored[place], 1))
+
+
+def _count(flags: Flags, per_row: Floats | None) -> int:
+    return int(np.count_nonzero(flags) if per_row is None else per_row.sum(where=flags))
 
 
 def _with_unscored(
@@ -80,16 +102,3 @@ def _with_unscored(
     places = {fold(value): place for place, value in enumerate(scored.values)}
     by_name = column.recoded({text: places.get(fold(text), -1) for text in column.texts})
     return Categories(np.where(scored.codes < 0, by_name, scored.codes), scored.values)
-
-
-def _counted(
-    facet: str, parts: Categories, in_use: Flags, unscored: Mapping[str, Flags], cases: Floats | None
-) -> Iterator[Scoring]:
-    def per_part(flags: Flags) -> list[int]:
-        flags = flags & in_use & (parts.codes >= 0)
-        counts = np.bincount(parts.codes[flags], None if cases is None else cases[flags], len(parts.values))
-        return [int(count) for count in counts]
-
-    totals, missing = per_part(in_use), {name: per_part(flags) for name, flags in unscored.items()}
-    for place, value in enumerate(parts.values):
-        yield Scoring(facet, value, totals[place], {name: each[place] for name, each in missing.items()})

@@ -11,7 +11,7 @@ from reportgen import limits
 from reportgen.options.settings import Settings
 from reportgen.reading.cells import Cells
 from reportgen.reading.plan import Plan
-from reportgen.reading.roles.accounts import Cases, scoring
+from reportgen.reading.roles.accounts import Cases, Coverage
 from reportgen.reading.roles.bands import with_ready_bands
 from reportgen.reading.roles.categories import check_count, read_arms, read_categories, read_periods
 from reportgen.reading.roles.completeness import leave_out_incomplete
@@ -60,15 +60,17 @@ def assign_roles(cells: Cells, plan: Plan, name: str, sheet: str | None = None) 
     period = None if settings.period is None else read_periods(cells.texts[settings.period], placed, settings)
     roles = choose_references(split.values if split else (), period.values if period else (), settings)
     measures = measured(cells, outcomes.positive, settings)
+    coverage = Coverage(cases, plan.wanted.scores, candidates, scored.in_use, rows.in_use)
     origin = Origin(
         name,
         sha256=None,
         rows_read=rows.used + sum(reason.rows for reason in rows.left_out),
         rows_used=rows.used,
+        overall=coverage.overall(),
         left_out=tuple(rows.left_out),
         sheet=sheet,
         amount_of_negatives=measures.ignored_amount,
-        scoring=scoring(cells, plan.wanted.scores, candidates, cases, {"period": period, "split": split}),
+        scoring=coverage.by("period", period) + coverage.by("split", split),
         labelled=cases.labelled(rows.in_use) if rows.left_out else None,
     )
     scores = tuple(

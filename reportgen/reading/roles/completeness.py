@@ -13,6 +13,12 @@ from reportgen.reading.values.rows import RowFilter
 from reportgen.reading.values.spelling import is_missing
 from reportgen.sample import Flags, Model
 
+_NO_OUTCOMES = (
+    "If the outcomes are not in yet, put these rows in one file with earlier rows that have theirs, and give "
+    "--period: the new scores are then checked against the old. Otherwise check that --label names the right "
+    "column."
+)
+
 
 def required_numbers(models: Sequence[Model], settings: Settings) -> dict[str, str]:
     """The columns without which a row is left out, and what each holds."""
@@ -44,8 +50,10 @@ def leave_out_incomplete(
         rows.leave_out(flags, f"no label in {quoted(name)}")
     if not rows.used:
         reasons = "; ".join(f"{left_out.reason} ({left_out.rows:,})" for left_out in rows.left_out)
-        remedy = "Check that these are the right columns."
+        remedy = _NO_OUTCOMES if scored.used else "Check that these are the right columns."
         if is_workbook:
-            remedy += " If they hold formulas, open and save the workbook so that their values are stored."
+            remedy += (
+                " If the cells hold formulas, open and save the workbook so that their values are stored."
+            )
         raise InputError(f"Every row was left out: {reasons}. {remedy}")
     return scored

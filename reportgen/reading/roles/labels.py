@@ -91,10 +91,15 @@ def stray_problem(text: str, found: Mapping[str, int], flag: str) -> str:
 
 
 def one_class_error(column: str, detail: str, empty_labels: int) -> InputError:
-    empty = "1 label was" if empty_labels == 1 else f"{empty_labels:,} labels were"
+    remedy = "Check that this is the right column, and that the outcomes are in."
+    if empty_labels:
+        detail += (
+            ", and 1 label was empty" if empty_labels == 1 else f", and {empty_labels:,} labels were empty"
+        )
+        remedy = "If empty means negative, fill those cells in."
     return InputError(
-        f"The column {quoted(column)} has only one class: {detail}, and {empty} empty. "
-        "Gain and lift need both positives and negatives. If empty means negative, fill those cells in.",
+        f"The column {quoted(column)} has only one class: {detail}. "
+        f"Gain and lift need both positives and negatives. {remedy}",
         option="label",
         column=column,
     )
