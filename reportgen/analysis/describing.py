@@ -104,6 +104,9 @@ def describe(study: Study, branding: Branding, made: datetime) -> Description:
         subject=front.subject,
         sections=(summary(study, front, parts, findings), *sections, about(study, parts, findings, made)),
         findings=tuple(each.finding for each in findings),
+        warnings=tuple(
+            each.finding.text for each in findings if each.finding.level == "warning" and not each.is_quoted
+        ),
         records=tuple(records for part in parts for records in part.records),
         input=input_facts(study),
         branding=branding,

@@ -66,12 +66,7 @@ def _caption(cell: Cell) -> str:
 
 
 def warning_lines(description: Description) -> list[str]:
-    """A warning that sums up others ends with the worst of them, which then needs no line of its own."""
-    said: list[str] = []
-    for each in description.findings:
-        if each.level == "warning" and not any(text.endswith(each.text) for text in said):
-            said.append(each.text)
-    return [f"Warning: {text}".translate(_ASCII) for text in said]
+    return [f"Warning: {text}".translate(_ASCII) for text in description.warnings]
 
 
 def _table_lines(table: Table) -> Iterator[str]:

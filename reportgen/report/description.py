@@ -69,6 +69,7 @@ class Description:
     subject: str  # the decision in a few words
     sections: tuple[Section, ...]
     findings: tuple[Finding, ...]
+    warnings: tuple[str, ...]  # the texts of those that warn, without any that another quotes
     records: tuple[Records, ...]
     input: Mapping[str, Any]
     branding: Branding

@@ -133,11 +133,12 @@ class Verdict:
             yield replace(drift, on_summary=not is_shown)
         for each in (each for each in self.raised if each.check not in said):
             is_aside = is_split and each.check in OVERFIT_SAYS_IT and each.part == len(self.track.parts) - 1
-            is_said = each is leading and (is_shown or bool(self.has_drifted.value))
+            is_quoted = each is leading and bool(self.has_drifted.value)
+            is_said = is_quoted or (each is leading and is_shown)
             holds = all_of(ranking.same_data, self.level_of(each) >= AMBER)
             text = self._cause(each, is_leading=each is leading)
             finding = found(each.check, "note" if is_aside else "warning", text, ranking, holds)
-            yield replace(finding, on_summary=not (is_aside or is_said))
+            yield replace(finding, on_summary=not (is_aside or is_said), is_quoted=is_quoted)
 
     def _shows_change(self, latest: CheckResult) -> bool:
         """Scores that were always off as probabilities have not drifted."""

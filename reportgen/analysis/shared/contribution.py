@@ -23,6 +23,7 @@ class LiveFinding:
     is_verdict: bool = False  # a note that answers the reader's question, and so stands under the headline
     on_summary: bool = True  # False where the report says it in a better place
     about: Ranking | None = None
+    is_quoted: bool = False  # by another warning, so that a list of warnings can leave it out
 
 
 @dataclass(frozen=True)

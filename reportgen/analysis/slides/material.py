@@ -53,10 +53,8 @@ class Material:
 
     def warnings(self, *, of_the_decision: bool) -> list[str]:
         """Those about the data and the model decided with, or else those about the other models."""
-        chosen, findings = self.findings(of_the_decision=of_the_decision), self.description.findings
-        raised = dict.fromkeys(each.text for each in findings if each.level == "warning" and each in chosen)
-        # A verdict may quote the warning that led to it.
-        return [text for text in raised if not any(text in other for other in raised if other != text)]
+        chosen = {each.text for each in self.findings(of_the_decision=of_the_decision)}
+        return list(dict.fromkeys(text for text in self.description.warnings if text in chosen))
 
     def findings(self, *, of_the_decision: bool) -> list[Finding]:
         lead = self.study.lead.number
