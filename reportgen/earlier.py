@@ -21,6 +21,8 @@ PER_RANKING = (
 )
 # From format 2. Each is one cell, but for the cases with no score, which have a row for every ranking.
 CASES_NAME, UNSCORED_NAME, OUTCOMES_IN_NAME = "saved_cases", "saved_unscored", "saved_outcomes_in"
+# These two have a row for every ranking, and may be absent.
+CUTOFF_NAME, DIRECTION_NAME = "saved_cutoff", "saved_direction"
 GROUP_NAMES = ("saved_groups", "saved_group_probabilities")
 
 
@@ -36,6 +38,8 @@ class SavedRanking:
     score_column: str
     scale: str  # two rankings can share a cutoff only where this is the same
     rule: str  # of its stop, as it was handed over
+    cutoff: float  # the number in that rule
+    high_is_best: bool
     gini: float
     auc_variance: float
     effective_positives: float

@@ -159,3 +159,12 @@ def test_a_workbook_that_cannot_serve_says_why(files, tmp_path):
         with pytest.raises(InputError, match=reason) as raised:
             report_of(NOW, previous=path)
         assert raised.value.option == "previous"
+
+
+@pytest.mark.parametrize("options", [{"capacity": 2}, {"threshold": 0.6}])
+def test_rows_between_the_last_score_then_and_the_written_cutoff_are_selected(options, tmp_path):
+    earlier = saved(report_of({"s": [0.9, 0.77, 0.3, 0.1], "y": [1, 0, 1, 0]}, **options), tmp_path)
+    data = {"s": np.array([0.8, 0.72, 0.65, 0.5, 0.2]), "y": [1, 1, 0, 1, 0]}
+    _, now, _ = report_of(data, previous=earlier).tables["previous_cutoff"].itertuples()
+    assert now.rows == passing(data, now.rule).sum() > 1
+    assert "does not apply" in str(report_of(data, direction="low", previous=earlier))

@@ -85,11 +85,19 @@ def _ranking(cells: NamedCells, number: int, *facts: Any) -> SavedRanking:
         is_ordered = np.isfinite(thresholds).all() and ((steps >= 0).all() or (steps <= 0).all())
         if is_ordered and len(tp) and min(tp[-1], fp[-1], positives, negatives) > 0:
             figures = (gini, variance, positives, negatives, selected, profit)
-            return SavedRanking(column, scale, rule, *figures, thresholds, tp, fp)
+            cutoff = _of_ranking(cells, earlier.CUTOFF_NAME, number)
+            direction = _of_ranking(cells, earlier.DIRECTION_NAME, number)
+            high_is_best = bool((steps <= 0).all()) if math.isnan(direction) else direction > 0
+            return SavedRanking(column, scale, rule, cutoff, high_is_best, *figures, thresholds, tp, fp)
     raise InputError(
         "its thresholds or its stop have been changed, or hold no values. Open it in a spreadsheet program, "
         "put right what it says is wrong and save it, or give a copy that is unedited."
     )
+
+
+def _of_ranking(cells: NamedCells, name: str, number: int) -> float:
+    values = cells.values(name) if name in cells else []
+    return _number(values[number - 1]) if number <= len(values) else math.nan
 
 
 def _number(value: Any) -> float:

@@ -124,13 +124,18 @@ class Ranking:
 
     @cached_property
     def rule(self) -> Column:
-        groups, tally = self.curve.counts.groups, self.tally
+        groups = self.curve.counts.groups
         if self.rules is None:
             assert groups is not None
             return groups.rule_of_rest if self.objective.action.rule_names_the_rest else groups.rule
-        edges = (tally.scores, tally.following) if self.listed is None else self.listed.beside(tally)
         label, first = ("Approve", EVERYONE) if self.rules.names_the_rest else ("Rule", NOBODY)
-        return Column(label, Typed([first, *self.rules.at(*edges)]), TEXT, on_page=False)
+        return Column(label, Typed([first, *self.rules.at(*self.rule_edges)]), TEXT, on_page=False)
+
+    @property
+    def rule_edges(self) -> tuple[Floats, Floats]:
+        """For each threshold, the last score that its rule must select and the first that it must not."""
+        tally = self.tally
+        return (tally.scores, tally.following) if self.listed is None else self.listed.beside(tally)
 
     @cached_property
     def bins(self) -> Bins:

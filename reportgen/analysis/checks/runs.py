@@ -1,6 +1,5 @@
 """The earlier report's ranking beside today's rows, and the checks that its counts allow."""
 
-import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -41,7 +40,7 @@ class EarlierStop:
         scores = np.append(
             np.inf if then.high_is_best else -np.inf, _inclusive(then.scores, then.high_is_best)
         )
-        partly, written = scores[row + 1], _cutoff_in(saved.rule)
+        partly, written = scores[row + 1], saved.cutoff
         # A rule has few digits, so it lies a little past the last score that it selected then.
         if share == 1 and (written - partly) * (written - then.following[row]) < 0:
             partly = written
@@ -67,7 +66,7 @@ class Runs:
         today = {column_of(ranking): ranking for ranking in study.rankings}
         saved = next((each for each in earlier.rankings if each.score_column in today), earlier.rankings[0])
         ranking = today.get(saved.score_column, study.lead)
-        high_is_best = saved.scale != "low scores first"
+        high_is_best = saved.high_is_best
         running = {POSITIVES: saved.tp, NEGATIVES: saved.fp}
         sizes = ByClass(saved.effective_positives, saved.effective_negatives)
         then = _worth(
@@ -138,15 +137,6 @@ class Runs:
         ]
         effective = np.array([sum(each.totals) ** 2 for each in tallies]) / squares
         return Stability.of(list(PARTS), in_rows(np.diff(running, prepend=0.0), effective), 0, PSI_TAIL)
-
-
-def _cutoff_in(rule: str) -> float:
-    """The number that ends a rule such as "score >= 0.25"; NaN for one that names grades or groups."""
-    found = re.search(r" [<>]=? (-?[\d.,]+(e[-+]\d+)?)$", rule)
-    try:
-        return float(found[1].replace(",", ".")) if found else np.nan
-    except ValueError:
-        return np.nan
 
 
 def _fpr(then: Tally, stop: EarlierStop) -> float:

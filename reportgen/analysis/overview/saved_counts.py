@@ -1,5 +1,6 @@
 """Marks the cells that a later run reads when it is given this workbook as the earlier report."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -7,10 +8,12 @@ import numpy as np
 from reportgen import earlier
 from reportgen.counting.tally import NEGATIVES, POSITIVES
 from reportgen.formulas.cells import Placed, Topic
-from reportgen.formulas.expression import Expr, Stack, Typed, as_expression
+from reportgen.formulas.expression import UNDEFINED, Expr, Stack, Typed, as_expression
 from reportgen.formulas.formats import PRECISE, TEXT, WHOLE, Format
+from reportgen.formulas.functions import when
 from reportgen.formulas.text import plain
 from reportgen.workings.ranking import Ranking
+from reportgen.workings.rules import shortest_cutoffs
 from reportgen.workings.study import Study
 
 TOPIC = Topic("Kept for a later run to compare with")
@@ -23,6 +26,19 @@ def scale_of(ranking: Ranking) -> str:
     return plain(
         f"grades {', '.join(model.grades)}" if model.grades else f"{model.direction or 'high'} scores first",
         2000,
+    )
+
+
+def _cutoff_of(ranking: Ranking) -> Expr:
+    """The number in its rule. Grades and groups are named instead."""
+    if ranking.rules is None or ranking.model.grades:
+        return UNDEFINED
+    written = map(float, shortest_cutoffs(*ranking.rule_edges, ranking.tally.high_is_best))
+    cutoffs = ranking.topic("Cutoffs as the rules write them").column(
+        "Cutoff", Typed([math.nan, *written]), PRECISE
+    )
+    return when(
+        ranking.cutoff.is_as_given, ranking.objective.target.level, ranking.stop.position.after(cutoffs)
     )
 
 
@@ -59,6 +75,10 @@ def marks(study: Study) -> dict[str, Placed]:
         named[name] = TOPIC.column(
             label, Stack([as_expression(figure(each)) for each in study.rankings]), format
         )
+    cutoffs = Stack([_cutoff_of(each) for each in study.rankings])
+    directions = [1 if each.tally.high_is_best else -1 for each in study.rankings]
+    named[earlier.CUTOFF_NAME] = TOPIC.column("Cutoff", cutoffs, PRECISE)
+    named[earlier.DIRECTION_NAME] = TOPIC.typed("Best first: 1 high, -1 low", directions, WHOLE)
     scoring = study.source.origin.overall
     unscored = np.array([scoring.unscored.get(each.model.score_column or "", 0) for each in study.rankings])
     named[earlier.CASES_NAME] = TOPIC.cell("Cases, scored or not", Typed(scoring.cases), WHOLE)

@@ -124,9 +124,9 @@ class Cutoff:
         self.tied = topic.cell("Rows in the tie that it splits", when(inside, cut.tied, 0), WHOLE)
         self.tied_taken = topic.cell("Of those, selected", when(inside, cut.tied_taken, 0), WHOLE)
         words = when(inside, cut.rule, position.after(rule))
+        self.is_as_given = all_of(objective.target.is_threshold, not_(stop.misses_target))
         if rules is not None and not rules.model.grades:
-            as_given = all_of(objective.target.is_threshold, not_(stop.misses_target))
-            words = when(as_given, rules.at_level(objective.target.level), words)
+            words = when(self.is_as_given, rules.at_level(objective.target.level), words)
         action = objective.action
         if action.rule_names_the_rest:
             words = when(selected, words, "Approve everyone")
