@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,6 +33,8 @@ class Dates:
 
 
 Column = Numbers | Dates | Categories
+# Among "categories", a cell such as "n/a" is empty. Among "names" it is a value like any other.
+ReadAs = Literal["numbers", "dates", "categories", "names", "whatever it holds"]
 
 
 @dataclass(frozen=True)

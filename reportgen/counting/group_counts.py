@@ -8,8 +8,7 @@ import numpy as np
 
 from reportgen.counting.folds import Sums
 from reportgen.counting.tally import AMOUNT, NEGATIVE_AMOUNT, NEGATIVES, POSITIVES, squared
-from reportgen.options.file_options import ReadAs
-from reportgen.sample import Column, Dataset, Floats, Integers, Sample
+from reportgen.sample import Column, Dataset, Floats, Integers, ReadAs, Sample
 
 POOLED = "(small groups)"
 UNSEEN = -1

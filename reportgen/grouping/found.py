@@ -18,10 +18,9 @@ from reportgen.grouping.splitting import smallest_for
 from reportgen.grouping.tree import Tree
 from reportgen.grouping.vetting import unfit_columns
 from reportgen.grouping.wording import ColumnWords, NumberWords, rule_of, sql_of, words_for
-from reportgen.options.file_options import ReadAs
 from reportgen.options.settings import Settings
 from reportgen.reading.roles.grouped import band_edges, check_bands, feature_names
-from reportgen.sample import Categories, Column, Dataset, Dates, Groups, Numbers, Sample, SetAside
+from reportgen.sample import Categories, Column, Dataset, Dates, Groups, Numbers, ReadAs, Sample, SetAside
 
 _READ_AS: dict[type[Column], ReadAs] = {Numbers: "numbers", Dates: "dates", Categories: "categories"}
 

@@ -7,9 +7,6 @@ from reportgen.errors import InputError
 from reportgen.options.declaring import flag_of
 from reportgen.options.settings import Settings
 
-# Among "categories", a cell such as "n/a" is empty. Among "names" it is a value like any other.
-ReadAs = Literal["numbers", "dates", "categories", "names", "whatever it holds"]
-
 
 @dataclass(frozen=True)
 class FileOptions:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reportgen.errors import blaming, quoted
-from reportgen.options.file_options import ReadAs, file_options
+from reportgen.options.file_options import file_options
 from reportgen.options.settings import Settings
 from reportgen.reading.cleaning.steps import clean_cells
 from reportgen.reading.deriving.further import ColumnReader
@@ -19,7 +19,7 @@ from reportgen.reading.roles.names import NOT_PREDICTED, column_called, find_col
 from reportgen.reading.values.rows import RowFilter
 from reportgen.reading.values.spelling import fold, tidy
 from reportgen.reading.wishes import Further, derivations
-from reportgen.sample import Categories, Column, Flags, Floats, LeftOut
+from reportgen.sample import Categories, Column, Flags, Floats, LeftOut, ReadAs
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from reportgen.options.file_options import ReadAs
 from reportgen.options.settings import Settings
 from reportgen.reading.roles.grouped import band_edges, check_bands
 from reportgen.reading.roles.names import NOT_PREDICTED
 from reportgen.reading.values.edges import band_names, round_edges
-from reportgen.sample import Floats
+from reportgen.sample import Floats, ReadAs
 
 SEGMENT_BANDS = 5
 

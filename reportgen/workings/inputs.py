@@ -68,7 +68,6 @@ class Inputs:
         self.depth_in_use = ASSUMPTIONS.cell(
             "Depth", when(is_number(self.depth), self.depth, DEFAULT_DEPTH), PERCENT, "depth_in_use"
         )
-        self.base_rate_given = is_number(self.base_rate)
 
     @cached_property
     def same_base_rate(self) -> Cell:
