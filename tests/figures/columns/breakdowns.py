@@ -31,10 +31,7 @@ def within_segment(case, row):
     return {"segment": row["segment"], "note": note, **quality(part), **lift_at(part, 0.1, "cumulative_lift")}
 
 
-@column_oracle("segments", MONITORED, CORRECTED_PARTS)
-def under_one_cutoff(case, row):
-    inside, part = part_of(case, row, "segment")
-    taken = Selection(part, money.best_stop(case, case.ranked(row)).share[inside])
+def selected_columns(taken):
     return {
         "selected": taken.rows,
         "selected_positives": taken.positives,
@@ -43,6 +40,12 @@ def under_one_cutoff(case, row):
         "selected_gain": taken.gain,
         "selected_cumulative_lift": taken.lift,
     }
+
+
+@column_oracle("segments", MONITORED, CORRECTED_PARTS)
+def under_one_cutoff(case, row):
+    inside, part = part_of(case, row, "segment")
+    return selected_columns(Selection(part, money.best_stop(case, case.ranked(row)).share[inside]))
 
 
 @column_oracle("periods", MONITORED, CORRECTED_PARTS)

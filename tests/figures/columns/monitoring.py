@@ -10,7 +10,7 @@ from scipy.integrate import trapezoid
 
 from tests.figures import money
 from tests.figures.cases import AMOUNTS, CUSTOMERS, MONITORED, PRICES, SCORED, Case, customers
-from tests.figures.columns.breakdowns import CORRECTED_PARTS, chi_squared_quantile
+from tests.figures.columns.breakdowns import CORRECTED_PARTS, chi_squared_quantile, selected_columns
 from tests.figures.expecting import Near, bootstrap_interval, bounds, column_oracle
 from tests.figures.ranked import Selection
 
@@ -189,12 +189,7 @@ def period_at_the_stop(case, row):
     taken, month = at_the_stop(case, "period", row["period"]), int(row["period"][-1])
     before = at_the_stop(case, "period", f"2026-0{month - 1}") if month > 1 else None
     return {
-        "selected": taken.rows,
-        "selected_positives": taken.positives,
-        "selected_rate": taken.rate,
-        "selected_depth": taken.depth,
-        "selected_gain": taken.gain,
-        "selected_cumulative_lift": taken.lift,
+        **selected_columns(taken),
         "profit": money.profit(case, taken),
         "rate_change": before and taken.rate - before.rate,
         "profit_change": before and money.profit(case, taken) - money.profit(case, before),
