@@ -3,11 +3,13 @@
 import csv
 import io
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from reportgen import InputError
+from reportgen.workings.decision.listed import ListScores
 from tests.support import office
 from tests.support.gallery import noise
 from tests.support.samples import EXAMPLES, codes, first, from_counts, grouped, report_of, scored, text_of
@@ -209,3 +211,14 @@ def test_a_target_that_the_list_misses_is_said_first(listing):
     )
     assert riskier.headline.startswith("This cutoff")
     assert "target_not_met" not in codes(report_of(PAST, contacts=listing("s\n0.5\n0.1\n0.1\n"), **options))
+
+
+@pytest.mark.parametrize("high_is_best", [True, False])
+def test_a_shorter_list_is_the_start_of_a_longer_one(high_is_best):
+    scores = np.random.default_rng(3).choice([np.nan, -1.5, 0, 0.25, 7], 500)
+    listed = ListScores.ranked(scores, SimpleNamespace(scores=np.array([0.1]), high_is_best=high_is_best))
+    everyone = listed.best_rows(len(listed))
+    assert scores[everyone].tolist() == sorted(scores[~np.isnan(scores)], reverse=high_is_best)
+    assert len(set(everyone)) == len(everyone) and (np.diff(everyone[:50]) < 0).any()
+    for count in (0, 1, 50, 251):
+        assert listed.best_rows(count).tolist() == everyone[:count].tolist()

@@ -13,7 +13,7 @@ MAGNITUDE = np.iinfo(np.int64).max  # every bit of a float but its sign
 
 
 def in_order(scores: Floats, high_is_best: bool = False) -> tuple[Integers, Floats]:
-    """The rows from the best on, and their keys.
+    """The rows from the best on, and their keys. Tied rows keep their order.
 
     A plain sort is far faster than argsort. So each row's number replaces the last bits of its key, and
     rides along. The few rows that only those bits told apart are then put right.
@@ -44,7 +44,7 @@ def in_order(scores: Floats, high_is_best: bool = False) -> tuple[Integers, Floa
             muddled = distinct(bits[falls])
             starts, ends = (np.searchsorted(bits, muddled, side) for side in ("left", "right"))
             places = ranges(starts, ends)
-            righted = places[np.argsort(some_keys[places])]
+            righted = places[np.argsort(some_keys[places], kind="stable")]
             rows[places], some_keys[places] = rows[righted], some_keys[righted]
 
     each_block(len(scores), pack)

@@ -51,7 +51,7 @@ def given_files(engine: DuckEngine, path: Path, columns: Sequence[str], options:
         is_stored=is_parquet,
         zones=_zones(paths[0]) if is_parquet else {},
         separator=table.separator,
-        sha256=file.sha256 if paths == [path] else given.sha256,
+        sha256=file.start_hashing() if paths == [path] else given.sha256,
     )
 
 

@@ -32,8 +32,9 @@ class ContactList:
 def contact_list(study: Study, prospects: Prospects, new_rows: NewRows) -> ContactList:
     ranking, stop = study.lead, study.lead.stop
     assert ranking.listed is not None and isinstance(ranking.audience, ListPlan)
-    order, is_control = ranking.listed.order, ranking.audience.control_group(stop.position)
-    edges = Cutter(study.settings.bins, weighted=False).positions(Constant(len(order)))
+    listed, is_control = ranking.listed, ranking.audience.control_group(stop.position)
+    order = listed.best_rows(len(is_control))
+    edges = Cutter(study.settings.bins, weighted=False).positions(Constant(len(listed)))
     files: dict[str, bytes] = {}
     guarded = 0
     for name, places in {
@@ -48,7 +49,7 @@ def contact_list(study: Study, prospects: Prospects, new_rows: NewRows) -> Conta
         files |= {f"-{name}.{extension}": content for extension, content in written.items()}
         guarded += cells
     counts = {
-        "rows": len(order),
+        "rows": len(listed),
         "selected": len(is_control),
         "held_back": int(is_control.sum()),
         "tied_rows": round(ranking.cutoff.tied.value),

@@ -22,5 +22,5 @@ def open_source(source: object, names: Sequence[str], options: FileOptions) -> O
         return source
     table, file = open_table(source, names, options)
     if file is not None:
-        return Opened(table, file.name, file.sha256, lambda: file.encoding)
+        return Opened(table, file.name, file.start_hashing(), lambda: file.encoding)
     return Opened(table, "the columns given" if isinstance(source, Mapping) else "a DataFrame")

@@ -5,7 +5,7 @@ import io
 import os
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
@@ -37,12 +37,17 @@ class File:
             with self._stored() as stored:
                 self.packing = packing_of(stored)
         self._digest: str | None = None
-        self._hashing = threading.Thread(target=self._hash, daemon=True)
-        self._hashing.start()
 
-    def sha256(self) -> str | None:
-        self._hashing.join()
-        return self._digest
+    def start_hashing(self) -> Callable[[], str | None]:
+        """Beside the reading. What it returns waits for the SHA-256."""
+        hashing = threading.Thread(target=self._hash, daemon=True)
+        hashing.start()
+
+        def digest() -> str | None:
+            hashing.join()
+            return self._digest
+
+        return digest
 
     @property
     def encoding(self) -> str | None:

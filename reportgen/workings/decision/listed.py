@@ -29,40 +29,49 @@ from reportgen.workings.selection import Selection, summed
 class ListScores:
     """One model's scores of the list's rows."""
 
-    order: Integers  # the rows that have a score, best first
-    scores: Floats  # in that order
+    of_each_row: Floats  # in the file's order, NaN where there is none
+    scores: Floats  # best first
     high_is_best: bool
     is_single_precision: bool
 
     @classmethod
     def ranked(cls, scores: Floats, data: Tally) -> "ListScores":
-        """Ties go in seeded random order: a file's own is rarely fair."""
-        rows = np.flatnonzero(np.isfinite(scores))
-        keys = -scores[rows] if data.high_is_best else scores[rows]
-        order, ordered = in_order(keys)
-        if np.any(ordered[1:] == ordered[:-1]):
-            shuffled = np.random.default_rng(SEED).permutation(len(rows))
-            order = shuffled[np.argsort(keys[shuffled], kind="stable")]
-        ranked = scores[rows[order]]
-        is_single = any(np.array_equal(_single(each), each) for each in (data.scores, ranked))
-        return cls(rows[order], ranked, data.high_is_best, is_single)
+        rising = np.sort(scores)[: np.count_nonzero(~np.isnan(scores))]
+        is_single = any(
+            np.array_equal(_single(each[:99]), each[:99]) and np.array_equal(_single(each), each)
+            for each in (data.scores, rising)
+        )
+        return cls(scores, rising[::-1] if data.high_is_best else rising, data.high_is_best, is_single)
 
     def __len__(self) -> int:
-        return len(self.order)
+        return len(self.scores)
+
+    def best_rows(self, count: int) -> Integers:
+        """Best first. Ties go in seeded random order, the same for any count: a file's own is rarely fair."""
+        scores, worst = self.of_each_row, self.scores[max(count - 1, 0)]
+        rows = np.flatnonzero(scores >= worst if self.high_is_best else scores <= worst)
+        luck = np.random.default_rng(SEED).random(len(scores), np.float32)[rows]
+        rows = rows[in_order(luck.astype(float))[0]]
+        return rows[in_order(scores[rows], self.high_is_best)[0][:count]]
 
     def passing(self, thresholds: Floats) -> Integers:
         """Where either side holds float32 scores, 0.7 in one is 0.69999999 in the other, yet the same."""
-        keys, cuts = (-each if self.high_is_best else each for each in (self.scores, thresholds))
+        rising, cuts = self.scores[::-1] if self.high_is_best else self.scores, thresholds
         if self.is_single_precision:
-            keys, cuts = _single(keys), _single(cuts)
-        return np.searchsorted(keys, cuts, side="right")
+            rising, cuts = _single(rising), _single(cuts)
+        if self.high_is_best:
+            return len(self) - np.searchsorted(rising, cuts)
+        return np.searchsorted(rising, cuts, side="right")
 
     def beside(self, data: Tally) -> tuple[Floats, Floats]:
         """For each threshold, the last score in or the first out, of the data and the list together."""
         passing = np.append(self.passing(data.scores[:-1]), len(self))
-        padded = np.concatenate(([np.nan], self.scores, [np.nan]))
+        last_in, first_out = (
+            np.where((at >= 0) & (at < len(self)), self.scores[np.clip(at, 0, len(self) - 1)], np.nan)
+            for at in (passing - 1, passing)
+        )
         worse, better = (np.fmin, np.fmax) if self.high_is_best else (np.fmax, np.fmin)
-        return worse(data.scores, padded[passing]), better(data.following, padded[passing + 1])
+        return worse(data.scores, last_in), better(data.following, first_out)
 
 
 def _single(scores: Floats) -> Floats:
