@@ -1,5 +1,6 @@
 """The checks: each kind of break raises its own alarm, says why, and leaves a stable model alone."""
 
+import html
 import json
 import re
 from dataclasses import replace
@@ -166,7 +167,7 @@ def test_errors_that_cancel_are_no_calibration(over):
         sheet = next(each for each in off.description.sections if each.name == "Calibration")
         assert sheet.blocks[0].text.value.startswith(
             "The scores are off as probabilities in bins 1 and 2. In all, they expect 200 positives, and "
-            "there are 200. That gap is small only because the bins' errors cancel"
+            "there are 200. That gap is within chance only because the bins' errors cancel"
         )
 
 
@@ -180,6 +181,7 @@ def test_a_further_split_that_collapses_is_a_warning():
     collapsed = with_later(replace(COMMON, shuffled_below=1.3))
     assert "ranking_decay" in codes(collapsed, "warning") and "drift" not in codes(collapsed)
     assert verdict(collapsed).startswith("The “later” split fails its checks. The ranking is weaker")
+    assert "<h3>Against training</h3>" in html.unescape(collapsed._repr_html_())
     assert codes(with_later(COMMON), "warning") == []
 
 

@@ -118,7 +118,7 @@ def _overall(calibration: Calibration) -> Sentence:
     if fit.off.any():
         opening = calibration.bins_off
         if fit.overall.two_sided_p[0] >= ALPHA and fit.gaps[fit.off].min() < 0 < fit.gaps[fit.off].max():
-            gap = "is small only because the bins' errors cancel"
+            gap = "is within chance only because the bins' errors cancel"
     text = (
         f"{opening} In all, {calibration.totals}. That gap {gap} "
         f"(Jeffreys p-value {P_VALUE.show(fit.overall.jeffreys_p[0])})."

@@ -123,7 +123,8 @@ def _blocks(study: Study, verdict: Verdict) -> Iterator[Block]:
     if "stop_decay" in track.evidence and track.over != "run":
         yield remark(when(is_about(ranking.stop.depth, ranking.stop.depth.value), "", STOP_MOVED))
     if len(track.parts) > 2:
-        yield tables.status_grid(verdict, titled(f"Status by {track.over}, latest first"), folded)
+        order = ", latest first" if track.over == "period" else ""
+        yield tables.status_grid(verdict, titled(f"Status by {track.over}{order}"), folded)
         yield tables.figures_table(track, titled(f"Figures by {track.over}, as they were run"))
     if track.watched and not folded:
         yield tables.inputs_table(track, verdict.limits["input_shift"])

@@ -121,7 +121,7 @@ def _profit_tile(study: Study, is_qualified: Expr) -> Cell:
 
     def caption(ranking: Ranking) -> Expr:
         own = when(study.outlook(ranking).profit.held_out_leads, f"{name} on new {study.words.rows}", name)
-        return when(is_qualified, f"{name}, {scope_after_drift(study)}", own)
+        return when(is_qualified, f"{name} on {scope_after_drift(study)}", own)
 
     cell = study.cell(name, lambda ranking: study.outlook(ranking).profit.leading, money, note)
     return replace(cell, caption=study.chosen("Caption of the profit", caption))

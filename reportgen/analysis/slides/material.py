@@ -43,7 +43,7 @@ class Material:
 
     @property
     def has_drifted(self) -> bool:
-        """Whether the headline declines to promise the result of all periods together."""
+        """Whether the headline declines to promise its result."""
         return any(part.qualifier is not None and part.qualifier.value for part in self.parts)
 
     def sentences(self, table: str) -> list[Sentence]:
