@@ -86,7 +86,7 @@ def test_a_csv_file(tmp_path, table, case):
         ("y;s\n1;0,9\n0;0,1\n1;2\n", {"decimal": ","}),
         ("y;s\n1;1.200\n0;950\n", {"decimal": "."}),
         ("y;s;n\n1;0.5;1.200\n0;0.1;950\n", {"count": "n"}),
-        (gzip.compress(b"y,s\n1,0.9\n0,0.1\n"), {}),
+        (gzip.compress(b"y,s\n1,0.9\n0,0.1\n", mtime=0), {}),
     ],
 )
 def test_forms_of_csv(tmp_path, text, options):

@@ -24,7 +24,7 @@ class CellRange:
 
     def __str__(self) -> str:
         """
-        >>> str(Area(3, 0, 14, 28))
+        >>> str(CellRange(3, 0, 14, 28))
         'A4:AB14'
         """
         right = self.right or limits.COLUMNS
