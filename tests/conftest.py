@@ -1,3 +1,4 @@
+import gc
 import inspect
 import os
 
@@ -12,6 +13,9 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+# Reports and parsed workbooks are millions of long-lived objects, which need not be searched so often.
+gc.set_threshold(100_000)
 
 # From click 8.2 on, it always is.
 STDERR_APART = {"mix_stderr": False} if "mix_stderr" in inspect.signature(CliRunner).parameters else {}
