@@ -120,6 +120,19 @@ def test_the_record_of_an_experiment_is_never_removed(run):
         assert snapshot()[f"{name}-outdated.csv"] == before[f"{name}.csv"]
 
 
+@pytest.mark.parametrize("change", [("--depth", 0.1, "--hold-back", 0.1), ("--depth", 0.2)])
+def test_nor_is_it_replaced_by_another_list(run, change):
+    campaign = (EXAMPLES / "campaign.csv", "--label", "responded", "--score", "new_model", "--out", "r")
+    campaign += ("--contacts", EXAMPLES / "prospects.csv")
+    for _ in range(2):  # the same draw again keeps no copy
+        run(*campaign, "--depth", 0.2, "--hold-back", 0.1)
+    before = snapshot()
+    assert len(before) == 4 and "Renamed" in run(*campaign, *change).stderr
+    for name in ("r-contacts", "r-control"):
+        assert snapshot()[f"{name}-outdated.csv"] == before[f"{name}.csv"]
+    assert snapshot()["r-contacts.csv"] != before["r-contacts.csv"]
+
+
 def test_a_file_that_only_has_a_companion_s_name_is_left_alone(run):
     for name in ("r.eml", "r.pptx", "r-contacts.csv"):
         Path(name).write_text("mine")

@@ -17,7 +17,8 @@ from reportgen.outputs.replacing import cannot_write, hidden_beside, named, repl
 # What each file adds to the report's name.
 WORKBOOK, PAGE, DRAFT, DECK = ".xlsx", ".html", ".eml", ".pptx"
 CONTACTS, CONTROL = "-contacts.csv", "-control.csv"
-COMPANIONS = (DRAFT, DECK, CONTACTS, "-contacts.xlsx", CONTROL, "-control.xlsx")
+LISTS = (CONTACTS, "-contacts.xlsx", CONTROL, "-control.xlsx")
+COMPANIONS = (DRAFT, DECK, *LISTS)
 
 
 @dataclass(frozen=True)
@@ -91,22 +92,27 @@ class Destination:
         """Returns each stale companion with its new name, or with None where it was removed."""
         self.check(files)
         try:
-            moves = dict(self._moves([suffix for suffix in COMPANIONS if suffix not in files]))
+            moves = dict(self._moves(files))
         except OSError as error:
             raise cannot_write(self.stem, error) from None
         page_last = sorted(files, key=lambda suffix: suffix == PAGE)
         replace_together({self.path(suffix): files[suffix] for suffix in page_last}, moves)
         return moves
 
-    def _moves(self, unwritten: Sequence[str]) -> Iterator[tuple[Path, Path | None]]:
-        stale = [suffix for suffix in unwritten if self._began_as_ours(suffix) and not self.is_input(suffix)]
-        for suffix in stale:
-            path = self.path(suffix)
-            self._check_closed(path)
-            # Who was held back, and who was not, is the only record of an experiment that may be under way.
-            is_record = CONTROL in stale and suffix not in (DRAFT, DECK)
-            is_spare = fingerprints.is_untouched(path, self._vouchers) and not is_record
-            yield path, None if is_spare else _outdated_name(path)
+    def _moves(self, files: Mapping[str, bytes]) -> Iterator[tuple[Path, Path | None]]:
+        ours = [suffix for suffix in COMPANIONS if self._began_as_ours(suffix) and not self.is_input(suffix)]
+        # Who was held back, and who was not, is the only record of an experiment that may be under way.
+        redrawn = CONTROL in ours and any(
+            self.path(suffix).read_bytes() != files.get(suffix)
+            for suffix in (CONTACTS, CONTROL)
+            if suffix in ours
+        )
+        for suffix in ours:
+            path, is_record = self.path(suffix), redrawn and suffix in LISTS
+            if is_record or suffix not in files:
+                self._check_closed(path)
+                is_spare = not is_record and fingerprints.is_untouched(path, self._vouchers)
+                yield path, None if is_spare else _outdated_name(path)
 
     def _began_as_ours(self, suffix: str) -> bool:
         path = self.path(suffix)
