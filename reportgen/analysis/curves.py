@@ -47,7 +47,7 @@ class CurvePoints:
         along = np.nan_to_num(table.tpr.value + table.fpr.value)
         rows = np.searchsorted(along[:-1], np.linspace(0, 2, MOST_POINTS - 2)) + 1
         topic = ranking.topic("Points of the ROC curve")
-        kept = np.unique([*rows, 2, ranking.ks_peak.row.value, len(along)])
+        kept = np.array(sorted({*rows, 2, ranking.ks_peak.row.value, len(along)}))
         row = topic.typed("Threshold row", kept, WHOLE)
         depth, tpr, fpr, precision = (
             topic.column(each.label, look_up(each, row), each.format) for each in columns

@@ -147,7 +147,7 @@ def for_scores(scores: Any) -> Format:
 
 def telling_apart(numbers: Any, format: Format) -> Format:
     """With further digits, where these few numbers need them to look different, and none like zero."""
-    distinct = np.unique(np.append(numbers[np.isfinite(numbers)], 0.0)).tolist()
+    distinct = {*numbers[np.isfinite(numbers)].tolist(), 0.0}
     longer = [replace(format, decimals=decimals) for decimals in range(format.decimals, MOST_DECIMALS + 1)]
     for each in (*longer, Format(3, scientific=True)):
         if len(set(map(each.show, distinct))) == len(distinct):

@@ -104,7 +104,7 @@ class ScriptData:
             "table",
             columns=columns,
             shown=shown if is_whole else np.arange(len(shown)),
-            unreal=np.setdiff1d(np.arange(len(table)), real_rows(table)) if is_whole else [],
+            unreal=np.delete(np.arange(len(table)), real_rows(table)) if is_whole else [],
             **self._steps(real=table.real_while),
             marks=[{"label": mark.label, "row": step(mark.row)} for mark in table.marks],
         )

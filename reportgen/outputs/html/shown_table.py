@@ -39,7 +39,7 @@ def usual_rows(table: Table) -> np.ndarray:
 def shown_table(table: Table) -> dict[str, Any]:
     real = real_rows(table)
     marks = [(mark.label, int(mark.row.value) - 1) for mark in table.marks if math.isfinite(mark.row.value)]
-    rows = np.union1d(usual_rows(table), np.intersect1d(real, [row for _, row in marks])).astype(int)
+    rows = np.array(sorted({*usual_rows(table), *(row for _, row in marks if row in real)}), int)
     columns = [column for column in page_columns(table) if _has_a_value(column.value[rows])]
     classes = [css_class_of(table, column) for column in columns]
     cells = [_cells(column, column.value[rows], kind) for column, kind in zip(columns, classes, strict=True)]

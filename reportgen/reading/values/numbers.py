@@ -220,6 +220,8 @@ def refuse_unreadable(column: NumberColumn, unreadable: Flags, rows: RowFilter, 
 def refuse_merged_integers(column: NumberColumn, rows: RowFilter) -> None:
     """Past 2**53, different integers can become one float, which would make ties that are not there."""
     large = (np.abs(column.values[column.places]) >= limits.EXACT_INTEGER) & rows.in_use[column.places]
+    if not large.any():
+        return
     seen: dict[float, str] = {}
     for place, text in zip(column.places[large].tolist(), column.texts.filter(large), strict=True):
         digits = text.strip().lstrip("+")

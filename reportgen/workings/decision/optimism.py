@@ -6,7 +6,7 @@ from operator import add
 import numpy as np
 
 from reportgen.counting.folds import held_out_sums
-from reportgen.counting.tally import REACH, Tally
+from reportgen.counting.tally import REACH, Tally, distinct
 from reportgen.counting.thinning import spread
 from reportgen.formulas.cells import Cell, Column, Topic
 from reportgen.formulas.expression import Expr
@@ -26,7 +26,7 @@ def optimism(stop: Stop, slices: Tally, topic: Topic) -> Cell:
     curve, objective, search = stop.curve, stop.objective, stop.search
     weights = curve.totals.class_weights
     if len(slices) > len(CUTS):
-        slices = slices.take(np.unique(slices.locate(CUTS * slices.contacts(weights)[-1], weights)))
+        slices = slices.take(distinct(slices.locate(CUTS * slices.contacts(weights)[-1], weights)))
     steps = topic.typed("Cut", np.arange(len(slices) + 1.0), WHOLE)
     folds = []
     for number, sums in enumerate(held_out_sums(slices), 1):
