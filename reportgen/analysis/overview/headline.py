@@ -131,6 +131,10 @@ def _answer(study: Study, ranking: Ranking, qualifier: Expr | None) -> Expr:
     )
     if qualifier is not None:
         answer = joined(qualifier, when(qualifier.equals(""), "", " "), answer)
+    if study.groups is not None and study.groups.source.found_nothing:
+        nothing = f"{NOTHING_FOUND}: no group of {study.words.rows} stands out beyond chance."
+        advised = joined(nothing, when(objective.decides, joined(" ", answer), ""))
+        answer = when(ranking.same_counts, advised, answer)
     if ranking.audience.is_list:
         answer = fixed(answer, ranking.same_data, "the list")
     return when(objective.target.lacks_level, NEEDS_A_LEVEL, answer)
