@@ -1,8 +1,8 @@
 """What a workbook keeps for a later run to compare with. Its defined names are a stored format."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
+from reportgen.frozen import frozen
 from reportgen.sample import Floats, Scoring
 
 FORMAT = 2
@@ -31,7 +31,7 @@ def curve_names(number: int) -> tuple[str, str, str]:
     return f"saved_thresholds_{number}", f"saved_tp_{number}", f"saved_fp_{number}"
 
 
-@dataclass(frozen=True)
+@frozen
 class SavedRanking:
     """Numbers are NaN where the workbook has none. Counts are after any weights and true base rate."""
 
@@ -51,7 +51,7 @@ class SavedRanking:
     fp: Floats
 
 
-@dataclass(frozen=True)
+@frozen
 class EarlierReport:
     name: str  # of the file
     rankings: tuple[SavedRanking, ...]  # the one that it decided with comes first

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +11,7 @@ from reportgen.counting.source import Source
 from reportgen.earlier import EarlierReport
 from reportgen.engines.choosing import UnservedError, choose_engine, engine_needed
 from reportgen.errors import InputError, quoted
+from reportgen.frozen import frozen
 from reportgen.options.combinations import check_combination
 from reportgen.options.decisions import implied_action, overlaid, with_threshold_as_score
 from reportgen.options.settings import Settings, parse_options
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
     from reportgen.outputs.contacts import ContactList
 
 
-@dataclass(frozen=True)
+@frozen
 class Built:
     description: Description
     study: Study

@@ -1,18 +1,20 @@
 """Clean columns: what reading hands to counting. Every array has one entry per row in use."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import field, fields, replace
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
+
+from reportgen.frozen import frozen
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.integer]
 Flags = NDArray[np.bool_]
 
 
-@dataclass(frozen=True)
+@frozen
 class Categories:
     """`values[codes[row]]` is a row's value. Values are in natural order, and periods in time order."""
 
@@ -22,12 +24,12 @@ class Categories:
     spellings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # each value's texts in the data
 
 
-@dataclass(frozen=True)
+@frozen
 class Numbers:
     values: Floats  # NaN where the cell is empty
 
 
-@dataclass(frozen=True)
+@frozen
 class Dates:
     values: Floats  # days since 1 January 1970; NaN where the cell is empty
 
@@ -37,7 +39,7 @@ Column = Numbers | Dates | Categories
 ReadAs = Literal["numbers", "dates", "categories", "names", "whatever it holds"]
 
 
-@dataclass(frozen=True)
+@frozen
 class Groups:
     """`keys[codes[row]]` is a row's combination of the `columns`. Keys are in natural order."""
 
@@ -47,7 +49,7 @@ class Groups:
     spellings: Mapping[str, Mapping[str, tuple[str, ...]]] = field(default_factory=dict)  # by column
 
 
-@dataclass(frozen=True)
+@frozen
 class Model:
     """One way to rank the rows: a score, one class against the rest, one of several labels, or groups."""
 
@@ -61,7 +63,7 @@ class Model:
     grades: tuple[str, ...] = ()  # where the scores stand for grades: their names, best first
 
 
-@dataclass(frozen=True)
+@frozen
 class Labelled:
     """Cases that have an outcome. Counts are expanded, and sampling weights ignored."""
 
@@ -69,7 +71,7 @@ class Labelled:
     positives: int
 
 
-@dataclass(frozen=True)
+@frozen
 class LeftOut:
     reason: str  # completes "3 rows left out: ...", as in "no score in 'model_a'"
     rows: int
@@ -78,13 +80,13 @@ class LeftOut:
     labelled: Labelled | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True)
+@frozen
 class SetAside:
     column: str
     reason: str  # completes "The column was set aside because ..."
 
 
-@dataclass(frozen=True)
+@frozen
 class Scoring:
     """How many cases of one period or split have no score. A period may have no scored case at all."""
 
@@ -95,7 +97,7 @@ class Scoring:
     outcomes_in: float = field(default=1.0, compare=False)  # the share of scored cases that have a label
 
 
-@dataclass(frozen=True)
+@frozen
 class Merged:
     """Spellings that were read as one value."""
 
@@ -104,7 +106,7 @@ class Merged:
     spellings: tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Join:
     """The --outcomes file, and how its rows met the data's."""
 
@@ -116,7 +118,7 @@ class Join:
     unlisted_are_negative: bool  # otherwise a row that is not listed has no outcome
 
 
-@dataclass(frozen=True)
+@frozen
 class TypedCounts:
     """The table of groups in a returned workbook: labels, and then counts."""
 
@@ -125,7 +127,7 @@ class TypedCounts:
     as_run: str  # a fingerprint of the table that the data gave
 
 
-@dataclass(frozen=True)
+@frozen
 class EditedCounts:
     """The returned workbook whose counts are used in place of the data's."""
 
@@ -135,7 +137,7 @@ class EditedCounts:
     fingerprint_of_data: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Origin:
     """Where the rows came from. `rows_read` is `rows_used` plus every row left out."""
 
@@ -156,7 +158,7 @@ class Origin:
     edited_counts: EditedCounts | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Roles:
     """The meaning of the --split, --period and --treatment values, each as the data spells it."""
 
@@ -167,7 +169,7 @@ class Roles:
     control: str | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Sample:
     """A row may stand for many, so its measures are sums that add up across rows."""
 
@@ -204,7 +206,7 @@ class Sample:
         return Sample(**{each.name: of(getattr(self, each.name)) for each in fields(self)})
 
 
-@dataclass(frozen=True)
+@frozen
 class NewRows:
     """The list that the decision is applied to: its scores, or for groups each row's place among them."""
 
@@ -213,7 +215,7 @@ class NewRows:
     places: Integers | None = None  # -1 for a group that the data never had
 
 
-@dataclass(frozen=True)
+@frozen
 class Dataset:
     origin: Origin
     models: tuple[Model, ...]

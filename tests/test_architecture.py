@@ -9,7 +9,7 @@ from graphlib import TopologicalSorter
 from tests.support.programs import ROOT
 from tests.support.samples import EXAMPLES
 
-BASE = {"earlier", "errors", "extras", "limits", "options", "sample", "version"}
+BASE = {"earlier", "errors", "extras", "frozen", "limits", "options", "sample", "version"}
 MAY_IMPORT = {
     "counting": set(),
     "reading": set(),

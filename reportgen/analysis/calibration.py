@@ -1,7 +1,6 @@
 """Can the scores be read as probabilities? Expected against observed, overall and bin by bin."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -24,6 +23,7 @@ from reportgen.formulas.expression import Constant
 from reportgen.formulas.formats import ONE_DECIMAL, PRECISE, TEXT, WHOLE, Format, show_count, telling_apart
 from reportgen.formulas.functions import fixed, total
 from reportgen.formulas.text import bin_numbers
+from reportgen.frozen import frozen
 from reportgen.options.checks import NOISE_TAIL, limits_in_use
 from reportgen.report.blocks import Block, Charts, Sentence, Table, remark
 from reportgen.report.charts import Axis, Chart, Series
@@ -47,7 +47,7 @@ DEFINITIONS = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Calibration:
     """Of the scores as they are or, where that fits better, as corrected to the true base rate."""
 

@@ -1,7 +1,6 @@
 """The Charts sheet: the standard pictures of a ranking, beyond the two that the summary has."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Expr, Stack
 from reportgen.formulas.formats import PERCENT, WHOLE, WHOLE_PERCENT
 from reportgen.formulas.functions import look_up
+from reportgen.frozen import frozen
 from reportgen.report.blocks import Block, Charts, remark
 from reportgen.report.charts import Axis, Chart, Series
 from reportgen.report.description import Section
@@ -25,7 +25,7 @@ KINDS = (Responses, Amounts)
 MOST_POINTS = 101
 
 
-@dataclass(frozen=True)
+@frozen
 class CurvePoints:
     """The rows of a threshold table that its curves are drawn through, from the origin on."""
 

@@ -1,6 +1,6 @@
 """After a campaign, with no score: did contact beat the control, by how much, and what did it earn?"""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.formats import TEXT, WHOLE, Format
 from reportgen.formulas.functions import absolute, fixed, is_number, last, when
 from reportgen.formulas.text import joined, say
+from reportgen.frozen import frozen
 from reportgen.options.declaring import flag_of
 from reportgen.report.blocks import EVERYWHERE, WORKBOOK, Figures, Sentence, Table
 from reportgen.report.charts import Axis, Chart, Series
@@ -31,7 +32,7 @@ THIN = 30
 TOPIC = Topic("The campaign")
 
 
-@dataclass(frozen=True)
+@frozen
 class Result:
     """Figures for the rows that were in fact contacted."""
 

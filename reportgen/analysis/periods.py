@@ -1,7 +1,7 @@
 """How did each period do? Its results at the stop, its own ranking, and the shift of its scores."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -23,6 +23,7 @@ from reportgen.formulas.expression import UNDEFINED, Expr, RowRange, Stack
 from reportgen.formulas.formats import STATISTIC, for_counts, show_share
 from reportgen.formulas.functions import fixed
 from reportgen.formulas.text import and_list, plain
+from reportgen.frozen import frozen
 from reportgen.options.checks import CHECKS
 from reportgen.report.blocks import Block, Charts, Table, remark
 from reportgen.report.description import Section
@@ -34,7 +35,7 @@ from reportgen.workings.study import Study
 MOST_HEAT_BINS = 20
 
 
-@dataclass(frozen=True)
+@frozen
 class Periods:
     """One ranking, counted in each period."""
 

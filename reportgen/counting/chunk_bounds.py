@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import accumulate, groupby
 
 import numpy as np
@@ -11,10 +10,11 @@ from reportgen.counting.rows import (
     flipped,
 )
 from reportgen.counting.tally import REACH, ByClass, Sums
+from reportgen.frozen import frozen
 from reportgen.sample import Floats
 
 
-@dataclass(frozen=True)
+@frozen
 class Extent:
     """What a sorter says of a chunk. Each part, such as a segment, is a ranking of its own."""
 
@@ -24,7 +24,7 @@ class Extent:
     sums: Sums
 
 
-@dataclass(frozen=True)
+@frozen
 class ChunkBounds:
     """Where a chunk stands in the ranking of its part."""
 

@@ -6,7 +6,6 @@ independent of the others as one id is, so this adds a little noise to a varianc
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,12 +13,13 @@ from reportgen.counting.chunks import SortedChunk
 from reportgen.counting.rows import CLUSTER, POSITIVE, WEIGHT, RowArrays, sums_by
 from reportgen.counting.statistics import placements
 from reportgen.counting.tally import NEGATIVES, POSITIVES, ByClass, squared
+from reportgen.frozen import frozen
 from reportgen.sample import Floats, Integers
 
 BUCKETS = 2048
 
 
-@dataclass(frozen=True)
+@frozen
 class ClusterSums:
     """With a column for each bucket."""
 

@@ -1,7 +1,7 @@
 """From sorted chunks to a thinned tally and its statistics. Where they were cut changes nothing."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -17,6 +17,7 @@ from reportgen.counting.statistics import Statistics, statistics_from, widest
 from reportgen.counting.summaries import Summary, summarise
 from reportgen.counting.tally import TREATED_POSITIVES, Tally, distinct, joined
 from reportgen.counting.thinning import sliced, thin
+from reportgen.frozen import frozen
 from reportgen.sample import Floats, Integers
 
 # Shared among the chunks. One that has no more scores than its share keeps them all.
@@ -24,7 +25,7 @@ EVERY_SCORE_UP_TO = 50_000
 VERTICES_IN_ALL, VERTICES_AT_LEAST = 32_000, 500
 
 
-@dataclass(frozen=True)
+@frozen
 class Counted:
     """A thinned tally, and the figures that needed all of it."""
 

@@ -1,13 +1,14 @@
 """Counts per group, however the groups were made."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
 
 from reportgen.counting.folds import Sums
 from reportgen.counting.tally import AMOUNT, NEGATIVE_AMOUNT, NEGATIVES, POSITIVES, squared
+from reportgen.frozen import frozen
 from reportgen.sample import Column, Dataset, Floats, Integers, ReadAs, Sample
 
 POOLED = "(small groups)"
@@ -23,7 +24,7 @@ class Grouping(Protocol):
         """Each row's group, or UNSEEN."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Driver:
     """One column's bands, counted on the training rows."""
 
@@ -34,14 +35,14 @@ class Driver:
     used: bool  # by some group's rule
 
 
-@dataclass(frozen=True)
+@frozen
 class Searched:
     columns: int
     cases: float  # that the search could draw on
     sampled: int | None  # how many of them it looked at, if not all
 
 
-@dataclass(frozen=True)
+@frozen
 class GroupCounts:
     columns: tuple[str, ...]  # none for found groups, whose rules are their only names
     keys: tuple[tuple[str, ...], ...]

@@ -1,7 +1,7 @@
 """The source for rows that are held in memory."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -18,12 +18,13 @@ from reportgen.counting.sorted_columns import ROW
 from reportgen.counting.sorting import SortedRows, sort_rows
 from reportgen.counting.source import ANY_NUMBER, Counted, Facet, Plan
 from reportgen.counting.tally import ByClass, Tally, joined, squared
+from reportgen.frozen import frozen
 from reportgen.sample import Categories, Column, Dataset, Floats, Integers, Model, Origin, Roles, Sample
 
 _VALUE, _PART = "value", "part"
 
 
-@dataclass(frozen=True)
+@frozen
 class MemorySource:
     dataset: Dataset
 

@@ -4,7 +4,6 @@ Each model's ranking gives every row a placement and a band. The rest is sums ov
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import reduce
 from itertools import combinations
 
@@ -26,13 +25,14 @@ from reportgen.counting.resampling import Draws, accumulate, redraw_cells, redra
 from reportgen.counting.rows import CLUSTER, POSITIVE, WEIGHT, RowArrays, flipped, sums_by
 from reportgen.counting.statistics import CLASSES, variance_of_mean
 from reportgen.counting.tally import NEGATIVES, POSITIVES, ByClass, distinct, squared
+from reportgen.frozen import frozen
 from reportgen.sample import Floats, Integers
 
 # A redrawn cutoff strays by a standard error or two, so bands are cut at these multiples of one.
 BAND_EDGES = np.array([-4, -2, -1, 0, 1, 2, 4])
 
 
-@dataclass(frozen=True)
+@frozen
 class SlicesNearDepth:
     """One model's ranking, cut finely around its depth and nowhere else."""
 
@@ -76,7 +76,7 @@ class SlicesNearDepth:
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class PairSums:
     cells: Mapping[str, Floats]  # each measure, for each band of the first model and each of the second
     # A row for each class, of the first model's placement minus the second's: its sum by weight, and by
@@ -88,7 +88,7 @@ class PairSums:
         return PairSums(cells, self.moments + other.moments)
 
 
-@dataclass(frozen=True)
+@frozen
 class PairedSums:
     pairs: Mapping[tuple[int, int], PairSums]
     clusters: Mapping[int, ClusterSums]  # by model, where ids repeat
@@ -122,7 +122,7 @@ def placed_sums(models: Sequence[SlicesNearDepth], chunk: SortedChunk) -> Paired
     return paired_sums(models, {**chunk.rows, **models[-1].place(chunk)})
 
 
-@dataclass(frozen=True)
+@frozen
 class Swap:
     contacts: float
     positives: float

@@ -1,12 +1,13 @@
 """What a thinned tally must answer exactly. It is put in sums of measures, so counting sees no prices."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import numpy as np
 
 from reportgen.counting.arms import qini_curves_of
 from reportgen.counting.tally import AS_COUNTED, EXTRA_RESPONSES, NEGATIVES, POSITIVES, ByClass, Sums, Tally
+from reportgen.frozen import frozen
 from reportgen.sample import Flags, Floats
 
 NEAR_BEST = 0.95
@@ -14,7 +15,7 @@ NEAR_BEST = 0.95
 TOLERANCE = 1e-12
 
 
-@dataclass(frozen=True)
+@frozen
 class Linear:
     """A constant plus multiples of a tally's running measures, as counted: fold any class weights in."""
 
@@ -49,7 +50,7 @@ def _running(tally: Tally, measure: str) -> Floats:
     return qini_curves_of(tally)[1] if measure == EXTRA_RESPONSES else tally.running[measure]
 
 
-@dataclass(frozen=True)
+@frozen
 class PayoffSearch:
     """For the row with the best payoff, among those in which every one of `allowed` is reached."""
 
@@ -63,7 +64,7 @@ class PayoffSearch:
         return allows
 
 
-@dataclass(frozen=True)
+@frozen
 class Request:
     """Positions are contacts from the top, after `weights`. Rows are kept on both sides of what is asked."""
 

@@ -4,7 +4,6 @@ Giving every row a Poisson(1) multiplicity makes a slice of n rows a Poisson(n) 
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
@@ -23,13 +22,14 @@ from reportgen.counting.tally import (
     Tally,
     squared,
 )
+from reportgen.frozen import frozen
 from reportgen.sample import Floats
 
 DRAWS = 1000
 SEED = 20_240_229
 
 
-@dataclass(frozen=True)
+@frozen
 class Draws:
     """Running totals with a row per draw, each scaled to the sample's own size."""
 

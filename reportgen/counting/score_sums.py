@@ -1,7 +1,6 @@
 """Sums of the scores in each class, which calibration needs where the scores can be probabilities."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,10 +8,11 @@ from reportgen.counting import tally as measures
 from reportgen.counting.chunks import SortedChunk
 from reportgen.counting.rows import WEIGHT
 from reportgen.counting.tally import AS_COUNTED, ByClass
+from reportgen.frozen import frozen
 from reportgen.sample import Floats, Integers
 
 
-@dataclass(frozen=True)
+@frozen
 class ScoreSums:
     steps: dict[str, Floats]  # what each kept row adds to the one before
     squares: ByClass

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from reportgen.counting.tally import AS_COUNTED, NEGATIVES, POSITIVES, ByClass, Tally
+from reportgen.frozen import frozen
 from reportgen.sample import Floats
 
 ALPHA = 0.05
@@ -14,7 +14,7 @@ Z_95 = 1.959963984540054
 Z_99 = 2.5758293035489004
 
 
-@dataclass(frozen=True)
+@frozen
 class Rates:
     """Positive rates, each with the number of unweighted rows that would be as precise."""
 

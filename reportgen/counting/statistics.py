@@ -2,19 +2,19 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from reportgen.counting.arms import qini_curves
 from reportgen.counting.tally import AMOUNT, ARMS, NEGATIVES, POSITIVES, ByClass, Sums, Tally, squared
+from reportgen.frozen import frozen
 from reportgen.sample import Floats
 
 CLASSES = (POSITIVES, NEGATIVES)
 
 
-@dataclass(frozen=True)
+@frozen
 class Statistics:
     """NaN where a figure is undefined or does not apply."""
 
@@ -42,7 +42,7 @@ class Spread(NamedTuple):
         return self.squared_deviations + self.weight * (self.mean - centre) ** 2
 
 
-@dataclass(frozen=True)
+@frozen
 class Share:
     """What a run of a tally's rows adds to the statistics."""
 

@@ -1,7 +1,5 @@
 """All that is kept of a chunk: its share of the statistics, and each row that the whole might need."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from reportgen.counting.chunks import SortedChunk
@@ -12,10 +10,11 @@ from reportgen.counting.score_sums import ScoreSums, score_sums
 from reportgen.counting.statistics import Share, share_of, widest
 from reportgen.counting.tally import ByClass, Tally, distinct, ranges
 from reportgen.counting.thinning import optional_depths
+from reportgen.frozen import frozen
 from reportgen.sample import Floats, Integers
 
 
-@dataclass(frozen=True)
+@frozen
 class Summary:
     tally: Tally
     scores: int  # distinct ones

@@ -2,12 +2,13 @@
 
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from reportgen.frozen import frozen
 from reportgen.sample import Flags, Floats, Integers
 
 # Without a label every row counts as a positive, so that amounts are always sums over positives.
@@ -49,7 +50,7 @@ class ByClass(NamedTuple):
 AS_COUNTED = ByClass()
 
 
-@dataclass(frozen=True)
+@frozen
 class Tally:
     """Each row holds the totals of everything scored at or better than its score.
 

@@ -1,12 +1,13 @@
 """The columns that the options name, as texts and as doubles, whatever types the engine holds them in."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from reportgen.engines import sql
 from reportgen.engines.engine import Engine, Given, Kind
 from reportgen.engines.ids import id_text
 from reportgen.engines.numerals import check_written, example_of, form_of, value_of
+from reportgen.frozen import frozen
 from reportgen.reading.plan import Plan
 from reportgen.reading.roles.names import find_column
 from reportgen.reading.values.dates import TIME_OF_DAY
@@ -16,7 +17,7 @@ IS_HEADER = "is_header"
 _BOM = "\ufeff"
 
 
-@dataclass(frozen=True)
+@frozen
 class Columns:
     """By the user's name for each, its column in `table`. An empty text is '', and an empty number NULL."""
 

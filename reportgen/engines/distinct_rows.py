@@ -1,12 +1,12 @@
 """Reading's own rules, applied to distinct rows. Each stands for all the rows that are like it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from reportgen.engines.choosing import UnservedError
 from reportgen.errors import InputError, quoted
+from reportgen.frozen import frozen
 from reportgen.reading.values.rows import RowFilter
 from reportgen.reading.values.texts import TextColumn
 from reportgen.sample import Flags, Integers
@@ -27,7 +27,7 @@ class DistinctRows(RowFilter):
         return UnservedError(f"Column {quoted(column)}: {problem}", option=option, column=column)
 
 
-@dataclass(frozen=True)
+@frozen
 class DistinctTexts(TextColumn):
     sizes: Integers
 

@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Literal, Protocol
 from uuid import uuid4
 
@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from reportgen.counting.chunks import Ranked, SortedChunk
 from reportgen.counting.rows import RowArrays
 from reportgen.engines import sql
+from reportgen.frozen import frozen
 
 # The most distinct texts that are brought back from a column of categories.
 FEW_ROWS = 5_000
@@ -23,7 +24,7 @@ PART = "part"  # the column whose values are ranked apart
 Kind = Literal["float", "integer", "decimal", "boolean", "timestamp", "text"]
 
 
-@dataclass(frozen=True)
+@frozen
 class Given:
     """`table(places)` holds at least those columns, named c0, c1 and so on by their place in the header."""
 

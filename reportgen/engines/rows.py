@@ -1,7 +1,7 @@
 """The rows in use, inside the engine: their codes, and the measures that a tally adds up."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from reportgen.engines.distinct_rows import DistinctRows, DistinctTexts
 from reportgen.engines.engine import FEW_ROWS, Engine
 from reportgen.engines.ids import ids_repeat, with_clusters
 from reportgen.engines.survey import Survey
+from reportgen.frozen import frozen
 from reportgen.options.settings import Settings
 from reportgen.reading.plan import Plan
 from reportgen.reading.roles.categories import check_count, read_segments
@@ -22,7 +23,7 @@ from reportgen.reading.roles.completeness import required_numbers
 from reportgen.sample import Categories
 
 
-@dataclass(frozen=True)
+@frozen
 class CodedRows:
     """`table` adds is_labelled, is_treated, is_positive0 and so on, and a code for each of the `values`."""
 

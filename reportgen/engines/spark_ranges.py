@@ -5,7 +5,7 @@ import pickle
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
@@ -22,6 +22,7 @@ from reportgen.counting.tally import POSITIVES
 from reportgen.engines import sql
 from reportgen.engines.engine import PART
 from reportgen.errors import InputError
+from reportgen.frozen import frozen
 
 RANGE_ROWS = 1_000_000
 MOST_RANGES = 1_000
@@ -30,7 +31,7 @@ _TYPES: dict[type[np.number], DataType] = {np.float64: DoubleType(), np.int8: By
 _Work = Mapping[int, tuple[ChunkBounds, Callable[[SortedChunk], Any]]]  # by the code of a range
 
 
-@dataclass(frozen=True)
+@frozen
 class Ranges:
     frame: DataFrame
     cuts: Sequence[float]

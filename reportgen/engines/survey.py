@@ -1,6 +1,6 @@
 """One pass that finds an engine's distinct rows, which then go through reading like any other rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from reportgen.engines.columns import IS_HEADER, Columns
 from reportgen.engines.distinct_rows import DistinctRows, DistinctTexts
 from reportgen.engines.engine import Engine, Given
 from reportgen.errors import InputError, listed
+from reportgen.frozen import frozen
 from reportgen.reading.cells import Cells
 from reportgen.reading.cleaning.footers import REPEATED_HEADER
 from reportgen.reading.cleaning.totals import LARGE_SHARE, has_totals_word, summed_columns
@@ -28,7 +29,7 @@ from reportgen.sample import Dataset
 MOST_DISTINCT = 50_000
 
 
-@dataclass(frozen=True)
+@frozen
 class Survey:
     dataset: Dataset  # of the distinct rows, which shows what occurs but not how often
     distinct: Assigned

@@ -5,9 +5,10 @@ from typing import Any, Literal
 
 from reportgen.formulas.expression import Expr, Typed
 from reportgen.formulas.formats import PRECISE, Format
+from reportgen.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Entry:
     """What may be typed into a cell."""
 
@@ -60,7 +61,7 @@ class Column(Placed):
         return len(self.value)
 
 
-@dataclass(frozen=True)
+@frozen
 class Topic:
     """Makes the cells and columns of one step of the workings."""
 

@@ -2,16 +2,16 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
+from reportgen.frozen import frozen
 from reportgen.reading.values.spelling import EMPTY, fold
 from reportgen.sample import Categories, Column, Flags, Integers
 
 
-@dataclass(frozen=True)
+@frozen
 class Between:
     """Numbers or days from `low` up to, but without, `high`."""
 
@@ -33,7 +33,7 @@ class Between:
         return (values >= self.low) & (values < self.high)
 
 
-@dataclass(frozen=True)
+@frozen
 class Among:
     """One of some categories or, when `negated`, anything else. They are named by `key_of`."""
 

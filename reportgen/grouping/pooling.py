@@ -7,20 +7,20 @@ pool that is still too small joins the group of its family whose rate is nearest
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from reportgen.counting.folds import Sums
 from reportgen.counting.group_counts import group_sizes, regrouped
 from reportgen.counting.tally import NEGATIVES, POSITIVES
+from reportgen.frozen import frozen
 from reportgen.grouping.splitting import log_likelihood
 
 Key = tuple[str, ...]
 Path = tuple[str, ...]  # the values of the first few columns, in the pooling's order
 
 
-@dataclass(frozen=True)
+@frozen
 class Pooling:
     """A group goes by its path: a whole combination, or the family whose pool it is."""
 

@@ -1,10 +1,9 @@
 """The whole search on some cases: their slots, the splits, and how many of those hold on other cases."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from reportgen.counting.folds import FOLDS
+from reportgen.frozen import frozen
 from reportgen.grouping.cases import first_cases, held_out
 from reportgen.grouping.slots import Edges, Slotted
 from reportgen.grouping.tree import Splits, Tree, grow, node_sums
@@ -17,7 +16,7 @@ _BEYOND_LUCK = 2.8  # standard errors above an AUC of 0.5
 _AS_GOOD = 0.002  # the AUC that fewer groups may give up
 
 
-@dataclass(frozen=True)
+@frozen
 class GroupSearch:
     most_groups: int
     smallest: int  # cases in a group

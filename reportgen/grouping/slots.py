@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from reportgen.frozen import frozen
 from reportgen.grouping.conditions import Among, Between, Condition, keys_of
 from reportgen.reading.values.edges import round_edges
 from reportgen.sample import Categories, Column, Dates, Flags, Floats, Integers, Sample
@@ -19,7 +19,7 @@ EMPTY_SLOT, RARE_SLOT = 0, 1
 Edges = Mapping[str, Sequence[float]]  # the user's own, by column
 
 
-@dataclass(frozen=True)
+@frozen
 class NumberSlots:
     column: str
     edges: Floats
@@ -42,7 +42,7 @@ class NumberSlots:
         return Between(self.column, high=edge, empty=empty), Between(self.column, low=edge, empty=not empty)
 
 
-@dataclass(frozen=True)
+@frozen
 class CategorySlots:
     column: str
     keys: tuple[str, ...]  # of the slots after the empty and the rare one
@@ -57,7 +57,7 @@ class CategorySlots:
         return Among(self.column, keys, bool(left[RARE_SLOT])), Among(self.column, keys, not left[RARE_SLOT])
 
 
-@dataclass(frozen=True)
+@frozen
 class Slotted:
     """Some cases, with a slot for each in each column."""
 

@@ -1,9 +1,8 @@
 """The best way to cut some cases in two, found from their histograms."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from reportgen.frozen import frozen
 from reportgen.grouping.slots import EMPTY_SLOT, RARE_SLOT, NumberSlots, Slotted
 from reportgen.sample import Flags, Floats, Integers
 
@@ -13,7 +12,7 @@ _SMOOTHING = 10  # cases at the parent's rate, added to a category before the ca
 _ROUNDER_SHARE, _ROUNDER_GAIN = 0.002, 0.6
 
 
-@dataclass(frozen=True)
+@frozen
 class Split:
     column: int
     left: Flags  # for each slot

@@ -1,10 +1,10 @@
 """A tree that is grown best split first, so that its first splits are the best smaller tree too."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
+from reportgen.frozen import frozen
 from reportgen.grouping.conditions import Condition, Region, merged
 from reportgen.grouping.slots import Slotted
 from reportgen.grouping.smoothing import steadied_outcome
@@ -17,7 +17,7 @@ MOST_CONDITIONS = 5
 Splits = list[tuple[int, Split]]
 
 
-@dataclass(frozen=True)
+@frozen
 class Tree:
     forks: tuple[tuple[int, Condition, Condition], ...] = ()
 
@@ -54,7 +54,7 @@ class Tree:
         return places
 
 
-@dataclass(frozen=True)
+@frozen
 class _Leaf:
     rows: Integers
     sums: Floats

@@ -3,11 +3,11 @@ the values that the training rows had, and leave out what would only matter for 
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from reportgen.frozen import frozen
 from reportgen.grouping.conditions import Among, Between, Condition, Region, keys_of
 from reportgen.reading.roles.labels import truth_of
 from reportgen.reading.values.dates import month_number
@@ -18,7 +18,7 @@ EVERYONE = "everyone"
 _BITS = {"true": "1", "false": "0"}  # as SQLite stores them
 
 
-@dataclass(frozen=True)
+@frozen
 class NumberWords:
     has_empty: bool = True
     is_dates: bool = False
@@ -75,7 +75,7 @@ class NumberWords:
         return f"({filled} OR {name} IS NULL)" if condition.empty else filled
 
 
-@dataclass(frozen=True)
+@frozen
 class CategoryWords:
     names: Mapping[str, str]  # by key, in natural order: the categories of the training rows
     spellings: Mapping[str, Sequence[str]]  # by key, as the data has them

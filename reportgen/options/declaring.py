@@ -9,14 +9,16 @@ import numbers
 import os
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from typing import Any
+
+from reportgen.frozen import frozen
 
 Parser = Callable[[Any], Any]
 
 
-@dataclass(frozen=True)
+@frozen
 class Option:
     group: str
     parse: Parser

@@ -1,14 +1,14 @@
 """How one file is read. The data, the outcomes and the contact list each have their own options."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 from reportgen.errors import InputError
+from reportgen.frozen import frozen
 from reportgen.options.declaring import flag_of
 from reportgen.options.settings import Settings
 
 
-@dataclass(frozen=True)
+@frozen
 class FileOptions:
     """What is None is found from the file."""
 

@@ -1,12 +1,13 @@
 """Every option, declared once for the command, Python and settings files."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from reportgen import limits
 from reportgen.errors import InputError, did_you_mean, quoted
+from reportgen.frozen import frozen
 from reportgen.options.bands import bands
 from reportgen.options.checks import limits_by_check, score_edges
 from reportgen.options.decisions import ACTIONS
@@ -37,7 +38,7 @@ GROUPS = "Groups"
 DECISION, COMPARING, APPEARANCE, OUTPUT = "Decision", "Comparing", "Words and look", "Output"
 
 
-@dataclass(frozen=True)
+@frozen
 class Settings:
     label: tuple[str, ...] = option(
         COLUMNS, texts, "COLUMN", "The outcome. Repeat it, in pairs with --score, for several labels.", ()

@@ -3,13 +3,13 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
 from reportgen.errors import InputError
+from reportgen.frozen import frozen
 from reportgen.options.settings import Settings
 from reportgen.outputs import fingerprints
 from reportgen.outputs.replacing import cannot_write, hidden_beside, named, replace_together
@@ -21,7 +21,7 @@ LISTS = (CONTACTS, "-contacts.xlsx", CONTROL, "-control.xlsx")
 COMPANIONS = (DRAFT, DECK, *LISTS)
 
 
-@dataclass(frozen=True)
+@frozen
 class Destination:
     """The files that share one name, as they are before this run writes any."""
 

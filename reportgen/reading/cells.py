@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import islice
 from typing import Protocol
 
@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from reportgen.errors import InputError
+from reportgen.frozen import frozen
 from reportgen.reading.formats.table import RawChunk, RawTable, as_text, blank_rows
 from reportgen.reading.roles.names import find_column
 from reportgen.reading.values.numbers import NumberCollector, NumberColumn
@@ -23,7 +24,7 @@ Progress = Callable[[float], None]
 LAST_ROWS = 30
 
 
-@dataclass(frozen=True)
+@frozen
 class Cells:
     rows: RowFilter  # blank rows are already out of use, and are not counted
     texts: dict[str, TextColumn]

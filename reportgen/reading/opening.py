@@ -1,14 +1,14 @@
 """The first step of reading: a table, and what the report calls it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 
+from reportgen.frozen import frozen
 from reportgen.options.file_options import FileOptions
 from reportgen.reading.formats.sources import open_table
 from reportgen.reading.formats.table import RawTable
 
 
-@dataclass(frozen=True)
+@frozen
 class Opened:
     table: RawTable
     name: str

@@ -1,8 +1,9 @@
 """The columns to read, and the models to make of them."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from reportgen.frozen import frozen
 from reportgen.options.settings import Settings
 from reportgen.reading.roles.measures import count_columns
 from reportgen.reading.values.dates import has_time
@@ -10,7 +11,7 @@ from reportgen.reading.wishes import Banding, Confidence, CountFromRate, Derivat
 from reportgen.sample import Model
 
 
-@dataclass(frozen=True)
+@frozen
 class Wanted:
     """The columns to take from one file, by what they hold, and what the user has said of its rows."""
 
@@ -55,7 +56,7 @@ def _distinct(names: Iterable[str | None], without: Sequence[str] = ()) -> list[
     return [name for name in dict.fromkeys(names) if name is not None and name not in without]
 
 
-@dataclass(frozen=True)
+@frozen
 class Plan:
     settings: Settings  # with inferred columns filled in, and every column spelt as the data spells it
     models: tuple[Model, ...]  # their positive class is still as the user gave it

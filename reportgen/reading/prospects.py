@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from reportgen.errors import blaming, quoted
+from reportgen.frozen import frozen
 from reportgen.options.file_options import file_options
 from reportgen.options.settings import Settings
 from reportgen.reading.cleaning.steps import clean_cells
@@ -22,7 +23,7 @@ from reportgen.reading.wishes import Further, derivations
 from reportgen.sample import Categories, Column, Flags, Floats, LeftOut, ReadAs
 
 
-@dataclass(frozen=True)
+@frozen
 class Prospects:
     """`scores` and `columns` have one entry per row of data, with or without a score."""
 

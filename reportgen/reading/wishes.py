@@ -1,8 +1,8 @@
 """What features ask of reading beyond the usual roles: further columns, and columns derived from others."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
+from reportgen.frozen import frozen
 from reportgen.options.settings import Settings
 from reportgen.reading.roles.grouped import band_edges, check_bands
 from reportgen.reading.roles.names import NOT_PREDICTED
@@ -12,7 +12,7 @@ from reportgen.sample import Floats, ReadAs
 SEGMENT_BANDS = 5
 
 
-@dataclass(frozen=True)
+@frozen
 class Further:
     """Columns for `Sample.columns`. One that is named and cannot be read is an error."""
 
@@ -22,7 +22,7 @@ class Further:
     without: Sequence[str] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class NamedBands:
     """A band includes its lower edge, so there is one more name than there are edges."""
 
@@ -30,7 +30,7 @@ class NamedBands:
     names: tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Banding:
     """A column of numbers that serves as ordered categories. Empty cells are a category of their own."""
 
@@ -38,7 +38,7 @@ class Banding:
     bands: NamedBands | Callable[[Floats], NamedBands]  # or a way to find them from the filled cells
 
 
-@dataclass(frozen=True)
+@frozen
 class Grading:
     """A column of grades that serves as a score. The last of n grades scores 1, and the first n."""
 
@@ -46,7 +46,7 @@ class Grading:
     order: Sequence[str]
 
 
-@dataclass(frozen=True)
+@frozen
 class Confidence:
     """The confidence in the `predicted` class, which becomes the confidence in the `positive` one."""
 
@@ -55,7 +55,7 @@ class Confidence:
     positive: str | None
 
 
-@dataclass(frozen=True)
+@frozen
 class CountFromRate:
     """A share of `total`, which becomes a count."""
 

@@ -1,13 +1,14 @@
 """What a section is made of. The workbook stacks blocks down a sheet, and the page down a section."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, field
 from typing import Literal
 
 import numpy as np
 
 from reportgen.formulas.cells import Cell, Column
 from reportgen.formulas.expression import Expr, as_expression
+from reportgen.frozen import frozen
 from reportgen.report.charts import Chart
 from reportgen.sample import Flags
 
@@ -18,7 +19,7 @@ DOCUMENTS = WORKBOOK | PAGE
 EVERYWHERE: frozenset[Medium] = DOCUMENTS | {"terminal", "email"}
 
 
-@dataclass(frozen=True)
+@frozen
 class Block:
     _: KW_ONLY
     title: str = ""
@@ -33,7 +34,7 @@ class Block:
         yield from ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Sentence(Block):
     """A live sentence may be empty until an edit makes it true."""
 
@@ -44,7 +45,7 @@ class Sentence(Block):
         yield self.text
 
 
-@dataclass(frozen=True)
+@frozen
 class Figures(Block):
     """Labelled cells with their notes: one under another, or as a row of large tiles."""
 
@@ -56,14 +57,14 @@ class Figures(Block):
             yield from (cell, as_expression(cell.note), *([] if cell.caption is None else [cell.caption]))
 
 
-@dataclass(frozen=True)
+@frozen
 class Facts(Block):
     """Terms, each with a line or two of fixed text."""
 
     items: tuple[tuple[str, str], ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class RowMark:
     """A row that the page always shows, and labels."""
 
@@ -71,7 +72,7 @@ class RowMark:
     row: Expr  # counted from 1 over the whole column, as `look_up` does; undefined for none
 
 
-@dataclass(frozen=True)
+@frozen
 class Table(Block):
     columns: tuple[Column, ...]
     totals: Mapping[Column, Expr] = field(default_factory=dict)
@@ -95,7 +96,7 @@ class Table(Block):
         yield from (*self.columns, *self.totals.values())
 
 
-@dataclass(frozen=True)
+@frozen
 class Charts(Block):
     charts: tuple[Chart, ...]
     beside: bool = False  # in the workbook: to the right of the other blocks, where an edit can be watched
@@ -109,7 +110,7 @@ class Charts(Block):
                     yield from (series.interval.low, series.interval.high, *series.interval.margins)
 
 
-@dataclass(frozen=True)
+@frozen
 class Slider(Block):
     """Another way to type a share into an input cell."""
 
@@ -119,7 +120,7 @@ class Slider(Block):
     media: frozenset[Medium] = field(default=PAGE, kw_only=True)
 
 
-@dataclass(frozen=True)
+@frozen
 class Contents(Block):
     """Links to the other sections."""
 

@@ -1,17 +1,17 @@
 """A chart, described once and drawn twice: natively in the workbook, and as SVG."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 from reportgen.formulas.expression import Expr
 from reportgen.formulas.formats import Format
+from reportgen.frozen import frozen
 
 # "curve" is a line, "dots" a line with a marker on each point, and "point" markers alone.
 # "baseline" and "ideal" are the quiet reference lines.
 Style = Literal["curve", "dots", "point", "bars", "baseline", "ideal"]
 
 
-@dataclass(frozen=True)
+@frozen
 class Interval:
     """A 95% interval: a band along a curve, or whiskers on categories."""
 
@@ -20,7 +20,7 @@ class Interval:
     margins: tuple[Expr, ...] = ()  # for whiskers: how far it reaches below and above
 
 
-@dataclass(frozen=True)
+@frozen
 class Series:
     """`x` and `y` are each a column, some rows of one, or a cell."""
 
@@ -33,7 +33,7 @@ class Series:
     hover: Expr | None = None  # for the page: a text for each point, such as its rule or group
 
 
-@dataclass(frozen=True)
+@frozen
 class Axis:
     title: str
     format: Format
@@ -41,7 +41,7 @@ class Axis:
     most: float | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Chart:
     title: str
     description: str  # the alt text

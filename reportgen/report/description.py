@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from reportgen.formulas.cells import Placed
+from reportgen.frozen import frozen
 from reportgen.report.blocks import DOCUMENTS, Block, Medium
 from reportgen.report.records import Records
 
@@ -20,7 +21,7 @@ class Finding:
     text: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Section:
     """A sheet of the workbook, and a section of the page."""
 
@@ -40,7 +41,7 @@ class Section:
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class Slide:
     """Its title is its conclusion. It has room for two charts, or a short table, or a few sentences."""
 
@@ -48,20 +49,20 @@ class Slide:
     blocks: tuple[Block, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Logo:
     content: bytes
     subtype: Literal["png", "jpeg"]
 
 
-@dataclass(frozen=True)
+@frozen
 class Branding:
     accent: str
     logo: Logo | None = None
     templates: Path | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Description:
     """The first section is the summary; its title is the report's."""
 

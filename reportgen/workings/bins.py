@@ -1,6 +1,6 @@
 """The bin table: what each bin of a ranking holds."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -20,13 +20,14 @@ from reportgen.formulas.formats import (
 )
 from reportgen.formulas.functions import above, absolute, count_below, lesser, look_up, step, total, when
 from reportgen.formulas.text import plain
+from reportgen.frozen import frozen
 from reportgen.workings.confusion import cumulative_lift
 from reportgen.workings.curve import Curve
 from reportgen.workings.cutting import Cutter
 from reportgen.workings.words import capital
 
 
-@dataclass(frozen=True)
+@frozen
 class Gains:
     """How positives, or an amount, are spread over the bins."""
 

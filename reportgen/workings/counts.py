@@ -1,7 +1,6 @@
 """The counts that a threshold table starts from. Row one is the origin, where nobody is selected."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from reportgen.formulas.cells import Cell, Column, Topic
 from reportgen.formulas.expression import Expr, Typed
 from reportgen.formulas.formats import WHOLE, for_counts, for_scores
 from reportgen.formulas.functions import running_total, total
+from reportgen.frozen import frozen
 from reportgen.sample import Flags
 from reportgen.workings.totals import Totals, Weights, totals_of
 
@@ -28,7 +28,7 @@ LABELS = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class GroupSteps:
     """What each row of a threshold table means in groups."""
 
@@ -39,7 +39,7 @@ class GroupSteps:
     rule_of_rest: Column  # the same for all the others
 
 
-@dataclass(frozen=True)
+@frozen
 class Counts:
     step: Column  # 0, 1, 2, ...
     threshold: Column

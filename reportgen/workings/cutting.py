@@ -1,7 +1,6 @@
 """Where a ranking's bins end: at equal parts of it, or at the user's own bands."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -11,12 +10,13 @@ from reportgen.formulas.cells import Column, Topic
 from reportgen.formulas.expression import Constant, Expr, Typed
 from reportgen.formulas.formats import WHOLE
 from reportgen.formulas.functions import above, find, floor, is_number, lesser, look_up, running_total, when
+from reportgen.frozen import frozen
 from reportgen.options.settings import Settings
 from reportgen.sample import Floats, Model
 from reportgen.workings.curve import Curve
 
 
-@dataclass(frozen=True)
+@frozen
 class Bands:
     """The user's own bands, best first. They keep their order, and their place even when empty."""
 
@@ -47,7 +47,7 @@ class Bands:
         return np.append(passing, len(scores)).astype(float)
 
 
-@dataclass(frozen=True)
+@frozen
 class Cutter:
     """How one ranking is cut. Without `bands`: into so many bins, by whole rows or by weight."""
 

@@ -1,7 +1,6 @@
 """What must be exact in a ranking's threshold table. It is gathered before the table is thinned."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from reportgen.counting.request import PayoffSearch, Request
 from reportgen.counting.tally import ARMS, EXTRA_RESPONSES, ByClass, Sums
 from reportgen.formulas.cells import Cell
 from reportgen.formulas.expression import Expr
+from reportgen.frozen import frozen
 from reportgen.workings.cutting import Cutter
 from reportgen.workings.decision.objective import Objective
 from reportgen.workings.decision.optimism import SLICES
@@ -16,7 +16,7 @@ from reportgen.workings.selection import Level, as_linear
 from reportgen.workings.totals import constant_totals
 
 
-@dataclass(frozen=True)
+@frozen
 class Needs:
     """What an analysis will read. Reading anywhere else in a thinned table is an error."""
 

@@ -1,11 +1,12 @@
 """What to expect of the stop on new rows, and whether that should lead in place of what was measured."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from reportgen.formulas.cells import Cell
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.formats import PERCENT, TEXT
 from reportgen.formulas.functions import absolute, all_of, any_of, fixed, is_number, not_, when
+from reportgen.frozen import frozen
 from reportgen.workings.decision.optimism import optimism
 from reportgen.workings.grouped.cross_validation import CrossValidation
 from reportgen.workings.ranking import Ranking
@@ -14,7 +15,7 @@ from reportgen.workings.selection import Selection
 CLEARLY_LOWER = 0.05
 
 
-@dataclass(frozen=True)
+@frozen
 class Estimate:
     """A figure as measured on the rows that chose it, and as cross-validated."""
 
@@ -27,7 +28,7 @@ class Estimate:
         return when(self.held_out_leads, self.held_out, self.measured)
 
 
-@dataclass(frozen=True)
+@frozen
 class Outlook:
     """The selections are the ones to lead with."""
 

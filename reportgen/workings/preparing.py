@@ -1,7 +1,7 @@
 """From data to a study: rank each model in each split, and set up its workings."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -15,6 +15,7 @@ from reportgen.errors import InputError, quoted
 from reportgen.formulas.cells import Cell, Column, Topic
 from reportgen.formulas.expression import Constant, Typed
 from reportgen.formulas.formats import WHOLE
+from reportgen.frozen import frozen
 from reportgen.options.settings import Settings
 from reportgen.sample import Dataset, Floats, NewRows
 from reportgen.workings.choosing import choice_among, number_named
@@ -103,7 +104,7 @@ def _list_scores(
     return scored
 
 
-@dataclass(frozen=True)
+@frozen
 class _Ranker:
     settings: Settings
     source: Source

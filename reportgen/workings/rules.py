@@ -1,13 +1,12 @@
 """Thresholds written with the fewest digits that select exactly the same rows."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from reportgen.formulas.expression import Expr
 from reportgen.formulas.formats import spell_exactly
 from reportgen.formulas.functions import when
 from reportgen.formulas.text import joined, plain
+from reportgen.frozen import frozen
 from reportgen.sample import Floats, Model
 from reportgen.workings.inputs import as_run
 
@@ -32,7 +31,7 @@ def shortest_cutoffs(scores: Floats, following: Floats, high_is_best: bool) -> l
     return [text or repr(score) for text, score in zip(written, scores.tolist(), strict=True)]
 
 
-@dataclass(frozen=True)
+@frozen
 class Rules:
     """Writes one model's rules: for the rows that are selected, or for all the others."""
 

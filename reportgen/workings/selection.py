@@ -1,7 +1,7 @@
 """What lies above a cutoff. Every payoff, target and readout is worked out from one of these."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import reduce
 from operator import add
 
@@ -12,13 +12,14 @@ from reportgen.counting.request import Linear
 from reportgen.counting.tally import AMOUNT, ARMS, EXTRA_RESPONSES, NEGATIVE_AMOUNT, NEGATIVES, POSITIVES
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.formats import Format
+from reportgen.frozen import frozen
 from reportgen.sample import Floats
 from reportgen.workings.totals import Totals
 
 SUMMED = (POSITIVES, NEGATIVES, AMOUNT, NEGATIVE_AMOUNT, EXTRA_RESPONSES)
 
 
-@dataclass(frozen=True)
+@frozen
 class Selection:
     """Single figures at one cutoff, or columns with a row for each of several."""
 

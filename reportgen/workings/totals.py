@@ -1,18 +1,18 @@
 """A ranking's totals, corrected to the true base rate where one is given."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from reportgen.counting.tally import AMOUNT, ARMS, AS_COUNTED, NEGATIVE_AMOUNT, NEGATIVES, POSITIVES, ByClass
 from reportgen.formulas.cells import Cell, Topic
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.formats import for_counts, for_rates
 from reportgen.formulas.functions import is_number, or_else, when
+from reportgen.frozen import frozen
 
 Weights = tuple[Expr, Expr]  # for a positive and for a negative
 
 
-@dataclass(frozen=True)
+@frozen
 class Correction:
     """To a true base rate, which a reader may type or clear."""
 
@@ -20,7 +20,7 @@ class Correction:
     positives_counted: Cell
 
 
-@dataclass(frozen=True)
+@frozen
 class Totals:
     weights: Weights | None
     rows: Cell

@@ -1,13 +1,12 @@
 """The user's own nouns and currency."""
 
-from dataclasses import dataclass
-
 from reportgen.formulas.formats import Format
 from reportgen.formulas.text import plain
+from reportgen.frozen import frozen
 from reportgen.options.settings import Settings
 
 
-@dataclass(frozen=True)
+@frozen
 class Words:
     rows: str
     positives: str

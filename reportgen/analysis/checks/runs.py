@@ -1,6 +1,6 @@
 """The earlier report's ranking beside today's rows, and the checks that its counts allow."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from reportgen.counting.request import Request
 from reportgen.counting.statistics import area_over_random
 from reportgen.counting.tally import AS_COUNTED, NEGATIVES, POSITIVES, ByClass, Sums, Tally, squared
 from reportgen.earlier import EarlierReport, SavedRanking
+from reportgen.frozen import frozen
 from reportgen.options.checks import NOISE_TAIL
 from reportgen.sample import Floats, Scoring
 from reportgen.workings.cutting import Cutter
@@ -25,7 +26,7 @@ DIGITS_LOST = 1e-14  # a spreadsheet keeps 15 digits of a threshold, which must 
 MOSTLY = 0.8  # of today's rows must be in groups that the earlier report knew
 
 
-@dataclass(frozen=True)
+@frozen
 class EarlierStop:
     """It selects all that passes `whole`, and a share of what more passes `partly`."""
 
@@ -51,7 +52,7 @@ class EarlierStop:
         return float(whole + self.share * (partly - whole))
 
 
-@dataclass(frozen=True)
+@frozen
 class Runs:
     saved: SavedRanking
     ranking: Ranking

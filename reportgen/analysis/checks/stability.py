@@ -1,7 +1,6 @@
 """The stability index of each period or split, over bands that are frozen on a reference."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -16,6 +15,7 @@ from reportgen.formulas.expression import UNDEFINED, Constant, Expr, Stack
 from reportgen.formulas.formats import ONE_DECIMAL, STATISTIC, for_counts
 from reportgen.formulas.functions import logarithm, smallest, sum_of_products, total, when
 from reportgen.formulas.text import plain
+from reportgen.frozen import frozen
 from reportgen.sample import Floats
 from reportgen.workings.cutting import Cutter
 from reportgen.workings.ranking import Ranking
@@ -26,7 +26,7 @@ PARTS_PER_TABLE = 12
 NOISE_TAIL = 0.01
 
 
-@dataclass(frozen=True)
+@frozen
 class Stability:
     """`counts` are in effective rows: smoothing and noise must not depend on the scale of the weights."""
 
@@ -87,7 +87,7 @@ class Stability:
         return Column("PSI", Stack(psi), STATISTIC, "psi")
 
 
-@dataclass(frozen=True)
+@frozen
 class Scores:
     """The scored rows of each part, with outcomes or not."""
 
@@ -99,10 +99,10 @@ def scores_by(study: Study, ranking: Ranking, facet: Facet, parts: list[str], re
     source, lowest = study.source, ranking.cutter.thresholds
     if ranking.cutter.bands is None:
         cutter = Cutter(ranking.cutter.bins, ranking.cutter.weighted)
-        frozen = source.scores_by(
+        on_reference = source.scores_by(
             ranking.number, facet, lambda sums: at_bin_ends(cutter, sums), only=reference
         )
-        lowest = lowest_in_bins(cutter, frozen[reference]) if frozen else lowest
+        lowest = lowest_in_bins(cutter, on_reference[reference]) if on_reference else lowest
     tallies = source.scores_by(ranking.number, facet, lambda _: Request(0, thresholds=lowest))
     if reference not in tallies:
         raise InputError(

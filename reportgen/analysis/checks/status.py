@@ -1,7 +1,6 @@
 """Green, amber or red: the evidence against the limits, which a reader may type."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from reportgen.formulas.cells import Cell, Column, Entry, Topic
 from reportgen.formulas.expression import Expr, Typed
 from reportgen.formulas.formats import NOT_AVAILABLE, STATISTIC, WHOLE
 from reportgen.formulas.functions import is_number, when
+from reportgen.frozen import frozen
 from reportgen.options.checks import CHECKS, limits_in_use
 from reportgen.options.settings import Settings
 from reportgen.sample import Flags, Floats
@@ -18,7 +18,7 @@ GREEN, AMBER, RED = range(3)
 STATUSES = ("green", "amber", "red")
 
 
-@dataclass(frozen=True)
+@frozen
 class LiveLimits:
     cells: tuple[Cell, Cell]
     amber: Cell

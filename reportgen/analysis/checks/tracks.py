@@ -1,7 +1,7 @@
 """One ranking followed over periods, splits or runs, with the evidence of every check that applies."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
 import numpy as np
@@ -19,6 +19,7 @@ from reportgen.counting.tally import NEGATIVES, POSITIVES, Sums, Tally
 from reportgen.formulas.expression import Constant
 from reportgen.formulas.formats import show_share
 from reportgen.formulas.text import plain
+from reportgen.frozen import frozen
 from reportgen.options.checks import CHECKS, NOISE_TAIL
 from reportgen.sample import Flags, Floats, Scoring
 from reportgen.workings.quality import gini_of
@@ -31,7 +32,7 @@ TOO_LITTLE = 0.5  # of what the periods before had, be it their share of outcome
 ENOUGH_OF_A_CLASS = 100  # to see a red fall in Gini, however large the other periods are
 
 
-@dataclass(frozen=True)
+@frozen
 class Track:
     over: Over
     ranking: Ranking

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -13,6 +12,7 @@ from reportgen.counting.request import Request
 from reportgen.counting.source import Facet
 from reportgen.counting.tally import POSITIVES, Tally
 from reportgen.formulas.text import plain
+from reportgen.frozen import frozen
 from reportgen.sample import Categories, Dates, Floats
 from reportgen.workings.cutting import Cutter
 from reportgen.workings.study import Study
@@ -25,7 +25,7 @@ LEAST_SHARE, LEAST_ROWS = 0.005, 5
 NOISE_TAIL = 0.002
 
 
-@dataclass(frozen=True)
+@frozen
 class Watched:
     column: str
     bands: list[str]
@@ -93,8 +93,10 @@ def _categories(counted: Mapping[str, Mapping[str, float]], scores: Stability) -
 
 def _numbers(study: Study, column: str, facet: Facet, scores: Stability) -> tuple[list[str], Floats]:
     reference = scores.parts[scores.base]
-    frozen = study.source.values_by(column, facet, lambda sums: at_bin_ends(DECILES, sums), only=reference)
-    lowest, alone = _edges(frozen[reference]) if frozen else (np.empty(0), set())
+    on_reference = study.source.values_by(
+        column, facet, lambda sums: at_bin_ends(DECILES, sums), only=reference
+    )
+    lowest, alone = _edges(on_reference[reference]) if on_reference else (np.empty(0), set())
     tallies = study.source.values_by(column, facet, lambda _: Request(0, thresholds=lowest))
     rising = [None, *lowest[::-1].tolist(), None]
     are_dates = study.source.type_of(column) is Dates

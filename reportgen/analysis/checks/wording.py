@@ -1,7 +1,6 @@
 """What each check is called, and how it says what it found."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -18,11 +17,12 @@ from reportgen.formulas.formats import (
     show_share,
 )
 from reportgen.formulas.text import bin_numbers, plain
+from reportgen.frozen import frozen
 from reportgen.options.checks import NOISE_TAIL
 from reportgen.workings.words import Words
 
 
-@dataclass(frozen=True)
+@frozen
 class CheckResult:
     """One check's result in one part, with the names that a sentence needs."""
 
@@ -128,7 +128,7 @@ def _calibration(found: CheckResult) -> str:
     )
 
 
-@dataclass(frozen=True)
+@frozen
 class Wording:
     title: str
     figure: str

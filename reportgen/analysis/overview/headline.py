@@ -1,13 +1,13 @@
 """The answer in words. Each sentence is a formula, so it follows the inputs and the counts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from reportgen.formulas.cells import Cell, Topic
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.formats import TEXT, WHOLE, spell_share
 from reportgen.formulas.functions import absolute, all_of, any_of, fixed, is_number, not_, when
 from reportgen.formulas.text import joined, plain, say
+from reportgen.frozen import frozen
 from reportgen.workings.decision.search import DRAW
 from reportgen.workings.outlook import Outlook
 from reportgen.workings.ranking import Ranking
@@ -18,7 +18,7 @@ NOTHING_FOUND = "Nothing was found"
 NEEDS_A_LEVEL = "Type the target's level: a share from 0 to 100%, or for a threshold a score."
 
 
-@dataclass(frozen=True)
+@frozen
 class Headline:
     cell: Cell
     subject: str

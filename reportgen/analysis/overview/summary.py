@@ -1,18 +1,18 @@
 """The first sheet: the answer, and whether to trust it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from reportgen.analysis.overview.how_read import reading_of
 from reportgen.analysis.shared.contribution import MOST_FINDINGS, Contribution, LiveFinding, finding_sentence
 from reportgen.formulas.cells import Cell
 from reportgen.formulas.text import counted, plain
+from reportgen.frozen import frozen
 from reportgen.report.blocks import DOCUMENTS, EVERYWHERE, WORKBOOK, Block, Charts, Contents, Sentence, remark
 from reportgen.report.description import Section
 from reportgen.workings.study import Study
 
 
-@dataclass(frozen=True)
+@frozen
 class Front:
     """What the report says first, before any analysis adds to it."""
 

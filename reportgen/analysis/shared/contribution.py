@@ -1,12 +1,12 @@
 """What an analysis hands in."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal
 
 from reportgen.formulas.cells import Cell
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.functions import fixed
+from reportgen.frozen import frozen
 from reportgen.report.blocks import DOCUMENTS, Figures, Sentence
 from reportgen.report.charts import Chart
 from reportgen.report.description import Finding, Section
@@ -16,7 +16,7 @@ from reportgen.workings.ranking import Ranking
 MOST_FINDINGS = 12  # on the summary; About has the rest
 
 
-@dataclass(frozen=True)
+@frozen
 class LiveFinding:
     finding: Finding
     while_true: Expr | None  # what must be unedited for it to hold
@@ -26,7 +26,7 @@ class LiveFinding:
     is_quoted: bool = False  # by another warning, so that a list of warnings can leave it out
 
 
-@dataclass(frozen=True)
+@frozen
 class Contribution:
     sections: Sequence[Section] = ()
     records: Sequence[Records] = ()

@@ -1,7 +1,6 @@
 """Two models on the same rows: how far apart they are, overall and each at its own stop."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
@@ -9,12 +8,13 @@ import numpy as np
 from reportgen.counting.paired import Swap
 from reportgen.counting.resampling import percentile_interval
 from reportgen.counting.significance import ALPHA, holm, two_sided_p, z_score
+from reportgen.frozen import frozen
 from reportgen.sample import Floats
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study
 
 
-@dataclass(frozen=True)
+@frozen
 class Pair:
     """Differences are the first model's minus the second's. Those at the stop have a value per draw."""
 

@@ -1,6 +1,5 @@
 """Scores read as probabilities: the positives they predict, beside those that were observed."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +14,7 @@ from reportgen.counting.tally import (
     ByClass,
     Tally,
 )
+from reportgen.frozen import frozen
 from reportgen.sample import Flags, Floats
 from reportgen.workings.ranking import Ranking
 
@@ -24,7 +24,7 @@ CORRECTED_SCORES = (CORRECTED_POSITIVE_SCORES, CORRECTED_NEGATIVE_SCORES)
 MOST_OF_IT = 0.8
 
 
-@dataclass(frozen=True)
+@frozen
 class Predictions:
     """One entry for each bin. Counts are after the class weights."""
 
@@ -58,7 +58,7 @@ class Predictions:
         return two_sided(self.jeffreys_p)
 
 
-@dataclass(frozen=True)
+@frozen
 class Fit:
     """In all and bin by bin, because errors at the two ends of a ranking can cancel."""
 

@@ -1,7 +1,7 @@
 """What slides are made from: the finished analyses. Nothing is counted again."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -15,6 +15,7 @@ from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Constant, Typed
 from reportgen.formulas.formats import Format
 from reportgen.formulas.text import plain
+from reportgen.frozen import frozen
 from reportgen.report.blocks import Block, Charts, Sentence
 from reportgen.report.charts import Axis, Chart, Series, Style
 from reportgen.report.description import Description, Finding
@@ -24,7 +25,7 @@ from reportgen.workings.study import Study
 PublicRows = Sequence[Mapping[str, Any]]
 
 
-@dataclass(frozen=True)
+@frozen
 class Material:
     study: Study
     description: Description

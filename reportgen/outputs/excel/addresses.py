@@ -1,17 +1,17 @@
 """The one place that knows where each cell and column stands."""
 
 import re
-from dataclasses import dataclass
 
 from xlsxwriter.utility import xl_col_to_name
 
 from reportgen.formulas.cells import Cell, Column, Placed
 from reportgen.formulas.expression import Expr, RowRange
+from reportgen.frozen import frozen
 
 _BARE_NAME = re.compile("[A-Z][a-z]{3,}")
 
 
-@dataclass(frozen=True)
+@frozen
 class Place:
     sheet: str
     row: int  # from 0; of a column, its first value

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from xlsxwriter.utility import xl_col_to_name
 
 from reportgen.formulas.cells import Cell, Column
 from reportgen.formulas.expression import Above, Call, Constant, Expr, RowRange, SoFar, Whole
+from reportgen.frozen import frozen
 from reportgen.outputs.excel.addresses import Addresses, absolute_range, prefix
 from reportgen.outputs.excel.literals import number_literal, text_literal
 from reportgen.outputs.excel.numerals import LocalNumbers
@@ -19,7 +19,7 @@ from reportgen.outputs.excel.terms import ColumnName, RangeTerm, Spelt
 LONGEST_FORMULA = 8192
 
 
-@dataclass(frozen=True)
+@frozen
 class Speller:
     """For the cells of one sheet."""
 

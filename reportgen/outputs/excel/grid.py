@@ -1,15 +1,15 @@
 """One set of column widths for blocks that stand under one another."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from reportgen.frozen import frozen
 from reportgen.outputs.excel.measuring import EVEN_WIDTH
 
 GUTTER = 24  # between tables, and the narrowest that a column gets
 STRETCH = 1.3  # how much wider than it needs a column may get for the sake of another block's text
 
 
-@dataclass(frozen=True)
+@frozen
 class Need:
     width: int
     may_span: bool = False  # text that can run over several columns, and so need not widen one

@@ -3,10 +3,10 @@
 import math
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import accumulate
 
 from reportgen.formulas.cells import Cell
+from reportgen.frozen import frozen
 from reportgen.outputs.excel.addresses import Addresses
 from reportgen.outputs.excel.answers import shown_by
 from reportgen.outputs.excel.grid import GUTTER, Need, shared_grid
@@ -24,7 +24,7 @@ FIRST_ROW = 3  # under the title, the guide and a gap
 LONG_TABLE = 25
 
 
-@dataclass(frozen=True)
+@frozen
 class Placement:
     block: Block
     title_row: int
@@ -33,7 +33,7 @@ class Placement:
     spans: Sequence[range]  # for each column of a table, and each tile, the sheet's columns that it takes
 
 
-@dataclass(frozen=True)
+@frozen
 class Sheet:
     section: Section
     placements: tuple[Placement, ...]

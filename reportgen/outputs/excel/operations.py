@@ -1,16 +1,16 @@
 """How a spreadsheet spells each operation, with functions that every Excel and LibreOffice know."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from reportgen.formulas.expression import Call, Expr
 from reportgen.formulas.operations import Operation
+from reportgen.frozen import frozen
 from reportgen.outputs.excel.terms import Spelt
 
 COMPARISON, JOINING, SUM, PRODUCT, ATOM = range(5)
 
 
-@dataclass(frozen=True)
+@frozen
 class Function:
     """The template has `{0}`, `{1}` and so on for the operands, or `{all}` for a list of them."""
 
@@ -20,7 +20,7 @@ class Function:
     needs_array_entry: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Operator:
     symbol: str
     precedence: int

@@ -4,7 +4,6 @@ No check refers to an answer, since every answer refers to the checks.
 """
 
 from collections.abc import Container, Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from reportgen.formulas.cells import Cell, Column, Entry, Placed
 from reportgen.formulas.expression import Constant, Expr, RowRange, Stack, Whole
 from reportgen.formulas.formats import TEXT, WHOLE
 from reportgen.formulas.functions import is_one_of
+from reportgen.frozen import frozen
 from reportgen.options.named_cells import INPUT_SLIP
 from reportgen.outputs.excel.answers import INTACT, SHORT_SLIP, SLIP, inputs_of, shown_by
 from reportgen.outputs.excel.tampering import retraced, typed_values, unchanged
@@ -24,7 +24,7 @@ CHANGED = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Check:
     place: Expr
     holds: Expr

@@ -1,12 +1,12 @@
 """The inputs of the Decision sheet, as a form."""
 
 import math
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from reportgen.formulas.cells import Cell
+from reportgen.frozen import frozen
 from reportgen.options.settings import INPUT_CELLS
 from reportgen.outputs.html.script_data import ScriptData
 from reportgen.report.blocks import Figures
@@ -15,7 +15,7 @@ from reportgen.report.description import Description
 OPTION_OF_CELL = {name: option for option, name in INPUT_CELLS.items()}
 
 
-@dataclass(frozen=True)
+@frozen
 class Field:
     name: str | None
     label: str

@@ -1,12 +1,13 @@
 """A chart as positions and paths, ready for the SVG template. After an edit, charts.js moves them."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from reportgen.formulas.formats import Format
+from reportgen.frozen import frozen
 from reportgen.report.charts import Axis, Chart, Series
 from reportgen.report.colours import series_colour
 from reportgen.sample import Floats
@@ -19,7 +20,7 @@ DASHES = ("", "10 3", "8 3 2 3", "2 3", "12 3 2 3", "", "10 3", "8 3 2 3")
 REFERENCE_LINES = {"baseline": ("#7A8391", "5 4"), "ideal": ("#8E96A3", "1.5 3.5")}
 
 
-@dataclass(frozen=True)
+@frozen
 class Scale:
     least: float
     most: float
@@ -31,7 +32,7 @@ class Scale:
         return np.asarray(np.round(self.start + share * (self.end - self.start), 1))
 
 
-@dataclass(frozen=True)
+@frozen
 class Mark:
     """One series. A path that its style does not have is None."""
 
@@ -49,7 +50,7 @@ class Mark:
     dots: str | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Drawing:
     chart: Chart
     width: int

@@ -2,7 +2,6 @@
 
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from pptx.dml.color import RGBColor
@@ -10,6 +9,7 @@ from pptx.enum.text import MSO_ANCHOR, MSO_AUTO_SIZE, PP_ALIGN
 from pptx.util import Inches, Pt
 
 from reportgen.formulas.formats import TEXT
+from reportgen.frozen import frozen
 from reportgen.outputs.html.shown import shown_block
 from reportgen.report.blocks import Figures, Sentence, Table
 from reportgen.report.colours import INK, MUTED, PAPER, WARNING_INK, readable_on, tint
@@ -22,7 +22,7 @@ TABLE_POINTS = 16
 PARAGRAPH_POINTS = 9
 
 
-@dataclass(frozen=True)
+@frozen
 class Box:
     """In inches."""
 

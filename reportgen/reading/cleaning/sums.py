@@ -6,11 +6,12 @@ by chance, but only real totals go on until a level accounts for every row.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
+from reportgen.frozen import frozen
 from reportgen.sample import Flags, Floats, Integers
 
 _DEEPEST = 8
@@ -28,7 +29,7 @@ def combined(keys: Sequence[Integers], rows: int) -> Integers:
     return codes
 
 
-@dataclass(frozen=True)
+@frozen
 class Level:
     totals: Integers
     members: Integers  # how many rows each of them adds up
@@ -38,7 +39,7 @@ class Level:
         return int(self.members.sum()) + len(self.totals)
 
 
-@dataclass(frozen=True)
+@frozen
 class FoundTotals:
     totals: Integers
     is_complete: bool  # whether they account for every row
@@ -46,7 +47,7 @@ class FoundTotals:
     is_exact: bool = True
 
 
-@dataclass(frozen=True)
+@frozen
 class SummableRows:
     counts: Floats  # a row for each row, none all zero, in steps of the last digit written
     slack: Floats  # how far each cell may be from a sum

@@ -9,7 +9,7 @@ import io
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain, islice
 
 import numpy as np
@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from reportgen import limits
 from reportgen.errors import InputError, quoted
+from reportgen.frozen import frozen
 from reportgen.options.file_options import FileOptions
 from reportgen.reading.formats.dialect import LINE, Dialect, find_dialect, records
 from reportgen.reading.formats.files import File
@@ -40,7 +41,7 @@ def delimited_table(file: File, head: bytes, names: Sequence[str], options: File
     return replace(table_on(grid, heading, names, options), separator=grid.dialect.separator)
 
 
-@dataclass(frozen=True)
+@frozen
 class _Text:
     file: File
     head: bytes

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import groupby, islice
 
 from reportgen.errors import InputError, quoted
+from reportgen.frozen import frozen
 from reportgen.options.file_options import FileOptions
 from reportgen.reading.formats.grid import CellGrid, CellRange, area_of
 from reportgen.reading.formats.header import ROWS_COMPARED, ROWS_SEARCHED, looks_like_value
@@ -21,7 +22,7 @@ _NEW_HEADER = re.compile(rb"[nr]| .*w[^do]*d")
 _NEW_TITLE = re.compile(rb" [ts] *dd|x")
 
 
-@dataclass(frozen=True)
+@frozen
 class _Found:
     area: CellRange
     borrowed_row: int | None = None  # of the header above, for a table that has none

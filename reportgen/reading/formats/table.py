@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -10,13 +10,14 @@ import polars as pl
 
 from reportgen import limits
 from reportgen.errors import InputError
+from reportgen.frozen import frozen
 from reportgen.options.file_options import FileOptions
 from reportgen.reading.values.spelling import text_of
 
 BLANK_CHARACTERS = " \t\r\n\0\x1a\xa0\ufeff"
 
 
-@dataclass(frozen=True)
+@frozen
 class RawChunk:
     """Blank rows are kept, so that a row's place gives its number. Columns are named by their place."""
 
@@ -32,7 +33,7 @@ class FormattedCell(NamedTuple):
     number_format: str | int | None = None  # an integer for a built-in one that follows the reader's locale
 
 
-@dataclass(frozen=True)
+@frozen
 class RawTable:
     """`chunks(needed, floats)` starts from the top each time, and gives at least the `needed` columns.
 

@@ -1,7 +1,6 @@
 """A column of ids, held as one number a row. The ids themselves are read again only for a message."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from reportgen.errors import InputError, listed, quoted
+from reportgen.frozen import frozen
 from reportgen.reading.formats.table import RawTable, as_text
 from reportgen.reading.roles.names import find_column
 from reportgen.reading.values.rows import take
@@ -55,7 +55,7 @@ def _keys(cells: pl.Series) -> tuple[Keys, bool, bool]:
     return numbers.fill_null(NO_ID).to_numpy(), is_text.any(), is_padded.any()
 
 
-@dataclass(frozen=True)
+@frozen
 class Ids:
     name: str
     keys: Keys

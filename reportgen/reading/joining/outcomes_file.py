@@ -1,8 +1,9 @@
 """The --outcomes file: what it brings, and whether its ids meet the data's as they should."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from reportgen.errors import InputError, blaming, listed, quoted
+from reportgen.frozen import frozen
 from reportgen.options.file_options import file_options
 from reportgen.options.settings import Settings
 from reportgen.reading.cells import Cells
@@ -22,7 +23,7 @@ LISTED = "listed"
 REMEDY_FOR_REPEATS = "Keep one row for each, with its amounts added up."
 
 
-@dataclass(frozen=True)
+@frozen
 class OutcomesFile:
     source: Opened
     ids: Ids

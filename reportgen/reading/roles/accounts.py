@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 
 import numpy as np
 
 from reportgen.errors import InputError
+from reportgen.frozen import frozen
 from reportgen.options.settings import Settings
 from reportgen.reading.cells import Cells
 from reportgen.reading.roles.categories import read_periods
@@ -16,7 +16,7 @@ from reportgen.reading.values.spelling import fold, is_missing
 from reportgen.sample import Categories, Flags, Floats, Labelled, Scoring
 
 
-@dataclass(frozen=True)
+@frozen
 class Cases:
     """Counts are expanded, and sampling weights ignored."""
 
@@ -45,7 +45,7 @@ class Cases:
         return np.nan_to_num(self.cells.summed(name), posinf=0, neginf=0)
 
 
-@dataclass(frozen=True)
+@frozen
 class Coverage:
     """Which rows have their scores, and which of those have an outcome too."""
 

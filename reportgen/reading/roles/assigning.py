@@ -3,11 +3,12 @@
 An engine's rows come here too, with one entry for each kind of row that all these rules treat alike.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from reportgen import limits
+from reportgen.frozen import frozen
 from reportgen.options.settings import Settings
 from reportgen.reading.cells import Cells
 from reportgen.reading.plan import Plan
@@ -22,7 +23,7 @@ from reportgen.reading.values.rows import RowFilter
 from reportgen.sample import Categories, Dataset, Flags, Model, Origin, Roles, Sample
 
 
-@dataclass(frozen=True)
+@frozen
 class Assigned:
     """Every array has an entry for each row of the table, in use or not."""
 

@@ -1,9 +1,9 @@
 """Which label values are positive, decided from the distinct values and their numbers of rows."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 
 from reportgen.errors import InputError, listed, quoted
+from reportgen.frozen import frozen
 from reportgen.reading.values.spelling import MISSING, commonest, fold, merge_spellings, plain_number
 
 _TRUTH = dict.fromkeys(("1", "true", "yes", "y", "t"), True) | dict.fromkeys(
@@ -13,7 +13,7 @@ _TRUTH = dict.fromkeys(("1", "true", "yes", "y", "t"), True) | dict.fromkeys(
 _STRAY_SHARE = 0.02
 
 
-@dataclass(frozen=True)
+@frozen
 class Classes:
     """Texts that are in none of the three sets are negative."""
 

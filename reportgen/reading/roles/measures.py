@@ -1,12 +1,13 @@
 """Counts, weights and amounts: their checks, and the sums that a Sample holds."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from reportgen import limits
 from reportgen.errors import quoted
+from reportgen.frozen import frozen
 from reportgen.options.settings import Settings
 from reportgen.reading.cells import Cells
 from reportgen.reading.values.numbers import NumberColumn
@@ -47,7 +48,7 @@ def _refuse(column: NumberColumn, rows: RowFilter, flags: Flags, problem: str) -
         raise rows.error(place, column.name, f"{text_of(float(column.values[place]))} {problem}")
 
 
-@dataclass(frozen=True)
+@frozen
 class Measured:
     """The columns as the table holds them, with an entry for each of its rows."""
 

@@ -1,11 +1,12 @@
 """The models that the options describe, and which rows are positive for each."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from reportgen.errors import InputError, quoted
+from reportgen.frozen import frozen
 from reportgen.options.settings import Settings
 from reportgen.reading.roles.labels import Classes, choose_classes, one_class_error, stray_problem
 from reportgen.reading.roles.names import NOT_PREDICTED, class_and_column, resolve_directions
@@ -14,7 +15,7 @@ from reportgen.reading.values.texts import TextColumn
 from reportgen.sample import Dataset, Flags, Model
 
 
-@dataclass(frozen=True)
+@frozen
 class LabelledModels:
     models: tuple[Model, ...]
     positive: tuple[Flags, ...]  # per model; empty without a label

@@ -5,7 +5,7 @@ because only then is its decimal mark known.
 """
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import numpy as np
 import polars as pl
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from reportgen import limits
 from reportgen.errors import quoted
+from reportgen.frozen import frozen
 from reportgen.options.file_options import FileOptions
 from reportgen.reading.formats.table import as_text, is_mixed
 from reportgen.reading.values.numerals import Numerals, read_numerals
@@ -37,7 +38,7 @@ _OTHER_SHAPES = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class NumberColumn:
     name: str
     values: Floats  # NaN where the cell is empty, or is one of the `texts` and not yet settled

@@ -1,10 +1,9 @@
 """Numbers as people write them, and which decimal mark a column of them uses."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import polars as pl
 
+from reportgen.frozen import frozen
 from reportgen.reading.values.spelling import MISSING
 from reportgen.sample import Flags, Floats
 
@@ -21,7 +20,7 @@ def _written_with(decimal: str, thousands: str) -> str:
     return rf"^[+-]?({digits})(e[+-]?[0-9]+)?$"
 
 
-@dataclass(frozen=True)
+@frozen
 class Numerals:
     """Texts without their currency and percent signs, and the decimal marks that each could be using."""
 

@@ -1,7 +1,6 @@
 """Whom the stop is applied to: rows like those in the data, or the rows of a list."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Protocol
 
 from reportgen.formulas.cells import Cell, Column, Topic
@@ -9,6 +8,7 @@ from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.formats import PRECISE, WHOLE
 from reportgen.formulas.functions import is_number, largest, or_else, when
 from reportgen.formulas.text import say
+from reportgen.frozen import frozen
 from reportgen.workings.at_depth import AtDepth
 from reportgen.workings.confusion import Made
 from reportgen.workings.curve import Curve, Position
@@ -17,7 +17,7 @@ from reportgen.workings.outcomes.outcome import Readout
 from reportgen.workings.selection import Selection
 
 
-@dataclass(frozen=True)
+@frozen
 class Cut:
     """A stop that falls between two rows of the threshold table."""
 

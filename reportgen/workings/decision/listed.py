@@ -1,7 +1,7 @@
 """The plan for a list of new rows: how many of them pass, and what to expect of those."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from reportgen.formulas.cells import Cell, Column, Topic
 from reportgen.formulas.expression import Constant, Expr, Typed
 from reportgen.formulas.formats import TEXT, WHOLE, for_counts
 from reportgen.formulas.functions import fixed, floor, last, lesser, or_else, when
+from reportgen.frozen import frozen
 from reportgen.sample import Flags, Floats, Integers
 from reportgen.workings.at_depth import AtDepth
 from reportgen.workings.confusion import Made
@@ -25,7 +26,7 @@ from reportgen.workings.rules import Rules
 from reportgen.workings.selection import Selection, summed
 
 
-@dataclass(frozen=True)
+@frozen
 class ListScores:
     """One model's scores of the list's rows."""
 

@@ -1,7 +1,6 @@
 """The one target that a stop must meet: a drop-down and a level."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 from reportgen.formulas.cells import Entry
@@ -9,6 +8,7 @@ from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.formats import PRECISE, TEXT, WHOLE, spell_share
 from reportgen.formulas.functions import all_of, choose, is_number, not_, or_else, when
 from reportgen.formulas.text import plain, say
+from reportgen.frozen import frozen
 from reportgen.options.decisions import NO_TARGET, TARGETS
 from reportgen.options.settings import Settings
 from reportgen.workings.inputs import ASSUMPTIONS, Choice, input_cell
@@ -17,7 +17,7 @@ from reportgen.workings.selection import Level, Selection
 THRESHOLD = "threshold"
 
 
-@dataclass(frozen=True)
+@frozen
 class Rate:
     """A share that a target bounds: `part` of `base`, among the rows that are selected or those left."""
 

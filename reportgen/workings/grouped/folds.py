@@ -1,7 +1,7 @@
 """One fold of a grouped ranking: ranked and stopped by the other folds, and measured on its own rows."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from reportgen.counting.thinning import WHOLE_PERCENTS
 from reportgen.formulas.cells import Topic
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.functions import lesser
+from reportgen.frozen import frozen
 from reportgen.sample import Floats
 from reportgen.workings.counts import counts_of
 from reportgen.workings.curve import Curve
@@ -26,7 +27,7 @@ from reportgen.workings.totals import constant_totals
 UNPLACED = Topic("")
 
 
-@dataclass(frozen=True)
+@frozen
 class Fold:
     auc: float
     auc_variance: float

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,13 +10,14 @@ from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import UNDEFINED, Expr
 from reportgen.formulas.formats import LIFT, ONE_DECIMAL, PERCENT, Format, spell_share
 from reportgen.formulas.text import say
+from reportgen.frozen import frozen
 from reportgen.workings.confusion import cumulative_lift
 from reportgen.workings.selection import Selection, amount_among
 from reportgen.workings.totals import Totals
 from reportgen.workings.words import Words
 
 
-@dataclass(frozen=True)
+@frozen
 class Readout:
     """One figure of a selection, wherever it is shown."""
 
