@@ -49,7 +49,7 @@ def spark(tmp_path_factory):
 def frame(spark, table, tmp_path_factory):
     folder = tmp_path_factory.mktemp("scored")
     for number in range(4):
-        table[number::4].to_parquet(folder / f"{number}.parquet", index=False)
+        table[number::4].to_parquet(folder / f"{number}.parquet", index=False, coerce_timestamps="us")
     frame = spark.read.parquet(os.fspath(folder))
     assert frame.rdd.getNumPartitions() > 1
     return frame
