@@ -81,6 +81,9 @@ def read_with_format(text: str, date_format: str) -> Span | None:
     text = text if has_time(date_format) else re.sub(TIME_OF_DAY, " ", text)
     if date_format in ("%d%m%Y", "%m%d%Y"):
         text = text.strip().zfill(8)
+    if not re.search("%[YyGcxFD]", date_format):
+        # From Python 3.15 on, a day needs a year. This is the one that was assumed until then.
+        text, date_format = f"{text.strip()} 1900", f"{date_format} %Y"
     try:
         day = datetime.datetime.strptime(text.strip(), date_format).date()
     except (ValueError, re.error):
