@@ -14,7 +14,7 @@ from reportgen.counting.request import Request
 from reportgen.counting.resampling import percentile_interval, redraw
 from reportgen.counting.significance import Z_95, Rates, auc_interval
 from reportgen.counting.tally import AS_COUNTED, POSITIVES
-from reportgen.sample import Dataset, Model, Origin, Roles, Sample
+from reportgen.sample import Dataset, Model, Origin, Roles, Sample, Scoring
 
 DEPTH = np.array([0.1])
 FIGURES = ("A winner is named", "AUC", "Top-decile gain", "Decile rates", "Gain difference")
@@ -31,9 +31,9 @@ def panel(random, accounts, months):
 
 def source_of(scores, positive, cluster=None, **columns):
     models = tuple(Model(f"m{number}", f"m{number}", "y", "1") for number in range(len(scores)))
-    sample = Sample(scores, (positive,) * len(scores), cluster=cluster, **columns)
+    sample, rows = Sample(scores, (positive,) * len(scores), cluster=cluster, **columns), len(positive)
     return MemorySource(
-        Dataset(Origin("simulated", None, len(positive), len(positive)), models, Roles(), sample)
+        Dataset(Origin("simulated", None, rows, rows, Scoring("all", "", rows, {})), models, Roles(), sample)
     )
 
 

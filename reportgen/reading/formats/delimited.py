@@ -155,13 +155,14 @@ def _split_regular(block: bytes, separator: str, width: int, floats: Collection[
     places = range(width)
     # A header of our own fixes the width, and keeps Polars from taking the first bytes for a zip signature.
     # The last line end keeps it from dropping an empty last field.
-    header = separator.join(f'"{place}"' for place in places).encode()
+    quote = '"' if _QUOTE in block or separator.isdigit() else ""  # without one, Polars is quicker
+    header = separator.join(f"{quote}{place}{quote}" for place in places).encode()
     text = b"".join((header, b"\n", block, b"" if block.endswith(b"\n") or not block else b"\n"))
     for typed in (floats, ()) if floats else ((),):
         schema = {str(place): pl.Float64 if place in typed else pl.String for place in places}
         try:
             # Every column is read: Polars notices a row with too many fields only then.
-            return pl.read_csv(text, separator=separator, schema=schema)
+            return pl.read_csv(text, separator=separator, quote_char=quote or None, schema=schema)
         except pl.exceptions.PolarsError:
             continue
     return None
