@@ -8,6 +8,7 @@ import io
 import sys
 import tempfile
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -92,54 +93,70 @@ def by_command(path, *words, repeats):
     command = Command(*REPORTGEN, path, *words, "--out", path.parent / "report")
     for _ in range(repeats):
         command()
-    return f"{shown(command.seconds)}, {command.megabytes:,.0f} MB"
+    return command
+
+
+def from_columns(frame, folder, repeats):
+    """Each feature's time in Python without reading, its rankings, and its command."""
+    for name, (options, rankings) in FEATURES.items():
+        needed = frame.select(each for each in dict.fromkeys(words_of(options)) if each in frame.columns)
+        needed.write_csv(folder / "data.csv")
+        calls = partial(in_python, needed, options), partial(read, needed, options)
+        took, reading = side_by_side(calls, repeats)
+        yield (
+            name,
+            took - reading,
+            rankings,
+            by_command(folder / "data.csv", *words_of(options), repeats=repeats),
+        )
+
+
+def from_files(frame, folder, repeats):
+    """The same for what starts with a file, so that Python's time includes reading and saving."""
+    two, csv = frame.select("y", "s"), folder / "data.csv"
+    two.write_csv(csv)
+    two.write_parquet(folder / "data.parquet")
+    messy = two.with_columns(y=pl.when(pl.col("y") == 1).then(pl.lit(" Yes")).otherwise(pl.lit("no")))
+    text = "Export of scores\n\n" + messy.write_csv(separator=";", decimal_comma=True, line_terminator="\r\n")
+    (folder / "messy.csv").write_bytes(f"{text};n/a\r\nSource: café\r\n".encode("cp1252"))
+    named = two.with_columns(id=np.random.default_rng(0).permutation(len(two)) + 10**8)
+    named.drop("y").write_csv(folder / "scores.csv")
+    named.filter(y=1).select("id", "y").sample(fraction=1, shuffle=True, seed=0).write_csv(folder / "won.csv")
+    variants = {
+        "Parquet input": ("data.parquet", {}),
+        "messy CSV": ("messy.csv", {}),
+        "join to the responders": ("scores.csv", {"id": "id", "outcomes": folder / "won.csv"}),
+        "contact list": ("data.csv", {"contacts": csv, "depth": 0.1}),
+        "email and slides": ("data.csv", {"email": True, "slides": True}),
+    }
+    if len(two) <= LARGEST_SHEET:
+        two.write_excel(folder / "data.xlsx")
+        variants["xlsx input"] = ("data.xlsx", {})
+    for name, (file, more) in variants.items():
+        (took,) = side_by_side([partial(saved, folder / file, PLAIN | more)], repeats)
+        words = [word for word in words_of(PLAIN | more) if word is not True]
+        yield name, took, None, by_command(folder / file, *words, repeats=repeats)
 
 
 def measure(rows, folder):
-    frame, repeats, csv = table(rows), 3 if rows < 5e6 else 2, folder / "data.csv"
-    print_header(f"{rows:,} rows", "Python", "Times plain, per ranking", "Command")
+    frame, repeats = table(rows), 3 if rows < 5e5 else 2
+    print_header(f"{rows:,} rows", "Python", "Times plain, per ranking", "Command", "Times plain", "MB")
     plain = None
-    for name, (options, rankings) in FEATURES.items():
-        needed = frame.select(each for each in dict.fromkeys(words_of(options)) if each in frame.columns)
-        needed.write_csv(csv)
-        took, reading = side_by_side(
-            (partial(in_python, needed, options), partial(read, needed, options)), repeats
-        )
-        took -= reading
-        plain = plain or took
+    for name, took, rankings, command in chain(
+        from_columns(frame, folder, repeats), from_files(frame, folder, repeats)
+    ):
+        plain = plain or (took, command.seconds)
         print_row(
             name,
             shown(took),
-            f"{took / plain / rankings:.1f}",
-            by_command(csv, *words_of(options), repeats=repeats),
+            f"{took / plain[0] / rankings:.1f}" if rankings else "",
+            shown(command.seconds),
+            f"{command.seconds / plain[1]:.1f}",
+            f"{command.megabytes:,.0f}",
         )
-
-    two, words = frame.select("y", "s"), words_of(PLAIN)
-    two.write_csv(csv)
-    two.write_parquet(folder / "data.parquet")
-    messy = two.select(
-        y=pl.when(pl.col("y") == 1).then(pl.lit(" Yes")).otherwise(pl.lit("no")), s=pl.col("s")
-    )
-    text = "Export of scores\n\n" + messy.write_csv(separator=";", decimal_comma=True, line_terminator="\r\n")
-    (folder / "messy.csv").write_bytes(f"{text};n/a\r\nSource: café\r\n".encode("cp1252"))
-    variants = {
-        "Parquet input": (folder / "data.parquet",),
-        "messy CSV": (folder / "messy.csv",),
-        "contact list": (csv, "--contacts", csv, "--depth", 0.1),
-        "email": (csv, "--email"),
-    }
-    if rows <= LARGEST_SHEET:
-        two.write_excel(folder / "data.xlsx")
-        variants["xlsx input"] = (folder / "data.xlsx",)
-    for name, (path, *more) in variants.items():
-        options = PLAIN | (
-            {"contacts": csv, "depth": 0.1} if name == "contact list" else {"email": name == "email"}
-        )
-        (took,) = side_by_side([partial(saved, path, options)], 2)
-        print_row(name, f"{shown(took)} with reading", "", by_command(path, *words, *more, repeats=repeats))
 
 
 if __name__ == "__main__":
-    for size in map(int, sys.argv[1:] or (10_000, 1_000_000, 10_000_000)):
+    for size in map(int, sys.argv[1:] or (10_000, 10_000_000)):
         with tempfile.TemporaryDirectory() as scratch:
             measure(size, Path(scratch))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from reportgen.outputs.contacts_csv import csv_of
 from reportgen.reading import Prospects
-from reportgen.reading.formats.table import RawTable, as_text_in_full
+from reportgen.reading.formats.table import RawTable, as_text_in_full, one_ahead
 from reportgen.sample import Integers
 
 
@@ -50,7 +50,7 @@ def _chosen_texts(table: RawTable, places: Integers, height: int) -> Iterator[tu
     destinations = np.full(height, -1, np.min_scalar_type(-height))
     destinations[places] = np.arange(len(places), dtype=destinations.dtype)
     columns, start = range(len(table.header)), 0
-    for chunk in table.chunks(columns, ()):
+    for chunk in one_ahead(table.chunks(columns, ())):
         own = destinations[start : (start := start + chunk.frame.height)]
         chosen = chunk.frame.filter(own >= 0)
         yield own[own >= 0], pl.DataFrame([as_text_in_full(chosen.get_column(str(at))) for at in columns])

@@ -1,9 +1,7 @@
 """The one path from any table to the columns in use."""
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Sequence
 from dataclasses import field
-from itertools import islice
 from typing import Protocol
 
 import numpy as np
@@ -11,7 +9,7 @@ import polars as pl
 
 from reportgen.errors import InputError
 from reportgen.frozen import frozen
-from reportgen.reading.formats.table import RawChunk, RawTable, as_text, blank_rows
+from reportgen.reading.formats.table import RawTable, as_text, blank_rows, one_ahead
 from reportgen.reading.roles.names import find_column
 from reportgen.reading.values.numbers import NumberCollector, NumberColumn
 from reportgen.reading.values.rows import RowFilter
@@ -66,7 +64,7 @@ def collect(
     skipped: list[tuple[int, str]] = []
     count = 0
     # With no column at all, a chunk would have no rows to count.
-    for chunk in _one_ahead(table.chunks(set(read) or {0}, floats)):
+    for chunk in one_ahead(table.chunks(set(read) or {0}, floats)):
         skipped += chunk.skipped
         overlong |= {row - table.first_row: fields for row, fields in chunk.overlong}
         if len(overlong) > LAST_ROWS:
@@ -96,17 +94,6 @@ def collect(
         edges.as_text(),
         overlong,
     )
-
-
-def _one_ahead(chunks: Iterator[RawChunk]) -> Iterator[RawChunk]:
-    """Reads each chunk of a long file in a thread, while the one before it is being cleaned."""
-    yield from islice(chunks, 2)
-    with ThreadPoolExecutor(1) as reader:
-        chunk = next(chunks, None)
-        while chunk is not None:
-            following = reader.submit(lambda: next(chunks, None))
-            yield chunk
-            chunk = following.result()
 
 
 def overlong_error(table: RawTable, place: int, fields: int) -> InputError:

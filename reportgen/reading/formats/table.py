@@ -1,9 +1,11 @@
 """What every format hands over: a header, and the rows under it in chunks."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import field
 from decimal import Decimal
+from itertools import islice
 from typing import NamedTuple
 
 import polars as pl
@@ -53,6 +55,17 @@ class RawTable:
 
     def __post_init__(self) -> None:
         check_width(len(self.header))
+
+
+def one_ahead(chunks: Iterator[RawChunk]) -> Iterator[RawChunk]:
+    """Reads each chunk of a long file in a thread, while the one before it is in use."""
+    yield from islice(chunks, 2)
+    with ThreadPoolExecutor(1) as reader:
+        chunk = next(chunks, None)
+        while chunk is not None:
+            following = reader.submit(lambda: next(chunks, None))
+            yield chunk
+            chunk = following.result()
 
 
 def check_width(columns: int) -> None:
