@@ -86,7 +86,7 @@ def read(frame, options):
 
 
 def saved(path, options):
-    reportgen.build(path, **options).save(path.parent / "python")
+    reportgen.build(path, **options).save(path.parent / "python", tell=str)
 
 
 def by_command(path, *words, repeats):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reportgen.counting.blocks import each_block
+from reportgen.counting.blocks import each_block, in_parallel
 from reportgen.counting.chunks import SortedChunk
 from reportgen.counting.counter import count
 from reportgen.counting.locating import requested_tallies
@@ -50,11 +50,13 @@ class MemorySource:
         return self._names("period")[int(rows[_PART].min())]
 
     def rank(self, model: int, split: str | None, plan: Plan) -> Counted:
-        return self._counted(self._labelled(model, split), model, plan)
+        rows = self._labelled(model, split)
+        return count(_sorted(rows, self._high_is_best(model)), plan, has_clusters=CLUSTER in rows)[0]
 
     def rank_parts(self, model: int, split: str | None, facet: Facet, plan: Plan) -> Mapping[str, Counted]:
         rows = self._labelled(model, split, {_PART: getattr(self.dataset.sample, facet).codes})
-        return {name: self._counted(part, model, plan) for name, part in _parts(rows, self._names(facet))}
+        parts = _sorted_parts(rows, self._names(facet), self._high_is_best(model))
+        return {name: count(ranked, plan, has_clusters=CLUSTER in rows)[0] for name, ranked in parts}
 
     def compare(self, split: str | None, weights: ByClass, depths: Mapping[int, float]) -> Comparison:
         scores = {f"{_VALUE}{model}": self.dataset.sample.scores[model] for model in depths}
@@ -82,7 +84,10 @@ class MemorySource:
         self, column: str, facet: Facet, plan: Plan, only: str | None = None
     ) -> Mapping[str, Tally]:
         rows = self._scored(facet, self._cells(column, facet), only)
-        return self._tallies(taken(rows, np.flatnonzero(~np.isnan(rows[_VALUE]))), facet, True, plan)
+        is_empty = np.isnan(rows[_VALUE])
+        return self._tallies(
+            taken(rows, np.flatnonzero(~is_empty)) if is_empty.any() else rows, facet, True, plan
+        )
 
     def counts_by(self, column: str, facet: Facet) -> Mapping[str, Mapping[str, float]]:
         rows, held = self._scored(facet, self._cells(column, facet)), self.dataset.sample.columns[column]
@@ -110,15 +115,10 @@ class MemorySource:
         categories: Categories = getattr(self.dataset.sample, facet)
         return categories.values
 
-    def _counted(self, rows: RowArrays, model: int, plan: Plan) -> Counted:
-        return count(_sorted(rows, self._high_is_best(model)), plan, has_clusters=CLUSTER in rows)[0]
-
     def _tallies(self, rows: RowArrays, facet: Facet, high_is_best: bool, plan: Plan) -> dict[str, Tally]:
-        tallies = {}
-        for name, part in _parts(rows, self._names(facet)):
-            ranked = _sorted({**part, POSITIVE: np.ones(len(part[_VALUE]), bool)}, high_is_best)
-            tallies[name] = requested_tallies(ranked, plan)[0]
-        return tallies
+        alike = {**rows, POSITIVE: np.ones(len(rows[_VALUE]), bool)}
+        parts = _sorted_parts(alike, self._names(facet), high_is_best)
+        return {name: requested_tallies(ranked, plan)[0] for name, ranked in parts}
 
     def _labelled(
         self, model: int, split: str | None, more: RowArrays | None = None
@@ -185,13 +185,23 @@ def _weighing(rows: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
     return rows if WEIGHT not in rows or rows[WEIGHT].all() else taken(rows, np.flatnonzero(rows[WEIGHT]))
 
 
-def _parts(rows: RowArrays, names: tuple[str, ...]) -> Iterator[tuple[str, RowArrays]]:
-    order = np.argsort(rows[_PART].astype(np.uint8 if len(names) <= 256 else np.uint16), kind="stable")
-    ends = np.cumsum(np.bincount(rows[_PART], minlength=len(names)))
+def _sorted_parts(
+    rows: RowArrays, names: tuple[str, ...], high_is_best: bool
+) -> Iterator[tuple[str, SortedRows]]:
     others = {name: each for name, each in rows.items() if name != _PART}
-    for name, start, end in zip(names, [0, *ends], ends, strict=False):
-        if end > start:
-            yield name, taken(others, order[start:end])
+
+    def places_by_part(block: slice) -> list[Integers]:
+        codes = rows[_PART][block].astype(np.uint8 if len(names) <= 256 else np.uint16)
+        ends = np.cumsum(np.bincount(codes, minlength=len(names)))
+        return np.split((np.argsort(codes, kind="stable") + block.start).astype(place_type), ends[:-1])
+
+    def sorted_part(part: int) -> tuple[str, SortedRows]:
+        own = taken(others, np.concatenate([each[part] for each in blocks]))
+        return names[part], _sorted(own, high_is_best)
+
+    place_type = np.min_scalar_type(-len(rows[_PART]))
+    blocks = each_block(len(rows[_PART]), places_by_part)
+    return in_parallel(sorted_part, [at for at in range(len(names)) if any(len(each[at]) for each in blocks)])
 
 
 def _put_back(bands: SlicesNearDepth, columns: RowArrays, chunk: SortedChunk) -> None:
