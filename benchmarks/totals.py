@@ -12,8 +12,8 @@ from tests.reading.pivots import outcome, plain_table, random_pivot
 
 
 def main(tables: int) -> None:
-    for largest in (500, 30, 5):
-        generator = np.random.default_rng(largest)
+    for largest in (500, 30, 12, 5):
+        generator = np.random.default_rng([largest, 7])
         pivots = Counter(outcome(random_pivot(generator, largest)) for _ in range(tables))
         plain = Counter(outcome(plain_table(generator, largest)) for _ in range(tables))
         print(f"Up to {largest} cases a row\n  pivots: {dict(pivots)}\n  without totals: {dict(plain)}")

@@ -177,6 +177,12 @@ def test_random_pivots_never_give_a_wrong_total():
     assert {outcome(random_pivot(generator, 500)) for _ in range(150)} == {"right", "asked"}
 
 
+def test_tiny_counts_are_refused_where_their_totals_cannot_be_told():
+    generator = np.random.default_rng(12)
+    pivots = [random_pivot(generator, 5) for _ in range(150)]
+    assert {outcome(each) for each in pivots if each.cases >= 20} == {"right", "asked", "refused"}
+
+
 def test_random_tables_without_totals_are_not_questioned():
     generator = np.random.default_rng(12)
     assert {outcome(plain_table(generator, 500)) for _ in range(100)} == {"right"}

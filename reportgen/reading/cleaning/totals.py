@@ -40,6 +40,8 @@ _OVERLAP = (
 _SUBTOTAL = re.compile(r"sub|sous|zwischen|teil")
 _STALE, _STALE_UNNAMED, _FEWEST_TO_TELL = 0.25, 0.05, 20
 _MOST_KEYS, _ROWS_LISTED = 8, 12
+_SHORT = 300  # rows
+_TINY, _SMALL = 4, 10  # cases in each of a quarter of the rows
 
 
 def has_totals_word(text: str) -> bool:
@@ -86,6 +88,10 @@ def leave_out_totals(cells: Cells, names: Sequence[TextColumn], wanted: Wanted) 
         raise table.doubt(totals, "equals the sum of other rows, but such sums leave rows over", _BY_HAND)
     elif not found.is_complete and (odd := (table.stale_total(totals) | table.worded) & ~totals).any():
         raise table.doubt(odd, "looks like a total, but is not the sum of other rows", _BY_HAND)
+    elif table.is_in_doubt(found, totals):
+        raise table.doubt(
+            totals, "equals the sum of other rows, but these counts add up in several ways", _BY_HAND
+        )
     elif wanted.totals is None and not (found.is_complete and found.is_exact and table.are_marked(totals)):
         raise table.doubt(
             totals, f"{'equals' if found.is_exact else 'is close to'} the sum of other rows", _ASK
@@ -138,6 +144,8 @@ class _Summary:
             found = self.grid.find_rounded(least=20 if found else 50) or found
         if found is None or self.worded[found.totals].all():
             return found
+        if self._wanted.counts and found.is_complete and found.is_exact and self._repeats(found) > 2.9:
+            return found  # two whole levels of totals
         # Among probabilities, a larger number is no score at all.
         if np.delete(self._counts, found.totals, axis=0).max() <= 1 < self._counts[
             found.totals
@@ -148,8 +156,25 @@ class _Summary:
             # A band's number, such as 99, is a name of sorts.
             is_band = self._wanted.counts and any(len(np.unique(each)) == len(each) for each in self._scores)
             odds = _NAMED_AMOUNTS if is_band else _NAMELESS
-            return found if len(found.totals) <= 2 and found.surprise > odds else None
-        return found if found.surprise > (_NAMED if self._wanted.counts else _NAMED_AMOUNTS) else None
+            is_short_pivot = self._wanted.counts and not self._scores and len(self.places) <= _SHORT
+            return found if (len(found.totals) <= 2 or is_short_pivot) and found.surprise > odds else None
+        are_pairs = 2 * len(found.totals) >= len(self.places)  # two equal rows need no explaining
+        odds = (_NAMED if are_pairs else 0) if self._wanted.counts else _NAMED_AMOUNTS
+        return found if found.surprise > odds else None
+
+    def _repeats(self, found: FoundTotals) -> float:
+        """How many times the table holds each case."""
+        sizes = self._counts[:, -1]
+        return float(sizes.sum() / max(np.delete(sizes, found.totals).sum(), 1))
+
+    def is_in_doubt(self, found: FoundTotals, totals: Flags) -> bool:
+        """Small counts add up in many ways. Then only a grand total or whole, exact levels can be trusted."""
+        is_sound = found.is_complete and found.is_exact
+        is_plain = len(found.totals) <= len(self.grid.orders) or self.are_marked(totals)
+        if not self._wanted.counts or (is_sound and is_plain):
+            return False
+        usual = np.quantile(self._counts.max(axis=1), 0.25) * (2 if self._wanted.labels else 1)
+        return bool(usual <= (_TINY if is_sound and self._repeats(found).is_integer() else _SMALL))
 
     def are_marked(self, totals: Flags) -> bool:
         """A blank marks a total only in a column that the other rows fill."""
