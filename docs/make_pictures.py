@@ -17,7 +17,9 @@ SHEETS = {"summary": (1, 0.525), "decision": (2, 0.85)}
 
 
 def keep(picture, name):
-    picture.quantize(128, dither=Image.Dither.NONE).save(DOCS / "pictures" / f"{name}.png", optimize=True)
+    picture.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(
+        DOCS / "pictures" / f"{name}.png", optimize=True
+    )
 
 
 def main(folder):

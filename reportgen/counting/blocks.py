@@ -15,7 +15,7 @@ BLOCK_ROWS = 1 << 16
 
 def in_parallel(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
     """The results come in the order of the tasks, however many cores there are."""
-    if len(tasks) <= 2:
+    if len(tasks) <= 16:  # starting threads would cost more than it saves
         yield from map(work, tasks)
         return
     from concurrent.futures import ThreadPoolExecutor
