@@ -82,7 +82,9 @@ def _marks(study: Study, ranking: Ranking) -> Iterator[RowMark]:
 
 def _guide(study: Study, ranking: Ranking) -> str:
     if study.groups is not None:
-        fitted = "In the training data. " if ranking.split == study.groups.training else ""
+        fitted = study.in_sample or (
+            "In the training data. " if ranking.split == study.groups.training else ""
+        )
         if ranking.is_live:
             return (
                 f"{fitted}Each row adds the next group of the ranking. Groups with equal probability share "
