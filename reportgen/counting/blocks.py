@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 BLOCK_ROWS = 1 << 16
+BLOCKS_WORTH_THREADS = 16
 
 
-def in_parallel(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
-    """The results come in the order of the tasks, however many cores there are."""
-    if len(tasks) <= 16:  # starting threads would cost more than it saves
+def in_parallel(work: Callable[[Task], Result], tasks: Sequence[Task], rows: int) -> Iterator[Result]:
+    """The results come in the order of the tasks, however many cores there are. `rows` are those of all."""
+    if rows <= BLOCKS_WORTH_THREADS * BLOCK_ROWS or len(tasks) < 2:
         yield from map(work, tasks)
         return
     from concurrent.futures import ThreadPoolExecutor
@@ -26,7 +27,7 @@ def in_parallel(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterat
 
 def each_block(rows: int, work: Callable[[slice], Result]) -> list[Result]:
     blocks = [slice(start, min(start + BLOCK_ROWS, rows)) for start in range(0, max(rows, 1), BLOCK_ROWS)]
-    return list(in_parallel(work, blocks))
+    return list(in_parallel(work, blocks, rows))
 
 
 def columns_of(rows: int, work: Callable[[slice], Mapping[str, NDArray[Any]]]) -> dict[str, NDArray[Any]]:

@@ -201,7 +201,8 @@ def _sorted_parts(
 
     place_type = np.min_scalar_type(-len(rows[_PART]))
     blocks = each_block(len(rows[_PART]), places_by_part)
-    return in_parallel(sorted_part, [at for at in range(len(names)) if any(len(each[at]) for each in blocks)])
+    filled = [part for part in range(len(names)) if any(len(each[part]) for each in blocks)]
+    return in_parallel(sorted_part, filled, len(rows[_PART]))
 
 
 def _put_back(bands: SlicesNearDepth, columns: RowArrays, chunk: SortedChunk) -> None:

@@ -52,5 +52,5 @@ def in_order(scores: Floats, high_is_best: bool = False) -> tuple[Integers, Floa
     # Spans that end where the leading bits change can each be put right alone.
     edges = distinct(np.searchsorted(order, order[::BLOCK_ROWS] & ~row_mask), np.array([len(order)]))
     each_block(len(scores), unpack)
-    list(in_parallel(put_right, [slice(*pair) for pair in pairwise(edges)]))
+    list(in_parallel(put_right, [slice(*pair) for pair in pairwise(edges)], len(scores)))
     return order, keys

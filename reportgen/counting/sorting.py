@@ -23,7 +23,7 @@ class SortedRows:
         def done(number: int) -> tuple[int, Result]:
             return number, work[number](SortedChunk(self.read(self.spans[number]), self.chunk_bounds[number]))
 
-        return in_parallel(done, sorted(work))
+        return in_parallel(done, sorted(work), sum(self.chunk_bounds[number].rows for number in work))
 
 
 def sort_rows(scores: Floats, rows: RowArrays, high_is_best: bool, *, numbered: bool = False) -> SortedRows:
@@ -36,4 +36,6 @@ def sort_rows(scores: Floats, rows: RowArrays, high_is_best: bool, *, numbered: 
     def extent(span: slice) -> Extent:
         return Extent(0, columns.key(span.start), span.stop - span.start, columns.sums(span))
 
-    return SortedRows(bounds_of(list(in_parallel(extent, spans)), high_is_best), spans, columns.rows)
+    return SortedRows(
+        bounds_of(list(in_parallel(extent, spans, len(scores))), high_is_best), spans, columns.rows
+    )

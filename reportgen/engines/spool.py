@@ -50,7 +50,8 @@ class Spool:
                 rows = {name: np.load(file) for name in self._columns}
             return number, work[number](SortedChunk(rows, self.chunk_bounds[number]))
 
-        return in_parallel(done, [(number, path) for number in sorted(work) for path in self._pieces[number]])
+        pieces = [(number, path) for number in sorted(work) for path in self._pieces[number]]
+        return in_parallel(done, pieces, sum(self.chunk_bounds[number].rows for number in work))
 
     def over(self, query: str) -> EngineRanked:
         return self._engine.ranked(query, self._high_is_best)

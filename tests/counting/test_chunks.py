@@ -23,6 +23,7 @@ ROWS = 1500
 @pytest.fixture
 def small_chunks(monkeypatch):
     monkeypatch.setattr(chunks, "CHUNK_ROWS", 200)
+    monkeypatch.setattr("reportgen.counting.blocks.BLOCKS_WORTH_THREADS", 0)
     monkeypatch.setattr(counter, "EVERY_SCORE_UP_TO", 0)
 
 

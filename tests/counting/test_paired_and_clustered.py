@@ -16,6 +16,7 @@ from tests.support.gallery import repeated_ids
 @pytest.fixture(autouse=True)
 def small_chunks(monkeypatch):
     monkeypatch.setattr(chunks, "CHUNK_ROWS", 300)
+    monkeypatch.setattr("reportgen.counting.blocks.BLOCKS_WORTH_THREADS", 0)
 
 
 def ranked(source, model=0, edges=()):

@@ -20,6 +20,7 @@ def table():
 def small_steps(monkeypatch):
     """A few thousand rows then take every path that a hundred million do."""
     monkeypatch.setattr(chunks, "CHUNK_ROWS", 500)
+    monkeypatch.setattr("reportgen.counting.blocks.BLOCKS_WORTH_THREADS", 0)
     monkeypatch.setattr(counter, "EVERY_SCORE_UP_TO", 100)
 
 
