@@ -73,8 +73,12 @@ def _missing(found: CheckResult) -> str:
     )
 
 
+def _worse(found: CheckResult) -> str:
+    return "weaker" if found.track.over == "split" else "decaying"
+
+
 def _ranking(found: CheckResult) -> str:
-    state = "weaker" if found.track.over == "split" else "decaying"
+    state = _worse(found)
     return (
         f"The ranking is {state}: its Gini, a measure of how well it sorts, fell {found.course(LIFT.show)}."
     )
@@ -82,7 +86,7 @@ def _ranking(found: CheckResult) -> str:
 
 def _stop(found: CheckResult) -> str:
     return (
-        f"The top of the ranking is {'weaker' if found.track.over == 'split' else 'decaying'}: the share of "
+        f"The top of the ranking is {_worse(found)}: the share of "
         f"{found.words.positives} that it holds fell {found.course(show_share)}."
     )
 

@@ -46,6 +46,10 @@ class FoundTotals:
     surprise: float  # roughly the logarithm of the odds against chance
     is_exact: bool = True
 
+    @property
+    def is_sound(self) -> bool:
+        return self.is_complete and self.is_exact
+
 
 @frozen
 class SummableRows:

@@ -92,7 +92,7 @@ def leave_out_totals(cells: Cells, names: Sequence[TextColumn], wanted: Wanted) 
         raise table.doubt(
             totals, "equals the sum of other rows, but these counts add up in several ways", _BY_HAND
         )
-    elif wanted.totals is None and not (found.is_complete and found.is_exact and table.are_marked(totals)):
+    elif wanted.totals is None and not (found.is_sound and table.are_marked(totals)):
         raise table.doubt(
             totals, f"{'equals' if found.is_exact else 'is close to'} the sum of other rows", _ASK
         )
@@ -144,7 +144,7 @@ class _Summary:
             found = self.grid.find_rounded(least=20 if found else 50) or found
         if found is None or self.worded[found.totals].all():
             return found
-        if self._wanted.counts and found.is_complete and found.is_exact and self._repeats(found) > 2.9:
+        if self._wanted.counts and found.is_sound and self._repeats(found) > 2.9:
             return found  # two whole levels of totals
         # Among probabilities, a larger number is no score at all.
         if np.delete(self._counts, found.totals, axis=0).max() <= 1 < self._counts[
@@ -169,12 +169,11 @@ class _Summary:
 
     def is_in_doubt(self, found: FoundTotals, totals: Flags) -> bool:
         """Small counts add up in many ways. Then only a grand total or whole, exact levels can be trusted."""
-        is_sound = found.is_complete and found.is_exact
         is_plain = len(found.totals) <= len(self.grid.orders) or self.are_marked(totals)
-        if not self._wanted.counts or (is_sound and is_plain):
+        if not self._wanted.counts or (found.is_sound and is_plain):
             return False
         usual = np.quantile(self._counts.max(axis=1), 0.25) * (2 if self._wanted.labels else 1)
-        return bool(usual <= (_TINY if is_sound and self._repeats(found).is_integer() else _SMALL))
+        return bool(usual <= (_TINY if found.is_sound and self._repeats(found).is_integer() else _SMALL))
 
     def are_marked(self, totals: Flags) -> bool:
         """A blank marks a total only in a column that the other rows fill."""
