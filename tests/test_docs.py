@@ -12,10 +12,10 @@ import openpyxl
 import pytest
 
 from reportgen.analysis import describing
+from reportgen.counting.tally import NotKeptError
 from reportgen.options.declaring import flag_of
 from reportgen.options.finding_codes import CODES
 from reportgen.options.settings import OPTIONS
-from reportgen.workings.curve import NotKeptError
 from tests.support.gallery import GALLERY, campaign
 from tests.support.programs import ROOT
 from tests.support.samples import EXAMPLES, column, report_of, scored

@@ -50,6 +50,18 @@ class ByClass(NamedTuple):
 AS_COUNTED = ByClass()
 
 
+class NotKeptError(AssertionError):
+    """An analysis read between the rows of a thinned table, where it would get a figure that is not exact."""
+
+    def __init__(self) -> None:
+        super().__init__("Thinning dropped the rows that this needs. Ask for them in the analysis's `needs`.")
+
+
+def is_inside_step(share: ArrayLike) -> Flags:
+    """With class weights, the rounding of a position can be a larger share of one small step."""
+    return np.atleast_1d(np.abs(np.subtract(share, 0.5)) < 0.5 - 1e-4)
+
+
 @frozen
 class Tally:
     """Each row holds the totals of everything scored at or better than its score.
@@ -123,7 +135,9 @@ class Tally:
 
     def between(self, measure: str, edges: Floats, weights: ByClass = AS_COUNTED) -> Floats:
         """A measure's sum in each bin that ends at one of the edges, with ties shared in proportion."""
-        contacts = np.concatenate(([0.0], self.contacts(weights)))
+        contacts, rows = np.concatenate(([0.0], self.contacts(weights))), self.locate(edges, weights)
+        if (self.merged[rows] & is_inside_step((edges - contacts[rows]) / np.diff(contacts)[rows])).any():
+            raise NotKeptError
         return np.diff(np.interp(edges, contacts, self.from_origin(measure)), prepend=0.0)
 
     def passing(self, thresholds: ArrayLike) -> Integers:
@@ -135,7 +149,11 @@ class Tally:
         return np.searchsorted(self.scores, np.ravel(thresholds), side="right")
 
     def at(self, measure: str, thresholds: ArrayLike) -> Floats:
-        return self.from_origin(measure)[self.passing(thresholds)]
+        """A measure's sum over all that each threshold selects."""
+        rows, sign = self.passing(thresholds), 1 if self.high_is_best else -1
+        if (sign * np.append(np.nan, self.following)[rows] >= sign * np.ravel(thresholds)).any():
+            raise NotKeptError
+        return self.from_origin(measure)[rows]
 
 
 def joined(tallies: Sequence[Tally]) -> Tally:

@@ -6,7 +6,15 @@ from typing import Generic
 
 import numpy as np
 
-from reportgen.counting.tally import AMOUNT, NEGATIVE_AMOUNT, NEGATIVES, POSITIVES, REACH
+from reportgen.counting.tally import (
+    AMOUNT,
+    NEGATIVE_AMOUNT,
+    NEGATIVES,
+    POSITIVES,
+    REACH,
+    NotKeptError,
+    is_inside_step,
+)
 from reportgen.formulas.cells import Cell, Column, Topic
 from reportgen.formulas.expression import UNDEFINED, Expr
 from reportgen.formulas.formats import PERCENT, PRECISE, WHOLE, Format, for_counts
@@ -29,13 +37,6 @@ from reportgen.workings.outcomes.uplift import Uplift
 from reportgen.workings.selection import Level, Selection
 
 NEARLY = 1e-9
-
-
-class NotKeptError(AssertionError):
-    """An analysis read between the rows of a thinned table, where it would get a figure that is not exact."""
-
-    def __init__(self) -> None:
-        super().__init__("Thinning dropped the rows that this needs. Ask for them in the analysis's `needs`.")
 
 
 class Curve:
@@ -81,9 +82,7 @@ class Curve:
         return topic.cell("Depth", when(look_up(self.contacts, row) > 0, depth, UNDEFINED), PERCENT)
 
     def _exact(self, position: "Position[Made]") -> "Position[Made]":
-        # With class weights, the rounding of a position can be a larger share of one small step.
-        inside = np.abs(position.share.value - 0.5) < 0.5 - 1e-4
-        self._check(np.atleast_1d(position.row.value)[np.atleast_1d(inside)] + 1)
+        self._check(np.atleast_1d(position.row.value)[is_inside_step(position.share.value)] + 1)
         return position
 
     def _check(self, rows: np.ndarray | float) -> None:
