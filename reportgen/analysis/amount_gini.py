@@ -13,6 +13,7 @@ from reportgen.formulas.functions import fixed
 from reportgen.report.blocks import EVERYWHERE, Sentence
 from reportgen.report.records import Records
 from reportgen.sample import Floats
+from reportgen.workings.outcomes.amounts import Amounts
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study
 
@@ -20,15 +21,15 @@ DEFINITION = ("Gini", "Twice the area between the amount's gain curve and the ra
 
 
 def applies(study: Study) -> bool:
-    has_shares = all(ranking.curve.outcome.amount_has_shares for ranking in study.every_ranking)
-    return has_shares and not (study.has_responses or study.is_uplift)
+    outcomes = [ranking.curve.outcome for ranking in study.every_ranking]
+    return all(isinstance(each, Amounts) and each.amount_has_shares for each in outcomes)
 
 
 def amount_gini(rankings: Sequence[Ranking]) -> tuple[Floats, Floats]:
     """Each ranking's Gini, and its variance over the bootstrap draws."""
 
     def variance(ranking: Ranking) -> float:
-        draws = ranking.draws
+        draws = ranking.bootstrap.draws
         assert draws.amount is not None
         usable = draws.amount[:, -1] != 0
         gains = draws.amount[usable] / draws.amount[usable, -1:]

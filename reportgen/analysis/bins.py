@@ -95,7 +95,7 @@ def _in_money(ranking: Ranking, table: Table) -> Iterator[Table]:
 def _intervals(ranking: Ranking) -> Table:
     bins, rows = ranking.bins, len(ranking.bins.number)
     depths = bins.depth.value[bins.real_rows]
-    gain = [padded(bound, rows) for bound in ranking.gain_interval(depths)]
+    gain = [padded(bound, rows) for bound in ranking.bootstrap.gain_interval(depths)]
     lift = [cumulative_lift(Constant(bound), bins.depth).value for bound in gain]
     columns = list(bins.labels_again())
     if ranking.curve.confusion is not None:

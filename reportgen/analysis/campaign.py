@@ -56,7 +56,7 @@ def _held_back(ranking: Ranking) -> Expr:
 def _detectable(study: Study, ranking: Ranking) -> Expr:
     """The smallest difference in rate that a two-sided test at 5% finds in 80% of campaigns."""
     contacted, held_back = study.outlook(ranking).selection, _held_back(ranking)
-    rate = contacted.rate if study.has_responses else ranking.curve.totals.base_rate
+    rate = ranking.curve.outcome.positive_rate(contacted)
     error = square_root(rate * (1 - rate) * (1 + contacted.rows / held_back) / contacted.rows)
     figure = when(all_of(held_back > 0, contacted.rows > 0, rate < 1), (Z_95 + Z_POWER) * error, UNDEFINED)
     return ranking.topic("The control group").cell("Smallest uplift that it can show", figure)

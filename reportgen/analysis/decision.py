@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 
 from reportgen.analysis import depth
-from reportgen.analysis.overview.headline import Headline, caveat, missed_target
+from reportgen.analysis.overview.headline import Headline
+from reportgen.analysis.overview.terms import caveat, missed_target
 from reportgen.analysis.shared import stop_notes
 from reportgen.analysis.shared.contribution import Contribution, LiveFinding, found
 from reportgen.analysis.shared.picking import picked_cell, readouts_of, values_of

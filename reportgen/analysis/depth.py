@@ -80,7 +80,7 @@ def _at_the_chosen_depth(ranking: Ranking) -> Iterator[Readout]:
     curve, notes = ranking.curve, {}
     yield Readout("depth", "Depth", ranking.at_depth.depth, PERCENT, _precision(ranking))
     if curve.outcome.has_lift:
-        gain, lift = ranking.intervals_at(ranking.inputs.depth_in_use)
+        gain, lift = ranking.bootstrap.intervals_at(ranking.inputs.depth_in_use)
         notes["gain"] = interval_text(gain, PERCENT, ranking.same_at_depth)
         notes["cumulative_lift"] = interval_text(lift, LIFT, ranking.same_at_depth)
     for each in _readouts(ranking, ranking.at_depth.selection):
@@ -100,10 +100,12 @@ def _further_records(ranking: Ranking) -> Iterator[Records]:
         )
     if ranking.curve.outcome.has_lift:
         names = ("gain_low", "gain_high", "cumulative_lift_low", "cumulative_lift_high")
-        bounds = np.ravel(ranking.intervals_at(ranking.inputs.depth_in_use))
+        bounds = np.ravel(ranking.bootstrap.intervals_at(ranking.inputs.depth_in_use))
         yield Records("chosen_depth", ranking.keys, dict(zip(names, bounds, strict=True)))
         yield Records(
-            "depths", ranking.keys, dict(zip(names, ranking.gain_interval(TOP_DEPTHS), strict=False))
+            "depths",
+            ranking.keys,
+            dict(zip(names, ranking.bootstrap.gain_interval(TOP_DEPTHS), strict=False)),
         )
 
 

@@ -26,9 +26,10 @@ from reportgen.analysis import (
 )
 from reportgen.analysis.overview import saved_counts
 from reportgen.analysis.overview.about import about, input_facts
-from reportgen.analysis.overview.headline import caveat, context, headline_of, terms
+from reportgen.analysis.overview.headline import headline_of
 from reportgen.analysis.overview.key_figures import leading_tiles, summary_records
 from reportgen.analysis.overview.summary import Front, summary
+from reportgen.analysis.overview.terms import caveat, context, terms
 from reportgen.analysis.shared.contribution import Contribution
 from reportgen.options.finding_codes import CODES
 from reportgen.report.blocks import EVERYWHERE, Sentence

@@ -68,17 +68,15 @@ def _is_no_better(study: Study, ranking: Ranking) -> bool:
 
 
 def _auc_interval(study: Study, ranking: Ranking) -> tuple[float, float, float]:
-    folds, statistics = study.cross_validation, ranking.counted.statistics
-    auc, variance = (
-        (statistics.auc, statistics.auc_variance) if folds is None else (folds.auc.value, folds.auc_variance)
-    )
-    return auc, *auc_interval(auc, variance)
+    outlook = study.outlook(ranking)
+    auc = float(outlook.auc.held_out.value)
+    return auc, *auc_interval(auc, outlook.auc_variance)
 
 
 def _no_better_than_random(study: Study, ranking: Ranking) -> Iterator[LiveFinding]:
     if _is_no_better(study, ranking):
         auc, low, high = _auc_interval(study, ranking)
-        name = "AUC" if study.cross_validation is None else "cross-validated AUC"
+        name = study.outlook(ranking).auc_name
         interval = (
             "too few rows for an interval" if np.isnan(low) else f"95% interval {low:.3f} to {high:.3f}"
         )

@@ -10,11 +10,12 @@ from reportgen.analysis.shared.columns import across, interval_columns, padded
 from reportgen.analysis.shared.contribution import Contribution, LiveFinding, found
 from reportgen.analysis.shared.intervals import band, whiskers
 from reportgen.analysis.shared.side_by_side import key_columns
+from reportgen.analysis.shared.stop_plots import with_point
 from reportgen.counting.resampling import percentile_interval
 from reportgen.counting.significance import ALPHA, difference_interval, z_critical
 from reportgen.counting.statistics import area_over_random
 from reportgen.counting.thinning import WHOLE_PERCENTS
-from reportgen.formulas.cells import Column
+from reportgen.formulas.cells import Cell, Column
 from reportgen.formulas.expression import Constant, Expr, Stack
 from reportgen.formulas.formats import ONE_DECIMAL, WHOLE, Format
 from reportgen.formulas.functions import fixed, last, or_else, total
@@ -24,6 +25,7 @@ from reportgen.report.charts import Axis, Chart, Series
 from reportgen.report.description import Section
 from reportgen.report.records import Records
 from reportgen.sample import Floats
+from reportgen.workings.curve import Position
 from reportgen.workings.outcomes.uplift import Arms, Uplift, arm_rates
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study, same_data
@@ -81,8 +83,12 @@ def _arms(ranking: Ranking) -> Arms:
 
 
 def _area_interval(ranking: Ranking) -> Floats:
-    assert ranking.draws.qini is not None
-    return np.ravel(percentile_interval(area_over_random(ranking.draws.depth, ranking.draws.qini)[:, None]))
+    assert ranking.bootstrap.draws.qini is not None
+    return np.ravel(
+        percentile_interval(
+            area_over_random(ranking.bootstrap.draws.depth, ranking.bootstrap.draws.qini)[:, None]
+        )
+    )
 
 
 def _overall(study: Study, rankings: Sequence[Ranking]) -> Table:
@@ -144,33 +150,38 @@ def _by_bin(ranking: Ranking, is_lead: bool) -> Table:
     )
 
 
-def _qini_chart(study: Study, rankings: Sequence[Ranking]) -> Chart:
-    def or_zero(qini: Expr) -> Expr:
-        return or_else(qini * 1, 0)
+def _qini_at(ranking: Ranking, position: Position[Cell] | Position[Column]) -> Expr:
+    """Until both arms have a row it is undefined, and is drawn as 0."""
+    qini = _arms(ranking).qini
+    start, end = (or_else(read(qini) * 1, 0) for read in (position.before, position.after))
+    return start + position.share * (end - start)
 
+
+def _qini_chart(study: Study, rankings: Sequence[Ranking]) -> Chart:
     series = []
     for colour, ranking in enumerate(rankings):
-        position, qini = ranking.grid.position, _arms(ranking).qini
-        start = or_zero(position.before(qini))
-        curve = ranking.topic("Curves").column(
-            "Qini", start + position.share * (or_zero(position.after(qini)) - start), ONE_DECIMAL
-        )
+        curve = ranking.topic("Curves").column("Qini", _qini_at(ranking, ranking.grid.position), ONE_DECIMAL)
         series.append(
             Series(plots.name_or(ranking, rankings, "Qini"), ranking.grid.depth, curve, colour=colour)
         )
     first = rankings[0]
-    if len(rankings) == 1 and first.draws.qini is not None:
-        interval = percentile_interval(first.draws.at(first.draws.qini, WHOLE_PERCENTS))
+    if len(rankings) == 1 and first.bootstrap.draws.qini is not None:
+        interval = percentile_interval(first.bootstrap.draws.at(first.bootstrap.draws.qini, WHOLE_PERCENTS))
         series = [replace(series[0], interval=band(first.topic("Curves"), curve, interval, first.same_data))]
     line = first.topic("Random targeting")
     ends = line.column("Qini", Stack([Constant(0.0), last(_arms(first).qini)]), ONE_DECIMAL)
     series.append(Series("Random", line.typed("Depth", [0, 1], WHOLE), ends, "baseline"))
-    return Chart(
+    chart = Chart(
         "Qini",
         "The extra responses among treated rows, cumulated down the ranking, against random targeting.",
         plots.depth_axis(study.words),
         Axis(f"Extra {study.words.positives} among the treated", WHOLE),
         tuple(series),
+    )
+    if len(study.rankings) > len(rankings):  # the stop could be that of a curve which is not drawn
+        return chart
+    return with_point(
+        study, chart, lambda each: each.stop.depth, lambda each: _qini_at(each, each.stop.position)
     )
 
 

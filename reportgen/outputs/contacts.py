@@ -102,14 +102,10 @@ def _sentences(study: Study, counts: dict[str, Any]) -> Iterator[str]:
 
 
 def _honest_warning(study: Study) -> Iterator[str]:
-    folds = study.cross_validation
-    if folds is not None and folds.flatters:
-        profit = (
-            f" and the profit {study.lead.money.show(folds.profit.value)}"
-            if study.objective.priced.value
-            else ""
+    outlook = study.outlook(study.lead)
+    if outlook.auc.held_out_leads.value:
+        auc, profit = STATISTIC.show(outlook.auc.held_out.value), outlook.profit.held_out.value
+        and_profit = (
+            f" and the profit {study.lead.money.show(profit)}" if study.objective.priced.value else ""
         )
-        yield (
-            "Expect less than this data shows: cross-validated, the AUC is "
-            f"{STATISTIC.show(folds.auc.value)}{profit}."
-        )
+        yield f"Expect less than this data shows: cross-validated, the AUC is {auc}{and_profit}."

@@ -24,7 +24,7 @@ from reportgen.workings.curve import Curve
 from reportgen.workings.cutting import Cutter, cutter_for
 from reportgen.workings.decision.listed import ListScores
 from reportgen.workings.decision.objective import Objective
-from reportgen.workings.grouped.chain import LIVE_GROUPS, GroupChain
+from reportgen.workings.grouped.chain import LIVE_GROUPS, GroupChain, is_live
 from reportgen.workings.inputs import Inputs
 from reportgen.workings.needs import Needs, request_for
 from reportgen.workings.outcomes.amounts import Amounts
@@ -117,17 +117,13 @@ class _Ranker:
     listed: Mapping[int, Floats]
 
     @property
-    def _is_live(self) -> bool:
-        return self.groups is not None and self.groups.is_live
-
-    @property
     def _list_size(self) -> Constant | None:
         sizes = [np.isfinite(scores).sum() for scores in self.listed.values()]
         return Constant(float(max(sizes))) if sizes else None
 
     def _plan(self, cutter: Cutter, counted: Sums) -> Request:
         settings = self.settings
-        rows = LIVE_GROUPS if self._is_live else settings.max_thresholds
+        rows = LIVE_GROUPS if is_live(self.groups) else settings.max_thresholds
         request = request_for(
             counted, self.needs, self.objective, cutter, self.true_rate, self._list_size, rows
         )
@@ -150,7 +146,7 @@ class _Ranker:
         amount = tally.total(AMOUNT) if AMOUNT in tally else 0
         money = self.objective.money(self.words, counts.totals.rows.value, amount)
         merged = None
-        if not self._is_live and tally.merged.any():
+        if not is_live(groups) and tally.merged.any():
             merged = Column("Several scores", Typed(np.append(0, tally.merged)), WHOLE, on_page=False)
         return Ranking(
             number,

@@ -1,29 +1,25 @@
 """One ranking with everything worked out from it. Each part is made once, when first asked for."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
 
-from reportgen.counting.resampling import Draws, percentile_interval, redraw
 from reportgen.counting.significance import Rates, auc_interval
 from reportgen.counting.source import Counted
 from reportgen.counting.tally import NEGATIVES, POSITIVES, ByClass, Tally
 from reportgen.counting.thinning import WHOLE_PERCENTS
 from reportgen.formulas.cells import Cell, Column, Topic
-from reportgen.formulas.expression import Constant, Expr, Typed
+from reportgen.formulas.expression import Expr, Typed
 from reportgen.formulas.formats import PRECISE, TEXT, WHOLE_PERCENT, Format, for_counts
-from reportgen.formulas.functions import (
-    all_of,
-    any_of,
-)
+from reportgen.formulas.functions import all_of, any_of
 from reportgen.formulas.text import plain
 from reportgen.report.records import Keys
 from reportgen.sample import Floats, Model
 from reportgen.workings.at_depth import AtDepth, ReferenceLines
 from reportgen.workings.bins import Bins
-from reportgen.workings.confusion import Confusion, cumulative_lift
+from reportgen.workings.bootstrap import Bootstrap
+from reportgen.workings.confusion import Confusion
 from reportgen.workings.counts import EVERYONE, NOBODY
 from reportgen.workings.curve import Curve
 from reportgen.workings.cutting import Cutter
@@ -31,7 +27,7 @@ from reportgen.workings.decision.audience import Population
 from reportgen.workings.decision.listed import ListPlan, ListScores
 from reportgen.workings.decision.objective import Objective
 from reportgen.workings.decision.stop import Cutoff, Stop
-from reportgen.workings.grouped.chain import GroupChain
+from reportgen.workings.grouped.chain import GroupChain, is_live
 from reportgen.workings.inputs import Inputs, same_counts
 from reportgen.workings.ks_peak import KsPeak
 from reportgen.workings.quality import Quality, fixed_quality, live_quality
@@ -68,7 +64,7 @@ class Ranking:
     @property
     def is_live(self) -> bool:
         """Whether its order follows edits."""
-        return self.groups is not None and self.groups.is_live
+        return is_live(self.groups)
 
     @property
     def tally(self) -> Tally:
@@ -237,50 +233,13 @@ class Ranking:
         return Rates.of_bins(self.tally, self.bin_edges, self.weights)
 
     @cached_property
-    def draws(self) -> Draws:
-        true_rate = None if np.isnan(self.inputs.base_rate.value) else self.inputs.base_rate.value
-        return redraw(self.counted.slices, self.weights, true_rate)
-
-    def drawn(self, draws: Draws, depths: Floats) -> Selection:
-        """What each depth selects, with a row per draw."""
-
-        def read(take: Callable[[Floats], Floats], rows: Floats) -> Selection:
-            amount = None if draws.amount is None else Constant(take(draws.amount))
-            return Selection(
-                Constant(rows * self.curve.totals.rows.value), Constant(take(draws.responses)), amount
-            )
-
-        whole = read(lambda curve: curve[:, -1:], np.ones(1))
-        return read(lambda curve: draws.at(curve, depths), depths).within(whole)
-
-    def gain_interval(self, depths: Floats) -> tuple[Floats, Floats]:
-        return percentile_interval(self.curve.outcome.gain(self.drawn(self.draws, depths)).value)
-
-    @cached_property
-    def gain_band(self) -> tuple[Floats, Floats]:
-        return self.gain_interval(WHOLE_PERCENTS)
-
-    def intervals_at(self, depth: Expr) -> tuple[Floats, Floats]:
-        """Of the gain and of the cumulative lift at one depth, each as (low, high)."""
-        gain = np.ravel(self.gain_interval(np.array([depth.value])))
-        return gain, cumulative_lift(Constant(gain), depth).value
-
-    def profit_interval(self, depths: Floats) -> tuple[Floats, Floats]:
-        profits = self.objective.prices.profit(self.drawn(self.draws, depths)) * self.audience.scale
-        return percentile_interval(profits.value)
-
-    def drawn_profit(self, stop: Stop, draws: Draws) -> Floats:
-        profit = self.objective.prices.profit
-        off = profit(self.drawn(draws, np.array([stop.depth.value]))) - profit(stop.in_data)
-        return np.asarray((stop.profit + off * stop.per_data_row).value)
+    def bootstrap(self) -> Bootstrap:
+        return Bootstrap(self.counted.slices, self.curve, self.objective)
 
     @cached_property
     def stop_profit_interval(self) -> Floats:
-        if not self.stop.priced.value or self.stop_is_thin.value:
-            return np.full(2, np.nan)
-        low, high = interval = np.ravel(percentile_interval(self.drawn_profit(self.stop, self.draws)))
-        # At the very top, the draws can be coarser than the stop.
-        return interval if low - 1e-9 <= self.stop.profit.value <= high + 1e-9 else np.full(2, np.nan)
+        has_one = self.stop.priced.value and not self.stop_is_thin.value
+        return self.bootstrap.profit_interval(self.stop) if has_one else np.full(2, np.nan)
 
 
 def name_of(keys: Keys) -> str:

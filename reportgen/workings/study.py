@@ -18,9 +18,9 @@ from reportgen.workings.at_depth import AtDepth
 from reportgen.workings.decision.objective import Objective
 from reportgen.workings.grouped.chain import GroupChain
 from reportgen.workings.grouped.cross_validation import CrossValidation
+from reportgen.workings.grouped.outlook import GroupOutlook
 from reportgen.workings.inputs import Choice, Inputs
-from reportgen.workings.outcomes.uplift import Uplift
-from reportgen.workings.outlook import Outlook, outlook_of
+from reportgen.workings.outlook import Outlook
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.words import Words
 
@@ -83,10 +83,6 @@ class Study:
         return self.lead.curve.confusion is not None
 
     @property
-    def is_uplift(self) -> bool:
-        return isinstance(self.lead.curve.outcome, Uplift)
-
-    @property
     def has_classes(self) -> bool:
         return has_classes(self.settings)
 
@@ -125,13 +121,12 @@ class Study:
         return {each: each.grid_to(each.topic("Close-up"), reach) for each in self.rankings}
 
     def outlook(self, ranking: Ranking) -> Outlook:
-        if ranking not in self._outlooks:
-            self._outlooks[ranking] = outlook_of(ranking, self.cross_validation)
         return self._outlooks[ranking]
 
     @cached_property
     def _outlooks(self) -> dict[Ranking, Outlook]:
-        return {}
+        folds = self.cross_validation
+        return {each: GroupOutlook(each, folds) if folds else Outlook(each) for each in self.every_ranking}
 
 
 def same_data(rankings: Sequence[Ranking]) -> Expr:

@@ -134,20 +134,20 @@ def track_of(
         found["ranking_decay"] = evidence.amount_decay(
             *amount_gini.amount_gini([splits[part] for part in parts]), start, tail
         )
-    if study.has_responses:
-        found |= _ranking_evidence(ranking, counted, start, tail)
-        # Each split is corrected to the true base rate by itself, which leaves their rates nothing to say.
-        if over == "period" or not study.settings.base_rate:
-            found["rate_shift"] = evidence.rate_shift(tallies, ranking.weights, start, tail)
-    if study.has_responses and are_probabilities(ranking) and (over == "period" or not study.settings.period):
+    if not study.has_responses:
+        return Track(over, ranking, parts, start, in_order(found), outcomes_in, np.nan, watched, moved)
+    found |= _ranking_evidence(ranking, counted, start, tail)
+    # Each split is corrected to the true base rate by itself, which leaves their rates nothing to say.
+    if over == "period" or not study.settings.base_rate:
+        found["rate_shift"] = evidence.rate_shift(tallies, ranking.weights, start, tail)
+    if are_probabilities(ranking) and (over == "period" or not study.settings.period):
         measures = measures_to_judge(ranking)
         fits = [
             fit(part, measures) if each and measures[0] in each else None for part, each in enumerate(tallies)
         ]
         found["miscalibrated"] = evidence.miscalibrated(fits, start, tail)
         moved = evidence.calibration_moved(found["miscalibrated"], tallies, tail)
-    fpr = stop_fpr(ranking) if study.has_responses else np.nan
-    small = _small(tallies) if over == "period" and study.has_responses else set()
+    fpr, small = stop_fpr(ranking), _small(tallies) if over == "period" else set()
     return Track(over, ranking, parts, start, in_order(found), outcomes_in, fpr, watched, moved, fits, small)
 
 

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from reportgen.analysis.overview.headline import scope_after_drift
+from reportgen.analysis.overview.terms import scope_after_drift
 from reportgen.analysis.shared.columns import interval_text
 from reportgen.analysis.shared.picking import picked_cell, readouts_of
 from reportgen.counting.significance import auc_interval
@@ -87,16 +87,15 @@ def _at_the_stop(study: Study, ranking: Ranking) -> Iterator[Readout]:
         note = notes.get(each.key, each.note)
         if each.key in intervals:
             note = when(holds, intervals[each.key], note)
-        if study.cross_validation is not None and each.key not in notes:
-            fitted = say("On new rows. In this data: {figure}", figure=each.format.spell(measured[each.key]))
-            note = when(outlook.selection_is_held_out, fitted, note)
+        if each.key not in notes:
+            note = outlook.note_on(replace(each, figure=measured[each.key]), note)
         yield replace(each, note=note, format=WHOLE if each.key == "positives" else each.format)
 
 
 def _intervals_at_the_stop(ranking: Ranking) -> Iterator[tuple[str, Expr]]:
     stop, outcome = ranking.stop, ranking.curve.outcome
     if outcome.has_lift and not ranking.audience.is_list and stop.rows.value > 0:
-        gain, lift = ranking.intervals_at(stop.depth)
+        gain, lift = ranking.bootstrap.intervals_at(stop.depth)
         # At the very top, the draws are coarser than the stop.
         if gain[0] <= outcome.gain(stop.in_data).value <= gain[1]:
             yield "gain", interval_text(gain, PERCENT, Constant(True))

@@ -42,10 +42,10 @@ def pairs_of(study: Study) -> list[Pair]:
     for a, b in combinations(study.rankings, 2):
         draws = compared.redraw(a.number, b.number, lead.curve.totals.rows.value, study.settings.base_rate)
         first, second = (
-            each.drawn(drawn, np.array([depths[each.number]]))
+            each.bootstrap.drawn(drawn, np.array([depths[each.number]]))
             for each, drawn in zip((a, b), draws, strict=True)
         )
-        profits = a.drawn_profit(a.trial, draws[0]) - b.drawn_profit(b.trial, draws[1])
+        profits = a.bootstrap.drawn_profit(a.trial, draws[0]) - b.bootstrap.drawn_profit(b.trial, draws[1])
         # Stops of different sizes compare once the extra rows are charged what rows there bring.
         effort = (first.rows - second.rows) * ((_rate_near_the_stop(a) + _rate_near_the_stop(b)) / 2)
         found = ((first.responses - second.responses - effort) * lead.trial.per_data_row).value
@@ -64,7 +64,7 @@ def pairs_of(study: Study) -> list[Pair]:
 
 
 def _rate_near_the_stop(ranking: Ranking) -> float:
-    depth, draws = float(ranking.trial.depth.value), ranking.draws
+    depth, draws = float(ranking.trial.depth.value), ranking.bootstrap.draws
     reach = max(min(depth, 1 - depth) / 4, 1e-4)
     ends = np.clip([depth - reach, depth + reach], 0, 1)
     found = np.diff(draws.at(draws.responses, ends).mean(axis=0))[0]

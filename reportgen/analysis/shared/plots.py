@@ -65,8 +65,8 @@ def cut_at_each_depth(ranking: Ranking, grid: AtDepth[Column] | None = None) -> 
     """For a tooltip: the group that each depth of the grid falls in, or the rule that reaches it."""
     position, groups = (grid or ranking.grid).position, ranking.curve.counts.groups
     words = position.after(ranking.rule if groups is None else groups.added)
-    if groups is None and ranking.objective.action.rule_names_the_rest:
-        words = joined("approve ", words)
+    if groups is None and (prefix := ranking.objective.action.rule_prefix):
+        words = joined(prefix, words)
     return when(ranking.grid.depth > 0, words, "")
 
 
@@ -90,7 +90,7 @@ def gain_chart(study: Study, rankings: Sequence[Ranking]) -> Chart:
         for colour, ranking in enumerate(rankings)
     ]
     if len(rankings) == 1:
-        interval = band(first.topic("Curves"), first.grid.gain, first.gain_band, first.same_data)
+        interval = band(first.topic("Curves"), first.grid.gain, first.bootstrap.gain_band, first.same_data)
         series = [replace(series[0], interval=interval)]
         table = first.curve.confusion
         if table is not None and len(first.curve) <= FEW_THRESHOLDS:
@@ -111,7 +111,7 @@ def gain_chart(study: Study, rankings: Sequence[Ranking]) -> Chart:
 
 
 def lift_chart(study: Study, rankings: Sequence[Ranking]) -> Chart:
-    first = rankings[0]
+    first, outcome = rankings[0], study.lead.curve.outcome
     alone = IN_THE_DATA if study.cross_validation else "Cumulative lift"
     series = [
         Series(
@@ -124,7 +124,9 @@ def lift_chart(study: Study, rankings: Sequence[Ranking]) -> Chart:
         for colour, ranking in enumerate(rankings)
     ]
     if len(rankings) == 1:
-        bounds = [cumulative_lift(Constant(gain), first.grid.depth).value for gain in first.gain_band]
+        bounds = [
+            cumulative_lift(Constant(gain), first.grid.depth).value for gain in first.bootstrap.gain_band
+        ]
         edges = band(first.topic("Curves"), first.grid.lift, bounds, first.same_data)
         series = [replace(series[0], interval=Interval(past_origin(edges.low), past_origin(edges.high)))]
     if study.cross_validation:
@@ -135,11 +137,7 @@ def lift_chart(study: Study, rankings: Sequence[Ranking]) -> Chart:
         _title("Cumulative lift", study, rankings),
         "How many times better than random picking the selection is, at each depth.",
         depth_axis(study.words),
-        Axis(
-            "Times the base rate" if study.has_responses else "Times the average",
-            ONE_DECIMAL,
-            0 if study.has_responses else None,
-        ),
+        Axis(f"Times {outcome.average}", ONE_DECIMAL, outcome.lowest_lift),
         uncrowded(*series),
     )
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from reportgen.analysis.shared import plots
 from reportgen.analysis.shared.intervals import band
 from reportgen.analysis.shared.stop_plots import picked_words, with_point
-from reportgen.counting.thinning import WHOLE_PERCENTS
 from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Expr
 from reportgen.formulas.formats import WHOLE
@@ -27,15 +26,17 @@ def _axis(study: Study) -> Axis:
 
 def profit_chart(study: Study) -> Chart:
     """Of whichever ranking is picked. Until there are prices, it shows what each depth reaches."""
-    lead, objective, folds = study.lead, study.objective, study.cross_validation
+    lead, objective = study.lead, study.objective
     name, is_priced = capital(objective.action.earning), objective.priced.value
 
     def curve(ranking: Ranking) -> Expr:
         grid = _grid(study, ranking)
         profit = ranking.audience.profits_along(grid, ranking.topic("Curves"))
-        if folds is not None and not ranking.audience.is_list:
-            held_out = objective.profit(folds.grid) * ranking.audience.scale
-            profit = when(study.outlook(ranking).profit.held_out_leads, held_out, profit)
+        if not ranking.audience.is_list:
+            outlook, scale = study.outlook(ranking), ranking.audience.scale
+            profit = outlook.along(
+                lambda top: objective.profit(top) * scale, profit, outlook.profit.held_out_leads
+            )
         return when(objective.priced, profit, ranking.curve.outcome.gained(grid.selection))
 
     def depth(ranking: Ranking) -> Expr:
@@ -49,9 +50,9 @@ def profit_chart(study: Study) -> Chart:
     format = lead.money if is_priced else WHOLE
     profits = lead.topic("Curves").column(f"{name}, as drawn", study.chosen(name, curve, format), format)
     interval = None
-    if is_priced and not lead.audience.is_list and folds is None and study.close_ups is None:
+    if is_priced and not (lead.audience.is_list or study.cross_validation or study.close_ups):
         same = all_of(lead.same_decision, study.is_picked(lead))
-        interval = band(lead.topic("Curves"), profits, lead.profit_interval(WHOLE_PERCENTS), same)
+        interval = band(lead.topic("Curves"), profits, lead.bootstrap.profit_band(lead.audience.scale), same)
     cuts = picked_words(study, lambda ranking: plots.cut_at_each_depth(ranking, _grid(study, ranking)))
     chart = Chart(
         name if is_priced else "What each depth brings",

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 
 from reportgen.analysis.shared import plots
 from reportgen.formulas.cells import Column, Topic
 from reportgen.formulas.expression import Expr, RowRange
 from reportgen.formulas.formats import ONE_DECIMAL, TEXT, WHOLE_PERCENT
-from reportgen.formulas.functions import or_else, when
+from reportgen.formulas.functions import or_else
 from reportgen.report.charts import Axis, Chart, Series
 from reportgen.workings.at_depth import AtDepth
 from reportgen.workings.ranking import Ranking
@@ -87,16 +88,6 @@ def _bad_rate(_: Ranking, selection: Selection) -> Expr:
     return selection.rest.rate
 
 
-def _honest_grid(
-    study: Study, ranking: Ranking, grid: AtDepth[Column], figure: Callable[[Selection], Expr]
-) -> Expr:
-    """Cross-validated wherever the marked point is."""
-    measured, folds = figure(grid.selection), study.cross_validation
-    if folds is None:
-        return measured
-    return when(study.outlook(ranking).selection_is_held_out, figure(folds.grid), measured)
-
-
 def _chart(
     study: Study,
     title: str,
@@ -113,7 +104,8 @@ def _chart(
         return ranking.grid if grids is None else grids[ranking]
 
     def column(ranking: Ranking, axis: Axis, figure: Figure) -> Expr:
-        content = _honest_grid(study, ranking, grid(ranking), lambda selection: figure(ranking, selection))
+        outlook, of = study.outlook(ranking), partial(figure, ranking)
+        content = outlook.along(of, of(grid(ranking).selection), outlook.selection_is_held_out)
         return ranking.topic("Curves").column(axis.title, or_else(content * 1, 0), axis.format)
 
     def picked(axis: Axis, figure: Figure) -> Expr:

@@ -7,25 +7,25 @@ import numpy as np
 
 from reportgen.analysis.shared import plots
 from reportgen.analysis.shared.profit_plots import profits_chart
-from reportgen.analysis.slides.material import Material, PublicRows, chart_by, column_of, said, uncluttered
+from reportgen.analysis.slides.material import (
+    Material,
+    PublicRows,
+    chart_by,
+    column_of,
+    said,
+    side_by_side,
+)
 from reportgen.formulas.formats import ONE_DECIMAL, PERCENT, TEXT, WHOLE, WHOLE_PERCENT, Format, show_share
 from reportgen.formulas.text import plain
-from reportgen.report.blocks import Block, Charts, Table, remark
-from reportgen.report.charts import Axis, Chart
+from reportgen.report.blocks import Table, remark
+from reportgen.report.charts import Axis
 from reportgen.report.description import Slide
 from reportgen.workings.choosing import best_of
 from reportgen.workings.study import Study
 from reportgen.workings.words import capital
 
-MOST_BARS = 12
 CHANCE = "One stop serves every segment. A small difference between them can be chance."
 VISIBLE_GAP = 0.03  # in AUC: it may be chance, but the chart would contradict "holds up"
-
-
-def _charts(charts: list[Chart]) -> tuple[Block, ...]:
-    """A chart with many categories needs the whole width."""
-    crowded = any(chart.by_category and len(chart.series[0].x.value) > MOST_BARS for chart in charts)
-    return (Charts(tuple(map(uncluttered, charts[: 1 if crowded else 2]))),) if charts else ()
 
 
 def between_models(material: Material) -> Iterator[Slide]:
@@ -46,7 +46,9 @@ def between_models(material: Material) -> Iterator[Slide]:
     drawn = list(dict.fromkeys([best, study.lead, *study.rankings]))[: plots.MOST_CURVES]
     drawn.sort(key=study.rankings.index)
     chart = profits_chart(study, drawn) if study.objective.priced.value else material.charts[0]
-    yield Slide(title, (*map(said, material.found("better_model", "too_close_to_call")), *_charts([chart])))
+    yield Slide(
+        title, (*map(said, material.found("better_model", "too_close_to_call")), *side_by_side([chart]))
+    )
 
 
 def between_classes(material: Material) -> Iterator[Slide]:
@@ -60,7 +62,7 @@ def between_classes(material: Material) -> Iterator[Slide]:
     title = f"The {facet} “{best}” is picked out best, and “{worst}” least well"
     chart = chart_by(facet, rows, "auc", Axis("Pairs in the right order", WHOLE_PERCENT, 0, 1), "bars")
     note = remark(f"How often a row of that {facet} scores above a row of another. Guessing gives 50%.")
-    yield Slide(title, (*_charts(chart), note))
+    yield Slide(title, (*side_by_side(chart), note))
 
 
 def between_splits(material: Material) -> Iterator[Slide]:
@@ -68,29 +70,20 @@ def between_splits(material: Material) -> Iterator[Slide]:
     lead, unseen = study.lead, f"{study.words.rows} that it never saw"
     if lead.split is None:
         return
-    if study.is_uplift:
-        rows = material.rows("summary", across="split")
-        verdict = "beats" if material.rows("summary")[0]["qini_area_low"] > 0 else "does not clearly beat"
-        axis = Axis(f"Extra {study.words.positives} over random targeting", ONE_DECIMAL)
-        charts = chart_by("split", rows, "qini_area", axis, "bars")
-        note = remark("Averaged over all depths. A larger split adds more.")
-        yield Slide(f"On {unseen}, the ranking {verdict} random targeting", (*_charts(charts), note))
-        return
     splits = [each for each in study.every_ranking if each.number == lead.number and each is not lead]
     drawn = [lead, *splits][: plots.MOST_CURVES]
     gap = max(each.quality.auc.value for each in splits) - lead.quality.auc.value
     title = f"The ranking holds up on {unseen}"
     if gap >= VISIBLE_GAP or any(each.code == "overfit" for each in material.findings(of_the_decision=True)):
         title = f"The ranking is weaker on {unseen}, so these slides rest on those"
-    yield Slide(title, _charts([plots.gain_chart(study, drawn), plots.lift_chart(study, drawn)]))
+    yield Slide(title, side_by_side([plots.gain_chart(study, drawn), plots.lift_chart(study, drawn)]))
 
 
 def _rate_at_the_stop(study: Study) -> tuple[str, Axis]:
     """Its column in `segments` and `periods`, and its axis."""
     action = study.objective.action
-    key = "bad_rate" if action.rule_names_the_rest else "selected_rate"
     format = Format(study.lead.curve.totals.base_rate.format.decimals - 1, percent=True)
-    return key, Axis(f"{action.rate_name} at the stop", format, 0)
+    return action.rate_key, Axis(f"{action.rate_name} at the stop", format, 0)
 
 
 def _profit_axis(study: Study) -> Axis:
@@ -121,7 +114,7 @@ def between_segments(material: Material) -> Iterator[Slide]:
         charts = chart_by("segment", rows, "base_rate", replace(axis, title="Base rate"), "bars")
         title = _from_least_to_most("The base rate", rows, "base_rate", show_share)
     doubts = material.found("weak_segments", "small_segments")
-    yield Slide(title, (*_charts(charts), *map(remark, doubts[:2] or [CHANCE])))
+    yield Slide(title, (*side_by_side(charts), *map(remark, doubts[:2] or [CHANCE])))
 
 
 def over_time(material: Material) -> Iterator[Slide]:
@@ -133,7 +126,7 @@ def over_time(material: Material) -> Iterator[Slide]:
     charts = chart_by("period", rows, key, axis, "dots") + chart_by(
         "period", rows, "top_decile_lift", lift, "dots"
     )
-    yield Slide(_over_time(material, rows), (*material.sentences("periods")[:1], *_charts(charts)))
+    yield Slide(_over_time(material, rows), (*material.sentences("periods")[:1], *side_by_side(charts)))
 
 
 def _over_time(material: Material, rows: PublicRows) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from reportgen.analysis import campaign
 from reportgen.analysis.grouped.results import GroupResults
-from reportgen.analysis.overview.headline import scope_after_drift
+from reportgen.analysis.overview.terms import scope_after_drift
 from reportgen.analysis.shared import stop_plots
 from reportgen.analysis.shared.columns import labels
 from reportgen.analysis.shared.profit_plots import profit_chart
@@ -49,25 +49,23 @@ def recommendation(material: Material) -> Iterator[Slide]:
     )
 
 
-def against_the_control(material: Material) -> Iterator[Slide]:
-    yield Slide(material.description.subject, (Charts(material.charts),))
-
-
 def reach(material: Material) -> Iterator[Slide]:
     study = material.study
-    charts = tuple(map(uncluttered, material.charts if study.is_uplift else stop_plots.leading_charts(study)))
-    top = study.outlook(study.lead).in_data
+    charts = tuple(map(uncluttered, stop_plots.leading_charts(study)))
     if len(charts) > 2:  # approving leads with a chart of its own
-        yield Slide(capital(_basis(study) + _strategy(top)), (Charts(charts[:1]),))
-    # It says why the Qini curve reads lower than the title.
-    notes = [remark(study.lead.curve.outcome.context(study.words))] if study.is_uplift else []
-    yield Slide(capital(_basis(study) + _reached(study, top)), (Charts(charts[-2:]), *notes))
+        strategy = _strategy(study.outlook(study.lead).in_data)
+        yield Slide(capital(_basis(study) + strategy), (Charts(charts[:1]),))
+    yield Slide(reached(study), (Charts(charts[-2:]),))
+
+
+def reached(study: Study) -> str:
+    return capital(_basis(study) + _reached(study, study.outlook(study.lead).in_data))
 
 
 def _basis(study: Study) -> str:
     """Which rows the marked point is about, where that is not plain."""
     takes_some = _takes_some(study.lead.stop.in_data)
-    if study.cross_validation and (study.outlook(study.lead).selection_is_held_out.value or not takes_some):
+    if study.outlook(study.lead).selection_is_held_out.value or (study.cross_validation and not takes_some):
         return f"on new {study.words.rows}, "
     return "in the data, " if study.lead.audience.is_list or study.settings.population else ""
 
@@ -97,8 +95,7 @@ def _reached(study: Study, stop: Selection) -> str:
         reached, compared = outcome.reach(top, words).value, outcome.comparison(top, words).value
         return f"the top {depth} {reached}{compared}"
     gain, lift = show_share(outcome.gain(top).value), ONE_DECIMAL.show(outcome.lift(top).value)
-    end = "riskiest" if study.objective.action.rule_names_the_rest else "top"
-    return f"the {end} {depth} hold {gain} of {words.gained}: {lift} times their share"
+    return f"the {study.objective.action.end} {depth} hold {gain} of {words.gained}: {lift} times their share"
 
 
 def profit(material: Material) -> Iterator[Slide]:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from reportgen.analysis.slides import comparisons, decision
+from reportgen.analysis.slides import comparisons, decision, uplift
 from reportgen.analysis.slides.material import Material, said
 from reportgen.formulas.text import counted
 from reportgen.report.blocks import remark
 from reportgen.report.description import Slide
+from reportgen.workings.outcomes.uplift import Uplift
 
 CAUTIONS_PER_SLIDE, MOST_ASIDE = 5, 2
 
@@ -27,7 +28,15 @@ def cautions(material: Material) -> Iterator[Slide]:
         yield Slide(f"{title} (continued)" if start else title, (*sentences, remark(limit), *small_print))
 
 
-OF_A_CAMPAIGN = (decision.recommendation, decision.against_the_control, cautions)
+OF_A_CAMPAIGN = (decision.recommendation, uplift.against_the_control, cautions)
+OF_UPLIFT = (
+    decision.recommendation,
+    uplift.reach,
+    decision.profit,
+    comparisons.between_models,
+    uplift.between_splits,
+    cautions,
+)
 OF_A_RANKING = (
     decision.recommendation,
     decision.reach,
@@ -44,5 +53,8 @@ OF_A_RANKING = (
 
 
 def slides_of(material: Material) -> tuple[Slide, ...]:
-    topics = OF_A_RANKING if material.study.has_ranking else OF_A_CAMPAIGN
-    return tuple(slide for topic in topics for slide in topic(material))
+    study = material.study
+    topics = OF_UPLIFT if isinstance(study.lead.curve.outcome, Uplift) else OF_A_RANKING
+    return tuple(
+        slide for topic in (topics if study.has_ranking else OF_A_CAMPAIGN) for slide in topic(material)
+    )

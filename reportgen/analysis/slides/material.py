@@ -23,6 +23,7 @@ from reportgen.report.records import public_tables
 from reportgen.workings.study import Study
 
 PublicRows = Sequence[Mapping[str, Any]]
+MOST_BARS = 12
 
 
 @frozen
@@ -91,6 +92,12 @@ def uncluttered(chart: Chart) -> Chart:
 
     kept = tuple(series for series in chart.series if chart.by_category or not is_clutter(series))
     return replace(chart, series=kept)
+
+
+def side_by_side(charts: list[Chart]) -> tuple[Block, ...]:
+    """A chart with many categories needs the whole width."""
+    crowded = any(chart.by_category and len(chart.series[0].x.value) > MOST_BARS for chart in charts)
+    return (Charts(tuple(map(uncluttered, charts[: 1 if crowded else 2]))),) if charts else ()
 
 
 def column_of(rows: PublicRows, key: str, label: str, format: Format) -> Column:

@@ -38,6 +38,10 @@ class Action:
     rule_opening = "The rule"
     limit_name = "Capacity"
     rule_names_the_rest = False
+    rule_prefix = ""  # where nothing else says what the rule is for
+    by_count = "the best"  # goes before a number of rows, where the rule's score is not known
+    end = "top"  # of the ranking
+    rate_key = "selected_rate"  # of `rate_name`, in the public tables
     columns: tuple[str, ...] = ()  # the readouts that it adds to the threshold table
     rates: tuple[str, ...] = RATES_OF_THE_TOP
 
@@ -143,6 +147,10 @@ class ApproveAmounts(Action):
     rule_opening = "Approve"
     limit_name = "Most to decline"
     rule_names_the_rest = True
+    rule_prefix = "approve "
+    by_count = "all but the first"
+    end = "riskiest"
+    rate_key = "bad_rate"
     columns = ("approval_rate", "bad_rate")
 
     def prices(self, settings: Settings) -> Prices:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Protocol
 
 from reportgen.formulas.cells import Cell, Column, Topic
-from reportgen.formulas.expression import Constant, Expr
+from reportgen.formulas.expression import Expr
 from reportgen.formulas.formats import PRECISE, WHOLE
 from reportgen.formulas.functions import is_number, largest, or_else, when
 from reportgen.formulas.text import say
@@ -107,5 +107,4 @@ def rows_passing(curve: Curve, threshold: Expr) -> Expr:
 
 def by_count(objective: Objective, rows: Expr) -> Expr:
     """The rule where its score is not known."""
-    words = Constant("all but the first" if objective.action.rule_names_the_rest else "the best")
-    return say("{words} {rows}", words=words, rows=WHOLE.spell(rows))
+    return say("{words} {rows}", words=objective.action.by_count, rows=WHOLE.spell(rows))

@@ -181,3 +181,7 @@ def _typed(sums: Sums, split: str | None, is_training: bool, rows: int, weighted
 
 def of_split(label: str, split: str | None) -> str:
     return label if split is None else f"{label} ({plain(split, 60)})"
+
+
+def is_live(groups: GroupChain | None) -> bool:
+    return groups is not None and groups.is_live

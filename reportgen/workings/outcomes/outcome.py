@@ -37,6 +37,8 @@ class Outcome(ABC):
     extra = ""  # goes before "profit"
     has_lift = True
     rate_name = "positive rate"
+    average = "the average"  # what a lift is a multiple of
+    lowest_lift: float | None = None
     tiles = ("gain", "cumulative_lift")  # the readouts that the summary leads with
 
     contacts: Column
@@ -79,6 +81,10 @@ class Outcome(ABC):
 
     def lift(self, selection: Selection) -> Expr:
         return cumulative_lift(self.gain(selection), selection.depth)
+
+    def positive_rate(self, selection: Selection) -> Expr:
+        """To size a test by. That of all rows stands in where a selection has none of its own."""
+        return self.totals.base_rate
 
     def shares(self, selection: Selection, words: Words) -> Iterator[Readout]:
         yield Readout("gain", "Gain", self.gain(selection), PERCENT, f"The share of all {words.gained}.")

@@ -16,6 +16,8 @@ from reportgen.workings.words import Words, capital
 
 
 class Responses(Outcome):
+    average = "the base rate"
+    lowest_lift = 0
     definitions = (
         ("TP, FP, FN, TN", "Positives selected, negatives selected, positives missed, negatives left alone."),
         ("Gain, TPR", "The share of all positives captured: TP / (TP + FN)."),
@@ -32,6 +34,9 @@ class Responses(Outcome):
         self.whole = Selection(totals.rows, totals.positives, totals.amount)
         self.captured = table.tpr
         self.own_columns = (*table.matrix, *table.rates, table.selected)
+
+    def positive_rate(self, selection: Selection) -> Expr:
+        return selection.rate
 
     def readouts(self, selection: Selection, words: Words) -> Iterator[Readout]:
         found, base_rate = selection.responses, self.totals.base_rate

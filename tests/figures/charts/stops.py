@@ -48,6 +48,12 @@ def on_the_lift(case, chart):
     return {"The stop": Path([(stop_of(case).depth, gain_at_the_stop(case) / stop_of(case).depth)])}
 
 
+@chart_oracle("Qini", UPLIFT)
+def on_the_qini(case, chart):
+    stop = stop_of(case)
+    return {"The stop": Path([(stop.depth, stop.qini)])}
+
+
 @chart_oracle("Profit", SCORED, CORRECTED, LIMITED, IN_MONEY, AMOUNTS, MODELS, GROUPS, UPLIFT)
 def profit(case, chart):
     def curve(ranked):
