@@ -11,11 +11,13 @@ from reportgen.engines.engine import Engine, Given
 from reportgen.errors import InputError
 from reportgen.options.file_options import FileOptions, file_options
 from reportgen.options.settings import Settings
-from reportgen.reading.cleaning import totals
 from reportgen.reading.cleaning.repeats import named_as_running
 from reportgen.reading.formats.table import RawChunk, RawTable
 from reportgen.reading.plan import Plan
+from reportgen.reading.roles.measures import count_columns
 from reportgen.reading.roles.names import named_columns
+from reportgen.reading.totals import hints
+from reportgen.reading.totals.summable import summed_columns
 from reportgen.reading.values.spelling import fold
 from reportgen.reading.wishes import Banding, Confidence, CountFromRate
 
@@ -38,19 +40,22 @@ def check_countable(engine: Engine, given: Given, plan: Plan) -> None:
     for derivation in wanted.derivations:
         if type(derivation) in _OPTION_OF:
             raise RowsNeededError(_OPTION_OF[type(derivation)])
-    if named_as_running(wanted) or (totals.summed_columns(wanted) and is_short(engine, given)):
+    if named_as_running(wanted) or (
+        summed_columns(wanted) and is_short(engine, given, hints.ALWAYS_SEARCHED)
+    ):
         raise RowsNeededError(SEARCH_FOR_TOTALS)
 
 
-def is_short(engine: Engine, given: Given) -> bool:
-    most = totals.ALWAYS_SEARCHED
+def is_short(engine: Engine, given: Given, most: int) -> bool:
     return engine.count(f"(SELECT c0 FROM {given.table([0])} LIMIT {most + 1})") <= most
 
 
 def places_needed(engine: Engine, given: Given, settings: Settings) -> list[int]:
     """Fewer than all only where the settings name every column that will be used."""
     named = {fold(name) for name in (*named_columns(settings), *settings.watch, *settings.features)}
-    if (settings.find_groups and not settings.features) or is_short(engine, given):
+    # Any column may name the totals.
+    most = limits.DISTINCT_TEXTS if count_columns(settings) else hints.ALWAYS_SEARCHED
+    if (settings.find_groups and not settings.features) or is_short(engine, given, most):
         named = set(map(fold, given.header))
     return [place for place, name in enumerate(given.header) if fold(name) in named]
 

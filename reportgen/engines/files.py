@@ -17,10 +17,10 @@ from reportgen.engines.duck import DuckEngine
 from reportgen.engines.engine import Given
 from reportgen.errors import InputError, quoted
 from reportgen.options.file_options import FileOptions
-from reportgen.reading.cleaning.totals import is_totals_word
 from reportgen.reading.formats.files import File
 from reportgen.reading.formats.sources import open_table
 from reportgen.reading.formats.table import RawTable
+from reportgen.reading.totals.words import is_totals_word
 from reportgen.reading.values.spelling import fold
 
 _PARQUET, _EXTENSION = b"PAR1", b"ARROW:extension:name"

@@ -8,6 +8,7 @@ import numpy as np
 from reportgen import limits
 from reportgen.counting.group_counts import two_rows_a_group
 from reportgen.counting.memory import take
+from reportgen.counting.tally import NEGATIVES, POSITIVES
 from reportgen.engines import sql
 from reportgen.engines.bringing import SEARCH_FOR_TOTALS, RowsNeededError
 from reportgen.engines.choosing import UnservedError
@@ -17,9 +18,10 @@ from reportgen.engines.rows import CodedRows
 from reportgen.engines.survey import Survey
 from reportgen.errors import InputError, listed
 from reportgen.options.settings import Settings
-from reportgen.reading.cleaning.totals import has_totals_word
 from reportgen.reading.roles.categories import read_groups
 from reportgen.reading.roles.measures import count_columns
+from reportgen.reading.totals.hints import one_name_is_half
+from reportgen.reading.totals.words import has_totals_word
 from reportgen.reading.values.rows import RowFilter
 from reportgen.reading.values.texts import TextColumn
 from reportgen.sample import Categories, Dataset, Floats, Groups, Integers, Sample
@@ -50,8 +52,9 @@ def grouped_dataset(engine: Engine, rows: CodedRows, survey: Survey) -> Dataset:
         facet: Categories(np.array(found[f"{facet}_code"], np.intp), values)
         for facet, values in rows.values.items()
     }
-    is_named = any(has_totals_word(text) for column in texts for text in column.texts)
-    if is_named and count_columns(settings) and settings.totals != "keep":
+    cases = sums[POSITIVES] + sums[NEGATIVES]
+    hints = (any(map(has_totals_word, each.texts)) or one_name_is_half(each.codes, cases) for each in texts)
+    if count_columns(settings) and settings.totals != "keep" and any(hints):
         raise RowsNeededError(SEARCH_FOR_TOTALS)
     sample = _two_rows_a_cell(_groups(texts, sizes, settings), facets, sums)
     labelled = np.tile(np.array(found["is_labelled"], np.bool_), 2)

@@ -16,12 +16,14 @@ from reportgen.errors import InputError, listed
 from reportgen.frozen import frozen
 from reportgen.reading.cells import Cells
 from reportgen.reading.cleaning.footers import REPEATED_HEADER
-from reportgen.reading.cleaning.totals import LARGE_SHARE, has_totals_word, summed_columns
 from reportgen.reading.deriving.derived import derive
 from reportgen.reading.plan import Plan
 from reportgen.reading.roles.assigning import Assigned, assign_roles
 from reportgen.reading.roles.labels import truth_of
 from reportgen.reading.roles.mistakes import refuse_confidence
+from reportgen.reading.totals.hints import LARGE_SHARE
+from reportgen.reading.totals.summable import summed_columns
+from reportgen.reading.totals.words import has_totals_word
 from reportgen.reading.values.numbers import NumberColumn, refuse_unreadable
 from reportgen.reading.wishes import Grading
 from reportgen.sample import Dataset

@@ -8,7 +8,7 @@ from tests.support.programs import library
 @pytest.fixture(autouse=True)
 def counts_stay_in_the_engine(monkeypatch):
     """Short tables of counts go to memory, to be searched for totals. The seeded one should not."""
-    monkeypatch.setattr("reportgen.reading.cleaning.totals.ALWAYS_SEARCHED", 1_000)
+    monkeypatch.setattr("reportgen.reading.totals.hints.ALWAYS_SEARCHED", 1_000)
 
 
 @pytest.fixture(scope="session")

@@ -74,10 +74,11 @@ def plain_table(generator, largest):
     return _summary(generator, leaves, leaves)
 
 
-def random_pivot(generator, largest):
+def random_pivot(generator, largest, uneven=False):
+    """An `uneven` one has no subtotal over a single row, as is usual where they are typed."""
     depth, word = int(generator.integers(1, 4)), str(generator.choice(WORDS))
     leaves = _leaves(generator, depth, largest)
-    layout = generator.choice(["compact", "tabular", "outline", "rollup", "cube"])
+    layout = generator.choice(["compact", "tabular", "outline", "rollup", "cube"][: 3 if uneven else 5])
     has_grand = depth == 1 or generator.random() < 0.7
     if layout in ("rollup", "cube"):
         return _summary(generator, _margins(generator, leaves, word, layout == "cube"), leaves)
@@ -93,7 +94,8 @@ def random_pivot(generator, largest):
             for row in block(child, [x for x in inside if x[0][: len(child)] == child])
         ]
         name = (*path[:-1], f"{path[-1]} {word}".strip() if path else word)
-        total = [(name, *_sums(inside))] if path or has_grand else []
+        has_total = (len(inside) > 1 or not uneven) if path else has_grand
+        total = [(name, *_sums(inside))] if has_total else []
         return total + rows if above[len(path)] else rows + total
 
     rows = block((), leaves)

@@ -143,12 +143,33 @@ def test_bands_that_start_again_after_a_blank_row(save):
     [
         ("g,p,CumCases|1,40,150|2,62,400|3,73,720", "CumCases", 1_270),
         ("g,p,n|1,40,200|2,62,400|3,73,600|4,78,800|5,80,1000", "n", 3_000),
+        ("g,p,n|1,40,90|2,62,330|3,73,600|4,78,1000", "n", 2_020),
+        ("g,p,n|4,78,1000|3,73,600|2,62,330|1,40,90", "n", 2_020),
     ],
 )
 def test_running_totals(save, text, total, cases):
     with pytest.raises(InputError, match=r"running total.*--totals keep"):
         cases_in(save, text, **BANDS | {"total": total})
     assert cases_in(save, text, **BANDS | {"total": total}, totals="keep") == cases
+
+
+def test_running_totals_within_each_split(save):
+    bands = ["1,40,90", "2,62,330", "3,73,600", "4,78,1000"]
+    text = "|".join(["part,g,p,n", *(f"{part},{band}" for part in ("train", "test") for band in bands)])
+    with pytest.raises(InputError, match="running total"):
+        cases_in(save, text, **BANDS, split="part")
+
+
+@pytest.mark.parametrize(
+    "bands",
+    [
+        [(8, 20), (20, 90), (40, 300), (60, 800), (80, 2_000), (100, 5_000)],  # the usual points score
+        [(positives, 100) for positives in range(5, 55, 5)],
+    ],
+)
+def test_plain_bands_that_grow_are_no_running_totals(save, bands):
+    text = "|".join(["g,p,n", *(f"{band},{p},{n}" for band, (p, n) in enumerate(bands))])
+    assert cases_in(save, text, **BANDS) == sum(n for _, n in bands)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,8 @@
 import numpy as np
+import pandas as pd
 import pytest
 
+import reportgen
 from reportgen.errors import InputError
 from reportgen.reading import read_prospects
 from tests.reading.pivots import outcome, plain_table, random_pivot
@@ -163,6 +165,23 @@ def test_a_long_table_is_searched_where_one_row_is_large():
     assert read(table, **READY, group_by="g", totals="drop").origin.rows_used == 30_000
 
 
+@pytest.mark.parametrize(("is_shuffled", "engine"), [(False, None), (True, None), (True, "duckdb")])
+def test_a_long_table_with_subtotals_alone(tmp_path, is_shuffled, engine):
+    generator = np.random.default_rng(1)
+    cases = generator.integers(5, 500, (6_000, 4))
+    counts = {"n": cases, "p": generator.binomial(cases, 0.2)}
+    table = {name: np.column_stack([each, each.sum(axis=1)]).ravel() for name, each in counts.items()}
+    table["r"] = np.repeat([f"r{row}" for row in range(6_000)], 5)
+    table["g"] = np.tile(["w", "x", "y", "z", "Kaikki"], 6_000)
+    order = generator.permutation(30_000) if is_shuffled else slice(None)
+    table = {name: each[order] for name, each in table.items()}
+    options = READY | {"group_by": "g", "engine": engine}
+    pd.DataFrame(table).to_csv(path := tmp_path / "long.csv", index=False)
+    with pytest.raises(InputError, match="totals='drop'"):
+        reportgen.build(path, **options)
+    assert reportgen.build(path, **options, totals="drop").tables["summary"].rows[0] == cases.sum()
+
+
 def test_blank_outer_labels_are_asked_about(save):
     path = save("r,g,p,n\nN,x,50,100\n,y,20,200\nN Total,,70,300\nS,v,5,300\n,w,9,100\nS Total,,14,400\n")
     with pytest.raises(InputError, match=r"Row 3, column 'r'.*--blank-labels fill"):
@@ -172,15 +191,49 @@ def test_blank_outer_labels_are_asked_about(save):
     assert keys_of(kept.sample.groups)[::2] == [("N",), ("(empty)",), ("S",), ("(empty)",)]
 
 
-def test_random_pivots_never_give_a_wrong_total():
+@pytest.mark.parametrize("largest", [500, 12, 3])
+def test_random_pivots_never_give_a_wrong_total(largest):
     generator = np.random.default_rng(12)
-    assert {outcome(random_pivot(generator, 500)) for _ in range(150)} == {"right", "asked"}
+    outcomes = [outcome(random_pivot(generator, largest)) for _ in range(150)]
+    assert "wrong" not in outcomes and outcomes.count("refused") <= (largest == 3)
 
 
-def test_tiny_counts_are_refused_where_their_totals_cannot_be_told():
+def test_subtotals_of_only_the_longer_blocks_give_no_wrong_total():
     generator = np.random.default_rng(12)
-    pivots = [random_pivot(generator, 5) for _ in range(150)]
-    assert {outcome(each) for each in pivots if each.cases >= 20} == {"right", "asked", "refused"}
+    outcomes = [outcome(random_pivot(generator, 500, uneven=True)) for _ in range(150)]
+    assert "wrong" not in outcomes and outcomes.count("refused") <= 5
+
+
+@pytest.mark.parametrize(
+    ("rows", "cases"),
+    [
+        ("a,1,2|b,0,3|Noord Yhteensä,1,5|c,1,3|d,1,2|e,0,2|Zuid Yhteensä,1,4", 12),
+        ("a,53,117|b,48,109|North,101,226|c,25,466|,126,692", 692),
+        ("North,1,2|x,1,2|South,0,3|y,0,3", 5),
+    ],
+)
+def test_totals_that_only_a_shared_word_or_the_whole_table_gives_away(save, rows, cases):
+    with pytest.raises(InputError, match="--totals drop"):
+        cases_in(save, f"g,p,n|{rows}", **READY, group_by="g")
+    assert cases_in(save, f"g,p,n|{rows}", **READY, group_by="g", totals="drop") == cases
+
+
+def test_counts_that_add_up_in_two_ways_are_refused(save):
+    rows = "g,p,n|a,2,8|b,2,8|c,2,8|d,1,4|e,1,4|f,1,4|g,1,4|h,1,4|i,1,4"
+    with pytest.raises(InputError, match="several ways"):
+        cases_in(save, rows, **READY, group_by="g", totals="drop")
+
+
+def test_a_pivot_that_was_sorted_is_refused(save):
+    rows = "g,p,n|Kaikki,84,703|South,14,402|North,70,301|v,5,299|y,20,198|x,50,103|w,9,103"
+    with pytest.raises(InputError, match="repeat several times"):
+        cases_in(save, rows, **READY, group_by="g")
+
+
+@pytest.mark.parametrize("rows", [4, 6, 5_000])
+def test_rows_that_are_all_alike_are_data(rows):
+    table = {"g": [f"g{row}" for row in range(rows)], "p": [10] * rows, "n": [100] * rows}
+    assert read(table, **READY, group_by="g").origin.rows_used == rows
 
 
 def test_random_tables_without_totals_are_not_questioned():

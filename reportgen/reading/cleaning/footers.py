@@ -7,10 +7,11 @@ import numpy as np
 
 from reportgen.errors import quoted
 from reportgen.reading.cells import Cells
-from reportgen.reading.cleaning.totals import TOTALS_ROW, has_totals_word, is_totals_word
 from reportgen.reading.formats.header import looks_like_value
 from reportgen.reading.plan import Wanted
 from reportgen.reading.roles.labels import label_key, truth_of
+from reportgen.reading.totals.judging import TOTALS_ROW
+from reportgen.reading.totals.words import has_totals_word, is_totals_word
 from reportgen.reading.values.numerals import read_numerals
 from reportgen.reading.values.spelling import fold, is_missing, plain_number
 from reportgen.sample import Floats

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from reportgen import limits
 from reportgen.errors import quoted
 from reportgen.reading.cells import Cells
-from reportgen.reading.cleaning.totals import ALWAYS_SEARCHED
 from reportgen.reading.formats.table import RawTable, as_text
 from reportgen.reading.plan import Wanted
 from reportgen.reading.roles.names import find_column
@@ -19,11 +19,11 @@ _COLUMNS_READ = 30
 
 
 def name_columns(table: RawTable, cells: Cells, wanted: Wanted) -> list[TextColumn]:
-    """From left to right: the categories in use and, in a short table, any other column with a word in it."""
+    """Left to right: the categories in use and, in all but a huge table, any other column with a word."""
     used = {find_column(table.header, name, "the report"): name for name in (*wanted.texts, *wanted.numbers)}
     names = {place: cells.texts[name] for place, name in used.items() if name in cells.texts}
     others = [place for place in range(len(table.header)) if place not in names][:_COLUMNS_READ]
-    if len(cells.rows.in_use) <= ALWAYS_SEARCHED and others:
+    if len(cells.rows.in_use) <= limits.DISTINCT_TEXTS and others:
         collectors = {place: TextCollector(tidy(table.header[place])) for place in others}
         for chunk in table.chunks(others, ()):
             for place, collector in collectors.items():

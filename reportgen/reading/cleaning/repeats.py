@@ -7,14 +7,15 @@ import numpy as np
 
 from reportgen.errors import InputError, quoted
 from reportgen.reading.cells import Cells
-from reportgen.reading.cleaning.sums import combined
 from reportgen.reading.plan import Wanted
+from reportgen.reading.totals.sums import combined
 from reportgen.reading.values.spelling import fold
 from reportgen.reading.values.texts import TextColumn
+from reportgen.reading.wishes import CountFromRate
 from reportgen.sample import Flags, Floats
 
 _RUNNING = re.compile(r"(?<![a-z])(a?c?[ck]um(m?ul[a-zäé]*|m)?|running)(?![a-z])|累[計计积積]|накопл")
-_FEWEST_EVEN_BANDS = 5
+_FEWEST_BANDS, _MANY_BANDS, _FEWEST_CASES = 4, 10, 50
 
 
 def named_as_running(wanted: Wanted) -> list[str]:
@@ -23,14 +24,20 @@ def named_as_running(wanted: Wanted) -> list[str]:
 
 
 def refuse_running_totals(cells: Cells, wanted: Wanted) -> None:
-    """Known by a name and counts that mostly move one way, or by bands that each add as many as the first."""
+    """Known by a name and counts that mostly move one way, or by both counts growing from band to band."""
     if wanted.totals == "keep" or not wanted.counts or cells.rows.used < 3:
         return
-    counts = {name: cells.numbers[name].values[cells.rows.in_use] for name in wanted.counts}
+    in_use = cells.rows.in_use
+    counts = {name: cells.numbers[name].values[in_use] for name in wanted.counts}
     running = [name for name in named_as_running(wanted) if _moves_one_way(counts[name])]
-    table = np.column_stack(list(counts.values()))
-    if wanted.scores and len(counts) == 2 and (_adds_even_bands(table) or _adds_even_bands(table[::-1])):
-        running += wanted.counts
+    if wanted.scores and len(counts) == 2:
+        first, second = counts.values()
+        table = np.column_stack([first * second if wanted.derived(CountFromRate) else first, second])
+        others = (cells.texts[name].codes[in_use] for name in wanted.categories if name in cells.texts)
+        parts = combined(list(others), len(table))
+        tables = (table[parts == part] for part in range(parts.max() + 1))
+        if all(_only_grows(each) or _only_grows(each[::-1]) for each in tables):
+            running += wanted.counts
     if running:
         raise InputError(
             f"The column {quoted(running[0])} looks like a running total, which would count the same cases "
@@ -46,10 +53,13 @@ def _moves_one_way(counts: Floats) -> bool:
     return bool(max(np.mean(steps >= 0), np.mean(steps <= 0)) >= 2 / 3)
 
 
-def _adds_even_bands(counts: Floats) -> bool:
-    positives, cases = np.diff(counts, axis=0, prepend=0).T
-    is_even = np.allclose(cases, cases.mean(), rtol=0.02, atol=0.9)
-    return len(counts) >= _FEWEST_EVEN_BANDS and is_even and cases[0] >= 10 and bool((positives >= 0).all())
+def _only_grows(counts: Floats) -> bool:
+    """A few plain bands can grow too, where the last of them holds most of the cases."""
+    steps, cases = np.diff(counts, axis=0, prepend=0), counts[:, 1]
+    grows = (
+        len(counts) >= _FEWEST_BANDS and (steps >= 0).all() and cases[-1] >= max(2 * cases[0], _FEWEST_CASES)
+    )
+    return bool(grows and (len(counts) >= _MANY_BANDS or steps[:, 1].max() < cases[-1] / 2))
 
 
 def refuse_second_table(cells: Cells, names: Sequence[TextColumn], wanted: Wanted, blank: Flags) -> None:

@@ -6,10 +6,11 @@ from reportgen.reading.cells import Cells, Extra, Progress, collect, overlong_er
 from reportgen.reading.cleaning.footers import leave_out_footers, leave_out_repeated_headers, leave_out_units
 from reportgen.reading.cleaning.outline import fill_blank_labels, name_columns
 from reportgen.reading.cleaning.repeats import refuse_running_totals, refuse_second_table
-from reportgen.reading.cleaning.totals import leave_out_totals, may_have_totals
 from reportgen.reading.deriving.derived import derive
 from reportgen.reading.formats.table import RawTable
 from reportgen.reading.plan import Wanted
+from reportgen.reading.totals.hints import may_have_totals
+from reportgen.reading.totals.judging import leave_out_totals
 from reportgen.reading.values.numbers import (
     NumberCollector,
     refuse_merged_integers,

@@ -1,0 +1,1 @@
+"""Finds the rows that are sums of other rows."""

@@ -1,0 +1,24 @@
+"""Names that say total. They never drop a row, and only spare a question where its counts add up."""
+
+import re
+
+from reportgen.reading.values.spelling import fold, is_missing
+
+_WORDS = (
+    r"(sub[- ]?|grand ?)?tota(l|ls|le|les|al|ux)|sum|summe|suma|somme|soma|overall|gesamt\w*|insgesamt"
+    r"|\w*ergebnis|zwischensumme|razem|итого|всего|合计|总计|合計|総計"
+)
+_TOTALS_WORD = re.compile(rf"\b({_WORDS})\b|^\W*(all|σ)\W*$")
+SUBTOTAL = re.compile(r"sub|sous|zwischen|teil")
+
+
+def has_totals_word(text: str) -> bool:
+    return len(text) < 80 and _TOTALS_WORD.search(fold(text)) is not None
+
+
+def is_totals_word(text: str) -> bool:
+    return _TOTALS_WORD.fullmatch(fold(text).strip(" :*()")) is not None
+
+
+def is_blank(text: str) -> bool:
+    return is_missing(text) or not text.strip(" -–—*")
