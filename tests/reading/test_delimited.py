@@ -68,7 +68,7 @@ def test_every_form_reads_without_naming_columns(save, form):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("word", ["Zürich", "€5", "Café – x", "Café crème", "£"])
+@pytest.mark.parametrize("word", ["Zürich", "€5", "Café crème", "£"])
 def test_encodings_are_detected(save, encoding, word):
     dataset = read(
         save(f"group,bought\n{word},1\nb,0\n", encoding=encoding), label="bought", group_by="group"

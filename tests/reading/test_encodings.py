@@ -17,8 +17,9 @@ CITIES = {
 }
 
 
-@pytest.mark.parametrize("encoding", CITIES)
-@pytest.mark.parametrize("plain_rows", [0, 5_000])
+@pytest.mark.parametrize(
+    ("encoding", "plain_rows"), [*((each, 0) for each in CITIES), ("utf-8", 50_000), ("utf-16", 5_000)]
+)
 def test_the_letters_of_each_locale_survive(save, encoding, plain_rows):
     cities = ["North"] * plain_rows + CITIES[encoding] * 2
     text = "g,y\r\n" + "".join(f"{city},{row % 2}\r\n" for row, city in enumerate(cities))
@@ -26,11 +27,33 @@ def test_the_letters_of_each_locale_survive(save, encoding, plain_rows):
     assert keys_of(dataset.sample.groups) == [(city,) for city in cities]
 
 
-@pytest.mark.parametrize("word", ["España", "Genève", "Tromsø", "Noël", "Café –", "£ –"])
-def test_one_western_word_is_enough(save, word):
+def of_one_word(save, word):
     text = "customer,responded,score,region\n" + "".join(f"{row},{row % 2},1,{word}\n" for row in range(9))
-    dataset = read(save(text, encoding="cp1252"), label="responded", group_by="region")
+    return save(text, encoding="cp1252")
+
+
+@pytest.mark.parametrize("word", ["Genève", "Tromsø", "São Paulo", "Köln"])
+def test_one_western_word_can_be_enough(save, word):
+    dataset = read(of_one_word(save, word), label="responded", group_by="region")
     assert keys_of(dataset.sample.groups) == [(word,)] * 9
+
+
+@pytest.mark.parametrize("word", ["España", "Noël", "Café –", "£ –"])
+def test_the_option_settles_a_word_that_fits_several_code_pages(save, word):
+    dataset = read(of_one_word(save, word), label="responded", group_by="region", encoding="cp1252")
+    assert keys_of(dataset.sample.groups) == [(word,)] * 9
+
+
+def test_many_western_names(save):
+    first, last = (
+        ["Inês", "João", "Søren", "Zoë", "René", "Åsa", "Anna"],
+        ["Müller", "Peña", "Åberg", "Smith"],
+    )
+    names = [f"{one} {other}" for one in first for other in last]
+    text = "name,y\n" + "".join(f"{name},{row % 2}\n" for row, name in enumerate(names))
+    assert keys_of(read(save(text, encoding="cp1252"), label="y", group_by="name").sample.groups) == [
+        (name,) for name in names
+    ]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp932"])

@@ -2,7 +2,6 @@
 
 import codecs
 import io
-import re
 from collections.abc import Iterator
 from typing import IO
 
@@ -13,7 +12,6 @@ from reportgen.options.file_options import FileOptions
 BLOCK_BYTES = 1 << 21
 
 _WINDOWS_PAGES = ("cp874", "cp932", "gb18030", "cp949", "cp950", *(f"cp{page}" for page in range(1250, 1259)))
-_WORD = re.compile(rb"[@-\xff]+")
 
 
 class Decoder:
@@ -69,11 +67,9 @@ class Decoder:
     def _detect(self, raw: bytes) -> str:
         import chardet
 
-        # The evidence is the first column names and the words beyond ASCII. Digits and ids would drown it.
-        distinct = enumerate(dict.fromkeys(_WORD.findall(raw)))
-        words = (word for place, word in distinct if place < 4 or not word.isascii())
         found = chardet.detect(
-            raw if self.has_mark else b" ".join(words),
+            raw,
+            max_bytes=len(raw),
             include_encodings=("utf-8", "utf-8-sig", "utf-16", *_WINDOWS_PAGES),
             compat_names=False,
         )["encoding"]
