@@ -16,7 +16,10 @@ def main(tables: int) -> None:
         generator = np.random.default_rng([largest, 7])
         pivots = Counter(outcome(random_pivot(generator, largest)) for _ in range(tables))
         plain = Counter(outcome(plain_table(generator, largest)) for _ in range(tables))
-        print(f"Up to {largest} cases a row\n  pivots: {dict(pivots)}\n  without totals: {dict(plain)}")
+        typed = Counter(outcome(random_pivot(generator, largest, uneven=True)) for _ in range(tables))
+        print(f"Up to {largest} cases a row")
+        for kind, outcomes in {"pivots": pivots, "typed": typed, "without totals": plain}.items():
+            print(f"  {kind}: {dict(outcomes)}")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Reading's own rules, applied to distinct rows. Each stands for all the rows that are like it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -30,11 +30,15 @@ class DistinctRows(RowFilter):
 @frozen
 class DistinctTexts(TextColumn):
     sizes: Integers
+    first_rows: Callable[[], Sequence[str]] = list  # their texts, where the engine can be asked for them
 
     @classmethod
     def of(cls, name: str, cells: Sequence[str], sizes: Integers) -> "DistinctTexts":
         places = {text: place for place, text in enumerate(sorted(set(cells)))}
         return cls(name, np.array([places[cell] for cell in cells], np.intp), list(places), sizes)
+
+    def first_seen(self) -> list[str]:
+        return list(dict.fromkeys(self.first_rows()))
 
     def found(self, flags: Flags) -> dict[str, int]:
         rows = np.bincount(self.codes[flags], self.sizes[flags], len(self.texts))

@@ -1,13 +1,14 @@
 """One pass that finds an engine's distinct rows, which then go through reading like any other rows."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from reportgen import limits
 from reportgen.engines import sql
-from reportgen.engines.bringing import SEARCH_FOR_TOTALS, RowsNeededError, first_rows
+from reportgen.engines.bringing import FIRST_ROWS, SEARCH_FOR_TOTALS, RowsNeededError, first_rows
 from reportgen.engines.choosing import UnservedError
 from reportgen.engines.columns import IS_HEADER, Columns
 from reportgen.engines.distinct_rows import DistinctRows, DistinctTexts
@@ -70,6 +71,8 @@ def survey(engine: Engine, given: Given, columns: Columns, plan: Plan) -> Survey
         )
         for name in names
     }
+    if (period := settings.period) is not None:
+        texts[period] = replace(texts[period], first_rows=partial(_first_texts, engine, columns, period))
     # The least number among like rows fails every check that the others do.
     numbers, sums = {}, {}
     for name in wanted.numbers:
@@ -86,6 +89,11 @@ def survey(engine: Engine, given: Given, columns: Columns, plan: Plan) -> Survey
     return Survey(
         replace(dataset, origin=replace(dataset.origin, sha256=given.sha256())), distinct, spellings
     )
+
+
+def _first_texts(engine: Engine, columns: Columns, name: str) -> list[str]:
+    found = engine.fetch(f"SELECT {columns.texts[name]} AS cell FROM {columns.table} LIMIT {FIRST_ROWS}")
+    return [columns.spelt(name, text) for text in found["cell"]]
 
 
 def _leave_out_non_data(cells: Cells, found: dict[str, list[Any]], plan: Plan) -> None:

@@ -1,5 +1,7 @@
 """Files that once gave a wrong total or order without a word, and clean ones that resemble them."""
 
+import calendar
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -60,6 +62,21 @@ def test_rows_that_count_all_round_a_year():
     with pytest.raises(InputError, match="--reference"):
         scored(table, period="t")
     assert list(scored(table, period="t", reference="7").sample.period.values) == months
+
+
+@pytest.mark.parametrize("year", [list(map(str, range(1, 13))), calendar.month_abbr[1:]])
+@pytest.mark.parametrize("engine", ["memory", "duckdb"])
+def test_every_engine_asks_about_a_year_from_july(save, year, engine):
+    def periods_of(months, **options):
+        rows = "".join(f"{row % 2},{row},{month}\n" for month in months for row in range(200))
+        options |= {"label": "y", "score": "s", "period": "t", "direction": "high", "engine": engine}
+        return reportgen.build(save(f"y,s,t\n{rows}"), **options).tables["periods"].period.tolist()
+
+    from_july = year[6:] + year[:6]
+    with pytest.raises(InputError, match="reference="):
+        periods_of(from_july)
+    assert periods_of(from_july, reference=year[6]) == from_july
+    assert periods_of(year) == year
 
 
 @pytest.mark.parametrize(

@@ -71,6 +71,12 @@ def test_a_row_that_a_file_of_both_classes_lacks_has_no_outcome(build):
     assert report.input["left_out"][0]["reason"] == "no label in 'bought'"
 
 
+def test_the_outcomes_have_their_own_reading_options(build, save):
+    text = "Odpovědi\nid!kraj\n7!Plzeň\n9!Zlín\n\nid!kraj\n8!Brno\n"
+    own = {"outcomes_separator": "!", "outcomes_encoding": "cp1250", "outcomes_range": "A2:B4"}
+    assert summary(build(SCORES, save(text, "outcomes.csv", encoding="cp1250"), **own)) == (4, 2, 0.75)
+
+
 def test_the_amount_comes_too_with_its_own_decimal_mark(build):
     report = build(SCORES, "id;spend\n7;10,5\n9;2,25\nTotal;12,75\n", amount="spend", score="s")
     assert report.to_dict()["tables"]["summary"][0]["amount"] == 12.75

@@ -6,6 +6,7 @@ import io
 import lzma
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import polars as pl
@@ -94,6 +95,23 @@ def test_value_labels_name_categories_and_leave_scores_as_numbers(tmp_path, writ
     dataset = scored(tmp_path / "data", positive="Left", segment="g")
     assert pairs(dataset) == [(True, 5), (False, 3), (True, 1)]
     assert values_of(dataset.sample.segment) == ["Nord", "Süd", "9"]
+
+
+@pytest.mark.parametrize("catalog", ["data.sas7bcat", "formats.sas7bcat"])
+def test_sas_takes_its_labels_from_a_catalog_beside_it(tmp_path, monkeypatch, catalog):
+    frame = pd.DataFrame({"y": [2, 1, 2], "s": [5, 3, 1], "g": ["n", "s", "x"]})
+    pyreadstat.write_xport(
+        frame, path := tmp_path / "data.xpt", variable_format={"y": "GONE6.", "g": "$AREA."}
+    )
+    (tmp_path / catalog).write_bytes(b"damaged")
+    with pytest.raises(InputError, match=catalog):
+        scored(path)
+    # Only SAS writes catalogs, so this stands in for what pyreadstat makes of one.
+    read = SimpleNamespace(value_labels={"GONE": {1.0: "Stayed", 2.0: "Left"}, "$AREA": {"n": "Nord"}})
+    monkeypatch.setattr(pyreadstat, "read_sas7bcat", lambda *_, **__: ({}, read))
+    dataset = scored(path, positive="Left", segment="g")
+    assert pairs(dataset) == [(True, 5), (False, 3), (True, 1)]
+    assert values_of(dataset.sample.segment) == ["Nord", "s", "x"]
 
 
 @pytest.mark.skipif(not SAS_SCORED.exists(), reason="needs the reference data")

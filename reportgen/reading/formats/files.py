@@ -38,6 +38,11 @@ class File:
                 self.packing = packing_of(stored)
         self._digest: str | None = None
 
+    def beside(self, *names: str) -> list[Path]:
+        """Those of these files that are in its folder. `{stem}` stands for its own name."""
+        paths = (self._path.with_name(name.format(stem=self._path.stem)) for name in names)
+        return [path for path in paths if self._piped is None and path.is_file()]
+
     def start_hashing(self) -> Callable[[], str | None]:
         """Beside the reading. What it returns waits for the SHA-256."""
         hashing = threading.Thread(target=self._hash, daemon=True)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import polars as pl
@@ -13,6 +14,8 @@ from reportgen.reading.formats.files import File
 from reportgen.reading.formats.frames import as_series
 from reportgen.reading.formats.table import RawChunk, RawTable, as_text
 from reportgen.reading.values.spelling import text_of
+
+Labels = Mapping[Any, str]  # by code
 
 _READERS: dict[str, Any] = {
     "sas": pyreadstat.read_sas7bdat,
@@ -31,23 +34,17 @@ _STATA_PERIODS = {
 
 def statistical_table(file: File, kind: str, options: FileOptions) -> RawTable:
     def read(**wishes: Any) -> tuple[Any, Any]:
-        with file.seekable() as stream:
-            try:
-                return _READERS[kind](stream, encoding=options.encoding, output_format="dict", **wishes)  # type: ignore[no-any-return]
-            except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError) as error:
-                raise options.error(
-                    "encoding",
-                    f"{quoted(file.name)} cannot be read as a SAS, SPSS or Stata file: {error}. Export it "
-                    f"again, or if its letters are the cause, give {options.flag('encoding')}.",
-                ) from None
+        with file.seekable() as stream, _explaining_errors(file.name, options):
+            return _READERS[kind](stream, encoding=options.encoding, output_format="dict", **wishes)  # type: ignore[no-any-return]
 
     header = tuple(read(metadataonly=True)[1].column_names)
+    formats = _catalog(file, options) if kind.startswith("sas") else {}
 
     def chunks(needed: Collection[int], floats: Collection[int]) -> Iterator[RawChunk]:
         names = {place: header[place] for place in sorted(needed)}
         cells, about = read(usecols=list(names.values()))
         columns = [
-            _labelled(as_series(place, cells[name]), _labels(name, cells.pop(name), about))
+            _labelled(as_series(place, cells[name]), _labels(name, cells.pop(name), about, formats))
             for place, name in names.items()
         ]
         yield RawChunk(pl.DataFrame(columns))
@@ -55,16 +52,38 @@ def statistical_table(file: File, kind: str, options: FileOptions) -> RawTable:
     return RawTable(header, 1, chunks, has_blank_rows=False)
 
 
-def _labels(name: str, codes: Collection[Any], about: Any) -> Mapping[Any, str] | None:
-    period = _STATA_PERIODS.get((about.original_variable_types.get(name) or "").replace("-", "")[:3])
+@contextmanager
+def _explaining_errors(name: str, options: FileOptions) -> Iterator[None]:
+    try:
+        yield
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError) as error:
+        raise options.error(
+            "encoding",
+            f"{quoted(name)} cannot be read as a SAS, SPSS or Stata file: {error}. Export it again, or if "
+            f"its letters are the cause, give {options.flag('encoding')}.",
+        ) from None
+
+
+def _catalog(file: File, options: FileOptions) -> Mapping[str, Labels]:
+    """SAS keeps its labels by format, in a file of their own."""
+    for path in file.beside("{stem}.sas7bcat", "formats.sas7bcat")[:1]:
+        with _explaining_errors(path.name, options):
+            formats = pyreadstat.read_sas7bcat(path, encoding=options.encoding, output_format="dict")[1]
+        return {name.upper(): labels for name, labels in formats.value_labels.items()}
+    return {}
+
+
+def _labels(name: str, codes: Collection[Any], about: Any, formats: Mapping[str, Labels]) -> Labels | None:
+    shown_as = about.original_variable_types.get(name) or ""
+    period = _STATA_PERIODS.get(shown_as.replace("-", "")[:3])
     if period is None:
-        return about.variable_value_labels.get(name)  # type: ignore[no-any-return]
+        return about.variable_value_labels.get(name) or formats.get(shown_as.upper().rstrip(".0123456789"))
     in_a_year, form = period
     known = (code for code in set(codes) if code is not None and math.isfinite(code))
     return {code: form.format(1960 + int(code // in_a_year), int(code % in_a_year) + 1) for code in known}
 
 
-def _labelled(codes: pl.Series, labels: Mapping[Any, str] | None) -> pl.Series:
+def _labelled(codes: pl.Series, labels: Labels | None) -> pl.Series:
     """A code counts as its label among categories, and as its number where numbers are wanted."""
     if not labels:
         return codes

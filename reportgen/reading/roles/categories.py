@@ -87,11 +87,10 @@ def read_periods(column: TextColumn, rows: RowFilter, settings: Settings) -> Cat
     found = column.found(rows.in_use)
     # The order of the rows can raise a question, though it never settles one.
     from_january = True
-    if rows.sizes is None and 4 <= len(found) <= _MONTH_SPELLINGS and any(map(month_number, found)):
-        first_rows = {text: rows.first(column.among({text})) or 0 for text in found}
-        from_january = not starts_elsewhere(sorted(found, key=first_rows.__getitem__))
-    elif rows.sizes is None and counters(list(found)):
-        from_january = not runs_round(column.texts, take(column.codes, rows.in_use))
+    if 4 <= len(found) <= _MONTH_SPELLINGS and any(map(month_number, found)):
+        from_january = not starts_elsewhere([text for text in column.first_seen() if text in found])
+    elif counters(list(found)):
+        from_january = not runs_round([text for text in column.first_seen() if text in found], list(found))
     try:
         values, places = name_periods(found, settings, from_january=from_january)
     except UnreadablePeriodError as error:

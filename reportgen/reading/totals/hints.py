@@ -34,8 +34,7 @@ def _starts_with_sums(cells: Cells, wanted: Wanted) -> bool:
     if not counts.any():
         return False
     rows = summable(cells, (), wanted, counts)
-    innermost = next(suspected(rows), None)
-    return innermost is not None and rows.odds(tried(rows, innermost)) > UNLIKELY
+    return any(rows.odds(tried(rows, each)) > UNLIKELY for each in suspected(rows, levels=1))
 
 
 def one_name_is_half(codes: Integers, sizes: Floats) -> bool:

@@ -48,17 +48,16 @@ class _Judge:
 
     def totals(self) -> Flags:
         exact = TotalsSearch(self.rows, self.marks, self.counts, self.wanted)
-        partial: list[FoundTotals] = []
-        for search in (exact.laid_out, exact.guessed):
-            if (found := search()) and found[0].is_complete:
-                return self._of_every_row(found, is_exact=True)
-            partial += found
-        if (found := replace(exact, rows=self.rows.rounded()).laid_out()) and found[0].is_complete:
-            return self._of_every_row(found, is_exact=False)
+        if (found := exact.readings()) and found[0].is_complete:
+            return self._of_every_row(found, is_exact=True)
+        near = replace(exact, rows=self.rows.rounded()).laid_out()
+        is_named = found and self.marks.set_apart(found[0].totals)
+        if near and near[0].is_complete and (self.marks.say_total(near[0].totals) or not is_named):
+            return self._of_every_row(near, is_exact=False)
         if (repeated := self._repeated()).any():
             raise self._doubt(repeated, "looks like a grand total that the rest repeat several times")
-        if partial:
-            return self._of_some_rows(partial[0])
+        if found:
+            return self._of_some_rows(found[0])
         stale = self._stale(self.places >= 0)
         if stale.any() and (self.wanted.totals is None or self._is_exceeded(stale)):
             raise self._stale_error(stale)

@@ -75,27 +75,32 @@ def _checked(rows: SummableRows, keys: Integers, says_all: Flags, totals: Flags)
 def tried(rows: SummableRows, suspects: Flags) -> FoundTotals:
     """Which suspects add up the other rows just above or below them."""
     members, covered = np.zeros(len(rows), np.int64), np.zeros(len(rows), np.bool_)
+    at, ways = np.arange(len(rows)), []
     for order in _both_ways(rows):
-        at, counted = np.arange(len(rows)), ~suspects[order]
-        ends = at + rows.runs(order, counted) * ~counted
-        so_far = np.cumsum(counted)
-        members[order] = np.maximum(members[order], so_far[ends] - so_far)
-        covered[order] |= counted & (np.maximum.accumulate(ends * (ends > at)) >= at.clip(1))
+        counted = ~suspects[order]
+        ends, so_far = at + rows.runs(order, counted) * ~counted, np.cumsum(counted)
+        ways.append((order, ends, so_far[ends] - so_far))
+    # A total that fits on both sides still has only one. It takes the side that most of the others do.
+    for order, ends, counts in sorted(ways, key=lambda way: -np.count_nonzero(way[2])):
+        is_new = (counts > 0) & (members[order] == 0)
+        members[order[is_new]] = counts[is_new]
+        covered[order] |= ~suspects[order] & (np.maximum.accumulate(ends * is_new) >= at.clip(1))
     return FoundTotals(members, int((~covered & (members == 0)).sum()))
 
 
-def suspected(rows: SummableRows, *, with_pairs: bool = False) -> Iterator[Flags]:
-    """The rows that add up their neighbours, then also those that add up what is left, and so on."""
-    suspects = np.zeros(len(rows), np.bool_)
-    for _ in range(DEEPEST):
-        more = np.zeros_like(suspects)
-        for way, order in enumerate(_both_ways(rows)):
-            left = order[~suspects[order]]
-            more[left] |= rows.runs(left) > (0 if with_pairs and way % 2 else 1)
-        if not more.any():
-            return
-        suspects = suspects | more
-        yield suspects
+def suspected(rows: SummableRows, *, with_pairs: bool = False, levels: int = DEEPEST) -> Iterator[Flags]:
+    """The rows that add up their neighbours on one side, then also those that add up what is left."""
+    for first in _both_ways(rows):
+        suspects, orders = np.zeros(len(rows), np.bool_), [first]
+        for _ in range(levels):
+            more = np.zeros_like(suspects)
+            for order in orders:
+                left = order[~suspects[order]]
+                more[left] |= rows.runs(left) > (0 if with_pairs and order is first else 1)
+            if not more.any():
+                break
+            suspects, orders = suspects | more, _both_ways(rows)
+            yield suspects
 
 
 def _both_ways(rows: SummableRows) -> list[Integers]:

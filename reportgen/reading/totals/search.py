@@ -18,12 +18,21 @@ class TotalsSearch:
     counts: Floats  # as they were written
     wanted: Wanted
 
+    def readings(self) -> list[FoundTotals]:
+        """Whole levels and names come before a guess, but one named total may be the top of unnamed ones."""
+        found = self.laid_out()
+        if found and (found[0].is_complete or found[0].totals.sum() > len(self.rows.orders)):
+            return found
+        guessed = self._guessed()
+        is_surer = guessed and guessed[0].is_complete and self.rows.odds(guessed[0]) > UNLIKELY
+        return guessed if is_surer else found or guessed
+
     def laid_out(self) -> list[FoundTotals]:
         """By whole levels or by names. There are several where the counts add up in several ways."""
         whole = () if self.rows.are_alike else (pivots(self.rows), rollups(self.rows))
         return self._best(chain(*whole, (tried(self.rows, each) for each in self.marks.suspects)))
 
-    def guessed(self) -> list[FoundTotals]:
+    def _guessed(self) -> list[FoundTotals]:
         """Equal neighbours are common, so one is taken for a total only where that explains every row."""
         found = self._best(self._guesses(with_pairs=False))
         if not found or found[0].is_complete:

@@ -84,9 +84,9 @@ class SummableRows:
             return 0
         counts, members, sizes = self.counts[:, : self.measures], found.members[sums], np.abs(self.sizes)
         steps = np.gcd.reduce(np.rint(np.abs(counts)).clip(max=2**62).astype(np.int64))
-        # How widely each count could have missed. A run that is free to end anywhere misses by a row at most.
+        # How widely each count could have missed.
         spreads = np.ones_like(counts[sums])
-        spreads[:, -1] = np.maximum(sizes[sums], np.median(sizes)) / (1 if found.is_complete else members)
+        spreads[:, -1] = np.maximum(sizes[sums], np.median(sizes))
         for column in range(self.measures - 1):
             expected = sizes * np.abs(counts[:, column]).sum() / max(sizes.sum(), 1)
             spreads[:, column] = np.std(counts[:, column] - expected) * np.sqrt(2 * np.pi * members)
@@ -97,5 +97,12 @@ class SummableRows:
         odds = misses[~recurs | (members > _FEW)].sum()
         if (counts < 0).any():  # running sums then pass the same value many times
             return float(odds - (len(sums) - found.is_complete) * np.log(len(self)))
-        choices = 2 * np.e * np.count_nonzero(sizes >= sizes[sums].min()) / len(sums)
-        return float(odds - (0 if found.is_complete else len(sums) * np.log(choices)))
+        # The search was free to choose the rows left over, or else each total and the length of its run.
+        large = int((sizes >= sizes[sums].min()).sum())
+        by_totals = _ways(2 * large, len(sums)) + np.log(members).sum()
+        return float(odds - min(_ways(2 * len(self), found.left_over), by_totals))
+
+
+def _ways(among: int, chosen: int) -> float:
+    """Roughly the logarithm of the number of ways to choose."""
+    return float(chosen * np.log(np.e * among / max(chosen, 1)))

@@ -4,12 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
-import numpy as np
-
 from reportgen.errors import quoted
 from reportgen.reading.values.months import Periods, UnreadablePeriodError
 from reportgen.reading.values.spelling import fold, merge_spellings
-from reportgen.sample import Integers
 
 _WEEKS = 52
 _LIKELY_YEARS = range(15, 40)
@@ -21,15 +18,14 @@ def counters(texts: Sequence[str]) -> list[int]:
     return [int(each[1]) for each in found if each] if all(found) else []
 
 
-def runs_round(texts: Sequence[str], codes: Integers) -> bool:
-    """Whether the rows, which `codes` place among `texts`, count to a year's end and start again."""
-    starts = np.flatnonzero(codes[1:] != codes[:-1]) + 1
-    if len(starts) >= len(texts):
-        return False
-    in_turn = [texts[code] for code in codes[[0, *starts]]]
-    numbers = counters(in_turn)
-    falls = [before for before, after in pairwise(numbers) if after < before]
-    return len(numbers) > 3 and falls == [_year_length(in_turn)] and numbers[-1] < numbers[0]
+def runs_round(seen: Sequence[str], texts: Sequence[str]) -> bool:
+    """Whether the rows count to a year's end and start again. They show `seen` first, and `texts` in all."""
+    every, year = sorted(set(counters(texts))), _year_length(texts)
+    numbers = list(dict.fromkeys(counters(seen)))
+    start = every.index(numbers[0]) if numbers else 0
+    return (
+        start > 0 and len(every) > 3 and every[-1] == year and numbers == (every * 2)[start:][: len(numbers)]
+    )
 
 
 def numbered_periods(found: Mapping[str, int], references: Sequence[str], *, from_january: bool) -> Periods:

@@ -58,7 +58,7 @@ def months_before_years(texts: Sequence[str]) -> dict[str, Span]:
 def starts_elsewhere(texts: Sequence[str]) -> bool:
     """Whether month names, in the order of the rows, run round from another month than January."""
     months = list(dict.fromkeys(map(month_number, texts)))
-    first = months[0] or 1
+    first = next(iter(months), 1) or 1
     return first != 1 and months == [(first + step - 1) % 12 + 1 for step in range(len(months))]
 
 

@@ -18,6 +18,7 @@ from reportgen.sample import Flags, Integers
 
 # Up to this many texts, comparing the codes with each is faster than counting or looking them up.
 _FEW = 6
+_CHANGES_SEEN = 10_000
 
 
 def code_type(distinct: int) -> type[np.signedinteger]:
@@ -42,6 +43,11 @@ class TextColumn:
         else:
             rows = np.bincount(codes, minlength=len(self.texts)).tolist()
         return {text: count for text, count in zip(self.texts, rows, strict=True) if count}
+
+    def first_seen(self) -> list[str]:
+        """The texts in the order in which the rows first show them."""
+        starts = np.flatnonzero(self.codes[1:] != self.codes[:-1])[:_CHANGES_SEEN] + 1
+        return [self.texts[code] for code in dict.fromkeys(self.codes[[0, *starts]].tolist())]
 
     def among(self, texts: Collection[str]) -> Flags:
         return self.where(texts.__contains__)
