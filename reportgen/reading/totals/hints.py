@@ -4,7 +4,7 @@ import numpy as np
 
 from reportgen.reading.cells import Cells
 from reportgen.reading.plan import Wanted
-from reportgen.reading.totals.layouts import suspected, tried
+from reportgen.reading.totals.layouts import guesses
 from reportgen.reading.totals.summable import summable, summed, summed_columns
 from reportgen.reading.totals.sums import UNLIKELY
 from reportgen.reading.totals.words import has_totals_word
@@ -34,7 +34,7 @@ def _starts_with_sums(cells: Cells, wanted: Wanted) -> bool:
     if not counts.any():
         return False
     rows = summable(cells, (), wanted, counts)
-    return any(rows.odds(tried(rows, each)) > UNLIKELY for each in suspected(rows, levels=1))
+    return any(rows.odds(each) > UNLIKELY for each in guesses(rows, levels=1))
 
 
 def one_name_is_half(codes: Integers, sizes: Floats) -> bool:

@@ -1,7 +1,7 @@
 """Searches for totals, by arithmetic alone.
 
 `pivots` and `rollups` give every reading in which whole levels of totals account for all the rows, so they
-miss none, however small the counts. `tried` is for the rest: it checks the rows that are suspected.
+miss none, however small the counts. `tried` and `guesses` are for the rest.
 """
 
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from itertools import islice, product
 
 import numpy as np
 
-from reportgen.reading.totals.sums import DEEPEST, FoundTotals, SummableRows, combined
+from reportgen.reading.totals.sums import DEEPEST, UNLIKELY, FoundTotals, SummableRows, combined
 from reportgen.sample import Flags, Integers
 
 _MOST_LARGEST = 16
@@ -88,7 +88,7 @@ def tried(rows: SummableRows, suspects: Flags) -> FoundTotals:
     return FoundTotals(members, int((~covered & (members == 0)).sum()))
 
 
-def suspected(rows: SummableRows, *, with_pairs: bool = False, levels: int = DEEPEST) -> Iterator[Flags]:
+def guesses(rows: SummableRows, *, with_pairs: bool = False, levels: int = DEEPEST) -> Iterator[FoundTotals]:
     """The rows that add up their neighbours on one side, then also those that add up what is left."""
     for first in _both_ways(rows):
         suspects, orders = np.zeros(len(rows), np.bool_), [first]
@@ -100,7 +100,9 @@ def suspected(rows: SummableRows, *, with_pairs: bool = False, levels: int = DEE
             if not more.any():
                 break
             suspects, orders = suspects | more, _both_ways(rows)
-            yield suspects
+            yield (found := tried(rows, suspects))
+            if rows.odds(found) < -UNLIKELY:
+                break
 
 
 def _both_ways(rows: SummableRows) -> list[Integers]:

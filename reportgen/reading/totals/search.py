@@ -1,11 +1,11 @@
 """Which readings of a table to believe."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import chain
 
 from reportgen.frozen import frozen
 from reportgen.reading.plan import Wanted
-from reportgen.reading.totals.layouts import pivots, rollups, suspected, tried
+from reportgen.reading.totals.layouts import guesses, pivots, rollups, tried
 from reportgen.reading.totals.marks import Marks
 from reportgen.reading.totals.sums import UNLIKELY, FoundTotals, SummableRows
 from reportgen.sample import Floats
@@ -34,13 +34,10 @@ class TotalsSearch:
 
     def _guessed(self) -> list[FoundTotals]:
         """Equal neighbours are common, so one is taken for a total only where that explains every row."""
-        found = self._best(self._guesses(with_pairs=False))
+        found = self._best(guesses(self.rows))
         if not found or found[0].is_complete:
             return found
-        return self._best(each for each in self._guesses(with_pairs=True) if each.is_complete) or found
-
-    def _guesses(self, *, with_pairs: bool) -> Iterator[FoundTotals]:
-        return (tried(self.rows, each) for each in suspected(self.rows, with_pairs=with_pairs))
+        return self._best(each for each in guesses(self.rows, with_pairs=True) if each.is_complete) or found
 
     def _best(self, found: Iterable[FoundTotals]) -> list[FoundTotals]:
         credible = [each for each in found if each.totals.any() and self._is_credible(each)]
