@@ -210,6 +210,7 @@ def test_subtotals_of_only_the_longer_blocks_give_no_wrong_total():
         ("a,1,2|b,0,3|Noord Yhteensä,1,5|c,1,3|d,1,2|e,0,2|Zuid Yhteensä,1,4", 12),
         ("a,53,117|b,48,109|North,101,226|c,25,466|,126,692", 692),
         ("North,1,2|x,1,2|South,0,3|y,0,3", 5),
+        ("x,1,4|North Yhteensä,1,4|y,1,4|South Yhteensä,1,4", 8),
     ],
 )
 def test_totals_that_only_a_shared_word_or_the_whole_table_gives_away(save, rows, cases):

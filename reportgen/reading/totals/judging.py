@@ -67,7 +67,8 @@ class _Judge:
         totals = readings[0].totals
         if len({tuple(sorted(map(tuple, self.counts[~each.totals]))) for each in readings}) > 1:
             raise self._doubt(totals, "equals the sum of other rows, but these counts add up in several ways")
-        if self.wanted.totals is None and not (is_exact and self.marks.say_total(totals)):
+        is_certain = is_exact and self.marks.say_total(totals) and not self.rows.are_alike
+        if self.wanted.totals is None and not is_certain:
             raise self._doubt(
                 totals, f"{'equals' if is_exact else 'is close to'} the sum of other rows", _ASK
             )

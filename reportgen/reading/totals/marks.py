@@ -50,8 +50,9 @@ class Marks:
         shared = [each for each in map(self._with_word, words) if each.sum() > 1]
         sets = [*(each | self.worded for each in self._blanks), *shared]
         # A grand total often has a word of its own.
-        sets += [each | (self._places == largest[0]) for each in (self.worded, *shared) if each.any()]
-        large = (each for each in sets if each.any() and sizes[each].mean() > 1.1 * sizes.mean())
+        top = sizes > np.partition(sizes, -2)[-2]
+        sets += [each | top for each in (self.worded, *shared) if each.any()]
+        large = (each for each in sets if 0 < each.sum() < len(each) and sizes[each].mean() >= sizes.mean())
         return list({each.tobytes(): each for each in (self.worded, *large) if each.any()}.values())
 
     def _with_word(self, word: str) -> Flags:

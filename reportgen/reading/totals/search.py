@@ -53,7 +53,9 @@ class TotalsSearch:
         if marks.say_total(totals):
             is_most = 2 * marks.worded[totals].sum() >= marks.worded.sum()
             return found.is_complete or (sums > 0 and (is_most or rows.odds(found) > 0))
-        if rows.is_exact and ((sums > 1 and marks.set_apart(totals)) or self._needs_no_odds(found)):
+        if rows.is_exact and (
+            ((sums > 1 or found.is_complete) and marks.set_apart(totals)) or self._needs_no_odds(found)
+        ):
             return True
         is_wide = found.is_complete or 2 * found.members.max() > len(rows)
         return (is_wide or bool(self.wanted.counts)) and rows.odds(found) > UNLIKELY
