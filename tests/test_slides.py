@@ -232,3 +232,19 @@ def test_a_ranking_of_amounts_that_is_overfitted_is_not_said_to_hold_up():
     report = reportgen.build(data, amount="a", score="s", split="part", slides=True)
     conclusions = " ".join(slide.conclusion for slide in report.description.slides)
     assert text_of(report, "overfit") and "is weaker" in conclusions and "holds up" not in conclusions
+
+
+def test_an_experiment_with_two_models_and_a_holdout():
+    report = reportgen.build(
+        UPLIFT.data, **UPLIFT.options | {"score": ["new", "old"], "split": "sample"}, slides=True
+    )
+    content, stops = deck_of(report), report.tables["decision"].query("split == 'test'")
+    best = stops.model[stops.profit.idxmax()]
+    areas = report.tables["summary"].query("model == @best").set_index("split")
+    verdict = "beats" if areas.qini_area_low["test"] > 0 else "does not clearly beat"
+    assert titles(content)[3:5] == [
+        f"{best} does best at this decision",
+        f"On rows that it never saw, the ranking {verdict} random targeting",
+    ]
+    (bars,) = list(charts_in(content))[-1].series
+    assert dict(zip(bars.xs, bars.ys, strict=True)) == pytest.approx(areas.qini_area.to_dict())

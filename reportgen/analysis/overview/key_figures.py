@@ -89,7 +89,9 @@ def _at_the_stop(study: Study, ranking: Ranking) -> Iterator[Readout]:
             note = when(holds, intervals[each.key], note)
         if each.key not in notes:
             note = outlook.note_on(replace(each, figure=measured[each.key]), note)
-        yield replace(each, note=note, format=WHOLE if each.key == "positives" else each.format)
+        yield replace(
+            each, note=note, format=WHOLE if each.key in ("positives", "extra_responses") else each.format
+        )
 
 
 def _intervals_at_the_stop(ranking: Ranking) -> Iterator[tuple[str, Expr]]:
