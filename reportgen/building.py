@@ -33,6 +33,7 @@ def build(
     total: str | None = None,
     negatives: str | None = None,
     rate: str | None = None,
+    rate_unit: Literal["share", "percent"] | None = None,
     count: str | None = None,
     weight: str | ArrayLike | None = None,
     predicted: str | None = None,

@@ -53,8 +53,9 @@ class DuckEngine(Engine):
         return {name: [row[place] for row in rows] for place, name in enumerate(names)}
 
     def batches(self, query: str) -> Iterator[pl.DataFrame]:
-        reader = self._watched(lambda: self._connection.sql(query).to_arrow_reader(chunks.CHUNK_ROWS))
-        yield from map(pl.DataFrame, reader)
+        with self._in_order():
+            reader = self._watched(lambda: self._connection.sql(query).to_arrow_reader(chunks.CHUNK_ROWS))
+            yield from map(pl.DataFrame, reader)
         self.meter.end_query()
 
     def ranked(self, query: str, high_is_best: bool) -> EngineRanked:
@@ -65,17 +66,22 @@ class DuckEngine(Engine):
             for batch in relation.order(", ".join(keys)).to_arrow_reader(chunks.CHUNK_ROWS):
                 yield {name: batch[name].to_numpy(zero_copy_only=False) for name in relation.columns}
 
-        # Without this setting, DuckDB is free to stream even a sorted result in any order.
-        self._connection.execute("SET preserve_insertion_order = true")
         try:
-            spool = self._watched(
-                lambda: Spool(self, batches(), Path(mkdtemp(dir=self._folder)), high_is_best)
-            )
+            with self._in_order():
+                spool = self._watched(
+                    lambda: Spool(self, batches(), Path(mkdtemp(dir=self._folder)), high_is_best)
+                )
         except OSError as error:  # as which Arrow also passes on DuckDB's own errors
             raise _out_of_room(str(error).splitlines()[0]) from None
-        self._connection.execute("SET preserve_insertion_order = false")
         self.meter.end_query()
         return spool
+
+    @contextmanager
+    def _in_order(self) -> Iterator[None]:
+        """Otherwise DuckDB is free to stream a file's rows, and even a sorted result, in any order."""
+        self._connection.execute("SET preserve_insertion_order = true")
+        yield
+        self._connection.execute("SET preserve_insertion_order = false")
 
     def _keep(self, name: str, query: str) -> None:
         self.fetch(f"CREATE TABLE {name} AS {query}")

@@ -93,7 +93,7 @@ class Engine(ABC):
 
     @abstractmethod
     def batches(self, query: str) -> Iterator[pl.DataFrame]:
-        """The result a little at a time, in no order. No other query may run until it ends."""
+        """The result a little at a time, in order if it has one. No other query may run until it ends."""
 
     @abstractmethod
     def ranked(self, query: str, high_is_best: bool) -> EngineRanked:

@@ -148,13 +148,14 @@ def _refuse_text_options(given: Given, settings: Settings) -> None:
 def _counted(engine: Engine, given: Given, plan: Plan, outcomes: OutcomesFile | None) -> Dataset | Source:
     settings, join = plan.settings, None
     check_countable(engine, given, plan)
+    first = first_rows(engine, given, settings)
     if outcomes is not None:
         given, join = with_outcomes(engine, given, outcomes, settings)
     reading = 0.5 if settings.group_by else 0.05 if given.is_stored else 0.3
     engine.meter.begin(reading)
     watched = watched_columns(engine, given, settings)
     columns = read_columns(engine, given, plan, watched)
-    surveyed = survey(engine, given, columns, plan)
+    surveyed = survey(engine, given, columns, plan, first)
     rows = code_rows(engine, columns, surveyed, plan)
     if settings.group_by:
         if settings.watch:

@@ -8,7 +8,7 @@ import numpy as np
 
 from reportgen import limits
 from reportgen.engines import sql
-from reportgen.engines.bringing import FIRST_ROWS, SEARCH_FOR_TOTALS, RowsNeededError, first_rows
+from reportgen.engines.bringing import SEARCH_FOR_TOTALS, RowsNeededError, first_rows
 from reportgen.engines.choosing import UnservedError
 from reportgen.engines.columns import IS_HEADER, Columns
 from reportgen.engines.distinct_rows import DistinctRows, DistinctTexts
@@ -18,10 +18,12 @@ from reportgen.frozen import frozen
 from reportgen.reading.cells import Cells
 from reportgen.reading.cleaning.footers import REPEATED_HEADER
 from reportgen.reading.deriving.derived import derive
+from reportgen.reading.formats.table import RawTable, as_text
 from reportgen.reading.plan import Plan
 from reportgen.reading.roles.assigning import Assigned, assign_roles
 from reportgen.reading.roles.labels import truth_of
 from reportgen.reading.roles.mistakes import refuse_confidence
+from reportgen.reading.roles.names import find_column
 from reportgen.reading.totals.hints import LARGE_SHARE
 from reportgen.reading.totals.summable import summed_columns
 from reportgen.reading.totals.words import has_totals_word
@@ -49,7 +51,8 @@ class Survey:
         return min(first)[1] if first else ""
 
 
-def survey(engine: Engine, given: Given, columns: Columns, plan: Plan) -> Survey:
+def survey(engine: Engine, given: Given, columns: Columns, plan: Plan, first: RawTable) -> Survey:
+    """`first` has the data's first rows, in the order that they had before any join."""
     settings, wanted = plan.settings, plan.wanted
     roles = (*settings.label, settings.treatment, settings.split, settings.period, *wanted.derived(Grading))
     names = [name for name in dict.fromkeys(roles) if name is not None]
@@ -72,7 +75,7 @@ def survey(engine: Engine, given: Given, columns: Columns, plan: Plan) -> Survey
         for name in names
     }
     if (period := settings.period) is not None:
-        texts[period] = replace(texts[period], first_rows=partial(_first_texts, engine, columns, period))
+        texts[period] = replace(texts[period], first_rows=partial(_first_texts, first, period))
     # The least number among like rows fails every check that the others do.
     numbers, sums = {}, {}
     for name in wanted.numbers:
@@ -91,9 +94,11 @@ def survey(engine: Engine, given: Given, columns: Columns, plan: Plan) -> Survey
     )
 
 
-def _first_texts(engine: Engine, columns: Columns, name: str) -> list[str]:
-    found = engine.fetch(f"SELECT {columns.texts[name]} AS cell FROM {columns.table} LIMIT {FIRST_ROWS}")
-    return [columns.spelt(name, text) for text in found["cell"]]
+def _first_texts(first: RawTable, name: str) -> list[str]:
+    place = find_column(first.header, name, "the report")
+    return [
+        text for chunk in first.chunks([place], ()) for text in as_text(chunk.frame[str(place)]).drop_nulls()
+    ]
 
 
 def _leave_out_non_data(cells: Cells, found: dict[str, list[Any]], plan: Plan) -> None:

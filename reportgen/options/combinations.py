@@ -53,6 +53,7 @@ NEEDS = (
     ("positives", ("total", "negatives")),
     ("total", ("positives", "rate")),
     ("rate", ("total",)),
+    ("rate_unit", ("rate",)),
     ("outcomes", ("id",)),
     ("negatives", ("positives",)),
     ("min_group", ("group_by", "find_groups")),

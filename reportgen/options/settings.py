@@ -59,6 +59,9 @@ class Settings:
     total: str | None = option(COLUMNS, text, "COLUMN", "All cases, beside --positives.")
     negatives: str | None = option(COLUMNS, text, "COLUMN", "Negatives, beside --positives.")
     rate: str | None = option(COLUMNS, text, "COLUMN", "The positive rate, beside --total.")
+    rate_unit: str | None = choice(
+        COLUMNS, ("share", "percent"), "Whether a --rate of 0.5 is a half, or 0.5%."
+    )
     count: str | None = option(COLUMNS, text, "COLUMN", "How many rows each row stands for.")
     weight: str | None = option(COLUMNS, text, "COLUMN", "A sampling weight.")
     predicted: str | None = option(

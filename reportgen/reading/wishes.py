@@ -61,6 +61,7 @@ class CountFromRate:
 
     column: str
     total: str
+    unit: str | None
 
 
 Derivation = Banding | Grading | Confidence | CountFromRate
@@ -82,7 +83,7 @@ def derivations(settings: Settings) -> list[Derivation]:
     if settings.predicted is not None and settings.predicted != NOT_PREDICTED:
         derived += [Confidence(column, settings.predicted, settings.positive) for column in settings.score]
     if settings.rate is not None and settings.total is not None:
-        derived.append(CountFromRate(settings.rate, settings.total))
+        derived.append(CountFromRate(settings.rate, settings.total, settings.rate_unit))
     return derived + _bandings(settings)
 
 

@@ -83,15 +83,17 @@ class Outlook:
     def misses_target(self) -> Expr:
         return all_of(not_(self._ranking.stop.misses_target), self._is_clearly_short(self.margin))
 
-    def along(self, figure: Callable[[Selection], Expr], measured: Expr, held_out_leads: Expr) -> Expr:
+    def curve_to_draw(
+        self, figure: Callable[[Selection], Expr], measured: Expr, held_out_leads: Expr
+    ) -> Expr:
         """A curve to draw, on the same basis as the point that is marked on it."""
         return measured
 
-    def note_on(self, measured: Readout, usual: Expr | str) -> Expr | str:
+    def note_for_tile(self, measured: Readout, usual: Expr | str) -> Expr | str:
         """For a figure of `selection`, given the same one as it was measured."""
         return usual
 
-    def qualified(self, answer: Expr) -> Expr:
+    def with_caution(self, answer: Expr) -> Expr:
         return answer
 
     def _expected_profit(self) -> Expr:

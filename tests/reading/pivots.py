@@ -1,7 +1,10 @@
 """Random summary tables whose true number of cases is known."""
 
+from collections import Counter
 from dataclasses import dataclass
 from itertools import combinations, count
+
+import numpy as np
 
 from reportgen.errors import InputError
 from tests.reading.support import read
@@ -11,36 +14,51 @@ WORDS = ("Total", "Eindtotaal", "Yhteensä", "Toplam", "Σύνολο", "zzz", ""
 
 @dataclass
 class Summary:
-    rows: list  # of (names, positives, cases)
-    cases: int
+    rows: list  # of (names, positives, cases), where a heading has no counts
+    leaves: list  # the same, of the rows that are data
     is_long: bool  # a row for each label with a count, in place of two columns of counts
     columns_used: int
+    further: str = ""  # a column that says nothing: "number" or "constant"
+
+    @property
+    def groups(self):
+        """The true cases of each."""
+        sums = Counter()
+        for keys, _, cases in self.leaves:
+            sums[keys[-self.columns_used :]] += cases
+        return sorted(sums.values())
 
     def read(self, **options):
         names = [f"k{place}" for place in range(len(self.rows[0][0]))]
-        rows = [(*keys, positives, cases) for keys, positives, cases in self.rows]
+        rows = [
+            (row if self.further == "number" else "x", *keys, p, n)
+            for row, (keys, p, n) in enumerate(self.rows)
+        ]
         options |= {"positives": "p", "total": "n"}
         if self.is_long:
             rows = [(*keys, y, n) for *keys, p, cases in rows for y, n in ((1, p), (0, cases - p))]
             options |= {"positives": None, "total": None, "label": "p", "count": "n"}
-        table = dict(zip([*names, "p", "n"], map(list, zip(*rows, strict=True)), strict=True))
-        return read(table, group_by=names[-self.columns_used :], **options).sample.weight.sum()
+        table = dict(zip(["further", *names, "p", "n"], map(list, zip(*rows, strict=True)), strict=True))
+        table = {name: cells for name, cells in table.items() if self.further or name != "further"}
+        sample = read(table, group_by=names[-self.columns_used :], **options).sample
+        return sorted(np.bincount(sample.groups.codes, sample.weight).tolist())
 
 
 def outcome(summary):
     """What a user gets who answers each question truthfully."""
-    has_totals = sum(cases for *_, cases in summary.rows) != summary.cases
-    answers = {"totals": "drop" if has_totals else "keep", "blank_labels": "fill"}
+    has_totals = sum(cases or 0 for *_, cases in summary.rows) != sum(summary.groups)
+    has_nulls = any("" in keys for keys, *_ in summary.leaves)
+    answers = {"totals": "drop" if has_totals else "keep", "blank_labels": "keep" if has_nulls else "fill"}
     given = {}
     while True:
         try:
-            cases = summary.read(**given)
+            groups = summary.read(**given)
         except InputError as error:
             if error.option in given or error.option not in answers:
                 return "refused"
             given[error.option] = answers[error.option]
         else:
-            return "wrong" if cases != summary.cases else "asked" if "totals" in given else "right"
+            return "wrong" if groups != summary.groups else "asked" if "totals" in given else "right"
 
 
 def _leaves(generator, depth, largest):
@@ -60,7 +78,8 @@ def _leaves(generator, depth, largest):
 
 def _summary(generator, rows, leaves):
     columns = generator.integers(1, len(rows[0][0]) + 1)
-    return Summary(rows, _sums(leaves)[1], generator.random() < 0.3, int(columns))
+    is_long = generator.random() < 0.3 and all(cases is not None for *_, cases in rows)
+    return Summary(rows, leaves, is_long, int(columns), str(generator.choice(["", "", "number", "constant"])))
 
 
 def _sums(leaves):
@@ -81,8 +100,10 @@ def random_pivot(generator, largest, uneven=False):
     layout = generator.choice(["compact", "tabular", "outline", "rollup", "cube"][: 3 if uneven else 5])
     has_grand = depth == 1 or generator.random() < 0.7
     if layout in ("rollup", "cube"):
+        if not word and largest > 100:  # among small counts, a real NULL can equal a total
+            leaves = [(tuple("" if key[1:] == "0" else key for key in keys), p, n) for keys, p, n in leaves]
         return _summary(generator, _margins(generator, leaves, word, layout == "cube"), leaves)
-    above = generator.random(depth) < 0.5
+    above, has_headings = generator.random(depth) < 0.5, layout != "tabular" and generator.random() < 0.3
 
     def block(path, inside):
         if len(path) == depth:
@@ -96,7 +117,8 @@ def random_pivot(generator, largest, uneven=False):
         name = (*path[:-1], f"{path[-1]} {word}".strip() if path else word)
         has_total = (len(inside) > 1 or not uneven) if path else has_grand
         total = [(name, *_sums(inside))] if has_total else []
-        return total + rows if above[len(path)] else rows + total
+        heading = [(path, None, None)] if path and has_headings and total and word else []
+        return total + rows if above[len(path)] else heading + rows + total
 
     rows = block((), leaves)
     if layout == "compact":

@@ -68,7 +68,7 @@ def test_rows_that_count_all_round_a_year():
 @pytest.mark.parametrize("engine", ["memory", "duckdb"])
 def test_every_engine_asks_about_a_year_from_july(save, year, engine):
     def periods_of(months, **options):
-        rows = "".join(f"{row % 2},{row},{month}\n" for month in months for row in range(200))
+        rows = "".join(f"{row % 2},{row},{month}\n" for month in months for row in range(21_000))
         options |= {"label": "y", "score": "s", "period": "t", "direction": "high", "engine": engine}
         return reportgen.build(save(f"y,s,t\n{rows}"), **options).tables["periods"].period.tolist()
 
@@ -168,6 +168,37 @@ def test_running_totals(save, text, total, cases):
     with pytest.raises(InputError, match=r"running total.*--totals keep"):
         cases_in(save, text, **BANDS | {"total": total})
     assert cases_in(save, text, **BANDS | {"total": total}, totals="keep") == cases
+
+
+@pytest.mark.parametrize("options", [BANDS, GROUPS])
+def test_running_totals_at_the_usual_depths(save, options):
+    depths = {1: 60, 5: 240, 10: 410, 20: 670, 50: 1_101, 100: 1_300}
+    name = "{}" if options is BANDS else "Top {}%"
+    text = "|".join(["g,p,n", *(f"{name.format(depth)},{p},{200 * depth}" for depth, p in depths.items())])
+    with pytest.raises(InputError, match="running total"):
+        cases_in(save, text, **options)
+
+
+def test_deciles_under_their_total(save):
+    deciles = (f"{band},{p},2000" for band, p in enumerate((410, 260, 190, 140, 101, 77, 52, 38, 21, 11), 1))
+    assert cases_in(save, "|".join(["g,p,n", "Total,1300,20000", *deciles]), **BANDS) == 20_000
+
+
+def test_rates_under_one_per_cent(save):
+    def positives(header, rates, **options):
+        path = save(f"g,n,{header}\nA,20000,{rates[0]}\nB,35000,{rates[1]}\n")
+        return read(path, group_by="g", total="n", rate=header, **options).sample.weight[::2].sum()
+
+    with pytest.raises(InputError, match="--rate-unit percent"):
+        positives("Response %", (0.85, 0.42))
+    assert positives("Response %", (0.85, 0.42), rate_unit="percent") == 317
+    assert (
+        positives("Response %", (0.85, 0.42), rate_unit="share") == positives("rate", (0.85, 0.42)) == 31_700
+    )
+    assert positives("Response %", ("0.85%", "0.42%")) == 317
+    assert positives("Response %", (0.085, 1_471 / 35_000)) == 3_171
+    with pytest.raises(InputError, match=r"Row 2.*--rate-unit percent"):
+        positives("rate", (8.5, 0.42), rate_unit="share")
 
 
 def test_running_totals_within_each_split(save):

@@ -106,9 +106,11 @@ def test_sas_takes_its_labels_from_a_catalog_beside_it(tmp_path, monkeypatch, ca
     (tmp_path / catalog).write_bytes(b"damaged")
     with pytest.raises(InputError, match=catalog):
         scored(path)
+    pyreadstat.write_xport(frame, tmp_path / "data.plain")
+    assert scored(tmp_path / "data.plain", positive="2").origin.rows_used == 3
     # Only SAS writes catalogs, so this stands in for what pyreadstat makes of one.
-    read = SimpleNamespace(value_labels={"GONE": {1.0: "Stayed", 2.0: "Left"}, "$AREA": {"n": "Nord"}})
-    monkeypatch.setattr(pyreadstat, "read_sas7bcat", lambda *_, **__: ({}, read))
+    about = SimpleNamespace(value_labels={"GONE": {1.0: "Stayed", 2.0: "Left"}, "$AREA": {"n": "Nord"}})
+    monkeypatch.setattr(pyreadstat, "read_sas7bcat", lambda *_, **__: ({}, about))
     dataset = scored(path, positive="Left", segment="g")
     assert pairs(dataset) == [(True, 5), (False, 3), (True, 1)]
     assert values_of(dataset.sample.segment) == ["Nord", "s", "x"]

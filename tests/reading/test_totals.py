@@ -1,3 +1,5 @@
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -217,6 +219,104 @@ def test_totals_that_only_a_shared_word_or_the_whole_table_gives_away(save, rows
     with pytest.raises(InputError, match="--totals drop"):
         cases_in(save, f"g,p,n|{rows}", **READY, group_by="g")
     assert cases_in(save, f"g,p,n|{rows}", **READY, group_by="g", totals="drop") == cases
+
+
+def groups_in(save, text, **options):
+    sample = read(save(text.replace("|", "\n")), **options).sample
+    sums = Counter()
+    for key, weight in zip(keys_of(sample.groups), sample.weight, strict=True):
+        sums[",".join(key)] += weight
+    return sums
+
+
+EAST, WEST = ",x,30,2000|,y,200,1000", ",x,140,900|,y,25,1800"
+CELLS = {"East,x": 2000, "East,y": 1000, "West,x": 900, "West,y": 1800}
+FULL = "East,x,30,2000|East,y,200,1000|West,x,140,900|West,y,25,1800"
+
+
+@pytest.mark.parametrize(
+    ("rows", "more"),
+    [
+        (f"East,,230,3000|{EAST}|West,,165,2700|{WEST}|Grand Total,,395,5700", {}),
+        (f"East,,,|{EAST}|East Total,,230,3000|West,,,|{WEST}|West Total,,165,2700", {}),
+        (f"East,,,|{EAST}|West,,,|{WEST}", {}),
+        (
+            f"East,,230,3000|{EAST}|North,,44,1500|West,,165,2700|{WEST}|Grand Total,,439,7200",
+            {"North,(empty)": 1500},
+        ),
+    ],
+)
+def test_an_outline_keeps_the_labels_of_its_totals_and_headings(save, rows, more):
+    options = READY | {"group_by": "r,g", "totals": "drop"}
+    with pytest.raises(InputError, match=r"under 'East'.*--blank-labels fill"):
+        groups_in(save, f"r,g,p,n|{rows}", **options)
+    assert groups_in(save, f"r,g,p,n|{rows}", **options, blank_labels="fill") == CELLS | more
+
+
+@pytest.mark.parametrize(
+    ("text", "more"),
+    [
+        (f"r,g,p,n|{FULL}|East,,230,3000|West,,165,2700|,x,170,2900|,y,225,2800", {}),
+        (f"r,g,p,n|,y,12,300|,,407,6000|{FULL}", {"(empty),y": 300}),
+        (
+            "level,r,g,p,n|0,,,395,5700|1,,x,170,2900|1,,y,225,2800|2,East,,230,3000|2,West,,165,2700|3,"
+            + FULL.replace("|", "|3,"),
+            {},
+        ),
+    ],
+)
+def test_grouping_sets(save, text, more):
+    assert groups_in(save, text, **READY, group_by="r,g", totals="drop", blank_labels="keep") == CELLS | more
+
+
+def test_totals_of_both_the_groups_and_the_classes(save):
+    text = "g,y,n|E,0,2770|,1,230|,Total,3000|W,0,2535|,1,165|,Total,2700|Total,0,5305|,1,395|,Total,5700"
+    assert groups_in(save, text, **LONG, blank_labels="fill", totals="drop") == {"E": 3000, "W": 2700}
+
+
+def test_a_compact_pivot_with_headings_is_read_as_one_range(save):
+    text = (
+        "g,p,n|East,,|x,30,2000|y,200,1000|East Total,230,3000|West,,|x,140,900|y,25,1800|West Total,165,2700"
+    )
+    with pytest.raises(InputError, match="--range A1:C9"):
+        groups_in(save, text, **READY, group_by="g")
+    assert groups_in(save, text, **READY, group_by="g", range="A1:C9") == {"x": 2900, "y": 2800}
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "age,young,230,3001|age,old,165,2700|age,Total,395,5701|home,own,120,2901|home,rent,275,2800|home,Total,395,5701",
+        "East,,230,3001|West,,165,2700|,x,170,2901|,y,225,2800",
+    ],
+)
+def test_the_same_cases_cut_in_two_ways(save, rows):
+    with pytest.raises(InputError, match=r"2 blocks by 'r'.*same 5,701"):
+        cases_in(save, f"r,g,p,n|{rows}", **READY, group_by="r,g", blank_labels="keep")
+
+
+@pytest.mark.parametrize("unit", ["", "e-9"])
+def test_one_blank_name_among_amounts_is_data(save, unit):
+    rows = (
+        f"{name},0.{9 - row},{amount}{unit}"
+        for row, (name, amount) in enumerate(zip("ABC DEFG", "72354162", strict=True))
+    )
+    assert read(save("\n".join(["city,s,a", *rows])), score="s", amount="a").origin.rows_used == 8
+
+
+def test_subtotals_of_many_amounts():
+    amounts = np.random.default_rng(1).lognormal(4, 1, (2_100, 9)).round(2)
+    table = {"s": np.linspace(1, 0, 21_000), "a": np.column_stack([amounts, amounts.sum(axis=1)]).ravel()}
+    assert read(table, score="s", amount="a", totals="drop").origin.rows_used == amounts.size
+
+
+@pytest.mark.parametrize(
+    "rows", ["Total,0.95|Average,0.19|{}", "{}|Grand Total,0.23", "Average,0.19|{}", "{}|Subtotal,0.3|F,0.2"]
+)
+def test_no_summary_is_contacted(save, rows):
+    path = save(("id,s|" + rows.format("A,0.41|B,0.22|C,0.17|D,0.09|E,0.06")).replace("|", "\n"))
+    listed = read_prospects(path, settings(totals="drop"), scores=["s"]).scores["s"]
+    assert listed.tolist()[:5] == [0.41, 0.22, 0.17, 0.09, 0.06] and len(listed) == 5 + ("F" in rows)
 
 
 def test_counts_that_add_up_in_two_ways_are_refused(save):

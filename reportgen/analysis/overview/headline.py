@@ -51,7 +51,7 @@ def _answer(study: Study, ranking: Ranking, qualifier: Expr | None) -> Expr:
         answer = when(qualifier.equals(""), answer, unpromised)
     anyone = action.acted_on(stop.selection).rows > stop.selection.whole.rows * DRAW
     answer = topic.cell("Advice and result", when(anyone, answer, _nobody(ranking)), TEXT)
-    answer = outlook.qualified(answer)
+    answer = outlook.with_caution(answer)
     missed = missed_target(study, ranking)
     answer = joined(
         missed, when(missed.equals(""), "", " "), answer, _forgone(ranking), _which(study, ranking)

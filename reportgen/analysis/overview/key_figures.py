@@ -88,7 +88,7 @@ def _at_the_stop(study: Study, ranking: Ranking) -> Iterator[Readout]:
         if each.key in intervals:
             note = when(holds, intervals[each.key], note)
         if each.key not in notes:
-            note = outlook.note_on(replace(each, figure=measured[each.key]), note)
+            note = outlook.note_for_tile(replace(each, figure=measured[each.key]), note)
         yield replace(
             each, note=note, format=WHOLE if each.key in ("positives", "extra_responses") else each.format
         )

@@ -34,7 +34,7 @@ def profit_chart(study: Study) -> Chart:
         profit = ranking.audience.profits_along(grid, ranking.topic("Curves"))
         if not ranking.audience.is_list:
             outlook, scale = study.outlook(ranking), ranking.audience.scale
-            profit = outlook.along(
+            profit = outlook.curve_to_draw(
                 lambda top: objective.profit(top) * scale, profit, outlook.profit.held_out_leads
             )
         return when(objective.priced, profit, ranking.curve.outcome.gained(grid.selection))

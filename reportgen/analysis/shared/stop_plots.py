@@ -105,7 +105,7 @@ def _chart(
 
     def column(ranking: Ranking, axis: Axis, figure: Figure) -> Expr:
         outlook, of = study.outlook(ranking), partial(figure, ranking)
-        content = outlook.along(of, of(grid(ranking).selection), outlook.selection_is_held_out)
+        content = outlook.curve_to_draw(of, of(grid(ranking).selection), outlook.selection_is_held_out)
         return ranking.topic("Curves").column(axis.title, or_else(content * 1, 0), axis.format)
 
     def picked(axis: Axis, figure: Figure) -> Expr:

@@ -11,7 +11,7 @@ from reportgen.reading.formats.header import looks_like_value
 from reportgen.reading.plan import Wanted
 from reportgen.reading.roles.labels import label_key, truth_of
 from reportgen.reading.totals.judging import TOTALS_ROW
-from reportgen.reading.totals.words import has_totals_word, is_totals_word
+from reportgen.reading.totals.words import STATISTIC, has_totals_word, is_totals_word
 from reportgen.reading.values.numerals import read_numerals
 from reportgen.reading.values.spelling import fold, is_missing, plain_number
 from reportgen.sample import Floats
@@ -25,7 +25,6 @@ _NOTE = re.compile(
 _UNIT = re.compile(
     r"[-%#$€£¥]|\(\D*\)|\[\D*\]|0[-/]1|eur|usd|gbp|kg|years?|days?|count|units?|points?|text|date"
 )
-_STATISTIC = re.compile(r"(average|avg|mean|median|count|min|max|minimum|maximum)\W*")
 _STATISTICS: tuple[Callable[[Floats], float], ...] = (np.nanmean, np.nanmedian, np.nanmin, np.nanmax, len)
 
 
@@ -61,13 +60,13 @@ def leave_out_footers(cells: Cells, wanted: Wanted) -> None:
     for place in reversed(places[1:]):
         row = _LastRow(cells, place, wanted)
         is_summary = row.is_summary()
-        if is_totals_word(row.opening) or (is_summary and _STATISTIC.fullmatch(fold(row.opening))):
+        if is_totals_word(row.opening) or (is_summary and STATISTIC.fullmatch(fold(row.opening))):
             totals, statistics = totals + statistics, []
         if is_summary:
             totals.append(place)
         elif row.is_note():
             notes.append(place)
-        elif _STATISTIC.fullmatch(fold(row.opening)):
+        elif STATISTIC.fullmatch(fold(row.opening)):
             statistics.append(place)
         elif not has_totals_word(row.opening):  # a total of counts is checked against their sum later
             break
@@ -92,7 +91,7 @@ class _LastRow:
         name = next((cell for cell in self._filled if not looks_like_value(cell)), "")
         if name and self._is_category(name):
             return False
-        is_plain = is_totals_word(name) or _STATISTIC.fullmatch(fold(name)) is not None
+        is_plain = is_totals_word(name) or STATISTIC.fullmatch(fold(name)) is not None
         if not all(self._sound):
             has_class = bool(self._wanted.labels) and self._sound[0]
             is_odd = has_totals_word(name) or (
@@ -121,7 +120,7 @@ class _LastRow:
         """In a list of scores. A mean that no word marks may be a coincidence, which only the user knows."""
         if self._wanted.totals == "keep":
             return False
-        if _STATISTIC.fullmatch(fold(name).partition(" ")[0]):
+        if STATISTIC.fullmatch(fold(name).partition(" ")[0]):
             return any(map(self._numbers_are, _STATISTICS))
         if not self._numbers_are(np.nanmean) or self._numbers_are(np.nanmax):
             return False

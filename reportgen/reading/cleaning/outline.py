@@ -11,11 +11,12 @@ from reportgen.reading.cells import Cells
 from reportgen.reading.formats.table import RawTable, as_text
 from reportgen.reading.plan import Wanted
 from reportgen.reading.roles.names import find_column
+from reportgen.reading.totals.sums import combined
 from reportgen.reading.values.spelling import fold, text_of, tidy
 from reportgen.reading.values.texts import TextCollector, TextColumn
 from reportgen.sample import Flags, Integers
 
-_COLUMNS_READ = 30
+_COLUMNS_READ, _MOST_HEADINGS = 30, 1_000
 
 
 def name_columns(table: RawTable, cells: Cells, wanted: Wanted) -> list[TextColumn]:
@@ -36,29 +37,55 @@ def name_columns(table: RawTable, cells: Cells, wanted: Wanted) -> list[TextColu
     return [names[place] for place in sorted(names)]
 
 
-def fill_blank_labels(cells: Cells, names: Sequence[TextColumn], wanted: Wanted) -> Cells:
-    """An outer label starts each block, never repeats within one, and has labels or scores within it."""
+def leave_out_headings(cells: Cells, names: Sequence[TextColumn], wanted: Wanted, *, is_chosen: bool) -> None:
+    """A row with no counts that names the block under it. `is_chosen` says that a range took it in."""
+    if not wanted.counts or not names:
+        return
+    places = np.flatnonzero(cells.rows.in_use)
+    is_bare = np.all([np.isnan(cells.numbers[name].values[places]) for name in wanted.counts], axis=0)
+    inner = [column for column in names if column.name not in wanted.labels][-1:] or names
+
+    def is_heading(place: int) -> bool:
+        name = fold(inner[-1].text_at(place))
+        return (
+            is_chosen
+            or not name
+            or any(f" {name} " in f" {fold(each)} " != f" {name} " for each in inner[-1].texts)
+        )
+
+    bare = places[: len(places) - int(is_bare[::-1].argmin())]
+    bare = bare[is_bare[: len(bare)]][:_MOST_HEADINGS]
+    cells.rows.leave_out(cells.rows.only(list(filter(is_heading, bare))), "a heading", is_data=False)
+
+
+def fill_blank_labels(cells: Cells, names: Sequence[TextColumn], wanted: Wanted, above: Flags) -> Cells:
+    """An outer label starts each block, never repeats within one, and has labels or scores within it.
+
+    It may stand on one of the rows flagged `above`, which are the totals and headings that were left out.
+    """
     if not (wanted.blank_labels == "fill" or (wanted.counts and wanted.blank_labels is None)):
         return cells
     places, texts, numbers = np.flatnonzero(cells.rows.in_use), dict(cells.texts), dict(cells.numbers)
     blocks = np.zeros(len(places), np.int64)
+    classes = [texts[name].codes[places] for name in wanted.labels[:1] if wanted.counts]
     for column in _may_be_outer(names, wanted):
-        filled = column.where(fold)[places]
-        pairs = (blocks * len(column.texts) + column.codes[places])[filled]
+        has_label = column.where(fold)
+        filled, sources = _labels_above(has_label, cells.rows.in_use, above)
+        pairs = combined([blocks, column.codes[sources[places]], *classes], len(places))[filled]
         is_outer = filled[np.diff(blocks, prepend=-1) > 0].all() and len(np.unique(pairs)) == len(pairs)
-        if filled.all() or not (is_outer or wanted.blank_labels):
+        if has_label[places].all() or not (is_outer or wanted.blank_labels):
             continue
         blocks = np.cumsum(filled)
         if column.name in texts:
-            texts[column.name] = replace(
-                column, codes=column.codes[_sources(cells, column.name, filled, wanted)]
-            )
+            _ask_first(cells, column.name, has_label, sources, wanted)
+            texts[column.name] = replace(column, codes=column.codes[sources])
     # Bands are the outer label where each has a row for every split or class.
-    for name in wanted.scores if wanted.counts and names else ():
-        filled = ~np.isnan(numbers[name].values[places]) if name in numbers else np.ones(1, np.bool_)
+    for name in numbers.keys() & wanted.scores if wanted.counts and names else ():
+        values = numbers[name].values
+        filled, sources = _labels_above(~np.isnan(values), cells.rows.in_use, above)
         if filled[0] and filled.sum() > 1 and not (filled[1:] & filled[:-1]).any():
-            values = numbers[name].values[_sources(cells, name, filled, wanted)]
-            numbers[name] = replace(numbers[name], values=values)
+            _ask_first(cells, name, ~np.isnan(values), sources, wanted)
+            numbers[name] = replace(numbers[name], values=values[sources])
     return replace(cells, texts=texts, numbers=numbers)
 
 
@@ -69,23 +96,25 @@ def _may_be_outer(names: Sequence[TextColumn], wanted: Wanted) -> Sequence[TextC
     return names if ends_in_a_part or (len(names) == 1 and wanted.blank_labels) else names[:-1]
 
 
-def _sources(cells: Cells, column: str, filled: Flags, wanted: Wanted) -> Integers:
-    """The row that each row takes its cell from, once the user has agreed. `filled` is of the rows in use."""
-    places, sources = np.flatnonzero(cells.rows.in_use), np.arange(len(cells.rows.in_use))
-    if wanted.blank_labels is None:
-        blank = int(filled.argmin())
-        above = places[blank - 1]
+def _labels_above(has_label: Flags, in_use: Flags, above: Flags) -> tuple[Flags, Integers]:
+    """Which rows in use start a block, and the row that each row would take its label from."""
+    rows = np.arange(len(in_use))
+    latest = np.maximum.accumulate(np.where(has_label & (in_use | above), rows, -1))
+    return np.diff(latest[in_use], prepend=-1) > 0, np.where(latest < 0, rows, latest)
+
+
+def _ask_first(cells: Cells, column: str, has_label: Flags, sources: Integers, wanted: Wanted) -> None:
+    if wanted.blank_labels is None and (blank := cells.rows.first(~has_label)) is not None:
+        at = int(sources[blank])
         label = (
-            cells.texts[column].text_at(above)
+            cells.texts[column].text_at(at)
             if column in cells.texts
-            else text_of(float(cells.numbers[column].values[above]))
+            else text_of(float(cells.numbers[column].values[at]))
         )
         raise cells.rows.error(
-            int(places[blank]),
+            blank,
             column,
             f"it is blank, as a pivot leaves it under {quoted(label)}. "
             "Give --blank-labels fill to repeat the label above, or --blank-labels keep if it is empty.",
             option="blank_labels",
         )
-    sources[places] = places[np.maximum.accumulate(np.arange(len(places)) * filled)]
-    return sources

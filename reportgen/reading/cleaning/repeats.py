@@ -8,7 +8,10 @@ import numpy as np
 from reportgen.errors import InputError, quoted
 from reportgen.reading.cells import Cells
 from reportgen.reading.plan import Wanted
+from reportgen.reading.totals.hints import ALWAYS_SEARCHED
+from reportgen.reading.totals.summable import summable, summed
 from reportgen.reading.totals.sums import combined
+from reportgen.reading.totals.words import is_blank
 from reportgen.reading.values.spelling import fold
 from reportgen.reading.values.texts import TextColumn
 from reportgen.reading.wishes import CountFromRate
@@ -16,6 +19,7 @@ from reportgen.sample import Flags, Floats
 
 _RUNNING = re.compile(r"(?<![a-z])(a?c?[ck]um(m?ul[a-zäé]*|m)?|running)(?![a-z])|累[計计积積]|накопл")
 _FEWEST_BANDS, _MANY_BANDS, _FEWEST_CASES = 4, 10, 50
+_PARTS_TRIED, _FEWEST_STEPS = 20, 20
 
 
 def named_as_running(wanted: Wanted) -> list[str]:
@@ -30,13 +34,17 @@ def refuse_running_totals(cells: Cells, wanted: Wanted) -> None:
     in_use = cells.rows.in_use
     counts = {name: cells.numbers[name].values[in_use] for name in wanted.counts}
     running = [name for name in named_as_running(wanted) if _moves_one_way(counts[name])]
-    if wanted.scores and len(counts) == 2:
+    if len(counts) == 2:
         first, second = counts.values()
         table = np.column_stack([first * second if wanted.derived(CountFromRate) else first, second])
-        others = (cells.texts[name].codes[in_use] for name in wanted.categories if name in cells.texts)
-        parts = combined(list(others), len(table))
-        tables = (table[parts == part] for part in range(parts.max() + 1))
-        if all(_only_grows(each) or _only_grows(each[::-1]) for each in tables):
+        tables = [table]
+        if wanted.scores and len(table) <= ALWAYS_SEARCHED:
+            others = [cells.texts[name].codes[in_use] for name in wanted.categories if name in cells.texts]
+            parts = combined(others, len(table))
+            tables = [table[parts == part] for part in range(min(parts.max() + 1, _PARTS_TRIED))]
+        if all(_only_grows(each) or _only_grows(each[::-1]) for each in tables) and (
+            wanted.scores or _follows_its_names(cells, wanted, second)
+        ):
             running += wanted.counts
     if running:
         raise InputError(
@@ -55,11 +63,46 @@ def _moves_one_way(counts: Floats) -> bool:
 
 def _only_grows(counts: Floats) -> bool:
     """A few plain bands can grow too, where the last of them holds most of the cases."""
-    steps, cases = np.diff(counts, axis=0, prepend=0), counts[:, 1]
-    grows = (
-        len(counts) >= _FEWEST_BANDS and (steps >= 0).all() and cases[-1] >= max(2 * cases[0], _FEWEST_CASES)
+    cases = counts[:, 1]
+    if len(counts) < _FEWEST_BANDS or cases[-1] < max(2 * cases[0], _FEWEST_CASES):
+        return False
+    steps = np.diff(counts, axis=0, prepend=0)
+    grows = (steps >= 0).all() and np.mean(steps[:, 1] > 1) > 0.5
+    return bool(grows and (len(counts) >= _MANY_BANDS or steps[:, 1].max() <= 0.501 * cases[-1]))
+
+
+def _follows_its_names(cells: Cells, wanted: Wanted, cases: Floats) -> bool:
+    """As in "Top 10%" and "Top 20%". Other groups may just be sorted by their size."""
+    column = next((cells.texts[name] for name in wanted.groups if name in cells.texts), None)
+    names = () if column is None else map(column.text_at, np.flatnonzero(cells.rows.in_use).tolist())
+    numbers = np.array([float(each[-1]) for name in names if (each := re.findall(r"\d+(?:\.\d+)?", name))])
+    return len(numbers) == len(cases) and bool(
+        np.allclose(numbers * cases.max(), cases * numbers.max(), 0.02)
     )
-    return bool(grows and (len(counts) >= _MANY_BANDS or steps[:, 1].max() < cases[-1] / 2))
+
+
+def refuse_repeated_cases(cells: Cells, names: Sequence[TextColumn], wanted: Wanted) -> None:
+    """Blocks that differ, and yet have the same sums: one set of cases, cut by each variable or model."""
+    if not wanted.counts or not (counts := summed(cells, wanted)).any():
+        return
+    rows, places = summable(cells, (), wanted, counts), np.flatnonzero(counts.any(axis=1))
+    apart = {*wanted.categories, *wanted.labels} - {*wanted.groups}
+    for column in (each for each in names if each.name not in apart):
+        for key in (column.codes[places], column.where(is_blank)[places] * 1):
+            blocks = combined([key], len(places))
+            sums = np.array([np.bincount(blocks, each) for each in rows.counts.T]).T
+            is_alike = np.ptp(np.bincount(blocks, (rows.counts**2).sum(axis=1))) == 0
+            is_unlikely = np.abs(sums).min() >= _FEWEST_STEPS * np.gcd.reduce(
+                rows.counts.astype(np.int64), None
+            )
+            if not is_alike and is_unlikely and np.ptp(sums, axis=0).max() < 0.5:
+                raise InputError(
+                    f"The rows fall into {len(sums):,} blocks by {quoted(column.name)}, and each adds up to "
+                    f"the same {sums[0, rows.measures - 1]:,.0f}, so they seem to count the same cases "
+                    "again. Keep one block, or give --totals keep if they are different cases.",
+                    option="totals",
+                    column=column.name,
+                )
 
 
 def refuse_second_table(cells: Cells, names: Sequence[TextColumn], wanted: Wanted, blank: Flags) -> None:

@@ -4,8 +4,12 @@ from collections.abc import Sequence
 
 from reportgen.reading.cells import Cells, Extra, Progress, collect, overlong_error
 from reportgen.reading.cleaning.footers import leave_out_footers, leave_out_repeated_headers, leave_out_units
-from reportgen.reading.cleaning.outline import fill_blank_labels, name_columns
-from reportgen.reading.cleaning.repeats import refuse_running_totals, refuse_second_table
+from reportgen.reading.cleaning.outline import fill_blank_labels, leave_out_headings, name_columns
+from reportgen.reading.cleaning.repeats import (
+    refuse_repeated_cases,
+    refuse_running_totals,
+    refuse_second_table,
+)
 from reportgen.reading.deriving.derived import derive
 from reportgen.reading.formats.table import RawTable
 from reportgen.reading.plan import Wanted
@@ -46,11 +50,15 @@ def clean_cells(
     refuse_running_totals(cells, wanted)
     if (is_summary := may_have_totals(cells, wanted)) or wanted.blank_labels == "fill":
         names = name_columns(table, cells, wanted)
+        before = rows.in_use.copy()
         if is_summary:
+            leave_out_headings(cells, names, wanted, is_chosen=table.options.range is not None)
             leave_out_totals(cells, names, wanted)
-        cells = fill_blank_labels(cells, names, wanted)
-        if table.options.range is None and wanted.totals != "keep":
-            refuse_second_table(cells, names, wanted, blank)
+        cells = fill_blank_labels(cells, names, wanted, above=before & ~rows.in_use)
+        if is_summary and wanted.totals != "keep":
+            refuse_repeated_cases(cells, names, wanted)
+            if table.options.range is None:
+                refuse_second_table(cells, names, wanted, blank)
     for name, column in cells.numbers.items():
         refuse_unreadable(column, unreadable[name], rows, decimal)
         if name in wanted.scores:

@@ -20,6 +20,9 @@ from reportgen.reading.values.texts import TextColumn, code_type
 from reportgen.reading.wishes import Banding, Confidence, CountFromRate, Derivation, Grading, NamedBands
 from reportgen.sample import Floats
 
+_PERCENT = re.compile(r"%|pct|per ?cent|prozent|procent")
+_FEWEST_POSITIVES = 10
+
 
 def derive(cells: Cells, derivations: Sequence[Derivation]) -> Cells:
     texts, numbers, rows = dict(cells.texts), dict(cells.numbers), cells.rows
@@ -31,11 +34,31 @@ def derive(cells: Cells, derivations: Sequence[Derivation]) -> Cells:
                 numbers[column] = _graded(texts[column], order, rows)
             case Confidence(column, predicted, positive):
                 numbers[column] = _of_the_positive(numbers[column], texts[predicted], positive, rows)
-            case CountFromRate(column, total):
-                numbers[column] = NumberColumn(
-                    column, np.rint(shares(numbers[column], rows) * numbers[total].values)
-                )
+            case CountFromRate(column, total, unit):
+                numbers[column] = _counted(numbers[column], numbers[total].values, unit, rows)
     return replace(cells, texts=texts, numbers=numbers)
+
+
+def _counted(rates: NumberColumn, totals: Floats, unit: str | None, rows: RowFilter) -> NumberColumn:
+    positives = shares(rates, rows) * totals
+    if rows.first(rates.values > 1) is None and not rates.texts.str.contains("%").any():
+        # A share with all its digits gives whole positives, and so speaks for itself.
+        is_exact = rows.first(np.abs(positives - np.rint(positives)) > 1e-6) is None
+        is_plain = is_exact and rows.first(rates.values != rates.values.round(4)) is not None
+        could_be_percent = np.nansum(positives, where=rows.in_use) >= 100 * _FEWEST_POSITIVES
+        if unit is None and _PERCENT.search(fold(rates.name)) and could_be_percent and not is_plain:
+            raise InputError(
+                f"The column {quoted(rates.name)} is named as per cent, but has no value above 1. Give "
+                "--rate-unit percent if 0.5 means 0.5%, or --rate-unit share if it means a half.",
+                option="rate_unit",
+                column=rates.name,
+            )
+        positives = positives / (100 if unit == "percent" else 1)
+    elif unit == "share" and (place := rows.first(rates.values > 1)) is not None:
+        raise rows.error(
+            place, rates.name, "a share cannot be above 1. Give --rate-unit percent.", option="rate_unit"
+        )
+    return NumberColumn(rates.name, np.rint(positives))
 
 
 def shares(column: NumberColumn, rows: RowFilter) -> Floats:

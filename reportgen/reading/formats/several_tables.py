@@ -34,7 +34,8 @@ def breaks(kinds: bytes | bytearray, heading: Heading, start: int = 0) -> Iterat
         rows = gap[0] if heading.gaps_part_tables else gap[0].replace(BLANK, b"")
         onwards = rows + kinds[gap.end() : gap.end() + 2]
         if rows.strip(REPEAT) and (
-            _NEW_HEADER.search(onwards[: len(rows) + 1]) or _NEW_TITLE.search(onwards)
+            _NEW_HEADER.search(onwards[: len(rows) + 1])
+            or (heading.gaps_part_tables and _NEW_TITLE.search(onwards))
         ):
             yield gap.span()
 
@@ -138,5 +139,8 @@ def _error(grid: CellGrid, tables: list[_Found], options: FileOptions) -> InputE
             "" if table.borrowed_row is None else f" {options.flag('header_row')} {table.borrowed_row + 1}"
         )
         lines.append(f"\n  {described}: {options.flag('range')} {area}{borrowed}")
+    if all(table.borrowed_row is not None for table in tables[1:]) and len(tables) <= _MOST_LISTED:
+        whole = replace(tables[0].area, bottom=tables[-1].area.bottom)
+        lines.append(f"\n  All as one, if they are blocks of one pivot: {options.flag('range')} {whole}")
     count = f"more than {_MOST_LISTED}" if len(tables) > _MOST_LISTED else len(tables)
     return options.error("range", f"{grid.name} holds {count} tables. Choose one:{''.join(lines)}")

@@ -1,6 +1,7 @@
 """SAS, SPSS and Stata files."""
 
 import math
+import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -23,6 +24,7 @@ _READERS: dict[str, Any] = {
     "spss": pyreadstat.read_sav,
     "stata": pyreadstat.read_dta,
 }
+_BUILT_IN = re.compile(r"\$?(F|CHAR)?|BEST|Z|COMMA|DOLLAR|PERCENT|DATE(TIME)?|[DMY]{6}|MONYY")
 # Stata counts these from 1960: how many make a year, and how one is written.
 _STATA_PERIODS = {
     "%tm": (12, "{}-{:02}"),
@@ -38,11 +40,12 @@ def statistical_table(file: File, kind: str, options: FileOptions) -> RawTable:
             return _READERS[kind](stream, encoding=options.encoding, output_format="dict", **wishes)  # type: ignore[no-any-return]
 
     header = tuple(read(metadataonly=True)[1].column_names)
-    formats = _catalog(file, options) if kind.startswith("sas") else {}
 
     def chunks(needed: Collection[int], floats: Collection[int]) -> Iterator[RawChunk]:
         names = {place: header[place] for place in sorted(needed)}
         cells, about = read(usecols=list(names.values()))
+        has_own = any(not _BUILT_IN.fullmatch(_format_of(name, about)) for name in names.values())
+        formats = _catalog(file, options) if has_own and kind.startswith("sas") else {}
         columns = [
             _labelled(as_series(place, cells[name]), _labels(name, cells.pop(name), about, formats))
             for place, name in names.items()
@@ -73,11 +76,15 @@ def _catalog(file: File, options: FileOptions) -> Mapping[str, Labels]:
     return {}
 
 
+def _format_of(name: str, about: Any) -> str:
+    return str(about.original_variable_types.get(name) or "").upper().rstrip(".0123456789")
+
+
 def _labels(name: str, codes: Collection[Any], about: Any, formats: Mapping[str, Labels]) -> Labels | None:
     shown_as = about.original_variable_types.get(name) or ""
     period = _STATA_PERIODS.get(shown_as.replace("-", "")[:3])
     if period is None:
-        return about.variable_value_labels.get(name) or formats.get(shown_as.upper().rstrip(".0123456789"))
+        return about.variable_value_labels.get(name) or formats.get(_format_of(name, about))
     in_a_year, form = period
     known = (code for code in set(codes) if code is not None and math.isfinite(code))
     return {code: form.format(1960 + int(code // in_a_year), int(code % in_a_year) + 1) for code in known}

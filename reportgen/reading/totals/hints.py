@@ -4,7 +4,7 @@ import numpy as np
 
 from reportgen.reading.cells import Cells
 from reportgen.reading.plan import Wanted
-from reportgen.reading.totals.layouts import guesses
+from reportgen.reading.totals.pivots import guesses
 from reportgen.reading.totals.summable import summable, summed, summed_columns
 from reportgen.reading.totals.sums import UNLIKELY
 from reportgen.reading.totals.words import has_totals_word
@@ -24,7 +24,7 @@ def may_have_totals(cells: Cells, wanted: Wanted) -> bool:
     if all(largest > LARGE_SHARE * np.nansum(np.abs(part)) for part in (values[:ALWAYS_SEARCHED], values)):
         return True
     groups = (cells.texts[name].codes for name in wanted.categories if name in cells.texts)
-    return bool(wanted.counts) and (
+    return bool(wanted.counts or wanted.amount) and (
         _starts_with_sums(cells, wanted) or any(one_name_is_half(each, values) for each in groups)
     )
 

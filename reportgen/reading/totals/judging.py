@@ -1,7 +1,7 @@
 """Rows that are the sum of others are dropped where that is certain, and are otherwise asked about."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,8 +12,8 @@ from reportgen.reading.plan import Wanted
 from reportgen.reading.totals.marks import Marks
 from reportgen.reading.totals.search import TotalsSearch
 from reportgen.reading.totals.summable import scores_of, summable, summed, summed_columns
-from reportgen.reading.totals.sums import DEEPEST, UNLIKELY, FoundTotals
-from reportgen.reading.totals.words import SUBTOTAL, has_totals_word, is_totals_word
+from reportgen.reading.totals.sums import DEEPEST, UNLIKELY, FoundTotals, combined
+from reportgen.reading.totals.words import STATISTIC, SUBTOTAL, has_totals_word, is_totals_word
 from reportgen.reading.values.spelling import fold, tidy
 from reportgen.reading.values.texts import TextColumn
 from reportgen.sample import Flags, Floats
@@ -31,10 +31,17 @@ _ROWS_LISTED = 12
 
 
 def leave_out_totals(cells: Cells, names: Sequence[TextColumn], wanted: Wanted) -> None:
-    """`names` are the columns that say what each row is, whether or not the report uses them."""
-    if wanted.totals != "keep" and np.count_nonzero((counts := summed(cells, wanted)).any(axis=1)) > 1:
+    """`names` are the columns that say what each row is, whether or not the report uses them.
+
+    A table can add up in two directions, so what is left is searched again.
+    """
+    for turn in range(0 if wanted.totals == "keep" else DEEPEST):
+        if np.count_nonzero((counts := summed(cells, wanted)).any(axis=1)) < 2:
+            return
         judge = _Judge(cells, names, wanted, counts)
-        cells.rows.leave_out(cells.rows.only(judge.places[judge.totals()]), TOTALS_ROW, is_data=False)
+        if not (totals := judge.totals(is_first=not turn)).any():
+            return
+        cells.rows.leave_out(judge.with_empty_twins(totals), TOTALS_ROW, is_data=False)
 
 
 class _Judge:
@@ -46,10 +53,12 @@ class _Judge:
         self.counts, self.rows = counts[self.places], summable(cells, names, wanted, counts)
         self.marks = Marks(names, scores_of(cells, wanted), self.places, np.abs(self.counts).sum(axis=1))
 
-    def totals(self) -> Flags:
-        exact = TotalsSearch(self.rows, self.marks, self.counts, self.wanted)
+    def totals(self, *, is_first: bool) -> Flags:
+        exact = TotalsSearch(self.rows, self.marks, self.counts, self.wanted, is_first)
         if (found := exact.readings()) and found[0].is_complete:
             return self._of_every_row(found, is_exact=True)
+        if not is_first:
+            return self.places < 0
         near = replace(exact, rows=self.rows.rounded()).laid_out()
         is_named = found and self.marks.set_apart(found[0].totals)
         if near and near[0].is_complete and (self.marks.say_total(near[0].totals) or not is_named):
@@ -58,10 +67,26 @@ class _Judge:
             raise self._doubt(repeated, "looks like a grand total that the rest repeat several times")
         if found:
             return self._of_some_rows(found[0])
+        if not self.wanted.counts and (summaries := self._summaries()).any():
+            if self.wanted.totals is None:
+                raise self._doubt(summaries, "looks like a summary of the other rows", _ASK)
+            return summaries
         stale = self._stale(self.places >= 0)
         if stale.any() and (self.wanted.totals is None or self._is_exceeded(stale)):
             raise self._stale_error(stale)
         return stale
+
+    def with_empty_twins(self, totals: Flags) -> Flags:
+        """Among all the rows. A total's row for a class with no cases would stay behind as an empty group."""
+        dropped = self.cells.rows.only(self.places[totals])
+        if not self.wanted.labels:
+            return dropped
+        names = combined(
+            [each.codes for each in self.names if each.name not in self.wanted.labels], len(dropped)
+        )
+        return np.asarray(
+            dropped | (np.isin(names, names[dropped]) & ~np.isin(names, names[self.places[~totals]]))
+        )
 
     def _of_every_row(self, readings: Sequence[FoundTotals], *, is_exact: bool) -> Flags:
         totals = readings[0].totals
@@ -86,6 +111,25 @@ class _Judge:
         if self.wanted.totals is None:
             raise self._doubt(totals, "equals the sum of other rows", _ASK)
         return totals
+
+    def _summaries(self) -> Flags:
+        """Among single rows: a summary's name on their sum or average, or a name such as Grand Total."""
+
+        def named(test: Callable[[str], object]) -> Flags:
+            return np.asarray(
+                np.any([self.places < 0, *(each.where(test)[self.places] for each in self.names)], axis=0)
+            )
+
+        is_named, values = (
+            named(lambda text: is_totals_word(text) or STATISTIC.fullmatch(fold(text))),
+            self.counts[:, 0],
+        )
+        if not 0 < is_named.sum() <= len(values) / 3:
+            return self.places < 0
+        fits = np.isclose(values[:, None], [values[~is_named].sum(), values[~is_named].mean()], 0.01).any(
+            axis=1
+        )
+        return np.asarray(is_named & (fits | named(lambda text: re.match("grand|sub", fold(text)))))
 
     def _largest(self, among: Flags) -> Flags:
         return np.isin(np.arange(len(among)), np.where(among, np.abs(self.counts).sum(axis=1), -1).argmax())

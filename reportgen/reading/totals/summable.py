@@ -10,12 +10,13 @@ from reportgen.reading.plan import Wanted
 from reportgen.reading.roles.labels import truth_of
 from reportgen.reading.roles.references import find_value
 from reportgen.reading.totals.sums import SummableRows, combined
-from reportgen.reading.totals.words import is_blank
+from reportgen.reading.totals.words import is_blank, is_totals_word
 from reportgen.reading.values.texts import TextColumn
 from reportgen.reading.wishes import CountFromRate
-from reportgen.sample import Floats, Integers
+from reportgen.sample import Flags, Floats, Integers
 
-_MOST_KEYS = 7
+_MOST_KEYS = 6
+_DIGITS = 12  # that are trusted in a sum
 
 
 def summed_columns(wanted: Wanted) -> Sequence[str]:
@@ -38,14 +39,32 @@ def scores_of(cells: Cells, wanted: Wanted) -> list[Floats]:
 def summable(cells: Cells, names: Sequence[TextColumn], wanted: Wanted, counts: Floats) -> SummableRows:
     """The rows of `counts` that are not all zero."""
     places, in_use = np.flatnonzero(counts.any(axis=1)), np.flatnonzero(cells.rows.in_use[: len(counts)])
-    bands = [_codes(each[places]) for each in scores_of(cells, wanted)[:1] if wanted.counts]
-    keys = [*(column.codes[places] for column in names[:_MOST_KEYS]), *bands]
     label = cells.texts[wanted.labels[0]] if wanted.labels else None
-    classes = 0 * in_use if label is None else label.codes[in_use]
+    classes = np.zeros(len(counts), np.int8) if label is None else label.codes
+
+    def key(column: TextColumn) -> tuple[Integers, Flags]:
+        return column.codes[places], column.where(_is_unnamed)[places]
+
+    bands = [each[places] for each in scores_of(cells, wanted)[:1] if wanted.counts]
+    keys = [key(each) for each in names if each is not label] + [
+        (_codes(each), np.isnan(each)) for each in bands
+    ]
+    # A constant or a row number sets no rows together, though one column of names is needed.
+    useful = [each for each in keys if np.ptp(each[0]) and _repeats(each[0], classes[places])]
+    useful = (useful[:_MOST_KEYS] or keys[-1:]) + ([] if label is None else [key(label)])
+    codes, unnamed = [each[0] for each in useful], [each[1] for each in useful]
     steps, slack = _in_steps(counts[places], is_rate=bool(wanted.derived(CountFromRate)))
-    is_alike = _are_alike(counts[in_use], classes)
-    rows = SummableRows(steps, slack, counts.shape[1], keys, [np.arange(len(places))], is_alike)
+    is_alike = _are_alike(counts[in_use], classes[in_use])
+    rows = SummableRows(steps, slack, counts.shape[1], codes, unnamed, [np.arange(len(places))], is_alike)
     return rows if label is None else _by_class(rows, label, wanted.positive, places)
+
+
+def _is_unnamed(text: str) -> bool:
+    return is_blank(text) or is_totals_word(text)
+
+
+def _repeats(codes: Integers, classes: Integers) -> bool:
+    return bool(combined([codes, classes], len(codes)).max() < len(codes) - 1)
 
 
 def _by_class(rows: SummableRows, label: TextColumn, named: str | None, places: Integers) -> SummableRows:
@@ -77,5 +96,9 @@ def _in_steps(counts: Floats, *, is_rate: bool) -> tuple[Floats, Floats]:
     if is_rate:  # which is rounded, so the positives add up only roughly
         rates, totals = counts.T / [[100 if counts[:, 0].max() > 1 else 1], [1]]
         return np.column_stack([rates * totals, totals]), np.column_stack([totals / 100 + 0.5, 0 * totals])
-    digits = next((each for each in range(6) if np.allclose(counts.round(each), counts, 1e-12, 1e-12)), 6)
-    return (counts * 10**digits).round(6), 0.01 + (digits == 6) + 1e-12 * 10**digits * np.abs(counts)
+    finest = _DIGITS - int(np.floor(np.log10(np.abs(counts).max())))
+    digits = next(
+        (each for each in range(finest) if np.allclose(counts.round(each), counts, 1e-13, 0)), finest
+    )
+    steps = (counts * 10.0**digits).round(3)
+    return steps, np.full_like(steps, len(steps) / 1000 if digits == finest else 0.01)

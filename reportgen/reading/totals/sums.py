@@ -43,6 +43,7 @@ class SummableRows:
     slack: Floats  # how far each cell may be from a sum
     measures: int  # the columns after these must add up too, but prove nothing
     keys: Sequence[Integers]  # a code for each name
+    unnamed: Sequence[Flags]  # where each of those is blank, or only says total
     orders: Sequence[Integers]  # in which a total may stand next to its rows
     are_alike: bool  # nearly all rows of a class hold the same counts, so that their runs add up to anything
     is_exact: bool = True

@@ -9,6 +9,7 @@ _WORDS = (
     r"|\w*ergebnis|zwischensumme|razem|итого|всего|合计|总计|合計|総計"
 )
 _TOTALS_WORD = re.compile(rf"\b({_WORDS})\b|^\W*(all|σ)\W*$")
+STATISTIC = re.compile(r"(average|avg|mean|median|count|min|max|minimum|maximum)\W*")
 SUBTOTAL = re.compile(r"sub|sous|zwischen|teil")
 
 

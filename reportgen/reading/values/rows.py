@@ -46,7 +46,12 @@ class RowFilter:
         flags = flags & self.in_use
         if rows := self.count(flags):
             self.in_use[flags] = False
-            self.left_out.append(LeftOut(reason, rows, self._numbers(flags), is_data, labelled))
+            entry = LeftOut(reason, rows, self._numbers(flags), is_data, labelled)
+            for earlier in [each for each in self.left_out if each.reason == reason and not is_data]:
+                self.left_out.remove(earlier)
+                numbers = tuple(sorted(earlier.first_rows + entry.first_rows)[:_ROWS_SHOWN])
+                entry = LeftOut(reason, earlier.rows + rows, numbers, is_data)
+            self.left_out.append(entry)
 
     def note_skipped(self, skipped: list[tuple[int, str]]) -> None:
         """The number and reason of each row that the file's reader has passed over."""

@@ -41,14 +41,16 @@ class GroupOutlook(Outlook):
             "Cross-validated figures lead", when(ranking.same_data, flatters, False), TEXT
         )
 
-    def along(self, figure: Callable[[Selection], Expr], measured: Expr, held_out_leads: Expr) -> Expr:
+    def curve_to_draw(
+        self, figure: Callable[[Selection], Expr], measured: Expr, held_out_leads: Expr
+    ) -> Expr:
         return Estimate(measured, figure(self._folds.grid), held_out_leads).leading
 
-    def note_on(self, measured: Readout, usual: Expr | str) -> Expr | str:
+    def note_for_tile(self, measured: Readout, usual: Expr | str) -> Expr | str:
         fitted = say("On new rows. In this data: {figure}", figure=measured.format.spell(measured.figure))
         return when(self.selection_is_held_out, fitted, usual)
 
-    def qualified(self, answer: Expr) -> Expr:
+    def with_caution(self, answer: Expr) -> Expr:
         if not self._folds.ranking_flatters:
             return answer
         return joined(

@@ -1,22 +1,19 @@
-"""Searches for totals, by arithmetic alone.
-
-`pivots` and `rollups` give every reading in which whole levels of totals account for all the rows, so they
-miss none, however small the counts. `tried` and `guesses` are for the rest.
-"""
+"""Totals that stand next to the rows that they add up."""
 
 from collections.abc import Iterator
-from itertools import islice, product
+from itertools import product
 
 import numpy as np
 
-from reportgen.reading.totals.sums import DEEPEST, UNLIKELY, FoundTotals, SummableRows, combined
+from reportgen.reading.totals.sums import DEEPEST, UNLIKELY, FoundTotals, SummableRows
 from reportgen.sample import Flags, Integers
-
-_MOST_LARGEST = 16
 
 
 def pivots(rows: SummableRows) -> Iterator[FoundTotals]:
-    """Blocks of neighbouring rows. Under a total with two more levels in it, the rows add up to twice it."""
+    """Every reading in which whole levels account for all the rows, so that small counts hide none.
+
+    With two levels, the rows under an outer total add up to twice its counts.
+    """
 
     def peeled(places: Integers, blocks: Integers, levels: int, members: Integers) -> Iterator[FoundTotals]:
         for order, outer in ((places, blocks), (places[::-1], blocks[::-1])):
@@ -37,41 +34,6 @@ def pivots(rows: SummableRows) -> Iterator[FoundTotals]:
         yield from peeled(order, none, levels, none)
 
 
-def rollups(rows: SummableRows) -> Iterator[FoundTotals]:
-    """Rows in any order, as from SQL's ROLLUP and CUBE. Some of the largest row's names then mean "all"."""
-    if not rows.keys:
-        return
-    keys, sizes = np.column_stack(rows.keys), np.abs(rows.counts[:, : rows.measures]).sum(axis=1)
-    # Where a real group has the same names as a total, it is the smaller of the two.
-    by_size, is_largest = np.argsort(-sizes, kind="stable"), np.zeros(len(rows), np.bool_)
-    is_largest[by_size[np.unique(combined(rows.keys, len(rows))[by_size], return_index=True)[1]]] = True
-    choices = sorted(product((True, False), repeat=len(rows.keys)), key=sum, reverse=True)[:-1]
-
-    def readings(top: int) -> Iterator[FoundTotals]:
-        is_same = keys == keys[top]
-        for means_all in map(np.array, choices):
-            totals = is_same[:, means_all].any(axis=1) & is_largest
-            under_top = rows.counts[is_same[:, ~means_all].all(axis=1) & ~totals]
-            if rows.fit(np.array([top]), under_top.sum(axis=0)).all():
-                yield from _checked(rows, keys, is_same & means_all, totals)
-
-    for top in np.flatnonzero(is_largest & (sizes == sizes.max()))[:_MOST_LARGEST]:
-        yield from islice(readings(top), 1)  # a cube also adds up along fewer of its columns
-
-
-def _checked(rows: SummableRows, keys: Integers, says_all: Flags, totals: Flags) -> Iterator[FoundTotals]:
-    members, covered = np.zeros(len(rows), np.int64), totals.copy()
-    for pattern in np.unique(says_all[totals], axis=0):
-        codes = combined(list(keys.T[~pattern]), len(rows))
-        places = np.flatnonzero(totals & (says_all == pattern).all(axis=1))
-        sums = np.array([np.bincount(codes, column * ~totals) for column in rows.counts.T], float).T
-        members[places] = np.bincount(codes, ~totals)[codes[places]]
-        if not (rows.fit(places, sums[codes[places]]).all() and members[places].all()):
-            return
-        covered |= np.isin(codes, codes[places])
-    yield FoundTotals(members, int((~covered).sum()))
-
-
 def tried(rows: SummableRows, suspects: Flags) -> FoundTotals:
     """Which suspects add up the other rows just above or below them."""
     members, covered = np.zeros(len(rows), np.int64), np.zeros(len(rows), np.bool_)
@@ -88,7 +50,7 @@ def tried(rows: SummableRows, suspects: Flags) -> FoundTotals:
     return FoundTotals(members, int((~covered & (members == 0)).sum()))
 
 
-def guesses(rows: SummableRows, *, with_pairs: bool = False, levels: int = DEEPEST) -> Iterator[FoundTotals]:
+def guesses(rows: SummableRows, *, levels: int = DEEPEST) -> Iterator[FoundTotals]:
     """The rows that add up their neighbours on one side, then also those that add up what is left."""
     for first in _both_ways(rows):
         suspects, orders = np.zeros(len(rows), np.bool_), [first]
@@ -96,7 +58,7 @@ def guesses(rows: SummableRows, *, with_pairs: bool = False, levels: int = DEEPE
             more = np.zeros_like(suspects)
             for order in orders:
                 left = order[~suspects[order]]
-                more[left] |= rows.runs(left) > (0 if with_pairs and order is first else 1)
+                more[left] |= rows.runs(left) > 1
             if not more.any():
                 break
             suspects, orders = suspects | more, _both_ways(rows)
