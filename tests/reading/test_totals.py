@@ -211,7 +211,6 @@ def test_subtotals_of_only_the_longer_blocks_give_no_wrong_total():
     [
         ("a,1,2|b,0,3|Noord Yhteensä,1,5|c,1,3|d,1,2|e,0,2|Zuid Yhteensä,1,4", 12),
         ("a,53,117|b,48,109|North,101,226|c,25,466|,126,692", 692),
-        ("North,1,2|x,1,2|South,0,3|y,0,3", 5),
         ("x,1,4|North Yhteensä,1,4|y,1,4|South Yhteensä,1,4", 8),
     ],
 )
@@ -319,8 +318,11 @@ def test_no_summary_is_contacted(save, rows):
     assert listed.tolist()[:5] == [0.41, 0.22, 0.17, 0.09, 0.06] and len(listed) == 5 + ("F" in rows)
 
 
-def test_counts_that_add_up_in_two_ways_are_refused(save):
-    rows = "g,p,n|a,2,8|b,2,8|c,2,8|d,1,4|e,1,4|f,1,4|g,1,4|h,1,4|i,1,4"
+@pytest.mark.parametrize(
+    "rows",
+    ["g,p,n|a,2,8|b,2,8|c,2,8|d,1,4|e,1,4|f,1,4|g,1,4|h,1,4|i,1,4", "g,p,n|North,1,2|x,1,2|South,0,3|y,0,3"],
+)
+def test_counts_that_add_up_in_two_ways_are_refused(save, rows):
     with pytest.raises(InputError, match="several ways"):
         cases_in(save, rows, **READY, group_by="g", totals="drop")
 

@@ -139,8 +139,10 @@ def _error(grid: CellGrid, tables: list[_Found], options: FileOptions) -> InputE
             "" if table.borrowed_row is None else f" {options.flag('header_row')} {table.borrowed_row + 1}"
         )
         lines.append(f"\n  {described}: {options.flag('range')} {area}{borrowed}")
-    if all(table.borrowed_row is not None for table in tables[1:]) and len(tables) <= _MOST_LISTED:
-        whole = replace(tables[0].area, bottom=tables[-1].area.bottom)
+    if all(table.borrowed_row is not None for table in tables[1:]):
+        whole = replace(
+            tables[0].area, bottom=tables[-1].area.bottom if len(tables) <= _MOST_LISTED else None
+        )
         lines.append(f"\n  All as one, if they are blocks of one pivot: {options.flag('range')} {whole}")
     count = f"more than {_MOST_LISTED}" if len(tables) > _MOST_LISTED else len(tables)
     return options.error("range", f"{grid.name} holds {count} tables. Choose one:{''.join(lines)}")

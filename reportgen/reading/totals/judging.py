@@ -42,6 +42,8 @@ def leave_out_totals(cells: Cells, names: Sequence[TextColumn], wanted: Wanted) 
         if not (totals := judge.totals(is_first=not turn)).any():
             return
         cells.rows.leave_out(judge.with_empty_twins(totals), TOTALS_ROW, is_data=False)
+        if judge.is_settled_by(totals):
+            return
 
 
 class _Judge:
@@ -76,6 +78,12 @@ class _Judge:
             raise self._stale_error(stale)
         return stale
 
+    def is_settled_by(self, totals: Flags) -> bool:
+        """Whether one of them is the sum of all that is left, or of all that is left of the positives."""
+        left = self.rows.counts[~totals].sum(axis=0)
+        of_positives = left[-1] if self.wanted.labels else left
+        return any(self.rows.fit(totals, sums).any() for sums in (left, of_positives))
+
     def with_empty_twins(self, totals: Flags) -> Flags:
         """Among all the rows. A total's row for a class with no cases would stay behind as an empty group."""
         dropped = self.cells.rows.only(self.places[totals])
@@ -90,7 +98,7 @@ class _Judge:
 
     def _of_every_row(self, readings: Sequence[FoundTotals], *, is_exact: bool) -> Flags:
         totals = readings[0].totals
-        if len({tuple(sorted(map(tuple, self.counts[~each.totals]))) for each in readings}) > 1:
+        if len(readings) > 1:
             raise self._doubt(totals, "equals the sum of other rows, but these counts add up in several ways")
         is_certain = is_exact and self.marks.say_total(totals) and not self.rows.are_alike
         if self.wanted.totals is None and not is_certain:

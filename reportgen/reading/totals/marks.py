@@ -46,7 +46,15 @@ class Marks:
         """Sets of rows with a known word, or of large rows with a blank or a word in common."""
         sizes, largest = self._sizes, self._places[np.argsort(-self._sizes)[:_LARGEST_ROWS]]
         phrases = (column.text_at(place).split() for column in self._names for place in largest)
-        words = list(dict.fromkeys(chain(*(each for each in phrases if len(each) > 1))))[:_MOST_WORDS]
+        # A word that is a name by itself belongs to a group, unless it is the grand total's.
+        alone = {
+            text for column in self._names for text in column.texts if text != column.text_at(largest[0])
+        }
+        words = [
+            word
+            for word in dict.fromkeys(chain(*(each for each in phrases if len(each) > 1)))
+            if word not in alone
+        ][:_MOST_WORDS]
         shared = [each for each in map(self._with_word, words) if each.sum() > 1]
         sets = [*(each | self.worded for each in self._blanks), *shared]
         # A grand total often has a word of its own.

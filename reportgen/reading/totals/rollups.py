@@ -46,8 +46,9 @@ def _by_names(rows: SummableRows, keys: Integers, says_all: Flags, sizes: Floats
         waiting = np.flatnonzero((says_all == pattern).all(axis=1))
         waiting, summed_over = waiting[np.argsort(sizes[waiting], kind="stable")], _subsets(pattern)
         for _ in range(len(summed_over) + 1):
-            firsts = np.unique(names[waiting], return_index=True)[1]
-            places, waiting = waiting[firsts], np.delete(waiting, firsts)
+            _, firsts, times = np.unique(names[waiting], return_index=True, return_counts=True)
+            is_data[waiting[firsts[times > len(summed_over)]]] = True  # more than there can be totals
+            places, waiting = waiting[firsts[times <= len(summed_over)]], np.delete(waiting, firsts)
             for columns in summed_over:
                 if len(places):
                     codes = combined(list(keys.T[~columns]), len(rows))
