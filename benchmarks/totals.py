@@ -13,7 +13,7 @@ from tests.reading.pivots import outcome, plain_table, random_pivot
 
 def main(tables: int) -> None:
     for largest in (500, 30, 12, 5):
-        generator = np.random.default_rng([largest, 13])
+        generator = np.random.default_rng([largest, 17])
         pivots = Counter(outcome(random_pivot(generator, largest)) for _ in range(tables))
         plain = Counter(outcome(plain_table(generator, largest)) for _ in range(tables))
         typed = Counter(outcome(random_pivot(generator, largest, uneven=True)) for _ in range(tables))

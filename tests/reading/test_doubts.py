@@ -134,12 +134,20 @@ def test_what_is_left_may_not_exceed_the_total(save, rest, totals):
         cases_in(save, f"{FOUR}|{rest}", **GROUPS, totals=totals)
 
 
+def test_a_row_for_the_first_few_bands(save):
+    with pytest.raises(InputError, match=r"Row 6.*counts cases again"):
+        cases_in(save, f"{FOUR}|Top 3,73,720", **GROUPS)
+
+
 def test_subtotals_of_only_some_rows_can_be_dropped(save):
     text = "r,g,p,n|N,x,50,100|N,y,20,200|N Total,,70,300|S,v,5,330"
     assert cases_in(save, text, **GROUPS, totals="drop") == 630
 
 
-@pytest.mark.parametrize(("last", "options"), [("Yhteensä,83,1040", GROUPS), ("99,80,1000", BANDS)])
+@pytest.mark.parametrize(
+    ("last", "options"),
+    [("Yhteensä,83,1040", GROUPS), ("All customers,88,1100", GROUPS), ("99,80,1000", BANDS)],
+)
 def test_a_total_with_no_known_name(save, last, options):
     with pytest.raises(InputError, match=r"Row 6.*--totals drop"):
         cases_in(save, f"{FOUR}|{last}", **options)

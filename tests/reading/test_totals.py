@@ -287,10 +287,11 @@ def test_a_compact_pivot_with_headings_is_read_as_one_range(save):
     [
         "age,young,230,3001|age,old,165,2700|age,Total,395,5701|home,own,120,2901|home,rent,275,2800|home,Total,395,5701",
         "East,,230,3001|West,,165,2700|,x,170,2901|,y,225,2800",
+        "East,,230,3001|West,,155,2400|,,10,300|,x,170,2901|,y,200,2500|,,25,300",
     ],
 )
 def test_the_same_cases_cut_in_two_ways(save, rows):
-    with pytest.raises(InputError, match=r"2 blocks by 'r'.*same 5,701"):
+    with pytest.raises(InputError, match=r"'r'.*same cases more than once"):
         cases_in(save, f"r,g,p,n|{rows}", **READY, group_by="r,g", blank_labels="keep")
 
 

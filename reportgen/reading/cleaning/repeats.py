@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import combinations
 
 import numpy as np
 
@@ -87,22 +88,36 @@ def refuse_repeated_cases(cells: Cells, names: Sequence[TextColumn], wanted: Wan
         return
     rows, places = summable(cells, (), wanted, counts), np.flatnonzero(counts.any(axis=1))
     apart = {*wanted.categories, *wanted.labels} - {*wanted.groups}
-    for column in (each for each in names if each.name not in apart):
-        for key in (column.codes[places], column.where(is_blank)[places] * 1):
-            blocks = combined([key], len(places))
-            sums = np.array([np.bincount(blocks, each) for each in rows.counts.T]).T
-            is_alike = np.ptp(np.bincount(blocks, (rows.counts**2).sum(axis=1))) == 0
-            is_unlikely = np.abs(sums).min() >= _FEWEST_STEPS * np.gcd.reduce(
-                rows.counts.astype(np.int64), None
+    columns = [each for each in names if each.name not in apart]
+    is_filled = {each.name: ~each.where(is_blank)[places] for each in columns}
+    step = np.gcd.reduce(rows.counts.astype(np.int64), None)
+    for column in columns:
+        blocks = combined([column.codes[places]], len(places))
+        sums = np.array([np.bincount(blocks, each) for each in rows.counts.T]).T
+        are_alike = np.ptp(np.bincount(blocks, (rows.counts**2).sum(axis=1))) == 0
+        if not are_alike and np.abs(sums).min() >= _FEWEST_STEPS * step and np.ptp(sums, axis=0).max() < 0.5:
+            size = f"{sums[0, rows.measures - 1]:,.0f}"
+            raise _counted_again(
+                f"Each value of {quoted(column.name)} adds up to the same {size}", column.name
             )
-            if not is_alike and is_unlikely and np.ptp(sums, axis=0).max() < 0.5:
-                raise InputError(
-                    f"The rows fall into {len(sums):,} blocks by {quoted(column.name)}, and each adds up to "
-                    f"the same {sums[0, rows.measures - 1]:,.0f}, so they seem to count the same cases "
-                    "again. Keep one block, or give --totals keep if they are different cases.",
-                    option="totals",
-                    column=column.name,
-                )
+    for first, second in combinations([name for name in is_filled if name in wanted.groups], 2):
+        sums = np.array([rows.counts[is_filled[name]].sum(axis=0) for name in (first, second)])
+        if (
+            not (is_filled[first] & is_filled[second]).any()
+            and np.allclose(sums[0], sums[1], 0.25)
+            and sums.any()
+        ):
+            cause = f"No row has both a {quoted(first)} and a {quoted(second)}, and their sums are alike"
+            raise _counted_again(cause, first)
+
+
+def _counted_again(cause: str, column: str) -> InputError:
+    return InputError(
+        f"{cause}, so the table seems to count the same cases more than once. Keep one set of rows, or give "
+        "--totals keep if they are different cases.",
+        option="totals",
+        column=column,
+    )
 
 
 def refuse_second_table(cells: Cells, names: Sequence[TextColumn], wanted: Wanted, blank: Flags) -> None:

@@ -145,7 +145,8 @@ class _Judge:
     def _repeated(self) -> Flags:
         """A row that the others add up to several times over, as in a pivot that was sorted afterwards."""
         rows, top = self.rows, self._largest(self.places >= 0)
-        others = rows.counts[~top]
+        of_class = rows.counts[:, rows.measures :] > 0
+        others = rows.counts[~top & (of_class == of_class[top]).all(axis=1)]
         times = [
             each
             for each in range(2, min(DEEPEST, len(others) // 2 + 1))
@@ -161,15 +162,17 @@ class _Judge:
         if len(others) < 2 or not (self.wanted.counts or self.wanted.amount):
             return top & False
         is_edge, whole = top[rest][[0, -1]].any(), others.sum(axis=0)
-        if self.marks.worded[top]:
+        if self.marks.worded[top] or fold(self._name(self.places[top][0])).startswith("all "):
             is_plain = any(is_totals_word(column.text_at(self.places[top][0])) for column in self.names)
             stands_out = is_plain and own.sum() > 1.5 * others.sum(axis=1).max()
             if stands_out or (is_edge and np.allclose(own, whole, _STALE)):
                 return top
         if len(own) < 2 or len(others) < 3 or own.min() < _FEWEST_TO_TELL:
             return top & False
-        but_for_one = len(others) > 3 and (whole - others == own).all(axis=1).any()
-        return top & bool(but_for_one or (is_edge and np.allclose(own, whole, _STALE_UNNAMED)))
+        # Of all the others but one, or of the first few, as a row for the top 30% is.
+        sums = np.vstack([whole - others, np.cumsum(others, axis=0)[2:]])
+        is_partial = len(others) > 3 and (sums == own).all(axis=1).any()
+        return top & bool(is_partial or (is_edge and np.allclose(own, whole, _STALE_UNNAMED)))
 
     def _is_exceeded(self, totals: Flags) -> bool:
         """Whether the other rows hold more than the largest total says, so that some may count twice."""
