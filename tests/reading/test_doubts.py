@@ -134,6 +134,11 @@ def test_what_is_left_may_not_exceed_the_total(save, rest, totals):
         cases_in(save, f"{FOUR}|{rest}", **GROUPS, totals=totals)
 
 
+def test_a_row_that_is_part_of_another(save):
+    with pytest.raises(InputError, match="'of which online' is part of another"):
+        cases_in(save, f"{FOUR}|of which online,3,80", **GROUPS)
+
+
 def test_a_row_for_the_first_few_bands(save):
     with pytest.raises(InputError, match=r"Row 6.*counts cases again"):
         cases_in(save, f"{FOUR}|Top 3,73,720", **GROUPS)

@@ -12,7 +12,7 @@ from reportgen.reading.plan import Wanted
 from reportgen.reading.totals.hints import ALWAYS_SEARCHED
 from reportgen.reading.totals.summable import summable, summed
 from reportgen.reading.totals.sums import combined
-from reportgen.reading.totals.words import is_blank
+from reportgen.reading.totals.words import OF_WHICH, is_blank
 from reportgen.reading.values.spelling import fold
 from reportgen.reading.values.texts import TextColumn
 from reportgen.reading.wishes import CountFromRate
@@ -92,6 +92,8 @@ def refuse_repeated_cases(cells: Cells, names: Sequence[TextColumn], wanted: Wan
     is_filled = {each.name: ~each.where(is_blank)[places] for each in columns}
     step = np.gcd.reduce(rows.counts.astype(np.int64), None)
     for column in columns:
+        if (part := cells.rows.first(column.where(lambda text: OF_WHICH.match(fold(text))))) is not None:
+            raise _counted_again(f"The row {quoted(column.text_at(part))} is part of another", column.name)
         blocks = combined([column.codes[places]], len(places))
         sums = np.array([np.bincount(blocks, each) for each in rows.counts.T]).T
         are_alike = np.ptp(np.bincount(blocks, (rows.counts**2).sum(axis=1))) == 0

@@ -10,6 +10,7 @@ _WORDS = (
 )
 _TOTALS_WORD = re.compile(rf"\b({_WORDS})\b|^\W*(all|σ)\W*$")
 STATISTIC = re.compile(r"(average|avg|mean|median|count|min|max|minimum|maximum)\W*")
+OF_WHICH = re.compile(r"\W*(of which|thereof|davon|darunter|dont|waarvan|di cui|varav)\b")
 SUBTOTAL = re.compile(r"sub|sous|zwischen|teil")
 
 
