@@ -268,8 +268,15 @@ def test_grouping_sets(save, text, more):
     assert groups_in(save, text, **READY, group_by="r,g", totals="drop", blank_labels="keep") == CELLS | more
 
 
-def test_totals_of_both_the_groups_and_the_classes(save):
-    text = "g,y,n|E,0,2770|,1,230|,Total,3000|W,0,2535|,1,165|,Total,2700|Total,0,5305|,1,395|,Total,5700"
+@pytest.mark.parametrize("order", [(0, 1, 2), (1, 0, 2), (2, 0, 1), (2, 1, 0)])
+def test_totals_of_both_the_groups_and_the_classes(save, order):
+    blocks = {"E": (2770, 230, 3000), "W": (2535, 165, 2700), "Total": (5305, 395, 5700)}
+    rows = (
+        f"{name * (at == order[0])},{(0, 1, 'Total')[at]},{n[at]}"
+        for name, n in blocks.items()
+        for at in order
+    )
+    text = "|".join(["g,y,n", *rows])
     assert groups_in(save, text, **LONG, blank_labels="fill", totals="drop") == {"E": 3000, "W": 2700}
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
 from reportgen import limits
 from reportgen.errors import quoted
@@ -16,25 +17,30 @@ from reportgen.reading.values.spelling import fold, text_of, tidy
 from reportgen.reading.values.texts import TextCollector, TextColumn
 from reportgen.sample import Flags, Integers
 
-_COLUMNS_READ, _MOST_HEADINGS = 30, 1_000
+_COLUMNS_READ, _MOST_HEADINGS, _FEW_CODES = 30, 1_000, 200
 
 
 def name_columns(table: RawTable, cells: Cells, wanted: Wanted) -> list[TextColumn]:
     """Left to right: the categories in use and, in all but a huge table, any other column with a word."""
     used = {find_column(table.header, name, "the report"): name for name in (*wanted.texts, *wanted.numbers)}
     names = {place: cells.texts[name] for place, name in used.items() if name in cells.texts}
-    others = [place for place in range(len(table.header)) if place not in names][:_COLUMNS_READ]
+    others = [place for place in range(len(table.header)) if place not in used][:_COLUMNS_READ]
     if len(cells.rows.in_use) <= limits.DISTINCT_TEXTS and others:
-        collectors = {place: TextCollector(tidy(table.header[place])) for place in others}
-        for chunk in table.chunks(others, ()):
-            for place, collector in collectors.items():
-                collector.add(as_text(chunk.frame.get_column(str(place))))
-        for place, collector in collectors.items():
-            column = collector.finish()
-            has_words = any(text[:1].isalpha() for text in column.found(cells.rows.in_use))
-            if place not in used and (has_words or place < max(used)):
-                names[place] = column
+        frames = [chunk.frame for chunk in table.chunks(others, ())]
+        for place in others:
+            texts = pl.concat([as_text(frame.get_column(str(place))) for frame in frames])
+            has_words = texts.filter(cells.rows.in_use).str.contains(r"^\p{L}").any()
+            if has_words or (place < max(used) and not _is_measurement(texts)):
+                (collector := TextCollector(tidy(table.header[place]))).add(texts)
+                names[place] = collector.finish()
     return [names[place] for place in sorted(names)]
+
+
+def _is_measurement(numbers: pl.Series) -> bool:
+    distinct = numbers.unique()
+    return len(distinct) > _FEW_CODES and (
+        len(distinct) > 0.9 * len(numbers) or distinct.str.contains("[.,]").any()
+    )
 
 
 def leave_out_headings(cells: Cells, names: Sequence[TextColumn], wanted: Wanted, *, is_chosen: bool) -> None:

@@ -18,13 +18,19 @@ def rollups(rows: SummableRows) -> Iterator[FoundTotals]:
     keys, sizes = np.column_stack(rows.keys), np.abs(rows.counts[:, : rows.measures]).sum(axis=1)
     unnamed, is_largest = np.column_stack(rows.unnamed), sizes == sizes.max()
     marked = unnamed.any(axis=0)
-    if unnamed[is_largest].any() and 2.01 * sizes[unnamed.any(axis=1)].sum() >= sizes.sum():
+
+    def hold_half(says_all: Flags) -> bool:
+        return bool(2.01 * (sizes @ says_all.any(axis=1)) >= sizes.sum())
+
+    if unnamed[is_largest].any() and hold_half(unnamed):
         yield _by_names(rows, keys, unnamed, sizes)
         if not marked.all():  # another column may number the levels
             yield _by_names(rows, keys[:, marked], unnamed[:, marked], sizes)
     for top in np.flatnonzero(is_largest)[:_MOST_LARGEST]:
         is_same = keys == keys[top]
         for means_all in _subsets(np.ones(len(rows.keys), np.bool_)):
+            if not hold_half(is_same[:, means_all]):
+                continue
             under_top = is_same[:, ~means_all].all(axis=1) & ~is_same[:, means_all].any(axis=1)
             if rows.fit(np.array([top]), rows.counts[under_top].sum(axis=0)).all():
                 yield (found := _by_names(rows, keys, is_same & means_all, sizes))

@@ -78,6 +78,7 @@ def _by_class(rows: SummableRows, label: TextColumn, named: str | None, places: 
         counts=np.column_stack([rows.counts, rows.sizes * positive]),
         slack=np.column_stack([rows.slack, np.where(has_class, rows.slack[:, 0], np.inf)]),
         orders=[*rows.orders, np.argsort(classes, kind="stable")],
+        classes=classes,
     )
 
 

@@ -46,6 +46,7 @@ class SummableRows:
     unnamed: Sequence[Flags]  # where each of those is blank, or only says total
     orders: Sequence[Integers]  # in which a total may stand next to its rows
     are_alike: bool  # nearly all rows of a class hold the same counts, so that their runs add up to anything
+    classes: Integers | None = None  # by which the second order sorts them
     is_exact: bool = True
 
     def __len__(self) -> int:
@@ -76,6 +77,10 @@ class SummableRows:
         between = (reached[by_size][1:] + reached[by_size][:-1]) / 2
         ends = by_size[np.searchsorted(between, reached + times * own, "right")]
         fits = self.fit(places, (running[ends] - running) / times)
+        if self.classes is not None and np.ptp(np.sign(np.diff(places, append=places[-1:]))) > 1:
+            # Out of the file's order, two classes meet only by the accident of sorting.
+            last_counted = np.maximum.accumulate(np.arange(len(places)) * counted)[ends]
+            fits &= self.classes[places[last_counted]] == self.classes[places]
         return np.asarray((ends - np.arange(len(places))).clip(0) * fits)
 
     def odds(self, found: FoundTotals) -> float:

@@ -113,7 +113,7 @@ class TextCollector:
     def _code(self, texts: pl.Series) -> Integers:
         codes = self._look_up(texts)
         if codes.null_count() > texts.null_count():
-            unseen = texts.filter(codes.is_null()).drop_nulls().unique()
+            unseen = texts.filter(codes.is_null()).drop_nulls().unique(maintain_order=True)
             if len(self._codes_by_text) + len(unseen) > limits.DISTINCT_TEXTS:
                 raise too_many_texts(self.name)
             for text in unseen.to_list():
