@@ -134,6 +134,50 @@ def test_what_is_left_may_not_exceed_the_total(save, rest, totals):
         cases_in(save, f"{FOUR}|{rest}", **GROUPS, totals=totals)
 
 
+def test_a_block_for_all_with_deciles_of_its_own(save):
+    text = "r,g,p,n|East,1,90,500|East,2,30,500|West,1,70,300|West,2,20,300|All,1,166,800|All,2,44,800"
+    assert cases_in(save, text, **BANDS, segment="r") == 1_600
+    stratified = (
+        "r,g,p,n|train,1,90,510|train,2,30,490|test,1,41,240|test,2,19,260|valid,1,47,251|valid,2,13,249"
+    )
+    assert cases_in(save, stratified, **BANDS, split="r") == 2_000
+
+
+@pytest.mark.parametrize("nulls", ["", "|,,5,40|,,5,40"])
+def test_the_margin_of_a_column_that_is_not_used(save, nulls):
+    text = f"g,plan,p,n|East,,90,500|West,,20,300|,Basic,40,450|,Gold,70,350{nulls}"
+    with pytest.raises(InputError, match="--totals keep"):
+        cases_in(save, text, **GROUPS, blank_labels="keep")
+
+
+def test_an_average_among_counts(save):
+    text = f"{FOUR}|Average,20,250"
+    with pytest.raises(InputError, match="summary of the other rows"):
+        cases_in(save, text, **GROUPS)
+    assert cases_in(save, text, **GROUPS, totals="drop") == 1_000
+
+
+def test_two_models_that_scored_nearly_the_same_cases(save):
+    with pytest.raises(InputError, match=r"'model'.*same cases more than once"):
+        cases_in(save, "model,g,p,n|A,1,90,500|A,2,30,500|B,1,80,498|B,2,39,497", **BANDS)
+
+
+@pytest.mark.parametrize("texts", [["M-3", "M-2", "M-1"], ["T-2", "T-1", "T0"], ["Q-1", "Q-2", "Q-3"]])
+def test_periods_that_may_count_down(texts):
+    with pytest.raises(InputError, match="--reference"):
+        periods(texts)
+    assert periods(texts, reference=texts[0]) == texts
+
+
+def test_an_index_from_0_between_spaces(save):
+    assert scored(save(" y s\n0 1 0.5\n1 0 0.2\n2 1 0.7\n3 0 0.1\n")).sample.scores[0].tolist() == [
+        0.5,
+        0.2,
+        0.7,
+        0.1,
+    ]
+
+
 def test_a_row_that_is_part_of_another(save):
     with pytest.raises(InputError, match="'of which online' is part of another"):
         cases_in(save, f"{FOUR}|of which online,3,80", **GROUPS)

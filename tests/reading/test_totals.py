@@ -293,7 +293,6 @@ def test_a_compact_pivot_with_headings_is_read_as_one_range(save):
     "rows",
     [
         "age,young,230,3001|age,old,165,2700|age,Total,395,5701|home,own,120,2901|home,rent,275,2800|home,Total,395,5701",
-        "East,,230,3001|West,,165,2700|,x,170,2901|,y,225,2800",
         "East,,230,3001|West,,155,2400|,,10,300|,x,170,2901|,y,200,2500|,,25,300",
     ],
 )

@@ -17,7 +17,7 @@ from reportgen.reading.values.spelling import fold, text_of, tidy
 from reportgen.reading.values.texts import TextCollector, TextColumn
 from reportgen.sample import Flags, Integers
 
-_COLUMNS_READ, _MOST_HEADINGS, _FEW_CODES = 30, 1_000, 200
+_COLUMNS_READ, _FEW_CODES = 30, 200
 
 
 def name_columns(table: RawTable, cells: Cells, wanted: Wanted) -> list[TextColumn]:
@@ -49,19 +49,17 @@ def leave_out_headings(cells: Cells, names: Sequence[TextColumn], wanted: Wanted
         return
     places = np.flatnonzero(cells.rows.in_use)
     is_bare = np.all([np.isnan(cells.numbers[name].values[places]) for name in wanted.counts], axis=0)
-    inner = [column for column in names if column.name not in wanted.labels][-1:] or names
-
-    def is_heading(place: int) -> bool:
-        name = fold(inner[-1].text_at(place))
-        return (
-            is_chosen
-            or not name
-            or any(f" {name} " in f" {fold(each)} " != f" {name} " for each in inner[-1].texts)
-        )
-
-    bare = places[: len(places) - int(is_bare[::-1].argmin())]
-    bare = bare[is_bare[: len(bare)]][:_MOST_HEADINGS]
-    cells.rows.leave_out(cells.rows.only(list(filter(is_heading, bare))), "a heading", is_data=False)
+    inner = ([column for column in names if column.name not in wanted.labels] or names)[-1]
+    bare = places[is_bare & (places < places[~is_bare].max(initial=0))].tolist()
+    # A subtotal repeats its heading beside a further word.
+    phrases = [fold(text) for text in inner.texts if bare and " " in text]
+    known = {
+        "",
+        *(each.rpartition(" ")[0] for each in phrases),
+        *(each.partition(" ")[2] for each in phrases),
+    }
+    headings = [place for place in bare if is_chosen or fold(inner.text_at(place)) in known]
+    cells.rows.leave_out(cells.rows.only(headings), "a heading", is_data=False)
 
 
 def fill_blank_labels(cells: Cells, names: Sequence[TextColumn], wanted: Wanted, above: Flags) -> Cells:

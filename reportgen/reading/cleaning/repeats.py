@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import product
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from reportgen.sample import Flags, Floats
 
 _RUNNING = re.compile(r"(?<![a-z])(a?c?[ck]um(m?ul[a-zäé]*|m)?|running)(?![a-z])|累[計计积積]|накопл")
 _FEWEST_BANDS, _MANY_BANDS, _FEWEST_CASES = 4, 10, 50
-_PARTS_TRIED, _FEWEST_STEPS = 20, 20
+_PARTS_TRIED, _FEWEST_STEPS, _NEARLY = 20, 20, 0.01
 
 
 def named_as_running(wanted: Wanted) -> list[str]:
@@ -97,18 +97,16 @@ def refuse_repeated_cases(cells: Cells, names: Sequence[TextColumn], wanted: Wan
         blocks = combined([column.codes[places]], len(places))
         sums = np.array([np.bincount(blocks, each) for each in rows.counts.T]).T
         are_alike = np.ptp(np.bincount(blocks, (rows.counts**2).sum(axis=1))) == 0
-        if not are_alike and np.abs(sums).min() >= _FEWEST_STEPS * step and np.ptp(sums, axis=0).max() < 0.5:
+        # Of two models, one often fails to score a few cases.
+        slack = 0.5 + (column.name not in wanted.groups) * _NEARLY * np.abs(sums).max(axis=0)
+        is_unlikely = not are_alike and np.abs(sums).min() >= _FEWEST_STEPS * step
+        if is_unlikely and (np.ptp(sums, axis=0) < slack).all():
             size = f"{sums[0, rows.measures - 1]:,.0f}"
-            raise _counted_again(
-                f"Each value of {quoted(column.name)} adds up to the same {size}", column.name
-            )
-    for first, second in combinations([name for name in is_filled if name in wanted.groups], 2):
+            raise _counted_again(f"Each value of {quoted(column.name)} adds up to about {size}", column.name)
+    for first, second in product(sorted(is_filled.keys() & wanted.groups), is_filled):
         sums = np.array([rows.counts[is_filled[name]].sum(axis=0) for name in (first, second)])
-        if (
-            not (is_filled[first] & is_filled[second]).any()
-            and np.allclose(sums[0], sums[1], 0.25)
-            and sums.any()
-        ):
+        are_apart = sums.any() and not (is_filled[first] & is_filled[second]).any()
+        if are_apart and np.allclose(sums[0], sums[1], 0.25):
             cause = f"No row has both a {quoted(first)} and a {quoted(second)}, and their sums are alike"
             raise _counted_again(cause, first)
 

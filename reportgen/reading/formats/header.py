@@ -56,11 +56,12 @@ def find_header(rows: Sequence[Sequence[str]], names: Sequence[str], header_row:
 
 
 def widened(header: list[str], body: list[list[str]]) -> list[str]:
-    """Rows may have one field more than the header: a separator at the end, or R's row numbers in front."""
+    """Rows may have one field more than the header: a separator at the end, or row numbers in front."""
     longer = [row for row in body if len(row) == len(header) + 1]
     if 2 * len(longer) > len(body) and not any(row[-1].strip() for row in longer):
         return [*header, ""]
-    if len(body) > 2 and [row[0] for row in longer] == [str(number + 1) for number in range(len(body))]:
+    numbers = list(map(str, range(len(body) + 1)))
+    if len(body) > 2 and [row[0] for row in longer] in (numbers[:-1], numbers[1:]):
         return ["", *header]
     return header
 

@@ -69,7 +69,7 @@ class _Judge:
             raise self._doubt(repeated, "looks like a grand total that the rest repeat several times")
         if found:
             return self._of_some_rows(found[0])
-        if not self.wanted.counts and (summaries := self._summaries()).any():
+        if (summaries := self._summaries()).any():
             if self.wanted.totals is None:
                 raise self._doubt(summaries, "looks like a summary of the other rows", _ASK)
             return summaries
@@ -121,23 +121,20 @@ class _Judge:
         return totals
 
     def _summaries(self) -> Flags:
-        """Among single rows: a summary's name on their sum or average, or a name such as Grand Total."""
-
-        def named(test: Callable[[str], object]) -> Flags:
-            return np.asarray(
-                np.any([self.places < 0, *(each.where(test)[self.places] for each in self.names)], axis=0)
-            )
-
-        is_named, values = (
-            named(lambda text: is_totals_word(text) or STATISTIC.fullmatch(fold(text))),
-            self.counts[:, 0],
-        )
-        if not 0 < is_named.sum() <= len(values) / 3:
+        """A summary's name on the sum or average of the others, or among single rows one like Grand Total."""
+        is_named = self._named(lambda text: is_totals_word(text) or STATISTIC.fullmatch(fold(text)))
+        if not 0 < is_named.sum() <= len(is_named) / 3:
             return self.places < 0
-        fits = np.isclose(values[:, None], [values[~is_named].sum(), values[~is_named].mean()], 0.01).any(
-            axis=1
-        )
-        return np.asarray(is_named & (fits | named(lambda text: re.match("grand|sub", fold(text)))))
+        others, slack = self.counts[~is_named], 0.5 if self.wanted.counts else 0
+        fits = np.isclose(self.counts, others.mean(axis=0), 0.01, slack).all(axis=1)
+        if not self.wanted.counts:
+            fits |= np.isclose(self.counts[:, 0], others.sum(), 0.01, 0)
+            fits |= self._named(lambda text: re.match("grand|sub", fold(text)))
+        return np.asarray(is_named & fits)
+
+    def _named(self, test: Callable[[str], object]) -> Flags:
+        passes = [column.where(test)[self.places] for column in self.names]
+        return np.asarray(np.any([self.places < 0, *passes], axis=0))
 
     def _largest(self, among: Flags) -> Flags:
         return np.isin(np.arange(len(among)), np.where(among, np.abs(self.counts).sum(axis=1), -1).argmax())

@@ -8,7 +8,7 @@ import numpy as np
 from reportgen.reading.totals.sums import FoundTotals, SummableRows, combined
 from reportgen.sample import Flags, Floats, Integers
 
-_MOST_LARGEST = 16
+_MOST_LARGEST, _SPLITS = 16, 3
 
 
 def rollups(rows: SummableRows) -> Iterator[FoundTotals]:
@@ -36,6 +36,16 @@ def rollups(rows: SummableRows) -> Iterator[FoundTotals]:
                 yield (found := _by_names(rows, keys, is_same & means_all, sizes))
                 if found.is_complete:
                     break
+
+
+def blocks(rows: SummableRows) -> Iterator[FoundTotals]:
+    """A block that adds up all the others as a whole, as "All" does with deciles of its own."""
+    for codes, unnamed in zip(rows.keys, rows.unnamed, strict=True):
+        inside = codes == np.bincount(codes, rows.sizes).argmax()
+        is_half = np.allclose(2 * rows.counts[inside].sum(axis=0), rows.counts.sum(axis=0), 1e-12)
+        # A stratified training split is half of the cases too, beside one or two others.
+        if is_half and (unnamed[inside].all() or len(np.unique(codes)) > _SPLITS):
+            yield FoundTotals(inside * max(int((~inside).sum() // inside.sum()), 1))
 
 
 def _subsets(columns: Flags) -> list[Flags]:

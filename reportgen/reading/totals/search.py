@@ -8,7 +8,7 @@ from reportgen.frozen import frozen
 from reportgen.reading.plan import Wanted
 from reportgen.reading.totals.marks import Marks
 from reportgen.reading.totals.pivots import guesses, pivots, tried
-from reportgen.reading.totals.rollups import rollups
+from reportgen.reading.totals.rollups import blocks, rollups
 from reportgen.reading.totals.sums import UNLIKELY, FoundTotals, SummableRows
 from reportgen.sample import Floats
 
@@ -26,6 +26,8 @@ class TotalsSearch:
         found = self.laid_out()
         if found and found[0].is_complete:
             return found
+        if not self.rows.are_alike and self.wanted.counts and (whole := self._best(blocks(self.rows))):
+            return whole
         guessed = self._best(guesses(self.rows))
         if found and not (guessed and guessed[0].is_complete and self._extends(guessed[0], found[0])):
             return found

@@ -9,6 +9,7 @@ from reportgen.reading.values.months import Periods, UnreadablePeriodError
 from reportgen.reading.values.spelling import fold, merge_spellings
 
 _WEEKS = 52
+_BEFORE_NOW = re.compile(r"[dwmqytn] ?[-−] ?\d+")
 _LIKELY_YEARS = range(15, 40)
 
 
@@ -31,6 +32,8 @@ def runs_round(seen: Sequence[str], texts: Sequence[str]) -> bool:
 def numbered_periods(found: Mapping[str, int], references: Sequence[str], *, from_january: bool) -> Periods:
     names, places = merge_spellings(found)
     numbers = counters(names)
+    if numbers and sum(bool(_BEFORE_NOW.fullmatch(fold(name))) for name in names) >= max(len(names) - 1, 2):
+        return _counting_either_way(names, places, references)
     start = _start_of_run(numbers, _year_length(names)) if numbers else 0
     if not start and (from_january or not numbers):
         return names, places
@@ -44,6 +47,21 @@ def numbered_periods(found: Mapping[str, int], references: Sequence[str], *, fro
     if not start or named < start:
         start = named
     return names[start:] + names[:start], {text: (at - start) % len(names) for text, at in places.items()}
+
+
+def _counting_either_way(
+    names: tuple[str, ...], places: dict[str, int], references: Sequence[str]
+) -> Periods:
+    """M-3 is the third month, or three months ago."""
+    first, last = (fold(names[end]) in map(fold, references) for end in (0, -1))
+    if first == last:
+        problem = f"could come before or after {quoted(names[0])}. Name the first period with --reference."
+        raise UnreadablePeriodError(names[-1], problem)
+    return (
+        (names, places)
+        if first
+        else (names[::-1], {text: len(names) - 1 - at for text, at in places.items()})
+    )
 
 
 def by_closing_year(texts: Sequence[str]) -> list[str]:

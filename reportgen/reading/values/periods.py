@@ -187,7 +187,7 @@ def _are_numbered(texts: Sequence[str]) -> bool:
         return True
     year_then_counter = all(re.fullmatch(r"(\D*\d{4}|fy ?\d\d)\D+\d{1,4}", text) for text in folded)
     one_counter = all(re.fullmatch(r"\D*\d+\D*", text) for text in folded)
-    return (year_then_counter or one_counter) and len({re.sub(r"[\d ]", "", text) for text in folded}) == 1
+    return (year_then_counter or one_counter) and len({re.sub(r"[\d −-]", "", text) for text in folded}) == 1
 
 
 def _by_format(texts: Sequence[str], date_format: str) -> dict[str, Span]:
