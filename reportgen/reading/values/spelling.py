@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 EMPTY = "(empty)"
 MISSING = frozenset(
@@ -48,6 +49,7 @@ def tidy(text: str) -> str:
     return whole[1] if whole else plain
 
 
+@lru_cache(maxsize=2**16)  # the search for totals asks several things of each name
 def fold(text: str) -> str:
     """Equal for texts that differ only in case, spaces, Unicode form or a trailing `.0`."""
     return tidy(unicodedata.normalize("NFKC", text)).casefold()
