@@ -83,12 +83,9 @@ def _arms(ranking: Ranking) -> Arms:
 
 
 def _area_interval(ranking: Ranking) -> Floats:
-    assert ranking.bootstrap.draws.qini is not None
-    return np.ravel(
-        percentile_interval(
-            area_over_random(ranking.bootstrap.draws.depth, ranking.bootstrap.draws.qini)[:, None]
-        )
-    )
+    draws = ranking.bootstrap.draws
+    assert draws.qini is not None
+    return np.ravel(percentile_interval(area_over_random(draws.depth, draws.qini)[:, None]))
 
 
 def _overall(study: Study, rankings: Sequence[Ranking]) -> Table:

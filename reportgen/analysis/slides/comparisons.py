@@ -12,8 +12,8 @@ from reportgen.analysis.slides.material import (
     PublicRows,
     chart_by,
     column_of,
+    row_of_charts,
     said,
-    side_by_side,
 )
 from reportgen.formulas.formats import ONE_DECIMAL, PERCENT, TEXT, WHOLE, WHOLE_PERCENT, Format, show_share
 from reportgen.formulas.text import plain
@@ -47,7 +47,7 @@ def between_models(material: Material) -> Iterator[Slide]:
     drawn.sort(key=study.rankings.index)
     chart = profits_chart(study, drawn) if study.objective.priced.value else material.charts[0]
     yield Slide(
-        title, (*map(said, material.found("better_model", "too_close_to_call")), *side_by_side([chart]))
+        title, (*map(said, material.found("better_model", "too_close_to_call")), *row_of_charts([chart]))
     )
 
 
@@ -62,7 +62,7 @@ def between_classes(material: Material) -> Iterator[Slide]:
     title = f"The {facet} “{best}” is picked out best, and “{worst}” least well"
     chart = chart_by(facet, rows, "auc", Axis("Pairs in the right order", WHOLE_PERCENT, 0, 1), "bars")
     note = remark(f"How often a row of that {facet} scores above a row of another. Guessing gives 50%.")
-    yield Slide(title, (*side_by_side(chart), note))
+    yield Slide(title, (*row_of_charts(chart), note))
 
 
 def between_splits(material: Material) -> Iterator[Slide]:
@@ -76,7 +76,7 @@ def between_splits(material: Material) -> Iterator[Slide]:
     title = f"The ranking holds up on {unseen}"
     if gap >= VISIBLE_GAP or any(each.code == "overfit" for each in material.findings(of_the_decision=True)):
         title = f"The ranking is weaker on {unseen}, so these slides rest on those"
-    yield Slide(title, side_by_side([plots.gain_chart(study, drawn), plots.lift_chart(study, drawn)]))
+    yield Slide(title, row_of_charts([plots.gain_chart(study, drawn), plots.lift_chart(study, drawn)]))
 
 
 def _rate_at_the_stop(study: Study) -> tuple[str, Axis]:
@@ -114,7 +114,7 @@ def between_segments(material: Material) -> Iterator[Slide]:
         charts = chart_by("segment", rows, "base_rate", replace(axis, title="Base rate"), "bars")
         title = _from_least_to_most("The base rate", rows, "base_rate", show_share)
     doubts = material.found("weak_segments", "small_segments")
-    yield Slide(title, (*side_by_side(charts), *map(remark, doubts[:2] or [CHANCE])))
+    yield Slide(title, (*row_of_charts(charts), *map(remark, doubts[:2] or [CHANCE])))
 
 
 def over_time(material: Material) -> Iterator[Slide]:
@@ -126,7 +126,7 @@ def over_time(material: Material) -> Iterator[Slide]:
     charts = chart_by("period", rows, key, axis, "dots") + chart_by(
         "period", rows, "top_decile_lift", lift, "dots"
     )
-    yield Slide(_over_time(material, rows), (*material.sentences("periods")[:1], *side_by_side(charts)))
+    yield Slide(_over_time(material, rows), (*material.sentences("periods")[:1], *row_of_charts(charts)))
 
 
 def _over_time(material: Material, rows: PublicRows) -> str:

@@ -94,7 +94,7 @@ def uncluttered(chart: Chart) -> Chart:
     return replace(chart, series=kept)
 
 
-def side_by_side(charts: list[Chart]) -> tuple[Block, ...]:
+def row_of_charts(charts: list[Chart]) -> tuple[Block, ...]:
     """A chart with many categories needs the whole width."""
     crowded = any(chart.by_category and len(chart.series[0].x.value) > MOST_BARS for chart in charts)
     return (Charts(tuple(map(uncluttered, charts[: 1 if crowded else 2]))),) if charts else ()

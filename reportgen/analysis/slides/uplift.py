@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from reportgen.analysis.slides.decision import reached
-from reportgen.analysis.slides.material import Material, chart_by, side_by_side, uncluttered
+from reportgen.analysis.slides.material import Material, chart_by, row_of_charts, uncluttered
 from reportgen.formulas.formats import ONE_DECIMAL
 from reportgen.report.blocks import Charts, remark
 from reportgen.report.charts import Axis
@@ -29,4 +29,4 @@ def between_splits(material: Material) -> Iterator[Slide]:
     charts = chart_by("split", material.rows("summary", across="split"), "qini_area", axis, "bars")
     note = remark("Averaged over all depths. A larger split adds more.")
     title = f"On {words.rows} that it never saw, the ranking {verdict} random targeting"
-    yield Slide(title, (*side_by_side(charts), note))
+    yield Slide(title, (*row_of_charts(charts), note))

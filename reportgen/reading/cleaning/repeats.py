@@ -10,10 +10,10 @@ from reportgen.errors import InputError, quoted
 from reportgen.reading.cells import Cells
 from reportgen.reading.plan import Wanted
 from reportgen.reading.totals.hints import ALWAYS_SEARCHED
-from reportgen.reading.totals.summable import summable, summed
-from reportgen.reading.totals.sums import combined
+from reportgen.reading.totals.summable import scores_of, summable, summed
+from reportgen.reading.totals.sums import codes_of, combined
 from reportgen.reading.totals.words import OF_WHICH, is_blank
-from reportgen.reading.values.spelling import fold
+from reportgen.reading.values.spelling import fold, folded_words
 from reportgen.reading.values.texts import TextColumn
 from reportgen.reading.wishes import CountFromRate
 from reportgen.sample import Flags, Floats
@@ -25,7 +25,7 @@ _PARTS_TRIED, _FEWEST_STEPS, _NEARLY = 20, 20, 0.01
 
 def named_as_running(wanted: Wanted) -> list[str]:
     names = () if wanted.totals == "keep" else wanted.counts
-    return [name for name in names if _RUNNING.search(fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))]
+    return [name for name in names if _RUNNING.search(folded_words(name))]
 
 
 def refuse_running_totals(cells: Cells, wanted: Wanted) -> None:
@@ -95,7 +95,7 @@ def refuse_repeated_cases(cells: Cells, names: Sequence[TextColumn], wanted: Wan
         if (part := cells.rows.first(column.where(lambda text: OF_WHICH.match(fold(text))))) is not None:
             raise _counted_again(f"The row {quoted(column.text_at(part))} is part of another", column.name)
         blocks = combined([column.codes[places]], len(places))
-        sums = np.array([np.bincount(blocks, each) for each in rows.counts.T]).T
+        sums = rows.sums_by(blocks)
         are_alike = np.ptp(np.bincount(blocks, (rows.counts**2).sum(axis=1))) == 0
         # Of two models, one often fails to score a few cases.
         slack = 0.5 + (column.name not in wanted.groups) * _NEARLY * np.abs(sums).max(axis=0)
@@ -127,8 +127,7 @@ def refuse_second_table(cells: Cells, names: Sequence[TextColumn], wanted: Wante
     if not wanted.counts or not len(seams):
         return
     keys = [cells.texts.get(column.name, column).codes[places] for column in names]
-    scores = [cells.numbers[name].values[places] for name in wanted.scores if name in cells.numbers]
-    keys += [np.unique(each, return_inverse=True)[1] for each in scores]
+    keys += [codes_of(each[places]) for each in scores_of(cells, wanted)]
     codes = combined(keys, len(places))
     is_repeat = ~np.isin(np.arange(len(codes)), np.unique(codes, return_index=True)[1])
     seam = int(is_repeat.argmax())

@@ -11,7 +11,7 @@ from reportgen.reading.formats.table import RawTable, as_text
 from reportgen.reading.roles.labels import label_key, truth_of
 from reportgen.reading.roles.names import named_columns
 from reportgen.reading.values.numerals import read_numerals
-from reportgen.reading.values.spelling import MISSING, fold, plain_number, tidy
+from reportgen.reading.values.spelling import MISSING, fold, folded_words, plain_number, tidy
 
 _IDENTIFIER_NAME = re.compile(r"^$|^unnamed\b|^(row|row ?num(ber)?|#)$|(^|[\W_])(id|index|idx|key|no|nr)\.?$")
 SCORE_NAME = re.compile(r"score|prob|pred|rank|risk|propensity")
@@ -129,4 +129,4 @@ def _could_be_score(name: str, cells: pl.Series) -> bool:
 
 
 def has_identifier_name(name: str) -> bool:
-    return _IDENTIFIER_NAME.search(fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))) is not None
+    return _IDENTIFIER_NAME.search(folded_words(name)) is not None

@@ -1,7 +1,7 @@
 """Rows that are the sum of others are dropped where that is certain, and are otherwise asked about."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -122,19 +122,15 @@ class _Judge:
 
     def _summaries(self) -> Flags:
         """A summary's name on the sum or average of the others, or among single rows one like Grand Total."""
-        is_named = self._named(lambda text: is_totals_word(text) or STATISTIC.fullmatch(fold(text)))
+        is_named = self.marks.named(lambda text: is_totals_word(text) or STATISTIC.fullmatch(fold(text)))
         if not 0 < is_named.sum() <= len(is_named) / 3:
             return self.places < 0
         others, slack = self.counts[~is_named], 0.5 if self.wanted.counts else 0
         fits = np.isclose(self.counts, others.mean(axis=0), 0.01, slack).all(axis=1)
         if not self.wanted.counts:
             fits |= np.isclose(self.counts[:, 0], others.sum(), 0.01, 0)
-            fits |= self._named(lambda text: re.match("grand|sub", fold(text)))
+            fits |= self.marks.named(lambda text: re.match("grand|sub", fold(text)))
         return np.asarray(is_named & fits)
-
-    def _named(self, test: Callable[[str], object]) -> Flags:
-        passes = [column.where(test)[self.places] for column in self.names]
-        return np.asarray(np.any([self.places < 0, *passes], axis=0))
 
     def _largest(self, among: Flags) -> Flags:
         return np.isin(np.arange(len(among)), np.where(among, np.abs(self.counts).sum(axis=1), -1).argmax())

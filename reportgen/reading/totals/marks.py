@@ -1,6 +1,6 @@
 """What the rows' names say about which of them are totals."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import chain
 
@@ -63,6 +63,10 @@ class Marks:
         large = (each for each in sets if 0 < each.sum() < len(each) and sizes[each].mean() >= sizes.mean())
         return list({each.tobytes(): each for each in (self.worded, *large) if each.any()}.values())
 
+    def named(self, test: Callable[[str], object]) -> Flags:
+        """The rows of which any name passes."""
+        passes = [column.where(test)[self._places] for column in self._names]
+        return np.asarray(np.any([self._places < 0, *passes], axis=0))
+
     def _with_word(self, word: str) -> Flags:
-        columns = (each.where(lambda text: word in text and word in text.split()) for each in self._names)
-        return np.asarray(np.any([each[self._places] for each in columns], axis=0))
+        return self.named(lambda text: word in text and word in text.split())

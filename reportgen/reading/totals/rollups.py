@@ -68,8 +68,7 @@ def _by_names(rows: SummableRows, keys: Integers, says_all: Flags, sizes: Floats
             for columns in summed_over:
                 if len(places):
                     codes = combined(list(keys.T[~columns]), len(rows))
-                    sums = np.array([np.bincount(codes, each * is_data) for each in rows.counts.T], float).T
-                    fits = rows.fit(places, sums[codes[places]])
+                    fits = rows.fit(places, rows.sums_by(codes, is_data)[codes[places]])
                     members[places[fits]] = np.bincount(codes, is_data)[codes[places[fits]]]
                     covered |= np.isin(codes, codes[places[fits]]) & is_data
                     places = places[~fits]

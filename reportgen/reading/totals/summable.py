@@ -9,7 +9,7 @@ from reportgen.reading.cells import Cells
 from reportgen.reading.plan import Wanted
 from reportgen.reading.roles.labels import truth_of
 from reportgen.reading.roles.references import find_value
-from reportgen.reading.totals.sums import SummableRows, combined
+from reportgen.reading.totals.sums import SummableRows, codes_of, combined
 from reportgen.reading.totals.words import is_blank, is_totals_word
 from reportgen.reading.values.texts import TextColumn
 from reportgen.reading.wishes import CountFromRate
@@ -47,7 +47,7 @@ def summable(cells: Cells, names: Sequence[TextColumn], wanted: Wanted, counts: 
 
     bands = [each[places] for each in scores_of(cells, wanted)[:1] if wanted.counts]
     keys = [key(each) for each in names if each is not label] + [
-        (_codes(each), np.isnan(each)) for each in bands
+        (codes_of(each), np.isnan(each)) for each in bands
     ]
     # A constant or a row number sets no rows together, though one column of names is needed.
     useful = [each for each in keys if np.ptp(each[0]) and _repeats(each[0], classes[places])]
@@ -82,12 +82,8 @@ def _by_class(rows: SummableRows, label: TextColumn, named: str | None, places: 
     )
 
 
-def _codes(values: Floats) -> Integers:
-    return np.unique(values, return_inverse=True)[1]
-
-
 def _are_alike(counts: Floats, classes: Integers) -> bool:
-    kinds = combined([classes, *map(_codes, counts.T)], len(counts))
+    kinds = combined([classes, *map(codes_of, counts.T)], len(counts))
     usual = sum(np.bincount(kinds[classes == each]).max() for each in np.unique(classes))
     return bool(usual > 0.9 * len(counts))
 

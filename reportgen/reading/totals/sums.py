@@ -21,6 +21,10 @@ def combined(keys: Sequence[Integers], rows: int) -> Integers:
     return codes
 
 
+def codes_of(values: Floats) -> Integers:
+    return np.unique(values, return_inverse=True)[1]
+
+
 @frozen
 class FoundTotals:
     """One way to read a table."""
@@ -63,6 +67,10 @@ class SummableRows:
 
     def fit(self, places: Integers | Flags, sums: Floats) -> Flags:
         return np.asarray((np.abs(sums - self.counts[places]) <= self.slack[places]).all(axis=1))
+
+    def sums_by(self, codes: Integers, counted: Flags | bool = True) -> Floats:
+        """A row for each code."""
+        return np.array([np.bincount(codes, each * counted) for each in self.counts.T], float).T
 
     def starts_with_total(self, places: Integers, times: int) -> bool:
         last = self.counts[places[1:], self.measures - 1].cumsum() / times - self.sizes[places[0]]

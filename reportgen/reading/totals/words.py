@@ -1,4 +1,4 @@
-"""Names that say total. They never drop a row, and only spare a question where its counts add up."""
+"""Names that hint at a summary. They can raise a question or spare one, but never drop a row unasked."""
 
 import re
 

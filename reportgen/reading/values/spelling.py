@@ -55,6 +55,14 @@ def fold(text: str) -> str:
     return tidy(unicodedata.normalize("NFKC", text)).casefold()
 
 
+def folded_words(name: str) -> str:
+    """
+    >>> folded_words("CumBads")
+    'cum bads'
+    """
+    return fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
+
+
 def is_missing(text: str) -> bool:
     return fold(text) in MISSING
 
