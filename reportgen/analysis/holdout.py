@@ -1,4 +1,4 @@
-"""Does it hold on rows it never saw? Training beside holdout."""
+"""This analysis sets the training rows beside the holdout, to show whether the ranking holds on new rows."""
 
 from collections.abc import Iterator
 
@@ -9,7 +9,7 @@ from reportgen.analysis.shared import plots
 from reportgen.analysis.shared.columns import across, interval_columns
 from reportgen.analysis.shared.contribution import Contribution, LiveFinding, found
 from reportgen.analysis.shared.side_by_side import key_columns, side_by_side
-from reportgen.counting.significance import ALPHA, z_critical, z_score
+from reportgen.counting.significance import ALPHA, has_rows_to_test, z_critical, z_score
 from reportgen.formulas.cells import Column
 from reportgen.formulas.formats import LIFT, PERCENT, STATISTIC
 from reportgen.formulas.functions import all_of, fixed
@@ -38,7 +38,10 @@ def analyse(study: Study) -> Contribution:
             ),
         ]
         charts += [plots.gain_chart(study, rankings), plots.lift_chart(study, rankings)]
-    guide = "The same ranking on the rows it learnt from and on rows it never saw. Trust the holdout."
+    guide = (
+        "The model learnt from the training rows, and never saw the holdout rows. Trust the holdout, because "
+        "it shows what to expect next time."
+    )
     section = Section(
         "Holdout",
         "Training and holdout",
@@ -64,8 +67,13 @@ def _amounts(study: Study) -> tuple[Table]:
         columns += [
             Column("Gini", fixed(gini, same), STATISTIC),
             *interval_columns(None, amount_gini.gini_interval(gini, variance), same, STATISTIC),
-            across("Gain at the chosen depth", rankings, lambda ranking: ranking.at_depth.gain, PERCENT),
-            across("Cumulative lift there", rankings, lambda ranking: ranking.at_depth.lift, LIFT),
+            across(
+                "Share of the amount in the top rows (gain)",
+                rankings,
+                lambda ranking: ranking.at_depth.gain,
+                PERCENT,
+            ),
+            across("Times better than random (lift)", rankings, lambda ranking: ranking.at_depth.lift, LIFT),
         ]
     return (Table(tuple(columns), media=EVERYWHERE - {"email"}),)
 
@@ -79,12 +87,14 @@ def _overfit(study: Study) -> Iterator[LiveFinding]:
         if amount_gini.applies(study):
             name, least = "Gini", 2 * MATERIAL_GAP
             (fitted, honest), variance = amount_gini.amount_gini((training, holdout))
+        elif not all(has_rows_to_test(each.counted.slices) for each in (training, holdout)):
+            continue
         gap = fitted - honest
         if gap >= least and z_score(gap, variance.sum()) > z_critical(ALPHA / 2 / len(trained)):
             text = (
-                f"The {name} falls from {STATISTIC.show(fitted)} in training to "
-                f"{STATISTIC.show(honest)} on the holdout, more than chance explains. Plan with the "
-                "holdout figures."
+                "The model does worse on rows that it never saw (the holdout) than on those it learnt from, "
+                f"so plan with the holdout figures. Its {name}, where 1 is perfect, falls from "
+                f"{STATISTIC.show(fitted)} to {STATISTIC.show(honest)}."
             )
             yield found(
                 "overfit", "warning", text, holdout, all_of(training.same_counts, holdout.same_counts)

@@ -1,4 +1,4 @@
-"""Textbook intervals and tests."""
+"""This module holds the textbook intervals and significance tests."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -12,11 +12,12 @@ from reportgen.sample import Floats
 ALPHA = 0.05
 Z_95 = 1.959963984540054
 Z_99 = 2.5758293035489004
+FEWEST_TO_TEST = 10  # rows of each outcome; fewer cannot show how much an AUC varies
 
 
 @frozen
 class Rates:
-    """Positive rates, each with the number of unweighted rows that would be as precise."""
+    """Each positive rate comes with the number of unweighted rows that would be as precise."""
 
     rate: Floats
     rows: Floats
@@ -58,7 +59,7 @@ class Rates:
 def _design_effects(
     cells: Mapping[str, Floats], edges: Floats, weights: ByClass, measures: tuple[str, str], rows: Floats
 ) -> Floats:
-    """How many times each bin's rate varies more than it would if its `rows` were independent."""
+    """Return how many times more each bin's rate varies than it would if its `rows` were independent."""
     sizes = (cells[POSITIVES] * weights.positive + cells[NEGATIVES] * weights.negative).sum(axis=1)
     within = np.clip((np.append(0.0, edges)[:, None] - (np.cumsum(sizes) - sizes)) / sizes, 0, 1)
     positives, negatives = (
@@ -81,7 +82,7 @@ def _design_effects(
 
 
 def difference_interval(first: Rates, second: Rates, z: float = Z_95) -> tuple[Floats, Floats]:
-    """Newcombe's interval for first - second, which holds up when a rate is 0 or rows are few."""
+    """Return Newcombe's interval for first - second, which holds up when a rate is 0 or rows are few."""
     (first_low, first_high), (second_low, second_high) = first.wilson(z), second.wilson(z)
     difference = first.rate - second.rate
     return (
@@ -93,6 +94,14 @@ def difference_interval(first: Rates, second: Rates, z: float = Z_95) -> tuple[F
 def auc_interval(auc: float, variance: float, z: float = Z_95) -> tuple[float, float]:
     low, high = np.clip(auc + np.array([-z, z]) * math.sqrt(variance), 0, 1)
     return float(low), float(high)
+
+
+def has_rows_to_test(tally: Tally) -> bool:
+    """Return whether there are enough positives and negatives for a test. A repeated id counts once."""
+    rows = [tally.effective(name) for name in (POSITIVES, NEGATIVES)]
+    if tally.clusters is not None:
+        rows += [int(tally.clusters[name].any(axis=0).sum()) for name in (POSITIVES, NEGATIVES)]
+    return round(min(rows)) >= FEWEST_TO_TEST
 
 
 def z_score(difference: float, variance: float) -> float:
@@ -113,7 +122,7 @@ def holm(p_values: Sequence[float]) -> Floats:
 
 
 def chi_squared_tail(x: float, degrees: int) -> float:
-    """The closed form for whole degrees of freedom."""
+    """Return the chance of a chi-squared value above x, by the closed form for whole degrees of freedom."""
     half = x / 2
     powers = (degrees / 2 - step for step in range(1, degrees // 2 + 1))
     terms = sum(math.exp(power * math.log(half) - half - math.lgamma(power + 1)) for power in powers)
@@ -121,7 +130,7 @@ def chi_squared_tail(x: float, degrees: int) -> float:
 
 
 def chi_squared_critical(tail: float, degrees: int) -> float:
-    """The value exceeded with this probability. Not worth a dependency on scipy."""
+    """Return the chi-squared value that is exceeded with this probability, without needing scipy."""
     low, high = 0.0, 4.0 * degrees + 200
     for _ in range(50):
         middle = (low + high) / 2
@@ -130,5 +139,5 @@ def chi_squared_critical(tail: float, degrees: int) -> float:
 
 
 def z_critical(tail: float) -> float:
-    """The z exceeded, on one side, with this probability."""
+    """Return the z that is exceeded, on one side, with this probability."""
     return math.sqrt(chi_squared_critical(2 * tail, 1))

@@ -47,6 +47,7 @@ def ranking_decay(gini: Floats, variance: Floats, tallies: Tallies, start: int, 
         if not degrees > 0:
             return np.full(len(parts), np.nan)
         pooled = np.nansum(freedom[parts] * variance[parts] / spread[parts]) / degrees
+        pooled = max(pooled, 1 / (degrees + 2))  # a few rows that fall neatly show no spread at all
         students_t = 1 + (z**2 + 1) / (4 * degrees) + (5 * z**4 + 16 * z**2 + 3) / (96 * degrees**2)
         return np.asarray(pooled * spread[parts] * students_t**2)
 

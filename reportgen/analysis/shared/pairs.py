@@ -1,13 +1,15 @@
-"""Two models on the same rows: how far apart they are, overall and each at its own stop."""
+"""This module measures how far apart two models are on the same rows, overall and at their cutoffs."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
 from reportgen.counting.paired import Swap
 from reportgen.counting.resampling import percentile_interval
-from reportgen.counting.significance import ALPHA, holm, two_sided_p, z_score
+from reportgen.counting.significance import ALPHA, has_rows_to_test, holm, two_sided_p, z_score
+from reportgen.counting.tally import NEGATIVES, POSITIVES
 from reportgen.frozen import frozen
 from reportgen.sample import Floats
 from reportgen.workings.ranking import Ranking
@@ -16,7 +18,10 @@ from reportgen.workings.study import Study
 
 @frozen
 class Pair:
-    """Differences are the first model's minus the second's. Those at the stop have a value per draw."""
+    """Differences are the first model's minus the second's. Those at the cutoff have a value per draw.
+
+    With too few rows to tell the models apart, the variance and the draws are NaN.
+    """
 
     a: Ranking
     b: Ranking
@@ -25,6 +30,10 @@ class Pair:
     profits: Floats
     leads: Floats  # in profit; without prices, in positives for the same effort
     only: tuple[Swap, Swap]
+
+    @property
+    def can_be_tested(self) -> bool:
+        return has_rows_to_test(self.a.counted.slices)
 
     @property
     def auc_difference(self) -> float:
@@ -46,21 +55,32 @@ def pairs_of(study: Study) -> list[Pair]:
             for each, drawn in zip((a, b), draws, strict=True)
         )
         profits = a.bootstrap.drawn_profit(a.trial, draws[0]) - b.bootstrap.drawn_profit(b.trial, draws[1])
-        # Stops of different sizes compare once the extra rows are charged what rows there bring.
+        # Cutoffs of different sizes compare once the extra rows are charged what rows there bring.
         effort = (first.rows - second.rows) * ((_rate_near_the_stop(a) + _rate_near_the_stop(b)) / 2)
         found = ((first.responses - second.responses - effort) * lead.trial.per_data_row).value
-        pairs.append(
-            Pair(
-                a,
-                b,
-                compared.auc_difference_variance(a.number, b.number),
-                (a.curve.outcome.gain(first) - b.curve.outcome.gain(second)).value,
-                profits,
-                profits if study.objective.priced.value else found,
-                compared.swaps(a.number, b.number),
-            )
+        pair = Pair(
+            a,
+            b,
+            max(compared.auc_difference_variance(a.number, b.number), _least_variance(a, b)),
+            (a.curve.outcome.gain(first) - b.curve.outcome.gain(second)).value,
+            profits,
+            profits if study.objective.priced.value else found,
+            compared.swaps(a.number, b.number),
         )
+        if not pair.can_be_tested:
+            unknown = np.full_like(profits, np.nan)
+            pair = replace(pair, auc_variance=np.nan, gains=unknown, profits=unknown, leads=unknown)
+        pairs.append(pair)
     return pairs
+
+
+def _least_variance(a: Ranking, b: Ranking) -> float:
+    """Keep z within the square root of the rows, as a sign test does when every row favours one model.
+
+    DeLong's variance is 0 in that case, which would make any difference look certain.
+    """
+    difference = a.counted.statistics.auc - b.counted.statistics.auc
+    return difference**2 / (a.tally.effective(POSITIVES) + a.tally.effective(NEGATIVES))
 
 
 def _rate_near_the_stop(ranking: Ranking) -> float:
@@ -82,7 +102,9 @@ def winners_by_auc(pairs: Sequence[Pair]) -> list[Ranking | None]:
 
 
 def winners_at_the_stop(pairs: Sequence[Pair]) -> list[Ranking | None]:
-    """The interval must exclude 0, and among many pairs by more than their number explains."""
+    """Name each pair's winner, if its interval excludes 0 by more than the number of pairs explains."""
+    if not all(pair.can_be_tested for pair in pairs):
+        return [None] * len(pairs)
     zs = [z_score(float(np.nanmean(pair.leads)), float(np.nanvar(pair.leads))) for pair in pairs]
     adjusted, winners = holm([two_sided_p(z) for z in zs]), list[Ranking | None]()
     for pair, p in zip(pairs, adjusted, strict=True):

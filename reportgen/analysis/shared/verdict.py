@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from reportgen.analysis.shared.contribution import LiveFinding
 from reportgen.analysis.shared.pairs import Pair, interval_of, winners_at_the_stop, winners_by_auc
+from reportgen.counting.significance import FEWEST_TO_TEST
 from reportgen.formulas.cells import Topic
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.formats import STATISTIC, TEXT, WHOLE
@@ -111,10 +112,19 @@ def _rivals(best: Ranking, pairs: Sequence[Pair], winners: Sequence[Ranking | No
     }
 
 
+def _too_few_rows(best: Ranking) -> str:
+    return (
+        f"There are too few rows to tell which model is better. That takes at least {FEWEST_TO_TEST} "
+        f"{best.words.positives} and {FEWEST_TO_TEST} others."
+    )
+
+
 def _overall(best: Ranking, pairs: Sequence[Pair]) -> tuple[bool, str]:
     def named(ranking: Ranking) -> str:
         return f"{_name(ranking)} (AUC {STATISTIC.show(ranking.counted.statistics.auc)})"
 
+    if not pairs[0].can_be_tested:
+        return False, _too_few_rows(best)
     rivals = _rivals(best, pairs, winners_by_auc(pairs))
     if close := [named(rival) for rival, is_beaten in rivals.items() if not is_beaten]:
         return False, f"It is too close to call between {and_list([named(best), *close])}."
@@ -122,6 +132,8 @@ def _overall(best: Ranking, pairs: Sequence[Pair]) -> tuple[bool, str]:
 
 
 def _sureness(study: Study, best: Ranking, pairs: Sequence[Pair]) -> tuple[bool, str]:
+    if not pairs[0].can_be_tested:
+        return False, _too_few_rows(best)
     rivals = _rivals(best, pairs, winners_at_the_stop(pairs))
     nearest = max(rivals, key=lambda rival: (not rivals[rival], rival.trial.merit.value))
     pair = next(pair for pair in pairs if {pair.a, pair.b} == {best, nearest})
