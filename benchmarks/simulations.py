@@ -14,6 +14,7 @@ import reportgen
 
 SEPARATION = 1.2  # scores are standard normal, and this much higher for positives
 TIE_WIDTH = 0.5
+FRAUDS = ((0.5, 2.5), (1.6, 1.5), (1.6, 2.5), (1.6, 3.5), (2, 2.5))
 
 
 def draw(random, rows, base_rate):
@@ -41,6 +42,23 @@ def coverage(base_rate, ties, weights, runs):
             (top["gain_low"] <= gain <= top["gain_high"], summary["auc_low"] <= auc <= summary["auc_high"])
         )
     return np.mean(covered, axis=0)
+
+
+def profit_coverage(sigma, separation, runs):
+    """Return how often the interval of profit holds the truth, for 200 reviews and about 100 frauds."""
+    random, covered = np.random.default_rng([3, int(sigma * 10), int(separation * 10)]), []
+    for _ in range(runs):
+        y = random.random(20_000) < 0.005
+        data = {"y": y, "s": random.normal(size=len(y)) + separation * y}
+        data["a"] = y * random.lognormal(5, sigma, len(y))
+        decision = tables_of(data, amount="a", cost=1, capacity=200)["decision"][0]
+        if decision["profit_low"] is not None:
+            scores, reviews = np.linspace(10, -5, 3000), decision["contacts"]
+            frauds = 100 * norm.sf(scores - separation)
+            caught = np.interp(reviews, frauds + 19_900 * norm.sf(scores), frauds)
+            profit = caught * np.exp(5 + sigma**2 / 2) - reviews
+            covered.append(decision["profit_low"] <= profit <= decision["profit_high"])
+    return np.mean(covered)
 
 
 def report_of(data, **options):
@@ -75,6 +93,9 @@ def main(runs):
         gain, auc = coverage(base_rate, ties, weights, runs)
         ties, weights = ("yes" if each else "no" for each in (ties, weights))
         print(f"| {base_rate:.0%} | {ties} | {weights} | {gain:.1%} | {auc:.1%} |", flush=True)
+    print("\n| Sigma of the amounts | Scores of frauds are higher by | Profit |\n|---|---|---|")
+    for sigma, separation in FRAUDS:
+        print(f"| {sigma} | {separation} | {profit_coverage(sigma, separation, runs):.1%} |", flush=True)
     print("\n| False alarm | Share of runs |\n|---|---|")
     for models in (2, 3):
         print(

@@ -8,7 +8,7 @@ from scipy.integrate import trapezoid
 from sklearn import metrics
 
 import reportgen
-from benchmarks.simulations import coverage, false_differences, false_warnings
+from benchmarks.simulations import coverage, false_differences, false_warnings, profit_coverage
 from reportgen.counting import blocks
 from reportgen.counting.significance import chi_squared_critical, holm, z_critical
 from tests.support.gallery import GALLERY, noise
@@ -30,6 +30,18 @@ def test_holm():
 @pytest.mark.parametrize(("base_rate", "ties", "weights"), [(0.1, False, False), (0.02, True, True)])
 def test_intervals_cover_the_truth(base_rate, ties, weights):
     assert all(0.905 <= share <= 0.99 for share in coverage(base_rate, ties, weights, runs=200))
+
+
+def test_the_interval_of_profit_allows_for_large_amounts_that_the_data_missed():
+    assert profit_coverage(sigma=1.6, separation=2.5, runs=150) >= 0.9
+
+
+def test_a_large_loss_widens_the_interval_of_profit_downwards():
+    data = scored(3000, separation=1.5)
+    losses = np.random.default_rng(1).lognormal(5, 1.6, 3000)
+    report = report_of(data | {"a": np.where(data["y"], -losses, 60)}, amount="a", action="approve")
+    low, profit, high = first(report, "decision")[["profit_low", "profit", "profit_high"]]
+    assert profit - low > 1.5 * (high - profit) > 0
 
 
 def test_false_alarms_are_rare():

@@ -1,4 +1,4 @@
-"""A bootstrap of a ranking that redraws the tally's counts, so its cost does not grow with the rows.
+"""This bootstrap redraws a tally's counts in place of its rows, so its cost does not grow with the rows.
 
 Giving every row a Poisson(1) multiplicity makes a slice of n rows a Poisson(n) count.
 """
@@ -31,7 +31,7 @@ SEED = 20_240_229
 
 @frozen
 class Draws:
-    """Running totals with a row per draw, each scaled to the sample's own size."""
+    """Each array holds running totals with a row per draw, scaled to the sample's own size."""
 
     depth: Floats
     responses: Floats
@@ -39,7 +39,7 @@ class Draws:
     qini: Floats | None = None
 
     def at(self, curve: Floats, depths: Floats) -> Floats:
-        """Each draw's curve at the same depths."""
+        """Read each draw's curve at the same depths."""
         # Laid end to end, all the draws are one curve, and need one call.
         shift = 2.0 * np.arange(len(curve))[:, None]
         x = np.hstack((shift, self.depth + shift))
@@ -52,7 +52,7 @@ class Draws:
 
 
 def redraw_cells(cells: Mapping[str, Floats]) -> dict[str, Floats]:
-    """New sums for the same cells, with a row per draw."""
+    """Draw new sums for the same cells, with a row per draw."""
     generator = np.random.default_rng(SEED)
     drawn = {}
     for measure in ARMS if ARMS[0] in cells else (POSITIVES, NEGATIVES):
@@ -70,7 +70,7 @@ def redraw_cells(cells: Mapping[str, Floats]) -> dict[str, Floats]:
 
 
 def redraw_clusters(cells: Mapping[str, Floats]) -> dict[str, Floats]:
-    """New sums for the same slices, with a row per draw. A cluster is drawn with all of its rows."""
+    """Draw new sums for the same slices, with a row per draw. A cluster is drawn with all of its rows."""
     return {measure: (sums @ _times_drawn()[: sums.shape[1]]).T for measure, sums in cells.items()}
 
 
@@ -115,7 +115,7 @@ def redraw(tally: Tally, weights: ByClass, base_rate: float | None = None) -> Dr
 
 
 def percentile_interval(drawn: Floats) -> tuple[Floats, Floats]:
-    """The middle 95% of each column's draws, leaving out the draws in which it is undefined."""
+    """Return the middle 95% of each column's draws, leaving out the draws in which it is undefined."""
     ordered = np.sort(np.where(np.isfinite(drawn), drawn, np.nan), axis=0)
     last = np.maximum(np.isfinite(ordered).sum(axis=0) - 1, 0)
     trimmed = np.floor(last * ALPHA / 2).astype(np.intp)
@@ -123,10 +123,25 @@ def percentile_interval(drawn: Floats) -> tuple[Floats, Floats]:
     return ordered[trimmed, columns], ordered[last - trimmed, columns]
 
 
+def large_amounts(slices: Tally, weights: ByClass) -> Floats:
+    """Estimate the largest amount in each slice, with a row for each class that has amounts.
+
+    A tally keeps only sums. The sum of squares over the sum is close to the largest amount when one amount
+    dwarfs the others, which is the case that matters.
+    """
+    rows = []
+    for name, weight in zip((POSITIVES, NEGATIVES), weights, strict=True):
+        if (amount := AMOUNT_OF[name]) in slices:
+            sums, squares = slices.steps(amount), np.abs(slices.steps(squared(amount)))
+            most = np.sqrt(squares)  # binds where gains and losses cancel in the sum
+            rows.append(np.clip(_ratio(squares, sums), -most, most) * weight)
+    return np.array(rows)
+
+
 def _depth(contacts: Floats) -> Floats:
     return _ratio(contacts, contacts[:, -1:])
 
 
 def _ratio(top: Floats | float, bottom: Floats) -> Floats:
-    """0 where the bottom is."""
+    """Divide, and return 0 where the divisor is 0."""
     return np.asarray(top / np.where(bottom == 0, np.inf, bottom))
