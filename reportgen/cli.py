@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import time
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 
     from reportgen.api import Report
 
-FINDING_RAISED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+FINDING_RAISED, BAD_INPUT, UNEXPECTED_ERROR, INTERRUPTED, OUTPUT_CLOSED = 1, 2, 3, 130, 141
 PATIENCE = 0.7  # seconds of reading before a progress bar is worth showing
 
 
@@ -77,6 +78,9 @@ def _main(file: str | None, **typed: Any) -> None:
         )
     except KeyboardInterrupt:
         _leave("\nInterrupted.", INTERRUPTED)
+    except BrokenPipeError:  # for which click would exit with the status of --fail-on
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(OUTPUT_CLOSED)
     if raised:
         _leave(f"Failing on: {', '.join(raised)}.", FINDING_RAISED)
 
@@ -166,5 +170,13 @@ def run() -> None:
     try:
         # On Windows, click would expand a quoted pattern that is meant for DuckDB.
         command.main(prog_name="reportgen", windows_expand_args=False)
+    except (SystemExit, KeyboardInterrupt):
+        raise
+    except BaseException:  # a panic in Polars is no Exception
+        _leave(
+            f"{traceback.format_exc()}\nError: reportgen stopped on an error that it did not expect. "
+            "Please report it, with the command and the lines above.",
+            UNEXPECTED_ERROR,
+        )
     finally:
         gc.freeze()

@@ -41,7 +41,7 @@ A contact list or a file of outcomes has its own reading options:
 Shell completion (bash; zsh_source and fish_source work alike):
   eval "$(_REPORTGEN_COMPLETE=bash_source reportgen)"
 
-Exit status: 0 done, 1 a --fail-on finding was raised, 2 bad input or options.
+Exit status: 0 done, 1 a --fail-on finding was raised, 2 bad input or options, 3 an unexpected error.
 """
 
 
