@@ -12,7 +12,7 @@ from reportgen.reading.values.spelling import fold
 from reportgen.sample import Model
 
 MOST_BANDS = 100
-_BAND_NAME = re.compile(r"band|bin\b|bucket|tile|cile|grade|tier|rating")
+BAND_NAME = re.compile(r"band|bin\b|bucket|tile|cile|grade|tier|rating")
 
 
 def with_ready_bands(models: Sequence[Model], cells: Cells, settings: Settings) -> tuple[Model, ...]:
@@ -26,7 +26,7 @@ def with_ready_bands(models: Sequence[Model], cells: Cells, settings: Settings) 
     has_parts = any((settings.split, settings.segment, settings.period))
     is_table = 1 < len(scores) <= MOST_BANDS and (has_parts or len(scores) == cells.rows.used)
     is_numbered = scores[0] in (0, 1) and (np.diff(scores) == 1).all()
-    are_bands = is_numbered or _BAND_NAME.search(fold(name)) is not None
+    are_bands = is_numbered or BAND_NAME.search(fold(name)) is not None
     if settings.bins_are_given:
         are_bands = settings.bins == len(scores) and (are_bands or settings.ties == "keep")
     return (

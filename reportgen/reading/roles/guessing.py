@@ -10,6 +10,8 @@ from reportgen.errors import InputError, listed, quoted
 from reportgen.options.settings import Settings
 from reportgen.reading.formats.header import looks_like_value
 from reportgen.reading.formats.table import RawTable, as_text
+from reportgen.reading.roles.bands import BAND_NAME, MOST_BANDS
+from reportgen.reading.roles.names import named_columns
 from reportgen.reading.roles.profiles import (
     LABEL_NAME,
     SCORE_NAME,
@@ -21,7 +23,7 @@ from reportgen.reading.roles.profiles import (
 from reportgen.reading.values.spelling import fold, tidy
 
 _TOTAL_NAME = re.compile(r"^n$|total|count|cases|size|rows|all|customers|obs")
-_MOST_BANDS = 100
+_ONLY_A_LABEL_NAME = re.compile(r"y(_true)?|label|target|outcome|class")
 
 
 def infer_columns(table: RawTable, settings: Settings) -> Settings:
@@ -40,8 +42,8 @@ def infer_columns(table: RawTable, settings: Settings) -> Settings:
         raise InputError("The data starts without column names. Add a row of names, or give --header-row.")
     columns = profile_columns(table, settings, needs_label)
     if needs_label:
-        if not (labels := _labels(columns, settings.positive)):
-            _refuse_ready_counts(table)
+        labels = _labels(columns, settings.positive)
+        _refuse_ready_counts(table, settings, [column for column in columns if column.name in labels])
         label = _one_of(labels, "the label", "--label", table)
         settings = replace(settings, label=(label,))
     if needs_score:
@@ -96,28 +98,65 @@ def label_of_outcomes(table: RawTable, settings: Settings) -> str | None:
     return None
 
 
-def _refuse_ready_counts(table: RawTable) -> None:
-    """A short table with one column of whole numbers that never exceeds another is a summary."""
+def _refuse_ready_counts(table: RawTable, settings: Settings, labels: list[Profile]) -> None:
+    """Ask for --positives and --total if the rows look like counts, such as one row for each decile.
+
+    `labels` are the columns that could be the label. A column of counts may have two values by chance.
+    """
+    has_label = any(_is_plainly_a_label(column, settings.positive) for column in labels)
+    bands = [name for name in (*settings.score, *settings.group_by) if BAND_NAME.search(fold(name))]
+    if settings.count or (has_label and not bands):
+        return
     frame = next(chunk.frame for chunk in table.chunks(range(len(table.header)), ()))
+    if not 1 < frame.height <= MOST_BANDS:
+        return
+    cells = {tidy(name): as_text(frame[str(place)]).drop_nulls() for place, name in enumerate(table.header)}
+    pair = _positives_and_total({name: cells[name] for name in cells if name not in named_columns(settings)})
+    if pair is None:
+        return
+    positives, total = pair
+    has_a_row_for_each_band = any(cells[name].is_unique().all() for name in bands)
+    if not has_label or (has_a_row_for_each_band and _TOTAL_NAME.search(fold(total))):
+        ranking = "" if settings.score or settings.group_by else ", and rank them with --score or --group-by"
+        raise InputError(
+            "The rows seem to hold counts, and not one case each. If so, name the counts as in "
+            f"--positives {quoted(positives)} --total {quoted(total)}{ranking}. If not, name the outcome "
+            f"with --label. The columns are {listed(table.header, 20)}.",
+            option="positives",
+        )
+
+
+def _is_plainly_a_label(column: Profile, positive: str | None) -> bool:
+    """Tell whether the column holds a yes and a no, or words, or has a name that only a label would have."""
+    return (
+        column.is_binary(positive, complete=True)
+        or not all(map(looks_like_value, column.values or ()))
+        or _ONLY_A_LABEL_NAME.fullmatch(fold(column.name)) is not None
+    )
+
+
+def _positives_and_total(columns: dict[str, pl.Series]) -> tuple[str, str] | None:
+    """Find the likeliest two columns of whole numbers of which the first never exceeds the second."""
     counts = {}
-    for place, name in enumerate(map(tidy, table.header if 1 < frame.height <= _MOST_BANDS else ())):
-        cells = as_text(frame.get_column(str(place))).drop_nulls().str.replace_all(r"[,\s]", "")
-        if (whole := cells.cast(pl.UInt64, strict=False)).null_count() == 0 < len(whole) and not is_counter(
-            whole
-        ):
+    for name, cells in columns.items():
+        whole = cells.str.replace_all(r"[,\s]", "").cast(pl.UInt64, strict=False)
+        has_telling_name = LABEL_NAME.search(fold(name)) or _TOTAL_NAME.search(fold(name))
+        if whole.null_count() == 0 < len(whole) and (has_telling_name or not is_counter(whole)):
             counts[name] = whole
-    for part, whole_name in sorted(
-        permutations(counts, 2),
-        key=lambda pair: (not LABEL_NAME.search(fold(pair[0])), not _TOTAL_NAME.search(fold(pair[1]))),
-    ):
-        if len(counts[part]) == len(counts[whole_name]) and (counts[part] <= counts[whole_name]).all():
-            raise InputError(
-                "No column is plainly the label, and the rows look like ready counts. If they are, name them "
-                f"as in --positives {quoted(part)} --total {quoted(whole_name)}, and the band with "
-                f"--score or --group-by. Otherwise give --label. The columns are "
-                f"{listed(table.header, 20)}.",
-                option="positives",
-            )
+    pairs = [
+        (part, total)
+        for part, total in permutations(counts, 2)
+        if len(counts[part]) == len(counts[total]) and (counts[part] <= counts[total]).all()
+    ]
+    return min(
+        pairs,
+        key=lambda pair: (
+            not LABEL_NAME.search(fold(pair[0])),
+            not _TOTAL_NAME.search(fold(pair[1])),
+            counts[pair[0]].n_unique() == 1,
+        ),
+        default=None,
+    )
 
 
 def _one_of(candidates: list[str], role: str, flag: str, table: RawTable) -> str:
