@@ -1,17 +1,20 @@
 """The columns that the options name, as texts and as doubles, whatever types the engine holds them in."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import field
 
 from reportgen.engines import sql
 from reportgen.engines.engine import Engine, Given, Kind
 from reportgen.engines.ids import id_text
-from reportgen.engines.numerals import check_written, example_of, form_of, value_of
+from reportgen.engines.numerals import check_written, example_of, form_of, infinite_if_unreadable, value_of
 from reportgen.frozen import frozen
 from reportgen.reading.plan import Plan
+from reportgen.reading.roles.labels import is_no_label
 from reportgen.reading.roles.names import find_column
 from reportgen.reading.values.dates import TIME_OF_DAY
-from reportgen.reading.values.spelling import text_of
+from reportgen.reading.values.numbers import float32_twins
+from reportgen.reading.values.spelling import MISSING, text_of
+from reportgen.reading.wishes import Float32Matching
 
 IS_HEADER = "is_header"
 _BOM = "\ufeff"
@@ -62,7 +65,12 @@ def read_columns(engine: Engine, given: Given, plan: Plan, watched: tuple[list[s
         cells[column], formulas[column] = value_of(cell, kinds[name], settings.decimal), column
         if formula := form_of(cell, column, kinds[name], settings.decimal):
             forms[form] = f"CASE WHEN {IS_HEADER} THEN 0 ELSE {formula} END"
+            formulas[column] = infinite_if_unreadable(column, form)
             formulas |= {form: form, f"{column}_example": example_of(cell, form)}
+    for each in wanted.derivations:
+        if isinstance(each, Float32Matching) and each.column in numbers:
+            column = numbers[each.column]
+            formulas[column] = sql.replaced(formulas[column], float32_twins(each.typed))
     if settings.id is not None:
         formulas["id_text"] = id_text(f"c{places[settings.id]}", kinds[settings.id])
     rows = f"({sql.select(cells | {IS_HEADER: is_header})} FROM {given.table(sorted(set(places.values())))})"
@@ -73,10 +81,17 @@ def read_columns(engine: Engine, given: Given, plan: Plan, watched: tuple[list[s
     )
     is_parsed = any(kinds[name] == "text" for name in numbers)
     table = f"({query})" if given.is_stored and not is_parsed else engine.keep(query)
+    has_label = _has_labels([texts[name] for name in settings.label], settings.positive)
     for name, column in numbers.items():
         if f"{column}_form" in forms:
-            check_written(engine, table, column, name, given, settings)
+            check_written(engine, f"{table} WHERE {has_label}", column, name, given, settings)
     return Columns(table, texts, numbers, kinds)
+
+
+def _has_labels(columns: Sequence[str], positive: str | None) -> str:
+    """Write the condition that none of these label columns is empty."""
+    empty = sql.texts(word for word in sorted(MISSING) if is_no_label(word, positive))
+    return " AND ".join(["TRUE", *(f"LOWER(TRIM({column})) NOT IN ({empty})" for column in columns)])
 
 
 def _repeats_the_header(given: Given, places: Mapping[str, int]) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
@@ -22,12 +23,14 @@ from reportgen.engines import sql
 from reportgen.engines.choosing import UnservedError
 from reportgen.engines.engine import PART, Engine, EngineRanked, Given, Kind, Meter
 from reportgen.engines.spool import Spool
-from reportgen.errors import InputError
+from reportgen.errors import InputError, quoted
+from reportgen.extras import as_typed
 
 MEMORY_LIMIT, MEMORY_VARIABLE = "1GB", "REPORTGEN_DUCKDB_MEMORY"
 # A thread that has less than this cannot spill fast enough to stay under the limit.
 _BYTES_PER_THREAD = 250_000_000
 _POLL_SECONDS = 0.2
+_MISSING_EXTENSION = re.compile(r"(\w+)\.duckdb_extension\W+not found|\bINSTALL (\w+);")
 _KINDS: dict[str, Kind] = {
     "float|double": "float",
     "u?(tiny|small|big|huge)int|u?integer": "integer",
@@ -157,6 +160,8 @@ def duck_engine(meter: Meter) -> Iterator[DuckEngine]:
             "preserve_insertion_order": False,
             "autoinstall_known_extensions": False,
             "python_enable_replacements": False,
+            # Parquet's statistics leave NaN out, and DuckDB would conclude from them that no value is NaN.
+            "disabled_optimizers": "statistics_propagation",
         }
         try:
             with closing(duckdb.connect(config=options)) as connection:
@@ -185,6 +190,13 @@ def _explained(error: duckdb.Error) -> InputError:
     lines = [line for line in str(error).splitlines() if line.strip()]
     if isinstance(error, duckdb.OutOfMemoryException):
         return _out_of_room(lines[0])
+    if missing := _MISSING_EXTENSION.search(str(error)):
+        extension = missing[1] or missing[2]
+        install = f"import duckdb; duckdb.install_extension('{extension}')"
+        return InputError(
+            f"The query needs DuckDB's {quoted(extension)} extension, which is not installed. "
+            f'Run: {as_typed(sys.executable)} -c "{install}"'
+        )
     if "CSV" in lines[0]:
         cause = [line for line in lines[1:3] if not line.startswith("Original Line")]
         return UnservedError(

@@ -114,7 +114,7 @@ def _parquet_scan(paths: list[Path], given: Path) -> str:
     options = "union_by_name = true, hive_types_autocast = false"
     if paths == [given] or not any("=" in part for part in paths[0].parent.parts):
         options = "union_by_name = true, hive_partitioning = false"
-    return f"read_parquet({_listed(paths)}, {options})"
+    return f"read_parquet({_listed(paths)}, {options}, can_have_nan = true)"
 
 
 def _csv_scan(paths: list[Path], table: RawTable, file: File) -> str:

@@ -36,6 +36,11 @@ def _trimmed(column: str) -> str:
     return f"TRIM(CAST({column} AS TEXT))"
 
 
+def infinite_if_unreadable(value: str, form: str) -> str:
+    """Write a cell that is no plain number as infinity, so that it differs from an empty cell."""
+    return f"CASE WHEN {form} >= {_HUGE} THEN {sql.number(np.inf)} ELSE {value} END"
+
+
 def example_of(column: str, form: str) -> str:
     """Only the texts of rare forms are worth keeping."""
     return f"CASE WHEN {form} > {_DECIMALS} THEN {_trimmed(column)} END"
@@ -71,11 +76,9 @@ def form_of(column: str, value: str, kind: Kind, decimal: str | None) -> str | N
 
 
 def check_written(
-    engine: Engine, table: str, column: str, name: str, given: Given, settings: Settings
+    engine: Engine, rows: str, column: str, name: str, given: Given, settings: Settings
 ) -> None:
-    found = engine.fetch(
-        sql.grouped({"form": f"{column}_form"}, {"example": f"MIN({column}_example)"}, table)
-    )
+    found = engine.fetch(sql.grouped({"form": f"{column}_form"}, {"example": f"MIN({column}_example)"}, rows))
     examples = dict(sorted(zip(found["form"], found["example"], strict=True)))
     if _HUGE in examples:
         raise UnservedError(

@@ -99,6 +99,11 @@ def code_rows(engine: Engine, columns: Columns, survey: Survey, plan: Plan) -> C
     settings, distinct = plan.settings, survey.distinct.every_row
     required = [name for name in required_numbers(plan.models, settings) if name in columns.numbers]
     complete = [f"{columns.numbers[name]} IS NOT NULL" for name in required]
+    if survey.distinct.placed.excused is not None:
+        complete += [
+            f"COALESCE(ABS({columns.numbers[name]}), 0) < {sql.number(np.inf)}"
+            for name in plan.wanted.numbers
+        ]
     table = f"(SELECT * FROM {columns.table} WHERE {' AND '.join([f'NOT {IS_HEADER}', *complete])})"
     codes: dict[str, NDArray[Any]] = {"is_labelled": survey.distinct.labelled}
     codes |= {f"is_positive{model}": flags for model, flags in enumerate(distinct.positive)}

@@ -1,6 +1,8 @@
 """Spark, in the session of the DataFrame it was given. No setting is changed, and nothing is cached."""
 
 import pickle
+import re
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -14,6 +16,7 @@ from pyspark.sql import DataFrame
 from reportgen.engines.engine import Engine, EngineRanked, Given, Kind, Meter
 from reportgen.engines.spark_ranges import ranges_of
 from reportgen.errors import InputError
+from reportgen.extras import as_typed
 
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("float", "double"), "float"),
@@ -22,6 +25,7 @@ _KINDS: dict[str, Kind] = {
     "decimal": "decimal",
     "boolean": "boolean",
 }
+_MISSING_LIBRARY = re.compile(r"No module named '?(\w+)|(\w+) >= [\d.]+ must be installed")
 
 
 class SparkEngine(Engine):
@@ -92,13 +96,21 @@ def spark_engine(frame: Any, meter: Meter) -> Iterator[SparkEngine]:
         # By name, because a Spark Connect client has no py4j to import.
         if type(error).__module__.partition(".")[0] not in ("pyspark", "py4j"):
             raise
-        if "No module named 'reportgen'" in str(error):
-            raise InputError(
-                "Spark's executors count the rows, and reportgen is not installed there. Install it on every "
-                "node, as %pip install does in a Databricks notebook."
-            ) from error
-        cause = [
-            line for line in str(error).splitlines() if line.strip() and "error occurred while" not in line
-        ]
         # Chained, because Spark's own account of a failed job is what its operator needs.
-        raise InputError(f"Spark cannot read the data. {''.join(cause[:1]).strip(': ')[:300]}") from error
+        raise _explained(str(error)) from error
+
+
+def _explained(error: str) -> InputError:
+    """Turn the text of a Spark error into a message that names the cause."""
+    if missing := _MISSING_LIBRARY.search(error):
+        library = (missing[1] or missing[2]).lower()
+        return InputError(
+            f"Spark's workers count the rows, and the Python that they run does not have {library}. Install "
+            f"{library} on every node, as %pip install does in a Databricks notebook. If Spark runs on this "
+            f"machine, set PYSPARK_PYTHON to {as_typed(sys.executable)} before you start the session."
+        )
+    lines = [line for line in error.splitlines() if line.strip() and "error occurred while" not in line]
+    # For a failure in a worker, the first line says only that there was one. Its traceback ends in the cause.
+    in_worker = re.findall(r"(?m)^[\w.]+(?:Error|Exception): .*", error) if "Python worker" in error else []
+    cause = "".join(in_worker[-1:] or lines[:1])
+    return InputError(f"Spark cannot read the data. {cause.strip(': ')[:300]}")

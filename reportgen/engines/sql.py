@@ -25,6 +25,12 @@ def grouped(keys: Mapping[str, str], sums: Mapping[str, str], rows: str) -> str:
     return f"{select({**keys, **sums})} FROM {rows} GROUP BY {places}"
 
 
+def replaced(column: str, replacements: Mapping[float, float]) -> str:
+    """Write the column with each of these numbers replaced by another."""
+    cases = " ".join(f"WHEN {number(old)} THEN {number(new)}" for old, new in replacements.items())
+    return f"CASE {column} {cases} ELSE {column} END" if cases else column
+
+
 def cuts_below(column: str, cuts: Sequence[float], first: int = 0) -> str:
     """How many of the ascending cuts lie below the column's value, found by bisection."""
     if not cuts:

@@ -21,6 +21,7 @@ from reportgen.reading.deriving.derived import derive
 from reportgen.reading.formats.table import RawTable, as_text
 from reportgen.reading.plan import Plan
 from reportgen.reading.roles.assigning import Assigned, assign_roles
+from reportgen.reading.roles.completeness import mark_unlabelled
 from reportgen.reading.roles.labels import truth_of
 from reportgen.reading.roles.mistakes import refuse_confidence
 from reportgen.reading.roles.names import find_column
@@ -84,6 +85,7 @@ def survey(engine: Engine, given: Given, columns: Columns, plan: Plan, first: Ra
         sums[name] = np.array(found[f"{number}_sum"], float)
     cells = Cells(DistinctRows(sizes), dict(texts), numbers, sums=sums)
     _leave_out_non_data(cells, found, plan)
+    mark_unlabelled(cells, settings.label, settings.positive)
     for column in numbers.values():
         refuse_unreadable(column, np.isinf(column.values), cells.rows, None)
     distinct = assign_roles(derive(cells, wanted.derivations), plan, given.name)

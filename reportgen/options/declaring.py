@@ -96,6 +96,8 @@ def paths(given: Any) -> tuple[Path, ...]:
 
 def _number(given: Any) -> float:
     """NaN for anything that is no plain number, so that every range check fails on it."""
+    if getattr(given, "dtype", None) == "float32":
+        given = str(given)  # 0.7 as it prints, and not 0.699999988
     try:
         readable = isinstance(given, str | numbers.Number) and not isinstance(given, bool)
         return float(given) if readable else math.nan

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from reportgen.frozen import frozen
 from reportgen.options.settings import Settings
 from reportgen.reading.roles.grouped import band_edges, check_bands
-from reportgen.reading.roles.names import NOT_PREDICTED
+from reportgen.reading.roles.names import NOT_PREDICTED, class_and_column
 from reportgen.reading.values.edges import band_names, round_edges
 from reportgen.sample import Floats, ReadAs
 
@@ -64,7 +64,15 @@ class CountFromRate:
     unit: str | None
 
 
-Derivation = Banding | Grading | Confidence | CountFromRate
+@frozen
+class Float32Matching:
+    """A column in which a float32 that prints as one of the `typed` numbers is read as that number."""
+
+    column: str
+    typed: Sequence[float]
+
+
+Derivation = Banding | Grading | Confidence | CountFromRate | Float32Matching
 
 
 def further_columns(settings: Settings) -> list[Further]:
@@ -80,8 +88,14 @@ def derivations(settings: Settings) -> list[Derivation]:
     derived: list[Derivation] = [
         Grading(column, settings.order) for column in settings.score if settings.order
     ]
-    if settings.predicted is not None and settings.predicted != NOT_PREDICTED:
-        derived += [Confidence(column, settings.predicted, settings.positive) for column in settings.score]
+    predicted = None if settings.predicted == NOT_PREDICTED else settings.predicted
+    if typed := [*settings.edges, *filter(None, [settings.threshold])]:
+        if predicted is not None:  # a confidence of 0.3 in the other class becomes a score of 0.7
+            typed += [round(1 - number, 15) for number in typed]
+        scores = [*settings.score, *(class_and_column(entry)[1] for entry in settings.class_scores)]
+        derived += [Float32Matching(column, typed) for column in scores]
+    if predicted is not None:
+        derived += [Confidence(column, predicted, settings.positive) for column in settings.score]
     if settings.rate is not None and settings.total is not None:
         derived.append(CountFromRate(settings.rate, settings.total, settings.rate_unit))
     return derived + _bandings(settings)

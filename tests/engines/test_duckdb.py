@@ -152,3 +152,15 @@ def test_progress_rises_to_one(relation, table):
     assert shown == sorted(shown)
     assert shown[-1] == 1
     assert any(0.3 < each < 0.9 for each in shown)
+
+
+@pytest.mark.parametrize(
+    ("query", "extension"), [("FROM delta_scan('scores')", "delta"), ("SELECT ST_Point(1, 2)", "spatial")]
+)
+def test_a_missing_extension_is_named_with_the_line_that_installs_it(
+    duckdb, query, extension, tmp_path, monkeypatch
+):
+    for home in ("HOME", "USERPROFILE"):  # where DuckDB keeps its extensions
+        monkeypatch.setenv(home, str(tmp_path))
+    with pytest.raises(InputError, match=rf"'{extension}' extension.*install_extension\('{extension}'\)\"$"):
+        reportgen.build(query=query, **PLAIN)

@@ -4,8 +4,12 @@ import re
 import socket
 import subprocess
 import sys
+import venv
 
+import numpy as np
+import pyarrow as pa
 import pytest
+from pyarrow import parquet
 
 import reportgen
 from reportgen import InputError
@@ -149,3 +153,24 @@ def test_ids_that_repeat_are_joined_to_outcomes_in_another_frame(spark, table):
 
 def test_groups_are_found_in_rows_that_are_handed_over(frame, table):
     assert_same_report(frame, table, label="bought", features="risk,region")
+
+
+def test_nan_scores_are_left_out_and_float32_scores_meet_the_threshold(spark, tmp_path):
+    scores = np.array([0.9, 0.8, 0.7, 0.6, 0.3, 0.2, np.nan, np.nan], np.float32)
+    parquet.write_table(pa.table({"s": scores, "y": [1, 1, 0, 1, 0, 0, 0, 0]}), tmp_path / "s.parquet")
+    report = reportgen.build(spark.read.parquet(os.fspath(tmp_path)), label="y", score="s", threshold=0.7)
+    assert (report.input["rows_used"], report.tables["decision"].loc[0, "contacts"]) == (6, 3)
+    assert report.tables["summary"].loc[0, "auc"] == pytest.approx(8 / 9)
+
+
+def test_a_worker_without_pyarrow_is_told_to_install_it(spark, frame, tmp_path, monkeypatch):
+    venv.create(tmp_path, symlinks=True)
+    monkeypatch.setattr(spark.sparkContext, "pythonExec", os.fspath(tmp_path / "bin" / "python"))
+    with pytest.raises(InputError, match=r"does not have pyarrow\. Install pyarrow.*PYSPARK_PYTHON"):
+        reportgen.build(frame, **PLAIN)
+
+
+def test_a_failure_in_a_worker_is_named(frame):
+    failing = frame.mapInArrow(lambda batches: (1 / 0 for _ in batches), frame.schema)
+    with pytest.raises(InputError, match="ZeroDivisionError: division by zero"):
+        reportgen.build(failing, **PLAIN)

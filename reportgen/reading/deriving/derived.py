@@ -13,11 +13,19 @@ from reportgen.errors import InputError, listed, quoted
 from reportgen.reading.cells import Cells
 from reportgen.reading.roles.labels import label_key, truth_of
 from reportgen.reading.roles.references import find_value
-from reportgen.reading.values.numbers import NumberColumn
+from reportgen.reading.values.numbers import NumberColumn, float32_twins
 from reportgen.reading.values.rows import RowFilter
 from reportgen.reading.values.spelling import fold, is_missing, merge_spellings, text_of, tidy
 from reportgen.reading.values.texts import TextColumn, code_type
-from reportgen.reading.wishes import Banding, Confidence, CountFromRate, Derivation, Grading, NamedBands
+from reportgen.reading.wishes import (
+    Banding,
+    Confidence,
+    CountFromRate,
+    Derivation,
+    Float32Matching,
+    Grading,
+    NamedBands,
+)
 from reportgen.sample import Floats
 
 _PERCENT = re.compile(r"%|pct|per ?cent|prozent|procent")
@@ -36,7 +44,20 @@ def derive(cells: Cells, derivations: Sequence[Derivation]) -> Cells:
                 numbers[column] = _of_the_positive(numbers[column], texts[predicted], positive, rows)
             case CountFromRate(column, total, unit):
                 numbers[column] = _counted(numbers[column], numbers[total].values, unit, rows)
+            case Float32Matching(column, typed) if column in numbers:
+                numbers[column] = replace(numbers[column], values=_as_typed(numbers[column].values, typed))
     return replace(cells, texts=texts, numbers=numbers)
+
+
+def _as_typed(values: Floats, typed: Sequence[float]) -> Floats:
+    """Replace each float32 that prints as one of the typed numbers with that number."""
+    twins = float32_twins(typed)
+    places = np.flatnonzero(np.isin(values, list(twins)))
+    if len(places):
+        singles, numbers = np.array(sorted(twins.items())).T
+        values = values.copy()
+        values[places] = numbers[np.searchsorted(singles, values[places])]
+    return values
 
 
 def _counted(rates: NumberColumn, totals: Floats, unit: str | None, rows: RowFilter) -> NumberColumn:
@@ -63,11 +84,12 @@ def _counted(rates: NumberColumn, totals: Floats, unit: str | None, rows: RowFil
 
 def shares(column: NumberColumn, rows: RowFilter) -> Floats:
     """A column with any value above 1 is in per cent."""
-    values = column.values
-    if (place := rows.first((values < 0) | (values > 100))) is not None:
+    impossible = (column.values < 0) | (column.values > 100)
+    if (place := rows.first_to_refuse(impossible)) is not None:
         raise rows.error(
-            place, column.name, f"{text_of(float(values[place]))} is no share between 0 and 100%."
+            place, column.name, f"{text_of(float(column.values[place]))} is no share between 0 and 100%."
         )
+    values = np.where(impossible, np.nan, column.values)
     return values if rows.first(values > 1) is None else values / 100
 
 
@@ -90,7 +112,11 @@ def _of_the_positive(
     column: NumberColumn, predicted: TextColumn, positive: str | None, rows: RowFilter
 ) -> NumberColumn:
     wanted = "1" if positive is None else positive
-    found = {text: count for text, count in predicted.found(rows.in_use).items() if not is_missing(text)}
+    found = {
+        text: count
+        for text, count in predicted.found(rows.with_label(rows.in_use)).items()
+        if not is_missing(text)
+    }
     chosen = predicting(found, wanted)
     by_truth = truth_of(wanted) is not None
     others = {
@@ -114,7 +140,8 @@ def _banded(column: NumberColumn, banding: Banding, rows: RowFilter) -> TextColu
     empty, bands = np.isnan(column.values), banding.bands
     if not isinstance(bands, NamedBands):
         bands = bands(column.values[rows.in_use & ~empty])
-    codes = np.where(empty, len(bands.names), np.searchsorted(bands.edges, column.values, side="right"))
+    values = _as_typed(column.values, bands.edges)
+    codes = np.where(empty, len(bands.names), np.searchsorted(bands.edges, values, side="right"))
     texts = [*bands.names, ""]
     return TextColumn(column.name, codes.astype(code_type(len(texts))), texts, is_ordered=True)
 
@@ -124,7 +151,7 @@ def _graded(column: TextColumn, order: Sequence[str], rows: RowFilter) -> Number
     form = fold if len(set(map(fold, order))) == len(order) else tidy
     scores = {form(grade): float(len(order) - place) for place, grade in enumerate(order)}
     unknown = column.where(lambda text: form(text) not in scores and not is_missing(text))
-    if (place := rows.first(unknown)) is not None:
+    if (place := rows.first_to_refuse(unknown)) is not None:
         problem = (
             f"{quoted(column.text_at(place))} is not among the grades {listed(order)}. Add it to --order."
         )

@@ -8,6 +8,7 @@ from reportgen.errors import InputError, quoted
 from reportgen.options.settings import Settings
 from reportgen.reading.cells import Cells
 from reportgen.reading.roles.accounts import Cases
+from reportgen.reading.roles.labels import is_no_label
 from reportgen.reading.roles.outcomes import LabelledModels
 from reportgen.reading.values.rows import RowFilter
 from reportgen.reading.values.spelling import is_missing
@@ -28,6 +29,13 @@ def required_numbers(models: Sequence[Model], settings: Settings) -> dict[str, s
     return required
 
 
+def mark_unlabelled(cells: Cells, labels: Sequence[str], positive: str | None) -> None:
+    """Set `cells.rows.unlabelled` to the rows in which any of the label columns is empty."""
+    for name in labels:
+        empty = cells.texts[name].where(lambda text: is_no_label(text, positive))
+        cells.rows.unlabelled = empty if cells.rows.unlabelled is None else empty | cells.rows.unlabelled
+
+
 def leave_out_incomplete(
     cells: Cells, outcomes: LabelledModels, cases: Cases, settings: Settings, *, is_workbook: bool
 ) -> RowFilter:
@@ -40,6 +48,9 @@ def leave_out_incomplete(
                 flags, f"no {noun} in {quoted(column)}", labelled=cases.labelled(flags & rows.in_use)
             )
 
+    if rows.excused is not None:
+        for name, flags in outcomes.unlabelled.items():
+            rows.leave_out(flags & rows.excused, f"no label in {quoted(name)}")
     for name, noun in required_numbers(outcomes.models, settings).items():
         leave_out(np.isnan(cells.numbers[name].values), noun, name)
     for column, noun in ((settings.split, "split"), (settings.period, "period")):

@@ -36,11 +36,17 @@ def truth_of(text: str) -> bool | None:
     return _TRUTH.get(label_key(text))
 
 
+def is_no_label(text: str, positive: str | None) -> bool:
+    """Tell whether a label cell is empty, or holds a word such as N/A that is not the positive class."""
+    key = label_key(text)
+    return key in MISSING and (not key or positive is None or key != label_key(positive))
+
+
 def choose_classes(found: Mapping[str, int], positive: str | None, column: str, flag: str) -> Classes:
     """`found` holds rows per text, and `flag` is the option that names the positive class."""
     wanted = None if positive is None else label_key(positive)
     keys = {text: label_key(text) for text in found}
-    missing = frozenset(text for text, key in keys.items() if key in MISSING and (not key or key != wanted))
+    missing = frozenset(text for text in found if is_no_label(text, positive))
     keys = {text: key for text, key in keys.items() if text not in missing}
     others = frozenset(text for text, key in keys.items() if key not in _TRUTH)
     both_answers = len({_TRUTH[key] for key in keys.values() if key in _TRUTH}) == 2

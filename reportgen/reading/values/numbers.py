@@ -5,6 +5,7 @@ because only then is its decimal mark known.
 """
 
 import re
+from collections.abc import Iterable
 from dataclasses import field
 
 import numpy as np
@@ -137,6 +138,23 @@ def _are_exact(values: Floats) -> bool:
     return not (np.abs(values) >= limits.EXACT_INTEGER).any()
 
 
+def float32_twins(typed: Iterable[float]) -> dict[float, float]:
+    """Map each float32 that prints as one of the typed numbers, but does not equal it, to that number.
+
+    A float32 score of 0.7 is really 0.69999999, so it would fail a threshold of 0.7.
+
+    >>> float32_twins([0.7, 0.5, 0.50000001])
+    {0.699999988079071: 0.7}
+    """
+    # A large whole number is left alone, because its neighbours may be real integer scores.
+    singles = {number: np.float32(number) for number in typed if number % 1}
+    return {
+        float(single): number
+        for number, single in singles.items()
+        if float(str(single)) == number != float(single)
+    }
+
+
 def settle(
     column: NumberColumn, rows: RowFilter, options: FileOptions, *, whole: bool, comma_file: bool
 ) -> Flags:
@@ -170,6 +188,8 @@ def _decimal_mark(
         return (int(column.places[at]), column.texts[at]) if flags[at] else None
 
     point_shown, comma_shown = column.point_shown or first(point & ~comma), first(comma & ~point)
+    if point_shown and comma_shown:  # which is no conflict if the commas are all in rows with no label
+        comma_shown = first(comma & ~point & rows.with_label(rows.in_use)[column.places])
     if point_shown and comma_shown:
         (earlier, earlier_text), (later, later_text) = sorted([point_shown, comma_shown])
         raise rows.error(
@@ -207,7 +227,10 @@ def _decimal_mark(
 
 
 def refuse_unreadable(column: NumberColumn, unreadable: Flags, rows: RowFilter, decimal: str | None) -> None:
-    if (place := rows.first(unreadable)) is None:
+    """Raise an error for the first cell that is no number. In a row with no label, empty the cell instead."""
+    if (place := rows.first_to_refuse(unreadable)) is None:
+        if rows.first(unreadable) is not None:
+            column.values[unreadable] = np.nan
         return
     text = column.text_at(place) or str(column.values[place])
     wanted = "a number" if decimal is None else f"a number with the decimal mark {quoted(decimal)}"
@@ -223,6 +246,7 @@ def refuse_merged_integers(column: NumberColumn, rows: RowFilter) -> None:
     large = (np.abs(column.values[column.places]) >= limits.EXACT_INTEGER) & rows.in_use[column.places]
     if not large.any():
         return
+    large &= rows.with_label(rows.in_use)[column.places]
     seen: dict[float, str] = {}
     for place, text in zip(column.places[large].tolist(), column.texts.filter(large), strict=True):
         digits = text.strip().lstrip("+")

@@ -1,6 +1,7 @@
 """Which rows are still in use, why the others are not, and how to point at one."""
 
 import copy
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
@@ -16,6 +17,8 @@ _ROWS_SHOWN = 5
 
 class RowFilter:
     sizes: Floats | None = None  # the rows that each entry stands for, where that is not one
+    unlabelled: Flags | None = None  # the rows that have no label, once that is known
+    excused: Flags | None = None  # those of them that hold a bad cell
 
     def __init__(self, in_use: Flags, first_row: int) -> None:
         self.in_use = in_use
@@ -47,10 +50,10 @@ class RowFilter:
         if rows := self.count(flags):
             self.in_use[flags] = False
             entry = LeftOut(reason, rows, self._numbers(flags), is_data, labelled)
-            for earlier in [each for each in self.left_out if each.reason == reason and not is_data]:
+            for earlier in [each for each in self.left_out if each.reason == reason]:
                 self.left_out.remove(earlier)
                 numbers = tuple(sorted(earlier.first_rows + entry.first_rows)[:_ROWS_SHOWN])
-                entry = LeftOut(reason, earlier.rows + rows, numbers, is_data)
+                entry = replace(entry, rows=earlier.rows + rows, first_rows=numbers)
             self.left_out.append(entry)
 
     def note_skipped(self, skipped: list[tuple[int, str]]) -> None:
@@ -66,6 +69,16 @@ class RowFilter:
         """The place of the first flagged row that is in use."""
         flags = flags & self.in_use
         return int(flags.argmax()) if flags.any() else None
+
+    def with_label(self, flags: Flags) -> Flags:
+        """Keep only the flagged rows that have a label."""
+        return flags if self.unlabelled is None else flags & ~self.unlabelled
+
+    def first_to_refuse(self, bad_cells: Flags) -> int | None:
+        """Return the first row that has a bad cell and a label. Note those with no label in `excused`."""
+        if self.unlabelled is not None and bad_cells.any():
+            self.excused = (bad_cells & self.unlabelled) | (False if self.excused is None else self.excused)
+        return self.first(self.with_label(bad_cells))
 
     def error(self, place: int, column: str, problem: str, *, option: str | None = None) -> InputError:
         row = place + self.first_row
