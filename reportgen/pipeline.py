@@ -67,7 +67,13 @@ def build_from(data: Any, settings: Settings, progress: Callable[[float], None] 
         prospects = read_prospects(
             settled.contacts, settled, scores=scores, columns=groups.reads if groups else {}
         )
-        places = groups.grouping.place(prospects.columns, int(prospects.is_data.sum())) if groups else None
+        places = None
+        if groups is not None:
+            from reportgen.grouping.placing import place_list
+
+            places = place_list(
+                groups, prospects.columns, int(prospects.is_data.sum()), settled.contacts.name
+            )
         new_rows = NewRows(settled.contacts.name, prospects.scores, places)
         study = replace(prepare(rows, settled, needs_of, new_rows, groups), earlier=earlier)
         return Built(describe(study, branding, made), study, contact_list(study, prospects, new_rows))

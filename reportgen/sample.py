@@ -25,13 +25,23 @@ class Categories:
 
 
 @frozen
+class Unreadable:
+    """The cells of a column of numbers or dates that hold something else, and were read as empty."""
+
+    cells: int
+    first_row: int  # numbered as the user's own file shows it
+
+
+@frozen
 class Numbers:
     values: Floats  # NaN where the cell is empty
+    unreadable: Unreadable | None = None
 
 
 @frozen
 class Dates:
     values: Floats  # days since 1 January 1970; NaN where the cell is empty
+    unreadable: Unreadable | None = None
 
 
 Column = Numbers | Dates | Categories

@@ -1,7 +1,7 @@
 """Counts per group, however the groups were made."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
+from dataclasses import field, replace
 from typing import Protocol
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.counting.folds import Sums
 from reportgen.counting.tally import AMOUNT, NEGATIVE_AMOUNT, NEGATIVES, POSITIVES, squared
 from reportgen.frozen import frozen
-from reportgen.sample import Column, Dataset, Floats, Integers, ReadAs, Sample
+from reportgen.sample import Column, Dataset, Floats, Integers, ReadAs, Sample, Unreadable
 
 POOLED = "(small groups)"
 UNSEEN = -1
@@ -40,6 +40,10 @@ class Searched:
     columns: int
     cases: float  # that the search could draw on
     sampled: int | None  # how many of them it looked at, if not all
+    unreadable: Mapping[str, Unreadable]  # by column: the cells that were read as empty
+    all_positive: Mapping[
+        tuple[str, ...], int
+    ]  # rows that are (nearly) all positive, by the columns to blame
 
 
 @frozen
@@ -53,6 +57,8 @@ class GroupCounts:
     folds: Callable[[], Iterable[tuple[Sums, Sums]]]
     grouping: Grouping
     reads: Mapping[str, ReadAs]  # the columns that it places rows by, and how the data's were read
+    # For those of them that hold categories: the values in the data, by the key that matches any spelling.
+    categories: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     pooled: int = 0  # combinations that were too small to be groups
     adopted: float = 0  # holdout rows of combinations that training never saw, which joined their relatives
     drivers: tuple[Driver, ...] = ()

@@ -4,16 +4,15 @@ So neither the order of the rows, nor whether equal rows came as one row with a 
 """
 
 import zlib
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from reportgen.counting.folds import FOLDS
 from reportgen.counting.ordering import in_order
 from reportgen.counting.resampling import SEED
 from reportgen.grouping.conditions import keys_of
-from reportgen.sample import Categories, Flags, Floats, Integers, Sample
+from reportgen.sample import Categories, Floats, Integers, Sample
 
 MOST_CASES = 150_000
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
@@ -59,29 +58,32 @@ def first_cases(cases: Sample, rows: Integers, most: int) -> Integers:
     return np.append(rows[:of_positives], rows[positives : positives + of_negatives])
 
 
-def held_out(cases: int) -> list[Flags]:
-    """Each fold's cases. They are dealt in turn, so every fold has its share of each class."""
-    return [np.arange(cases) % FOLDS == fold for fold in range(FOLDS)]
-
-
 def _shares(positives: float, negatives: float, most: int) -> tuple[int, int]:
     of_positives = int(min(positives, max(most // 2, most - negatives)))
     return of_positives, int(min(negatives, most - of_positives))
 
 
 def _fingerprints(sample: Sample, counts: Floats) -> Floats:
-    parts: list[NDArray[np.float64]] = []
+    """Return a hash of each row's columns, id, sampling weight and amount."""
+    parts = [] if sample.cluster is None else [sample.cluster.astype(float)]
+    for measure in (sample.weight if sample.weight_squared is not None else None, sample.amount):
+        if measure is not None:  # per case, free of its unit, and without the digits that division disturbs
+            each = measure / np.maximum(counts, 1)
+            parts.append((each / (np.abs(each).max() or 1)).astype(np.float32).astype(float))
+    return row_hashes(sample, parts)
+
+
+def row_hashes(sample: Sample, extra: Sequence[Floats] = ()) -> Floats:
+    """Return a number for each row that is the same wherever the columns and the `extra` arrays are."""
+    parts = []
     for _, column in sorted(sample.columns.items()):
         if isinstance(column, Categories):
             sums = [zlib.crc32(key.encode(errors="replace")) for key in keys_of(column.values)]
             parts.append(np.array(sums, float).take(column.codes))
         else:
             parts.append(column.values)
-    for measure in (sample.weight if sample.weight_squared is not None else None, sample.amount):
-        if measure is not None:  # per case, free of its unit, and without the digits that division disturbs
-            each = measure / np.maximum(counts, 1)
-            parts.append((each / (np.abs(each).max() or 1)).astype(np.float32).astype(float))
-    mixed = np.zeros(len(counts), np.uint64)
+    parts += extra
+    mixed = np.zeros(len(sample.positive[0]), np.uint64)
     for start in range(0, len(mixed), _BLOCK):
         block = mixed[start : start + _BLOCK]
         for part in parts:

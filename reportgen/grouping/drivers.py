@@ -10,6 +10,7 @@ from reportgen.counting.tally import NEGATIVES, POSITIVES
 from reportgen.grouping.banding import band_conditions
 from reportgen.grouping.slots import RARE, NumberSlots
 from reportgen.grouping.wording import NumberWords
+from reportgen.reading.roles.identifiers import has_email
 from reportgen.reading.values.spelling import EMPTY
 from reportgen.sample import Categories, Floats, Sample
 
@@ -37,7 +38,9 @@ def driver_of_categories(
     sizes = group_sizes(sums)
     is_kept = (np.argsort(np.argsort(-sizes, kind="stable")) < MOST_CATEGORIES) & (sizes >= RARE)
     is_kept |= np.array(column.values, object) == EMPTY
-    is_kept |= np.count_nonzero(sizes[~is_kept]) == 1  # a lone one can keep its name
+    others = np.flatnonzero(~is_kept & (sizes > 0))
+    if len(others) == 1 and not has_email(names[others[0]]):  # one category alone can keep its name
+        is_kept[others] = True
     sums = regrouped(sums, np.where(is_kept, np.arange(len(sizes)), len(sizes)), len(names))
     rate = sums[POSITIVES] / (sums[POSITIVES] + sums[NEGATIVES]).clip(1e-300)
     return _driver(name, names, sums, [*np.argsort(-rate[:-1], kind="stable"), len(sizes)], used)

@@ -12,15 +12,27 @@ from reportgen.grouping.banding import good_edges
 from reportgen.grouping.cases import cases_per_row, first_cases, shuffled_cases
 from reportgen.grouping.drivers import driver_of_categories, driver_of_numbers
 from reportgen.grouping.placing import refitted_folds, rows_in, training_rows, with_groups
+from reportgen.grouping.related_rows import find_clusters
 from reportgen.grouping.search import MOST_GROUPS, MOST_SEARCHED, GroupSearch
 from reportgen.grouping.slots import Edges, Slotted
 from reportgen.grouping.splitting import smallest_for
 from reportgen.grouping.tree import Tree
-from reportgen.grouping.vetting import unfit_columns
-from reportgen.grouping.wording import ColumnWords, NumberWords, rule_of, sql_of, words_for
+from reportgen.grouping.vetting import IDENTIFIER, all_positive_parts, unfit_columns
+from reportgen.grouping.wording import CategoryWords, ColumnWords, NumberWords, rule_of, sql_of, words_for
 from reportgen.options.settings import Settings
 from reportgen.reading.roles.grouped import band_edges, check_bands, feature_names
-from reportgen.sample import Categories, Column, Dataset, Dates, Groups, Numbers, ReadAs, Sample, SetAside
+from reportgen.sample import (
+    Categories,
+    Column,
+    Dataset,
+    Dates,
+    Groups,
+    Numbers,
+    ReadAs,
+    Sample,
+    SetAside,
+    Unreadable,
+)
 
 _READ_AS: dict[type[Column], ReadAs] = {Numbers: "numbers", Dates: "dates", Categories: "categories"}
 
@@ -32,13 +44,15 @@ def found_groups(data: Dataset, settings: Settings) -> tuple[Dataset, GroupCount
     training = _only(training_rows(data), names)
     cases, population = shuffled_cases(training), float(cases_per_row(training).sum())
     rows = first_cases(cases, np.arange(len(cases.positive[0])), MOST_SEARCHED)
-    slotted = Slotted.of(cases, rows, edges)
 
-    unfit = () if settings.features else tuple(unfit_columns(cases, rows, slotted, population))
+    unfit = () if settings.features else tuple(unfit_columns(cases, rows, edges, population))
     set_aside = (*data.origin.set_aside, *unfit)
     names = [name for name in names if name not in {each.column for each in unfit}]
     _need_a_column(names, set_aside)
-    cases, slotted = _only(cases, names), slotted.only(names)
+    identifiers = [cases.columns[each.column] for each in unfit if each.reason == IDENTIFIER]
+    cases = _only(cases, names)
+    cases = replace(cases, cluster=find_clusters(cases, identifiers))
+    slotted = Slotted.of(cases, rows, edges)
 
     search = GroupSearch(
         settings.max_groups or MOST_GROUPS, settings.min_group or smallest_for(len(rows)), edges
@@ -61,8 +75,15 @@ def found_groups(data: Dataset, settings: Settings) -> tuple[Dataset, GroupCount
         partial(refitted_folds, cases, lambda rows: in_folds.tree(search.slotted(cases, rows))),
         tree,
         {name: _READ_AS[type(training.columns[name])] for name in used},
+        categories={name: each.names for name in used if isinstance(each := words[name], CategoryWords)},
         drivers=tuple(_driver(name, training, bands, words[name], name in used) for name in names),
-        searched=Searched(len(names), population, len(rows) if len(rows) < population else None),
+        searched=Searched(
+            len(names),
+            population,
+            len(rows) if len(rows) < population else None,
+            unreadable={name: cells for name in names if (cells := _unreadable(training.columns[name]))},
+            all_positive=all_positive_parts(training, tree),
+        ),
     )
     return replace(data, origin=replace(data.origin, set_aside=set_aside)), counts
 
@@ -77,6 +98,10 @@ def _rules(tree: Tree, cases: Sample, words: Mapping[str, ColumnWords]) -> Itera
             if isinstance(usual, NumberWords) and not isinstance(column, Categories):
                 own[name] = replace(usual, mostly_empty=np.isnan(column.values[members]).mean() > 0.5)
         yield rule_of(region, own)
+
+
+def _unreadable(column: Column) -> Unreadable | None:
+    return None if isinstance(column, Categories) else column.unreadable
 
 
 def _only(sample: Sample, names: list[str]) -> Sample:

@@ -1,6 +1,6 @@
 """The groups of --group-by, with --band and --min-group."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -16,7 +16,7 @@ from reportgen.grouping.banding import good_edges
 from reportgen.grouping.cases import first_cases, shuffled_cases
 from reportgen.grouping.combinations import Combinations, combine
 from reportgen.grouping.drivers import driver_of_categories
-from reportgen.grouping.placing import refitted_folds, rows_in, training_rows, with_groups
+from reportgen.grouping.placing import folds_of_rows, refitted_folds, rows_in, training_rows, with_groups
 from reportgen.grouping.search import MOST_SEARCHED
 from reportgen.grouping.slots import Edges, Slotted
 from reportgen.grouping.wording import CategoryWords, NumberWords
@@ -49,17 +49,23 @@ def given_groups(data: Dataset, settings: Settings) -> tuple[Dataset, GroupCount
     )
     has_relatives = np.bincount(places, is_trained)[places] > 0
     held = by_cell[data.roles.holdout]
+    folds: Callable[[], Iterable[tuple[Sums, Sums]]]
+    if cases is not None:
+        folds = partial(refitted_folds, cases, partial(_fitted_on, cases, asked, settings.min_group))
+    elif data.sample.cluster is not None:
+        folds = partial(folds_of_rows, data.sample, partial(_placed, data.sample, edges, settings.min_group))
+    else:
+        folds = partial(_pooled_folds, cells, edges, fitted, settings.min_group)
     counts = GroupCounts(
         cells.columns,
         keys,
         rules,
         conditions,
         by_split,
-        partial(_pooled_folds, cells, edges, fitted, settings.min_group)
-        if cases is None
-        else partial(refitted_folds, cases, partial(_fitted_on, cases, asked, settings.min_group)),
+        folds,
         groups,
         {name: "numbers" if name in edges else "names" for name in columns},
+        categories={name: each.names for name, each in words.items() if isinstance(each, CategoryWords)},
         pooled=int(np.count_nonzero(is_pooled & is_trained)),
         adopted=float((held[POSITIVES] + held[NEGATIVES])[has_relatives & ~is_trained].sum()),
         drivers=tuple(
@@ -132,6 +138,15 @@ def _fitted_on(cases: Sample, asked: Edges, smallest: int | None, rows: Integers
     edges, training = _fitted_edges(cases, rows, asked), cases.picked(lambda values: values.take(rows))
     cells = combine(training.columns, edges)
     return Combinations.fit(cells, edges, group_sums(training, cells.codes, len(cells.keys)), smallest)
+
+
+def _placed(sample: Sample, edges: Edges, smallest: int | None, rows: Integers) -> Integers:
+    """Return every row's group, after pooling the groups that are small among the given training rows."""
+    cells = sample.groups
+    assert cells is not None
+    training = replace(sample, columns={}).picked(lambda values: values.take(rows))
+    sums = group_sums(training, cells.codes[rows], len(cells.keys))
+    return Combinations.fit(cells, edges, sums, smallest).place_keys(cells.keys)[cells.codes]
 
 
 def _pooled_folds(

@@ -4,7 +4,8 @@ import numpy as np
 
 from reportgen.counting.folds import FOLDS
 from reportgen.frozen import frozen
-from reportgen.grouping.cases import first_cases, held_out
+from reportgen.grouping.cases import first_cases
+from reportgen.grouping.related_rows import deal_cases, design_effect
 from reportgen.grouping.slots import Edges, Slotted
 from reportgen.grouping.tree import Splits, Tree, grow, node_sums
 from reportgen.sample import Floats, Integers, Sample
@@ -27,9 +28,10 @@ class GroupSearch:
         return Slotted.of(cases, first_cases(cases, rows, MOST_SEARCHED), self.edges)
 
     def tree(self, cases: Slotted) -> Tree:
-        if min(np.count_nonzero(cases.positive), np.count_nonzero(~cases.positive)) < FOLDS:
+        if (dealt := deal_cases(cases.positive, cases.cluster)) is None:
             return Tree()
-        folds = held_out(len(cases))[: 1 if len(cases) >= _ONE_FOLD_FROM else FOLDS]
+        independent = len(cases) if cases.cluster is None else np.count_nonzero(np.bincount(cases.cluster))
+        folds = [dealt == fold for fold in range(1 if independent >= _ONE_FOLD_FROM else FOLDS)]
         judged = []
         for fold in folds:
             training, others = cases.take(np.flatnonzero(~fold)), cases.take(np.flatnonzero(fold))
@@ -58,4 +60,6 @@ def _by_size(splits: Splits, training: Slotted, others: Slotted, most_groups: in
     shares = (positives + negatives) / others.weights.sum()
     classes = (others.weights[flags] for flags in (others.positive, ~others.positive))
     spread = sum((weights**2).sum() / weights.sum() ** 2 for weights in classes)
+    if others.cluster is not None:
+        spread *= design_effect(others.positive, others.weights, others.weights**2, others.cluster)
     return aucs, (1 - (shares**3).sum(axis=1)).clip(0) / 12 * spread

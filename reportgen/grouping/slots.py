@@ -65,6 +65,7 @@ class Slotted:
     slots: NDArray[np.uint8]  # a row for each column
     positive: Flags
     weight: Floats | None  # with a mean of 1 in each class
+    cluster: Integers | None  # the same for cases that must stay in one fold
 
     @classmethod
     def of(cls, cases: Sample, rows: Integers, edges: Edges) -> "Slotted":
@@ -76,7 +77,8 @@ class Slotted:
             weight = cases.weight[rows]
             weight = weight / (np.bincount(positive, weight) / np.bincount(positive).clip(1))[positive * 1]
         is_even = weight is None or np.allclose(weight, 1)
-        return cls(columns, np.array(slots), positive, None if is_even else weight)
+        cluster = None if cases.cluster is None else cases.cluster[rows]
+        return cls(columns, np.array(slots), positive, None if is_even else weight, cluster)
 
     def __len__(self) -> int:
         return len(self.positive)
@@ -95,11 +97,8 @@ class Slotted:
 
     def take(self, rows: Integers) -> "Slotted":
         weight = None if self.weight is None else self.weight[rows]
-        return Slotted(self.columns, self.slots.take(rows, axis=1), self.positive[rows], weight)
-
-    def only(self, names: Sequence[str]) -> "Slotted":
-        kept = [at for at, each in enumerate(self.columns) if each.column in names]
-        return Slotted(tuple(self.columns[at] for at in kept), self.slots[kept], self.positive, self.weight)
+        cluster = None if self.cluster is None else self.cluster[rows]
+        return Slotted(self.columns, self.slots.take(rows, axis=1), self.positive[rows], weight, cluster)
 
     def sums(self, measures: Sequence[Floats | None], rows: Integers | None = None) -> Floats:
         """By measure, column and slot. None counts the cases."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from reportgen.frozen import frozen
 from reportgen.grouping.conditions import Among, Between, Condition, Region, keys_of
+from reportgen.reading.roles.identifiers import has_email
 from reportgen.reading.roles.labels import truth_of
 from reportgen.reading.values.dates import month_number
 from reportgen.reading.values.edges import band_name, spelt
@@ -102,7 +103,9 @@ class CategoryWords:
         assert isinstance(condition, Among)
         keys, negated = condition.keys, condition.negated
         if negated and 0 < len(self.names) - len(keys) <= len(keys) + 1:
-            keys, negated = frozenset(self.names) - keys, False
+            rest = frozenset(self.names) - keys
+            if not any(map(has_email, rest)):  # a stray address among categories is never printed
+                keys, negated = rest, False
         *others, last = (self.names[key] for key in self._in_order(keys))
         if negated and len(others) == 1:
             return f"neither {others[0]} nor {last}"

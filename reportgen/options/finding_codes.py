@@ -29,6 +29,7 @@ CODES = (
     "rows_left_out",
     "spellings_merged",
     "columns_set_aside",
+    "cells_unreadable",
     "searched_on_sample",
     "curves_cross",
     "better_model",

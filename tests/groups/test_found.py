@@ -256,3 +256,13 @@ def test_dates_that_read_two_ways_are_settled_by_the_date_format(tmp_path):
     path.write_text("id,d\na,02/03/2024\nb,soon\n")
     with pytest.raises(reportgen.InputError, match="nothing but dates"):
         found(data, **options)
+
+
+@pytest.mark.parametrize("larger", ["low", "high"])
+def test_values_that_training_never_had_go_to_the_larger_side(larger):
+    is_high = np.arange(1000) % 10 < (8 if larger == "high" else 2)
+    y = np.random.default_rng(0).random(1000) < np.where(is_high, 0.6, 0.1)
+    for values, new in ((np.where(is_high, "a", "b"), ["c", None]), (is_high * 5.5, [np.nan])):
+        groups = found({"x": values, "y": y}).tables["groups"]
+        assert sorted(groups.rows) == [200, 800]
+        assert set(groups.rows[places_by_sql(pd.DataFrame({"x": new}), groups.condition)]) == {800}

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from reportgen.analysis.shared.contribution import LiveFinding
-from reportgen.counting.group_counts import POOLED, group_sizes
+from reportgen.counting.group_counts import POOLED, Searched, group_sizes
 from reportgen.counting.tally import NEGATIVES, POSITIVES
 from reportgen.formulas.formats import show_share
 from reportgen.formulas.text import and_list, counted, plain
@@ -18,6 +18,9 @@ SMALL_GROUP = 30
 def findings(study: Study, chain: GroupChain) -> Iterator[LiveFinding]:
     yield from _counts_edited(study)
     yield from _search(study, chain)
+    if (searched := chain.source.searched) is not None:
+        yield from _all_positive(study, searched)
+        yield from _unreadable_cells(searched)
     yield from _small_groups(study, chain)
     yield from _unseen_groups(study, chain)
 
@@ -53,6 +56,27 @@ def _search(study: Study, chain: GroupChain) -> Iterator[LiveFinding]:
             f"{study.words.rows}, and then counted exactly on all of them."
         )
         yield LiveFinding(Finding("searched_on_sample", "note", text), None)
+
+
+def _all_positive(study: Study, searched: Searched) -> Iterator[LiveFinding]:
+    for columns, rows in searched.all_positive.items():
+        names = and_list([f"“{plain(name, 40)}”" for name in columns])
+        picks, it = ("column {} picks", "it") if len(columns) == 1 else ("columns {} pick", "one of them")
+        text = (
+            f"The {picks.format(names)} out {rows:,} {study.words.rows} that are all, or nearly all, "
+            f"{study.words.positives}. That is rarely real. If {it} was only known after the outcome, "
+            "leave it out with --exclude."
+        )
+        yield LiveFinding(Finding("too_good", "warning", text), None)
+
+
+def _unreadable_cells(searched: Searched) -> Iterator[LiveFinding]:
+    for name, each in searched.unreadable.items():
+        text = (
+            f"In “{plain(name, 40)}”, {counted(each.cells, 'cell')} could not be read and counted as empty, "
+            f"starting at row {each.first_row:,}."
+        )
+        yield LiveFinding(Finding("cells_unreadable", "note", text), None)
 
 
 def _small_groups(study: Study, chain: GroupChain) -> Iterator[LiveFinding]:

@@ -10,18 +10,21 @@ from reportgen.errors import InputError, quoted
 from reportgen.options.declaring import flag_of
 from reportgen.options.settings import Settings
 from reportgen.reading.formats.table import RawTable, as_text
+from reportgen.reading.roles.identifiers import identifies_people
 from reportgen.reading.roles.names import find_column, named_columns
 from reportgen.reading.values.dates import TIME_OF_DAY
-from reportgen.reading.values.numbers import NumberCollector, refuse_unreadable, settle
+from reportgen.reading.values.numbers import NumberCollector, NumberColumn, refuse_unreadable, settle
 from reportgen.reading.values.numerals import read_numerals
 from reportgen.reading.values.periods import read_days
 from reportgen.reading.values.rows import RowFilter
 from reportgen.reading.values.spelling import MISSING, fold, merge_spellings, spellings_of, tidy
 from reportgen.reading.values.texts import TextCollector, TextColumn
 from reportgen.reading.wishes import Further, further_columns
-from reportgen.sample import Categories, Column, Dates, Numbers, SetAside
+from reportgen.sample import Categories, Column, Dates, Flags, Numbers, SetAside, Unreadable
 
 _CELLS_SAMPLED = 500
+_FEW_SLIPS, _KINDS_OF_SLIP = 0.01, 5  # a share of the cells, and a number of different texts
+_MOST_CODES = 20  # more different numbers than this are a measurement
 # "NA" is also Namibia and North America, so among categories it is left as it stands.
 _EMPTY_CATEGORIES = MISSING - {"na"}
 _EPOCH = date(1970, 1, 1).toordinal()
@@ -34,6 +37,12 @@ class FurtherColumns:
         self._table, wishes = table, further_columns(settings)
         readers = {each.name: each for wish in wishes for each in _readers(table, wish, settings)}
         self.readers = list(readers.values())
+        self._named_by = {
+            find_column(table.header, name, flag_of(wish.option)): wish.option
+            for wish in wishes
+            for name in wish.names or ()
+            if wish.option in ("watch", "features")
+        }
 
     def finish(self, rows: RowFilter) -> tuple[dict[str, Column], tuple[SetAside, ...]]:
         """An entry for every row, though only the `rows` in use have a say in what a column is."""
@@ -44,9 +53,23 @@ class FurtherColumns:
             for reader in again:
                 reader.add(chunk.frame.get_column(str(reader.place)))
         columns |= {reader.name: reader.finish(rows) for reader in again}
+        for reader in self.readers:
+            if option := self._named_by.get(reader.place):
+                _refuse_identifier(reader.name, columns[reader.name], option)
         return (
             {name: column for name, column in columns.items() if isinstance(column, Column)},
             tuple(column for column in columns.values() if isinstance(column, SetAside)),
+        )
+
+
+def _refuse_identifier(name: str, column: Column | SetAside | None, option: str) -> None:
+    if isinstance(column, Column) and identifies_people(name, column):
+        raise InputError(
+            f"The column {quoted(name)} looks like an identifier, such as a customer id or an email address, "
+            f"and the report would show its values. Leave it out of {flag_of(option)}. If it holds "
+            "categories, give it a name that says so, such as 'category'.",
+            option=option,
+            column=name,
         )
 
 
@@ -100,10 +123,17 @@ class ColumnReader:
         try:
             unreadable = settle(column, rows, table.options, whole=False, comma_file=table.separator == ",")
         except InputError as error:
+            if error.option is None:  # the cells disagree, and only the user can say which are wrong
+                raise
             return self._set_aside(error, "its decimal mark is unclear")
-        if self._wish.read_as == "numbers":
+        if (place := rows.first(unreadable)) is None:
+            return Numbers(column.values)
+        if self._wish.read_as != "numbers" and not _are_slips(column, unreadable & rows.in_use, rows):
+            return None
+        if self._wish.option != "features":
             refuse_unreadable(column, unreadable, rows, table.options.decimal)
-        return Numbers(column.values) if rows.first(unreadable) is None else None
+        cells = Unreadable(rows.count(unreadable & rows.in_use), place + rows.first_row)
+        return Numbers(np.where(unreadable, np.nan, column.values), cells)
 
     def _set_aside(self, error: InputError, reason: str) -> SetAside:
         if self._wish.names is not None:
@@ -128,6 +158,8 @@ class ColumnReader:
         empty_cells = MISSING if read_as == "dates" else _EMPTY_CATEGORIES
         filled = [text for text in found if fold(text) not in empty_cells]
         if read_as != "categories":
+            slips = _slips_among_dates(filled) if self._wish.option == "features" else set()
+            filled = [text for text in filled if text not in slips]
             try:
                 days = read_days(filled, self._settings.date_format) if filled else {}
             except InputError as error:
@@ -142,9 +174,29 @@ class ColumnReader:
                 numbers = [
                     days[text].toordinal() - _EPOCH if text in days else np.nan for text in column.texts
                 ]
-                return Dates(np.array(numbers)[column.codes])
+                cells = None
+                if slips and (place := rows.first(column.among(slips))) is not None:
+                    count = sum(found[text] for text in slips)
+                    cells = Unreadable(count, place + rows.first_row)
+                return Dates(np.array(numbers)[column.codes], cells)
         values, places, empty = merged_categories(found)
         return Categories(column.recoded(places), values, empty, spellings_of(values, places))
+
+
+def _are_slips(column: NumberColumn, unreadable: Flags, rows: RowFilter) -> bool:
+    """Return whether these cells are slips among numbers, such as #DIV/0!, and not categories such as 3+."""
+    numbers = column.values[rows.in_use & np.isfinite(column.values)]
+    cells = int(np.count_nonzero(unreadable))
+    if cells <= _FEW_SLIPS * len(numbers):
+        return True
+    kinds = column.texts.filter(unreadable[column.places]).n_unique()
+    return len(np.unique(numbers)) > _MOST_CODES and (kinds <= _KINDS_OF_SLIP or 4 * cells <= len(numbers))
+
+
+def _slips_among_dates(filled: list[str]) -> set[str]:
+    """Return the texts with too few digits for a date, such as "?", if there are only a few kinds of them."""
+    slips = {text for text in filled if sum(map(str.isdigit, text)) < 3}
+    return slips if len(slips) <= _KINDS_OF_SLIP and 2 * len(slips) < len(filled) else set()
 
 
 def _as_seen(cells: pl.Series) -> pl.Series:
@@ -164,4 +216,5 @@ def _are_numbers(texts: pl.Series) -> bool:
     numerals = read_numerals(texts)
     fits = numerals.fits["."] | numerals.fits[","]
     filled = np.count_nonzero(~numerals.is_missing)
-    return bool(2 * fits.sum() >= filled) and not texts.str.contains(r"^\s*0[0-9]+\s*$").any()
+    padded = texts.str.contains(r"^\s*0[0-9]+\s*$").sum()
+    return bool(2 * fits.sum() >= filled and padded <= _FEW_SLIPS * filled)
