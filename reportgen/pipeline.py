@@ -53,6 +53,10 @@ def build_from(data: Any, settings: Settings, progress: Callable[[float], None] 
 
     def built(rows: Dataset | Source, settled: Settings) -> Built:
         groups = None
+        if isinstance(rows, Dataset) and rows.pending is not None:
+            from reportgen.reading.young_periods import without_young_periods
+
+            rows = without_young_periods(rows, settled)
         if isinstance(rows, Dataset) and (settled.group_by or settled.find_groups):
             from reportgen.grouping.fitting import group_rows
 

@@ -13,6 +13,8 @@ Floats = NDArray[np.float64]
 Integers = NDArray[np.integer]
 Flags = NDArray[np.bool_]
 
+NEARLY_ALL = 0.95  # of the usual share of outcomes; a period with fewer is still waiting for some
+
 
 @frozen
 class Categories:
@@ -166,6 +168,7 @@ class Origin:
     join: Join | None = None
     labelled: Labelled | None = None  # among the rows used
     edited_counts: EditedCounts | None = None
+    young_periods: tuple[str, ...] = ()  # these have too few outcomes yet, so their rows are left out
 
 
 @frozen

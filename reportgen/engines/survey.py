@@ -30,6 +30,7 @@ from reportgen.reading.totals.summable import summed_columns
 from reportgen.reading.totals.words import has_totals_word
 from reportgen.reading.values.numbers import NumberColumn, refuse_unreadable
 from reportgen.reading.wishes import Grading
+from reportgen.reading.young_periods import is_in, without_young_periods
 from reportgen.sample import Dataset
 
 MOST_DISTINCT = 50_000
@@ -90,7 +91,11 @@ def survey(engine: Engine, given: Given, columns: Columns, plan: Plan, first: Ra
         refuse_unreadable(column, np.isinf(column.values), cells.rows, None)
     distinct = assign_roles(derive(cells, wanted.derivations), plan, given.name)
     refuse_confidence(first_rows(engine, given, settings), cells, distinct.models, settings)
-    dataset = distinct.dataset()
+    dataset = without_young_periods(distinct.dataset(), settings, sizes[distinct.labelled].astype(float))
+    if (periods := distinct.every_row.period) is not None:
+        distinct = replace(
+            distinct, labelled=distinct.labelled & ~is_in(periods, dataset.origin.young_periods)
+        )
     return Survey(
         replace(dataset, origin=replace(dataset.origin, sha256=given.sha256())), distinct, spellings
     )

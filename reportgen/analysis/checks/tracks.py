@@ -21,13 +21,12 @@ from reportgen.formulas.formats import show_share
 from reportgen.formulas.text import plain
 from reportgen.frozen import frozen
 from reportgen.options.checks import CHECKS, NOISE_TAIL
-from reportgen.sample import Flags, Floats, Scoring
+from reportgen.sample import NEARLY_ALL, Flags, Floats, Scoring
 from reportgen.workings.quality import gini_of
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study
 
 Over = Literal["period", "split", "run"]
-NEARLY_ALL = 0.95
 TOO_LITTLE = 0.5  # of what the periods before had, be it their share of outcomes or their rows
 ENOUGH_OF_A_CLASS = 100  # to see a red fall in Gini, however large the other periods are
 
@@ -113,11 +112,7 @@ def track_of(
     by_name = {each.value: each for each in study.source.origin.scoring if each.facet == over}
     scoring = [by_name[part] for part in parts]
     outcomes_in = np.array([each.outcomes_in for each in scoring])
-    if over == "period":
-        # The first outcomes to come in are few, and seldom typical.
-        early = _far_below_earlier(outcomes_in) - {start}
-        counted = [None if part in early else each for part, each in enumerate(counted)]
-    else:
+    if over == "split":
         tail /= len(parts) - 1
     tallies = [each.tally if each else None for each in counted]
     found = {"score_shift": shift(scores.stability)}
