@@ -2,6 +2,7 @@
 
 import io
 import re
+import runpy
 import shlex
 import shutil
 from pathlib import Path
@@ -56,12 +57,15 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
+def test_the_copies_of_the_options_are_up_to_date():
+    for path, updated in runpy.run_path(ROOT / "docs" / "copy_options.py")["COPIES"].items():
+        text = path.read_text(encoding="utf-8")
+        assert text == updated(text), "Run: python docs/copy_options.py"
+
+
 def test_every_option_and_finding_is_documented():
-    rows = dict(
-        re.findall(r"(?m)^\| `(--[a-z-]+)[^`]*` \| (.*) \|$", text_of("options.md").split("## What goes")[0])
-    )
-    assert list(rows) == [flag_of(name) for name in OPTIONS]
-    assert [name for name, option in OPTIONS.items() if not rows[flag_of(name)].startswith(option.help)] == []
+    flags = re.findall(r"(?m)^\| `(--[a-z-]+)", text_of("options.md").split("## What goes")[0])
+    assert flags == [flag_of(name) for name in OPTIONS]
     assert tuple(re.findall(r"(?m)^\| `(\w+)` \| (?:warning|note|either)", text_of("method.md"))) == CODES
 
 

@@ -26,10 +26,13 @@ class Option:
     help: str
     choices: tuple[str, ...] = ()
     in_help: bool = True
+    accepts: str | None = None  # its type in `build`, if that is wider than its parser's usual one
 
 
-def option(group: str, parse: Parser, metavar: str, help: str, default: Any = None) -> Any:
-    return field(default=default, metadata={"option": Option(group, parse, metavar, help)})
+def option(
+    group: str, parse: Parser, metavar: str, help: str, default: Any = None, *, accepts: str | None = None
+) -> Any:
+    return field(default=default, metadata={"option": Option(group, parse, metavar, help, accepts=accepts)})
 
 
 def choice(group: str, choices: tuple[str, ...], help: str, default: str | None = None) -> Any:

@@ -1,4 +1,7 @@
-"""Every option, declared once for the command, Python and settings files."""
+"""Every option, declared once for the command, Python and settings files.
+
+After a change here, run `python docs/copy_options.py` to update the manual and the signature of `build`.
+"""
 
 from collections.abc import Mapping
 from dataclasses import fields
@@ -41,16 +44,35 @@ DECISION, COMPARING, APPEARANCE, OUTPUT = "Decision", "Comparing", "Words and lo
 @frozen
 class Settings:
     label: tuple[str, ...] = option(
-        COLUMNS, texts, "COLUMN", "The outcome. Repeat it, in pairs with --score, for several labels.", ()
+        COLUMNS,
+        texts,
+        "COLUMN",
+        "The outcome. Repeat it, in pairs with --score, for several labels.",
+        (),
+        accepts="Names | ArrayLike",
     )
     positive: str | None = option(
-        COLUMNS, text, "VALUE", "The label that counts as positive. Not needed for 1/0, true/false or yes/no."
+        COLUMNS,
+        text,
+        "VALUE",
+        "The label that counts as positive. Not needed for 1/0, true/false or yes/no.",
+        accepts="object",
     )
     score: tuple[str, ...] = option(
-        COLUMNS, texts, "COLUMN", "The model's score. Repeat it to compare models.", ()
+        COLUMNS,
+        texts,
+        "COLUMN",
+        "The model's score. Repeat it to compare models.",
+        (),
+        accepts="Names | ArrayLike",
     )
     direction: tuple[str, ...] = option(
-        COLUMNS, texts, "high|low", "Which scores are best. COLUMN=low sets one model's.", ()
+        COLUMNS,
+        texts,
+        "high|low",
+        "Which scores are best. COLUMN=low sets one model's.",
+        (),
+        accepts="Names | Mapping[str, str]",
     )
     group_by: tuple[str, ...] = option(
         COLUMNS, comma_separated, "A,B", "Rank the combinations of these columns by their positive rate.", ()
@@ -63,7 +85,7 @@ class Settings:
         COLUMNS, ("share", "percent"), "Whether a --rate of 0.5 is a half, or 0.5%."
     )
     count: str | None = option(COLUMNS, text, "COLUMN", "How many rows each row stands for.")
-    weight: str | None = option(COLUMNS, text, "COLUMN", "A sampling weight.")
+    weight: str | None = option(COLUMNS, text, "COLUMN", "A sampling weight.", accepts="str | ArrayLike")
     predicted: str | None = option(
         COLUMNS, text, "COLUMN", "The predicted class, where the score is the confidence in that class."
     )
@@ -82,6 +104,7 @@ class Settings:
         "A,B,C",
         "The score is a grade, and the first of these is selected first.",
         (),
+        accepts="object",
     )
     max_thresholds: int = option(
         TABLES, whole(2, limits.THRESHOLDS), "N", "Thin a threshold table that is longer than this.", 1000
@@ -168,7 +191,11 @@ class Settings:
     )
     amount: str | None = option(DECISION, text, "COLUMN", "Revenue or loss per row, for gain in money.")
     model: str | None = option(
-        DECISION, text, "NAME", "The model to decide with, if not the best; or the class, if not the first."
+        DECISION,
+        text,
+        "NAME",
+        "The model to decide with, if not the best; or the class, if not the first.",
+        accepts="object",
     )
     contacts: Path | None = option(
         DECISION, path, "FILE", "Apply the decision to these new rows and write OUT-contacts.csv."
@@ -178,14 +205,21 @@ class Settings:
     )
 
     split: str | None = option(COMPARING, text, "COLUMN", "Marks training and holdout rows.")
-    holdout: str | None = option(COMPARING, text, "VALUE", "The --split value to lead with, among several.")
+    holdout: str | None = option(
+        COMPARING, text, "VALUE", "The --split value to lead with, among several.", accepts="object"
+    )
     segment: str | None = option(COMPARING, text, "COLUMN", "Compare the values of this column.")
     period: str | None = option(COMPARING, text, "COLUMN", "Follow the model over these dates or periods.")
     period_unit: str = choice(
         COMPARING, ("day", "week", "month", "quarter", "year"), "How dates are grouped.", "month"
     )
     reference: tuple[str, ...] = option(
-        COMPARING, texts, "VALUE", "The training value of --split, or the period to compare with.", ()
+        COMPARING,
+        texts,
+        "VALUE",
+        "The training value of --split, or the period to compare with.",
+        (),
+        accepts="object",
     )
     watch: tuple[str, ...] = option(
         COMPARING,
@@ -207,10 +241,15 @@ class Settings:
         "A,B,C",
         "A score column per class, named after it or as CLASS=COLUMN.",
         (),
+        accepts="Names | Mapping[str, str]",
     )
     treatment: str | None = option(COMPARING, text, "COLUMN", "The arm of an experiment, for uplift.")
-    treated: str | None = option(COMPARING, text, "VALUE", "The --treatment value of contacted rows.")
-    control: str | None = option(COMPARING, text, "VALUE", "The --treatment value of rows left alone.")
+    treated: str | None = option(
+        COMPARING, text, "VALUE", "The --treatment value of contacted rows.", accepts="object"
+    )
+    control: str | None = option(
+        COMPARING, text, "VALUE", "The --treatment value of rows left alone.", accepts="object"
+    )
 
     title: str | None = option(APPEARANCE, text, "TEXT", "The report's title.")
     currency: str = option(
