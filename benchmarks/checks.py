@@ -126,7 +126,7 @@ def alarms(name, runs):
 
 
 def false_drift(count, rows, runs, **options):
-    """With a watched input, so that all seven checks can raise it."""
+    """With a watched input, so that all eight checks can raise it."""
     random, month = np.random.default_rng([6, count, rows]), Month(rows, rate=0.1, separation=1.2)
     return np.mean(
         ["drift" in raised(months(random, *[month] * count), watch="x", **options) for _ in range(runs)]

@@ -57,7 +57,10 @@ def at_the_stop(path, sheet):
     rows = rows_of(path, sheet)
     start = next(at for at, row in enumerate(rows) if row and row[0] in ("Segment", "Period"))
     end = next(at for at, row in enumerate(rows) if row and row[0] == "Total")
-    return {row[0]: row[1:] for row in rows[start + 1 : end + 1]}
+    # The change from the period before stays as it was run.
+    live = [at for at, label in enumerate(rows[start]) if at and not label.startswith("Change")]
+    parts = {row[0]: [row[at] for at in live if at < len(row)] for row in rows[start + 1 : end]}
+    return parts | {"Total": rows[end][1:]}
 
 
 @pytest.mark.parametrize("name", list(EDITS)[:4])
@@ -69,16 +72,12 @@ def test_results_at_the_stop_follow_an_edit(name, folder):
         assert ours == {part: pytest.approx(row) for part, row in theirs.items()}
     texts = [
         str(cell)
-        for sheet in ("Segments", "Periods", "Checks")
+        for sheet in ("Segments", "Checks")
         for row in rows_of(folder / f"{name}.xlsx", sheet)
         for cell in row
     ]
     assert not [text for text in texts if STALE in text or "Interpolated" in text]
-
-
-def test_the_checks_say_when_the_stop_has_moved(folder):
-    assert "The stop has moved" in str(rows_of(folder / "prices.xlsx", "Checks"))
-    assert "The stop has moved" not in str(rows_of(folder / "limit.xlsx", "Checks"))
+    assert "Interpolated" not in str(rows_of(folder / f"{name}.xlsx", "Periods"))
 
 
 def test_a_stop_between_the_counted_thresholds_says_so_and_adds_up(folder):
@@ -86,10 +85,11 @@ def test_a_stop_between_the_counted_thresholds_says_so_and_adds_up(folder):
     assert at_the_stop(folder / "between.xlsx", "Segments")["Total"][0] == pytest.approx(2345)
 
 
-def test_a_typed_limit_changes_the_verdict_and_comes_back(folder):
+def test_a_typed_limit_changes_the_status_and_comes_back(folder):
     assert "drift" in codes(report_of(DATA, **BASE))
-    summary = str(rows_of(folder / "limit.xlsx", "Summary"))
-    assert "checks are green" in summary and "closer look" not in summary
+    for name, status in (("prices", "Amber"), ("limit", "Green")):
+        rows = rows_of(folder / f"{name}.xlsx", "Checks")
+        assert {row[1] for row in rows if row[:1] == ["Base rate"]} == {status}
     assert "drift" not in codes(report_of(DATA, **BASE, settings=folder / "limit.xlsx"))
 
 

@@ -19,13 +19,14 @@ from reportgen.options.checks import CHECKS
 from tests.support.samples import codes, report_of, scored, text_of
 
 CAUSES = {
-    "ranking_decay": "The ranking is decaying",
+    "ranking_decay": "The ranking has become worse",
     "rate_shift": "The share of positives (rose|fell) from .* in 2025-01 to .* in 2025-06",
     "score_shift": "The scores in 2025-06 have shifted from those in 2025-01",
     "missing_scores": r"Scores are missing for (39|40)[.\d]*% of the rows in 2025-06, against 0%",
-    "stop_decay": "fell from .* in 2025-01 to 0% in 2025-06",
+    "stop_decay": "reached 0% of the positives in 2025-06, against .* in 2025-01",
     "input_shift": r"“x” has shifted: it is empty for 7[67][.\d]*% of the rows in 2025-06, against 2[12]",
 }
+WITHOUT_OUTCOMES = dict.fromkeys(("missing_scores", "score_shift", "volume_shift"), "green")
 
 
 def report(*kinds, **options):
@@ -60,7 +61,7 @@ def test_each_break_raises_its_own_alarm(name):
 def test_a_stable_model_is_told_so():
     stable = report(*[COMMON] * 3, cost=1, value=20)
     assert codes(stable, "warning") == [] and "profit" in stable.headline
-    assert verdict(stable) == "All 6 checks are green: 2025-03 shows no change from 2025-01 that matters."
+    assert verdict(stable) == "All 7 checks are green: 2025-03 shows no important change from 2025-01."
     assert false_drift(3, 100, runs=40) <= 0.1
 
 
@@ -100,7 +101,7 @@ def test_outcomes_that_are_still_to_come():
 
     none = without(is_last)
     assert "drift" not in codes(none) and "checked up to 2025-02" in verdict(none)
-    assert statuses(none, "2025-03") == {"missing_scores": "green", "score_shift": "green"}
+    assert statuses(none, "2025-03") == WITHOUT_OUTCOMES
     assert none.tables["periods"][["profit", "profit_change"]].iloc[-1].isna().all()
     some = without(is_last & pl.when(pl.col("y") == 1).then(pl.col("x") != "").otherwise(pl.col("x") == "a"))
     assert "of its outcomes are in, so this may change" in text_of(some, "rate_shift")
@@ -122,7 +123,7 @@ def test_a_few_early_outcomes_neither_hide_a_fault_nor_make_one():
     hidden = reportgen.build(data, **options)
     assert hidden.description.subject == "2025-02 fails its checks" and "profit" not in hidden.headline
     assert "outcomes of 2025-03 are in, so results are checked up to 2025-02" in text_of(hidden, "drift")
-    assert statuses(hidden, "2025-03") == {"missing_scores": "green", "score_shift": "green"}
+    assert statuses(hidden, "2025-03") == WITHOUT_OUTCOMES
     both_splits = pl.concat(data.with_columns(part=pl.lit(name)) for name in ("train", "test"))
     assert "2025-03" not in reportgen.build(both_splits, **options, split="part").description.subject
     assert "ranking_decay" not in statuses(reportgen.build(both_splits, **options, split="part"), "2025-03")
@@ -139,6 +140,96 @@ def test_a_period_that_has_just_begun_cannot_clear_a_fault():
     assert "too few outcomes to judge in 2025-03" in text_of(begun, "drift")
     assert "drift" not in codes(report(COMMON, broken, replace(COMMON, rows=5000)))
     assert report(COMMON, COMMON, Month(150, 0.4, believed_rate=0.05)).headline.startswith("2025-03 fails")
+
+
+@pytest.mark.parametrize(
+    ("fault", "code"),
+    [
+        ({"shift": 0.8}, "score_shift"),
+        ({"shift": 0.8}, "volume_shift"),
+        ({"unscored": 0.4}, "missing_scores"),
+        ({"empty_input": 0.77}, "input_shift"),
+        ({"shuffled_below": 1.3}, "ranking_decay"),
+    ],
+)
+@pytest.mark.parametrize("small_months", [1, 5])
+def test_fifteen_rows_clear_no_alarm(fault, code, small_months):
+    begun = report(COMMON, replace(COMMON, **fault), *[replace(COMMON, rows=15)] * small_months, watch="x")
+    assert code in codes(begun, "warning") and "2025-02" in text_of(begun, code)
+    assert re.match("2025-02 fails its checks.* too few (rows|outcomes) to judge", text_of(begun, "drift"))
+
+
+def test_a_smaller_period_that_is_large_enough_clears_an_alarm_about_the_scores():
+    assert "drift" not in codes(report(COMMON, replace(COMMON, shift=0.8), replace(COMMON, rows=3000)))
+
+
+def alerts(cap, **options):
+    """The scores of the second of two months are capped. Its outcomes are not in."""
+    s = 1 / (1 + np.exp(3 - np.random.default_rng(0).normal(size=40_000)))
+    y, is_last = np.random.default_rng(1).random(len(s)) < s, np.arange(len(s)) >= 20_000
+    data = {"s": np.where(is_last, s.clip(0, cap), s), "y": np.where(is_last, np.nan, y), "m": 1 + is_last}
+    return report_of(data, period="m", action="review", threshold=0.25, **options), data["s"].reshape(2, -1)
+
+
+def test_alerts_that_dry_up_are_red_without_any_outcome():
+    dry, _ = alerts(cap=0.2)
+    assert codes(dry, "warning")[:2] == ["drift", "volume_shift"]
+    assert statuses(dry, "2") == WITHOUT_OUTCOMES | {"volume_shift": "red"}
+    assert re.search(r"rows that are flagged fell from [23][.\d]*% in 1 to 0% in 2", text_of(dry, "drift"))
+    assert statuses(alerts(cap=0.2, red="volume_shift=150%")[0], "2")["volume_shift"] == "amber"
+    assert "drift" not in codes(alerts(cap=0.2, amber="volume_shift=150%")[0])
+
+
+def test_the_volume_is_the_share_that_passes_the_threshold():
+    steady, scores = alerts(cap=1)
+    volume = steady.tables["checks"].query("check == 'volume_shift'")
+    assert volume.value.tolist() == approx((scores >= 0.25).mean(axis=1))
+    assert set(volume.status) == {"green"}
+
+
+def two_months(first, second, **options):
+    """Each month is a list of (score, positives, negatives)."""
+    rows = [
+        (month, score, y, count)
+        for month, bands in enumerate((first, second), 1)
+        for score, *counts in bands
+        for y, count in zip((1, 0), counts, strict=True)
+    ]
+    data = pl.DataFrame(rows, schema=["month", "s", "y", "n"], orient="row")
+    checks = reportgen.build(data, **OPTIONS | options).tables["checks"]
+    return checks[checks.period == "2"].set_index("check")
+
+
+def test_a_tie_that_the_cutoff_splits_counts_in_part():
+    # 3,000 contacts are the 2,500 rows that score 3 and a tenth of the 5,000 that score 2.
+    first, second = (
+        [(3, 300, 700), (2, 300, 2700), (1, 60, 5940)],
+        [(3, 450, 1050), (2, 200, 1800), (1, 65, 6435)],
+    )
+    volume = two_months(first, second, capacity=3000).loc["volume_shift"]
+    assert (volume.reference, volume.value, volume.status) == (approx(0.13), approx(0.17), "amber")
+
+
+def test_a_rate_over_a_half_is_measured_against_the_rarer_outcome():
+    # The negatives go from 10% to 16%, which is 60% more. The positives are only 7% fewer.
+    rate = two_months([(3, 5000, 200), (2, 4000, 800)], [(3, 4700, 320), (2, 3700, 1280)]).loc["rate_shift"]
+    assert (rate.reference, rate.value) == approx([0.9, 0.84])
+    assert (rate.change, rate.status) == (approx(0.6), "red")
+
+
+def test_a_weaker_top_in_the_holdout_is_told_in_figures_that_the_table_shows():
+    parts = scored(4000, separation=2), scored(4000, separation=0.8, seed=1)
+    data = {name: np.concatenate([part[name] for part in parts]) for name in "ys"}
+    weaker = report_of(data | {"part": np.repeat(["train", "test"], 4000)}, split="part")
+    text = text_of(weaker, "stop_decay")
+    shares = re.findall(r"[\d.]+%", text)
+    wrongly_picked, in_holdout, in_training = (float(share[:-1]) / 100 for share in shares)
+    for part, reached in zip(parts, (in_training, in_holdout), strict=True):
+        threshold = np.quantile(part["s"][part["y"] == 0], 1 - wrongly_picked)
+        assert np.mean(part["s"][part["y"] == 1] > threshold) == approx(reached, abs=0.01)
+    table = next(each for each in weaker.description.sections if each.name == "Checks").blocks[1]
+    found = dict(zip(table.columns[0].value, table.columns[-1].value, strict=True))
+    assert all(share in found["Top of the ranking"] for share in shares)
 
 
 def test_outcomes_that_are_always_few_are_still_judged():
@@ -181,7 +272,7 @@ def test_a_further_split_that_collapses_is_a_warning():
     collapsed = with_later(replace(COMMON, shuffled_below=1.3))
     assert "ranking_decay" in codes(collapsed, "warning") and "drift" not in codes(collapsed)
     assert verdict(collapsed).startswith("The “later” split fails its checks. The ranking is weaker")
-    assert "<h3>Against training</h3>" in html.unescape(collapsed._repr_html_())
+    assert "<h3>Compared with the training rows</h3>" in html.unescape(collapsed._repr_html_())
     assert codes(with_later(COMMON), "warning") == []
 
 
@@ -273,9 +364,10 @@ def test_splits_get_the_checks_but_no_drift():
     data = scored(6000) | {"part": np.repeat(["train", "test"], 3000)}
     data |= {"s": data["s"] + (data["part"] == "test"), "age": np.arange(6000) % 50 + 20.0}
     shifted = report_of(data, split="part", watch="age")
-    assert codes(shifted, "warning") == ["score_shift"]
+    assert codes(shifted, "warning") == ["score_shift", "volume_shift"]
     assert statuses(shifted, "test") == dict.fromkeys(CHECKS.keys() - {"miscalibrated"}, "green") | {
-        "score_shift": "red"
+        "score_shift": "red",
+        "volume_shift": "red",
     }
 
 
@@ -301,5 +393,6 @@ def test_a_watched_input_names_the_band_that_moved(before, after, band):
 
 
 def test_rare_values_of_a_watched_input_stay_out_of_the_report():
-    data = scored(600) | {"m": [1, 2] * 300, "email": [f"person{row}@example.com" for row in range(600)]}
-    assert "@example" not in report_of(data, period="m", watch="email")._repr_html_()
+    jobs = [f"rare job {row}" if row < 12 else ("nurse", "driver", "cook")[row % 3] for row in range(600)]
+    page = report_of(scored(600) | {"m": [1, 2] * 300, "job": jobs}, period="m", watch="job")._repr_html_()
+    assert "nurse" in page and "rare job" not in page

@@ -131,6 +131,17 @@ def test_drift_since_last_time_comes_first(files):
     assert report_of(NOW, cost=9, value=1, previous=files[0]).headline.startswith(opening)
 
 
+def test_last_times_cutoff_that_selects_far_more_is_a_warning(files):
+    higher = THEN | {"s": THEN["s"] + 0.3}
+    report = report_of(higher, **PRICES, previous=files[0])
+    rule = first(report, "previous_cutoff").rule
+    (row,) = report.tables["checks"].query("check == 'volume_shift' and period == 'now'").itertuples()
+    assert (row.reference, row.value) == approx([passing(each, rule).mean() for each in (THEN, higher)])
+    assert "At last time's cutoff, the share of rows that are selected rose" in text_of(
+        report, "volume_shift"
+    )
+
+
 def test_few_outcomes_so_far_are_named(files):
     young = NOW | {"y": np.where(np.arange(15_000) % 5, np.nan, NOW["y"])}
     assert "Only 20% of its outcomes are in" in text_of(report_of(young, previous=files[0]), "drift")
@@ -142,7 +153,10 @@ def test_periods_and_last_time_say_a_fault_once(files):
     latest = both.tables["checks"].query("check == 'ranking_decay' and status != 'green'")
     assert dict(latest[["over", "status"]].values) == {"period": "red", "run": "amber"}
     assert codes(both).count("drift") == codes(both).count("ranking_decay") == 1
-    assert both.headline.startswith("2 fails its checks") and str(both).count("The ranking is decaying") == 1
+    assert (
+        both.headline.startswith("2 fails its checks")
+        and str(both).count("The ranking has become worse at") == 1
+    )
 
 
 def test_a_workbook_that_cannot_serve_says_why(files, tmp_path):

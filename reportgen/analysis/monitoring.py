@@ -1,4 +1,4 @@
-"""Has anything changed? Over periods, between training and holdout, or since an earlier report."""
+"""This analysis looks for changes over periods, between training and holdout, or since last time."""
 
 from dataclasses import replace
 

@@ -1,7 +1,8 @@
-"""How did each period do? Its results at the stop, its own ranking, and the shift of its scores."""
+"""This analysis shows each period's results at the cutoff, its own ranking, and how its scores shifted."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -19,15 +20,16 @@ from reportgen.analysis.shared.stop_table import StopTable
 from reportgen.counting.request import Request
 from reportgen.counting.tally import ByClass, Sums
 from reportgen.formulas.cells import Column
-from reportgen.formulas.expression import UNDEFINED, Expr, RowRange, Stack
+from reportgen.formulas.expression import Expr
 from reportgen.formulas.formats import STATISTIC, for_counts, show_share
-from reportgen.formulas.functions import fixed
+from reportgen.formulas.functions import all_of, fixed
 from reportgen.formulas.text import and_list, plain
 from reportgen.frozen import frozen
 from reportgen.options.checks import CHECKS
 from reportgen.report.blocks import Block, Charts, Table, remark
 from reportgen.report.description import Section
 from reportgen.report.records import Records
+from reportgen.sample import Floats
 from reportgen.workings.cutting import Cutter
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study
@@ -37,7 +39,7 @@ MOST_HEAT_BINS = 20
 
 @frozen
 class Periods:
-    """One ranking, counted in each period."""
+    """This holds one ranking's counts in each period."""
 
     breakdown: Breakdown
     cutter: Cutter  # of the heat map
@@ -95,7 +97,7 @@ def tracks_of(study: Study, periods: Mapping[Ranking, Periods]) -> dict[Ranking,
 
 
 def analyse(study: Study) -> tuple[Contribution, list[Track]]:
-    """The checks rest on the same counts, so their tracks come from here too."""
+    """Make the Periods sheet. The checks rest on the same counts, so their tracks are returned too."""
     periods = count(study)
     tracks = tracks_of(study, periods)
     at_stop = {ranking: PartsAtStop(study, each.breakdown) for ranking, each in periods.items()}
@@ -103,7 +105,7 @@ def analyse(study: Study) -> tuple[Contribution, list[Track]]:
     blocks: list[Block] = [_results(study, results, tracks[study.lead]), results.remark]
     records, lifts = [], []
     for ranking, each in periods.items():
-        lifts.append(each.breakdown.lift("Cumulative lift, top 10%", "top_decile_lift"))
+        lifts.append(each.breakdown.lift("Lift of the top 10%", "top_decile_lift"))
         table, heat = (
             _own_ranking(study, each, lifts[-1]),
             heat_map(each.breakdown, each.cutter, folded=ranking is not study.lead),
@@ -116,53 +118,57 @@ def analyse(study: Study) -> tuple[Contribution, list[Track]]:
             heat_records(each.breakdown, heat),
         ]
     breakdowns = [each.breakdown for each in periods.values()]
-    charts = lift_by_part("Top-decile cumulative lift over time", breakdowns, lifts, "dots")
+    charts = lift_by_part("Top 10% lift over time", breakdowns, lifts, "dots")
     charts += auc_by_part("AUC over time", breakdowns, "dots")
     if study.objective.priced.value:
         charts[:0] = [
             *at_stop_by_part(
-                f"{results.profit.label} at the stop over time", results.lead, results.profit, "bars"
+                f"{results.profit.label} at the cutoff over time", results.lead, results.profit, "bars"
             ),
             *at_stop_by_part(
-                f"{results.rate.label} at the stop over time", results.lead, results.rate, "dots"
+                f"{results.rate.label} at the cutoff over time", results.lead, results.rate, "dots"
             ),
         ]
     title = f"Periods by {plain(study.settings.period or '', 60)}"
-    guide = f"{study.in_sample}What the stop gave in each period, and how well the ranking held there."
+    guide = (
+        f"{study.in_sample}This shows what the cutoff gave in each period, and how well the ranking worked."
+    )
     section = Section("Periods", title, guide, (*blocks[:2], Charts(tuple(charts)), *blocks[2:]))
     findings = [finding for ranking, each in periods.items() for finding in _smoothed(ranking, each.scores)]
     return Contribution([section], records, findings), list(tracks.values())
 
 
 def _is_comparable(track: Track) -> list[bool]:
-    """Whether each period can be set beside the one before: both must have all their outcomes."""
+    """Return whether each period can be compared with the one before. Both need all their outcomes."""
     return [
         part > 0 and not (track.is_incomplete(part) or track.is_incomplete(part - 1))
         for part in range(len(track.parts))
     ]
 
 
+def _changes(figure: Any, track: Track) -> Floats:
+    return np.where(_is_comparable(track), np.diff(figure, prepend=np.nan), np.nan)
+
+
 def _with_changes(records: Records, track: Track) -> Records:
     rate = records.columns.get("bad_rate", records.columns["selected_rate"])
     changes = {
-        key: np.where(_is_comparable(track), np.diff(figure, prepend=np.nan), np.nan)
-        for key, figure in (("rate_change", rate), ("profit_change", records.columns["profit"]))
+        "rate_change": _changes(rate, track),
+        "profit_change": _changes(records.columns["profit"], track),
     }
     return replace(records, columns={**records.columns, **changes})
 
 
 def _results(study: Study, results: StopTable, track: Track) -> Table:
+    same = all_of(study.lead.same_decision, *([study.is_picked(study.lead)] if study.choice else []))
+
     def change(figure: Column) -> Column:
-        steps = [
-            fixed(RowRange(figure, part) - RowRange(figure, part - 1), results.same_counts)
-            if is_comparable
-            else UNDEFINED
-            for part, is_comparable in enumerate(_is_comparable(track))
-        ]
-        return Column("Change", Stack(steps), figure.format)
+        # A formula would have to read the row above, which is another period once the table is sorted.
+        values = fixed(_changes(figure.value, track), same)
+        return Column(f"Change in {figure.label.lower()}", values, figure.format)
 
     notes = [
-        " ".join(_notes(track, part, counted is not None))
+        " ".join(_notes(study, track, part, counted is not None))
         for part, counted in enumerate(results.lead.counted_parts)
     ]
     columns = (
@@ -172,20 +178,22 @@ def _results(study: Study, results: StopTable, track: Track) -> Table:
         change(results.profit),
         *([labels("Note", notes)] if any(notes) else []),
     )
-    title = f"{study.in_sample}At the stop, with the change from the period before"
+    title = f"{study.in_sample}Results at the cutoff, with the change from the period before"
     return Table(columns, results.totals, sampled=True, answers=(results.rate, results.profit), title=title)
 
 
-def _notes(track: Track, part: int, has_outcomes: bool) -> Iterator[str]:
+def _notes(study: Study, track: Track, part: int, has_outcomes: bool) -> Iterator[str]:
     if not np.isfinite(track.evidence["score_shift"].value[part]):
         yield "No scores."
         return
-    if not has_outcomes:
+    if track.parts[part] in study.source.origin.young_periods:
+        yield f"Left out: only {show_share(track.outcomes_in[part])} of outcomes are in."
+    elif not has_outcomes:
         yield "No outcomes yet." if track.ranking.split is None else "No outcomes in the holdout."
     elif track.is_incomplete(part):
         yield f"Only {show_share(track.outcomes_in[part])} of outcomes are in."
     elif part == len(track.parts) - 1 and track.waiting_for_outcomes(part):
-        yield "Are all outcomes in?"
+        yield "Some outcomes may not be in yet."
     unscored = track.evidence.get("missing_scores")
     if unscored and unscored.beyond_noise[part] and unscored.change[part] >= CHECKS["missing_scores"].amber:
         yield f"{show_share(unscored.value[part])} have no score."
@@ -193,7 +201,8 @@ def _notes(track: Track, part: int, has_outcomes: bool) -> Iterator[str]:
 
 def _own_ranking(study: Study, periods: Periods, lift: tuple[Column, ...]) -> Table:
     breakdown, scores, ranking = periods.breakdown, periods.scores, periods.breakdown.ranking
-    psi, same = scores.stability.column(ranking), breakdown.same_counts
+    same = breakdown.same_counts
+    psi = Column("Shift of the scores (PSI)", fixed(scores.stability.index, same), STATISTIC, "psi")
     columns = (
         breakdown.name,
         breakdown.rows,
@@ -203,9 +212,9 @@ def _own_ranking(study: Study, periods: Periods, lift: tuple[Column, ...]) -> Ta
         *lift,
         Column("Rows scored", fixed(scores.scored, same), for_counts(scores.scored), "rows_scored"),
         psi,
-        Column("PSI noise level", fixed(scores.stability.noise, same), STATISTIC, "psi_noise"),
+        Column("Shift that chance could cause", fixed(scores.stability.noise, same), STATISTIC, "psi_noise"),
     )
-    title = ranking.titled(f"{study.in_sample}Ranked within each period")
+    title = ranking.titled(f"{study.in_sample}Each period ranked by itself")
     return Table(
         columns, sampled=True, folded=ranking is not study.lead, answers=(breakdown.auc[0], psi), title=title
     )
@@ -214,15 +223,18 @@ def _own_ranking(study: Study, periods: Periods, lift: tuple[Column, ...]) -> Ta
 def _psi_remarks(scores: Scores) -> Iterator[Block]:
     reference = plain(scores.stability.parts[scores.stability.base], 40)
     text = (
-        "Each period's lift is against its own base rate. PSI compares its scores, with or without outcomes, "
-        f"with those of {reference}."
+        "A lift of 3 means that a period's top rows did three times as well as that period's average. The "
+        f"shift (PSI) compares all its scores with those of {reference}: 0 is no shift, and 0.25 is large."
     )
     yield remark(" ".join([text, *_smoothing(scores)]))
 
 
 def _smoothing(scores: Scores) -> Iterator[str]:
     if smoothed := [plain(period, 40) for period in scores.stability.smoothed]:
-        yield f"A score band is empty in {and_list(smoothed)}, so 0.5 was added to every band for its PSI."
+        yield (
+            f"Some ranges of scores have no rows in {and_list(smoothed)}, so the shift of the scores (PSI) "
+            "is only approximate there."
+        )
 
 
 def _smoothed(ranking: Ranking, scores: Scores) -> Iterator[LiveFinding]:

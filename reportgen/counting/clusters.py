@@ -21,14 +21,14 @@ BUCKETS = 2048
 
 @frozen
 class ClusterSums:
-    """With a column for each bucket."""
+    """Every array of these sums has a column for each bucket of ids."""
 
     cells: Mapping[str, Floats]  # each measure, with a row for each slice of the ranking from `first` on
     placements: Floats  # weighted sums, with a row for the positives and one for the negatives
     first: int = 0
 
     def influence(self) -> Floats:
-        """How far each bucket pulls the AUC."""
+        """Return how far each bucket pulls the AUC."""
         counts = np.array([self.cells[name].sum(axis=0) for name in (POSITIVES, NEGATIVES)])
         totals = counts.sum(axis=1, keepdims=True)
         with np.errstate(invalid="ignore", divide="ignore"):
@@ -37,13 +37,13 @@ class ClusterSums:
 
 
 def auc_variance(influence: Floats) -> float:
-    """Of one AUC, or of a difference between two. With a row an id, it is DeLong's."""
+    """Return the variance of one AUC, or of a difference. With one row for each id, it is DeLong's."""
     buckets = len(influence)
     return float(np.square(influence).sum()) * buckets / (buckets - 1) if buckets > 1 else math.nan
 
 
 def placed_rows(chunk: SortedChunk) -> Floats:
-    """Each row's placement, for its own class."""
+    """Return each row's placement: the share of the other class that it is rightly ranked against."""
     bounds, corners, positives = chunk.bounds, chunk.corners, chunk.positive_places
     if not all(ByClass.of(bounds.totals)):
         return np.zeros(len(chunk))
@@ -56,7 +56,7 @@ def placed_rows(chunk: SortedChunk) -> Floats:
 
 
 def slice_of_rows(chunk: SortedChunk, last_keys: Floats) -> Integers:
-    """Which slice each row is in, given the last key of each."""
+    """Return the slice that each row is in, given the last key of each slice."""
     sizes = np.diff(np.searchsorted(chunk.keys, last_keys, side="right"), prepend=0)
     return np.repeat(np.arange(len(last_keys), dtype=np.int16), sizes)
 
@@ -102,7 +102,7 @@ def added_clusters(pieces: Iterable[ClusterSums], slices: int) -> ClusterSums:
 
 
 def merged_clusters(pieces: Iterable[ClusterSums], slices: int) -> ClusterSums:
-    """The whole ranking's sums, without the empty buckets."""
+    """Add up the whole ranking's sums, and drop the empty buckets."""
     whole = added_clusters(pieces, slices)
     filled = np.flatnonzero((whole.cells[POSITIVES] + whole.cells[NEGATIVES]).any(axis=0))
     return ClusterSums(

@@ -1,4 +1,4 @@
-"""Several models on the same rows: the one question that tallies alone cannot answer.
+"""This module compares several models on the same rows, which tallies alone cannot do.
 
 Each model's ranking gives every row a placement and a band. The rest is sums over the rows, in any order.
 """
@@ -34,7 +34,7 @@ BAND_EDGES = np.array([-4, -2, -1, 0, 1, 2, 4])
 
 @frozen
 class SlicesNearDepth:
-    """One model's ranking, cut finely around its depth and nowhere else."""
+    """This cuts one model's ranking finely around its cutoff, and nowhere else."""
 
     model: int
     last_keys: Floats
@@ -58,7 +58,7 @@ class SlicesNearDepth:
 
     @property
     def columns(self) -> Mapping[str, type[np.number]]:
-        """Each row's placement and its band."""
+        """Name the two columns that hold each row's placement and its band."""
         return {f"placement{self.model}": np.float64, f"band{self.model}": np.int8}
 
     def of_rows(self, rows: RowArrays) -> tuple[Floats, Integers]:
@@ -66,7 +66,7 @@ class SlicesNearDepth:
         return placed, band
 
     def place(self, chunk: SortedChunk) -> RowArrays:
-        """The `columns`, for the chunk's rows."""
+        """Work out the `columns` for the chunk's rows."""
         return dict(
             zip(
                 self.columns,
@@ -95,7 +95,7 @@ class PairedSums:
 
 
 def paired_sums(models: Sequence[SlicesNearDepth], rows: RowArrays) -> PairedSums:
-    """Of rows that have every model's `columns`."""
+    """Add up rows that have every model's `columns`."""
     positives = np.flatnonzero(rows[POSITIVE])
     pairs = {}
     for first, second in combinations(models, 2):
@@ -118,7 +118,7 @@ def paired_sums(models: Sequence[SlicesNearDepth], rows: RowArrays) -> PairedSum
 
 
 def placed_sums(models: Sequence[SlicesNearDepth], chunk: SortedChunk) -> PairedSums:
-    """Of a chunk of the last model's ranking, whose rows have the `columns` of the others."""
+    """Add up a chunk of the last model's ranking, whose rows have the `columns` of the others."""
     return paired_sums(models, {**chunk.rows, **models[-1].place(chunk)})
 
 
@@ -129,7 +129,7 @@ class Swap:
 
 
 class Comparison:
-    """Models go by their numbers, in either order."""
+    """A comparison answers questions about any two models, which are named by their numbers."""
 
     def __init__(
         self, models: Sequence[SlicesNearDepth], pieces: Iterable[PairedSums], weights: ByClass
@@ -154,7 +154,7 @@ class Comparison:
         )
 
     def auc_difference_variance(self, a: int, b: int) -> float:
-        """The paired DeLong variance of one AUC minus the other."""
+        """Return the paired DeLong variance of one AUC minus the other."""
         if self._clusters:
             return auc_variance(self._clusters[a].influence() - self._clusters[b].influence())
         cells, moments = self._pairs[a, b].cells, self._pairs[a, b].moments
@@ -166,7 +166,7 @@ class Comparison:
         return variance
 
     def swaps(self, a: int, b: int) -> tuple[Swap, Swap]:
-        """What only the first model selects, and what only the second. Ties break alike in both."""
+        """Return what only the first model selects, and what only the second does. Ties break alike."""
         cells, lead = self._pairs[a, b].cells, self._bands[a].selected[:, None] - self._bands[b].selected
         positives = cells[POSITIVES] * self._weights.positive
         contacts = positives + cells[NEGATIVES] * self._weights.negative
@@ -177,7 +177,7 @@ class Comparison:
         return swap(np.maximum(lead, 0)), swap(np.maximum(-lead, 0))
 
     def redraw(self, a: int, b: int, size: float, base_rate: float | None) -> Sequence[Draws]:
-        """Each model's curves from the same draws of rows."""
+        """Draw both models' curves from the same draws of rows."""
         if self._clusters:
             drawn = [redraw_clusters(self._clusters[model].cells) for model in (a, b)]
         else:

@@ -22,6 +22,7 @@ CHECKS = {
     "rate_shift": Limits(0.2, 0.5),
     "input_shift": Limits(0.1, 0.25),
     "score_shift": Limits(0.1, 0.25),
+    "volume_shift": Limits(0.2, 0.5),
     "miscalibrated": Limits(0.2, 0.5),
 }
 

@@ -1,1 +1,1 @@
-"""Checks of each period, split or run against a reference: the evidence, its status, and its words."""
+"""These modules check whether a model still works: over periods, on a holdout, or since last time."""

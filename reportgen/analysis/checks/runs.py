@@ -1,16 +1,18 @@
-"""The earlier report's ranking beside today's rows, and the checks that its counts allow."""
+"""This module checks today's rows against the counts that an earlier report saved."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from reportgen.analysis.checks import evidence
+from reportgen.analysis.checks.cutoff import CutoffScores, inclusive
 from reportgen.analysis.checks.stability import NOISE_TAIL as PSI_TAIL
 from reportgen.analysis.checks.stability import Stability, in_rows
 from reportgen.analysis.checks.tracks import Track, in_order, unscored_in
 from reportgen.analysis.checks.watching import shift
 from reportgen.analysis.overview.saved_counts import column_of, scale_of
 from reportgen.counting.request import Request
+from reportgen.counting.significance import Rates
 from reportgen.counting.statistics import area_over_random
 from reportgen.counting.tally import AS_COUNTED, NEGATIVES, POSITIVES, ByClass, Sums, Tally, squared
 from reportgen.earlier import EarlierReport, SavedRanking
@@ -22,34 +24,7 @@ from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study
 
 PARTS = ("earlier", "now")
-DIGITS_LOST = 1e-14  # a spreadsheet keeps 15 digits of a threshold, which must still select its own tie
 MOSTLY = 0.8  # of today's rows must be in groups that the earlier report knew
-
-
-@frozen
-class EarlierStop:
-    """It selects all that passes `whole`, and a share of what more passes `partly`."""
-
-    whole: float
-    partly: float
-    share: float
-
-    @classmethod
-    def of(cls, saved: SavedRanking, then: Tally) -> "EarlierStop":
-        row, contacts = int(then.locate(saved.selected)[0]), np.append(0.0, then.contacts())
-        share = float(np.round((saved.selected - contacts[row]) / (contacts[row + 1] - contacts[row]), 9))
-        scores = np.append(
-            np.inf if then.high_is_best else -np.inf, _inclusive(then.scores, then.high_is_best)
-        )
-        partly, written = scores[row + 1], saved.cutoff
-        # A rule has few digits, so it lies a little past the last score that it selected then.
-        if share == 1 and (written - partly) * (written - then.following[row]) < 0:
-            partly = written
-        return cls(scores[row], partly, share)
-
-    def within(self, tally: Tally, measure: str) -> float:
-        whole, partly = tally.at(measure, [self.whole, self.partly])
-        return float(whole + self.share * (partly - whole))
 
 
 @frozen
@@ -57,7 +32,7 @@ class Runs:
     saved: SavedRanking
     ranking: Ranking
     then: Tally
-    stop: EarlierStop
+    stop: CutoffScores
     bands: Floats  # the earlier ranking's deciles
     now: Tally | None  # today's rows as counted, on the earlier scale; None where they have no place on it
     scoring: tuple[Scoring | None, Scoring]  # then and now
@@ -73,9 +48,9 @@ class Runs:
         then = _worth(
             Tally(saved.thresholds, np.append(saved.thresholds[1:], np.nan), running, high_is_best), sizes
         )
-        stop = EarlierStop.of(saved, then)
+        stop = CutoffScores.of(then, AS_COUNTED, saved.selected, saved.cutoff)
         deciles = np.unique(then.locate(Cutter(10, weighted=True).ends_in(then, AS_COUNTED)))
-        bands = _inclusive(then.scores[deciles[:-1]], high_is_best)
+        bands = inclusive(then.scores[deciles[:-1]], high_is_best)
         now = None
         if saved.scale == scale_of(ranking) and study.groups is not None:
             now = _by_earlier_groups(study, earlier, then)
@@ -83,14 +58,14 @@ class Runs:
 
             def plan(sums: Sums) -> Request:
                 level = evidence.at_fpr(_fpr(then, stop), sums[NEGATIVES])
-                return Request(0, thresholds=np.append(bands, (stop.whole, stop.partly)), levels=(level,))
+                return Request(0, thresholds=np.append(bands, stop.thresholds), levels=(level,))
 
             now = study.source.rank(ranking.number, ranking.split, plan).tally
         return cls(saved, ranking, then, stop, bands, now, (earlier.scoring, study.source.origin.overall))
 
     @property
     def gini(self) -> Floats:
-        """An edit of the earlier counts outdates the Gini of all its rows. That of the counts stands in."""
+        """Return the Gini then and now. If the earlier counts were edited, the first comes from them."""
         tp, fp = (self.then.running[measure] / self.then.total(measure) for measure in (POSITIVES, NEGATIVES))
         earlier = self.saved.gini if np.isfinite(self.saved.gini) else 2 * float(area_over_random(fp, tp))
         return np.array([earlier, self.ranking.quality.gini.value])
@@ -104,16 +79,22 @@ class Runs:
             "rate_shift": evidence.rate_shift((then, now), AS_COUNTED, 0, tail),
         }
         if self.now is not None:
-            found["score_shift"] = shift(self._stability(now))
+            stability = self._stability(now)
+            found["score_shift"] = shift(stability)
             if 0 < self.saved.selected < then.contacts()[-1] * (1 - 1e-9):
                 found["stop_decay"] = evidence.stop_decay((then, now), _fpr(then, self.stop), then, 0, tail)
+                shares = np.array([self._share_selected(each) for each in (then, now)])
+                found["volume_shift"] = evidence.volume_shift(Rates(shares, stability.rows), 0, tail)
         if ranking.model.score_column:
             found["missing_scores"] = self._missing_scores(ranking.model.score_column)
         outcomes_in = np.array([each.outcomes_in if each else 1.0 for each in self.scoring])
         return Track("run", ranking, PARTS, 0, in_order(found), outcomes_in, _fpr(then, self.stop))
 
+    def _share_selected(self, tally: Tally) -> float:
+        return sum(self.stop.within(tally, measure) for measure in (POSITIVES, NEGATIVES)) / sum(tally.totals)
+
     def _missing_scores(self, column: str) -> evidence.Evidence:
-        """Where the earlier report does not say, all that are missing now count as a rise."""
+        """Compare the shares with no score. If the earlier report did not save its own, it counts as 0."""
         then, now = self.scoring
         parts = (then or replace(now, unscored={}), now)
         found = evidence.missing_scores(unscored_in(parts, (self.saved.score_column, column)), 0, NOISE_TAIL)
@@ -140,16 +121,12 @@ class Runs:
         return Stability.of(list(PARTS), in_rows(np.diff(running, prepend=0.0), effective), 0, PSI_TAIL)
 
 
-def _fpr(then: Tally, stop: EarlierStop) -> float:
+def _fpr(then: Tally, stop: CutoffScores) -> float:
     return stop.within(then, NEGATIVES) / then.total(NEGATIVES)
 
 
-def _inclusive(thresholds: Floats, high_is_best: bool) -> Floats:
-    return np.asarray(thresholds + np.abs(thresholds) * (-DIGITS_LOST if high_is_best else DIGITS_LOST))
-
-
 def _worth(tally: Tally, effective: ByClass) -> Tally:
-    """With the squares that make each class worth so many unweighted rows."""
+    """Add the squares that make each class worth so many unweighted rows."""
     squares = {
         squared(measure): tally.running[measure] * tally.total(measure) / rows
         for measure, rows in zip((POSITIVES, NEGATIVES), effective, strict=True)
@@ -158,7 +135,7 @@ def _worth(tally: Tally, effective: ByClass) -> Tally:
 
 
 def _weighted(tally: Tally, weights: ByClass) -> Tally:
-    """As the earlier counts are: corrected to the true base rate."""
+    """Adjust the counts to the true base rate, as the earlier report's were."""
     running = {
         measure: tally.running[measure] * by
         for measure, by in zip((POSITIVES, NEGATIVES), weights, strict=True)
@@ -169,7 +146,7 @@ def _weighted(tally: Tally, weights: ByClass) -> Tally:
 
 
 def _by_earlier_groups(study: Study, earlier: EarlierReport, then: Tally) -> Tally | None:
-    """Today's groups in the earlier order. One that is new gets the earlier base rate."""
+    """Put today's groups in the earlier order. A group that is new gets the earlier base rate."""
     assert study.groups is not None
     sums = study.groups.source.by_split[study.lead.split]
     rows = sums[POSITIVES] + sums[NEGATIVES]

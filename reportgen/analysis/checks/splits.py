@@ -1,4 +1,4 @@
-"""The checks of each further split against the training rows."""
+"""This module checks every other split against the training rows."""
 
 from functools import partial
 
@@ -21,7 +21,7 @@ def tracks(study: Study) -> list[Track]:
         return [source.rank(ranking.number, split, partial(needed_of_part, ranking)) for split in parts]
 
     def fit(ranking: Ranking, part: int, measures: Measures) -> Fit | None:
-        """Training rows may be resampled, and the scores were fitted to them anyway."""
+        """Skip the training rows, which may be resampled, and to which the scores were fitted anyway."""
         splits = {each.split: each for each in study.every_ranking if each.number == ranking.number}
         own = splits[parts[part]]
         return Fit.of(own, measures) if part and measures[0] in own.tally else None

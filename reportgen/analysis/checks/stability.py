@@ -1,27 +1,23 @@
-"""The stability index of each period or split, over bands that are frozen on a reference."""
+"""This module measures how far each period's or split's scores have shifted from the reference's."""
 
 from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
 
+from reportgen.analysis.checks.cutoff import CutoffScores
 from reportgen.counting.request import Request
-from reportgen.counting.significance import chi_squared_critical
+from reportgen.counting.significance import Rates, chi_squared_critical
 from reportgen.counting.source import Facet
 from reportgen.counting.tally import POSITIVES, Sums, Tally
 from reportgen.errors import InputError, quoted
-from reportgen.formulas.cells import Column, Topic
-from reportgen.formulas.expression import UNDEFINED, Constant, Expr, Stack
-from reportgen.formulas.formats import ONE_DECIMAL, STATISTIC, for_counts
-from reportgen.formulas.functions import logarithm, smallest, sum_of_products, total, when
-from reportgen.formulas.text import plain
+from reportgen.formulas.expression import Constant
 from reportgen.frozen import frozen
 from reportgen.sample import Floats
 from reportgen.workings.cutting import Cutter
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study
 
-PARTS_PER_TABLE = 12
 # With few rows the index has a heavier tail than chi-squared: 5% here raised false alarms in 8% of runs.
 NOISE_TAIL = 0.01
 
@@ -41,24 +37,18 @@ class Stability:
 
     @cached_property
     def rows(self) -> Floats:
-        """NaN for a part with none."""
+        """Return the rows of each part, with NaN for a part that has none."""
         rows = self.counts.sum(axis=1)
         return np.where(rows > 0, rows, np.nan)
 
     @cached_property
-    def terms(self) -> Floats:
-        """What each band adds to each part's index."""
-        reference = Constant(self.counts[self.base])
-        factors = (_factors(Topic(""), "", Constant(counts), reference) for counts in self.counts)
-        return np.where(self.rows[:, None] > 0, [(gap * log).value for gap, log in factors], np.nan)
-
-    @property
     def index(self) -> Floats:
-        return np.asarray(self.terms.sum(axis=1))
+        sums = [_terms(counts, self.counts[self.base]).sum() for counts in self.counts]
+        return np.where(self.rows > 0, sums, np.nan)
 
     @cached_property
     def noise(self) -> Floats:
-        """The index that chance alone seldom exceeds."""
+        """Return the index that chance alone seldom exceeds."""
         degrees = self.counts.shape[1] - 1
         critical = chi_squared_critical(self.tail, degrees) if degrees else np.nan
         noise = (1 / self.rows + 1 / self.rows[self.base]) * critical
@@ -69,30 +59,14 @@ class Stability:
         has_gap = ~(self.counts * self.counts[self.base]).all(axis=1) & (self.rows > 0)
         return [part for part, gap in zip(self.parts, has_gap, strict=True) if gap]
 
-    def column(self, ranking: Ranking) -> Column:
-        """The index as formulas, over counts that the workings show."""
-        columns = [
-            ranking.topic(f"Rows per PSI band, table {number // PARTS_PER_TABLE + 1}").typed(
-                plain(part, 24), counts, for_counts(counts)
-            )
-            for number, (part, counts) in enumerate(zip(self.parts, self.counts, strict=True))
-        ]
-        topic = ranking.topic("Added to each PSI band")
-        psi = [
-            sum_of_products(*_factors(topic, each.label, each, columns[self.base]))
-            if each.value.any()
-            else UNDEFINED
-            for each in columns
-        ]
-        return Column("PSI", Stack(psi), STATISTIC, "psi")
-
 
 @frozen
 class Scores:
-    """The scored rows of each part, with outcomes or not."""
+    """These figures describe every scored row of each part, whether it has an outcome or not."""
 
     stability: Stability
     scored: Floats
+    selected: Rates  # the share that the cutoff selects
 
 
 def scores_by(study: Study, ranking: Ranking, facet: Facet, parts: list[str], reference: str) -> Scores:
@@ -103,7 +77,12 @@ def scores_by(study: Study, ranking: Ranking, facet: Facet, parts: list[str], re
             ranking.number, facet, lambda sums: at_bin_ends(cutter, sums), only=reference
         )
         lowest = lowest_in_bins(cutter, on_reference[reference]) if on_reference else lowest
-    tallies = source.scores_by(ranking.number, facet, lambda _: Request(0, thresholds=lowest))
+    given = study.settings.threshold
+    cutoff = CutoffScores.of(
+        ranking.tally, ranking.weights, ranking.stop.rows.value, np.nan if given is None else given
+    )
+    thresholds = np.append(lowest, cutoff.thresholds)
+    tallies = source.scores_by(ranking.number, facet, lambda _: Request(0, thresholds=thresholds))
     if reference not in tallies:
         raise InputError(
             f"No row of {quoted(reference)} has a score, so nothing can be compared with it. Name another "
@@ -114,7 +93,9 @@ def scores_by(study: Study, ranking: Ranking, facet: Facet, parts: list[str], re
     effective = np.array([tallies[part].effective(POSITIVES) if part in tallies else 0.0 for part in parts])
     counts = in_rows(band_counts(tallies, parts, lowest), effective)
     tail = NOISE_TAIL / (max(len(tallies) - 1, 1) * len(study.rankings))
-    return Scores(Stability.of(parts, counts, parts.index(reference), tail), scored)
+    stability = Stability.of(parts, counts, parts.index(reference), tail)
+    selected = [cutoff.within(tallies[part], POSITIVES) if part in tallies else np.nan for part in parts]
+    return Scores(stability, scored, Rates(selected / scored, stability.rows))
 
 
 def at_bin_ends(cutter: Cutter, sums: Sums) -> Request:
@@ -122,7 +103,7 @@ def at_bin_ends(cutter: Cutter, sums: Sums) -> Request:
 
 
 def lowest_in_bins(cutter: Cutter, tally: Tally) -> Floats:
-    """The last value of each bin, with ties kept whole. The last bin is open-ended, and has none."""
+    """Return the last value of each bin, with ties kept whole. The last bin is open-ended, and has none."""
     ends = np.unique(tally.locate(at_bin_ends(cutter, tally.sums).positions))
     return tally.scores[ends[:-1]]
 
@@ -137,12 +118,12 @@ def band_counts(tallies: Mapping[str, Tally], parts: list[str], lowest: Floats) 
 
 
 def in_rows(counts: Floats, rows: Floats) -> Floats:
-    """Each part's counts, scaled to add up to so many rows."""
+    """Scale each part's counts so that they add up to its number of rows."""
     sums = counts.sum(axis=1)
     return np.asarray(counts * (rows / np.where(sums > 0, sums, 1))[:, None])
 
 
-def _factors(topic: Topic, label: str, counts: Expr, reference: Expr) -> tuple[Expr, Expr]:
-    added = topic.cell(label, when(smallest(counts * reference) > 0, 0, 0.5), ONE_DECIMAL)
-    new, old = ((each + added) / (total(each) + added * len(each.value)) for each in (counts, reference))
-    return new - old, logarithm(new / old)
+def _terms(counts: Floats, reference: Floats) -> Floats:
+    added = 0 if (counts * reference).all() else 0.5  # an empty band would make the logarithm infinite
+    new, old = ((each + added) / (each + added).sum() for each in (counts, reference))
+    return np.asarray((new - old) * np.log(new / old))

@@ -1,6 +1,6 @@
-"""One ranking followed over periods, splits or runs, with the evidence of every check that applies."""
+"""A track follows one ranking over periods, splits or runs, with the evidence of every check."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import field
 from typing import Literal
 
@@ -15,7 +15,7 @@ from reportgen.analysis.shared.predictions import Fit, Measures, are_probabiliti
 from reportgen.counting.request import Request
 from reportgen.counting.significance import Rates
 from reportgen.counting.source import Counted
-from reportgen.counting.tally import NEGATIVES, POSITIVES, Sums, Tally
+from reportgen.counting.tally import NEGATIVES, Sums
 from reportgen.formulas.expression import Constant
 from reportgen.formulas.formats import show_share
 from reportgen.formulas.text import plain
@@ -27,8 +27,6 @@ from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study
 
 Over = Literal["period", "split", "run"]
-TOO_LITTLE = 0.5  # of what the periods before had, be it their share of outcomes or their rows
-ENOUGH_OF_A_CLASS = 100  # to see a red fall in Gini, however large the other periods are
 
 
 @frozen
@@ -43,10 +41,9 @@ class Track:
     watched: Sequence[Watched] = ()
     calibration_moved: Flags = field(default_factory=lambda: np.zeros(0, dtype=bool))
     fits: Sequence[Fit | None] = ()
-    small: Collection[int] = ()  # periods with too few rows to show that a fault has gone
 
     def name_of(self, part: int) -> str:
-        """As a sentence names it."""
+        """Name a part as a sentence would."""
         if self.over == "run":
             return ("the earlier report", "this data")[part]
         if self.over == "split" and part in (self.base, len(self.parts) - 1):
@@ -57,21 +54,21 @@ class Track:
     def is_incomplete(self, part: int) -> bool:
         return bool(self.outcomes_in[part] < NEARLY_ALL * self.outcomes_in.max())
 
-    def why_not_the_newest(self, part: int) -> str:
-        """For results that are checked up to this part, and no further."""
+    def why_not_the_newest(self, part: int, needs_outcomes: bool = True) -> str:
+        """Explain why the results are checked up to this part, and no further."""
         newest = len(self.parts) - 1
         if self.over != "period" or newest in (part, self.base):
             return ""
         name, share = self.name_of(newest), self.outcomes_in[newest]
-        why = f"There are too few outcomes to judge in {name}"
-        if self.is_incomplete(newest):
+        why = f"There are too few {'outcomes' if needs_outcomes else 'rows'} to judge in {name}"
+        if needs_outcomes and self.is_incomplete(newest):
             why = f"{f'Only {show_share(share)}' if share else 'None'} of the outcomes of {name} are in"
         if part == self.base:
             return f"{why}, so its results are not checked."
         return f"{why}, so results are checked up to {self.name_of(part)}."
 
     def waiting_for_outcomes(self, part: int) -> str:
-        """A word of caution for a part that may only look bad because it is young."""
+        """Add a word of caution for a part that may only look bad because some outcomes are missing."""
         if self.is_incomplete(part):
             return f"Only {show_share(self.outcomes_in[part])} of its outcomes are in, so this may change."
         rate = self.evidence.get("rate_shift")
@@ -85,11 +82,14 @@ class Track:
         return ""
 
 
+def _selects_some(ranking: Ranking) -> bool:
+    return bool(0 < ranking.stop.depth.value < 1 - 1e-9)
+
+
 def stop_fpr(ranking: Ranking) -> float:
-    """A stop that selects nobody or everyone has no TPR to lose, so the chosen depth stands in."""
+    """Return the FPR at the cutoff. If that selects nobody or everyone, the chosen depth stands in."""
     assert ranking.curve.confusion is not None
-    is_inside = 0 < ranking.stop.depth.value < 1 - 1e-9
-    position = ranking.stop.position if is_inside else ranking.at_depth.position
+    position = ranking.stop.position if _selects_some(ranking) else ranking.at_depth.position
     return float(position.read(ranking.curve.confusion.fpr).value)
 
 
@@ -107,7 +107,7 @@ def track_of(
     watched: list[Watched],
     fit: Callable[[int, Measures], Fit | None],
 ) -> Track:
-    """`counted` has each part's rows with outcomes, asked for with `needed_of_part`."""
+    """Run every check that applies. `counted` has each part's rows, as `needed_of_part` asks for them."""
     parts, start, tail = scores.stability.parts, scores.stability.base, NOISE_TAIL / len(study.rankings)
     by_name = {each.value: each for each in study.source.origin.scoring if each.facet == over}
     scoring = [by_name[part] for part in parts]
@@ -116,6 +116,8 @@ def track_of(
         tail /= len(parts) - 1
     tallies = [each.tally if each else None for each in counted]
     found = {"score_shift": shift(scores.stability)}
+    if _selects_some(ranking):
+        found["volume_shift"] = evidence.volume_shift(scores.selected, start, tail)
     if watched:
         found["input_shift"] = input_shift(watched)
     if ranking.model.score_column:
@@ -127,7 +129,7 @@ def track_of(
     if amount_gini.applies(study):
         splits = {each.split: each for each in study.every_ranking if each.number == ranking.number}
         found["ranking_decay"] = evidence.amount_decay(
-            *amount_gini.amount_gini([splits[part] for part in parts]), start, tail
+            *amount_gini.amount_gini([splits[part] for part in parts]), scores.stability.rows, start, tail
         )
     if not study.has_responses:
         return Track(over, ranking, parts, start, in_order(found), outcomes_in, np.nan, watched, moved)
@@ -140,27 +142,10 @@ def track_of(
         fits = [
             fit(part, measures) if each and measures[0] in each else None for part, each in enumerate(tallies)
         ]
-        found["miscalibrated"] = evidence.miscalibrated(fits, start, tail)
+        found["miscalibrated"] = evidence.miscalibrated(fits, tallies, start, tail)
         moved = evidence.calibration_moved(found["miscalibrated"], tallies, tail)
-    fpr, small = stop_fpr(ranking), _small(tallies) if over == "period" else set()
-    return Track(over, ranking, parts, start, in_order(found), outcomes_in, fpr, watched, moved, fits, small)
-
-
-def _far_below_earlier(figures: Floats) -> set[int]:
-    """Later periods play no role, so a period's status stays as it is when they arrive."""
-    known = np.flatnonzero(figures > 0)
-    return {
-        part
-        for place, part in enumerate(known.tolist())
-        if place and figures[part] < TOO_LITTLE * np.median(figures[known[:place]])
-    }
-
-
-def _small(tallies: Sequence[Tally | None]) -> set[int]:
-    rows = np.array(
-        [[each.effective(name) if each else 0.0 for each in tallies] for name in (POSITIVES, NEGATIVES)]
-    )
-    return {part for part in _far_below_earlier(rows.sum(axis=0)) if rows[:, part].min() < ENOUGH_OF_A_CLASS}
+    fpr = stop_fpr(ranking)
+    return Track(over, ranking, parts, start, in_order(found), outcomes_in, fpr, watched, moved, fits)
 
 
 def _ranking_evidence(
@@ -188,7 +173,7 @@ def in_order(found: Mapping[str, Evidence]) -> dict[str, Evidence]:
 
 
 def unscored_in(parts: Sequence[Scoring], columns: Sequence[str]) -> Rates:
-    """Each part's share of cases with nothing in its score column."""
+    """Return each part's share of cases with nothing in its score column."""
     cases = np.array([each.cases or np.nan for each in parts], dtype=float)
     unscored = [each.unscored.get(column, 0) for each, column in zip(parts, columns, strict=True)]
     return Rates(unscored / cases, cases)

@@ -1,12 +1,13 @@
-"""Which input moved? Each watched column in bands that are frozen on the reference."""
+"""This module finds which input moved, by counting each watched column in the reference's bands."""
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
-from reportgen.analysis.checks.evidence import Evidence
+from reportgen.analysis.checks.evidence import ENOUGH_ROWS, Evidence
 from reportgen.analysis.checks.stability import Stability, at_bin_ends, band_counts, in_rows, lowest_in_bins
 from reportgen.counting.request import Request
 from reportgen.counting.source import Facet
@@ -36,14 +37,14 @@ class Watched:
         return np.asarray(self.stability.counts / self.stability.rows[:, None])
 
     def moved_most(self, part: int) -> int:
-        """The band whose share changed most."""
+        """Return the band whose share changed most."""
         return int(
             np.nan_to_num(np.abs(self.shares[part] - self.shares[self.stability.base])).round(12).argmax()
         )
 
 
 def watch(study: Study, column: str, facet: Facet, scores: Stability) -> Watched:
-    """`scores` says which parts there are, and how many rows each is worth."""
+    """Count a column in bands. `scores` says which parts there are, and how many rows each is worth."""
     parts, counted = scores.parts, study.source.counts_by(column, facet)
     if study.source.type_of(column) is not Categories:
         bands, counts = _numbers(study, column, facet, scores)
@@ -58,22 +59,22 @@ def watch(study: Study, column: str, facet: Facet, scores: Stability) -> Watched
 
 
 def worst_columns(watched: Sequence[Watched]) -> list[int]:
-    """For each part, the column with the highest index, among those beyond noise if there are any."""
+    """For each part, pick the column with the highest index, among those beyond chance if there are any."""
     index = np.nan_to_num([each.stability.index for each in watched])
     beyond = np.array([each.stability.index > each.stability.noise for each in watched])
     return list(np.where(beyond | ~beyond.any(axis=0), index, -1).argmax(axis=0).tolist())
 
 
 def shift(stability: Stability) -> Evidence:
-    index = stability.index
-    return Evidence(index, np.zeros(len(index)), index, index > stability.noise, stability.base)
+    index, sizes = stability.index, (stability.rows, stability.rows >= ENOUGH_ROWS)
+    return Evidence(index, np.zeros(len(index)), index, index > stability.noise, stability.base, *sizes)
 
 
 def input_shift(watched: Sequence[Watched]) -> Evidence:
     worst = [(shift(watched[column].stability), part) for part, column in enumerate(worst_columns(watched))]
     index = np.array([evidence.value[part] for evidence, part in worst])
     beyond_noise = np.array([evidence.beyond_noise[part] for evidence, part in worst])
-    return Evidence(index, np.zeros(len(index)), index, beyond_noise, watched[0].stability.base)
+    return replace(shift(watched[0].stability), value=index, change=index, beyond_noise=beyond_noise)
 
 
 def _categories(counted: Mapping[str, Mapping[str, float]], scores: Stability) -> tuple[list[str], Floats]:
@@ -105,7 +106,7 @@ def _numbers(study: Study, column: str, facet: Facet, scores: Stability) -> tupl
 
 
 def _edges(reference: Tally) -> tuple[Floats, set[float]]:
-    """Deciles, highest first. A value that fills one by itself, such as 0, gets a band of its own."""
+    """Cut at the deciles, highest first. A value that fills one alone, such as 0, gets its own band."""
     is_common = ~reference.merged & (reference.steps(POSITIVES) >= reference.total(POSITIVES) / DECILES.bins)
     alone = reference.scores[is_common]
     edges = np.concatenate((lowest_in_bins(DECILES, reference), alone, np.nextafter(alone, np.inf)))
@@ -125,7 +126,7 @@ def _name(low: float | None, high: float | None, alone: set[float]) -> str:
 
 
 def _name_of_dates(low: float | None, high: float | None) -> str:
-    """Days are whole, so an edge just past one is the next day."""
+    """Name a band of dates. Days are whole, so an edge just past one day is the next day."""
 
     def day(edge: float, shift: int = 0) -> str:
         return str(np.datetime64(math.ceil(edge) + shift, "D"))

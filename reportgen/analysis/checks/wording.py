@@ -1,4 +1,4 @@
-"""What each check is called, and how it says what it found."""
+"""This module names each check, and puts what it found into words."""
 
 from collections.abc import Callable
 
@@ -24,7 +24,7 @@ from reportgen.workings.words import Words
 
 @frozen
 class CheckResult:
-    """One check's result in one part, with the names that a sentence needs."""
+    """This is one check's result in one part, with the names that a sentence needs."""
 
     track: Track
     check: str
@@ -37,6 +37,14 @@ class CheckResult:
     @property
     def reference(self) -> float:
         return float(self.track.evidence[self.check].reference[self.part])
+
+    @property
+    def change(self) -> float:
+        return float(self.track.evidence[self.check].change[self.part])
+
+    @property
+    def rose_or_fell(self) -> str:
+        return "rose" if self.value > self.reference else "fell"
 
     @property
     def now(self) -> str:
@@ -54,10 +62,17 @@ class CheckResult:
         return f"from {show(self.reference)} in {self.then} to {show(self.value)} in {self.now}"
 
     @property
-    def bins_off(self) -> str:
-        """For calibration: the bins at fault, or nothing where the gap in all says it."""
+    def bin_noun(self) -> str:
         fit = self.track.fits[self.part]
-        return "" if fit is None or fit.is_off_in_all(NOISE_TAIL) else bin_numbers(fit.off)
+        return "decile" if fit and len(fit.off) == 10 and self.track.ranking.cutter.bands is None else "bin"
+
+    @property
+    def bins_off(self) -> str:
+        """Name the bins whose probabilities are off, unless the overall gap tells the whole story."""
+        fit = self.track.fits[self.part]
+        if fit is None or fit.is_off_in_all(NOISE_TAIL):
+            return ""
+        return bin_numbers(fit.off).replace("bin", self.bin_noun)
 
     @property
     def cause(self) -> str:
@@ -73,27 +88,38 @@ def _missing(found: CheckResult) -> str:
     )
 
 
-def _worse(found: CheckResult) -> str:
-    return "weaker" if found.track.over == "split" else "decaying"
-
-
 def _ranking(found: CheckResult) -> str:
-    state = _worse(found)
     return (
-        f"The ranking is {state}: its Gini, a measure of how well it sorts, fell {found.course(LIFT.show)}."
+        f"The ranking {_is_worse(found)} at putting the {found.words.positives} first. Its Gini, where 0 is "
+        f"random and 1 is perfect, fell {found.course(LIFT.show)}."
     )
 
 
-def _stop(found: CheckResult) -> str:
+def _is_worse(found: CheckResult) -> str:
+    return "is weaker" if found.track.over == "split" else "has become worse"
+
+
+def _top(found: CheckResult) -> str:
+    """Name the point that is compared, since it is not the share of rows that the other tables show."""
+    positives = found.words.positives
     return (
-        f"The top of the ranking is {_worse(found)}: the share of "
-        f"{found.words.positives} that it holds fell {found.course(show_share)}."
+        f"The top of the ranking {_is_worse(found)}. By the time it has wrongly picked "
+        f"{show_share(found.track.fpr)} of the {found.words.rows} that are not {positives}, it has reached "
+        f"{show_share(found.value)} of the {positives} in {found.now}, against {show_share(found.reference)} "
+        f"in {found.then}."
+    )
+
+
+def _volume(found: CheckResult) -> str:
+    cutoff = "last time's cutoff" if found.track.over == "run" else "the same cutoff"
+    return (
+        f"At {cutoff}, the share of {found.words.rows} that are {found.track.ranking.objective.action.done} "
+        f"{found.rose_or_fell} {found.course(show_share)}."
     )
 
 
 def _rate(found: CheckResult) -> str:
-    moved = "rose" if found.value > found.reference else "fell"
-    course = f"share of {found.words.positives} {moved} {found.course(show_share)}"
+    course = f"share of {found.words.positives} {found.rose_or_fell} {found.course(show_share)}"
     if found.value in (0, 1):
         return f"Every outcome is the same in {found.now}: the {course}."
     return f"The {course}."
@@ -121,13 +147,13 @@ def _calibration(found: CheckResult) -> str:
     if found.bins_off and (fit := found.track.fits[found.part]):
         widest = np.where(fit.off, np.abs(fit.gaps), 0).argmax()
         return (
-            f"The scores in {found.now} are off as probabilities in {found.bins_off}: in bin {widest + 1} "
-            f"they expect {show_count(fit.by_bin.expected[widest])} {found.words.positives}, and there are "
-            f"{show_count(fit.by_bin.observed[widest])}."
+            f"The scores in {found.now} are off as probabilities in {found.bins_off}: in {found.bin_noun} "
+            f"{widest + 1} they predict {show_count(fit.by_bin.expected[widest])} {found.words.positives}, "
+            f"and there are {show_count(fit.by_bin.observed[widest])}."
         )
     return (
         f"The scores are too {'low' if found.value > found.reference else 'high'} as probabilities: "
-        f"they expect {show_count(found.reference)} {found.words.positives} in {found.now}, and there are "
+        f"they predict {show_count(found.reference)} {found.words.positives} in {found.now}, and there are "
         f"{show_count(found.value)}."
     )
 
@@ -135,12 +161,16 @@ def _calibration(found: CheckResult) -> str:
 @frozen
 class Wording:
     title: str
-    figure: str
+    figure: str  # the name of what the check measures; {positives}, {rows} and {done} are filled in
     format: Format
-    limit: str  # what its limits are limits of
+    limit: str  # explains what its limits apply to
     limit_format: Format
     cause: Callable[[CheckResult], str]
     needs_outcomes: bool = True
+
+    def figure_of(self, track: Track) -> str:
+        words, action = track.ranking.words, track.ranking.objective.action
+        return self.figure.format(positives=words.positives, rows=words.rows, done=action.done)
 
 
 WORDING = {
@@ -148,44 +178,67 @@ WORDING = {
         "Missing scores",
         "Share with no score",
         PERCENT,
-        "The rise in that share, in points.",
+        "A rise from 2% to 7% with no score counts as 5%.",
         WHOLE_PERCENT,
         _missing,
-        False,
+        needs_outcomes=False,
     ),
     "ranking_decay": Wording(
-        "Ranking",
+        "Whole ranking",
         "Gini",
         STATISTIC,
-        "The fall in Gini, as a share of the reference's.",
+        "A fall in Gini from 0.50 to 0.45 counts as 10%.",
         WHOLE_PERCENT,
         _ranking,
     ),
     "stop_decay": Wording(
         "Top of the ranking",
-        "TPR at a fixed FPR",
+        "Share of {positives} reached",
         PERCENT,
-        "The fall in TPR, as a share of the reference's.",
+        "A fall in the share reached from 50% to 45% counts as 10%.",
         WHOLE_PERCENT,
-        _stop,
+        _top,
     ),
     "rate_shift": Wording(
         "Base rate",
-        "Base rate",
+        "Share of {positives}",
         Format(2, percent=True),
-        "The rise or fall, as a share of the reference's.",
+        "A move from 5% to 4% or to 6% counts as 20%.",
         WHOLE_PERCENT,
         _rate,
     ),
     "input_shift": Wording(
-        "Inputs", "Highest CSI", STATISTIC, "The CSI of any watched column.", LIFT, _input, False
+        "Inputs",
+        "Largest shift of an input (CSI)",
+        STATISTIC,
+        "This applies to the input that has shifted most. 0 is no shift.",
+        LIFT,
+        _input,
+        needs_outcomes=False,
     ),
-    "score_shift": Wording("Scores", "PSI", STATISTIC, "The PSI.", LIFT, _scores, False),
+    "score_shift": Wording(
+        "Scores",
+        "Shift of the scores (PSI)",
+        STATISTIC,
+        "This applies to the shift of the scores (PSI). 0 is no shift.",
+        LIFT,
+        _scores,
+        needs_outcomes=False,
+    ),
+    "volume_shift": Wording(
+        "Volume",
+        "Share of {rows} {done}",
+        PERCENT,
+        "A move in the share that the cutoff selects from 10% to 8% or to 12% counts as 20%.",
+        WHOLE_PERCENT,
+        _volume,
+        needs_outcomes=False,
+    ),
     "miscalibrated": Wording(
-        "Calibration",
-        "Observed positives",
+        "Probabilities",
+        "Actual {positives}",
         ONE_DECIMAL,
-        "Observed less expected, in all or in the bins that are off, as a share of expected.",
+        "Finding 80 or 120 where the scores predict 100 counts as 20%.",
         WHOLE_PERCENT,
         _calibration,
     ),

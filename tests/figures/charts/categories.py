@@ -48,6 +48,6 @@ def period_auc(case, chart):
     return {"AUC": Categories.of(case.tables["periods"], "period", "auc")}
 
 
-@chart_oracle("Top-decile cumulative lift over time", MONITORED)
+@chart_oracle("Top 10% lift over time", MONITORED)
 def period_lift(case, chart):
     return {"Cumulative lift, top 10%": Categories.of(case.tables["periods"], "period", "top_decile_lift")}

@@ -15,4 +15,4 @@ def at_the_stop(facet):
 
 
 chart_oracle(r"[\w ]+ at the stop by segment", MONITORED, APPROVING)(at_the_stop("segment"))
-chart_oracle(r"[\w ]+ at the stop over time", MONITORED, APPROVING)(at_the_stop("period"))
+chart_oracle(r"[\w ]+ at the cutoff over time", MONITORED, APPROVING)(at_the_stop("period"))

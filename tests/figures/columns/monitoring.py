@@ -86,14 +86,15 @@ def compared(case, row):
 def checks(case, row):
     reference, now = parts = compared(case, row)
     decided = SCORED if case is LATER else case
-    fpr = money.best_stop(decided, decided.lead).fpr
+    cutoff = money.best_stop(decided, decided.lead)
     figures = {
         "missing_scores": lambda: (0, 0),
         "ranking_decay": lambda: [2 * part.auc - 1 for part in parts],
-        "stop_decay": lambda: [tpr_at(part, fpr) for part in parts],
+        "stop_decay": lambda: [tpr_at(part, cutoff.fpr) for part in parts],
         "rate_shift": lambda: [part.everyone.rate for part in parts],
         "input_shift": lambda: (0, max(index(*banded(name, row["period"]).T) for name in INPUTS)),
         "score_shift": lambda: (0, psi(reference, now, case.bins)),
+        "volume_shift": lambda: [part.passing(cutoff.last_score).depth for part in parts],
         "miscalibrated": lambda: (now.everyone.total(now.score), now.everyone.positives),
     }
     before, value = figures[row["check"]]()
