@@ -18,13 +18,28 @@ CITIES = {
 
 
 @pytest.mark.parametrize(
-    ("encoding", "plain_rows"), [*((each, 0) for each in CITIES), ("utf-8", 50_000), ("utf-16", 5_000)]
+    ("encoding", "plain_rows"),
+    [
+        *((each, 0) for each in CITIES),
+        ("utf-8", 50_000),
+        ("utf-16", 5_000),
+        ("cp1251", 1_000),
+        ("cp1252", 5_000),
+        ("cp932", 5_000),
+    ],
 )
 def test_the_letters_of_each_locale_survive(save, encoding, plain_rows):
     cities = ["North"] * plain_rows + CITIES[encoding] * 2
     text = "g,y\r\n" + "".join(f"{city},{row % 2}\r\n" for row, city in enumerate(cities))
     dataset = read(save(text, encoding=encoding), label="y", group_by="g")
     assert keys_of(dataset.sample.groups) == [(city,) for city in cities]
+
+
+@pytest.mark.parametrize("word", ["España", "Crédit", "Zürich", "Côte d'Azur", "Île-de-France"])
+def test_one_western_word_in_a_short_table_of_counts(save, word):
+    text = f"g,n,p\nNorth,100,10\n{word},200,30\nSouth,170,9\n"
+    dataset = read(save(text, encoding="cp1252"), group_by="g", total="n", positives="p")
+    assert (word,) in dataset.sample.groups.keys
 
 
 def of_one_word(save, word):

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterator
 from typing import IO
 
@@ -12,6 +13,7 @@ from reportgen.options.file_options import FileOptions
 BLOCK_BYTES = 1 << 21
 
 _WINDOWS_PAGES = ("cp874", "cp932", "gb18030", "cp949", "cp950", *(f"cp{page}" for page in range(1250, 1259)))
+_CELL = re.compile(rb'[^,;"\t\r\n]+')  # a pipe can be half of a Japanese or Chinese character
 
 
 class Decoder:
@@ -67,9 +69,10 @@ class Decoder:
     def _detect(self, raw: bytes) -> str:
         import chardet
 
+        sample = raw if b"\0" in raw else _header_and_non_ascii_cells(raw)  # UTF-16 cannot be split by byte
         found = chardet.detect(
-            raw,
-            max_bytes=len(raw),
+            sample,
+            max_bytes=len(sample),
             include_encodings=("utf-8", "utf-8-sig", "utf-16", *_WINDOWS_PAGES),
             compat_names=False,
         )["encoding"]
@@ -80,6 +83,12 @@ class Decoder:
                 f"If it is text, give its encoding with {self._options.flag('encoding')}.",
             )
         return _codec_name(found, self._options)
+
+
+def _header_and_non_ascii_cells(raw: bytes) -> bytes:
+    """Return the text that shows the encoding. chardet reads only 16 KB, and a table is mostly digits."""
+    cells = (cell for cell in dict.fromkeys(_CELL.findall(raw)) if not cell.isascii())
+    return b" ".join([re.split(rb"[\r\n]", raw, maxsplit=1)[0], *cells])
 
 
 def check_line_ends(text: bytes) -> None:
