@@ -3,6 +3,8 @@
 import csv
 import random
 import re
+import time
+from contextlib import suppress
 
 import pandas as pd
 import pytest
@@ -98,6 +100,48 @@ def test_tables_are_found_with_no_column_named_and_when_the_lower_is_longer(laid
 def test_another_kind_of_table_under_the_data_is_not_data(laid_out):
     path = laid_out("s,y / 9,1 / 7,0 / 4,1 / 2,0 /  / decile,gain / 1,1 / 2,1")
     assert offered(path, label="y", score="s") == [("s", "A1:B5", ""), ("decile", "A7:B9", "")]
+
+
+WIDE_BANDS = "band,n,bad,a,b,c,d,e / 3,100,30,1,2,3,4,5 / 2,100,15,1,2,3,4,5 / 1,100,5,1,2,3,4,5"
+
+
+@pytest.mark.parametrize(
+    "small_table",
+    [
+        ",,,Fit / auc,pairs,tied / 0.6,900,0",
+        "auc,pairs,tied / 0.6,900,0",
+        "auc,pairs,tied,verdict / 0.6,900,0,fair / 0.7,800,0,good",
+        ",,,Fit / 0.6,900,0",
+    ],
+)
+def test_a_small_table_under_wide_bands_is_no_band(laid_out, small_table):
+    path = laid_out(f"{WIDE_BANDS} /  / {small_table}")
+    assert offered(path, **BANDS)[0] == ("band", "A1:H4", "")
+    assert read(path, **BANDS, range="A1:H4").sample.weight.sum() == 300
+
+
+def test_the_header_of_a_small_table_is_no_heading_of_a_pivot(laid_out):
+    with pytest.raises(InputError, match=r"Row 6.*is not a number"):
+        read(laid_out(f"{WIDE_BANDS} / ,,,Fit / auc,pairs,tied / 0.6,900,0"), **BANDS)
+
+
+def test_millions_of_blank_lines_among_the_data_are_refused_quickly(save):
+    path, start = save("s,y\n0.1,0\n" + "\n" * 2_000_001 + "0.9,1\n"), time.process_time()
+    with pytest.raises(InputError, match="mostly blank rows"):
+        scored(path)
+    assert time.process_time() - start < 20
+
+
+@pytest.mark.parametrize("filler", ["\n", ",\r\n", "\nnote,\n"])
+def test_blank_lines_cost_no_more_in_the_middle_than_at_the_end(save, filler):
+    def seconds(text):
+        path, start = save(text), time.process_time()
+        with suppress(InputError):
+            scored(path)
+        return time.process_time() - start
+
+    rows, gap = "s,y\n" + "0.1,0\n" * 200, filler * 100_000
+    assert seconds(f"{rows}{gap}0.9,1\n") < 3 * seconds(f"{rows}0.9,1\n{gap}") + 1
 
 
 @pytest.mark.parametrize("notes", ["Summary / Rows,4 / Mean,5.5", "Exported by,Ann / Date,2024-01-01"])

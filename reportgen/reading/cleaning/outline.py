@@ -13,6 +13,7 @@ from reportgen.reading.formats.table import RawTable, as_text
 from reportgen.reading.plan import Wanted
 from reportgen.reading.roles.names import find_column
 from reportgen.reading.totals.sums import combined
+from reportgen.reading.totals.words import is_blank
 from reportgen.reading.values.spelling import fold, text_of, tidy
 from reportgen.reading.values.texts import TextCollector, TextColumn
 from reportgen.sample import Flags, Integers
@@ -50,7 +51,12 @@ def leave_out_headings(cells: Cells, names: Sequence[TextColumn], wanted: Wanted
     places = np.flatnonzero(cells.rows.in_use)
     is_bare = np.all([np.isnan(cells.numbers[name].values[places]) for name in wanted.counts], axis=0)
     inner = ([column for column in names if column.name not in wanted.labels] or names)[-1]
-    bare = places[is_bare & (places < places[~is_bare].max(initial=0))].tolist()
+    # Words in the place of the counts are a mistake, or the header of another table.
+    bare = [
+        place
+        for place in places[is_bare & (places < places[~is_bare].max(initial=0))].tolist()
+        if all(is_blank(cells.numbers[name].text_at(place) or "") for name in wanted.counts)
+    ]
     # A subtotal repeats its heading beside a further word.
     phrases = [fold(text) for text in inner.texts if bare and " " in text]
     known = {

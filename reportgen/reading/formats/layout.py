@@ -10,7 +10,7 @@ from reportgen.options.file_options import FileOptions
 from reportgen.reading.formats.grid import CellGrid
 from reportgen.reading.formats.header import names_found
 from reportgen.reading.formats.heading import Heading
-from reportgen.reading.formats.row_kinds import BLANK, DATA, OTHER, STRAY, RowKinds
+from reportgen.reading.formats.row_kinds import BLANK, DATA, OTHER, PARTIAL, STRAY, RowKinds
 from reportgen.reading.formats.several_tables import breaks, refuse_side_by_side, stacked_error
 from reportgen.reading.formats.table import RawChunk, RawTable, check_blank_rows
 
@@ -31,7 +31,8 @@ def table_on(grid: CellGrid, heading: Heading, wanted: Sequence[str], options: F
             start, own = len(kinds), judge.of(chunk.frame, kinds)
             kinds += own
             resumed = max(kinds.rfind(DATA, 0, max(start - 2, 0)), 0)
-            has_gaps = (DATA in own or OTHER in own) and kinds.count(DATA, resumed) < len(kinds) - resumed
+            has_rows = any(kind in own for kind in (DATA, PARTIAL, OTHER))
+            has_gaps = has_rows and kinds.count(DATA, resumed) < len(kinds) - resumed
             if has_gaps and any(breaks(kinds, heading, resumed)):
                 raise stacked_error(grid, heading, options)
             blank += own.count(BLANK) + has_strays * own.count(STRAY)

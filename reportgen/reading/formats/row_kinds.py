@@ -11,7 +11,8 @@ from reportgen.reading.formats.table import BLANK_CHARACTERS, as_text
 from reportgen.reading.values.spelling import MISSING
 
 DATA = b"d"
-OTHER = b"o"  # mostly empty, or with words among its values
+PARTIAL = b"p"  # values that could be counted, in a row that is mostly empty or also has misplaced words
+OTHER = b"o"  # any other row that is mostly empty or has misplaced words
 BLANK = b" "
 TITLE = b"t"  # one cell of text
 STRAY = b"s"  # one cell of text, in a column of values
@@ -98,6 +99,7 @@ class RowKinds:
                 values += is_value
                 words += is_text
         is_alone = (filled == 1) & (texts == 1) & (named > 1)
+        is_irregular = (words > 0) | (2 * filled < named)
         kinds = {
             BLANK: filled == 0,
             REPEAT: (in_place == named) & (texts > 0),
@@ -105,7 +107,8 @@ class RowKinds:
             STRAY: is_alone & (words == 1),
             TITLE: is_alone | ((filled == 1) & (named > 2)),
             WORDS: (words > 0) & (values == 0),
-            OTHER: (words > 0) | (2 * filled < named),
+            PARTIAL: is_irregular & (values > np.minimum(words, 1)),
+            OTHER: is_irregular,
         }
         return np.select(list(kinds.values()), list(map(ord, kinds)), ord(DATA)).astype(np.uint8)
 

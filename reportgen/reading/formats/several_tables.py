@@ -11,15 +11,16 @@ from reportgen.options.file_options import FileOptions
 from reportgen.reading.formats.grid import CellGrid, CellRange, area_of
 from reportgen.reading.formats.header import ROWS_COMPARED, ROWS_SEARCHED, looks_like_value
 from reportgen.reading.formats.heading import Heading
-from reportgen.reading.formats.row_kinds import BLANK, DATA, OTHER, REPEAT, RowKinds
+from reportgen.reading.formats.row_kinds import BLANK, DATA, OTHER, PARTIAL, REPEAT, RowKinds
 from reportgen.reading.values.spelling import fold, tidy
 
 _MOST_LISTED = 10
 # In the letters of `row_kinds`: the rows between two of data, and what among them starts another table.
-_GAP = re.compile(rb"(?<=[do])(?: [^d]{0,12}[nr][^do]*+|[^do]++)(?=[do])")
+_GAP = re.compile(rb"(?<=[dpo])(?: [^d]{0,12}[nr][^dpo]*+|[^dpo]++)(?=[dpo])")
 _HEADER = re.compile(rb"[nr]|w(?![^nr]*[nr])")
-_NEW_HEADER = re.compile(rb"[nr]| .*w[^do]*d")
-_NEW_TITLE = re.compile(rb" [ts] *dd|x")
+# Anchored, because a search that starts again at each blank row takes minutes on a long run of them.
+_NEW_HEADER = re.compile(rb"[nr]|^[^ ]*+ .*w[^dpow]*+[dp]")
+_NEW_TITLE = re.compile(rb" [ts] *+(?:dd|p)|x")
 
 
 @frozen
@@ -102,7 +103,7 @@ def _stacked(grid: CellGrid, heading: Heading) -> Iterator[_Found]:
             table = _Found(_under(grid, replace(body, top=body.top + header.start()), heading))
         else:
             table = _Found(replace(body, top=body.top + end), heading.row)
-    last = max(kinds.rfind(DATA), kinds.rfind(OTHER))
+    last = max(map(kinds.rfind, (DATA, PARTIAL, OTHER)))
     yield replace(table, area=replace(table.area, bottom=body.top + last + 1))
 
 
