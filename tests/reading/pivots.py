@@ -45,7 +45,7 @@ class Summary:
 
 
 def outcome(summary):
-    """What a user gets who answers each question truthfully."""
+    """What a user gets who answers each question truthfully. A "missed" table raised none."""
     has_totals = sum(cases or 0 for *_, cases in summary.rows) != sum(summary.groups)
     has_nulls = any("" in keys for keys, *_ in summary.leaves)
     answers = {"totals": "drop" if has_totals else "keep", "blank_labels": "keep" if has_nulls else "fill"}
@@ -58,7 +58,9 @@ def outcome(summary):
                 return "refused"
             given[error.option] = answers[error.option]
         else:
-            return "wrong" if groups != summary.groups else "asked" if "totals" in given else "right"
+            if groups != summary.groups:
+                return "wrong" if "totals" in given else "missed"
+            return "asked" if "totals" in given else "right"
 
 
 def _leaves(generator, depth, largest):

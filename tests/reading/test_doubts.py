@@ -122,7 +122,6 @@ def test_filling_single_rows_makes_up_no_outcome(save):
         "Razem,80,1000|Średnia,20,250",
         "Yhteensä,80,1000|Keskiarvo,20,250",
         "Total,80,1000|of which online,30,300",
-        "Total customers,80,1000|of which online,30,300|of which new,9,90",
         "Top 2,62,400|Total,80,1000",
         "of which new,3,80|Total,80,1000",
         "of which new,3,80|Total,80,1000|Target,9,100",
@@ -178,9 +177,10 @@ def test_an_index_from_0_between_spaces(save):
     ]
 
 
-def test_a_row_that_is_part_of_another(save):
+@pytest.mark.parametrize("total", ["", "Total customers,80,1000|"])
+def test_a_row_that_is_part_of_another(save, total):
     with pytest.raises(InputError, match="'of which online' is part of another"):
-        cases_in(save, f"{FOUR}|of which online,3,80", **GROUPS)
+        cases_in(save, f"{FOUR}|{total}of which online,3,80", **GROUPS)
 
 
 def test_a_row_for_the_first_few_bands(save):

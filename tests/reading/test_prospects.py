@@ -58,28 +58,48 @@ def test_the_separator_of_the_data_is_tried_but_not_forced(save, separator):
 LIST = "name,city,s\nAnn,Rome,0.9\nBo,Oslo,0.2\nCy,Rome,0.3\nDi,Bern,0.8\n"
 
 
+def listed(save, text, **options):
+    return len(read_prospects(save(text), settings(**options), scores=["s"]).scores["s"])
+
+
 @pytest.mark.parametrize(
-    ("footer", "contacts"),
+    "footer", ["Average,,0.55", "Total,,2.2", "Grand Total:,,0.3", "\nAverage,,0.55\nMax,,0.9\nMin,,0.2"]
+)
+def test_a_last_row_whose_whole_name_is_a_summary_is_not_contacted(save, footer):
+    assert listed(save, LIST + footer) == 4
+
+
+def test_the_user_can_keep_such_a_row(save):
+    assert listed(save, LIST + "Total,,0.3", totals="keep") == 5
+
+
+@pytest.mark.parametrize(
+    "person",
     [
-        ("Average,,0.55", 4),
-        ("Average score,,0.55", 4),
-        (",,0.55", 4),
-        ("Max,,0.9", 4),
-        ("\nAverage,,0.55\nMax,,0.9\nMin,,0.2", 4),
-        ("Average,Paris,0.31", 5),
-        ("Total,Paris,0.31", 5),
-        ("Max,Paris,0.9", 5),
-        ("Ed,Paris,0.55", 5),
+        "Max Weber,,0.9",
+        "Min Lee,,0.2",
+        "Max,,0.9",
+        "Suma,,2.2",
+        "Count Basie,,4",
+        "104,,0.55",
+        "Ed,,0.55",
+        "\nEd,,0.55",
+        "Ed,Paris,2.2",
+        "Total Care,,2.2",
+        "Total,Paris,0.31",
+        "Average,Paris,0.31",
     ],
 )
-def test_a_footer_is_known_by_its_arithmetic_and_never_by_its_name_alone(save, footer, contacts):
-    assert len(read_prospects(save(LIST + footer), settings(), scores=["s"]).scores["s"]) == contacts
+def test_the_last_person_is_listed_whatever_their_score(save, person):
+    assert listed(save, LIST + person) == 5
 
 
-def test_an_average_under_an_unknown_name_asks(save):
-    path = save(LIST + "Gemiddelde,,0.55")
-    with pytest.raises(InputError, match=r"Row 6.*'Gemiddelde' holds the average") as caught:
-        read_prospects(path, settings(), scores=["s"])
-    assert caught.value.option == "totals"
-    for totals, contacts in (("drop", 4), ("keep", 5)):
-        assert len(read_prospects(path, settings(totals=totals), scores=["s"]).scores["s"]) == contacts
+def test_a_person_above_a_summary_is_listed(save):
+    assert listed(save, LIST + "Max,,0.9\nAverage,,0.62") == 5
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_scores_are_never_taken_for_sums(save, seed):
+    scores = [3, 3, 1, 1, 2, 1] if seed == 0 else np.random.default_rng(seed).integers(1, 4, 6)
+    rows = (f"P{row},{('Leeds', 'Bath', 'York', 'York')[row % 4]},{s}\n" for row, s in enumerate(scores))
+    assert listed(save, "name,city,s\n" + "".join(rows)) == 6

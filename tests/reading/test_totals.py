@@ -6,9 +6,8 @@ import pytest
 
 import reportgen
 from reportgen.errors import InputError
-from reportgen.reading import read_prospects
 from tests.reading.pivots import outcome, plain_table, random_pivot
-from tests.reading.support import counted, keys_of, left_out, read, scored, settings
+from tests.reading.support import counted, keys_of, left_out, read, scored
 
 HEADER, BODY = "node,events,cases\n", "A,18,30\nB,25,67\n"
 
@@ -43,7 +42,7 @@ def test_a_name_alone_makes_no_total(save, rows):
 
 
 def test_a_total_that_nearly_adds_up_is_an_error(save):
-    with pytest.raises(InputError, match=r"Row 4, column 'cases'.*has 100 where the other rows add up to 97"):
+    with pytest.raises(InputError, match=r"Row 4 .'Total'.*has 100 where the other rows add up to 97"):
         counted(save(HEADER + BODY + "Total,43,100\n"))
 
 
@@ -66,10 +65,12 @@ def test_subtotals(save, rows, totals):
 
 
 @pytest.mark.parametrize("value", ["All", ""])
-def test_a_real_value_that_fits_a_sum_by_chance_is_kept(save, value):
+def test_a_real_value_that_fits_a_sum_by_chance_is_never_dropped_unasked(save, value):
     rows = f"N,a,0,1|N,b,0,1|N,{value},0,2|S,a,1,5|S,{value},3,4|E,a,2,5|E,{value},1,9"
     path = save("area,node,events,cases\n" + rows.replace("|", "\n"))
-    assert counted(path, group_by="area,node").origin.rows_used == 7
+    with pytest.raises(InputError, match="--totals keep"):
+        counted(path, group_by="area,node")
+    assert counted(path, group_by="area,node", totals="keep").origin.rows_used == 7
 
 
 def test_totals_of_scored_counts(save):
@@ -197,13 +198,13 @@ def test_blank_outer_labels_are_asked_about(save):
 def test_random_pivots_never_give_a_wrong_total(largest):
     generator = np.random.default_rng(12)
     outcomes = [outcome(random_pivot(generator, largest)) for _ in range(150)]
-    assert "wrong" not in outcomes and outcomes.count("refused") <= (largest == 3)
+    assert not {"wrong", "missed"} & set(outcomes) and outcomes.count("refused") <= (largest == 3)
 
 
 def test_subtotals_of_only_the_longer_blocks_give_no_wrong_total():
     generator = np.random.default_rng(12)
     outcomes = [outcome(random_pivot(generator, 500, uneven=True)) for _ in range(150)]
-    assert "wrong" not in outcomes and outcomes.count("refused") <= 5
+    assert not {"wrong", "missed"} & set(outcomes) and outcomes.count("refused") <= 5
 
 
 @pytest.mark.parametrize(
@@ -211,7 +212,7 @@ def test_subtotals_of_only_the_longer_blocks_give_no_wrong_total():
     [
         ("a,1,2|b,0,3|Noord Yhteensä,1,5|c,1,3|d,1,2|e,0,2|Zuid Yhteensä,1,4", 12),
         ("a,53,117|b,48,109|North,101,226|c,25,466|,126,692", 692),
-        ("x,1,4|North Yhteensä,1,4|y,1,4|South Yhteensä,1,4", 8),
+        ("x,1,4|North Yhteensä,1,4|y,2,4|South Yhteensä,2,4", 8),
     ],
 )
 def test_totals_that_only_a_shared_word_or_the_whole_table_gives_away(save, rows, cases):
@@ -311,18 +312,9 @@ def test_one_blank_name_among_amounts_is_data(save, unit):
 
 
 def test_subtotals_of_many_amounts():
-    amounts = np.random.default_rng(1).lognormal(4, 1, (2_100, 9)).round(2)
-    table = {"s": np.linspace(1, 0, 21_000), "a": np.column_stack([amounts, amounts.sum(axis=1)]).ravel()}
+    amounts = np.random.default_rng(1).lognormal(4, 1, (2_000, 9)).round(2)
+    table = {"s": np.linspace(1, 0, 20_000), "a": np.column_stack([amounts, amounts.sum(axis=1)]).ravel()}
     assert read(table, score="s", amount="a", totals="drop").origin.rows_used == amounts.size
-
-
-@pytest.mark.parametrize(
-    "rows", ["Total,0.95|Average,0.19|{}", "{}|Grand Total,0.23", "Average,0.19|{}", "{}|Subtotal,0.3|F,0.2"]
-)
-def test_no_summary_is_contacted(save, rows):
-    path = save(("id,s|" + rows.format("A,0.41|B,0.22|C,0.17|D,0.09|E,0.06")).replace("|", "\n"))
-    listed = read_prospects(path, settings(totals="drop"), scores=["s"]).scores["s"]
-    assert listed.tolist()[:5] == [0.41, 0.22, 0.17, 0.09, 0.06] and len(listed) == 5 + ("F" in rows)
 
 
 @pytest.mark.parametrize(
@@ -336,7 +328,7 @@ def test_counts_that_add_up_in_two_ways_are_refused(save, rows):
 
 def test_a_pivot_that_was_sorted_is_refused(save):
     rows = "g,p,n|Kaikki,84,703|South,14,402|North,70,301|v,5,299|y,20,198|x,50,103|w,9,103"
-    with pytest.raises(InputError, match="repeat several times"):
+    with pytest.raises(InputError, match="has 703 where the other rows add up to 1,406"):
         cases_in(save, rows, **READY, group_by="g")
 
 
@@ -346,25 +338,47 @@ def test_rows_that_are_all_alike_are_data(rows):
     assert read(table, **READY, group_by="g").origin.rows_used == rows
 
 
+@pytest.mark.parametrize(
+    ("rows", "row", "cases"),
+    [
+        ("North,1,4|South,1,3|Mainland,2,7|Isles,3,5", 4, 12),
+        ("Isles,3,5|Mainland,2,7|North,1,4|South,1,3", 3, 12),
+        ("Isles,3,5|North,0,1|Mid,0,2|South,0,2|Mainland,0,5|Abroad,1,9", 6, 19),
+        ("a,1,2|b,0,2|East,1,4|c,3,5|d,1,1|e,1,2|West,5,8|f,1,9", 4, 21),
+        ("a,1,2|b,0,2|East,1,4|c,3,5|Land,4,9|Sea,1,3", 4, 12),
+    ],
+)
+@pytest.mark.parametrize("is_long", [False, True])
+def test_a_small_subtotal_under_an_ordinary_name_is_asked_about(save, rows, row, cases, is_long):
+    text, options = f"g,p,n|{rows}", READY | {"group_by": "g"}
+    if is_long:
+        groups = (each.split(",") for each in rows.split("|"))
+        text = "|".join(["g,y,n", *(f"{g},1,{p}|{g},0,{int(n) - int(p)}" for g, p, n in groups)])
+        options, row = LONG, 2 * row - 2
+    with pytest.raises(InputError, match=rf"Row {row} .*equals the sum.*--totals drop"):
+        cases_in(save, text, **options)
+    assert cases_in(save, text, **options, totals="drop") == cases
+
+
+def test_scores_with_small_counts_are_not_searched_for_subtotals():
+    generator = np.random.default_rng(3)
+    table = {"s": generator.random(2_000), "y": generator.integers(0, 2, 2_000)}
+    table["n"] = generator.integers(1, 4, 2_000)
+    assert read(table, score="s", label="y", count="n").sample.weight.sum() == table["n"].sum()
+
+
+def test_a_long_pivot_with_ordinary_names_is_asked_about():
+    cases = np.random.default_rng(1).integers(5, 500, (6_000, 4))
+    table = {"g": [f"g{row}" for row in range(30_000)]}
+    for name, each in {"n": cases, "p": cases // 3}.items():
+        table[name] = np.column_stack([each, each.sum(axis=1)]).ravel()
+    with pytest.raises(InputError, match="--totals drop"):
+        read(table, **READY, group_by="g")
+
+
 def test_random_tables_without_totals_are_not_questioned():
     generator = np.random.default_rng(12)
     assert {outcome(plain_table(generator, 500)) for _ in range(100)} == {"right"}
-
-
-@pytest.mark.parametrize(
-    ("last", "listed"),
-    [("Total,2.37", 4), ("Average,0.59", 4), ("Total,0.4", 5), ("Total Care,0.6", 5), ("Max,0.91", 5)],
-)
-def test_a_contact_is_never_dropped_for_a_name(save, last, listed):
-    path = save(f"name,s\nAnn,0.91\nBo,0.62\nCy,0.51\nDi,0.33\n{last}\n")
-    assert len(read_prospects(path, settings(), scores=["s"]).scores["s"]) == listed
-
-
-def test_a_contact_lists_total_in_any_language(save):
-    path = save("name,s\nAnn,0.9\nBo,0.6\nCy,0.5\nEindtotaal,2.0\n")
-    with pytest.raises(InputError, match=r"Row 5.*--totals drop"):
-        read_prospects(path, settings(), scores=["s"])
-    assert len(read_prospects(path, settings(totals="drop"), scores=["s"]).scores["s"]) == 3
 
 
 @pytest.mark.parametrize("seed", range(5))

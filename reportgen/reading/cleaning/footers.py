@@ -1,20 +1,18 @@
 """Rows that are not data: units, repeats of the header, and notes and summaries under the table."""
 
 import re
-from collections.abc import Callable
 
 import numpy as np
 
-from reportgen.errors import quoted
 from reportgen.reading.cells import Cells
 from reportgen.reading.formats.header import looks_like_value
 from reportgen.reading.plan import Wanted
 from reportgen.reading.roles.labels import label_key, truth_of
 from reportgen.reading.totals.judging import TOTALS_ROW
+from reportgen.reading.totals.summable import summed_columns
 from reportgen.reading.totals.words import STATISTIC, has_totals_word, is_totals_word
 from reportgen.reading.values.numerals import read_numerals
 from reportgen.reading.values.spelling import fold, is_missing, plain_number
-from reportgen.sample import Floats
 
 REPEATED_HEADER = "a repeat of the header"
 
@@ -25,7 +23,7 @@ _NOTE = re.compile(
 _UNIT = re.compile(
     r"[-%#$€£¥]|\(\D*\)|\[\D*\]|0[-/]1|eur|usd|gbp|kg|years?|days?|count|units?|points?|text|date"
 )
-_STATISTICS: tuple[Callable[[Floats], float], ...] = (np.nanmean, np.nanmedian, np.nanmin, np.nanmax, len)
+_FIRST_NAMES = {"max", "min", "soma", "suma"}  # which are also words for a summary
 
 
 def leave_out_repeated_headers(cells: Cells) -> None:
@@ -83,68 +81,38 @@ class _LastRow:
         self._has_gap = len(self._filled) < len(cells.edges[place])
         self.opening = self._filled[0] if self._filled else ""
         # Whether each label and number holds what a row of data would.
-        self._sound = [self._has_label(name) for name in wanted.labels]
-        self._sound += [self._has_number(name) for name in cells.numbers]
+        self._is_valid = [self._has_label(name) for name in wanted.labels]
+        self._is_valid += [self._has_number(name) for name in cells.numbers]
 
     def is_summary(self) -> bool:
-        """A row that could be data is never dropped for its name alone."""
+        """Tell whether the row is a total or an average. Rows of counts and amounts are checked later."""
         name = next((cell for cell in self._filled if not looks_like_value(cell)), "")
         if name and self._is_category(name):
             return False
-        is_plain = is_totals_word(name) or STATISTIC.fullmatch(fold(name)) is not None
-        if not all(self._sound):
-            has_class = bool(self._wanted.labels) and self._sound[0]
-            is_odd = has_totals_word(name) or (
-                not has_class and (self._has_gap or self._numbers_are(np.nansum))
-            )
-            return is_plain or (is_odd and self._label_is_sum())
+        is_named = is_totals_word(name) or STATISTIC.fullmatch(fold(name)) is not None
+        if not all(self._is_valid):
+            has_class = bool(self._wanted.labels) and self._is_valid[0]
+            is_odd = has_totals_word(name) or (not has_class and (self._has_gap or self._numbers_are_sums()))
+            return is_named or (is_odd and self._label_is_sum())
+        if summed_columns(self._wanted) or self._wanted.totals == "keep":
+            return False
         if self._wanted.labels:
-            return is_totals_word(name) and not self._wanted.counts and self._label_is_sum()
-        if not self._sound:  # a list for groups, which has no score to give such a row away
-            return is_plain and (self._has_gap or all(map(looks_like_value, self._filled[1:])))
-        if self._wanted.counts:
-            return False
-        if is_plain and (self._numbers_are(np.nanmean) or self._numbers_are(len)):
-            return True
-        return self._stands_apart() and self._is_statistic(name)
-
-    def _stands_apart(self) -> bool:
-        """By a blank row above it, or by an empty cell in a column that the rows of data always fill."""
-        edges, in_use = self._cells.edges, self._cells.rows.in_use
-        above = [row for place, row in edges.items() if place < self._place and in_use[place]]
-        empty = [at for at, cell in enumerate(edges[self._place]) if not fold(cell)]
-        is_after_blank = self._place - 1 not in edges and len(above) > 1
-        return is_after_blank or any(all(fold(row[at]) for row in above) for at in empty)
-
-    def _is_statistic(self, name: str) -> bool:
-        """In a list of scores. A mean that no word marks may be a coincidence, which only the user knows."""
-        if self._wanted.totals == "keep":
-            return False
-        if STATISTIC.fullmatch(fold(name).partition(" ")[0]):
-            return any(map(self._numbers_are, _STATISTICS))
-        if not self._numbers_are(np.nanmean) or self._numbers_are(np.nanmax):
-            return False
-        if name and self._wanted.totals is None:
-            raise self._cells.rows.error(
-                self._place,
-                next(iter(self._cells.numbers)),
-                f"{quoted(name)} holds the average of the rows above it. Give --totals drop if it is a "
-                "summary, or --totals keep if it is data.",
-            )
-        return True
+            return is_totals_word(name) and self._label_is_sum()
+        has_only_name = all(map(looks_like_value, self._filled[1:]))
+        return is_named and has_only_name and fold(name) not in _FIRST_NAMES
 
     def is_note(self) -> bool:
         opening = fold(self.opening)
-        if self._sound and all(self._sound):
+        if self._is_valid and all(self._is_valid):
             return False
         if is_missing(opening) or looks_like_value(opening) or self._is_category(self.opening):
             return False
         is_alone = len(self._filled) == 1
         is_sentence = opening.count(" ") >= 2
-        if not self._sound:  # a list of groups to contact, where any text could be data
+        if not self._is_valid:  # a list of groups to contact, where any text could be data
             return is_alone and self._has_gap and (is_sentence or _NOTE.match(opening) is not None)
         is_overlong = self._place in self._cells.overlong
-        if any(self._sound):
+        if any(self._is_valid):
             return _NOTE.match(opening) is not None and (len(self._filled) <= 2 or is_overlong)
         if _NOTE.match(opening) or is_overlong or (is_sentence and (self._has_gap or self._cells.numbers)):
             return True
@@ -192,13 +160,8 @@ class _LastRow:
         ones = np.count_nonzero(column.where(truth_of)[: self._place])
         return plain_number(label_key(column.text_at(self._place))) == ones
 
-    def _numbers_are(self, statistic: Callable[[Floats], float]) -> bool:
-        """Of the rows above, to the digits that this row shows."""
-        for column in self._cells.numbers.values():
-            own, above = column.values[self._place], column.values[: self._place]
-            digits = len(np.format_float_positional(own).partition(".")[2])
-            if np.isnan(above).all() or not np.isclose(
-                own, statistic(above), 1e-3, 0.5 / 10 ** max(digits, 2)
-            ):
-                return False
-        return bool(self._cells.numbers)
+    def _numbers_are_sums(self) -> bool:
+        return bool(self._cells.numbers) and all(
+            np.isclose(column.values[self._place], np.nansum(column.values[: self._place]), 1e-3, 0.005)
+            for column in self._cells.numbers.values()
+        )

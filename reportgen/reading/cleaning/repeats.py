@@ -10,7 +10,7 @@ from reportgen.errors import InputError, quoted
 from reportgen.reading.cells import Cells
 from reportgen.reading.plan import Wanted
 from reportgen.reading.totals.hints import ALWAYS_SEARCHED
-from reportgen.reading.totals.summable import scores_of, summable, summed
+from reportgen.reading.totals.summable import scores_of, summed
 from reportgen.reading.totals.sums import codes_of, combined
 from reportgen.reading.totals.words import OF_WHICH, is_blank
 from reportgen.reading.values.spelling import fold, folded_words
@@ -84,27 +84,31 @@ def _follows_its_names(cells: Cells, wanted: Wanted, cases: Floats) -> bool:
 
 def refuse_repeated_cases(cells: Cells, names: Sequence[TextColumn], wanted: Wanted) -> None:
     """Blocks that differ, and yet have the same sums: one set of cases, cut by each variable or model."""
-    if not wanted.counts or not (counts := summed(cells, wanted)).any():
+    if not wanted.counts or not (counts := summed(cells, wanted).values).any():
         return
-    rows, places = summable(cells, (), wanted, counts), np.flatnonzero(counts.any(axis=1))
+    places = np.flatnonzero(counts.any(axis=1))
+    counts = counts[places]
+    if wanted.labels:  # the cases of the first class, and all the cases
+        classes = cells.texts[wanted.labels[0]].codes[places]
+        counts = np.column_stack([counts[:, 0] * (classes == classes[0]), counts])
     apart = {*wanted.categories, *wanted.labels} - {*wanted.groups}
     columns = [each for each in names if each.name not in apart]
     is_filled = {each.name: ~each.where(is_blank)[places] for each in columns}
-    step = np.gcd.reduce(rows.counts.astype(np.int64), None)
+    step = np.gcd.reduce(np.rint(counts).astype(np.int64), None)
     for column in columns:
         if (part := cells.rows.first(column.where(lambda text: OF_WHICH.match(fold(text))))) is not None:
             raise _counted_again(f"The row {quoted(column.text_at(part))} is part of another", column.name)
         blocks = combined([column.codes[places]], len(places))
-        sums = rows.sums_by(blocks)
-        are_alike = np.ptp(np.bincount(blocks, (rows.counts**2).sum(axis=1))) == 0
+        sums = np.column_stack([np.bincount(blocks, each) for each in counts.T])
+        are_alike = np.ptp(np.bincount(blocks, (counts**2).sum(axis=1))) == 0
         # Of two models, one often fails to score a few cases.
         slack = 0.5 + (column.name not in wanted.groups) * _NEARLY * np.abs(sums).max(axis=0)
         is_unlikely = not are_alike and np.abs(sums).min() >= _FEWEST_STEPS * step
         if is_unlikely and (np.ptp(sums, axis=0) < slack).all():
-            size = f"{sums[0, rows.measures - 1]:,.0f}"
+            size = f"{sums[0, -1]:,.0f}"
             raise _counted_again(f"Each value of {quoted(column.name)} adds up to about {size}", column.name)
     for first, second in product(sorted(is_filled.keys() & wanted.groups), is_filled):
-        sums = np.array([rows.counts[is_filled[name]].sum(axis=0) for name in (first, second)])
+        sums = np.array([counts[is_filled[name]].sum(axis=0) for name in (first, second)])
         are_apart = sums.any() and not (is_filled[first] & is_filled[second]).any()
         if are_apart and np.allclose(sums[0], sums[1], 0.25):
             cause = f"No row has both a {quoted(first)} and a {quoted(second)}, and their sums are alike"

@@ -1,12 +1,11 @@
-"""Whether a table is worth searching. A long one is first given a few quick looks."""
+"""Decides whether to search a table for totals. A long table must first show a sign of them."""
 
 import numpy as np
 
 from reportgen.reading.cells import Cells
 from reportgen.reading.plan import Wanted
-from reportgen.reading.totals.pivots import guesses
-from reportgen.reading.totals.summable import summable, summed, summed_columns
-from reportgen.reading.totals.sums import UNLIKELY
+from reportgen.reading.totals.summable import summed, summed_columns
+from reportgen.reading.totals.sums import SummableRows
 from reportgen.reading.totals.words import has_totals_word
 from reportgen.sample import Floats, Integers
 
@@ -24,21 +23,20 @@ def may_have_totals(cells: Cells, wanted: Wanted) -> bool:
     if all(largest > LARGE_SHARE * np.nansum(np.abs(part)) for part in (values[:ALWAYS_SEARCHED], values)):
         return True
     groups = (cells.texts[name].codes for name in wanted.categories if name in cells.texts)
-    return bool(wanted.counts or wanted.amount) and (
-        _starts_with_sums(cells, wanted) or any(one_name_is_half(each, values) for each in groups)
+    return any(one_name_is_half(each, values) for each in groups) or (
+        bool(wanted.groups) and len(columns) == 2 and _starts_like_a_pivot(summed(cells, wanted))
     )
 
 
-def _starts_with_sums(cells: Cells, wanted: Wanted) -> bool:
-    counts = summed(cells, wanted, ALWAYS_SEARCHED)
-    if not counts.any():
-        return False
-    rows = summable(cells, (), wanted, counts)
-    return any(rows.odds(each) > UNLIKELY for each in guesses(rows, levels=1))
+def _starts_like_a_pivot(counts: SummableRows) -> bool:
+    """Tell whether nearly all of the first rows are part of a sum that stands next to them."""
+    first = np.arange(ALWAYS_SEARCHED)
+    lengths = (counts.run_lengths(order) for order in (first, first[::-1]))
+    return any((each[each > 1] + 1).sum() > 0.9 * len(first) for each in lengths)
 
 
 def one_name_is_half(codes: Integers, sizes: Floats) -> bool:
-    """Or two thirds, and so on: the share of the name that means "all" in SQL's subtotals."""
+    """Tell whether one name holds half of the cases, or two thirds and so on, as "All" does in a rollup."""
     sums = np.bincount(codes, sizes)
     rest = sums.sum() - sums.max()
     return bool(0 < rest <= sums.max() and sums.max() % rest == 0)

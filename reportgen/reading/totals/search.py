@@ -1,78 +1,118 @@
-"""Which readings of a table to believe."""
+"""Decides which rows of a summary table to test as totals, starting from what their names say."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
-from reportgen.frozen import frozen
-from reportgen.reading.plan import Wanted
-from reportgen.reading.totals.marks import Marks
-from reportgen.reading.totals.pivots import guesses, pivots, tried
-from reportgen.reading.totals.rollups import blocks, rollups
-from reportgen.reading.totals.sums import UNLIKELY, FoundTotals, SummableRows
-from reportgen.sample import Floats
+import numpy as np
+
+from reportgen.reading.totals.summable import SummaryTable
+from reportgen.reading.totals.sums import (
+    FoundTotals,
+    adjacent_totals,
+    block_totals,
+    exact_sums,
+    pivot_totals,
+    rollup_totals,
+)
+from reportgen.reading.totals.words import is_blank, is_totals_word
+from reportgen.reading.values.spelling import fold
+from reportgen.reading.values.texts import TextColumn
+from reportgen.sample import Flags
+
+_MOST_COLUMNS, _MOST_WORDS, _MOST_TIES = 6, 4, 8
 
 
-@frozen
-class TotalsSearch:
-    rows: SummableRows
-    marks: Marks
-    counts: Floats  # as they were written
-    wanted: Wanted
-    is_first: bool  # or totals have been left out already, and small sums are then likely to be chance
+def labelled_totals(table: SummaryTable, *, are_counts: bool) -> FoundTotals | None:
+    """Find totals that have a blank name or a word for "all", and that add up every other row."""
+    adjacent = (adjacent_totals(table.counts, marked) for marked in _labelled_rows(table))
+    in_any_language = _rollups_under_largest_row(table) if are_counts else ()
+    found = [each for each in chain(adjacent, _rollups(table), in_any_language) if each.cover_all]
+    return max(found, key=lambda each: table.counts.sizes[each.rows].sum(), default=None)
 
-    def readings(self) -> list[FoundTotals]:
-        """Whole levels and names come before a guess, unless that finds further totals beyond chance."""
-        found = self.laid_out()
-        if found and found[0].is_complete:
-            return found
-        if not self.rows.are_alike and self.wanted.counts and (whole := self._best(blocks(self.rows))):
-            return whole
-        guessed = self._best(guesses(self.rows))
-        if found and not (guessed and guessed[0].is_complete and self._extends(guessed[0], found[0])):
-            return found
-        return guessed
 
-    def laid_out(self) -> list[FoundTotals]:
-        """By whole levels or by names. There are several where the counts add up in several ways."""
-        whole = () if self.rows.are_alike else (rollups(self.rows), pivots(self.rows))
-        return self._best(chain(*whole, (tried(self.rows, each) for each in self.marks.suspects)))
+def other_totals(table: SummaryTable, *, are_counts: bool) -> list[FoundTotals]:
+    """Find totals under any name that add up every other row. Several results mean that it is unclear."""
+    counts = table.counts
+    if not np.ptp(counts.values, axis=0).any():  # equal rows would pair off as totals of each other
+        return []
+    markings = _marked_rows(table) if are_counts else []
+    for marked in markings:
+        if (found := adjacent_totals(counts, marked)).cover_all:
+            return [found]
+    # One amount is too often the sum of two others by chance.
+    pivots = (each for each in pivot_totals(counts) if are_counts or each.members.max() > 2)
+    blocks = (block_totals(counts, marked) for marked in markings)
+    return _distinct(pivots) or [each for each in blocks if each.members.max() > 1][:1]
 
-    def _best(self, found: Iterable[FoundTotals]) -> list[FoundTotals]:
-        distinct = {(each.totals.tobytes(), each.left_over): each for each in found if each.totals.any()}
-        credible = list(filter(self._is_credible, distinct.values()))
-        complete = [each for each in credible if each.is_complete]
-        deepest = [each for each in credible if not any(self._extends(other, each) for other in complete)]
-        best = max(map(self._merit, deepest), default=None)
-        return [each for each in deepest if self._merit(each) == best]
 
-    def _extends(self, deeper: FoundTotals, found: FoundTotals) -> bool:
-        """A cube, for one, also adds up along fewer of its columns."""
-        if (found.totals & ~deeper.totals).any() or (found.totals == deeper.totals).all():
-            return False
-        more = self.rows.odds(deeper) - self.rows.odds(replace(found, left_over=0))
-        return more > UNLIKELY or self.marks.set_apart(deeper.totals)
+def inexact_totals(table: SummaryTable) -> FoundTotals | None:
+    """Find labelled totals that are a little out. Small counts are spared, since they would always fit."""
+    counts = table.counts
+    slack = counts.slack + (counts.sizes[:, None] >= 20) * (1 + 0.002 * np.abs(counts.values))
+    return labelled_totals(replace(table, counts=replace(counts, slack=slack)), are_counts=False)
 
-    def _merit(self, found: FoundTotals) -> tuple[int, ...]:
-        totals, marks = found.totals, self.marks
-        return -found.left_over, marks.say_total(totals), marks.worded[totals].sum(), marks.set_apart(totals)
 
-    def _is_credible(self, found: FoundTotals) -> bool:
-        rows, marks, totals, sums = self.rows, self.marks, found.totals, (found.members > 1).sum()
-        if marks.say_total(totals):
-            is_most = 2 * marks.worded[totals].sum() >= max(marks.worded.sum(), 1)
-            if found.is_complete or (sums and (is_most or (self.wanted.counts and rows.odds(found) > 0))):
-                return True
-        is_named = (sums > 1 or found.is_complete) and marks.set_apart(totals)
-        if rows.is_exact and (is_named or self._needs_no_odds(found)):
-            return True
-        is_wide = found.is_complete or 2 * found.members.max() > len(rows)
-        return (is_wide or bool(self.wanted.counts)) and rows.odds(found) > UNLIKELY
+def subtotals(table: SummaryTable, *, any_name: bool) -> list[FoundTotals]:
+    """Find the totals of only some rows, if any. Several results mean that it is unclear which they are."""
+    counts = table.counts
+    known = FoundTotals(np.zeros(len(counts), np.int64), np.zeros(len(counts), np.bool_))
+    for marked in _marked_rows(table) if any_name else [table.says_total]:
+        found = adjacent_totals(counts, marked)
+        all_add_up = (found.rows == marked).all() and found.members.max() > 1
+        if all_add_up and counts.sizes[found.rows].sum() > counts.sizes[known.rows].sum():
+            known = found
+    if not any_name:
+        return [known]
+    return _distinct(exact_sums(counts, known, above_first=each) for each in (True, False))
 
-    def _needs_no_odds(self, found: FoundTotals) -> bool:
-        """Counts that add up throughout are worth a question, however small. So is a probability over 1."""
-        if not (found.is_complete and self.is_first) or self.rows.are_alike:
-            return False
-        if self.wanted.counts:
-            return len(self.rows) > 2 and self.marks.are_their_own(found.totals)
-        return not self.wanted.amount and bool(self.counts[~found.totals].max() <= 1 < self.counts.max())
+
+def _distinct(found: Iterable[FoundTotals]) -> list[FoundTotals]:
+    return list({each.rows.tobytes(): each for each in found}.values())
+
+
+def _labelled_rows(table: SummaryTable) -> list[Flags]:
+    """List the rows with a word such as Total, alone and together with each column's blank names."""
+    markings = [table.says_total, *(table.says_total | blank for blank in table.blanks if blank.any())]
+    return [marked for marked in markings if marked.any() and not marked.all()]
+
+
+def _marked_rows(table: SummaryTable) -> list[Flags]:
+    """List those sets of rows, and then the sets that may share a word for Total in another language."""
+    markings, two_largest = _labelled_rows(table), np.argsort(-table.counts.sizes)[:2].tolist()
+    for column in table.names:
+        words = [word for row in two_largest for word in column.text_at(row).split()[:_MOST_WORDS]]
+        markings += [_with_word(table, word) for word in dict.fromkeys(words)]
+        markings.append(column.codes == np.bincount(column.codes, table.counts.sizes).argmax())
+    is_training = table.named(lambda text: fold(text) in ("train", "training"))  # often exactly half
+    return [marked for marked in markings if (marked & ~is_training).any() and not marked.all()]
+
+
+def _with_word(table: SummaryTable, word: str) -> Flags:
+    return table.named(lambda text: word in text.split())
+
+
+def _rollups(table: SummaryTable) -> Iterator[FoundTotals]:
+    """Yield the totals of a rollup in which "all" is a blank name or a word such as Total."""
+    if columns := _rollup_columns(table) or table.names[-1:]:
+        keys = np.column_stack([column.codes for column in columns])
+        says_all = np.column_stack([each.where(is_blank) | each.where(is_totals_word) for each in columns])
+        if says_all[table.counts.sizes == table.counts.sizes.max()].any():
+            yield rollup_totals(table.counts, keys, says_all)
+            if not (has_all := says_all.any(axis=0)).all():  # another column may number the levels
+                yield rollup_totals(table.counts, keys[:, has_all], says_all[:, has_all])
+
+
+def _rollups_under_largest_row(table: SummaryTable) -> Iterator[FoundTotals]:
+    """Yield the totals of a rollup in any language, taking the largest row's names to mean "all"."""
+    if len(columns := _rollup_columns(table)) > 1:
+        keys, sizes = np.column_stack([column.codes for column in columns]), table.counts.sizes
+        for top in np.flatnonzero(sizes == sizes.max())[:_MOST_TIES]:
+            found = rollup_totals(table.counts, keys, says_all := keys == keys[top])
+            if (found.rows == says_all.any(axis=1)).all() and found.members.max() > 1:
+                yield found
+
+
+def _rollup_columns(table: SummaryTable) -> Sequence[TextColumn]:
+    """List the columns that put rows together, which a constant or a row number does not."""
+    return [each for each in table.names if 1 < len(np.unique(each.codes)) < len(each.codes)][:_MOST_COLUMNS]

@@ -1,101 +1,123 @@
-"""From a table's cells to the numbers that a total would add up."""
+"""Turns a table's cells into the counts that a total would add up, and the names beside them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
+import polars as pl
 
+from reportgen.frozen import frozen
 from reportgen.reading.cells import Cells
 from reportgen.reading.plan import Wanted
-from reportgen.reading.roles.labels import truth_of
-from reportgen.reading.roles.references import find_value
 from reportgen.reading.totals.sums import SummableRows, codes_of, combined
-from reportgen.reading.totals.words import is_blank, is_totals_word
+from reportgen.reading.totals.words import has_totals_word, is_blank
+from reportgen.reading.values.spelling import fold, text_of
 from reportgen.reading.values.texts import TextColumn
 from reportgen.reading.wishes import CountFromRate
 from reportgen.sample import Flags, Floats, Integers
 
-_MOST_KEYS = 6
-_DIGITS = 12  # that are trusted in a sum
+
+@frozen
+class SummaryTable:
+    """The counts and names of a table, in one row for each group or band."""
+
+    counts: SummableRows
+    names: Sequence[TextColumn]
+    places: Integers  # the rows of the file that are in this table
+    row_of: Integers  # the row of this table that each of those went into
+
+    def named(self, test: Callable[[str], object]) -> Flags:
+        """Flag the rows in which some name passes the test. A name that every row has marks no row."""
+        passes = [flags for column in self.names if not (flags := column.where(test)).all()]
+        return np.asarray(np.any([np.zeros(len(self.counts), np.bool_), *passes], axis=0))
+
+    @cached_property
+    def says_total(self) -> Flags:
+        return self.named(has_totals_word)
+
+    @cached_property
+    def blanks(self) -> list[Flags]:
+        """Flag the blank names of each column."""
+        return [column.where(is_blank) for column in self.names]
+
+    @cached_property
+    def largest(self) -> int:
+        return int(self.counts.sizes.argmax())
+
+    def places_of(self, rows: Flags) -> Integers:
+        return self.places[rows[self.row_of]]
 
 
 def summed_columns(wanted: Wanted) -> Sequence[str]:
-    """What a totals row would add up. Among labelled rows it has no label, and footers see to that."""
+    """Name the columns that a total would add up. A list of scores or of labelled rows has none."""
     if wanted.counts or wanted.labels:
         return wanted.counts
-    return [wanted.amount] if wanted.amount else wanted.scores[:1]
+    return [wanted.amount] if wanted.amount else []
 
 
-def summed(cells: Cells, wanted: Wanted, first: int | None = None) -> Floats:
-    """Those columns, with 0 in the rows that are out of use."""
-    counts = np.column_stack([cells.numbers[name].values[:first] for name in summed_columns(wanted)])
-    return np.where(np.isfinite(counts) & cells.rows.in_use[:first, None], counts, 0)
+def summed(cells: Cells, wanted: Wanted) -> SummableRows:
+    """Return the values of those columns, with 0 in the rows that have been left out."""
+    values = np.column_stack([cells.numbers[name].values for name in summed_columns(wanted)])
+    values = np.where(np.isfinite(values) & cells.rows.in_use[:, None], values, 0)
+    if wanted.derived(CountFromRate):  # a rate is rounded, so the positives add up only roughly
+        rates, totals = values.T / [[100 if values[:, 0].max() > 1 else 1], [1]]
+        slack = np.column_stack([totals / 100 + 0.5, 0 * totals])
+        return SummableRows(np.column_stack([rates * totals, totals]), slack)
+    return SummableRows(values, np.broadcast_to(1e-12 * np.abs(values).sum(axis=0), values.shape))
 
 
 def scores_of(cells: Cells, wanted: Wanted) -> list[Floats]:
     return [cells.numbers[name].values for name in wanted.scores if name in cells.numbers]
 
 
-def summable(cells: Cells, names: Sequence[TextColumn], wanted: Wanted, counts: Floats) -> SummableRows:
-    """The rows of `counts` that are not all zero."""
-    places, in_use = np.flatnonzero(counts.any(axis=1)), np.flatnonzero(cells.rows.in_use[: len(counts)])
-    label = cells.texts[wanted.labels[0]] if wanted.labels else None
-    classes = np.zeros(len(counts), np.int8) if label is None else label.codes
+def summary_table(cells: Cells, names: Sequence[TextColumn], wanted: Wanted) -> SummaryTable | None:
+    """Gather the rows that count anything, or return None if there are fewer than two.
 
-    def key(column: TextColumn) -> tuple[Integers, Flags]:
-        return column.codes[places], column.where(_is_unnamed)[places]
-
-    bands = [each[places] for each in scores_of(cells, wanted)[:1] if wanted.counts]
-    keys = [key(each) for each in names if each is not label] + [
-        (codes_of(each), np.isnan(each)) for each in bands
-    ]
-    # A constant or a row number sets no rows together, though one column of names is needed.
-    useful = [each for each in keys if np.ptp(each[0]) and _repeats(each[0], classes[places])]
-    useful = (useful[:_MOST_KEYS] or keys[-1:]) + ([] if label is None else [key(label)])
-    codes, unnamed = [each[0] for each in useful], [each[1] for each in useful]
-    steps, slack = _in_steps(counts[places], is_rate=bool(wanted.derived(CountFromRate)))
-    is_alike = _are_alike(counts[in_use], classes[in_use])
-    rows = SummableRows(steps, slack, counts.shape[1], codes, unnamed, [np.arange(len(places))], is_alike)
-    return rows if label is None else _by_class(rows, label, wanted.positive, places)
-
-
-def _is_unnamed(text: str) -> bool:
-    return is_blank(text) or is_totals_word(text)
-
-
-def _repeats(codes: Integers, classes: Integers) -> bool:
-    return bool(combined([codes, classes], len(codes)).max() < len(codes) - 1)
-
-
-def _by_class(rows: SummableRows, label: TextColumn, named: str | None, places: Integers) -> SummableRows:
-    """A row of one class adds up only rows of that class, which need not stand next to it."""
-    classes, is_filled = label.codes[places], ~label.where(is_blank)[places]
-    positive = label.where(lambda text: find_value([text], named or "1"))[places]
-    has_class = positive | label.where(lambda text: truth_of(text) is not None)[places]
-    has_class |= is_filled & (len(np.unique(classes[is_filled])) <= 2)
-    return replace(
-        rows,
-        counts=np.column_stack([rows.counts, rows.sizes * positive]),
-        slack=np.column_stack([rows.slack, np.where(has_class, rows.slack[:, 0], np.inf)]),
-        orders=[*rows.orders, np.argsort(classes, kind="stable")],
-        classes=classes,
+    With a label and a count, the rows of a group's classes become one row with a column for each class.
+    """
+    counts, in_table = summed(cells, wanted), cells.rows.in_use
+    names = [column for column in names if column.name not in wanted.labels]
+    names += [_as_names(score) for score in scores_of(cells, wanted)[:1] if wanted.counts]
+    if wanted.labels:
+        in_table = in_table & ~cells.texts[wanted.labels[0]].where(is_blank)
+    if not counts.values[in_table].any():
+        return None
+    places = np.flatnonzero(in_table)
+    values, slack = counts.values[places], counts.slack[places]
+    row_of: Integers = np.arange(len(places))
+    if wanted.labels:
+        classes = cells.texts[wanted.labels[0]].codes[places]
+        row_of = _group_of_each_row([replace(each, codes=each.codes[places]) for each in names], classes)
+        cases = values[:, 0]
+        values = np.column_stack(
+            [np.bincount(row_of, cases * (classes == classes[0])), np.bincount(row_of, cases)]
+        )
+        slack = np.full_like(values, slack.max())
+    has_cases = np.asarray(values.any(axis=1))
+    if has_cases.sum() < 2:
+        return None
+    firsts = places[np.unique(row_of, return_index=True)[1]][has_cases]
+    return SummaryTable(
+        SummableRows(values[has_cases], slack[has_cases]),
+        [replace(column, codes=column.codes[firsts]) for column in names],
+        places[has_cases[row_of]],
+        (np.cumsum(has_cases) - 1)[row_of[has_cases[row_of]]],
     )
 
 
-def _are_alike(counts: Floats, classes: Integers) -> bool:
-    kinds = combined([classes, *map(codes_of, counts.T)], len(counts))
-    usual = sum(np.bincount(kinds[classes == each]).max() for each in np.unique(classes))
-    return bool(usual > 0.9 * len(counts))
+def _as_names(scores: Floats) -> TextColumn:
+    """Treat each score as the name of its band, which is blank where the score is missing."""
+    return TextColumn("", codes_of(scores), list(map(text_of, np.unique(scores).tolist())))
 
 
-def _in_steps(counts: Floats, *, is_rate: bool) -> tuple[Floats, Floats]:
-    """The numbers in steps of the last digit written, and how far from a sum each may be."""
-    if is_rate:  # which is rounded, so the positives add up only roughly
-        rates, totals = counts.T / [[100 if counts[:, 0].max() > 1 else 1], [1]]
-        return np.column_stack([rates * totals, totals]), np.column_stack([totals / 100 + 0.5, 0 * totals])
-    finest = _DIGITS - int(np.floor(np.log10(np.abs(counts).max())))
-    digits = next(
-        (each for each in range(finest) if np.allclose(counts.round(each), counts, 1e-13, 0)), finest
-    )
-    steps = (counts * 10.0**digits).round(3)
-    return steps, np.full_like(steps, len(steps) / 1000 if digits == finest else 0.01)
+def _group_of_each_row(names: Sequence[TextColumn], classes: Integers) -> Integers:
+    """Give one number to the rows that have the same names and different classes, in the file's order."""
+    rows = np.arange(len(classes))
+    # A pivot may name a group only beside its first class.
+    starts_group = np.any([classes == classes[0], *(column.where(fold) for column in names)], axis=0)
+    same_names = combined([column.codes for column in names], len(rows))
+    same_names = same_names[np.maximum.accumulate(rows * starts_group)]
+    frame = pl.DataFrame({"names": same_names, "class": classes, "row": rows})
+    frame = frame.with_columns(repeat=pl.col("row").cum_count().over("names", "class"))
+    return codes_of(frame.select(pl.col("row").min().over("names", "repeat")).to_series().to_numpy())

@@ -1,20 +1,18 @@
-"""A table whose rows may add up others, and how unlikely it is that they do so by chance."""
+"""The arithmetic that finds rows which add up other rows."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from itertools import product
 
 import numpy as np
 
 from reportgen.frozen import frozen
 from reportgen.sample import Flags, Floats, Integers
 
-UNLIKELY = np.log(200)
-DEEPEST = 8  # levels of totals
-_ROUNDED_FROM, _FEW = 20, 6
+MOST_LEVELS = 7  # of subtotals
 
 
 def combined(keys: Sequence[Integers], rows: int) -> Integers:
-    """A code from 0 for each combination."""
+    """Number the combinations of the keys from 0, and return each row's number."""
     codes = np.zeros(rows, np.int64)
     for key in keys:
         codes = np.unique(codes * (int(key.max()) + 1) + key, return_inverse=True)[1]
@@ -27,96 +25,138 @@ def codes_of(values: Floats) -> Integers:
 
 @frozen
 class FoundTotals:
-    """One way to read a table."""
+    """The rows that were found to be totals, and the rows that they add up."""
 
-    members: Integers  # for each row, how many others it adds up: none, unless it is a total
-    left_over: int = 0  # rows that are in no total
+    members: Integers  # how many rows each row adds up, which is 0 for a row of data
+    covered: Flags  # the rows of data that are part of some total
 
     @property
-    def totals(self) -> Flags:
+    def rows(self) -> Flags:
         return self.members > 0
 
     @property
-    def is_complete(self) -> bool:
-        return not self.left_over
+    def cover_all(self) -> bool:
+        return bool((self.covered | self.rows).all())
 
 
 @frozen
 class SummableRows:
-    counts: Floats  # a row for each row, none all zero, in steps of the last digit written
-    slack: Floats  # how far each cell may be from a sum
-    measures: int  # the columns after these must add up too, but prove nothing
-    keys: Sequence[Integers]  # a code for each name
-    unnamed: Sequence[Flags]  # where each of those is blank, or only says total
-    orders: Sequence[Integers]  # in which a total may stand next to its rows
-    are_alike: bool  # nearly all rows of a class hold the same counts, so that their runs add up to anything
-    classes: Integers | None = None  # by which the second order sorts them
-    is_exact: bool = True
+    """The numbers that a total would add up, with a row for each row of the table."""
+
+    values: Floats  # the last column is the number of cases, or the amount
+    slack: Floats  # how far each value may be from a sum and still equal it
 
     def __len__(self) -> int:
-        return len(self.counts)
+        return len(self.values)
 
     @property
     def sizes(self) -> Floats:
-        return self.counts[:, self.measures - 1]
+        return np.abs(self.values[:, -1])
 
-    def rounded(self) -> "SummableRows":
-        """Allows for sums that are a little out, except small ones, which would then nearly always fit."""
-        is_large = np.abs(self.sizes[:, None]) >= _ROUNDED_FROM
-        return replace(self, slack=self.slack + is_large * (1 + 0.002 * np.abs(self.counts)), is_exact=False)
+    def equal(self, rows: Integers | int, sums: Floats) -> Flags:
+        return np.asarray((np.abs(sums - self.values[rows]) <= self.slack[rows]).all(axis=-1))
 
-    def fit(self, places: Integers | Flags, sums: Floats) -> Flags:
-        return np.asarray((np.abs(sums - self.counts[places]) <= self.slack[places]).all(axis=1))
-
-    def sums_by(self, codes: Integers, counted: Flags | bool = True) -> Floats:
-        """A row for each code."""
-        return np.array([np.bincount(codes, each * counted) for each in self.counts.T], float).T
-
-    def starts_with_total(self, places: Integers, times: int) -> bool:
-        last = self.counts[places[1:], self.measures - 1].cumsum() / times - self.sizes[places[0]]
-        return bool((np.abs(last) <= self.slack[places[0], self.measures - 1]).any())
-
-    def runs(self, places: Integers, counted: Flags | bool = True, times: int = 1) -> Integers:
-        """For each of these rows, how many of the next add up to so many times its own counts, if any."""
-        counts = self.counts[places]
-        running = np.cumsum(counts * np.reshape(counted, (-1, 1)), axis=0)
-        reached, own = (each[:, : self.measures].sum(axis=1) for each in (running, counts))
-        by_size = np.argsort(reached, kind="stable")
-        between = (reached[by_size][1:] + reached[by_size][:-1]) / 2
-        ends = by_size[np.searchsorted(between, reached + times * own, "right")]
-        fits = self.fit(places, (running[ends] - running) / times)
-        if self.classes is not None and np.ptp(np.sign(np.diff(places, append=places[-1:]))) > 1:
-            # Out of the file's order, two classes meet only by the accident of sorting.
-            last_counted = np.maximum.accumulate(np.arange(len(places)) * counted)[ends]
-            fits &= self.classes[places[last_counted]] == self.classes[places]
-        return np.asarray((ends - np.arange(len(places))).clip(0) * fits)
-
-    def odds(self, found: FoundTotals) -> float:
-        """Roughly the logarithm of the odds against chance. Equal neighbours are too common to count."""
-        sums = np.flatnonzero(found.members > 1)
-        if not len(sums):
-            return 0
-        counts, members, sizes = self.counts[:, : self.measures], found.members[sums], np.abs(self.sizes)
-        steps = np.gcd.reduce(np.rint(np.abs(counts)).clip(max=2**62).astype(np.int64))
-        # How widely each count could have missed.
-        spreads = np.ones_like(counts[sums])
-        spreads[:, -1] = np.maximum(sizes[sums], np.median(sizes))
-        for column in range(self.measures - 1):
-            expected = sizes * np.abs(counts[:, column]).sum() / max(sizes.sum(), 1)
-            spreads[:, column] = np.std(counts[:, column] - expected) * np.sqrt(2 * np.pi * members)
-        misses = np.log1p(spreads / np.maximum(steps, 2 * self.slack[sums, : self.measures])).sum(axis=1)
-        # A few numbers that recur, as prices do, add up far more often than their digits suggest.
-        _, alike, times = np.unique(counts.sum(axis=1), return_inverse=True, return_counts=True)
-        recurs = (times[alike[sums]] > 2) | (times.max() > max(len(self) / 3, 2))
-        odds = misses[~recurs | (members > _FEW)].sum()
-        if (counts < 0).any():  # running sums then pass the same value many times
-            return float(odds - (len(sums) - found.is_complete) * np.log(len(self)))
-        # The search was free to choose the rows left over, or else each total and the length of its run.
-        large = int((sizes >= sizes[sums].min()).sum())
-        by_totals = _ways(2 * large, len(sums)) + np.log(members).sum()
-        return float(odds - min(_ways(2 * len(self), found.left_over), by_totals))
+    def run_lengths(self, order: Integers, counted: Flags | bool = True, times: int = 1) -> Integers:
+        """For each row in `order`, return how many of the next rows add up to `times` its counts, or 0."""
+        running = np.cumsum(self.values[order] * np.reshape(counted, (-1, 1)), axis=0)
+        by_size = np.argsort(running[:, -1], kind="stable")
+        midpoints = (running[by_size[1:], -1] + running[by_size[:-1], -1]) / 2
+        ends = by_size[np.searchsorted(midpoints, running[:, -1] + times * self.values[order, -1], "right")]
+        fits = self.equal(order, (running[ends] - running) / times)
+        return np.asarray((ends - np.arange(len(order))).clip(0) * fits)
 
 
-def _ways(among: int, chosen: int) -> float:
-    """Roughly the logarithm of the number of ways to choose."""
-    return float(chosen * np.log(np.e * among / max(chosen, 1)))
+def adjacent_totals(counts: SummableRows, marked: Flags) -> FoundTotals:
+    """Find the marked rows that add up the unmarked rows just above or just below them."""
+    places, sides = np.arange(len(counts)), []
+    for order in (places[::-1], places):
+        counted = ~marked[order]
+        ends, seen = places + counts.run_lengths(order, counted) * ~counted, np.cumsum(counted)
+        sides.append((order, ends, seen[ends] - seen))
+    members, covered = np.zeros_like(places), np.zeros_like(marked)
+    # A total that fits on both sides takes the side that most of the other totals do.
+    for order, ends, lengths in sorted(sides, key=lambda side: -np.count_nonzero(side[2])):
+        is_new = (lengths > 0) & (members[order] == 0)
+        members[order[is_new]] = lengths[is_new]
+        covered[order] |= ~marked[order] & (np.maximum.accumulate(ends * is_new) >= places.clip(1))
+    return FoundTotals(members, covered)
+
+
+def rollup_totals(counts: SummableRows, keys: Integers, says_all: Flags) -> FoundTotals:
+    """Find totals in any order, as SQL's ROLLUP writes them: (North, All) adds up every row of North.
+
+    A real NULL looks like "all". So rows are tried from the smallest up, and those that fail are data.
+    """
+    is_data, members = np.asarray(~says_all.any(axis=1)), np.zeros(len(counts), np.int64)
+    covered, names = np.zeros_like(is_data), combined(list(keys.T), len(counts))
+    for pattern in sorted(np.unique(says_all[~is_data], axis=0), key=sum):
+        choices = product(*([True, False] if each else [False] for each in pattern))
+        summed_over = [np.array(each) for each in sorted(choices, key=sum, reverse=True)[:-1]]
+        waiting = np.flatnonzero((says_all == pattern).all(axis=1))
+        waiting = waiting[np.argsort(counts.sizes[waiting], kind="stable")]
+        for _ in range(len(summed_over) + 1):
+            _, firsts, times = np.unique(names[waiting], return_index=True, return_counts=True)
+            is_data[waiting[firsts[times > len(summed_over)]]] = True  # too many alike to all be totals
+            rows, waiting = waiting[firsts[times <= len(summed_over)]], np.delete(waiting, firsts)
+            for columns in summed_over:
+                if len(rows):
+                    codes = combined(list(keys.T[~columns]), len(counts))
+                    sums = np.column_stack([np.bincount(codes, each * is_data) for each in counts.values.T])
+                    fits = counts.equal(rows, sums[codes[rows]].astype(float))
+                    members[rows[fits]] = np.bincount(codes, is_data)[codes[rows[fits]]]
+                    covered |= np.isin(codes, codes[rows[fits]]) & is_data
+                    rows = rows[~fits]
+            is_data[rows] = True
+    return FoundTotals(members, covered)
+
+
+def block_totals(counts: SummableRows, marked: Flags) -> FoundTotals:
+    """Take all the marked rows as totals if together they hold the other rows once, or several times."""
+    own, rest = counts.values[marked].sum(axis=0), counts.values[~marked].sum(axis=0)
+    times = round(own[-1] / rest[-1]) if rest[-1] else 0
+    if 1 <= times <= MOST_LEVELS and (np.abs(own - times * rest) <= counts.slack[marked].sum(axis=0)).all():
+        return FoundTotals(marked * int(np.ceil(times * (~marked).sum() / marked.sum())), ~marked)
+    return FoundTotals(marked * 0, marked & False)
+
+
+def pivot_totals(counts: SummableRows) -> Iterator[FoundTotals]:
+    """Yield each way to read the whole table as a pivot, without looking at any name.
+
+    With two levels of totals, the rows under an outer total add up to twice its counts.
+    """
+
+    def peel(rows: Integers, blocks: Integers, levels: int, members: Integers) -> Iterator[FoundTotals]:
+        for order, outer in ((rows, blocks), (rows[::-1], blocks[::-1])):
+            lengths = counts.run_lengths(order, times=levels)
+            lengths[outer[np.arange(len(order)) + lengths] != outer] = 0
+            is_total, at = np.zeros(len(order), np.bool_), 0
+            while at < len(order) and lengths[at]:
+                is_total[at], at = True, at + lengths[at] + 1
+            if at == len(order):
+                found = members.copy()
+                found[order[is_total]] = lengths[is_total] // levels
+                inner = order[~is_total], np.cumsum(is_total, dtype=np.int64)[~is_total]
+                yield from peel(*inner, levels - 1, found) if levels > 1 else [FoundTotals(found, found == 0)]
+
+    zeros = np.zeros(len(counts), np.int64)
+    for levels in range(1, MOST_LEVELS + 1):
+        yield from peel(np.arange(len(counts)), zeros, levels, zeros)
+
+
+def exact_sums(counts: SummableRows, known: FoundTotals, *, above_first: bool) -> FoundTotals:
+    """Add to the known totals each row that is the sum of two or more rows just above or just below it."""
+    members, covered = known.members.copy(), known.covered.copy()
+    for step in (1, -1, 1) if above_first else (-1, 1, -1):
+        data: list[int] = []
+        running: list[Floats] = [np.zeros(counts.values.shape[1])]
+        length_at = {0.0: 0}  # how many rows of data it takes to reach each running size
+        for row in np.flatnonzero(members == 0)[::step].tolist():
+            start = length_at.get(running[-1][-1] - counts.values[row, -1], len(data))
+            is_sum = len(data) - start > 1 and counts.equal(row, running[-1] - running[start])
+            if is_sum and not covered[[row, *data[start:]]].all():  # or a total has counted them all as data
+                members[row], covered[data[start:]] = len(data) - start, True
+            else:
+                data.append(row)
+                running.append(running[-1] + counts.values[row])
+                length_at[running[-1][-1]] = len(data)
+    return FoundTotals(members, covered)
