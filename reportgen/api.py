@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
+from reportgen.errors import InputError
 from reportgen.extras import require_extra
 from reportgen.options.keywords import in_python_words
 from reportgen.options.settings import Settings
@@ -108,11 +109,14 @@ class Report:
         Those of an earlier run that this one does not replace are removed, or renamed if someone could miss
         them. `tell` gets a sentence about each.
         """
+        _refuse_open_workbook(out)
         place = self._settings.out if out is None else Path(out).expanduser()
         destination = self._destination(stem_of(self._named_after, place), force)
         lists = self.contacts.files if self.contacts else {}
-        written = files.every_file(self.description, self._settings, destination, lists)
-        for stale in destination.save_all(written).items():
+        with destination.lock():
+            written = files.every_file(self.description, self._settings, destination, lists)
+            moved = destination.save_all(written)
+        for stale in moved.items():
             tell(stale_notice(*stale))
         return list(map(destination.path, written))
 
@@ -120,10 +124,12 @@ class Report:
         return Destination(stem, self._inputs, force or self._settings.force)
 
     def _write(self, target: Target, content: Callable[[Vouchers], bytes], force: bool) -> None:
+        _refuse_open_workbook(target)
         if isinstance(target, str | os.PathLike):
             path = Path(target).expanduser()
             destination = self._destination(path.parent / path.stem, force)
-            destination.save_one(path.suffix, content(destination.vouchers_for(COMPANIONS)))
+            with destination.lock():
+                destination.save_one(path.suffix, content(destination.vouchers_for(COMPANIONS)))
         else:
             target.write(content(()))
 
@@ -140,3 +146,13 @@ class Report:
         title = html.escape(self.description.title)
         frame = 'sandbox="allow-scripts allow-downloads" style="width:100%;height:760px;border:0"'
         return f'<iframe title="{title}" {frame} srcdoc="{html.escape(page)}"></iframe>'
+
+
+def _refuse_open_workbook(target: object) -> None:
+    """Refuse a pandas ExcelWriter. It passes for a path, and writing there would lose its other sheets."""
+    if hasattr(type(target), "book") or hasattr(type(target), "worksheets"):
+        raise InputError(
+            "The report is a whole workbook, so it cannot be added to an ExcelWriter or another open "
+            "workbook. Give it a file of its own, as in report.to_excel('report.xlsx'). To add one of its "
+            "tables to your workbook, use report.tables['bins'].to_excel(writer, sheet_name='Bins')."
+        )

@@ -9,6 +9,8 @@ import zipfile
 from pathlib import Path
 
 import openpyxl
+import pandas as pd
+import polars as pl
 import pytest
 
 import reportgen
@@ -148,6 +150,75 @@ def test_a_list_that_is_now_the_input_stays_and_stays_ours(run):
     assert snapshot()["r-contacts.csv"] == before
     reportgen.build({"y": [1, 0], "s": [2, 1]}).to_html("r.html")
     assert run(*EVERYTHING, "--depth", 0.2).exit_code == 0
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        ["r-cont*.csv"],
+        ["**/r-contact?.csv"],
+        ["--query", "SELECT * FROM 'r-contacts.csv'"],
+        ["--query", 'SELECT * -- last week\'s\nFROM "r-contacts.csv"'],
+        ["--query", "SELECT *, '*' AS star FROM read_csv(['./r-c*.csv'])"],
+        ["--query", "SELECT * FROM read_csv('r-' || 'contacts.csv')"],
+    ],
+)
+def test_a_list_that_is_read_by_a_pattern_or_a_query_stays(run, data):
+    pytest.importorskip("duckdb")
+    run(*EVERYTHING, "--depth", 1)
+    before = snapshot()["r-contacts.csv"]
+    assert run(*data, *LEAVES[1:], "--out", "r").exit_code == 0
+    assert "never overwritten" in run(*data, *EVERYTHING[1:], "--depth", 0.2, "--force").stderr
+    assert snapshot()["r-contacts.csv"] == before
+
+
+@pytest.mark.parametrize("source", ["relation", "lazy frame", "outcomes"])
+def test_a_list_that_python_reads_lazily_stays(run, source):
+    duckdb = pytest.importorskip("duckdb")
+    pd.DataFrame({"who": range(40), "s": range(40), "y": [0, 0, 0, 1] * 5 + [1] * 20}).to_csv("d.csv")
+    run("d.csv", "--label", "y", "--score", "s", "--contacts", "d.csv", "--depth", 1, "--out", "r")
+    before = snapshot()["r-contacts.csv"]
+    data, options = {
+        "relation": (duckdb.read_csv("r-contacts.csv"), {}),
+        "lazy frame": (pl.scan_csv("r-contacts.csv"), {}),
+        "outcomes": ({"who": range(40), "s": range(40)}, {"outcomes": "r-cont*.csv", "id": "who"}),
+    }[source]
+    reportgen.build(data, label="y", score="s", **options).save("r")
+    assert snapshot()["r-contacts.csv"] == before
+
+
+def test_a_template_is_an_input_too(run):
+    Path("mine").mkdir()
+    Path("mine/page.html").write_text("<p>Mine</p>")
+    assert "never overwritten" in run(*LEAVES, "--templates", "mine", "--out", "mine/page", "--force").stderr
+
+
+@pytest.mark.parametrize("engine", ["openpyxl", "xlsxwriter"])
+def test_an_excel_writer_is_refused_and_keeps_its_sheets(tmp_path, engine):
+    report = grouped({"a": (5, 5), "b": (1, 9)})
+    with pd.ExcelWriter(tmp_path / "mine.xlsx", engine=engine) as writer:
+        pd.DataFrame({"a": [1]}).to_excel(writer, sheet_name="Mine")
+        for write in (report.to_excel, report.to_html, report.save):
+            with pytest.raises(reportgen.InputError, match="ExcelWriter"):
+                write(writer)
+    assert openpyxl.load_workbook(tmp_path / "mine.xlsx").sheetnames == ["Mine"]
+
+
+def test_a_run_that_saves_during_another_is_refused_and_loses_no_control_group(run, monkeypatch):
+    campaign = (EXAMPLES / "campaign.csv", "--label", "responded", "--score", "new_model", "--out", "r")
+    campaign += ("--contacts", EXAMPLES / "prospects.csv", "--hold-back", 0.1)
+    run(*campaign, "--depth", 0.1)
+    earlier, real, others = snapshot()["r-control.csv"], os.replace, []
+
+    def replace(source, target):
+        monkeypatch.setattr(os, "replace", real)
+        others.append(run(*campaign, "--depth", 0.3))
+        real(source, target)
+
+    monkeypatch.setattr(os, "replace", replace)
+    assert run(*campaign, "--depth", 0.2).exit_code == 0
+    assert others[0].exit_code == 2 and "Another run is saving" in others[0].stderr
+    assert snapshot()["r-control-outdated.csv"] == earlier and len(snapshot()) == 6
 
 
 def test_python_warns_of_a_stale_companion(tmp_path):

@@ -8,9 +8,10 @@ import glob
 import os
 import shutil
 import stat
+import sys
 import zlib
-from collections.abc import Mapping
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from reportgen.errors import InputError, quoted
@@ -43,6 +44,46 @@ def replace_together(files: Mapping[Path, bytes], moves: Mapping[Path, Path | No
     for target in (*files, *moves):
         for leftover in hidden_beside(target):
             _remove(leftover)
+
+
+@contextmanager
+def locked(target: Path) -> Iterator[None]:
+    """Hold a lock on this name, and refuse if another run holds it. A run that is killed releases it too."""
+    with ExitStack() as stack:
+        try:
+            lock = Path(f"{_hidden_stem(target)}.lock")
+            lock.parent.mkdir(parents=True, exist_ok=True)
+            is_ours = _take_lock(lock, stack)
+        except OSError as error:
+            raise cannot_write(target, error) from None
+        if not is_ours:
+            raise InputError(
+                f"Another run is saving {named(target)} right now. Try again, or choose another name with "
+                "--out. Nothing was changed."
+            )
+        yield
+
+
+def _take_lock(lock: Path, stack: ExitStack) -> bool:
+    """Return whether the lock file is now ours. Closing the `stack` releases and removes it."""
+    if sys.platform == "win32":
+        try:  # Windows removes such a file when it is closed, however the process ends
+            stack.callback(os.close, os.open(lock, os.O_CREAT | os.O_EXCL | os.O_TEMPORARY))
+        except FileExistsError:
+            return False
+        return True
+    import fcntl
+
+    file = stack.enter_context(lock.open("ab"))
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        # The run before may have removed the file between our opening it and locking it.
+        if not os.path.samestat(os.fstat(file.fileno()), lock.stat()):
+            return False
+    except (BlockingIOError, FileNotFoundError):
+        return False
+    stack.callback(_remove, lock)
+    return True
 
 
 def hidden_beside(target: Path) -> list[Path]:

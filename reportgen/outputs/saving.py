@@ -1,24 +1,34 @@
 """Where a report's files go. Never over anything that someone would miss, nor beside a stale companion."""
 
+import glob
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from functools import cached_property
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from reportgen.errors import InputError
 from reportgen.frozen import frozen
 from reportgen.options.settings import Settings
 from reportgen.outputs import fingerprints
-from reportgen.outputs.replacing import cannot_write, hidden_beside, named, replace_together
+from reportgen.outputs.replacing import cannot_write, hidden_beside, locked, named, replace_together
 
 # What each file adds to the report's name.
 WORKBOOK, PAGE, DRAFT, DECK = ".xlsx", ".html", ".eml", ".pptx"
 CONTACTS, CONTROL = "-contacts.csv", "-control.csv"
 LISTS = (CONTACTS, "-contacts.xlsx", CONTROL, "-control.xlsx")
 COMPANIONS = (DRAFT, DECK, *LISTS)
+
+# A file is named in 'quotes' or "quotes", or bare as in FROM scores.csv.
+_NAME_IN_SQL = re.compile(r"""'((?:[^']|'')*)'|"((?:[^"]|"")*)"|\$\$(.*?)\$\$|(\w+(?:\.\w+)+)""")
+_SQL_COMMENT = re.compile(r"""('[^']*'|"[^"]*")|--[^\n]*|/\*.*?\*/""", re.DOTALL)
+_JOINED_TEXTS = re.compile(r"'\s*\|\|\s*'")
+_POLARS_SCAN = re.compile(r"SCAN \[(.+?)(?:, \.\.\. .*)?\]$", re.MULTILINE)
 
 
 @frozen
@@ -31,6 +41,10 @@ class Destination:
 
     def path(self, suffix: str) -> Path:
         return Path(f"{self.stem}{suffix}")
+
+    def lock(self) -> AbstractContextManager[None]:
+        """Keep other runs from saving under this name. Hold it from the first look at the earlier files."""
+        return locked(self.path(PAGE))
 
     @cached_property
     def _vouchers(self) -> fingerprints.Vouchers:
@@ -159,8 +173,44 @@ def suffixes_asked_for(settings: Settings) -> list[str]:
 
 
 def input_paths(data: Any, settings: Settings) -> list[Path]:
-    named_files = [value for name, value in vars(settings).items() if name != "out"]
-    paths = [each for each in (*named_files, *settings.settings) if isinstance(each, Path)]
-    if isinstance(data, str | os.PathLike):
-        paths.append(Path("/dev/stdin") if str(data) == "-" else Path(data).expanduser())
+    """Return every file that the data and the options name, also by a pattern or inside a query."""
+    options = [value for name, value in vars(settings).items() if name != "out" and isinstance(value, Path)]
+    names = [*_names_in(data), *_names_in(settings.outcomes), *_names_in_sql(settings.query or "")]
+    paths = [*options, *settings.settings, *(path for name in names for path in _matching(name))]
+    if settings.templates is not None:
+        from reportgen.outputs.html.templating import TEMPLATES
+
+        paths += [settings.templates / each.name for each in TEMPLATES.iterdir()]
     return [path.absolute() for path in paths]
+
+
+def _names_in(data: Any) -> list[str]:
+    """Return the paths or patterns from which this data is read. A frame in memory has none."""
+    if isinstance(data, str | os.PathLike):
+        return ["/dev/stdin" if str(data) == "-" else os.fsdecode(data)]
+    if isinstance(data, pl.LazyFrame):
+        return _POLARS_SCAN.findall(data.explain(optimized=False))
+    if hasattr(type(data), "sql_query"):  # a DuckDB relation
+        return list(_names_in_sql(data.sql_query()))
+    if hasattr(type(data), "inputFiles"):  # a Spark DataFrame
+        from urllib.request import url2pathname
+
+        return [url2pathname(url[5:]) for url in data.inputFiles() if url.startswith("file:")]
+    return []
+
+
+def _names_in_sql(query: str) -> Iterator[str]:
+    """Yield each text in a query that could be a file's name. One that is not matches no file."""
+    query = _JOINED_TEXTS.sub("", _SQL_COMMENT.sub(lambda found: found[1] or " ", query))
+    for single, double, dollars, bare in _NAME_IN_SQL.findall(query):
+        name = single.replace("''", "'") or double.replace('""', '"') or dollars or bare
+        if re.search(r"\w", name):  # a text such as '*' would match every file
+            yield name.removeprefix("file://")
+
+
+def _matching(name: str) -> list[Path]:
+    """Return the file of this name, or else the files that match it as a pattern."""
+    name = os.path.expanduser(name)  # noqa: PTH111 (unlike Path's own method, it never raises)
+    if "\0" in name:
+        return []
+    return [Path(name)] if os.path.lexists(name) else list(map(Path, glob.glob(name, recursive=True)))  # noqa: PTH207
