@@ -157,7 +157,10 @@ def _columns_of_arrays(options: dict[str, Any]) -> dict[str, Any]:
     from reportgen.reading.arrays import positive_scores
 
     if any(options.get(name) is None or isinstance(options[name], str) for name in ("label", "score")):
-        raise InputError("build needs a file or a frame, or else label and score as arrays.")
+        raise InputError(
+            "build has no data. Pass a file or a DataFrame, as in build('scores.csv'), or pass two arrays, "
+            "as in build(label=y_true, score=y_score)."
+        )
     columns = {name: options[name] for name in ("label", "score", "weight") if options.get(name) is not None}
     columns["score"] = positive_scores(columns["label"], columns["score"], options.get("positive"))
     options.update({name: name for name in columns})

@@ -339,7 +339,7 @@ def test_a_private_report_stays_private(run):
 def test_python_follows_the_same_rule(tmp_path):
     report, path = grouped({"a": (5, 5), "b": (1, 9)}), tmp_path / "mine.html"
     path.write_text("mine")
-    with pytest.raises(reportgen.InputError, match="not ours"):
+    with pytest.raises(reportgen.InputError, match="reportgen did not write it"):
         report.to_html(path)
     report.to_html(path, force=True)
     report.to_html(path)

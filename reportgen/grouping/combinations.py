@@ -128,4 +128,4 @@ class Combinations:
         shared, parted = rule_of(self._shared(path), words), self._parted(path)
         if parted is None:
             return shared
-        return f"{shared}, with any other {parted[0]}" if path else f"any other {parted[0]}"
+        return f"{shared} and {parted[0]} is any other value" if path else f"{parted[0]} is any other value"

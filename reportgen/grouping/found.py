@@ -110,11 +110,15 @@ def _only(sample: Sample, names: list[str]) -> Sample:
 
 def _need_a_column(names: list[str], set_aside: tuple[SetAside, ...]) -> None:
     if not names:
-        reasons = "".join(f" {quoted(each.column)} is set aside: {each.reason}." for each in set_aside[:10])
-        remedy = (
-            "Name columns with --features to use them anyway." if set_aside else "Add columns to the data."
+        reasons = "".join(
+            f" {quoted(each.column)} was not used, because {each.reason}." for each in set_aside[:10]
         )
-        raise InputError(f"No column is left to find groups in.{reasons} {remedy}", option="features")
+        remedy = "Add columns that describe each row, such as age or region."
+        if set_aside:
+            remedy += " To use one of these anyway, name it in --features, unless it identifies people."
+        raise InputError(
+            f"The data has no column from which groups can be found.{reasons} {remedy}", option="features"
+        )
 
 
 def _given_edges(sample: Sample, names: list[str], settings: Settings) -> Edges:
@@ -123,7 +127,8 @@ def _given_edges(sample: Sample, names: list[str], settings: Settings) -> Edges:
     for name in asked:
         if not isinstance(sample.columns[name], Numbers):
             raise InputError(
-                f"--band cuts numbers, and {quoted(name)} holds something else. Leave it out of --band.",
+                f"--band needs a column of numbers, but {quoted(name)} holds text or dates. Leave it out of "
+                "--band.",
                 option="band",
                 column=name,
             )

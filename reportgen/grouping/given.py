@@ -40,7 +40,10 @@ def given_groups(data: Dataset, settings: Settings) -> tuple[Dataset, GroupCount
     fitted = by_cell[data.roles.training]
     groups = Combinations.fit(cells, edges, fitted, settings.min_group)
     places, columns = groups.place_keys(cells.keys), _columns_of(cells)
-    words = {name: NumberWords() if name in edges else CategoryWords.of(columns[name]) for name in columns}
+    words = {
+        name: _words_for_bands(data.sample.columns.get(name)) if name in edges else CategoryWords.of(column)
+        for name, column in columns.items()
+    }
     keys, rules, conditions = zip(*groups.described(words), strict=True)
     by_split = {split: regrouped(sums, places, len(groups)) for split, sums in by_cell.items()}
     pooling, is_trained = groups.pooling, fitted[POSITIVES] + fitted[NEGATIVES] > 0
@@ -79,6 +82,13 @@ def given_groups(data: Dataset, settings: Settings) -> tuple[Dataset, GroupCount
         return Groups(places[sample.groups.codes], cells.columns, keys)
 
     return with_groups(data, groups_of), counts
+
+
+def _words_for_bands(column: Column | None) -> NumberWords:
+    """Return the words for a banded column. If its numbers are all whole, "2 to under 3" becomes "2"."""
+    if not isinstance(column, Numbers):
+        return NumberWords()
+    return replace(NumberWords.of(column.values, is_dates=False), has_empty=True)
 
 
 def _columns_of(cells: Groups) -> dict[str, Categories]:
@@ -121,7 +131,7 @@ def _banded_again(data: Dataset, unfitted: list[str], edges: Edges) -> Dataset:
     if len(cells.keys) > limits.GROUPS:
         raise InputError(
             f"The bands of {listed(unfitted)} make more than {limits.GROUPS:,} groups, which is the limit. "
-            "Group by fewer columns, or let --find-groups choose.",
+            "Group by fewer columns, or use --find-groups to have the groups chosen for you.",
             option="group_by",
         )
     assert data.sample.groups is not None

@@ -13,10 +13,10 @@ from reportgen.reading.roles.identifiers import identifies_people
 from reportgen.reading.roles.profiles import has_identifier_name
 from reportgen.sample import Categories, Column, Dates, Flags, Floats, Integers, Sample, SetAside
 
-CONSTANT = "it has one value only"
+CONSTANT = "every row has the same value"
 IDENTIFIER = "it looks like an identifier"
 FREE_TEXT = "it looks like free text"
-GIVES_AWAY = "it gives the outcome away"
+GIVES_AWAY = "it gives the outcome away, so it was probably recorded afterwards"
 
 _ENOUGH = 20  # cases, to tell anything about a column
 _WORDS_OF_TEXT = 3

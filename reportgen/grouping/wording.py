@@ -41,7 +41,8 @@ class NumberWords:
             return "not empty"
         filled = self._days(low, high) if self.is_dates else self._numbers(low, high)
         if self.mostly_empty:
-            return f"empty (or {filled})"
+            at_least = f"at least {filled.removesuffix(' or over')}"
+            return f"empty (or {at_least if filled.endswith(' or over') else filled})"
         return f"{filled} (or empty)" if condition.empty and self.has_empty else filled
 
     def _numbers(self, low: float, high: float) -> str:

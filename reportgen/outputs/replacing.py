@@ -154,7 +154,7 @@ def cannot_write(target: Path, error: OSError) -> InputError:
         cause = "the disk is full. Free some space, or choose another place with --out"
     elif isinstance(error, PermissionError):
         cause = (
-            "it is open in Excel, or its folder is not yours to write in. Close it, or choose another "
+            "it is open in Excel, or you may not write in its folder. Close it, or choose another "
             "place with --out"
         )
     return InputError(f"Cannot write {named(target)}: {cause}. Nothing was changed.")

@@ -76,17 +76,18 @@ class Destination:
         target, elsewhere = self.path(suffix), "Choose another name with --out"
         if self.is_input(suffix):
             raise InputError(
-                f"{named(target)} is an input of this run, and is never overwritten. {elsewhere}."
+                f"{named(target)} is one of the files that this run reads, so it is never overwritten. "
+                f"{elsewhere}."
             )
         if not target.is_file():
-            raise InputError(f"{named(target)} is in the way, and is no ordinary file. {elsewhere}.")
+            raise InputError(f"{named(target)} already exists as a folder or a special file. {elsewhere}.")
         self._check_closed(target)
         if not (
             self.force or target.stat().st_size == 0 or fingerprints.is_untouched(target, self._vouchers)
         ):
             raise InputError(
-                f"{named(target)} already exists, and is not ours or has been saved since we wrote it. "
-                f"{elsewhere}, or replace it with --force."
+                f"{named(target)} already exists. Either reportgen did not write it, or someone has saved it "
+                f"since. {elsewhere}, or replace it with --force."
             )
 
     def _check_closed(self, target: Path) -> None:

@@ -130,7 +130,7 @@ def test_a_group_of_mostly_empty_cells_says_so_first():
     y = np.random.default_rng(0).random(1000) < np.where(x < 95, 0.05, 0.8)
     assert list(found({"x": x, "y": y}, max_groups=2).tables["groups"].rule) == [
         "x is under 95",
-        "x is empty (or 95 or over)",
+        "x is empty (or at least 95)",
     ]
 
 

@@ -93,7 +93,7 @@ def test_small_groups_join_their_nearest_relatives():
         ["q + (small groups)", "hi", 63, 104],
         ["(small groups)", "lo", 2, 40],
     ]
-    assert groups.rule[3] == "a is lo, with any other b"
+    assert groups.rule[3] == "a is lo and b is any other value"
 
 
 def test_unseen_groups_join_their_nearest_relatives():
@@ -157,3 +157,10 @@ def test_an_engine_gives_the_same_groups(options, tmp_path):
         for each in ("memory", "duckdb")
     )
     pd.testing.assert_frame_equal(*groups)
+
+
+def test_a_band_of_one_whole_number_is_called_by_that_number():
+    orders = np.arange(3000) % 5 + 1
+    y = np.random.default_rng(0).random(3000) < np.array([0.05, 0.3, 0.6, 0.6, 0.9])[orders - 1]
+    groups = reportgen.build({"F": orders, "y": y}, label="y", group_by="F", band="F").tables["groups"]
+    assert list(groups.rule) == ["F is 1", "F is 2", "F is 3 to 4", "F is 5 or over"]
