@@ -342,6 +342,7 @@ def test_rows_that_are_all_alike_are_data(rows):
     ("rows", "row", "cases"),
     [
         ("North,1,4|South,1,3|Mainland,2,7|Isles,3,5", 4, 12),
+        ("Isles,1,5|North,1,4|South,1,3|Mainland,2,7|Abroad,1,2", 5, 14),
         ("Isles,3,5|Mainland,2,7|North,1,4|South,1,3", 3, 12),
         ("Isles,3,5|North,0,1|Mid,0,2|South,0,2|Mainland,0,5|Abroad,1,9", 6, 19),
         ("a,1,2|b,0,2|East,1,4|c,3,5|d,1,1|e,1,2|West,5,8|f,1,9", 4, 21),

@@ -19,13 +19,18 @@ from reportgen.sample import Flags, Integers
 TOTALS_ROW = "a totals row"
 
 _IS_SUM = "equals the sum of other rows"
-_DROP_OR_KEEP = "Give --totals drop to leave out {}, or --totals keep to count {} as data."
+_ASK_ABOUT_ONE = "Give --totals drop if it is a total, or --totals keep if it is data."
+_ASK_ABOUT_SEVERAL = (
+    "Give --totals drop if all of these are totals, or --totals keep if all are data. "
+    "If only some are totals, delete those and give --totals keep."
+)
 _DELETE = (
     "Delete the totals, and any other row that counts cases again, such as an average. "
     "If every row is data, give --totals keep."
 )
 _ROWS_LISTED = 12
 _MOST_BANDS = 100
+_FEWEST_CASES = 20  # smaller counts resemble a total too often by chance
 
 
 def leave_out_totals(cells: Cells, names: Sequence[TextColumn], wanted: Wanted) -> None:
@@ -118,8 +123,7 @@ class _TotalsFinder:
     def _ask(self, places: Integers, problem: str) -> None:
         """Ask whether these rows are totals, or leave them out if the user has said so."""
         if len(places) and self.wanted.totals is None:
-            pronouns = ("this row", "it") if len(places) == 1 else ("these rows", "them")
-            raise self._error(places, problem, _DROP_OR_KEEP.format(*pronouns))
+            raise self._error(places, problem, _ASK_ABOUT_ONE if len(places) == 1 else _ASK_ABOUT_SEVERAL)
         self._drop(places)
 
     def _error(self, places: Integers, problem: str, advice: str) -> InputError:
@@ -140,7 +144,7 @@ def _is_counted_again(table: SummaryTable, totals: FoundTotals) -> bool:
     is_sorted_pivot = len(left_over) > 1 and (left_over.sum(axis=0) == own).all()
     has_average = members > 2 and (left_over * members == own).all(axis=1).any()
     is_exceeded = says_grand_total and table.says_total.sum() == 1 and len(left_over) > 0
-    return bool(is_exceeded or is_sorted_pivot or has_average)
+    return bool(is_exceeded or (own.min() >= _FEWEST_CASES and (is_sorted_pivot or has_average)))
 
 
 def _looks_like_grand_total(table: SummaryTable, is_total: Flags, are_counts: bool) -> bool:
@@ -161,7 +165,9 @@ def _looks_like_grand_total(table: SummaryTable, is_total: Flags, are_counts: bo
     levels = np.arange(2, min(MOST_LEVELS, len(others) // 2) + 1)[:, None]
     sums = np.vstack([whole - others, np.cumsum(others, axis=0)[2:], whole / levels])
     is_near = is_at_edge and np.allclose(own, whole, 0.05)
-    return bool(own.min() >= 20 and (is_near or (len(others) > 3 and (sums == own).all(axis=1).any())))
+    return bool(
+        own.min() >= _FEWEST_CASES and (is_near or (len(others) > 3 and (sums == own).all(axis=1).any()))
+    )
 
 
 def _named_summaries(table: SummaryTable, is_total: Flags, are_counts: bool) -> Flags:

@@ -17,6 +17,8 @@ from reportgen.reading.values.texts import TextColumn
 from reportgen.reading.wishes import CountFromRate
 from reportgen.sample import Flags, Floats, Integers
 
+_MOST_BAND_NAMES = 20_000
+
 
 @frozen
 class SummaryTable:
@@ -108,7 +110,10 @@ def summary_table(cells: Cells, names: Sequence[TextColumn], wanted: Wanted) -> 
 
 def _as_names(scores: Floats) -> TextColumn:
     """Treat each score as the name of its band, which is blank where the score is missing."""
-    return TextColumn("", codes_of(scores), list(map(text_of, np.unique(scores).tolist())))
+    distinct, codes = np.unique(scores, return_inverse=True)
+    if len(distinct) > _MOST_BAND_NAMES:  # too many to be bands, so only a missing score says anything
+        return TextColumn("", np.isnan(scores).astype(np.int8), ["0", ""])
+    return TextColumn("", codes, list(map(text_of, distinct.tolist())))
 
 
 def _group_of_each_row(names: Sequence[TextColumn], classes: Integers) -> Integers:
