@@ -115,6 +115,9 @@ export function bindChart(plot, view, read) {
 
   /** @param {ReturnType<typeof measure>} measured */
   function drawMarks({ down, points }) {
+    plot.parentElement?.querySelectorAll(".legend > span").forEach((entry, at) => {
+      entry.toggleAttribute("hidden", !points[at].length);
+    });
     svg.querySelectorAll("[data-series]").forEach((group, at) => {
       const { y, low = y, high = y, half } = view.series[at];
       const [lows, highs] = [low, high].map((step) => numbers(step).map(down));

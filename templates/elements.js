@@ -40,6 +40,7 @@ export function setText(target, text) {
 }
 
 /**
+ * Downloads the text as a file, and returns the file's name.
  * @param {string} name
  * @param {string} extension
  * @param {string} text
@@ -52,13 +53,14 @@ export function download(name, extension, text) {
     .replace(/[^\p{L}\p{N}]+/gu, "-")
     .replace(/^-|-$/g, "")}.${extension}`;
   link.click();
+  return link.download;
 }
 
 /**
  * The newer clipboard interface is refused in a notebook's frame.
  * @param {string} text
  */
-export function copy(text) {
+function copy(text) {
   const [area, focused] = [element("textarea", "offstage", text), document.activeElement];
   document.body.append(area);
   area.select();
@@ -66,4 +68,17 @@ export function copy(text) {
   area.remove();
   if (focused instanceof HTMLElement) focused.focus();
   return isCopied;
+}
+
+/**
+ * Makes the block's Copy button work.
+ * @param {Element} block
+ * @param {() => string} text
+ */
+export function addCopy(block, text) {
+  const message = inside(block, "output");
+  inside(block, ".copy").onclick = () => {
+    message.textContent = copy(text()) ? "Copied." : "The browser did not allow copying.";
+    setTimeout(() => message.replaceChildren(), 3000);
+  };
 }

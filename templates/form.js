@@ -1,79 +1,135 @@
-// Reads what is typed, names what cannot be used, and saves the rest as a settings file.
+// The form: it checks what is typed, passes it on to the page, and saves it as a settings file.
 import { download, inside } from "./elements.js";
+import { readEntry } from "./entries.js";
 import { inWords } from "./formats.js";
-import { digits } from "./operations.js";
 
 /**
- * Reads 1234.5, 1,234.5 or 10%, and 2,5 from a keypad that has only a comma. Anything else is NaN.
- * @param {string} typed
+ * Says why a filled field cannot go with the others. The command refuses the same combinations.
+ * @param {Field} field
+ * @param {Field[]} fields
  */
-function typedNumber(typed) {
-  const [, body, percent] = /^(.*?)\s*(%?)$/s.exec(typed) ?? [];
-  const isGrouped = /^-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$/.test(body);
-  const text = isGrouped ? body.replaceAll(",", "") : body.replace(",", ".");
-  return /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(text) ? Number(text) / (percent ? 100 : 1) : NaN;
+function conflictOf(field, fields) {
+  /** @param {Field} each */
+  const isFilled = (each) => each.control.value.trim() !== "";
+  if (!isFilled(field)) return "";
+  // Of several filled fields in a group, the one that was filled first stays right.
+  const [first] = fields
+    .filter((each) => field.group && each.group === field.group && isFilled(each))
+    .sort((a, b) => a.filledAt - b.filledAt);
+  if (first && first !== field)
+    return `“${field.label}” cannot be used together with “${first.label}”. Empty one of them.`;
+  const needed = fields.filter((each) => field.needs.includes(each.option));
+  if (needed.length && !needed.some(isFilled))
+    return `“${field.label}” only works with “${needed[0].label}”. Fill in both, or empty “${field.label}”.`;
+  return "";
 }
 
 /**
- * NaN for an empty field, and undefined for one that the workbook would refuse.
- * @param {FieldView} field
- * @param {string} typed
+ * Returns the field's value, and the sentence to show if it cannot be used.
+ * @param {Field} field
+ * @param {Field[]} fields
  */
-function entryOf(field, typed) {
-  if (!typed.trim()) return NaN;
-  const [text, sign] = [typed.trim(), field.prefix.trim()];
-  const number = typedNumber(text.startsWith(sign) ? text.slice(sign.length).trim() : text);
-  const fits = number >= field.least && number <= field.most && (!field.whole || Number.isInteger(number));
-  return fits ? number : undefined;
+function entered(field, fields) {
+  const [typed, problem] = [field.control.value, conflictOf(field, fields)];
+  if (typed === field.firstText) return { field, value: field.firstValue, problem };
+  if (field.control instanceof HTMLSelectElement) return { field, value: typed, problem };
+  const { value, advice } = readEntry(field, typed);
+  return {
+    field,
+    value,
+    problem: advice ? `“${field.label}” cannot be “${typed.trim()}”. ${advice}` : problem,
+  };
+}
+
+/**
+ * Returns the text of a TOML file for `--settings`.
+ * @param {string} action
+ * @param {Field[]} fields
+ */
+function settingsFile(action, fields) {
+  const lines = fields.map((field) => {
+    const { value } = entered(field, fields);
+    if (value === "" || Number.isNaN(value)) return `# ${field.option} was left empty.`;
+    // The command takes a grade by its name.
+    const isGrade = field.grades.length && typeof value === "number";
+    return `${field.option} = ${JSON.stringify(isGrade ? field.grades.at(-value) : value)}`;
+  });
+  return [
+    "# These inputs were typed on the page of a report. Send this file to whoever made the report.",
+    "# To make the report again with them, add --settings and this file's name to the reportgen command,",
+    `# and leave these options out of it: ${fields.map((field) => field.flag).join(" ")}`,
+    `action = ${JSON.stringify(action)}`,
+    ...lines,
+    "",
+  ].join("\n");
+}
+
+/**
+ * Lets the slider type into the field above it. Returns the function that moves the slider to that field's share.
+ * @param {HTMLElement} trial
+ * @param {Field[]} fields
+ */
+function startSlider(trial, fields) {
+  const slider = /** @type {HTMLInputElement} */ (inside(trial, "[type=range]"));
+  const [field] = fields.filter((each) => trial.contains(each.control));
+  slider.oninput = () => {
+    field.control.value = slider.value === "0" ? "" : slider.value;
+  };
+  return () => {
+    const share = Number(entered(field, fields).value) || 0;
+    slider.valueAsNumber = share * 100;
+    slider.ariaValueText = share ? `${slider.value}%` : "No share is chosen";
+    trial.classList.toggle("tried", share > 0);
+  };
 }
 
 /**
  * @param {HTMLElement} block
  * @param {FormView} view
  * @param {Reader} read
- * @param {(inputs: Single[], problems: string) => void} follow
+ * @param {(inputs: Single[], refused: string) => void} follow
  */
 export function startForm(block, view, read, follow) {
-  const hint = inside(block, ".hint");
-  const [invitation, buttons] = [hint.textContent, block.querySelectorAll("button")];
+  const [hint, trial] = [inside(block, ".hint"), block.querySelector(".trial")];
+  const invitation = hint.textContent;
+  /** @type {Field[]} */
   const fields = view.fields.map((field, step) => {
     /** @type {HTMLInputElement | HTMLSelectElement} */
     const control = inside(block, `[name="${field.name}"]`);
-    return { ...field, control, firstText: String(control.dataset.first), firstValue: read.single(step) };
+    const [firstText, firstValue] = [String(control.dataset.first), read.single(step)];
+    return { ...field, control, firstText, firstValue, note: view.notes[step], filledAt: 0 };
   });
-
-  /** @param {(typeof fields)[number]} field */
-  function entered(field) {
-    const typed = field.control.value;
-    if (typed === field.firstText) return field.firstValue;
-    return field.control instanceof HTMLSelectElement ? typed : entryOf(field, typed);
-  }
+  const moveSlider = trial instanceof HTMLElement ? startSlider(trial, fields) : undefined;
 
   function showHint() {
-    const focused = fields.find((field) => field.control === document.activeElement);
+    // The note of the share to try is its result, which is already shown.
+    const focused = fields.find(
+      ({ control }) => control === document.activeElement && !trial?.contains(control),
+    );
     hint.textContent = (focused && inWords(read.single(focused.note))) || invitation;
   }
 
+  let edits = 0;
   function update() {
-    const refused = fields.filter((field) => entered(field) === undefined);
-    const problems = refused.map((field) => {
-      const example = field.most <= 1 ? " Write it like 30% or 0.3." : "";
-      return `${field.label} cannot be “${field.control.value.trim()}”. ${field.advice}${example}`;
-    });
-    for (const field of fields) field.control.ariaInvalid = `${refused.includes(field)}`;
-    inside(block, ".problem").textContent = problems.join(" ");
+    edits += 1;
+    for (const field of fields) field.filledAt = field.control.value.trim() ? field.filledAt || edits : 0;
+    const entries = fields.map((field) => entered(field, fields));
+    const refused = entries.filter((entry) => entry.problem);
+    for (const { field, problem } of entries) field.control.ariaInvalid = `${problem !== ""}`;
+    inside(block, ".problem").textContent = refused.map((entry) => entry.problem).join(" ");
     const isEdited = fields.some((field) => field.control.value !== field.firstText);
     inside(block, ".reset").toggleAttribute("disabled", !isEdited);
     inside(block, ".save").toggleAttribute("disabled", refused.length > 0);
     block.classList.toggle("edited", isEdited);
     follow(
-      fields.map((field, step) => entered(field) ?? read.single(step)),
-      refused.map((field) => field.label).join(" and "),
+      entries.map((entry) => entry.value),
+      refused.map((entry) => `“${entry.field.label}”`).join(" and "),
     );
+    moveSlider?.();
     showHint();
   }
 
-  for (const control of [...buttons, ...fields.map((field) => field.control)]) control.disabled = false;
+  for (const field of fields) field.control.disabled = false;
   for (const kind of ["input", "change"]) block.addEventListener(kind, update);
   for (const kind of ["focusin", "focusout"]) block.addEventListener(kind, showHint);
   inside(block, ".reset").onclick = () => {
@@ -81,39 +137,8 @@ export function startForm(block, view, read, follow) {
     update();
   };
   inside(block, ".save").onclick = () => {
-    const options = [...Object.entries(view.fixed), ...fields.map((field) => [field.option, entered(field)])];
-    const lines = options
-      .filter(([, value]) => value !== "" && !Number.isNaN(value))
-      .map(([option, value]) => `${option} = ${JSON.stringify(value)}\n`);
-    const comment = "# Give this file to reportgen with --settings, in place of the options that it sets.\n";
-    download(`${document.title} inputs`, "toml", comment + lines.join(""));
+    const name = download(`${document.title} inputs`, "toml", settingsFile(view.action, fields));
+    hint.textContent = `Your inputs are downloaded as ${name}. Send that file to whoever made this report, and they can make it again with your numbers.`;
   };
   update();
-}
-
-/** @type {(block: HTMLElement, view: SliderView, read: Reader) => Binding} */
-export function bindSlider(block, view, read) {
-  const slider = /** @type {HTMLInputElement} */ (inside(block, "input"));
-  const field = /** @type {HTMLInputElement} */ (inside(document, `[name="${view.name}"]`));
-  /** @param {number} step */
-  const percent = (step) => Number(read.single(step)) * 100;
-  /** @param {number} number */
-  const asText = (number) => `${Number(digits(number, 2))}%`;
-
-  slider.oninput = () => {
-    field.value = `${slider.value}%`;
-    field.dispatchEvent(new Event("input", { bubbles: true }));
-  };
-  function draw() {
-    const [position, most] = [percent(view.position), percent(view.most) || 0];
-    const step = [1, 0.1].find((size) => most >= 10 * size) ?? 0.01;
-    const max = Number((Math.floor(most / step + 1e-9) * step).toFixed(2));
-    Object.assign(slider, { step, min: step, max, disabled: max < step, value: position });
-    slider.ariaValueText = inside(block, "output").textContent = asText(position);
-    const limit = `The budget or capacity allows up to ${asText(most)}`;
-    const beyond = position > most + 1e-7 ? `, so ${asText(position)} is out of reach.` : ".";
-    inside(block, ".note").textContent = most < 100 - 1e-7 ? limit + beyond : "";
-  }
-  draw();
-  return { steps: [view.position, view.most], draw };
 }

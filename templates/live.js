@@ -1,8 +1,8 @@
 // Ties each view to its element, and draws again what an edit has changed.
 import { bindChart } from "./charts.js";
-import { element, inside, setText } from "./elements.js";
+import { addCopy, element, inside, setText } from "./elements.js";
 import { evaluator } from "./evaluator.js";
-import { bindSlider, startForm } from "./form.js";
+import { startForm } from "./form.js";
 import { bindTable } from "./tables.js";
 import { bindFigures, bindSentence, bindSwitch } from "./texts.js";
 
@@ -13,7 +13,6 @@ const BINDERS = {
   figures: bindFigures,
   table: bindTable,
   chart: bindChart,
-  slider: bindSlider,
 };
 
 /** @param {PageData} data */
@@ -41,7 +40,7 @@ export function goLive(data) {
   function follow(inputs, refused) {
     const wasRefused = document.body.matches(".refused");
     document.body.classList.toggle("refused", refused !== "");
-    refusal.textContent = refused && `No answer until you correct ${refused}.`;
+    refusal.textContent = refused && `Correct ${refused} to see the answer.`;
     if (refused) {
       for (const result of document.querySelectorAll("[data-view] [data-name], [data-view][data-name]")) {
         result.setAttribute("data-value", "");
@@ -57,6 +56,8 @@ export function goLive(data) {
   }
 
   for (const { view, target } of views) if (view.kind === "form") startForm(target, view, sheet, follow);
+  for (const sql of document.querySelectorAll(".sql"))
+    addCopy(sql, () => String(inside(sql, "p").textContent));
   for (const each of document.querySelectorAll(".when-live")) each.removeAttribute("hidden");
   inside(document, ".unless-live").hidden = true;
   document.body.classList.add("live");

@@ -5,19 +5,32 @@ const links = [...document.querySelectorAll("nav a")].filter((link) => link inst
 /** @param {HTMLAnchorElement} link */
 const targetOf = (link) => document.getElementById(link.hash.slice(1));
 
+/**
+ * Unfolds a section and scrolls to it.
+ * @param {HTMLAnchorElement} link
+ */
+function goTo(link) {
+  const target = targetOf(link);
+  if (!target) return;
+  target.querySelector(":scope > details")?.setAttribute("open", "");
+  target.setAttribute("tabindex", "-1");
+  target.focus({ preventScroll: true });
+  const room =
+    (link.parentElement?.offsetHeight ?? 0) + Number.parseFloat(getComputedStyle(target).scrollMarginTop);
+  scrollBy(0, target.getBoundingClientRect().top - room);
+}
+
 for (const link of links) {
-  // In a notebook's frame, following the link would load the notebook's own address.
   link.addEventListener("click", (event) => {
+    // In a notebook's frame, following the link would load the notebook's own address.
     event.preventDefault();
-    const target = targetOf(link);
-    if (!target) return;
-    target.querySelector(":scope > details")?.setAttribute("open", "");
-    target.setAttribute("tabindex", "-1");
-    target.focus({ preventScroll: true });
-    const room =
-      (link.parentElement?.offsetHeight ?? 0) + Number.parseFloat(getComputedStyle(target).scrollMarginTop);
-    scrollBy(0, target.getBoundingClientRect().top - room);
+    if (location.protocol !== "about:" && location.hash !== link.hash) history.pushState(null, "", link.hash);
+    goTo(link);
   });
+}
+
+for (const kind of ["load", "hashchange"]) {
+  addEventListener(kind, () => links.filter((link) => link.hash === location.hash).forEach(goTo));
 }
 
 addEventListener("scroll", () => {

@@ -1,5 +1,5 @@
 // Tables that follow an edit, as in outputs/html/shown_table.py, and that can be taken away whole.
-import { copy, download, element, inside, setText } from "./elements.js";
+import { addCopy, download, element, inside, setText } from "./elements.js";
 import { show, unrounded } from "./formats.js";
 import { numeric } from "./operations.js";
 
@@ -75,10 +75,7 @@ export function bindTable(block, view, read) {
   };
   const name = String(inside(block, ".table").ariaLabel);
   inside(block, ".download").onclick = () => download(name, "csv", `\ufeff${asText(",")}`);
-  inside(block, ".copy").onclick = () => {
-    inside(block, "output").textContent = copy(asText("\t")) ? "Copied." : "The browser refused to copy.";
-    setTimeout(() => inside(block, "output").replaceChildren(), 3000);
-  };
+  addCopy(block, () => asText("\t"));
 
   function draw() {
     const marks = view.marks.map(({ label, row }) => ({ label, row: numeric(read.single(row)) - 1 }));

@@ -1,4 +1,4 @@
-// Reads a chart aloud or on screen, at the place that a pointer or the arrow keys pick.
+// Reads out a chart at the place that a pointer or the arrow keys pick. The text stands outside the chart.
 import { element, inside } from "./elements.js";
 import { show } from "./formats.js";
 
@@ -8,16 +8,16 @@ const PULL_OF_A_MARKER = 5;
 const MOVES = { ArrowLeft: -1, ArrowRight: 1, PageDown: -10, PageUp: 10, Home: -Infinity, End: Infinity };
 
 /**
- * A series at some x: its own point there, or else the place on the line between two of its points.
+ * Returns a series' own point at the x of `place`, or else the place on the line between two of its points.
  * @param {Point[]} points
- * @param {number} x
+ * @param {Point} place
  * @param {boolean} isLine
  * @returns {Point | undefined}
  */
-function pointAt(points, x, isLine) {
-  const exact = points.find((point) => Math.abs(point.x - x) < 1e-12);
+function pointAt(points, { x, row }, isLine) {
+  const own = points.filter((point) => Math.abs(point.x - x) < 1e-12);
   const next = points.findIndex((point, at) => at > 0 && (point.x - x) * (points[at - 1].x - x) < 0);
-  if (exact || !isLine || next < 0) return exact;
+  if (own.length || !isLine || next < 0) return own.find((point) => point.row === row) ?? own[0];
   const [a, b] = [points[next - 1], points[next]];
   /** @param {"y" | "across" | "down"} key */
   const between = (key) => a[key] + ((b[key] - a[key]) * (x - a.x)) / (b.x - a.x);
@@ -42,36 +42,97 @@ export function addTooltip(plot, view, read, measure) {
   plot.append(tip);
   svg.append(rings);
   Object.assign(plot, { tabIndex: 0, role: "application" });
-  plot.ariaLabel = `${plot.dataset.title}. The arrow keys read it point by point.`;
+  plot.ariaLabel = `${plot.dataset.title}. Press the arrow keys to read the chart point by point.`;
   let current = -1;
 
-  /** @param {(stops: { point: Point, series: SeriesView }[]) => number} pick */
-  function point(pick) {
-    const drawn = measure()
-      .points.map((points, at) => ({ points, series: view.series[at] }))
+  /** @type {(series: SeriesView, point: Point) => Single | undefined} */
+  const hoverOf = (series, point) =>
+    series.hover === undefined ? undefined : read.rows(series.hover)[point.row];
+  /** @param {number} y */
+  const showY = (y) => show(finer(read.format(view.y.format)), y);
+
+  /** @returns {DrawnSeries[]} */
+  const drawnSeries = () =>
+    measure()
+      .points.map((points, at) => {
+        const series = view.series[at];
+        if (view.every) return { series, points, kind: /** @type {const} */ ("categories") };
+        const isUpright =
+          at > 0 && points.length === 2 && points[0].x === points[1].x && series.hover === undefined;
+        /** @type {DrawnSeries["kind"]} */
+        const kind = isUpright ? "gap" : series.style === "point" ? "markers" : "line";
+        return { series, points, kind };
+      })
       .filter(({ points, series }) => points.length && !REFERENCE_STYLES.includes(series.style));
-    const stops = drawn
-      .filter(({ series }, at) => at === 0 || view.every || series.style === "point")
-      .flatMap(({ points, series }) => points.map((point) => ({ point, series })))
+
+  /**
+   * Returns the places that can be read, from left to right.
+   * @param {DrawnSeries[]} drawn
+   * @returns {Place[]}
+   */
+  function placesOn(drawn) {
+    // Markers with a text each are the thresholds themselves, so the tooltip moves by them.
+    const thresholds = drawn.find(
+      ({ kind, points, series }) => kind === "markers" && points.length > 1 && series.hover !== undefined,
+    );
+    /** @param {DrawnSeries} on */
+    function pointsToVisit(on) {
+      const { kind, points, series } = on;
+      if (kind === "gap") return points.slice(0, 1);
+      if (kind === "categories" || on === thresholds) return points;
+      if (kind === "markers") return points.length === 1 || on === drawn[0] ? points : [];
+      if (thresholds || on !== drawn[0]) return [];
+      // A run of points with the same text leads up to one threshold, which is at its end.
+      const texts = points.map((point) => hoverOf(series, point));
+      return points.filter((_, at) => !texts[at] || texts[at] !== texts[at + 1]);
+    }
+    return drawn
+      .flatMap((on) => pointsToVisit(on).map((point) => ({ point, on })))
       .sort((a, b) => a.point.x - b.point.x)
       .filter(({ point }, at, all) => !view.every || point.x !== all[at - 1]?.point.x);
-    if (!stops.length) return;
-    current = Math.min(Math.max(pick(stops), 0), stops.length - 1);
-    const stop = stops[current];
-    const found = drawn.flatMap(({ points, series }) => {
-      const isLine = !view.every && series.style !== "point";
-      const point = series === stop.series ? stop.point : pointAt(points, stop.point.x, isLine);
-      return point ? [{ point, series }] : [];
-    });
-    const lines = found.map(({ point, series }) => {
-      const detail = series.hover === undefined ? "" : read.rows(series.hover)[point.row];
-      return `${series.name}: ${show(finer(read.format(view.y.format)), point.y)}${detail ? ` (${detail})` : ""}`;
-    });
+  }
+
+  /**
+   * Returns the tooltip's lines, and the points that they describe.
+   * @param {Place} place
+   * @param {DrawnSeries[]} drawn
+   */
+  function reading({ point, on }, drawn) {
     const format = read.format(view.x.format);
-    const heading = show(view.every ? format : finer(format), read.rows(stop.series.x)[stop.point.row]);
-    tip.textContent = [heading, ...lines].join("\n");
-    tip.classList.toggle("low", stop.point.down < view.frame[3] / 2);
-    rings.setAttribute("d", found.map(({ point }) => `M${point.across} ${point.down}h0`).join(""));
+    const x = `${view.x.title}: ${show(view.every ? format : finer(format), read.rows(on.series.x)[point.row])}`;
+    // A marker's name says where it is, not what its height measures, so the axis names that.
+    if (on.kind === "markers") {
+      const name = on.points.length === 1 && on.series.name;
+      return {
+        lines: [name, x, `${view.y.title}: ${showY(point.y)}`, hoverOf(on.series, point)],
+        points: [point],
+      };
+    }
+    const found = drawn.flatMap((each) => {
+      const own = each === on ? point : pointAt(each.points, point, each.kind === "line");
+      return own && each.kind !== "markers" ? [{ ...each, own }] : [];
+    });
+    const lines = found.flatMap(({ kind, series, points, own }, at) => {
+      if (kind === "gap") return [`${series.name}: ${showY(Math.abs(points[1].y - points[0].y))}`];
+      const [text, next] = [hoverOf(series, own), found[at + 1]];
+      const isRepeatedBelow = next && hoverOf(next.series, next.own) === text;
+      return [`${series.name}: ${showY(own.y)}`, !isRepeatedBelow && text];
+    });
+    return { lines: [x, ...lines], points: found.map(({ own }) => own) };
+  }
+
+  /** @param {(places: Place[]) => number} pick */
+  function showAt(pick) {
+    const drawn = drawnSeries();
+    const places = placesOn(drawn);
+    if (!places.length) return;
+    current = Math.min(Math.max(pick(places), 0), places.length - 1);
+    const { lines, points } = reading(places[current], drawn);
+    tip.textContent = lines.filter(Boolean).join("\n");
+    const { top, bottom } = (plot.parentElement ?? plot).getBoundingClientRect();
+    const roomBelow = innerHeight - bottom;
+    tip.classList.toggle("above", roomBelow < tip.offsetHeight && top > roomBelow);
+    rings.setAttribute("d", points.map((point) => `M${point.across} ${point.down}h0`).join(""));
   }
 
   function hide() {
@@ -81,9 +142,9 @@ export function addTooltip(plot, view, read, measure) {
 
   plot.onpointermove = plot.onpointerdown = (event) => {
     const { x } = new DOMPoint(event.clientX, event.clientY).matrixTransform(svg.getScreenCTM()?.inverse());
-    point((stops) => {
-      const distances = stops.map(
-        (stop) => Math.abs(stop.point.across - x) - (stop.series.style === "point" ? PULL_OF_A_MARKER : 0),
+    showAt((places) => {
+      const distances = places.map(
+        ({ point, on }) => Math.abs(point.across - x) - (on.points.length <= 2 ? PULL_OF_A_MARKER : 0),
       );
       return distances.indexOf(distances.reduce((a, b) => Math.min(a, b)));
     });
@@ -92,9 +153,9 @@ export function addTooltip(plot, view, read, measure) {
     if (event.key === "Escape") hide();
     if (!(event.key in MOVES)) return;
     event.preventDefault();
-    point(() => current + MOVES[event.key]);
+    showAt(() => current + MOVES[event.key]);
   };
-  plot.onfocus = () => point(() => current);
+  plot.onfocus = () => showAt(() => current);
   plot.onmouseleave = plot.onblur = hide;
   return hide;
 }

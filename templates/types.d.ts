@@ -37,7 +37,7 @@ interface Binding {
   draw(): void;
 }
 
-type View = SwitchView | SentenceView | FiguresView | TableView | ChartView | SliderView | FormView;
+type View = SwitchView | SentenceView | FiguresView | TableView | ChartView | FormView;
 
 interface SwitchView {
   kind: "switch";
@@ -76,6 +76,7 @@ interface TableView {
 }
 
 interface AxisView {
+  title: string;
   format: number;
   least: number | null;
   most: number | null;
@@ -112,28 +113,53 @@ interface Point {
   down: number;
 }
 
-interface SliderView {
-  kind: "slider";
-  name: string;
-  position: number;
-  most: number;
+/** A series with the points that it has now. A gap is an upright line between two curves, such as KS. */
+interface DrawnSeries {
+  series: SeriesView;
+  points: Point[];
+  kind: "line" | "markers" | "gap" | "categories";
+}
+
+/** A point that a tooltip can describe. */
+interface Place {
+  point: Point;
+  on: DrawnSeries;
 }
 
 interface FieldView {
   name: string;
   option: string;
+  flag: string;
   label: string;
-  note: number;
-  prefix: string;
+  currency: string;
+  /** A share is typed in per cent. */
+  isShare: boolean;
   advice: string;
   least: number;
   most: number;
   whole: boolean;
+  /** At most one field of a group may be filled. */
+  group: string;
+  /** The options of which one must be filled too. */
+  needs: string[];
+  /** The names of the grades, for a threshold that counts them. The last grade is 1. */
+  grades: string[];
+}
+
+/** A field with its element, and with what it held when the report was made. */
+interface Field extends FieldView {
+  control: HTMLInputElement | HTMLSelectElement;
+  firstText: string;
+  firstValue: Single;
+  note: number;
+  /** The number of the edit that filled it, or 0 while it is empty. */
+  filledAt: number;
 }
 
 /** Its fields are the first steps, in order. */
 interface FormView {
   kind: "form";
   fields: FieldView[];
-  fixed: Record<string, Single>;
+  notes: number[];
+  action: string;
 }

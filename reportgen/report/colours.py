@@ -1,7 +1,10 @@
 """The palette that the workbook, the page and the email share."""
 
+import colorsys
+
 INK, MUTED, RULE, PAPER = "#1F2937", "#5B6472", "#D5D9E0", "#FFFFFF"
 WARNING_INK, WARNING_FILL = "#7A3B00", "#FFF1E0"
+SLATE_BLUE = "#46648C"
 
 # After the accent, from Okabe and Ito's set for colour-blind readers. Dashes tell the curves apart too.
 FURTHER_COLOURS = ("#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#6B4C9A", "#555555")
@@ -10,6 +13,16 @@ FURTHER_COLOURS = ("#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#6B4C
 def series_colour(number: int, accent: str) -> str:
     colours = (accent, *FURTHER_COLOURS)
     return colours[number % len(colours)]
+
+
+def shading_colour(accent: str) -> str:
+    """Return the colour that shades good figures: the accent, or slate blue if the accent is red or orange.
+
+    Readers take red and orange cells for alarms, and the checks use those colours for real ones.
+    """
+    hue, saturation, _ = colorsys.rgb_to_hsv(*_channels(accent))
+    degrees_from_orange_red = abs((hue * 360 - 10 + 180) % 360 - 180)
+    return SLATE_BLUE if degrees_from_orange_red <= 40 and saturation > 0.25 else accent
 
 
 def mixed(colour: str, other: str, share_of_other: float) -> str:

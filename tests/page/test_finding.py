@@ -8,7 +8,8 @@ import re
 import numpy as np
 import pytest
 
-from tests.page.visiting import html_of
+from reportgen.options.settings import INPUT_CELLS
+from tests.page.visiting import NAMED, html_of
 from tests.support.gallery import campaign
 from tests.support.samples import first, grouped, report_of, scored
 
@@ -34,6 +35,37 @@ def test_a_link_is_always_in_reach_and_unfolds_its_section(visit, width):
     assert links["y"] == 0
     assert links["height"] - 1 <= section.bounding_box()["y"] < 400
     assert section.locator("table").first.is_visible()
+
+
+def test_the_address_of_a_section_opens_it(visit, report):
+    page, _ = visit(report)
+    go_to(page, "Thresholds")
+    address = page.url
+    assert address.endswith("#thresholds")
+    page.goto("about:blank")
+    for url, section in ((address, "#thresholds"), (address.replace("#thresholds", "#charts"), "#charts")):
+        page.goto(url)
+        page.wait_for_selector(f"{section} > details[open]")
+        assert 30 < page.locator(section).bounding_box()["y"] < 400
+
+
+@pytest.mark.parametrize("width", [390, 730])
+def test_a_long_table_keeps_its_header_and_first_column_in_view(visit, report, width):
+    page, _ = visit(report, width)
+    table = go_to(page, "Thresholds").locator(".table")
+    assert min(table.evaluate("(it) => (it.scrollTo(9999, 9999), [it.scrollLeft, it.scrollTop])")) > 50
+    frame = table.bounding_box()
+    assert table.locator("th").last.bounding_box()["y"] == pytest.approx(frame["y"], abs=1)
+    last_row = table.locator("tbody tr > :first-child").last.bounding_box()
+    assert last_row["x"] == pytest.approx(frame["x"], abs=1)
+
+
+def test_the_sql_of_the_selection_has_its_own_copy(visit):
+    page, _ = visit("groups", permissions=["clipboard-read"])
+    before = page.evaluate(NAMED)["sql_condition"]
+    page.fill("[name=cost_per_contact]", "4")
+    go_to(page, "Rules").get_by_role("button", name="Copy the SQL").click()
+    assert page.evaluate("navigator.clipboard.readText()") == page.evaluate(NAMED)["sql_condition"] != before
 
 
 def test_the_thresholds_are_one_section_that_opens_on_the_ranking_decided_with(visit):
@@ -87,7 +119,7 @@ def test_a_shortened_table_says_so_and_keeps_the_stop_and_ks_rows(visit, report)
         expected = {"Stop": stop, "KS": first(report, "summary").ks_threshold}
         assert marked_thresholds(section) == pytest.approx(expected, abs=5.1e-5)
         shown, rows = section.locator("tbody tr").count(), len(report.tables["thresholds"])
-        assert section.locator("h3").inner_text().strip() == f"Shortened to {shown} of {rows} rows"
+        assert section.locator("h3").inner_text().strip() == f"Showing {shown} of {rows} rows"
 
 
 def downloaded(page, section):
@@ -98,8 +130,8 @@ def downloaded(page, section):
 
 def test_a_download_has_every_row_at_full_precision_as_edited(visit):
     data = scored(300)
-    page, _ = visit(report_of(data))
-    page.fill("[name=true_base_rate]", "3%")
+    page, _ = visit(report_of(data, base_rate=0.1))
+    page.fill(f"[name={INPUT_CELLS['base_rate']}]", "3%")
     rows, expected = downloaded(page, go_to(page, "Thresholds")), report_of(data, base_rate=0.03)
     for label, key in {"Threshold": "threshold", "TP": "tp", "FPR": "fpr", "Precision": "precision"}.items():
         found = [float(row[label]) for row in rows]
@@ -128,11 +160,12 @@ def test_a_chart_is_read_by_keyboard_and_compares_models_at_one_depth(visit):
     plot = page.get_by_role("application").first
     for key in ("Home", "PageUp", "PageUp", "ArrowRight", "ArrowRight", "ArrowLeft"):
         plot.press(key)
-    while not (text := plot.get_by_role("status").inner_text()).startswith("21.0%"):  # the stop is a step too
-        assert float(text.partition("%")[0]) < 21
-        plot.press("ArrowRight")
-    for line, row in zip(text.split("\n")[1:3], report.tables["chosen_depth"].itertuples(), strict=True):
-        gain, cutoff = re.fullmatch(rf"{row.model}: (.*)% \({row.model} >= (.*)\)", line).groups()
+    while (share := float(re.search(r"([\d.]+)%", plot.get_by_role("status").inner_text())[1])) < 21:
+        plot.press("ArrowRight")  # a marker is a step too
+    assert share == 21
+    text = plot.get_by_role("status").inner_text()
+    for row in report.tables["chosen_depth"].itertuples():
+        gain, cutoff = re.search(rf"\n{row.model}: (.*)%\n{row.model} >= (-?[\d.]*\d)", text).groups()
         assert float(gain) == pytest.approx(row.gain * 100, abs=0.051)
         assert np.mean(data[row.model] >= float(cutoff)) == pytest.approx(0.21, abs=0.006)
     plot.press("Escape")
@@ -143,7 +176,7 @@ def test_a_chart_is_read_by_keyboard_and_compares_models_at_one_depth(visit):
 def test_pointing_at_a_grouped_curve_names_the_group(visit):
     page, _ = visit(grouped({"young": (8, 2), "middle": (5, 75), "old": (0, 10)}))
     plot = page.get_by_role("application").first
-    plot.hover()
+    plot.hover(position={"x": plot.bounding_box()["width"] * 0.75, "y": 50})
     assert "middle" in plot.get_by_role("status").inner_text()
 
 

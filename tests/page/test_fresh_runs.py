@@ -65,7 +65,10 @@ def random_options(page, random, turn):
         options = {name: value for name, value in options.items() if name not in ("cost", "value")}
     if "cost" not in options:
         options.pop("budget", None)
-    typed = dict.fromkeys(fields, "") | {INPUT_CELLS[name]: str(value) for name, value in options.items()}
+    typed = dict.fromkeys(fields, "") | {
+        INPUT_CELLS[name]: f"{value * 100:g}" if name in ("base_rate", "depth") else str(value)
+        for name, value in options.items()
+    }
     if "target" in fields:
         typed["target"] = NO_TARGET
         offered = page.locator("[name=target] option").all_text_contents()

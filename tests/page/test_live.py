@@ -8,11 +8,12 @@ import pytest
 
 from reportgen.formulas.functions import STALE
 from reportgen.options.settings import INPUT_CELLS
-from tests.page.visiting import CONTENT, NAMED, SHADES, TYPE, assert_same_charts, charts_of
+from tests.page.visiting import CONTENT, NAMED, SHADES, TYPE, assert_same_charts, charts_of, saved_inputs
 from tests.support.gallery import GALLERY
 from tests.support.samples import first, from_counts, report_of, scored
 
 pytestmark = pytest.mark.xdist_group("browser")
+BASE_RATE = INPUT_CELLS["base_rate"]
 PARTS = ("line", "bars", "dots", "band", "whiskers")
 
 
@@ -44,24 +45,25 @@ def priced(**options):
 
 
 @pytest.mark.parametrize(
-    ("name", "typed", "label"),
+    ("name", "typed"),
     [
-        ("budget", "lots", "Budget"),
-        ("budget", "1,2,3", "Budget"),
-        ("cost_per_contact", "-1", "Cost per contact"),
-        ("capacity", "2.5", "Capacity"),
-        ("population", "0", "Population"),
-        ("true_base_rate", "4", "True base rate"),
-        ("chosen_depth", "101%", "Chosen depth"),
-        ("value_per_response", "1e999", "Value per response"),
+        ("budget", "lots"),
+        ("budget", "1,2,3"),
+        ("cost_per_contact", "-1"),
+        ("capacity", "2.5"),
+        ("population", "0"),
+        (BASE_RATE, "100"),
+        ("chosen_depth", "101%"),
+        ("value_per_response", "1e999"),
     ],
 )
-def test_a_refused_entry_is_named_and_leaves_no_answer_standing(visit, name, typed, label):
-    page, events = visit("priced")
+def test_a_refused_entry_is_named_and_leaves_no_answer_standing(visit, name, typed):
+    page, events = visit(priced(population=5000, base_rate=0.1))
     field = page.locator(f"[name={name}]")
     before, named = field.input_value(), page.evaluate(NAMED)
     field.fill(typed)
-    assert f"{label} cannot be “{typed}”" in page.get_by_role("alert").inner_text()
+    label = page.locator(f"label:has([name={name}]) > span").first.inner_text()
+    assert f"“{label}” cannot be “{typed}”" in page.get_by_role("alert").inner_text()
     assert label in page.locator(".refusal").inner_text()
     assert page.locator(".headline:visible, .tiles dd:visible, td:visible").count() == 0
     assert page.evaluate(NAMED)["best_profit"] == ""
@@ -73,8 +75,8 @@ def test_a_refused_entry_is_named_and_leaves_no_answer_standing(visit, name, typ
 
 
 def test_numbers_may_be_typed_as_people_write_them(visit):
-    page, _ = visit(priced(currency="$"))
-    page.evaluate(TYPE, {"cost_per_contact": "2,5", "budget": " $1,200 ", "true_base_rate": "7.5 %"})
+    page, _ = visit(priced(currency="$", base_rate=0.1))
+    page.evaluate(TYPE, {"cost_per_contact": "2,5", "budget": " $1,200 ", BASE_RATE: "7.5 %"})
     expected = first(priced(cost=2.5, budget=1200, base_rate=0.075), "decision")
     assert float(page.evaluate(NAMED)["best_profit"]) == pytest.approx(expected.profit)
 
@@ -91,10 +93,10 @@ def test_what_cannot_follow_goes_out_of_date_and_comes_back(visit):
 
 def test_a_bin_that_an_edit_fills_or_empties_comes_or_goes(visit):
     data = from_counts(*((9 - at, 20 - 2 * at, 1 + 6 * at) for at in range(9)))
-    page, _ = visit(report_of(data, ties="keep"))
+    page, _ = visit(report_of(data, ties="keep", base_rate=0.5))
     table, lengths = page.locator("section:has(h2:text('Deciles')) tbody").first, set()
     for rate in (0.01, 0.2, 0.9):
-        page.fill("[name=true_base_rate]", str(rate))
+        page.fill(f"[name={BASE_RATE}]", f"{rate:.0%}")
         depths = report_of(data, ties="keep", base_rate=rate).tables["bins"].depth
         rows = table.locator("tr").all_inner_texts()
         assert [f"\t{depth:.1%}\t" in row for row, depth in zip(rows, depths, strict=True)] == [True] * len(
@@ -111,26 +113,6 @@ def test_the_answer_stays_in_view_while_typing_far_from_it(visit):
     page.wait_for_function("() => getComputedStyle(document.querySelector('.echo')).opacity === '1'")
     assert page.inner_text(".echo") == priced(cost=4).headline
     assert 0 < page.locator(".echo").bounding_box()["y"] < 50
-
-
-def test_the_slider_stays_within_the_budget(visit):
-    page, _ = visit(priced(budget=1330))
-    slider = page.get_by_role("slider")
-    slider.press("End")
-    assert page.input_value("[name=chosen_depth]") == "33%"
-    expected = first(priced(depth=0.33), "chosen_depth")
-    assert float(page.evaluate(NAMED)["gain_at_depth"]) == pytest.approx(expected.gain)
-    page.fill("[name=budget]", "100")
-    assert "allows up to 2.5%, so 33% is out of reach" in page.locator(".slider").inner_text()
-    slider.press("Home")
-    slider.press("End")
-    assert page.input_value("[name=chosen_depth]") == "2.5%"
-
-
-def saved_inputs(page):
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Save inputs").click()
-    return download.value
 
 
 def test_saved_inputs_give_the_same_answer_in_a_new_run(visit, tmp_path):

@@ -43,6 +43,39 @@ def test_the_first_screen_has_the_answer_and_the_prices(visit, width):
         assert box["y"] + box["height"] <= 800
 
 
+@pytest.mark.parametrize("name", ["scored", "priced", "approve", "review", "uplift"])
+def test_a_laptop_shows_the_answer_the_inputs_and_both_charts_at_once(visit, name):
+    page, _ = visit(name, 1366)
+    charts = page.locator("figure:visible").all()[:2]
+    for each in (page.locator(".headline"), *page.locator("#what-if [name]").all(), *charts):
+        box = each.bounding_box()
+        assert box["y"] + box["height"] <= 768
+
+
+@pytest.mark.parametrize(("accent", "is_kept"), [("#C8102E", False), ("#FF6200", False), ("#007A33", True)])
+def test_a_red_accent_does_not_shade_good_figures(visit, accent, is_kept):
+    data = scored(900) | {"month": np.repeat(["2026-01", "2026-02", "2026-03"], 300)}
+    page, _ = visit(report_of(data, period="month", cost=1, value=20, accent=accent))
+    for selector in (".hot[style]", ".bar", ".tiles div", "tr:has(mark)"):
+        background = page.locator(selector).first.evaluate(
+            "(each) => getComputedStyle(each).backgroundImage + getComputedStyle(each).backgroundColor"
+        )
+        red, green, blue = map(float, re.search(r"srgb (\S+) (\S+) ([\d.]+)", background).groups())
+        assert max(red, green, blue) == (green if is_kept else blue) > red, selector
+
+
+def test_a_printed_table_repeats_its_header_but_not_its_total(visit):
+    """A browser prints a header group and a footer group on every page, and a row group once."""
+    page, _ = visit("priced")
+    page.emulate_media(media="print")
+    kinds = [
+        page.locator(part).first.evaluate("(it) => getComputedStyle(it).display")
+        for part in ("thead", "tfoot")
+    ]
+    page.emulate_media(media="null")
+    assert kinds == ["table-header-group", "table-row-group"]
+
+
 def test_warnings_come_before_the_chart(visit):
     page, _ = visit("noise", 375)
     assert page.locator(".warning").last.bounding_box()["y"] < page.locator("svg").first.bounding_box()["y"]
@@ -51,10 +84,10 @@ def test_warnings_come_before_the_chart(visit):
 def test_without_script_the_page_is_complete_and_says_where_to_type(visit):
     page, _ = visit("compared")
     with_script = page.evaluate(CONTENT)
-    assert not page.get_by_text("Decision sheet, or open").is_visible()
+    assert not page.get_by_text("of the workbook, or open").is_visible()
     page, _ = visit("compared", java_script_enabled=False)
     assert page.evaluate(CONTENT) == with_script
-    assert page.get_by_text("Decision sheet, or open").is_visible()
+    assert page.get_by_text("of the workbook, or open").is_visible()
     assert page.locator("[name=cost_per_contact]").input_value() == "2"
     assert page.locator("button:visible, input:enabled:visible, select:enabled:visible").count() == 0
 

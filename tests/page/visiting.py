@@ -3,10 +3,18 @@
 import functools
 import io
 import re
+from dataclasses import replace
 
 import numpy as np
 
+from reportgen.formulas.cells import Cell
+from reportgen.formulas.expression import Constant, Typed
+from reportgen.options.settings import INPUT_CELLS
+from reportgen.outputs.html.page import page_text
+from reportgen.report.blocks import WORKBOOK, Charts, Figures, Sentence
+from reportgen.report.description import Section
 from tests.support.gallery import GALLERY
+from tests.support.samples import report_of, scored
 
 OFFLINE = [
     "--disable-background-networking",
@@ -17,7 +25,7 @@ OFFLINE = [
 
 # Every sentence, figure and table row that is not hidden, folded or not.
 CONTENT = """() => [...document.querySelectorAll("main :is(p, dl > div, tr, h3)")]
-    .filter((each) => !each.closest("[hidden], #what-if, .slider, .buttons") && each.textContent.trim())
+    .filter((each) => !each.closest("[hidden], #what-if, .buttons") && each.textContent.trim())
     .map((each) => each.matches("p, h3") ? [each.textContent.trim()] : [...each.children].map((cell) =>
         cell.textContent.trim()))"""
 SHADES = """() => [...document.querySelectorAll("td")]
@@ -48,6 +56,27 @@ def html_of(report):
 @functools.cache
 def gallery_page(name):
     return html_of(GALLERY[name]())
+
+
+def typed_cell(option, format, entry, value=np.nan):
+    return Cell(option, Typed(value), format, entry=entry, name=INPUT_CELLS[option])
+
+
+def page_with(cells, *charts):
+    """A page that has only a headline, these input cells and these charts."""
+    blocks = (
+        Sentence(Constant("Headline"), "headline"),
+        Figures(tuple(cells), media=WORKBOOK),
+        Charts(charts),
+    )
+    section = Section("Summary", "Report", "", blocks)
+    return page_text(replace(report_of(scored(50)).description, sections=(section,)))
+
+
+def saved_inputs(page):
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Save inputs").click()
+    return download.value
 
 
 def charts_of(page):

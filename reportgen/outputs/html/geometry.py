@@ -49,6 +49,11 @@ class Mark:
     whiskers: str | None = None
     dots: str | None = None
 
+    @property
+    def is_empty(self) -> bool:
+        """Whether it has no point to draw, as with the share to try before one is typed."""
+        return not (self.line or self.bars or self.dots)
+
 
 @frozen
 class Drawing:

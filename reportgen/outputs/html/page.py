@@ -1,22 +1,24 @@
 """A description as one self-contained HTML page."""
 
 import base64
+import re
 from collections.abc import Sequence
 from typing import Any
 
-from reportgen.outputs.html.form import option_cells, shown_form
+from reportgen.outputs.html.form import input_cells, shown_form
 from reportgen.outputs.html.script_data import ScriptData
 from reportgen.outputs.html.shown import shown_block
 from reportgen.outputs.html.templating import Templates
-from reportgen.report.colours import PAPER, readable_on
+from reportgen.report.blocks import Slider
+from reportgen.report.colours import PAPER, readable_on, shading_colour
 from reportgen.report.description import Description, Section
 
 DARK_PAPER = "#14181F"
 
 
 def page_text(description: Description) -> str:
-    branding, cells = description.branding, option_cells(description)
-    script = ScriptData([cell for cell in cells if cell.entry])
+    branding, cells = description.branding, input_cells(description)
+    script = ScriptData(cells)
     sections = [
         _section(section, script, branding.accent)
         for section in description.sections
@@ -24,7 +26,8 @@ def page_text(description: Description) -> str:
     ]
     summary = sections[0]["blocks"]
     first_chart = next((at for at, block in enumerate(summary) if block["kind"] == "charts"), len(summary))
-    summary.insert(first_chart, shown_form(cells, script))
+    summary.insert(first_chart, shown_form(description, cells, script))
+    shade = shading_colour(branding.accent)
     logo = (
         branding.logo
         and f"data:image/{branding.logo.subtype};base64,{base64.b64encode(branding.logo.content).decode()}"
@@ -39,12 +42,17 @@ def page_text(description: Description) -> str:
         accent=branding.accent,
         accent_on_light=readable_on(PAPER, branding.accent, 5.5),
         accent_on_dark=readable_on(DARK_PAPER, branding.accent, 7),
+        shade=shade,
+        shade_on_light=readable_on(PAPER, shade, 5.5),
+        shade_on_dark=readable_on(DARK_PAPER, shade, 7),
     )
 
 
 def _section(section: Section, script: ScriptData, accent: str) -> dict[str, Any]:
     blocks: list[dict[str, Any]] = []
     for block in section.blocks_for("page"):
+        if isinstance(block, Slider):  # the form has the slider
+            continue
         shown = shown_block(block, accent)
         shown |= script.of_block(block, shown) | {"notes": []}
         follows_a_table = bool(blocks) and blocks[-1]["kind"] == "table"
@@ -59,6 +67,7 @@ def _section(section: Section, script: ScriptData, accent: str) -> dict[str, Any
         "guide": section.guide,
         "folded": is_folded,
         "family": family,
+        "anchor": re.sub(r"[^a-z0-9]+", "-", family.lower()),
         "member": member,
         "blocks": blocks,
     }

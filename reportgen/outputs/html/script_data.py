@@ -13,7 +13,7 @@ from reportgen.formulas.formats import Format
 from reportgen.outputs.html.geometry import Drawing
 from reportgen.outputs.html.program import Program, to_script
 from reportgen.outputs.html.shown_table import css_class_of, page_columns, real_rows, usual_rows
-from reportgen.report.blocks import Block, Charts, Figures, Sentence, Slider, Table
+from reportgen.report.blocks import Block, Charts, Figures, Sentence, Table
 from reportgen.report.charts import Axis
 
 MOST_ROWS_HELD = 1500  # of a longer table, the page holds only the rows that it shows
@@ -39,7 +39,7 @@ class ScriptData:
             marks["switch"] = self._add("switch", on=self._program.step(block.shown_while))
         match block:
             case Sentence() if self._program.is_live(block.text):
-                marks["view"] = self._add("sentence", text=self._program.step(block.text))
+                marks["view"] = self.of_sentence(block.text)
             case Figures() if any(map(self._program.is_live, block.expressions())):
                 marks["view"] = self._add("figures", cells=[self._figure(cell) for cell in block.cells])
             case Table():
@@ -47,29 +47,14 @@ class ScriptData:
                 marks["view"] = self._table(block, marks["is_whole"])
             case Charts():
                 marks["views"] = [list(map(self._chart, sizes)) for sizes in shown["sizes"]]
-            case Slider():
-                steps = self._steps(position=block.position, most=block.most)
-                marks["view"] = self._add("slider", name=block.cell.name, **steps)
         return marks
 
-    def of_form(self, options: dict[str, str], fixed_options: dict[str, Any]) -> int:
-        """`options` has the option that each input cell stands for, by the cell's name."""
-        fields = [
-            {
-                "name": cell.name,
-                "option": options[cell.name],
-                "label": cell.label,
-                "note": self._program.step(as_expression(cell.note)),
-                "prefix": cell.format.prefix,
-                "advice": cell.entry.advice,
-                "least": cell.entry.least,
-                "most": cell.entry.most,
-                "whole": cell.entry.whole,
-            }
-            for cell in self._inputs
-            if cell.entry and cell.name
-        ]
-        return self._add("form", fields=fields, fixed=fixed_options)
+    def of_sentence(self, text: Expr) -> int:
+        return self._add("sentence", text=self._program.step(text))
+
+    def of_form(self, fields: list[dict[str, Any]], action: str) -> int:
+        notes = [self._program.step(as_expression(cell.note)) for cell in self._inputs]
+        return self._add("form", fields=fields, notes=notes, action=action)
 
     def _add(self, kind: str, **view: Any) -> int:
         self._views.append({"kind": kind, **view})
@@ -131,4 +116,9 @@ class ScriptData:
         )
 
     def _axis(self, axis: Axis) -> dict[str, Any]:
-        return {"format": self._format(axis.format), "least": axis.least, "most": axis.most}
+        return {
+            "title": axis.title,
+            "format": self._format(axis.format),
+            "least": axis.least,
+            "most": axis.most,
+        }

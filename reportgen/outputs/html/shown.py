@@ -9,7 +9,7 @@ from reportgen.formulas.formats import NOT_AVAILABLE, TEXT
 from reportgen.frozen import frozen
 from reportgen.outputs.html.geometry import WIDE, WIDTH, draw
 from reportgen.outputs.html.shown_table import shown_table
-from reportgen.report.blocks import Block, Charts, Facts, Figures, Medium, Sentence, Slider, Table
+from reportgen.report.blocks import Block, Charts, Facts, Figures, Medium, Sentence, Table
 from reportgen.report.description import Section
 
 LONGEST_BESIDE_ITS_LABEL = 24
@@ -45,7 +45,9 @@ def shown_block(block: Block, accent: str) -> dict[str, Any]:
 def _shown(block: Block, accent: str) -> dict[str, Any]:
     match block:
         case Sentence():
-            return {"tone": block.tone, "text": TEXT.show(block.text.value), "named": _named(block.text)}
+            is_sql = isinstance(block.text, Cell) and block.text.name == "sql_condition"
+            text = TEXT.show(block.text.value)
+            return {"tone": block.tone, "text": text, "named": _named(block.text), "is_sql": is_sql}
         case Figures():
             cells = [_figure(cell, block.tiles) for cell in block.cells]
             are_settings = all(cell.entry for cell in block.cells)  # which only the workbook lets one type
@@ -60,8 +62,6 @@ def _shown(block: Block, accent: str) -> dict[str, Any]:
                 for chart in block.charts
             ]
             return {"beside": block.beside, "sizes": sizes, "drawings": [each[0] for each in sizes]}
-        case Slider():
-            return _figures([])
     raise TypeError(f"{type(block).__name__} cannot be shown on a page")
 
 
