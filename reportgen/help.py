@@ -6,7 +6,11 @@ import click
 
 from reportgen.options.settings import OPTIONS
 
-ABOUT = """Write a gain and lift report for FILE: a live Excel workbook and an HTML page."""
+ABOUT = (
+    "Rank the rows of FILE by a model's score or by groups, and report whom to act on and what that earns. "
+    "The report is an Excel workbook with live formulas, and a web page. A positive is a row with the "
+    "outcome that you look for, such as a sale, a default or a fraud."
+)
 EXAMPLES = (
     "reportgen campaign.csv --label responded --score score --cost 2 --value 30",
     'reportgen people.csv --label red --group-by "educated,employed,married"',
@@ -29,19 +33,20 @@ MOST_USED = (
     "out",
 )
 FILES = (
-    "FILE is CSV, TSV, Excel (xlsx, xlsm, xlsb, xls), ods, Parquet, Arrow (Feather), JSON Lines, SAS "
-    "(sas7bdat, xpt), SPSS (sav) or Stata (dta). It may be packed as gzip, bzip2, xz or zip. A lone - reads "
-    "standard input. A folder or a quoted pattern of many files is counted by DuckDB."
+    "FILE can be CSV, TSV, Excel (xlsx, xlsm, xlsb, xls), ods, Parquet, Arrow (Feather), JSON Lines, SAS "
+    "(sas7bdat, xpt), SPSS (sav) or Stata (dta), and may be compressed with gzip, bzip2, xz or zip. Give - "
+    'to read standard input. DuckDB reads a folder, or a pattern in quotes such as "scores/*.csv".'
 )
 CLOSING = """\b
-A contact list or a file of outcomes has its own reading options:
---contacts-sheet, --outcomes-encoding and so on.
+The --contacts and --outcomes files have their own options for reading,
+such as --contacts-sheet and --outcomes-encoding.
 
 \b
-Shell completion (bash; zsh_source and fish_source work alike):
+To complete options with Tab in bash, run this (or use zsh_source or fish_source):
   eval "$(_REPORTGEN_COMPLETE=bash_source reportgen)"
 
-Exit status: 0 done, 1 a --fail-on finding was raised, 2 bad input or options, 3 an unexpected error.
+The exit status is 0 for success, 1 if the report has a --fail-on code, 2 for a problem with the data
+or the options, and 3 for an unexpected error.
 """
 
 

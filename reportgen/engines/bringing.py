@@ -21,7 +21,7 @@ from reportgen.reading.totals.summable import summed_columns
 from reportgen.reading.values.spelling import fold
 from reportgen.reading.wishes import Banding, Confidence, CountFromRate
 
-SEARCH_FOR_TOTALS = "Without --totals keep, the search for totals"
+SEARCH_FOR_TOTALS = "Checking for totals rows (which --totals keep skips)"
 FIRST_ROWS = 20_000
 _OPTION_OF = {Banding: "--band", Confidence: "--predicted", CountFromRate: "--rate"}
 

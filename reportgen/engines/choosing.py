@@ -19,7 +19,9 @@ class UnservedError(InputError):
 
 def choose_engine(data: Any, settings: Settings) -> Choice:
     if settings.query is not None and data is not None:
-        raise InputError("--query names its own data, as in FROM 'scores.parquet'. Leave the file out.")
+        raise InputError(
+            "Give either a file or --query. A query names its own file, as in FROM 'scores.parquet'."
+        )
     what, engine = ("--query", "duckdb") if settings.query is not None else engine_needed(data)
     if engine is not None and settings.engine not in (None, engine):
         raise InputError(f"--engine {settings.engine} cannot read {what}. Leave --engine out.")

@@ -109,7 +109,7 @@ class DuckEngine(Engine):
 
     def of_query(self, query: str, name: str = "a DuckDB query") -> Given:
         if re.search("[\0\ud800-\udfff]", query):
-            raise UnservedError("DuckDB takes only file names and queries in UTF-8. Rename or retype it.")
+            raise UnservedError("DuckDB needs UTF-8 text. Rename the file, or retype the query.")
         statements = self._connection.extract_statements(query)
         if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
             raise InputError("--query needs one SELECT statement, and nothing else.")
@@ -181,7 +181,8 @@ def _prepare(connection: duckdb.DuckDBPyConnection) -> None:
 
 def _out_of_room(cause: str) -> InputError:
     return InputError(
-        f"DuckDB ran out of room: {cause.rstrip('.')}. Give it more memory, as in {MEMORY_VARIABLE}=8GB, "
+        f"DuckDB ran out of memory or disk space: {cause.rstrip('.')}. "
+        f"Give it more memory, as in {MEMORY_VARIABLE}=8GB, "
         "or set TMPDIR to a folder on a larger disk."
     )
 
@@ -200,7 +201,8 @@ def _explained(error: duckdb.Error) -> InputError:
     if "CSV" in lines[0]:
         cause = [line for line in lines[1:3] if not line.startswith("Original Line")]
         return UnservedError(
-            f"DuckDB reads only regular CSV in UTF-8. {'. '.join([lines[0], *cause])[:300].rstrip('.')}. "
+            "DuckDB reads only regular CSV: in UTF-8, with the same number of columns in every row. "
+            f"{'. '.join([lines[0], *cause])[:300].rstrip('.')}. "
             "Correct the file, or read it with --engine memory."
         )
     return InputError(f"DuckDB cannot read the data. {lines[0][:300]}")

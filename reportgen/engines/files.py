@@ -31,7 +31,9 @@ def given_files(engine: DuckEngine, path: Path, columns: Sequence[str], options:
     """`columns` are those that the options name."""
     paths = _paths(path)
     if paths == [path] and path.exists() and not path.is_file():
-        raise UnservedError("DuckDB cannot read a pipe twice. Save it to a file, or give --engine memory.")
+        raise UnservedError(
+            "DuckDB cannot read from a pipe. Save the data to a file, or give --engine memory."
+        )
     # The header and the separator are found as for any other file, because DuckDB would guess them.
     table, file = open_table(paths[0], columns, options)
     assert file is not None
@@ -124,7 +126,7 @@ def _csv_scan(paths: list[Path], table: RawTable, file: File) -> str:
         )
     if file.packing not in (None, "gzip") or table.separator == " " or table.options.range:
         raise UnservedError(
-            "DuckDB takes no --range, no columns lined up with spaces, and no packing but gzip. "
+            "DuckDB cannot use --range, columns lined up with spaces, or any compression other than gzip. "
             f"Read {quoted(file.name)} with --engine memory."
         )
     is_packed = file.packing is not None

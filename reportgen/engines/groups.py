@@ -74,7 +74,7 @@ def _check_size(engine: Engine, table: str, names: list[str], settings: Settings
     if cells > _MOST_CELLS:
         raise UnservedError(
             f"--group-by with --split, --segment or --period makes {cells:,} combinations, and the limit in "
-            f"{engine.name} is {_MOST_CELLS:,}. Group by fewer columns, or compare less at once."
+            f"{engine.name} is {_MOST_CELLS:,}. Group by fewer columns, or leave one of those out."
         )
 
 

@@ -59,7 +59,7 @@ def ids_repeat(engine: Engine, table: str, name: str, period: str | None, settin
 def with_clusters(engine: Engine, table: str) -> str:
     """Numbered as reading in memory numbers them, so that both give the same intervals."""
     if engine.count(f"{table} WHERE id_text IS NULL AND is_labelled"):
-        raise RowsNeededError("--id with repeats and with empty cells")
+        raise RowsNeededError("An --id column that has both repeated and empty ids")
     number = "ROW_NUMBER() OVER (ORDER BY TRY_CAST(id_text AS BIGINT) NULLS LAST, id_text) - 1"
     distinct = f"(SELECT DISTINCT id_text FROM {table} WHERE is_labelled)"
     codes = engine.keep(f"SELECT id_text, {number} AS cluster_code FROM {distinct}")
@@ -74,7 +74,7 @@ def _examples(engine: Engine, table: str) -> list[str]:
 def with_outcomes(engine: Engine, given: Given, file: OutcomesFile, settings: Settings) -> tuple[Given, Join]:
     """The outcomes' columns are added at the end, and hide any of the same names."""
     if settings.period in file.cells.texts:
-        raise RowsNeededError("A join on both --id and --period")
+        raise RowsNeededError("Matching outcomes by both --id and --period")
     with blaming("--outcomes"):
         file.ids.refuse_repeats(file.cells.rows.in_use, REMEDY_FOR_REPEATS)
     width, place = len(given.header), find_column(given.header, settings.id or "", "--id")

@@ -107,6 +107,6 @@ def _read(texts: list[str], name: str, given: Given, settings: Settings) -> floa
 def _not_plain(engine: Engine, text: str, name: str) -> UnservedError:
     return UnservedError(
         f"Column {quoted(name)}: {engine.name} reads only plain numbers, with no thousands separator, "
-        f"currency or percent sign, and would misread {quoted(text)}. For a decimal comma give --decimal , "
-        "and otherwise store the column as numbers, or read the file with --engine memory."
+        f"currency or percent sign, and would misread {quoted(text)}. Store the column as numbers, or "
+        "read the file with --engine memory. If the column has decimal commas, give --decimal ,"
     )

@@ -100,7 +100,7 @@ def _refuse_options(settings: Settings) -> None:
         raise UnservedError("--sheet is for workbooks, which DuckDB and Spark do not read. Leave it out.")
     if settings.encoding is not None and not _is_utf8(settings.encoding):
         raise UnservedError(
-            "DuckDB and Spark take no --encoding but UTF-8. Convert the file, or give --engine memory."
+            "DuckDB and Spark cannot use this --encoding. Save the file as UTF-8, or give --engine memory."
         )
 
 

@@ -144,7 +144,7 @@ def _with_segments(
     column = columns.texts[name]
     spellings = engine.keep(sql.grouped({"cell": column}, {"size": "COUNT(*)"}, table))
     if (size := engine.count(spellings)) > FEW_ROWS:
-        check_count(size, limits.SEGMENTS, name, "segment", "Name a column with fewer.")
+        check_count(size, limits.SEGMENTS, name, "segment", "Name a column with fewer values.")
     found = engine.fetch(f"SELECT * FROM {spellings}")
     sizes = np.array(found["size"], np.int64)
     texts = DistinctTexts.of(name, [columns.spelt(name, cell) for cell in found["cell"]], sizes)

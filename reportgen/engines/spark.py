@@ -74,7 +74,9 @@ class SparkEngine(Engine):
     def given(self) -> Given:
         fields = self._frame.schema.fields
         if self._frame.isStreaming:
-            raise InputError("A streaming DataFrame has no last row. Give a batch DataFrame.")
+            raise InputError(
+                "A streaming DataFrame never ends, so it cannot be ranked. Give a batch DataFrame."
+            )
 
         def table(places: Sequence[int]) -> str:
             renamed = self._frame.toDF(*(f"c{place}" for place in range(len(fields))))

@@ -123,7 +123,7 @@ def _leave_out_non_data(cells: Cells, found: dict[str, list[Any]], plan: Plan) -
         & (np.array(found["size"]) <= 3 * cells.rows.count(is_header) + 3)
     )
     if is_header.any() and titles.any():
-        raise RowsNeededError("Telling joined exports from several tables")
+        raise RowsNeededError("Checking a file that repeats its header under a title")
     if "largest" in found and plan.settings.totals != "keep":
         largest, whole = (np.nan_to_num(np.array(found[name], float)) for name in ("largest", "whole"))
         is_named = any(has_totals_word(text) for column in cells.texts.values() for text in column.texts)

@@ -33,7 +33,7 @@ def watched_columns(engine: Engine, given: Given, settings: Settings) -> tuple[l
         isinstance(each, Dates) or (isinstance(each, Numbers) and np.isnan(each.values).all())
         for each in columns.values()
     ):
-        raise RowsNeededError("--watch of dates, or of a column that starts empty,")
+        raise RowsNeededError("Using --watch on dates, or on a column whose first rows are empty,")
     texts = [name for name, each in columns.items() if isinstance(each, Categories)]
     return texts, [name for name in columns if name not in texts]
 

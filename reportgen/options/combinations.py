@@ -9,43 +9,77 @@ from reportgen.options.declaring import flag_of
 from reportgen.options.finding_codes import CODES
 from reportgen.options.settings import Settings
 
+_ONE_PAIR_OF_PRICES = "give either the costs of a false alarm and a miss, or a cost and a value"
+
 # An option, the options it cannot go with, and the reason.
 CONFLICTS = (
     ("group_by", ("score", "class_scores", "direction"), "groups are ranked by their own positive rate"),
-    ("group_by", ("treatment",), "uplift needs a score that was made without these rows"),
+    ("group_by", ("treatment",), "uplift needs a score from a model that was not trained on these rows"),
     (
         "positives",
         ("label", "positive", "count", "weight", "class_scores", "treatment"),
         "the rows are already counts",
     ),
-    ("group_by", ("edges", "order"), "groups are ranked by their own rate; give the column as --score"),
-    ("find_groups", ("group_by",), "the groups are either found or given; name columns with --features"),
+    (
+        "group_by",
+        ("edges", "order"),
+        "groups are ranked by their own positive rate. To keep your order, give the column as --score",
+    ),
+    (
+        "find_groups",
+        ("group_by",),
+        "either you name the groups, or reportgen finds them. To limit its search, use --features",
+    ),
     (
         "find_groups",
         ("score", "class_scores", "direction", "edges", "order", "predicted"),
         "groups are ranked by their own positive rate",
     ),
-    ("find_groups", ("treatment",), "uplift needs a score that was made without these rows"),
-    ("order", ("edges", "direction", "class_scores"), "the grades are the bands, in the order given"),
-    ("previous", ("treatment", "class_scores"), "it compares the ranking of one outcome"),
+    ("find_groups", ("treatment",), "uplift needs a score from a model that was not trained on these rows"),
+    (
+        "order",
+        ("edges", "direction", "class_scores"),
+        "the grades already set both the bands and their order",
+    ),
+    ("previous", ("treatment", "class_scores"), "only a plain ranking of one outcome can be compared"),
     (
         "rate",
         ("positives", "negatives", "label", "positive", "count", "weight", "class_scores", "treatment"),
         "the rows are already counts, and the positives are that share of --total",
     ),
-    ("id", ("positives", "rate"), "a row of counts stands for many"),
-    ("predicted", ("positives", "rate", "group_by", "class_scores", "order"), "it turns a label's one score"),
-    ("total", ("negatives",), "one of them is enough"),
-    ("class_scores", ("score", "positive"), "each class has its own score, and is positive in turn"),
+    ("id", ("positives", "rate"), "each row counts many cases, so it has no one id"),
+    (
+        "predicted",
+        ("positives", "rate", "group_by", "class_scores", "order"),
+        "it needs a label for each case, and a score that is a number",
+    ),
+    ("total", ("negatives",), "give only one, since the other follows from it"),
+    (
+        "class_scores",
+        ("score", "positive"),
+        "each class has its own score, and takes its turn as the positive class",
+    ),
     ("class_scores", ("base_rate",), "each class has a base rate of its own"),
-    ("class_scores", ("amount",), "an amount belongs to the positives of one outcome"),
-    ("false_alarm_cost", ("cost", "value"), "price a review by its errors or by its cost and value"),
-    ("miss_cost", ("cost", "value"), "price a review by its errors or by its cost and value"),
-    ("treatment", ("min_recall", "max_fpr", "min_precision"), "uplift has no confusion matrix"),
+    ("class_scores", ("amount",), "an amount can be measured for only one outcome"),
+    ("false_alarm_cost", ("cost", "value"), _ONE_PAIR_OF_PRICES),
+    ("miss_cost", ("cost", "value"), _ONE_PAIR_OF_PRICES),
+    (
+        "treatment",
+        ("min_recall", "max_fpr", "min_precision"),
+        "nobody knows which single rows the treatment changed",
+    ),
     ("treatment", ("class_scores",), "uplift is measured on one outcome"),
-    ("treatment", ("base_rate",), "reweighting the classes would distort the difference between the arms"),
-    ("treatment", ("amount",), "uplift is measured in responses; give their worth with --value"),
-    ("treatment", ("segment", "period"), "those compare responses, not uplift; run each part by itself"),
+    (
+        "treatment",
+        ("base_rate",),
+        "adjusting the rate would distort the gap between treated and control rows",
+    ),
+    ("treatment", ("amount",), "uplift is measured in responses. Give the worth of one with --value"),
+    (
+        "treatment",
+        ("segment", "period"),
+        "that option compares responses, and not uplift. Make one report for each part",
+    ),
 )
 
 # An option, and the options of which it needs one.
@@ -106,7 +140,7 @@ def _problems(settings: Settings) -> Iterator[str]:
                 f"--action {settings.action}."
             )
     if len(targets := list(filter(given, TARGETS))) > 1:
-        yield f"{' and '.join(map(flag_of, targets))} are each a target. Give one at a time."
+        yield f"{' and '.join(map(flag_of, targets))} are each a target for the cutoff. Give only one."
     for name, needed in NEEDS:
         if given(name) and not any(map(given, needed)):
             yield f"{flag_of(name)} needs {' or '.join(map(flag_of, needed))}."
@@ -121,13 +155,13 @@ def _problems(settings: Settings) -> Iterator[str]:
         if len(settings.score) != len(settings.label):
             yield (
                 f"Give one --score for each --label, in the same order: {len(settings.label)} labels need "
-                "as many."
+                f"{len(settings.label)} scores."
             )
         for name in filter(given, ("base_rate", "amount", "treatment", "class_scores", "previous")):
-            yield f"{flag_of(name)} cannot go with several labels: it belongs to one outcome."
+            yield f"{flag_of(name)} cannot go with several labels: it works for only one outcome."
     if (classes := len(settings.class_scores)) * settings.bins > limits.BINS_OF_ALL_CLASSES:
         yield (
-            f"--bins {settings.bins} for each of {classes} classes is past the limit of "
+            f"--bins {settings.bins} for each of {classes} classes is over the limit of "
             f"{limits.BINS_OF_ALL_CLASSES:,} in all. Give {limits.BINS_OF_ALL_CLASSES // classes} or fewer."
         )
     for code in settings.fail_on:

@@ -48,7 +48,7 @@ def choice(group: str, choices: tuple[str, ...], help: str, default: str | None 
 def for_file(file: str, declared: Any) -> Any:
     """One of the data's reading options, for the file that the option `file` names."""
     same: Option = declared.metadata["option"]
-    own = replace(same, help=f"For the {flag_of(file)} file. {same.help}", in_help=False)
+    own = replace(same, help=f"{same.help} This is for the {flag_of(file)} file.", in_help=False)
     return field(default=None, metadata={"option": own})
 
 

@@ -38,7 +38,7 @@ from reportgen.options.declaring import (
 
 COLUMNS, TABLES, READING = "Columns", "Tables", "Reading"
 GROUPS = "Groups"
-DECISION, COMPARING, APPEARANCE, OUTPUT = "Decision", "Comparing", "Words and look", "Output"
+DECISION, COMPARING, APPEARANCE, OUTPUT = "Decision", "Comparing", "Wording and appearance", "Output"
 
 
 @frozen
@@ -47,7 +47,8 @@ class Settings:
         COLUMNS,
         texts,
         "COLUMN",
-        "The outcome. Repeat it, in pairs with --score, for several labels.",
+        "The column that holds the outcome, such as 1 for bought and 0 for did not. For several outcomes, "
+        "repeat it and give one --score for each.",
         (),
         accepts="Names | ArrayLike",
     )
@@ -55,14 +56,15 @@ class Settings:
         COLUMNS,
         text,
         "VALUE",
-        "The label that counts as positive. Not needed for 1/0, true/false or yes/no.",
+        "The value of the label that counts as positive, such as churned. Labels of 1/0, true/false or "
+        "yes/no do not need it.",
         accepts="object",
     )
     score: tuple[str, ...] = option(
         COLUMNS,
         texts,
         "COLUMN",
-        "The model's score. Repeat it to compare models.",
+        "The column that holds the model's score. Repeat it to compare models.",
         (),
         accepts="Names | ArrayLike",
     )
@@ -70,71 +72,179 @@ class Settings:
         COLUMNS,
         texts,
         "high|low",
-        "Which scores are best. COLUMN=low sets one model's.",
+        "Whether a high or a low score marks a likely positive. To set it for one score alone, write "
+        "COLUMN=low.",
         (),
         accepts="Names | Mapping[str, str]",
     )
     group_by: tuple[str, ...] = option(
-        COLUMNS, comma_separated, "A,B", "Rank the combinations of these columns by their positive rate.", ()
+        COLUMNS,
+        comma_separated,
+        "A,B",
+        "Make a group of each combination of values in these columns, and rank the groups by their positive "
+        "rate.",
+        (),
     )
-    positives: str | None = option(COLUMNS, text, "COLUMN", "Positives, where rows are already counts.")
-    total: str | None = option(COLUMNS, text, "COLUMN", "All cases, beside --positives.")
-    negatives: str | None = option(COLUMNS, text, "COLUMN", "Negatives, beside --positives.")
-    rate: str | None = option(COLUMNS, text, "COLUMN", "The positive rate, beside --total.")
+    positives: str | None = option(
+        COLUMNS,
+        text,
+        "COLUMN",
+        "The column that counts the positives, in a table with one row for each group or band. Give --total "
+        "or --negatives too.",
+    )
+    total: str | None = option(
+        COLUMNS,
+        text,
+        "COLUMN",
+        "The column that counts all cases in each row. Use it with --positives or --rate.",
+    )
+    negatives: str | None = option(
+        COLUMNS, text, "COLUMN", "The column that counts the negatives in each row. Use it with --positives."
+    )
+    rate: str | None = option(
+        COLUMNS, text, "COLUMN", "The column that holds each row's positive rate. Use it with --total."
+    )
     rate_unit: str | None = choice(
-        COLUMNS, ("share", "percent"), "Whether a --rate of 0.5 is a half, or 0.5%."
+        COLUMNS, ("share", "percent"), "Whether 0.5 in the --rate column means 50% (share) or 0.5% (percent)."
     )
-    count: str | None = option(COLUMNS, text, "COLUMN", "How many rows each row stands for.")
-    weight: str | None = option(COLUMNS, text, "COLUMN", "A sampling weight.", accepts="str | ArrayLike")
+    count: str | None = option(
+        COLUMNS, text, "COLUMN", "The column that says how many identical cases each row stands for."
+    )
+    weight: str | None = option(
+        COLUMNS,
+        text,
+        "COLUMN",
+        "The column that holds each row's sampling weight.",
+        accepts="str | ArrayLike",
+    )
     predicted: str | None = option(
-        COLUMNS, text, "COLUMN", "The predicted class, where the score is the confidence in that class."
+        COLUMNS,
+        text,
+        "COLUMN",
+        "The column that holds the predicted class, if the score is the model's confidence in that class. "
+        "Give 'none' if it is an ordinary score.",
     )
-    id: str | None = option(COLUMNS, text, "COLUMN", "Who each row is. Only --period may tell repeats apart.")
+    id: str | None = option(
+        COLUMNS,
+        text,
+        "COLUMN",
+        "The column that identifies each row, such as a customer number. An id may repeat only on different "
+        "--period dates.",
+    )
 
-    bins: int = option(TABLES, whole(1, limits.BINS), "N", "How many bins to cut the ranking into.", 10)
+    bins: int = option(
+        TABLES,
+        whole(1, limits.BINS),
+        "N",
+        "Cut the ranking into this many bins of equal size. Ten bins are deciles.",
+        10,
+    )
     ties: str = choice(
-        TABLES, ("share", "keep"), "Share a tie between the bins it spans, or keep it whole.", "share"
+        TABLES,
+        ("share", "keep"),
+        "When equal scores fall on both sides of a bin's edge, either share those rows between the bins or "
+        "keep them in one.",
+        "share",
     )
     edges: tuple[float, ...] = option(
-        TABLES, score_edges, "520,540,560", "Your own score bands. Each includes its lower edge.", ()
+        TABLES,
+        score_edges,
+        "520,540,560",
+        "Cut the scores into bands at these values, in place of --bins. A score that equals an edge goes in "
+        "the band above it.",
+        (),
     )
     order: tuple[str, ...] = option(
         TABLES,
         comma_separated,
         "A,B,C",
-        "The score is a grade, and the first of these is selected first.",
+        "The grades in the score column, if it holds grades and not numbers. Put first the grade that is "
+        "most likely to be positive.",
         (),
         accepts="object",
     )
     max_thresholds: int = option(
-        TABLES, whole(2, limits.THRESHOLDS), "N", "Thin a threshold table that is longer than this.", 1000
+        TABLES,
+        whole(2, limits.THRESHOLDS),
+        "N",
+        "Show about this many rows of a longer threshold table. Every row of the data is still counted.",
+        1000,
     )
 
-    find_groups: bool = option(GROUPS, switch, "", "Grow groups from the table's other columns.", False)
-    features: tuple[str, ...] = option(
-        GROUPS, comma_separated, "A,B", "The columns to grow them from. It implies --find-groups.", ()
+    find_groups: bool = option(
+        GROUPS,
+        switch,
+        "",
+        "Search the other columns for groups with high and low positive rates. No score is needed.",
+        False,
     )
-    exclude: tuple[str, ...] = option(GROUPS, comma_separated, "A,B", "Columns to leave out of that.", ())
-    max_groups: int | None = option(GROUPS, whole(2, 150), "N", "The most groups to find, if not 32.")
+    features: tuple[str, ...] = option(
+        GROUPS,
+        comma_separated,
+        "A,B",
+        "Search only these columns for groups. This turns on --find-groups.",
+        (),
+    )
+    exclude: tuple[str, ...] = option(
+        GROUPS, comma_separated, "A,B", "Leave these columns out of the search for groups.", ()
+    )
+    max_groups: int | None = option(
+        GROUPS, whole(2, 150), "N", "Find at most this many groups, up to 150. Default: 32."
+    )
     min_group: int | None = option(
-        GROUPS, whole(1, 10**12), "N", "Pool given groups with fewer rows than this, and find none smaller."
+        GROUPS,
+        whole(1, 10**12),
+        "N",
+        "The fewest rows that a group may have. With --group-by, smaller groups are merged into one. With "
+        "--find-groups, the default is 30.",
     )
     band: tuple[str, ...] = option(
-        GROUPS, bands, "COLUMN[=30,45]", "Cut a column of numbers at these edges, or at good ones.", ()
+        GROUPS,
+        bands,
+        "COLUMN[=30,45]",
+        "Cut a column of numbers into bands, as in age=30,45. If you give only the column, reportgen picks "
+        "the edges. Repeat it for more columns.",
+        (),
     )
 
-    sheet: str | None = option(READING, text, "NAME", "The sheet of a workbook that holds the data.")
-    range: str | None = option(READING, text, "A4:F14", "The cells that hold the table, header included.")
-    header_row: int | None = option(READING, whole(1, 10**6), "N", "The row that holds the column names.")
-    separator: str | None = option(READING, text, "CHAR", "The character between fields, or the word tab.")
-    decimal: str | None = choice(READING, (".", ","), "The decimal mark of numbers stored as text.")
-    encoding: str | None = option(READING, text, "NAME", "The text encoding, such as cp1252 or utf-16.")
-    totals: str | None = choice(READING, ("drop", "keep"), "Settles rows that equal the sum of others.")
+    sheet: str | None = option(
+        READING, text, "NAME", "The sheet that holds the data, in a workbook with several."
+    )
+    range: str | None = option(
+        READING, text, "A4:F14", "The cells that hold the table, including its row of column names."
+    )
+    header_row: int | None = option(
+        READING, whole(1, 10**6), "N", "The number of the row that holds the column names."
+    )
+    separator: str | None = option(
+        READING,
+        text,
+        "CHAR",
+        "The character between the columns of a text file. For a tab, write the word tab.",
+    )
+    decimal: str | None = choice(
+        READING,
+        (".", ","),
+        "Whether numbers are written with a decimal point (1.5) or a decimal comma (1,5).",
+    )
+    encoding: str | None = option(
+        READING, text, "NAME", "The encoding of a text file, such as cp1252 or utf-16."
+    )
+    totals: str | None = choice(
+        READING,
+        ("drop", "keep"),
+        "Whether a row that equals the sum of other rows is a total to drop, or real data to keep.",
+    )
     blank_labels: str | None = choice(
-        READING, ("fill", "keep"), "Whether a pivot's blank labels repeat the one above, or are empty."
+        READING,
+        ("fill", "keep"),
+        "Whether a blank name in a pivot table means the name above it (fill), or is really empty (keep).",
     )
     outcomes: Any = option(
-        READING, path_or_table, "FILE", "Take the label and amount from this file, by --id."
+        READING,
+        path_or_table,
+        "FILE",
+        "A second file that holds the label and the amount. Its rows are matched to the data by --id.",
     )
     outcomes_sheet: str | None = for_file("outcomes", sheet)
     outcomes_range: str | None = for_file("outcomes", range)
@@ -148,76 +258,167 @@ class Settings:
     contacts_separator: str | None = for_file("contacts", separator)
     contacts_decimal: str | None = for_file("contacts", decimal)
     contacts_encoding: str | None = for_file("contacts", encoding)
-    date_format: str | None = option(READING, text, "FORMAT", "How dates are written, such as %d/%m/%Y.")
-    query: str | None = option(READING, text, "SQL", "Let DuckDB run this query and count its rows.")
+    date_format: str | None = option(
+        READING, text, "FORMAT", "How the dates are written, such as %d/%m/%Y for 31/01/2026."
+    )
+    query: str | None = option(
+        READING, text, "SQL", "Report on the result of this DuckDB query, in place of a file."
+    )
     engine: str | None = choice(
-        READING, ("memory", "duckdb"), "Where rows are counted. DuckDB takes folders, patterns and --query."
+        READING,
+        ("memory", "duckdb"),
+        "Count the rows in memory, or let DuckDB count a file that is too big for that. Folders, patterns "
+        "and --query always use DuckDB.",
     )
 
     action: str = choice(
-        DECISION, ACTIONS, "What is done with the top rows: contacted, flagged or declined.", "contact"
+        DECISION,
+        ACTIONS,
+        "What you do with the ranking: contact the top rows, review them, or decline them and approve the "
+        "rest. If you leave it out, the prices that you give decide it.",
+        "contact",
     )
-    cost: float | None = option(DECISION, at_least_zero, "MONEY", "The cost of one contact.")
-    value: float | None = option(DECISION, at_least_zero, "MONEY", "The value of one response.")
+    cost: float | None = option(DECISION, at_least_zero, "MONEY", "What it costs to contact one row.")
+    value: float | None = option(DECISION, at_least_zero, "MONEY", "What one response is worth.")
     false_alarm_cost: float | None = option(
-        DECISION, at_least_zero, "MONEY", "The cost of flagging a negative. It implies --action review."
+        DECISION,
+        at_least_zero,
+        "MONEY",
+        "What it costs to review a case that turns out to be fine. This turns on --action review.",
     )
-    miss_cost: float | None = option(DECISION, at_least_zero, "MONEY", "The cost of not flagging a positive.")
+    miss_cost: float | None = option(
+        DECISION,
+        at_least_zero,
+        "MONEY",
+        "What it costs to miss a positive, such as a fraud that is not reviewed.",
+    )
     good_profit: float | None = option(
-        DECISION, at_least_zero, "MONEY", "The profit on an approved negative. It implies --action approve."
+        DECISION,
+        at_least_zero,
+        "MONEY",
+        "The profit on a good case that you approve, such as a loan that is repaid. This turns on --action "
+        "approve.",
     )
-    bad_loss: float | None = option(DECISION, at_least_zero, "MONEY", "The loss on an approved positive.")
-    min_recall: float | None = option(DECISION, level, "SHARE", "Reach at least this share of the positives.")
-    max_fpr: float | None = option(DECISION, level, "SHARE", "Select at most this share of the negatives.")
+    bad_loss: float | None = option(
+        DECISION,
+        at_least_zero,
+        "MONEY",
+        "The loss on a bad case that you approve, such as a loan that defaults.",
+    )
+    min_recall: float | None = option(
+        DECISION, level, "SHARE", "Choose a cutoff that reaches at least this share of the positives."
+    )
+    max_fpr: float | None = option(
+        DECISION,
+        level,
+        "SHARE",
+        "Choose a cutoff that selects at most this share of the negatives (the false positive rate).",
+    )
     min_precision: float | None = option(
-        DECISION, level, "SHARE", "Keep the positive rate of the selected rows at this or more."
+        DECISION,
+        level,
+        "SHARE",
+        "Choose a cutoff at which at least this share of the selected rows are positive.",
     )
     max_bad_rate: float | None = option(
-        DECISION, level, "SHARE", "Keep the positive rate of the approved rows at this or less."
+        DECISION, level, "SHARE", "Choose a cutoff at which at most this share of the approved rows are bad."
     )
     threshold: float | None = option(
-        DECISION, number_or_name, "SCORE", "Stop at this score or grade, such as today's cutoff."
+        DECISION,
+        number_or_name,
+        "SCORE",
+        "Use this score or grade as the cutoff, such as the one that you use today. It applies to --model, "
+        "or else to the first score. Other scores are cut at the same share of the rows.",
     )
-    budget: float | None = option(DECISION, at_least_zero, "MONEY", "The most to spend. Needs --cost.")
-    capacity: int | None = option(DECISION, whole(0, 10**15), "N", "The most rows that can be selected.")
+    budget: float | None = option(
+        DECISION, at_least_zero, "MONEY", "The most that you can spend on contacts. It needs --cost."
+    )
+    capacity: int | None = option(
+        DECISION, whole(0, 10**15), "N", "The most rows that you can contact, review or decline."
+    )
     population: float | None = option(
-        DECISION, above_zero, "N", "The size of the list to be contacted, if not the rows given."
+        DECISION,
+        above_zero,
+        "N",
+        "The number of rows that you will act on, if the data is only a sample of them. Contacts and money "
+        "are scaled to it.",
     )
     base_rate: float | None = option(
-        DECISION, share(all_allowed=False), "SHARE", "The true positive rate of over- or undersampled data."
+        DECISION,
+        share(all_allowed=False),
+        "SHARE",
+        "The share of positives in real life, if the data was sampled to hold more or fewer. The figures "
+        "are adjusted to it.",
     )
     depth: float | None = option(
-        DECISION, share(all_allowed=True), "SHARE", "The share of the ranking to look at, if not the top 10%."
+        DECISION,
+        share(all_allowed=True),
+        "SHARE",
+        "The share of the rows to try contacting or reviewing, if not the top 10%. With --action approve, "
+        "it is the share approved: 80% approves the safest 80%.",
     )
-    amount: str | None = option(DECISION, text, "COLUMN", "Revenue or loss per row, for gain in money.")
+    amount: str | None = option(
+        DECISION,
+        text,
+        "COLUMN",
+        "The column that holds each row's revenue or loss. The report then measures gain in money.",
+    )
     model: str | None = option(
         DECISION,
         text,
         "NAME",
-        "The model to decide with, if not the best; or the class, if not the first.",
+        "The score that the cutoff is based on, if not the best one. With --class-scores, it is the class, "
+        "if not the first.",
         accepts="object",
     )
     contacts: Path | None = option(
-        DECISION, path, "FILE", "Apply the decision to these new rows and write OUT-contacts.csv."
+        DECISION,
+        path,
+        "FILE",
+        "A file of new rows to apply the cutoff to. The selected rows are written to OUT-contacts.csv.",
     )
     hold_back: float | None = option(
-        DECISION, share(all_allowed=False), "SHARE", "Move a random share of that list to OUT-control.csv."
+        DECISION,
+        share(all_allowed=False),
+        "SHARE",
+        "Set this share of the selected --contacts rows aside at random, as a control group in "
+        "OUT-control.csv. The control group uses up no budget or capacity.",
     )
 
-    split: str | None = option(COMPARING, text, "COLUMN", "Marks training and holdout rows.")
-    holdout: str | None = option(
-        COMPARING, text, "VALUE", "The --split value to lead with, among several.", accepts="object"
+    split: str | None = option(
+        COMPARING,
+        text,
+        "COLUMN",
+        "The column that says whether each row was used for training or held out for testing.",
     )
-    segment: str | None = option(COMPARING, text, "COLUMN", "Compare the values of this column.")
-    period: str | None = option(COMPARING, text, "COLUMN", "Follow the model over these dates or periods.")
+    holdout: str | None = option(
+        COMPARING,
+        text,
+        "VALUE",
+        "The value of the --split column that marks the rows to judge the model on, if several could.",
+        accepts="object",
+    )
+    segment: str | None = option(
+        COMPARING, text, "COLUMN", "Compare the results for each value of this column, such as each region."
+    )
+    period: str | None = option(
+        COMPARING,
+        text,
+        "COLUMN",
+        "The column of dates or periods. The report then checks whether the model still works over time.",
+    )
     period_unit: str = choice(
-        COMPARING, ("day", "week", "month", "quarter", "year"), "How dates are grouped.", "month"
+        COMPARING,
+        ("day", "week", "month", "quarter", "year"),
+        "The length of the periods that dates are grouped into.",
+        "month",
     )
     reference: tuple[str, ...] = option(
         COMPARING,
         texts,
         "VALUE",
-        "The training value of --split, or the period to compare with.",
+        "The period that the others are compared with, or the value of the --split column that marks the "
+        "training rows.",
         (),
         accepts="object",
     )
@@ -225,65 +426,117 @@ class Settings:
         COMPARING,
         comma_separated,
         "A,B",
-        "Input columns whose stability is followed over periods or splits.",
+        "Check whether the values in these columns change from one period or split to another.",
         (),
     )
-    previous: Path | None = option(COMPARING, path, "FILE", "An earlier report's workbook to compare with.")
+    previous: Path | None = option(
+        COMPARING, path, "FILE", "Compare the results with those in this workbook from an earlier report."
+    )
     amber: tuple[tuple[str, float], ...] = option(
-        COMPARING, limits_by_check, "CHECK=LIMIT,...", "The change from which a check is amber.", ()
+        COMPARING,
+        limits_by_check,
+        "CHECK=LIMIT,...",
+        "How large a change turns a check amber, such as rate_shift=30%.",
+        (),
     )
     red: tuple[tuple[str, float], ...] = option(
-        COMPARING, limits_by_check, "CHECK=LIMIT,...", "The change from which a check is red.", ()
+        COMPARING,
+        limits_by_check,
+        "CHECK=LIMIT,...",
+        "How large a change turns a check red, such as rate_shift=60%.",
+        (),
     )
     class_scores: tuple[str, ...] = option(
         COMPARING,
         comma_separated,
         "A,B,C",
-        "A score column per class, named after it or as CLASS=COLUMN.",
+        "The score columns of a model with several classes, one for each class. If a column is not named "
+        "after its class, write CLASS=COLUMN.",
         (),
         accepts="Names | Mapping[str, str]",
     )
-    treatment: str | None = option(COMPARING, text, "COLUMN", "The arm of an experiment, for uplift.")
+    treatment: str | None = option(
+        COMPARING,
+        text,
+        "COLUMN",
+        "The column that says who was treated in an experiment. The report then measures uplift, which is "
+        "the extra response that the treatment causes.",
+    )
     treated: str | None = option(
-        COMPARING, text, "VALUE", "The --treatment value of contacted rows.", accepts="object"
+        COMPARING,
+        text,
+        "VALUE",
+        "The value of the --treatment column that marks the treated rows.",
+        accepts="object",
     )
     control: str | None = option(
-        COMPARING, text, "VALUE", "The --treatment value of rows left alone.", accepts="object"
+        COMPARING,
+        text,
+        "VALUE",
+        "The value of the --treatment column that marks the control group.",
+        accepts="object",
     )
 
     title: str | None = option(APPEARANCE, text, "TEXT", "The report's title.")
     currency: str = option(
-        APPEARANCE, text, "SIGN", "The sign or code to put before money, such as $ or EUR.", ""
+        APPEARANCE, text, "SIGN", "The sign or code to put before amounts of money, such as $ or EUR.", ""
     )
-    row_noun: str = option(APPEARANCE, text, "PLURAL", "What the rows are, such as customers.", "rows")
+    row_noun: str = option(
+        APPEARANCE, text, "PLURAL", "What the report calls the rows, such as customers.", "rows"
+    )
     positive_noun: str = option(
-        APPEARANCE, text, "PLURAL", "What positives are, such as responders.", "positives"
+        APPEARANCE, text, "PLURAL", "What the report calls the positives, such as responders.", "positives"
     )
-    accent: str = option(APPEARANCE, colour, "#RRGGBB", "The main colour.", "#1F5FA8")
-    logo: Path | None = option(APPEARANCE, path, "FILE", "A PNG or JPEG logo.")
+    accent: str = option(APPEARANCE, colour, "#RRGGBB", "The main colour of the report.", "#1F5FA8")
+    logo: Path | None = option(APPEARANCE, path, "FILE", "A PNG or JPEG logo to show in the report.")
     templates: Path | None = option(
-        APPEARANCE, path, "DIR", "A folder of Jinja2 templates that replace ours."
+        APPEARANCE, path, "DIR", "A folder of Jinja2 templates to use in place of the built-in ones."
     )
 
-    out: Path | None = option(OUTPUT, path, "OUT", "Write OUT.xlsx and OUT.html, not INPUT-report.*.")
-    force: bool = option(OUTPUT, switch, "", "Replace files that are not ours or were saved since.", False)
-    slides: bool = option(OUTPUT, switch, "", "Also write OUT.pptx, a short deck with native charts.", False)
-    email: bool = option(OUTPUT, switch, "", "Also write OUT.eml, a draft with the report attached.", False)
+    out: Path | None = option(
+        OUTPUT,
+        path,
+        "OUT",
+        "Name the files OUT.xlsx and OUT.html. If you leave it out, data.csv gives data-report.xlsx and "
+        "data-report.html.",
+    )
+    force: bool = option(
+        OUTPUT,
+        switch,
+        "",
+        "Replace existing files even if reportgen did not write them, or if someone has saved them since.",
+        False,
+    )
+    slides: bool = option(
+        OUTPUT, switch, "", "Also write OUT.pptx, a few slides with charts that you can edit.", False
+    )
+    email: bool = option(
+        OUTPUT,
+        switch,
+        "",
+        "Also write OUT.eml, a draft email with the report attached. Nothing is sent.",
+        False,
+    )
     to: tuple[str, ...] = option(
-        OUTPUT, texts, "ADDRESS", "A recipient of the draft. Repeat it for more.", ()
+        OUTPUT, texts, "ADDRESS", "Address the draft email to this person. Repeat it for more people.", ()
     )
     settings: tuple[Path, ...] = option(
         OUTPUT,
         paths,
         "FILE",
-        "Take options from a TOML file or a returned workbook. If repeated, the last wins.",
+        "Take options from a TOML file, or from the input cells of a report's workbook. If you give several "
+        "files, the last one wins.",
         (),
     )
     fail_on: tuple[str, ...] = option(
-        OUTPUT, comma_separated, "CODE", "Exit with status 1 when this finding is raised.", ()
+        OUTPUT,
+        comma_separated,
+        "CODE",
+        "Exit with status 1 if the report has a warning or note with this code, such as score_shift.",
+        (),
     )
-    json: bool = option(OUTPUT, switch, "", "Print the report as JSON instead of the summary.", False)
-    quiet: bool = option(OUTPUT, switch, "", "Print no summary, warnings or progress.", False)
+    json: bool = option(OUTPUT, switch, "", "Print the report as JSON in place of the summary.", False)
+    quiet: bool = option(OUTPUT, switch, "", "Do not print the summary, warnings or progress.", False)
 
     # No option: the default number of bins gives way to a table's own bands, and a given one does not.
     bins_are_given: bool = False

@@ -69,7 +69,8 @@ def _counted(rates: NumberColumn, totals: Floats, unit: str | None, rows: RowFil
         could_be_percent = np.nansum(positives, where=rows.in_use) >= 100 * _FEWEST_POSITIVES
         if unit is None and _PERCENT.search(fold(rates.name)) and could_be_percent and not is_plain:
             raise InputError(
-                f"The column {quoted(rates.name)} is named as per cent, but has no value above 1. Give "
+                f"The column {quoted(rates.name)} has a name that suggests percentages, but no value above "
+                "1. Give "
                 "--rate-unit percent if 0.5 means 0.5%, or --rate-unit share if it means a half.",
                 option="rate_unit",
                 column=rates.name,
@@ -87,7 +88,7 @@ def shares(column: NumberColumn, rows: RowFilter) -> Floats:
     impossible = (column.values < 0) | (column.values > 100)
     if (place := rows.first_to_refuse(impossible)) is not None:
         raise rows.error(
-            place, column.name, f"{text_of(float(column.values[place]))} is no share between 0 and 100%."
+            place, column.name, f"{text_of(float(column.values[place]))} is not between 0 and 100%."
         )
     values = np.where(impossible, np.nan, column.values)
     return values if rows.first(values > 1) is None else values / 100

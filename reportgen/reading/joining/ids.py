@@ -149,7 +149,7 @@ def repeated(keys: Keys) -> Keys:
 
 def remedy_for_repeats(period: str | None) -> str:
     if period is None:
-        return "Keep one row for each, or name the dates that tell them apart with --period."
+        return "Keep one row for each id. If an id has rows for several dates, name the dates with --period."
     return f"Their dates in {quoted(period)} are the same too. Keep one row for each id and date."
 
 

@@ -20,7 +20,7 @@ from reportgen.reading.values.texts import TextColumn
 from reportgen.sample import Join
 
 LISTED = "listed"
-REMEDY_FOR_REPEATS = "Keep one row for each, with its amounts added up."
+REMEDY_FOR_REPEATS = "Keep one row for each id, and add up its amounts."
 
 
 @frozen
@@ -75,8 +75,8 @@ def read_outcomes_file(data_header: tuple[str, ...], settings: Settings) -> tupl
         if own is None and (column_called(data_header, name) is None or amount is None):
             raise InputError(
                 f"The --outcomes file has no column {quoted(name)}. Its columns are "
-                f"{listed(table.header, 20)}. Name one with --label, or leave --label out if being listed "
-                "there is the outcome.",
+                f"{listed(table.header, 20)}. Name one with --label, or leave --label out if that file "
+                "lists only the positives.",
                 option="label",
                 column=name,
             )
@@ -99,7 +99,7 @@ def near_miss_error(column: str, in_data: str, in_outcomes: str) -> InputError:
     cause = "their case" if in_data.lower() == in_outcomes.lower() else "leading zeros"
     return InputError(
         f"Some ids in {quoted(column)} would match but for {cause}, such as {quoted(in_data)} in the "
-        f"data and {quoted(in_outcomes)} in the --outcomes file. Export the ids as text, alike in both.",
+        f"data and {quoted(in_outcomes)} in the --outcomes file. Write the ids the same way in both.",
         option="id",
         column=column,
     )

@@ -99,5 +99,5 @@ def _splits(cells: Cells, rows: RowFilter, settings: Settings) -> Categories | N
     if settings.split is None:
         return None
     found = read_categories(cells.texts[settings.split], rows)
-    check_count(len(found.values), limits.SPLITS, settings.split, "split", "Name a column with fewer.")
+    check_count(len(found.values), limits.SPLITS, settings.split, "split", "Name a column with fewer values.")
     return found

@@ -48,7 +48,7 @@ def read_categories(column: TextColumn, rows: RowFilter) -> Categories:
 
 def read_segments(column: TextColumn, rows: RowFilter, *, rows_are_counts: bool) -> Categories:
     segments = read_categories(column, rows)
-    remedy = "Name a column with fewer, or merge some first."
+    remedy = "Name a column with fewer values, or merge some of them first."
     check_count(len(segments.values), limits.SEGMENTS, column.name, "segment", remedy)
     if not rows_are_counts:
         _refuse_identifier(column.name, segments.values, rows, "segment", "Name a column of categories.")

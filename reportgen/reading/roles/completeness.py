@@ -15,9 +15,8 @@ from reportgen.reading.values.spelling import is_missing
 from reportgen.sample import Flags, Model
 
 _NO_OUTCOMES = (
-    "If the outcomes are not in yet, put these rows in one file with earlier rows that have theirs, and give "
-    "--period: the new scores are then checked against the old. Otherwise check that --label names the right "
-    "column."
+    "Check that --label names the right column. If the outcomes are not in yet, put these rows in one file "
+    "with earlier rows that have outcomes, and give --period. The report then compares new scores with old."
 )
 
 

@@ -21,7 +21,8 @@ def feature_names(settings: Settings, read: Sequence[str]) -> list[str]:
     for name in settings.features:
         if fold(name) in with_a_role:
             raise InputError(
-                f"The column {quoted(name)} has another role. Leave it out of --features.",
+                f"The column {quoted(name)} already has another role, such as the label. "
+                "Leave it out of --features.",
                 column=name,
             )
     wanted = set(map(fold, settings.features or read)) - with_a_role - set(map(fold, settings.exclude))
@@ -36,7 +37,8 @@ def check_bands(settings: Settings, columns: Sequence[str]) -> None:
             raise InputError(f"--band names {quoted(column)} twice. Name it once.", column=column)
         if not column or fold(column) not in usable:
             raise InputError(
-                f"--band names {quoted(column)}, which is no feature, nor in --group-by or --segment.",
+                f"--band names {quoted(column)}, but the report does not use that column. "
+                "Add it to --group-by, --segment or --features.",
                 column=column,
             )
         seen.add(fold(column))

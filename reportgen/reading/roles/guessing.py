@@ -91,8 +91,8 @@ def label_of_outcomes(table: RawTable, settings: Settings) -> str | None:
         return candidates[0]
     if candidates:
         raise InputError(
-            f"{listed(candidates)} could be the outcome. Name it with --label, or give --label listed if "
-            "being in this file is the outcome.",
+            f"{listed(candidates)} could be the outcome. Name it with --label. If this file lists only the "
+            "positives, such as those who responded, give --label listed.",
             option="label",
         )
     return None
@@ -162,7 +162,7 @@ def _positives_and_total(columns: dict[str, pl.Series]) -> tuple[str, str] | Non
 def _one_of(candidates: list[str], role: str, flag: str, table: RawTable) -> str:
     if len(candidates) == 1:
         return candidates[0]
-    other_way = " (or, with no model, give --find-groups or --group-by)" if flag == "--score" else ""
+    other_way = " (or give --find-groups or --group-by if you have no model)" if flag == "--score" else ""
     likely = SCORE_NAME if flag == "--score" else LABEL_NAME
 
     def likeliest_first(names: list[str]) -> list[str]:
@@ -175,5 +175,6 @@ def _one_of(candidates: list[str], role: str, flag: str, table: RawTable) -> str
         )
     names = likeliest_first([tidy(name) for name in table.header if tidy(name)])
     raise InputError(
-        f"No column is plainly {role}. Name it with {flag}{other_way}. The columns are {listed(names, 20)}."
+        f"It is not clear which column is {role}. Name it with {flag}{other_way}. "
+        f"The columns are {listed(names, 20)}."
     )

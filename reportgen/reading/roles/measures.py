@@ -25,7 +25,7 @@ def check_measures(numbers: Mapping[str, NumberColumn], rows: RowFilter, setting
     for name in count_columns(settings):
         _check_size(numbers[name], rows, "count")
         values = numbers[name].values
-        remedy = "For sampling weights use --weight; if the mark separates thousands, give --decimal."
+        remedy = "If these are sampling weights, use --weight. If 1.200 means 1200, give --decimal ,"
         if name == settings.positives:
             remedy = "If it is the positive rate, name it with --rate in place of --positives. " + remedy
         _refuse(numbers[name], rows, values != np.floor(values), f"is not a whole count. {remedy}")

@@ -57,7 +57,7 @@ def refuse_numbers_as_label(table: RawTable, settings: Settings) -> None:
         advice = f"{quoted(score)} has two values, so --label and --score seem to be swapped."
     elif settings.treatment is not None:
         advice = (
-            "Uplift is measured on a yes or no, and not on an amount. Name a column that says who "
+            "Uplift needs a label of yes or no, and not an amount. Name a column that says who "
             "responded, and give the worth of a response with --value."
         )
     else:
@@ -121,9 +121,9 @@ def _look_for_predictions(table: RawTable, model: Model, settings: Settings, who
         if is_confidence:
             raise InputError(
                 f"{quoted(score)} is never below {whole / 2:g}, and seems to be the confidence in the "
-                f"class that {quoted(name)} predicts, so a sure no would rank as high as a sure yes. Give "
-                f"--predicted {quoted(name)} to turn it into a score, or --predicted none if it is one "
-                "already.",
+                f"class that {quoted(name)} predicts. A confident no would then rank as high as a confident "
+                f"yes. Give --predicted {quoted(name)} to correct for that, or --predicted none if it is an "
+                "ordinary score.",
                 option="predicted",
                 column=score,
             )

@@ -97,8 +97,8 @@ def respell(settings: Settings, header: Sequence[str]) -> Settings:
     for label in changes["label"]:
         if label in changes["score"] or label in changes["group_by"]:
             raise InputError(
-                f"The column {quoted(label)} is both the label and what ranks the rows, which would predict "
-                "it perfectly. Name another column.",
+                f"The column {quoted(label)} is both the label and what ranks the rows, so it would "
+                "predict itself. Name two different columns.",
                 option="label",
                 column=label,
             )
@@ -107,7 +107,7 @@ def respell(settings: Settings, header: Sequence[str]) -> Settings:
     if settings.id is not None and fold(settings.id) in map(fold, shown):
         raise InputError(
             f"The column {quoted(settings.id)} is the --id, and ids never appear in a report. "
-            "Give it no other role.",
+            "Do not use it for any other option.",
             column=changes["id"],
         )
     return replace(settings, **changes)
@@ -142,5 +142,7 @@ def resolve_directions(given: Sequence[str], models: Sequence[tuple[str, str]]) 
             raise InputError(f"--direction names {quoted(target)}, which is not a score column.{known}")
         for place in places:
             if chosen.setdefault(place, direction) != direction:
-                raise InputError("--direction says both high and low. Give one, or use COLUMN=low per model.")
+                raise InputError(
+                    "--direction says both high and low. Give one, or write COLUMN=low for one score."
+                )
     return [chosen.get(place, chosen.get(None)) for place in range(len(models))]

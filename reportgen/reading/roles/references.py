@@ -63,7 +63,8 @@ def choose_arms(
     control = control or (treated and _only([value for value in values if value != treated]))
     if not treated or not control:
         raise InputError(
-            f"The column {quoted(column)} holds {listed(values)}. Name the arms with --treated and --control."
+            f"The column {quoted(column)} holds {listed(values)}. "
+            "Say which is which with --treated and --control."
         )
     if treated == control:
         raise InputError(f"--treated and --control are both {quoted(treated)}. Name two different values.")
@@ -110,7 +111,7 @@ def choose_references(splits: Sequence[str], periods: Sequence[str], settings: S
                 for column, values in ((settings.split, splits), (settings.period, periods))
                 if column is not None
             )
-            raise InputError(f"--reference is {quoted(given)}, which is no --split value or period.{known}")
+            raise InputError(f"--reference is {quoted(given)}, but no split or period has that name.{known}")
     if settings.split is None:
         return Roles(reference_period=period)
     return Roles(*choose_split(splits, settings.split, training, settings.holdout), period)

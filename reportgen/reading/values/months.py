@@ -76,7 +76,7 @@ def months_without_year(found: Mapping[str, int], settings: Settings, *, from_ja
             order.index(each) for month in named if month and (each := (month - 1) // months_each) in order
         ]
     if not starts and not from_january and len(order) == 12 // months_each:
-        problem = "has no year, and the column goes all round one. Name the first month with --reference."
+        problem = "has no year, so any month could be the first. Name the first month with --reference."
         raise UnreadablePeriodError(min(found), problem)
     if starts:
         order = order[starts[0] :] + order[: starts[0]]

@@ -27,14 +27,14 @@ _PROOFS_OF_COMMA = 100
 # What a whole column often holds in place of numbers.
 _OTHER_SHAPES = {
     r"^(\([^()\[]+,.*\]|\[.+,[^()\]]+\))$|^[<>≤≥]|^[\d.]+%? ?(-|–|to) ?[\d.]+%?$": (
-        "It is an interval. List such bands, best first, with --order, or rank them with --group-by."
+        "It is a range of scores. List the ranges with --order, best first, or use --group-by."
     ),
     r"^\[.*\d.*\]$|^\(\d+, ?\[|^\{.*values|Vector": (
-        "It is a list or vector, such as one probability for each class. Make a column of the positive "
-        "class's alone: in Spark ML, that is vector_to_array(probability)[1]."
+        "It is a list or vector, such as one probability for each class. Make a column that holds only "
+        "the positive class's probability. In Spark ML, that is vector_to_array(probability)[1]."
     ),
     r"^\*\s*[\d.]+$|^[\d.]+\s*\*+$": (
-        "The star is a mark, such as Weka's for the predicted class. Remove the stars from the column."
+        "Some tools, such as Weka, mark the predicted class with a star. Remove the stars."
     ),
 }
 

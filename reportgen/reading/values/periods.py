@@ -64,8 +64,8 @@ def name_periods(found: Mapping[str, int], settings: Settings, *, from_january: 
             return named
     raise UnreadablePeriodError(
         next(text for text in texts if text not in best),
-        "is no date or period that can be put in time order with the others. Correct it, give "
-        f"--date-format ({_examples(texts)}), or name the period to compare the others with by --reference.",
+        "cannot be put in time order with the other periods. Correct it, or give --date-format "
+        f"({_examples(texts)}). If the periods are just names, give the first one with --reference.",
     )
 
 
@@ -126,7 +126,7 @@ def _refuse_early_day_numbers(spans: Mapping[str, Span]) -> None:
     if in_sas and spans[text].unit == "day" and spans[text].start.year < _SPREADSHEET_YEARS_FROM:
         raise UnreadablePeriodError(
             text,
-            f"is {in_sas.name} as SAS and Stata count days, and {spans[text].name} as a spreadsheet does. "
+            f"is a day number, which means {in_sas.name} in SAS and Stata but {spans[text].name} in Excel. "
             "Give --date-format sas or --date-format excel.",
         )
 
