@@ -1,4 +1,4 @@
-"""The command: a thin face over the declared options."""
+"""Defines the `reportgen` command from the declared options."""
 
 import gc
 import io
@@ -91,7 +91,7 @@ def _leave(message: str, status: int) -> NoReturn:
 
 
 def _report(file: str | None, given: dict[str, Any]) -> list[str]:
-    """Makes the report, and returns the findings to fail on."""
+    """Make the report, and return the codes of its findings that --fail-on names."""
     from reportgen.api import Report
     from reportgen.outputs.saving import Destination, input_paths, stem_of, suffixes_asked_for
     from reportgen.pipeline import settings_from

@@ -1,4 +1,4 @@
-"""The one error users see, and the phrases its messages share."""
+"""Defines the error that users see, and helpers for wording its messages."""
 
 import difflib
 import re
@@ -11,7 +11,7 @@ FLAG = r"(?<![\w-])--(?P<flag>[a-z]+(?:-[a-z]+)*)(?![\w-])"
 
 
 class InputError(ValueError):
-    """The data or the options cannot give a report. The message names the cause and the remedy.
+    """Raised when the data or the options cannot give a report. The message says why, and what to do.
 
     `option` is the keyword that settles it: by default, the first that the message names. Where they are
     known, `column` and `row` say where it is. `message` is always in the command's words, as in `--bins`.
@@ -28,7 +28,7 @@ class InputError(ValueError):
 
 @contextmanager
 def blaming(file: str) -> Iterator[None]:
-    """Errors inside say which file they are about, by its flag."""
+    """Start the message of any InputError in this block with its file, such as --outcomes."""
     try:
         yield
     except InputError as error:
@@ -37,7 +37,7 @@ def blaming(file: str) -> Iterator[None]:
 
 
 def quoted(text: object, most: int = 60) -> str:
-    r"""Users' text as a message shows it: short, on one line, with control characters spelt out.
+    r"""Quote a user's text for a message, shortened, on one line, and with control characters spelt out.
 
     >>> print(quoted("C:\\data\\it's.csv"), quoted("two\nlines"))
     "C:\data\it's.csv" 'two\nlines'
@@ -54,7 +54,7 @@ def listed(values: Sequence[object], most: int = 10) -> str:
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
-    """A sentence, with a leading space, that offers the nearest names; empty when none is near."""
+    """Return a sentence that suggests the nearest names, after a space, or "" if none is near."""
     spellings = {candidate.casefold(): candidate for candidate in known}
     nearest = difflib.get_close_matches(name.casefold(), spellings, n=3)
     return f" Did you mean {' or '.join(quoted(spellings[near]) for near in nearest)}?" if nearest else ""

@@ -1,4 +1,4 @@
-"""The optional libraries, and the line that installs one that is missing."""
+"""Checks for the optional libraries, and gives the command that installs a missing one."""
 
 import re
 import sys
@@ -15,9 +15,10 @@ EXTRAS = {
 
 
 def require_extra(extra: str, needed_by: str) -> None:
-    """Names libraries, since reportgen is not on PyPI and its checkout may be gone.
+    """Raise an error with the command to run if a library of this extra is missing.
 
-    Only missing ones are named, so that a cluster keeps its own Spark.
+    The command names the libraries, because reportgen is not on PyPI. It names only the missing ones, so that
+    a cluster keeps its own Spark.
     """
     if missing := [library for module, library in EXTRAS[extra].items() if find_spec(module) is None]:
         raise InputError(
@@ -27,7 +28,7 @@ def require_extra(extra: str, needed_by: str) -> None:
 
 
 def as_typed(program: str) -> str:
-    r"""A full path for any shell. PowerShell takes a line that starts with a quote for text.
+    r"""Quote a path for any shell. It never starts with a quote, which PowerShell would read as text.
 
     >>> print(as_typed(r"C:\Program Files (x86)\Python\python.exe"))
     C:\"Program Files (x86)"\Python\python.exe

@@ -1,4 +1,4 @@
-"""What --help prints: a first screen that most people need, and then every option."""
+"""Lays out --help, with the most used options first and then all the options."""
 
 from itertools import groupby
 

@@ -1,1 +1,1 @@
-"""Tables too big for memory: DuckDB or Spark does the counting, and a few thousand rows come back."""
+"""Counts tables that are too big for memory in DuckDB or Spark, which send back only a few thousand rows."""

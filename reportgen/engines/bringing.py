@@ -1,4 +1,4 @@
-"""For what needs the rows side by side or in their order, an engine hands them to reading in memory."""
+"""Fetches an engine's rows into memory, for the options that need all the rows together or in order."""
 
 from collections.abc import Collection, Iterator, Sequence
 
@@ -27,11 +27,11 @@ _OPTION_OF = {Banding: "--band", Confidence: "--predicted", CountFromRate: "--ra
 
 
 class RowsNeededError(UnservedError):
-    """The message starts a sentence with what needs them."""
+    """Raised when the rows must be fetched into memory. The message names what needs them."""
 
 
 def check_countable(engine: Engine, given: Given, plan: Plan) -> None:
-    """Raises where the options, or a table so short that it may be a pivot, call for the rows."""
+    """Raise RowsNeededError if an option needs the rows, or if a short table may hold totals."""
     settings, wanted = plan.settings, plan.wanted
     if settings.find_groups:
         raise RowsNeededError("--find-groups")
@@ -51,7 +51,7 @@ def is_short(engine: Engine, given: Given, most: int) -> bool:
 
 
 def places_needed(engine: Engine, given: Given, settings: Settings) -> list[int]:
-    """Fewer than all only where the settings name every column that will be used."""
+    """Return the positions of the columns to fetch. That is all of them, unless the options name each one."""
     named = {fold(name) for name in (*named_columns(settings), *settings.watch, *settings.features)}
     # Any column may name the totals.
     most = limits.DISTINCT_TEXTS if count_columns(settings) else hints.ALWAYS_SEARCHED
@@ -76,7 +76,10 @@ def first_rows(engine: Engine, given: Given, settings: Settings) -> RawTable:
 def brought(
     engine: Engine, given: Given, places: Sequence[int], options: FileOptions, most: int | None = None
 ) -> RawTable:
-    """Fetched once and on first use, since an engine may give its rows in another order each time."""
+    """Return the engine's rows as a table for the in-memory reader.
+
+    They are fetched once, on first use, because an engine may give them in another order each time.
+    """
     frames: list[pl.DataFrame] = []
 
     def chunks(needed: Collection[int], floats: Collection[int]) -> Iterator[RawChunk]:

@@ -1,4 +1,4 @@
-"""Whether data goes to an engine. Every run asks, so this imports none of them."""
+"""Decides whether DuckDB, Spark or memory counts the data. Every run does this, so it imports no engine."""
 
 import os
 from importlib.util import find_spec
@@ -14,7 +14,7 @@ Choice = Literal["memory", "spark", "duckdb", "duckdb if it can"]
 
 
 class UnservedError(InputError):
-    """An engine cannot do this, though the same data held in memory might."""
+    """Raised when an engine cannot handle data or an option that the in-memory reader may accept."""
 
 
 def choose_engine(data: Any, settings: Settings) -> Choice:
@@ -46,7 +46,7 @@ def is_pattern(path: Path) -> bool:
 
 
 def engine_needed(data: Any) -> tuple[str, Literal["spark", "duckdb"] | None]:
-    """What the data is, and the one engine that can read it."""
+    """Return a description of the data and the only engine that can read it, or None if it needs none."""
     types = {(kind.__module__.partition(".")[0], kind.__name__) for kind in type(data).__mro__}
     path = path_of(data)
     if any(name == "DuckDBPyRelation" for _, name in types):

@@ -1,4 +1,4 @@
-"""The columns that the options name, as texts and as doubles, whatever types the engine holds them in."""
+"""Selects the columns that the options name in an engine, and casts them to text or to doubles."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import field
@@ -22,7 +22,10 @@ _BOM = "\ufeff"
 
 @frozen
 class Columns:
-    """By the user's name for each, its column in `table`. An empty text is '', and an empty number NULL."""
+    """Maps each of the user's column names to its column in `table`.
+
+    An empty text is '', and an empty number is NULL.
+    """
 
     table: str
     texts: Mapping[str, str]
@@ -31,7 +34,7 @@ class Columns:
     merged: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # a watched column's values
 
     def spelt(self, name: str, text: str) -> str:
-        """An engine's text for a typed cell, as reading in memory spells it."""
+        """Convert the engine's text for a cell to the text that the in-memory reader would give."""
         text = self._as_read(name, text)
         return self.merged.get(name, {}).get(text, text)
 
@@ -45,7 +48,7 @@ class Columns:
 
 
 def read_columns(engine: Engine, given: Given, plan: Plan, watched: tuple[list[str], list[str]]) -> Columns:
-    """`watched` are further columns of texts, and of numbers."""
+    """Select and cast the columns in use. `watched` names the --watch columns of text, then of numbers."""
     settings, wanted = plan.settings, plan.wanted
     text_names, number_names = wanted.texts + watched[0], wanted.numbers + watched[1]
     names = [*text_names, *number_names, *filter(None, [settings.id])]
@@ -95,7 +98,7 @@ def _has_labels(columns: Sequence[str], positive: str | None) -> str:
 
 
 def _repeats_the_header(given: Given, places: Mapping[str, int]) -> str:
-    """Exports that were joined end to end have one at each seam."""
+    """Write the condition that a row repeats the header, as happens when exports are joined end to end."""
     if len(places) < 2 or any(given.kinds[place] != "text" for place in places.values()):
         return "FALSE"
     tests = [

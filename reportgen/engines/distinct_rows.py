@@ -1,4 +1,4 @@
-"""Reading's own rules, applied to distinct rows. Each stands for all the rows that are like it."""
+"""Lets the in-memory reader's checks run on an engine's distinct rows, each of which stands for many."""
 
 from collections.abc import Callable, Sequence
 
@@ -13,7 +13,7 @@ from reportgen.sample import Flags, Integers
 
 
 class DistinctRows(RowFilter):
-    """An engine's rows have no order, so messages give no row numbers."""
+    """A row filter for an engine's distinct rows. They have no order, so its messages give no row numbers."""
 
     def __init__(self, sizes: Integers) -> None:
         super().__init__(np.ones(len(sizes), np.bool_), 1)
@@ -23,7 +23,7 @@ class DistinctRows(RowFilter):
         return ()
 
     def error(self, place: int, column: str, problem: str, *, option: str | None = None) -> InputError:
-        """Reading in memory would give the row, or might find that it is a total or a note."""
+        """Return an UnservedError, since the in-memory reader may find that the row is a total or a note."""
         return UnservedError(f"Column {quoted(column)}: {problem}", option=option, column=column)
 
 

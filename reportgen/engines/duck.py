@@ -1,4 +1,4 @@
-"""DuckDB on a connection of our own, which keeps to a memory limit by spilling to a temporary folder."""
+"""Runs DuckDB on a private connection, which keeps to a memory limit by spilling to a temporary folder."""
 
 import os
 import re
@@ -81,7 +81,7 @@ class DuckEngine(Engine):
 
     @contextmanager
     def _in_order(self) -> Iterator[None]:
-        """Otherwise DuckDB is free to stream a file's rows, and even a sorted result, in any order."""
+        """Keep the rows in order inside this block. Otherwise DuckDB may reorder even a sorted result."""
         self._connection.execute("SET preserve_insertion_order = true")
         yield
         self._connection.execute("SET preserve_insertion_order = false")
@@ -96,7 +96,7 @@ class DuckEngine(Engine):
         self._connection.execute(f"DROP TABLE IF EXISTS {name}")
 
     def _watched(self, work: Callable[[], Result]) -> Result:
-        """The query gets a thread, so that this one can show progress and hear Ctrl-C."""
+        """Run a query in another thread, so that this one can show progress and respond to Ctrl-C."""
         with ThreadPoolExecutor(1) as pool:
             running = pool.submit(work)
             try:
@@ -122,7 +122,7 @@ class DuckEngine(Engine):
         return _given(name, relation, table)
 
     def of_relation(self, relation: duckdb.DuckDBPyRelation) -> Given:
-        """The columns in use are copied through a file, so the user's connection is only ever read."""
+        """Describe a user's relation. Its columns are copied to a file, so their connection is only read."""
 
         def table(places: Sequence[int]) -> str:
             copy = str(self._folder / f"{uuid4().hex}.parquet")

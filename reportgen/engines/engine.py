@@ -1,4 +1,4 @@
-"""What the counting asks of an engine, and what an engine says about the data it was given."""
+"""Defines what DuckDB and Spark must each provide, and how they describe the user's table."""
 
 import re
 from abc import ABC, abstractmethod
@@ -26,7 +26,11 @@ Kind = Literal["float", "integer", "decimal", "boolean", "timestamp", "text"]
 
 @frozen
 class Given:
-    """`table(places)` holds at least those columns, named c0, c1 and so on by their place in the header."""
+    """Describes the user's table inside an engine.
+
+    `table(places)` returns SQL for a table with at least those columns. They are named c0, c1 and so on, by
+    their position in the header.
+    """
 
     name: str  # for the report, so with no folder and no SQL
     header: tuple[str, ...]
@@ -38,7 +42,7 @@ class Given:
     zones: Mapping[int, str] = field(default_factory=dict)  # of timestamps that the engine holds in UTC
 
     def cell(self, place: int) -> str:
-        """A timestamp as the clock showed it in the column's own zone."""
+        """Write the SQL for a column, converting a timestamp to the column's own time zone."""
         if place not in self.zones:
             return f"c{place}"
         if offset := re.fullmatch(r"([+-])(\d\d):?(\d\d)", self.zones[place]):
@@ -48,7 +52,7 @@ class Given:
 
 
 class Meter:
-    """Progress through stages, each of which has a share of the whole run, spent on its first query."""
+    """Reports progress. Each stage has a share of the whole run, which its first query uses up."""
 
     def __init__(self, progress: Callable[[float], None] | None) -> None:
         self._progress = progress
@@ -69,18 +73,18 @@ class Meter:
 
 class EngineRanked(Ranked, Protocol):
     def over(self, query: str) -> "EngineRanked":
-        """The same ranking, of a query that gives the same rows with further columns."""
+        """Rank another query in the same way. It must give the same rows, with more columns."""
 
     def extended(
         self, work: Callable[[SortedChunk], RowArrays], columns: Mapping[str, type[np.number]]
     ) -> str:
-        """A table of the rows without their key, and with the columns that the work gives for each chunk."""
+        """Return a table of the rows without their sort key, and with the columns that `work` adds."""
 
     def close(self) -> None: ...
 
 
 class Engine(ABC):
-    """Takes SQL in DuckDB's dialect."""
+    """Runs queries, written in DuckDB's dialect of SQL, in DuckDB or Spark."""
 
     name: str
 
@@ -93,11 +97,11 @@ class Engine(ABC):
 
     @abstractmethod
     def batches(self, query: str) -> Iterator[pl.DataFrame]:
-        """The result a little at a time, in order if it has one. No other query may run until it ends."""
+        """Yield the result in batches, keeping any order. No other query may run until the last one."""
 
     @abstractmethod
     def ranked(self, query: str, high_is_best: bool) -> EngineRanked:
-        """The query gives the columns of `counting.rows`, and may give PART."""
+        """Sort the query's rows into chunks. It has the columns of `counting.rows`, and perhaps PART."""
 
     @abstractmethod
     def _keep(self, name: str, query: str) -> None: ...
@@ -112,12 +116,12 @@ class Engine(ABC):
         return int(self.fetch(f"SELECT COUNT(*) AS size FROM {rows}")["size"][0])
 
     def keep(self, query: str) -> str:
-        """A name for the query's result. DuckDB stores it, and Spark works it out on each use."""
+        """Return a table name for the query's result. DuckDB stores it, and Spark reruns it on each use."""
         self._keep(name := self._new_table(), query)
         return name
 
     def send(self, columns: Mapping[str, ArrayLike]) -> str:
-        """A small table to join with."""
+        """Copy a small table into the engine, and return its name."""
         self._send(name := self._new_table(), dict(columns))
         return name
 
@@ -127,7 +131,7 @@ class Engine(ABC):
 
     @contextmanager
     def scratch(self) -> Iterator[None]:
-        """Drops the tables that are made inside it."""
+        """Drop the tables that are made inside this block when it ends."""
         earlier = set(self._tables)
         try:
             yield

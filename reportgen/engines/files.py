@@ -1,4 +1,4 @@
-"""A file, a folder or a pattern becomes a DuckDB scan."""
+"""Turns a file, a folder or a pattern into a DuckDB scan."""
 
 import glob
 import gzip
@@ -28,7 +28,7 @@ _LAST_BYTES = 1 << 16
 
 
 def given_files(engine: DuckEngine, path: Path, columns: Sequence[str], options: FileOptions) -> Given:
-    """`columns` are those that the options name."""
+    """Describe the files at this path as one table. `columns` are the columns that the options name."""
     paths = _paths(path)
     if paths == [path] and path.exists() and not path.is_file():
         raise UnservedError(
@@ -97,7 +97,7 @@ def _refuse_pandas_periods(path: Path, columns: Sequence[str]) -> None:
 
 
 def _zones(path: Path) -> dict[int, str]:
-    """Parquet keeps a column's zone in a note for Arrow, which DuckDB does not read."""
+    """Return each timestamp column's time zone. It is in Arrow's metadata, which DuckDB does not read."""
     fields = enumerate(parquet.read_schema(path))
     return {place: zone for place, field in fields if (zone := getattr(field.type, "tz", None))}
 
@@ -107,7 +107,7 @@ def _bare_name(path: Path) -> str:
 
 
 def _listed(paths: list[Path]) -> str:
-    """DuckDB takes every name for a pattern."""
+    """Write the paths as an SQL list. They are escaped, because DuckDB treats each as a pattern."""
     return f"[{sql.texts(glob.escape(str(path.absolute())) for path in paths)}]"
 
 
@@ -151,7 +151,7 @@ def _csv_scan(paths: list[Path], table: RawTable, file: File) -> str:
 
 
 def _refuse_totals_row(path: Path, separator: str) -> None:
-    """A last row that opens with a word such as Total, which no row near it has."""
+    """Raise an error if the last row starts with a word such as Total that no row near it has."""
     with path.open("rb") as stream:
         stream.seek(max(path.stat().st_size - _LAST_BYTES, 0))
         above, _, last = stream.read().decode(errors="replace").rstrip().rpartition("\n")

@@ -1,4 +1,4 @@
-"""A grouped report: the engine adds up each group, and the sums are a small dataset like any other."""
+"""Adds up each group in the engine, and turns the sums into a small dataset for a grouped report."""
 
 from collections.abc import Mapping
 from dataclasses import replace

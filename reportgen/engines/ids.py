@@ -1,4 +1,4 @@
-"""Ids inside an engine: the check for repeats, and the join with the outcomes."""
+"""Checks ids for repeats, and joins the outcomes by id, inside an engine."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -24,7 +24,7 @@ from reportgen.sample import Join
 
 
 def id_text(cell: str, kind: Kind) -> str:
-    """As `ids.id_texts` spells it."""
+    """Write the SQL that tidies an id in the same way as `ids.id_texts`."""
     text = f"CAST({cell} AS TEXT)"
     if kind == "integer":
         return text
@@ -41,7 +41,10 @@ def id_text(cell: str, kind: Kind) -> str:
 
 
 def ids_repeat(engine: Engine, table: str, name: str, period: str | None, settings: Settings) -> bool:
-    """Among the labelled rows. `table` has the column `id_text`, and `period` is its column of dates."""
+    """Tell whether any id has labelled rows on several dates. Raise an error for any other repeat.
+
+    `table` has the column `id_text`, and `period` is its column of dates.
+    """
 
     def repeats(keys: str, rows: str = "TRUE") -> str:
         grouped = f"FROM {table} WHERE id_text IS NOT NULL AND {rows} GROUP BY {keys}"
@@ -57,7 +60,7 @@ def ids_repeat(engine: Engine, table: str, name: str, period: str | None, settin
 
 
 def with_clusters(engine: Engine, table: str) -> str:
-    """Numbered as reading in memory numbers them, so that both give the same intervals."""
+    """Add a number for each id. The in-memory reader numbers them alike, so the intervals agree."""
     if engine.count(f"{table} WHERE id_text IS NULL AND is_labelled"):
         raise RowsNeededError("An --id column that has both repeated and empty ids")
     number = "ROW_NUMBER() OVER (ORDER BY TRY_CAST(id_text AS BIGINT) NULLS LAST, id_text) - 1"
@@ -72,7 +75,7 @@ def _examples(engine: Engine, table: str) -> list[str]:
 
 
 def with_outcomes(engine: Engine, given: Given, file: OutcomesFile, settings: Settings) -> tuple[Given, Join]:
-    """The outcomes' columns are added at the end, and hide any of the same names."""
+    """Join the outcomes to the data. Their columns go at the end, and hide any with the same names."""
     if settings.period in file.cells.texts:
         raise RowsNeededError("Matching outcomes by both --id and --period")
     with blaming("--outcomes"):

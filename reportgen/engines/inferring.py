@@ -1,4 +1,4 @@
-"""Shows an engine's table to the rules that choose a label and a score, without bringing it back."""
+"""Samples an engine's table, so that the label and the score can be guessed without fetching it all."""
 
 from collections.abc import Collection, Iterator
 
@@ -13,7 +13,10 @@ _FEW_VALUES = 60
 
 
 def sampled_table(engine: Engine, given: Given) -> RawTable:
-    """The first rows; then, as rows may be sorted by the label, every value of the columns with few."""
+    """Return the first rows, and then every value of the columns that have few values.
+
+    The second part is needed because the rows may be sorted by the label.
+    """
 
     def chunks(needed: Collection[int], floats: Collection[int]) -> Iterator[RawChunk]:
         if not needed:
@@ -31,7 +34,7 @@ def sampled_table(engine: Engine, given: Given) -> RawTable:
 
 
 def _values(engine: Engine, table: str, place: int) -> list[str | None]:
-    """A few rows of each value are enough to tell a class from a slip."""
+    """Return up to ten cells of each value, which is enough to tell a class from a typing mistake."""
     query = sql.grouped({"cell": f"CAST(c{place} AS TEXT)"}, {"size": "COUNT(*)"}, table)
     found = engine.fetch(f"{query} LIMIT {_FEW_VALUES}")
     return [cell for cell, size in zip(*found.values(), strict=True) for _ in range(min(size, 10))]

@@ -1,4 +1,8 @@
-"""Numbers in an engine. It parses only plain ones, and one text of each form is checked against reading."""
+"""Parses numbers inside an engine.
+
+The engine parses only plain numbers. It sorts the cells by the form in which they are written, and one
+example of each form is checked against the in-memory reader.
+"""
 
 import numpy as np
 import polars as pl
@@ -22,7 +26,7 @@ _STAND_INS = {_EMPTY: "", _WHOLE: "1", _DECIMALS: "0.5"}
 
 
 def value_of(column: str, kind: Kind, decimal: str | None) -> str:
-    """A double, or NULL."""
+    """Write the SQL that reads a cell as a double, or as NULL if it holds no number."""
     if kind == "float":
         return f"CASE WHEN NOT ISNAN({column}) THEN CAST({column} AS DOUBLE) END"
     if kind in ("boolean", "integer"):
@@ -42,12 +46,12 @@ def infinite_if_unreadable(value: str, form: str) -> str:
 
 
 def example_of(column: str, form: str) -> str:
-    """Only the texts of rare forms are worth keeping."""
+    """Write the SQL that keeps a cell's text only if its form is unusual and must be checked."""
     return f"CASE WHEN {form} > {_DECIMALS} THEN {_trimmed(column)} END"
 
 
 def form_of(column: str, value: str, kind: Kind, decimal: str | None) -> str | None:
-    """None for a type that cannot be misread."""
+    """Write the SQL that gives a cell's form, or return None if the column's type cannot be misread."""
     text, cell = _trimmed(column), f"CAST({column} AS TEXT)"
     if kind in ("float", "boolean", "decimal"):
         return None
@@ -95,7 +99,7 @@ def check_written(
 
 
 def _read(texts: list[str], name: str, given: Given, settings: Settings) -> float:
-    """The last text's value, where a column of these texts is read in memory."""
+    """Read these texts as one column with the in-memory reader, and return the last one's value."""
     collector, rows = NumberCollector(name, settings.decimal), DistinctRows(np.ones(len(texts), np.int64))
     collector.add(pl.Series(texts, dtype=pl.String))
     column, whole = collector.finish(), name in count_columns(settings)

@@ -1,4 +1,4 @@
-"""From data and options to what the analyses count from, for as long as the engine is open."""
+"""Opens the data in an engine, and provides it to the analyses for as long as the engine is open."""
 
 import codecs
 from collections.abc import Callable, Iterator, Sequence
@@ -47,7 +47,7 @@ _TEXT_FILE_OPTIONS = ("range", "header_row", "separator", "encoding")
 def opened(
     choice: Choice, data: Any, settings: Settings, progress: Callable[[float], None] | None
 ) -> Iterator[tuple[Dataset | Source, Settings]]:
-    """As from `read_dataset`, the settings come back with their columns filled in and respelt."""
+    """Yield the rows to count, and the settings with their column names filled in as the data spells them."""
     check_column_counts(settings)
     _refuse_options(settings)
     columns, options = named_columns(settings), file_options(settings)
@@ -76,7 +76,7 @@ def _with_inferred(settings: Settings, plan: Plan) -> Settings:
 def _in_memory(
     engine: Engine, given: Given, data: Any, settings: Settings, purpose: str
 ) -> tuple[Dataset | Source, Settings]:
-    """A single file is read again, which keeps its rows' order and numbers."""
+    """Read the rows into memory. A single file is read directly, which keeps its row order and numbers."""
     places = places_needed(engine, given, settings)
     check_size(engine, given, places, purpose)
     if (path := path_of(data)) is None or not path.is_file():
@@ -85,7 +85,7 @@ def _in_memory(
 
 
 def fetched_outcomes(choice: Choice, settings: Settings) -> Opened:
-    """Outcomes that only an engine can read, such as a folder or a Spark DataFrame."""
+    """Fetch outcomes that only an engine can read, such as a folder or a Spark DataFrame."""
     options = file_options(settings, "outcomes")
     with _engine(choice, settings.outcomes, [settings.id or ""], options, Meter(None)) as (engine, given):
         places = range(len(given.header))

@@ -1,4 +1,4 @@
-"""The query for the rows of a ranking, in the columns that counting takes."""
+"""Writes the query that gives a ranking's rows, with the columns that `counting` expects."""
 
 from collections.abc import Mapping
 

@@ -1,4 +1,4 @@
-"""The rows in use, inside the engine: their codes, and the measures that a tally adds up."""
+"""Selects the rows in use inside the engine, and writes the SQL for their classes, weights and amounts."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -25,7 +25,11 @@ from reportgen.sample import Categories
 
 @frozen
 class CodedRows:
-    """`table` adds is_labelled, is_treated, is_positive0 and so on, and a code for each of the `values`."""
+    """The rows in use, with codes for their class, arm, split, segment and period.
+
+    `table` has the columns is_labelled, is_treated, is_positive0 and so on, and one such as split_code for
+    each key of `values`.
+    """
 
     table: str
     columns: Columns
@@ -140,7 +144,7 @@ def code_rows(engine: Engine, columns: Columns, survey: Survey, plan: Plan) -> C
 def _with_segments(
     engine: Engine, table: str, columns: Columns, name: str, plan: Plan
 ) -> tuple[str, Categories]:
-    """Segments are no part of the survey, where they would multiply the dates."""
+    """Add a code for each row's segment. The survey leaves segments out, to keep its distinct rows few."""
     column = columns.texts[name]
     spellings = engine.keep(sql.grouped({"cell": column}, {"size": "COUNT(*)"}, table))
     if (size := engine.count(spellings)) > FEW_ROWS:
@@ -156,7 +160,7 @@ def _with_segments(
 def _coded(
     engine: Engine, table: str, texts: Mapping[str, list[str]], codes: Mapping[str, NDArray[Any]]
 ) -> str:
-    """The rows that hold these combinations of texts, with the codes of each."""
+    """Keep the rows that hold one of these combinations of texts, and add that combination's codes."""
     distinct = list({cells: place for place, cells in enumerate(zip(*texts.values(), strict=True))}.values())
     keys = {column: [cells[place] for place in distinct] for column, cells in texts.items()}
     lookup = engine.send({**keys, **{name: each[distinct] for name, each in codes.items()}})

@@ -1,4 +1,4 @@
-"""The source for rows that stay in an engine. It sorts them, and `counting` counts the sorted chunks."""
+"""Ranks rows that stay in an engine. The engine sorts them, and `counting` counts the sorted chunks."""
 
 from collections.abc import Mapping
 from contextlib import closing
@@ -41,7 +41,10 @@ class EngineSource:
         return {self._rows.values[facet][part]: counted for part, counted in found.items()}
 
     def compare(self, split: str | None, weights: ByClass, depths: Mapping[int, float]) -> Comparison:
-        """The rows are sorted by each model in turn, and carry along where the ones before put them."""
+        """Compare the models row by row.
+
+        The rows are sorted by each in turn, and keep their earlier ranks.
+        """
         models = [
             SlicesNearDepth.of(self._whole(model, split), model, weights, depth)
             for model, depth in depths.items()
@@ -100,7 +103,7 @@ class EngineSource:
         return {self._rows.values[facet][part]: tally for part, tally in found.items()}
 
     def _whole(self, model: int, split: str | None) -> EngineRanked:
-        """Kept until the engine closes, since a comparison or a second plan reads it again."""
+        """Sort the rows by one model. The result is kept, because a comparison may read it again."""
         if (model, split) not in self._sorted:
             query = self._labelled(model, split, {KEY: self._key(model)})
             self._sorted[model, split] = self._ranked(query, self._high_is_best(model))

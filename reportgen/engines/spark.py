@@ -1,4 +1,4 @@
-"""Spark, in the session of the DataFrame it was given. No setting is changed, and nothing is cached."""
+"""Runs queries in the Spark session of the user's DataFrame, with no change of settings and no caching."""
 
 import pickle
 import re
@@ -89,7 +89,7 @@ class SparkEngine(Engine):
 
 @contextmanager
 def spark_engine(frame: Any, meter: Meter) -> Iterator[SparkEngine]:
-    """Of a DataFrame, classic or through Spark Connect, or of a pandas-on-Spark frame."""
+    """Open an engine on a DataFrame, classic or through Spark Connect, or on a pandas-on-Spark frame."""
     engine = SparkEngine(frame if isinstance(frame, DataFrame) else frame.to_spark(), meter)
     try:
         with engine.scratch():

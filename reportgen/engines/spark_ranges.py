@@ -1,4 +1,4 @@
-"""A ranking in Spark. Ranges of scores are sorted and counted on the executors, and only summaries return."""
+"""Ranks rows in Spark. The executors sort and count ranges of scores, and send back only summaries."""
 
 import math
 import pickle
@@ -70,7 +70,7 @@ class Ranges:
         return self.viewed(self._applied(_extended, by_code, schema))
 
     def close(self) -> None:
-        """Nothing is kept."""
+        """Do nothing, because Spark has stored nothing."""
 
     def _by_code(self, work: Mapping[int, Callable[[SortedChunk], Any]]) -> _Work:
         return {self.codes[number]: (self.chunk_bounds[number], each) for number, each in work.items()}
@@ -113,7 +113,10 @@ def ranges_of(
 
 
 def _cuts(frame: DataFrame) -> list[float]:
-    """Quantiles, whatever the scores' skew. Each is cut on both sides, so a long tie has its own range."""
+    """Return the scores at which to cut the rows into ranges of about equal size.
+
+    Each quantile is cut on both sides, so that a score that many rows share gets a range of its own.
+    """
     shares = np.linspace(0, 1, MOST_RANGES + 1).tolist()
     size, quantiles = frame.agg(functions.count(KEY), functions.percentile_approx(KEY, shares)).collect()[0]
     ranges = min(math.ceil(size / RANGE_ROWS), MOST_RANGES)
@@ -127,7 +130,7 @@ def _coded(frame: DataFrame, cuts: Sequence[float]) -> DataFrame:
 
 
 def _done(work: _Work, table: pa.Table) -> tuple[int, RowArrays, Any]:
-    """This, and what calls it, runs on an executor."""
+    """Sort one range and run its work. This function and its callers run on an executor."""
     code = table[_RANGE][0].as_py()
     rows = {name: table[name].to_numpy() for name in table.column_names if name not in (_RANGE, _PIECE, PART)}
     order, keys = in_order(rows.pop(KEY))

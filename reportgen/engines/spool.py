@@ -1,4 +1,4 @@
-"""DuckDB's sorted rows, cut into chunks on disk. The sort is then done once, however often they are read."""
+"""Saves DuckDB's sorted rows to disk in chunks, so that they can be read many times but are sorted once."""
 
 import math
 import shutil
@@ -87,7 +87,7 @@ def _split_by_part(batches: Iterable[RowArrays]) -> Iterator[tuple[int, RowArray
 
 
 def whole_ties(batches: Iterable[RowArrays]) -> Iterator[RowArrays]:
-    """Sorted rows in runs of about a chunk. Each run holds whole ties, or is one piece of a long tie."""
+    """Regroup sorted rows into chunks. Equal scores stay together, unless they alone fill a chunk."""
     held: list[RowArrays] = []
     long_tie = math.nan
     for batch in chain(batches, [None]):

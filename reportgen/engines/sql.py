@@ -1,10 +1,10 @@
-"""Pieces of SQL, in DuckDB's dialect. Columns go by their place, so no user's name needs quoting."""
+"""Writes pieces of SQL in DuckDB's dialect. Columns are named by position, so no name needs quoting."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
 
 def number(value: float) -> str:
-    """A bare 0.1 would be a decimal, and could round to another double."""
+    """Write a number as a double. A bare 0.1 would be a decimal, and could round to another double."""
     return f"CAST('{float(value)!r}' AS DOUBLE)"
 
 
@@ -32,7 +32,7 @@ def replaced(column: str, replacements: Mapping[float, float]) -> str:
 
 
 def cuts_below(column: str, cuts: Sequence[float], first: int = 0) -> str:
-    """How many of the ascending cuts lie below the column's value, found by bisection."""
+    """Write the SQL that counts, by bisection, how many of the ascending cuts are below the column."""
     if not cuts:
         return str(first)
     middle = len(cuts) // 2

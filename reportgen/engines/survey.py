@@ -1,4 +1,4 @@
-"""One pass that finds an engine's distinct rows, which then go through reading like any other rows."""
+"""Finds an engine's distinct rows in one pass, and runs the in-memory reader's checks on them."""
 
 from dataclasses import replace
 from functools import partial
@@ -44,7 +44,7 @@ class Survey:
 
     @property
     def first_period(self) -> str:
-        """Of the rows that stand for anybody."""
+        """Return the earliest period that has a row with a weight above 0, or "" if there is none."""
         first = []
         for each in (self.dataset.sample, self.dataset.pending):
             if each is not None and each.period is not None:
@@ -54,7 +54,7 @@ class Survey:
 
 
 def survey(engine: Engine, given: Given, columns: Columns, plan: Plan, first: RawTable) -> Survey:
-    """`first` has the data's first rows, in the order that they had before any join."""
+    """Find and check the distinct rows. `first` holds the data's first rows, in their original order."""
     settings, wanted = plan.settings, plan.wanted
     roles = (*settings.label, settings.treatment, settings.split, settings.period, *wanted.derived(Grading))
     names = [name for name in dict.fromkeys(roles) if name is not None]
@@ -109,7 +109,7 @@ def _first_texts(first: RawTable, name: str) -> list[str]:
 
 
 def _leave_out_non_data(cells: Cells, found: dict[str, list[Any]], plan: Plan) -> None:
-    """What the order of the rows would have to settle is left to reading in memory."""
+    """Leave out repeated headers. Raise RowsNeededError if the table may hold titles or totals."""
     is_header = np.array(found[IS_HEADER], np.bool_)
     cells.rows.leave_out(is_header, REPEATED_HEADER, is_data=False)
     # A title above a repeated header has no numbers, and no yes or no.
@@ -151,7 +151,7 @@ def _distinct_rows(columns: Columns, names: list[str], plan: Plan) -> str:
 
 
 def _state(column: str, is_measure: bool) -> str:
-    """Equal for numbers that every check treats alike."""
+    """Write the SQL that gives the same code to numbers that every check treats alike."""
     states = [f"{column} IS NULL", f"ABS({column}) = {sql.number(np.inf)}"]
     if is_measure:
         states += [f"ABS({column}) > {sql.number(limits.MEASURE)}", f"{column} < 0", f"{column} = 0"]

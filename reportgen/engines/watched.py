@@ -1,4 +1,4 @@
-"""The columns of --watch in an engine. Its first rows say what each holds, by reading's own rules."""
+"""Reads the --watch columns in an engine. The first rows decide whether each holds text or numbers."""
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from reportgen.sample import Categories, Dates, Numbers
 
 
 def watched_columns(engine: Engine, given: Given, settings: Settings) -> tuple[list[str], list[str]]:
-    """Those that hold texts, and those that hold numbers."""
+    """Return the names of the watched columns that hold text, and of those that hold numbers."""
     if not settings.watch:
         return [], []
     places = sorted({find_column(given.header, name, "--watch") for name in settings.watch})
@@ -39,7 +39,7 @@ def watched_columns(engine: Engine, given: Given, settings: Settings) -> tuple[l
 
 
 def merged_texts(engine: Engine, table: str, columns: Columns, name: str) -> dict[str, str]:
-    """The value that each spelling stands for, which is "" for an empty one."""
+    """Map each spelling in a column to the value that it stands for, or to "" if it means empty."""
     query = sql.grouped({"cell": columns.texts[name]}, {"size": "COUNT(*)"}, table)
     found = engine.fetch(f"{query} LIMIT {limits.DISTINCT_TEXTS + 1}")
     if len(found["cell"]) > limits.DISTINCT_TEXTS:

@@ -1,4 +1,4 @@
-"""The --band option: COLUMN, or COLUMN=30,45,60."""
+"""Parses the --band option, which is COLUMN or COLUMN=30,45,60."""
 
 import math
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ _WANTED = f"a column, alone or with up to {MOST_EDGES} rising edges, as in age o
 
 
 def bands(given: Any) -> tuple[str, ...]:
-    """Python and TOML may also give a mapping from columns to their edges."""
+    """Check the entries of --band. Python and TOML may also give a mapping from columns to edges."""
     if isinstance(given, dict):
         given = [_written(column, edges) for column, edges in given.items()]
     entries = texts(given)
@@ -28,7 +28,8 @@ def _written(column: str, edges: Any) -> str:
 
 
 def column_and_edges(entry: str) -> tuple[str, tuple[float, ...]]:
-    """
+    """Split one entry of --band into its column and its edges.
+
     >>> column_and_edges("age=30, 45"), column_and_edges("age")
     (('age', (30.0, 45.0)), ('age', ()))
     """

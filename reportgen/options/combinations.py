@@ -1,4 +1,4 @@
-"""Which options go together, and why the others do not."""
+"""Checks that the options go together, and explains why if they do not."""
 
 from collections.abc import Iterator
 

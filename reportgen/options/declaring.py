@@ -1,4 +1,4 @@
-"""How an option is declared, and how a typed value becomes a checked one.
+"""Provides the functions that declare an option, and the parsers that check its value.
 
 A value may arrive as text from the command line, as a TOML value or as a Python object. Each parser here
 takes all three, and raises ValueError with what it wanted.
@@ -46,7 +46,7 @@ def choice(group: str, choices: tuple[str, ...], help: str, default: str | None 
 
 
 def for_file(file: str, declared: Any) -> Any:
-    """One of the data's reading options, for the file that the option `file` names."""
+    """Declare a copy of a reading option, such as --sheet, for the --outcomes or --contacts file."""
     same: Option = declared.metadata["option"]
     own = replace(same, help=f"{same.help} This is for the {flag_of(file)} file.", in_help=False)
     return field(default=None, metadata={"option": own})
@@ -70,7 +70,7 @@ def texts(given: Any) -> tuple[str, ...]:
 
 
 def comma_separated(given: Any) -> tuple[str, ...]:
-    """One text is split at commas. A list is taken as it is, so that a name can hold a comma."""
+    """Split a text at its commas. A list is taken as it is, so that a name in it can hold a comma."""
     if isinstance(given, str):
         return tuple(part.strip() for part in given.split(",") if part.strip())
     return texts(given)
@@ -89,7 +89,7 @@ def path(given: Any) -> Path:
 
 
 def path_or_table(given: Any) -> Any:
-    """Reading says what is wrong with anything that is no table."""
+    """Parse a path, and pass anything else on. The reader explains later if that is not a table."""
     return path(given) if isinstance(given, str | os.PathLike | numbers.Number | list) else given
 
 
@@ -98,7 +98,7 @@ def paths(given: Any) -> tuple[Path, ...]:
 
 
 def _number(given: Any) -> float:
-    """NaN for anything that is no plain number, so that every range check fails on it."""
+    """Parse a plain number. Return NaN for anything else, so that every range check fails on it."""
     if getattr(given, "dtype", None) == "float32":
         given = str(given)  # 0.7 as it prints, and not 0.699999988
     try:
@@ -115,11 +115,11 @@ def number(given: Any) -> float:
 
 
 class Score(float):
-    """A threshold on the report's own scale, where a user's number might name a grade."""
+    """Marks a threshold that is already a score, so that it is not taken for the name of a grade."""
 
 
 def number_or_name(given: Any) -> float | str:
-    """Text stays text, because a grade may be named like a number."""
+    """Parse a number, but leave text as it is, because a grade may be named like a number."""
     if isinstance(given, str):
         return given.strip()
     return Score(number(given)) if isinstance(given, Score) else number(given)

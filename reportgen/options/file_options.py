@@ -1,4 +1,4 @@
-"""How one file is read. The data, the outcomes and the contact list each have their own options."""
+"""Holds the options for reading one file. The data, the outcomes and the contact list each have their own."""
 
 from typing import Literal
 
@@ -10,7 +10,7 @@ from reportgen.options.settings import Settings
 
 @frozen
 class FileOptions:
-    """What is None is found from the file."""
+    """Says how to read one file. An option that is None is worked out from the file."""
 
     sheet: str | None = None
     range: str | None = None
@@ -25,19 +25,20 @@ class FileOptions:
         return self.prefix + name
 
     def flag(self, name: str) -> str:
-        """
+        """Return the flag that sets this option for this file.
+
         >>> FileOptions(prefix="contacts_").flag("header_row")
         '--contacts-header-row'
         """
         return flag_of(self.option(name))
 
     def error(self, name: str, message: str) -> InputError:
-        """An error that this file's option `name` settles."""
+        """Make an error that the user can fix with this file's option `name`."""
         return InputError(message, option=self.option(name))
 
 
 def file_options(settings: Settings, file: Literal["outcomes", "contacts"] | None = None) -> FileOptions:
-    """For the data, or for the file that the option `file` names."""
+    """Return the reading options of the data, or of the --outcomes or --contacts file."""
     prefix = f"{file}_" if file else ""
     names = ("sheet", "range", "header_row", "separator", "decimal", "encoding")
     given = {name: getattr(settings, prefix + name) for name in names}

@@ -1,4 +1,4 @@
-"""Messages are written with the command's flags. Python users read them with keywords."""
+"""Rewrites the flags in a message as keywords, for people who call reportgen from Python."""
 
 import re
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ _MENTION = re.compile(f"{QUOTED}|{FLAG}(?: (?P<word>{_NEXT_WORD}))?")
 
 
 def with_keywords(message: str) -> str:
-    """Users' own text is in quotes, and stays as it is.
+    """Replace each flag with its keyword. The user's own text is in quotes, and stays as it is.
 
     >>> with_keywords("--bins needs a number, not '--bins'. Give --direction low, --header-row 3 or --force.")
     "bins= needs a number, not '--bins'. Give direction='low', header_row=3 or force=True."
@@ -33,7 +33,7 @@ def with_keywords(message: str) -> str:
 
 
 def _as_value(word: str, option: Option) -> str | None:
-    """The word as Python would have it, or None where it is the rest of the sentence."""
+    """Write the word after a flag as a Python value, or return None if it is just part of the sentence."""
     if option.parse is switch:
         return None
     if re.fullmatch(rf"{QUOTED}|-?\d+(\.\d+)?", word):
@@ -44,7 +44,7 @@ def _as_value(word: str, option: Option) -> str | None:
 
 @contextmanager
 def in_python_words() -> Iterator[None]:
-    """Stands around each way in from Python."""
+    """Replace the flags with keywords in any InputError that is raised in this block."""
     try:
         yield
     except InputError as error:

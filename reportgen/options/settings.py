@@ -1,4 +1,4 @@
-"""Every option, declared once for the command, Python and settings files.
+"""Declares every option once, for the command, Python and settings files.
 
 After a change here, run `python docs/copy_options.py` to update the manual and the signature of `build`.
 """

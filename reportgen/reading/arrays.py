@@ -1,4 +1,4 @@
-"""Labels and scores given as arrays. Clean numpy input is neither copied nor handed to Polars."""
+"""Reads labels and scores that are given as arrays. Clean numpy input is not copied or passed to Polars."""
 
 import re
 import warnings
@@ -26,7 +26,7 @@ _FLAG = "pos_label"
 
 
 def read_arrays(y_true: Any, y_score: Any, sample_weight: Any = None, pos_label: object = None) -> Sample:
-    """Rows pair up by position, and messages count them from 1."""
+    """Check the arrays and return them as a sample. Rows pair up by position, and count from 1."""
     check_same_order({"y_true": y_true, "y_score": y_score, "sample_weight": sample_weight})
     labels, given_scores = _as_array(y_true, "y_true"), _as_array(y_score, "y_score", most_columns=2)
     given_weights = None if sample_weight is None else _as_array(sample_weight, "sample_weight")
@@ -62,7 +62,7 @@ def read_arrays(y_true: Any, y_score: Any, sample_weight: Any = None, pos_label:
 
 
 def positive_scores(y_true: Any, y_score: Any, pos_label: object = None) -> NDArray[Any]:
-    """One score per row: of a two-column `predict_proba` result, the positive class's."""
+    """Return one score for each row. From a two-column `predict_proba`, take the positive class's."""
     check_same_order({"label": y_true, "score": y_score})
     labels, scores = _as_array(y_true, "label"), _as_array(y_score, "score", most_columns=2)
     if scores.ndim == 1:
@@ -106,7 +106,7 @@ def _zeros_and_ones(labels: NDArray[Any]) -> Flags | None:
 
 
 def _read_labels(labels: NDArray[Any], positive_class: str | None) -> tuple[Flags, Flags | None]:
-    """Which rows are positive, and which have no label (None if all have one)."""
+    """Return which rows are positive, and which have no label (None if all have one)."""
     truth = True if positive_class is None else truth_of(positive_class)
     if truth is not None and (ones := _zeros_and_ones(labels)) is not None:
         return ones if truth else ~ones, None
@@ -137,7 +137,7 @@ def _distinct(labels: NDArray[Any]) -> tuple[list[str], NDArray[np.intp]]:
 def _column_of_positives(
     y_score: Any, labels: NDArray[Any], positive: Flags, unlabelled: Flags | None
 ) -> int:
-    """The columns of `predict_proba` follow the sorted classes, unless they have names."""
+    """Return which column of `predict_proba` is the positive class's, by name or else by sorted order."""
     negative = ~positive if unlabelled is None else ~(positive | unlabelled)
     if not positive.any() or not negative.any():
         return 1
@@ -155,7 +155,7 @@ def _column_of_positives(
 
 
 def _words(text: str) -> list[str]:
-    """Yes, true and 1 are one word."""
+    """Split a text into words, treating yes, true and 1 as the same word."""
     words = re.findall(r"\d+|[^\W\d_]+", label_key(text))
     return [
         word if len(word) == 1 or (truth := truth_of(word)) is None else str(int(truth)) for word in words
@@ -163,7 +163,7 @@ def _words(text: str) -> list[str]:
 
 
 def _column_named(titles: list[str], positive: str, negative: str) -> int:
-    """By the class itself, or by a name that holds it, such as `p_bad` or `P(bad)`."""
+    """Return which column is named after the positive class, as in `bad`, `p_bad` or `P(bad)`."""
 
     def fit(title: str, label: str) -> int:
         if label_key(title) == label_key(label):
@@ -203,7 +203,7 @@ def _as_float(cell: Any, place: int, name: str) -> float:
 
 
 def _all_finite(values: Floats) -> bool:
-    """One pass and no temporary array. A sum that overflows only sends sound scores the slow way."""
+    """Tell, in one pass, whether all values are finite. An overflow gives False, which only costs time."""
     with np.errstate(all="ignore"):
         return bool(np.isfinite(np.einsum("i->", values)))
 

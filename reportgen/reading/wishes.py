@@ -1,4 +1,4 @@
-"""What features ask of reading beyond the usual roles: further columns, and columns derived from others."""
+"""Lists the extra columns that the options need, and the columns to work out from others."""
 
 from collections.abc import Callable, Sequence
 
@@ -14,7 +14,7 @@ SEGMENT_BANDS = 5
 
 @frozen
 class Further:
-    """Columns for `Sample.columns`. One that is named and cannot be read is an error."""
+    """Asks for extra columns in `Sample.columns`. It is an error if a named one cannot be read."""
 
     option: str  # for messages, as in "watch"
     names: Sequence[str] | None  # None for every column with no other role; unreadable ones are set aside
@@ -24,7 +24,7 @@ class Further:
 
 @frozen
 class NamedBands:
-    """A band includes its lower edge, so there is one more name than there are edges."""
+    """Holds the edges of bands, and their names. A band includes its lower edge."""
 
     edges: tuple[float, ...]
     names: tuple[str, ...]
@@ -32,7 +32,7 @@ class NamedBands:
 
 @frozen
 class Banding:
-    """A column of numbers that serves as ordered categories. Empty cells are a category of their own."""
+    """Asks for a column of numbers to be cut into bands. Empty cells get a band of their own."""
 
     column: str
     bands: NamedBands | Callable[[Floats], NamedBands]  # or a way to find them from the filled cells
@@ -40,7 +40,7 @@ class Banding:
 
 @frozen
 class Grading:
-    """A column of grades that serves as a score. The last of n grades scores 1, and the first n."""
+    """Asks for a column of grades to become a score. The first of n grades scores n, and the last 1."""
 
     column: str
     order: Sequence[str]
@@ -48,7 +48,7 @@ class Grading:
 
 @frozen
 class Confidence:
-    """The confidence in the `predicted` class, which becomes the confidence in the `positive` one."""
+    """Asks for the confidence in the `predicted` class to become the confidence in the `positive` one."""
 
     column: str
     predicted: str
@@ -57,7 +57,7 @@ class Confidence:
 
 @frozen
 class CountFromRate:
-    """A share of `total`, which becomes a count."""
+    """Asks for a column of rates to become counts, by multiplying it by the column `total`."""
 
     column: str
     total: str
@@ -66,7 +66,7 @@ class CountFromRate:
 
 @frozen
 class Float32Matching:
-    """A column in which a float32 that prints as one of the `typed` numbers is read as that number."""
+    """Asks for each float32 that prints as one of the `typed` numbers to be read as that number."""
 
     column: str
     typed: Sequence[float]
@@ -102,7 +102,10 @@ def derivations(settings: Settings) -> list[Derivation]:
 
 
 def _bandings(settings: Settings) -> list[Banding]:
-    """A column to group by at good edges is one band here, because finding those needs the outcomes."""
+    """List the columns to cut into bands.
+
+    A --group-by column with no edges stays one band for now, because picking edges needs the outcomes.
+    """
     if not settings.find_groups:
         check_bands(settings, settings.group_by)
     asked = band_edges(settings, [*settings.group_by, settings.segment or ""])

@@ -1,1 +1,1 @@
-"""Columns that are worked out from others, and further ones that features ask for."""
+"""Works out columns from other columns, and reads the extra columns that some options need."""

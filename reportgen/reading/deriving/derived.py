@@ -1,4 +1,4 @@
-"""Numbers become bands, grades and confidences become scores, and rates become counts.
+"""Turns numbers into bands, grades and confidences into scores, and rates into counts.
 
 This happens before any column is given its role.
 """
@@ -84,7 +84,7 @@ def _counted(rates: NumberColumn, totals: Floats, unit: str | None, rows: RowFil
 
 
 def shares(column: NumberColumn, rows: RowFilter) -> Floats:
-    """A column with any value above 1 is in per cent."""
+    """Return the column as shares from 0 to 1. If any value is above 1, the column is in per cent."""
     impossible = (column.values < 0) | (column.values > 100)
     if (place := rows.first_to_refuse(impossible)) is not None:
         raise rows.error(
@@ -95,12 +95,12 @@ def shares(column: NumberColumn, rows: RowFilter) -> Floats:
 
 
 def unprefixed(text: str) -> str:
-    """Some tools write their classes as LABEL_0 and LABEL_1."""
+    """Remove the prefix from LABEL_0 and LABEL_1, which is how some tools write their classes."""
     return re.sub(r"(?i)^\s*(label|class)[_ ]?(?=[01]\s*$)", "", text)
 
 
 def predicting(texts: Collection[str], positive: str) -> set[str]:
-    """Those that stand for the positive class. Where the classes are only numbered, that is 1."""
+    """Return the texts that stand for the positive class. If the classes are only numbered, that is 1."""
     named = {
         text for text in texts if find_value([text], positive) or find_value([unprefixed(text)], positive)
     }
@@ -148,7 +148,7 @@ def _banded(column: NumberColumn, banding: Banding, rows: RowFilter) -> TextColu
 
 
 def _graded(column: TextColumn, order: Sequence[str], rows: RowFilter) -> NumberColumn:
-    """Case counts only where the order itself has grades such as AA and Aa."""
+    """Turn grades into scores. Case is ignored, unless the order has grades such as both AA and Aa."""
     form = fold if len(set(map(fold, order))) == len(order) else tidy
     scores = {form(grade): float(len(order) - place) for place, grade in enumerate(order)}
     unknown = column.where(lambda text: form(text) not in scores and not is_missing(text))

@@ -1,4 +1,4 @@
-"""Columns that have no role of their own, read as numbers, dates or categories with their gaps kept."""
+"""Reads the columns for --watch and --find-groups as numbers, dates or categories, keeping empty cells."""
 
 from collections.abc import Mapping
 from datetime import date
@@ -31,7 +31,7 @@ _EPOCH = date(1970, 1, 1).toordinal()
 
 
 class FurtherColumns:
-    """The `readers` are fed in the same pass as the other columns."""
+    """Reads these columns. The caller feeds `readers` in the same pass as the other columns."""
 
     def __init__(self, table: RawTable, settings: Settings) -> None:
         self._table, wishes = table, further_columns(settings)
@@ -45,7 +45,7 @@ class FurtherColumns:
         }
 
     def finish(self, rows: RowFilter) -> tuple[dict[str, Column], tuple[SetAside, ...]]:
-        """An entry for every row, though only the `rows` in use have a say in what a column is."""
+        """Return the columns, and those that were set aside. Only the rows in use decide a column's type."""
         columns = {reader.name: reader.finish(rows) for reader in self.readers}
         # A column may start with numbers and go on with words.
         again = [reader.as_categories() for reader in self.readers if columns[reader.name] is None]
@@ -88,7 +88,7 @@ def _readers(table: RawTable, wish: Further, settings: Settings) -> list["Column
 
 
 class ColumnReader:
-    """Collects numbers or texts, as the first cells suggest."""
+    """Collects one column as numbers or as texts, depending on what its first cells hold."""
 
     def __init__(self, table: RawTable, place: int, name: str, wish: Further, settings: Settings) -> None:
         self.place, self.name = place, name
@@ -114,7 +114,7 @@ class ColumnReader:
             self._set_aside(error, "it has too many different values")
 
     def finish(self, rows: RowFilter) -> Column | SetAside | None:
-        """None for what turned out not to be numbers."""
+        """Return the column, or why it was set aside. Return None if it must be read again as text."""
         if self._problem is not None or self._collector is None:
             return self._problem
         if isinstance(self._collector, TextCollector):
@@ -200,19 +200,19 @@ def _slips_among_dates(filled: list[str]) -> set[str]:
 
 
 def _as_seen(cells: pl.Series) -> pl.Series:
-    """A float32 as its shortest decimal: 0.7 is what a person sees, and would write in a rule."""
+    """Convert float32 cells to the numbers that they print as, so that a rule can say 0.7."""
     return cells.cast(pl.String).cast(pl.Float64) if cells.dtype == pl.Float32 else cells
 
 
 def merged_categories(found: Mapping[str, int]) -> tuple[tuple[str, ...], dict[str, int], int | None]:
-    """From rows per text: the values, each text's place among them, and the place of the empty ones."""
+    """Return the distinct values, each text's position among them, and the position of the empty value."""
     filled = {text: count for text, count in found.items() if fold(text) not in _EMPTY_CATEGORIES}
     values, places = merge_spellings(filled | ({"": 1} if len(filled) < len(found) else {}))
     return values, {text: places[text if text in filled else ""] for text in found}, places.get("")
 
 
 def _are_numbers(texts: pl.Series) -> bool:
-    """Leading zeros mark a code. A few words may be a footnote or a repeated header."""
+    """Tell whether most of the texts are numbers. Leading zeros mark a code, and not a number."""
     numerals = read_numerals(texts)
     fits = numerals.fits["."] | numerals.fits[","]
     filled = np.count_nonzero(~numerals.is_missing)

@@ -1,1 +1,1 @@
-"""Ids: the check for repeats, and the outcomes that a second file holds."""
+"""Checks ids for repeats, and joins the outcomes from a second file."""

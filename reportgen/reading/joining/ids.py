@@ -1,4 +1,4 @@
-"""A column of ids, held as one number a row. The ids themselves are read again only for a message."""
+"""Reads a column of ids as one number for each row. Their text is read again only when it is needed."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -25,7 +25,7 @@ NO_ID_WORDS = sorted({form(word) for word in MISSING - {"na", "nat"} for form in
 
 
 def id_texts(cells: pl.Series) -> pl.Series:
-    """As people mean them: 7, 7.0 and " 7" are one id. Case and leading zeros count. Null for none."""
+    """Tidy the ids, so that 7, 7.0 and " 7" are equal. Case and leading zeros count. No id is null."""
     texts = as_text(cells).str.strip_chars()
     if texts.str.contains_any([".0", "  ", *"\t\r\n\xa0\u200b\ufeff"]).any():
         texts = texts.str.replace_all(INVISIBLE, "").str.replace_all(SPACES, " ").str.strip_chars()
@@ -35,9 +35,9 @@ def id_texts(cells: pl.Series) -> pl.Series:
 
 
 def _keys(cells: pl.Series) -> tuple[Keys, bool, bool]:
-    """A whole number is its own key, and any other id has its 64-bit hash.
+    """Return a key for each id, whether any id is text, and whether any starts with a zero.
 
-    Also whether any is not a whole number, and whether any starts with a zero.
+    A whole number is its own key, and any other id has its 64-bit hash.
     """
     if cells.dtype.is_signed_integer() and cells.dtype != pl.Int128:
         return cells.cast(pl.Int64).fill_null(NO_ID).to_numpy(), False, False
@@ -68,7 +68,7 @@ class Ids:
         return len(repeated(self.keys)) > 0
 
     def texts(self, flags: Flags) -> Iterator[pl.Series]:
-        """Of the flagged rows, a chunk at a time."""
+        """Yield the ids of the flagged rows, one chunk at a time."""
         place, start = find_column(self.table.header, self.name, "--id"), 0
         for chunk in self.table.chunks([place], ()):
             cells = chunk.frame.get_column(str(place))
@@ -84,7 +84,7 @@ class Ids:
         return list(found)
 
     def within(self, periods: Integers) -> Keys:
-        """Keys that differ from one period to the next."""
+        """Return a key for each combination of id and period."""
         return np.where(self.keys == NO_ID, NO_ID, self.keys * 1_000_003 + periods)
 
     def refuse_repeats(self, in_use: Flags, remedy: str, periods: Integers | None = None) -> None:
@@ -99,7 +99,10 @@ class Ids:
             )
 
     def clusters(self, in_use: Flags) -> Integers | None:
-        """A code from 0 for each id of the rows in use, if any repeats. A row with no id is on its own."""
+        """Number the ids in use from 0, or return None if none repeats.
+
+        A row with no id gets its own number.
+        """
         if not self.may_repeat or not len(repeated(take(self.keys, in_use))):
             return None
         known, codes = in_use & (self.keys != NO_ID), np.zeros(len(self.keys), np.int32)

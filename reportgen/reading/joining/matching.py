@@ -67,7 +67,7 @@ def join_outcomes(cells: Cells, ids: Ids, file: OutcomesFile, settings: Settings
 
 
 def _periods(cells: Cells, settings: Settings) -> Integers:
-    """A number for each row's period that is the same in both files, however they write it."""
+    """Return a number for each row's period, which is the same in both files however they write it."""
     column, dated = cells.texts[settings.period or ""], cells.rows.copy()
     dated.leave_out(column.where(is_missing), "")
     periods = read_periods(column, dated, settings)
@@ -75,7 +75,7 @@ def _periods(cells: Cells, settings: Settings) -> Integers:
 
 
 def _look_up(ours: Keys, theirs: Keys, usable: Flags) -> Integers:
-    """Each of our keys' place among theirs, or -1."""
+    """Return the position of each of our keys among theirs, or -1 if it is not there."""
     low, high = int(theirs.min(where=usable, initial=2**62)), int(theirs.max(where=usable, initial=-(2**62)))
     places = np.full(len(ours), -1, np.int32)
     if 0 <= high - low < 2 * (len(ours) + len(theirs)):  # serial numbers are places in a table already

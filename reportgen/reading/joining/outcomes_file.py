@@ -1,4 +1,4 @@
-"""The --outcomes file: what it brings, and whether its ids meet the data's as they should."""
+"""Reads the --outcomes file, and words the errors for ids that do not match the data's."""
 
 from dataclasses import replace
 
@@ -45,7 +45,7 @@ class OutcomesFile:
 
 
 def read_outcomes_file(data_header: tuple[str, ...], settings: Settings) -> tuple[OutcomesFile, Settings]:
-    """The settings come back with the label that the file turned out to bring."""
+    """Return the outcomes, and the settings with the name of the file's label filled in."""
     names = [name for name in (settings.id, *settings.label, settings.amount) if name is not None]
     with blaming("--outcomes"):
         source = open_source(settings.outcomes, names, file_options(settings, "outcomes"))
@@ -84,7 +84,10 @@ def read_outcomes_file(data_header: tuple[str, ...], settings: Settings) -> tupl
 
 
 def _unlisted_text(column: TextColumn, cells: Cells, settings: Settings) -> str:
-    """A file of positives alone is a list of responders. Otherwise a row that it lacks has no outcome."""
+    """Return the label for a row that the file does not list.
+
+    That is a negative if the file holds only positives, and otherwise it is empty.
+    """
     if settings.class_scores:
         return ""
     classes = classes_of(column, settings.positive, cells.rows, settings)

@@ -1,1 +1,1 @@
-"""What each column, and each value in it, stands for."""
+"""Decides which column is the label, the score and so on, and what their values mean."""

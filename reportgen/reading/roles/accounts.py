@@ -1,4 +1,4 @@
-"""What the rows that are not used would have brought: their positives, and the periods that they thin."""
+"""Counts the cases and positives in the rows that are left out, overall and in each period or split."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -18,21 +18,21 @@ from reportgen.sample import Categories, Flags, Floats, Labelled, Scoring
 
 @frozen
 class Cases:
-    """Counts are expanded, and sampling weights ignored."""
+    """Counts the cases in a table. A row with a count stands for that many, and weights are ignored."""
 
     cells: Cells
     outcomes: LabelledModels
     settings: Settings
 
     def per_row(self) -> Floats | None:
-        """None where each is one."""
+        """Return the number of cases in each row, or None if each row is one case."""
         settings = self.settings
         names = [settings.positives, settings.negatives] if settings.negatives else [settings.total]
         counts = [self._sums(name) for name in (*names, settings.count) if name is not None]
         return sum(counts[1:], counts[0]) if counts else self.cells.rows.sizes
 
     def labelled(self, flags: Flags) -> Labelled | None:
-        """None unless there is one outcome to count."""
+        """Count the labelled cases and positives in these rows. Return None unless there is one outcome."""
         settings, per_row = self.settings, self.per_row()
         if settings.positives is not None:
             return Labelled(_count(flags, per_row), int(self._sums(settings.positives).sum(where=flags)))
@@ -47,7 +47,7 @@ class Cases:
 
 @frozen
 class Coverage:
-    """Which rows have their scores, and which of those have an outcome too."""
+    """Counts how many rows have a score, and how many of those also have a label."""
 
     cases: Cases
     scores: Sequence[str]
@@ -60,7 +60,7 @@ class Coverage:
         return next(self._counted("all", ("",), lambda flags: [_count(flags, per_row)]))
 
     def by(self, facet: str, scored: Categories | None) -> tuple[Scoring, ...]:
-        """`scored` has the periods or splits of the scored rows."""
+        """Count the rows of each period or split. `scored` gives the period or split of the scored rows."""
         if scored is None:
             return ()
         parts = _with_unscored(self.cases.cells, facet, scored, self.rows, self.cases.settings)

@@ -1,6 +1,6 @@
-"""What each row is: which are used, and their class, arm, split and period.
+"""Decides which rows are used, and gives each its class, arm, split and period.
 
-An engine's rows come here too, with one entry for each kind of row that all these rules treat alike.
+An engine uses this too. It passes one entry for each kind of row that these rules treat alike.
 """
 
 from dataclasses import replace
@@ -25,7 +25,7 @@ from reportgen.sample import Categories, Dataset, Flags, Model, Origin, Roles, S
 
 @frozen
 class Assigned:
-    """Every array has an entry for each row of the table, in use or not."""
+    """The table with its roles assigned. Each array has an entry for every row, even one left out."""
 
     origin: Origin
     models: tuple[Model, ...]

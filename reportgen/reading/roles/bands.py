@@ -1,4 +1,4 @@
-"""A table that is already cut into bands keeps them."""
+"""Recognises a table that already has one row for each band, so that it is not cut into bins again."""
 
 import re
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ BAND_NAME = re.compile(r"band|bin\b|bucket|tile|cile|grade|tier|rating")
 
 
 def with_ready_bands(models: Sequence[Model], cells: Cells, settings: Settings) -> tuple[Model, ...]:
-    """Other counts, such as those of each distinct score, are cut as their expanded rows would be."""
+    """Return the models, with `band_scores` set if each score in a table of counts is a band."""
     if settings.positives is None or len(models) > 1 or settings.order or cells.rows.sizes is not None:
         return tuple(models)
     name = models[0].score_column

@@ -1,4 +1,4 @@
-"""Text columns become groups, segments, splits, periods and arms."""
+"""Turns text columns into groups, segments, splits, periods and the arms of an experiment."""
 
 import re
 from collections.abc import Sequence
@@ -71,7 +71,7 @@ def _refuse_identifier(column: str, values: Sequence[str], rows: RowFilter, opti
 def merged_spellings(
     groups: Groups | None, segment: Categories | None, segment_name: str | None
 ) -> tuple[Merged, ...]:
-    """Where more than spaces set them apart, since AA and Aa may be two grades."""
+    """List the spellings that were read as one value, since AA and Aa may really be two grades."""
     columns = dict(groups.spellings) if groups else {}
     if segment and segment_name:
         columns[segment_name] = segment.spellings
@@ -102,7 +102,7 @@ def read_periods(column: TextColumn, rows: RowFilter, settings: Settings) -> Cat
 
 
 def read_arms(column: TextColumn, rows: RowFilter, settings: Settings) -> tuple[Flags, str, str]:
-    """Leaves out the rows in neither arm. Returns which rows are treated, and the two arms' names."""
+    """Return which rows are treated, and the two arms' names. Rows in neither arm are left out."""
     rows.leave_out(column.where(is_missing), f"no arm in {quoted(column.name)}")
     arms = read_categories(column, rows)
     treated, control = choose_arms(arms.values, column.name, settings.treated, settings.control)
@@ -113,7 +113,7 @@ def read_arms(column: TextColumn, rows: RowFilter, settings: Settings) -> tuple[
 
 
 def read_groups(columns: list[TextColumn], rows: RowFilter, *, rows_are_counts: bool) -> Groups:
-    """Codes are -1 on rows that are not in use."""
+    """Give a group code to each combination of values. A row that is not in use gets -1."""
     names = tuple(column.name for column in columns)
     codes: Integers = np.zeros(rows.used, np.int8)
     keys: list[tuple[str, ...]] = [()]
@@ -146,7 +146,7 @@ def read_groups(columns: list[TextColumn], rows: RowFilter, *, rows_are_counts: 
 
 
 def _renumber(codes: Integers, possible: int) -> tuple[Integers, Integers]:
-    """The codes that occur, in order, and each row's place among them."""
+    """Return the codes that occur, in order, and each row's position among them."""
     if possible > _DENSE_COMBINATIONS:
         present, places = np.unique(codes, return_inverse=True)
         return present, places.astype(code_type(len(present)))

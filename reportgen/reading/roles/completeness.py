@@ -1,4 +1,4 @@
-"""Which rows lack something that the report needs, whether the rows are in memory or in an engine."""
+"""Leaves out the rows that lack a label, a score or something else that the report needs."""
 
 from collections.abc import Sequence
 
@@ -21,7 +21,7 @@ _NO_OUTCOMES = (
 
 
 def required_numbers(models: Sequence[Model], settings: Settings) -> dict[str, str]:
-    """The columns without which a row is left out, and what each holds."""
+    """Map each column of numbers that a row must fill to the word for it, such as "score"."""
     required = {model.score_column: "score" for model in models if model.score_column}
     if settings.amount and not settings.label and settings.positives is None:
         required.setdefault(settings.amount, "amount")
@@ -38,7 +38,7 @@ def mark_unlabelled(cells: Cells, labels: Sequence[str], positive: str | None) -
 def leave_out_incomplete(
     cells: Cells, outcomes: LabelledModels, cases: Cases, settings: Settings, *, is_workbook: bool
 ) -> RowFilter:
-    """Returns the rows that lack nothing but perhaps a label."""
+    """Leave out the incomplete rows. Return a filter of the rows that lack at most a label."""
     rows = cells.rows
 
     def leave_out(flags: Flags, noun: str, column: str) -> None:

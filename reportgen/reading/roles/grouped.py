@@ -1,4 +1,4 @@
-"""The columns that --band and --find-groups ask for."""
+"""Works out which columns --band and --find-groups apply to."""
 
 from collections.abc import Sequence
 
@@ -10,13 +10,13 @@ from reportgen.reading.values.spelling import fold
 
 
 def band_edges(settings: Settings, columns: Sequence[str]) -> dict[str, tuple[float, ...]]:
-    """The edges for each of these columns that --band names. None are given where good ones are wanted."""
+    """Return the edges of each column that --band names. They are empty if reportgen is to pick them."""
     asked = {fold(column): edges for column, edges in map(column_and_edges, settings.band)}
     return {name: asked[fold(name)] for name in columns if fold(name) in asked}
 
 
 def feature_names(settings: Settings, read: Sequence[str]) -> list[str]:
-    """Those of the columns read that a search may use. Other options read columns too."""
+    """Return those of the columns in `read` that the search for groups may use."""
     with_a_role = set(map(fold, named_columns(settings)))
     for name in settings.features:
         if fold(name) in with_a_role:
@@ -30,7 +30,7 @@ def feature_names(settings: Settings, read: Sequence[str]) -> list[str]:
 
 
 def check_bands(settings: Settings, columns: Sequence[str]) -> None:
-    """`columns` are the features, or the columns to group by."""
+    """Check that --band names each column once, and only the segment or one of these `columns`."""
     usable, seen = {fold(name) for name in (*columns, settings.segment or "")}, set()
     for column, _ in map(column_and_edges, settings.band):
         if fold(column) in seen:

@@ -1,4 +1,4 @@
-"""Chooses the label and the score where the options name none, and only one reading fits."""
+"""Guesses the label and the score when the options do not name them, and asks if several columns fit."""
 
 import re
 from dataclasses import replace
@@ -53,7 +53,11 @@ def infer_columns(table: RawTable, settings: Settings) -> Settings:
 
 
 def _labels(columns: list[Profile], positive: str | None) -> list[str]:
-    """Failing a column that names its positive class, one that leads to the message about what is wrong."""
+    """Return the columns that could be the label.
+
+    If none holds a yes and a no, return those that come close, so that the error says what is wrong with
+    them.
+    """
     plain = [column for column in columns if column.is_binary(positive, complete=True)]
     rivals = [column for column in columns if column not in plain and column.could_be_an_outcome]
     if all(column.sounds_like_an_outcome for column in plain):
@@ -68,7 +72,7 @@ def _labels(columns: list[Profile], positive: str | None) -> list[str]:
 
 
 def label_of_outcomes(table: RawTable, settings: Settings) -> str | None:
-    """None where the file is just a list of those who responded."""
+    """Return the label column of the outcomes file, or None if the file only lists the positives."""
     columns = profile_columns(table, replace(settings, label=()), needs_label=True)
     answers = [each for each in columns if each.values and each.is_binary(settings.positive, complete=True)]
     named = [

@@ -1,4 +1,4 @@
-"""Which label values are positive, decided from the distinct values and their numbers of rows."""
+"""Decides which values of a label are positive, from the distinct values and how often each occurs."""
 
 from collections.abc import Iterable, Mapping
 
@@ -15,7 +15,7 @@ _STRAY_SHARE = 0.02
 
 @frozen
 class Classes:
-    """Texts that are in none of the three sets are negative."""
+    """Says what each text in a label column means. A text in none of the three sets is negative."""
 
     positive_class: str
     positive: frozenset[str]
@@ -25,7 +25,7 @@ class Classes:
 
 
 def label_key(text: str) -> str:
-    """As `fold`, and a whole number is the same in any notation."""
+    """Return a form of the text for comparing labels, in which Yes equals yes and 1.0 equals 1."""
     folded = fold(text)
     number = plain_number(folded.replace(",", "."))
     exact = number is not None and number.is_integer() and abs(number) < 1e15
@@ -43,7 +43,10 @@ def is_no_label(text: str, positive: str | None) -> bool:
 
 
 def choose_classes(found: Mapping[str, int], positive: str | None, column: str, flag: str) -> Classes:
-    """`found` holds rows per text, and `flag` is the option that names the positive class."""
+    """Sort a label's texts into positive, negative, missing and stray.
+
+    `found` has the number of rows for each text. `flag` is the option that names the positive class.
+    """
     wanted = None if positive is None else label_key(positive)
     keys = {text: label_key(text) for text in found}
     missing = frozenset(text for text in found if is_no_label(text, positive))

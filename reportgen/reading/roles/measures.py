@@ -1,4 +1,4 @@
-"""Counts, weights and amounts: their checks, and the sums that a Sample holds."""
+"""Checks the counts, weights and amounts, and turns them into the sums that a Sample holds."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -50,7 +50,7 @@ def _refuse(column: NumberColumn, rows: RowFilter, flags: Flags, problem: str) -
 
 @frozen
 class Measured:
-    """The columns as the table holds them, with an entry for each of its rows."""
+    """The count, weight and amount columns, with an entry for every row of the table."""
 
     count: Floats | None
     weight: Floats | None
@@ -86,7 +86,7 @@ def _taken(values: Floats | None, flags: Flags) -> Floats | None:
 
 
 def _with_sums(sample: Sample, count: Floats | None, weight: Floats | None, amount: Floats | None) -> Sample:
-    """`amount` is for one of the `count` rows that a row stands for."""
+    """Add the weights and amounts to the sample. `amount` is for one case, so it is multiplied by `count`."""
 
     def times(factor: Floats | None, values: Floats) -> Floats:
         return values if factor is None else factor * values

@@ -1,4 +1,4 @@
-"""Columns that do not mean what the options say they do, as the first rows of the table show."""
+"""Looks at the first rows for a column that was given the wrong role, such as a score named as the label."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -35,7 +35,7 @@ def _numbers(texts: pl.Series) -> Floats:
 
 
 def refuse_numbers_as_label(table: RawTable, settings: Settings) -> None:
-    """For when reading has failed: a label that holds scores or amounts is then the likely cause."""
+    """Raise an error if the label holds scores or amounts. This explains why reading has just failed."""
     if (
         len(settings.label) != 1
         or settings.positive
@@ -70,7 +70,7 @@ def refuse_numbers_as_label(table: RawTable, settings: Settings) -> None:
 
 
 def refuse_confidence(table: RawTable, cells: Cells, models: Sequence[Model], settings: Settings) -> None:
-    """Some tools save the probability of whichever class they predict, which is never below a half."""
+    """Raise an error if a score seems to be the confidence in the predicted class, as some tools save it."""
     if settings.predicted is not None or len(settings.label) != 1 or settings.class_scores or settings.order:
         return
     for model in models:

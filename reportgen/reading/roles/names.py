@@ -1,4 +1,4 @@
-"""Which columns the options name, and how the data spells them."""
+"""Finds the columns that the options name, however the data spells them."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -19,7 +19,7 @@ _ONE_COLUMN = (
 
 
 def find_column(header: Sequence[str], name: str, flag: str) -> int:
-    """The exact spelling wins over one in another case or Unicode form."""
+    """Return a column's position. An exact match wins over one in another case or Unicode form."""
     for form in (tidy, fold):
         wanted = form(name)
         places = [place for place, title in enumerate(header) if form(title) == wanted]
@@ -40,14 +40,14 @@ def find_column(header: Sequence[str], name: str, flag: str) -> int:
 
 
 def column_called(header: Sequence[str], name: str | None) -> str | None:
-    """As the header spells it, or None where it has no such column."""
+    """Return the name as the header spells it, or None if there is no such column."""
     if name is None or fold(name) not in map(fold, header):
         return None
     return tidy(header[find_column(header, name, "the report")])
 
 
 def class_and_column(entry: str, header: Sequence[str] = ()) -> tuple[str, str]:
-    """One --class-scores entry, which is `CLASS=COLUMN` or a column named after its class."""
+    """Split a --class-scores entry, which is `CLASS=COLUMN` or a column named after its class."""
     if "=" not in entry or fold(entry) in map(fold, header):
         return entry, entry
     name, _, column = entry.rpartition("=")
@@ -74,7 +74,7 @@ def check_column_counts(settings: Settings) -> None:
 
 
 def respell(settings: Settings, header: Sequence[str]) -> Settings:
-    """The same settings, with every column found in the header and spelt as it is there."""
+    """Return the settings with every column name spelt as it is in the header."""
 
     def spelt(name: str, option: str) -> str:
         return tidy(header[find_column(header, name, flag_of(option))])
@@ -120,7 +120,7 @@ def _refuse_repeats(names: Sequence[str], flag: str) -> None:
 
 
 def resolve_directions(given: Sequence[str], models: Sequence[tuple[str, str]]) -> list[str | None]:
-    """A direction for each (name, score column). `COLUMN=low` wins over a plain `high` or `low`.
+    """Return the direction of each (name, score column). `COLUMN=low` wins over a plain `high`.
 
     >>> resolve_directions(["high", "B=low"], [("a", "a"), ("b", "b")])
     ['high', 'low']

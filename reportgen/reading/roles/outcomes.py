@@ -1,4 +1,4 @@
-"""The models that the options describe, and which rows are positive for each."""
+"""Builds the models that the options describe, and finds the positive rows for each."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -23,7 +23,7 @@ class LabelledModels:
 
 
 def plan_models(settings: Settings, header: Sequence[str]) -> list[Model]:
-    """`positive_class` is still as the user gave it."""
+    """List the models to rank by. Their `positive_class` is still spelt as the user typed it."""
     label = settings.label[0] if settings.label else None
     if settings.group_by or settings.find_groups:
         resolve_directions(settings.direction, [])
@@ -82,7 +82,7 @@ def classes_of(column: TextColumn, positive: str | None, rows: RowFilter, settin
 
 
 def check_both_sides(dataset: Dataset, empty_labels: Mapping[str, int], settings: Settings) -> None:
-    """Both classes overall and in each split, and both arms, among the rows that weigh anything."""
+    """Check that the data and each split have both classes, and that an experiment has both arms."""
     sample = dataset.sample
     counts = None if sample.weight is None else sample.weight > 0
     if counts is not None and not counts.any():

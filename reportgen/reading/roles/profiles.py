@@ -1,4 +1,4 @@
-"""What each column's name and first rows suggest that it holds."""
+"""Judges from each column's name and first rows whether it could be a label or a score."""
 
 import re
 from collections import Counter
@@ -48,7 +48,10 @@ class Profile:
             self.values = None
 
     def is_binary(self, positive: str | None, *, complete: bool) -> bool:
-        """With a class that names itself, or with `positive`. Until `complete`, one class is enough."""
+        """Tell whether the column holds a yes and a no, or `positive` and one other value.
+
+        If `complete` is false, one of the two classes is enough.
+        """
         if self.values is None:
             return False
         answers = {key: rows for key, rows in self.values.items() if truth_of(key) is not None}
@@ -71,7 +74,7 @@ class Profile:
 
     @property
     def could_be_an_outcome(self) -> bool:
-        """Whether it has two values that repeat, which are not those of a split, an experiment or sex."""
+        """Tell whether the column has two repeating values, other than such pairs as train and test."""
         values = self.values or Counter()
         is_other = all(map(_NO_OUTCOME_WORDS.fullmatch, values))
         return self.has_two_names and not is_other and (values.total() > 3 or self.sounds_like_an_outcome)

@@ -1,4 +1,4 @@
-"""What the distinct values of --treatment, --split and --period stand for."""
+"""Decides which values mark the treated, control, training and holdout rows, and the reference period."""
 
 from collections.abc import Collection, Sequence
 
@@ -14,7 +14,7 @@ _HOLDOUT_WORDS = ("test", "testing", "holdout", "hold-out", "hold out", "hold_ou
 
 
 def find_value(values: Sequence[str], given: str) -> str | None:
-    """The value as the data spells it. True, yes and 1 stand for one another."""
+    """Return the given value as the data spells it, or None. True, yes and 1 match one another."""
     alike = [value for value in values if label_key(value) == label_key(given)]
     if not alike and truth_of(given) is not None:
         alike = [value for value in values if truth_of(value) is truth_of(given)]
@@ -42,7 +42,7 @@ def _called(values: Sequence[str], words: Collection[str]) -> str | None:
 def choose_arms(
     values: Sequence[str], column: str, treated: str | None, control: str | None
 ) -> tuple[str, str]:
-    """The treated and the control value."""
+    """Return the value that marks the treated rows, and the one that marks the control rows."""
     if len(values) < 2:
         held = f"only {quoted(values[0])}" if values else "no values"
         raise InputError(f"The column {quoted(column)} holds {held}. Uplift needs treated and control rows.")
@@ -74,7 +74,7 @@ def choose_arms(
 def choose_split(
     values: Sequence[str], column: str, training: str | None, holdout: str | None
 ) -> tuple[str, str]:
-    """The training and the holdout value."""
+    """Return the value that marks the training rows, and the one that marks the holdout rows."""
     holds = f"The column {quoted(column)} holds {listed(values)}."
     if len(values) < 2:
         raise InputError(f"{holds} --split needs both training and holdout rows.")
@@ -95,7 +95,7 @@ def choose_split(
 
 
 def choose_references(splits: Sequence[str], periods: Sequence[str], settings: Settings) -> Roles:
-    """Each --reference names a split value or a period."""
+    """Match each --reference to a split value or a period, and choose the holdout."""
     training = period = None
     for given in settings.reference:
         as_split, as_period = find_value(splits, given), same_period(periods, given, settings)

@@ -1,1 +1,1 @@
-"""Cells become numbers, dates and categories."""
+"""Turns cells into numbers, texts and dates."""

@@ -1,4 +1,4 @@
-"""Periods that are only numbered. Their numeric order is wrong where they cross a new year."""
+"""Orders periods that have only a number, such as wk52 and wk1, and that may cross a new year."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -14,13 +14,16 @@ _LIKELY_YEARS = range(15, 40)
 
 
 def counters(texts: Sequence[str]) -> list[int]:
-    """The number in each of wk51, wk52, wk1. Empty unless every text has one, of one or two digits."""
+    """Return the number in each text, as in wk51. Return [] unless each has one of one or two digits."""
     found = [re.fullmatch(r"\D*(\d\d?)(\.0)?\D*", text) for text in texts]
     return [int(each[1]) for each in found if each] if all(found) else []
 
 
 def runs_round(seen: Sequence[str], texts: Sequence[str]) -> bool:
-    """Whether the rows count to a year's end and start again. They show `seen` first, and `texts` in all."""
+    """Tell whether the periods count up to the end of a year and then start again.
+
+    `seen` has the texts in the order of the rows, and `texts` has all of them.
+    """
     every, year = sorted(set(counters(texts))), _year_length(texts)
     numbers = list(dict.fromkeys(counters(seen)))
     start = every.index(numbers[0]) if numbers else 0
@@ -52,7 +55,7 @@ def numbered_periods(found: Mapping[str, int], references: Sequence[str], *, fro
 def _counting_either_way(
     names: tuple[str, ...], places: dict[str, int], references: Sequence[str]
 ) -> Periods:
-    """M-3 is the third month, or three months ago."""
+    """Order periods such as M-3 by --reference, since that can mean month three or three months ago."""
     first, last = (fold(names[end]) in map(fold, references) for end in (0, -1))
     if first == last:
         problem = f"could come before or after {quoted(names[0])}. Name the first period with --reference."
@@ -65,7 +68,7 @@ def _counting_either_way(
 
 
 def by_closing_year(texts: Sequence[str]) -> list[str]:
-    """1125, 1225 and 0126 in time order. Empty unless a year at the end of each would change the order."""
+    """Sort texts such as 1225 and 0126 by the year at their end. Return [] if that changes nothing."""
     found = [re.fullmatch(r"(\d{1,4})[-/.,]?(?:20)?(\d\d)", text.strip()) for text in texts]
     if not all(found) or all(re.fullmatch(r"20[0-3]\d\D?[0-5]\d", text.strip()) for text in texts):
         return []
@@ -83,7 +86,7 @@ def _year_length(texts: Sequence[str]) -> int:
 
 
 def _start_of_run(numbers: Sequence[int], year: int) -> int:
-    """The place after the one gap in what is otherwise an even run round the year, or else 0."""
+    """Return where the periods start, which is after their one big gap in the year, or else 0."""
     steps = [numbers[0] + year - numbers[-1], *(after - before for before, after in pairwise(numbers))]
     *others, gap = sorted(steps)
     if not year or not others or not numbers[0]:

@@ -1,4 +1,4 @@
-"""The usual ways to write a date, a week, a month or a quarter."""
+"""Parses the usual ways to write a date, a week, a month or a quarter."""
 
 import datetime
 import re
@@ -44,13 +44,13 @@ EPOCHS = {"excel": datetime.date(1899, 12, 30), "sas": datetime.date(1960, 1, 1)
 
 @frozen
 class Span:
-    """A stretch of time, by its first day and its length."""
+    """A day, week, month, quarter or year, which is identified by its first day."""
 
     start: datetime.date
     unit: str
 
     def within(self, unit: str) -> "Span":
-        """The period that holds this one. Weeks fit into no month, so they stay weeks."""
+        """Return the longer period that contains this one. A week is never turned into a month."""
         if UNITS.index(unit) <= UNITS.index(self.unit) or (self.unit, unit) == ("week", "month"):
             return self
         if unit == "week":
@@ -98,7 +98,7 @@ def read_day_number(text: str, epoch: str) -> Span | None:
 
 
 def read_span(text: str, order: Order) -> Span | None:
-    """`order` matters only where the text itself does not settle it.
+    """Parse a date or period, or return None. `order` is used only if the text leaves it open.
 
     >>> [read_span(text, "dmy").name for text in ("03/04/2024", "Mar-24", "Q1 2024", "202403", "2024-W5")]
     ['2024-04-03', '2024-03', '2024-Q1', '2024-03', '2024-W05']

@@ -1,4 +1,4 @@
-"""Where a column of numbers or dates may be cut: near its quantiles, on the roundest values there."""
+"""Picks round numbers or dates near a column's quantiles, at which to cut it into bands, and names those."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -11,7 +11,7 @@ _TAILS = np.array([0.002, 0.005, 0.01, 0.02])  # small groups at the extremes ar
 
 
 def round_edges(values: Floats, bands: int, *, dates: bool, tails: bool = False) -> tuple[Floats, Floats]:
-    """Ascending edges for about this many equal bands, and how round each is. A band holds its lower edge.
+    """Return ascending edges for about this many equal bands, and how round each edge is.
 
     >>> round_edges(np.arange(13.0, 88), 3, dates=False)[0].tolist()
     [40.0, 60.0]
@@ -41,7 +41,7 @@ def round_edges(values: Floats, bands: int, *, dates: bool, tails: bool = False)
 
 
 def _roundest(above: Floats, up_to: Floats) -> tuple[Floats, Floats]:
-    """In each span, a multiple of the largest step of 1, 5, 10, 50 and so on. Roundness is its log."""
+    """Return the roundest number in each interval, and the logarithm of its step (1, 5, 10, 50 and so on)."""
     if not len(above):
         return above, above
     with np.errstate(over="ignore", invalid="ignore"):
@@ -61,7 +61,7 @@ def _roundest(above: Floats, up_to: Floats) -> tuple[Floats, Floats]:
 
 
 def _roundest_days(above: Floats, up_to: Floats) -> tuple[Floats, Floats]:
-    """The start of a year, a quarter or a month, where the span has one. Days count from 1970."""
+    """Return the first day of a year, quarter or month in each interval that has one, and its roundness."""
     edges, roundness = np.floor(up_to), np.zeros(len(up_to))
     months = edges.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
     for level, length in enumerate((1, 3, 12), 1):
@@ -71,7 +71,8 @@ def _roundest_days(above: Floats, up_to: Floats) -> tuple[Floats, Floats]:
 
 
 def band_names(edges: Sequence[float]) -> tuple[str, ...]:
-    """
+    """Name the bands between these edges.
+
     >>> band_names([30, 45.5])
     ('under 30', '30 to under 45.5', '45.5 or over')
     """
@@ -85,5 +86,5 @@ def band_name(low: float, high: float) -> str:
 
 
 def spelt(number: float) -> str:
-    """Every digit that matters. A year gets no comma."""
+    """Write a number in full. Commas start at 10,000, so that a year gets none."""
     return format(float(number), "," if abs(number) >= 10_000 else "").removesuffix(".0")

@@ -1,4 +1,4 @@
-"""Months that are written in ways that a date parser would misread: as bare numbers, or with no year."""
+"""Reads months that a date parser would get wrong, such as 2024.1 for October, or Oct with no year."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -14,7 +14,7 @@ _QUARTERS = {"q1": 1, "q2": 4, "q3": 7, "q4": 10}
 
 
 class UnreadablePeriodError(InputError):
-    """Carries the text, so that a caller who has the rows can say where it is."""
+    """Raised for a period that cannot be read. It keeps the text, so that a caller can find its row."""
 
     def __init__(self, text: str, problem: str) -> None:
         super().__init__(f"{quoted(text)} {problem}")
@@ -22,7 +22,7 @@ class UnreadablePeriodError(InputError):
 
 
 def months_after_a_point(texts: Sequence[str]) -> dict[str, Span]:
-    """A number cell holds 2024.10 as 2024.1. Empty unless the other months show that it means October."""
+    """Read 2024.1 as October 2024 if the other months show that it lost a zero. Otherwise return {}."""
     parts = [re.fullmatch(r"((?:19|20)\d\d)[.,](0[1-9]|1[012]?|[2-9])", text.strip()) for text in texts]
     months = {(int(each[1]), each[2]) for each in parts if each}
     written = {month for _, month in months}
@@ -44,7 +44,7 @@ def months_after_a_point(texts: Sequence[str]) -> dict[str, Span]:
 
 
 def months_before_years(texts: Sequence[str]) -> dict[str, Span]:
-    """102025, or 12026 once a spreadsheet has dropped its zero. Empty unless every text is one."""
+    """Read texts such as 102025 and 12026 as a month and a year. Return {} unless all of them fit."""
     found = [re.fullmatch(r"(0?[1-9]|1[0-2])((?:19|20)\d\d)", text.strip()) for text in texts]
     if not all(found):
         return {}
@@ -56,14 +56,14 @@ def months_before_years(texts: Sequence[str]) -> dict[str, Span]:
 
 
 def starts_elsewhere(texts: Sequence[str]) -> bool:
-    """Whether month names, in the order of the rows, run round from another month than January."""
+    """Tell whether these month names follow one another, starting in a month other than January."""
     months = list(dict.fromkeys(map(month_number, texts)))
     first = next(iter(months), 1) or 1
     return first != 1 and months == [(first + step - 1) % 12 + 1 for step in range(len(months))]
 
 
 def months_without_year(found: Mapping[str, int], settings: Settings, *, from_january: bool) -> Periods:
-    """`from_january` says whether a full year may be taken to start there."""
+    """Order month names that have no year. `from_january` lets a full twelve start in January."""
     unit = settings.period_unit
     months_each = 3 if unit == "quarter" else 1
     numbers = {text: ((month_number(text) or 1) - 1) // months_each for text in found}

@@ -1,4 +1,4 @@
-"""A column of scores, counts or amounts.
+"""Reads a column of scores, counts or amounts.
 
 Plain numbers are parsed as they arrive. Other cells are kept as text until the whole column has been seen,
 because only then is its decimal mark known.
@@ -64,11 +64,11 @@ class NumberCollector:
 
     @property
     def takes_floats(self) -> bool:
-        """Whether the decimal point is settled, so that a reader may parse the cells itself."""
+        """Tell whether the decimal point is proven, so that the file's reader may parse the cells itself."""
         return self._point_shown is not None
 
     def add(self, column: pl.Series) -> Flags:
-        """Returns which of these rows may be empty."""
+        """Add the next chunk of cells, and return which of them may be empty."""
         if column.dtype.is_float() or column.dtype == pl.Boolean:
             values = column.cast(pl.Float64).to_numpy()
         elif is_mixed(column):
@@ -111,7 +111,7 @@ class NumberCollector:
         return values
 
     def _parse_decimal_commas(self, texts: pl.Series, values: Floats) -> Flags:
-        """Where many cells prove the comma, the rest need not wait. Those stay text, as the evidence."""
+        """Parse decimal commas at once if many cells prove them. Those cells stay text, as the evidence."""
         if not self._comma_shown:
             proofs = np.flatnonzero(texts.str.contains(_ONLY_A_DECIMAL_COMMA).fill_null(False).to_numpy())
             if len(proofs) < _PROOFS_OF_COMMA:
@@ -158,7 +158,7 @@ def float32_twins(typed: Iterable[float]) -> dict[float, float]:
 def settle(
     column: NumberColumn, rows: RowFilter, options: FileOptions, *, whole: bool, comma_file: bool
 ) -> Flags:
-    """Parses the column's texts into its values, and returns which cells are neither numbers nor missing."""
+    """Parse the column's remaining texts, and return which cells are neither numbers nor empty."""
     unreadable = np.isinf(column.values)
     if len(column.places):
         numerals = read_numerals(column.texts)
@@ -242,7 +242,7 @@ def refuse_unreadable(column: NumberColumn, unreadable: Flags, rows: RowFilter, 
 
 
 def refuse_merged_integers(column: NumberColumn, rows: RowFilter) -> None:
-    """Past 2**53, different integers can become one float, which would make ties that are not there."""
+    """Raise an error if two integers above 2**53 become the same float, which would make a false tie."""
     large = (np.abs(column.values[column.places]) >= limits.EXACT_INTEGER) & rows.in_use[column.places]
     if not large.any():
         return

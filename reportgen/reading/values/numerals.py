@@ -1,4 +1,4 @@
-"""Numbers as people write them, and which decimal mark a column of them uses."""
+"""Parses numbers as people write them, with thousands separators, currency signs and percent signs."""
 
 import numpy as np
 import polars as pl
@@ -22,7 +22,7 @@ def _written_with(decimal: str, thousands: str) -> str:
 
 @frozen
 class Numerals:
-    """Texts without their currency and percent signs, and the decimal marks that each could be using."""
+    """Holds texts without their currency and percent signs, and which decimal marks each could be using."""
 
     digits: pl.Series
     is_percent: Flags
@@ -30,7 +30,7 @@ class Numerals:
     fits: dict[str, Flags]
 
     def values(self, decimal: str) -> Floats:
-        """NaN where a text is no number with this mark."""
+        """Parse the texts with this decimal mark. A text that does not fit becomes NaN."""
         plain = self.digits.str.replace_many(
             ["," if decimal == "." else ".", " ", "'", decimal], ["", "", "", "."]
         )
@@ -42,7 +42,7 @@ class Numerals:
         return np.where(self.fits[decimal], values, np.nan)
 
     def likeliest_values(self) -> Floats:
-        """With the mark that fits most texts: enough for a guess at what a column holds."""
+        """Parse the texts with the mark that fits most of them. This is only good enough for a guess."""
         return self.values(max(self.fits, key=lambda mark: self.fits[mark].sum()))
 
 

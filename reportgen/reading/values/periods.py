@@ -1,4 +1,4 @@
-"""The distinct texts of a --period column become named periods in time order."""
+"""Turns the distinct texts of a --period column into named periods in time order."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -32,7 +32,10 @@ _SPREADSHEET_YEARS_FROM = 1982
 
 
 def name_periods(found: Mapping[str, int], settings: Settings, *, from_january: bool = True) -> Periods:
-    """From rows per text, none of them empty: the periods in time order, and each text's place among them."""
+    """Return the periods in time order, and the position of each text among them.
+
+    `found` has the number of rows for each text, and none of its texts is empty.
+    """
     texts, unit = sorted(found), settings.period_unit
     if (epoch := fold(settings.date_format or "")) in EPOCHS:
         return _in_time_order(_by_format(texts, epoch), unit)
@@ -70,7 +73,7 @@ def name_periods(found: Mapping[str, int], settings: Settings, *, from_january: 
 
 
 def read_days(texts: Sequence[str], date_format: str | None) -> dict[str, date]:
-    """For a column that may hold anything: each text's day, or nothing unless all are plainly days."""
+    """Return the day that each text stands for, or {} unless every text is clearly a day."""
     readings: list[dict[str, Span]] = []
     if date_format is not None and read_with_format(texts[0], date_format):
         readings = [{text: span for text in texts if (span := read_with_format(text, date_format))}]
@@ -84,7 +87,7 @@ def read_days(texts: Sequence[str], date_format: str | None) -> dict[str, date]:
 
 
 def _from_the_reference(found: Mapping[str, int], references: Sequence[str]) -> Periods | None:
-    """Plain names have no order in time, but for the one that the others are compared with."""
+    """Order periods that are only names, with the --reference first. Return None if none is named."""
     names, places = merge_spellings(found)
     first = next((name for name in names if fold(name) in map(fold, references)), None)
     if first is None:
@@ -96,7 +99,7 @@ def _from_the_reference(found: Mapping[str, int], references: Sequence[str]) -> 
 def _as_the_reference_says(
     found: Mapping[str, int], by_year: list[str], references: Sequence[str]
 ) -> Periods:
-    """Weeks such as 5125 have no date format, so naming the first period settles their order."""
+    """Order periods such as 5125 (week 51 of 2025) by the first one, which --reference must name."""
     names, places = merge_spellings(found)
     given = set(map(fold, references))
     if fold(by_year[0]) in given and all(len(re.sub(r"\D", "", text)) <= 4 for text in by_year):
@@ -112,7 +115,7 @@ def _as_the_reference_says(
 
 
 def _refuse_days_as_years(spans: Mapping[str, Span]) -> None:
-    """Jan 24 is a year where it makes a run of months with the others."""
+    """Raise an error if the 24 in texts such as "Jan 24" could be a day, and not a year."""
     if all(re.fullmatch(r"[^\W\d]+\W*([0-2]\d|3[01])", text.strip()) for text in spans):
         years = [span.start.year for span in spans.values()]
         if min(years) < 2010 or _days_spanned(spans) > 366 + 92 * len(set(spans.values())):
@@ -132,7 +135,7 @@ def _refuse_early_day_numbers(spans: Mapping[str, Span]) -> None:
 
 
 def _examples(texts: Sequence[str]) -> str:
-    """Formats that read every text, if a usual one does."""
+    """Suggest date formats for a message, preferring those that can read every text."""
     mark = next(iter(re.findall(r"[-/.]", texts[0])), "")
     formats = (each.replace(" ", mark) for each in _SHORT_FORMATS)
     fitting = [each for each in formats if all(read_with_format(text, each) for text in texts)]
@@ -181,7 +184,7 @@ def _mostly_dates(dates: Mapping[str, Span], texts: Sequence[str]) -> bool:
 
 
 def _are_numbered(texts: Sequence[str]) -> bool:
-    """1, 2, 3 or "wave 1", "wave 2": one counter, or a year and then a counter, in the same words."""
+    """Tell whether the texts differ only in a number, or in a year and a number, as in "wave 1"."""
     folded = [fold(text) for text in texts]
     if all(plain_number(text) is not None for text in folded):
         return True
@@ -218,7 +221,7 @@ def _in_time_order(spans: Mapping[str, Span], unit: str) -> Periods:
 
 
 def same_period(periods: Sequence[str], given: str, settings: Settings) -> str | None:
-    """The period that a user's text names, by its name or in the column's own spelling."""
+    """Return the period that the user means, by its name or as the column writes it, or else None."""
     for period in periods:
         if fold(period) == fold(given) or (month_number(given) or 0) == month_number(period):
             return period

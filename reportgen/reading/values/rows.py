@@ -1,4 +1,4 @@
-"""Which rows are still in use, why the others are not, and how to point at one."""
+"""Tracks which rows are still in use and why the others are not, and makes errors that name a row."""
 
 import copy
 from dataclasses import replace
@@ -45,7 +45,7 @@ class RowFilter:
     def leave_out(
         self, flags: Flags, reason: str, *, is_data: bool = True, labelled: Labelled | None = None
     ) -> None:
-        """A row is counted once, under the first reason that applies to it."""
+        """Leave out the flagged rows. A row is counted only under the first reason that applies to it."""
         flags = flags & self.in_use
         if rows := self.count(flags):
             self.in_use[flags] = False
@@ -57,7 +57,7 @@ class RowFilter:
             self.left_out.append(entry)
 
     def note_skipped(self, skipped: list[tuple[int, str]]) -> None:
-        """The number and reason of each row that the file's reader has passed over."""
+        """Record the rows that the file's reader skipped, each given as its number and the reason."""
         for reason in dict.fromkeys(reason for _, reason in skipped):
             numbers = [number for number, own in skipped if own == reason]
             self.left_out.append(LeftOut(reason, len(numbers), tuple(numbers[:_ROWS_SHOWN]), is_data=False))
@@ -66,7 +66,7 @@ class RowFilter:
         return tuple((np.flatnonzero(flags)[:_ROWS_SHOWN] + self.first_row).tolist())
 
     def first(self, flags: Flags) -> int | None:
-        """The place of the first flagged row that is in use."""
+        """Return the position of the first flagged row that is in use, or None."""
         flags = flags & self.in_use
         return int(flags.argmax()) if flags.any() else None
 
@@ -88,5 +88,5 @@ class RowFilter:
 
 
 def take(values: NDArray[Scalar], flags: Flags) -> NDArray[Scalar]:
-    """Copies nothing when every row is taken."""
+    """Return the flagged values, without copying if all are flagged."""
     return values if flags.all() else values[flags]

@@ -1,4 +1,4 @@
-"""When two texts are the same value, how that value is shown, and in what order."""
+"""Decides when two texts are the same value, how to show that value, and how to sort values."""
 
 import datetime
 import re
@@ -22,7 +22,7 @@ _DIGITS = re.compile(r"(\d{1,30})", re.ASCII)
 
 
 def text_of(cell: object) -> str:
-    """A cell of any type, as a text file would hold it."""
+    """Write a cell of any type as a text file would hold it."""
     if isinstance(cell, str):
         return cell
     if cell is None:
@@ -38,7 +38,8 @@ def text_of(cell: object) -> str:
 
 
 def tidy(text: str) -> str:
-    """
+    """Remove extra spaces, invisible characters and a trailing `.0` from a text.
+
     >>> tidy("  New   York "), tidy("1.0"), tidy("007")
     ('New York', '1', '007')
     """
@@ -51,12 +52,13 @@ def tidy(text: str) -> str:
 
 @lru_cache(maxsize=2**16)  # the search for totals asks several things of each name
 def fold(text: str) -> str:
-    """Equal for texts that differ only in case, spaces, Unicode form or a trailing `.0`."""
+    """Return a form of the text that ignores case, extra spaces, Unicode form and a trailing `.0`."""
     return tidy(unicodedata.normalize("NFKC", text)).casefold()
 
 
 def folded_words(name: str) -> str:
-    """
+    """Fold a column name, with spaces between the words of a camel-case name.
+
     >>> folded_words("CumBads")
     'cum bads'
     """
@@ -72,7 +74,7 @@ def plain_number(text: str) -> float | None:
 
 
 def natural_order(folded: str) -> tuple[object, ...]:
-    """Numbers by size, then words with "band 2" before "band 10", then the empty value."""
+    """Return a sort key that puts numbers first, "band 2" before "band 10", and the empty value last."""
     number = plain_number(folded)
     if number is not None:
         return (0, number, folded)
@@ -81,7 +83,7 @@ def natural_order(folded: str) -> tuple[object, ...]:
 
 
 def commonest(spellings: Mapping[str, int]) -> str:
-    """The tidied spelling with the most rows. The alphabet settles a draw, so row order cannot."""
+    """Return the spelling with the most rows, tidied. The alphabet breaks a tie, so row order cannot."""
     rows: Counter[str] = Counter()
     for spelling, count in spellings.items():
         rows[tidy(spelling)] += count
@@ -89,7 +91,7 @@ def commonest(spellings: Mapping[str, int]) -> str:
 
 
 def spellings_of(values: Sequence[str], places: Mapping[str, int]) -> dict[str, tuple[str, ...]]:
-    """From each text's place among the values: the texts of each value that is not just spelt as itself."""
+    """Map each value to its spellings in the data, leaving out values that are only spelt as shown."""
     texts: defaultdict[str, list[str]] = defaultdict(list)
     for text in sorted(places):
         texts[values[places[text]]].append(text)
@@ -97,7 +99,7 @@ def spellings_of(values: Sequence[str], places: Mapping[str, int]) -> dict[str, 
 
 
 def merge_spellings(found: Mapping[str, int]) -> tuple[tuple[str, ...], dict[str, int]]:
-    """From rows per text: the distinct values in natural order, and each text's place among them.
+    """Return the distinct values in natural order, and the position of each text among them.
 
     >>> merge_spellings({"b": 1, " A": 1, "a": 2, "": 1})
     (('a', 'b', '(empty)'), {'a': 0, ' A': 0, 'b': 1, '': 2})

@@ -1,4 +1,4 @@
-"""A column of labels or categories, held as a small code per row and the distinct texts."""
+"""Reads a column of labels or categories, as its distinct texts and a small code for each row."""
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import field
@@ -36,7 +36,7 @@ class TextColumn:
         return self.texts[int(self.codes[place])]
 
     def found(self, flags: Flags) -> dict[str, int]:
-        """Rows per text, among the flagged rows."""
+        """Count the flagged rows that hold each text."""
         codes = take(self.codes, flags)
         if len(self.texts) <= _FEW:
             rows = [int(np.count_nonzero(codes == code)) for code in range(len(self.texts))]
@@ -45,7 +45,7 @@ class TextColumn:
         return {text: count for text, count in zip(self.texts, rows, strict=True) if count}
 
     def first_seen(self) -> list[str]:
-        """The texts in the order in which the rows first show them."""
+        """Return the texts in the order in which they first appear."""
         starts = np.flatnonzero(self.codes[1:] != self.codes[:-1])[:_CHANGES_SEEN] + 1
         return [self.texts[code] for code in dict.fromkeys(self.codes[[0, *starts]].tolist())]
 
@@ -62,7 +62,7 @@ class TextColumn:
         return flags
 
     def recoded(self, places: Mapping[str, int]) -> Integers:
-        """Each row's place, or -1 for a text that has none."""
+        """Return each row's code from `places`, or -1 if its text is not there."""
         lookup = [places.get(text, -1) for text in self.texts]
         return np.array(lookup, code_type(max(lookup) + 1))[self.codes]
 
@@ -85,7 +85,7 @@ class TextCollector:
         self._parts: list[Integers] = [np.zeros(0, np.int8)]
 
     def add(self, column: pl.Series) -> Flags:
-        """Returns which of these rows are empty."""
+        """Add the next chunk of cells, and return which of them are empty."""
         if self._drop_time and column.dtype == pl.Datetime:
             column = column.dt.date()
         if column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Date):
@@ -100,7 +100,7 @@ class TextCollector:
         return TextColumn(self.name, np.concatenate(self._parts), list(self._codes_by_text))
 
     def _code_typed(self, column: pl.Series) -> Integers:
-        """Spells each distinct value once, instead of every row."""
+        """Code a column that is not text, converting each distinct value only once."""
         distinct = column.unique()
         codes = self._code(as_text(distinct))
         if len(distinct) > _FEW:
