@@ -54,7 +54,7 @@ def _completer(choices: tuple[str, ...]) -> Callable[..., list[str]] | None:
     return lambda _context, _parameter, start: [choice for choice in choices if choice.startswith(start)]
 
 
-def _given(name: str, typed: Any) -> Any:
+def _option_value(name: str, typed: Any) -> Any:
     parse = OPTIONS[name].parse
     if not isinstance(typed, tuple) or not typed:
         return typed or None
@@ -69,28 +69,28 @@ def _given(name: str, typed: Any) -> Any:
 
 def _main(file: str | None, **typed: Any) -> None:
     try:
-        raised = _report(file, {name: _given(name, value) for name, value in typed.items()})
+        raised = _make_report(file, {name: _option_value(name, value) for name, value in typed.items()})
     except InputError as error:
-        _leave(f"Error: {error.message}", BAD_INPUT)
+        _exit_with(f"Error: {error.message}", BAD_INPUT)
     except MemoryError:
-        _leave(
+        _exit_with(
             "Error: the data does not fit in memory. Let DuckDB count it, with --engine duckdb.", BAD_INPUT
         )
     except KeyboardInterrupt:
-        _leave("\nInterrupted.", INTERRUPTED)
+        _exit_with("\nInterrupted.", INTERRUPTED)
     except BrokenPipeError:  # for which click would exit with the status of --fail-on
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(OUTPUT_CLOSED)
     if raised:
-        _leave(f"Failing on: {', '.join(raised)}.", FINDING_RAISED)
+        _exit_with(f"Failing on: {', '.join(raised)}.", FINDING_RAISED)
 
 
-def _leave(message: str, status: int) -> NoReturn:
+def _exit_with(message: str, status: int) -> NoReturn:
     click.echo(message, err=True)
     sys.exit(status)
 
 
-def _report(file: str | None, given: dict[str, Any]) -> list[str]:
+def _make_report(file: str | None, given: dict[str, Any]) -> list[str]:
     """Make the report, and return the codes of its findings that --fail-on names."""
     from reportgen.api import Report
     from reportgen.outputs.saving import Destination, input_paths, stem_of, suffixes_asked_for
@@ -173,7 +173,7 @@ def run() -> None:
     except (SystemExit, KeyboardInterrupt):
         raise
     except BaseException:  # a panic in Polars is no Exception
-        _leave(
+        _exit_with(
             f"{traceback.format_exc()}\nError: reportgen stopped on an error that it did not expect. "
             "Please report it, with the command and the lines above.",
             UNEXPECTED_ERROR,

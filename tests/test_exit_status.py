@@ -10,7 +10,7 @@ PEOPLE = (os.fspath(EXAMPLES / "people.csv"), "--label=red", "--group-by=married
 
 
 def test_an_unexpected_error_has_a_status_of_its_own():
-    script = "from reportgen import cli; cli._report = lambda *_: {}['grade']; cli.run()"
+    script = "from reportgen import cli; cli._make_report = lambda *_: {}['grade']; cli.run()"
     result = subprocess.run([sys.executable, "-c", script, *PEOPLE], capture_output=True, text=True)
     assert result.returncode == 3
     assert "KeyError: 'grade'" in result.stderr and "Please report it" in result.stderr

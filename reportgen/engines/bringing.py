@@ -7,7 +7,7 @@ import polars as pl
 from reportgen import limits
 from reportgen.engines import sql
 from reportgen.engines.choosing import UnservedError
-from reportgen.engines.engine import Engine, Given
+from reportgen.engines.engine import Engine, EngineTable
 from reportgen.errors import InputError
 from reportgen.options.file_options import FileOptions, file_options
 from reportgen.options.settings import Settings
@@ -30,7 +30,7 @@ class RowsNeededError(UnservedError):
     """Raised when the rows must be fetched into memory. The message names what needs them."""
 
 
-def check_countable(engine: Engine, given: Given, plan: Plan) -> None:
+def check_engine_can_count(engine: Engine, given: EngineTable, plan: Plan) -> None:
     """Raise RowsNeededError if an option needs the rows, or if a short table may hold totals."""
     settings, wanted = plan.settings, plan.wanted
     if settings.find_groups:
@@ -46,11 +46,11 @@ def check_countable(engine: Engine, given: Given, plan: Plan) -> None:
         raise RowsNeededError(SEARCH_FOR_TOTALS)
 
 
-def is_short(engine: Engine, given: Given, most: int) -> bool:
+def is_short(engine: Engine, given: EngineTable, most: int) -> bool:
     return engine.count(f"(SELECT c0 FROM {given.table([0])} LIMIT {most + 1})") <= most
 
 
-def places_needed(engine: Engine, given: Given, settings: Settings) -> list[int]:
+def places_needed(engine: Engine, given: EngineTable, settings: Settings) -> list[int]:
     """Return the positions of the columns to fetch. That is all of them, unless the options name each one."""
     named = {fold(name) for name in (*named_columns(settings), *settings.watch, *settings.features)}
     # Any column may name the totals.
@@ -60,7 +60,7 @@ def places_needed(engine: Engine, given: Given, settings: Settings) -> list[int]
     return [place for place, name in enumerate(given.header) if fold(name) in named]
 
 
-def check_size(engine: Engine, given: Given, places: Sequence[int], purpose: str) -> None:
+def check_size(engine: Engine, given: EngineTable, places: Sequence[int], purpose: str) -> None:
     most = limits.CELLS_FROM_ENGINE // len(places)
     if engine.count(f"(SELECT c{places[0]} FROM {given.table(places[:1])} LIMIT {most + 1})") > most:
         raise InputError(
@@ -69,12 +69,12 @@ def check_size(engine: Engine, given: Given, places: Sequence[int], purpose: str
         )
 
 
-def first_rows(engine: Engine, given: Given, settings: Settings) -> RawTable:
-    return brought(engine, given, range(len(given.header)), file_options(settings), FIRST_ROWS)
+def first_rows(engine: Engine, given: EngineTable, settings: Settings) -> RawTable:
+    return fetch_rows(engine, given, range(len(given.header)), file_options(settings), FIRST_ROWS)
 
 
-def brought(
-    engine: Engine, given: Given, places: Sequence[int], options: FileOptions, most: int | None = None
+def fetch_rows(
+    engine: Engine, given: EngineTable, places: Sequence[int], options: FileOptions, most: int | None = None
 ) -> RawTable:
     """Return the engine's rows as a table for the in-memory reader.
 

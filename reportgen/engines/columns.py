@@ -4,9 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import field
 
 from reportgen.engines import sql
-from reportgen.engines.engine import Engine, Given, Kind
+from reportgen.engines.engine import Engine, EngineTable, Kind
 from reportgen.engines.ids import id_text
-from reportgen.engines.numerals import check_written, example_of, form_of, infinite_if_unreadable, value_of
+from reportgen.engines.numerals import (
+    check_number_formats,
+    example_of,
+    form_of,
+    infinite_if_unreadable,
+    value_of,
+)
 from reportgen.frozen import frozen
 from reportgen.reading.plan import Plan
 from reportgen.reading.roles.labels import is_no_label
@@ -47,7 +53,9 @@ class Columns:
         return text.title() if kind == "boolean" else text
 
 
-def read_columns(engine: Engine, given: Given, plan: Plan, watched: tuple[list[str], list[str]]) -> Columns:
+def read_columns(
+    engine: Engine, given: EngineTable, plan: Plan, watched: tuple[list[str], list[str]]
+) -> Columns:
     """Select and cast the columns in use. `watched` names the --watch columns of text, then of numbers."""
     settings, wanted = plan.settings, plan.wanted
     text_names, number_names = wanted.texts + watched[0], wanted.numbers + watched[1]
@@ -87,7 +95,7 @@ def read_columns(engine: Engine, given: Given, plan: Plan, watched: tuple[list[s
     has_label = _has_labels([texts[name] for name in settings.label], settings.positive)
     for name, column in numbers.items():
         if f"{column}_form" in forms:
-            check_written(engine, f"{table} WHERE {has_label}", column, name, given, settings)
+            check_number_formats(engine, f"{table} WHERE {has_label}", column, name, given, settings)
     return Columns(table, texts, numbers, kinds)
 
 
@@ -97,7 +105,7 @@ def _has_labels(columns: Sequence[str], positive: str | None) -> str:
     return " AND ".join(["TRUE", *(f"LOWER(TRIM({column})) NOT IN ({empty})" for column in columns)])
 
 
-def _repeats_the_header(given: Given, places: Mapping[str, int]) -> str:
+def _repeats_the_header(given: EngineTable, places: Mapping[str, int]) -> str:
     """Write the condition that a row repeats the header, as happens when exports are joined end to end."""
     if len(places) < 2 or any(given.kinds[place] != "text" for place in places.values()):
         return "FALSE"

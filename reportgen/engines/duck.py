@@ -21,7 +21,7 @@ from reportgen.counting import chunks
 from reportgen.counting.rows import KEY, POSITIVE, RowArrays
 from reportgen.engines import sql
 from reportgen.engines.choosing import UnservedError
-from reportgen.engines.engine import PART, Engine, EngineRanked, Given, Kind, Meter
+from reportgen.engines.engine import PART, Engine, EngineRanked, EngineTable, Kind, ProgressMeter
 from reportgen.engines.spool import Spool
 from reportgen.errors import InputError, quoted
 from reportgen.extras import as_typed
@@ -45,19 +45,21 @@ Result = TypeVar("Result")
 class DuckEngine(Engine):
     name = "DuckDB"
 
-    def __init__(self, connection: duckdb.DuckDBPyConnection, folder: Path, meter: Meter) -> None:
+    def __init__(self, connection: duckdb.DuckDBPyConnection, folder: Path, meter: ProgressMeter) -> None:
         super().__init__(meter)
         self._connection, self._folder = connection, folder
 
     def fetch(self, query: str) -> dict[str, list[Any]]:
-        rows = self._watched(lambda: self._connection.execute(query).fetchall())
+        rows = self._run_with_progress(lambda: self._connection.execute(query).fetchall())
         self.meter.end_query()
         names = [column[0] for column in self._connection.description]
         return {name: [row[place] for row in rows] for place, name in enumerate(names)}
 
     def batches(self, query: str) -> Iterator[pl.DataFrame]:
         with self._in_order():
-            reader = self._watched(lambda: self._connection.sql(query).to_arrow_reader(chunks.CHUNK_ROWS))
+            reader = self._run_with_progress(
+                lambda: self._connection.sql(query).to_arrow_reader(chunks.CHUNK_ROWS)
+            )
             yield from map(pl.DataFrame, reader)
         self.meter.end_query()
 
@@ -71,11 +73,11 @@ class DuckEngine(Engine):
 
         try:
             with self._in_order():
-                spool = self._watched(
+                spool = self._run_with_progress(
                     lambda: Spool(self, batches(), Path(mkdtemp(dir=self._folder)), high_is_best)
                 )
         except OSError as error:  # as which Arrow also passes on DuckDB's own errors
-            raise _out_of_room(str(error).splitlines()[0]) from None
+            raise _out_of_space_error(str(error).splitlines()[0]) from None
         self.meter.end_query()
         return spool
 
@@ -95,7 +97,7 @@ class DuckEngine(Engine):
     def _drop(self, name: str) -> None:
         self._connection.execute(f"DROP TABLE IF EXISTS {name}")
 
-    def _watched(self, work: Callable[[], Result]) -> Result:
+    def _run_with_progress(self, work: Callable[[], Result]) -> Result:
         """Run a query in another thread, so that this one can show progress and respond to Ctrl-C."""
         with ThreadPoolExecutor(1) as pool:
             running = pool.submit(work)
@@ -107,7 +109,7 @@ class DuckEngine(Engine):
                 raise
             return running.result()
 
-    def of_query(self, query: str, name: str = "a DuckDB query") -> Given:
+    def of_query(self, query: str, name: str = "a DuckDB query") -> EngineTable:
         if re.search("[\0\ud800-\udfff]", query):
             raise UnservedError("DuckDB needs UTF-8 text. Rename the file, or retype the query.")
         statements = self._connection.extract_statements(query)
@@ -116,35 +118,41 @@ class DuckEngine(Engine):
         relation = self._connection.sql(query)
 
         def table(places: Sequence[int]) -> str:
-            _by_place(relation, places).create_view(name := f"given_{uuid4().hex}")
+            _select_by_position(relation, places).create_view(name := f"given_{uuid4().hex}")
             return name
 
-        return _given(name, relation, table)
+        return _describe(name, relation, table)
 
-    def of_relation(self, relation: duckdb.DuckDBPyRelation) -> Given:
+    def of_relation(self, relation: duckdb.DuckDBPyRelation) -> EngineTable:
         """Describe a user's relation. Its columns are copied to a file, so their connection is only read."""
 
         def table(places: Sequence[int]) -> str:
             copy = str(self._folder / f"{uuid4().hex}.parquet")
-            _by_place(relation, places).write_parquet(copy)
+            _select_by_position(relation, places).write_parquet(copy)
             return f"read_parquet({sql.text(copy)}, hive_partitioning = false)"
 
         zones = {}
         for place, kind in enumerate(relation.types):
             if kind.id == "timestamp with time zone":  # which takes the zone of the user's connection
-                zones[place] = _by_place(relation, [place]).limit(0).to_arrow_table().schema[0].type.tz
-        return replace(_given("a DuckDB relation", relation, table), zones=zones)
+                zones[place] = (
+                    _select_by_position(relation, [place]).limit(0).to_arrow_table().schema[0].type.tz
+                )
+        return replace(_describe("a DuckDB relation", relation, table), zones=zones)
 
 
-def _by_place(relation: duckdb.DuckDBPyRelation, places: Sequence[int]) -> duckdb.DuckDBPyRelation:
+def _select_by_position(relation: duckdb.DuckDBPyRelation, places: Sequence[int]) -> duckdb.DuckDBPyRelation:
     return relation.project(", ".join(f"#{place + 1} AS c{place}" for place in places))
 
 
-def _given(name: str, relation: duckdb.DuckDBPyRelation, table: Callable[[Sequence[int]], str]) -> Given:
-    return Given(name, tuple(relation.columns), tuple(_kind(each.id) for each in relation.types), table)
+def _describe(
+    name: str, relation: duckdb.DuckDBPyRelation, table: Callable[[Sequence[int]], str]
+) -> EngineTable:
+    return EngineTable(
+        name, tuple(relation.columns), tuple(_kind_of(each.id) for each in relation.types), table
+    )
 
 
-def _kind(type_name: str) -> Kind:
+def _kind_of(type_name: str) -> Kind:
     for pattern, kind in _KINDS.items():
         if re.fullmatch(pattern, type_name):
             return kind
@@ -152,7 +160,7 @@ def _kind(type_name: str) -> Kind:
 
 
 @contextmanager
-def duck_engine(meter: Meter) -> Iterator[DuckEngine]:
+def duck_engine(meter: ProgressMeter) -> Iterator[DuckEngine]:
     with TemporaryDirectory(prefix="reportgen-") as folder:
         options: dict[str, Any] = {
             "memory_limit": os.environ.get(MEMORY_VARIABLE) or MEMORY_LIMIT,
@@ -168,7 +176,7 @@ def duck_engine(meter: Meter) -> Iterator[DuckEngine]:
                 _prepare(connection)
                 yield DuckEngine(connection, Path(folder), meter)
         except duckdb.Error as error:
-            raise _explained(error) from None
+            raise _as_input_error(error) from None
 
 
 def _prepare(connection: duckdb.DuckDBPyConnection) -> None:
@@ -179,7 +187,7 @@ def _prepare(connection: duckdb.DuckDBPyConnection) -> None:
     connection.execute("SET TimeZone = 'UTC'")  # so that a period does not depend on the machine
 
 
-def _out_of_room(cause: str) -> InputError:
+def _out_of_space_error(cause: str) -> InputError:
     return InputError(
         f"DuckDB ran out of memory or disk space: {cause.rstrip('.')}. "
         f"Give it more memory, as in {MEMORY_VARIABLE}=8GB, "
@@ -187,10 +195,10 @@ def _out_of_room(cause: str) -> InputError:
     )
 
 
-def _explained(error: duckdb.Error) -> InputError:
+def _as_input_error(error: duckdb.Error) -> InputError:
     lines = [line for line in str(error).splitlines() if line.strip()]
     if isinstance(error, duckdb.OutOfMemoryException):
-        return _out_of_room(lines[0])
+        return _out_of_space_error(lines[0])
     if missing := _MISSING_EXTENSION.search(str(error)):
         extension = missing[1] or missing[2]
         install = f"import duckdb; duckdb.install_extension('{extension}')"

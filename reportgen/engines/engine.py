@@ -17,7 +17,7 @@ from reportgen.counting.rows import RowArrays
 from reportgen.engines import sql
 from reportgen.frozen import frozen
 
-# The most distinct texts that are brought back from a column of categories.
+# The most distinct texts that are fetched from a column of categories.
 FEW_ROWS = 5_000
 PART = "part"  # the column whose values are ranked apart
 
@@ -25,7 +25,7 @@ Kind = Literal["float", "integer", "decimal", "boolean", "timestamp", "text"]
 
 
 @frozen
-class Given:
+class EngineTable:
     """Describes the user's table inside an engine.
 
     `table(places)` returns SQL for a table with at least those columns. They are named c0, c1 and so on, by
@@ -51,7 +51,7 @@ class Given:
         return f"TIMEZONE({sql.text(self.zones[place])}, c{place})"
 
 
-class Meter:
+class ProgressMeter:
     """Reports progress. Each stage has a share of the whole run, which its first query uses up."""
 
     def __init__(self, progress: Callable[[float], None] | None) -> None:
@@ -88,7 +88,7 @@ class Engine(ABC):
 
     name: str
 
-    def __init__(self, meter: Meter) -> None:
+    def __init__(self, meter: ProgressMeter) -> None:
         self.meter = meter
         self._tables: list[str] = []
 

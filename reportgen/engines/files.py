@@ -14,7 +14,7 @@ from pyarrow import parquet
 from reportgen.engines import sql
 from reportgen.engines.choosing import UnservedError, is_pattern
 from reportgen.engines.duck import DuckEngine
-from reportgen.engines.engine import Given
+from reportgen.engines.engine import EngineTable
 from reportgen.errors import InputError, quoted
 from reportgen.options.file_options import FileOptions
 from reportgen.reading.formats.files import File
@@ -27,7 +27,7 @@ _PARQUET, _EXTENSION = b"PAR1", b"ARROW:extension:name"
 _LAST_BYTES = 1 << 16
 
 
-def given_files(engine: DuckEngine, path: Path, columns: Sequence[str], options: FileOptions) -> Given:
+def given_files(engine: DuckEngine, path: Path, columns: Sequence[str], options: FileOptions) -> EngineTable:
     """Describe the files at this path as one table. `columns` are the columns that the options name."""
     paths = _paths(path)
     if paths == [path] and path.exists() and not path.is_file():
@@ -37,9 +37,9 @@ def given_files(engine: DuckEngine, path: Path, columns: Sequence[str], options:
     # The header and the separator are found as for any other file, because DuckDB would guess them.
     table, file = open_table(paths[0], columns, options)
     assert file is not None
-    name = file.name if paths == [path] else _bare_name(path)
+    name = file.name if paths == [path] else _name_without_folder(path)
     try:
-        is_parquet = _start(paths[0], len(_PARQUET)) == _PARQUET
+        is_parquet = _first_bytes(paths[0], len(_PARQUET)) == _PARQUET
         scan = _parquet_scan(paths, path) if is_parquet else _csv_scan(paths, table, file)
     except (OSError, EOFError) as error:
         raise InputError(f"A file of {quoted(name)} cannot be read: {error}.") from None
@@ -102,11 +102,11 @@ def _zones(path: Path) -> dict[int, str]:
     return {place: zone for place, field in fields if (zone := getattr(field.type, "tz", None))}
 
 
-def _bare_name(path: Path) -> str:
+def _name_without_folder(path: Path) -> str:
     return os.fsencode(path.name).decode(errors="replace") if is_pattern(path) else "*.parquet"
 
 
-def _listed(paths: list[Path]) -> str:
+def _sql_paths(paths: list[Path]) -> str:
     """Write the paths as an SQL list. They are escaped, because DuckDB treats each as a pattern."""
     return f"[{sql.texts(glob.escape(str(path.absolute())) for path in paths)}]"
 
@@ -116,7 +116,7 @@ def _parquet_scan(paths: list[Path], given: Path) -> str:
     options = "union_by_name = true, hive_types_autocast = false"
     if paths == [given] or not any("=" in part for part in paths[0].parent.parts):
         options = "union_by_name = true, hive_partitioning = false"
-    return f"read_parquet({_listed(paths)}, {options}, can_have_nan = true)"
+    return f"read_parquet({_sql_paths(paths)}, {options}, can_have_nan = true)"
 
 
 def _csv_scan(paths: list[Path], table: RawTable, file: File) -> str:
@@ -143,7 +143,7 @@ def _csv_scan(paths: list[Path], table: RawTable, file: File) -> str:
     columns = ", ".join(f"'c{place}': 'VARCHAR'" for place in range(len(table.header)))
     cells = ", ".join(f"c{place}" for place in range(len(table.header)))
     return (
-        f"read_csv({_listed(paths)}, auto_detect = false, header = false, skip = {table.first_row - 1}, "
+        f"read_csv({_sql_paths(paths)}, auto_detect = false, header = false, skip = {table.first_row - 1}, "
         f"columns = {{{columns}}}, delim = {sql.text(table.separator)}, quote = '\"', escape = '\"', "
         f"strict_mode = true, hive_partitioning = false, compression = '{'gzip' if is_packed else 'none'}') "
         f"WHERE COALESCE({cells}) IS NOT NULL"
@@ -163,7 +163,7 @@ def _refuse_totals_row(path: Path, separator: str) -> None:
         )
 
 
-def _start(path: Path, size: int) -> bytes:
+def _first_bytes(path: Path, size: int) -> bytes:
     with path.open("rb") as stream:
         return stream.read(size)
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from reportgen.engines import sql
 from reportgen.engines.bringing import RowsNeededError
-from reportgen.engines.engine import Engine, Given, Kind
+from reportgen.engines.engine import Engine, EngineTable, Kind
 from reportgen.errors import blaming
 from reportgen.options.settings import Settings
 from reportgen.reading.joining import ids
@@ -74,14 +74,16 @@ def _examples(engine: Engine, table: str) -> list[str]:
     return engine.fetch(query)["id_text"]
 
 
-def with_outcomes(engine: Engine, given: Given, file: OutcomesFile, settings: Settings) -> tuple[Given, Join]:
+def with_outcomes(
+    engine: Engine, given: EngineTable, file: OutcomesFile, settings: Settings
+) -> tuple[EngineTable, Join]:
     """Join the outcomes to the data. Their columns go at the end, and hide any with the same names."""
     if settings.period in file.cells.texts:
         raise RowsNeededError("Matching outcomes by both --id and --period")
     with blaming("--outcomes"):
         file.ids.refuse_repeats(file.cells.rows.in_use, REMEDY_FOR_REPEATS)
     width, place = len(given.header), find_column(given.header, settings.id or "", "--id")
-    listed = _sent(engine, file, width)
+    listed = _send_outcomes(engine, file, width)
     unlisted = [sql.text(text) for text in file.labels.values()]
     unlisted += ["0" if file.unlisted_are_negative else "NULL"] * (file.amount is not None)
 
@@ -101,10 +103,10 @@ def with_outcomes(engine: Engine, given: Given, file: OutcomesFile, settings: Se
     header = (*("" if fold(name) in hidden else name for name in given.header), *file.columns)
     kinds: list[Kind] = ["text" if name in file.labels else "float" for name in file.columns]
     joined = replace(given, header=header, kinds=(*given.kinds, *kinds), table=table, is_stored=False)
-    return joined, _counted(engine, keyed(()), listed, file)
+    return joined, _count_matches(engine, keyed(()), listed, file)
 
 
-def _sent(engine: Engine, file: OutcomesFile, first_place: int) -> str:
+def _send_outcomes(engine: Engine, file: OutcomesFile, first_place: int) -> str:
     known = file.cells.rows.in_use & (file.ids.keys != ids.NO_ID)
     if not known.any():
         raise no_match_error(file.ids.name, [], [])
@@ -116,7 +118,7 @@ def _sent(engine: Engine, file: OutcomesFile, first_place: int) -> str:
     return engine.send({"id_text": pl.concat(file.ids.texts(known)).to_numpy(), **cells})
 
 
-def _counted(engine: Engine, data: str, listed: str, file: OutcomesFile) -> Join:
+def _count_matches(engine: Engine, data: str, listed: str, file: OutcomesFile) -> Join:
     sums = {"size": "COUNT(*)", "matched": "COUNT(o.id_text)", "met": "COUNT(DISTINCT o.id_text)"}
     found = engine.fetch(f"{sql.select(sums)} FROM {data} d LEFT JOIN {listed} o ON d.id_text = o.id_text")
     size, matched, met = (found[name][0] for name in sums)

@@ -5,14 +5,14 @@ from collections.abc import Collection, Iterator
 import polars as pl
 
 from reportgen.engines import sql
-from reportgen.engines.engine import Engine, Given
+from reportgen.engines.engine import Engine, EngineTable
 from reportgen.reading.formats.table import RawChunk, RawTable, column_from_cells
 
 _FIRST_ROWS = 1_000
 _FEW_VALUES = 60
 
 
-def sampled_table(engine: Engine, given: Given) -> RawTable:
+def sampled_table(engine: Engine, given: EngineTable) -> RawTable:
     """Return the first rows, and then every value of the columns that have few values.
 
     The second part is needed because the rows may be sorted by the label.

@@ -11,7 +11,7 @@ from reportgen import limits
 from reportgen.engines import sql
 from reportgen.engines.choosing import UnservedError
 from reportgen.engines.distinct_rows import DistinctRows
-from reportgen.engines.engine import Engine, Given, Kind
+from reportgen.engines.engine import Engine, EngineTable, Kind
 from reportgen.errors import quoted
 from reportgen.options.file_options import file_options
 from reportgen.options.settings import Settings
@@ -22,7 +22,7 @@ from reportgen.reading.values.spelling import MISSING
 _THOUSANDS_OR_DECIMALS = "^[+-]?[1-9][0-9]{0,2}[.][0-9]{3}$"
 # The forms of a text. Whether 1.200 is a thousand depends on its zeros, and on the forms beside it.
 _EMPTY, _WHOLE, _DECIMALS, _DOUBTFUL, _DOUBTFUL_0, _DOUBTFUL_000, _HUGE, _OTHER = range(8)
-_STAND_INS = {_EMPTY: "", _WHOLE: "1", _DECIMALS: "0.5"}
+_EXAMPLE_OF_FORM = {_EMPTY: "", _WHOLE: "1", _DECIMALS: "0.5"}
 
 
 def value_of(column: str, kind: Kind, decimal: str | None) -> str:
@@ -79,8 +79,8 @@ def form_of(column: str, value: str, kind: Kind, decimal: str | None) -> str | N
         ELSE {_DECIMALS} END"""
 
 
-def check_written(
-    engine: Engine, rows: str, column: str, name: str, given: Given, settings: Settings
+def check_number_formats(
+    engine: Engine, rows: str, column: str, name: str, given: EngineTable, settings: Settings
 ) -> None:
     found = engine.fetch(sql.grouped({"form": f"{column}_form"}, {"example": f"MIN({column}_example)"}, rows))
     examples = dict(sorted(zip(found["form"], found["example"], strict=True)))
@@ -90,15 +90,15 @@ def check_written(
             "numbers next to it. Subtract a constant from the column, or use its ranks."
         )
     if _OTHER in examples:
-        _read([examples[_OTHER]], name, given, settings)  # refuses what is no number at all
-        raise _not_plain(engine, examples[_OTHER], name)
+        _read_in_memory([examples[_OTHER]], name, given, settings)  # refuses what is no number at all
+        raise _not_plain_error(engine, examples[_OTHER], name)
     if settings.decimal is None and max(examples, default=_EMPTY) > _DECIMALS:
-        texts = [example or _STAND_INS[form] for form, example in examples.items()]
-        if _read(texts, name, given, settings) != float(texts[-1]):
-            raise _not_plain(engine, texts[-1], name)
+        texts = [example or _EXAMPLE_OF_FORM[form] for form, example in examples.items()]
+        if _read_in_memory(texts, name, given, settings) != float(texts[-1]):
+            raise _not_plain_error(engine, texts[-1], name)
 
 
-def _read(texts: list[str], name: str, given: Given, settings: Settings) -> float:
+def _read_in_memory(texts: list[str], name: str, given: EngineTable, settings: Settings) -> float:
     """Read these texts as one column with the in-memory reader, and return the last one's value."""
     collector, rows = NumberCollector(name, settings.decimal), DistinctRows(np.ones(len(texts), np.int64))
     collector.add(pl.Series(texts, dtype=pl.String))
@@ -108,7 +108,7 @@ def _read(texts: list[str], name: str, given: Given, settings: Settings) -> floa
     return float(column.values[-1])
 
 
-def _not_plain(engine: Engine, text: str, name: str) -> UnservedError:
+def _not_plain_error(engine: Engine, text: str, name: str) -> UnservedError:
     return UnservedError(
         f"Column {quoted(name)}: {engine.name} reads only plain numbers, with no thousands separator, "
         f"currency or percent sign, and would misread {quoted(text)}. Store the column as numbers, or "

@@ -9,15 +9,15 @@ from typing import Any
 from reportgen.counting.source import Source
 from reportgen.engines.bringing import (
     RowsNeededError,
-    brought,
-    check_countable,
+    check_engine_can_count,
     check_size,
+    fetch_rows,
     first_rows,
     places_needed,
 )
 from reportgen.engines.choosing import Choice, UnservedError, path_of
 from reportgen.engines.columns import read_columns
-from reportgen.engines.engine import Engine, Given, Meter
+from reportgen.engines.engine import Engine, EngineTable, ProgressMeter
 from reportgen.engines.groups import grouped_dataset
 from reportgen.engines.ids import with_outcomes
 from reportgen.engines.inferring import sampled_table
@@ -51,15 +51,20 @@ def opened(
     check_column_counts(settings)
     _refuse_options(settings)
     columns, options = named_columns(settings), file_options(settings)
-    with _engine(choice, data, columns, options, Meter(progress), settings.query) as (engine, given):
+    with _open_engine(choice, data, columns, options, ProgressMeter(progress), settings.query) as (
+        engine,
+        given,
+    ):
         _refuse_text_options(given, settings)
         plan, outcomes = make_plan(sampled_table(engine, given), settings)
         try:
-            counted = _counted(engine, given, plan, outcomes), plan.settings
+            counted = _count_in_engine(engine, given, plan, outcomes), plan.settings
         except RowsNeededError as need:
             if choice == "duckdb if it can":
                 raise
-            counted = _in_memory(engine, given, data, _with_inferred(settings, plan), need.message)
+            counted = _read_in_memory(
+                engine, given, data, _with_guessed_columns(settings, plan), need.message
+            )
         except InputError:
             refuse_numbers_as_label(first_rows(engine, given, settings), plan.settings)
             raise
@@ -68,29 +73,32 @@ def opened(
         progress(1.0)
 
 
-def _with_inferred(settings: Settings, plan: Plan) -> Settings:
+def _with_guessed_columns(settings: Settings, plan: Plan) -> Settings:
     label = settings.label if settings.outcomes is not None else plan.settings.label
     return replace(settings, label=label, score=plan.settings.score)
 
 
-def _in_memory(
-    engine: Engine, given: Given, data: Any, settings: Settings, purpose: str
+def _read_in_memory(
+    engine: Engine, given: EngineTable, data: Any, settings: Settings, purpose: str
 ) -> tuple[Dataset | Source, Settings]:
     """Read the rows into memory. A single file is read directly, which keeps its row order and numbers."""
     places = places_needed(engine, given, settings)
     check_size(engine, given, places, purpose)
     if (path := path_of(data)) is None or not path.is_file():
-        data = Opened(brought(engine, given, places, file_options(settings)), given.name)
+        data = Opened(fetch_rows(engine, given, places, file_options(settings)), given.name)
     return read_dataset(data, settings)
 
 
 def fetched_outcomes(choice: Choice, settings: Settings) -> Opened:
     """Fetch outcomes that only an engine can read, such as a folder or a Spark DataFrame."""
     options = file_options(settings, "outcomes")
-    with _engine(choice, settings.outcomes, [settings.id or ""], options, Meter(None)) as (engine, given):
+    with _open_engine(choice, settings.outcomes, [settings.id or ""], options, ProgressMeter(None)) as (
+        engine,
+        given,
+    ):
         places = range(len(given.header))
         check_size(engine, given, places, "--outcomes")
-        table = brought(engine, given, places, options)
+        table = fetch_rows(engine, given, places, options)
         next(table.chunks(places, ()), None)  # while the engine is open
     return Opened(table, given.name)
 
@@ -111,14 +119,14 @@ def _is_utf8(encoding: str) -> bool:
 
 
 @contextmanager
-def _engine(
+def _open_engine(
     choice: Choice,
     data: Any,
     columns: Sequence[str],
     options: FileOptions,
-    meter: Meter,
+    meter: ProgressMeter,
     query: str | None = None,
-) -> Iterator[tuple[Engine, Given]]:
+) -> Iterator[tuple[Engine, EngineTable]]:
     extra = "spark" if choice == "spark" else "duckdb"
     require_extra(extra, "Reading this data")
     if extra == "spark":
@@ -139,15 +147,17 @@ def _engine(
             yield duck, duck.of_relation(data)
 
 
-def _refuse_text_options(given: Given, settings: Settings) -> None:
+def _refuse_text_options(given: EngineTable, settings: Settings) -> None:
     for option in _TEXT_FILE_OPTIONS if given.separator is None else ():
         if getattr(settings, option) is not None:
             raise UnservedError(f"{flag_of(option)} is for CSV files, and this is not one. Leave it out.")
 
 
-def _counted(engine: Engine, given: Given, plan: Plan, outcomes: OutcomesFile | None) -> Dataset | Source:
+def _count_in_engine(
+    engine: Engine, given: EngineTable, plan: Plan, outcomes: OutcomesFile | None
+) -> Dataset | Source:
     settings, join = plan.settings, None
-    check_countable(engine, given, plan)
+    check_engine_can_count(engine, given, plan)
     first = first_rows(engine, given, settings)
     if outcomes is not None:
         given, join = with_outcomes(engine, given, outcomes, settings)

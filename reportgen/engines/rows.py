@@ -55,18 +55,20 @@ class CodedRows:
         )
         measures = {}
         for name, belongs in classes.items():
-            measures[name] = _only(belongs, f"{count} * {weight}")
+            measures[name] = _zero_unless(belongs, f"{count} * {weight}")
             if settings.weight is not None:
-                measures[squared(name)] = _only(belongs, f"{count} * ({weight} * {weight})")
+                measures[squared(name)] = _zero_unless(belongs, f"{count} * ({weight} * {weight})")
         if settings.amount is not None:
             amount = f"({weight} * COALESCE({numbers[settings.amount]}, 0))"
-            for side in self._earners:
-                measures[AMOUNT_OF[side]] = _only(classes[side], f"{count} * {amount}")
-                measures[squared(AMOUNT_OF[side])] = _only(classes[side], f"{count} * ({amount} * {amount})")
+            for side in self._classes_with_amounts:
+                measures[AMOUNT_OF[side]] = _zero_unless(classes[side], f"{count} * {amount}")
+                measures[squared(AMOUNT_OF[side])] = _zero_unless(
+                    classes[side], f"{count} * ({amount} * {amount})"
+                )
         return measures
 
     @property
-    def _earners(self) -> tuple[str, ...]:
+    def _classes_with_amounts(self) -> tuple[str, ...]:
         return (POSITIVES, NEGATIVES) if self.negatives_have_amounts else (POSITIVES,)
 
     def all_as_positives(self) -> dict[str, str]:
@@ -86,16 +88,18 @@ class CodedRows:
         )
         measures = {POSITIVES: positives, NEGATIVES: negatives}
         if settings.amount is not None:
-            earners = " + ".join(measures[side] for side in self._earners)
-            for side in self._earners:
+            earners = " + ".join(measures[side] for side in self._classes_with_amounts)
+            for side in self._classes_with_amounts:
                 cases = measures[side]
                 amount = f"(COALESCE({numbers[settings.amount]}, 0) * ({cases} / ({earners})))"
-                measures[AMOUNT_OF[side]] = _only(f"{cases} > 0", amount)
-                measures[squared(AMOUNT_OF[side])] = _only(f"{cases} > 0", f"{amount} * {amount} / {cases}")
+                measures[AMOUNT_OF[side]] = _zero_unless(f"{cases} > 0", amount)
+                measures[squared(AMOUNT_OF[side])] = _zero_unless(
+                    f"{cases} > 0", f"{amount} * {amount} / {cases}"
+                )
         return measures
 
 
-def _only(condition: str, value: str) -> str:
+def _zero_unless(condition: str, value: str) -> str:
     return f"CASE WHEN {condition} THEN {value} ELSE 0 END"
 
 
@@ -125,7 +129,7 @@ def code_rows(engine: Engine, columns: Columns, survey: Survey, plan: Plan) -> C
     if survey.texts:
         placed = np.flatnonzero(survey.distinct.placed.in_use)
         texts = {column: [cells[row] for row in placed] for column, cells in survey.texts.items()}
-        table = _coded(engine, table, texts, {name: each[placed] for name, each in codes.items()})
+        table = _join_codes(engine, table, texts, {name: each[placed] for name, each in codes.items()})
     else:
         table = f"(SELECT *, TRUE AS is_labelled FROM {table})"
     segments = None
@@ -154,10 +158,10 @@ def _with_segments(
     texts = DistinctTexts.of(name, [columns.spelt(name, cell) for cell in found["cell"]], sizes)
     segments = read_segments(texts, DistinctRows(sizes), rows_are_counts=bool(plan.wanted.counts))
     codes = {"segment_code": segments.codes.astype(np.int64)}
-    return _coded(engine, table, {column: found["cell"]}, codes), segments
+    return _join_codes(engine, table, {column: found["cell"]}, codes), segments
 
 
-def _coded(
+def _join_codes(
     engine: Engine, table: str, texts: Mapping[str, list[str]], codes: Mapping[str, NDArray[Any]]
 ) -> str:
     """Keep the rows that hold one of these combinations of texts, and add that combination's codes."""

@@ -32,10 +32,10 @@ class EngineSource:
         self._sorted: dict[tuple[int, str | None], EngineRanked] = {}
 
     def rank(self, model: int, split: str | None, plan: Plan) -> Counted:
-        return count(self._whole(model, split), plan, has_clusters=bool(self._clusters))[0]
+        return count(self._sorted_by_model(model, split), plan, has_clusters=bool(self._clusters))[0]
 
     def rank_parts(self, model: int, split: str | None, facet: Facet, plan: Plan) -> Mapping[str, Counted]:
-        query = self._labelled(model, split, {PART: f"{facet}_code", KEY: self._key(model)})
+        query = self._labelled_rows_query(model, split, {PART: f"{facet}_code", KEY: self._key(model)})
         with closing(self._ranked(query, self._high_is_best(model))) as ranked:
             found = count(ranked, plan, has_clusters=bool(self._clusters))
         return {self._rows.values[facet][part]: counted for part, counted in found.items()}
@@ -46,17 +46,19 @@ class EngineSource:
         The rows are sorted by each in turn, and keep their earlier ranks.
         """
         models = [
-            SlicesNearDepth.of(self._whole(model, split), model, weights, depth)
+            SlicesNearDepth.of(self._sorted_by_model(model, split), model, weights, depth)
             for model, depth in depths.items()
         ]
         keys = {f"key{model}": self._key(model) for model in depths}
-        table = f"({self._labelled(models[0].model, split, keys)})"
+        table = f"({self._labelled_rows_query(models[0].model, split, keys)})"
 
         def by(bands: SlicesNearDepth) -> closing[EngineRanked]:
             self._engine.meter.begin(self._share)
             key = f"key{bands.model}"
             return closing(
-                self._whole(bands.model, split).over(f"SELECT * EXCLUDE ({key}), {key} AS {KEY} FROM {table}")
+                self._sorted_by_model(bands.model, split).over(
+                    f"SELECT * EXCLUDE ({key}), {key} AS {KEY} FROM {table}"
+                )
             )
 
         with self._engine.scratch():
@@ -96,16 +98,19 @@ class EngineSource:
     def _tallies(
         self, key: str, high_is_best: bool, facet: Facet, plan: Plan, only: str | None
     ) -> dict[str, Tally]:
-        keys, chosen = {PART: f"{facet}_code", KEY: key}, f"{key} IS NOT NULL AND {self._holds(facet, only)}"
+        keys, chosen = (
+            {PART: f"{facet}_code", KEY: key},
+            f"{key} IS NOT NULL AND {self._condition_for(facet, only)}",
+        )
         query = ranking_rows(self._rows, self._rows.all_as_positives(), keys, chosen)
         with closing(self._ranked(query, high_is_best)) as ranked:
             found = requested_tallies(ranked, plan)
         return {self._rows.values[facet][part]: tally for part, tally in found.items()}
 
-    def _whole(self, model: int, split: str | None) -> EngineRanked:
+    def _sorted_by_model(self, model: int, split: str | None) -> EngineRanked:
         """Sort the rows by one model. The result is kept, because a comparison may read it again."""
         if (model, split) not in self._sorted:
-            query = self._labelled(model, split, {KEY: self._key(model)})
+            query = self._labelled_rows_query(model, split, {KEY: self._key(model)})
             self._sorted[model, split] = self._ranked(query, self._high_is_best(model))
         return self._sorted[model, split]
 
@@ -113,8 +118,8 @@ class EngineSource:
         self._engine.meter.begin(self._share)
         return self._engine.ranked(query, high_is_best)
 
-    def _labelled(self, model: int, split: str | None, keys: Mapping[str, str]) -> str:
-        chosen = f"is_labelled AND {self._holds('split', split)}"
+    def _labelled_rows_query(self, model: int, split: str | None, keys: Mapping[str, str]) -> str:
+        chosen = f"is_labelled AND {self._condition_for('split', split)}"
         return ranking_rows(self._rows, self._rows.measures(model), {**keys, **self._clusters}, chosen)
 
     def _high_is_best(self, model: int) -> bool:
@@ -124,5 +129,5 @@ class EngineSource:
         score = self._rows.columns.numbers[self.models[model].score_column or ""]
         return f"-{score}" if self._high_is_best(model) else score
 
-    def _holds(self, facet: str, value: str | None) -> str:
+    def _condition_for(self, facet: str, value: str | None) -> str:
         return "TRUE" if value is None else f"{facet}_code = {self._rows.values[facet].index(value)}"

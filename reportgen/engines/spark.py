@@ -13,7 +13,7 @@ import sqlglot
 from numpy.typing import ArrayLike
 from pyspark.sql import DataFrame
 
-from reportgen.engines.engine import Engine, EngineRanked, Given, Kind, Meter
+from reportgen.engines.engine import Engine, EngineRanked, EngineTable, Kind, ProgressMeter
 from reportgen.engines.spark_ranges import ranges_of
 from reportgen.errors import InputError
 from reportgen.extras import as_typed
@@ -31,7 +31,7 @@ _MISSING_LIBRARY = re.compile(r"No module named '?(\w+)|(\w+) >= [\d.]+ must be 
 class SparkEngine(Engine):
     name = "Spark"
 
-    def __init__(self, frame: DataFrame, meter: Meter) -> None:
+    def __init__(self, frame: DataFrame, meter: ProgressMeter) -> None:
         super().__init__(meter)
         self._frame, self._session = frame, frame.sparkSession
 
@@ -54,11 +54,11 @@ class SparkEngine(Engine):
         self.meter.end_query()
 
     def ranked(self, query: str, high_is_best: bool) -> EngineRanked:
-        ranges = ranges_of(query, high_is_best, self.planned, self._viewed)
+        ranges = ranges_of(query, high_is_best, self.planned, self._create_view)
         self.meter.end_query()
         return ranges
 
-    def _viewed(self, frame: DataFrame) -> str:
+    def _create_view(self, frame: DataFrame) -> str:
         frame.createTempView(name := self._new_table())
         return name
 
@@ -71,7 +71,7 @@ class SparkEngine(Engine):
     def _drop(self, name: str) -> None:
         self._session.catalog.dropTempView(name)
 
-    def given(self) -> Given:
+    def given(self) -> EngineTable:
         fields = self._frame.schema.fields
         if self._frame.isStreaming:
             raise InputError(
@@ -81,14 +81,16 @@ class SparkEngine(Engine):
         def table(places: Sequence[int]) -> str:
             renamed = self._frame.toDF(*(f"c{place}" for place in range(len(fields))))
             # Were the view equal to the user's frame, dropping it would drop their cache too.
-            return self._viewed(renamed.selectExpr(*(f"c{place}" for place in places), "TRUE AS is_ours"))
+            return self._create_view(
+                renamed.selectExpr(*(f"c{place}" for place in places), "TRUE AS is_ours")
+            )
 
         kinds = tuple(_KINDS.get(field.dataType.typeName(), "text") for field in fields)
-        return Given("a Spark DataFrame", tuple(field.name for field in fields), kinds, table)
+        return EngineTable("a Spark DataFrame", tuple(field.name for field in fields), kinds, table)
 
 
 @contextmanager
-def spark_engine(frame: Any, meter: Meter) -> Iterator[SparkEngine]:
+def spark_engine(frame: Any, meter: ProgressMeter) -> Iterator[SparkEngine]:
     """Open an engine on a DataFrame, classic or through Spark Connect, or on a pandas-on-Spark frame."""
     engine = SparkEngine(frame if isinstance(frame, DataFrame) else frame.to_spark(), meter)
     try:
@@ -99,10 +101,10 @@ def spark_engine(frame: Any, meter: Meter) -> Iterator[SparkEngine]:
         if type(error).__module__.partition(".")[0] not in ("pyspark", "py4j"):
             raise
         # Chained, because Spark's own account of a failed job is what its operator needs.
-        raise _explained(str(error)) from error
+        raise _as_input_error(str(error)) from error
 
 
-def _explained(error: str) -> InputError:
+def _as_input_error(error: str) -> InputError:
     """Turn the text of a Spark error into a message that names the cause."""
     if missing := _MISSING_LIBRARY.search(error):
         library = (missing[1] or missing[2]).lower()

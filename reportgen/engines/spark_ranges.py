@@ -43,7 +43,7 @@ class Ranges:
     def each(self, work: Mapping[int, Callable[[SortedChunk], Result]]) -> Iterator[tuple[int, Result]]:
         by_code, numbers = self._by_code(work), {code: number for number, code in enumerate(self.codes)}
         schema = "code long, size long, positives double, summary binary"
-        found = self._applied(_summary, by_code, schema).collect()
+        found = self._apply_to_ranges(_summarise_range, by_code, schema).collect()
         sizes, positives = Counter[int](), Counter[int]()
         for row in found:
             sizes[row["code"]] += row["size"]
@@ -67,7 +67,7 @@ class Ranges:
         by_code = self._by_code(dict.fromkeys(range(len(self.codes)), work))
         kept = [field for field in self.frame.schema.fields if field.name != KEY]
         schema = StructType([*kept, *(StructField(name, _TYPES[kind]) for name, kind in columns.items())])
-        return self.viewed(self._applied(_extended, by_code, schema))
+        return self.viewed(self._apply_to_ranges(_extend_range, by_code, schema))
 
     def close(self) -> None:
         """Do nothing, because Spark has stored nothing."""
@@ -75,13 +75,13 @@ class Ranges:
     def _by_code(self, work: Mapping[int, Callable[[SortedChunk], Any]]) -> _Work:
         return {self.codes[number]: (self.chunk_bounds[number], each) for number, each in work.items()}
 
-    def _applied(
+    def _apply_to_ranges(
         self, function: Callable[[_Work, pa.Table], pa.Table], work: _Work, schema: StructType | str
     ) -> DataFrame:
         def on_executor(table: pa.Table) -> pa.Table:  # Spark reads these annotations
             return function(work, table)
 
-        coded = _coded(self.frame, self.cuts).where(f"{_RANGE} IN ({', '.join(map(str, work))})")
+        coded = _with_range_codes(self.frame, self.cuts).where(f"{_RANGE} IN ({', '.join(map(str, work))})")
         # An odd range is one score, which any number of rows may share. So it stays in pieces.
         piece = f"CASE WHEN {_RANGE} % 2 = 1 THEN spark_partition_id() ELSE 0 END"
         return (
@@ -100,7 +100,7 @@ def ranges_of(
     sums = {"size": "COUNT(*)", KEY: f"MIN({KEY})", WEIGHT: "CAST(COUNT(*) AS DOUBLE)"}
     sums |= {name: f"SUM({name})" for name in ADDITIVE if name in frame.columns}
     totals = (functions.expr(formula).alias(name) for name, formula in sums.items())
-    found = _coded(frame, cuts).groupBy(_RANGE, *flags).agg(*totals).collect()
+    found = _with_range_codes(frame, cuts).groupBy(_RANGE, *flags).agg(*totals).collect()
     codes, extents = [], []
     for code, group in groupby(sorted(found, key=tuple), lambda row: row[_RANGE]):
         kinds = list(group)
@@ -124,12 +124,12 @@ def _cuts(frame: DataFrame) -> list[float]:
     return list(np.column_stack((np.nextafter(cuts, -np.inf), cuts)).ravel().tolist())
 
 
-def _coded(frame: DataFrame, cuts: Sequence[float]) -> DataFrame:
+def _with_range_codes(frame: DataFrame, cuts: Sequence[float]) -> DataFrame:
     start = f"{PART} * {len(cuts) + 2}" if PART in frame.columns else "0"
     return frame.withColumn(_RANGE, functions.expr(f"CAST({start} + {sql.cuts_below(KEY, cuts)} AS LONG)"))
 
 
-def _done(work: _Work, table: pa.Table) -> tuple[int, RowArrays, Any]:
+def _run_on_range(work: _Work, table: pa.Table) -> tuple[int, RowArrays, Any]:
     """Sort one range and run its work. This function and its callers run on an executor."""
     code = table[_RANGE][0].as_py()
     rows = {name: table[name].to_numpy() for name in table.column_names if name not in (_RANGE, _PIECE, PART)}
@@ -139,14 +139,14 @@ def _done(work: _Work, table: pa.Table) -> tuple[int, RowArrays, Any]:
     return code, rows, each(SortedChunk({**rows, KEY: keys}, bounds))
 
 
-def _summary(work: _Work, table: pa.Table) -> pa.Table:
-    code, rows, result = _done(work, table)
+def _summarise_range(work: _Work, table: pa.Table) -> pa.Table:
+    code, rows, result = _run_on_range(work, table)
     summary = zlib.compress(pickle.dumps(result), 1)
     return pa.table(
         {"code": [code], "size": [len(table)], "positives": [sums_of(rows)[POSITIVES]], "summary": [summary]}
     )
 
 
-def _extended(work: _Work, table: pa.Table) -> pa.Table:
-    _, rows, added = _done(work, table)
+def _extend_range(work: _Work, table: pa.Table) -> pa.Table:
+    _, rows, added = _run_on_range(work, table)
     return pa.table({**rows, **added})

@@ -12,7 +12,7 @@ from reportgen.engines.bringing import SEARCH_FOR_TOTALS, RowsNeededError, first
 from reportgen.engines.choosing import UnservedError
 from reportgen.engines.columns import IS_HEADER, Columns
 from reportgen.engines.distinct_rows import DistinctRows, DistinctTexts
-from reportgen.engines.engine import Engine, Given
+from reportgen.engines.engine import Engine, EngineTable
 from reportgen.errors import InputError, listed
 from reportgen.frozen import frozen
 from reportgen.reading.cells import Cells
@@ -53,7 +53,7 @@ class Survey:
         return min(first)[1] if first else ""
 
 
-def survey(engine: Engine, given: Given, columns: Columns, plan: Plan, first: RawTable) -> Survey:
+def survey(engine: Engine, given: EngineTable, columns: Columns, plan: Plan, first: RawTable) -> Survey:
     """Find and check the distinct rows. `first` holds the data's first rows, in their original order."""
     settings, wanted = plan.settings, plan.wanted
     roles = (*settings.label, settings.treatment, settings.split, settings.period, *wanted.derived(Grading))
@@ -138,7 +138,7 @@ def _distinct_rows(columns: Columns, names: list[str], plan: Plan) -> str:
     for name in plan.wanted.numbers:
         column = columns.numbers[name]
         is_measure = name in (settings.weight, settings.amount, *plan.wanted.counts)
-        keys[f"{column}_state"] = _state(column, is_measure)
+        keys[f"{column}_state"] = _number_category(column, is_measure)
         sums |= {f"{column}_least": f"MIN({column})", f"{column}_sum": f"SUM({column})"}
     for name in summed_columns(plan.wanted)[-1:]:
         sums |= {
@@ -150,7 +150,7 @@ def _distinct_rows(columns: Columns, names: list[str], plan: Plan) -> str:
     return sql.grouped(keys, sums, columns.table)
 
 
-def _state(column: str, is_measure: bool) -> str:
+def _number_category(column: str, is_measure: bool) -> str:
     """Write the SQL that gives the same code to numbers that every check treats alike."""
     states = [f"{column} IS NULL", f"ABS({column}) = {sql.number(np.inf)}"]
     if is_measure:

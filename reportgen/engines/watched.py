@@ -4,9 +4,9 @@ import numpy as np
 
 from reportgen import limits
 from reportgen.engines import sql
-from reportgen.engines.bringing import FIRST_ROWS, RowsNeededError, brought
+from reportgen.engines.bringing import FIRST_ROWS, RowsNeededError, fetch_rows
 from reportgen.engines.columns import Columns
-from reportgen.engines.engine import Engine, Given
+from reportgen.engines.engine import Engine, EngineTable
 from reportgen.options.file_options import file_options
 from reportgen.options.settings import Settings
 from reportgen.reading.deriving.further import FurtherColumns, merged_categories
@@ -16,12 +16,12 @@ from reportgen.reading.values.texts import too_many_texts
 from reportgen.sample import Categories, Dates, Numbers
 
 
-def watched_columns(engine: Engine, given: Given, settings: Settings) -> tuple[list[str], list[str]]:
+def watched_columns(engine: Engine, given: EngineTable, settings: Settings) -> tuple[list[str], list[str]]:
     """Return the names of the watched columns that hold text, and of those that hold numbers."""
     if not settings.watch:
         return [], []
     places = sorted({find_column(given.header, name, "--watch") for name in settings.watch})
-    table = brought(engine, given, places, file_options(settings), FIRST_ROWS)
+    table = fetch_rows(engine, given, places, file_options(settings), FIRST_ROWS)
     further, rows = FurtherColumns(table, settings), 0
     for chunk in table.chunks(places, ()):
         rows += chunk.frame.height

@@ -37,19 +37,23 @@ def derive(cells: Cells, derivations: Sequence[Derivation]) -> Cells:
     for each in derivations:
         match each:
             case Banding(column):
-                texts[column] = _banded(numbers[column], each, rows)
+                texts[column] = _cut_into_bands(numbers[column], each, rows)
             case Grading(column, order):
-                numbers[column] = _graded(texts[column], order, rows)
+                numbers[column] = _scores_from_grades(texts[column], order, rows)
             case Confidence(column, predicted, positive):
-                numbers[column] = _of_the_positive(numbers[column], texts[predicted], positive, rows)
+                numbers[column] = _confidence_in_positive_class(
+                    numbers[column], texts[predicted], positive, rows
+                )
             case CountFromRate(column, total, unit):
-                numbers[column] = _counted(numbers[column], numbers[total].values, unit, rows)
+                numbers[column] = _counts_from_rates(numbers[column], numbers[total].values, unit, rows)
             case Float32Matching(column, typed) if column in numbers:
-                numbers[column] = replace(numbers[column], values=_as_typed(numbers[column].values, typed))
+                numbers[column] = replace(
+                    numbers[column], values=_match_float32(numbers[column].values, typed)
+                )
     return replace(cells, texts=texts, numbers=numbers)
 
 
-def _as_typed(values: Floats, typed: Sequence[float]) -> Floats:
+def _match_float32(values: Floats, typed: Sequence[float]) -> Floats:
     """Replace each float32 that prints as one of the typed numbers with that number."""
     twins = float32_twins(typed)
     places = np.flatnonzero(np.isin(values, list(twins)))
@@ -60,7 +64,9 @@ def _as_typed(values: Floats, typed: Sequence[float]) -> Floats:
     return values
 
 
-def _counted(rates: NumberColumn, totals: Floats, unit: str | None, rows: RowFilter) -> NumberColumn:
+def _counts_from_rates(
+    rates: NumberColumn, totals: Floats, unit: str | None, rows: RowFilter
+) -> NumberColumn:
     positives = shares(rates, rows) * totals
     if rows.first(rates.values > 1) is None and not rates.texts.str.contains("%").any():
         # A share with all its digits gives whole positives, and so speaks for itself.
@@ -109,7 +115,7 @@ def predicting(texts: Collection[str], positive: str) -> set[str]:
     return {text for text in texts if truth_of(unprefixed(text))}
 
 
-def _of_the_positive(
+def _confidence_in_positive_class(
     column: NumberColumn, predicted: TextColumn, positive: str | None, rows: RowFilter
 ) -> NumberColumn:
     wanted = "1" if positive is None else positive
@@ -137,17 +143,17 @@ def _of_the_positive(
     return NumberColumn(column.name, np.where(predicted.where(is_missing), np.nan, values))
 
 
-def _banded(column: NumberColumn, banding: Banding, rows: RowFilter) -> TextColumn:
+def _cut_into_bands(column: NumberColumn, banding: Banding, rows: RowFilter) -> TextColumn:
     empty, bands = np.isnan(column.values), banding.bands
     if not isinstance(bands, NamedBands):
         bands = bands(column.values[rows.in_use & ~empty])
-    values = _as_typed(column.values, bands.edges)
+    values = _match_float32(column.values, bands.edges)
     codes = np.where(empty, len(bands.names), np.searchsorted(bands.edges, values, side="right"))
     texts = [*bands.names, ""]
     return TextColumn(column.name, codes.astype(code_type(len(texts))), texts, is_ordered=True)
 
 
-def _graded(column: TextColumn, order: Sequence[str], rows: RowFilter) -> NumberColumn:
+def _scores_from_grades(column: TextColumn, order: Sequence[str], rows: RowFilter) -> NumberColumn:
     """Turn grades into scores. Case is ignored, unless the order has grades such as both AA and Aa."""
     form = fold if len(set(map(fold, order))) == len(order) else tidy
     scores = {form(grade): float(len(order) - place) for place, grade in enumerate(order)}

@@ -57,7 +57,7 @@ class Coverage:
 
     def overall(self) -> Scoring:
         per_row = self.cases.per_row()
-        return next(self._counted("all", ("",), lambda flags: [_count(flags, per_row)]))
+        return next(self._count_by_part("all", ("",), lambda flags: [_count(flags, per_row)]))
 
     def by(self, facet: str, scored: Categories | None) -> tuple[Scoring, ...]:
         """Count the rows of each period or split. `scored` gives the period or split of the scored rows."""
@@ -71,9 +71,9 @@ class Coverage:
             sizes = None if per_row is None else per_row[flags]
             return [int(count) for count in np.bincount(parts.codes[flags], sizes, len(parts.values))]
 
-        return tuple(self._counted(facet, parts.values, per_part))
+        return tuple(self._count_by_part(facet, parts.values, per_part))
 
-    def _counted(
+    def _count_by_part(
         self, facet: str, values: Sequence[str], count: Callable[[Flags], list[int]]
     ) -> Iterator[Scoring]:
         numbers, in_use = self.cases.cells.numbers, self.rows.in_use

@@ -10,9 +10,9 @@ from reportgen.errors import InputError, listed, quoted
 from reportgen.options.declaring import flag_of
 from reportgen.options.settings import Settings
 from reportgen.reading.roles.references import choose_arms
-from reportgen.reading.values.counters import counters, runs_round
+from reportgen.reading.values.counters import counters, crosses_new_year
 from reportgen.reading.values.dates import month_number
-from reportgen.reading.values.months import UnreadablePeriodError, starts_elsewhere
+from reportgen.reading.values.months import UnreadablePeriodError, starts_after_january
 from reportgen.reading.values.periods import name_periods
 from reportgen.reading.values.rows import RowFilter, take
 from reportgen.reading.values.spelling import EMPTY, is_missing, merge_spellings, spellings_of, tidy
@@ -88,9 +88,11 @@ def read_periods(column: TextColumn, rows: RowFilter, settings: Settings) -> Cat
     # The order of the rows can raise a question, though it never settles one.
     from_january = True
     if 4 <= len(found) <= _MONTH_SPELLINGS and any(map(month_number, found)):
-        from_january = not starts_elsewhere([text for text in column.first_seen() if text in found])
+        from_january = not starts_after_january([text for text in column.first_seen() if text in found])
     elif counters(list(found)):
-        from_january = not runs_round([text for text in column.first_seen() if text in found], list(found))
+        from_january = not crosses_new_year(
+            [text for text in column.first_seen() if text in found], list(found)
+        )
     try:
         values, places = name_periods(found, settings, from_january=from_january)
     except UnreadablePeriodError as error:

@@ -42,17 +42,17 @@ def infer_columns(table: RawTable, settings: Settings) -> Settings:
         raise InputError("The data starts without column names. Add a row of names, or give --header-row.")
     columns = profile_columns(table, settings, needs_label)
     if needs_label:
-        labels = _labels(columns, settings.positive)
+        labels = _possible_labels(columns, settings.positive)
         _refuse_ready_counts(table, settings, [column for column in columns if column.name in labels])
-        label = _one_of(labels, "the label", "--label", table)
+        label = _only_candidate(labels, "the label", "--label", table)
         settings = replace(settings, label=(label,))
     if needs_score:
         scores = [column.name for column in columns if column.is_score and column.name not in settings.label]
-        settings = replace(settings, score=(_one_of(scores, "the score", "--score", table),))
+        settings = replace(settings, score=(_only_candidate(scores, "the score", "--score", table),))
     return settings
 
 
-def _labels(columns: list[Profile], positive: str | None) -> list[str]:
+def _possible_labels(columns: list[Profile], positive: str | None) -> list[str]:
     """Return the columns that could be the label.
 
     If none holds a yes and a no, return those that come close, so that the error says what is wrong with
@@ -163,7 +163,7 @@ def _positives_and_total(columns: dict[str, pl.Series]) -> tuple[str, str] | Non
     )
 
 
-def _one_of(candidates: list[str], role: str, flag: str, table: RawTable) -> str:
+def _only_candidate(candidates: list[str], role: str, flag: str, table: RawTable) -> str:
     if len(candidates) == 1:
         return candidates[0]
     other_way = " (or give --find-groups or --group-by if you have no model)" if flag == "--score" else ""

@@ -53,7 +53,7 @@ def choose_classes(found: Mapping[str, int], positive: str | None, column: str, 
     keys = {text: key for text, key in keys.items() if text not in missing}
     others = frozenset(text for text, key in keys.items() if key not in _TRUTH)
     both_answers = len({_TRUTH[key] for key in keys.values() if key in _TRUTH}) == 2
-    has_strays = both_answers and (wanted is None or _are_slips(others, found, keys))
+    has_strays = both_answers and (wanted is None or _are_typing_mistakes(others, found, keys))
 
     if (wanted is None or wanted in _TRUTH) and (not others or has_strays):
         truth = wanted is None or _TRUTH[wanted]
@@ -85,7 +85,7 @@ def _spelling(texts: list[str], found: Mapping[str, int]) -> str:
     return commonest({text: found[text] for text in texts}) if texts else ""
 
 
-def _are_slips(others: Iterable[str], found: Mapping[str, int], keys: Mapping[str, str]) -> bool:
+def _are_typing_mistakes(others: Iterable[str], found: Mapping[str, int], keys: Mapping[str, str]) -> bool:
     rows = sum(found[text] for text in others)
     numbered_classes = set(keys.values()) == {str(number) for number in range(len(set(keys.values())))}
     return rows <= 1 or (not numbered_classes and rows <= _STRAY_SHARE * sum(found[text] for text in keys))

@@ -60,7 +60,9 @@ class Measured:
     ignored_amount: float
 
     def labelled(self, every_row: Sample, flags: Flags, models: int) -> Sample:
-        count, weight, amount = (_taken(each, flags) for each in (self.count, self.weight, self.amount))
+        count, weight, amount = (
+            _take_if_given(each, flags) for each in (self.count, self.weight, self.amount)
+        )
         sample = replace(every_row, negatives_have_amounts=self.negatives_have_amounts)
         if self.ready is None:
             return _with_sums(sample.picked(lambda values: take(values, flags)), count, weight, amount)
@@ -78,10 +80,10 @@ class Measured:
 
     def unlabelled(self, every_row: Sample, flags: Flags) -> Sample:
         sample = replace(every_row, positive=()).picked(lambda values: values[flags])
-        return _with_sums(sample, _taken(self.count, flags), _taken(self.weight, flags), None)
+        return _with_sums(sample, _take_if_given(self.count, flags), _take_if_given(self.weight, flags), None)
 
 
-def _taken(values: Floats | None, flags: Flags) -> Floats | None:
+def _take_if_given(values: Floats | None, flags: Flags) -> Floats | None:
     return None if values is None else take(values, flags)
 
 

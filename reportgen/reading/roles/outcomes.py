@@ -90,7 +90,7 @@ def check_both_sides(dataset: Dataset, empty_labels: Mapping[str, int], settings
     qualifier = "" if counts is None or counts.all() else " with a count or weight above 0"
     for model, positive in zip(dataset.models, sample.positive, strict=False):
         column = model.label_column or settings.positives or ""
-        if detail := _one_sided(positive, counts, model, qualifier):
+        if detail := _describe_single_class(positive, counts, model, qualifier):
             if model.label_column is None:
                 raise InputError(
                     f"The counts have only one class: {detail}. Gain and lift need both positives and "
@@ -101,7 +101,7 @@ def check_both_sides(dataset: Dataset, empty_labels: Mapping[str, int], settings
         for code, value in enumerate(sample.split.values if sample.split else ()):
             assert sample.split is not None
             inside = sample.split.codes == code
-            if detail := _one_sided(
+            if detail := _describe_single_class(
                 positive, inside if counts is None else inside & counts, model, qualifier
             ):
                 raise InputError(
@@ -121,7 +121,7 @@ def check_both_sides(dataset: Dataset, empty_labels: Mapping[str, int], settings
                 )
 
 
-def _one_sided(positive: Flags, among: Flags | None, model: Model, qualifier: str) -> str | None:
+def _describe_single_class(positive: Flags, among: Flags | None, model: Model, qualifier: str) -> str | None:
     flags = positive if among is None else positive[among]
     positives = np.count_nonzero(flags)
     if 0 < positives < len(flags):

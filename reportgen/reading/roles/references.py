@@ -35,7 +35,7 @@ def _only(values: Sequence[str]) -> str | None:
     return values[0] if len(values) == 1 else None
 
 
-def _called(values: Sequence[str], words: Collection[str]) -> str | None:
+def _value_among_words(values: Sequence[str], words: Collection[str]) -> str | None:
     return _only([value for value in values if label_key(value) in words])
 
 
@@ -51,14 +51,14 @@ def choose_arms(
     if control is not None:
         control = _require_value(values, control, "--control", column)
 
-    def naming_itself(arm: bool, other: str | None) -> str | None:
+    def value_named_like(arm: bool, other: str | None) -> str | None:
         free = [value for value in values if value != other]
         return _only([value for value in free if _ARM_WORDS.get(label_key(value), truth_of(value)) is arm])
 
     # Among arms numbered 0, 1 and 2, nothing says that 1 is the one to look at.
     if treated is None and (len(values) == 2 or any(label_key(value) in _ARM_WORDS for value in values)):
-        treated = naming_itself(True, control)
-    control = control or naming_itself(False, treated)
+        treated = value_named_like(True, control)
+    control = control or value_named_like(False, treated)
     treated = treated or (control and _only([value for value in values if value != control]))
     control = control or (treated and _only([value for value in values if value != treated]))
     if not treated or not control:
@@ -78,7 +78,7 @@ def choose_split(
     holds = f"The column {quoted(column)} holds {listed(values)}."
     if len(values) < 2:
         raise InputError(f"{holds} --split needs both training and holdout rows.")
-    training = training or _called(values, _TRAINING_WORDS)
+    training = training or _value_among_words(values, _TRAINING_WORDS)
     if training is None:
         raise InputError(f"{holds} Name the training value with --reference.")
     if holdout is not None:
@@ -88,7 +88,7 @@ def choose_split(
             f"--holdout is {quoted(holdout)}, which marks the training rows. Name another value."
         )
     others = [value for value in values if value != training]
-    holdout = holdout or _only(others) or _called(others, _HOLDOUT_WORDS)
+    holdout = holdout or _only(others) or _value_among_words(others, _HOLDOUT_WORDS)
     if holdout is None:
         raise InputError(f"{holds} Name the value to judge the model on with --holdout.")
     return training, holdout

@@ -9,7 +9,7 @@ from reportgen.reading.values.months import Periods, UnreadablePeriodError
 from reportgen.reading.values.spelling import fold, merge_spellings
 
 _WEEKS = 52
-_BEFORE_NOW = re.compile(r"[dwmqytn] ?[-−] ?\d+")
+_RELATIVE_PERIOD = re.compile(r"[dwmqytn] ?[-−] ?\d+")
 _LIKELY_YEARS = range(15, 40)
 
 
@@ -19,7 +19,7 @@ def counters(texts: Sequence[str]) -> list[int]:
     return [int(each[1]) for each in found if each] if all(found) else []
 
 
-def runs_round(seen: Sequence[str], texts: Sequence[str]) -> bool:
+def crosses_new_year(seen: Sequence[str], texts: Sequence[str]) -> bool:
     """Tell whether the periods count up to the end of a year and then start again.
 
     `seen` has the texts in the order of the rows, and `texts` has all of them.
@@ -35,8 +35,10 @@ def runs_round(seen: Sequence[str], texts: Sequence[str]) -> bool:
 def numbered_periods(found: Mapping[str, int], references: Sequence[str], *, from_january: bool) -> Periods:
     names, places = merge_spellings(found)
     numbers = counters(names)
-    if numbers and sum(bool(_BEFORE_NOW.fullmatch(fold(name))) for name in names) >= max(len(names) - 1, 2):
-        return _counting_either_way(names, places, references)
+    if numbers and sum(bool(_RELATIVE_PERIOD.fullmatch(fold(name))) for name in names) >= max(
+        len(names) - 1, 2
+    ):
+        return _order_relative_periods(names, places, references)
     start = _start_of_run(numbers, _year_length(names)) if numbers else 0
     if not start and (from_january or not numbers):
         return names, places
@@ -52,7 +54,7 @@ def numbered_periods(found: Mapping[str, int], references: Sequence[str], *, fro
     return names[start:] + names[:start], {text: (at - start) % len(names) for text, at in places.items()}
 
 
-def _counting_either_way(
+def _order_relative_periods(
     names: tuple[str, ...], places: dict[str, int], references: Sequence[str]
 ) -> Periods:
     """Order periods such as M-3 by --reference, since that can mean month three or three months ago."""
@@ -67,7 +69,7 @@ def _counting_either_way(
     )
 
 
-def by_closing_year(texts: Sequence[str]) -> list[str]:
+def sorted_by_year_at_end(texts: Sequence[str]) -> list[str]:
     """Sort texts such as 1225 and 0126 by the year at their end. Return [] if that changes nothing."""
     found = [re.fullmatch(r"(\d{1,4})[-/.,]?(?:20)?(\d\d)", text.strip()) for text in texts]
     if not all(found) or all(re.fullmatch(r"20[0-3]\d\D?[0-5]\d", text.strip()) for text in texts):

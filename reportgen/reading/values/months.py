@@ -55,7 +55,7 @@ def months_before_years(texts: Sequence[str]) -> dict[str, Span]:
     }
 
 
-def starts_elsewhere(texts: Sequence[str]) -> bool:
+def starts_after_january(texts: Sequence[str]) -> bool:
     """Tell whether these month names follow one another, starting in a month other than January."""
     months = list(dict.fromkeys(map(month_number, texts)))
     first = next(iter(months), 1) or 1

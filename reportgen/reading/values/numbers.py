@@ -25,7 +25,7 @@ _THOUSANDS_OR_DECIMALS = r"^[+-]?[1-9][0-9]{0,2}\.[0-9]{3}$"
 _ONLY_A_DECIMAL_COMMA = r"^-?(0,[0-9]+|[0-9]+,([0-9]{1,2}|[0-9]{4,}))$"
 _PROOFS_OF_COMMA = 100
 # What a whole column often holds in place of numbers.
-_OTHER_SHAPES = {
+_ADVICE_BY_PATTERN = {
     r"^(\([^()\[]+,.*\]|\[.+,[^()\]]+\))$|^[<>≤≥]|^[\d.]+%? ?(-|–|to) ?[\d.]+%?$": (
         "It is a range of scores. List the ranges with --order, best first, or use --group-by."
     ),
@@ -236,7 +236,7 @@ def refuse_unreadable(column: NumberColumn, unreadable: Flags, rows: RowFilter, 
     wanted = "a number" if decimal is None else f"a number with the decimal mark {quoted(decimal)}"
     if np.isinf(column.values[place]) or "inf" in text.lower()[:5]:
         wanted = "a finite number"
-    shapes = (advice for shape, advice in _OTHER_SHAPES.items() if re.search(shape, text.strip()))
+    shapes = (advice for shape, advice in _ADVICE_BY_PATTERN.items() if re.search(shape, text.strip()))
     advice = next(shapes, "Correct the cell.")
     raise rows.error(place, column.name, f"{quoted(text)} is not {wanted}. {advice}")
 

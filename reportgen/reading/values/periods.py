@@ -6,7 +6,7 @@ from datetime import date
 
 from reportgen.errors import quoted
 from reportgen.options.settings import Settings
-from reportgen.reading.values.counters import by_closing_year, numbered_periods
+from reportgen.reading.values.counters import numbered_periods, sorted_by_year_at_end
 from reportgen.reading.values.dates import (
     EPOCHS,
     Order,
@@ -59,16 +59,16 @@ def name_periods(found: Mapping[str, int], settings: Settings, *, from_january: 
         return _in_time_order(complete[0], unit)
     best = max(readings, key=len)
     if not _mostly_dates(best, texts):
-        if by_year := by_closing_year(texts):
-            return _as_the_reference_says(found, by_year, settings.reference)
+        if by_year := sorted_by_year_at_end(texts):
+            return _order_by_first_period(found, by_year, settings.reference)
         if _are_numbered(texts):
             return numbered_periods(found, settings.reference, from_january=from_january)
-        if named := _from_the_reference(found, settings.reference):
+        if named := _order_named_periods(found, settings.reference):
             return named
     raise UnreadablePeriodError(
         next(text for text in texts if text not in best),
         "cannot be put in time order with the other periods. Correct it, or give --date-format "
-        f"({_examples(texts)}). If the periods are just names, give the first one with --reference.",
+        f"({_suggested_formats(texts)}). If the periods are just names, give the first one with --reference.",
     )
 
 
@@ -86,7 +86,7 @@ def read_days(texts: Sequence[str], date_format: str | None) -> dict[str, date]:
     return {text: span.start for text, span in complete[0].items()}
 
 
-def _from_the_reference(found: Mapping[str, int], references: Sequence[str]) -> Periods | None:
+def _order_named_periods(found: Mapping[str, int], references: Sequence[str]) -> Periods | None:
     """Order periods that are only names, with the --reference first. Return None if none is named."""
     names, places = merge_spellings(found)
     first = next((name for name in names if fold(name) in map(fold, references)), None)
@@ -96,7 +96,7 @@ def _from_the_reference(found: Mapping[str, int], references: Sequence[str]) -> 
     return ordered, {text: ordered.index(names[place]) for text, place in places.items()}
 
 
-def _as_the_reference_says(
+def _order_by_first_period(
     found: Mapping[str, int], by_year: list[str], references: Sequence[str]
 ) -> Periods:
     """Order periods such as 5125 (week 51 of 2025) by the first one, which --reference must name."""
@@ -110,7 +110,7 @@ def _as_the_reference_says(
     raise UnreadablePeriodError(
         by_year[-1],
         "could end in a year, which changes the order of the periods. "
-        f"Give --date-format, {_examples(by_year)}, or name the first period with --reference.",
+        f"Give --date-format, {_suggested_formats(by_year)}, or name the first period with --reference.",
     )
 
 
@@ -134,7 +134,7 @@ def _refuse_early_day_numbers(spans: Mapping[str, Span]) -> None:
         )
 
 
-def _examples(texts: Sequence[str]) -> str:
+def _suggested_formats(texts: Sequence[str]) -> str:
     """Suggest date formats for a message, preferring those that can read every text."""
     mark = next(iter(re.findall(r"[-/.]", texts[0])), "")
     formats = (each.replace(" ", mark) for each in _SHORT_FORMATS)
@@ -175,7 +175,7 @@ def _refuse_two_readings(readings: Sequence[Mapping[str, Span]], unit: str) -> N
                 raise UnreadablePeriodError(
                     text,
                     f"could be {one.name} or {other.name}, and no date in the column settles which. "
-                    f"Give --date-format, {_examples(list(readings[0]))}.",
+                    f"Give --date-format, {_suggested_formats(list(readings[0]))}.",
                 )
 
 
