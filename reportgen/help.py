@@ -7,9 +7,8 @@ import click
 from reportgen.options.settings import OPTIONS
 
 ABOUT = (
-    "Rank the rows of FILE by a model's score or by groups, and report whom to act on and what that earns. "
-    "The report is an Excel workbook with live formulas, and a web page. A positive is a row with the "
-    "outcome that you look for, such as a sale, a default or a fraud."
+    "Rank the rows of FILE, and report whom to act on and what that earns, in an Excel workbook and a web "
+    "page. A positive is a row with the outcome that you look for, such as a sale or a fraud."
 )
 EXAMPLES = (
     "reportgen campaign.csv --label responded --score score --cost 2 --value 30",

@@ -47,8 +47,7 @@ class Settings:
         COLUMNS,
         texts,
         "COLUMN",
-        "The column that holds the outcome, such as 1 for bought and 0 for did not. For several outcomes, "
-        "repeat it and give one --score for each.",
+        "The column that holds the outcome. For several outcomes, repeat it with one --score for each.",
         (),
         accepts="Names | ArrayLike",
     )
@@ -56,15 +55,14 @@ class Settings:
         COLUMNS,
         text,
         "VALUE",
-        "The value of the label that counts as positive, such as churned. Labels of 1/0, true/false or "
-        "yes/no do not need it.",
+        "The label that counts as positive, such as churned. It is not needed for 1/0, true/false or yes/no.",
         accepts="object",
     )
     score: tuple[str, ...] = option(
         COLUMNS,
         texts,
         "COLUMN",
-        "The column that holds the model's score. Repeat it to compare models.",
+        "The model's score. Repeat it to compare models.",
         (),
         accepts="Names | ArrayLike",
     )
@@ -399,13 +397,13 @@ class Settings:
         accepts="object",
     )
     segment: str | None = option(
-        COMPARING, text, "COLUMN", "Compare the results for each value of this column, such as each region."
+        COMPARING, text, "COLUMN", "Compare the values of this column, such as regions."
     )
     period: str | None = option(
         COMPARING,
         text,
         "COLUMN",
-        "The column of dates or periods. The report then checks whether the model still works over time.",
+        "Check the model over this column's dates or periods.",
     )
     period_unit: str = choice(
         COMPARING,
@@ -497,8 +495,7 @@ class Settings:
         OUTPUT,
         path,
         "OUT",
-        "Name the files OUT.xlsx and OUT.html. If you leave it out, data.csv gives data-report.xlsx and "
-        "data-report.html.",
+        "Name the files OUT.xlsx and OUT.html. By default they are named after the data's file.",
     )
     force: bool = option(
         OUTPUT,

@@ -57,7 +57,7 @@ def refuse_numbers_as_label(table: RawTable, settings: Settings) -> None:
         advice = f"{quoted(score)} has two values, so --label and --score seem to be swapped."
     elif settings.treatment is not None:
         advice = (
-            "Uplift needs a label of yes or no, and not an amount. Name a column that says who "
+            "Uplift is measured on a yes or no, and not on an amount. Name a column that says who "
             "responded, and give the worth of a response with --value."
         )
     else:

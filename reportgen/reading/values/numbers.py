@@ -27,7 +27,7 @@ _PROOFS_OF_COMMA = 100
 # What a whole column often holds in place of numbers.
 _ADVICE_BY_PATTERN = {
     r"^(\([^()\[]+,.*\]|\[.+,[^()\]]+\))$|^[<>≤≥]|^[\d.]+%? ?(-|–|to) ?[\d.]+%?$": (
-        "It is a range of scores. List the ranges with --order, best first, or use --group-by."
+        "It is an interval. List the intervals with --order, best first, or use --group-by."
     ),
     r"^\[.*\d.*\]$|^\(\d+, ?\[|^\{.*values|Vector": (
         "It is a list or vector, such as one probability for each class. Make a column that holds only "
