@@ -41,7 +41,7 @@ def test_a_large_loss_widens_the_interval_of_profit_downwards():
     losses = np.random.default_rng(1).lognormal(5, 1.6, 3000)
     report = report_of(data | {"a": np.where(data["y"], -losses, 60)}, amount="a", action="approve")
     low, profit, high = first(report, "decision")[["profit_low", "profit", "profit_high"]]
-    assert profit - low > 1.5 * (high - profit) > 0
+    assert profit - low > 3 * (high - profit) > 0
 
 
 def test_false_alarms_are_rare():

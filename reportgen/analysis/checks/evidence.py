@@ -18,7 +18,7 @@ JUST_PAST = 1 + 1e-11  # where positives follow one another at one FPR, this rea
 MATERIAL_RECALIBRATION = 0.1
 FEWEST_ROWS = 30  # a period with fewer clears no alarm, however small the other periods are
 ENOUGH_OF_A_CLASS = 100  # to see a red change in a rate or in Gini, however large the other periods are
-ENOUGH_ROWS = 1000  # the same for the spread of the scores or of an input
+ENOUGH_ROWS = 300  # for scores and inputs: chance then seldom takes a period's PSI as far as amber
 Tallies = Sequence[Tally | None]  # None for a part with no outcomes
 Variances = Callable[[Integers], Floats]  # of some parts' figures, if nothing changed among those parts
 

@@ -60,7 +60,8 @@ class Track:
         if self.over != "period" or newest in (part, self.base):
             return ""
         name, share = self.name_of(newest), self.outcomes_in[newest]
-        why = f"There are too few {'outcomes' if needs_outcomes else 'rows'} to judge in {name}"
+        later = name if part in (newest - 1, self.base) else "the later periods"
+        why = f"There are too few {'outcomes' if needs_outcomes else 'rows'} to judge in {later}"
         if needs_outcomes and self.is_incomplete(newest):
             why = f"{f'Only {show_share(share)}' if share else 'None'} of the outcomes of {name} are in"
         if part == self.base:
