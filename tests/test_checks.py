@@ -160,7 +160,9 @@ def test_fifteen_rows_clear_no_alarm(fault, code, small_months):
 
 
 def test_a_smaller_period_that_is_large_enough_clears_an_alarm_about_the_scores():
-    assert "drift" not in codes(report(COMMON, replace(COMMON, shift=0.8), replace(COMMON, rows=500)))
+    shifted = COMMON, replace(COMMON, shift=0.8)
+    assert "score_shift" not in codes(report(*shifted, replace(COMMON, rows=500)))
+    assert "drift" not in codes(report(*shifted, replace(COMMON, rows=3000)))
 
 
 def alerts(cap, **options):
