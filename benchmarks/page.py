@@ -40,7 +40,7 @@ def edits(page, cell, span):
     session, times = page.context.new_cdp_session(page), []
     session.send("Performance.enable", {"timeDomain": "threadTicks"})
     for number in np.linspace(*span, 21):
-        page.evaluate(EDIT, [cell, f"{number:.3f}"])
+        page.evaluate(EDIT, [cell, f"{number:.2f}"])
         metrics = session.send("Performance.getMetrics")["metrics"]
         times.append(next(each["value"] for each in metrics if each["name"] == "TaskDuration"))
     return np.diff(times) * 1000
@@ -55,7 +55,7 @@ def main():
             (content, seconds), page = page_of(options), browser.new_page()
             page.set_content(content.decode())
             page.fill("[name=value_per_response]", "30")
-            measured = edits(page, "cost_per_contact", (1, 5)), edits(page, "true_base_rate", (0.02, 0.2))
+            measured = edits(page, "cost_per_contact", (1, 5)), edits(page, "chosen_depth", (2, 20))
             times = " | ".join(f"{np.median(each):.0f} (worst {max(each):.0f})" for each in measured)
             print(f"| {name} | {len(content) / 1000:.0f} | {seconds * 1000:.0f} | {times} |")
 

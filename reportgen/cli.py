@@ -96,7 +96,8 @@ def _make_report(file: str | None, given: dict[str, Any]) -> list[str]:
     from reportgen.outputs.saving import Destination, input_paths, stem_of, suffixes_asked_for
     from reportgen.pipeline import settings_from
 
-    settings = settings_from(given)
+    notices: list[str] = []
+    settings = settings_from(given, tell=notices.append)
     if file is None and settings.query is None:
         raise InputError("Name the file to report on, as in: reportgen campaign.csv. See --help.")
     # Before the work, which can take a while, and again before writing.
@@ -104,7 +105,6 @@ def _make_report(file: str | None, given: dict[str, Any]) -> list[str]:
     destination.check(suffixes_asked_for(settings))
     with _progress_bar(wanted=sys.stderr.isatty() and not settings.quiet) as progress:
         report = Report(file, settings, progress)
-    notices: list[str] = []
     _print(report, settings, report.save(tell=notices.append), notices)
     return sorted({finding.code for finding in report.findings} & set(settings.fail_on))
 

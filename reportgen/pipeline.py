@@ -33,14 +33,21 @@ class Built:
     contacts: "ContactList | None" = None
 
 
-def settings_from(options: Mapping[str, Any]) -> Settings:
-    """Options that are given outright win over those in a settings file."""
-    given = parse_options(options)
+def settings_from(options: Mapping[str, Any], tell: Callable[[str], None] = lambda _: None) -> Settings:
+    """Options that are given outright win over a settings file. `tell` gets a line for each one that does."""
+    given = outright = parse_options(options)
     if "settings" in given:
         from reportgen.reading.settings_file import read_settings
 
         for path in reversed(given["settings"]):
-            given = overlaid(read_settings(path), given)
+            saved = read_settings(path)
+            given = overlaid(saved, given)
+            for name, value in saved.items():
+                if value is not None and given.get(name) != value:
+                    is_outright = overlaid(saved, outright).get(name) != value
+                    winner = "the command line" if is_outright else "a later settings file"
+                    setting = f"The setting {name} in {quoted(path.name)}"
+                    tell(f"{setting} is not used, because {winner} overrides it.")
     settings = Settings(
         **{"action": implied_action(given), **with_threshold_as_score(given)}, bins_are_given="bins" in given
     )

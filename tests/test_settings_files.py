@@ -64,6 +64,18 @@ def test_faults_in_toml(tmp_path, text, message):
     assert "'s.toml'" in str(caught.value) and message in str(caught.value)
 
 
+def test_the_command_names_each_saved_setting_that_it_overrides(run):
+    Path("a.toml").write_text("cost = 3\nvalue = 30\nbudget = 900\nmin_recall = 0.1\ncapacity = 800\n")
+    Path("b.toml").write_text("capacity = 700\n")
+    words = "--label responded --score new_model --settings a.toml --settings b.toml"
+    result = run(EXAMPLES / "campaign.csv", *words.split(), "--cost", 2, "--value", 30, "--max-fpr", "10%")
+    assert [line for line in result.stderr.splitlines() if "is not used" in line] == [
+        "The setting cost in 'a.toml' is not used, because the command line overrides it.",
+        "The setting min_recall in 'a.toml' is not used, because the command line overrides it.",
+        "The setting capacity in 'a.toml' is not used, because a later settings file overrides it.",
+    ]
+
+
 def test_toml_as_notepad_saves_it(tmp_path):
     (tmp_path / "s.toml").write_bytes("\ufefftitle = 'Früh'\r\ncost = 2\r\n".encode())
     assert settings_from({"settings": tmp_path / "s.toml"}).title == "Früh"
