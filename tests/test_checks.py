@@ -230,7 +230,7 @@ def test_a_weaker_top_in_the_holdout_is_told_in_figures_that_the_table_shows():
         threshold = np.quantile(part["s"][part["y"] == 0], 1 - wrongly_picked)
         assert np.mean(part["s"][part["y"] == 1] > threshold) == approx(reached, abs=0.01)
     table = next(each for each in weaker.description.sections if each.name == "Checks").blocks[1]
-    found = dict(zip(table.columns[0].value, table.columns[-1].value, strict=True))
+    found = dict(zip(table.columns[0].value, table.columns[2].value, strict=True))
     assert all(share in found["Top of the ranking"] for share in shares)
 
 
@@ -366,7 +366,7 @@ def test_splits_get_the_checks_but_no_drift():
     data = scored(6000) | {"part": np.repeat(["train", "test"], 3000)}
     data |= {"s": data["s"] + (data["part"] == "test"), "age": np.arange(6000) % 50 + 20.0}
     shifted = report_of(data, split="part", watch="age")
-    assert codes(shifted, "warning") == ["score_shift", "volume_shift"]
+    assert codes(shifted, "warning") == ["score_shift"] and "volume_shift" in codes(shifted, "note")
     assert statuses(shifted, "test") == dict.fromkeys(CHECKS.keys() - {"miscalibrated"}, "green") | {
         "score_shift": "red",
         "volume_shift": "red",

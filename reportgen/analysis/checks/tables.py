@@ -62,10 +62,10 @@ def latest_table(
         labels("Check", [WORDING[each.check].title for each in latest]),
         status,
         *([parts] if track.over == "period" or len(track.parts) > 2 else []),
+        labels("What it found", [_result(each, verdict.limits[each.check]) for each in latest]),
         change,
         amber,
         red,
-        labels("What it found", [_result(each, verdict.limits[each.check]) for each in latest]),
     )
     return Table(columns, title=title, folded=folded, answers=(status,))
 

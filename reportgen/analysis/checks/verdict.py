@@ -14,7 +14,8 @@ from reportgen.formulas.text import and_list
 from reportgen.options.checks import Limits
 from reportgen.workings.words import capital
 
-OVERFIT_SAYS_IT = ("ranking_decay", "stop_decay")
+# The decision rests on the holdout, and `overfit` warns when that is weaker, so there these are only notes.
+NOTES_FOR_THE_HOLDOUT = ("ranking_decay", "stop_decay", "volume_shift")
 
 
 class Verdict:
@@ -97,7 +98,8 @@ class Verdict:
             yield replace(found("drift", "warning", self.sentence, ranking), on_summary=not is_shown)
         for each in (each for each in self.raised if each.check not in said):
             is_leading = each is self.worst and not after
-            is_aside = is_split and each.check in OVERFIT_SAYS_IT and each.part == len(self.track.parts) - 1
+            is_holdout = is_split and each.part == len(self.track.parts) - 1
+            is_aside = is_holdout and each.check in NOTES_FOR_THE_HOLDOUT
             is_quoted = is_leading and self.has_drifted
             is_said = is_quoted or (is_leading and is_shown)
             finding = found(
