@@ -17,9 +17,8 @@ from reportgen.options.file_options import file_options
 from reportgen.options.settings import Settings
 from reportgen.reading.roles.measures import count_columns
 from reportgen.reading.values.numbers import NumberCollector, refuse_unreadable, settle
-from reportgen.reading.values.spelling import MISSING
+from reportgen.reading.values.numerals import NO_NUMBER_WORDS, THOUSANDS_OR_DECIMALS
 
-_THOUSANDS_OR_DECIMALS = "^[+-]?[1-9][0-9]{0,2}[.][0-9]{3}$"
 # The forms of a text. Whether 1.200 is a thousand depends on its zeros, and on the forms beside it.
 _EMPTY, _WHOLE, _DECIMALS, _DOUBTFUL, _DOUBTFUL_0, _DOUBTFUL_000, _HUGE, _OTHER = range(8)
 _EXAMPLE_OF_FORM = {_EMPTY: "", _WHOLE: "1", _DECIMALS: "0.5"}
@@ -59,8 +58,8 @@ def form_of(column: str, value: str, kind: Kind, decimal: str | None) -> str | N
         return f"CASE WHEN ABS({value}) >= {limits.EXACT_INTEGER} THEN {_HUGE} ELSE {_WHOLE} END"
     mark = decimal or "."
     plain = f"^[+-]?([0-9]+[{mark}]?[0-9]*|[{mark}][0-9]+)([eE][+-]?[0-9]+)?$"
-    missing = sql.texts(sorted({*MISSING, "none"}))
-    doubtful = f"LENGTH({text}) < 9 AND REGEXP_MATCHES({text}, '{_THOUSANDS_OR_DECIMALS}')"
+    missing = sql.texts(NO_NUMBER_WORDS)
+    doubtful = f"LENGTH({text}) < 9 AND REGEXP_MATCHES({text}, '{THOUSANDS_OR_DECIMALS}')"
     # Most cells are told by far cheaper tests: a whole number, or one whose mark cannot separate thousands.
     is_usual = f"ABS({value}) < {limits.EXACT_INTEGER} AND NOT CONTAINS({cell}, '_')"
     has_mark, other = f"CONTAINS({cell}, '{mark}')", "," if mark == "." else "."

@@ -17,11 +17,10 @@ from reportgen.errors import quoted
 from reportgen.frozen import frozen
 from reportgen.options.file_options import FileOptions
 from reportgen.reading.formats.table import as_text, is_mixed
-from reportgen.reading.values.numerals import Numerals, read_numerals
+from reportgen.reading.values.numerals import THOUSANDS_OR_DECIMALS, Numerals, read_numerals
 from reportgen.reading.values.rows import RowFilter
 from reportgen.sample import Flags, Floats
 
-_THOUSANDS_OR_DECIMALS = r"^[+-]?[1-9][0-9]{0,2}\.[0-9]{3}$"
 _ONLY_A_DECIMAL_COMMA = r"^-?(0,[0-9]+|[0-9]+,([0-9]{1,2}|[0-9]{4,}))$"
 _PROOFS_OF_COMMA = 100
 # What a whole column often holds in place of numbers.
@@ -126,8 +125,8 @@ class NumberCollector:
 
     def _look_for_point(self, texts: pl.Series, dotted: Flags) -> None:
         place = int(dotted.argmax())
-        if re.match(_THOUSANDS_OR_DECIMALS, texts[place]):
-            proofs = dotted & ~texts.str.contains(_THOUSANDS_OR_DECIMALS).fill_null(True).to_numpy()
+        if re.match(THOUSANDS_OR_DECIMALS, texts[place]):
+            proofs = dotted & ~texts.str.contains(THOUSANDS_OR_DECIMALS).fill_null(True).to_numpy()
             if not proofs.any():
                 return
             place = int(proofs.argmax())

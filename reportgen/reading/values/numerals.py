@@ -7,6 +7,10 @@ from reportgen.frozen import frozen
 from reportgen.reading.values.spelling import MISSING
 from reportgen.sample import Flags, Floats
 
+# The engines use these two as well, so the pattern has no backslash.
+THOUSANDS_OR_DECIMALS = "^[+-]?[1-9][0-9]{0,2}[.][0-9]{3}$"
+NO_NUMBER_WORDS = sorted({*MISSING, "none"})
+
 _CURRENCY = (
     r"[a-z]{0,2}\p{Sc}|eur|usd|gbp|chf|jpy|cny|inr|cad|aud|nzd|sek|nok|dkk|pln|czk|huf|brl|mxn|zar"
     r"|kr\.?|zł|kč|rs\.?|fr\."
@@ -67,7 +71,7 @@ def read_numerals(texts: pl.Series) -> Numerals:
     return Numerals(
         digits,
         plain.str.contains("%", literal=True).to_numpy(),
-        plain.is_in([*MISSING, "none"]).to_numpy(),
+        plain.is_in(NO_NUMBER_WORDS).to_numpy(),
         {
             decimal: sound & digits.str.contains(_written_with(decimal, thousands)).to_numpy()
             for decimal, thousands in (".,", ",.")
