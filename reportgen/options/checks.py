@@ -1,4 +1,4 @@
-"""The checks by name, their default limits, and the options that say how to band and to judge."""
+"""Lists the checks with their default limits, and parses --amber, --red and --edges."""
 
 import math
 from typing import Any, NamedTuple
@@ -8,7 +8,7 @@ from reportgen.options.declaring import comma_separated, texts
 
 
 class Limits(NamedTuple):
-    """The sizes of change from which a check is amber, and red."""
+    """Says how large a change turns a check amber, and how large a change turns it red."""
 
     amber: float
     red: float
@@ -29,17 +29,17 @@ CHECKS = {
 
 # How often one check of a stable model may pass for a change. All together must stay under 5%.
 NOISE_TAIL = 0.005
-Given = tuple[tuple[str, float], ...]
+LimitByCheck = tuple[tuple[str, float], ...]
 
 
-def limits_in_use(amber: Given, red: Given) -> dict[str, Limits]:
-    """Red follows an amber that was raised past it."""
+def limits_in_use(amber: LimitByCheck, red: LimitByCheck) -> dict[str, Limits]:
+    """Return each check's limits. If the user raises amber above the default red, red rises with it."""
     ambers = {check: default.amber for check, default in CHECKS.items()} | dict(amber)
     reds = {check: max(default.red, ambers[check]) for check, default in CHECKS.items()} | dict(red)
     return {check: Limits(min(ambers[check], reds[check]), reds[check]) for check in CHECKS}
 
 
-def limits_by_check(given: Any) -> Given:
+def limits_by_check(given: Any) -> LimitByCheck:
     entries = comma_separated(given) if isinstance(given, str) else texts(given)
     pairs = tuple(
         (name.strip(), _number(size)) for name, _, size in (each.partition("=") for each in entries)
