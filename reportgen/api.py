@@ -1,4 +1,4 @@
-"""The report that Python users hold, and that the command prints and saves."""
+"""Defines the report that `build` returns, and that the command prints and saves."""
 
 import html
 import json
@@ -15,7 +15,7 @@ from reportgen.extras import require_extra
 from reportgen.options.keywords import in_python_words
 from reportgen.options.settings import Settings
 from reportgen.outputs import files
-from reportgen.outputs.fingerprints import Vouchers
+from reportgen.outputs.fingerprints import FileHashes
 from reportgen.outputs.saving import COMPANIONS, Destination, input_paths, stale_notice, stem_of
 from reportgen.outputs.terminal import summary_text
 from reportgen.pipeline import build_from
@@ -30,7 +30,7 @@ Target = str | os.PathLike[str] | BinaryIO
 
 
 class Report:
-    """A finished report: its tables, its findings, and the files that show them."""
+    """Holds a finished report's tables and findings, and saves the files that show them."""
 
     def __init__(
         self, data: Any, settings: Settings, progress: Callable[[float], None] | None = None
@@ -43,26 +43,26 @@ class Report:
         self._inputs = input_paths(data, settings)
         self._named_after = data if isinstance(data, str | os.PathLike) else None
         self.contacts = built.contacts
-        """With the `contacts` option: its files, a message about it, and its counts."""
+        """This holds the contact list's files, message and counts, or None without `contacts`."""
 
     @property
     def headline(self) -> str:
-        """The answer in one sentence."""
+        """Return the answer in one sentence."""
         return self.description.headline
 
     @property
     def findings(self) -> list[Finding]:
-        """What the reader should know, most important first. Each has a `code`, a `level` and a `text`."""
+        """Return the warnings and notes, most important first. Each has a `code`, a `level` and a `text`."""
         return list(self.description.findings)
 
     @property
     def input(self) -> dict[str, Any]:
-        """The source's name and hash, and the rows read, used and left out."""
+        """Return the source's name and hash, and how many rows were read, used and left out."""
         return dict(self.description.input)
 
     @cached_property
     def tables(self) -> "dict[str, pd.DataFrame]":
-        """Every table by name, such as `summary`, `bins`, `thresholds` and `decision`."""
+        """Return every table by name, such as `summary`, `bins`, `thresholds` and `decision`."""
         import pandas as pd
 
         return {
@@ -71,7 +71,7 @@ class Report:
         }
 
     def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints, as plain Python values."""
+        """Return what `--json` prints, as plain Python values."""
         contacts = (
             {"contacts": {"message": self.contacts.message, **self.contacts.counts}} if self.contacts else {}
         )
@@ -84,17 +84,22 @@ class Report:
         }
 
     def to_json(self) -> str:
+        """Return what `--json` prints, as text."""
         return json.dumps(self.to_dict(), allow_nan=False)
 
     @in_python_words()
     def to_excel(self, target: Target, *, force: bool = False) -> None:
-        """Write the workbook to a path or a binary file. Only `force` replaces a file that is not ours."""
+        """Write the workbook to a path or a binary file.
+
+        An existing file is replaced only if reportgen wrote it and nobody has changed it, or if `force` is
+        set.
+        """
         self._write(target, lambda _: files.workbook(self.description), force)
 
     @in_python_words()
     def to_html(self, target: Target, *, force: bool = False) -> None:
         """Write the page to a path or a binary file."""
-        self._write(target, lambda vouchers: files.page(self.description, vouchers), force)
+        self._write(target, lambda hashes: files.page(self.description, hashes), force)
 
     @in_python_words()
     def save(
@@ -104,10 +109,10 @@ class Report:
         force: bool = False,
         tell: Callable[[str], object] = warnings.warn,
     ) -> list[Path]:
-        """Write what the command would, with the draft, slides and contact list if they were asked for.
+        """Write the workbook and the page, and any email draft, slides or contact list. Return their paths.
 
-        Those of an earlier run that this one does not replace are removed, or renamed if someone could miss
-        them. `tell` gets a sentence about each.
+        Files that an earlier run saved under this name, and that this run does not replace, are removed, or
+        renamed if someone could miss them. `tell` is called with a sentence about each.
         """
         _refuse_open_workbook(out)
         place = self._settings.out if out is None else Path(out).expanduser()
@@ -123,13 +128,13 @@ class Report:
     def _destination(self, stem: Path, force: bool) -> Destination:
         return Destination(stem, self._inputs, force or self._settings.force)
 
-    def _write(self, target: Target, content: Callable[[Vouchers], bytes], force: bool) -> None:
+    def _write(self, target: Target, content: Callable[[FileHashes], bytes], force: bool) -> None:
         _refuse_open_workbook(target)
         if isinstance(target, str | os.PathLike):
             path = Path(target).expanduser()
             destination = self._destination(path.parent / path.stem, force)
             with destination.lock():
-                destination.save_one(path.suffix, content(destination.vouchers_for(COMPANIONS)))
+                destination.save_one(path.suffix, content(destination.hashes_for(COMPANIONS)))
         else:
             target.write(content(()))
 
@@ -138,7 +143,7 @@ class Report:
 
     @in_python_words()
     def _repr_html_(self) -> str:
-        """In a frame of its own, so that its styles and the notebook's never meet."""
+        """Return the page for a notebook, in a frame that keeps its styles apart from the notebook's."""
         # Without a base of its own, a link within the page would lead to the notebook's address.
         page = (
             files.page(self.description, ()).decode().replace("<head>", '<head><base href="about:srcdoc">', 1)

@@ -1,4 +1,4 @@
-"""`build`, with each option spelt out so that an editor can complete it.
+"""Defines `build`, with each option spelt out so that an editor can complete it.
 
 Defaults, checks and help are in `options/settings.py` alone. Here None means that an option was not given.
 """

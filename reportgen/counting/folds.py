@@ -96,6 +96,7 @@ def _deal_rows(sums: Sums, repeat: int) -> dict[str, Floats]:
 
 
 def _shares(generator: np.random.Generator, rows: Floats) -> Floats:
+    """Deal rows at random into folds of equal size, and return each fold's share of each group."""
     rows = rows * min(1, MOST_DEALT / max(rows.sum(), 1))
     whole = np.where(rows > 0, np.maximum(np.round(rows), 1), 0).astype(np.int64)
     left, hands = whole.copy(), []

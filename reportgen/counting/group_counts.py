@@ -1,4 +1,4 @@
-"""Counts per group, however the groups were made."""
+"""Holds the counts of each group, whether the groups were given or found."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import field, replace
@@ -16,17 +16,17 @@ UNSEEN = -1
 
 
 class Grouping(Protocol):
-    """The one interface to groups: they are fitted on training rows, and then place any rows."""
+    """Places any rows in groups that were fitted on the training rows."""
 
     def __len__(self) -> int: ...
 
     def place(self, columns: Mapping[str, Column], rows: int) -> Integers:
-        """Each row's group, or UNSEEN."""
+        """Return each row's group, or UNSEEN if it belongs to none."""
 
 
 @frozen
 class Driver:
-    """One column's bands, counted on the training rows."""
+    """Holds the positives and negatives in each band of one column, counted on the training rows."""
 
     column: str
     bands: tuple[str, ...]
@@ -37,6 +37,8 @@ class Driver:
 
 @frozen
 class Searched:
+    """Describes what a search for groups looked at, and what it noticed there."""
+
     columns: int
     cases: float  # that the search could draw on
     sampled: int | None  # how many of them it looked at, if not all
@@ -70,6 +72,7 @@ class GroupCounts:
 
 
 def group_sums(sample: Sample, codes: Integers, groups: int) -> dict[str, Floats]:
+    """Add up the positives, negatives and amounts of each group."""
     cells = codes + sample.positive[0] * groups
 
     def by_class(values: Floats | None) -> Floats:
@@ -85,7 +88,7 @@ def group_sums(sample: Sample, codes: Integers, groups: int) -> dict[str, Floats
 
 
 def two_rows_a_group(sums: Sums) -> Sample:
-    """The reverse of `group_sums`, with no scores yet: every group's positives, and then their negatives."""
+    """Turn sums per group back into rows without scores: every group's positives, then their negatives."""
     groups = len(sums[POSITIVES])
 
     def both(of_positives: str, of_negatives: str) -> Floats | None:
@@ -123,7 +126,7 @@ def regrouped(sums: Sums, places: Integers, groups: int) -> Sums:
 
 
 def group_sizes(sums: Sums) -> Floats:
-    """Rows per group; with sampling weights, effective rows, which do not depend on the weights' scale."""
+    """Return the rows in each group. With sampling weights, return the effective sample size."""
     rows = sums[POSITIVES] + sums[NEGATIVES]
     if squared(POSITIVES) not in sums:
         return rows

@@ -1,1 +1,1 @@
-"""Groups that are fitted on training rows and applied to any rows: given, pooled, banded or found."""
+"""Fits groups on the training rows, and places any other rows in them."""

@@ -1,6 +1,7 @@
-"""The cases that a search works on, in an order that depends only on what they hold.
+"""Turns rows into the shuffled cases that a search works on. A row with a count of 3 is three cases.
 
-So neither the order of the rows, nor whether equal rows came as one row with a count, changes a fold.
+The order depends only on what the cases hold. So a fold stays the same when the rows are sorted differently,
+or when equal rows come as one row with a count.
 """
 
 import zlib
@@ -15,11 +16,12 @@ from reportgen.grouping.conditions import keys_of
 from reportgen.sample import Categories, Floats, Integers, Sample
 
 MOST_CASES = 150_000
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _BLOCK = 1 << 15  # rows that are hashed within the processor's cache
 
 
 def cases_per_row(sample: Sample) -> Floats:
+    """Return how many cases each row stands for, ignoring sampling weights."""
     if sample.weight is None:
         return np.ones(len(sample.positive[0]))
     if sample.weight_squared is None:
@@ -28,13 +30,18 @@ def cases_per_row(sample: Sample) -> Floats:
 
 
 def shuffled_cases(sample: Sample) -> Sample:
-    """A row for each case, positives first. Of too many, a sample is drawn and weighted up to the whole."""
+    """Return one row for each case, with the positives first.
+
+    If there are too many cases, a sample is drawn and weighted so that it stands for all of them.
+    """
     counts, positive = cases_per_row(sample), sample.positive[0]
-    order = in_order(_fingerprints(sample, counts))[0]
+    order = in_order(_case_hashes(sample, counts))[0]
     by_class = order[positive[order]], order[~positive[order]]
     totals = [float(counts[rows].sum()) for rows in by_class]
     generator, drawn, stands_for = np.random.default_rng(SEED), [], []
-    for rows, total, wanted in zip(by_class, totals, _shares(totals[0], totals[1], MOST_CASES), strict=True):
+    for rows, total, wanted in zip(
+        by_class, totals, _class_sizes(totals[0], totals[1], MOST_CASES), strict=True
+    ):
         evenly = (np.arange(wanted) + 0.5) * (total / max(wanted, 1))
         drawn.append(generator.permutation(rows[np.searchsorted(np.cumsum(counts[rows]), evenly)]))
         stands_for.append(np.full(wanted, total / max(wanted, 1)))
@@ -52,18 +59,19 @@ def shuffled_cases(sample: Sample) -> Sample:
 
 
 def first_cases(cases: Sample, rows: Integers, most: int) -> Integers:
-    """Up to `most` of these shuffled rows, with as many of the rarer class as there is room for."""
+    """Return up to `most` of these shuffled rows, keeping as many of the rarer class as fit in half."""
     positives = int(np.count_nonzero(cases.positive[0][rows]))
-    of_positives, of_negatives = _shares(positives, len(rows) - positives, most)
+    of_positives, of_negatives = _class_sizes(positives, len(rows) - positives, most)
     return np.append(rows[:of_positives], rows[positives : positives + of_negatives])
 
 
-def _shares(positives: float, negatives: float, most: int) -> tuple[int, int]:
+def _class_sizes(positives: float, negatives: float, most: int) -> tuple[int, int]:
+    """Return how many positives and how many negatives to keep, if there is room for `most` cases."""
     of_positives = int(min(positives, max(most // 2, most - negatives)))
     return of_positives, int(min(negatives, most - of_positives))
 
 
-def _fingerprints(sample: Sample, counts: Floats) -> Floats:
+def _case_hashes(sample: Sample, counts: Floats) -> Floats:
     """Return a hash of each row's columns, id, sampling weight and amount."""
     parts = [] if sample.cluster is None else [sample.cluster.astype(float)]
     for measure in (sample.weight if sample.weight_squared is not None else None, sample.amount):
@@ -89,5 +97,5 @@ def row_hashes(sample: Sample, extra: Sequence[Floats] = ()) -> Floats:
         for part in parts:
             block += np.fmax(part[start : start + _BLOCK], -np.inf).view(np.uint64)  # NaN has many spellings
             block ^= block >> np.uint64(32)
-            block *= _MIXER
+            block *= _HASH_MULTIPLIER
     return (mixed >> np.uint64(11)).astype(float)

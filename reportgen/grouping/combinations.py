@@ -1,4 +1,4 @@
-"""Groups that are combinations of some columns' values or bands, pooled if they are small."""
+"""Makes a group of each combination of some columns' values or bands, and pools the small ones."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -18,7 +18,7 @@ from reportgen.sample import Categories, Column, Groups, Integers
 
 
 def combine(columns: Mapping[str, Column], edges: Edges) -> Groups:
-    """The combinations that occur, in order."""
+    """Return the combinations that occur in these columns, in order, and the combination of each row."""
     codes: Integers = np.zeros(1, np.intp)
     keys: list[Key] = [()]
     for name, column in columns.items():
@@ -31,6 +31,8 @@ def combine(columns: Mapping[str, Column], edges: Edges) -> Groups:
 
 @frozen
 class Combinations:
+    """Holds the groups of --group-by, and places rows in them."""
+
     columns: tuple[str, ...]
     edges: Edges  # of the banded columns
     known: Sequence[Key]  # the combinations that some row has, in training or not
@@ -38,7 +40,7 @@ class Combinations:
 
     @classmethod
     def fit(cls, cells: Groups, edges: Edges, sums: Sums, smallest: int | None) -> "Combinations":
-        """`sums` are the training rows' for each of the cells' keys."""
+        """Fit the groups. `sums` holds the training counts for each of the keys in `cells`."""
         return cls(
             cells.columns, edges, cells.keys, Pooling.fit(cells.keys, sums, smallest) if smallest else None
         )
@@ -47,7 +49,7 @@ class Combinations:
         return len(self._places)
 
     def _path_of(self, key: Key) -> Path:
-        """A stranger to every family stands alone."""
+        """Return the path of a combination's group. One that no pool takes is a group by itself."""
         if self.pooling is None:
             return key
         group = self.pooling.group_of(key)
@@ -55,7 +57,7 @@ class Combinations:
 
     @cached_property
     def _places(self) -> dict[Path, int]:
-        """Whole combinations in their natural order, and then the pools."""
+        """Number the groups: first the whole combinations in their natural order, and then the pools."""
         paths = sorted(dict.fromkeys(map(self._path_of, self.known)), key=len, reverse=True)
         return {path: place for place, path in enumerate(paths)}
 
@@ -72,11 +74,11 @@ class Combinations:
         return self.place_keys(list(zip(*respelt, strict=True)))[cells.codes]
 
     def described(self, words: Mapping[str, ColumnWords]) -> Iterator[tuple[Key, str, str]]:
-        """Each group's values, its rule in words, and its SQL."""
+        """Yield each group's values, its rule in words, and its condition in SQL."""
         pooling = self.pooling
         inherited: dict[Path, list[Path]] = defaultdict(list)
-        for family, heir in pooling.heirs.items() if pooling else ():
-            inherited[heir] += [family] if family != heir else []
+        for family, catch_all in pooling.catch_alls.items() if pooling else ():
+            inherited[catch_all] += [family] if family != catch_all else []
         for path in self._places:
             values = dict.fromkeys(range(len(self.columns)), POOLED) | dict(
                 zip(self._order, path, strict=False)
@@ -100,7 +102,8 @@ class Combinations:
     def _bands(self) -> dict[str, Mapping[str, Between]]:
         return {name: band_conditions(name, edges) for name, edges in self.edges.items()}
 
-    def _shared(self, path: Path) -> Region:
+    def _shared_conditions(self, path: Path) -> Region:
+        """Return the conditions that every row of this path meets."""
         conditions: list[Condition] = []
         for column, value in sorted(zip(self._order, path, strict=False)):
             name = self.columns[column]
@@ -108,13 +111,13 @@ class Combinations:
             conditions.append(bands[value] if bands else Among(name, frozenset({key_of(value)})))
         return tuple(conditions)
 
-    def _parted(self, path: Path) -> tuple[str, Sequence[str]] | None:
-        """For a family's pool: the column that parts it from the family's other groups, and their values."""
+    def _pooled_column(self, path: Path) -> tuple[str, Sequence[str]] | None:
+        """Return the column in which a pool holds "any other value", and the values that it leaves out."""
         kept = self.pooling.kept.get(path) if self.pooling else None
         return (self.columns[self._order[len(path)]], kept) if kept else None
 
     def _regions(self, path: Path) -> Iterator[Region]:
-        shared, parted = self._shared(path), self._parted(path)
+        shared, parted = self._shared_conditions(path), self._pooled_column(path)
         if parted is None:
             yield shared
             return
@@ -125,7 +128,7 @@ class Combinations:
             yield (*shared, Among(name, frozenset(map(key_of, kept)), negated=True))
 
     def _rule(self, path: Path, words: Mapping[str, ColumnWords]) -> str:
-        shared, parted = rule_of(self._shared(path), words), self._parted(path)
+        shared, parted = rule_of(self._shared_conditions(path), words), self._pooled_column(path)
         if parted is None:
             return shared
         return f"{shared} and {parted[0]} is any other value" if path else f"{parted[0]} is any other value"

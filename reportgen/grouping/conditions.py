@@ -1,4 +1,7 @@
-"""What a group asks of one column. Every value, even an empty or a new one, either meets it or does not."""
+"""Defines the conditions that a group sets on one column.
+
+Every value, even an empty or a new one, either meets a condition or does not.
+"""
 
 import math
 from collections.abc import Iterable
@@ -13,7 +16,7 @@ from reportgen.sample import Categories, Column, Flags, Integers
 
 @frozen
 class Between:
-    """Numbers or days from `low` up to, but without, `high`."""
+    """Requires a number or a day to be at least `low` and less than `high`."""
 
     column: str
     low: float = -math.inf
@@ -35,7 +38,7 @@ class Between:
 
 @frozen
 class Among:
-    """One of some categories or, when `negated`, anything else. They are named by `key_of`."""
+    """Requires one of some categories or, if `negated`, none of them. `key_of` gives their keys."""
 
     column: str
     keys: frozenset[str]
@@ -59,6 +62,7 @@ Region = tuple[Condition, ...]  # all of them hold, and each is on a column of i
 
 
 def merged(conditions: Iterable[Condition]) -> Region:
+    """Combine the conditions that are on the same column, so that each column has one."""
     by_column: dict[str, Condition] = {}
     for each in conditions:
         by_column[each.column] = by_column[each.column] & each if each.column in by_column else each
@@ -66,7 +70,7 @@ def merged(conditions: Iterable[Condition]) -> Region:
 
 
 def key_of(value: str) -> str:
-    """The same for a category however another file spells it, and "" for the empty one."""
+    """Return a key that is the same however a file spells the category. An empty cell has the key ""."""
     return "" if value == EMPTY else EMPTY if value == f'"{EMPTY}"' else fold(value)
 
 

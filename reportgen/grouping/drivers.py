@@ -1,4 +1,4 @@
-"""What each column says about the outcome by itself: its bands, counted on all the training rows."""
+"""Counts the outcomes in the bands of each column, to show what that column says by itself."""
 
 from collections.abc import Sequence
 
@@ -21,6 +21,7 @@ OTHERS = "(all others)"
 def driver_of_numbers(
     name: str, values: Floats, rows: Sample, edges: Sequence[float], words: NumberWords, *, used: bool
 ) -> Driver:
+    """Count the outcomes in each band of a column of numbers or dates."""
     *bands, _ = band_conditions(name, edges).values()
     slots = NumberSlots(name, np.array(edges), np.zeros(len(edges)))
     sums = group_sums(rows, slots.of(values), len(slots))
@@ -31,7 +32,10 @@ def driver_of_numbers(
 def driver_of_categories(
     name: str, column: Categories, sums: Sums, *, used: bool, keep_order: bool = False
 ) -> Driver:
-    """`sums` has an entry for each of the column's. Unless they keep their order, the best come first."""
+    """Count the outcomes by category, from `sums` that have an entry for each code in the column.
+
+    Unless `keep_order` is set, the highest rate comes first and the rare categories are put together.
+    """
     sums, names = regrouped(sums, column.codes, len(column.values)), [*column.values, OTHERS]
     if keep_order:
         return _driver(name, names, sums, range(len(column.values)), used)

@@ -1,4 +1,4 @@
-"""The way in: rows and options give the same rows in groups, and the groups' counts."""
+"""Chooses between given and found groups. This is the entry point for fitting them."""
 
 from reportgen.counting.group_counts import GroupCounts
 from reportgen.options.settings import Settings
@@ -6,6 +6,7 @@ from reportgen.sample import Dataset
 
 
 def group_rows(data: Dataset, settings: Settings) -> tuple[Dataset, GroupCounts]:
+    """Return the data with each row placed in a group, and the groups' counts."""
     if settings.find_groups:
         from reportgen.grouping.found import found_groups
 

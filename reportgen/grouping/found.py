@@ -1,4 +1,4 @@
-"""The groups of --find-groups."""
+"""Finds groups in a raw table, for --find-groups."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -15,7 +15,7 @@ from reportgen.grouping.placing import refitted_folds, rows_in, training_rows, w
 from reportgen.grouping.related_rows import find_clusters
 from reportgen.grouping.search import MOST_GROUPS, MOST_SEARCHED, GroupSearch
 from reportgen.grouping.slots import Edges, Slotted
-from reportgen.grouping.splitting import smallest_for
+from reportgen.grouping.splitting import smallest_group_for
 from reportgen.grouping.tree import Tree
 from reportgen.grouping.vetting import IDENTIFIER, all_positive_parts, unfit_columns
 from reportgen.grouping.wording import CategoryWords, ColumnWords, NumberWords, rule_of, sql_of, words_for
@@ -38,28 +38,29 @@ _READ_AS: dict[type[Column], ReadAs] = {Numbers: "numbers", Dates: "dates", Cate
 
 
 def found_groups(data: Dataset, settings: Settings) -> tuple[Dataset, GroupCounts]:
+    """Search for groups, and return the data with each row placed in one, and the groups' counts."""
     names = feature_names(settings, list(data.sample.columns))
-    _need_a_column(names, data.origin.set_aside)
+    _require_a_column(names, data.origin.set_aside)
     edges = _given_edges(data.sample, names, settings)
-    training = _only(training_rows(data), names)
+    training = _with_only_columns(training_rows(data), names)
     cases, population = shuffled_cases(training), float(cases_per_row(training).sum())
     rows = first_cases(cases, np.arange(len(cases.positive[0])), MOST_SEARCHED)
 
     unfit = () if settings.features else tuple(unfit_columns(cases, rows, edges, population))
     set_aside = (*data.origin.set_aside, *unfit)
     names = [name for name in names if name not in {each.column for each in unfit}]
-    _need_a_column(names, set_aside)
+    _require_a_column(names, set_aside)
     identifiers = [cases.columns[each.column] for each in unfit if each.reason == IDENTIFIER]
-    cases = _only(cases, names)
+    cases = _with_only_columns(cases, names)
     cases = replace(cases, cluster=find_clusters(cases, identifiers))
     slotted = Slotted.of(cases, rows, edges)
 
     search = GroupSearch(
-        settings.max_groups or MOST_GROUPS, settings.min_group or smallest_for(len(rows)), edges
+        settings.max_groups or MOST_GROUPS, settings.min_group or smallest_group_for(len(rows)), edges
     )
     tree = search.tree(slotted)
     # A fold that gave up where all the rows did not would understate the groups that were found.
-    in_folds = replace(search, must_beat_luck=len(tree) == 1)
+    in_folds = replace(search, must_beat_chance=len(tree) == 1)
     regions, words = tree.regions, {name: words_for(training.columns[name]) for name in names}
     used = [name for name in names if any(each.column == name for region in regions for each in region)]
     keys = ((),) * len(tree)
@@ -89,7 +90,7 @@ def found_groups(data: Dataset, settings: Settings) -> tuple[Dataset, GroupCount
 
 
 def _rules(tree: Tree, cases: Sample, words: Mapping[str, ColumnWords]) -> Iterator[str]:
-    """Where most of a group's cells in a column are empty, its rule says that first."""
+    """Yield each group's rule in words. Where most of its cells are empty, the rule says so first."""
     places = tree.place(cases.columns, rows_in(cases))
     for place, region in enumerate(tree.regions):
         own, members = dict(words), np.flatnonzero(places == place)
@@ -104,11 +105,11 @@ def _unreadable(column: Column) -> Unreadable | None:
     return None if isinstance(column, Categories) else column.unreadable
 
 
-def _only(sample: Sample, names: list[str]) -> Sample:
+def _with_only_columns(sample: Sample, names: list[str]) -> Sample:
     return replace(sample, columns={name: sample.columns[name] for name in names})
 
 
-def _need_a_column(names: list[str], set_aside: tuple[SetAside, ...]) -> None:
+def _require_a_column(names: list[str], set_aside: tuple[SetAside, ...]) -> None:
     if not names:
         reasons = "".join(
             f" {quoted(each.column)} was not used, because {each.reason}." for each in set_aside[:10]

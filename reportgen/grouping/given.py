@@ -1,4 +1,4 @@
-"""The groups of --group-by, with --band and --min-group."""
+"""Makes the groups that the user names with --group-by, --band and --min-group."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -26,6 +26,7 @@ from reportgen.sample import Categories, Column, Dataset, Groups, Integers, Numb
 
 
 def given_groups(data: Dataset, settings: Settings) -> tuple[Dataset, GroupCounts]:
+    """Return the data with each row placed in a group, and the groups' counts."""
     asked = band_edges(settings, settings.group_by)
     edges: Edges = asked
     cases = None
@@ -33,7 +34,7 @@ def given_groups(data: Dataset, settings: Settings) -> tuple[Dataset, GroupCount
         training = training_rows(replace(data, sample=_with_group_columns(data.sample, unfitted)))
         cases = shuffled_cases(training)
         edges = _fitted_edges(cases, np.arange(len(cases.positive[0])), asked)
-        data = _banded_again(data, unfitted, edges)
+        data = _regrouped_at_edges(data, unfitted, edges)
     cells = data.sample.groups
     assert cells is not None
     by_cell = sums_by_split(data.sample, cells.codes, len(cells.keys))
@@ -56,7 +57,9 @@ def given_groups(data: Dataset, settings: Settings) -> tuple[Dataset, GroupCount
     if cases is not None:
         folds = partial(refitted_folds, cases, partial(_fitted_on, cases, asked, settings.min_group))
     elif data.sample.cluster is not None:
-        folds = partial(folds_of_rows, data.sample, partial(_placed, data.sample, edges, settings.min_group))
+        folds = partial(
+            folds_of_rows, data.sample, partial(_place_after_pooling, data.sample, edges, settings.min_group)
+        )
     else:
         folds = partial(_pooled_folds, cells, edges, fitted, settings.min_group)
     counts = GroupCounts(
@@ -92,7 +95,7 @@ def _words_for_bands(column: Column | None) -> NumberWords:
 
 
 def _columns_of(cells: Groups) -> dict[str, Categories]:
-    """With an entry for each key."""
+    """Return each group column as categories, with one entry for each combination."""
     columns = {}
     for name, values in zip(cells.columns, zip(*cells.keys, strict=True), strict=True):
         codes = {value: code for code, value in enumerate(dict.fromkeys(values))}
@@ -102,7 +105,7 @@ def _columns_of(cells: Groups) -> dict[str, Categories]:
 
 
 def _with_group_columns(sample: Sample, unfitted: list[str]) -> Sample:
-    """The columns to group by: as numbers where their bands are still to be found."""
+    """Return the sample with just its group columns. Those that still need edges stay as numbers."""
     cells = sample.groups
     assert cells is not None
     columns: Mapping[str, Column] = {
@@ -117,8 +120,11 @@ def _fitted_edges(cases: Sample, rows: Integers, asked: Edges) -> Edges:
     return {**asked, **good_edges(Slotted.of(numbers, first_cases(cases, rows, MOST_SEARCHED), {}))}
 
 
-def _banded_again(data: Dataset, unfitted: list[str], edges: Edges) -> Dataset:
-    """Rows that await their outcome share the keys of the others, so all are combined at once."""
+def _regrouped_at_edges(data: Dataset, unfitted: list[str], edges: Edges) -> Dataset:
+    """Regroup the rows at the edges that were found.
+
+    Rows that have no outcome yet must share their groups with the others, so all are combined at once.
+    """
     samples = [_with_group_columns(each, unfitted) for each in (data.sample, data.pending) if each]
     columns: dict[str, Column] = {}
     for name, first in samples[0].columns.items():
@@ -145,12 +151,13 @@ def _banded_again(data: Dataset, unfitted: list[str], edges: Edges) -> Dataset:
 
 
 def _fitted_on(cases: Sample, asked: Edges, smallest: int | None, rows: Integers) -> Combinations:
+    """Find the edges and pool the small groups, using only these rows."""
     edges, training = _fitted_edges(cases, rows, asked), cases.picked(lambda values: values.take(rows))
     cells = combine(training.columns, edges)
     return Combinations.fit(cells, edges, group_sums(training, cells.codes, len(cells.keys)), smallest)
 
 
-def _placed(sample: Sample, edges: Edges, smallest: int | None, rows: Integers) -> Integers:
+def _place_after_pooling(sample: Sample, edges: Edges, smallest: int | None, rows: Integers) -> Integers:
     """Return every row's group, after pooling the groups that are small among the given training rows."""
     cells = sample.groups
     assert cells is not None
@@ -162,6 +169,7 @@ def _placed(sample: Sample, edges: Edges, smallest: int | None, rows: Integers) 
 def _pooled_folds(
     cells: Groups, edges: Edges, sums: Sums, smallest: int | None
 ) -> Iterator[tuple[Sums, Sums]]:
+    """Yield each fold's training and held-out sums, pooling the small groups afresh in each fold."""
     for training, held in folds_of(sums):
         if smallest is None:
             yield training, held

@@ -1,4 +1,4 @@
-"""Fitting groups on training rows, and placing the other rows in them."""
+"""Picks the rows that groups are fitted on, and places held-out rows and contact lists in the groups."""
 
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -19,7 +19,7 @@ _THREADS_FROM = 50_000  # cases; with fewer, numpy's calls are too short to run 
 
 
 def training_rows(data: Dataset) -> Sample:
-    """With nothing but their columns and measures, so that nothing else can sway a fit."""
+    """Return the training rows without their segments or periods, so that those cannot sway a fit."""
     sample, split = data.sample, data.sample.split
     bare = replace(sample, groups=None, split=None, segment=None, period=None)
     if split is None:
@@ -89,6 +89,7 @@ def place_list(counts: GroupCounts, columns: Mapping[str, Column], rows: int, na
 
 
 def with_groups(data: Dataset, groups_of: Callable[[Sample], Groups]) -> Dataset:
+    """Return the data with groups set on its rows, including those that have no outcome yet."""
     sample, pending = data.sample, data.pending
     return replace(
         data,
@@ -98,5 +99,5 @@ def with_groups(data: Dataset, groups_of: Callable[[Sample], Groups]) -> Dataset
 
 
 def rows_in(sample: Sample) -> int:
-    """Rows that await their outcome have a period instead."""
+    """Return the number of rows. Rows that have no outcome yet are counted by their periods."""
     return len(sample.positive[0] if sample.period is None else sample.period.codes)

@@ -22,11 +22,14 @@ Path = tuple[str, ...]  # the values of the first few columns, in the pooling's 
 
 @frozen
 class Pooling:
-    """A group goes by its path: a whole combination, or the family whose pool it is."""
+    """Records which combinations share a group.
+
+    A group is known by its path, which is a whole combination, or the values that a pool has in common.
+    """
 
     order: tuple[int, ...]  # of the columns
     kept: Mapping[Path, Sequence[str]]  # for each family, the values that head a family of their own
-    heirs: Mapping[Path, Path]  # for each family, the group that takes the rest of it
+    catch_alls: Mapping[Path, Path]  # for each family, the group that takes the rest of it
     groups: Mapping[Path, Sequence[int]]  # the training combinations in each
 
     @classmethod
@@ -38,7 +41,7 @@ class Pooling:
         )
         rows = sums[POSITIVES] + sums[NEGATIVES]
         kept: dict[Path, Sequence[str]] = {}
-        heirs: dict[Path, Path] = {}
+        catch_alls: dict[Path, Path] = {}
         groups: dict[Path, list[int]] = {}
 
         def rate(members: list[int]) -> float:
@@ -50,7 +53,7 @@ class Pooling:
             return list(group_sizes(regrouped(among, part, len(parts))))
 
         def settle(path: Path, members: list[int]) -> Iterator[Path]:
-            """Yields the family's groups."""
+            """Split a family by its next column, pool what is too small, and yield the resulting groups."""
             if len(path) == len(order):
                 groups[path] = members
                 yield path
@@ -63,19 +66,19 @@ class Pooling:
             own = [group for value in kept[path] for group in settle((*path, value), by_value.pop(value))]
             rest = sorted(member for part in by_value.values() for member in part)
             if rest and (not path or not own or sizes([rest])[0] >= smallest):
-                groups[path], heirs[path] = rest, path
+                groups[path], catch_alls[path] = rest, path
                 own.append(path)
             elif path:
                 of_family = rate(members)
-                heirs[path] = min(own, key=lambda group: abs(rate(groups[group]) - of_family))
-                groups[heirs[path]] += rest
+                catch_alls[path] = min(own, key=lambda group: abs(rate(groups[group]) - of_family))
+                groups[catch_alls[path]] += rest
             yield from own
 
         list(settle((), np.flatnonzero(rows > 0).tolist()))
-        return cls(order, kept, heirs, groups)
+        return cls(order, kept, catch_alls, groups)
 
     def family_of(self, key: Key) -> Path:
-        """The combination itself where it is a group, and otherwise the nearest family that it belongs to."""
+        """Return the combination itself if it is a group, or else the smallest family that it belongs to."""
         path: Path = ()
         for column in self.order:
             if (longer := (*path, key[column])) not in self.kept and longer not in self.groups:
@@ -84,13 +87,16 @@ class Pooling:
         return path
 
     def group_of(self, key: Key) -> Path | None:
-        """None for a stranger to every family, where there is no pool of those."""
+        """Return the group that takes this combination, or None if there is no pool for it."""
         path = self.family_of(key)
-        return path if len(path) == len(key) else self.heirs.get(path)
+        return path if len(path) == len(key) else self.catch_alls.get(path)
 
 
 def _information(values: list[str], sums: Sums, smallest: int) -> float:
-    """The log-likelihood that a column gains once its small values are pooled, less one for each value."""
+    """Return how much a column says about the outcome, once its small values are pooled.
+
+    That is the log-likelihood that it gains, less one for each value.
+    """
     codes = np.unique(np.array(values, object), return_inverse=True)[1]
     is_small = group_sizes(regrouped(sums, codes, 0)) < smallest
     by_value = regrouped(sums, np.where(is_small[codes], 0, codes + 1), 0)

@@ -1,4 +1,4 @@
-"""The whole search on some cases: their slots, the splits, and how many of those hold on other cases."""
+"""Grows a tree of groups, and keeps as many of its splits as hold up on other cases."""
 
 import numpy as np
 
@@ -13,8 +13,8 @@ from reportgen.sample import Floats, Integers, Sample
 MOST_GROUPS = 32
 MOST_SEARCHED = 60_000
 _ONE_FOLD_FROM = 25_000  # cases; one fold of so many judges a size as well as five of fewer
-_BEYOND_LUCK = 2.8  # standard errors above an AUC of 0.5
-_AS_GOOD = 0.002  # the AUC that fewer groups may give up
+_BEYOND_CHANCE = 2.8  # standard errors above an AUC of 0.5
+_AUC_TOLERANCE = 0.002  # the AUC that fewer groups may give up
 
 
 @frozen
@@ -22,12 +22,16 @@ class GroupSearch:
     most_groups: int
     smallest: int  # cases in a group
     edges: Edges
-    must_beat_luck: bool = True
+    must_beat_chance: bool = True
 
     def slotted(self, cases: Sample, rows: Integers) -> Slotted:
         return Slotted.of(cases, first_cases(cases, rows, MOST_SEARCHED), self.edges)
 
     def tree(self, cases: Slotted) -> Tree:
+        """Return the smallest tree that ranks held-out cases about as well as any.
+
+        It has just one group if no tree beats chance.
+        """
         if (dealt := deal_cases(cases.positive, cases.cluster)) is None:
             return Tree()
         independent = len(cases) if cases.cluster is None else np.count_nonzero(np.bincount(cases.cluster))
@@ -36,18 +40,20 @@ class GroupSearch:
         for fold in folds:
             training, others = cases.take(np.flatnonzero(~fold)), cases.take(np.flatnonzero(fold))
             splits = grow(training, self.most_groups, self.smallest * len(training) / len(cases))
-            judged.append(_by_size(splits, training, others, self.most_groups))
+            judged.append(_auc_by_tree_size(splits, training, others, self.most_groups))
         aucs, variances = np.mean(judged, axis=0)
         # Each case serves to fit and to judge, which on noise doubles the variance of a mean of folds.
         luck = np.sqrt(variances * (2 / len(folds) if len(folds) > 1 else 1))
-        if self.must_beat_luck and not (aucs - 0.5 > _BEYOND_LUCK * luck + 1e-9).any():
+        if self.must_beat_chance and not (aucs - 0.5 > _BEYOND_CHANCE * luck + 1e-9).any():
             return Tree()
-        size = int(np.argmax(aucs >= aucs.max() - min(_AS_GOOD, abs(aucs.max() - 0.5) / 20))) + 1
+        size = int(np.argmax(aucs >= aucs.max() - min(_AUC_TOLERANCE, abs(aucs.max() - 0.5) / 20))) + 1
         return Tree.of(cases, grow(cases, size, self.smallest))
 
 
-def _by_size(splits: Splits, training: Slotted, others: Slotted, most_groups: int) -> tuple[Floats, Floats]:
-    """For each number of groups: the AUC on the other cases, and its variance if the groups said nothing."""
+def _auc_by_tree_size(
+    splits: Splits, training: Slotted, others: Slotted, most_groups: int
+) -> tuple[Floats, Floats]:
+    """Return the AUC on the other cases for each number of groups, and its variance on pure noise."""
     fitted_positives, fitted_negatives = node_sums(training, splits)
     rate = fitted_positives / (fitted_positives + fitted_negatives)
     is_leaf = np.arange(len(rate)) <= 2 * np.arange(most_groups)[:, None]

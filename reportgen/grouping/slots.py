@@ -1,4 +1,7 @@
-"""Each column as a few numbered slots, so that a search only has to add up histograms. Slot 0 is empty."""
+"""Sorts the values of each column into a few numbered slots, like the bars of a histogram.
+
+A search then only has to add up counts by slot. Slot 0 holds the empty cells.
+"""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -36,7 +39,7 @@ class NumberSlots:
         return slots
 
     def sides(self, left: Flags) -> tuple[Condition, Condition]:
-        """The conditions for the slots on the left, and for the others."""
+        """Return the condition for the slots on the left, and the condition for the others."""
         edge = float([-math.inf, *self.edges, math.inf][np.count_nonzero(left[1 : len(self)])])
         empty = bool(left[EMPTY_SLOT])
         return Between(self.column, high=edge, empty=empty), Between(self.column, low=edge, empty=not empty)
@@ -51,7 +54,7 @@ class CategorySlots:
         return len(self.keys) + 2
 
     def sides(self, left: Flags) -> tuple[Condition, Condition]:
-        """The side with the rare slot is "anything else", and so takes new values too."""
+        """Return the conditions for both sides. The side with the rare categories takes new ones too."""
         listed = np.flatnonzero(left[: len(self)] != left[RARE_SLOT])
         keys = frozenset(self.keys[slot - 2] if slot else "" for slot in listed)
         return Among(self.column, keys, bool(left[RARE_SLOT])), Among(self.column, keys, not left[RARE_SLOT])
@@ -59,7 +62,7 @@ class CategorySlots:
 
 @frozen
 class Slotted:
-    """Some cases, with a slot for each in each column."""
+    """Holds some cases, with the slot of each case in each column."""
 
     columns: tuple[NumberSlots | CategorySlots, ...]
     slots: NDArray[np.uint8]  # a row for each column
@@ -101,7 +104,7 @@ class Slotted:
         return Slotted(self.columns, self.slots.take(rows, axis=1), self.positive[rows], weight, cluster)
 
     def sums(self, measures: Sequence[Floats | None], rows: Integers | None = None) -> Floats:
-        """By measure, column and slot. None counts the cases."""
+        """Sum each measure by column and slot. A measure of None counts the cases."""
         width, slots = self.width, self.slots if rows is None else self.slots.take(rows, axis=1)
         measures = [each if each is None or rows is None else each.take(rows) for each in measures]
         if slots.shape[1] > 2000:
@@ -117,7 +120,7 @@ class Slotted:
         return np.array(sums, float).reshape(len(measures), len(slots), width)
 
     def class_sums(self) -> Floats:
-        """The positives and all the cases, by column and slot."""
+        """Count the positives, and all the cases, by column and slot."""
         return self.sums([self.positive * self.weights, self.weight])
 
 

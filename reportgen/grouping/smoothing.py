@@ -1,8 +1,8 @@
-"""A steadier outcome to grow a tree on.
+"""Smooths the outcome that a tree is grown on.
 
 Deep in a tree few cases are left, and the best split of their outcomes is mostly luck. An additive model sees
-every case for every column. Blending its estimate into the outcome steers those splits. It has no say in
-a group's probability, which stays positives / rows.
+every case for every column, so blending its estimate into the outcome steers those splits. It has no say in a
+group's probability, which stays positives / rows.
 """
 
 import numpy as np
@@ -12,10 +12,11 @@ from reportgen.sample import Floats
 
 BLEND = 0.7
 FADES_OUT_AT = 20_000  # cases; with so many, the outcomes are steady enough by themselves
-_ROUNDS, _PACE, _RIDGE = 20, 0.6, 3.0
+_ROUNDS, _LEARNING_RATE, _RIDGE = 20, 0.6, 3.0
 
 
-def steadied_outcome(cases: Slotted) -> Floats:
+def smoothed_outcome(cases: Slotted) -> Floats:
+    """Return each case's outcome, blended with an additive model's estimate if the cases are few."""
     blend = BLEND * min(1.0, 2 - 2 * len(cases) / FADES_OUT_AT)
     outcome: Floats = cases.positive.astype(float)
     if blend <= 0 or cases.positive.all() or not cases.positive.any():
@@ -24,7 +25,10 @@ def steadied_outcome(cases: Slotted) -> Floats:
 
 
 def _additive_estimate(cases: Slotted) -> Floats:
-    """Logistic boosting in which each round takes one step in every column that shows more than noise."""
+    """Estimate each case's probability by logistic boosting.
+
+    Each round takes one step in every column that shows more than noise.
+    """
     weight, ordered = cases.weights, cases.is_ordered
     cells = cases.slots + np.arange(len(cases.slots))[:, None] * cases.width
     rate = np.average(cases.positive, weights=weight)
@@ -49,7 +53,7 @@ def _additive_estimate(cases: Slotted) -> Floats:
         step -= (step * curve).sum() / curve.sum()
         # Columns that say the same would each take the whole step, so its length is found for all together.
         length = min((step * slope).sum() / max((step**2 * curve).sum(), 1e-12), 1.5)
-        log_odds += shift + _PACE * length * step
+        log_odds += shift + _LEARNING_RATE * length * step
     return _logistic(log_odds)
 
 

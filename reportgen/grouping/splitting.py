@@ -1,4 +1,4 @@
-"""The best way to cut some cases in two, found from their histograms."""
+"""Finds the best way to split some cases in two, from their histograms."""
 
 import numpy as np
 
@@ -19,8 +19,8 @@ class Split:
     gain: float
 
 
-def smallest_for(cases: int) -> int:
-    """A small table could not be split at all into groups of the usual size."""
+def smallest_group_for(cases: int) -> int:
+    """Return the fewest cases that a group may have. A small table is allowed smaller groups."""
     return min(SMALLEST_GROUP, max(cases // 8, 5))
 
 
@@ -30,22 +30,22 @@ def log_likelihood(positives: Floats, cases: Floats) -> Floats:
 
 
 def gains_of(positives: Floats, cases: Floats) -> Floats:
-    """Of a cut after each slot, from running totals along the last axis."""
+    """Return the log-likelihood gained by a cut after each slot, from running totals on the last axis."""
     all_positives, all_cases = positives[..., -1:], cases[..., -1:]
     sides = log_likelihood(positives, cases) + log_likelihood(all_positives - positives, all_cases - cases)
     return sides - log_likelihood(all_positives, all_cases)
 
 
-def favouring_round(gains: Floats, roundness: Floats) -> int:
-    """The best cut, or a rounder one that is as good."""
+def best_round_cut(gains: Floats, roundness: Floats) -> int:
+    """Return the place of the best cut, or of a rounder one that is nearly as good."""
     price = _ROUNDER_GAIN + _ROUNDER_SHARE * max(gains.max(), 0)
     return int(np.argmax(gains + price * roundness.clip(roundness.max() - 3)))
 
 
 def slot_orders(positives: Floats, cases: Floats, ordered: Flags) -> tuple[Integers, Integers]:
-    """The orders of slots in which to try every cut, and the column of each.
+    """Return the orders of slots in which to try every cut, and the column of each order.
 
-    Numbers keep their order, with empty first and again with empty last. Categories go by their rate.
+    Numbers keep their order, once with empty cells first and once with them last. Categories go by rate.
     """
     in_turn = np.arange(cases.shape[1])
     rates = (positives + _SMOOTHING * positives[0].sum() / cases[0].sum()) / (cases + _SMOOTHING)
@@ -57,7 +57,10 @@ def slot_orders(positives: Floats, cases: Floats, ordered: Flags) -> tuple[Integ
 
 
 def best_split(cases: Slotted, sums: Floats, allowed: Flags, smallest: float) -> Split | None:
-    """`sums` holds the outcome, the weights and, where those differ, their squares."""
+    """Return the best split, or None if no split gains anything.
+
+    `sums` holds the outcome, the weights and, if the weights differ, their squares.
+    """
     ordered, filled = cases.is_ordered, sums[1] > 1e-9
     orders, columns = slot_orders(sums[0], sums[1], ordered)
     running = sums[:, columns[:, None], orders].cumsum(axis=2)
@@ -77,7 +80,7 @@ def best_split(cases: Slotted, sums: Floats, allowed: Flags, smallest: float) ->
         # Parting the empty cells from all the others needs no edge, which is as round as can be.
         roundness = np.pad(slots.roundness, 1, constant_values=max(slots.roundness, default=0) + 0.1)
         roundness = roundness[int(orders[best, 0] != EMPTY_SLOT) :]
-        cut = favouring_round(gains[best, : len(roundness)], roundness) if cut < len(roundness) else cut
+        cut = best_round_cut(gains[best, : len(roundness)], roundness) if cut < len(roundness) else cut
     left = np.zeros(cases.width, np.bool_)
     left[orders[best, : cut + 1]] = True
     # What no case here has had goes with the larger side.

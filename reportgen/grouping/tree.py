@@ -1,4 +1,4 @@
-"""A tree that is grown best split first, so that its first splits are the best smaller tree too."""
+"""Grows a tree with the best split first, so that its first splits are also the best smaller tree."""
 
 from collections.abc import Mapping
 
@@ -7,7 +7,7 @@ import numpy as np
 from reportgen.frozen import frozen
 from reportgen.grouping.conditions import Condition, Region, merged
 from reportgen.grouping.slots import Slotted
-from reportgen.grouping.smoothing import steadied_outcome
+from reportgen.grouping.smoothing import smoothed_outcome
 from reportgen.grouping.splitting import Split, best_split
 from reportgen.sample import Column, Floats, Integers
 
@@ -29,7 +29,7 @@ class Tree:
         return len(self.forks) + 1
 
     def _paths(self) -> dict[int, tuple[Condition, ...]]:
-        """The leaves from left to right, so that relatives stand together."""
+        """Return the conditions that lead to each leaf, with the leaves in order from left to right."""
         paths: dict[int, tuple[Condition, ...]] = {0: ()}
         turns: dict[int, tuple[int, ...]] = {0: ()}
         for number, (node, *sides) in enumerate(self.forks):
@@ -62,13 +62,14 @@ class _Leaf:
     split: Split | None
 
     @property
-    def promise(self) -> float:
-        """A split in a large group reorders more pairs of cases, and so does more for the ranking."""
+    def priority(self) -> float:
+        """Return how much this leaf's split would improve the ranking. Larger leaves reorder more cases."""
         return 0.0 if self.split is None else self.split.gain * len(self.rows) ** 0.5
 
 
 def grow(cases: Slotted, most_groups: int, smallest: float) -> Splits:
-    measures = [steadied_outcome(cases) * cases.weights, cases.weight]
+    """Split the most promising leaf again and again, until there are enough groups or no split gains."""
+    measures = [smoothed_outcome(cases) * cases.weights, cases.weight]
     measures += [] if cases.weight is None else [cases.weight**2]
 
     def leaf(rows: Integers, sums: Floats, columns: frozenset[int]) -> _Leaf:
@@ -80,7 +81,7 @@ def grow(cases: Slotted, most_groups: int, smallest: float) -> Splits:
     leaves = {0: leaf(np.arange(len(cases)), cases.sums(measures), frozenset())}
     splits: Splits = []
     while len(leaves) < most_groups:
-        node = max(leaves, key=lambda each: leaves[each].promise)
+        node = max(leaves, key=lambda each: leaves[each].priority)
         parent = leaves.pop(node)
         if parent.split is None:
             break
@@ -95,7 +96,7 @@ def grow(cases: Slotted, most_groups: int, smallest: float) -> Splits:
 
 
 def node_sums(cases: Slotted, splits: Splits) -> tuple[Floats, Floats]:
-    """The positives and the negatives in every node."""
+    """Return the positives and the negatives in every node."""
     members: list[Integers] = [np.arange(len(cases))]
     for node, split in splits:
         members += _sides(cases, members[node], split)

@@ -1,4 +1,4 @@
-"""Which columns a search must not use, and why."""
+"""Finds the columns that a search must not use, and the groups that look too good to be true."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -18,9 +18,9 @@ IDENTIFIER = "it looks like an identifier"
 FREE_TEXT = "it looks like free text"
 GIVES_AWAY = "it gives the outcome away, so it was probably recorded afterwards"
 
-_ENOUGH = 20  # cases, to tell anything about a column
+_FEWEST_CASES = 20  # cases, to tell anything about a column
 _WORDS_OF_TEXT = 3
-_NEARLY_PARTS = 0.95  # the share of positives less the share of negatives, on one side of one cut
+_NEARLY_SEPARATES = 0.95  # the share of positives less the share of negatives, on one side of one cut
 _SUSPICIOUS_CASES, _SUSPICIOUS_RATE = 100, 0.99
 _HIGH_BASE_RATE = 0.75  # above this, a group that is all positive is no surprise
 
@@ -32,30 +32,31 @@ def unfit_columns(cases: Sample, rows: Integers, edges: Edges, population: float
     weight = np.ones(len(cases.positive[0])) if cases.weight is None else cases.weight
     scale = np.bincount(cases.positive[0], weight, 2) / np.bincount(positive, weight[rows], 2).clip(1e-300)
     weight = weight[rows] * scale[positive * 1]
-    for (name, column), parts in zip(cases.columns.items(), _part_the_classes(slotted), strict=True):
+    for (name, column), parts in zip(cases.columns.items(), _separate_the_classes(slotted), strict=True):
         values = (column.codes if isinstance(column, Categories) else column.values).take(rows).astype(float)
         is_personal = identifies_people(name, column)
-        reason = IDENTIFIER if is_personal else _says_nothing(name, column, values, population)
-        if reason is None and (parts or _marks_positives(column, values, positive, weight)):
+        reason = IDENTIFIER if is_personal else _why_uninformative(name, column, values, population)
+        if reason is None and (parts or _is_filled_for_positives_only(column, values, positive, weight)):
             reason = GIVES_AWAY
         if reason is not None:
             yield SetAside(name, reason)
 
 
-def _says_nothing(name: str, column: Column, values: Floats, population: float) -> str | None:
+def _why_uninformative(name: str, column: Column, values: Floats, population: float) -> str | None:
+    """Return why a column cannot say anything about new rows, or None if it can."""
     is_empty = values == column.empty if isinstance(column, Categories) else np.isnan(values)
     filled = np.sort(values[~is_empty])
     distinct = filled[np.append(True, filled[1:] > filled[:-1])[: len(filled)]]
     if len(distinct) + is_empty.any() <= 1:
         return CONSTANT
-    if len(filled) < _ENOUGH or isinstance(column, Dates):
+    if len(filled) < _FEWEST_CASES or isinstance(column, Dates):
         return None
     is_named = has_identifier_name(name) and len(distinct) > max(100, len(filled) / 30)
     if isinstance(column, Categories):
         words = np.mean(
             [len(column.values[int(code)].split()) for code in distinct[:: len(distinct) // 99 + 1]]
         )
-        if words >= _WORDS_OF_TEXT and len(distinct) > max(_ENOUGH, len(filled) / 5):
+        if words >= _WORDS_OF_TEXT and len(distinct) > max(_FEWEST_CASES, len(filled) / 5):
             return FREE_TEXT
         return IDENTIFIER if is_named or len(distinct) > len(filled) / 2 else None
     if (distinct > np.floor(distinct)).any():
@@ -71,20 +72,24 @@ def _says_nothing(name: str, column: Column, values: Floats, population: float) 
     )
 
 
-def _part_the_classes(cases: Slotted) -> Flags:
-    """The columns in which one cut parts nearly all the positives from nearly all the negatives."""
+def _separate_the_classes(cases: Slotted) -> Flags:
+    """Flag the columns in which one cut separates nearly all positives from nearly all negatives."""
     parts = np.zeros(len(cases.columns), np.bool_)
-    if min(np.count_nonzero(cases.positive), np.count_nonzero(~cases.positive)) >= _ENOUGH / 2:
+    if min(np.count_nonzero(cases.positive), np.count_nonzero(~cases.positive)) >= _FEWEST_CASES / 2:
         positives, totals = cases.class_sums()
         orders, columns = slot_orders(positives, totals, cases.is_ordered)
         running = np.array([positives, totals - positives])[:, columns[:, None], orders].cumsum(axis=2)
         shares = running / running[..., -1:]
-        parts[columns[np.abs(shares[0] - shares[1]).max(axis=1) >= _NEARLY_PARTS]] = True
+        parts[columns[np.abs(shares[0] - shares[1]).max(axis=1) >= _NEARLY_SEPARATES]] = True
     return parts
 
 
-def _marks_positives(column: Column, values: Floats, positive: Flags, weight: Floats) -> bool:
-    """Whether nearly all the negatives have the same nothing, and whoever has anything else is a positive."""
+def _is_filled_for_positives_only(column: Column, values: Floats, positive: Flags, weight: Floats) -> bool:
+    """Return whether the column is filled in for positives only.
+
+    Nearly all negatives then have 0, an empty cell or one usual category, and nearly every other row is
+    positive.
+    """
     if isinstance(column, Categories):
         marked = values != np.bincount(values[~positive].astype(np.intp), minlength=1).argmax()
     else:
@@ -94,7 +99,7 @@ def _marks_positives(column: Column, values: Floats, positive: Flags, weight: Fl
     ).reshape(2, 2)
     by_luck = np.count_nonzero(marked) * np.mean(~positive)  # negatives, if the column said nothing
     return bool(
-        by_luck >= _ENOUGH / 2
+        by_luck >= _FEWEST_CASES / 2
         and positives >= 0.1 * (positives + unmarked_positives)
         and negatives <= 0.01 * min(positives, unmarked_negatives)
     )

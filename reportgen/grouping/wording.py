@@ -1,5 +1,8 @@
-"""Conditions in plain words, and as standard SQL. The SQL is exact for any value; the words are exact for
-the values that the training rows had, and leave out what would only matter for others."""
+"""Writes conditions in plain words and as standard SQL.
+
+The SQL is exact for any value. The words are exact for the values that the training rows had, and leave out
+what would only matter for other values.
+"""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -114,7 +117,7 @@ class CategoryWords:
 
     @cached_property
     def _is_text(self) -> bool:
-        """A database may hold numbers, dates and yes or no in types that '' cannot be compared with."""
+        """Return whether the column is surely text. A database cannot compare other types with ''."""
         return any(truth_of(key) is None and key[:1].isalpha() for key in self.names)
 
     @cached_property
@@ -148,6 +151,7 @@ def words_for(column: Column) -> ColumnWords:
 
 
 def rule_of(region: Region, words: Mapping[str, ColumnWords]) -> str:
+    """Return a group's conditions in words, such as "age is under 30 and region is North"."""
     parts = [f"{each.column} is {words[each.column].value(each)}" for each in region]
     if len(parts) <= 1:
         return "".join(parts) or EVERYONE
@@ -157,6 +161,7 @@ def rule_of(region: Region, words: Mapping[str, ColumnWords]) -> str:
 
 
 def sql_of(regions: Sequence[Region], words: Mapping[str, ColumnWords]) -> str:
+    """Return a SQL condition that holds for the rows in any of these regions."""
     each = [" AND ".join(words[part.column].sql(part) for part in region) or "1 = 1" for region in regions]
     return each[0] if len(each) == 1 else "(" + " OR ".join(f"({one})" for one in each) + ")"
 

@@ -1,4 +1,4 @@
-"""The chosen rows of a contact list, as files."""
+"""Writes the chosen rows of a contact list as files."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -16,9 +16,9 @@ from reportgen.sample import Integers
 def contact_files(
     prospects: Prospects, rows: Integers, added: Mapping[str, NDArray[Any]]
 ) -> tuple[dict[str, bytes], int]:
-    """Each file by its extension, and how many cells had to be disarmed.
+    """Return each file by its extension, and how many cells were escaped so that they cannot run as formulas.
 
-    `rows` are places among the prospects, in the order to write them. `added` has a value for each.
+    `rows` are places in the list, in the order to write them. Each column in `added` has a value for each.
     """
     table = prospects.table
     header = list(table.header)
@@ -46,7 +46,7 @@ def contact_files(
 
 
 def _chosen_texts(table: RawTable, places: Integers, height: int) -> Iterator[tuple[Integers, pl.DataFrame]]:
-    """Of each chunk of the file: where its chosen rows go in the list, and their cells."""
+    """Yield, for each chunk of the file, where its chosen rows go in the list, and their cells."""
     destinations = np.full(height, -1, np.min_scalar_type(-height))
     destinations[places] = np.arange(len(places), dtype=destinations.dtype)
     columns, start = range(len(table.header)), 0

@@ -1,4 +1,4 @@
-"""The bytes of each file. A writer is imported when it is used, so that a run pays only for what it makes."""
+"""Builds the bytes of each file. Each writer is imported on use, so a run pays only for what it makes."""
 
 from collections.abc import Mapping
 
@@ -14,10 +14,10 @@ def workbook(description: Description) -> bytes:
     return fingerprints.fingerprinted_package(workbook_bytes(description))
 
 
-def page(description: Description, vouchers: fingerprints.Vouchers) -> bytes:
+def page(description: Description, hashes: fingerprints.FileHashes) -> bytes:
     from reportgen.outputs.html.page import page_text
 
-    return fingerprints.fingerprinted_page(page_text(description).encode(), vouchers)
+    return fingerprints.fingerprinted_page(page_text(description).encode(), hashes)
 
 
 def deck(description: Description) -> bytes:
@@ -35,11 +35,11 @@ def draft(description: Description, settings: Settings, attachments: dict[str, b
 def every_file(
     description: Description, settings: Settings, destination: Destination, lists: Mapping[str, bytes]
 ) -> dict[str, bytes]:
-    """By what each adds to the report's name."""
+    """Return the bytes of every file, by the ending that it adds to the report's name, such as ".xlsx"."""
     slides = {DECK: deck(description)} if settings.slides else {}
-    vouchers = destination.vouchers_for(filter(destination.is_input, COMPANIONS))
-    vouchers |= {(fingerprints.digest_of(content), suffix) for suffix, content in {**slides, **lists}.items()}
-    files = {WORKBOOK: workbook(description), PAGE: page(description, vouchers), **slides}
+    hashes = destination.hashes_for(filter(destination.is_input, COMPANIONS))
+    hashes |= {(fingerprints.digest_of(content), suffix) for suffix, content in {**slides, **lists}.items()}
+    files = {WORKBOOK: workbook(description), PAGE: page(description, hashes), **slides}
     if settings.email:  # the lists name people, so they are never attached
         attachments = {destination.path(suffix).name: content for suffix, content in files.items()}
         files[DRAFT] = draft(description, settings, attachments)

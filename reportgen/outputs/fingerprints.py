@@ -1,6 +1,7 @@
-"""Tells our own untouched files from all others: each carries a fingerprint, the hash of the rest of it.
+"""Recognises the files that reportgen wrote and nobody has changed since.
 
-Any program that saves the file again breaks the match or drops the fingerprint.
+Each carries a fingerprint, which is the hash of the rest of the file. Any program that saves the file again
+breaks the match or drops the fingerprint.
 """
 
 import hashlib
@@ -16,14 +17,14 @@ _FINGERPRINT = re.compile(rb"reportgen-sha256=[0-9a-f]{64}")
 _NEAR = 200  # a fingerprint lies within this many bytes of one end
 _LARGEST = 500_000_000
 _PROPERTIES, _PROPERTIES_END = "docProps/core.xml", b"</cp:coreProperties>"
-_VOUCHER = re.compile(rb"<!-- companion-sha256=([0-9a-f]{64})(?: (\S+))? -->")
+_RECORDED_HASH = re.compile(rb"<!-- companion-sha256=([0-9a-f]{64})(?: (\S+))? -->")
 
-# The page vouches for files with no room for a fingerprint: (its hash, what it adds to the report's name).
-Vouchers = Collection[tuple[str, str]]
+# A CSV file has no room for a fingerprint, so the page records its hash and the ending of its name.
+FileHashes = Collection[tuple[str, str]]
 
 
 def fingerprinted_package(content: bytes) -> bytes:
-    """A workbook or a deck, with the fingerprint as its identifier, which is a standard document property."""
+    """Return a workbook or a deck with its fingerprint in the document's identifier property."""
     with ZipFile(io.BytesIO(content)) as original:
         parts, properties = original.infolist(), original.read(_PROPERTIES)
         identifier = b"<dc:identifier>" + _BLANK + b"</dc:identifier>"
@@ -42,11 +43,9 @@ def fingerprinted_package(content: bytes) -> bytes:
     return buffer.getvalue()
 
 
-def fingerprinted_page(content: bytes, vouchers: Vouchers) -> bytes:
-    vouching = "".join(
-        f"\n<!-- companion-sha256={digest} {suffix} -->" for digest, suffix in sorted(vouchers)
-    )
-    return _with_fingerprint(content + vouching.encode() + b"\n<!-- ", b" -->\n")
+def fingerprinted_page(content: bytes, hashes: FileHashes) -> bytes:
+    comments = "".join(f"\n<!-- companion-sha256={digest} {suffix} -->" for digest, suffix in sorted(hashes))
+    return _with_fingerprint(content + comments.encode() + b"\n<!-- ", b" -->\n")
 
 
 def fingerprinted_mail(content: bytes) -> bytes:
@@ -57,19 +56,23 @@ def digest_of(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def vouchers_in(pages: Iterable[Path]) -> Vouchers:
-    """A voucher that names no file is from a version that had only the contact list to vouch for."""
+def hashes_recorded_in(pages: Iterable[Path]) -> FileHashes:
+    """Return the hashes that these pages record for the files that were saved with them.
+
+    An early version recorded a hash without a file name, which always meant the contact list.
+    """
     return {
         (digest.decode(), suffix.decode(errors="replace") or "-contacts.csv")
         for page in pages
         if page.is_file()
-        for digest, suffix in _VOUCHER.findall(_content(page))
+        for digest, suffix in _RECORDED_HASH.findall(_content(page))
     }
 
 
-def is_untouched(path: Path, vouchers: Vouchers) -> bool:
+def is_untouched(path: Path, hashes: FileHashes) -> bool:
+    """Return whether the file is exactly as reportgen wrote it."""
     content = _content(path)
-    if digest_of(content) in dict(vouchers):
+    if digest_of(content) in dict(hashes):
         return True
     for found in (
         _FINGERPRINT.search(content, 0, _NEAR),
@@ -97,7 +100,7 @@ def _is_untouched_package(content: bytes) -> bool:
 
 
 def _package_fingerprint(package: ZipFile, properties: bytes) -> bytes:
-    """A zip lists each part's checksum and size, which stand for its content without unpacking it."""
+    """Hash a zip by the checksum and size that it lists for each part, which saves unpacking it."""
     parts = [(part.filename, part.CRC, part.file_size) for part in package.infolist()]
     listing = repr(sorted(part for part in parts if part[0] != _PROPERTIES))
     return _fingerprint(properties + listing.encode())

@@ -18,7 +18,10 @@ from reportgen.errors import InputError, quoted
 
 
 def replace_together(files: Mapping[Path, bytes], moves: Mapping[Path, Path | None]) -> None:
-    """Renames `moves`, or removes those whose new name is None. Then writes `files` in order."""
+    """Rename the files in `moves`, or remove those whose new name is None. Then write `files` in order.
+
+    If any step fails, the earlier steps are undone.
+    """
     target = next(iter(files))
     try:
         with ExitStack() as tidy, ExitStack() as undo:
@@ -87,13 +90,13 @@ def _take_lock(lock: Path, stack: ExitStack) -> bool:
 
 
 def hidden_beside(target: Path) -> list[Path]:
-    """The drafts and copies of a file, which only a run that was killed leaves behind."""
+    """Return the hidden drafts and copies of a file, which only a run that was killed leaves behind."""
     stem = _hidden_stem(target)
     return list(stem.parent.glob(f"{glob.escape(stem.name)}????????.[no][el][wd]"))
 
 
 def _hidden_stem(target: Path) -> Path:
-    """Short enough for any file system, and yet not shared by two long names."""
+    """Return how the hidden names for this file start. A checksum keeps long names short and distinct."""
     real = target.resolve()
     return real.with_name(f".{real.name[:40]}.{zlib.crc32(os.fsencode(real.name)):08x}")
 
@@ -113,7 +116,7 @@ def _write(path: Path, content: bytes, like: Path) -> None:
 
 
 def _make_writable(path: Path) -> None:
-    """Windows will neither replace nor remove a read-only file."""
+    """Clear the read-only flag, because Windows will neither replace nor remove such a file."""
     with suppress(OSError):
         path.chmod(path.stat().st_mode | stat.S_IWUSR)
 

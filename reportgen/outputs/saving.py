@@ -1,4 +1,8 @@
-"""Where a report's files go. Never over anything that someone would miss, nor beside a stale companion."""
+"""Decides where a report's files go.
+
+No file that someone would miss is overwritten, and no file of an earlier run stays beside the new report
+under its current name.
+"""
 
 import glob
 import os
@@ -33,7 +37,7 @@ _POLARS_SCAN = re.compile(r"SCAN \[(.+?)(?:, \.\.\. .*)?\]$", re.MULTILINE)
 
 @frozen
 class Destination:
-    """The files that share one name, as they are before this run writes any."""
+    """Checks and saves the files that share one report's name."""
 
     stem: Path
     inputs: Sequence[Path]
@@ -47,24 +51,28 @@ class Destination:
         return locked(self.path(PAGE))
 
     @cached_property
-    def _vouchers(self) -> fingerprints.Vouchers:
-        """A run that was killed may have put a list in place, and not yet the page that vouches for it."""
+    def _recorded_hashes(self) -> fingerprints.FileHashes:
+        """Return the hashes that the earlier page records for the files that were saved with it.
+
+        Hidden drafts of the page count too, because a killed run may have saved a list but not yet its page.
+        """
         page = self.path(PAGE)
         try:
-            return fingerprints.vouchers_in([page, *hidden_beside(page)])
+            return fingerprints.hashes_recorded_in([page, *hidden_beside(page)])
         except OSError as error:
             raise cannot_write(page, error) from None
 
-    def vouchers_for(self, suffixes: Iterable[str]) -> set[tuple[str, str]]:
-        """What the earlier page says of these files, for a new page to say again."""
+    def hashes_for(self, suffixes: Iterable[str]) -> set[tuple[str, str]]:
+        """Return the hashes that the earlier page records for these files, so a new page can keep them."""
         present = [suffix for suffix in suffixes if self.path(suffix).exists()]
-        return {(digest, suffix) for digest, suffix in self._vouchers if suffix in present}
+        return {(digest, suffix) for digest, suffix in self._recorded_hashes if suffix in present}
 
     def is_input(self, suffix: str) -> bool:
         target = self.path(suffix)
         return target.exists() and any(each.exists() and target.samefile(each) for each in self.inputs)
 
     def check(self, suffixes: Iterable[str]) -> None:
+        """Raise InputError unless each of these files may be written."""
         for suffix in suffixes:
             try:
                 if self.path(suffix).exists():
@@ -83,7 +91,9 @@ class Destination:
             raise InputError(f"{named(target)} already exists as a folder or a special file. {elsewhere}.")
         self._check_closed(target)
         if not (
-            self.force or target.stat().st_size == 0 or fingerprints.is_untouched(target, self._vouchers)
+            self.force
+            or target.stat().st_size == 0
+            or fingerprints.is_untouched(target, self._recorded_hashes)
         ):
             raise InputError(
                 f"{named(target)} already exists. Either reportgen did not write it, or someone has saved it "
@@ -91,7 +101,7 @@ class Destination:
             )
 
     def _check_closed(self, target: Path) -> None:
-        """By what Office and LibreOffice leave beside a file while it is open."""
+        """Refuse a file that is open in Office or LibreOffice, which then keep a lock file beside it."""
         locks = (f"~${target.name}", f".~lock.{target.name}#")
         if not self.force and any(target.with_name(lock).exists() for lock in locks):
             program = "a slide program" if target.suffix == DECK else "a spreadsheet program"
@@ -104,18 +114,21 @@ class Destination:
         replace_together({self.path(suffix): content}, {})
 
     def save_all(self, files: Mapping[str, bytes]) -> dict[Path, Path | None]:
-        """Returns each stale companion with its new name, or with None where it was removed."""
+        """Save the files. Return each outdated file with its new name, or with None if it was removed."""
         self.check(files)
         try:
-            moves = dict(self._moves(files))
+            moves = dict(self._outdated_files(files))
         except OSError as error:
             raise cannot_write(self.stem, error) from None
         page_last = sorted(files, key=lambda suffix: suffix == PAGE)
         replace_together({self.path(suffix): files[suffix] for suffix in page_last}, moves)
         return moves
 
-    def _moves(self, files: Mapping[str, bytes]) -> Iterator[tuple[Path, Path | None]]:
-        ours = [suffix for suffix in COMPANIONS if self._began_as_ours(suffix) and not self.is_input(suffix)]
+    def _outdated_files(self, files: Mapping[str, bytes]) -> Iterator[tuple[Path, Path | None]]:
+        """Yield each file of an earlier run that must go, with its new name, or with None to remove it."""
+        ours = [
+            suffix for suffix in COMPANIONS if self._was_written_by_us(suffix) and not self.is_input(suffix)
+        ]
         # Who was held back, and who was not, is the only record of an experiment that may be under way.
         redrawn = CONTROL in ours and any(
             self.path(suffix).read_bytes() != files.get(suffix)
@@ -126,12 +139,12 @@ class Destination:
             path, is_record = self.path(suffix), redrawn and suffix in LISTS
             if is_record or suffix not in files:
                 self._check_closed(path)
-                is_spare = not is_record and fingerprints.is_untouched(path, self._vouchers)
+                is_spare = not is_record and fingerprints.is_untouched(path, self._recorded_hashes)
                 yield path, None if is_spare else _outdated_name(path)
 
-    def _began_as_ours(self, suffix: str) -> bool:
+    def _was_written_by_us(self, suffix: str) -> bool:
         path = self.path(suffix)
-        return path.is_file() and (bool(self.vouchers_for([suffix])) or fingerprints.began_as_our_mail(path))
+        return path.is_file() and (bool(self.hashes_for([suffix])) or fingerprints.began_as_our_mail(path))
 
 
 def _outdated_name(path: Path) -> Path:
@@ -147,6 +160,7 @@ def stale_notice(path: Path, new_name: Path | None) -> str:
 
 
 def stem_of(data: Any, out: Path | None) -> Path:
+    """Return the path of the report's files, without an extension."""
     out = out or Path()
     if out.is_dir():
         return out / _default_name(data)
@@ -163,7 +177,7 @@ def _default_name(data: Any) -> str:
 
 
 def suffixes_asked_for(settings: Settings) -> list[str]:
-    """As far as that is known before the data is read."""
+    """Return the endings of the files to write, as far as they are known before the data is read."""
     wanted = {
         DECK: settings.slides,
         DRAFT: settings.email,
