@@ -142,7 +142,10 @@ def months(separations, shift=0.0):
 
 def test_drift():
     assert "drift" not in codes(months([1.2] * 6))
-    assert "drift" not in codes(months([0.6, 0.8, 1, 1.2, 1.4, 1.6]))
+    # A model that improves has not decayed, but its higher scores take more rows past the cutoff.
+    improving = months([0.6, 0.8, 1, 1.2, 1.4, 1.6])
+    assert codes(improving, "warning") == ["drift", "volume_shift"]
+    assert "selected rose" in text_of(improving, "volume_shift")
     assert "has become worse" in text_of(months([1.3, 1.2, 1.1, 1, 0.9, 0.8]), "drift")
     assert "has become worse" in text_of(months([1.2] * 11 + [0.6]), "drift")
     assert "in 2026-04 have shifted from those in 2026-01" in text_of(months([1.2] * 4, shift=0.8), "drift")
