@@ -99,8 +99,8 @@ def collect(
 def overlong_error(table: RawTable, place: int, fields: int) -> InputError:
     return InputError(
         f"Row {place + table.first_row:,} has {fields:,} fields, but the header has {len(table.header):,}. "
-        f"Put quotes around values that hold {table.separator!r}, such as names or decimal commas, "
-        f"or give the right {table.options.flag('separator')} or {table.options.flag('header_row')}.",
+        f"If a value contains {table.separator!r}, put quotes around it. Otherwise give the right "
+        f"{table.options.flag('separator')} or {table.options.flag('header_row')}.",
         option=table.options.option("separator"),
         row=place + table.first_row,
     )

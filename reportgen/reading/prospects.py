@@ -87,7 +87,7 @@ def _read(
     cells = clean_cells(table, wanted, extras=[*collectors, *readers])
     for collector in collectors:
         collector.finish().refuse_repeats(
-            cells.rows.in_use, "Keep one row for each, or they are contacted twice."
+            cells.rows.in_use, "Keep one row for each id, so that nobody is contacted twice."
         )
     is_data = cells.rows.in_use.copy()
     further = {reader.name: _of_the_data(reader, cells.rows) for reader in readers}

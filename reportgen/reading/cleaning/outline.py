@@ -124,7 +124,7 @@ def _ask_first(cells: Cells, column: str, has_label: Flags, sources: Integers, w
         raise cells.rows.error(
             blank,
             column,
-            f"it is blank, as a pivot leaves it under {quoted(label)}. "
-            "Give --blank-labels fill to repeat the label above, or --blank-labels keep if it is empty.",
+            f"the cell is blank, but the row may belong under {quoted(label)}, as in a pivot table. Give "
+            "--blank-labels fill to copy the label from above, or --blank-labels keep to leave it empty.",
             option="blank_labels",
         )

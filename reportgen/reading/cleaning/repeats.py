@@ -50,8 +50,8 @@ def refuse_running_totals(cells: Cells, wanted: Wanted) -> None:
     if running:
         raise InputError(
             f"The column {quoted(running[0])} looks like a running total, which would count the same cases "
-            "again in every row. Name the columns that hold each row's own counts, or give --totals keep if "
-            "these do.",
+            "again in every row. Name the columns that hold each row's own counts. If it is not a running "
+            "total, give --totals keep.",
             option="totals",
             column=running[0],
         )
@@ -97,7 +97,9 @@ def refuse_repeated_cases(cells: Cells, names: Sequence[TextColumn], wanted: Wan
     step = np.gcd.reduce(np.rint(counts).astype(np.int64), None)
     for column in columns:
         if (part := cells.rows.first(column.where(lambda text: OF_WHICH.match(fold(text))))) is not None:
-            raise _counted_again(f"The row {quoted(column.text_at(part))} is part of another", column.name)
+            raise _counted_again(
+                f"The row {quoted(column.text_at(part))} is part of another row", column.name
+            )
         blocks = combined([column.codes[places]], len(places))
         sums = np.column_stack([np.bincount(blocks, each) for each in counts.T])
         are_alike = np.ptp(np.bincount(blocks, (counts**2).sum(axis=1))) == 0
@@ -106,19 +108,24 @@ def refuse_repeated_cases(cells: Cells, names: Sequence[TextColumn], wanted: Wan
         is_unlikely = not are_alike and np.abs(sums).min() >= _FEWEST_STEPS * step
         if is_unlikely and (np.ptp(sums, axis=0) < slack).all():
             size = f"{sums[0, -1]:,.0f}"
-            raise _counted_again(f"Each value of {quoted(column.name)} adds up to about {size}", column.name)
+            raise _counted_again(
+                f"The rows for each value of {quoted(column.name)} add up to about {size}", column.name
+            )
     for first, second in product(sorted(is_filled.keys() & wanted.groups), is_filled):
         sums = np.array([counts[is_filled[name]].sum(axis=0) for name in (first, second)])
         are_apart = sums.any() and not (is_filled[first] & is_filled[second]).any()
         if are_apart and np.allclose(sums[0], sums[1], 0.25):
-            cause = f"No row has both a {quoted(first)} and a {quoted(second)}, and their sums are alike"
+            cause = (
+                f"Some rows fill only {quoted(first)} and others only {quoted(second)}. "
+                "The two sets of rows have similar sums"
+            )
             raise _counted_again(cause, first)
 
 
 def _counted_again(cause: str, column: str) -> InputError:
     return InputError(
-        f"{cause}, so the table seems to count the same cases more than once. Keep one set of rows, or give "
-        "--totals keep if they are different cases.",
+        f"{cause}, so the table seems to count the same cases more than once. Delete the rows that repeat "
+        "cases. If they are all different cases, give --totals keep.",
         option="totals",
         column=column,
     )

@@ -53,7 +53,7 @@ def arrow_table(source: Any) -> RawTable:
     try:
         table = pa.table(source)
     except (pa.ArrowException, TypeError):
-        raise InputError("The data is one Arrow column, and needs to be a table of them.") from None
+        raise InputError("The data is a single Arrow column. Give an Arrow table instead.") from None
     return columns_table(table.column_names, lambda place: _column(table, place))
 
 

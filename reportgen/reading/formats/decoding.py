@@ -62,7 +62,7 @@ class Decoder:
         except UnicodeError:
             raise self._options.error(
                 "encoding",
-                f"The file is not all {quoted(self.encoding)} text. Give its encoding with "
+                f"Part of the file is not valid {quoted(self.encoding)} text. Give its encoding with "
                 f"{self._options.flag('encoding')}, such as cp1252, or save it as UTF-8.",
             ) from None
 

@@ -105,8 +105,9 @@ def _refusing_short_rows(blocks: Iterator[bytes], width: int) -> Iterator[bytes]
         size += len(block)
         if cells > max(limits.WORKBOOK_CELLS, _NARROW * size):
             raise InputError(
-                f"The header has {width:,} columns, but the rows are nearly empty, and span more than "
-                f"{limits.WORKBOOK_CELLS:,} cells, which is the limit. Export only what is filled."
+                f"The header has {width:,} columns, but the rows are nearly empty. Together they make more "
+                f"than {limits.WORKBOOK_CELLS:,} cells, which is the limit. Export only the rows and columns "
+                "that hold data."
             )
         yield block
 

@@ -55,8 +55,9 @@ def area_of(options: FileOptions) -> CellRange:
             return area
     raise options.error(
         "range",
-        f"{options.flag('range')} needs the table's first and last cell, such as A4:F14, or A4:F to read to "
-        f"the end, not {quoted(options.range)}. A sheet is named with {options.flag('sheet')}.",
+        f"{options.flag('range')} needs the table's first and last cell, such as A4:F14, not "
+        f"{quoted(options.range)}. A4:F reads to the last row. "
+        f"To choose a sheet, give {options.flag('sheet')}.",
     )
 
 

@@ -76,7 +76,7 @@ def no_header_error(name: str, options: FileOptions) -> InputError:
     return options.error(
         "header_row",
         f"Row {options.header_row:,} of {name} is empty. "
-        f"Give {options.flag('header_row')} the row of column names.",
+        f"Give {options.flag('header_row')} with the number of the row that holds the column names.",
     )
 
 

@@ -48,7 +48,7 @@ class Heading:
             places = [place for place, known in enumerate(spellings) if fold(name) in map(fold, known)]
             if len(places) > 1:
                 raise InputError(
-                    f"The heading has {quoted(name)} over several columns. Name one of them in full: "
+                    f"Several columns have {quoted(name)} in their header. Give the full name of one: "
                     f"{listed([titles[place] for place in places])}."
                 )
             for place in places:

@@ -40,7 +40,7 @@ def shown_cells(
             for row, cells in values.items()
         ]
     if parts and "xl/workbook.xml" not in parts:
-        raise InputError("The way an xlsb workbook shows its numbers cannot be read. Save the list as xlsx.")
+        raise InputError("The number formats of an xlsb workbook cannot be read. Save the list as xlsx.")
     formats = (_xlsx_formats if parts else _xls_formats)(content, sheet, values.keys())
     formatter = _Formatter()
     return [

@@ -144,6 +144,8 @@ def _error(grid: CellGrid, tables: list[_Found], options: FileOptions) -> InputE
         whole = replace(
             tables[0].area, bottom=tables[-1].area.bottom if len(tables) <= _MOST_LISTED else None
         )
-        lines.append(f"\n  All as one, if they are blocks of one pivot: {options.flag('range')} {whole}")
+        lines.append(
+            f"\n  All together, if they are parts of one pivot table: {options.flag('range')} {whole}"
+        )
     count = f"more than {_MOST_LISTED}" if len(tables) > _MOST_LISTED else len(tables)
     return options.error("range", f"{grid.name} holds {count} tables. Choose one:{''.join(lines)}")

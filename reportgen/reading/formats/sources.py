@@ -23,7 +23,7 @@ _OTHER_SIGNATURES = {
     rb"%PDF": "a PDF document",
     rb"SQLite format": "an SQLite database",
     rb"\x28\xb5\x2f\xfd": "packed with zstd",
-    rb"7z\xbc\xaf|Rar!\x1a|.{257}ustar[\0 ]": "an archive of another kind than zip",
+    rb"7z\xbc\xaf|Rar!\x1a|.{257}ustar[\0 ]": "a 7z, RAR or tar archive",
     rb"\*\*COMPRESSED\*\*": "a SAS CPORT file, which only SAS can read",
     rb"RD[AX][23]\n|X\n\0\0": "in R's own format",
     rb"<\?xml": "an XML document",

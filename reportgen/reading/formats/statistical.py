@@ -62,8 +62,8 @@ def _explaining_errors(name: str, options: FileOptions) -> Iterator[None]:
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError) as error:
         raise options.error(
             "encoding",
-            f"{quoted(name)} cannot be read as a SAS, SPSS or Stata file: {error}. Export it again, or if "
-            f"its letters are the cause, give {options.flag('encoding')}.",
+            f"{quoted(name)} cannot be read as a SAS, SPSS or Stata file: {error}. Export it again. If "
+            f"the problem is with accented or non-Latin letters, give {options.flag('encoding')}.",
         ) from None
 
 

@@ -79,8 +79,8 @@ def check_width(columns: int) -> None:
 def check_blank_rows(blank: int, rows: int) -> None:
     if blank > max(limits.BLANK_ROWS, 0.8 * rows):
         raise InputError(
-            f"The data is mostly blank rows, and has more than {limits.BLANK_ROWS:,}, which is the limit. "
-            "Export only the rows that are filled."
+            f"The data is mostly blank rows. There are more than {limits.BLANK_ROWS:,} of them, which is the "
+            "limit. Export only the rows that hold data."
         )
 
 

@@ -50,7 +50,8 @@ def _only_member(stored: IO[bytes], name: str) -> IO[bytes]:
         return archive.open(members[0])
     except RuntimeError:
         raise InputError(
-            f"{quoted(name)} is protected by a password, or packed in a rare way. Unpack it first."
+            f"{quoted(name)} is protected by a password, or uses a compression method that cannot be read. "
+            "Unpack it first."
         ) from None
 
 
@@ -67,7 +68,7 @@ class _Limited(io.RawIOBase):
         if self._given > self._most:
             raise InputError(
                 f"{quoted(self._name)} unpacks to more than {limits.UNPACKED_BYTES / 1e6:,.0f} MB and to "
-                f"more than {limits.UNPACKED_RATIO} times its size, which is the limit. If it is sound, "
-                "unpack it first."
+                f"more than {limits.UNPACKED_RATIO} times its size, which is the limit. If you trust "
+                "the file, unpack it first."
             )
         return int(size)

@@ -84,7 +84,8 @@ class _TotalsFinder:
         totals = choices[0]
         places = table.places_of(totals.rows)
         if len(choices) > 1:
-            raise self._error(places, f"{_IS_SUM}, but these counts add up in several ways", _DELETE)
+            problem = f"{_IS_SUM}, but the counts add up in several ways, so it is unclear which are totals"
+            raise self._error(places, problem, _DELETE)
         labels = [table.says_total]
         if blank_is_enough and totals.members.max() > 1:  # a blank name may equal its neighbour by chance
             labels += [blank for blank in table.blanks if not blank[~totals.rows].any()]
