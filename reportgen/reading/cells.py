@@ -1,4 +1,4 @@
-"""The one path from any table to the columns in use."""
+"""Reads the columns in use from a table of any format."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import field
@@ -37,7 +37,7 @@ class Cells:
 
 
 class Extra(Protocol):
-    """Takes a column in the same pass, and has no say in which rows are data."""
+    """An extra column is read in the same pass, but has no say in which rows are data."""
 
     place: int
 
@@ -59,7 +59,7 @@ def collect(
     read = [*places, *(extra.place for extra in extras)]
     floats: set[int] = set()
     filled: list[Flags] = [np.zeros(0, np.bool_)]
-    edges = _Edges()
+    edges = _FirstAndLastRows()
     overlong: dict[int, int] = {}
     skipped: list[tuple[int, str]] = []
     count = 0
@@ -106,8 +106,8 @@ def overlong_error(table: RawTable, place: int, fields: int) -> InputError:
     )
 
 
-class _Edges:
-    """The first filled row and the last few, where totals and footnotes are."""
+class _FirstAndLastRows:
+    """Keeps the first filled row and the last few, where units, totals and footnotes are found."""
 
     def __init__(self) -> None:
         self._first: list[tuple[list[int], pl.DataFrame]] = []

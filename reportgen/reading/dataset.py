@@ -1,4 +1,4 @@
-"""The input pipeline for rows in memory: open, join, derive columns, assign roles."""
+"""Reads rows into memory: it opens the table, joins outcomes, derives columns and assigns roles."""
 
 from dataclasses import replace
 
@@ -57,7 +57,7 @@ def read_dataset(
 
 
 def _with_categories(assigned: Assigned, cells: Cells, plan: Plan) -> Assigned:
-    """These have too many values for an engine's one survey, so it counts them apart."""
+    """Add the segments and groups. This is a step of its own because an engine counts them separately."""
     settings, rows, are_counts = plan.settings, assigned.placed, bool(plan.wanted.counts)
     segment = groups = None
     if settings.segment is not None:

@@ -1,4 +1,4 @@
-"""The first step of reading: a table, and what the report calls it."""
+"""Opens the data as a table, and gives it the name that the report will use."""
 
 from collections.abc import Callable, Mapping, Sequence
 
@@ -17,7 +17,7 @@ class Opened:
 
 
 def open_source(source: object, names: Sequence[str], options: FileOptions) -> Opened:
-    """An engine hands over a table that it has opened itself."""
+    """Open a file or a frame. A table that an engine has already opened is returned as it is."""
     if isinstance(source, Opened):
         return source
     table, file = open_table(source, names, options)

@@ -1,4 +1,4 @@
-"""The columns to read, and the models to make of them."""
+"""Describes which columns to read, and which models to make of them."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -13,7 +13,7 @@ from reportgen.sample import Model
 
 @frozen
 class Wanted:
-    """The columns to take from one file, by what they hold, and what the user has said of its rows."""
+    """Lists the columns to take from one file by their role, with the user's answers about its rows."""
 
     labels: tuple[str, ...] = ()
     positive: str | None = None
@@ -30,7 +30,7 @@ class Wanted:
 
     @property
     def texts(self) -> list[str]:
-        """As the file holds them, before anything is derived."""
+        """List the columns to read as text, as the file holds them before any column is derived."""
         sources = [each.predicted for each in self.derivations if isinstance(each, Confidence)]
         names = [*self.labels, *self.categories, *self.derived(Grading), *sources]
         return _distinct(names, without=self.derived(Banding))
@@ -44,7 +44,7 @@ class Wanted:
         return [each.column for each in self.derivations if isinstance(each, kind)]
 
     def without(self, columns: Sequence[str]) -> "Wanted":
-        """Less the labels and the amount that come from another file."""
+        """Return a copy without the labels and the amount that come from another file."""
         labels = tuple(_distinct(self.labels, columns))
         return replace(self, labels=labels, amount=None if self.amount in columns else self.amount)
 

@@ -1,4 +1,4 @@
-"""From the options and a table's header to a plan. Only here is anything inferred."""
+"""Makes a plan from the options and a table's header. Columns are inferred only here."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""The new rows that --contacts applies a decision to."""
+"""Reads the contact list, which holds the new rows that the decision is applied to."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -25,7 +25,7 @@ from reportgen.sample import Categories, Column, Flags, Floats, LeftOut, ReadAs
 
 @frozen
 class Prospects:
-    """`scores` and `columns` have one entry per row of data, with or without a score."""
+    """Holds a contact list. `scores` and `columns` have an entry for each row of data, even if unscored."""
 
     scores: Mapping[str, Floats]  # by the name asked for, of those that the list has; NaN where missing
     columns: Mapping[str, Column]  # by the name asked for
@@ -42,7 +42,7 @@ def read_prospects(
     scores: Sequence[str] = (),
     columns: Mapping[str, ReadAs] | None = None,
 ) -> Prospects:
-    """The list needs at least one of the `scores`, and all the `columns`."""
+    """Read a contact list, which must have at least one of the `scores` and all the `columns`."""
     with blaming("--contacts"):
         return _read(path, settings, scores, columns or {})
 
@@ -90,7 +90,7 @@ def _read(
             cells.rows.in_use, "Keep one row for each id, so that nobody is contacted twice."
         )
     is_data = cells.rows.in_use.copy()
-    further = {reader.name: _of_the_data(reader, cells.rows) for reader in readers}
+    further = {reader.name: _column_in_data_rows(reader, cells.rows) for reader in readers}
     values = {name: cells.numbers[title].values for name, title in score_titles.items()}
     if values:
         unscored = np.logical_and.reduce([np.isnan(each) for each in values.values()])
@@ -105,7 +105,7 @@ def _read(
     )
 
 
-def _of_the_data(reader: ColumnReader, rows: RowFilter) -> Column:
+def _column_in_data_rows(reader: ColumnReader, rows: RowFilter) -> Column:
     column = reader.finish(rows)
     assert isinstance(column, Column), "A column that is named is read or refused"
     if isinstance(column, Categories):

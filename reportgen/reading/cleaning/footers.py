@@ -1,4 +1,4 @@
-"""Rows that are not data: units, repeats of the header, and notes and summaries under the table."""
+"""Leaves out units, repeats of the header, and the notes and summaries under a table."""
 
 import re
 
@@ -27,7 +27,7 @@ _FIRST_NAMES = {"max", "min", "soma", "suma"}  # which are also words for a summ
 
 
 def leave_out_repeated_headers(cells: Cells) -> None:
-    """Files that were joined end to end have a header at each seam."""
+    """Leave out the headers that remain where files were joined end to end."""
     if len(cells.texts) + len(cells.numbers) < 2 or not all(len(c.places) for c in cells.numbers.values()):
         return
     repeats = cells.rows.in_use.copy()
@@ -40,7 +40,7 @@ def leave_out_repeated_headers(cells: Cells) -> None:
 
 
 def leave_out_units(cells: Cells) -> None:
-    """A first row such as "-, %, EUR" is part of the header."""
+    """Leave out a first row of units, such as "-, %, EUR"."""
     first = min(cells.edges)
     filled = [folded for cell in cells.edges[first] if (folded := fold(cell))]
     if filled and all(map(_UNIT.fullmatch, filled)) and len(cells.edges) > 1:
@@ -50,7 +50,7 @@ def leave_out_units(cells: Cells) -> None:
 
 
 def leave_out_footers(cells: Cells, wanted: Wanted) -> None:
-    """Works up from the last row, and stops at the first that could be data."""
+    """Leave out notes and summaries from the last row upwards, until a row could be data."""
     notes: list[int] = []
     totals: list[int] = []
     statistics: list[int] = []  # "Max" is a summary under a totals row, and otherwise a name
@@ -145,7 +145,7 @@ class _LastRow:
         return bool(column.where(lambda text: fold(text) == folded)[: self._place].any())
 
     def _is_category(self, cell: str) -> bool:
-        """Whether the cell holds a value that rows above it hold too."""
+        """Tell whether the cell holds a value that a row above it holds too."""
         if any(cell in row for place, row in self._cells.edges.items() if place < self._place):
             return True
         return any(

@@ -1,4 +1,4 @@
-"""The columns that name the rows of a summary table, and a pivot's habit of naming only a block's first."""
+"""Finds the columns that name a summary table's rows, and handles a pivot's headings and blank labels."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -22,7 +22,10 @@ _COLUMNS_READ, _FEW_CODES = 30, 200
 
 
 def name_columns(table: RawTable, cells: Cells, wanted: Wanted) -> list[TextColumn]:
-    """Left to right: the categories in use and, in all but a huge table, any other column with a word."""
+    """Return the categories in use and any other column of names, from left to right.
+
+    A huge table is not read again, so it gives only the categories in use.
+    """
     used = {find_column(table.header, name, "the report"): name for name in (*wanted.texts, *wanted.numbers)}
     names = {place: cells.texts[name] for place, name in used.items() if name in cells.texts}
     others = [place for place in range(len(table.header)) if place not in used][:_COLUMNS_READ]
@@ -45,7 +48,10 @@ def _is_measurement(numbers: pl.Series) -> bool:
 
 
 def leave_out_headings(cells: Cells, names: Sequence[TextColumn], wanted: Wanted, *, is_chosen: bool) -> None:
-    """A row with no counts that names the block under it. `is_chosen` says that a range took it in."""
+    """Leave out each row with no counts that names the block under it.
+
+    `is_chosen` says that the user's range includes the row, so that any name will do.
+    """
     if not wanted.counts or not names:
         return
     places = np.flatnonzero(cells.rows.in_use)
@@ -69,16 +75,17 @@ def leave_out_headings(cells: Cells, names: Sequence[TextColumn], wanted: Wanted
 
 
 def fill_blank_labels(cells: Cells, names: Sequence[TextColumn], wanted: Wanted, above: Flags) -> Cells:
-    """An outer label starts each block, never repeats within one, and has labels or scores within it.
+    """Copy a pivot's outer labels down their blocks, or ask whether to.
 
-    It may stand on one of the rows flagged `above`, which are the totals and headings that were left out.
+    An outer label starts each block, never repeats within one, and has other labels or scores inside it. It
+    may stand on a row flagged in `above`, which marks the totals and headings that were left out.
     """
     if not (wanted.blank_labels == "fill" or (wanted.counts and wanted.blank_labels is None)):
         return cells
     places, texts, numbers = np.flatnonzero(cells.rows.in_use), dict(cells.texts), dict(cells.numbers)
     blocks = np.zeros(len(places), np.int64)
     classes = [texts[name].codes[places] for name in wanted.labels[:1] if wanted.counts]
-    for column in _may_be_outer(names, wanted):
+    for column in _possible_outer_labels(names, wanted):
         has_label = column.where(fold)
         filled, sources = _labels_above(has_label, cells.rows.in_use, above)
         pairs = combined([blocks, column.codes[sources[places]], *classes], len(places))[filled]
@@ -87,19 +94,19 @@ def fill_blank_labels(cells: Cells, names: Sequence[TextColumn], wanted: Wanted,
             continue
         blocks = np.cumsum(filled)
         if column.name in texts:
-            _ask_first(cells, column.name, has_label, sources, wanted)
+            _ask_about_blank_labels(cells, column.name, has_label, sources, wanted)
             texts[column.name] = replace(column, codes=column.codes[sources])
     # Bands are the outer label where each has a row for every split or class.
     for name in numbers.keys() & wanted.scores if wanted.counts and names else ():
         values = numbers[name].values
         filled, sources = _labels_above(~np.isnan(values), cells.rows.in_use, above)
         if filled[0] and filled.sum() > 1 and not (filled[1:] & filled[:-1]).any():
-            _ask_first(cells, name, ~np.isnan(values), sources, wanted)
+            _ask_about_blank_labels(cells, name, ~np.isnan(values), sources, wanted)
             numbers[name] = replace(numbers[name], values=values[sources])
     return replace(cells, texts=texts, numbers=numbers)
 
 
-def _may_be_outer(names: Sequence[TextColumn], wanted: Wanted) -> Sequence[TextColumn]:
+def _possible_outer_labels(names: Sequence[TextColumn], wanted: Wanted) -> Sequence[TextColumn]:
     if not wanted.counts:  # an outcome is never made up
         return [column for column in names if column.name in wanted.categories]
     ends_in_a_part = bool(names) and names[-1].name in {*wanted.categories} - {*wanted.groups}
@@ -107,13 +114,15 @@ def _may_be_outer(names: Sequence[TextColumn], wanted: Wanted) -> Sequence[TextC
 
 
 def _labels_above(has_label: Flags, in_use: Flags, above: Flags) -> tuple[Flags, Integers]:
-    """Which rows in use start a block, and the row that each row would take its label from."""
+    """Return which rows in use start a block, and the row that each row would take its label from."""
     rows = np.arange(len(in_use))
     latest = np.maximum.accumulate(np.where(has_label & (in_use | above), rows, -1))
     return np.diff(latest[in_use], prepend=-1) > 0, np.where(latest < 0, rows, latest)
 
 
-def _ask_first(cells: Cells, column: str, has_label: Flags, sources: Integers, wanted: Wanted) -> None:
+def _ask_about_blank_labels(
+    cells: Cells, column: str, has_label: Flags, sources: Integers, wanted: Wanted
+) -> None:
     if wanted.blank_labels is None and (blank := cells.rows.first(~has_label)) is not None:
         at = int(sources[blank])
         label = (

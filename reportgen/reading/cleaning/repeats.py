@@ -1,4 +1,4 @@
-"""Tables of counts that hold the same cases more than once: as running totals, or as a second table."""
+"""Refuses tables of counts that hold the same cases twice, as running totals or as a second table."""
 
 import re
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ from reportgen.sample import Flags, Floats
 
 _RUNNING = re.compile(r"(?<![a-z])(a?c?[ck]um(m?ul[a-zäé]*|m)?|running)(?![a-z])|累[計计积積]|накопл")
 _FEWEST_BANDS, _MANY_BANDS, _FEWEST_CASES = 4, 10, 50
-_PARTS_TRIED, _FEWEST_STEPS, _NEARLY = 20, 20, 0.01
+_PARTS_TRIED, _FEWEST_STEPS, _SUM_TOLERANCE = 20, 20, 0.01
 
 
 def named_as_running(wanted: Wanted) -> list[str]:
@@ -29,7 +29,10 @@ def named_as_running(wanted: Wanted) -> list[str]:
 
 
 def refuse_running_totals(cells: Cells, wanted: Wanted) -> None:
-    """Known by a name and counts that mostly move one way, or by both counts growing from band to band."""
+    """Refuse counts that look cumulative.
+
+    Either a column is named like "Cum" and mostly moves one way, or both counts grow from band to band.
+    """
     if wanted.totals == "keep" or not wanted.counts or cells.rows.used < 3:
         return
     in_use = cells.rows.in_use
@@ -44,7 +47,7 @@ def refuse_running_totals(cells: Cells, wanted: Wanted) -> None:
             parts = combined(others, len(table))
             tables = [table[parts == part] for part in range(min(parts.max() + 1, _PARTS_TRIED))]
         if all(_only_grows(each) or _only_grows(each[::-1]) for each in tables) and (
-            wanted.scores or _follows_its_names(cells, wanted, second)
+            wanted.scores or _grows_with_its_names(cells, wanted, second)
         ):
             running += wanted.counts
     if running:
@@ -63,7 +66,10 @@ def _moves_one_way(counts: Floats) -> bool:
 
 
 def _only_grows(counts: Floats) -> bool:
-    """A few plain bands can grow too, where the last of them holds most of the cases."""
+    """Tell whether both counts grow as running totals do.
+
+    A few plain bands can grow too, but then one of them adds most of the cases.
+    """
     cases = counts[:, 1]
     if len(counts) < _FEWEST_BANDS or cases[-1] < max(2 * cases[0], _FEWEST_CASES):
         return False
@@ -72,8 +78,8 @@ def _only_grows(counts: Floats) -> bool:
     return bool(grows and (len(counts) >= _MANY_BANDS or steps[:, 1].max() <= 0.501 * cases[-1]))
 
 
-def _follows_its_names(cells: Cells, wanted: Wanted, cases: Floats) -> bool:
-    """As in "Top 10%" and "Top 20%". Other groups may just be sorted by their size."""
+def _grows_with_its_names(cells: Cells, wanted: Wanted, cases: Floats) -> bool:
+    """Tell whether the cases grow with the number in each name, as in "Top 10%" and "Top 20%"."""
     column = next((cells.texts[name] for name in wanted.groups if name in cells.texts), None)
     names = () if column is None else map(column.text_at, np.flatnonzero(cells.rows.in_use).tolist())
     numbers = np.array([float(each[-1]) for name in names if (each := re.findall(r"\d+(?:\.\d+)?", name))])
@@ -83,7 +89,7 @@ def _follows_its_names(cells: Cells, wanted: Wanted, cases: Floats) -> bool:
 
 
 def refuse_repeated_cases(cells: Cells, names: Sequence[TextColumn], wanted: Wanted) -> None:
-    """Blocks that differ, and yet have the same sums: one set of cases, cut by each variable or model."""
+    """Refuse blocks of rows that have the same sums, as when one set of cases is cut by several models."""
     if not wanted.counts or not (counts := summed(cells, wanted).values).any():
         return
     places = np.flatnonzero(counts.any(axis=1))
@@ -97,18 +103,18 @@ def refuse_repeated_cases(cells: Cells, names: Sequence[TextColumn], wanted: Wan
     step = np.gcd.reduce(np.rint(counts).astype(np.int64), None)
     for column in columns:
         if (part := cells.rows.first(column.where(lambda text: OF_WHICH.match(fold(text))))) is not None:
-            raise _counted_again(
+            raise _counted_twice_error(
                 f"The row {quoted(column.text_at(part))} is part of another row", column.name
             )
         blocks = combined([column.codes[places]], len(places))
         sums = np.column_stack([np.bincount(blocks, each) for each in counts.T])
         are_alike = np.ptp(np.bincount(blocks, (counts**2).sum(axis=1))) == 0
         # Of two models, one often fails to score a few cases.
-        slack = 0.5 + (column.name not in wanted.groups) * _NEARLY * np.abs(sums).max(axis=0)
+        slack = 0.5 + (column.name not in wanted.groups) * _SUM_TOLERANCE * np.abs(sums).max(axis=0)
         is_unlikely = not are_alike and np.abs(sums).min() >= _FEWEST_STEPS * step
         if is_unlikely and (np.ptp(sums, axis=0) < slack).all():
             size = f"{sums[0, -1]:,.0f}"
-            raise _counted_again(
+            raise _counted_twice_error(
                 f"The rows for each value of {quoted(column.name)} add up to about {size}", column.name
             )
     for first, second in product(sorted(is_filled.keys() & wanted.groups), is_filled):
@@ -119,10 +125,10 @@ def refuse_repeated_cases(cells: Cells, names: Sequence[TextColumn], wanted: Wan
                 f"Some rows fill only {quoted(first)} and others only {quoted(second)}. "
                 "The two sets of rows have similar sums"
             )
-            raise _counted_again(cause, first)
+            raise _counted_twice_error(cause, first)
 
 
-def _counted_again(cause: str, column: str) -> InputError:
+def _counted_twice_error(cause: str, column: str) -> InputError:
     return InputError(
         f"{cause}, so the table seems to count the same cases more than once. Delete the rows that repeat "
         "cases. If they are all different cases, give --totals keep.",
@@ -132,7 +138,7 @@ def _counted_again(cause: str, column: str) -> InputError:
 
 
 def refuse_second_table(cells: Cells, names: Sequence[TextColumn], wanted: Wanted, blank: Flags) -> None:
-    """After a `blank` row, the bands or groups start again with nothing to tell them from the first."""
+    """Refuse a table whose bands or groups start again after a row that is flagged in `blank`."""
     places = np.flatnonzero(cells.rows.in_use)
     seams = np.flatnonzero(np.diff(np.cumsum(blank)[places])) + 1
     if not wanted.counts or not len(seams):

@@ -1,1 +1,1 @@
-"""Files and frames become a header and rows of cells."""
+"""Turns files and frames into a header and rows of cells."""

@@ -1,4 +1,4 @@
-"""Columns given one by one pair up by position, whatever index pandas keeps beside them."""
+"""Checks that separate pandas columns line up, since they are paired by position and not by index."""
 
 from collections.abc import Mapping
 from itertools import combinations
@@ -8,7 +8,7 @@ from reportgen.errors import InputError
 
 
 def check_same_order(columns: Mapping[Any, Any]) -> None:
-    """The same index in another order means that one column was sorted or shuffled without the other."""
+    """Refuse columns that have the same index in different orders, as when only one was sorted."""
     indexes = {name: column.index for name, column in columns.items() if hasattr(column, "iloc")}
     for (name, index), (other_name, other) in combinations(indexes.items(), 2):
         if len(index) == len(other) and not index.equals(other) and set(index) == set(other):

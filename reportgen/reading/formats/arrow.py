@@ -1,4 +1,4 @@
-"""Parquet and Arrow. A column is converted only when it is asked for, so an odd one does no harm.
+"""Reads Parquet and Arrow. Only the columns asked for are converted, so an odd one does no harm.
 
 Polars' own reader gives up on a whole file for one column of a type that it lacks.
 """
@@ -66,7 +66,7 @@ def _explaining_errors(file: File, kind: str) -> Iterator[None]:
 
 
 def _index(batch: Any, header: tuple[str, ...], place: int) -> int:
-    """Where a column is among those read. Its name may repeat."""
+    """Return a column's position in the batch, allowing for names that repeat."""
     return int(batch.schema.get_all_field_indices(header[place])[header[:place].count(header[place])])
 
 

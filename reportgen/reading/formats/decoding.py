@@ -1,4 +1,4 @@
-"""Bytes in any encoding become blocks of whole lines in UTF-8."""
+"""Turns bytes in any encoding into blocks of whole lines in UTF-8."""
 
 import codecs
 import io
@@ -17,7 +17,7 @@ _CELL = re.compile(rb'[^,;"\t\r\n]+')  # a pipe can be half of a Japanese or Chi
 
 
 class Decoder:
-    """One file's encoding, which is known once it is given or a block of more than ASCII has been read."""
+    """Decodes one file. Unless it is given, the encoding is detected at the first block that is not ASCII."""
 
     def __init__(self, options: FileOptions) -> None:
         self._options = options
@@ -26,7 +26,7 @@ class Decoder:
 
     @property
     def to_write(self) -> str | None:
-        """The codec that gives the same bytes again, or None for UTF-8 with no mark."""
+        """Return the codec that writes the same bytes again, or None for UTF-8 with no byte order mark."""
         if self.encoding in ("utf-8", "ascii"):
             return "utf-8-sig" if self.has_mark else None
         return "utf-16" if self.has_mark and self.encoding in ("utf-16-le", "utf-16-be") else self.encoding
@@ -92,7 +92,7 @@ def _header_and_non_ascii_cells(raw: bytes) -> bytes:
 
 
 def check_line_ends(text: bytes) -> None:
-    """`text` is as long as a line may be."""
+    """Refuse `text`, which is as long as the longest line allowed, if it has no line ending."""
     if b"\n" not in text and b"\r" not in text:
         raise InputError(
             f"A line is longer than {limits.LINE_BYTES / 1e6:,.0f} MB, which is the limit. "

@@ -1,4 +1,4 @@
-"""CSV and its relatives.
+"""Reads CSV and other delimited text.
 
 Polars splits a block only when its quotes and line ends are regular, because it loses rows silently
 otherwise. Any other block goes through the slower `csv` module.
@@ -35,14 +35,14 @@ _MOST_BYTES_CARRIED = 10_000
 
 
 def delimited_table(file: File, head: bytes, names: Sequence[str], options: FileOptions) -> RawTable:
-    grid = _Text(file, head, find_dialect(head, quoted(file.name), names, options))
+    grid = _TextGrid(file, head, find_dialect(head, quoted(file.name), names, options))
     if (heading := find_heading(grid, names, options)) is None:
         raise no_header_error(grid.name, options)
     return replace(table_on(grid, heading, names, options), separator=grid.dialect.separator)
 
 
 @frozen
-class _Text:
+class _TextGrid:
     file: File
     head: bytes
     dialect: Dialect
@@ -97,7 +97,7 @@ class _Text:
 
 
 def _refusing_short_rows(blocks: Iterator[bytes], width: int) -> Iterator[bytes]:
-    """A short row is filled up with empty cells, which cost memory and time that its bytes do not show."""
+    """Pass the blocks on, but refuse a file whose short rows would be padded with too many empty cells."""
     cells = size = 0
     for block in blocks:
         line_end = _NEWLINE if _NEWLINE in block else _RETURN
@@ -113,7 +113,7 @@ def _refusing_short_rows(blocks: Iterator[bytes], width: int) -> Iterator[bytes]
 
 
 def _ending_outside_quotes(blocks: Iterator[bytes]) -> Iterator[bytes]:
-    """Moves a row that a block's end cuts in two into the next block, so that both can stay regular."""
+    """Yield blocks that end outside quotes, by moving a row that is cut in two into the next block."""
     carried = b""
     for block in blocks:
         block, end = carried + block, len(carried) + len(block)
@@ -130,7 +130,7 @@ def _ending_outside_quotes(blocks: Iterator[bytes]) -> Iterator[bytes]:
 
 
 def _is_regular(block: bytes, separator: str) -> bool:
-    """Quotes only wrap whole fields, and a carriage return only comes before a line feed."""
+    """Tell whether quotes only wrap whole fields, and each carriage return comes before a line feed."""
     if not separator.isascii() or separator == " ":
         return False
     characters = np.frombuffer(block, np.uint8)
@@ -189,7 +189,7 @@ def _split_irregular(
 
 
 def _records(block: bytes, later_blocks: Iterator[bytes], separator: str, row: int) -> Iterator[list[str]]:
-    """Reads on into later blocks only while a quoted field is open."""
+    """Yield the rows of a block, reading on into later blocks only while a quoted field is open."""
     record_lines: list[str] = []
 
     def lines() -> Iterator[str]:
@@ -215,7 +215,7 @@ def _records(block: bytes, later_blocks: Iterator[bytes], separator: str, row: i
 
 
 def _check_quotes_close(record: str, separator: str) -> None:
-    """Read leniently, a stray opening quote would swallow the rows below it."""
+    """Raise `csv.Error` for a stray opening quote, which would otherwise swallow the rows below it."""
     unpadded = re.sub(r'" +', '"', record) if separator != " " else record
     list(
         csv.reader(io.StringIO(unpadded, newline=""), delimiter=separator, skipinitialspace=True, strict=True)

@@ -1,4 +1,4 @@
-"""The separator and width of a text file, from its first lines."""
+"""Finds the separator and the width of a text file from its first lines."""
 
 import csv
 import re
@@ -44,9 +44,9 @@ def find_dialect(block: bytes, name: str, names: Sequence[str], options: FileOpt
     text = "".join(lines)
 
     def tried(separator: str) -> Dialect:
-        return _try(lines, separator, names, options.header_row, hint is not None)
+        return _dialect_with(lines, separator, names, options.header_row, hint is not None)
 
-    separators = [_checked(given, options)] if given else _candidates(text, options)
+    separators = [_separator_character(given, options)] if given else _candidates(text, options)
     best = max(map(tried, separators), key=lambda dialect: dialect.fit)
     if not given and " " in text and (best.fit[0] < len(set(names)) or best.fit[1:3] < (True, 2)):
         # Spaces are in many names and titles, so they part columns only where nothing else does.
@@ -66,17 +66,19 @@ def find_dialect(block: bytes, name: str, names: Sequence[str], options: FileOpt
 
 
 def records(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
-    """Spaces around a line's fields do not count where spaces part them."""
+    """Split lines into fields. Where spaces separate the fields, a trailing space adds no field."""
     for fields in csv.reader(lines, delimiter=separator, skipinitialspace=True):
         yield fields[:-1] if separator == " " and fields[-1:] == [""] else fields
 
 
 def _candidates(text: str, options: FileOptions) -> list[str]:
-    known = [_checked(options.likely_separator, FileOptions())] if options.likely_separator else []
+    known = (
+        [_separator_character(options.likely_separator, FileOptions())] if options.likely_separator else []
+    )
     return [mark for mark in (*known, *_SEPARATORS) if mark in text] or [","]
 
 
-def _checked(given: str, options: FileOptions) -> str:
+def _separator_character(given: str, options: FileOptions) -> str:
     separator = _SEPARATOR_WORDS.get(given.lower(), given)
     if len(separator) != 1 or separator in '"\r\n\0':
         raise options.error(
@@ -86,7 +88,7 @@ def _checked(given: str, options: FileOptions) -> str:
     return separator
 
 
-def _try(
+def _dialect_with(
     lines: list[str], separator: str, names: Sequence[str], header_row: int | None, hinted: bool
 ) -> Dialect:
     rows: list[list[str]] = []

@@ -1,4 +1,4 @@
-"""A file's bytes, whether on disk, packed or piped in."""
+"""Opens a file's bytes, whether the file is on disk, compressed or piped in."""
 
 import hashlib
 import io
@@ -18,7 +18,7 @@ from reportgen.reading.formats.unpacking import DAMAGE, packing_of, unpacked
 
 
 class File:
-    """Can be read more than once. A pipe is therefore held in memory."""
+    """A file can be read more than once, so piped input is held in memory."""
 
     def __init__(self, source: "str | os.PathLike[str]", options: FileOptions) -> None:
         self.decoder = Decoder(options)
@@ -39,12 +39,12 @@ class File:
         self._digest: str | None = None
 
     def beside(self, *names: str) -> list[Path]:
-        """Those of these files that are in its folder. `{stem}` stands for its own name."""
+        """Return those of the named files that are in this file's folder. `{stem}` stands for its name."""
         paths = (self._path.with_name(name.format(stem=self._path.stem)) for name in names)
         return [path for path in paths if self._piped is None and path.is_file()]
 
     def start_hashing(self) -> Callable[[], str | None]:
-        """Beside the reading. What it returns waits for the SHA-256."""
+        """Start hashing the file in a thread, and return a function that waits for its SHA-256."""
         hashing = threading.Thread(target=self._hash, daemon=True)
         hashing.start()
 
@@ -56,7 +56,7 @@ class File:
 
     @property
     def encoding(self) -> str | None:
-        """Of the text read so far, unless that is UTF-8."""
+        """Return the encoding of the text read so far, or None if that is UTF-8."""
         return None if self.decoder.encoding in ("utf-8", "ascii") else self.decoder.encoding
 
     @contextmanager

@@ -1,4 +1,4 @@
-"""Data that already has typed columns: frames and dicts of columns. Rows count from 1."""
+"""Reads frames and dicts of columns, which already have types. Their rows are numbered from 1."""
 
 import json
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -37,7 +37,7 @@ def columns_table(header: Sequence[object], column_at: Callable[[int], Any]) -> 
 
 
 def _pandas_table(frame: Any) -> RawTable:
-    """Named index levels count as columns, as they do in the result of a `groupby`."""
+    """Read a pandas frame. Named index levels count as columns, as in the result of a `groupby`."""
     header = [
         " ".join(map(text_of, name)).strip() if isinstance(name, tuple) else name for name in frame.columns
     ]
@@ -90,7 +90,7 @@ def _without_extension(column: pl.Series, kind: Any) -> Any:
 
 
 def periods_of(ordinals: pl.Series, metadata: str | bytes) -> Any:
-    """A pandas Series of periods, from the way that Arrow stores one."""
+    """Rebuild a pandas Series of periods from the integers that Arrow stores."""
     import pandas as pd
 
     kind = pd.PeriodDtype(json.loads(metadata)["freq"])
@@ -104,7 +104,7 @@ def _plain(cell: object) -> object:
 
 
 def _from_pandas(column: Any) -> Any:
-    """Goes through numpy, because Polars' own conversion needs pyarrow."""
+    """Convert a pandas column through numpy, because Polars' own conversion needs pyarrow."""
     if getattr(getattr(column, "dtype", None), "tz", None) is not None:
         column = column.dt.tz_localize(None)
     if str(getattr(column, "dtype", "")).startswith("period[W"):
@@ -113,12 +113,12 @@ def _from_pandas(column: Any) -> Any:
         return column.to_numpy()
     if column.dtype.kind == "f":
         return column.to_numpy(dtype=np.float64, na_value=np.nan)
-    if not isinstance(column.dtype, np.dtype) and (column.dtype.kind in "biu" or _repeats(column)):
+    if not isinstance(column.dtype, np.dtype) and (column.dtype.kind in "biu" or _has_few_values(column)):
         codes, values = column.factorize()
         distinct = column_from_cells(0, [*map(_plain, values), None])
         return distinct.gather(np.where(codes < 0, len(values), codes))
     return column.to_numpy(dtype=object, na_value=None)
 
 
-def _repeats(column: Any) -> bool:
+def _has_few_values(column: Any) -> bool:
     return str(column.dtype).startswith(("str", "large_str", "category", "period"))

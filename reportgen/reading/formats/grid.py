@@ -1,4 +1,4 @@
-"""Cells in rows and columns, as a spreadsheet shows a sheet or a text file."""
+"""Describes a sheet or a text file as cells in rows and columns, as a spreadsheet shows it."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -15,7 +15,7 @@ _RANGE = re.compile(r"([A-Z]{1,3})([1-9][0-9]{0,9})?:([A-Z]{1,3})([1-9][0-9]{0,9
 
 @frozen
 class CellRange:
-    """Counted from 0, and without `bottom` and `right`, which are None for no end."""
+    """A range counts from 0 and stops before `bottom` and `right`, which are None if it has no end."""
 
     top: int = 0
     left: int = 0
@@ -23,7 +23,8 @@ class CellRange:
     right: int | None = None
 
     def __str__(self) -> str:
-        """
+        """Write the range as a spreadsheet does.
+
         >>> str(CellRange(3, 0, 14, 28))
         'A4:AB14'
         """
@@ -34,13 +35,13 @@ class CellRange:
 class CellGrid(Protocol):
     @property
     def name(self) -> str:
-        """As a sentence would start with it."""
+        """Return the name of the sheet or file, in a form that can start a sentence."""
 
     def rows(self, first: int, count: int) -> list[list[str]]:
-        """Fewer at the end of the file. They may differ in length."""
+        """Return `count` rows from `first` on, or fewer at the end of the file. They may differ in length."""
 
     def chunks(self, area: CellRange, floats: Collection[int]) -> Iterator[RawChunk]:
-        """Every column of an area with a right edge, named from 0."""
+        """Yield the cells of an area that has a right edge, with its columns numbered from 0."""
 
 
 def area_of(options: FileOptions) -> CellRange:

@@ -1,4 +1,4 @@
-"""Which of the first rows holds the column names."""
+"""Finds which of the first rows holds the column names."""
 
 import re
 from collections import Counter
@@ -22,12 +22,12 @@ def looks_like_value(cell: str) -> bool:
 
 
 def is_word(cell: str) -> bool:
-    """Neither a value, nor a mark of a missing one, nor a spreadsheet's error."""
+    """Tell whether a cell holds text other than a value, a mark such as N/A, or a spreadsheet's error."""
     return not (looks_like_value(cell) or is_missing(cell) or cell.startswith("#"))
 
 
 def value_columns(rows: Sequence[Sequence[str]]) -> set[int]:
-    """The places of the columns that hold more values than words."""
+    """Return the positions of the columns that hold more values than words."""
     balance: Counter[int] = Counter()
     for row in rows:
         for place, cell in enumerate(row):
@@ -40,7 +40,7 @@ def names_found(row: Sequence[str], names: Sequence[str]) -> int:
 
 
 def find_header(rows: Sequence[Sequence[str]], names: Sequence[str], header_row: int | None) -> int | None:
-    """The header's place among `rows`, or None where they are all blank."""
+    """Return the header's position among `rows`, or None if they are all blank."""
     if header_row is not None:
         return header_row - 1 if header_row <= len(rows) and _filled(rows[header_row - 1]) else None
     filled = {place: cells for place, row in enumerate(rows) if (cells := _filled(row))}
@@ -50,13 +50,15 @@ def find_header(rows: Sequence[Sequence[str]], names: Sequence[str], header_row:
     wanted = set(map(fold, names))
     if len(wanted) > 1 and names_found(filled[first], names) == len(wanted):
         return first
-    by_shape = _above_the_values(filled)
+    by_shape = _header_by_shape(filled)
     best = max(filled, key=lambda place: (names_found(filled[place], names), place == by_shape))
-    return next(place for place in filled if place == best or _heads_a_like_table(filled, place, best, names))
+    return next(
+        place for place in filled if place == best or _heads_a_similar_table(filled, place, best, names)
+    )
 
 
 def widened(header: list[str], body: list[list[str]]) -> list[str]:
-    """Rows may have one field more than the header: a separator at the end, or row numbers in front."""
+    """Add an unnamed column to the header if the rows end in a separator or start with a row number."""
     longer = [row for row in body if len(row) == len(header) + 1]
     if 2 * len(longer) > len(body) and not any(row[-1].strip() for row in longer):
         return [*header, ""]
@@ -80,8 +82,11 @@ def no_header_error(name: str, options: FileOptions) -> InputError:
     )
 
 
-def _heads_a_like_table(filled: dict[int, list[str]], place: int, best: int, names: Sequence[str]) -> bool:
-    """Of two such tables the upper one is read, so that the lower is met and neither is passed over."""
+def _heads_a_similar_table(filled: dict[int, list[str]], place: int, best: int, names: Sequence[str]) -> bool:
+    """Tell whether the row at `place` is the header of a similar table above the row at `best`.
+
+    The upper table is then read, so that the reader comes to the lower one and can ask about both.
+    """
     shared = names_found(filled[place], filled[best])
     has_names = names_found(filled[place], names) == names_found(filled[best], names)
     below = (filled.get(row, ()) for row in range(place + 1, min(place + 4, best)))
@@ -96,7 +101,7 @@ def _filled(row: Sequence[str]) -> list[str]:
     return [cell for cell in row if cell.strip()]
 
 
-def _above_the_values(filled: dict[int, list[str]]) -> int:
+def _header_by_shape(filled: dict[int, list[str]]) -> int:
     places = list(filled)
     widest = max(map(len, filled.values()))
     runs: dict[int, int] = {}

@@ -1,4 +1,4 @@
-"""A table's heading: its row of names, the rows around that belong to it, and a name per column."""
+"""Finds the rows that make up a table's header, and gives each column a name."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -34,9 +34,12 @@ class Heading:
     gaps_part_tables: bool  # not where most rows have a blank one after them, nor inside a given range
 
     def titles(self, wanted: Sequence[str]) -> tuple[str, ...]:
-        """A column goes by its cell in any row of the heading, or by several of them joined by spaces."""
+        """Name each column. A wanted name can be any of its header cells, or several joined by spaces."""
         spellings = self.spellings()
-        own = [name or next(iter(others), "") for name, others in zip(self.names, self._cells(), strict=True)]
+        own = [
+            name or next(iter(others), "")
+            for name, others in zip(self.names, self._other_header_cells(), strict=True)
+        ]
         repeats = Counter(map(fold, own))
         titles = [
             known[-1] if name and repeats[fold(name)] > 1 else name
@@ -55,15 +58,18 @@ class Heading:
                 titles[place] = next(known for known in spellings[place] if fold(known) == fold(name))
         return tuple(titles)
 
-    def _cells(self) -> list[list[str]]:
-        """Each column's other cells, the nearest first."""
+    def _other_header_cells(self) -> list[list[str]]:
+        """Return each column's header cells outside the row of names, with the nearest first."""
         rows = [*self.above[::-1], *self.below]
         return [[row[place] for row in rows if row[place].strip()] for place in range(len(self.names))]
 
     def spellings(self) -> list[list[str]]:
-        """The fullest comes last. An upper cell, merged or not, also heads the blank ones on its right."""
+        """List the names that each column can go by, with the fullest last.
+
+        An upper cell, merged or not, also applies to the blank cells on its right.
+        """
         rows = [*self.above, self.names, *self.below]
-        spread = [_spread(row) for row in rows[:-1]]
+        spread = [_filled_rightwards(row) for row in rows[:-1]]
         spellings = []
         for place in range(len(self.names)):
             own = [tidy(row[place]) for row in rows]
@@ -75,7 +81,7 @@ class Heading:
 
 
 def find_heading(grid: CellGrid, wanted: Sequence[str], options: FileOptions) -> Heading | None:
-    """None where the rows are all blank."""
+    """Find the rows of the header, or return None if all the rows are blank."""
     area = area_of(options)
     given = None if options.header_row is None else options.header_row - 1
     top = area.top if given is None else max(area.top, given - _MOST_ROWS + 1)
@@ -113,13 +119,16 @@ def _is_double_spaced(rows: list[list[str]]) -> bool:
     return pairs[True, False] > 2 * pairs[True, True] + 3
 
 
-def _spread(row: list[str]) -> list[str]:
+def _filled_rightwards(row: list[str]) -> list[str]:
     last = ""
     return [last := cell.strip() or last for cell in row]
 
 
 def _rows_above(upwards: list[list[str]], names: list[str], wanted: Sequence[str]) -> list[list[str]]:
-    """They matter only where the names have gaps or repeats. A lone first cell is the table's title."""
+    """Return the header's rows above the names, if the names have gaps or repeats.
+
+    A row with only a first cell is the table's title, and is not part of the header.
+    """
     if (
         all(map(str.strip, names))
         and len(set(names)) == len(names)
@@ -137,7 +146,10 @@ def _rows_above(upwards: list[list[str]], names: list[str], wanted: Sequence[str
 def _rows_below(
     downwards: list[list[str]], filled: list[list[str]], wanted: Sequence[str]
 ) -> list[list[str]]:
-    """Rows of words that the columns under them never hold again. One odd cell alone may be a slip."""
+    """Return the header's rows below the names, which hold words that their columns never hold again.
+
+    One misplaced word is not enough, since it may be a typing mistake in the data.
+    """
     below: list[list[str]] = []
     for row in downwards[: _MOST_ROWS - 1]:
         rest = filled[len(below) + 1 :]

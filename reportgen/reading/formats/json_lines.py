@@ -1,4 +1,4 @@
-"""JSON Lines: one object per line, whose keys are the columns."""
+"""Reads JSON Lines, where each line is one object whose keys are the columns."""
 
 import json
 from collections.abc import Collection, Iterator

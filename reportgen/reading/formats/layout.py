@@ -1,4 +1,4 @@
-"""From a grid of cells to the one table on it."""
+"""Reads the one table on a grid of cells, and refuses a grid that holds several."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
@@ -20,7 +20,7 @@ HEADER_ROW, STRAY_TEXT = "a further row of the header", "a note among the data"
 def table_on(grid: CellGrid, heading: Heading, wanted: Sequence[str], options: FileOptions) -> RawTable:
     refuse_side_by_side(grid, heading, wanted, options)
     header, body = heading.titles(wanted), heading.body
-    judge = RowKinds(heading.names, heading.sample)
+    row_kinds = RowKinds(heading.names, heading.sample)
     # Where one column is all that is wanted, a lone cell can be a whole record.
     has_strays = names_found(header, wanted) != 1
 
@@ -28,7 +28,7 @@ def table_on(grid: CellGrid, heading: Heading, wanted: Sequence[str], options: F
         kinds, blank = bytearray(), 0
         skipped = [(body.top - at, HEADER_ROW) for at in reversed(range(len(heading.below)))]
         for chunk in grid.chunks(body, floats):
-            start, own = len(kinds), judge.of(chunk.frame, kinds)
+            start, own = len(kinds), row_kinds.of(chunk.frame, kinds)
             kinds += own
             resumed = max(kinds.rfind(DATA, 0, max(start - 2, 0)), 0)
             has_rows = any(kind in own for kind in (DATA, PARTIAL, OTHER))

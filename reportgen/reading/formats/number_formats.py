@@ -1,4 +1,4 @@
-"""The number formats of a sheet's cells, which calamine does not tell, and the text that they show."""
+"""Reads the number formats of a sheet's cells, which calamine omits, and works out the text shown."""
 
 import datetime
 import io
@@ -31,7 +31,7 @@ _TIMES = (datetime.date, datetime.time, datetime.timedelta)
 def shown_cells(
     content: bytes, sheet: str, values: dict[int, list[object]], left: int
 ) -> list[list[FormattedCell]]:
-    """`values` holds some of the sheet's rows by their place, from the column `left` on."""
+    """Return cells as the sheet shows them. `values` maps each row to its cells from column `left` on."""
     parts = zipfile.ZipFile(io.BytesIO(content)).namelist() if content.startswith(b"PK") else []
     if "content.xml" in parts:
         texts = shown_texts(content, sheet, sorted(values), left + max(map(len, values.values()), default=0))
@@ -58,7 +58,7 @@ def _plain(value: object) -> str:
 
 
 def _from_text(value: object, text: str | None) -> FormattedCell:
-    """ods keeps the text that a number shows. Where that is more than the number, the text stands for it."""
+    """Build a cell from the text that ods stores for it. Only a plain number keeps its numeric value."""
     if not isinstance(value, (int, float, *_TIMES)) or text is None:
         return FormattedCell(_plain(value))
     is_bare = isinstance(value, int | float) and re.fullmatch(r"-?(0|[1-9]\d*)([.,]\d+)?(E[+-]\d+)?", text)
@@ -70,7 +70,7 @@ def _from_text(value: object, text: str | None) -> FormattedCell:
 
 
 class _Formatter:
-    """IronCalc applies a format, in the one cell of a workbook kept for that."""
+    """Applies number formats with IronCalc, in a scratch workbook that has one cell for each format."""
 
     def __init__(self) -> None:
         try:

@@ -1,4 +1,4 @@
-"""What calamine does not tell about an ods sheet: its merged cells, and the text that each cell shows."""
+"""Reads what calamine omits from an ods sheet: its merged cells, and the text that each cell shows."""
 
 import io
 import zipfile
@@ -10,7 +10,7 @@ _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
 def merged_ranges(content: bytes, sheet: str) -> list[tuple[tuple[int, int], tuple[int, int]]]:
-    """The first and last (row, column) of each, from 0."""
+    """Return the first and last (row, column) of each range that is merged over several rows, from 0."""
     if b"number-rows-spanned" not in _body(content):
         return []
     return [
@@ -21,7 +21,7 @@ def merged_ranges(content: bytes, sheet: str) -> list[tuple[tuple[int, int], tup
 
 
 def shown_texts(content: bytes, sheet: str, wanted: list[int], width: int) -> dict[tuple[int, int], str]:
-    """By (row, column), for the `wanted` rows, which are in order."""
+    """Return the text of each cell by (row, column), for the `wanted` rows, which must be sorted."""
     return {
         (row, place): "".join(paragraph.itertext())
         for rows, places, cell in _cells(content, sheet)
@@ -37,7 +37,7 @@ def _body(content: bytes) -> bytes:
 
 
 def _cells(content: bytes, sheet: str) -> Iterator[tuple[range, range, Element]]:
-    """A row or a cell may stand for a run of like ones."""
+    """Yield each cell with the rows and columns that it fills, since ods stores equal neighbours once."""
     name, top = None, 0
     for event, element in iterparse(io.BytesIO(_body(content)), ("start", "end")):
         if event == "start" and element.tag == f"{_TABLE}table":

@@ -1,4 +1,4 @@
-"""What calamine does not tell about a zipped workbook: its unpacked size, and formulas never calculated."""
+"""Reads what calamine omits from a zipped workbook: its unpacked size, and formulas with no result."""
 
 import io
 import re
@@ -25,9 +25,10 @@ def check_unpacked_size(content: bytes, name: str) -> None:
 
 
 def uncalculated_cells(content: bytes, sheet: str) -> list[tuple[int, int]]:
-    """(row, column) from 0. Some libraries store 0 for every formula, and ask Excel to calculate on opening.
+    """Return the (row, column), from 0, of each formula that was never calculated.
 
-    Those zeros are known by that request, and by no formula in their column having another value.
+    Some libraries store 0 for every formula, and ask Excel to calculate on opening. A 0 is taken for one of
+    those if the workbook makes that request and no formula in its column has another value.
     """
     if not content.startswith(b"PK"):
         return []

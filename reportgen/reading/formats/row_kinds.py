@@ -1,4 +1,4 @@
-"""What each row under a heading looks like, as one letter, so that patterns of rows can be searched for."""
+"""Gives each row under a header a letter for its kind, so that a regex can search for patterns of rows."""
 
 from collections.abc import Iterator
 
@@ -26,26 +26,28 @@ _ANSWERS = {"", "0", "1", "true", "false", "yes", "no"}
 
 
 class RowKinds:
-    """Looks closely only near rows that a well-filled column or two give away, so clean data costs little."""
+    """Classifies rows. For speed, it examines only those near a gap or a word in a well-filled column."""
 
     def __init__(self, names: list[str], sample: list[list[str]]) -> None:
         self._names = [name.strip() for name in names]
-        self._of_values = [at for at in sorted(value_columns(sample)) if not looks_like_value(names[at])]
-        self._of_numbers = {at for at in self._of_values if any(row[at][:1].isdigit() for row in sample)}
+        self._value_columns = [at for at in sorted(value_columns(sample)) if not looks_like_value(names[at])]
+        self._number_columns = {
+            at for at in self._value_columns if any(row[at][:1].isdigit() for row in sample)
+        }
         keys = [row[0].strip() for row in sample if any(row[1:])]
         names_rows = len(set(keys[:2])) > 1 and not {key.lower() for key in keys} <= _ANSWERS
         self._first_key = keys[0] if names_rows else None
         filled = [sum(bool(row[at].strip()) for row in sample) for at in range(len(names))]
         ranked = sorted(
-            range(len(names)), key=lambda at: (bool(names[at]), filled[at], at in self._of_numbers)
+            range(len(names)), key=lambda at: (bool(names[at]), filled[at], at in self._number_columns)
         )
-        self._witnesses = ranked[-1:] if ranked[-1] in self._of_numbers else ranked[-2:]
+        self._probe_columns = ranked[-1:] if ranked[-1] in self._number_columns else ranked[-2:]
 
     def of(self, frame: pl.DataFrame, before: bytes | bytearray) -> bytes:
-        """`before` holds the kinds of the rows above."""
-        shown = [sign.arg_true().to_numpy() for sign in self._signs(frame) if sign.any()]
+        """Return a letter for each row of the frame. `before` holds the letters of the rows above it."""
+        shown = [sign.arg_true().to_numpy() for sign in self._suspect_rows(frame) if sign.any()]
         suspects = np.concatenate([np.zeros(0, np.intp), *shown])
-        for at in self._of_values:
+        for at in self._value_columns:
             if len(suspects):
                 suspects = suspects[~_is_value(as_text(frame.to_series(at).gather(suspects))).to_numpy()]
         near = np.zeros(frame.height + _ROWS_AFTER, np.bool_)
@@ -55,7 +57,7 @@ class RowKinds:
         near = near[: frame.height]
         kinds = np.full(frame.height, ord(DATA), np.uint8)
         if near.any():
-            kinds[near] = self._looked_at(frame.filter(near))
+            kinds[near] = self._classify(frame.filter(near))
             self._mark_sections(frame, kinds, has_data=DATA in before)
         return kinds.tobytes()
 
@@ -67,21 +69,21 @@ class RowKinds:
             keys = as_text(frame.to_series(0).gather(lone + 1)).str.strip_chars().fill_null("")
             kinds[lone[(keys == self._first_key).to_numpy()]] = ord(SECTION)
 
-    def _signs(self, frame: pl.DataFrame) -> Iterator[pl.Series]:
-        """Ways in which a witness column may show that a row is no data."""
-        for at in self._witnesses:
+    def _suspect_rows(self, frame: pl.DataFrame) -> Iterator[pl.Series]:
+        """Yield flags for the rows whose cell in a well-filled column is blank or looks like a header."""
+        for at in self._probe_columns:
             column, name = frame.to_series(at), self._names[at]
             column = column if column.dtype.is_numeric() else as_text(column)
             if column.has_nulls():
                 yield column.is_null()
             if column.dtype.is_numeric():
                 continue
-            if at in self._of_numbers:  # numbers sort between these two, and blanks and words do not
+            if at in self._number_columns:  # numbers sort between these two, and blanks and words do not
                 yield from (column < "!", column > ":")
             else:
                 yield from (column == text for text in {"", name, name.lower(), name.upper(), name.title()})
 
-    def _looked_at(self, frame: pl.DataFrame) -> NDArray[np.uint8]:
+    def _classify(self, frame: pl.DataFrame) -> NDArray[np.uint8]:
         titles = [name.lower() for name in self._names]
         named = sum(map(bool, titles))
         filled, values, words, in_place, anywhere, texts = np.zeros((6, frame.height), np.int16)
@@ -95,7 +97,7 @@ class RowKinds:
             texts += is_text
             in_place += is_filled & (cells == titles[at]).to_numpy()
             anywhere += is_filled & cells.is_in(titles).to_numpy()
-            if at in self._of_values:
+            if at in self._value_columns:
                 values += is_value
                 words += is_text
         is_alone = (filled == 1) & (texts == 1) & (named > 1)

@@ -1,4 +1,4 @@
-"""Tables that are stacked, or side by side. Pooling them would give a wrong answer that looks right."""
+"""Refuses tables that are stacked or side by side, since pooling them would give a wrong answer."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -24,13 +24,17 @@ _NEW_TITLE = re.compile(rb" [ts] *+(?:dd|p)|x")
 
 
 @frozen
-class _Found:
+class _FoundTable:
     area: CellRange
     borrowed_row: int | None = None  # of the header above, for a table that has none
 
 
 def breaks(kinds: bytes | bytearray, heading: Heading, start: int = 0) -> Iterator[tuple[int, int]]:
-    """The gaps that part two tables. A bare repeat of the header is only the seam of joined exports."""
+    """Yield the start and end of each gap between two tables.
+
+    A repeat of the header with nothing around it is no gap, because it only shows where exports were
+    joined.
+    """
     for gap in _GAP.finditer(kinds, start):
         rows = gap[0] if heading.gaps_part_tables else gap[0].replace(BLANK, b"")
         onwards = rows + kinds[gap.end() : gap.end() + 2]
@@ -42,7 +46,7 @@ def breaks(kinds: bytes | bytearray, heading: Heading, start: int = 0) -> Iterat
 
 
 def stacked_error(grid: CellGrid, heading: Heading, options: FileOptions) -> InputError:
-    return _error(grid, list(_stacked(grid, heading)), options)
+    return _error(grid, list(_stacked_tables(grid, heading)), options)
 
 
 def refuse_side_by_side(
@@ -60,10 +64,10 @@ def refuse_side_by_side(
     taken: set[int] = set()
     for place, row in enumerate(rows):
         # One name alone in another row may be a value.
-        if not names or not (len(names) > 1 or top + place == heading.row) or not _holds(row, names):
+        if not names or not (len(names) > 1 or top + place == heading.row) or not _has_names(row, names):
             continue
         for left, right in _blocks(rows[place:]):
-            if _holds(row[left:right], names) and taken.isdisjoint(range(left, right)):
+            if _has_names(row[left:right], names) and taken.isdisjoint(range(left, right)):
                 taken.update(range(left, right))
                 sample = [(each + [""] * right)[left:right] for each in rows[place + 1 :][:ROWS_COMPARED]]
                 body = CellRange(top + place + 1, area.left + left, area.bottom, area.left + right)
@@ -72,16 +76,16 @@ def refuse_side_by_side(
                 )
     if len(found) > 1:
         raise _error(
-            grid, [table for each in found[:_MOST_LISTED] for table in _stacked(grid, each)], options
+            grid, [table for each in found[:_MOST_LISTED] for table in _stacked_tables(grid, each)], options
         )
 
 
-def _holds(row: list[str], names: set[str]) -> bool:
+def _has_names(row: list[str], names: set[str]) -> bool:
     return names <= {fold(cell) for cell in set(row) if not cell.replace(".", "").isdigit() or cell in names}
 
 
 def _blocks(rows: list[list[str]]) -> Iterator[tuple[int, int]]:
-    """Spans of the first row, parted by empty columns, or by the same names starting over."""
+    """Yield the column span of each table. An empty column or a repeat of the names starts a new one."""
     header = [fold(cell) for cell in rows[0]] if rows else []
     in_use = [any(at < len(row) and row[at].strip() for row in rows[:6]) for at in range(len(header))]
     for is_used, run in groupby(range(len(header)), in_use.__getitem__):
@@ -92,23 +96,25 @@ def _blocks(rows: list[list[str]]) -> Iterator[tuple[int, int]]:
         yield from ((left, left + size) for left in places[::size] if is_used)
 
 
-def _stacked(grid: CellGrid, heading: Heading) -> Iterator[_Found]:
-    body, kinds, judge = heading.body, bytearray(), RowKinds(heading.names, heading.sample)
+def _stacked_tables(grid: CellGrid, heading: Heading) -> Iterator[_FoundTable]:
+    body, kinds, row_kinds = heading.body, bytearray(), RowKinds(heading.names, heading.sample)
     for chunk in grid.chunks(body, ()):
-        kinds += judge.of(chunk.frame, kinds)
-    table = _Found(replace(body, top=heading.row - len(heading.above)))
+        kinds += row_kinds.of(chunk.frame, kinds)
+    table = _FoundTable(replace(body, top=heading.row - len(heading.above)))
     for start, end in islice(breaks(kinds, heading), _MOST_LISTED):
         yield replace(table, area=replace(table.area, bottom=body.top + start))
         if header := _HEADER.search(kinds, start, end):
-            table = _Found(_under(grid, replace(body, top=body.top + header.start()), heading))
+            table = _FoundTable(
+                _lower_table_area(grid, replace(body, top=body.top + header.start()), heading)
+            )
         else:
-            table = _Found(replace(body, top=body.top + end), heading.row)
+            table = _FoundTable(replace(body, top=body.top + end), heading.row)
     last = max(map(kinds.rfind, (DATA, PARTIAL, OTHER)))
     yield replace(table, area=replace(table.area, bottom=body.top + last + 1))
 
 
-def _under(grid: CellGrid, area: CellRange, first: Heading) -> CellRange:
-    """A lower table whose header lies otherwise than the first has its own columns."""
+def _lower_table_area(grid: CellGrid, area: CellRange, first: Heading) -> CellRange:
+    """Return the area of a lower table, which has its own columns if its header differs from the first."""
     row = grid.rows(area.top, 1)[0]
     filled = [at for at, cell in enumerate(row) if cell.strip() and at >= area.left]
     run = [at for count, at in enumerate(filled) if at == filled[0] + count]
@@ -118,8 +124,8 @@ def _under(grid: CellGrid, area: CellRange, first: Heading) -> CellRange:
     return replace(area, left=area.left if run[0] <= same[0] else run[0], right=run[-1] + 1)
 
 
-def _title(grid: CellGrid, table: _Found) -> str | None:
-    """The nearest lone cell or row of words above it."""
+def _title(grid: CellGrid, table: _FoundTable) -> str | None:
+    """Return the table's title, from the nearest lone cell or row of words above it."""
     area = table.area
     for row in grid.rows(max(area.top - 3, 0), min(area.top, 3))[::-1]:
         if cells := [tidy(cell) for cell in row[area.left : area.right] if cell.strip()]:
@@ -127,7 +133,7 @@ def _title(grid: CellGrid, table: _Found) -> str | None:
     return None
 
 
-def _error(grid: CellGrid, tables: list[_Found], options: FileOptions) -> InputError:
+def _error(grid: CellGrid, tables: list[_FoundTable], options: FileOptions) -> InputError:
     lines = []
     for table in tables[:_MOST_LISTED]:
         title, area = _title(grid, table), table.area

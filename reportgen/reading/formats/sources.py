@@ -33,7 +33,7 @@ _JSON_OBJECTS = re.compile(rb'\s*(\[\s*)?\{\s*["}]')
 
 
 def open_table(source: object, names: Sequence[str], options: FileOptions) -> tuple[RawTable, File | None]:
-    """`names` are the columns wanted, which help to find the sheet, the header and the separator."""
+    """Open a file or frame. The wanted `names` help to find the sheet, the header and the separator."""
     if not isinstance(source, str | os.PathLike):
         return _with_options(_object_table(source), options), None
     if "\0" in str(source) or "\n" in str(source):

@@ -1,4 +1,4 @@
-"""SAS, SPSS and Stata files."""
+"""Reads SAS, SPSS and Stata files."""
 
 import math
 import re
@@ -35,9 +35,9 @@ _STATA_PERIODS = {
 
 
 def statistical_table(file: File, kind: str, options: FileOptions) -> RawTable:
-    def read(**wishes: Any) -> tuple[Any, Any]:
+    def read(**arguments: Any) -> tuple[Any, Any]:
         with file.seekable() as stream, _explaining_errors(file.name, options):
-            return _READERS[kind](stream, encoding=options.encoding, output_format="dict", **wishes)  # type: ignore[no-any-return]
+            return _READERS[kind](stream, encoding=options.encoding, output_format="dict", **arguments)  # type: ignore[no-any-return]
 
     header = tuple(read(metadataonly=True)[1].column_names)
 
@@ -68,7 +68,7 @@ def _explaining_errors(name: str, options: FileOptions) -> Iterator[None]:
 
 
 def _catalog(file: File, options: FileOptions) -> Mapping[str, Labels]:
-    """SAS keeps its labels by format, in a file of their own."""
+    """Read the value labels of each SAS format from the catalog file beside the data."""
     for path in file.beside("{stem}.sas7bcat", "formats.sas7bcat")[:1]:
         with _explaining_errors(path.name, options):
             formats = pyreadstat.read_sas7bcat(path, encoding=options.encoding, output_format="dict")[1]
@@ -91,7 +91,7 @@ def _labels(name: str, codes: Collection[Any], about: Any, formats: Mapping[str,
 
 
 def _labelled(codes: pl.Series, labels: Labels | None) -> pl.Series:
-    """A code counts as its label among categories, and as its number where numbers are wanted."""
+    """Pair each code with its label, so that it can be read either as a category or as a number."""
     if not labels:
         return codes
     texts = as_text(codes).replace({text_of(code): label for code, label in labels.items()})

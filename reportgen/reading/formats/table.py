@@ -1,4 +1,4 @@
-"""What every format hands over: a header, and the rows under it in chunks."""
+"""Defines the table that every format is read into: a header, and the rows under it in chunks."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -21,7 +21,7 @@ BLANK_CHARACTERS = " \t\r\n\0\x1a\xa0\ufeff"
 
 @frozen
 class RawChunk:
-    """Blank rows are kept, so that a row's place gives its number. Columns are named by their place."""
+    """A chunk keeps its blank rows, so that a row's position gives its number. Its columns are numbered."""
 
     frame: pl.DataFrame
     fraction_read: float = 1.0
@@ -58,7 +58,7 @@ class RawTable:
 
 
 def one_ahead(chunks: Iterator[RawChunk]) -> Iterator[RawChunk]:
-    """Reads each chunk of a long file in a thread, while the one before it is in use."""
+    """Yield the chunks of a long file, reading each in a thread while the one before it is in use."""
     yield from islice(chunks, 2)
     with ThreadPoolExecutor(1) as reader:
         chunk = next(chunks, None)
@@ -85,7 +85,7 @@ def check_blank_rows(blank: int, rows: int) -> None:
 
 
 def column_from_cells(place: int, cells: Sequence[object]) -> pl.Series:
-    """Cells of any Python types. Numbers stay apart from text, because only text has a decimal mark."""
+    """Build a column from any Python values. Numbers stay apart from text, which may have a decimal comma."""
     name, types = str(place), set(map(type, cells)) - {type(None)}
     if types == {float}:
         return pl.Series(name, cells, pl.Float64)
@@ -115,7 +115,7 @@ def is_mixed(column: pl.Series) -> bool:
 
 
 def as_text(column: pl.Series) -> pl.Series:
-    """The column as `text_of` spells its cells, with nulls for empty ones."""
+    """Convert a column to text as `text_of` would, with nulls for its empty cells."""
     if column.dtype == pl.String:
         return column
     if is_mixed(column):
@@ -133,7 +133,7 @@ def as_text(column: pl.Series) -> pl.Series:
 
 
 def in_full(number: float) -> str:
-    """A whole number with all its digits, since a long one is most often an id.
+    """Write a whole number with all its digits, since a long one is most often an id.
 
     >>> in_full(1.2345678901234e16)
     '12345678901234000'

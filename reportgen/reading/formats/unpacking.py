@@ -1,4 +1,4 @@
-"""gzip, bzip2, xz, and a zip archive of one file."""
+"""Unpacks gzip, bzip2, xz, and a zip archive that holds one file."""
 
 import bz2
 import gzip
@@ -16,11 +16,11 @@ DAMAGE = (gzip.BadGzipFile, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZip
 
 _PACKING = re.compile(rb"(?P<gzip>\x1f\x8b)|(?P<bzip2>BZh[1-9]1AY&SY)|(?P<xz>\xfd7zXZ)|(?P<zip>PK\x03\x04)")
 _WORKBOOK_PARTS = re.compile(r"\[Content_Types]\.xml|mimetype|content\.xml|xl/.*")
-_ARCHIVERS_OWN = re.compile(r"__MACOSX/|(.*/)?(\.DS_Store|Thumbs\.db)$|.*/$")
+_NOT_USER_FILES = re.compile(r"__MACOSX/|(.*/)?(\.DS_Store|Thumbs\.db)$|.*/$")
 
 
 def packing_of(stored: IO[bytes]) -> str | None:
-    """A workbook is a zip archive too, but counts as not packed."""
+    """Name the file's compression, or return None if it has none or is a zipped workbook."""
     stored.seek(0)
     found = _PACKING.match(stored.read(10))
     packing = found.lastgroup if found else None
@@ -37,12 +37,12 @@ def unpacked(stored: IO[bytes], packing: str | None, name: str) -> IO[bytes]:
     openers: dict[str, Any] = {"gzip": gzip.open, "bzip2": bz2.open, "xz": lzma.open}
     stream = _only_member(stored, name) if packing == "zip" else openers[packing](stored)
     most = max(limits.UNPACKED_BYTES, limits.UNPACKED_RATIO * size)
-    return cast(IO[bytes], io.BufferedReader(_Limited(stream, most, name), 1 << 16))
+    return cast(IO[bytes], io.BufferedReader(_SizeLimitedStream(stream, most, name), 1 << 16))
 
 
 def _only_member(stored: IO[bytes], name: str) -> IO[bytes]:
     archive = zipfile.ZipFile(stored)
-    members = [member for member in archive.namelist() if not _ARCHIVERS_OWN.match(member)]
+    members = [member for member in archive.namelist() if not _NOT_USER_FILES.match(member)]
     if len(members) != 1:
         held = f"{len(members):,} files: {listed(members)}" if members else "no file"
         raise InputError(f"{quoted(name)} holds {held}. Unpack it, and name the one with the data.")
@@ -55,7 +55,7 @@ def _only_member(stored: IO[bytes], name: str) -> IO[bytes]:
         ) from None
 
 
-class _Limited(io.RawIOBase):
+class _SizeLimitedStream(io.RawIOBase):
     def __init__(self, stream: Any, most: int, name: str) -> None:
         self._stream, self._most, self._name = stream, most, name
         self._given = 0

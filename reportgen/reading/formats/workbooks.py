@@ -1,4 +1,4 @@
-"""xlsx, xlsm, xlsb, xls and ods."""
+"""Reads xlsx, xlsm, xlsb, xls and ods workbooks."""
 
 import io
 from collections.abc import Collection, Iterator, Sequence
@@ -70,7 +70,7 @@ class _Sheet:
             return shown_cells(self.content, self.title, chosen, area.left)
 
     def values(self, first: int) -> list[list[Any]]:
-        """A cell merged down a column, from the row `first` on, shows its value in each of its rows."""
+        """Return all the rows. From row `first` on, a cell merged down a column fills each of its rows."""
         rows: list[list[Any]] = self.cells.to_python(
             skip_empty_area=False, preserve_errors=True, empty_as_none=True
         )

@@ -1,4 +1,4 @@
-"""Names that hint at a summary. They can raise a question or spare one, but never drop a row unasked."""
+"""Recognises the names that mark a total or another summary, in several languages."""
 
 import re
 
