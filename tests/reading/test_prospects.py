@@ -94,6 +94,11 @@ def test_the_last_person_is_listed_whatever_their_score(save, person):
     assert listed(save, LIST + person) == 5
 
 
+def test_a_last_person_with_one_score_of_two_is_listed(save):
+    path = save("name,s,t\nAnn,0.9,3\nBo,0.2,4\nMax,0.5,\n")
+    assert read_prospects(path, settings(), scores=["s", "t"]).scores["s"].tolist() == [0.9, 0.2, 0.5]
+
+
 def test_a_person_above_a_summary_is_listed(save):
     assert listed(save, LIST + "Max,,0.9\nAverage,,0.62") == 5
 

@@ -90,7 +90,8 @@ class _LastRow:
         if name and self._is_category(name):
             return False
         is_named = is_totals_word(name) or STATISTIC.fullmatch(fold(name)) is not None
-        if not all(self._is_valid):
+        is_list = not (self._wanted.labels or summed_columns(self._wanted))
+        if not (all(self._is_valid) or (is_list and any(self._is_valid))):  # one score is enough in a list
             has_class = bool(self._wanted.labels) and self._is_valid[0]
             is_odd = has_totals_word(name) or (not has_class and (self._has_gap or self._numbers_are_sums()))
             return is_named or (is_odd and self._label_is_sum())
