@@ -41,6 +41,20 @@ function entered(field, fields) {
   };
 }
 
+/** Returns the text of the headline, the tiles and the result of the share to try. */
+const answerText = () =>
+  [...document.querySelectorAll(".headline, .tiles dt + dd, .result")].map((each) => each.textContent).join();
+
+/**
+ * Returns the sentences for an entry that is valid but leaves the answer as it was, such as one price of two.
+ * @param {Field} edited
+ * @param {Field[]} fields
+ */
+function noEffect(edited, fields) {
+  const missing = edited.isPrice && fields.find((each) => each.isPrice && !each.control.value.trim());
+  return `That number does not change the answer.${missing ? ` “${missing.label}” is still empty.` : ""}`;
+}
+
 /**
  * Returns the text of a TOML file for `--settings`.
  * @param {string} action
@@ -121,10 +135,18 @@ export function startForm(block, view, read, follow) {
     inside(block, ".reset").toggleAttribute("disabled", !isEdited);
     inside(block, ".save").toggleAttribute("disabled", refused.length > 0);
     block.classList.toggle("edited", isEdited);
+    // The fields are the first steps, which still hold the values from before this edit.
+    const changed = entries.find((entry, step) => !Object.is(entry.value, read.single(step)));
+    const answerBefore = answerText();
     follow(
       entries.map((entry) => entry.value),
       refused.map((entry) => `“${entry.field.label}”`).join(" and "),
     );
+    if (changed || refused.length || !isEdited) {
+      const isTyped = isEdited && !refused.length && changed && Number.isFinite(changed.value);
+      const isUnused = isTyped && answerText() === answerBefore;
+      inside(block, ".no-effect").textContent = isUnused ? noEffect(changed.field, fields) : "";
+    }
     moveSlider?.();
     showHint();
   }

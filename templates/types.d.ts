@@ -134,6 +134,7 @@ interface FieldView {
   currency: string;
   /** A share is typed in per cent. */
   isShare: boolean;
+  isPrice: boolean;
   advice: string;
   least: number;
   most: number;

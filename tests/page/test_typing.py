@@ -70,6 +70,20 @@ def test_a_budget_without_a_cost_is_marked(visit):
     assert page.locator(".save").is_disabled()
 
 
+def test_an_entry_without_effect_says_so(visit):
+    page, _ = visit(report_of(scored(500, decimals=1)))
+    notice = page.locator(".no-effect")
+    page.fill("[name=cost_per_contact]", "2")
+    assert notice.inner_text().startswith("That number does not change the answer.")
+    assert notice.inner_text().endswith("is still empty.")
+    page.fill("[name=value_per_response]", "30")
+    assert not notice.is_visible()
+    page.fill("[name=capacity]", "9999")
+    assert notice.inner_text() == "That number does not change the answer."
+    page.get_by_role("button", name="Reset").click()
+    assert not notice.is_visible()
+
+
 def test_the_second_field_of_a_group_is_marked(visit):
     entry = Entry("Type a share.", most=1)
     object.__setattr__(entry, "group", "target")

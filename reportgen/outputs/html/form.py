@@ -18,6 +18,7 @@ from reportgen.report.blocks import Figures
 from reportgen.report.description import Description
 
 OPTION_OF_CELL = {name: option for option, name in INPUT_CELLS.items()}
+PRICES = ("cost", "value", "false_alarm_cost", "miss_cost", "good_profit", "bad_loss")
 
 
 @frozen
@@ -70,6 +71,7 @@ def _rules(cell: Cell, grades: Sequence[str]) -> dict[str, Any]:
         "label": cell.label,
         "currency": cell.format.prefix.strip(),
         "isShare": cell.format.percent,
+        "isPrice": option in PRICES,
         "advice": cell.entry.advice,
         "least": cell.entry.least,
         "most": cell.entry.most,
