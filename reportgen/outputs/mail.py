@@ -18,7 +18,7 @@ from reportgen.formulas.text import plain
 from reportgen.outputs.html.shown import shown_block, shown_blocks
 from reportgen.outputs.html.templating import Templates
 from reportgen.outputs.terminal import mail_tables, mail_text
-from reportgen.report.colours import PAPER, readable_on, tint
+from reportgen.report.colours import PAPER, readable_on, shading_colour, tint
 from reportgen.report.description import Description
 
 # The renderer silently drops all text unless it is handed a font, and a server may have none.
@@ -61,7 +61,8 @@ def draft_bytes(
         drawing=drawing,
         has_logo=branding.logo is not None,
         accent=readable_on(PAPER, branding.accent),
-        pale=tint(branding.accent, 0.92),
+        pale=tint(shading_colour(branding.accent), 0.92),
+        tile_ink=readable_on(PAPER, shading_colour(branding.accent)),
         **context,
     )
     message.add_alternative(body, subtype="html", cte="quoted-printable")

@@ -1,10 +1,13 @@
 """What the page shows, in a real browser."""
 
+import email
+import email.policy
 import re
 
 import numpy as np
 import pytest
 
+from reportgen.outputs.mail import draft_bytes
 from tests.page.visiting import CONTENT, html_of
 from tests.support.gallery import campaign
 from tests.support.programs import NODE_MODULES, missing
@@ -62,6 +65,16 @@ def test_a_red_accent_does_not_shade_good_figures(visit, accent, is_kept):
         )
         red, green, blue = map(float, re.search(r"srgb (\S+) (\S+) ([\d.]+)", background).groups())
         assert max(red, green, blue) == (green if is_kept else blue) > red, selector
+
+
+def test_a_red_accent_does_not_colour_the_tiles_of_the_mail():
+    report = report_of(scored(300), cost=1, value=20, accent="#C8102E")
+    draft = email.message_from_bytes(draft_bytes(report.description, [], {}), policy=email.policy.default)
+    tiles = re.findall(
+        r"background:#(\w{6});border-right.*?21px;color:#(\w{6})", draft.get_body(["html"]).get_content()
+    )
+    assert len(tiles) >= 4
+    assert all(red < blue for tile in tiles for red, _, blue in map(bytes.fromhex, tile))
 
 
 def test_a_printed_table_repeats_its_header_but_not_its_total(visit):
