@@ -46,6 +46,11 @@ def test_a_total_that_nearly_adds_up_is_an_error(save):
         counted(save(HEADER + BODY + "Total,43,100\n"))
 
 
+def test_a_total_that_also_adds_up_another_total_is_refused(save):
+    with pytest.raises(InputError, match="Delete the totals"):
+        counted(save(HEADER + BODY + "Total,43,97\nTotal,86,194\n"))
+
+
 def test_an_empty_group_is_counted_in_the_total(save):
     assert left_out(counted(save(HEADER + BODY + ",4,9\nTotal,47,106\n"))) == {"a totals row": (5,)}
 

@@ -10,7 +10,7 @@ from reportgen.reading.cells import Cells
 from reportgen.reading.plan import Wanted
 from reportgen.reading.totals import search
 from reportgen.reading.totals.summable import SummaryTable, summary_table, summed
-from reportgen.reading.totals.sums import MOST_LEVELS, FoundTotals, block_totals
+from reportgen.reading.totals.sums import MOST_LEVELS, FoundTotals, adjacent_totals, block_totals
 from reportgen.reading.totals.words import STATISTIC, SUBTOTAL, has_totals_word, is_blank, is_totals_word
 from reportgen.reading.values.spelling import fold, tidy
 from reportgen.reading.values.texts import TextColumn
@@ -86,6 +86,10 @@ class _TotalsFinder:
         if len(choices) > 1:
             problem = f"{_IS_SUM}, but the counts add up in several ways, so it is unclear which are totals"
             raise self._error(places, problem, _DELETE)
+        if (is_missed := (adjacent_totals(table.counts, table.says_total).members > 1) & ~totals.rows).any():
+            raise self._error(
+                table.places_of(is_missed), f"{_IS_SUM}, but a total counts it as data", _DELETE
+            )
         labels = [table.says_total]
         if blank_is_enough and totals.members.max() > 1:  # a blank name may equal its neighbour by chance
             labels += [blank for blank in table.blanks if not blank[~totals.rows].any()]
