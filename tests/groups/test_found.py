@@ -73,8 +73,8 @@ def test_row_order_and_counts_change_nothing():
     assert len(expected["groups"]) > 4
     for other in (
         found(rows.sample(frac=1, random_state=1)),
-        found(counted, count="n"),
-        found(ready, label=None, positives="p", total="n"),
+        found(counted, count="n", totals="keep"),
+        found(ready, label=None, positives="p", total="n", totals="keep"),
     ):
         for name in ("groups", "drivers", "driver_bands", "cross_validation"):
             pd.testing.assert_frame_equal(other.tables[name], expected[name])
