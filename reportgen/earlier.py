@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from reportgen.frozen import frozen
 from reportgen.sample import Floats, Scoring
 
-FORMAT = 2
+FORMAT = 3
 FORMAT_NAME, CHOICE_NAME = "saved_format", "saved_choice"
 # Each of these names a column with a row for every ranking, in the order of the fields of `SavedRanking`.
 PER_RANKING = (
@@ -23,6 +23,7 @@ PER_RANKING = (
 CASES_NAME, UNSCORED_NAME, OUTCOMES_IN_NAME = "saved_cases", "saved_unscored", "saved_outcomes_in"
 # These two have a row for every ranking, and may be absent.
 CUTOFF_NAME, DIRECTION_NAME = "saved_cutoff", "saved_direction"
+NUMBERS_NAME = "saved_number"  # from format 3: each ranking's number, in case their rows were sorted
 GROUP_NAMES = ("saved_groups", "saved_group_probabilities")
 
 

@@ -4,7 +4,6 @@ import { OPERATIONS, rowsOf } from "./operations.js";
 /** @type {Record<string, (...operands: Value[]) => Value>} */
 const REFERENCES = {
   stack: (...rows) => rows.flat(),
-  shift: (column) => [0, ...rowsOf(column).slice(0, -1)],
   slice: (column, start, stop) => rowsOf(column).slice(Number(start), Number(stop)),
 };
 

@@ -49,7 +49,8 @@ function runningTotal(column) {
  * @param {Value} [where]
  */
 function extreme(pick, values, where) {
-  const candidates = numbersOf(values).filter((_, row) => where === undefined || isTrue(rowsOf(where)[row]));
+  const counts = (/** @type {number} */ row) => where === undefined || isTrue(rowsOf(where)[row]);
+  const candidates = numbersOf(values).filter((each, row) => !Number.isNaN(each) && counts(row));
   return candidates.length ? candidates.reduce((a, b) => pick(a, b)) : 0;
 }
 
@@ -101,7 +102,6 @@ export const OPERATIONS = {
   equal: byRow((a, b) => a === b),
   when: byRow((condition, yes, no) => (isTrue(condition) ? yes : no)),
   choose: (number, ...options) => options[Number(number) - 1] ?? NaN,
-  or_else: byRow((attempt, fallback) => (Number.isNaN(attempt) ? fallback : attempt)),
   is_number: byRow(isNumber),
   all_of: byRow((...conditions) => conditions.every(isTrue)),
   any_of: byRow((...conditions) => conditions.some(isTrue)),
@@ -113,7 +113,9 @@ export const OPERATIONS = {
   square_root: arithmetic(Math.sqrt),
   logarithm: arithmetic((number) => (number > 0 ? Math.log(number) : NaN)),
   rounded: arithmetic((number, decimals) => Math.floor(number * 10 ** decimals + 0.5) / 10 ** decimals),
-  above: byRow((cell) => (typeof cell === "string" ? 0 : cell)),
+  above: (column) => [0, ...numbersOf(column).slice(0, -1)].map((each) => each || 0),
+  total_at: (column, rows) =>
+    arithmetic((row) => (Number.isNaN(row) ? NaN : numeric(rowsOf(column)[row - 1] ?? 0) || 0))(rows),
   running_total: runningTotal,
   total: (column) => runningTotal(column).at(-1) ?? 0,
   count_numbers: (column) => rowsOf(column).filter(isNumber).length,
@@ -122,8 +124,9 @@ export const OPERATIONS = {
   largest_where: (where, values) => extreme(Math.max, values, where),
   smallest: (values) => extreme(Math.min, values),
   smallest_where: (where, values) => extreme(Math.min, values, where),
-  count_below: (ascending, bounds) => {
-    const rows = numbersOf(ascending);
+  count_below: (column, bounds) => {
+    const rows = numbersOf(column).filter(isNumber);
+    rows.sort((a, b) => a - b);
     return arithmetic((bound) => (Number.isNaN(bound) ? NaN : leading(rows, (each) => each < bound)))(bounds);
   },
   look_up: (column, rows) => byRow((row) => rowsOf(column)[Math.trunc(numeric(row)) - 1] ?? NaN)(rows),
@@ -133,19 +136,24 @@ export const OPERATIONS = {
     rows.sort((a, b) => b - a);
     return arithmetic((value) => (isNumber(value) ? leading(rows, (each) => each > value) + 1 : NaN))(values);
   },
-  times_seen: (column) => {
+  equals_above: (column) => {
     const seen = new Map();
-    return rowsOf(column).map((each) => seen.set(each, (seen.get(each) ?? 0) + 1).get(each));
+    return rowsOf(column).map((each) => seen.set(each, (seen.get(each) ?? -1) + 1).get(each));
   },
   total_up_to: (ranks, wanted, values) => {
     const byRank = Array(rowsOf(ranks).length + 1).fill(0);
-    for (const [row, rank] of numbersOf(ranks).entries()) byRank[rank] += numeric(rowsOf(values)[row]);
+    for (const [row, rank] of numbersOf(ranks).entries()) {
+      if (rank) byRank[rank] += numeric(rowsOf(values)[row]);
+    }
     const totals = runningTotal(byRank);
     return arithmetic((rank) => totals[rank] ?? NaN)(wanted);
   },
   join: byRow((...pieces) => (pieces.some(Number.isNaN) ? NaN : pieces.join(""))),
   digits: asDigits((text) => text),
   short_digits: asDigits((text) => text.replaceAll(",", "").replace(/\.0*$|(\.\d*?)0+$/, "$1")),
-  same_text: byRow((a, b) => String(a) === String(b)),
-  same_words: byRow((a, b) => wordsOf(a) === wordsOf(b)),
+  place_of_text: (names, picked) => rowsOf(names).map(String).indexOf(String(picked)) + 1,
+  place_of_words: (names, picked) =>
+    rowsOf(names)
+      .map(wordsOf)
+      .indexOf(wordsOf(String(picked))) + 1,
 };

@@ -55,7 +55,7 @@ def analyse(study: Study) -> Contribution:
     def sentence(ranking: Ranking) -> Expr:
         value, low, high = map(STATISTIC.show, figures[ranking])
         text = f"The ranking's Gini is {value} (95% interval {low} to {high}), where random picking scores 0."
-        return fixed(text, ranking.same_counts, "the Gini")
+        return fixed(text, ranking.same_counts)
 
     records = [
         Records("summary", ranking.keys, dict(zip(("gini", "gini_low", "gini_high"), each, strict=True)))

@@ -7,19 +7,18 @@ from reportgen.analysis.shared.columns import base_rate_remark, interval_columns
 from reportgen.analysis.shared.contribution import Contribution
 from reportgen.analysis.shared.separation import peak_sentence, separation_table
 from reportgen.analysis.shared.ties import ties_at_edges
-from reportgen.formulas.cells import Cell, Column
-from reportgen.formulas.expression import Constant, Expr
-from reportgen.formulas.formats import LIFT, PERCENT, TEXT, Format
-from reportgen.formulas.functions import absolute, fixed, is_number, when
-from reportgen.report.blocks import DOCUMENTS, EVERYWHERE, WORKBOOK, Block, Table, remark
-from reportgen.report.description import Section
+from reportgen.formulas.cells import Column
+from reportgen.formulas.expression import Constant
+from reportgen.formulas.formats import LIFT, PERCENT, Format
+from reportgen.formulas.functions import absolute, fixed, when
+from reportgen.report.blocks import DOCUMENTS, EVERYWHERE, PAGE, Block, Table, remark
+from reportgen.report.description import Check, Section
 from reportgen.report.records import Records
 from reportgen.workings.confusion import cumulative_lift
 from reportgen.workings.outcomes.amounts import Amounts
 from reportgen.workings.outcomes.responses import Responses
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study
-from reportgen.workings.words import capital
 
 KINDS = (Responses, Amounts)
 
@@ -29,31 +28,41 @@ def analyse(study: Study) -> Contribution:
     records = []
     for ranking in sorted(study.every_ranking, key=lambda ranking: ranking not in study.rankings):
         bins = ranking.bins
-        named = bins.scores if ranking.model.band_scores else ()  # the band's name says it all
+        # A band's name says what its scores are, and Groups shows the groups' probabilities.
+        named = bins.scores if ranking.model.band_scores or study.groups else ()
         table = Table(
             tuple(column for column in bins.columns if column not in named),
             {column: bins.totals[column] for column in bins.columns if column in bins.totals},
             bins.real_rows,
-            real_while=is_number(bins.edge),
+            is_spare=bins.is_spare,
             folded=ranking not in study.rankings,
             answers=(bins.gains.gain, bins.gains.cumulative_lift),
             title=ranking.name,
-            media=EVERYWHERE if ranking is study.lead else DOCUMENTS,
+            media=DOCUMENTS
+            if ranking is not study.lead
+            else EVERYWHERE - {"terminal"}
+            if ranking.is_live
+            else EVERYWHERE,
         )
         further: list[Block] = [*_in_money(ranking, table)]
         if study.has_responses:
-            further += [separation_table(ranking), remark(peak_sentence(ranking))]
-            records.append(
-                Records("summary", ranking.keys, {"ks_threshold": ranking.ks_peak.threshold.value})
-            )
+            # The workbook of a grouped report keeps to the textbook's steps.
+            media = DOCUMENTS if study.groups is None else PAGE
+            further += [
+                replace(separation_table(ranking), media=media),
+                remark(peak_sentence(ranking), media),
+            ]
+            records.append(Records("summary", ranking.keys, {"ks_threshold": ranking.ks_peak.threshold}))
         records.append(Records.of_table("bins", ranking.keys, replace(table, columns=bins.columns)))
         shown = [table, *_remarks(study, ranking), *further, _intervals(ranking)]
         blocks += shown if _has_shares(ranking) else _without_shares(ranking, shown)
         records += [Records.of_table("bins", ranking.keys, each) for each in shown if isinstance(each, Table)]
-    cutter = study.lead.cutter
-    name = "Bands" if cutter.bands else "Deciles" if cutter.bins == 10 else "Bins"
-    first = capital(study.objective.action.top)
-    guide = f"{first} first. Bin lift is one bin's own; gain and cumulative lift cover everything down to it."
+    name, noun = study.lead.bins_sheet, study.lead.bins.noun
+    guide = (
+        f"The {study.objective.action.top} {study.words.rows} come first. {noun} lift is that row's own. "
+        "Gain "
+        "and cumulative lift cover all the rows down to it."
+    )
     return Contribution(
         [Section(name, name, study.in_sample + guide, tuple(blocks))],
         records,
@@ -96,7 +105,7 @@ def _intervals(ranking: Ranking) -> Table:
     bins, rows = ranking.bins, len(ranking.bins.number)
     depths = bins.depth.value[bins.real_rows]
     gain = [padded(bound, rows) for bound in ranking.bootstrap.gain_interval(depths)]
-    lift = [cumulative_lift(Constant(bound), bins.depth).value for bound in gain]
+    lift = [cumulative_lift(Constant(bound), Constant(bins.depth.value)).value for bound in gain]
     columns = list(bins.labels_again())
     if ranking.curve.confusion is not None:
         rate = [padded(bound, rows) for bound in ranking.bin_rates.wilson()]
@@ -108,30 +117,28 @@ def _intervals(ranking: Ranking) -> Table:
         bins.gains.cumulative_lift.key, lift, ranking.same_data, LIFT, f"{bins.gains.cumulative_lift.label},"
     )
     title = ranking.titled("95% intervals")
-    return Table(tuple(columns), real_rows=bins.real_rows, folded=True, title=title)
+    return Table(tuple(columns), real_rows=bins.real_rows, is_spare=bins.is_spare, folded=True, title=title)
 
 
 def _remarks(study: Study, ranking: Ranking) -> Iterator[Block]:
     yield from base_rate_remark(ranking)
     for text in ties_at_edges(study, ranking):
-        yield remark(fixed(text, ranking.same_data, "the note on ties"))
-    if ranking.curve.merged is not None:
-        exact = "These figures are exact."
+        yield remark(fixed(text, ranking.same_data))
+    if ranking.curve.merged is not None and not isinstance(ranking.same_data, Constant):
         between = (
-            "Interpolated: after that edit, the bin edges fall between the thresholds kept. Rerun for "
+            "After that change, these rows end between two listed thresholds. Rerun the report for "
             "exact figures."
         )
-        yield remark(when(ranking.same_data, exact, between), WORKBOOK)
+        yield remark(when(ranking.same_data, "", between))
 
 
-def _adds_up(ranking: Ranking) -> Cell:
+def _adds_up(ranking: Ranking) -> Check:
     bins, totals = ranking.bins, ranking.curve.totals
-    gap: Expr = absolute(bins.totals[bins.rows] - totals.rows)
-    if ranking.curve.confusion is not None:
-        gap = gap + absolute(bins.totals[bins.positives] - totals.positives)
-    return Cell(
-        ranking.titled("Bins add up to the totals"), when(gap <= totals.rows * 1e-9, "OK", "Check"), TEXT
+    held, whole = (
+        (bins.rows, totals.rows) if ranking.curve.confusion is None else (bins.positives, totals.positives)
     )
+    holds = absolute(bins.totals[held] - whole) <= totals.rows / 1e9
+    return Check(ranking.titled(f"The {ranking.bins_sheet.lower()} add up to the total"), holds)
 
 
 def _definitions(study: Study) -> list[tuple[str, str]]:

@@ -123,7 +123,7 @@ def _overall(calibration: Calibration) -> Sentence:
         f"{opening} In all, {calibration.totals}. That gap {gap} "
         f"(Jeffreys p-value {P_VALUE.show(fit.overall.jeffreys_p[0])})."
     )
-    return Sentence(fixed(text, ranking.same_data, "the calibration"), title=ranking.name)
+    return Sentence(fixed(text, ranking.same_data), title=ranking.name)
 
 
 def _remarks(calibration: Calibration, brier: float) -> Iterator[Sentence]:
@@ -138,7 +138,7 @@ def _remarks(calibration: Calibration, brier: float) -> Iterator[Sentence]:
             " The corrected rate suits a model that learnt from data with this file's base rate. The "
             f"{'corrected' if calibration.corrected else 'raw'} rate fits better here, and is the one tested."
         )
-    yield remark(fixed(text, ranking.same_data, "the Brier score"))
+    yield remark(fixed(text, ranking.same_data))
 
 
 def _brier(ranking: Ranking) -> float:
@@ -165,15 +165,15 @@ def _by_bin(calibration: Calibration, folded: bool) -> tuple[Table, Chart]:
             ranking.tally, ranking.bin_edges, ranking.weights, measures
         ).predicted_rate
         predicted.append(column(label, means, telling_apart(np.fmin.reduce(means, keepdims=True), rate), key))
-    observed = Column("Observed rate", bins.rate, rate, "observed")
+    observed = Column("Observed rate", fixed(bins.rate, same), rate, "observed")
     interval = [padded(bound, len(observed)) for bound in ranking.bin_rates.wilson()]
     expected = column("Expected", tested.expected, ONE_DECIMAL, "expected_positives")
-    positives = Column("Observed", bins.positives, bins.positives.format, "positives")
+    positives = Column("Observed", fixed(bins.positives, same), bins.positives.format, "positives")
     sides = np.where(tested.jeffreys_p < 0.5, "Too low", "Too high")
     verdicts = np.where(calibration.fit.off, sides, np.where(tested.rows > 0, "Fits", "Empty")).tolist()
     verdicts += ["Empty"] * (len(observed) - len(verdicts))
     verdict = Column("Verdict", fixed(Constant(np.array(verdicts, dtype=object)), same), TEXT, "verdict")
-    labels, rows = bins.labels_again(), Column("Rows", bins.rows, bins.rows.format, "rows")
+    labels, rows = bins.labels_again(), Column("Rows", fixed(bins.rows, same), bins.rows.format, "rows")
     columns = (
         *labels,
         rows,
@@ -187,7 +187,7 @@ def _by_bin(calibration: Calibration, folded: bool) -> tuple[Table, Chart]:
         verdict,
     )
     totals = {rows: total(rows), expected: fixed(total(expected), same), positives: total(positives)}
-    reach = whiskers(ranking.topic("Calibration by bin"), observed, interval, same)
+    reach = whiskers(observed, interval, same)
     chart = Chart(
         ranking.titled("Predicted and observed"),
         "Each bin's mean score beside its observed positive rate, with a 95% interval.",

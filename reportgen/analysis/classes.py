@@ -4,9 +4,9 @@ from reportgen.analysis.shared.columns import across, labels
 from reportgen.analysis.shared.contribution import Contribution
 from reportgen.analysis.shared.side_by_side import side_by_side
 from reportgen.formulas.cells import Column
-from reportgen.formulas.expression import Expr, RowRange
+from reportgen.formulas.expression import Expr
 from reportgen.formulas.formats import STATISTIC
-from reportgen.formulas.functions import fixed, sum_of_products, total
+from reportgen.formulas.functions import fixed, look_up, sum_of_products, total
 from reportgen.formulas.text import say
 from reportgen.report.blocks import EVERYWHERE, Sentence, Table
 from reportgen.report.description import Section
@@ -51,10 +51,10 @@ def analyse(study: Study) -> Contribution:
         "Over all {count} {noun}, the macro AUC is {auc}.",
         count=str(len(rankings)),
         noun=noun,
-        auc=STATISTIC.spell(RowRange(figures[0], 0)),
+        auc=STATISTIC.spell(look_up(figures[0], 1)),
     )
     return Contribution(
         [Section(name, name, guide, (table, depth, averages))],
         [Records.of_table("averages", study.split_keys, averages)],
-        sentences=[Sentence(fixed(sentence, same_data(rankings), "the macro AUC"), media=EVERYWHERE)],
+        sentences=[Sentence(fixed(sentence, same_data(rankings)), media=EVERYWHERE)],
     )

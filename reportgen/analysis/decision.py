@@ -1,32 +1,32 @@
-"""The Decision sheet: the inputs, the stop, and what it earns."""
+"""The figures of the cutoff: four tiles, the list beside the inputs, and the public `decision` table."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from reportgen.analysis import depth
-from reportgen.analysis.overview.headline import Headline
-from reportgen.analysis.overview.terms import caveat, missed_target
-from reportgen.analysis.shared import stop_notes
+from reportgen.analysis.overview.headline import Headline, about
+from reportgen.analysis.overview.terms import missed_target, scope_after_drift
+from reportgen.analysis.shared.columns import likely_between
 from reportgen.analysis.shared.contribution import Contribution, LiveFinding, found
-from reportgen.analysis.shared.picking import picked_cell, readouts_of, values_of
-from reportgen.analysis.shared.profit_plots import profit_chart
-from reportgen.formulas.cells import Cell
+from reportgen.formulas.cells import Cell, Topic
 from reportgen.formulas.expression import UNDEFINED, Constant, Expr
-from reportgen.formulas.formats import PERCENT, TEXT
-from reportgen.formulas.functions import when
-from reportgen.report.blocks import WORKBOOK, Block, Charts, Figures, Sentence, remark
-from reportgen.report.description import Section
+from reportgen.formulas.formats import LIFT, PERCENT, TEXT, WHOLE, for_counts, show_share, spell_share
+from reportgen.formulas.functions import all_of, fixed, is_number, not_, ratio, when
+from reportgen.formulas.text import say
+from reportgen.report.blocks import PAGE, WORKBOOK, Block, Figures, remark
+from reportgen.report.description import Check, Section
 from reportgen.report.records import Records
+from reportgen.workings.decision.stop import spend_on
 from reportgen.workings.outcomes.outcome import Readout
-from reportgen.workings.ranking import Ranking
+from reportgen.workings.ranking import ENOUGH_ROWS, Ranking
+from reportgen.workings.selection import Selection
 from reportgen.workings.study import Study
 from reportgen.workings.words import capital
 
+# Programs read these results from the workbook, by these names.
 CELL_NAMES = {
-    "rule": "best_rule",
     "threshold": "best_threshold",
     "contacts": "best_contacts",
     "profit": "best_profit",
@@ -35,111 +35,321 @@ CELL_NAMES = {
     "approved": "approved",
     "bad_rate": "bad_rate",
 }
-# In the table whatever the action, and empty where they do not apply.
-OF_ANY_ACTION = ("spend", "total_cost", "approved", "approval_rate", "bad_rate", "tp", "fp", "fn", "tn")
-STOP = (
-    "Stop",
-    "With prices, the threshold with the highest profit that meets the target within the limits, and the "
-    "fewest rows on a draw. Without, the one that the target, the limit or the depth sets.",
+# The public table has these columns whatever the action. They are empty where they do not apply.
+OF_ANY_ACTION = (
+    *("spend", "return_on_spend", "total_cost", "approved", "approval_rate", "bad_rate"),
+    *("tp", "fp", "fn", "tn"),
 )
-EXPECTED = (
-    "On new rows",
-    "The counts are dealt into five folds. The stop is chosen on four and measured on the fifth, in turn.",
+DEFINITIONS = (
+    (
+        "Cutoff",
+        "With prices, it is the threshold with the highest profit that meets the target and fits the limits. "
+        "Without prices, the target, the limit or the share that you type sets it.",
+    ),
+    (
+        "To expect next time",
+        "The best cutoff is picked on the same rows that measure it, so part of its profit is luck. To take "
+        "that out, the cutoff is picked on four fifths of the rows and measured on the other fifth, in turn.",
+    ),
+)
+THINNED = (
+    "Thresholds lists only some of the scores, so a rerun with these inputs may find a slightly "
+    "better cutoff."
 )
 
 
-def analyse(study: Study, headline: Headline) -> Contribution:
+class DecisionFigures:
+    """The cells that describe the cutoff. Each stands once: on a tile, or in the list beside the inputs."""
+
+    def __init__(self, study: Study, headline: Headline) -> None:
+        self._study, lead = study, study.lead
+        action, outcome = study.objective.action, lead.curve.outcome
+        readouts = {each.key: each for each in _readouts(study, study.selection, study.profit)}
+        keys = [*action.tiles(outcome), "profit"]
+        if lead.audience.is_list and "positives" in readouts:
+            keys = ["positives" if key == "cumulative_lift" else key for key in keys]
+        caption = when(
+            headline.is_qualified,
+            f"{readouts['profit'].label} on {scope_after_drift(study)}",
+            readouts["profit"].label,
+        )
+        self.tiles = tuple(
+            replace(
+                self._cell(self._for_a_tile(readouts.pop(key)), is_tile=True),
+                caption=caption if key == "profit" else None,
+            )
+            for key in keys
+        )
+        readouts.pop("tp", None)  # the same figure stands there under its everyday name
+        self.others = tuple(map(self._cell, (*self._about_the_place(), *readouts.values())))
+
+    def _cell(self, readout: Readout, is_tile: bool = False) -> Cell:
+        name = CELL_NAMES.get(readout.key)
+        return Cell(
+            readout.label,
+            readout.figure,
+            readout.format,
+            name=name,
+            note=readout.note,
+            is_result=is_tile or name is not None,
+        )
+
+    def _about_the_place(self) -> Iterator[Readout]:
+        study, lead = self._study, self._study.lead
+        threshold = study.chosen(
+            "Last score", lambda each: each.cutoff.threshold, lead.curve.counts.threshold.format
+        )
+        noun = "score" if study.groups is None else "probability"
+        label, format = (
+            f"Last {noun} {study.objective.action.done}",
+            lead.curve.counts.threshold.format.saying("–"),
+        )
+        yield Readout("threshold", label, threshold, format, study.chosen("What sets it", _what_sets_it))
+        for like in lead.audience.readouts(lead.stop.placement):
+
+            def own(ranking: Ranking, key: str = like.key) -> Expr:
+                """A model whose scores the list lacks has none of the list's figures."""
+                return next(
+                    (
+                        each.figure
+                        for each in ranking.audience.readouts(ranking.stop.placement)
+                        if each.key == key
+                    ),
+                    UNDEFINED,
+                )
+
+            yield replace(like, figure=study.chosen(like.label, own, like.format))
+
+    def _for_a_tile(self, readout: Readout) -> Readout:
+        study, selection = self._study, self._study.selection
+        note: Expr | str = readout.note
+        if readout.key == "profit":
+            note = when(
+                study.objective.priced,
+                study.chosen("Note on the profit", lambda each: _on_the_profit(study, each)),
+                "Type your prices to see it.",
+            )
+        elif readout.key in ("contacts", "approved"):
+            share = (selection.rest if readout.key == "approved" else selection).depth
+            whole = "the list" if study.lead.audience.is_list else f"all {study.words.rows}"
+            note = say("That is {share} of {whole}.", share=spell_share(share), whole=whole)
+        elif interval := _intervals_at_the_cutoff(study.lead).get(readout.key):
+            note = when(study.same_decision, interval, note)
+        return replace(
+            readout,
+            note=note,
+            format=WHOLE if readout.key in ("positives", "extra_responses") else readout.format,
+        )
+
+    def front_tiles(self) -> list[Block]:
+        """A mail shows no tile that waits for prices."""
+        study, (*first, last) = self._study, self.tiles
+        if not study.objective.priced.value:
+            overall = study.lead.curve.outcome.overall(study.words)
+            last = Cell(overall.label, overall.figure, overall.format, note=overall.note)
+        return [
+            Figures(self.tiles, tiles=True),
+            Figures((*first, last), tiles=True, media=frozenset({"email"})),
+        ]
+
+    def inputs(self) -> list[Block]:
+        study = self._study
+        action = study.objective.action
+        named = Cell("Action", Constant(action.name), TEXT, name="action", note=action.meaning)
+        base_rate = (
+            [study.inputs.base_rate]
+            if study.inputs.base_rate is not None and study.lead.curve.totals.weights
+            else []
+        )
+        choice = [] if study.choice is None else [study.choice.cell]
+        if study.lead.listed is None:
+            study.inputs.depth.annotate(depth.trial_sentence(study))
+        cells = (*choice, *study.objective.cells, *base_rate, study.inputs.depth, named)
+        return [
+            Figures(cells, title="Inputs: type in the shaded cells", media=WORKBOOK),
+            Figures(self.others, title="At the cutoff", beside=True, media=WORKBOOK),
+            *self._note_on_thinning(),
+        ]
+
+    def _note_on_thinning(self) -> Iterator[Block]:
+        """A thinned table holds this run's cutoff, and the best one for any prices if nothing limits it."""
+        study = self._study
+        if any(each.curve.merged is not None for each in study.rankings):
+            objective, lead = study.objective, study.lead
+            is_limited = study.chosen("A limit holds it back", lambda ranking: ranking.stop.is_limited)
+            is_exact = all_of(objective.by_profit, not_(objective.target.is_set), not_(is_limited))
+            if lead.curve.amount is not None:  # the best cutoffs for amounts move with the base rate
+                is_exact = all_of(is_exact, lead.same_data)
+            exact = (
+                "" if not any(each.counted.statistics.hull_shortfall for each in study.rankings) else THINNED
+            )
+            yield remark(when(lead.same_decision, "", when(is_exact, exact, THINNED)))
+
+
+def _readouts(study: Study, selection: Selection, profit: Expr) -> Iterator[Readout]:
+    """Yield what a selection reaches, what it earns, and its confusion matrix."""
+    objective, outcome, words, money = (
+        study.objective,
+        study.lead.curve.outcome,
+        study.words,
+        study.lead.money,
+    )
+    action, name = objective.action, capital(outcome.extra + objective.action.earning)
+    yield from action.readouts(selection, outcome)
+    yield Readout("profit", name, profit, money)
+    topic = Topic("Money at the cutoff")
+    if objective.prices.unit_cost is not None:
+        spend = topic.figure("Spend", spend_on(objective, selection.rows), money, "cutoff_spend")
+        yield Readout("spend", "Spend", spend, money, f"{action.selected} × the cost of each.")
+        returned = objective.if_priced(ratio(profit, spend))
+        yield Readout("return_on_spend", "Return on spend", returned, PERCENT, f"{name} / spend.")
+    if action.name == "review":
+        at_stake = topic.figure(
+            "What all the positives would cost",
+            objective.if_priced(objective.prices.at_stake(selection.whole)),
+            money,
+        )
+        yield Readout(
+            "total_cost",
+            "Total cost",
+            objective.if_priced(at_stake - profit),
+            money,
+            "What is missed, and what the reviews cost.",
+        )
+    expected = study.chosen(f"{name} to expect", lambda each: _expected(study, each), money)
+    note = when(
+        study.same_decision if objective.priced.value else Constant(False),
+        "This leaves out the luck of picking the best cutoff.",
+        "Rerun the report with these inputs to see it.",
+    )
+    yield Readout("profit_expected", f"{name} to expect next time", expected, money, note)
+    everyone = objective.if_priced(objective.prices.profit(action.blanket(selection.whole), topic))
+    yield Readout("profit_everyone", f"{name} of {action.blanket_policy}", everyone, money)
+    break_even = objective.prices.break_even_rate(selection.whole, topic)
+    if break_even is not UNDEFINED:
+        note = Constant(f"A {action.unit} pays where the {outcome.rate_name} is above this.")
+        yield Readout(
+            "break_even_rate",
+            "Break-even rate",
+            objective.if_priced(break_even),
+            outcome.totals.base_rate.format,
+            note,
+        )
+    if study.has_responses:
+        count, rest = for_counts(selection.responses.value, selection.rows.value), selection.rest
+        figures = {
+            "tp": selection.responses,
+            "fp": selection.others,
+            "fn": rest.responses,
+            "tn": selection.whole.others - selection.others,
+        }
+        for (key, figure), meaning in zip(figures.items(), action.matrix, strict=True):
+            yield Readout(
+                key, f"{meaning.format(Positives=capital(words.positives))} ({key.upper()})", figure, count
+            )
+
+
+def _expected(study: Study, ranking: Ranking) -> Expr:
+    """Beside live figures, this one is shown only for as long as it belongs with them."""
+    if not study.objective.priced.value:
+        return UNDEFINED
+    as_run = ranking.topic("Statistics, as they were run").cell(
+        "Profit to expect next time", fixed(study.outlook(ranking).profit), ranking.money
+    )
+    return when(ranking.same_decision, as_run, UNDEFINED)
+
+
+def _what_sets_it(ranking: Ranking) -> Expr:
+    stop, objective = ranking.stop, ranking.objective
+    best: Expr = Constant("It has the highest profit.")
+    if np.isfinite(stop.near_best).all():
+        shares = sorted(1 - each if objective.action.rule_names_the_rest else each for each in stop.near_best)
+        nearly = (
+            f"Any share from {show_share(shares[0])} to {show_share(shares[1])} earns within 5% of the best."
+        )
+        best = when(ranking.same_decision, nearly, best)
+    unlimited = when(
+        objective.target.is_set,
+        "Your target sets it.",
+        when(objective.by_profit, best, "Your share sets it."),
+    )
+    reason = when(stop.is_limited, "Your budget or capacity sets it.", unlimited)
+    return when(objective.decides, reason, "This is an example. Type prices or a limit to find the best.")
+
+
+def _on_the_profit(study: Study, ranking: Ranking) -> Expr:
+    objective, outlook, money = study.objective, study.outlook(ranking), ranking.money
+    after_an_edit = (
+        "Part of this is luck."
+        if outlook.profit_is_lower or outlook.gain_is_lower
+        else "At the prices that you typed."
+    )
+    if not objective.priced.value:
+        return Constant(after_an_edit)
+    note = likely_between(ranking.stop_profit_interval, money)
+    if ranking.stop_is_thin:
+        note = f"Very rough: it rests on fewer than {ENOUGH_ROWS} rows."
+    if outlook.profit_is_lower:
+        note = f"Plan on about {about(outlook.profit, money)}. {note}"
+    return when(ranking.same_decision, note.strip(), after_an_edit)
+
+
+def _intervals_at_the_cutoff(ranking: Ranking) -> dict[str, str]:
+    stop, outcome = ranking.stop, ranking.curve.outcome
+    if not outcome.has_lift or ranking.audience.is_list or not stop.rows.value > 0:
+        return {}
+    gain, lift = ranking.bootstrap.intervals_at(stop.depth)
+    # At the very top, the draws are coarser than the cutoff.
+    if not gain[0] <= outcome.gain(stop.in_data).value <= gain[1]:
+        return {}
+    return {"gain": likely_between(gain, PERCENT), "cumulative_lift": likely_between(lift, LIFT)}
+
+
+def analyse(study: Study, figures: DecisionFigures) -> Contribution:
     objective, lead = study.objective, study.lead
-    stops = readouts_of(study.every_ranking, _at_the_stop)
-    money = readouts_of(study.every_ranking, partial(_in_money, study))
-    at_depths, depth_records = depth.at_depths(study)
-
-    def cells(readouts: Mapping[Ranking, Mapping[str, Readout]]) -> tuple[Cell, ...]:
-        return tuple(picked_cell(study, readouts, key, CELL_NAMES.get(key)) for key in readouts[lead])
-
-    title = "The plan for the list" if lead.audience.is_list else "The stop"
-    blocks: list[Block] = [
-        Sentence(headline.cell, "headline", media=WORKBOOK),
-        Figures(_input_cells(study), title="Inputs: type in the shaded cells", media=WORKBOOK),
-        Charts((profit_chart(study),), beside=True, shown_while=objective.priced),
-        Figures(cells(money), title="What it earns", shown_while=objective.priced),
-        remark(study.chosen("Beside the profit", stop_notes.economics)),
-        Figures(cells(stops), title=f"{title}, in {study.basis}" if study.basis else title),
-        *at_depths,
-        remark(caveat(study), WORKBOOK),
-    ]
-    records = [
-        Records("decision", each.keys, _record(study, each, {**stops[each], **money[each]}))
-        for each in study.every_ranking
-    ]
+    records = [Records("decision", each.keys, _record(study, each)) for each in study.every_ranking]
+    section = Section(
+        "Cutoff",
+        "The cutoff",
+        "These are the other figures at the cutoff that the summary recommends.",
+        (Figures(figures.others, media=PAGE),),
+    )
+    results = Topic("Further results for programs to read")
+    named = [replace(results.cell("Rule", study.rule, TEXT, "best_rule"), is_result=True)]
+    if lead.listed is None:
+        gain = results.cell(
+            "Gain at the share tried", lead.curve.outcome.gain(study.tried), PERCENT, "gain_at_depth"
+        )
+        named.append(replace(gain, is_result=True))
     return Contribution(
-        [Section("Decision", "Decision", "Where to stop, and what it earns.", tuple(blocks))],
-        [*records, *depth_records],
+        [section],
+        records,
         list(_target_not_met(study)),
-        definitions=[(capital(objective.action.earning), objective.prices.definition), STOP, EXPECTED],
+        checks=[Check("The cutoff can be worked out", is_number(study.selection.responses))],
+        definitions=[(capital(objective.action.earning), objective.prices.definition), *DEFINITIONS],
+        named=named,
     )
 
 
-def _input_cells(study: Study) -> tuple[Cell, ...]:
-    action = study.objective.action
-    named = Cell("Action", Constant(action.name), TEXT, name="action", note=action.meaning)
-    base_rate = [study.inputs.base_rate] if study.lead.curve.totals.weights else []
-    choice = [] if study.choice is None else [study.choice.cell]
-    return named, *choice, *study.objective.cells, *base_rate, study.inputs.depth
-
-
-def _at_the_stop(ranking: Ranking) -> Iterator[Readout]:
-    stop, cutoff, action = ranking.stop, ranking.cutoff, ranking.objective.action
-    label = action.rule_heading
-    yield Readout("rule", label, cutoff.rule, TEXT, stop_notes.what_sets_it(ranking))
-    scores, label = ranking.curve.counts.threshold.format, f"Last score {action.done}"
-    yield Readout("threshold", label, cutoff.threshold, scores, stop_notes.precision(ranking))
-    yield from ranking.audience.readouts(stop.position)
-    for each in action.readouts(stop.selection, ranking.curve.outcome):
-        yield each
-        if each.key == "contacts":
-            yield Readout(
-                "depth", f"Share {action.done}", stop.selection.depth, PERCENT, stop_notes.near_best(ranking)
-            )
-    if ranking.curve.confusion is not None:
-        matrix = ranking.matrix_of(stop.in_data).matrix
-        for cell, meaning in zip(matrix, action.matrix, strict=True):
-            note = stop_notes.in_the_data(
-                ranking, cell, meaning.format(Positives=capital(ranking.words.positives))
-            )
-            yield Readout(cell.key or "", cell.label, cell.content, cell.format, note)
-
-
-def _in_money(study: Study, ranking: Ranking) -> Iterator[Readout]:
-    stop, objective, money = ranking.stop, ranking.objective, ranking.money
-    name = capital(ranking.curve.outcome.extra + objective.action.earning)
-    yield Readout("profit", name, stop.profit, money, stop_notes.profit_interval(ranking))
-    expected = study.outlook(ranking).profit.held_out
-    note = "Cross-validated: the stop is chosen on some rows and measured on others."
-    yield Readout("profit_expected", f"{name} on new {ranking.words.rows}", expected, money, note)
-    if objective.prices.unit_cost is not None:
-        yield Readout("spend", "Spend", stop.spend, money)
-    if objective.action.name == "review":
-        total = objective.if_priced(objective.prices.at_stake(stop.selection.whole) - stop.profit)
-        yield Readout("total_cost", "Total cost", total, money, "What is missed, and what the flags cost.")
-
-
-def _record(study: Study, ranking: Ranking, readouts: Mapping[str, Readout]) -> dict[str, object]:
+def _record(study: Study, ranking: Ranking) -> dict[str, object]:
     stop, cutoff, objective = ranking.stop, ranking.cutoff, ranking.objective
-    target = objective.target
-    further: dict[str, Expr] = {
+    readouts = (*ranking.audience.readouts(stop.placement), *_readouts(study, stop.selection, stop.profit))
+    figures: dict[str, object] = {"rule": cutoff.rule.value, "threshold": cutoff.threshold.value}
+    figures |= {each.key: each.figure.value for each in readouts}
+    if study.has_responses and not ranking.audience.is_list:  # a population does not scale these
+        figures |= {cell.key or "": cell.value for cell in ranking.matrix_of(stop.in_data).matrix}
+    figures |= {
+        "depth": stop.selection.depth.value,
+        "profit_expected": study.outlook(ranking).profit,
         "basis": stop.basis,
-        "return_on_spend": objective.if_priced(stop.profit / stop.spend),
-        "break_even_rate": stop.break_even_rate,
-        "profit_everyone": stop.blanket_profit,
-        "profit_forgone": stop.profit_forgone,
-        "target_reached": when(target.is_rate, target.level_at(stop.margin), UNDEFINED),
+        "break_even_rate": figures.get("break_even_rate", np.nan),
+        "profit_forgone": stop.profit_forgone.value,
+        "target_reached": objective.target.level_at(stop.margin).value,
         "near_best_from": stop.near_best[0],
         "near_best_to": stop.near_best[1],
-        "tied_rows": cutoff.tied,
-        "tied_rows_taken": cutoff.tied_taken,
+        "tied_rows": cutoff.tied.value,
+        "tied_rows_taken": cutoff.tied_taken.value,
     }
-    figures = values_of(readouts) | {key: each.value for key, each in further.items()}
     figures |= dict(zip(("profit_low", "profit_high"), ranking.stop_profit_interval, strict=True))
     figures |= {key: np.nan for key in OF_ANY_ACTION if key not in figures}
     if "extra_responses" in figures:

@@ -1,25 +1,25 @@
-"""What a given depth captures: the chosen one, the usual few, and where the lift runs out."""
+"""What other shares of the ranking give: the one that the reader tries, and the usual few."""
 
 from collections.abc import Iterator
-from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
-from reportgen.analysis.shared.columns import base_rate_remark, interval_text
-from reportgen.analysis.shared.picking import picked_cell, picked_column, readouts_of, values_of
-from reportgen.formulas.cells import Column
+from reportgen.analysis.shared.contribution import Contribution
+from reportgen.formulas.cells import Column, Topic
 from reportgen.formulas.expression import Constant, Expr, Typed
-from reportgen.formulas.formats import LIFT, PERCENT, WHOLE_PERCENT
-from reportgen.formulas.functions import all_of, is_number, when
-from reportgen.report.blocks import PAGE, Block, Figures, Slider, Table
+from reportgen.formulas.formats import WHOLE, WHOLE_PERCENT, show_share, spell_share
+from reportgen.formulas.functions import absolute, fixed, is_number, when
+from reportgen.formulas.text import joined, say
+from reportgen.report.blocks import DOCUMENTS, PAGE, Block, Table, remark
+from reportgen.report.description import Section
 from reportgen.report.records import Records
-from reportgen.workings.at_depth import AtDepth
 from reportgen.workings.needs import Needs
 from reportgen.workings.outcomes.outcome import Outcome, Readout
+from reportgen.workings.points import AtDepth
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.selection import Level, Selection
 from reportgen.workings.study import Study
+from reportgen.workings.words import capital
 
 TOP_DEPTHS = np.array([0.01, 0.02, 0.05, 0.1, 0.2])
 USEFUL_LIFT = 2.0
@@ -33,85 +33,126 @@ def needs(outcome: type[Outcome]) -> Needs:
     return Needs(TOP_DEPTHS.tolist(), [_lift_is_useful(outcome.gained)] if outcome.has_lift else [])
 
 
-def at_depths(study: Study) -> tuple[list[Block], list[Records]]:
-    """A list has depths of its own, so beside one the Decision sheet gets no blocks."""
-    depths = Column("Top", Typed(TOP_DEPTHS), WHOLE_PERCENT, "depth")
-    tops = readouts_of(study.rankings, partial(_at_the_usual_depths, depths))
-    chosen = readouts_of(study.rankings, _at_the_chosen_depth)
+def trial_sentence(study: Study) -> Expr:
+    """Say what the share that the reader typed gives, beside the cell that they typed it into."""
+    objective, tried, money = study.objective, study.tried, study.lead.money
+    action, topic = objective.action, Topic("At the share tried, in words")
+    acted_on = action.acted_on(tried)
+    opening = say(
+        "{end} {share}: {count} {acted}",
+        end="Safest" if action.rule_names_the_rest else "Top",
+        share=spell_share(study.inputs.depth),
+        count=WHOLE.spell(acted_on.rows),
+        acted=action.acted.lower(),
+    )
+    profit = topic.cell(
+        "Profit", objective.if_priced(objective.prices.profit(tried, topic)), money, "tried_profit"
+    )
+    more = topic.cell(
+        "Less the profit at the cutoff", objective.if_priced(profit - study.profit), money, "tried_gap"
+    )
+    less, beyond = " less than the best", " more, but it breaks your limit or target"
+    against = when(
+        objective.target.is_threshold,
+        joined(when(more > 0, " more", " less"), " than at your threshold"),
+        when(more > 0, beyond, less),
+    )
+    earned = say(
+        ", a {earning} of {profit}, which is {gap}{against}",
+        earning=action.earning,
+        profit=money.spell(profit),
+        gap=money.spell(absolute(more)),
+        against=against,
+    )
+    reached = action.result(tried, study.lead.curve.outcome, Constant(study.words.gained))
+    sentence = joined(
+        opening,
+        when(
+            objective.priced,
+            topic.figure("With prices", earned),
+            topic.figure("Without prices", joined(",", reached)),
+        ),
+        ".",
+    )
+    return when(is_number(study.inputs.depth), sentence, study.inputs.depth.note)
+
+
+def analyse(study: Study) -> Contribution:
+    """A list has shares of its own, so beside one the report shows no table."""
+    blocks: list[Block] = []
     records = []
-    for ranking in study.rankings:
+    for ranking in sorted(study.rankings, key=lambda each: each is not study.lead):
+        table, figures = _usual_shares(ranking, is_lead=ranking is study.lead)
+        blocks.append(table)
+        if ranking.curve.outcome.has_lift and np.isfinite(ends := _lift_runs_out(ranking)):
+            text = f"Past the top {show_share(ends)}, the lift stays under {USEFUL_LIFT:g}."
+            blocks.append(remark(fixed(text, ranking.same_data), table.media))
         records += [
-            Records("depths", ranking.keys, {"depth": TOP_DEPTHS} | values_of(tops[ranking])),
-            Records("chosen_depth", ranking.keys, values_of(chosen[ranking])),
+            Records("depths", ranking.keys, {"depth": TOP_DEPTHS} | figures),
             *_further_records(ranking),
         ]
-    fitted = f", in {study.basis}" if study.basis else ""
-    names = {"gain": "gain_at_depth"}
-    cells = tuple(picked_cell(study, chosen, key, names.get(key)) for key in chosen[study.lead])
-    most = study.chosen("Deepest", lambda ranking: ranking.stop.deepest)
-    columns = {key: picked_column(study, tops, key) for key in tops[study.lead]}
-    blocks: list[Block] = [
-        Slider(study.inputs.depth, study.inputs.depth_in_use, most, title="Try a depth"),
-        Figures(cells, title=f"At the chosen depth{fitted}"),
-        Table(
-            (depths, *columns.values()),
-            answers=tuple(column for key, column in columns.items() if key in ("gain", "profit")),
-            title=f"At the usual depths{fitted}",
-        ),
-        *base_rate_remark(study.lead, PAGE),
-    ]
-    return [] if study.lead.audience.is_list else blocks, records
+    records.sort(key=lambda each: [ranking.keys for ranking in study.rankings].index(each.keys))
+    guide = f"{study.in_sample}This shows what some usual shares of the {study.words.rows} would give."
+    section = Section("Other shares", "Other shares", guide, tuple(blocks), sheet=study.lead.bins_sheet)
+    return Contribution([section] if study.lead.listed is None else [], records)
 
 
-def _readouts(ranking: Ranking, selection: Selection) -> Iterator[Readout]:
-    objective, scaled = ranking.objective, selection.scaled(ranking.audience.scale)
-    yield from objective.action.readouts(scaled, ranking.curve.outcome)
-    yield Readout("profit", objective.action.earning.capitalize(), objective.profit(scaled), ranking.money)
-
-
-def _at_the_usual_depths(depths: Column, ranking: Ranking) -> Iterator[Readout]:
-    topic = ranking.topic("Top depths")
-    return _readouts(
-        ranking, AtDepth(ranking.curve, depths, topic.column, partial(ranking.curve.along, topic)).selection
+def _readouts(ranking: Ranking, selection: Selection, topic: Topic) -> Iterator[Readout]:
+    objective, scale = ranking.objective, ranking.audience.scale
+    scaled = (
+        selection
+        if isinstance(scale, Constant)
+        else selection.each(lambda figure: figure * scale)
+        .placed(Topic(topic.title, topic.suffix, "scaled"), ranking.curve.count)
+        .within(ranking.stop.selection.whole)
     )
+    yield from objective.action.readouts(scaled, ranking.curve.outcome)
+    profit = objective.if_priced(objective.prices.profit(scaled, topic))
+    yield Readout("profit", capital(objective.action.earning), profit, ranking.money)
 
 
-def _at_the_chosen_depth(ranking: Ranking) -> Iterator[Readout]:
-    curve, notes = ranking.curve, {}
-    yield Readout("depth", "Depth", ranking.at_depth.depth, PERCENT, _precision(ranking))
-    if curve.outcome.has_lift:
-        gain, lift = ranking.bootstrap.intervals_at(ranking.inputs.depth_in_use)
-        notes["gain"] = interval_text(gain, PERCENT, ranking.same_at_depth)
-        notes["cumulative_lift"] = interval_text(lift, LIFT, ranking.same_at_depth)
-    for each in _readouts(ranking, ranking.at_depth.selection):
-        yield replace(each, note=notes.get(each.key, ""))
-    if curve.outcome.has_lift:
-        depth = curve.last_crossing(
-            ranking.topic("Where the lift runs out"), _lift_is_useful(curve.outcome.gained)
-        )
-        note = when(is_number(depth), "It stays below from there on.", "It is never that high.")
-        yield Readout("lift_below_2_at", f"Cumulative lift under {USEFUL_LIFT:g} from", depth, PERCENT, note)
+def _usual_shares(ranking: Ranking, is_lead: bool) -> tuple[Table, dict[str, object]]:
+    topic, action = ranking.topic("The usual shares"), ranking.objective.action
+    depths = topic.typed("Top share", TOP_DEPTHS, WHOLE_PERCENT, "usual_share")
+    selection = AtDepth(ranking.curve, topic, depths, ranking.curve.at).selection
+    readouts = list(_readouts(ranking, selection, topic))
+    shown = (*action.tiles(ranking.curve.outcome), "profit")
+    columns = {
+        each.key: Column(each.label, topic.figure(each.label, each.figure, each.format), each.format)
+        for each in readouts
+        if each.key in shown
+    }
+    shares = 1 - TOP_DEPTHS if action.rule_names_the_rest else TOP_DEPTHS
+    table = Table(
+        (Column(action.share_name, Typed(shares), WHOLE_PERCENT), *columns.values()),
+        answers=tuple(column for key, column in columns.items() if key in ("gain", "profit")),
+        title=ranking.name,
+        folded=not is_lead,
+        media=DOCUMENTS if ranking.groups is None else PAGE,
+    )
+    return table, {each.key: each.figure.value for each in readouts}
+
+
+def _lift_runs_out(ranking: Ranking) -> float:
+    return ranking.curve.last_crossing(_lift_is_useful(ranking.curve.outcome.gained))
 
 
 def _further_records(ranking: Ranking) -> Iterator[Records]:
-    if ranking.curve.confusion is not None:
-        yield Records.of_cells(
-            "chosen_depth", ranking.keys, ranking.matrix_of(ranking.at_depth.selection).matrix
-        )
+    at_depth = ranking.at_depth
+    figures = {each.key: each.figure.value for each in _readouts(ranking, at_depth.selection, Topic(""))}
+    yield Records("chosen_depth", ranking.keys, {"depth": at_depth.depth.value} | figures)
     if ranking.curve.outcome.has_lift:
         names = ("gain_low", "gain_high", "cumulative_lift_low", "cumulative_lift_high")
-        bounds = np.ravel(ranking.bootstrap.intervals_at(ranking.inputs.depth_in_use))
-        yield Records("chosen_depth", ranking.keys, dict(zip(names, bounds, strict=True)))
+        bounds = np.ravel(ranking.bootstrap.intervals_at(at_depth.depth))
+        yield Records(
+            "chosen_depth",
+            ranking.keys,
+            {"lift_below_2_at": _lift_runs_out(ranking), **dict(zip(names, bounds, strict=True))},
+        )
         yield Records(
             "depths",
             ranking.keys,
             dict(zip(names, ranking.bootstrap.gain_interval(TOP_DEPTHS), strict=False)),
         )
-
-
-def _precision(ranking: Ranking) -> Expr:
-    if ranking.curve.merged is None:
-        return Constant("Exact.")
-    position = ranking.at_depth.position
-    between = all_of(position.after(ranking.curve.merged) > 0, position.splits_a_step)
-    return when(between, "Interpolated between kept thresholds: rerun for exact.", "Exact.")
+    if ranking.curve.confusion is not None:
+        yield Records.of_cells("chosen_depth", ranking.keys, ranking.matrix_of(at_depth.selection).matrix)

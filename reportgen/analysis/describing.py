@@ -27,18 +27,19 @@ from reportgen.analysis import (
 from reportgen.analysis.overview import saved_counts
 from reportgen.analysis.overview.about import about, input_facts
 from reportgen.analysis.overview.headline import headline_of
-from reportgen.analysis.overview.key_figures import leading_tiles, summary_records
+from reportgen.analysis.overview.key_figures import summary_records
 from reportgen.analysis.overview.summary import Front, summary
-from reportgen.analysis.overview.terms import caveat, context, terms
+from reportgen.analysis.overview.terms import caveat, context, rule_sentence
 from reportgen.analysis.shared.contribution import Contribution
 from reportgen.options.finding_codes import CODES
-from reportgen.report.blocks import EVERYWHERE, Sentence
+from reportgen.report.blocks import DOCUMENTS, EVERYWHERE, Sentence
 from reportgen.report.description import Branding, Description
+from reportgen.report.statistics_notes import with_notes_on_statistics
 from reportgen.workings.needs import Needs
 from reportgen.workings.outcomes.outcome import Outcome
 from reportgen.workings.study import Study
 
-# In the order of their sheets, after Decision.
+# In the order of their sheets, after Summary.
 ANALYSES = (
     uplift,
     campaign,
@@ -51,6 +52,7 @@ ANALYSES = (
     groups,
     thresholds,
     bins,
+    depth,
     curves,
     calibration,
     amount_gini,
@@ -65,25 +67,26 @@ def _analyses_for(outcome: type[Outcome]) -> list[ModuleType]:
 
 def needs_of(outcome: type[Outcome]) -> list[Needs]:
     """What the analyses will read from the threshold table, asked before it is thinned."""
-    return [
-        analysis.needs(outcome) for analysis in (depth, *_analyses_for(outcome)) if hasattr(analysis, "needs")
-    ]
+    return [analysis.needs(outcome) for analysis in _analyses_for(outcome) if hasattr(analysis, "needs")]
 
 
 def _of_a_ranking(study: Study) -> tuple[Front, list[Contribution]]:
     parts = [analysis.analyse(study) for analysis in _analyses_for(type(study.lead.curve.outcome))]
     headline = headline_of(study, [part.qualifier for part in parts if part.qualifier is not None])
+    figures = decision.DecisionFigures(study, headline)
+    statement = study.objective.statement(study.lead.money)
     front = Front(
         study.lead.curve.outcome.report_title,
         headline.cell,
         headline.subject,
-        [Sentence(terms(study), media=EVERYWHERE)],
-        leading_tiles(study, headline.is_qualified),
+        [Sentence(rule_sentence(study), media=EVERYWHERE), Sentence(statement, media=EVERYWHERE - DOCUMENTS)],
+        figures.front_tiles(),
+        figures.inputs(),
         caveat(study),
     )
     base_rate = Sentence(context(study), media=EVERYWHERE)
     overall = Contribution(records=list(summary_records(study)), background=[base_rate])
-    return front, [overall, decision.analyse(study, headline), *parts]
+    return front, [overall, decision.analyse(study, figures), *parts]
 
 
 def _of_a_campaign(study: Study) -> tuple[Front, list[Contribution]]:
@@ -103,7 +106,9 @@ def describe(study: Study, branding: Branding, made: datetime) -> Description:
     description = Description(
         headline=front.headline.format.show(front.headline.value),
         subject=front.subject,
-        sections=(summary(study, front, parts, findings), *sections, about(study, parts, findings, made)),
+        sections=with_notes_on_statistics(
+            (summary(study, front, parts, findings), *sections, about(study, parts, findings, made))
+        ),
         findings=tuple(each.finding for each in findings),
         warnings=tuple(
             each.finding.text for each in findings if each.finding.level == "warning" and not each.is_quoted
@@ -112,7 +117,8 @@ def describe(study: Study, branding: Branding, made: datetime) -> Description:
         input=input_facts(study),
         branding=branding,
         made=made,
-        marks=saved_counts.marks(study),
+        marks=saved_counts.marks(study) | {cell.name or "": cell for part in parts for cell in part.named},
+        checks=tuple(check for part in parts for check in part.checks),
         users_words=tuple(
             each
             for value in vars(study.settings).values()

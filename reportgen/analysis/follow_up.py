@@ -13,11 +13,11 @@ from reportgen.errors import InputError
 from reportgen.formulas.cells import Cell, Column, Topic
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.formats import TEXT, WHOLE, Format
-from reportgen.formulas.functions import absolute, fixed, is_number, last, when
+from reportgen.formulas.functions import absolute, is_number, last, when
 from reportgen.formulas.text import joined, say
 from reportgen.frozen import frozen
 from reportgen.options.declaring import flag_of
-from reportgen.report.blocks import EVERYWHERE, WORKBOOK, Figures, Sentence, Table
+from reportgen.report.blocks import DOCUMENTS, EVERYWHERE, WORKBOOK, Figures, Sentence, Table
 from reportgen.report.charts import Axis, Chart, Series
 from reportgen.report.description import Section
 from reportgen.report.records import Records
@@ -53,41 +53,46 @@ def analyse(study: Study) -> tuple[Front, Contribution]:
     lead, objective, words = study.lead, study.objective, study.words
     result = _result(study)
     contacted, money = result.contacted, lead.money
-    extra = Cell(
-        f"Extra {words.positives}", contacted.responses, WHOLE, "extra_responses", name="extra_responses"
-    )
+    extra = Cell(f"Extra {words.positives}", contacted.responses, WHOLE, "extra_responses", topic=TOPIC.title)
     cost = objective.prices.cells[0]
-    spend = Cell("Spend", objective.if_priced(contacted.rows * cost), money, "spend", name="spend")
-    profit = Cell("Extra profit", objective.profit(contacted), money, "profit", name="best_profit")
+    spend = Cell("Spend", objective.if_priced(contacted.rows * cost), money, "spend", topic=TOPIC.title)
+    profit = Cell("Extra profit", objective.profit(contacted), money, "profit", topic=TOPIC.title)
     extras = result.interval * contacted.rows.value
     # Live, because the prices are.
-    low, high = (objective.profit(replace(contacted, responses=Constant(bound))) for bound in extras)
-    between = say("95% interval {low} to {high}", low=money.spell(low), high=money.spell(high))
+    low, high = (
+        TOPIC.cell(
+            f"Profit, {end}",
+            objective.profit(
+                replace(contacted, responses=TOPIC.cell(f"Extra responses, {end}, as run", Constant(bound)))
+            ),
+            money,
+        )
+        for end, bound in zip(("low", "high"), extras, strict=True)
+    )
+    between = say("Likely between {low} and {high}.", low=money.spell(low), high=money.spell(high))
     notes = {
         result.uplift: interval_text(result.interval, result.uplift.format, lead.same_counts),
         extra: interval_text(extras, WHOLE, lead.same_counts),
         spend: Constant(""),
-        profit: when(
-            objective.priced, fixed(between, lead.same_counts, "the interval"), "Type your prices to see it"
-        ),
+        profit: when(objective.priced, between, "Type your prices to see it"),
     }
-    headline = TOPIC.cell("Answer", _answer(study, result, profit), TEXT, "headline")
-    tiles = Figures(
-        tuple(cell.again(note=note) for cell, note in notes.items()), tiles=True, media=EVERYWHERE
+    headline = Cell("Answer", _answer(study, result, profit), TEXT, name="headline", is_result=True)
+    names = ("uplift", "extra_responses", "spend", "best_profit")
+    cells = (
+        replace(cell.again(note=note), name=name, is_result=True)
+        for name, (cell, note) in zip(names, notes.items(), strict=True)
     )
+    tiles = Figures(tuple(cells), tiles=True, media=EVERYWHERE)
     front = Front(
         "Campaign result",
         headline,
         _verdict(result) + (f", at a loss of {money.show(-profit.value)}" if profit.value < 0 else ""),
-        [Sentence(when(objective.priced, objective.prices.statement(), ""), media=EVERYWHERE)],
+        [Sentence(when(objective.priced, objective.prices.statement(), ""), media=EVERYWHERE - DOCUMENTS)],
         [tiles],
+        [Figures(objective.prices.cells, title="Inputs: type in the shaded cells", media=WORKBOOK)],
         "The comparison is fair only if the control group was drawn at random.",
     )
-    blocks = (
-        Figures(objective.prices.cells, title="Inputs: type in the shaded cells", media=WORKBOOK),
-        result.table,
-        Figures((extra, spend, profit), title="What contact added", media=WORKBOOK),
-    )
+    blocks = (result.table,)
     figures = {
         "treated": contacted.rows.value,
         "control": result.control.value,
@@ -102,7 +107,7 @@ def analyse(study: Study) -> tuple[Front, Contribution]:
     return front, Contribution(
         [
             Section(
-                "Decision",
+                "Campaign",
                 "What the campaign earned",
                 "The contacted rows against the control group.",
                 blocks,
@@ -132,14 +137,14 @@ def _result(study: Study) -> Result:
         positives,
         Column("Rate", positives / rows, rate),
     )
-    treated_rate, control_rate = arms.overall_rates
-    uplift = TOPIC.cell("Uplift, in points", treated_rate - control_rate, rate, "uplift")
+    treated_rate, control_rate = outcome.overall_rates
+    uplift = TOPIC.cell("Uplift, in points", treated_rate - control_rate, rate, "overall_uplift")
     return Result(
         Table((*columns, *interval_columns(None, bounds, lead.same_counts, rate)), media=EVERYWHERE),
         treated_rate,
         control_rate,
         uplift,
-        Selection(last(arms.treated), last(arms.qini)),
+        Selection(TOPIC.cell("Contacted", last(arms.treated), count, "total_contacted"), last(arms.qini)),
         last(arms.control),
         np.ravel(difference_interval(treated, control)),
         (treated, control),
@@ -176,7 +181,7 @@ def _answer(study: Study, result: Result, profit: Cell) -> Expr:
 
 def _chart(study: Study, result: Result) -> Chart:
     group, _, _, rate, low, high = result.table.columns
-    reach = whiskers(TOPIC, rate, (low.value, high.value), study.lead.same_counts)
+    reach = whiskers(rate, (low.value, high.value), study.lead.same_counts)
     return Chart(
         "Contacted and control",
         "The positive rate among the contacted and in the control group, with 95% intervals.",

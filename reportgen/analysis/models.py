@@ -8,8 +8,6 @@ from reportgen.analysis.shared import plots
 from reportgen.analysis.shared.columns import across, interval_columns, labels
 from reportgen.analysis.shared.contribution import Contribution
 from reportgen.analysis.shared.pairs import Pair, interval_of, pairs_of, winners_at_the_stop, winners_by_auc
-from reportgen.analysis.shared.picking import readouts_of
-from reportgen.analysis.shared.profit_plots import profits_chart
 from reportgen.analysis.shared.side_by_side import key_columns, quality_columns
 from reportgen.analysis.shared.verdict import verdict
 from reportgen.counting.significance import Z_95, holm, two_sided_p
@@ -36,7 +34,7 @@ def analyse(study: Study) -> Contribution:
         return Contribution(sentences=[Sentence(text, media=EVERYWHERE)])
     same = all_of(*(ranking.same_decision for ranking in study.rankings))
     tables = _at_the_stop(study, pairs, same), _swaps(study, pairs, same), _overall(study, pairs)
-    profits = tuple(profits_chart(study, rankings) for rankings in plots.in_batches(study.rankings))
+    profits = tuple(plots.profit_chart(study, rankings) for rankings in plots.in_batches(study.rankings))
     blocks = (
         _each_model(study),
         *tables,
@@ -63,11 +61,21 @@ def analyse(study: Study) -> Contribution:
 
 def _each_model(study: Study) -> Table:
     rankings, action = study.rankings, study.objective.action
-    readouts = readouts_of(rankings, lambda each: action.readouts(each.trial.selection, each.curve.outcome))
+    readouts = {
+        each: {one.key: one for one in action.readouts(each.trial.selection, each.curve.outcome)}
+        for each in rankings
+    }
 
     def at_the_stop(key: str) -> Column:
         like = readouts[study.lead][key]
-        return across(like.label, rankings, lambda each: readouts[each][key].figure, like.format)
+        return across(
+            like.label,
+            rankings,
+            lambda each: each.topic("Compared with the other models").figure(
+                like.label, readouts[each][key].figure, like.format
+            ),
+            like.format,
+        )
 
     profit = across(capital(action.earning), rankings, lambda each: each.trial.profit, study.lead.money)
     columns = (
@@ -118,10 +126,10 @@ def _at_the_stop(study: Study, pairs: Sequence[Pair], same: Expr) -> Table:
     objective, money = study.objective, study.lead.money
 
     def gain(ranking: Ranking) -> Expr:
-        return ranking.curve.outcome.gain(ranking.trial.in_data)
+        return fixed(ranking.curve.outcome.gain(ranking.trial.in_data), same)
 
     def profit(pair: Pair) -> Expr:
-        return objective.if_priced(pair.a.trial.profit - pair.b.trial.profit)
+        return fixed(pair.a.trial.profit - pair.b.trial.profit, same)
 
     gains = np.transpose([interval_of(pair.gains) for pair in pairs])
     profits = np.transpose([interval_of(pair.profits) for pair in pairs])

@@ -30,7 +30,7 @@ def analyse(study: Study) -> tuple[Contribution, list[Track]]:
     track, ranking = runs.track(), runs.ranking
     then, now = _then(runs), _now(runs)
     overall, cutoffs = _overall(runs, track, then.whole), _cutoffs(runs, then, now)
-    sentence = Sentence(fixed(_sentence(study, runs, then, now), ranking.same_decision, "the comparison"))
+    sentence = Sentence(fixed(_sentence(study, runs, then, now), ranking.same_decision))
     blocks = (sentence, overall, cutoffs, *_remarks(runs))
     guide = f"This data is compared with the earlier report, {plain(study.earlier.name, 60)}."
     keys = {key: value for key, value in ranking.keys.items() if key != "split"}

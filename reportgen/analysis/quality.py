@@ -4,16 +4,16 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from reportgen.analysis.shared.columns import interval_text
+from reportgen.analysis.shared.columns import likely_between
 from reportgen.analysis.shared.contribution import Contribution, LiveFinding, found
 from reportgen.counting.significance import ALPHA, Rates, auc_interval, difference_interval, z_critical
 from reportgen.counting.tally import NEGATIVES, POSITIVES
+from reportgen.formulas.cells import Cell
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.formats import STATISTIC, show_share
 from reportgen.report.blocks import DOCUMENTS, Figures
 from reportgen.workings.outcomes.responses import Responses
-from reportgen.workings.quality import gini_of
-from reportgen.workings.ranking import Ranking
+from reportgen.workings.ranking import Quality, Ranking, gini_of
 from reportgen.workings.study import Study
 
 KINDS = (Responses,)
@@ -39,28 +39,42 @@ def analyse(study: Study) -> Contribution:
 
 
 def _tiles(study: Study) -> Figures:
-    def interval(of: Callable[[Expr], Expr]) -> Callable[[Ranking], Expr]:
-        return lambda ranking: interval_text(
-            of(Constant(np.array(ranking.auc_interval))).value, STATISTIC, ranking.same_counts
+    def likely(ranking: Ranking, of: Callable[[Expr], Expr]) -> str:
+        return likely_between(of(Constant(np.array(ranking.auc_interval))).value, STATISTIC)
+
+    def tile(label: str, figure: Callable[[Quality], Expr], note: Callable[[Ranking], str]) -> Cell:
+        return study.cell(
+            label, lambda each: figure(each.quality), STATISTIC, lambda each: Constant(note(each).strip())
         )
 
-    fitted = " in this data" if study.basis else ""
+    def on_auc(ranking: Ranking) -> str:
+        folds = study.cross_validation
+        if folds is not None and folds.ranking_flatters:
+            return f"0.5 is random and 1 is perfect. Expect {STATISTIC.show(folds.auc)} next time."
+        return f"0.5 is random and 1 is perfect. {likely(ranking, lambda auc: auc)}"
+
     tiles = (
-        study.cell(f"AUC{fitted}", lambda ranking: ranking.quality.auc, STATISTIC, interval(lambda auc: auc)),
-        study.cell(f"Gini{fitted}", lambda ranking: ranking.quality.gini, STATISTIC, interval(gini_of)),
-        study.cell(
-            f"KS{fitted}", lambda ranking: ranking.quality.ks, STATISTIC, "Widest gap between TPR and FPR"
+        tile("AUC", lambda each: each.auc, on_auc),
+        tile(
+            "Gini",
+            lambda each: each.gini,
+            lambda each: f"0 is random and 1 is perfect. {likely(each, gini_of)}",
         ),
-        study.cell(
-            f"Average precision{fitted}",
-            lambda ranking: ranking.quality.average_precision,
-            STATISTIC,
-            "Random gives the base rate",
+        tile(
+            "KS",
+            lambda each: each.ks,
+            lambda _: f"How far the best threshold parts {study.words.positives} from the rest, from 0 to 1.",
+        ),
+        tile(
+            "Average precision",
+            lambda each: each.average_precision,
+            lambda each: (
+                f"Random picking would give {STATISTIC.show(each.curve.totals.base_rate.value)}, and 1 is "
+                "perfect."
+            ),
         ),
     )
-    if (folds := study.cross_validation) is not None and folds.flatters:
-        tiles = (folds.auc.again("AUC on new rows", "Cross-validated"), tiles[0], *tiles[2:])
-    return Figures(tiles, tiles=True, media=DOCUMENTS | {"terminal"})
+    return Figures(tiles, tiles=True, title="How good the ranking is overall", media=DOCUMENTS | {"terminal"})
 
 
 def _is_no_better(study: Study, ranking: Ranking) -> bool:
@@ -69,14 +83,14 @@ def _is_no_better(study: Study, ranking: Ranking) -> bool:
 
 def _auc_interval(study: Study, ranking: Ranking) -> tuple[float, float, float]:
     outlook = study.outlook(ranking)
-    auc = float(outlook.auc.held_out.value)
+    auc = outlook.auc
     return auc, *auc_interval(auc, outlook.auc_variance)
 
 
 def _no_better_than_random(study: Study, ranking: Ranking) -> Iterator[LiveFinding]:
     if _is_no_better(study, ranking):
         auc, low, high = _auc_interval(study, ranking)
-        name = study.outlook(ranking).auc_name
+        name = "AUC" if study.cross_validation is None else "AUC on other rows"
         interval = (
             "too few rows for an interval" if np.isnan(low) else f"95% interval {low:.3f} to {high:.3f}"
         )
@@ -130,7 +144,12 @@ def _rank_reversal(study: Study, ranking: Ranking) -> Iterator[LiveFinding]:
 def _returns_flatten(study: Study, ranking: Ranking) -> Iterator[LiveFinding]:
     base_rate = ranking.curve.totals.base_rate.value
     flat = np.flatnonzero(ranking.bin_rates.wilson()[0] <= base_rate)
-    if len(flat) and len(ranking.bin_edges) > 1 and not _is_no_better(study, ranking):
+    if (
+        not study.objective.decides.value
+        and len(flat)
+        and len(ranking.bin_edges) > 1
+        and not _is_no_better(study, ranking)
+    ):
         text = (
             f"Returns flatten at bin {flat[0] + 1}, the first whose rate "
             f"({show_share(ranking.bin_rates.rate[flat[0]])}) is not clearly above the base rate "

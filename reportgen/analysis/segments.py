@@ -15,11 +15,11 @@ from reportgen.counting.request import Request
 from reportgen.counting.significance import ALPHA, auc_interval, z_critical
 from reportgen.counting.source import Counted
 from reportgen.counting.tally import NEGATIVES, POSITIVES, ByClass, Sums
-from reportgen.formulas.cells import Column, Topic
-from reportgen.formulas.expression import Constant, Expr
-from reportgen.formulas.formats import TEXT, WHOLE, show_share
-from reportgen.formulas.functions import all_of, fixed, largest, look_up, or_else, smallest, total, when
-from reportgen.formulas.text import and_list, joined, plain, say
+from reportgen.formulas.cells import Column
+from reportgen.formulas.expression import Expr
+from reportgen.formulas.formats import show_share
+from reportgen.formulas.functions import fixed, total
+from reportgen.formulas.text import and_list, plain
 from reportgen.report.blocks import EVERYWHERE, Charts, Sentence, Table
 from reportgen.report.description import Finding, Section
 from reportgen.report.records import Records
@@ -67,7 +67,7 @@ def analyse(study: Study) -> Contribution:
                 f"{figure.label} at the stop by segment", results.lead, figure, "bars"
             )
         ]
-    verdict = Topic("Verdict on the segments").cell("Sentence", _verdict(study, breakdowns, results), TEXT)
+    verdict = _verdict(study, breakdowns)
     blocks = (Sentence(verdict), _results(study, results), results.remark, Charts(tuple(charts)), *tables)
     guide = f"{study.in_sample}What the stop gives in each segment, best first, and how well each is ranked."
     weak = [finding for each in breakdowns for finding in _weak_segments(study, each)]
@@ -138,27 +138,11 @@ def _own_ranking(study: Study, breakdown: Breakdown, lift: tuple[Column, ...]) -
     )
 
 
-def _verdict(study: Study, breakdowns: Sequence[Breakdown], results: StopTable) -> Expr:
-    """Whether the ranking works in every segment and, with prices, where the stop does best and worst."""
-    works = study.chosen(
-        "Verdict on the segments", lambda ranking: Constant(_works(breakdowns[ranking.number]))
+def _verdict(study: Study, breakdowns: Sequence[Breakdown]) -> Expr:
+    return study.chosen(
+        "Verdict on the segments",
+        lambda ranking: fixed(_works(breakdowns[ranking.number]), ranking.same_counts),
     )
-    topic, number, money = Topic("Best and worst segment"), results.lead.number, results.profit.format
-    profit = topic.column(results.profit.label, or_else(results.profit * 1, 0), money)
-    most, least = topic.cell("Most", largest(profit), money), topic.cell("Least", smallest(profit), money)
-    best = topic.cell("Best segment", smallest(number, profit >= most), WHOLE)
-    worst = topic.cell("Worst segment", smallest(number, profit <= least), WHOLE)
-    names = topic.typed("Name", [plain(name, 40) for name in results.lead.values], TEXT)
-    extremes = say(
-        " At the stop, the {earning} runs from {most} in {best} to {least} in {worst}.",
-        earning=study.objective.action.earning,
-        most=money.spell(most),
-        best=look_up(names, best),
-        least=money.spell(least),
-        worst=look_up(names, worst),
-    )
-    sentence = joined(works, when(all_of(study.objective.priced, most > least), extremes, ""))
-    return fixed(sentence, results.same_counts, "the segments")
 
 
 def _works(breakdown: Breakdown) -> str:

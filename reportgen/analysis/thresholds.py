@@ -4,92 +4,108 @@ from collections.abc import Iterator
 
 from reportgen.analysis.shared.columns import base_rate_remark
 from reportgen.analysis.shared.contribution import Contribution
-from reportgen.formulas.cells import Cell, Column
-from reportgen.formulas.expression import UNDEFINED
+from reportgen.formulas.cells import Column
+from reportgen.formulas.expression import UNDEFINED, Constant, Typed
 from reportgen.formulas.formats import TEXT
-from reportgen.formulas.functions import absolute, last, when
-from reportgen.report.blocks import PAGE, RowMark, Table
-from reportgen.report.description import Section
+from reportgen.formulas.functions import absolute, largest, when
+from reportgen.report.blocks import DOCUMENTS, PAGE, RowMark, Table
+from reportgen.report.description import Check, Section
 from reportgen.report.records import Records
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study
 
 DEFINITIONS = (
-    ("Threshold", "A row is selected when its score is at the threshold or better. Ties are never split."),
-    ("Depth, support", "The share of all rows selected."),
+    ("Threshold", "A row is selected when its score is at the threshold or better."),
+    ("Support", "The share of all rows that are selected."),
 )
 
 
 def analyse(study: Study) -> Contribution:
-    tables = [_table(study, ranking) for ranking in study.every_ranking]
-    pairs = list(zip(study.every_ranking, tables, strict=True))
+    tables = {ranking: _table(study, ranking) for ranking in study.every_ranking}
+    sections = [
+        Section(
+            f"Thresholds {ranking.name}".strip(),
+            ranking.titled("Thresholds"),
+            _guide(study, ranking),
+            (tables[ranking], *base_rate_remark(ranking, PAGE)),
+            family=("Thresholds", ranking.name),
+            supporting=True,
+        )
+        for ranking in sorted(tables, key=lambda each: each is not study.lead)
+    ]
     return Contribution(
+        sections,
         [
-            Section(
-                f"Thresholds {ranking.name}".strip(),
-                ranking.titled("Thresholds"),
-                _guide(study, ranking),
-                (table, *base_rate_remark(ranking, PAGE)),
-                family=("Thresholds", ranking.name),
-                supporting=True,
-            )
-            for ranking, table in sorted(pairs, key=lambda pair: pair[0] is not study.lead)
+            Records.of_table(ranking.curve.outcome.table_name, ranking.keys, table)
+            for ranking, table in tables.items()
         ],
-        [Records.of_table(ranking.curve.outcome.table_name, ranking.keys, table) for ranking, table in pairs],
-        checks=[_ends_at_everyone(ranking) for ranking in study.every_ranking],
+        checks=[check for ranking in study.every_ranking for check in _ends_at_everyone(ranking)],
         definitions=DEFINITIONS + study.lead.curve.outcome.definitions,
     )
 
 
+def decision_columns(ranking: Ranking) -> list[Column]:
+    """Return the columns that the cutoff is found with."""
+    return [*ranking.audience.columns, *ranking.stop.columns]
+
+
 def _table(study: Study, ranking: Ranking) -> Table:
-    counts = ranking.curve.counts
-    columns: list[Column] = [counts.step, counts.threshold, *counts.typed]
-    if (groups := counts.groups) is not None:
-        columns = list(dict.fromkeys((*columns, groups.last_rank, groups.added)))
-    curve, action = ranking.curve, ranking.objective.action
+    curve, counts, action = ranking.curve, ranking.curve.counts, ranking.objective.action
     readouts = action.readouts(curve.selection, curve.outcome)
     own = [
         Column(each.label, each.figure, each.format, each.key)
         for each in readouts
         if each.key in action.columns
     ]
+    columns: list[Column] = [counts.step, counts.threshold]
+    if ranking.groups is not None:
+        from reportgen.workings.grouped.names import groups_added
+
+        columns.append(
+            Column(
+                "Group added",
+                Typed(groups_added(ranking.groups, counts.threshold.value)),
+                TEXT,
+                "group_added",
+            )
+        )
+    columns += [*counts.typed, *curve.columns, *own]
+    if ranking.is_judged:
+        columns += decision_columns(ranking)
+    if ranking.trial is not ranking.stop:
+        columns += ranking.trial.columns
     columns += [
-        *curve.columns,
-        *own,
-        *ranking.audience.columns,
-        ranking.stop.profits,
-        ranking.stop.search.margins,
-    ]
-    columns += [
-        *([ranking.rule] if groups is None else []),
+        *([ranking.rule] if ranking.groups is None else []),
         *([] if curve.merged is None else [curve.merged]),
     ]
     return Table(
-        tuple(columns),
+        tuple(dict.fromkeys(columns)),
         real_rows=counts.real_rows,
         sampled=True,
-        answers=(curve.depth, *(own or [curve.outcome.captured]), ranking.stop.profits),
-        marks=tuple(_marks(study, ranking)),
+        answers=(
+            curve.depth,
+            *(own or [curve.outcome.captured]),
+            *([ranking.stop.profits] if ranking.is_judged else []),
+        ),
+        marks=tuple(_marks(ranking)),
+        names="step_{}" + ranking.suffix,
+        media=PAGE if ranking.is_live else DOCUMENTS,  # in the workbook, Groups has it
     )
 
 
-def _marks(study: Study, ranking: Ranking) -> Iterator[RowMark]:
-    if ranking in study.rankings:
-        yield RowMark("Stop", when(ranking.stop.depth > 0, ranking.stop.position.row + 1, UNDEFINED))
+def _marks(ranking: Ranking) -> Iterator[RowMark]:
+    if ranking.is_judged:
+        position = ranking.stop.placement.own_position
+        step = when(position.contacts > 0, position.step, UNDEFINED)
+        yield RowMark("Cutoff", when(position.splits_a_step, UNDEFINED, step))
+        yield RowMark("Cutoff, in part", when(position.splits_a_step, step, UNDEFINED))
     if ranking.curve.confusion is not None:
-        yield RowMark("KS", ranking.ks_peak.row)
+        yield RowMark("KS", Constant(ranking.ks_peak.step))
 
 
 def _guide(study: Study, ranking: Ranking) -> str:
     if study.groups is not None:
-        fitted = study.in_sample or (
-            "In the training data. " if ranking.split == study.groups.training else ""
-        )
-        if ranking.is_live:
-            return (
-                f"{fitted}Each row adds the next group of the ranking. Groups with equal probability share "
-                "their totals."
-            )
+        fitted = "These are the training rows. " if ranking.split and not ranking.is_judged else ""
         guide = f"{fitted}Each row selects the groups with this probability or more."
     else:
         guide = (
@@ -98,14 +114,14 @@ def _guide(study: Study, ranking: Ranking) -> str:
         )
     scores = ranking.counted.statistics.distinct_scores
     if len(ranking.tally) < scores:
-        guide += f" The table keeps {len(ranking.tally):,} of {scores:,} thresholds, and each row is exact."
+        guide += (
+            f" The table lists {len(ranking.tally):,} of the {scores:,} thresholds, and each row is exact."
+        )
     return guide
 
 
-def _ends_at_everyone(ranking: Ranking) -> Cell:
+def _ends_at_everyone(ranking: Ranking) -> Iterator[Check]:
     curve = ranking.curve
-    ends = absolute(last(curve.depth) - 1)
+    yield Check(ranking.titled("Support ends at 100%"), absolute(largest(curve.depth) - 1) < 1e-9)
     if curve.confusion is not None:
-        ends = ends + absolute(last(curve.confusion.tpr) - 1)
-    label = "Thresholds end at 100% depth" + (" and gain" if curve.confusion else "")
-    return Cell(ranking.titled(label), when(ends < 1e-9, "OK", "Check"), TEXT)
+        yield Check(ranking.titled("TPR ends at 100%"), absolute(largest(curve.confusion.tpr) - 1) < 1e-9)

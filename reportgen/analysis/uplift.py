@@ -10,23 +10,20 @@ from reportgen.analysis.shared.columns import across, interval_columns, padded
 from reportgen.analysis.shared.contribution import Contribution, LiveFinding, found
 from reportgen.analysis.shared.intervals import band, whiskers
 from reportgen.analysis.shared.side_by_side import key_columns
-from reportgen.analysis.shared.stop_plots import with_point
 from reportgen.counting.resampling import percentile_interval
 from reportgen.counting.significance import ALPHA, difference_interval, z_critical
 from reportgen.counting.statistics import area_over_random
-from reportgen.counting.thinning import WHOLE_PERCENTS
-from reportgen.formulas.cells import Cell, Column
-from reportgen.formulas.expression import Constant, Expr, Stack
+from reportgen.formulas.cells import Column
 from reportgen.formulas.formats import ONE_DECIMAL, WHOLE, Format
-from reportgen.formulas.functions import fixed, last, or_else, total
+from reportgen.formulas.functions import fixed, last, total
 from reportgen.formulas.text import bin_numbers
-from reportgen.report.blocks import DOCUMENTS, EVERYWHERE, WORKBOOK, Block, Charts, Table, remark
+from reportgen.report.blocks import DOCUMENTS, EVERYWHERE, PAGE, Block, Charts, Table, remark
 from reportgen.report.charts import Axis, Chart, Series
 from reportgen.report.description import Section
 from reportgen.report.records import Records
 from reportgen.sample import Floats
-from reportgen.workings.curve import Position
 from reportgen.workings.outcomes.uplift import Arms, Uplift, arm_rates
+from reportgen.workings.points import Points
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study, same_data
 
@@ -63,13 +60,17 @@ def analyse(study: Study) -> Contribution:
             Records.of_table("uplift_bins", ranking.keys, tables[ranking]),
             Records("summary", ranking.keys, figures),
         ]
-    charts = (
-        _qini_chart(study, rankings[: plots.MOST_CURVES]),
-        _uplift_chart(study.lead, tables[study.lead]),
+    by_bin, profit = _uplift_chart(study.lead, tables[study.lead]), plots.marked_profit_chart(study)
+    is_priced = study.objective.priced.value
+    charts = (_extra_chart(study), profit if is_priced else by_bin)
+    blocks.append(
+        Charts((_qini_chart(study, rankings[: plots.MOST_CURVES]), *([by_bin] if is_priced else [])))
     )
+    if not is_priced:
+        blocks.append(Charts((profit,), shown_while=study.objective.priced, media=PAGE))
     guide = "Treated rows against control rows with the same scores. The difference is what contact causes."
     return Contribution(
-        [Section("Uplift", "Uplift", guide, (*blocks, Charts(charts, media=WORKBOOK)))],
+        [Section("Uplift", "Uplift", guide, tuple(blocks))],
         records,
         [finding for ranking in study.rankings for finding in _findings(ranking)],
         charts=charts,
@@ -77,9 +78,13 @@ def analyse(study: Study) -> Contribution:
     )
 
 
-def _arms(ranking: Ranking) -> Arms:
+def _outcome(ranking: Ranking) -> Uplift:
     assert isinstance(ranking.curve.outcome, Uplift)
-    return ranking.curve.outcome.arms
+    return ranking.curve.outcome
+
+
+def _arms(ranking: Ranking) -> Arms:
+    return _outcome(ranking).arms
 
 
 def _area_interval(ranking: Ranking) -> Floats:
@@ -91,10 +96,10 @@ def _area_interval(ranking: Ranking) -> Floats:
 def _overall(study: Study, rankings: Sequence[Ranking]) -> Table:
     rate, count = study.lead.curve.totals.base_rate.format, study.lead.curve.count
     treated = across(
-        "Treated rate", rankings, lambda ranking: _arms(ranking).overall_rates[0], rate, "treated_rate"
+        "Treated rate", rankings, lambda ranking: _outcome(ranking).overall_rates[0], rate, "treated_rate"
     )
     control = across(
-        "Control rate", rankings, lambda ranking: _arms(ranking).overall_rates[1], rate, "control_rate"
+        "Control rate", rankings, lambda ranking: _outcome(ranking).overall_rates[1], rate, "control_rate"
     )
     intervals = np.transpose([_area_interval(ranking) for ranking in rankings])
     columns = (
@@ -141,56 +146,75 @@ def _by_bin(ranking: Ranking, is_lead: bool) -> Table:
         columns,
         bins.totals | {column: total(column) for column in counts},
         bins.real_rows,
+        is_spare=bins.is_spare,
         folded=not is_lead,
         title=ranking.titled("By bin, best first"),
         media=media,
     )
 
 
-def _qini_at(ranking: Ranking, position: Position[Cell] | Position[Column]) -> Expr:
-    """Until both arms have a row it is undefined, and is drawn as 0."""
-    qini = _arms(ranking).qini
-    start, end = (or_else(read(qini) * 1, 0) for read in (position.before, position.after))
-    return start + position.share * (end - start)
+def _extra_chart(study: Study) -> Chart:
+    """Draw what contacting each share would add. It has the same basis as the headline."""
+    rankings, outcome = plots.drawn_rankings(study), study.lead.curve.outcome
+    title = f"Extra {study.words.positives}"
+
+    def extra(ranking: Ranking, points: Points) -> Column:
+        return points.column(title, points.selection.responses * ranking.audience.scale, ONE_DECIMAL)
+
+    series, first = plots.curves(rankings, plots.on_the_decision, extra, title), rankings[0]
+    at_random = first.topic("Reference lines").column(
+        title, first.lines.depth * first.stop.selection.whole.responses, ONE_DECIMAL
+    )
+    chart = Chart(
+        f"{title} from contacting",
+        f"The extra {study.words.positives} that contacting each share would add, against picking at random.",
+        plots.share_axis(study),
+        Axis(title, WHOLE),
+        (*series, Series("At random", first.lines.depth, at_random, "baseline")),
+    )
+    return plots.with_cutoff(study, chart, outcome.gained)
 
 
 def _qini_chart(study: Study, rankings: Sequence[Ranking]) -> Chart:
-    series = []
-    for colour, ranking in enumerate(rankings):
-        curve = ranking.topic("Curves").column("Qini", _qini_at(ranking, ranking.grid.position), ONE_DECIMAL)
-        series.append(
-            Series(plots.name_or(ranking, rankings, "Qini"), ranking.grid.depth, curve, colour=colour)
-        )
-    first = rankings[0]
-    if len(rankings) == 1 and first.bootstrap.draws.qini is not None:
-        interval = percentile_interval(first.bootstrap.draws.at(first.bootstrap.draws.qini, WHOLE_PERCENTS))
-        series = [replace(series[0], interval=band(first.topic("Curves"), curve, interval, first.same_data))]
-    line = first.topic("Random targeting")
-    ends = line.column("Qini", Stack([Constant(0.0), last(_arms(first).qini)]), ONE_DECIMAL)
-    series.append(Series("Random", line.typed("Depth", [0, 1], WHOLE), ends, "baseline"))
-    chart = Chart(
-        "Qini",
-        "The extra responses among treated rows, cumulated down the ranking, against random targeting.",
-        plots.depth_axis(study.words),
-        Axis(f"Extra {study.words.positives} among the treated", WHOLE),
-        tuple(series),
+    def qini(ranking: Ranking, points: Points) -> Column:
+        """Until both arms have a row it is not defined, and is drawn as 0."""
+        return points.column("Qini", points.read(_arms(ranking).qini), ONE_DECIMAL)
+
+    series, first = plots.curves(rankings, plots.in_the_data, qini, "Qini"), rankings[0]
+    points, draws = first.data_points, first.bootstrap.draws
+    if len(rankings) == 1 and draws.qini is not None:
+        interval = percentile_interval(draws.at(draws.qini, points.depth.value))
+        series = [replace(series[0], interval=band(qini(first, points), interval, first.same_data))]
+    at_random = first.topic("Reference lines").column(
+        "Qini", first.lines.depth * last(_arms(first).qini), ONE_DECIMAL
     )
-    if len(study.rankings) > len(rankings):  # the stop could be that of a curve which is not drawn
-        return chart
-    return with_point(
-        study, chart, lambda each: each.stop.depth, lambda each: _qini_at(each, each.stop.position)
+    return Chart(
+        "Qini",
+        "The extra responses among the treated rows alone, added up down the ranking, against picking at "
+        "random.",
+        plots.share_axis(study),
+        Axis(f"Extra {study.words.positives} among the treated", WHOLE),
+        (*series, Series("At random", first.lines.depth, at_random, "baseline")),
     )
 
 
 def _uplift_chart(ranking: Ranking, table: Table) -> Chart:
     uplift, low, high = table.columns[-3:]
-    reach = whiskers(ranking.topic("Uplift by bin"), uplift, (low.value, high.value), ranking.same_data)
+    noun = ranking.bins.noun.lower()
     return Chart(
-        ranking.titled("Uplift by bin"),
-        "The treated rate minus the control rate in each bin, with a 95% interval.",
+        ranking.titled(f"Uplift by {noun}"),
+        f"The treated rate minus the control rate in each {noun}, with a 95% interval.",
         plots.bin_axis(ranking),
         Axis("Treated rate − control rate", Format(max(uplift.format.decimals - 1, 0), percent=True)),
-        (Series("Uplift", ranking.bins.number, uplift, "bars", interval=reach),),
+        (
+            Series(
+                "Uplift",
+                ranking.bins.number,
+                uplift,
+                "bars",
+                interval=whiskers(uplift, (low.value, high.value), ranking.same_data),
+            ),
+        ),
         by_category=True,
     )
 

@@ -1,11 +1,14 @@
-"""Expressions that hold their value and that each output can spell in its own way.
+"""An expression is a tree of named operations. It holds its value, and each output spells it in its own way.
 
-A value is worked out with numpy as soon as its expression is made. NaN stands for everything a spreadsheet
-would show as an error or as a dash.
+The value is worked out with numpy as soon as the expression is made. NaN stands for a figure that is not
+defined, which every output shows as a dash.
+
+An expression is also simplified as it is made. An operation on constants becomes a constant, and adding 0 or
+multiplying by 1 changes nothing. So a report without a base rate has no weights in any of its formulas.
 """
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,128 +19,140 @@ Operand: TypeAlias = "Expr | float | str"
 
 
 class Expr:
+    """A single figure or a column of figures, with the calculation that gives it."""
+
     value: Any
     operands: tuple["Expr", ...] = ()
-    may_fail = False  # could be an error value in a spreadsheet, after some edit
-    may_be_text = False  # a number that a remark could replace
+    is_never_zero = False  # dividing by it then needs no guard
 
     def __add__(self, other: Operand) -> "Expr":
-        return _arithmetic("add", self, other, operator.add)
+        if _is_literal(other, 0):
+            return self
+        return as_expression(other) if _is_literal(self, 0) else _binary("add", self, other, operator.add)
 
     def __radd__(self, other: float) -> "Expr":
         return as_expression(other) + self
 
     def __sub__(self, other: Operand) -> "Expr":
-        return _arithmetic("subtract", self, other, operator.sub)
+        return self if _is_literal(other, 0) else _binary("subtract", self, other, operator.sub)
 
     def __rsub__(self, other: float) -> "Expr":
         return as_expression(other) - self
 
     def __mul__(self, other: Operand) -> "Expr":
-        return _arithmetic("multiply", self, other, np.multiply)
+        if _is_literal(other, 1) or _is_literal(self, 0):
+            return self
+        if _is_literal(self, 1) or _is_literal(other, 0):
+            return as_expression(other)
+        return _binary("multiply", self, other, np.multiply)
 
     def __rmul__(self, other: float) -> "Expr":
         return as_expression(other) * self
 
     def __truediv__(self, other: Operand) -> "Expr":
-        quotient = _arithmetic("divide", self, other, _divide)
-        quotient.may_fail |= isinstance(other, Expr)
-        return quotient
+        return self if _is_literal(other, 1) else _binary("divide", self, other, _divide)
 
     def __lt__(self, other: Operand) -> "Expr":
-        return _comparison("less", self, other, operator.lt)
+        return _binary("less", self, other, operator.lt)
 
     def __le__(self, other: Operand) -> "Expr":
-        return _comparison("at_most", self, other, operator.le)
+        return _binary("at_most", self, other, operator.le)
 
     def __gt__(self, other: Operand) -> "Expr":
-        return _comparison("more", self, other, operator.gt)
+        return _binary("more", self, other, operator.gt)
 
     def __ge__(self, other: Operand) -> "Expr":
-        return _comparison("at_least", self, other, operator.ge)
+        return _binary("at_least", self, other, operator.ge)
 
     def equals(self, other: Operand) -> "Expr":
-        return _comparison("equal", self, other, operator.eq)
+        return _binary("equal", self, other, operator.eq)
 
     def __bool__(self) -> bool:
-        raise TypeError("An expression has no truth of its own: use when(), or its value")
+        raise TypeError("An expression is neither true nor false. Choose with when(), or test its value.")
 
 
 class Constant(Expr):
-    """Spelt into the formula itself. An array gives each row its own."""
+    """A value that no edit changes.
 
-    def __init__(self, value: Any) -> None:
-        self.value = value
-        self.may_be_text = np.asarray(value).dtype.kind == "f" and bool(np.isnan(value).any())
+    A statistic is a constant too. Its `conditions` say which inputs must be unchanged for it to be current.
+    """
+
+    def __init__(self, value: Any, conditions: Iterable[Expr] = ()) -> None:
+        self.value, self.conditions = value, tuple(dict.fromkeys(conditions))
 
 
 class Typed(Expr):
-    """What a cell or column holds in place of a formula: counts, labels and assumptions."""
+    """What a cell or column holds in place of a formula: counts, labels or an input."""
 
     def __init__(self, value: Any) -> None:
         is_text = isinstance(value, list | tuple) and any(isinstance(item, str) for item in value)
         self.value = (
             np.array(value, dtype=object if is_text else None) if isinstance(value, list | tuple) else value
         )
-        self.may_be_text = Constant(self.value).may_be_text
+
+
+class RowNumbers(Expr):
+    """The numbers 1, 2, 3 and so on down a table. They stay in that order even when the table is sorted."""
+
+    def __init__(self, rows: int) -> None:
+        self.value = np.arange(1.0, rows + 1)
 
 
 class Stack(Expr):
-    """A column with a formula of its own in each row."""
+    """A column that has a formula of its own in each row."""
 
     def __init__(self, rows: Sequence[Expr]) -> None:
         self.operands = tuple(rows)
         self.value = Typed([row.value for row in rows]).value
-        self.may_fail = any(row.may_fail for row in rows)
-        self.may_be_text = any(row.may_be_text for row in rows)
 
 
 class Call(Expr):
-    """A named operation on its operands. Only this package makes one."""
+    """A named operation on its operands. Make one with `call`, which simplifies it."""
 
     def __init__(self, operation: Operation, operands: Sequence[Expr], value: Any) -> None:
         self.operation, self.operands, self.value = operation, tuple(operands), value
-        self.may_fail = any(each.may_fail or each.may_be_text for each in operands)
 
 
 class Whole(Expr):
-    """All rows of an expression at once: its columns are spelt as ranges."""
+    """All the rows of an expression at once. A workbook spells its columns as ranges."""
 
     def __init__(self, rows: Expr) -> None:
-        self.operands, self.value, self.may_fail = (rows,), rows.value, rows.may_fail
+        self.operands, self.value = (rows,), rows.value
 
 
 class RowRange(Expr):
-    """Some rows of a column, or with a whole number one of them, whatever row the formula is in."""
+    """Some rows of a column, for a chart to draw."""
 
-    def __init__(self, column: Expr, which: slice | int) -> None:
+    def __init__(self, column: Expr, which: slice) -> None:
         self.operands, self.which, self.value = (column,), which, column.value[which]
-        self.may_be_text = column.may_be_text
-
-
-class SoFar(Expr):
-    """A column from its top down to the formula's own row."""
-
-    def __init__(self, column: Expr) -> None:
-        self.operands, self.value = (column,), column.value
-
-
-class Above(Expr):
-    """The cell above the formula's own row. In the first row that is the header."""
-
-    def __init__(self, column: Expr) -> None:
-        self.operands, self.value = (column,), np.concatenate(([0.0], column.value[:-1]))
 
 
 UNDEFINED = Constant(np.nan)
+TRUE: Expr = Constant(True)
+FALSE: Expr = Constant(False)
 
 
 def as_expression(operand: Operand) -> Expr:
     return operand if isinstance(operand, Expr) else Constant(operand)
 
 
+def call(operation: Operation, operands: Sequence[Expr], value: Any) -> Expr:
+    """Return an operation with its value, or just the value if all the operands are constants."""
+    bare = [each.operands[0] if isinstance(each, Whole) else each for each in operands]
+    constants = [each for each in bare if isinstance(each, Constant)]
+    if len(constants) == len(operands):
+        return Constant(value, (condition for each in constants for condition in each.conditions))
+    return Call(operation, operands, value)
+
+
+def never_zero(figure: Expr) -> Expr:
+    """Mark a figure that no allowed edit can make zero, so that a workbook divides by it without a guard."""
+    object.__setattr__(figure, "is_never_zero", True)
+    return figure
+
+
 def walk(roots: Sequence[Expr], seen: set[int]) -> list[Expr]:
-    """Each expression not yet seen, after all that it is made from."""
+    """Return each expression that has not been seen yet, after all the expressions that it is made from."""
     found: list[Expr] = []
 
     def visit(expressions: Sequence[Expr]) -> None:
@@ -151,16 +166,16 @@ def walk(roots: Sequence[Expr], seen: set[int]) -> list[Expr]:
     return found
 
 
-def _arithmetic(operation: Operation, left: Expr, other: Operand, apply: Callable[[Any, Any], Any]) -> Expr:
+def _is_literal(operand: Operand, number: float) -> bool:
+    if isinstance(operand, Expr) and not (isinstance(operand, Constant) and not operand.conditions):
+        return False
+    value = operand.value if isinstance(operand, Expr) else operand
+    return isinstance(value, int | float | np.number | np.bool_) and bool(value == number)
+
+
+def _binary(operation: Operation, left: Expr, other: Operand, apply: Callable[[Any, Any], Any]) -> Expr:
     right = as_expression(other)
-    return Call(operation, (left, right), apply(left.value, right.value))
-
-
-def _comparison(operation: Operation, left: Expr, other: Operand, apply: Callable[[Any, Any], Any]) -> Expr:
-    """Text compares without error, and as greater than any number."""
-    call = _arithmetic(operation, left, other, apply)
-    call.may_fail = any(each.may_fail for each in call.operands)
-    return call
+    return call(operation, (left, right), apply(left.value, right.value))
 
 
 def _divide(top: Any, bottom: Any) -> Any:

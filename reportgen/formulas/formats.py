@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.formulas.expression import Call, Constant, Expr
+from reportgen.formulas.expression import Constant, Expr, call
 from reportgen.formulas.functions import absolute, rounded, when
 from reportgen.formulas.text import joined
 from reportgen.frozen import frozen
@@ -27,12 +27,14 @@ class Format:
     is_text: bool = False
     never_zero: bool = False  # what would round to zero shows as less than the last digit
     is_count: bool = False  # a whole one shows no decimals
+    hides_zero: bool = False  # in a workbook, so that spare rows look empty
+    as_typed: bool = False  # with just the digits that the number has
     undefined: str = NOT_AVAILABLE
 
     @property
     def code(self) -> str:
         """The spreadsheet's number format."""
-        if self.is_text:
+        if self.is_text or self.as_typed:
             return "General"
         fraction = "." + "0" * self.decimals if self.decimals else ""
         if self.scientific:
@@ -40,7 +42,8 @@ class Format:
         if self.never_zero:  # outside the quotes, the point is the reader's own
             return f'[<{self._last_digit}]"<"{self._last_digit[:-1]}"1";0{fraction}'
         prefix = "".join(f"\\{character}" for character in self.prefix)
-        return f"0{fraction}%" if self.percent else f"{prefix}#,##0{fraction}"
+        code = f"0{fraction}%" if self.percent else f"{prefix}#,##0{fraction}"
+        return f"{code};-{code};" if self.hides_zero else code
 
     @property
     def _last_digit(self) -> str:
@@ -53,6 +56,8 @@ class Format:
             return str(value).upper()
         if not math.isfinite(value):
             return self.undefined
+        if self.as_typed:
+            return f"{value:.15g}"
         if self.scientific:
             return f"{value:.{self.decimals}E}"
         if self.never_zero and value < float(self._last_digit):
@@ -73,9 +78,8 @@ class Format:
         bare = replace(self, percent=False)
         decimals: Expr = Constant(self.decimals)
         if self.is_count:
-            shown = rounded(absolute(number), self.decimals)
-            decimals = when(absolute(shown - rounded(shown, 0)) < 10.0**-self.decimals / 2, 0, decimals)
-        digits = Call("digits", (scaled, decimals), _if_defined(scaled.value, bare.show))
+            decimals = when(absolute(number - rounded(number, 0)) < 10.0**-self.decimals / 2, 0, decimals)
+        digits = call("digits", (scaled, decimals), _if_defined(scaled.value, bare.show))
         return joined(digits, "%") if self.percent else digits
 
     def saying(self, undefined: str) -> "Format":
@@ -85,6 +89,7 @@ class Format:
 
 TEXT = Format(is_text=True)
 WHOLE = Format()
+AS_TYPED = Format(4, as_typed=True)
 ONE_DECIMAL = Format(1)
 LIFT = Format(2)
 STATISTIC = Format(3)
@@ -97,13 +102,13 @@ def spell_share(share: Expr) -> Expr:
     """A percentage in a sentence: 10%, 17.8% or 0.25%, with no trailing zeros."""
     decimals = when(share < 0.01, when(share < 0.0001, 4, 2), 1)
     value = _if_defined(share.value, lambda number: show_share(number).removesuffix("%"))
-    return joined(Call("short_digits", (share * 100, decimals), value), "%")
+    return joined(call("short_digits", (share * 100, decimals), value), "%")
 
 
 def spell_exactly(number: Expr) -> Expr:
     """A number that was typed, with no more digits than it has."""
     value = _if_defined(number.value, lambda typed: f"{typed:.15g}")
-    return Call("short_digits", (number, Constant(12)), value)
+    return call("short_digits", (number, Constant(15)), value)
 
 
 def show_share(share: float) -> str:
@@ -142,21 +147,24 @@ def for_scores(scores: Any) -> Format:
     if np.all(sizes == np.round(sizes)):
         return WHOLE
     decimals = max(2, 3 - math.floor(math.log10(largest * 0.999)))
-    mostly_vanish = np.mean(sizes[sizes > 0] < 10.0**-decimals) > 0.2
-    return Format(3, scientific=True) if mostly_vanish else Format(decimals)
+    # Where many scores would show as zero, all of them get further decimals.
+    small = np.quantile(sizes[sizes > 0], 0.2)
+    return Format(min(max(decimals, -math.floor(math.log10(small))), MOST_DECIMALS))
 
 
 def telling_apart(numbers: Any, format: Format) -> Format:
     """With further digits, where these few numbers need them to look different, and none like zero."""
     distinct = {*numbers[np.isfinite(numbers)].tolist(), 0.0}
     longer = [replace(format, decimals=decimals) for decimals in range(format.decimals, MOST_DECIMALS + 1)]
-    for each in (*longer, Format(3, scientific=True)):
+    for each in longer:
         if len(set(map(each.show, distinct))) == len(distinct):
             return each
     return longer[-1] if longer else format
 
 
-def _if_defined(number: float, show: Callable[[float], str]) -> str | float:
+def _if_defined(number: Any, show: Callable[[float], str]) -> Any:
+    if np.ndim(number):
+        return np.array([_if_defined(each, show) for each in number.tolist()], object)
     return show(number) if math.isfinite(number) else math.nan
 
 

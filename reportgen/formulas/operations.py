@@ -16,7 +16,6 @@ Operation = Literal[
     # Choosing
     "when",
     "choose",
-    "or_else",
     "is_number",
     "all_of",
     "any_of",
@@ -29,8 +28,12 @@ Operation = Literal[
     "square_root",
     "logarithm",
     "rounded",
+    # Other rows of a table
+    "look_up",
+    "total_at",
     "above",
     "running_total",
+    "find",
     # Whole columns
     "total",
     "count_numbers",
@@ -40,15 +43,13 @@ Operation = Literal[
     "smallest",
     "smallest_where",
     "count_below",
-    "look_up",
-    "find",
     "rank_from_top",
-    "times_seen",
+    "equals_above",
     "total_up_to",
     # Text
     "join",
     "digits",
     "short_digits",
-    "same_text",
-    "same_words",
+    "place_of_text",
+    "place_of_words",
 ]

@@ -6,7 +6,7 @@ from string import Formatter
 
 import numpy as np
 
-from reportgen.formulas.expression import Call, Constant, Expr
+from reportgen.formulas.expression import Call, Constant, Expr, call
 from reportgen.sample import Flags
 
 # Control characters, the marks that reorder a line, and what XML cannot hold.
@@ -22,8 +22,8 @@ def plain(users_text: str, most: int = 200) -> str:
 
 def joined(*pieces: Expr | str) -> Expr:
     merged: list[Expr | str] = []
-    for piece in pieces:
-        words = piece.value if isinstance(piece, Constant) else piece
+    for piece in (part for each in pieces for part in _pieces_of(each)):
+        words = piece.value if isinstance(piece, Constant) and not piece.conditions else piece
         if isinstance(words, str) and merged and isinstance(merged[-1], str):
             merged[-1] += words
         elif not isinstance(words, str) or words:
@@ -34,8 +34,12 @@ def joined(*pieces: Expr | str) -> Expr:
     words = [part.value for part in parts]
     if any(map(np.ndim, words)):
         rows = zip(*np.broadcast_arrays(*(np.array(each, object) for each in words)), strict=True)
-        return Call("join", parts, np.array([_end_to_end(row) for row in rows], object))
-    return Call("join", parts, _end_to_end(words))
+        return call("join", parts, np.array([_end_to_end(row) for row in rows], object))
+    return call("join", parts, _end_to_end(words))
+
+
+def _pieces_of(text: Expr | str) -> Sequence[Expr | str]:
+    return text.operands if isinstance(text, Call) and text.operation == "join" else (text,)
 
 
 def _end_to_end(words: Sequence[object]) -> str | float:
@@ -50,12 +54,6 @@ def say(template: str, **pieces: Expr | str) -> Expr:
     return joined(*parts)
 
 
-def numbered(words: str, whole_numbers: Expr) -> Expr:
-    """A column of the same words, each followed by its row's number."""
-    texts = np.array([f"{words}{number:.0f}" for number in whole_numbers.value], dtype=object)
-    return Call("join", (Constant(words), whole_numbers), texts)
-
-
 def and_list(items: list[str], most: int = 5) -> str:
     if len(items) > most:
         items = [*items[: most - 1], f"{len(items) - most + 1:,} more"]
@@ -63,11 +61,12 @@ def and_list(items: list[str], most: int = 5) -> str:
 
 
 def bin_numbers(marked: Flags) -> str:
-    """As in "bin 3", "bins 2 and 5" or "bins 1 to 9"."""
+    """Name the marked bins, as in "bin 3" or "bins 2 and 5". Where there are ten, they are deciles."""
+    noun = "decile" if len(marked) == 10 else "bin"
     numbers = (np.flatnonzero(marked) + 1).tolist()
     if len(numbers) > 2 and numbers[-1] - numbers[0] == len(numbers) - 1:
-        return f"bins {numbers[0]} to {numbers[-1]}"
-    return f"{'bin' if len(numbers) == 1 else 'bins'} {and_list(list(map(str, numbers)), most=8)}"
+        return f"{noun}s {numbers[0]} to {numbers[-1]}"
+    return f"{noun}{'' if len(numbers) == 1 else 's'} {and_list(list(map(str, numbers)), most=8)}"
 
 
 def counted(number: float, singular: str) -> str:

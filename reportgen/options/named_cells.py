@@ -4,14 +4,16 @@ import hashlib
 from collections.abc import Iterable
 from typing import Any
 
-# Every name stands for one cell, so that a program can go through them all. A range has a name for each end.
+# In format 2, a range had a name for each of its ends.
 ENDS = ("{name}_first", "{name}_last")
 FORMAT = "workbook_format"  # a workbook without this cell has format 1
-CURRENT_FORMAT = 2
+CURRENT_FORMAT = 3
 ACTION = "action"
-INPUT_SLIP = "slip_among_inputs"
+PROBLEM = "problem"  # what the red line says
+PROBLEM_IN_FORMAT_2 = "slip_among_inputs"
 CHOICES = "{cell}_choices"  # what a drop-down offers
-GROUP_COUNTS = "group_counts"  # the labels and counts that can be typed, with their header
+GROUP_COLUMN = "typed_column_{number}"  # each column of labels or counts that can be typed, counted from 1
+GROUP_COUNTS_IN_FORMAT_2 = "group_counts"  # all those columns as one range, with their header
 GROUP_COUNTS_AS_RUN = "group_counts_as_run"
 
 

@@ -13,7 +13,7 @@ from reportgen.errors import InputError, did_you_mean, quoted
 from reportgen.frozen import frozen
 from reportgen.options.bands import bands
 from reportgen.options.checks import limits_by_check, score_edges
-from reportgen.options.decisions import ACTIONS
+from reportgen.options.decisions import ACTIONS, TARGETS
 from reportgen.options.declaring import (
     Option,
     above_zero,
@@ -548,20 +548,19 @@ OPTIONS: dict[str, Option] = {
 }
 
 # The options that a workbook shows as input cells, and those cells' defined names. Returned workbooks are
-# read by these names, so they must never change.
+# read by these names, so a new name needs a new format.
 INPUT_CELLS = {
     "cost": "cost_per_contact",
     "value": "value_per_response",
-    "false_alarm_cost": "false_alarm_cost",
+    "false_alarm_cost": "cost_per_false_alarm",
     "miss_cost": "miss_cost",
     "good_profit": "good_profit",
     "bad_loss": "bad_loss",
-    "target": "target",  # these two stand for one option: see `with_target_as_option`
-    "target_level": "target_level",
+    **{target: target for target in TARGETS},
     "budget": "budget",
     "capacity": "capacity",
     "population": "population",
-    "base_rate": "true_base_rate",
+    "base_rate": "population_base_rate",
     "depth": "chosen_depth",
     "model": "chosen_model",
 }

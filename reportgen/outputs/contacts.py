@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from reportgen.analysis.overview.headline import about
 from reportgen.analysis.shared.input_findings import describe_left_out
 from reportgen.formulas.expression import Constant
-from reportgen.formulas.formats import STATISTIC, show_share
+from reportgen.formulas.formats import show_share
 from reportgen.formulas.text import counted
 from reportgen.outputs.contact_files import contact_files
 from reportgen.reading import Prospects
@@ -32,7 +33,7 @@ class ContactList:
 def contact_list(study: Study, prospects: Prospects, new_rows: NewRows) -> ContactList:
     ranking, stop = study.lead, study.lead.stop
     assert ranking.listed is not None and isinstance(ranking.audience, ListPlan)
-    listed, is_control = ranking.listed, ranking.audience.control_group(stop.position)
+    listed, is_control = ranking.listed, ranking.audience.control_group(stop.placement)
     order = listed.best_rows(len(is_control))
     edges = Cutter(study.settings.bins, weighted=False).positions(Constant(len(listed)))
     files: dict[str, bytes] = {}
@@ -103,9 +104,8 @@ def _sentences(study: Study, counts: dict[str, Any]) -> Iterator[str]:
 
 def _honest_warning(study: Study) -> Iterator[str]:
     outlook = study.outlook(study.lead)
-    if outlook.auc.held_out_leads.value:
-        auc, profit = STATISTIC.show(outlook.auc.held_out.value), outlook.profit.held_out.value
-        and_profit = (
-            f" and the profit {study.lead.money.show(profit)}" if study.objective.priced.value else ""
+    if outlook.profit_is_lower:
+        yield (
+            f"Plan on a {study.objective.action.earning} of about "
+            f"{about(outlook.profit, study.lead.money)}, since part of the best was luck."
         )
-        yield f"Expect less than this data shows: cross-validated, the AUC is {auc}{and_profit}."

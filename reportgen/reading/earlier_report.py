@@ -27,7 +27,7 @@ def read_earlier(path: Path) -> EarlierReport:
 
 def _report(cells: NamedCells, name: str) -> EarlierReport:
     _check_format(cells)
-    facts = zip(*(cells.values(each) for each in earlier.PER_RANKING), strict=False)
+    facts = zip(*(_by_ranking(cells, each) for each in earlier.PER_RANKING), strict=False)
     rankings = [_ranking(cells, number, *each) for number, each in enumerate(facts, 1)]
     scoring = _scoring(cells, [each.score_column for each in rankings])
     chosen = _number(cells.value(earlier.CHOICE_NAME))
@@ -49,7 +49,7 @@ def _scoring(cells: NamedCells, columns: list[str]) -> Scoring | None:
     cases, outcomes_in = (
         _number(cells.value(name)) for name in (earlier.CASES_NAME, earlier.OUTCOMES_IN_NAME)
     )
-    unscored = [_number(each) for each in cells.values(earlier.UNSCORED_NAME)]
+    unscored = [_number(each) for each in _by_ranking(cells, earlier.UNSCORED_NAME)]
     if not (all(0 <= each < cases < math.inf for each in unscored) and 0 < outcomes_in <= 1):
         return None
     return Scoring("all", "", int(cases), dict(zip(columns, map(int, unscored), strict=False)), outcomes_in)
@@ -60,7 +60,7 @@ def _check_format(cells: NamedCells) -> None:
         if NAME_IN_FIRST_RELEASE not in cells:
             raise InputError("this is no report that reportgen made. Give the workbook of an earlier run.")
         raise InputError(
-            "it was made by reportgen 0.1.0, which did not mark its counts and its stop for a later run. "
+            "it was made by reportgen 0.1.0, which did not mark its counts and its cutoff for a later run. "
             "Make that report again with this version, or put both sets of rows in one file with --period."
         )
     if not _number(cells.value(earlier.FORMAT_NAME)) <= earlier.FORMAT:
@@ -72,10 +72,13 @@ def _check_format(cells: NamedCells) -> None:
 
 
 def _ranking(cells: NamedCells, number: int, *facts: Any) -> SavedRanking:
-    # The first row is the origin, which has no threshold.
     columns = [
-        np.array([_number(each) for each in cells.values(name)[1:]]) for name in earlier.curve_names(number)
+        np.array([_number(each) for each in cells.values(name)]) for name in earlier.curve_names(number)
     ]
+    if len(set(map(len, columns))) == 1:  # the table may have been sorted, and may end with spare rows
+        is_used = np.isfinite(columns).any(axis=0)
+        order = np.argsort((columns[1] + columns[2])[is_used], kind="stable")
+        columns = [column[is_used][order] for column in columns]
     column, scale, rule = map(str, facts[:3])
     gini, variance, positives, negatives, selected, profit = map(_number, facts[3:])
     if len(set(map(len, columns))) == 1 and np.isfinite([*columns[1], *columns[2], selected]).all():
@@ -90,13 +93,23 @@ def _ranking(cells: NamedCells, number: int, *facts: Any) -> SavedRanking:
             high_is_best = bool((steps <= 0).all()) if math.isnan(direction) else direction > 0
             return SavedRanking(column, scale, rule, cutoff, high_is_best, *figures, thresholds, tp, fp)
     raise InputError(
-        "its thresholds or its stop have been changed, or hold no values. Open it in a spreadsheet program, "
+        "its thresholds or its cutoff have been changed, or hold no values. Open it in a spreadsheet "
+        "program, "
         "put right what it says is wrong and save it, or give a copy that is unedited."
     )
 
 
+def _by_ranking(cells: NamedCells, name: str) -> list[Any]:
+    """Return a value for each ranking, in the order of their numbers."""
+    values = cells.values(name)
+    if earlier.NUMBERS_NAME not in cells:
+        return values
+    numbered = zip(map(_number, cells.values(earlier.NUMBERS_NAME)), values, strict=False)
+    return [value for _, value in sorted(numbered, key=lambda pair: pair[0])]
+
+
 def _of_ranking(cells: NamedCells, name: str, number: int) -> float:
-    values = cells.values(name) if name in cells else []
+    values = _by_ranking(cells, name) if name in cells else []
     return _number(values[number - 1]) if number <= len(values) else math.nan
 
 

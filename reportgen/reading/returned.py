@@ -1,5 +1,6 @@
 """What was typed into a workbook that came back, read as its own formulas read it."""
 
+from itertools import count, takewhile
 from typing import Any
 
 from reportgen.errors import InputError, listed, quoted
@@ -11,6 +12,12 @@ from reportgen.reading.named_cells import NamedCells
 from reportgen.sample import TypedCounts
 
 _LEVELS = ("amber", "red")
+_BEFORE_FORMAT_3 = {
+    "false_alarm_cost": "false_alarm_cost",
+    "base_rate": "true_base_rate",
+    "target": "target",  # these two stand for one option: see `with_target_as_option`
+    "target_level": "target_level",
+}
 _TEXT_IN_FORMAT_1 = INPUT_CELLS["model"]
 
 
@@ -21,15 +28,19 @@ def input_cells(cells: NamedCells) -> dict[str, Any]:
     version = cells.value(names.FORMAT) if names.FORMAT in cells else 1
     if isinstance(version, int) and version > names.CURRENT_FORMAT:
         raise InputError("this workbook was made by a newer reportgen. Upgrade to read it.")
-    given = {option: _input(cells, name) for option, name in INPUT_CELLS.items() if name in cells}
+    known = INPUT_CELLS if version == names.CURRENT_FORMAT else INPUT_CELLS | _BEFORE_FORMAT_3
+    given = {option: _input(cells, name) for option, name in known.items() if name in cells}
+    action = cells.value(names.ACTION) if names.ACTION in cells else "contact"  # format 1 knew no other
+    if version != names.CURRENT_FORMAT and action == "approve" and given.get("depth"):
+        given["depth"] = round(1 - given["depth"], 12) or None  # it was the share declined
     for level in _LEVELS:
         limits = {check: _input(cells, name) for check in CHECKS if (name := f"{level}_{check}") in cells}
         if typed := {check: limit for check, limit in limits.items() if limit is not None}:
             given[level] = typed
-    if names.INPUT_SLIP in cells and (slip := str(cells.value(names.INPUT_SLIP) or "").strip()):
-        raise InputError(f"the workbook itself gives no answer. It says: {slip}")
-    # Format 1 knew one action, and has no cell for it.
-    return given | {"action": cells.value(names.ACTION) if names.ACTION in cells else "contact"}
+    said = (cells.value(name) for name in (names.PROBLEM, names.PROBLEM_IN_FORMAT_2) if name in cells)
+    if problem := str(next(said, None) or "").strip():
+        raise InputError(f"the workbook itself gives no answer. It says: {problem}")
+    return given | {"action": action}
 
 
 def _input(cells: NamedCells, name: str) -> Any:
@@ -60,12 +71,18 @@ def _picked(value: Any, choices: list[str], where: str) -> str:
 
 def edited_counts(cells: NamedCells, name: str) -> TypedCounts | None:
     """None while they are those of the data."""
-    if names.GROUP_COUNTS not in cells:
+    if names.GROUP_COUNTS_AS_RUN not in cells:
         if cells.has_sheet("Groups") and "same_counts" in cells and cells.value("same_counts") in (False, 0):
             raise InputError(
                 "the counts on Groups were edited, and those of a workbook from version 0.1 cannot be read "
                 "back. Rerun the report and make the same edits in the new workbook."
             )
         return None
-    rows, as_run = cells.typed_rows(names.GROUP_COUNTS)[1:], cells.value(names.GROUP_COUNTS_AS_RUN)
+    if names.GROUP_COUNTS_IN_FORMAT_2 in cells:
+        rows = cells.typed_rows(names.GROUP_COUNTS_IN_FORMAT_2)[1:]
+    else:
+        in_order = (names.GROUP_COLUMN.format(number=number) for number in count(1))
+        columns = [cells.typed_rows(each) for each in takewhile(cells.__contains__, in_order)]
+        rows = [[cell for (cell,) in row] for row in zip(*columns, strict=False)]
+    as_run = cells.value(names.GROUP_COUNTS_AS_RUN)
     return None if names.fingerprint_of(rows) == as_run else TypedCounts(name, rows, as_run)

@@ -51,6 +51,7 @@ class Figures(Block):
 
     cells: tuple[Cell, ...]
     tiles: bool = False
+    beside: bool = False  # in the workbook: to the right of the figures before it, not under them
 
     def expressions(self) -> Iterator[Expr]:
         for cell in self.cells:
@@ -76,15 +77,16 @@ class RowMark:
 class Table(Block):
     columns: tuple[Column, ...]
     totals: Mapping[Column, Expr] = field(default_factory=dict)
-    # The workbook needs some rows only to calculate, such as the origin; the other media leave them out.
+    # The workbook has spare rows that an edit may fill. The other media leave them out.
     real_rows: Flags | None = None
     most_page_rows: int = 50  # a longer table shows only its first rows on the page, and says so
     sampled: bool = False  # or rows from all along it
     folded: bool = False  # on the page, shown on request, with the notes that follow it
     answers: tuple[Column, ...] = ()  # on a phone, these stand right after the first column
     marks: tuple[RowMark, ...] = ()
-    real_while: Expr | None = None  # for the page, where an edit can change which rows are real
-    beside: bool = False  # in the workbook: to the right of the table before it, not under it
+    # While this holds for a row, the workbook's formulas leave it empty and the page leaves it out.
+    is_spare: Expr | None = None
+    names: str = ""  # how formulas name its columns: "step_{}" gives step_tp for the column with the key tp
 
     def __len__(self) -> int:
         return len(self.columns[0])
@@ -93,14 +95,12 @@ class Table(Block):
         return np.asarray(column.value if self.real_rows is None else column.value[self.real_rows])
 
     def expressions(self) -> Iterator[Expr]:
-        yield from (*self.columns, *self.totals.values())
+        yield from (*self.columns, *self.totals.values(), *([] if self.is_spare is None else [self.is_spare]))
 
 
 @frozen
 class Charts(Block):
     charts: tuple[Chart, ...]
-    beside: bool = False  # in the workbook: to the right of the other blocks, where an edit can be watched
-    pinned: bool = False  # in the workbook: low, in one row, and in sight while the table under them scrolls
 
     def expressions(self) -> Iterator[Expr]:
         for chart in self.charts:
@@ -108,16 +108,6 @@ class Charts(Block):
                 yield from (series.x, series.y)
                 if series.interval is not None:
                     yield from (series.interval.low, series.interval.high, *series.interval.margins)
-
-
-@frozen
-class Slider(Block):
-    """Another way to type a share into an input cell."""
-
-    cell: Cell
-    position: Expr  # the share in use, which has a default
-    most: Expr
-    media: frozenset[Medium] = field(default=PAGE, kw_only=True)
 
 
 @frozen

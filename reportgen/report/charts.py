@@ -31,6 +31,7 @@ class Series:
     colour: int = 0  # 0 is the accent; see `series_colour`
     interval: Interval | None = None
     hover: Expr | None = None  # for the page: a text for each point, such as its rule or group
+    in_workbook: bool = True  # False for a line that formulas cannot keep up to date
 
 
 @frozen

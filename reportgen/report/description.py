@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from reportgen.formulas.cells import Placed
+from reportgen.formulas.expression import Expr
 from reportgen.frozen import frozen
 from reportgen.report.blocks import DOCUMENTS, Block, Medium
 from reportgen.report.records import Records
@@ -33,12 +34,24 @@ class Section:
     # On the page, sections of one family become one section, with a picker: (its name, this member's).
     family: tuple[str, str] | None = None
     supporting: bool = False  # in the workbook: after the sheets to read, marked, and printed only in part
+    sheet: str | None = None  # in the workbook: the other section whose sheet it shares
 
     def blocks_for(self, medium: Medium) -> tuple[Block, ...]:
         can_be_edited = medium in DOCUMENTS
         return tuple(
             each for each in self.blocks if medium in each.media and (can_be_edited or each.is_shown)
         )
+
+
+@frozen
+class Check:
+    """Something that must hold in the workbook. While it does not, a red line on each sheet gives the
+    advice.
+    """
+
+    label: str
+    holds: Expr
+    advice: str = ""  # without one, the reader is told to undo their last change
 
 
 @frozen
@@ -77,6 +90,7 @@ class Description:
     made: datetime
     users_words: tuple[str, ...] = ()  # names and titles from the options, whose digits are no figures
     marks: Mapping[str, Placed] = field(default_factory=dict)  # named in the workbook, for a later run
+    checks: tuple[Check, ...] = ()
     slides: tuple[Slide, ...] = ()  # only where they were asked for
 
     @property

@@ -5,9 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.counting.tally import REACH
 from reportgen.formulas.cells import Column, Topic
-from reportgen.formulas.expression import UNDEFINED, Expr, Typed
+from reportgen.formulas.expression import UNDEFINED, Expr, Typed, never_zero
 from reportgen.formulas.formats import (
     LIFT,
     PERCENT,
@@ -52,11 +51,15 @@ class Bins:
     ) -> None:
         self.curve, self._bands, self._topic, self._money = curve, cutter.bands, topic, money
         self._positive_noun = nouns[1]
-        self.number, self.edge = cutter.edges(curve, topic)
-        self.end = curve.along(topic, self.edge)
-        self.real_rows = np.isfinite(self.edge.value)
+        self.number, self.edge, self.is_spare = cutter.edges(curve, topic)
+        self._may_be_empty = cutter.bands is not None or self.is_spare is not None
+        self.noun = self.number.label.split()[0]  # Decile, Bin or Band
+        self.end = curve.at(topic, self.edge)
+        self.real_rows = np.ones(len(self.edge), bool) if self.is_spare is None else ~self.is_spare.value
         self.rows = _held(capital(nouns[0]), self.edge, "rows")
-        self.depth = Column("Depth", self.edge / curve.totals.rows, PERCENT, "depth")
+        if not (cutter.bands or curve.counts.are_groups):
+            never_zero(self.rows)
+        self.depth = Column("Share so far", self.edge / curve.totals.rows, PERCENT, "depth")
 
     def so_far(self, running: Column) -> Column:
         """A running column of the curve, at the end of each bin."""
@@ -76,19 +79,21 @@ class Bins:
     def labels_again(self) -> tuple[Column, ...]:
         """The first columns of a further table with a row for each bin."""
         labels = (self.number,) if self.band is None else (self.number, self.band)
-        return tuple(Column(each.label, each, each.format, each.key) for each in labels)
+        return tuple(Column(each.label, each, each.format, each.key, is_key=each.is_key) for each in labels)
 
     @cached_property
     def scores(self) -> tuple[Column, Column]:
         """Each bin's best score and its last."""
         curve, threshold = self.curve, self.curve.counts.threshold
-        start = above(self.edge) + self.edge * REACH
-        first_row = self._topic.column("First threshold row", count_below(curve.contacts, start) + 1, WHOLE)
-        # MIN would skip the dash of an empty bin; multiplying fails on it, and so passes it on.
-        best, last = look_up(threshold, lesser(first_row * 1, len(curve))), self.end.after(threshold)
+        start = self._topic.column("Rows before it", above(self.edge), curve.count)
+        first = count_below(curve.contacts, start + curve.totals.rounding) + 1
+        first = self._topic.column(
+            "First step", lesser(first, len(curve)) if self._may_be_empty else first, WHOLE
+        )
+        best, last = look_up(threshold, first), self.end.after(threshold)
         if self._bands is not None:
             best, last = (when(self.rows > 0, score, UNDEFINED) for score in (best, last))
-        format = telling_apart(last.value, threshold.format)
+        format = telling_apart(last.value[self.real_rows], threshold.format)
         return Column("Score from", best, format, "score_from"), Column("Score to", last, format, "score_to")
 
     @cached_property
@@ -113,7 +118,7 @@ class Bins:
         gain = Column("Gain", self.positives_so_far / totals.positives, PERCENT, "gain", shading="bar")
         return Gains(
             self.positives,
-            Column("Bin lift", self.rate / totals.base_rate, LIFT, "bin_lift", shading="bar"),
+            Column(f"{self.noun} lift", self.rate / totals.base_rate, LIFT, "bin_lift", shading="bar"),
             gain,
             Column("Cumulative lift", cumulative_lift(gain, self.depth), LIFT, "cumulative_lift"),
         )
@@ -137,7 +142,11 @@ class Bins:
         return Gains(
             held,
             Column(
-                "Amount bin lift", cumulative_lift(share(held), depth), LIFT, "amount_bin_lift", shading="bar"
+                f"Amount {self.noun.lower()} lift",
+                cumulative_lift(share(held), depth),
+                LIFT,
+                "amount_bin_lift",
+                shading="bar",
             ),
             gain,
             Column("Cumulative amount lift", cumulative_lift(gain, self.depth), LIFT, "amount_lift"),

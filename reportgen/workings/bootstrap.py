@@ -1,13 +1,11 @@
 """This module finds intervals of gain, lift and profit by redrawing the rows. No edit changes them."""
 
 from collections.abc import Callable
-from functools import cached_property
 
 import numpy as np
 
 from reportgen.counting.resampling import Draws, large_amounts, percentile_interval, redraw
 from reportgen.counting.tally import AMOUNT, Tally
-from reportgen.counting.thinning import WHOLE_PERCENTS
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.sample import Floats
 from reportgen.workings.confusion import cumulative_lift
@@ -24,8 +22,10 @@ UNSEEN_AMOUNT = 7
 class Bootstrap:
     def __init__(self, slices: Tally, curve: Curve, objective: Objective) -> None:
         self._slices, self._curve, self._profit = slices, curve, objective.prices.profit
-        true_rate = objective.inputs.base_rate.value
-        self.draws = redraw(slices, curve.totals.class_weights, None if np.isnan(true_rate) else true_rate)
+        true_rate = objective.inputs.base_rate
+        self.draws = redraw(
+            slices, curve.totals.class_weights, None if true_rate is None else true_rate.value
+        )
 
     def drawn(self, draws: Draws, depths: Floats) -> Selection:
         """Return what each depth selects, with a row per draw."""
@@ -42,18 +42,14 @@ class Bootstrap:
     def gain_interval(self, depths: Floats) -> tuple[Floats, Floats]:
         return percentile_interval(self._curve.outcome.gain(self.drawn(self.draws, depths)).value)
 
-    @cached_property
-    def gain_band(self) -> tuple[Floats, Floats]:
-        return self.gain_interval(WHOLE_PERCENTS)
-
     def intervals_at(self, depth: Expr) -> tuple[Floats, Floats]:
         """Return the intervals of the gain and of the cumulative lift at one depth, each as (low, high)."""
         gain = np.ravel(self.gain_interval(np.array([depth.value])))
         return gain, cumulative_lift(Constant(gain), depth).value
 
-    def profit_band(self, scale: Expr) -> tuple[Floats, Floats]:
-        profits = (self._profit(self.drawn(self.draws, WHOLE_PERCENTS)) * scale).value
-        return self._profit_interval(profits, WHOLE_PERCENTS, scale.value)
+    def profit_band(self, depths: Floats, scale: Expr) -> tuple[Floats, Floats]:
+        profits = (self._profit(self.drawn(self.draws, depths)) * scale).value
+        return self._profit_interval(profits, depths, scale.value)
 
     def drawn_profit(self, stop: Stop, draws: Draws) -> Floats:
         off = self._profit(self.drawn(draws, np.array([stop.depth.value]))) - self._profit(stop.in_data)

@@ -6,6 +6,7 @@ import numpy as np
 
 from reportgen.errors import InputError, did_you_mean, listed, quoted
 from reportgen.formulas.text import plain
+from reportgen.sample import Model
 from reportgen.workings.inputs import Choice
 from reportgen.workings.ranking import Ranking
 
@@ -15,8 +16,8 @@ def choice_among(rankings: Sequence[Ranking], wanted: str | None, *, are_rivals:
     names = _distinct([ranking.model_name for ranking in rankings])
     picked = 0
     if wanted is not None:
-        picked = number_named(rankings, wanted)
-    elif are_rivals:
+        picked = number_named([ranking.model for ranking in rankings], wanted)
+    elif are_rivals and rankings[0].objective.target.threshold is None:  # a threshold belongs to the first
         on_the_list = [ranking for ranking in rankings if ranking.listed is not None]
         picked = best_of(on_the_list or rankings).number
     return Choice("model", "Decide with", names, picked, "Pick from the list.")
@@ -26,7 +27,7 @@ def best_of(rankings: Sequence[Ranking]) -> Ranking:
     """The best at the decision; where there is none, or it is a draw, the best over the whole ranking."""
 
     def standing(ranking: Ranking) -> tuple[float, float]:
-        at_stop = ranking.trial.merit.value if ranking.objective.compares.value else 0.0
+        at_stop = ranking.trial.merit.value if ranking.objective.decides.value else 0.0
         return float(f"{at_stop:.12g}"), overall_quality(ranking)
 
     return max(rankings, key=standing)
@@ -38,8 +39,8 @@ def overall_quality(ranking: Ranking) -> float:
     return next(figure for figure in figures if not np.isnan(figure))
 
 
-def number_named(rankings: Sequence[Ranking], wanted: str) -> int:
-    full = [ranking.model.name for ranking in rankings]
+def number_named(models: Sequence[Model], wanted: str) -> int:
+    full = [model.name for model in models]
     shown = _distinct([plain(name, 40) for name in full])
     for names in (full, shown):
         for spelt in (str, str.casefold):

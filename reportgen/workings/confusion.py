@@ -1,6 +1,6 @@
-"""The confusion matrix and its rates, for a column of thresholds or for a single depth."""
+"""The confusion matrix and its rates: TP, FP, TPR, FPR, support, precision and lift are defined here."""
 
-from typing import Generic, Protocol, TypeVar
+from typing import Generic, Protocol, TypeVar, cast
 
 from reportgen.formulas.cells import Placed
 from reportgen.formulas.expression import Expr
@@ -18,19 +18,27 @@ def cumulative_lift(gain: Expr, depth: Expr) -> Expr:
     return gain / depth
 
 
+def placed_once(make: Maker[Made], label: str, content: Expr, format: Format, key: str) -> Made:
+    """Make a cell or a column, unless the content already is the one with this key."""
+    is_placed = isinstance(content, Placed) and content.key == key
+    return cast(Made, content) if is_placed else make(label, content, format, key)
+
+
 class Confusion(Generic[Made]):
+    """The figures at one cutoff, as cells, or at every threshold, as columns."""
+
     def __init__(self, make: Maker[Made], tp: Expr, fp: Expr, totals: Totals, count: Format) -> None:
-        self.tp = make("TP", tp, count, "tp")
-        self.fp = make("FP", fp, count, "fp")
+        self.tp = placed_once(make, "TP", tp, count, "tp")
+        self.fp = placed_once(make, "FP", fp, count, "fp")
         self.fn = make("FN", totals.positives - self.tp, count, "fn")
         self.tn = make("TN", totals.negatives - self.fp, count, "tn")
         self.selected = make("Selected", self.tp + self.fp, count, "selected")
-        self.tpr = make("TPR (gain)", self.tp / totals.positives, PERCENT, "tpr")
+        self.tpr = make("TPR", self.tp / totals.positives, PERCENT, "tpr")
         self.fpr = make("FPR", self.fp / totals.negatives, PERCENT, "fpr")
-        self.support = make("Support (depth)", self.selected / totals.rows, PERCENT, "support")
+        self.support = make("Support", self.selected / totals.rows, PERCENT, "support")
         self.precision = make("Precision", self.tp / self.selected, totals.base_rate.format, "precision")
         lift = cumulative_lift(self.tpr, self.support)
-        self.cumulative_lift = make("Cumulative lift", lift, LIFT, "cumulative_lift")
+        self.cumulative_lift = make("TPR / support", lift, LIFT, "cumulative_lift")
 
     @property
     def matrix(self) -> tuple[Made, ...]:

@@ -1,4 +1,4 @@
-"""The counts that a threshold table starts from. Row one is the origin, where nobody is selected."""
+"""The counts that a threshold table starts from: a running total of each measure at each step."""
 
 from collections.abc import Mapping
 
@@ -8,13 +8,12 @@ from reportgen.counting import tally as measures
 from reportgen.counting.tally import AMOUNT, ARMS, NEGATIVE_AMOUNT, NEGATIVES, POSITIVES, Tally
 from reportgen.formulas.cells import Cell, Column, Topic
 from reportgen.formulas.expression import Expr, Typed
-from reportgen.formulas.formats import WHOLE, for_counts, for_scores
-from reportgen.formulas.functions import running_total, total
+from reportgen.formulas.formats import WHOLE, Format, for_counts, for_scores
+from reportgen.formulas.functions import largest, last
 from reportgen.frozen import frozen
 from reportgen.sample import Flags
-from reportgen.workings.totals import Totals, Weights, totals_of
+from reportgen.workings.totals import Totals, totals_of
 
-NOBODY, EVERYONE = "nobody", "everyone"
 LABELS = {
     POSITIVES: "Positives",
     NEGATIVES: "Negatives",
@@ -29,30 +28,25 @@ LABELS = {
 
 
 @frozen
-class GroupSteps:
-    """What each row of a threshold table means in groups."""
-
-    last_rank: Column  # down to which it selects
-    selected: Column  # how many groups that is
-    added: Column
-    rule: Column  # in words that name them
-    rule_of_rest: Column  # the same for all the others
-
-
-@frozen
 class Counts:
-    step: Column  # 0, 1, 2, ...
+    """Step 1 is the best score or group. Step 0, at which nobody is selected, has no row."""
+
+    step: Column
     threshold: Column
     running: Mapping[str, Expr]  # as counted, before any class weights
     totals: Totals
-    real_rows: Flags  # one for each distinct score: not the origin, and no repeats
+    real_rows: Flags  # the steps that add rows; a group that ties with the one before it adds none
     typed: tuple[Column, ...] = ()  # the counts, where they stand in this table itself
     high_is_best: bool = True
-    groups: GroupSteps | None = None
+    # Where the steps are groups that a reader can edit, some rows are spare, and this is how many are not.
+    steps_in_use: Cell | None = None
+    is_spare: Expr | None = None
+    are_groups: bool = False
+    may_add_nobody: bool = False  # whether the first step can be empty, as a group can be in the holdout
 
 
 def step_column(rows: int) -> Column:
-    return Column("Step", Typed(np.arange(rows + 1.0)), WHOLE, on_page=False)
+    return Column("Step", Typed(np.arange(1.0, rows + 1)), WHOLE, on_page=False, is_key=True)
 
 
 def threshold_column(content: Expr) -> Column:
@@ -60,23 +54,34 @@ def threshold_column(content: Expr) -> Column:
 
 
 def counts_of(
-    tally: Tally, topic: Topic, correction: Cell | Weights | None = None, *, labelled: bool = True
+    tally: Tally, topic: Topic, true_rate: Cell | None = None, money: Format = WHOLE, *, labelled: bool = True
 ) -> Counts:
+    """Type a tally's running totals into columns."""
     if ARMS[0] in tally:
-        labels = {arm: LABELS[arm] for arm in ARMS}
+        names = {arm: (LABELS[arm], arm) for arm in ARMS}
     else:
-        labels = {POSITIVES: "Positives", NEGATIVES: "Negatives"} if labelled else {POSITIVES: "Rows"}
-        labels |= {amount: LABELS[amount] for amount in (AMOUNT, NEGATIVE_AMOUNT) if amount in tally}
-    typed = {}
-    for measure, label in labels.items():
-        steps = np.concatenate(([0.0], tally.steps(measure)))
-        typed[measure] = Column(f"{label} added", Typed(steps), for_counts(steps), on_page=False)
+        names = (
+            {POSITIVES: ("TP", "tp"), NEGATIVES: ("FP", "fp")} if labelled else {POSITIVES: ("Rows", "rows")}
+        )
+        if NEGATIVE_AMOUNT in tally:
+            names |= {AMOUNT: ("Amount of positives", ""), NEGATIVE_AMOUNT: ("Amount of negatives", "")}
+        elif AMOUNT in tally:
+            names[AMOUNT] = ("Amount", "amount")
+    typed, sums = {}, {}
+    for measure, (label, key) in names.items():
+        values, is_money = tally.running[measure], measure in (AMOUNT, NEGATIVE_AMOUNT)
+        if true_rate is not None:  # the public columns are then the adjusted ones
+            label, key = f"{label} as counted", ""
+        is_public = key != "" and not key.endswith("negatives")
+        format = money if is_money else for_counts(values)
+        typed[measure] = Column(label, Typed(values), format, key if is_public else None, on_page=is_public)
+        sums[measure] = last(typed[measure]) if is_money else largest(typed[measure])
     return Counts(
         step_column(len(tally)),
-        threshold_column(Typed(np.concatenate(([np.nan], tally.scores)))),
-        {measure: running_total(column) for measure, column in typed.items()},
-        totals_of(topic, {measure: total(column) for measure, column in typed.items()}, correction),
-        np.arange(len(tally) + 1) > 0,
+        threshold_column(Typed(tally.scores)),
+        typed,
+        totals_of(topic, sums, true_rate),
+        np.ones(len(tally), bool),
         tuple(typed.values()),
         tally.high_is_best,
     )

@@ -1,8 +1,7 @@
-"""A ranking's running totals, threshold by threshold, and how to read between two thresholds."""
+"""A ranking's running totals at each threshold, and how to read them between two thresholds."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import replace
-from typing import Generic
+from collections.abc import Mapping
+from functools import cached_property
 
 import numpy as np
 
@@ -11,24 +10,14 @@ from reportgen.counting.tally import (
     NEGATIVE_AMOUNT,
     NEGATIVES,
     POSITIVES,
-    REACH,
     NotKeptError,
     is_inside_step,
 )
-from reportgen.formulas.cells import Cell, Column, Topic
-from reportgen.formulas.expression import UNDEFINED, Expr
-from reportgen.formulas.formats import PERCENT, PRECISE, WHOLE, Format, for_counts
-from reportgen.formulas.functions import (
-    count_below,
-    greater,
-    largest,
-    lesser,
-    look_up,
-    or_else,
-    smallest,
-    when,
-)
-from reportgen.workings.confusion import Made
+from reportgen.formulas.cells import Column, Placed, Topic
+from reportgen.formulas.expression import Expr, never_zero
+from reportgen.formulas.formats import PRECISE, TEXT, WHOLE, Format, for_counts
+from reportgen.formulas.functions import all_of, count_below, look_up, total_at, when
+from reportgen.sample import Floats
 from reportgen.workings.counts import Counts
 from reportgen.workings.outcomes.amounts import Amounts, SignedAmounts
 from reportgen.workings.outcomes.outcome import Outcome, has_shares
@@ -40,7 +29,7 @@ NEARLY = 1e-9
 
 
 class Curve:
-    """`merged` is for a thinned table: 1 where a step covers several scores."""
+    """The threshold table. Where it is thinned, `merged` holds 1 in each step that covers several scores."""
 
     def __init__(self, counts: Counts, money: Format = WHOLE, merged: Column | None = None) -> None:
         self.counts, self.totals, self.merged = counts, counts.totals, merged
@@ -49,6 +38,8 @@ class Curve:
         self.count = for_counts(*sums)
         self.outcome = outcome = _kind_of(running)(running, self.totals, self.count, money)
         self.contacts, self.depth, self.amount = outcome.contacts, outcome.depth, outcome.amount
+        if not counts.may_add_nobody:
+            never_zero(self.contacts)
         self.selection = outcome.selection
         self.columns = (*outcome.own_columns, *outcome.amount_columns())
         self.confusion = outcome.confusion if isinstance(outcome, Responses) else None
@@ -56,37 +47,57 @@ class Curve:
     def __len__(self) -> int:
         return len(self.contacts)
 
-    def at(self, topic: Topic, contacts: Expr) -> "Position[Cell]":
-        return self._exact(Position(self.contacts, topic.cell, contacts))
-
-    def along(self, topic: Topic, contacts: Expr) -> "Position[Column]":
-        return self._exact(Position(self.contacts, topic.column, contacts))
-
-    def roughly_along(self, topic: Topic, contacts: Expr) -> "Position[Column]":
-        """For drawing, where a point may lie on the chord between two kept rows."""
-        return Position(self.contacts, topic.column, contacts)
-
-    def first_reaching(self, topic: Topic, level: Level) -> Selection:
-        """The first threshold at which a level is 0 or more."""
-        step = smallest(self.counts.step, level(self.selection) >= -NEARLY)
-        row = topic.cell("First row that reaches it", step + 1, WHOLE)
-        self._check(row.value)
-        return self.selection.each(lambda column: look_up(column, row))
-
-    def last_crossing(self, topic: Topic, level: Level) -> Cell:
-        """The depth at which a level last falls through 0. Undefined if only the origin reaches it."""
-        final = largest(self.counts.step, level(self.selection) >= 0) + 1
-        row = topic.cell("Row before", lesser(final, len(self) - 1), WHOLE)
-        self._check(row.value + 1)
-        depth = crossing(self, row, lambda at: level(self.selection.each(lambda each: look_up(each, at))))
-        return topic.cell("Depth", when(look_up(self.contacts, row) > 0, depth, UNDEFINED), PERCENT)
-
-    def _exact(self, position: "Position[Made]") -> "Position[Made]":
-        self._check(np.atleast_1d(position.row.value)[is_inside_step(position.share.value)] + 1)
+    def at(self, topic: Topic, rows: Expr, name: str | None = None) -> "Position":
+        """Find a number of rows in the table. It is an error if the table was thinned there."""
+        position = self.roughly_at(topic, rows, name)
+        self._check(np.atleast_1d(position.step.value)[is_inside_step(position.share.value)])
         return position
 
-    def _check(self, rows: np.ndarray | float) -> None:
-        if self.merged is not None and self.merged.value[np.asarray(rows, dtype=np.intp) - 1].any():
+    def roughly_at(self, topic: Topic, rows: Expr, name: str | None = None) -> "Position":
+        """Find a number of rows for a chart, whose point may lie on the line between two listed steps."""
+        return Position(self.contacts, topic, rows, self.totals.rounding, name, self.counts.may_add_nobody)
+
+    def steps_within(self, rows: Expr) -> Expr:
+        """Count the steps that select no more than so many rows."""
+        return count_below(self.contacts, rows + self.totals.rounding)
+
+    def real_cutoff(self, topic: Topic, rows: Expr) -> Expr:
+        """Move a number of rows back to the last listed threshold, unless it only splits rows that tie."""
+        if self.merged is None:
+            return rows
+        whole_steps = topic.cell("Thresholds that fit", self.steps_within(rows), WHOLE, "steps_fit")
+        has_gap = total_at(self.merged, whole_steps + 1).equals(1)
+        has_gap = topic.cell("The next step covers several scores", has_gap, TEXT, "next_thinned")
+        return topic.cell(
+            "Rows at a listed threshold",
+            when(has_gap, total_at(self.contacts, whole_steps), rows),
+            self.count,
+        )
+
+    def first_reaching(self, level: Level) -> Selection:
+        """Return what the first threshold selects at which a level is 0 or more, as it was run."""
+        step = int(np.argmax(level(self.selection).value >= -NEARLY)) + 1
+        self._check(step)
+        return self.selection.each(lambda column: look_up(column, step))
+
+    def values_from_nobody(self, level: Level) -> tuple[Floats, Floats]:
+        """Return the depth and a level at each step, starting with step 0."""
+        used = np.isfinite(self.depth.value)
+        at_steps = np.broadcast_to(level(self.selection).value, used.shape)[used]
+        at_start = level(self.selection.nobody).value
+        return np.append(0.0, self.depth.value[used]), np.append(at_start, at_steps)
+
+    def last_crossing(self, level: Level) -> float:
+        """Return the depth at which a level last falls through 0, or NaN if no step reaches it."""
+        depths, levels = self.values_from_nobody(level)
+        step = min(int(np.flatnonzero(levels >= 0).max(initial=0)), len(depths) - 2)
+        if depths[step] <= 0:
+            return np.nan
+        self._check(step + 1)
+        return crossing(depths, levels, step)
+
+    def _check(self, steps: np.ndarray | float) -> None:
+        if self.merged is not None and self.merged.value[np.asarray(steps, dtype=np.intp) - 1].any():
             raise NotKeptError
 
 
@@ -98,41 +109,64 @@ def _kind_of(running: Mapping[str, Expr]) -> type[Outcome]:
     return Uplift
 
 
-class Position(Generic[Made]):
-    """A number of contacts, as the threshold row before it and the share taken of the step after that row.
+class Position:
+    """A number of rows from the top, as the step that holds the last of them and the share taken of that
+    step.
 
-    Reading straight along the step is the mean over all orders of the rows tied in it.
+    Reading in a straight line along the step gives the mean over all orders of the rows that tie in it.
+    `rows` is one number or a column. The names of the cells start with `name`.
     """
 
-    def __init__(self, running: Expr, make: Callable[[str, Expr, Format], Made], contacts: Expr) -> None:
-        self.contacts = contacts
-        before = greater(1, count_below(running, contacts * (1 - REACH)))
-        self.row = make("Threshold row before", lesser(before, len(running.value) - 1), WHOLE)
-        taken = (contacts - self.before(running)) / self.across(running)
-        self.share = make("Share of the next step", or_else(taken, 0), PRECISE)
+    def __init__(
+        self, running: Column, topic: Topic, rows: Expr, rounding: Expr, name: str | None, may_be_empty: bool
+    ) -> None:
+        self.contacts, self._topic, self._name = rows, topic, name
+        self._running = running
+        self._befores: dict[Expr, Expr] = {}
+        self.step = self._place("Step", count_below(running, rows - rounding) + 1, WHOLE, "step")
+        share = (rows - self.before(running)) / never_zero(self.across(running))
+        share = when(rows > rounding, share, 0) if may_be_empty else share
+        self.share = self._place("Share of that step", share, PRECISE, "part")
+
+    def _place(self, label: str, content: Expr, format: Format, name: str | None = None) -> Expr:
+        return self._topic.figure(label, content, format, self._name and name and f"{self._name}_{name}")
 
     def before(self, column: Expr) -> Expr:
-        return look_up(column, self.row)
+        """Return a running total at the end of the step before."""
+        assert isinstance(column, Placed)
+        if column not in self._befores:
+            content = total_at(column, self.step - 1)
+            self._befores[column] = self._place(
+                f"{column.label} before that step",
+                content,
+                column.format,
+                "before" if column is self._running else f"{column.key or 'sum'}_before",
+            )
+        return self._befores[column]
 
     def after(self, column: Expr) -> Expr:
-        return look_up(column, self.row + 1)
+        """Return what a column holds in the step's own row, such as its threshold."""
+        return look_up(column, self.step)
 
     def across(self, column: Expr) -> Expr:
-        return self.after(column) - self.before(column)
+        """Return what the whole step adds to a running total."""
+        return total_at(column, self.step) - self.before(column)
 
     def read(self, column: Expr) -> Expr:
         return self.before(column) + self.share * self.across(column)
 
     def select(self, running: Selection) -> Selection:
-        """From the running totals that it is a position in."""
-        return replace(running.each(self.read), rows=self.contacts)
+        """Read every running total of a selection here."""
+        return running.each(lambda column: self.contacts if column is running.rows else self.read(column))
 
-    @property
+    @cached_property
     def splits_a_step(self) -> Expr:
-        return self.share < 1 - NEARLY
+        is_inside = all_of(self.share > NEARLY, self.share < 1 - NEARLY)
+        return self._place("It takes only part of that step", is_inside, TEXT, "splits")
 
 
-def crossing(curve: Curve, row: Expr, excess: Callable[[Expr], Expr]) -> Expr:
-    """The depth, between a row and the next, at which a quantity looked up by row passes through zero."""
-    start, end = look_up(curve.depth, row), look_up(curve.depth, row + 1)
-    return start + (end - start) * excess(row) / (excess(row) - excess(row + 1))
+def crossing(depths: Floats, levels: Floats, step: int) -> float:
+    """Return the depth between a step and the next at which a level passes through 0."""
+    with np.errstate(invalid="ignore", divide="ignore"):
+        share = np.divide(levels[step], levels[step] - levels[step + 1])
+        return float(depths[step] + (depths[step + 1] - depths[step]) * share)

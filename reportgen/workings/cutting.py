@@ -6,10 +6,21 @@ from itertools import pairwise
 import numpy as np
 
 from reportgen.counting.tally import ByClass, Tally
-from reportgen.formulas.cells import Column, Topic
+from reportgen.formulas.cells import UNPLACED, Column, Topic
 from reportgen.formulas.expression import Constant, Expr, Typed
 from reportgen.formulas.formats import WHOLE
-from reportgen.formulas.functions import above, find, floor, is_number, lesser, look_up, running_total, when
+from reportgen.formulas.functions import (
+    above,
+    find,
+    floor,
+    is_number,
+    lesser,
+    look_up,
+    running_total,
+    total,
+    total_at,
+    when,
+)
 from reportgen.frozen import frozen
 from reportgen.options.settings import Settings
 from reportgen.sample import Floats, Model
@@ -76,37 +87,44 @@ class Cutter:
             return self.positions(Constant(contacts[-1]))
         return contacts[self.bands.last_rows(tally.scores).astype(np.intp)]
 
-    def edges(self, curve: Curve, topic: Topic) -> tuple[Column, Column]:
-        """Each bin's number, and the rows down to its end."""
+    def edges(self, curve: Curve, topic: Topic) -> tuple[Column, Column, Expr | None]:
+        """Return each bin's number, the rows down to its end, and whether ties have left it empty."""
         if self.bands is not None:
-            last_rows = self.bands.last_rows(curve.counts.threshold.value[1:]) + 1  # past the origin
-            end = look_up(curve.contacts, topic.typed("Last threshold row", last_rows, WHOLE))
-            return _numbers(len(last_rows)), topic.column("Rows so far", end, curve.count)
+            last_rows = self.bands.last_rows(curve.counts.threshold.value)
+            end = total_at(curve.contacts, topic.typed("Last step", last_rows, WHOLE))
+            return _numbers(len(last_rows), "Band no."), topic.column("Rows so far", end, curve.count), None
         rows, count = curve.totals.rows, self._how_many(curve.totals.rows)
         bins = topic.cell("Bins asked for", Typed(count), WHOLE, "bin_count")
         if not self.keep_ties:
-            number = _numbers(count)
-            return number, topic.column("Rows so far", self._equal_edges(number, bins, rows), curve.count)
-        moving = Topic(f"{topic.title}, moved to the end of their ties")
-        asked_for = moving.typed("Bin asked for", np.arange(1, count + 1), WHOLE)
-        asked = moving.column("Edge asked for", self._equal_edges(asked_for, bins, rows), curve.count)
-        end = moving.column("End of its tie", curve.along(moving, asked).after(curve.contacts), curve.count)
+            number = _numbers(count, "Decile" if count == 10 else "Bin")
+            edges = self._equal_edges(topic.numbers(number.label, count, "bin_no"), bins, rows, topic)
+            return number, topic.column("Rows so far", edges, curve.count), None
+        moving = Topic(f"{topic.title}, moved to the end of their ties", topic.suffix)
+        asked_for = moving.numbers("Bin asked for", count)
+        asked = moving.column("Edge asked for", self._equal_edges(asked_for, bins, rows, topic), curve.count)
+        end = moving.column("End of its tie", curve.at(moving, asked).after(curve.contacts), curve.count)
         is_new = moving.column("Starts a new bin", when(end > above(end), 1, 0), WHOLE)
-        becomes = moving.column("Bin it becomes", running_total(is_new), WHOLE)
+        becomes = moving.column("Bin it becomes", running_total(is_new), WHOLE, "bins_filled")
         # An edit can fill bins that are empty now, but never more than there are thresholds.
-        number = _numbers(min(count, len(curve) - 1))
-        return number, topic.column("Rows so far", look_up(end, find(number, becomes)), curve.count)
+        number = _numbers(min(count, len(curve)), "Bin")
+        own, filled = (
+            topic.numbers("Bin", len(number), "bin_no"),
+            topic.cell("Bins that hold rows", total(is_new), WHOLE),
+        )
+        edges = look_up(end, find(lesser(own, filled), becomes))
+        return number, topic.column("Rows so far", edges, curve.count), number > filled
 
     def _how_many(self, rows: Expr) -> int:
         by_weight = self.weighted or (self.true_rate is not None and is_number(self.true_rate).value)
         return self.bins if by_weight else max(min(self.bins, round(rows.value)), 1)
 
-    def _equal_edges(self, number: Expr, bins: Expr, rows: Expr) -> Expr:
+    def _equal_edges(self, number: Expr, bins: Expr, rows: Expr, topic: Topic = UNPLACED) -> Expr:
         by_weight = rows * number / bins
         if self.weighted:
             return by_weight
-        size = floor(rows / bins)
-        by_rows = number * size + lesser(number, rows - bins * size)  # the first bins take the leftover
+        size = topic.figure("Rows in each bin, at least", floor(rows / bins), WHOLE, "bin_size")
+        leftover = topic.figure("Rows left over, for the first bins", rows - bins * size, WHOLE, "leftover")
+        by_rows = number * size + lesser(number, leftover)
         return by_rows if self.true_rate is None else when(is_number(self.true_rate), by_weight, by_rows)
 
 
@@ -120,5 +138,5 @@ def cutter_for(settings: Settings, model: Model, true_rate: Expr | None) -> Cutt
     return Cutter(bins, bool(settings.weight), settings.ties == "keep", true_rate, bands)
 
 
-def _numbers(bins: int) -> Column:
-    return Column("Bin", Typed(np.arange(1, bins + 1)), WHOLE, "bin")
+def _numbers(bins: int, label: str) -> Column:
+    return Column(label, Typed(np.arange(1, bins + 1)), WHOLE, "bin", is_key=True)

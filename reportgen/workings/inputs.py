@@ -1,29 +1,25 @@
-"""The assumptions that a reader may type, and whether they still are what this run was given."""
+"""The cells that a reader may type into, and the tests of whether they still hold what this run was given."""
 
 import math
 from collections.abc import Sequence
 from functools import cached_property
 
-from reportgen.formulas.cells import Cell, Column, Entry, Topic
-from reportgen.formulas.expression import Expr, Typed
-from reportgen.formulas.formats import PERCENT, TEXT, Format
-from reportgen.formulas.functions import (
-    absolute,
-    all_of,
-    is_about,
-    is_number,
-    not_,
-    position_of,
-    square_root,
-    sum_of_products,
-    when,
-)
+from reportgen.formulas.cells import Cell, Entry, Topic
+from reportgen.formulas.expression import TRUE, Expr, Typed
+from reportgen.formulas.formats import PERCENT, TEXT, WHOLE, Format
+from reportgen.formulas.functions import is_about, is_number, not_, position_of, rounded, when
 from reportgen.options.settings import INPUT_CELLS, Settings
 
 DEFAULT_DEPTH = 0.1
-ASSUMPTIONS = Topic("Assumptions in use")
+ASSUMPTIONS = Topic("What the inputs ask for")
+UNCHANGED = Topic("Whether the statistics are up to date")
 AT_LEAST_ZERO = Entry("Type a number of 0 or more.")
 SHARE = Format(2, percent=True)
+TRY_LABELS = {
+    "contact": "Try contacting the top",
+    "review": "Try reviewing the top",
+    "approve": "Try approving the safest",
+}
 
 
 def input_cell(
@@ -34,64 +30,56 @@ def input_cell(
 
 
 class Choice:
-    """A drop-down, and the number, from 1, of what is picked in it."""
+    """A drop-down list, and the number of the item that is picked in it, counted from 1."""
 
     def __init__(self, option: str, label: str, names: Sequence[str], picked: int, note: str) -> None:
-        offered = Topic(f"Choices for “{label}”").typed("Choice", list(names), TEXT)
+        offered = Topic(f"Choices for “{label}”").typed("Choice", list(names), TEXT, f"{option}_names")
         entry = Entry("Pick one from the list.", choices=offered)
         self.cell = Cell(label, Typed(names[picked]), TEXT, entry=entry, name=INPUT_CELLS[option], note=note)
         self.number = ASSUMPTIONS.cell(
-            f"Number picked for “{label}”", position_of(offered, self.cell), Format(), f"{option}_number"
+            f"Number picked for “{label}”", position_of(offered, self.cell), WHOLE, f"{option}_number"
         )
 
 
 class Inputs:
-    """Those that every table rests on. The objective has the decision's own."""
+    """The inputs that every table depends on. `Objective` holds the prices, limits and targets."""
 
     def __init__(self, settings: Settings) -> None:
-        self.base_rate = input_cell(
-            "base_rate",
-            settings.base_rate,
-            "True base rate",
-            SHARE,
-            "For oversampled data. Empty: the rate in the data.",
-            Entry("Type a share above 0% and below 100%.", least=1e-9, most=1 - 1e-9),
-        )
+        self.base_rate = None
+        if settings.base_rate is not None:
+            self.base_rate = input_cell(
+                "base_rate",
+                settings.base_rate,
+                "Rate in the population",
+                SHARE,
+                "The figures are adjusted to this rate. Empty: the rate in the data.",
+                Entry("Type a share above 0% and below 100%.", least=1e-9, most=1 - 1e-9),
+            )
         self.depth = input_cell(
             "depth",
             settings.depth,
-            "Chosen depth",
+            TRY_LABELS[settings.action],
             SHARE,
-            f"The share to look at. Empty: {DEFAULT_DEPTH:.0%}.",
+            "Type a share, such as 25%.",
             Entry("Type a share above 0% and up to 100%.", least=1e-9, most=1),
         )
+        # A lender types the share to approve, and the top of the ranking is the rest.
+        typed = rounded(1 - self.depth, 12) if settings.action == "approve" else self.depth
         self.depth_in_use = ASSUMPTIONS.cell(
-            "Depth", when(is_number(self.depth), self.depth, DEFAULT_DEPTH), PERCENT, "depth_in_use"
+            "Top share to look at", when(is_number(self.depth), typed, DEFAULT_DEPTH), PERCENT, "top_share"
         )
 
     @cached_property
-    def same_base_rate(self) -> Cell:
-        return ASSUMPTIONS.cell(
-            "The base rate is as it was run", as_run(self.base_rate), TEXT, "same_base_rate"
-        )
+    def same_base_rate(self) -> Expr:
+        return TRUE if self.base_rate is None else is_unchanged(self.base_rate)
 
     @cached_property
-    def same_depth(self) -> Cell:
-        return ASSUMPTIONS.cell("The depth is as it was run", as_run(self.depth_in_use), TEXT, "same_depth")
+    def same_depth(self) -> Expr:
+        return is_unchanged(self.depth)
 
 
-def as_run(number: Expr) -> Expr:
-    """Whether it still is what it was in this run, as far as the 15 digits of a spreadsheet can tell."""
-    if not math.isfinite(value := float(number.value)):
-        return not_(is_number(number))
-    return is_about(number, value)
-
-
-def same_counts(topic: Topic, numbers: Column, counts: Sequence[Column]) -> Cell:
-    """Whether typed counts are unedited. Irrational weights also catch counts moved from row to row."""
-    checks = []
-    for column in counts:
-        checksum = sum_of_products(column, square_root(numbers + 0.314))
-        size = float(sum_of_products(absolute(column), square_root(numbers + 0.314)).value)
-        checks.append(absolute(checksum - float(checksum.value)) <= float(f"{size * 1e-12:.0e}"))
-    return topic.cell("The counts are as they were run", all_of(*checks), TEXT, "same_counts")
+def is_unchanged(cell: Cell) -> Expr:
+    """Return a cell that is true for as long as an input holds what this run was given."""
+    value = float(cell.value)
+    same = is_about(cell, value) if math.isfinite(value) else not_(is_number(cell))
+    return UNCHANGED.cell(f"“{cell.label}” is as it was run", same, TEXT)

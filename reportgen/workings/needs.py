@@ -40,9 +40,8 @@ def request_for(
     scaled_to = objective.size_for(totals.rows) if size is None else size
     limit = float((objective.most_of(scaled_to) / (scaled_to / totals.rows)).value)
     depths = [*(depth for each in needs for depth in each.depths), objective.inputs.depth_in_use.value]
-    merit: Level = (
-        objective.prices.profit if objective.priced.value else lambda top: top.rows * target.direction
-    )
+    direction = -1 if target.stops_first.value else 1
+    merit: Level = objective.prices.profit if objective.priced.value else lambda top: top.rows * direction
     meets = [] if target.rate_given is None else [target.rate_given.met_at(target.level)]
 
     def search(end: float) -> PayoffSearch:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from reportgen.counting.source import Source
 from reportgen.counting.tally import AMOUNT, Sums
 from reportgen.errors import InputError, quoted
 from reportgen.formulas.cells import Cell, Column, Topic
-from reportgen.formulas.expression import Constant, Typed
+from reportgen.formulas.expression import Typed
 from reportgen.formulas.formats import WHOLE
 from reportgen.frozen import frozen
 from reportgen.options.settings import Settings
@@ -58,9 +58,7 @@ def prepare(
     listed = {} if new_rows is None else _list_scores(new_rows, source, objective, groups)
     ranker = _Ranker(settings, source, objective, words, kind, needs_of(kind), true_rate, groups, listed)
     splits: list[str | None] = sorted(source.splits, key=lambda split: split != source.roles.training)
-    every_ranking = tuple(
-        ranker.ranking(number, split) for number in range(len(source.models)) for split in splits or [None]
-    )
+    every_ranking = ranker.rankings(splits or [None])
     rankings = tuple(ranking for ranking in every_ranking if ranking.split == source.roles.holdout)
     for ranking in rankings if groups is None and kind is Responses else ():
         if ranking.model.direction is None:
@@ -70,8 +68,9 @@ def prepare(
     if len(rankings) > 1:
         choice = choice_among(rankings, settings.model, are_rivals=not has_classes(settings))
     elif settings.model is not None:
-        number_named(rankings, settings.model)
+        number_named(source.models, settings.model)
     study = Study(settings, source, inputs, objective, words, rankings, every_ranking, groups, choice)
+    study = _without_lucky_cutoffs(study)
     if new_rows is not None:
         if study.lead.listed is None:
             raise InputError(
@@ -80,6 +79,21 @@ def prepare(
             )
         check_list_scale(study.lead, new_rows.name)
     return study
+
+
+def _without_lucky_cutoffs(study: Study) -> Study:
+    """Where the best profit is only luck, the advice is to select nobody, and everything must follow it."""
+    lucky = {
+        each: replace(each, lucky_profit=float(each.stop.profit.value))
+        for each in (study.rankings if study.has_ranking else ())
+        if study.outlook(each).profit_is_luck
+    }
+    if not lucky:
+        return study
+    rankings, every_ranking = (
+        tuple(lucky.get(each, each) for each in some) for some in (study.rankings, study.every_ranking)
+    )
+    return replace(study, rankings=rankings, every_ranking=every_ranking)
 
 
 def _list_scores(
@@ -116,51 +130,78 @@ class _Ranker:
     groups: GroupChain | None
     listed: Mapping[int, Floats]
 
-    @property
-    def _list_size(self) -> Constant | None:
+    @cached_property
+    def _list_size(self) -> Cell | None:
         sizes = [np.isfinite(scores).sum() for scores in self.listed.values()]
-        return Constant(float(max(sizes))) if sizes else None
-
-    def _plan(self, cutter: Cutter, counted: Sums) -> Request:
-        settings = self.settings
-        rows = LIVE_GROUPS if is_live(self.groups) else settings.max_thresholds
-        request = request_for(
-            counted, self.needs, self.objective, cutter, self.true_rate, self._list_size, rows
+        return (
+            Topic("The list").cell("Rows on the list", Typed(float(max(sizes))), WHOLE, "list_size")
+            if sizes
+            else None
         )
+
+    def _plan(self, cutter: Cutter, needs: Sequence[Needs], counted: Sums) -> Request:
+        rows = LIVE_GROUPS if is_live(self.groups) else self.settings.max_thresholds
+        request = request_for(counted, needs, self.objective, cutter, self.true_rate, self._list_size, rows)
         return replace(request, calibrates=self.kind is Responses and self.groups is None)
 
-    def ranking(self, number: int, split: str | None) -> Ranking:
+    def rankings(self, splits: Sequence[str | None]) -> tuple[Ranking, ...]:
+        """Rank each model in each split. A threshold belongs to one model, which is therefore ranked
+        first.
+        """
+        models, settings = self.source.models, self.settings
+        places = [(number, split) for number in range(len(models)) for split in splits]
+        by_name = sorted(places, key=lambda place: place[1] != self.source.roles.holdout)
+        suffixes = {place: f"_{at + 1}" * bool(at) for at, place in enumerate(by_name)}
+        owners: dict[str | None, Ranking] = {}
+        if settings.threshold is not None and not has_classes(settings):
+            owner = 0 if settings.model is None else number_named(models, settings.model)
+            owners = {split: self._ranking(owner, split, suffixes[owner, split], None) for split in splits}
+        return tuple(
+            owners[split]
+            if owners and owners[split].number == number
+            else self._ranking(number, split, suffixes[number, split], owners.get(split))
+            for number, split in places
+        )
+
+    def _ranking(self, number: int, split: str | None, suffix: str, threshold_of: Ranking | None) -> Ranking:
         settings, model, groups = self.settings, self.source.models[number], self.groups
         keys = {"model": model.name} if len(self.source.models) > 1 else {}
         keys |= {} if split is None else {"split": split}
-        cutter = cutter_for(settings, model, self.true_rate)
-        counted = self.source.rank(number, split, partial(self._plan, cutter))
-        tally = counted.tally
+        cutter, needs = cutter_for(settings, model, self.true_rate), self.needs
+        if threshold_of is not None:
+            share = threshold_of.rows_at_threshold.value / threshold_of.curve.totals.rows.value
+            needs = [*needs, Needs([share])]
+        counted = self.source.rank(number, split, partial(self._plan, cutter, needs))
+        tally, topic = counted.tally, Topic(titled("Totals", keys), suffix)
         check_amounts(tally, settings)
-        if groups is None:
-            counts = counts_of(
-                tally, Topic(titled("Totals", keys)), self.true_rate, labelled=settings.is_labelled
-            )
-        else:
-            counts = groups.counts_of(split, tally)
         amount = tally.total(AMOUNT) if AMOUNT in tally else 0
-        money = self.objective.money(self.words, counts.totals.rows.value, amount)
+        money = self.objective.money(self.words, sum(tally.totals), amount)
+        if groups is None:
+            counts = counts_of(tally, topic, self.true_rate, money, labelled=settings.is_labelled)
+        else:
+            counts = groups.counts_of(split, tally, topic, money)
         merged = None
         if not is_live(groups) and tally.merged.any():
-            merged = Column("Several scores", Typed(np.append(0, tally.merged)), WHOLE, on_page=False)
+            content = Typed(tally.merged.astype(int))
+            merged = Column(
+                "Covers several scores", content, WHOLE, name="step_thinned" + suffix, on_page=False
+            )
         return Ranking(
             number,
             model,
             split,
             keys,
+            suffix,
             counted,
             Curve(counts, money, merged),
             self.objective,
             cutter,
             self.words,
-            groups,
-            ListScores.ranked(self.listed[number], tally) if number in self.listed else None,
-            self._list_size,
+            is_judged=split == self.source.roles.holdout,
+            groups=groups,
+            listed=ListScores.ranked(self.listed[number], tally) if number in self.listed else None,
+            list_size=self._list_size,
+            threshold_of=threshold_of,
         )
 
 

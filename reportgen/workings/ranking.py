@@ -1,7 +1,7 @@
-"""One ranking with everything worked out from it. Each part is made once, when first asked for."""
+"""One model on one split, with everything that is worked out from it. Each part is made when first needed."""
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
@@ -10,32 +10,54 @@ from reportgen.counting.source import Counted
 from reportgen.counting.tally import NEGATIVES, POSITIVES, ByClass, Tally
 from reportgen.counting.thinning import WHOLE_PERCENTS
 from reportgen.formulas.cells import Cell, Column, Topic
-from reportgen.formulas.expression import Expr, Typed
-from reportgen.formulas.formats import PRECISE, TEXT, WHOLE_PERCENT, Format, for_counts
-from reportgen.formulas.functions import all_of, any_of
-from reportgen.formulas.text import plain
+from reportgen.formulas.expression import FALSE, TRUE, UNDEFINED, Constant, Expr, Typed
+from reportgen.formulas.formats import TEXT, WHOLE, Format, for_counts
+from reportgen.formulas.functions import all_of, fixed, look_up, ratio, when
+from reportgen.formulas.text import plain, say
+from reportgen.frozen import frozen
 from reportgen.report.records import Keys
 from reportgen.sample import Floats, Model
-from reportgen.workings.at_depth import AtDepth, ReferenceLines
 from reportgen.workings.bins import Bins
 from reportgen.workings.bootstrap import Bootstrap
 from reportgen.workings.confusion import Confusion
-from reportgen.workings.counts import EVERYONE, NOBODY
 from reportgen.workings.curve import Curve
 from reportgen.workings.cutting import Cutter
-from reportgen.workings.decision.audience import Population
+from reportgen.workings.decision.audience import Audience, Population, rows_passing
 from reportgen.workings.decision.listed import ListPlan, ListScores
 from reportgen.workings.decision.objective import Objective
+from reportgen.workings.decision.search import DRAW
 from reportgen.workings.decision.stop import Cutoff, Stop
 from reportgen.workings.grouped.chain import GroupChain, is_live
-from reportgen.workings.inputs import Inputs, same_counts
-from reportgen.workings.ks_peak import KsPeak
-from reportgen.workings.quality import Quality, fixed_quality, live_quality
+from reportgen.workings.grouped.names import rules_in_words
+from reportgen.workings.inputs import UNCHANGED, Inputs
+from reportgen.workings.points import MOST_STEPS_DRAWN, AtDepth, Points, ReferenceLines
 from reportgen.workings.rules import Rules
 from reportgen.workings.selection import Selection
 from reportgen.workings.words import Words
 
-ENOUGH_ROWS = 30  # to rest a stop on
+ENOUGH_ROWS = 30  # to rest a cutoff on
+
+
+@frozen
+class Quality:
+    """How well a ranking parts positives from negatives, over all its thresholds."""
+
+    auc: Expr
+    gini: Expr
+    ks: Expr
+    average_precision: Expr
+
+
+@frozen
+class KsPeak:
+    """The first threshold at which the shares of positives and of negatives selected are furthest apart."""
+
+    step: int
+    ks: float
+    threshold: float
+    depth: float
+    tpr: float
+    fpr: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,14 +66,18 @@ class Ranking:
     model: Model
     split: str | None
     keys: Keys  # what tells it from the other rankings
+    suffix: str  # ends the names of its cells
     counted: Counted
     curve: Curve
     objective: Objective
     cutter: Cutter
     words: Words
+    is_judged: bool = True  # False for the training rows, whose cutoff the report does not describe
     groups: GroupChain | None = None
-    listed: ListScores | None = None  # the list that the stop is applied to, where it has this model's scores
+    listed: ListScores | None = None  # the list that the cutoff is applied to, if it has this model's scores
     list_size: Expr | None = None
+    threshold_of: "Ranking | None" = None  # the rival whose scores a given threshold belongs to
+    lucky_profit: float | None = None  # the best profit, where it is only luck and so nobody is selected
 
     @property
     def inputs(self) -> Inputs:
@@ -63,7 +89,7 @@ class Ranking:
 
     @property
     def is_live(self) -> bool:
-        """Whether its order follows edits."""
+        """Test whether a reader can edit its counts, and so change its order."""
         return is_live(self.groups)
 
     @property
@@ -82,26 +108,26 @@ class Ranking:
     def model_name(self) -> str:
         return plain(self.model.name, 40)
 
+    @property
+    def bins_sheet(self) -> str:
+        return "Bands" if self.cutter.bands else "Deciles" if self.cutter.bins == 10 else "Bins"
+
     def titled(self, title: str) -> str:
         return titled(title, self.keys)
 
     def topic(self, title: str) -> Topic:
-        return Topic(self.titled(title))
+        return Topic(self.titled(title), self.suffix)
 
-    # What an edit can outdate
+    # The conditions under which a statistic is up to date
 
-    @cached_property
-    def same_counts(self) -> Cell:
-        if self.groups is not None:
-            return self.groups.same_counts
-        return same_counts(self.topic("Totals"), self.curve.counts.step, self.curve.counts.typed)
+    @property
+    def same_counts(self) -> Expr:
+        return TRUE if self.groups is None else self.groups.same_counts
 
-    @cached_property
-    def same_data(self) -> Cell:
-        if self.curve.totals.weights is None:
-            return self.same_counts
-        same = all_of(self.same_counts, self.inputs.same_base_rate)
-        return self.topic("Totals").cell("Counts and base rate are as they were run", same, TEXT, "same_data")
+    @property
+    def same_data(self) -> Expr:
+        is_adjusted = self.curve.totals.weights is not None
+        return all_of(self.same_counts, self.inputs.same_base_rate if is_adjusted else TRUE)
 
     @property
     def same_at_depth(self) -> Expr:
@@ -111,92 +137,145 @@ class Ranking:
     def same_decision(self) -> Expr:
         return all_of(self.same_data, self.objective.unedited)
 
-    # Live results
+    # The cutoff
 
     @cached_property
     def rules(self) -> Rules | None:
-        """Groups are named, not cut at a score."""
+        """Groups have no rules of this kind, because they are named and not cut at a score."""
         return None if self.groups else Rules(self.model, self.objective.action.rule_names_the_rest)
 
     @cached_property
     def rule(self) -> Column:
-        groups = self.curve.counts.groups
-        if self.rules is None:
-            assert groups is not None
-            return groups.rule_of_rest if self.objective.action.rule_names_the_rest else groups.rule
-        label, first = ("Approve", EVERYONE) if self.rules.names_the_rest else ("Rule", NOBODY)
-        return Column(label, Typed([first, *self.rules.at(*self.rule_edges)]), TEXT, on_page=False)
+        """Return the rule of each step in words."""
+        of_the_rest = self.objective.action.rule_names_the_rest
+        if self.groups is not None:
+            texts = rules_in_words(self.groups, self.curve.counts.threshold.value, of_the_rest)
+            return self.topic("The groups that each step selects").typed("Rule", texts, TEXT, "step_rule")
+        assert self.rules is not None
+        content = Typed(self.rules.at(*self.rule_edges))
+        label = "Approve" if of_the_rest else "Rule"
+        return Column(label, content, TEXT, name="step_rule" + self.suffix, on_page=False)
 
     @property
     def rule_edges(self) -> tuple[Floats, Floats]:
-        """For each threshold, the last score that its rule must select and the first that it must not."""
+        """Return, for each threshold, the last score that its rule must select and the first it must not."""
         tally = self.tally
         return (tally.scores, tally.following) if self.listed is None else self.listed.beside(tally)
 
     @cached_property
-    def bins(self) -> Bins:
-        return Bins(
-            self.curve,
-            self.cutter,
-            self.topic("Bin edges"),
-            self.money,
-            (self.words.rows, self.words.positives),
+    def audience(self) -> Population | ListPlan:
+        topic = self.topic("The limits")
+        if self.listed is None:
+            return Population(self.curve, self.objective, topic, self.list_size)
+        owns_threshold = self.threshold_of is None
+        return ListPlan(
+            self.curve, self.objective, self.listed, self.counted.slices, self.rules, topic, owns_threshold
         )
 
     @cached_property
-    def audience(self) -> Population | ListPlan:
-        topic = self.topic("Whom the stop applies to")
-        if self.listed is None:
-            return Population(self.curve, self.objective, topic, self.list_size)
-        return ListPlan(
-            self.curve, self.objective, self.listed, self.counted.slices, self.rules, topic, self.same_data
+    def rows_at_threshold(self) -> Expr:
+        """Return the rows that a given threshold selects. A rival on another scale is cut at the same
+        share.
+        """
+        threshold, owner = self.objective.target.threshold, self.threshold_of
+        if threshold is None:
+            return UNDEFINED
+        rows = rows_passing(self.curve, threshold)
+        if owner is not None:
+            rows = owner.rows_at_threshold / owner.curve.totals.rows * self.curve.totals.rows
+        return self.topic("The limits").cell(
+            "Rows at the threshold", rows, self.curve.count, "threshold_rows"
         )
+
+    def _stop(self, audience: Audience, topic: Topic, vetoed: Expr = FALSE) -> Stop:
+        return Stop(self.curve, self.objective, audience, topic, self.money, self.rows_at_threshold, vetoed)
 
     @cached_property
     def stop(self) -> Stop:
-        return Stop(self.curve, self.objective, self.audience, self.titled("The stop"), self.money)
+        vetoed = FALSE
+        if self.lucky_profit is not None:
+            vetoed = UNCHANGED.cell(
+                "The best profit is only luck at these inputs", self.same_decision, TEXT, "only_luck"
+            )
+        return self._stop(self.audience, self.topic("Finding the cutoff"), vetoed)
 
     @cached_property
     def trial(self) -> Stop:
-        """The stop that models are compared by. A list has no outcomes, and flatters the noisier score."""
+        """Return the cutoff that models are compared by. A list has no outcomes, so that is in the data."""
         if self.listed is None:
             return self.stop
-        like_the_data = Population(
-            self.curve, self.objective, self.topic("Trial on the data"), self.list_size
-        )
-        return Stop(self.curve, self.objective, like_the_data, self.titled("Stop in the trial"), self.money)
+        topic = Topic(self.titled("Finding the cutoff to compare models by"), self.suffix + "_data")
+        return self._stop(Population(self.curve, self.objective, topic, self.list_size), topic)
 
     @cached_property
     def cutoff(self) -> Cutoff:
-        return Cutoff(self.stop, self.rule, self.rules, self.topic("The stop as a rule"))
+        step = self.stop.placement.own_position.step
+        rule = look_up(self.rule, step)
+        if self.groups is not None:  # an edit can change which groups stand at the top
+            but = "all but " if self.objective.action.rule_names_the_rest else ""
+            by_rank = say("{but}the groups down to step {step} on Groups", but=but, step=WHOLE.spell(step))
+            rule = when(self.same_counts, rule, by_rank)
+        as_typed = self.rules if self.threshold_of is None else None
+        return Cutoff(self.stop, rule, as_typed, self.topic("The cutoff as a rule"))
 
     @cached_property
-    def stop_is_thin(self) -> Expr:
-        """With a large population or a true base rate, a stop of thousands can rest on a handful of rows."""
+    def stop_is_thin(self) -> bool:
+        """With a large population or a true base rate, a cutoff of thousands can rest on a handful of
+        rows.
+        """
         objective, totals = self.objective, self.curve.totals
         acted_on = objective.action.acted_on(self.stop.in_data)
         squares = totals.weighted(POSITIVES, acted_on.responses) + totals.weighted(NEGATIVES, acted_on.others)
         effective = (self.tally.effective(POSITIVES) + self.tally.effective(NEGATIVES)) / sum(
             self.tally.totals
         )
-        is_few = acted_on.rows * acted_on.rows * effective < squares * (ENOUGH_ROWS - 1e-9)
-        is_sought = any_of(objective.priced, objective.target.is_rate)
-        return all_of(is_sought, acted_on.rows > 0, acted_on.depth < 1 - 1e-9, is_few)
+        rows = acted_on.rows.value
+        is_few = rows * rows * effective < squares.value * (ENOUGH_ROWS - 1e-9)
+        is_sought = objective.priced.value or objective.target.is_rate.value
+        return bool(is_sought and rows > 0 and acted_on.depth.value < 1 - 1e-9 and is_few)
+
+    # Other places in the ranking
 
     @cached_property
-    def at_depth(self) -> AtDepth[Cell]:
-        topic = self.topic("At the chosen depth")
-        return AtDepth(self.curve, self.inputs.depth_in_use, topic.cell, partial(self.curve.at, topic))
+    def bins(self) -> Bins:
+        nouns = self.words.rows, self.words.positives
+        return Bins(self.curve, self.cutter, self.topic("Where the bins end"), self.money, nouns)
 
     @cached_property
-    def grid(self) -> AtDepth[Column]:
-        topic = self.topic("Curves")
-        depths = topic.typed("Depth", WHOLE_PERCENTS, WHOLE_PERCENT)
-        return AtDepth(self.curve, depths, topic.column, partial(self.curve.roughly_along, topic))
+    def at_depth(self) -> AtDepth:
+        return AtDepth(self.curve, self.topic("At the share tried"), self.inputs.depth_in_use, self.curve.at)
 
-    def grid_to(self, topic: Topic, reach: Expr) -> AtDepth[Column]:
-        depths = topic.column("Depth", self.grid.depth * reach, PRECISE)
-        return AtDepth(self.curve, depths, topic.column, partial(self.curve.roughly_along, topic))
+    @cached_property
+    def grid(self) -> AtDepth:
+        """Return the figures at each whole percent, for statistics. No sheet shows them."""
+        return AtDepth(self.curve, Topic(""), Constant(WHOLE_PERCENTS), self.curve.roughly_at)
+
+    @cached_property
+    def points(self) -> Points:
+        """Return the points of the charts that show the decision."""
+        return self.points_to(Constant(1))
+
+    @cached_property
+    def data_points(self) -> Points:
+        """Return the points of the charts that show the data, which differ only if there is a list."""
+        return self.points if self.listed is None else self._points(self.trial, Constant(1), "in the data")
+
+    def points_to(self, reach: Expr) -> Points:
+        stop = self.stop
+        points = self._points(stop, reach, "" if isinstance(reach, Constant) else "close up")
+        if self.listed is None or not self.objective.hold_back:
+            return points
+        selected = stop.placement.own_position.contacts
+        return points.scaled(ratio(stop.selection.rows, selected, 1))
+
+    def _points(self, stop: Stop, reach: Expr, remark: str) -> Points:
+        audience, cutoff = stop.audience, stop.placement.own_position if self.is_judged else None
+        whose = ", ".join(filter(None, (self.name, remark)))
+        if isinstance(reach, Constant) and (self.is_live or len(self.curve) <= MOST_STEPS_DRAWN):
+            return Points.through_steps(self.curve, audience.running, cutoff, whose, self.suffix)
+        return Points.through_percents(
+            self.curve, audience.running, audience.locate, cutoff, reach, whose, self.suffix
+        )
 
     @cached_property
     def lines(self) -> ReferenceLines:
@@ -206,19 +285,25 @@ class Ranking:
         count = for_counts(selection.responses.value, selection.rows.value)
         return Confusion(Cell, selection.responses, selection.others, self.curve.totals, count)
 
+    # Statistics
+
     @cached_property
     def quality(self) -> Quality:
-        topic = self.topic("Ranking quality")
-        if self.is_live and self.curve.confusion is not None:
-            return live_quality(topic, self.curve.confusion)
-        return fixed_quality(topic, self.counted.statistics, self.same_counts, self.same_data)
+        """Of these figures, only average precision depends on the base rate."""
+        of_all, same = self.counted.statistics, self.same_counts
+        auc = fixed(of_all.auc, same)
+        return Quality(
+            auc, gini_of(auc), fixed(of_all.ks, same), fixed(of_all.average_precision, self.same_data)
+        )
 
     @cached_property
     def ks_peak(self) -> KsPeak:
-        assert self.curve.confusion is not None
-        return KsPeak(self.topic("Peak of KS"), self.curve.counts, self.curve.confusion)
-
-    # Uncertainty, fixed at what this run was given
+        table = self.curve.confusion
+        assert table is not None
+        gaps = np.abs(table.tpr.value - table.fpr.value)
+        row = int(np.argmax(gaps >= np.nanmax(gaps) - DRAW))
+        columns = (self.curve.counts.threshold, table.support, table.tpr, table.fpr)
+        return KsPeak(row + 1, float(gaps[row]), *(float(each.value[row]) for each in columns))
 
     @property
     def auc_interval(self) -> tuple[float, float]:
@@ -238,8 +323,12 @@ class Ranking:
 
     @cached_property
     def stop_profit_interval(self) -> Floats:
-        has_one = self.stop.priced.value and not self.stop_is_thin.value
+        has_one = self.stop.priced.value and not self.stop_is_thin
         return self.bootstrap.profit_interval(self.stop) if has_one else np.full(2, np.nan)
+
+
+def gini_of(auc: Expr) -> Expr:
+    return 2 * auc - 1
 
 
 def name_of(keys: Keys) -> str:

@@ -4,11 +4,9 @@ import numpy as np
 
 from reportgen.formulas.expression import Expr
 from reportgen.formulas.formats import spell_exactly
-from reportgen.formulas.functions import when
 from reportgen.formulas.text import joined, plain
 from reportgen.frozen import frozen
 from reportgen.sample import Floats, Model
-from reportgen.workings.inputs import as_run
 
 MOST_DECIMALS = 17
 
@@ -46,11 +44,7 @@ class Rules:
 
     def at_level(self, level: Expr) -> Expr:
         """For a threshold that is typed, which stays as it is."""
-        if np.isnan(level.value):
-            return joined(self._start, spell_exactly(level))
-        return when(
-            as_run(level), f"{self._start}{level.value:.15g}", joined(self._start, spell_exactly(level))
-        )
+        return joined(self._start, spell_exactly(level))
 
     @property
     def _name(self) -> str:

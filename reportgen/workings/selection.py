@@ -10,6 +10,7 @@ import numpy as np
 from reportgen.counting.arms import qini_curves
 from reportgen.counting.request import Linear
 from reportgen.counting.tally import AMOUNT, ARMS, EXTRA_RESPONSES, NEGATIVE_AMOUNT, NEGATIVES, POSITIVES
+from reportgen.formulas.cells import Topic
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.formats import Format
 from reportgen.frozen import frozen
@@ -27,6 +28,7 @@ class Selection:
     responses: Expr  # positives; for uplift the extra ones; without a label, every row
     amount: Expr | None = None
     part_of: "Selection | None" = None
+    negatives: Expr | None = None  # where they have a cell or column of their own
 
     @classmethod
     def of_counts(cls, counted: Mapping[str, Expr], totals: Totals) -> "Selection":
@@ -41,7 +43,8 @@ class Selection:
 
     @property
     def others(self) -> Expr:
-        return self.rows - self.responses
+        """Return the rows that are not positives."""
+        return self.rows - self.responses if self.negatives is None else self.negatives
 
     @property
     def rate(self) -> Expr:
@@ -58,23 +61,37 @@ class Selection:
         amount = None if self.amount is None or whole.amount is None else whole.amount - self.amount
         return Selection(whole.rows - self.rows, whole.responses - self.responses, amount, whole)
 
+    @property
+    def nobody(self) -> "Selection":
+        """Return the selection of no rows from the same whole."""
+        return self.each(lambda _: Constant(0)).within(self.whole)
+
     def within(self, whole: "Selection") -> "Selection":
         return replace(self, part_of=whole)
 
     def each(self, change: Callable[[Expr], Expr]) -> "Selection":
-        """Another part of the same whole."""
+        """Apply a change to each figure, and keep the totals of the whole."""
         amount = None if self.amount is None else change(self.amount)
-        return Selection(change(self.rows), change(self.responses), amount, self.part_of)
+        rows = change(self.rows)
+        return Selection(
+            rows, rows if self.responses is self.rows else change(self.responses), amount, self.part_of
+        )
 
     def scaled(self, by: Expr) -> "Selection":
-        """With its whole."""
+        """Scale the selection and its population totals by the same factor."""
         return self.each(lambda figure: figure * by).within(self.whole.each(lambda figure: figure * by))
 
-    def placed(self, place: Callable[[str, Expr, Format], Expr], count: Format) -> "Selection":
-        """With a cell or column for each figure, which keeps the formulas that use them short."""
-        amount = None if self.amount is None else place("Amount", self.amount, count)
-        rows, responses = place("Rows", self.rows, count), place("Responses", self.responses, count)
-        return Selection(rows, responses, amount, self.part_of)
+    def placed(self, topic: Topic, count: Format, name: str | None = None) -> "Selection":
+        """Give each figure a cell or a column, which keeps the formulas that use them short."""
+
+        def place(label: str, figure: Expr) -> Expr:
+            return topic.figure(label, figure, count, name and f"{name}_{label.lower()}")
+
+        rows = place("Rows", self.rows)
+        responses = rows if self.responses is self.rows else place("Positives", self.responses)
+        return Selection(
+            rows, responses, None if self.amount is None else place("Amount", self.amount), self.part_of
+        )
 
 
 # A figure that rises or falls in a straight line with each sum of a selection, such as a profit.

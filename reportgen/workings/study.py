@@ -8,21 +8,26 @@ import numpy as np
 
 from reportgen.counting.source import Source
 from reportgen.earlier import EarlierReport
-from reportgen.formulas.cells import Cell, Column, Placed, Topic
-from reportgen.formulas.expression import Constant, Expr
-from reportgen.formulas.formats import PRECISE, TEXT, Format
-from reportgen.formulas.functions import all_of, choose, greater, lesser
+from reportgen.formulas.cells import Cell, Topic
+from reportgen.formulas.expression import Constant, Expr, Stack, never_zero
+from reportgen.formulas.formats import PERCENT, PRECISE, TEXT, WHOLE, Format
+from reportgen.formulas.functions import all_of, choose, count_below, greater, lesser, look_up, when
 from reportgen.options.settings import Settings
 from reportgen.report.records import Keys
-from reportgen.workings.at_depth import AtDepth
 from reportgen.workings.decision.objective import Objective
 from reportgen.workings.grouped.chain import GroupChain
 from reportgen.workings.grouped.cross_validation import CrossValidation
-from reportgen.workings.grouped.outlook import GroupOutlook
 from reportgen.workings.inputs import Choice, Inputs
-from reportgen.workings.outlook import Outlook
+from reportgen.workings.outcomes.amounts import Amounts
+from reportgen.workings.outcomes.outcome import Outcome
+from reportgen.workings.outlook import Outlook, outlook_of
+from reportgen.workings.points import CHART_POINTS, Points
 from reportgen.workings.ranking import Ranking
+from reportgen.workings.selection import Selection
 from reportgen.workings.words import Words
+
+PICKED = Topic("The ranking that is picked")
+EACH_RANKING = Topic("Each ranking that can be picked")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,18 +49,97 @@ class Study:
         return self.rankings[0 if self.choice is None else int(self.choice.number.value) - 1]
 
     def chosen(self, label: str, figure: Callable[[Ranking], Expr], format: Format = TEXT) -> Expr:
-        """A figure of whichever ranking is picked on the Decision sheet."""
+        """Return a figure of whichever ranking the reader has picked."""
+        figures = [figure(ranking) for ranking in self.rankings]
+        first = figures[0]
+        if self.choice is None or all(each is first for each in figures):
+            return first
+        if all(isinstance(each, Constant) and np.array_equal(each.value, first.value) for each in figures):
+            return first
+        if np.ndim(first.value):
+            return choose(self.choice.number, figures)
+        return look_up(EACH_RANKING.column(label, Stack(figures), format), self.choice.number)
+
+    def chosen_selection(self, name: str, selection: Callable[[Ranking], Selection]) -> Selection:
+        """Return a selection of whichever ranking is picked, with a cell for each of its figures."""
         if self.choice is None:
-            return figure(self.lead)
+            return selection(self.lead)
+        count, topic = self.lead.curve.count, PICKED
 
-        def placed(ranking: Ranking) -> Expr:
-            # A place for each ranking's own keeps the choosing formula short.
-            content, topic = figure(ranking), ranking.topic("Figures to choose from")
-            if isinstance(content, Placed | Constant):
-                return content
-            return (topic.column if np.ndim(content.value) else topic.cell)(label, content, format)
+        def picked(title: str, part: Callable[[Ranking], Selection]) -> Selection:
+            def figure(label: str, read: Callable[[Selection], Expr]) -> Expr:
+                content = self.chosen(f"{label} {title}", lambda ranking: read(part(ranking)), count)
+                return topic.figure(
+                    f"{label} {title}", content, count, f"{title.split()[-1]}_{label.lower()}"
+                )
 
-        return choose(self.choice.number, [placed(ranking) for ranking in self.rankings])
+            amount = None if part(self.lead).amount is None else figure("Amount", Amounts.gained)
+            return Selection(
+                figure("Rows", lambda top: top.rows), figure("Positives", Outcome.gained), amount
+            )
+
+        whole = picked("in all", lambda ranking: selection(ranking).whole)
+        if all(selection(each).whole.responses.is_never_zero for each in self.rankings):
+            never_zero(whole.responses)
+        never_zero(whole.rows)
+        return picked(name, selection).within(whole)
+
+    @cached_property
+    def selection(self) -> Selection:
+        """Return what the cutoff selects. Every figure that describes the decision comes from this."""
+        return self.chosen_selection("that are chosen", lambda ranking: ranking.stop.selection)
+
+    @cached_property
+    def profit(self) -> Expr:
+        profit = self.chosen("Profit", lambda ranking: ranking.stop.profit, self.lead.money)
+        return PICKED.figure("Profit", profit, self.lead.money, "chosen_profit")
+
+    @cached_property
+    def share_acted_on(self) -> Cell:
+        action = self.objective.action
+        return Topic("The cutoff on the charts").cell(
+            action.share_name, action.acted_on(self.selection).depth, PERCENT
+        )
+
+    @cached_property
+    def rule(self) -> Expr:
+        return Topic("The cutoff as a rule").figure(
+            "Rule", self.chosen("Rule", lambda ranking: ranking.cutoff.rule), TEXT, "cutoff_rule"
+        )
+
+    @cached_property
+    def tried(self) -> Selection:
+        """Return what the share that the reader tries would select."""
+
+        def scaled(ranking: Ranking) -> Selection:
+            selection = ranking.at_depth.selection.each(lambda figure: figure * ranking.audience.scale)
+            topic = ranking.topic("At the share tried, scaled to the population")
+            return selection.placed(topic, ranking.curve.count).within(ranking.stop.selection.whole)
+
+        return self.chosen_selection("that are tried", scaled)
+
+    @cached_property
+    def groups_selected(self) -> Expr:
+        """Count the groups that the cutoff selects, wholly or in part."""
+        assert self.groups is not None
+        stop, threshold = (
+            self.lead.stop,
+            self.lead.stop.placement.own_position.after(self.lead.curve.counts.threshold),
+        )
+        selected = self.groups.ranked_groups - count_below(
+            self.groups.probability,
+            self.lead.topic("The cutoff as a rule").figure(
+                "Last score selected", threshold, self.groups.probability.format
+            ),
+        )
+        return Topic("The cutoff as a rule").cell(
+            "Groups selected", when(stop.selection.rows > 0, selected, 0), WHOLE, "groups_selected"
+        )
+
+    @property
+    def same_decision(self) -> Expr:
+        """Test whether every input, the choice of ranking included, is as it was run."""
+        return all_of(self.lead.same_decision, self.is_picked(self.lead))
 
     def cell(
         self,
@@ -108,25 +192,27 @@ class Study:
         return CrossValidation(self.lead, self.groups.source.folds())
 
     @cached_property
-    def close_ups(self) -> dict[Ranking, AtDepth[Column]] | None:
-        """Grids over just the top, for stops so shallow that a whole chart would not show them."""
-        depths = [ranking.stop.depth for ranking in self.rankings]
+    def close_ups(self) -> dict[Ranking, Points] | None:
+        """Return points over just the top, for a cutoff so near the top that a whole chart would hide it."""
         if (
             self.groups is not None
             or self.lead.listed is not None
+            or self.objective.action.rule_names_the_rest
             or not 0 < self.lead.stop.depth.value < 0.02
         ):
             return None
-        reach = Topic("Close-up").cell("Deepest drawn", lesser(1, greater(*depths, 1e-5) * 4), PRECISE)
-        return {each: each.grid_to(each.topic("Close-up"), reach) for each in self.rankings}
+        depth = self.chosen("Share of the data", lambda ranking: ranking.stop.depth, PERCENT)
+        reach = Topic(CHART_POINTS).cell(
+            "Share that the close-up covers", lesser(1, greater(depth, 1e-5) * 4), PRECISE
+        )
+        return {each: each.points_to(never_zero(reach)) for each in self.rankings}
 
     def outlook(self, ranking: Ranking) -> Outlook:
         return self._outlooks[ranking]
 
     @cached_property
     def _outlooks(self) -> dict[Ranking, Outlook]:
-        folds = self.cross_validation
-        return {each: GroupOutlook(each, folds) if folds else Outlook(each) for each in self.every_ranking}
+        return {each: outlook_of(each, self.cross_validation) for each in self.every_ranking}
 
 
 def same_data(rankings: Sequence[Ranking]) -> Expr:

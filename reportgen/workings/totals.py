@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 from reportgen.counting.tally import AMOUNT, ARMS, AS_COUNTED, NEGATIVE_AMOUNT, NEGATIVES, POSITIVES, ByClass
 from reportgen.formulas.cells import Cell, Topic
-from reportgen.formulas.expression import Constant, Expr
-from reportgen.formulas.formats import for_counts, for_rates
-from reportgen.formulas.functions import is_number, or_else, when
+from reportgen.formulas.expression import Constant, Expr, never_zero
+from reportgen.formulas.formats import PRECISE, for_counts, for_rates
+from reportgen.formulas.functions import is_number, when
 from reportgen.frozen import frozen
 
 Weights = tuple[Expr, Expr]  # for a positive and for a negative
@@ -22,12 +22,14 @@ class Correction:
 
 @frozen
 class Totals:
+    topic: Topic
     weights: Weights | None
     rows: Cell
     positives: Cell
     negatives: Cell
     base_rate: Cell
     amount: Cell | None
+    rounding: Cell  # numbers of rows that differ by less than this are equal
     correction: Correction | None = None
 
     def weighted(self, measure: str, counted: Expr) -> Expr:
@@ -45,14 +47,20 @@ def weighted(weights: Weights | None, measure: str, counted: Expr) -> Expr:
 def totals_of(topic: Topic, counted: Mapping[str, Expr], correction: Cell | Weights | None = None) -> Totals:
     """`correction` is the cell for the true base rate, or class weights that were settled elsewhere."""
     if ARMS[0] in counted:
+        counted = {
+            arm: topic.figure(
+                arm.replace("_", " ").capitalize(), counted[arm], for_counts(counted[arm].value)
+            )
+            for arm in ARMS
+        }
         positives, negatives = counted[ARMS[0]] + counted[ARMS[2]], counted[ARMS[1]] + counted[ARMS[3]]
     else:
         positives, negatives = counted[POSITIVES], counted.get(NEGATIVES, Constant(0.0))
     count = for_counts(positives.value, negatives.value)
     corrected = None
     if isinstance(correction, Cell):
-        positives = topic.cell("Positives counted", positives, count)
-        negatives = topic.cell("Negatives counted", negatives, count)
+        positives = topic.cell("Positives counted", positives, count, "counted_positives")
+        negatives = topic.cell("Negatives counted", negatives, count, "counted_negatives")
         weights: Weights | None = _class_weights(topic, correction, positives, negatives)
         corrected = Correction(is_number(correction), positives)
     else:
@@ -60,15 +68,23 @@ def totals_of(topic: Topic, counted: Mapping[str, Expr], correction: Cell | Weig
     positives = topic.cell("Positives", weighted(weights, POSITIVES, positives), count, "total_positives")
     negatives = topic.cell("Negatives", weighted(weights, NEGATIVES, negatives), count, "total_negatives")
     rows = topic.cell("Rows", positives + negatives, count, "total_rows")
+    for each in (positives, negatives, rows):
+        never_zero(each)
     rate = positives / rows
     amount = None
     if AMOUNT in counted:
-        of_all = weighted(weights, AMOUNT, counted[AMOUNT])
-        if NEGATIVE_AMOUNT in counted:
-            of_all = of_all + weighted(weights, NEGATIVE_AMOUNT, counted[NEGATIVE_AMOUNT])
+        parts = {measure: counted[measure] for measure in (AMOUNT, NEGATIVE_AMOUNT) if measure in counted}
+        if len(parts) > 1:
+            labels = ("Amount of the positives", "Amount of the negatives")
+            parts = {
+                measure: topic.figure(label, parts[measure], count)
+                for measure, label in zip(parts, labels, strict=True)
+            }
+        of_all = sum((weighted(weights, measure, each) for measure, each in parts.items()), start=Constant(0))
         amount = topic.cell("Amount", of_all, count, "total_amount")
     base_rate = topic.cell("Base rate", rate, for_rates(rate.value), "base_rate")
-    return Totals(weights, rows, positives, negatives, base_rate, amount, corrected)
+    rounding = topic.cell("Allowance for rounding, in rows", rows / 1e12, PRECISE, "rounding")
+    return Totals(topic, weights, rows, positives, negatives, base_rate, amount, rounding, corrected)
 
 
 def constant_totals(counted: ByClass, correction: Cell | Weights | None = None) -> Totals:
@@ -77,8 +93,10 @@ def constant_totals(counted: ByClass, correction: Cell | Weights | None = None) 
 
 
 def _class_weights(topic: Topic, true_rate: Cell, positives: Cell, negatives: Cell) -> Weights:
-    def weight(name: str, share: Expr, counted: Cell) -> Cell:
-        content = or_else(when(is_number(true_rate), share * (positives + negatives) / counted, 1), 1)
-        return topic.cell(f"Weight of a {name}", content, name=f"{name}_weight")
+    everyone = topic.cell("Rows counted", positives + negatives, positives.format, "counted_rows")
+
+    def weight(name: str, share: Expr, counted: Cell) -> Expr:
+        content = when(is_number(true_rate), share * everyone / counted, 1)
+        return never_zero(topic.cell(f"Weight of a {name}", content, name=f"{name}_weight"))
 
     return weight("positive", true_rate, positives), weight("negative", 1 - true_rate, negatives)

@@ -1,9 +1,13 @@
-"""The user's own nouns and currency."""
+"""The user's own nouns and currency, and the words to use where they gave none."""
 
-from reportgen.formulas.formats import Format
-from reportgen.formulas.text import plain
+from reportgen.formulas.expression import Constant, Expr
+from reportgen.formulas.formats import WHOLE, Format
+from reportgen.formulas.text import plain, say
 from reportgen.frozen import frozen
 from reportgen.options.settings import Settings
+from reportgen.sample import Model
+
+NO_NOUN = "positives"
 
 
 @frozen
@@ -17,6 +21,8 @@ class Words:
     @classmethod
     def of(cls, settings: Settings) -> "Words":
         positives = plain(settings.positive_noun, 40)
+        if positives == NO_NOUN and settings.action == "approve":
+            positives = "bad loans"
         currency = plain(settings.currency, 8).strip()
         return cls(
             plain(settings.row_noun, 40),
@@ -27,8 +33,15 @@ class Words:
         )
 
     def money(self, magnitude: float) -> Format:
-        """Cents only where the sums are small enough for them to matter."""
+        """Return a format for money, with cents only where the sums are small enough for them to matter."""
         return Format(2 if 0 < magnitude < 100 else 0, prefix=self.currency)
+
+    def all_gained(self, model: Model, count: Expr) -> Expr:
+        """Name what a gain is a share of: "responders", or "the 991 rows with responded = 1"."""
+        if self.gained != NO_NOUN or model.label_column is None or model.positive_class is None:
+            return Constant(self.gained)
+        label = f"{plain(model.label_column, 40)} = {plain(model.positive_class, 40)}"
+        return say("the {count} {rows} with {label}", count=WHOLE.spell(count), rows=self.rows, label=label)
 
 
 def capital(words: str) -> str:

@@ -8,7 +8,7 @@ from reportgen.analysis.checks.tracks import Track
 from reportgen.analysis.checks.verdict import Verdict
 from reportgen.analysis.shared.contribution import Contribution, LiveFinding
 from reportgen.formulas.cells import Cell
-from reportgen.formulas.expression import Constant, Expr, Typed
+from reportgen.formulas.expression import TRUE, Constant, Expr
 from reportgen.formulas.functions import fixed
 from reportgen.options.checks import limits_in_use
 from reportgen.report.blocks import EVERYWHERE, Block, Figures, Sentence, remark
@@ -71,19 +71,20 @@ def checks(study: Study, tracks: Sequence[Track]) -> Contribution:
     ]
     records += [tables.input_records([track for track in tracks if track.ranking is study.lead])]
 
-    def of_the_worst(label: str, words: Callable[[Verdict], str]) -> Expr:
+    def of_the_worst(label: str, words: Callable[[Verdict], str], same: Expr = TRUE) -> Expr:
         texts = {ranking: words(own[0]) if own else "" for ranking, own in over_time.items()}
         if len(set(texts.values())) == 1:
-            return Constant(texts[study.lead])
-        return study.chosen(label, lambda ranking: Typed(texts[ranking]))
+            return fixed(texts[study.lead], same)
+        return study.chosen(label, lambda ranking: fixed(texts[ranking], same))
 
     sentences, qualifier = [], None
     if any(over_time.values()):
         has_warnings = lead is not None and bool(lead.raised)
         # The terminal prints the warnings by themselves.
         media = EVERYWHERE - {"terminal"} if has_warnings else EVERYWHERE
-        text = of_the_worst("Verdict of the checks", lambda each: each.under_the_headline)
-        text = fixed(text, study.lead.same_data, "the checks")
+        text = of_the_worst(
+            "Verdict of the checks", lambda each: each.under_the_headline, study.lead.same_data
+        )
         sentences.append(Sentence(text, "warning" if has_warnings else "body", media=media))
     if any(each.has_drifted for each in verdicts):
         qualifier = of_the_worst(
@@ -117,7 +118,7 @@ def _blocks(study: Study, verdict: Verdict, limits: Mapping[str, tuple[Cell, Cel
     def titled(title: str) -> str:
         return f"{title}: {ranking.model_name}" if len(study.rankings) > 1 else title
 
-    yield Sentence(fixed(verdict.sentence, ranking.same_data, "the checks"), title=titled(TITLES[track.over]))
+    yield Sentence(fixed(verdict.sentence, ranking.same_data), title=titled(TITLES[track.over]))
     if not verdict.latest:
         return
     if verdict.earlier_faults:

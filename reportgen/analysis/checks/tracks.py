@@ -22,8 +22,7 @@ from reportgen.formulas.text import plain
 from reportgen.frozen import frozen
 from reportgen.options.checks import CHECKS, NOISE_TAIL
 from reportgen.sample import NEARLY_ALL, Flags, Floats, Scoring
-from reportgen.workings.quality import gini_of
-from reportgen.workings.ranking import Ranking
+from reportgen.workings.ranking import Ranking, gini_of
 from reportgen.workings.study import Study
 
 Over = Literal["period", "split", "run"]

@@ -1,11 +1,12 @@
 """Puts the parts of a grouped report together."""
 
-from reportgen.analysis.grouped.calculation import calculation
+import numpy as np
+
+from reportgen.analysis.grouped.calculation import calculation, checks
 from reportgen.analysis.grouped.drivers import drivers
 from reportgen.analysis.grouped.findings import findings
-from reportgen.analysis.grouped.results import GroupResults
+from reportgen.analysis.grouped.results import GroupResults, top_groups
 from reportgen.analysis.grouped.rules import rules_section, selection_in_sql
-from reportgen.analysis.grouped.who import who
 from reportgen.analysis.shared.contribution import Contribution
 from reportgen.report.records import Records
 from reportgen.workings.grouped.chain import GroupChain
@@ -14,12 +15,12 @@ from reportgen.workings.study import Study
 
 def grouped_report(study: Study, chain: GroupChain) -> Contribution:
     results, by_column = GroupResults(study, chain), drivers(study, chain)
-    condition = selection_in_sql(chain, results)
+    condition = selection_in_sql(chain, results, int(results.groups.value))
     return Contribution(
         [
             calculation(study, chain, results),
             *by_column.sections,
-            rules_section(study, chain, results, condition),
+            rules_section(study, chain, results),
         ],
         [
             _records(chain, results),
@@ -27,7 +28,8 @@ def grouped_report(study: Study, chain: GroupChain) -> Contribution:
             *by_column.records,
         ],
         list(findings(study, chain)),
-        sentences=list(who(study, chain, results)),
+        background=top_groups(study, chain),
+        checks=list(checks(chain)),
         definitions=[
             ("Probability", "Positives / rows within a group. It is that group's score."),
             *by_column.definitions,
@@ -36,10 +38,11 @@ def grouped_report(study: Study, chain: GroupChain) -> Contribution:
 
 
 def _records(chain: GroupChain, results: GroupResults) -> Records:
-    source, places = chain.source, chain.position.value[chain.is_real].astype(int) - 1
-    columns = (*chain.counts, chain.rows, chain.probability, chain.rank)
+    source, places = chain.source, np.argsort(results.order)
+    columns = (*chain.counts, chain.rows, chain.probability)
     figures = {
         **{column.key: column.value[chain.is_real] for column in columns if column.key},
+        "rank": results.rank.value[places],
         "lift": results.lift.value[places],
         "selected": results.is_selected.value[places],
         "rule": source.rules,

@@ -9,9 +9,9 @@ from reportgen.analysis.shared.contribution import Contribution
 from reportgen.counting.group_counts import Driver
 from reportgen.counting.tally import NEGATIVES, POSITIVES, squared
 from reportgen.formulas.cells import Column
-from reportgen.formulas.expression import Constant, Expr, RowRange, Typed
+from reportgen.formulas.expression import Constant, Expr, Typed
 from reportgen.formulas.formats import LIFT, STATISTIC, TEXT, Format, for_counts, spell_share
-from reportgen.formulas.functions import logarithm, total, when
+from reportgen.formulas.functions import fixed, logarithm, total, when
 from reportgen.formulas.text import joined, plain, say
 from reportgen.report.blocks import Block, Charts, Sentence, Table, remark
 from reportgen.report.charts import Axis, Chart, Series
@@ -38,22 +38,27 @@ DEFINITIONS = (
 class DriverTable:
     """One column's table. `half_row` is in the units of the counts, which may be weights."""
 
-    def __init__(self, driver: Driver, totals: Totals, half_row: float) -> None:
+    def __init__(self, driver: Driver, totals: Totals, half_row: float, same: Expr) -> None:
         self.driver, self.name = driver, plain(driver.column, 60)
         count = for_counts(driver.positives, driver.negatives)
         self.band = labels("Band", driver.bands)
         self.positives = positives = Column("Positives", Typed(driver.positives), count)
         negatives = Column("Negatives", Typed(driver.negatives), count)
         self.rows = Column("Rows", positives + negatives, count)
-        weighted = totals.weighted(POSITIVES, positives)
-        rate = weighted / (weighted + totals.weighted(NEGATIVES, negatives))
+        weights, base_rate = totals.class_weights, Constant(totals.base_rate.value)
+        adjusted = driver.positives * weights.positive
+        rate = positives / self.rows
+        if totals.weights is not None:
+            rate = fixed(Constant(adjusted) / Constant(adjusted + driver.negatives * weights.negative), same)
         self.rate = Column("Rate", rate, totals.base_rate.format)
-        self.lift = Column("Lift", self.rate / totals.base_rate, LIFT)
+        self.lift = Column("Lift", fixed(self.rate / base_rate, same), LIFT)
         of_positives, of_negatives = (
             when(each > 0, each, half_row) / total(each) for each in (positives, negatives)
         )
-        self.woe = Column("WoE", logarithm(of_positives / of_negatives), LIFT)
-        self.parts = Column("Information value", (of_positives - of_negatives) * self.woe, STATISTIC)
+        self.woe = Column("WoE", fixed(logarithm(of_positives / of_negatives), same), LIFT)
+        self.parts = Column(
+            "Information value", fixed((of_positives - of_negatives) * self.woe, same), STATISTIC
+        )
         self.information = total(self.parts)
         self.counts = (self.rows, positives, negatives)
 
@@ -84,7 +89,7 @@ def drivers(study: Study, chain: GroupChain) -> Contribution:
     sums = chain.source.by_split[chain.training]
     squares = sum(sums[name].sum() for name in map(squared, (POSITIVES, NEGATIVES)) if name in sums)
     half_row = float(f"{(squares / chain.rows.value.sum() or 1) / 2:.6g}")
-    every = [DriverTable(each, totals, half_row) for each in chain.source.drivers]
+    every = [DriverTable(each, totals, half_row, study.lead.same_data) for each in chain.source.drivers]
     every.sort(key=lambda each: -each.information.value)
     has_groups = not chain.source.found_nothing
     leading = [each for each in every[:LEADING] if each.information.value >= WEAK and has_groups]
@@ -113,7 +118,7 @@ def drivers(study: Study, chain: GroupChain) -> Contribution:
 
 def _overview(every: list[DriverTable], leading: list[DriverTable]) -> Table:
     def information(each: DriverTable) -> Expr | float:
-        return each.information if each in leading else float(each.information.value)
+        return float(each.information.value)
 
     value = replace(across("Information value", every, information, STATISTIC), shading="bar")
     strength: Expr = Constant("strong")
@@ -123,7 +128,7 @@ def _overview(every: list[DriverTable], leading: list[DriverTable]) -> Table:
         (
             labels("Column", [each.name for each in every]),
             value,
-            Column("Strength", strength, TEXT),
+            Column("Strength", fixed(strength), TEXT),
             Column("AUC", Typed([each.auc for each in every]), STATISTIC),
             labels("In the groups", ["yes" if each.driver.used else "no" for each in every]),
         ),
@@ -135,7 +140,7 @@ def _overview(every: list[DriverTable], leading: list[DriverTable]) -> Table:
 def _sentence(study: Study, bands: DriverTable) -> Sentence:
     def at(row: int) -> dict[str, Expr | str]:
         band = bands.band.value[row]
-        return {"band": _IN_A_SENTENCE.get(band, band), "rate": spell_share(RowRange(bands.rate, row))}
+        return {"band": _IN_A_SENTENCE.get(band, band), "rate": spell_share(Constant(bands.rate.value[row]))}
 
     # A band of a few rows often has the most extreme rate, and the least to say.
     is_large = bands.rows.value >= min(bands.rows.value.sum() / 100, np.sort(bands.rows.value)[-2])

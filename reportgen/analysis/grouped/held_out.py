@@ -1,97 +1,92 @@
-"""What groups will give on new rows, where the data has no holdout of its own."""
+"""What groups will give next time, where the data has no holdout of its own."""
 
 from collections.abc import Iterator
 
-from reportgen.analysis.shared.columns import across, labels
+import numpy as np
+
+from reportgen.analysis.shared.columns import labels
 from reportgen.analysis.shared.contribution import Contribution, LiveFinding
 from reportgen.counting.folds import FOLDS
+from reportgen.counting.thinning import WHOLE_PERCENTS
 from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Constant, Expr
-from reportgen.formulas.formats import LIFT, PERCENT, STATISTIC, Format, spell_share
+from reportgen.formulas.formats import PERCENT, STATISTIC, Format, show_share
 from reportgen.formulas.functions import fixed
-from reportgen.formulas.text import say
 from reportgen.report.blocks import EVERYWHERE, Sentence, Table, remark
 from reportgen.report.description import Finding, Section
 from reportgen.report.records import Records
 from reportgen.workings.grouped.cross_validation import CrossValidation
-from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study
+
+GUIDE = "Groups look best on the rows that ranked them. This test shows what they would give on other rows."
+METHOD = (
+    f"The rows are dealt at random into {FOLDS} equal parts. Each part is ranked, and its cutoff is chosen, "
+    "with the probabilities of the other parts. The results are then averaged. This is called "
+    "cross-validation."
+)
 
 
 def held_out(study: Study) -> Contribution:
     if study.cross_validation is not None:
         return _cross_validated(study, study.cross_validation)
     text = (
-        f"The groups were ranked on this same data, so new {study.words.rows} will do worse. There is "
+        f"The groups were ranked on these same {study.words.rows}, so they will do worse next time. There is "
         "too little data to say by how much."
     )
     return Contribution(sentences=[Sentence(Constant(text), media=EVERYWHERE)])
 
 
-def _flattery(ranking: Ranking, folds: CrossValidation) -> Iterator[LiveFinding]:
-    if folds.ranking_flatters:
-        same: Expr
-        figure, honest, rosy, same = "an AUC", folds.auc, ranking.quality.auc, ranking.same_counts
-    elif folds.flatters:
-        figure, honest, rosy, same = "a profit", folds.profit, ranking.stop.profit, ranking.same_decision
-    else:
+def _flattery(study: Study, folds: CrossValidation) -> Iterator[LiveFinding]:
+    """Warn only where the groups decide something. Advice to select nobody or everyone does not rest on
+    them.
+    """
+    ranking, outlook = study.lead, study.outlook(study.lead)
+    measured = ranking.stop.profit.value
+    flatters = folds.ranking_flatters or outlook.profit < measured - 0.25 * abs(measured)
+    if not flatters or not 0 < ranking.stop.depth.value < 1 - 1e-9:
         return
-    text = (
-        f"The groups fit this data better than they will fit new {ranking.words.rows}: expect {figure} of "
-        f"{honest.format.show(honest.value)}, not {rosy.format.show(rosy.value)}. Fewer, larger groups would "
-        "hold up better."
-    )
-    yield LiveFinding(Finding("overfit", "warning", text), same)
+    assert study.groups is not None
+    text = "The groups fit this data better than they will fit the next."
+    if study.groups.source.searched is None and study.groups.ranked_groups.value > 2:
+        text += " Fewer, larger groups would hold up better."
+    yield LiveFinding(Finding("overfit", "warning", text), ranking.same_decision)
 
 
 def _cross_validated(study: Study, folds: CrossValidation) -> Contribution:
-    ranking = study.lead
+    ranking, outlook = study.lead, study.outlook(study.lead)
+    depth, gain = float(ranking.at_depth.depth.value), ranking.at_depth.gain.value
+    expected = min(folds.gain_at(depth), gain)
 
-    def pair(title: str, in_sample: Expr, honest: Expr, format: Format) -> Column:
-        return across(title, (honest, in_sample), lambda figure: figure, format)
+    def pair(title: str, next_time: float, measured: float, format: Format, same: Expr) -> Column:
+        return Column(title, fixed(np.array([next_time, measured]), same), format)
 
-    profit = pair("Best profit", ranking.stop.profit, folds.profit, ranking.stop.money)
-    table = Table(
-        (
-            labels("Judged on", ["Rows held out (cross-validated)", "The rows that ranked the groups"]),
-            pair("AUC", ranking.quality.auc, folds.auc, STATISTIC),
-            pair("Gain at the chosen depth", ranking.at_depth.gain, folds.gain, PERCENT),
-            pair("Cumulative lift there", ranking.at_depth.lift, folds.lift, LIFT),
-            profit,
-        ),
-        answers=(profit,),
-    )
-    method = remark(
-        f"The counts are dealt at random into {FOLDS} folds with equal base rates. Each fold is ranked, "
-        "and its stop chosen, by the probabilities of the others, and the folds' results are averaged."
-    )
-    guide = (
-        "Probabilities flatter the rows that produced them. Cross-validation shows what new rows would "
-        "give. A small difference, either way, is noise."
-    )
-    sentence = say(
-        "{verdict}On new {rows}, expect the top {top} to hold {gain} of {noun}, and an AUC of {auc} "
-        "({fitted} in this data).",
-        verdict="" if folds.ranking_flatters else "The order of the groups holds up. ",
-        rows=study.words.rows,
-        auc=STATISTIC.spell(folds.auc),
-        fitted=STATISTIC.spell(ranking.quality.auc),
-        top=spell_share(ranking.at_depth.depth),
-        gain=spell_share(folds.gain),
-        noun=study.words.positives,
-    )
-    curve = {
-        "depth": ranking.grid.depth.value,
-        "gain": ranking.grid.gain.value,
-        "gain_cross_validated": folds.gains.value,
-    }
+    columns = [
+        labels("Measured on", ["Other rows", "The rows that ranked the groups"]),
+        pair("AUC", folds.auc, ranking.quality.auc.value, STATISTIC, ranking.same_counts),
+        pair(f"Gain of the top {show_share(depth)}", expected, gain, PERCENT, ranking.same_data),
+    ]
+    if study.objective.priced.value:
+        columns.append(
+            pair("Profit", outlook.profit, ranking.stop.profit.value, ranking.money, ranking.same_decision)
+        )
+    background = []
+    assert study.groups is not None
+    if not (folds.ranking_flatters or study.groups.source.found_nothing) and folds.auc > 0.5 + 2 * np.sqrt(
+        folds.auc_variance
+    ):
+        text = (
+            "The order of the groups held up when it was tested on rows that had not been used to rank them."
+        )
+        background.append(Sentence(fixed(text, ranking.same_counts), media=EVERYWHERE))
+    curve = {"depth": WHOLE_PERCENTS, "gain": ranking.grid.gain.value, "gain_cross_validated": folds.gains}
+    blocks = (Table(tuple(columns), answers=(columns[-1],)), remark(METHOD))
     return Contribution(
-        [Section("Cross-validation", "Cross-validation", guide, (table, method))],
+        [Section("Next time", "What to expect next time", GUIDE, blocks, sheet="About")],
         [
-            Records("summary", ranking.keys, {"auc_cross_validated": folds.auc.value}),
-            Records("chosen_depth", ranking.keys, {"gain_cross_validated": folds.gain.value}),
+            Records("summary", ranking.keys, {"auc_cross_validated": folds.auc}),
+            Records("chosen_depth", ranking.keys, {"gain_cross_validated": expected}),
             Records("cross_validation", ranking.keys, curve),
         ],
-        list(_flattery(ranking, folds)),
-        background=[Sentence(fixed(sentence, ranking.same_data, "the cross-validation"), media=EVERYWHERE)],
+        list(_flattery(study, folds)),
+        background=background,
     )

@@ -1,35 +1,31 @@
-"""The Rules sheet: each group as SQL, and the decision as one condition."""
+"""Each group as SQL, and the selected groups as one condition."""
 
 from collections.abc import Sequence
 
 from reportgen.analysis.grouped.results import GroupResults
-from reportgen.formulas.cells import Column, Entry, Topic
-from reportgen.formulas.expression import Constant, Expr, RowRange, Typed
-from reportgen.formulas.formats import TEXT
-from reportgen.formulas.functions import all_of, fixed, look_up, when
-from reportgen.formulas.text import joined, plain
+from reportgen.formulas.cells import Column, Topic
+from reportgen.formulas.expression import Expr, Typed
+from reportgen.formulas.formats import TEXT, WHOLE
+from reportgen.formulas.functions import fixed, look_up, when
+from reportgen.formulas.text import plain
 from reportgen.report.blocks import Sentence, Table, remark
 from reportgen.report.description import Section
-from reportgen.workings.grouped.chain import SPARE_ROWS, GroupChain, typed_texts
+from reportgen.workings.grouped.chain import GroupChain
 from reportgen.workings.study import Study
 
 NO_ROW = "1 = 0"
 _CELL_ROOM = 30_000  # characters; a cell holds 32,767
-_LIVE_GROUPS = 200  # past this, the formula that joins their conditions would be too long
+_MOST_PREPARED = 50  # groups for which the SQL of every cutoff is written out
 _ALTERNATIVES = 250  # in one pair of brackets, because databases limit the depth of an expression
-_ONLY_IN_JSON = "This SQL cannot stand in a cell. It is in the report's JSON."
-_TOPIC = Topic("The decision in SQL")
+_ONLY_IN_JSON = "This SQL does not fit in a cell. It is in the report's JSON."
+_RERUN = "Rerun the report with your changes to get the SQL for them."
+_TOPIC = Topic("The SQL for each number of groups selected, from none")
 
 
-def _is_named(chain: GroupChain, results: GroupResults) -> Expr:
-    """Which groups the rule names, best first."""
-    if results.approves:
-        return all_of(chain.number > results.groups, chain.number <= chain.ranked_groups)
-    return results.is_selected
-
-
-def selection_in_sql(chain: GroupChain, results: GroupResults) -> str:
-    named = chain.number_at.value[_is_named(chain, results).value].astype(int) - 1
+def selection_in_sql(chain: GroupChain, results: GroupResults, groups: int) -> str:
+    """Return the condition for so many of the top groups, or for a lender for all the others."""
+    order = results.order[: int(chain.ranked_groups.value)]
+    named = order[groups:] if results.approves else order[:groups]
     return _any_of([chain.source.conditions[group] for group in named])
 
 
@@ -41,43 +37,46 @@ def _any_of(conditions: Sequence[str]) -> str:
     return "(" + " OR ".join(f"({each})" for each in conditions) + ")" if conditions else NO_ROW
 
 
-def rules_section(study: Study, chain: GroupChain, results: GroupResults, as_run: str) -> Section:
-    conditions = chain.source.conditions
-    entry = Entry("Type the group's condition.") if chain.is_live else None
-    each = typed_texts("SQL condition", list(map(_for_a_cell, conditions)), len(chain.number), entry)
-    every = _any_of(conditions)
-    if len(conditions) + SPARE_ROWS <= _LIVE_GROUPS and _for_a_cell(every) == every:
-        condition = _live_condition(chain, results, each)
-    else:
-        typed = _TOPIC.cell("As it was run", Typed(_for_a_cell(as_run)), TEXT)
-        condition = fixed(typed, study.lead.same_decision, "the SQL")
+def rules_section(study: Study, chain: GroupChain, results: GroupResults) -> Section:
+    conditions = [_for_a_cell(chain.source.conditions[group]) for group in results.order]
     whom = "groups to approve" if results.approves else "selected groups"
-    part = "The last of the selected groups is only taken in part, but this condition treats it as a whole."
-    unseen = (
-        "A value that a rule does not mention, such as an empty or a new one, goes where its SQL puts it."
+    part = "Only part of the last group is selected, but this condition takes all of it."
+    unseen = "An empty or a new value goes to whichever group's SQL is true for it."
+    table = Table(
+        (
+            Column("Group", Typed(results.name.value), TEXT),
+            Column("Rank", fixed(results.rank, chain.same_counts), WHOLE),
+            Column("SQL condition", Typed(conditions), TEXT),
+        ),
+        title="Each group",
     )
     blocks = (
         Sentence(
-            _TOPIC.cell("Condition", condition, TEXT, "sql_condition"), title=f"The {whom}, as one condition"
+            Topic("The SQL").cell("Condition", _condition(study, chain, results), TEXT, "sql_condition"),
+            title=f"The {whom}, as one condition",
         ),
         remark(when(results.is_cut, part, "")),
-        Table(
-            (Column("No.", chain.number, chain.number.format), Column("Group", chain.name, TEXT), each),
-            real_rows=chain.is_real,
-            title="Each group",
-        ),
-        *([remark(Constant(unseen))] if chain.source.searched else []),
+        table,
+        *([remark(unseen)] if chain.source.searched else []),
     )
-    guide = "Standard SQL for a WHERE clause, to find the same groups in a database."
-    return Section("Rules", "Rules in SQL", guide, blocks, folded=True, supporting=True)
+    guide = "This is standard SQL for a WHERE clause, to find the same groups in a database."
+    # A few short rules fit on About, which saves the workbook a sheet.
+    sheet = "About" if len(conditions) <= _MOST_PREPARED and not chain.source.drivers else None
+    return Section("Rules", "Rules in SQL", guide, blocks, folded=True, supporting=True, sheet=sheet)
 
 
-def _live_condition(chain: GroupChain, results: GroupResults, conditions: Column) -> Expr:
-    first = results.groups + 1 if results.approves else Constant(1)
-    piece = joined(when(chain.number > first, " OR (", "("), look_up(conditions, chain.number_at), ")")
-    pieces = _TOPIC.column("Its part", when(_is_named(chain, results), piece, ""), TEXT)
-    count = chain.ranked_groups - results.groups if results.approves else results.groups
-    return when(count > 0, joined("(", *(RowRange(pieces, row) for row in range(len(pieces))), ")"), NO_ROW)
+def _condition(study: Study, chain: GroupChain, results: GroupResults) -> Expr:
+    """No formula writes SQL. The sheet picks from the conditions that this run prepared."""
+    every = int(chain.ranked_groups.value)
+    if every > _MOST_PREPARED:
+        as_run = _for_a_cell(selection_in_sql(chain, results, int(results.groups.value)))
+        return when(study.lead.same_decision, _TOPIC.cell("As it was run", Typed(as_run), TEXT), _RERUN)
+    prepared = [_for_a_cell(selection_in_sql(chain, results, groups)) for groups in range(every + 1)]
+    return when(
+        chain.same_counts,
+        look_up(_TOPIC.typed("SQL", prepared, TEXT, "prepared_sql"), results.groups + 1),
+        _RERUN,
+    )
 
 
 def _for_a_cell(condition: str) -> str:

@@ -9,22 +9,20 @@ from typing import Any
 from reportgen.analysis.overview.how_read import reading_of
 from reportgen.analysis.shared.contribution import MOST_FINDINGS, Contribution, LiveFinding, finding_sentence
 from reportgen.analysis.shared.input_findings import describe_all_left_out, describe_join
-from reportgen.formulas.cells import Cell
-from reportgen.formulas.formats import TEXT
-from reportgen.formulas.functions import all_of, when
 from reportgen.formulas.text import plain
 from reportgen.limits import CLASSES as MOST_CLASSES
 from reportgen.options.declaring import flag_of
 from reportgen.options.settings import COLUMNS, COMPARING, DECISION, GROUPS, OPTIONS, TABLES, Settings
-from reportgen.report.blocks import WORKBOOK, Facts, Figures, remark
+from reportgen.report.blocks import WORKBOOK, Facts, remark
 from reportgen.report.description import Section
 from reportgen.version import __version__
 from reportgen.workings.study import Study
 
 FIXED = (
-    "Fixed figures",
-    "Intervals, findings and statistics of all rows cannot be worked out in a sheet. After an edit that "
-    "affects one, it reads “Out of date: rerun”.",
+    "Statistics",
+    "Intervals, tests, AUC and the figures to expect next time are shown as they were run. Once you change "
+    "an "
+    "input that they depend on, a line under them says so.",
 )
 PRIVACY = (
     "This report holds counts and scores, and no identifiers. Even so, a threshold row or a small group can "
@@ -35,15 +33,11 @@ PRIVACY = (
 def about(
     study: Study, parts: Sequence[Contribution], findings: Sequence[LiveFinding], made: datetime
 ) -> Section:
-    unedited = all_of(*dict.fromkeys(ranking.same_counts for ranking in study.every_ranking))
-    checks = [cell for part in parts for cell in part.checks]
-    checks.append(Cell("Counts match the source", when(unedited, "OK", "Edited"), TEXT))
     definitions = [each for part in parts for each in part.definitions]
     blocks = (
         *map(finding_sentence, findings[MOST_FINDINGS:]),
         Facts(tuple(_source(study, made)), title="Source"),
         Facts(tuple(_settings(study.settings)), title="Settings of this run"),
-        Figures(tuple(checks), title="Live checks", media=WORKBOOK),
         Facts(tuple(definitions), title="Definitions"),
         Facts((FIXED,), media=WORKBOOK),
         remark(PRIVACY),

@@ -1,147 +1,175 @@
-"""The answer in words. Each sentence is a formula, so it follows the inputs and the counts."""
+"""The answer in words. Its sentences are formulas, so they follow the inputs and the counts."""
 
+import math
 from collections.abc import Sequence
 
 from reportgen.analysis.overview.terms import missed_target, scope_after_drift
 from reportgen.formulas.cells import Cell, Topic
-from reportgen.formulas.expression import Constant, Expr
-from reportgen.formulas.formats import TEXT, WHOLE
-from reportgen.formulas.functions import absolute, all_of, any_of, fixed, is_number, not_, when
+from reportgen.formulas.expression import FALSE, Constant, Expr
+from reportgen.formulas.formats import TEXT, WHOLE, Format, show_share
+from reportgen.formulas.functions import absolute, all_of, is_number, not_, when
 from reportgen.formulas.text import joined, plain, say
 from reportgen.frozen import frozen
-from reportgen.workings.decision.search import DRAW
-from reportgen.workings.outlook import Outlook
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study
 
-SENTENCE = TEXT.saying("These counts give no ranking: it needs both positives and negatives.")
 NOTHING_FOUND = "Nothing was found"
-NEEDS_A_LEVEL = "Type the target's level: a share from 0 to 100%, or for a threshold a score."
+TOPIC = Topic("The headline, part by part")
 
 
 @frozen
 class Headline:
     cell: Cell
     subject: str
-    is_qualified: Expr  # then no result over all the rows is promised
+    is_qualified: Expr  # a check has failed, so no result over all the rows is promised
 
 
 def headline_of(study: Study, qualifiers: Sequence[Expr]) -> Headline:
-    topic = Topic("Headline")
-    qualifier: Expr | None = None
-    is_qualified: Expr = Constant(False)
-    if qualifiers:
-        qualifier = topic.cell("Why it promises nothing", joined(*qualifiers), TEXT)
-        is_qualified = not_(qualifier.equals(""))
-    answer = study.chosen("Answer", lambda ranking: _answer(study, ranking, qualifier), SENTENCE)
-    subject = (
-        qualifier.value.removesuffix(".") if qualifier is not None and qualifier.value else _subject(study)
+    objective, lead = study.objective, study.lead
+    qualifier = TOPIC.figure("Warning from the checks", joined(*qualifiers))
+    is_qualified = not_(qualifier.equals("")) if qualifiers else FALSE
+    advice = TOPIC.figure("Advice", _advice(study))
+    answer = joined(advice, TOPIC.figure("What it gives", _result(study)))
+    answer = when(
+        is_qualified, say("On {scope}: {advice}.", scope=scope_after_drift(study), advice=advice), answer
     )
-    return Headline(topic.cell("Answer", answer, SENTENCE, "headline"), subject, is_qualified)
-
-
-def _answer(study: Study, ranking: Ranking, qualifier: Expr | None) -> Expr:
-    objective, stop, outlook = study.objective, ranking.stop, study.outlook(ranking)
-    action, topic = objective.action, ranking.topic("Headline")
-    advice = topic.cell("Advice", _advice(ranking, outlook), TEXT)
-    comparison = action.comparison(outlook.selection, ranking.curve.outcome)
-    answer = when(objective.priced, _with_profit(ranking, outlook, advice), joined(advice, comparison, "."))
-    if qualifier is not None:
-        unpromised = say("On {scope}: {advice}.", scope=scope_after_drift(study), advice=advice)
-        answer = when(qualifier.equals(""), answer, unpromised)
-    anyone = action.acted_on(stop.selection).rows > stop.selection.whole.rows * DRAW
-    answer = topic.cell("Advice and result", when(anyone, answer, _nobody(ranking)), TEXT)
-    answer = outlook.with_caution(answer)
-    missed = missed_target(study, ranking)
+    anyone = objective.action.acted_on(study.selection).rows > lead.curve.totals.rounding
     answer = joined(
-        missed, when(missed.equals(""), "", " "), answer, _forgone(ranking), _which(study, ranking)
+        when(is_qualified, joined(qualifier, " "), ""),
+        TOPIC.figure(
+            "On a missed target",
+            study.chosen("On a missed target", lambda each: missed_target(study, each, " ")),
+        ),
+        when(anyone, answer, TOPIC.figure("Why nobody", _nobody(study))),
+        TOPIC.figure("On a better cutoff", study.chosen("On a better cutoff", _forgone)),
+        study.chosen("Which ranking", lambda ranking: Constant(_which(study, ranking))),
     )
-    if qualifier is not None:
-        answer = joined(qualifier, when(qualifier.equals(""), "", " "), answer)
     if study.groups is not None and study.groups.source.found_nothing:
-        nothing = f"{NOTHING_FOUND}: no group of {study.words.rows} stands out beyond chance."
+        nothing = f"{NOTHING_FOUND}: no group of {study.words.rows} stands out from the rest."
         advised = joined(nothing, when(objective.decides, joined(" ", answer), ""))
-        answer = when(ranking.same_counts, advised, answer)
-    if ranking.audience.is_list:
-        answer = fixed(answer, ranking.same_data, "the list")
-    return when(objective.target.lacks_level, NEEDS_A_LEVEL, answer)
+        answer = when(lead.same_counts, advised, answer)
+    subject = qualifier.value.removesuffix(".") or _subject(study)
+    return Headline(Cell("Answer", answer, TEXT, name="headline", is_result=True), subject, is_qualified)
+
+
+def _advice(study: Study) -> Expr:
+    """Say whom to act on, as in "Contact the top 18% (1,800 of 10,000 rows) to reach 60% of responders"."""
+    objective, selection, lead = study.objective, study.selection, study.lead
+    action = objective.action
+    count = lead.curve.totals.rows.format if selection.whole.rows.value < 100 else WHOLE
+    how_many = say(
+        "{some} of {the}{all} {rows}",
+        some=count.spell(action.acted_on(selection).rows),
+        the="the " if lead.audience.is_list else "",
+        all=count.spell(selection.whole.rows),
+        rows=study.words.rows,
+    )
+    how_many = TOPIC.figure("How many", how_many)
+    whom = joined(how_many, " on the list")
+    if not lead.audience.is_list:
+        whom = TOPIC.figure("Which share", action.whom(selection, ""))
+        if study.groups is not None:
+            whom = TOPIC.figure("Which groups", _groups_or(study, whom))
+        whom = say("{whom} ({how_many})", whom=whom, how_many=how_many)
+    is_limited = study.chosen("A limit holds it back", lambda ranking: ranking.stop.is_limited)
+    why = when(all_of(is_limited, not_(objective.priced)), action.at_the_limit, "")
+    all_gained = study.chosen("What the gain is a share of", lambda each: _all_gained(study, each))
+    reach = TOPIC.figure("What it reaches", action.result(selection, lead.curve.outcome, all_gained))
+    return joined(f"{action.verb} ", whom, why, reach)
+
+
+def _all_gained(study: Study, ranking: Ranking) -> Expr:
+    if ranking.audience.is_list:  # nobody knows yet which of its rows are positives
+        return Constant(f"the {study.words.gained} expected on it")
+    return study.words.all_gained(ranking.model, ranking.stop.selection.whole.responses)
+
+
+def _groups_or(study: Study, share: Expr) -> Expr:
+    """Count whole groups where the cutoff takes only whole ones."""
+    assert study.groups is not None
+    every, approves = study.groups.ranked_groups, study.objective.action.rule_names_the_rest
+    named = every - study.groups_selected if approves else study.groups_selected
+    groups = say(
+        "the {end} {some} of the {all} groups",
+        end="safest" if approves else "top",
+        some=when(named.equals(1), "one", WHOLE.spell(named)),
+        all=WHOLE.spell(every),
+    )
+    return when(all_of(study.lead.cutoff.tied.equals(0), named < every), groups, share)
+
+
+def _result(study: Study) -> Expr:
+    """End the advice with its profit or, without prices, with a comparison."""
+    objective, lead = study.objective, study.lead
+    earning = lead.curve.outcome.extra + objective.action.earning
+    kind = when(study.profit < 0, "a loss of ", f"{'an' if earning[0] == 'e' else 'a'} {earning} of ")
+    profit = joined(", for ", kind, lead.money.spell(absolute(study.profit)))
+    comparison = TOPIC.figure(
+        "Without prices", objective.action.comparison(study.selection, lead.curve.outcome)
+    )
+    caution = study.chosen("Caution about luck", lambda ranking: _caution(study, ranking))
+    return joined(when(objective.priced, profit, comparison), TOPIC.figure("Caution about luck", caution))
+
+
+def _caution(study: Study, ranking: Ranking) -> Expr:
+    """End the sentence. Where part of the result was luck, say what to plan on."""
+    objective, outlook = study.objective, study.outlook(ranking)
+    if not (outlook.profit_is_lower if objective.priced.value else outlook.gain_is_lower):
+        return Constant(".")
+    if objective.priced.value:
+        figure = (
+            f"{'a loss of ' if outlook.profit < 0 else ''}about {about(abs(outlook.profit), ranking.money)}"
+        )
+    elif objective.action.rule_names_the_rest:
+        figure = f"a bad rate of about {show_share(outlook.selection.rest.rate.value)}"
+    else:
+        figure = f"reaching about {show_share(outlook.gain)}"
+    return say(
+        "{rates}. Plan on {figure}, since part of that was luck.",
+        rates=when(objective.priced, " at this data's rates", ""),
+        figure=when(ranking.same_decision, figure, "a weaker result"),
+    )
+
+
+def about(figure: float, format: Format) -> str:
+    """Show an estimate with three digits at most, which is all that it can be trusted for."""
+    return format.show(round(figure, 2 - math.floor(math.log10(abs(figure)))) if figure else 0)
 
 
 def _forgone(ranking: Ranking) -> Expr:
-    """Or today's cutoff would read as the recommendation."""
-    if ranking.audience.is_list:
-        return Constant("")
+    """Without this, today's cutoff would read as the recommendation."""
     forgone = ranking.stop.profit_forgone
+    if isinstance(forgone, Constant):
+        return Constant("")
     more = say(" The best cutoff would add {more}.", more=ranking.money.spell(forgone))
     return when(
         is_number(forgone), when(forgone > ranking.stop.search.noise, more, " No cutoff does better."), ""
     )
 
 
-def _advice(ranking: Ranking, outlook: Outlook) -> Expr:
-    objective, stop, selection = ranking.objective, ranking.stop, outlook.selection
-    action = objective.action
-    count = ranking.curve.totals.rows.format if selection.whole.rows.value < 100 else WHOLE
-    pieces: dict[str, Expr | str] = {
-        "some": count.spell(action.acted_on(selection).rows),
-        "all": count.spell(selection.whole.rows),
-        "rows": ranking.words.rows,
-    }
-    if ranking.audience.is_list:
-        whom = say("{some} of the {all} {rows} on the list", **pieces)
-    else:
-        whom = action.whom(
-            selection, when(_states_a_count(ranking), say(" ({some} of {all} {rows})", **pieces), "")
+def _nobody(study: Study) -> Expr:
+    action = study.objective.action
+
+    def why(ranking: Ranking) -> Expr:
+        stop, objective = ranking.stop, ranking.objective
+        unpaid: Expr = Constant(f"at these prices, no {action.act} pays")
+        if ranking.audience.is_list:
+            unpaid = when(
+                action.acted_on(stop.in_data).rows > 0, "no row on the list passes the cutoff", unpaid
+            )
+        limited = joined(
+            f"the budget or capacity allows no {action.act}", when(objective.priced, " that pays", "")
         )
-    why = when(all_of(stop.is_limited, not_(objective.priced)), action.at_the_limit, "")
-    return joined(f"{action.verb} ", whom, why, action.result(selection, ranking.curve.outcome))
+        reason = when(stop.is_limited, limited, when(objective.by_profit, unpaid, "the cutoff leaves none"))
+        if ranking.lucky_profit is None:
+            return reason
+        luck = (
+            f"the best cutoff shows a {action.earning} of {ranking.money.show(ranking.lucky_profit)} in this "
+            "data, but that was luck. Next time it would probably lose money"
+        )
+        return when(stop.vetoed, luck, reason)
 
-
-def _states_a_count(ranking: Ranking) -> Expr:
-    """A depth or a limit is a number that the reader gave, and needs no repeating."""
-    return any_of(ranking.objective.priced, ranking.objective.target.is_set)
-
-
-def _with_profit(ranking: Ranking, outlook: Outlook, advice: Expr) -> Expr:
-    profit, money, words = outlook.profit, ranking.money, ranking.words
-    earning = ranking.curve.outcome.extra + ranking.objective.action.earning
-
-    def result(figure: Expr) -> Expr:
-        kind = when(figure < 0, "a loss of ", f"{'an' if earning[0] == 'e' else 'a'} {earning} of ")
-        return joined(kind, money.spell(absolute(figure)))
-
-    pieces: dict[str, Expr | str] = {
-        "advice": advice,
-        "rows": words.rows,
-        "measured": result(profit.measured),
-        "expected": result(profit.held_out),
-    }
-    lower = say("{advice}. On new {rows}, expect {expected}; the data itself shows {measured}.", **pieces)
-    lost = say(
-        "On new {rows}, expect {expected} from this ranking, so do not act on it. Its best stop shows "
-        "{measured} only because it was picked to fit this data.",
-        **pieces,
-    )
-    return when(
-        profit.held_out_leads,
-        when(outlook.profit_is_chance, lost, lower),
-        say("{advice}, for {measured}.", **pieces),
-    )
-
-
-def _nobody(ranking: Ranking) -> Expr:
-    stop, objective = ranking.stop, ranking.objective
-    action = objective.action
-    unpaid = when(
-        action.acted_on(stop.in_data).rows > 0,
-        "no row on the list passes the cutoff",
-        f"at these prices, no {action.act} pays",
-    )
-    limited = joined(
-        f"the budget or capacity allows no {action.act}", when(objective.priced, " that pays", "")
-    )
-    why = when(stop.is_limited, limited, when(objective.by_profit, unpaid, "the cutoff leaves none"))
-    return say("{nobody}: {why}.", nobody=action.nobody, why=why)
+    return say("{nobody}: {why}.", nobody=action.nobody, why=study.chosen("Why nobody", why))
 
 
 def _rows_of(split: str, column: str) -> str:
@@ -152,7 +180,7 @@ def _rows_of(split: str, column: str) -> str:
 
 
 def _which(study: Study, ranking: Ranking) -> str:
-    """The ranking that the answer is about, where there are several."""
+    """Name the ranking that the answer is about, where there are several."""
     model = ranking.model_name
     rows = "" if ranking.split is None else _rows_of(ranking.split, study.settings.split or "")
     if "model" not in ranking.keys:
@@ -161,23 +189,27 @@ def _which(study: Study, ranking: Ranking) -> str:
 
 
 def _subject(study: Study) -> str:
-    lead, objective = study.lead, study.objective
+    lead, objective, selection = study.lead, study.objective, study.selection
     action, outlook = objective.action, study.outlook(lead)
-    acted_on, profit = action.acted_on(outlook.selection).rows.value, outlook.profit.leading.value
+    acted_on = action.acted_on(selection).rows.value
     if study.groups is not None and study.groups.source.found_nothing:
         return NOTHING_FOUND
     if missed_target(study, lead).value:
         return "The target cannot be met"
     if round(acted_on, 6) == 0:
         return action.nobody
-    if outlook.profit_is_chance.value:
-        return f"Expect a loss of {lead.money.show(-profit)} from this ranking"
     if objective.priced.value:
-        result = f"{'loss' if profit < 0 else action.earning} of {lead.money.show(abs(profit))}"
-        return f"{action.verb} {WHOLE.show(acted_on)} for a {result}"
+        profit = outlook.profit if outlook.profit_is_lower else study.profit.value
+        figure = (
+            f"about {about(abs(profit), lead.money)}"
+            if outlook.profit_is_lower
+            else lead.money.show(abs(profit))
+        )
+        return (
+            f"{action.verb} {WHOLE.show(acted_on)} for a "
+            f"{'loss' if profit < 0 else action.earning} of {figure}"
+        )
     whom = (
-        f"{WHOLE.show(acted_on)} on the list"
-        if lead.audience.is_list
-        else action.whom(outlook.selection, "").value
+        f"{WHOLE.show(acted_on)} on the list" if lead.audience.is_list else action.whom(selection, "").value
     )
     return f"{action.verb} {whom}"

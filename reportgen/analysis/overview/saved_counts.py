@@ -1,6 +1,5 @@
 """Marks the cells that a later run reads when it is given this workbook as the earlier report."""
 
-import math
 from collections.abc import Callable
 
 import numpy as np
@@ -34,12 +33,12 @@ def _cutoff_of(ranking: Ranking) -> Expr:
     if ranking.rules is None or ranking.model.grades:
         return UNDEFINED
     written = map(float, shortest_cutoffs(*ranking.rule_edges, ranking.tally.high_is_best))
-    cutoffs = ranking.topic("Cutoffs as the rules write them").column(
-        "Cutoff", Typed([math.nan, *written]), PRECISE
+    cutoffs = ranking.topic("Thresholds as the rules write them").typed(
+        "Threshold", list(written), PRECISE, "step_written"
     )
-    return when(
-        ranking.cutoff.is_as_given, ranking.objective.target.level, ranking.stop.position.after(cutoffs)
-    )
+    in_rule = when(ranking.stop.rows > 0, ranking.stop.position.after(cutoffs), UNDEFINED)
+    in_rule = ranking.topic("The cutoff as a rule").figure("Number in the rule", in_rule, PRECISE)
+    return when(ranking.cutoff.is_as_given, ranking.objective.target.level, in_rule)
 
 
 def column_of(ranking: Ranking) -> str:
@@ -64,10 +63,12 @@ def marks(study: Study) -> dict[str, Placed]:
         ),
         ("Effective positives", lambda ranking: ranking.tally.effective(POSITIVES), WHOLE),
         ("Effective negatives", lambda ranking: ranking.tally.effective(NEGATIVES), WHOLE),
-        ("Rows down to the stop", lambda ranking: ranking.stop.rows, WHOLE),
+        ("Rows down to the cutoff", lambda ranking: ranking.stop.rows, WHOLE),
         (
             "Profit in the data",
-            lambda ranking: study.objective.profit(ranking.stop.in_data),
+            lambda ranking: study.objective.if_priced(
+                study.objective.prices.profit(ranking.stop.in_data, ranking.topic("The cutoff"))
+            ),
             study.lead.money,
         ),
     )
@@ -75,6 +76,7 @@ def marks(study: Study) -> dict[str, Placed]:
         named[name] = TOPIC.column(
             label, Stack([as_expression(figure(each)) for each in study.rankings]), format
         )
+    named[earlier.NUMBERS_NAME] = TOPIC.numbers("Ranking", len(study.rankings))
     cutoffs = Stack([_cutoff_of(each) for each in study.rankings])
     directions = [1 if each.tally.high_is_best else -1 for each in study.rankings]
     named[earlier.CUTOFF_NAME] = TOPIC.column("Cutoff", cutoffs, PRECISE)

@@ -1,4 +1,4 @@
-"""The first sheet: the answer, and whether to trust it."""
+"""The first sheet: the answer, the inputs beside it, and whether to trust it."""
 
 from collections.abc import Sequence
 
@@ -11,6 +11,8 @@ from reportgen.report.blocks import DOCUMENTS, EVERYWHERE, WORKBOOK, Block, Char
 from reportgen.report.description import Section
 from reportgen.workings.study import Study
 
+MOST_LEADING_SENTENCES = 3  # on the first screen, besides the answer and its rule
+
 
 @frozen
 class Front:
@@ -19,8 +21,9 @@ class Front:
     title: str
     headline: Cell
     subject: str
-    terms: Sequence[Block]  # what the headline rests on
+    terms: Sequence[Block]  # the rule, and for outputs without input cells the prices and limits
     tiles: Sequence[Block]
+    inputs: Sequence[Block]  # with the figures that stand beside them
     caveat: str
 
 
@@ -33,19 +36,23 @@ def summary(
     study: Study, front: Front, parts: Sequence[Contribution], findings: Sequence[LiveFinding]
 ) -> Section:
     shown = [each for each in findings[:MOST_FINDINGS] if each.on_summary and _concerns(each, study)]
-    first = [each for each in shown if each.finding.level == "warning" or each.is_verdict]
+    urgent = [each for each in shown if each.finding.level == "warning" or each.is_verdict]
+    sentences = [*(sentence for part in parts for sentence in part.sentences), *map(finding_sentence, urgent)]
+    sentences.sort(key=lambda each: (not each.text.value, each.tone != "warning"))
+    charts = tuple(chart for part in parts for chart in part.charts)
     more = len(findings) - MOST_FINDINGS
     blocks: list[Block] = [
         Sentence(front.headline, "headline", media=EVERYWHERE),
         *front.terms,
-        *(sentence for part in parts for sentence in part.sentences),
-        *map(finding_sentence, first),
+        *sentences[:MOST_LEADING_SENTENCES],
         *front.tiles,
-        *(sentence for part in parts for sentence in part.background),
-        Charts(tuple(chart for part in parts for chart in part.charts), media=DOCUMENTS | {"email"}),
+        *front.inputs,
+        Charts(charts, media=DOCUMENTS | {"email"}),
+        *sentences[MOST_LEADING_SENTENCES:],
+        *(block for part in parts for block in part.background),
+        *(finding_sentence(each) for each in shown if each not in urgent),
         *(tiles for part in parts for tiles in part.tiles),
-        *(finding_sentence(each) for each in shown if each not in first),
-        *([remark(f"{counted(more, 'more finding')} on About.")] if more > 0 else []),
+        *([remark(f"About lists {counted(more, 'more finding')}.")] if more > 0 else []),
         remark(front.caveat, EVERYWHERE),
         Contents(title="Contents", media=WORKBOOK),
     ]

@@ -1,6 +1,7 @@
 """What segments and periods share: one model's ranking within each value of a column."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -10,14 +11,13 @@ from reportgen.analysis.shared.columns import interval_columns, labels
 from reportgen.counting.resampling import percentile_interval, redraw
 from reportgen.counting.source import Counted, Facet
 from reportgen.counting.tally import POSITIVES, ByClass
-from reportgen.formulas.cells import Column
-from reportgen.formulas.expression import Constant, Expr
-from reportgen.formulas.formats import LIFT, STATISTIC, TEXT, WHOLE, for_counts, for_rates
-from reportgen.formulas.functions import all_of, fixed
+from reportgen.formulas.cells import Column, Topic
+from reportgen.formulas.expression import Constant, Expr, Typed
+from reportgen.formulas.formats import LIFT, STATISTIC, for_counts, for_rates
+from reportgen.formulas.functions import fixed
 from reportgen.report.records import Records
 from reportgen.sample import Floats
 from reportgen.workings.confusion import cumulative_lift
-from reportgen.workings.inputs import same_counts
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.selection import Selection
 from reportgen.workings.totals import Totals, constant_totals
@@ -66,9 +66,9 @@ class Breakdown:
             counted,
             top,
         )
-        self.topic = topic = ranking.topic(f"Counts by {facet}")
+        self.topic = topic = Topic(f"Each {facet} at the cutoff", ranking.suffix, ranking.name)
         self.name = labels(facet.capitalize(), values)
-        self.number = topic.typed("No.", np.arange(1.0, len(values) + 1), WHOLE)
+        self.number = topic.numbers("No.", len(values), f"{facet}_no")
         self.sums = {
             measure: np.array([each.tally.total(measure) if each else 0.0 for each in counted])
             for measure in ranking.curve.counts.running
@@ -80,18 +80,14 @@ class Breakdown:
         totals, words = ranking.curve.totals, ranking.words
         whole = Selection.of_counts(typed, totals)
         count = for_counts(whole.rows.value, whole.responses.value)
-        self.rows = Column(capital(words.rows), whole.rows, count)
-        self.positives = Column(capital(words.positives), whole.responses, count)
-        self.whole = Selection(self.rows, self.positives, whole.amount)
-        self.base_rate = Column("Base rate", self.whole.rate, for_rates(totals.base_rate.value))
-        unedited = all_of(ranking.same_counts, same_counts(topic, self.number, list(typed.values())))
-        self.same_counts = topic.cell("No count under these is edited", unedited, TEXT)
-        self.same_data = topic.cell(
-            "Nothing under these is edited", all_of(self.same_counts, ranking.same_data), TEXT
-        )
+        self.whole = whole.placed(replace(topic, whose=f"all{topic.whose and ', '}{topic.whose}"), count)
+        self.same_counts, self.same_data = ranking.same_counts, ranking.same_data
+        self.rows = Column(capital(words.rows), fixed(whole.rows, self.same_data), count)
+        self.positives = Column(capital(words.positives), fixed(whole.responses, self.same_data), count)
+        self.base_rate = Column("Overall rate", self.positives / self.rows, for_rates(totals.base_rate.value))
 
     def name_again(self) -> Column:
-        return Column(self.name.label, self.name, self.name.format)
+        return Column(self.name.label, Typed(self.name.value), self.name.format)
 
     @cached_property
     def figures(self) -> dict[str, Floats]:

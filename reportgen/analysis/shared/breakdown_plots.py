@@ -7,8 +7,8 @@ import numpy as np
 from reportgen.analysis.shared.breakdown import Breakdown
 from reportgen.analysis.shared.intervals import whiskers
 from reportgen.formulas.cells import Column, Topic
-from reportgen.formulas.expression import RowRange, Stack
-from reportgen.formulas.formats import ONE_DECIMAL, TEXT, for_rates
+from reportgen.formulas.formats import ONE_DECIMAL, TEXT, WHOLE, for_rates
+from reportgen.formulas.functions import fixed, total_at
 from reportgen.formulas.text import plain
 from reportgen.report.charts import Axis, Chart, Series, Style
 
@@ -37,7 +37,9 @@ def at_stop_by_part(title: str, breakdown: Breakdown, figure: Column, style: Sty
         return []
     topic = Topic(title)
     names = topic.typed(breakdown.name.label, _shortened([breakdown.values[row] for row in shown]), TEXT)
-    values = topic.column(figure.label, Stack([RowRange(figure, row) for row in shown]), figure.format)
+    values = topic.column(
+        figure.label, total_at(figure, topic.typed("Its number", np.add(shown, 1.0), WHOLE)), figure.format
+    )
     if figure.format.percent:
         axis = Axis(figure.label, for_rates(values.value.max()), 0)
     else:  # a floor hides a loss that an edit brings, but without one, similar bars start far above 0
@@ -78,8 +80,8 @@ def _by_part(
     series = []
     for colour, (breakdown, (figure, low, high)) in enumerate(zip(breakdowns, figures, strict=True)):
         name = breakdown.ranking.model_name if len(breakdowns) > 1 else figure.label
-        values = topic.column(name, Stack([RowRange(figure, row) for row in shown]), figure.format)
-        reach = whiskers(topic, values, (low.value[shown], high.value[shown]), breakdown.same_data)
+        values = topic.column(name, fixed(figure.value[shown], breakdown.same_data), figure.format)
+        reach = whiskers(values, (low.value[shown], high.value[shown]), breakdown.same_data)
         series.append(Series(name, names, values, style, colour, reach))
     return [
         Chart(

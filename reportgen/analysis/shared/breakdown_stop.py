@@ -6,30 +6,27 @@ import numpy as np
 
 from reportgen.analysis.shared.breakdown import Breakdown, measure_label
 from reportgen.counting.hull import earnings_of, upper_hull
-from reportgen.counting.tally import NEGATIVE_AMOUNT, NEGATIVES, POSITIVES, REACH
+from reportgen.counting.tally import NEGATIVE_AMOUNT, NEGATIVES, POSITIVES
 from reportgen.formulas.cells import Cell, Column
-from reportgen.formulas.expression import UNDEFINED, Expr, Stack
-from reportgen.formulas.formats import PRECISE, WHOLE, for_counts
+from reportgen.formulas.expression import UNDEFINED, Expr
+from reportgen.formulas.formats import PRECISE, TEXT, WHOLE, for_counts
 from reportgen.formulas.functions import (
     absolute,
     all_of,
     count_below,
     greater,
     lesser,
-    look_up,
-    or_else,
+    total_at,
     when,
 )
-from reportgen.formulas.text import plain
 from reportgen.report.records import Records
 from reportgen.sample import Floats, Integers
 from reportgen.workings.ranking import Ranking
-from reportgen.workings.selection import Level, Selection
+from reportgen.workings.selection import Selection
 from reportgen.workings.study import Study
 
 MOST_COUNTS = 6000  # for all parts and models together, which keeps the workbook light
 MOST_ROWS, LEAST_ROWS = 400, 3
-PARTS_PER_TABLE = 12
 GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -61,7 +58,7 @@ class PartsAtStop:
     def __init__(self, study: Study, breakdown: Breakdown) -> None:
         self.breakdown, self._ranking = breakdown, breakdown.ranking
         self._rows = np.sort(rows_to_count_at(study, self._ranking, len(breakdown.values)))
-        self._topic = topic = self._ranking.topic(f"The stop by {breakdown.facet}")
+        self._topic = topic = self._ranking.topic(f"Finding the cutoff in each {breakdown.facet}")
         self._counts = {measure: self._counted(measure) for measure in breakdown.sums}
         pooled = {
             measure: topic.typed(
@@ -70,10 +67,17 @@ class PartsAtStop:
             for measure in (POSITIVES, NEGATIVES)
         }
         self._pooled = Selection.of_counts(pooled, self._ranking.curve.totals).placed(
-            topic.column, self._ranking.curve.count
+            topic, self._ranking.curve.count
         )
-        before = greater(1, count_below(self._pooled.rows, self._ranking.stop.rows * (1 - REACH)))
-        self._row = topic.cell("Row before the stop", lesser(before, len(self._rows)), WHOLE)
+        self._pooled_negatives = topic.figure(
+            "Negatives",
+            self._ranking.curve.totals.weighted(NEGATIVES, pooled[NEGATIVES]),
+            self._ranking.curve.count,
+        )
+        before = greater(
+            1, count_below(self._pooled.rows, self._ranking.stop.rows - self._ranking.curve.totals.rounding)
+        )
+        self._row = topic.cell("Row before the cutoff", lesser(before, len(self._rows)), WHOLE, "row_before")
 
     def _counted(self, measure: str) -> Floats:
         """A row for each part, running from the origin."""
@@ -84,44 +88,59 @@ class PartsAtStop:
         ]
         return np.pad(np.array(parts), ((0, 0), (1, 0)))
 
-    def _share(self, label: str, figure: Level) -> Cell:
-        before = figure(self._pooled.each(lambda column: look_up(column, self._row)))
-        after = figure(self._pooled.each(lambda column: look_up(column, self._row + 1)))
-        share = or_else((figure(self._ranking.stop.in_data) - before) / (after - before), 0)
+    def _share(self, label: str, running: Expr, at_cutoff: Expr) -> Cell:
+        """Return how far the cutoff lies into the next step, measured in positives, negatives or rows."""
+        topic, count = self._topic, self._ranking.curve.count
+        before = topic.cell(f"{label.capitalize()} before", total_at(running, self._row), count)
+        added = topic.cell(
+            f"{label.capitalize()} in the next step",
+            total_at(running, self._row + 1) - before,
+            count,
+            f"{label}_added",
+        )
+        taken = topic.figure(
+            f"{label.capitalize()} taken of those", at_cutoff - before, count, f"{label}_taken"
+        )
         # A step with none of them differs from 0 only by rounding, which each program does in its own way.
-        share = when(after - before > after * 1e-12, share, 0)
-        return self._topic.cell(f"Share of the next step's {label}", share, PRECISE)
+        share = when(added > self._ranking.curve.totals.rounding, taken / added, 0)
+        return topic.cell(f"Share taken of its {label}", share, PRECISE, f"{label}_part")
 
     @cached_property
     def selection(self) -> Selection:
-        breakdown = self.breakdown
-        positives = self._share("positives", lambda top: top.responses)
-        negatives = self._share("negatives", lambda top: top.others)
+        breakdown, in_data, topic = self.breakdown, self._ranking.stop.in_data, self.breakdown.topic
+        positives = self._share("positives", self._pooled.responses, in_data.responses)
+        negatives = self._share("negatives", self._pooled_negatives, in_data.others)
+        # One long table holds each part's running totals, part after part.
+        steps = self._counts[POSITIVES].shape[1]
+        long = self._ranking.topic(f"Running totals of each {breakdown.facet}, {steps} rows for each")
+        row = topic.column("Row of its running totals", (breakdown.number - 1) * steps + self._row, WHOLE)
 
         def at_stop(measure: str, counts: Floats) -> Column:
             share, label = (
                 negatives if measure in (NEGATIVES, NEGATIVE_AMOUNT) else positives,
                 measure_label(measure),
             )
-            figures = []
-            for part, (name, running) in enumerate(zip(breakdown.values, counts, strict=True)):
-                title = f"{label} so far by {breakdown.facet}, table {part // PARTS_PER_TABLE + 1}"
-                column = self._ranking.topic(title).typed(plain(name, 24), running, for_counts(running))
-                before, after = look_up(column, self._row), look_up(column, self._row + 1)
-                figures.append(before + share * (after - before))
-            return breakdown.topic.column(f"{label} at the stop", Stack(figures), for_counts(counts))
+            running = long.typed(
+                f"{label} so far", counts.ravel(), for_counts(counts), f"{breakdown.facet}_{measure}"
+            )
+            before = topic.column(f"{label} before", total_at(running, row), running.format)
+            return topic.column(
+                f"{label} selected", before + share * (total_at(running, row + 1) - before), running.format
+            )
 
         counted = {measure: at_stop(measure, counts) for measure, counts in self._counts.items()}
-        return Selection.of_counts(counted, self._ranking.curve.totals).within(breakdown.whole)
+        selection = Selection.of_counts(counted, self._ranking.curve.totals)
+        return selection.placed(topic, self._ranking.curve.count).within(breakdown.whole)
 
     @cached_property
     def is_interpolated(self) -> Expr:
         tally = self._ranking.tally
         has_gap = tally.take(self._rows).merged
         has_gap[0] = self._rows[0] > 0
-        gaps = self._topic.typed("Several scores", np.append(0, has_gap), WHOLE)
-        share = self._share("rows", lambda top: top.rows)
-        return all_of(look_up(gaps, self._row + 1) > 0, absolute(share - 0.5) < 0.5 - 1e-7)
+        gaps = self._topic.typed("Covers several scores", np.append(0, has_gap), WHOLE)
+        share = self._share("rows", self._pooled.rows, self._ranking.stop.rows)
+        is_between = all_of(total_at(gaps, self._row + 1) > 0, absolute(share - 0.5) < 0.5 - 1e-7)
+        return self._topic.cell("The cutoff lies between two of these rows", is_between, TEXT)
 
     def records(self, table: str) -> Records:
         top, objective = self.selection, self._ranking.objective

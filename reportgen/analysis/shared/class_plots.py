@@ -1,55 +1,66 @@
-"""The charts that need both classes: ROC, precision and recall, KS, and the gain in money beside them."""
+"""The charts that need both classes: ROC, precision and recall, and KS. The gain in money stands beside
+them.
+"""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from reportgen.analysis.shared import plots
-from reportgen.analysis.shared.plots import name_or, past_origin
+from reportgen.analysis.shared.plots import name_or
 from reportgen.formulas.cells import Column
-from reportgen.formulas.expression import Expr, Stack
+from reportgen.formulas.expression import Expr, RowNumbers, RowRange
 from reportgen.formulas.formats import PERCENT, WHOLE, WHOLE_PERCENT
-from reportgen.formulas.functions import look_up
+from reportgen.formulas.functions import count_below, fixed, lesser, ratio, total_at
 from reportgen.frozen import frozen
 from reportgen.report.charts import Axis, Chart, Series
+from reportgen.workings.points import Points
 from reportgen.workings.ranking import Ranking
+from reportgen.workings.selection import Selection
 from reportgen.workings.study import Study
 
 MOST_POINTS = 101
 
 
 @frozen
-class CurvePoints:
-    """The rows of a threshold table that its curves are drawn through, from the origin on."""
+class RocPoints:
+    """The thresholds that the curves are drawn through, from nobody to everyone."""
 
     ranking: Ranking
-    depth: Column
+    share: Column  # that is acted on
     tpr: Column
     fpr: Column
     precision: Column
-    rule: Expr
+    tooltips: Expr
 
     @classmethod
-    def of(cls, ranking: Ranking) -> "CurvePoints":
-        table = ranking.curve.confusion
+    def of(cls, ranking: Ranking) -> "RocPoints":
+        table, curve, topic = ranking.curve.confusion, ranking.curve, ranking.topic("Points of the ROC curve")
         assert table is not None
-        columns = (table.support, table.tpr, table.fpr, table.precision)
-        if len(ranking.curve) <= MOST_POINTS:
-            return cls(ranking, *columns, ranking.rule)
-        # Evenly along the ROC curve, so that a steep start gets its share of the points.
-        along = np.nan_to_num(table.tpr.value + table.fpr.value)
-        rows = np.searchsorted(along[:-1], np.linspace(0, 2, MOST_POINTS - 2)) + 1
-        topic = ranking.topic("Points of the ROC curve")
-        kept = np.array(sorted({*rows, 2, ranking.ks_peak.row.value, len(along)}))
-        row = topic.typed("Threshold row", kept, WHOLE)
-        depth, tpr, fpr, precision = (
-            topic.column(each.label, look_up(each, row), each.format) for each in columns
+        steps = int(np.isfinite(table.tp.value).sum())
+        number = topic.column("Point", RowNumbers(min(steps + 1, MOST_POINTS)), WHOLE)
+        step = number - 1
+        if steps >= MOST_POINTS:  # evenly along the ROC curve, so that a steep start gets its share
+            along = (number - 1) / ((MOST_POINTS - 1) / 2)
+            step = count_below(table.tpr + table.fpr, along - 1e-9) + lesser(1, number - 1)
+        step = topic.column("Step", step, WHOLE)
+        tp, fp = (
+            topic.column(each.label, total_at(each, step), each.format) for each in (table.tp, table.fp)
         )
-        return cls(ranking, depth, tpr, fpr, precision, look_up(ranking.rule, row))
+        selection = Selection(tp + fp, tp, None, curve.selection.whole)
+        action = ranking.objective.action
+        return cls(
+            ranking,
+            topic.column(action.share_name, action.acted_on(selection).depth, PERCENT),
+            topic.column("TPR", tp / curve.totals.positives, PERCENT),
+            topic.column("FPR", fp / curve.totals.negatives, PERCENT),
+            topic.column("Precision", ratio(tp, tp + fp, 0), PERCENT),
+            plots.tooltips(ranking, step, selection),
+        )
 
 
 def charts(study: Study) -> Iterator[Chart]:
-    points = {ranking: CurvePoints.of(ranking) for ranking in study.rankings}
+    points = {ranking: RocPoints.of(ranking) for ranking in study.rankings}
     for rankings in plots.in_batches(study.rankings):
         curves = [points[ranking] for ranking in rankings]
         yield from (_roc(curves), _precision_recall(study, curves))
@@ -62,10 +73,14 @@ def _share_axis(title: str) -> Axis:
     return Axis(title, WHOLE_PERCENT, 0, 1)
 
 
-def _roc(curves: Sequence[CurvePoints]) -> Chart:
+def _past_origin(column: Expr) -> Expr:
+    return RowRange(column, plots.PAST_THE_ORIGIN)
+
+
+def _roc(curves: Sequence[RocPoints]) -> Chart:
     rankings = [each.ranking for each in curves]
     series = [
-        Series(name_or(each.ranking, rankings, "ROC"), each.fpr, each.tpr, colour=colour, hover=each.rule)
+        Series(name_or(each.ranking, rankings, "ROC"), each.fpr, each.tpr, colour=colour, hover=each.tooltips)
         for colour, each in enumerate(curves)
     ]
     diagonal = rankings[0].lines.depth
@@ -74,66 +89,70 @@ def _roc(curves: Sequence[CurvePoints]) -> Chart:
         "The true positive rate against the false positive rate. The area under it is the AUC.",
         _share_axis("False positive rate (FPR)"),
         _share_axis("True positive rate (TPR)"),
-        plots.uncrowded(*series, Series("Random", diagonal, diagonal, "baseline")),
+        plots.uncrowded(*series, Series("At random", diagonal, diagonal, "baseline")),
     )
 
 
-def _precision_recall(study: Study, curves: Sequence[CurvePoints]) -> Chart:
+def _precision_recall(study: Study, curves: Sequence[RocPoints]) -> Chart:
     rankings = [each.ranking for each in curves]
     series = [
         Series(
             name_or(each.ranking, rankings, "Precision"),
-            past_origin(each.tpr),
-            past_origin(each.precision),
+            _past_origin(each.tpr),
+            _past_origin(each.precision),
             "dots" if len(each.tpr) <= plots.FEW_THRESHOLDS else "curve",
             colour,
-            hover=past_origin(each.rule),
+            hover=_past_origin(each.tooltips),
         )
         for colour, each in enumerate(curves)
     ]
     if not study.has_classes:
-        series.append(Series("Base rate", rankings[0].lines.depth, rankings[0].lines.base_rate, "baseline"))
+        series.append(Series("At random", rankings[0].lines.depth, rankings[0].lines.base_rate, "baseline"))
     return Chart(
         "Precision and recall",
-        "The positive rate among the rows selected, against the share of positives captured.",
+        "The positive rate among the rows selected, against the share of positives reached.",
         _share_axis("Recall (TPR)"),
         _share_axis("Precision"),
         plots.uncrowded(*series),
     )
 
 
-def _ks(study: Study, points: CurvePoints) -> Chart:
-    ranking = points.ranking
+def _ks(study: Study, points: RocPoints) -> Chart:
+    ranking, action = points.ranking, study.objective.action
     peak, topic = ranking.ks_peak, ranking.topic("Marker on the KS chart")
-    depth = topic.column("Depth", Stack([peak.depth, peak.depth]), PERCENT)
-    ends = topic.column("Share of each class", Stack([peak.fpr, peak.tpr]), PERCENT)
+    share = 1 - peak.depth if action.rule_names_the_rest else peak.depth
+    x = topic.column(action.share_name, fixed(np.array([share, share])), PERCENT)
+    ends = topic.column(
+        "Share of each class", fixed(np.array([peak.fpr, peak.tpr]), ranking.same_data), PERCENT
+    )
+    gap = topic.column("", fixed(np.array([f"Widest gap (KS): {PERCENT.show(peak.ks)}"] * 2, object)))
     return Chart(
         ranking.titled("KS") if len(study.rankings) > 1 else "KS",
         "The shares of positives and of negatives selected. The widest gap between them, the KS, is marked.",
-        plots.depth_axis(study.words),
-        _share_axis("Share of the class selected"),
+        plots.share_axis(study),
+        _share_axis(f"Share of each class {action.done}"),
         (
-            Series("Positives (TPR)", points.depth, points.tpr, hover=points.rule),
-            Series("Negatives (FPR)", points.depth, points.fpr, colour=1, hover=points.rule),
-            Series("Widest gap", depth, ends, "dots", colour=2),
+            Series("Positives (TPR)", points.share, points.tpr, hover=points.tooltips),
+            Series("Negatives (FPR)", points.share, points.fpr, colour=1, hover=points.tooltips),
+            Series("Widest gap", x, ends, "dots", colour=2, hover=gap),
         ),
     )
 
 
 def _amount_gain(study: Study) -> Chart:
-    rankings, series = plots.in_batches(study.rankings)[0], []
-    for colour, ranking in enumerate(rankings):
-        assert ranking.grid.selection.amount is not None
-        share = ranking.curve.outcome.share_of_amount(ranking.grid.selection.amount)
-        gain = ranking.topic("Curves").column("Amount gain", share, ranking.grid.gain.format)
-        series.append(
-            Series(name_or(ranking, rankings, "Amount gain"), ranking.grid.depth, gain, colour=colour)
+    def gain(ranking: Ranking, points: Points) -> Column:
+        assert points.selection.amount is not None
+        return points.column(
+            "Amount gain", ranking.curve.outcome.share_of_amount(points.selection.amount), PERCENT
         )
-    diagonal = rankings[0].lines.depth
+
+    rankings = plots.in_batches(study.rankings)[0]
+    series = plots.curves(rankings, plots.in_the_data, gain, "Amount gain")
+    at_random = Series("At random", plots.reference_shares(rankings[0]), rankings[0].lines.depth, "baseline")
     return Chart(
         "Gain in money",
-        "The share of the total amount captured against the share of rows selected, best first.",
-        plots.depth_axis(study.words),
-        plots.gain_axis("Share of the amount captured", series),
-        plots.uncrowded(*series, Series("Random", diagonal, diagonal, "baseline")),
+        "The share of the total amount that is reached, against the share of rows acted on.",
+        plots.share_axis(study),
+        plots.gain_axis(f"Share of the amount {study.objective.action.reached}", series),
+        plots.uncrowded(*series, at_random),
     )

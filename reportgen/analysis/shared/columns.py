@@ -19,7 +19,7 @@ def base_rate_remark(ranking: Ranking, media: frozenset[Medium] = DOCUMENTS) -> 
     """To stand under a table of lifts."""
     if ranking.curve.confusion is not None:
         rate = ranking.curve.totals.base_rate
-        yield remark(say("A lift of 1 is the base rate, {rate}.", rate=rate.format.spell(rate)), media)
+        yield remark(say("A lift of 1 is the overall rate, {rate}.", rate=rate.format.spell(rate)), media)
 
 
 def labels(title: str, values: Sequence[str], key: str | None = None) -> Column:
@@ -50,11 +50,16 @@ def interval_columns(
     return bound("low", low), bound("high", high)
 
 
-def interval_text(interval: Iterable[Any], format: Format, while_true: Expr) -> Expr:
+def likely_between(interval: Iterable[Any], format: Format) -> str:
+    """Word a 95% interval for someone with no statistics. It is empty where there is none."""
     low, high = (float(np.ravel(bound)[0]) for bound in interval)
-    if np.isnan(low):
-        return as_expression("Too few rows for an interval")
-    return fixed(f"95% interval {format.show(low)} to {format.show(high)}", while_true, "the interval")
+    return "" if np.isnan(low) else f"Likely between {format.show(low)} and {format.show(high)}."
+
+
+def interval_text(interval: Iterable[Any], format: Format, while_true: Expr) -> Expr:
+    return fixed(
+        likely_between(interval, format) or "There are too few rows to say how sure it is.", while_true
+    )
 
 
 def padded(values: Floats, rows: int) -> Floats:

@@ -7,9 +7,9 @@ from reportgen.formulas.cells import Cell
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.functions import fixed
 from reportgen.frozen import frozen
-from reportgen.report.blocks import DOCUMENTS, Figures, Sentence
+from reportgen.report.blocks import DOCUMENTS, Block, Figures, Sentence
 from reportgen.report.charts import Chart
-from reportgen.report.description import Finding, Section
+from reportgen.report.description import Check, Finding, Section
 from reportgen.report.records import Records
 from reportgen.workings.ranking import Ranking
 
@@ -32,11 +32,12 @@ class Contribution:
     records: Sequence[Records] = ()
     findings: Sequence[LiveFinding] = ()
     sentences: Sequence[Sentence] = ()  # for the summary
-    background: Sequence[Sentence] = ()  # for the summary, after its tiles
+    background: Sequence[Block] = ()  # for the summary, after its charts
     qualifier: Expr | None = None  # why the headline cannot promise its pooled result; empty while it can
     charts: Sequence[Chart] = ()  # for the summary
     tiles: Sequence[Figures] = ()  # for the summary, after its charts
-    checks: Sequence[Cell] = ()  # for About
+    checks: Sequence[Check] = ()  # for the workbook's red line
+    named: Sequence[Cell] = ()  # results that no sheet shows, but that programs read by name
     definitions: Sequence[tuple[str, str]] = ()  # for About
 
 
@@ -55,9 +56,5 @@ def finding_sentence(each: LiveFinding) -> Sentence:
     """The terminal prints findings by themselves, so that warnings can go to standard error."""
     finding = each.finding
     text = Constant(f"Warning: {finding.text}" if finding.level == "warning" else finding.text)
-    live = (
-        text
-        if each.while_true is None
-        else fixed(text, each.while_true, f"the check “{finding.code.replace('_', ' ')}”")
-    )
+    live = text if each.while_true is None else fixed(text, each.while_true)
     return Sentence(live, "warning" if finding.level == "warning" else "body", media=DOCUMENTS | {"email"})

@@ -1,34 +1,32 @@
-"""Intervals as a chart draws them."""
+"""Intervals as a chart draws them: a band along a curve, or whiskers on bars."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from reportgen.formulas.cells import Column, Placed, Topic
+from reportgen.formulas.cells import Column, Placed
 from reportgen.formulas.expression import Constant, Expr
-from reportgen.formulas.functions import greater, or_else, when
+from reportgen.formulas.functions import fixed, when
 from reportgen.report.charts import Interval
 from reportgen.sample import Floats
 
 
-def band(topic: Topic, figure: Placed, bounds: Sequence[Floats], while_true: Expr) -> Interval:
-    """Once outdated it closes onto the figure, because a chart would draw a remark as zero."""
+def band(figure: Placed, bounds: Sequence[Floats], while_true: Expr) -> Interval:
+    """Return a band for the page. After an edit it closes onto its curve, which has moved."""
 
     def edge(side: str, values: Floats) -> Column:
-        content = when(
-            while_true, Constant(np.round(np.where(np.isnan(values), figure.value, values), 6)), figure
-        )
-        return topic.column(f"{figure.label}, band {side}", content, figure.format)
+        as_run = Constant(np.round(np.where(np.isnan(values), figure.value, values), 6))
+        return Column(f"{figure.label}, {side}", when(while_true, as_run, figure), figure.format)
 
-    return Interval(edge("from", bounds[0]), edge("to", bounds[1]))
+    return Interval(edge("low", bounds[0]), edge("high", bounds[1]))
 
 
-def whiskers(topic: Topic, figure: Column, bounds: Sequence[Floats], while_true: Expr) -> Interval:
-    edges = band(topic, figure, bounds, while_true)
-    reaches = {"below": figure - edges.low, "above": edges.high - figure}
-    margins = tuple(
-        topic.column(f"Reach {side}", or_else(greater(reach, 0), 0), figure.format)
-        for side, reach in reaches.items()
-    )
-    return replace(edges, margins=margins)
+def whiskers(figure: Column, bounds: Sequence[Floats], while_true: Expr) -> Interval:
+    low, high = (np.round(np.where(np.isnan(each), figure.value, each), 6) for each in bounds)
+
+    def column(label: str, values: np.ndarray) -> Column:
+        return Column(f"{figure.label}, {label}", fixed(values, while_true), figure.format)
+
+    reaches = {"reach below": figure.value - low, "reach above": high - figure.value}
+    margins = tuple(column(label, np.fmax(reach, 0)) for label, reach in reaches.items())
+    return Interval(column("low", low), column("high", high), margins)

@@ -6,6 +6,7 @@ from reportgen.analysis.shared.breakdown import Breakdown
 from reportgen.analysis.shared.columns import padded
 from reportgen.counting.significance import Rates
 from reportgen.formulas.cells import Column
+from reportgen.formulas.expression import Constant
 from reportgen.formulas.formats import LIFT
 from reportgen.formulas.functions import fixed
 from reportgen.formulas.text import plain
@@ -21,10 +22,14 @@ def heat_map(breakdown: Breakdown, cutter: Cutter, folded: bool) -> Table:
         if counted is not None:
             edges = cutter.ends_in(counted.tally, ranking.weights)
             rates[row] = padded(Rates.of_bins(counted.tally, edges, ranking.weights).rate, cutter.bins)
-    topic, columns = ranking.topic("Rate by period and bin"), [breakdown.name_again()]
+    columns = [breakdown.name_again()]
     for number, values in enumerate(rates.T):
-        label = f"Bin {number + 1}" if cutter.bands is None else plain(cutter.bands.names[number], 24)
-        lift = topic.typed(label, values, breakdown.base_rate.format) / breakdown.base_rate
+        label = (
+            f"{'Decile' if cutter.bins == 10 else 'Bin'} {number + 1}"
+            if cutter.bands is None
+            else plain(cutter.bands.names[number], 24)
+        )
+        lift = Constant(values) / breakdown.base_rate
         columns.append(Column(label, fixed(lift, breakdown.same_data), LIFT, shading="heat"))
     return Table(tuple(columns), sampled=True, title=ranking.titled("Bin lift by period"), folded=folded)
 

@@ -1,10 +1,20 @@
 """A validator's view of the bins: both classes, their odds, and where they lie furthest apart."""
 
+import numpy as np
+
 from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Expr
-from reportgen.formulas.formats import LIFT, PERCENT, PRECISE, STATISTIC, for_counts, spell_share
+from reportgen.formulas.formats import (
+    LIFT,
+    PERCENT,
+    PRECISE,
+    STATISTIC,
+    for_counts,
+    show_share,
+    telling_apart,
+)
 from reportgen.formulas.functions import fixed, total
-from reportgen.formulas.text import plain, say
+from reportgen.formulas.text import plain
 from reportgen.report.blocks import Table
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.words import capital
@@ -25,6 +35,7 @@ def separation_table(ranking: Ranking) -> Table:
         (*bins.labels_again(), negatives, positives, odds, fpr, tpr, bins.ks),
         {negatives: total(negatives), positives: total(positives), odds: totals.negatives / totals.positives},
         bins.real_rows,
+        is_spare=bins.is_spare,
         folded=bins.band is None,
         answers=(odds, bins.ks),
         title=ranking.titled("Odds and KS"),
@@ -33,19 +44,14 @@ def separation_table(ranking: Ranking) -> Table:
 
 def peak_sentence(ranking: Ranking, named: bool = False) -> Expr:
     peak, grades = ranking.ks_peak, ranking.model.grades
-    place: Expr | str
-    if ranking.is_live:
-        place = say("a probability of {value}", value=PRECISE.spell(peak.threshold))
-    elif grades:
-        place = f"grade {plain(grades[-int(peak.threshold.value)], 40)}"
+    if grades:
+        place = f"grade {plain(grades[-int(peak.threshold)], 40)}"
     else:
-        noun = "score" if ranking.model.score_column else "probability"
-        place = f"a {noun} of {peak.threshold.format.show(peak.threshold.value)}"
-    sentence = say(
-        "{name}KS peaks at {place}, which selects the top {depth}. There it is {ks}.",
-        name=f"{ranking.name}: " if named else "",
-        place=place,
-        depth=spell_share(peak.depth),
-        ks=STATISTIC.spell(peak.ks),
+        scores = ranking.curve.counts.threshold.format if ranking.model.score_column else PRECISE
+        shown = telling_apart(np.array([peak.threshold]), scores).show(peak.threshold)
+        place = f"a {'score' if ranking.model.score_column else 'probability'} of {shown}"
+    sentence = (
+        f"{ranking.name + ': ' if named else ''}KS peaks at {place}, which selects the top "
+        f"{show_share(peak.depth)}. There it is {STATISTIC.show(peak.ks)}."
     )
-    return sentence if ranking.is_live else fixed(sentence, ranking.same_counts, "the peak of KS")
+    return fixed(sentence, ranking.same_data)

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Mapping
 
+import numpy as np
+
 from reportgen.analysis.shared.breakdown_stop import PartsAtStop
 from reportgen.formulas.cells import Column, Topic
 from reportgen.formulas.expression import UNDEFINED, Expr
 from reportgen.formulas.formats import PERCENT, TEXT, Format, for_counts
-from reportgen.formulas.functions import fixed, total, when
+from reportgen.formulas.functions import fixed, ratio, total, when
 from reportgen.formulas.text import say
 from reportgen.report.blocks import Sentence, remark
 from reportgen.workings.ranking import Ranking
@@ -14,7 +16,7 @@ from reportgen.workings.selection import Selection
 from reportgen.workings.study import Study
 from reportgen.workings.words import capital
 
-INTERPOLATED = " Interpolated: the stop now lies between the thresholds counted. Rerun for exact figures."
+INTERPOLATED = " These figures are estimates for your new cutoff. Rerun the report for exact ones."
 
 
 def _amount(selection: Selection) -> Expr:
@@ -26,15 +28,12 @@ class StopTable:
     def __init__(self, study: Study, parts: Mapping[Ranking, PartsAtStop]) -> None:
         self._study, self._parts, self.lead = study, parts, parts[study.lead].breakdown
         action, words, rate = study.objective.action, study.words, self.lead.base_rate.format
-        topic, count = (
-            Topic(f"Each {self.lead.facet} at the stop"),
-            for_counts(parts[study.lead].selection.rows.value),
-        )
+        count = for_counts(parts[study.lead].selection.rows.value)
+        topic = Topic(self.lead.topic.title, whose="picked")
 
-        def chosen(label: str, figure: Callable[[Selection], Expr]) -> Column:
-            title = f"{label} by {self.lead.facet}"
-            return topic.column(
-                label, study.chosen(title, lambda ranking: figure(parts[ranking].selection), count), count
+        def chosen(label: str, figure: Callable[[Selection], Expr]) -> Expr:
+            return topic.figure(
+                label, study.chosen(label, lambda ranking: figure(parts[ranking].selection), count), count
             )
 
         def picked(label: str, of: Callable[[Selection], Selection]) -> Selection:
@@ -46,21 +45,17 @@ class StopTable:
             )
 
         top = picked("Selected", lambda top: top).within(picked("All", lambda top: top.whole))
-        acted_on = action.acted_on(top)
-        self.same_counts = topic.cell(
-            "No count under these is edited",
-            study.chosen(
-                f"Counts by {self.lead.facet} are unedited",
-                lambda ranking: parts[ranking].breakdown.same_counts,
-            ),
-            TEXT,
-        )
+        acted_on, workings = action.acted_on(top), Topic(topic.title)
+        self.same_counts = study.lead.same_counts
 
         def column(label: str, figure: Expr, format: Format) -> Column:
-            known = when(top.whole.rows > 0, figure, UNDEFINED)
-            return Column(label, fixed(known, self.same_counts), format)
+            """Each figure is worked out on Workings, beside the counts that it needs."""
+            known = (
+                figure if np.all(top.whole.rows.value > 0) else when(top.whole.rows > 0, figure, UNDEFINED)
+            )
+            return Column(label, workings.figure(label, known, format), format)
 
-        self.name = self.lead.name_again()
+        self.name = Column(self.lead.name.label, fixed(self.lead.name, self.same_counts), TEXT)
         self.rows = column(action.acted, acted_on.rows, count)
         self.share = column(
             "Approval rate" if action.rule_names_the_rest else f"Share of its {words.rows}",
@@ -68,12 +63,16 @@ class StopTable:
             PERCENT,
         )
         self.positives = column(f"{capital(words.positives)} among them", acted_on.responses, count)
-        self.rate = column(action.rate_name, acted_on.rate, rate)
+        self.rate = column(action.rate_name, ratio(acted_on.responses, acted_on.rows), rate)
         self.all_rows = column(capital(words.rows), top.whole.rows, self.lead.rows.format)
-        self.base_rate = column("Base rate", top.whole.rate, rate)
-        gain = top.responses / top.whole.responses
+        self.base_rate = column("Overall rate", top.whole.rate, rate)
+        gain = ratio(top.responses, top.whole.responses)
         self.gain = column(f"Share of its {words.positives} {action.reached}", gain, PERCENT)
-        self.profit = column(capital(action.earning), study.objective.profit(top), study.lead.money)
+        self.profit = column(
+            capital(action.earning),
+            study.objective.if_priced(study.objective.prices.profit(top, workings)),
+            study.lead.money,
+        )
 
     @property
     def columns(self) -> tuple[Column, ...]:
@@ -87,7 +86,7 @@ class StopTable:
             self.rate: sums[self.positives] / sums[self.rows],
             self.profit: self._study.objective.if_priced(total(self.profit)),
         }
-        return {column: fixed(figure, self.same_counts) for column, figure in sums.items()}
+        return sums
 
     @property
     def remark(self) -> Sentence:
@@ -95,10 +94,8 @@ class StopTable:
 
         def text(ranking: Ranking) -> Expr:
             return say(
-                "One stop serves all{name}: {whom} of the {rows} in the data ({rule}).{between}",
-                name=f", that of {ranking.model_name}" if len(study.rankings) > 1 else "",
-                whom=study.objective.action.whom(ranking.stop.in_data, ""),
-                rows=study.words.rows,
+                "The same cutoff{name} is used for all of them ({rule}).{between}",
+                name=f" of {ranking.model_name}" if len(study.rankings) > 1 else "",
                 rule=ranking.cutoff.rule,
                 between=when(self._parts[ranking].is_interpolated, INTERPOLATED, ""),
             )

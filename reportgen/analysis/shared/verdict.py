@@ -5,95 +5,59 @@ from collections.abc import Iterator, Sequence
 from reportgen.analysis.shared.contribution import LiveFinding
 from reportgen.analysis.shared.pairs import Pair, interval_of, winners_at_the_stop, winners_by_auc
 from reportgen.counting.significance import FEWEST_TO_TEST
-from reportgen.formulas.cells import Topic
-from reportgen.formulas.expression import Constant, Expr
-from reportgen.formulas.formats import STATISTIC, TEXT, WHOLE
-from reportgen.formulas.functions import absolute, all_of, choose, fixed, greater, lesser, when
-from reportgen.formulas.text import and_list, joined, say
+from reportgen.formulas.expression import Expr
+from reportgen.formulas.formats import STATISTIC, WHOLE
+from reportgen.formulas.functions import fixed, when
+from reportgen.formulas.text import and_list, joined
 from reportgen.report.description import Finding
 from reportgen.workings.choosing import best_of
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study
 
-TOPIC = Topic("Verdict on the models")
-
 
 def verdict(study: Study, pairs: Sequence[Pair]) -> tuple[Expr, list[LiveFinding]]:
-    """Without pairs, as for uplift, it names the best and leaves open how sure that is."""
-    compares = study.objective.compares
-    at_the_stop = TOPIC.cell("At the stop", _at_the_stop(study), TEXT)
+    """Name the best model, as it was run. Without pairs, as for uplift, it leaves open how sure that is."""
+    decides = study.objective.decides.value
+    holds = study.lead.same_decision if decides else study.lead.same_counts
     if not pairs:
-        return when(compares, at_the_stop, ""), []
-    same_counts = all_of(*(ranking.same_counts for ranking in study.rankings))
-    same_decision = all_of(*(ranking.same_decision for ranking in study.rankings))
+        return fixed(_at_the_stop(study) if decides else "", holds), []
     by_auc = max(study.rankings, key=lambda ranking: ranking.counted.statistics.auc)
-    is_clear, overall = _overall(by_auc, pairs)
-    text, sureness = overall, ""
+    is_clear, text = _overall(by_auc, pairs)
     findings: list[LiveFinding] = []
-    if compares.value:
+    if decides:
         best = best_of(study.rankings)
         is_clear, sureness = _sureness(study, best, pairs)
-        text = f"{at_the_stop.value} {sureness}"
-        findings += _curves_cross(best, by_auc, same_decision)
-    how_sure = when(
-        all_of(same_decision, Constant(bool(sureness))), sureness, "Rerun to see how sure that is."
-    )
-    whole_ranking = joined(
-        fixed(overall, same_counts, "the comparison"), _picked(study, Constant(by_auc.number + 1))
-    )
-    sentence = when(compares, joined(at_the_stop, " ", how_sure), whole_ranking)
+        text = f"{_at_the_stop(study)} {sureness}"
+        findings += _curves_cross(best, by_auc, holds)
     code = "better_model" if is_clear else "too_close_to_call"
-    holds = same_decision if compares.value else same_counts
-    return sentence, [*findings, LiveFinding(Finding(code, "note", text), holds, on_summary=False)]
+    return fixed(text, holds), [*findings, LiveFinding(Finding(code, "note", text), holds, on_summary=False)]
 
 
 def _name(ranking: Ranking) -> str:
     return ranking.model_name
 
 
-def _picked(study: Study, best: Expr) -> Expr:
-    assert study.choice is not None
-    name = choose(study.choice.number, [Constant(_name(ranking)) for ranking in study.rankings])
-    return when(study.choice.number.equals(best), "", say(" The figures here are for {name}.", name=name))
-
-
-def _at_the_stop(study: Study) -> Expr:
-    rankings, merits = study.rankings, [ranking.trial.merit for ranking in study.rankings]
-    picked = study.chosen("Merit", lambda ranking: ranking.trial.merit)
-    assert study.choice is not None
-
-    def number_of_the_best(label: str, among: Sequence[Expr]) -> tuple[Expr, Expr]:
-        top = TOPIC.cell(f"{label} merit", greater(*among))
-        numbers = (when(each >= top, at, len(among)) for at, each in enumerate(among, 1))
-        return top, lesser(*numbers)
-
-    top, first = number_of_the_best("Highest", merits)
-    tolerance = absolute(top) * 1e-11
-    best = TOPIC.cell(
-        "Number of the best", when(picked >= top - tolerance, study.choice.number, first), WHOLE
+def _at_the_stop(study: Study) -> str:
+    best, second, *_ = sorted(
+        study.rankings, key=lambda each: (-float(f"{each.trial.merit.value:.11g}"), each is not study.lead)
     )
-    second, runner_up = number_of_the_best(
-        "Next", [when(best.equals(at), -1e99, each) for at, each in enumerate(merits, 1)]
-    )
-    runner_up = TOPIC.cell("Number of the next", runner_up, WHOLE)
-    names = [Constant(_name(ranking)) for ranking in rankings]
-    results = [TOPIC.cell(f"Result of {_name(ranking)}", _result(ranking), TEXT) for ranking in rankings]
-    pieces = {"best": choose(best, names), "next": choose(runner_up, names), "its": choose(best, results)}
-    ahead = say(
-        "{best} does best at this decision, with {its}; {next} has {theirs}.",
-        theirs=choose(runner_up, results),
-        **pieces,
-    )
-    level = say("{best} and {next} do equally well at this decision, with {its}.", **pieces)
     where = "" if study.lead.listed is None else f"On {study.words.rows} like those in the data, "
-    return joined(where, when(second >= top - tolerance, level, ahead), _picked(study, best))
+    if f"{best.trial.merit.value:.11g}" == f"{second.trial.merit.value:.11g}":
+        return (
+            f"{where}{_name(best)} and {_name(second)} do equally well at this decision, with "
+            f"{_result(best).value}."
+        )
+    return (
+        f"{where}{_name(best)} does best at this decision, with {_result(best).value}; {_name(second)} has "
+        f"{_result(second).value}."
+    )
 
 
 def _result(ranking: Ranking) -> Expr:
     stop, objective, words = ranking.trial, ranking.objective, ranking.words
     gained = WHOLE.spell(ranking.curve.outcome.gained(stop.selection))
     unpriced = when(
-        objective.target.direction < 0,
+        objective.target.stops_first,
         joined(WHOLE.spell(stop.selection.rows), f" {words.rows} {objective.action.done}"),
         joined(gained, f" {ranking.curve.outcome.extra}{words.gained}"),
     )

@@ -32,7 +32,7 @@ def between_models(material: Material) -> Iterator[Slide]:
     study = material.study
     if len(study.rankings) < 2 or study.has_classes:
         return
-    if study.objective.compares.value:
+    if study.objective.decides.value:
         best, does = best_of(study.rankings), "does best at this decision"
     elif study.has_responses:
         best, does = max(study.rankings, key=lambda each: each.quality.auc.value), "ranks best"

@@ -8,12 +8,11 @@ import numpy as np
 from reportgen.analysis import campaign
 from reportgen.analysis.grouped.results import GroupResults
 from reportgen.analysis.overview.terms import scope_after_drift
-from reportgen.analysis.shared import stop_plots
+from reportgen.analysis.shared import plots
 from reportgen.analysis.shared.columns import labels
-from reportgen.analysis.shared.profit_plots import profit_chart
 from reportgen.analysis.slides.material import Material, said, uncluttered
 from reportgen.formulas.cells import Column
-from reportgen.formulas.expression import Typed
+from reportgen.formulas.expression import Constant, Typed
 from reportgen.formulas.formats import ONE_DECIMAL, WHOLE, show_share
 from reportgen.report.blocks import Charts, Figures, Sentence, Table, remark
 from reportgen.report.description import Slide
@@ -23,7 +22,6 @@ from reportgen.workings.words import capital
 
 LONGEST_TITLE = 150  # two lines
 MOST_GROUPS = 6
-APPROVED_IF_DECLINED = {"yes": "no", "no": "yes"}
 
 
 def recommendation(material: Material) -> Iterator[Slide]:
@@ -33,7 +31,6 @@ def recommendation(material: Material) -> Iterator[Slide]:
     warnings = material.warnings(of_the_decision=True)
     sentences = [
         *([] if fits else [said(description.headline)]),
-        *(material.sentences("groups")[:2] if _names_groups(study) else []),
         *material.front.terms,
         *campaign.analyse(study).sentences,
         *[sentence for part in material.parts for sentence in part.background][:1],
@@ -51,23 +48,18 @@ def recommendation(material: Material) -> Iterator[Slide]:
 
 def reach(material: Material) -> Iterator[Slide]:
     study = material.study
-    charts = tuple(map(uncluttered, stop_plots.leading_charts(study)))
+    charts = [
+        uncluttered(each)
+        for each in plots.decision_charts(study)
+        if not each.y.title.lower().endswith(study.objective.action.earning)
+    ]
     if len(charts) > 2:  # approving leads with a chart of its own
-        strategy = _strategy(study.outlook(study.lead).in_data)
-        yield Slide(capital(_basis(study) + strategy), (Charts(charts[:1]),))
-    yield Slide(reached(study), (Charts(charts[-2:]),))
+        yield Slide(capital(_strategy(study.selection)), (Charts(tuple(charts[:1])),))
+    yield Slide(reached(study), (Charts(tuple(charts[-2:])),))
 
 
 def reached(study: Study) -> str:
-    return capital(_basis(study) + _reached(study, study.outlook(study.lead).in_data))
-
-
-def _basis(study: Study) -> str:
-    """Which rows the marked point is about, where that is not plain."""
-    takes_some = _takes_some(study.lead.stop.in_data)
-    if study.outlook(study.lead).selection_is_held_out.value or (study.cross_validation and not takes_some):
-        return f"on new {study.words.rows}, "
-    return "in the data, " if study.lead.audience.is_list or study.settings.population else ""
+    return capital(_reached(study, study.selection))
 
 
 def _takes_some(top: Selection) -> bool:
@@ -84,15 +76,14 @@ def _strategy(top: Selection) -> str:
 
 def _reached(study: Study, stop: Selection) -> str:
     """At the stop, unless that takes all or nobody, which says nothing of the ranking."""
-    outcome, words, folds = study.lead.curve.outcome, study.words, study.cross_validation
-    top = stop
-    if not _takes_some(stop):
-        top = study.lead.at_depth.selection
-        if folds is not None:
-            top = replace(top, responses=folds.gain * top.whole.responses)
+    outcome, words = study.lead.curve.outcome, study.words
+    top = stop if _takes_some(stop) else study.lead.at_depth.selection
     depth = show_share(top.depth.value)
     if not outcome.has_lift:
-        reached, compared = outcome.reach(top, words).value, outcome.comparison(top, words).value
+        reached, compared = (
+            outcome.reach(top, words, Constant(words.gained)).value,
+            outcome.comparison(top, words).value,
+        )
         return f"the top {depth} {reached}{compared}"
     gain, lift = show_share(outcome.gain(top).value), ONE_DECIMAL.show(outcome.lift(top).value)
     return f"the {study.objective.action.end} {depth} hold {gain} of {words.gained}: {lift} times their share"
@@ -103,14 +94,14 @@ def profit(material: Material) -> Iterator[Slide]:
     lead, action = study.lead, study.objective.action
     if not study.objective.priced.value:
         return
-    estimate = study.outlook(lead).profit
+    outlook = study.outlook(lead)
 
     def result(figure: float) -> str:
         return f"a {'loss' if figure < 0 else action.earning} of {lead.money.show(abs(figure))}"
 
-    stop = f"the stop gives {result(estimate.leading.value)}"
-    if estimate.held_out_leads.value:
-        stop = f"on new {study.words.rows}, expect {result(estimate.leading.value)} at the stop"
+    stop = f"the cutoff gives {result(study.profit.value)}"
+    if outlook.profit_is_lower:
+        stop = f"plan on {result(outlook.profit)} at the cutoff"
     elif action.acted_on(lead.stop.selection).rows.value < 1e-9:
         stop = f"the advice is to {action.nobody.lower()}"
     if lead.stop.is_limited.value:
@@ -119,15 +110,12 @@ def profit(material: Material) -> Iterator[Slide]:
         stop = f"on {scope_after_drift(study)}, {stop}"
     blanket = f"{action.blanket_policy} would give {result(lead.stop.blanket_profit.value)}"
     prices = remark(study.objective.statement(lead.money))
-    if estimate.held_out_leads.value and study.cross_validation is None:
-        gap = f"The line is this data; the point is what to expect of new {study.words.rows}."
-        prices = remark(f"{prices.text.value} {gap}")
-    yield Slide(f"{capital(stop)}; {blanket}", (Charts((profit_chart(study),)), prices))
+    yield Slide(f"{capital(stop)}; {blanket}", (Charts((plots.marked_profit_chart(study),)), prices))
 
 
 def _names_groups(study: Study) -> bool:
     """Not where the advice is to leave them alone, because their order is chance."""
-    return study.groups is not None and not study.outlook(study.lead).profit_is_chance.value
+    return study.groups is not None and study.lead.lucky_profit is None
 
 
 def who(material: Material) -> Iterator[Slide]:
@@ -143,17 +131,18 @@ def who(material: Material) -> Iterator[Slide]:
         "Times the average": results.lift,
     }
     verdicts = results.selected.value[shown].tolist()
-    if results.approves:
-        verdicts = [APPROVED_IF_DECLINED.get(each, each) for each in verdicts]
     columns = (
-        labels("Group", chain.names.ranked.value[shown].tolist()),
+        labels("Group", results.name.value[shown].tolist()),
         *(Column(label, Typed(each.value[shown]), each.format) for label, each in figures.items()),
         labels("Approved" if results.approves else results.selected.label, verdicts),
     )
-    how_many = material.sentences("groups")[0].text.value  # empty where all or none are taken
-    title = (
-        how_many.removesuffix(".") or f"{'Every' if taken else 'No'} group is {study.objective.action.done}"
-    )
+    named = ranked - taken if results.approves else taken
+    title = f"{'Every' if taken else 'No'} group is {study.objective.action.done}"
+    if 0 < taken < ranked:
+        title = (
+            f"{study.objective.action.verb} the {'safest' if results.approves else 'top'} {named} of the "
+            f"{ranked} groups"
+        )
     notes = [f"The workbook lists all {WHOLE.show(ranked)}."] if ranked > MOST_GROUPS else []
     notes += [f"These figures are from {study.basis}."] if study.basis else []
     yield Slide(title, (Table(columns), *([remark(" ".join(notes))] if notes else [])))

@@ -88,7 +88,9 @@ def uncluttered(chart: Chart) -> Chart:
     """Without the perfect line, and without dots that could be taken for the stop."""
 
     def is_clutter(series: Series) -> bool:
-        return series.style == "ideal" or (series.style == "point" and np.ndim(series.y.value) > 0)
+        return series.style == "ideal" or (
+            series.style == "point" and not np.all(np.isfinite(series.y.value))
+        )
 
     kept = tuple(series for series in chart.series if chart.by_category or not is_clutter(series))
     return replace(chart, series=kept)

@@ -1,54 +1,114 @@
-"""The one place that knows where each cell and column stands."""
+"""Records where each cell and column stands, and gives them the names that formulas use."""
 
 import re
 
 from xlsxwriter.utility import xl_col_to_name
 
-from reportgen.formulas.cells import Cell, Column, Placed
+from reportgen.formulas.cells import Column, Placed
 from reportgen.formulas.expression import Expr, RowRange
 from reportgen.frozen import frozen
+from reportgen.outputs.excel.sheets import key_of
+from reportgen.report.blocks import Table
 
-_BARE_NAME = re.compile("[A-Z][a-z]{3,}")
+LONGEST_NAME = 18  # of one that is made from a label
+_BARE_SHEET_NAME = re.compile("[A-Z][a-z]{3,}")
+_FILLERS = {
+    "the",
+    "a",
+    "an",
+    "of",
+    "in",
+    "is",
+    "it",
+    "as",
+    "at",
+    "that",
+    "to",
+    "if",
+    "was",
+    "are",
+    "true",
+    "false",
+}
 
 
 @frozen
 class Place:
     sheet: str
-    row: int  # from 0; of a column, its first value
+    row: int  # counted from 0; for a column, the row of its first value
     column: int
-    name: str | None = None
+    table: Table | None = None
 
 
 class Addresses:
     def __init__(self) -> None:
-        self._places: dict[Placed, Place] = {}
-        self.names: dict[str, str] = {}
+        self._places: dict[Expr, Place] = {}
+        self._names: dict[Expr, str] = {}
+        self._keys: dict[int, Column | None] = {}
+        self.names: dict[str, str] = {}  # each defined name, with its address
 
-    def put(self, placed: Placed, sheet: str, row: int, column: int) -> None:
+    def put(self, placed: Placed, place: Place) -> None:
         if placed in self._places:
             raise ValueError(f"{placed.label!r} is placed twice")
-        name = wanted = placed.name if isinstance(placed, Cell) else None
-        repeats = 1
+        self._places[placed] = place
+        if placed.name is not None and not isinstance(placed, Column):
+            self.name_of(placed)
+
+    def __contains__(self, placed: Expr) -> bool:
+        return placed in self._places
+
+    def __getitem__(self, placed: Expr) -> Place:
+        return self._places[placed]
+
+    def key_of(self, table: Table | None) -> Column:
+        """Return the column that numbers a table's rows."""
+        assert table is not None
+        if id(table) not in self._keys:
+            self._keys[id(table)] = key_of(table)
+        key = self._keys[id(table)]
+        assert key is not None, f"The table {table.title!r} has no column of row numbers"
+        return key
+
+    def has_name(self, placed: Expr) -> bool:
+        return placed in self._names
+
+    def name_of(self, placed: Expr) -> str:
+        """Return the name of a cell or column, and define it if this is its first use."""
+        assert isinstance(placed, Placed), "Only a cell or a column can be referred to"
+        if placed not in self._names:
+            self._names[placed] = self.define(placed.name or self._made_name(placed), self.range_of(placed))
+        return self._names[placed]
+
+    def define(self, wanted: str, address: str) -> str:
+        name, repeats = wanted, 1
         while name in self.names:
             repeats += 1
             name = f"{wanted}_{repeats}"
-        self._places[placed] = Place(sheet, row, column, name)
-        if name is not None:
-            self.names[name] = self.range_of(placed)
+        self.names[name] = address
+        return name
 
-    def __getitem__(self, placed: Expr) -> Place:
-        assert isinstance(placed, Placed), "Only a cell or a column can be referred to"
-        return self._places[placed]
+    def _made_name(self, placed: Placed) -> str:
+        table = self[placed].table
+        words = [word for word in re.findall("[a-z]+", placed.label.lower()) if word not in _FILLERS]
+        while len(words) > 1 and len("_".join(words)) > LONGEST_NAME:
+            words.pop()
+        name = "_".join(words)[:LONGEST_NAME] or "figure"
+        if table is not None and table.names:
+            return table.names.format(
+                "no" if isinstance(placed, Column) and placed.is_key else placed.key or name
+            )
+        # A single word could be taken for a function or a column's letters.
+        return name if "_" in name else f"{name}_{'cell' if table is None else 'column'}"
 
     def range_of(self, part: Expr, seen_from: str | None = None) -> str:
-        """The absolute address of a cell, a column or some of its rows."""
+        """Return the absolute address of a cell, a column or some of a column's rows."""
         whole = part.operands[0] if isinstance(part, RowRange) else part
         place = self[whole]
         rows = range(place.row, place.row + rows_of(whole))
-        if isinstance(part, RowRange):
-            rows = rows[part.which if isinstance(part.which, slice) else slice(part.which, part.which + 1)]
-        corners = (rows[0], place.column), (rows[-1], place.column)
-        return prefix(place.sheet, seen_from) + absolute_range(*corners)
+        rows = rows[part.which] if isinstance(part, RowRange) else rows
+        return prefix(place.sheet, seen_from) + absolute_range(
+            (rows[0], place.column), (rows[-1], place.column)
+        )
 
 
 def rows_of(placed: Expr) -> int:
@@ -62,4 +122,4 @@ def absolute_range(*corners: tuple[int, int]) -> str:
 def prefix(sheet: str, seen_from: str | None = None) -> str:
     if sheet == seen_from:
         return ""
-    return f"{sheet}!" if _BARE_NAME.fullmatch(sheet) else f"'{sheet}'!"
+    return f"{sheet}!" if _BARE_SHEET_NAME.fullmatch(sheet) else f"'{sheet}'!"

@@ -7,7 +7,6 @@ import numpy as np
 
 from reportgen.formulas.expression import Expr
 from reportgen.outputs.excel.addresses import Addresses
-from reportgen.outputs.excel.quick import with_quick_points
 from reportgen.report.charts import Axis, Chart, Series
 from reportgen.report.colours import INK, MUTED, PAPER, RULE, series_colour, tint
 
@@ -24,10 +23,11 @@ def native_chart(workbook: Any, chart: Chart, addresses: Addresses, accent: str)
     kind = {"type": "scatter", "subtype": "straight"}
     if chart.by_category:
         kind = {"type": "column" if has_bars else "line"}
-    native = with_quick_points(workbook.add_chart(kind))
+    native = workbook.add_chart(kind)
+    native.show_hidden_data()  # or a filter on the sheet would take points away
     for series in chart.series:
         native.add_series(_series(series, addresses, series_colour(series.colour, accent)))
-    edges = [each for series in chart.series for each in _edges(series, chart, addresses, accent)]
+    edges = [each for series in chart.series for each in _edges(series, addresses)]
     if edges:
         host = workbook.add_chart({"type": "line"}) if has_bars else native
         for edge in edges:
@@ -101,15 +101,14 @@ def _series(series: Series, addresses: Addresses, colour: str) -> dict[str, Any]
     return options
 
 
-def _edges(series: Series, chart: Chart, addresses: Addresses, accent: str) -> Iterator[dict[str, Any]]:
-    """A band's two thin lines. Beside whiskers they are unseen, and only make LibreOffice's axis reach."""
+def _edges(series: Series, addresses: Addresses) -> Iterator[dict[str, Any]]:
+    """Yield two unseen lines at the ends of the whiskers, which make LibreOffice's axis reach that far."""
     if series.interval is not None:
-        pale = {"color": tint(series_colour(series.colour, accent), 0.55), "width": 0.75}
         for side, edge in (("low", series.interval.low), ("high", series.interval.high)):
             options = _bound(f"{series.name}, 95% {side}", series.x, edge, addresses)
-            yield options | {"line": {"none": True} if chart.by_category else pale}
+            yield options | {"line": {"none": True}}
 
 
 def _points(cells: Expr) -> list[Any]:
     """The chart's own copy of its cells."""
-    return [each if each == each else None for each in np.atleast_1d(cells.value).tolist()]
+    return [each if each == each else "" for each in np.atleast_1d(cells.value).tolist()]

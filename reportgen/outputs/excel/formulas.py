@@ -1,115 +1,270 @@
-"""Spells expressions as formulas."""
+"""Spells expressions as formulas that are short, and that stay right when a table is sorted."""
 
 import math
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 from xlsxwriter.utility import xl_col_to_name
 
-from reportgen.formulas.cells import Cell, Column
-from reportgen.formulas.expression import Above, Call, Constant, Expr, RowRange, SoFar, Whole
+from reportgen.formulas.cells import Cell, Column, Placed
+from reportgen.formulas.expression import TRUE, Call, Constant, Expr, RowNumbers, Whole, never_zero
+from reportgen.formulas.formats import NOT_AVAILABLE
+from reportgen.formulas.functions import all_of, not_, when
 from reportgen.frozen import frozen
-from reportgen.outputs.excel.addresses import Addresses, absolute_range, prefix
+from reportgen.outputs.excel.addresses import Addresses, absolute_range
+from reportgen.outputs.excel.guards import Guards
 from reportgen.outputs.excel.literals import number_literal, text_literal
 from reportgen.outputs.excel.numerals import LocalNumbers
-from reportgen.outputs.excel.operations import spell_call
-from reportgen.outputs.excel.terms import ColumnName, RangeTerm, Spelt
+from reportgen.outputs.excel.operations import ATOM, SPELLINGS, Function, Operator, Spelt
+from reportgen.outputs.excel.sheets import WORKINGS, content_of, everything_in, matched_by_value, tables_in
+from reportgen.report.blocks import Table
+from reportgen.report.description import Section
 
-LONGEST_FORMULA = 8192
+ROW = "\0"  # stands for the formula's own row, so that a column is spelt only once
+LONGEST_SENTENCE, LONGEST_NUMBER = 240, 96  # characters
 
 
 @frozen
-class Speller:
-    """For the cells of one sheet."""
+class Spot:
+    """Where a formula stands, and what it shows for a figure that is not defined."""
 
-    addresses: Addresses
-    numerals: LocalNumbers
     sheet: str
-
-    def formulas(self, content: Expr, rows: int, undefined: str) -> list[str]:
-        """The formula of each row."""
-        pattern = _Pattern(self, rows, undefined)
-        text = pattern.in_a_cell(content)
-        formulas = list(map(text.format, *pattern.fillers)) if pattern.fillers else [text.format()] * rows
-        if max(map(len, formulas)) > LONGEST_FORMULA:
-            raise ValueError(f"A formula on {self.sheet} is too long for a spreadsheet")
-        return formulas
+    table: Table | None = None
+    undefined: str = NOT_AVAILABLE
+    prefers_addresses: bool = False  # for the cells of its own sheet, where names would make it too long
 
 
-class _Pattern:
-    """Spells a whole column at once, with a numbered gap for whatever differs from row to row."""
+@frozen
+class Formula:
+    text: str
+    is_array: bool
 
-    def __init__(self, speller: Speller, rows: int, undefined: str) -> None:
-        self._addresses, self._numerals, self._sheet = speller.addresses, speller.numerals, speller.sheet
-        self._rows, self._undefined = rows, undefined
-        self.fillers: list[Iterable[Any]] = []
-        self._counted: dict[int, str] = {}  # the gap for row numbers, by the first of them
 
-    def in_a_cell(self, content: Expr) -> str:
-        text = self._spell(content, whole=False)
-        return f"IFERROR({text},{_braced(self._literal(self._undefined))})" if content.may_fail else text
+class Speller:
+    """Spells the formulas of one workbook.
 
-    def _spell(self, expr: Expr, whole: bool) -> str:
+    A sentence that would make too long a formula is cut into parts, which go to the end of Workings.
+    """
+
+    def __init__(
+        self, sections: Sequence[Section], addresses: Addresses, numerals: LocalNumbers, free_row: int
+    ) -> None:
+        self.addresses, self.numerals, self._free_row = addresses, numerals, free_row
+        self.parts: list[tuple[int, str, Formula | None, Any]] = []  # row, sheet, formula and value
+        self._spare_tests = {
+            id(table.is_spare) for table in tables_in(sections) if table.is_spare is not None
+        }
+        self._identity = cache(self._identity_of)
+        self._simplified = cache(self._simplify)
+        self.guards = Guards(self.content_of, self._identity)
+        expressions = everything_in(sections)
+        self._uses = Counter(id(operand) for each in expressions for operand in each.operands)
+        self._already_placed: dict[object, list[Placed]] = {}
+        for each in expressions:
+            is_reusable = isinstance(each, Column) or (
+                isinstance(each, Cell) and each.topic and not each.is_result
+            )
+            if isinstance(each, Placed) and is_reusable and isinstance(each.content, Call):
+                self._already_placed.setdefault(self._identity(each.content), []).append(each)
+
+    def content_of(self, placed: Placed) -> Expr:
+        return self.simplified(content_of(placed), self.addresses[placed].table, placed)
+
+    def simplified(self, content: Expr, table: Table | None = None, owner: Placed | None = None) -> Expr:
+        """Replace each part of a formula that some other cell already works out by a reference to that
+        cell.
+        """
+        return self._simplified(content, None if table is None else table.columns[0], owner)
+
+    def formula(self, content: Expr, spot: Spot, is_sentence: bool) -> Formula:
+        is_sentence = is_sentence and not isinstance(content.value, bool | np.bool_)
+        if is_sentence and spot.table is None:
+            content = self._shortened(content, spot)
+        text = self._spell(content, spot, whole=False)
+        if not is_sentence and len(text) > LONGEST_NUMBER:
+            text = self._spell(content, replace(spot, prefers_addresses=True), whole=False)
+        return Formula(text, _needs_array_entry(content))
+
+    def _identity_of(self, expr: Expr) -> object:
+        if isinstance(expr, Call):
+            return (expr.operation, *map(self._identity, expr.operands))
+        if isinstance(expr, Whole):
+            return "whole", self._identity(expr.operands[0])
+        return (
+            ("constant", repr(expr.value))
+            if isinstance(expr, Constant) and not np.ndim(expr.value)
+            else id(expr)
+        )
+
+    def _simplify(self, expr: Expr, neighbour: Column | None, owner: Placed | None) -> Expr:
+        if isinstance(expr, Whole):
+            return Whole(self._simplified(expr.operands[0], None, owner))
+        if not isinstance(expr, Call):
+            return expr
+        if expr.operation == "when" and id(expr.operands[0]) in self._spare_tests:
+            return self._simplified(expr.operands[2], neighbour, owner)  # the table itself empties those rows
+        table = None if neighbour is None else self.addresses[neighbour].table
+        for placed in self._already_placed.get(self._identity(expr), ()):
+            if placed is owner:
+                break
+            if isinstance(placed, Cell) or (table is not None and self.addresses[placed].table is table):
+                return never_zero(placed) if expr.is_never_zero else placed
+        simpler = Call(
+            expr.operation, [self._simplified(each, neighbour, owner) for each in expr.operands], expr.value
+        )
+        return never_zero(simpler) if expr.is_never_zero else simpler
+
+    def _shortened(self, expr: Expr, spot: Spot, needs: Expr = TRUE) -> Expr:
+        """Move the longest parts of a sentence to cells of their own until its formula is short enough.
+
+        `needs` is the condition under which this part of the sentence is used at all.
+        """
+
+        def length(part: Expr) -> int:
+            return len(self._spell(part, spot, whole=False))
+
+        room = LONGEST_SENTENCE - (0 if needs is TRUE else min(length(needs) + 30, LONGEST_SENTENCE // 2))
+        if self.numerals.has_figures(expr):
+            expr = self.numerals.as_expression(expr.value)
+        if length(expr) <= room:
+            return expr
+        if not isinstance(expr, Call):
+            return self._part(expr, spot, needs)
+        parts, conditions = list(expr.operands), [needs] * len(expr.operands)
+        if expr.operation == "when" and not isinstance(test := parts[0], Spelt):
+            conditions[1:] = all_of(needs, test), all_of(needs, not_(test))
+        elif expr.operation == "join":
+            runs: list[list[Expr]] = [[]]
+            for part in (self._shortened(each, spot, needs) for each in parts):
+                if runs[-1] and sum(length(each) + 1 for each in (*runs[-1], part)) > room - 20:
+                    runs.append([])
+                runs[-1].append(part)
+            parts = [run[0] if len(run) == 1 else _joined(run) for run in runs]
+            conditions = [needs] * len(parts)
+        for at in sorted(range(len(parts)), key=lambda each: -length(parts[each])):
+            if length(Call(expr.operation, parts, expr.value)) > room and length(parts[at]) > 30:
+                parts[at] = self._part(parts[at], spot, conditions[at])
+        shorter = Call(expr.operation, parts, expr.value)
+        return (
+            self._shortened(shorter, spot, needs)
+            if expr.operation == "join" and len(parts) < len(expr.operands)
+            else shorter
+        )
+
+    def _part(self, expr: Expr, spot: Spot, needs: Expr) -> Expr:
+        """Put a part of a sentence on Workings. It is empty while it is not used, so that it shows no
+        error.
+        """
+        formula, value, workings = None, expr.value, Spot(WORKINGS, None, spot.undefined)
+        if not isinstance(expr, Constant) or self.numerals.has_figures(expr):
+            needs = TRUE if isinstance(expr, Constant) else needs
+            content = when(needs, self._shortened(expr, workings, needs), "")
+            formula, value = self.formula(content, workings, is_sentence=False), content.value
+        row = self._free_row + len(self.parts)
+        self.parts.append((row, spot.sheet, formula, value))
+        name = self.addresses.define("wording_part", f"{WORKINGS}!{absolute_range((row, 1))}")
+        return Spelt(name, (), expr.value)
+
+    def _spell(self, expr: Expr, spot: Spot, whole: bool) -> str:
         match expr:
             case Call():
-                return spell_call(expr, [self._spell(each, whole) for each in expr.operands])
+                return self._call(expr, spot, whole)
             case Spelt():
-                return expr.template.format(*(self._spell(each, whole) for each in expr.operands))
+                return expr.template.format(*(self._spell(each, spot, whole) for each in expr.operands))
             case Whole():
-                return self._spell(expr.operands[0], whole=True)
-            case Constant() if isinstance(expr.value, np.ndarray) and expr.value.ndim:
-                return self._gap([self._literal(each) for each in expr.value.tolist()])
-            case Constant():
-                return _braced(self._literal(expr.value))
+                return self._spell(expr.operands[0], spot, whole=True)
+            case Constant() if self.numerals.has_figures(expr):
+                return self._spell(self.numerals.as_expression(expr.value), spot, whole)
+            case Constant() if not np.ndim(expr.value):
+                return _literal(expr.value, spot.undefined)
             case Cell():
-                return self._addresses[expr].name or self._addresses.range_of(expr, self._sheet)
-            case RowRange():
-                return self._addresses.range_of(expr, self._sheet)
+                is_used_once = self._uses[id(expr)] < 2 and not self.addresses.has_name(expr)
+                if self.addresses[expr].sheet == spot.sheet and (is_used_once or spot.prefers_addresses):
+                    return self.addresses.range_of(expr, spot.sheet)
+                return self.addresses.name_of(expr)
             case Column():
-                return self._addresses.range_of(expr, self._sheet) if whole else self._in_row(expr, 0)
-            case Above():
-                return self._in_row(expr.operands[0], -1)
-            case SoFar():
-                place = self._addresses[expr.operands[0]]
-                letter, top = xl_col_to_name(place.column), place.row + 1
-                return f"{prefix(place.sheet, self._sheet)}{letter}${top}:{letter}{self._numbers(top)}"
-            case RangeTerm():
-                return self._area(expr)
-            case ColumnName():
-                place = self._addresses[expr.operands[0]]
-                return text_literal(f"{place.sheet}!{xl_col_to_name(place.column)}")
-        raise TypeError(f"{type(expr).__name__} cannot stand inside a formula")
+                return self.addresses.name_of(expr) if whole else self._in_row(expr, spot)
+            case RowNumbers():
+                assert spot.table is not None
+                first = self.addresses[spot.table.columns[0]]
+                return f"ROW()-ROW({absolute_range((first.row - 1, first.column))})"
+        raise TypeError(
+            f"A {type(expr).__name__} of {np.size(expr.value)} values cannot stand in a formula on "
+            f"{spot.sheet}"
+        )
 
-    def _literal(self, value: Any) -> str:
-        if isinstance(value, str):
-            return self._numerals.spell(value)
-        if isinstance(value, bool | np.bool_):
-            return str(value).upper()
-        return number_literal(value) if math.isfinite(value) else text_literal(self._undefined)
+    def _call(self, call: Call, spot: Spot, whole: bool) -> str:
+        matched = matched_by_value(call)
+        if matched and self.addresses[matched[0]].table is self.addresses[matched[2]].table:
+            read, wanted, searched = (self._spell(each, spot, at != 1) for at, each in enumerate(matched))
+            return f"INDEX({read},MATCH({wanted},{searched},0))"
+        spelling, operands = (
+            SPELLINGS[call.operation],
+            [self._spell(each, spot, whole) for each in call.operands],
+        )
+        if isinstance(spelling, Operator):
+            if call.operation == "subtract" and operands[0] == "0":
+                operands[0] = ""
+            left, right = (_precedence(each) for each in call.operands)
+            # Brackets on the right keep numpy's order of operations, and with it the last digit.
+            first = f"({operands[0]})" if left < spelling.precedence else operands[0]
+            second = f"({operands[1]})" if right <= spelling.precedence else operands[1]
+            return first + spelling.symbol + second
+        if call.operation == "digits" and operands[1] == "0":
+            return f"FIXED({operands[0]},0)"
+        names = {"all": spelling.between.join(operands)}
+        if "{key}" in spelling.template:
+            source = next(each for each in call.operands if isinstance(each, Whole)).operands[0]
+            names["key"] = self.addresses.name_of(self.addresses.key_of(self.addresses[source].table))
+        if "{own}" in spelling.template:
+            names["own"] = self._in_row(self.addresses.key_of(spot.table), spot)
+        return spelling.template.format(*operands, **names)
 
-    def _in_row(self, column: Expr, offset: int) -> str:
-        if len(column.value) != self._rows:
-            raise ValueError(f"A formula on {self._sheet} reads row by row from a column of another length")
-        place = self._addresses[column]
-        number = self._numbers(place.row + 1 + offset)
-        return f"{prefix(place.sheet, self._sheet)}{xl_col_to_name(place.column)}{number}"
-
-    def _numbers(self, first: int) -> str:
-        if first not in self._counted:
-            self._counted[first] = self._gap(map(str, range(first, first + self._rows)))
-        return self._counted[first]
-
-    def _area(self, area: RangeTerm) -> str:
-        first, last = (self._addresses[each] for each in area.operands)
-        top_left = first.row + area.rows[0], first.column + area.shift
-        bottom_right = last.row + area.rows[-1], last.column + area.shift
-        return prefix(first.sheet, self._sheet) + absolute_range(top_left, bottom_right)
-
-    def _gap(self, values: Iterable[Any]) -> str:
-        self.fillers.append(values)
-        return f"{{{len(self.fillers) - 1}}}"
+    def _in_row(self, column: Column, spot: Spot) -> str:
+        """Refer to a column's cell in the formula's own row, or in the row with the same number."""
+        place = self.addresses[column]
+        if spot.table is None or len(column) != len(spot.table):
+            raise ValueError(
+                f"A formula on {spot.sheet} reads {column.label!r} row by row, but has other rows"
+            )
+        if place.table is spot.table:
+            return f"{xl_col_to_name(place.column)}{ROW}"
+        own, key = self._in_row(self.addresses.key_of(spot.table), spot), self.addresses.key_of(place.table)
+        if column is key:
+            return own
+        values, numbers = self.addresses.name_of(column), self.addresses.name_of(key)
+        if column.format.is_text or self.guards.may_be_text(column):
+            return f"INDEX({values},MATCH({own},{numbers},0))"
+        return f"SUMIF({numbers},{own},{values})"
 
 
-def _braced(text: str) -> str:
-    return text.replace("{", "{{").replace("}", "}}")
+def _joined(parts: Sequence[Expr]) -> Expr:
+    texts = [each.value for each in parts]
+    return Call("join", parts, "".join(texts) if all(isinstance(each, str) for each in texts) else math.nan)
+
+
+def _literal(value: Any, undefined: str) -> str:
+    if isinstance(value, str):
+        return text_literal(value)
+    if isinstance(value, bool | np.bool_):
+        return str(value).upper()
+    return number_literal(value) if math.isfinite(value) else text_literal(undefined)
+
+
+def _needs_array_entry(content: Expr) -> bool:
+    if isinstance(content, Spelt) and content.is_array:
+        return True
+    if not isinstance(content, Call | Spelt):
+        return False
+    spelling = SPELLINGS[content.operation] if isinstance(content, Call) else None
+    return (isinstance(spelling, Function) and spelling.needs_array_entry) or any(
+        map(_needs_array_entry, content.operands)
+    )
+
+
+def _precedence(operand: Expr) -> int:
+    return SPELLINGS[operand.operation].precedence if isinstance(operand, Call) else ATOM

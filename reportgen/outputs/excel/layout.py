@@ -1,27 +1,28 @@
-"""Where each block goes on its sheet."""
+"""Decides where each block goes on its sheet, and how wide the columns are."""
 
 import math
 from bisect import bisect_right
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, zip_longest
 
 from reportgen.formulas.cells import Cell
 from reportgen.frozen import frozen
-from reportgen.outputs.excel.addresses import Addresses
-from reportgen.outputs.excel.answers import shown_by
-from reportgen.outputs.excel.grid import GUTTER, Need, shared_grid
+from reportgen.outputs.excel.addresses import Addresses, Place
 from reportgen.outputs.excel.measuring import WIDEST_TEXT, column_width, needs_a_line, text_width
+from reportgen.outputs.excel.sheets import WORKINGS, shown_by
 from reportgen.report.blocks import Block, Charts, Contents, Facts, Figures, Sentence, Table
 from reportgen.report.charts import Chart
 from reportgen.report.description import Section
 
-CHART_WIDTH, CHART_ROWS, PINNED_CHART_ROWS = 480, 17, 13
+CHART_ROWS = 16
 KEY_WIDTH = 56  # of a line in a legend, without its name
-FULL_WIDTH = 2 * CHART_WIDTH
-TEXT_WIDTH = 720
+TEXT_WIDTH, CHARTS_WIDTH, FULL_WIDTH = 720, 840, 1000
 NOTE_WIDTH = 400
-FIRST_ROW = 3  # under the title, the guide and a gap
+FIRST_ROW = 3  # under the title, the red line and the guide
 LONG_TABLE = 25
+# The first sheet has two halves. Each holds a label, a value and a note, or two tiles, or one chart.
+SUMMARY_WIDTHS = (170, 80, 250) * 2
+SUMMARY_TILES = (range(2), range(2, 3), range(3, 5), range(5, 6))
 
 
 @frozen
@@ -30,7 +31,7 @@ class Placement:
     title_row: int
     row: int  # of the block's own first row
     end: int  # the row after it
-    spans: Sequence[range]  # for each column of a table, and each tile, the sheet's columns that it takes
+    spans: Sequence[range]  # the sheet's columns that each tile or column takes; for figures, those of a row
 
 
 @frozen
@@ -38,6 +39,7 @@ class Sheet:
     section: Section
     placements: tuple[Placement, ...]
     widths: tuple[int, ...]
+    is_summary: bool
 
     @property
     def name(self) -> str:
@@ -47,47 +49,48 @@ class Sheet:
     def width(self) -> int:
         return sum(self.widths)
 
+    @property
+    def end(self) -> int:
+        return max((each.end for each in self.placements), default=FIRST_ROW)
+
+    @property
+    def chart_width(self) -> int:
+        return min(self.width, FULL_WIDTH) // 2
+
     def width_of(self, span: range) -> int:
         return sum(self.widths[span.start : span.stop])
 
     def text_span(self, column: int) -> range:
-        """For a line of text: to the last column, or on a very wide sheet as far as a screen shows."""
+        """Return the columns for a line of text: all that follow, or on a wide sheet as many as a screen
+        shows.
+        """
         reach = self.column_at(FULL_WIDTH)[0] + 1 if self.width > 1.3 * FULL_WIDTH else len(self.widths)
         return range(column, max(reach, column + 1))
 
     def column_at(self, x: int) -> tuple[int, int]:
-        """The column that holds a distance from the left, and how far into it that is."""
+        """Return the column that holds a distance from the left, and how far into that column it lies."""
         starts = [0, *accumulate(self.widths)]
         column = bisect_right(starts, x) - 1
         return column, x - starts[column]
 
 
-def lay_out(section: Section, listed: int, addresses: Addresses) -> Sheet:
-    """`listed` is how many rows a list of contents has."""
-    bands = _bands(section.blocks)
-    widths, spans = shared_grid([_needs(band) for band in bands])
-    placements, row = [], FIRST_ROW
-    followers = [*(band[0] for band in bands[1:]), None]
-    for band, taken, following in zip(bands, spans, followers, strict=True):
-        start = row + any(block.title for block in band)
-        for block in band:
-            count = len(shown_by(block))
-            own, taken = taken[:count], taken[count + 1 :]
-            placements.append(Placement(block, row, start, start + _height(block, listed), own))
-            _address(placements[-1], section.name, addresses)
-        if not is_beside(band[0]):
-            row = max(each.end for each in placements[-len(band) :]) + _gap(band[-1], following)
-    return Sheet(section, tuple(placements), _with_room(widths, section.blocks))
-
-
-def is_beside(block: Block) -> bool:
-    """Whether these are charts to the right of everything else."""
-    return isinstance(block, Charts) and block.beside
+def lay_out(section: Section, listed: int, addresses: Addresses, is_summary: bool) -> Sheet:
+    """Place a section's blocks one under another. `listed` is how many rows a list of contents has."""
+    blocks, placements, row = section.blocks, list[Placement](), FIRST_ROW
+    for block, following in zip(blocks, [*blocks[1:], None], strict=True):
+        title_row = placements[-1].title_row if _is_beside(block) else row
+        start = title_row + bool(block.title)
+        placement = Placement(
+            block, title_row, start, start + _height(block, listed), _spans(block, is_summary)
+        )
+        placements.append(placement)
+        _record_addresses(placement, section.name, addresses)
+        row = max(row, placement.end + _gap(block, following))
+    widths = SUMMARY_WIDTHS if is_summary else _widths(blocks, section.name)
+    return Sheet(section, tuple(placements), widths, is_summary)
 
 
 def chart_rows(block: Charts) -> list[list[Chart]]:
-    if block.pinned or block.beside:
-        return [list(block.charts)] if block.pinned else [[each] for each in block.charts]
     rows: list[list[Chart]] = []
     for chart in block.charts:
         if rows and len(rows[-1]) == 1 and not chart.is_wide and not rows[-1][0].is_wide:
@@ -98,37 +101,34 @@ def chart_rows(block: Charts) -> list[list[Chart]]:
 
 
 def chart_height(block: Charts) -> int:
-    """In rows, with room for a legend of long names."""
-    if block.pinned:
-        return PINNED_CHART_ROWS
+    """Return a height in rows, with room for a legend of long names."""
     legends = (sum(KEY_WIDTH + 6 * len(each.name) for each in chart.series) for chart in block.charts)
-    return CHART_ROWS + max(legends, default=0) // CHART_WIDTH
+    return CHART_ROWS + max(legends, default=0) // (FULL_WIDTH // 2)
 
 
-def rows_for(cell: Cell) -> int:
-    """A long text has its note under it."""
-    return 1 + (cell.note != "" and needs_a_line(cell))
+def _is_beside(block: Block | None) -> bool:
+    return isinstance(block, Figures) and block.beside
 
 
-def figure_rows(figures: Figures, first: int) -> list[tuple[int, Cell]]:
-    return list(zip(accumulate(map(rows_for, figures.cells), initial=first), figures.cells, strict=False))
-
-
-def _bands(blocks: Sequence[Block]) -> list[list[Block]]:
-    """The blocks that stand side by side."""
-    bands: list[list[Block]] = []
-    for block in blocks:
-        if isinstance(block, Table) and block.beside and bands and isinstance(bands[-1][-1], Table):
-            bands[-1].append(block)
-        else:
-            bands.append([block])
-    return bands
+def _spans(block: Block, is_summary: bool) -> Sequence[range]:
+    if isinstance(block, Figures):
+        left = len(SUMMARY_WIDTHS) // 2 if block.beside else 0
+        return (
+            SUMMARY_TILES[: len(block.cells)]
+            if block.tiles
+            else [range(left + at, left + at + 1) for at in range(3)]
+        )
+    if not isinstance(block, Table):
+        return ()
+    # On the first sheet, the first column takes all the room that the others leave.
+    first = max(len(SUMMARY_WIDTHS) - len(block.columns) + 1, 1) if is_summary else 1
+    return [range(first), *(range(first + at, first + at + 1) for at in range(len(block.columns) - 1))]
 
 
 def _height(block: Block, listed: int) -> int:
     match block:
         case Figures():
-            return 3 if block.tiles else sum(map(rows_for, block.cells))
+            return 3 if block.tiles else len(block.cells)
         case Facts():
             return len(block.items)
         case Table():
@@ -141,56 +141,50 @@ def _height(block: Block, listed: int) -> int:
 
 
 def _gap(block: Block, following: Block | None) -> int:
-    """Sentences run on, and a note stays with what it is about."""
-    if isinstance(block, Charts):
-        return int(not block.pinned and not isinstance(following, Sentence))
-    runs_on = isinstance(following, Sentence) and (isinstance(block, Sentence) or following.tone == "note")
-    return 0 if runs_on or (isinstance(following, Facts) and not following.title) else 1
+    """Sentences run on, a note stays with what it is about, and a title brings its own space."""
+    is_text = isinstance(following, Sentence) and (isinstance(block, Sentence) or following.tone != "body")
+    is_tiles = isinstance(following, Figures) and following.tiles
+    runs_on = is_text or is_tiles or isinstance(following, Facts) or isinstance(block, Charts | Sentence)
+    return 0 if runs_on or following is None or following.title else 1
 
 
-def _address(placement: Placement, sheet: str, addresses: Addresses) -> None:
+def _record_addresses(placement: Placement, sheet: str, addresses: Addresses) -> None:
     block, row = placement.block, placement.row
-    if isinstance(block, Figures) and not block.tiles:
-        for at, cell in figure_rows(block, row):
-            addresses.put(cell, sheet, at, 1)
-    else:
-        for placed, span in zip(shown_by(block), placement.spans, strict=True):
-            addresses.put(placed, sheet, row + 1, span.start)
+    for at, placed in enumerate(shown_by(block)):
+        if isinstance(block, Sentence):
+            addresses.put(placed, Place(sheet, row, 0))
+        elif isinstance(block, Figures) and not block.tiles:
+            addresses.put(placed, Place(sheet, row + at, placement.spans[1].start))
+        else:
+            table = block if isinstance(block, Table) else None
+            addresses.put(placed, Place(sheet, row + 1, placement.spans[at].start, table))
 
 
-def _needs(band: Sequence[Block]) -> list[Need]:
-    match block := band[0]:
-        case Table():
-            tables = [_table_needs(each) for each in band if isinstance(each, Table)]
-            return [need for needs in tables for need in (Need(GUTTER), *needs)][1:]
-        case Figures() if block.tiles:
-            return [Need(FULL_WIDTH // len(block.cells), may_span=True)] * len(block.cells)
-        case Figures():
-            shown = [cell for cell in block.cells if not cell.topic and not needs_a_line(cell)]
-            values = [cell.format.show(cell.value) for cell in shown]
-            labels = [cell.label for cell in block.cells]
-            return [Need(text_width(labels, 380)), Need(max(text_width([*values, ""], 220), 132))]
-        case Facts():
-            return [Need(text_width([term for term, _ in block.items], 380))]
-    return []
-
-
-def _table_needs(table: Table) -> list[Need]:
-    """Merged cells get in the way of typing and of copying a long table."""
-    is_plain = len(table) > LONG_TABLE or any(column.entry for column in table.columns)
-    return [
-        Need(column_width(column, table), may_span=column.format.is_text and at > 0 and not is_plain)
-        for at, column in enumerate(table.columns)
-    ]
-
-
-def _with_room(widths: Sequence[int], blocks: Sequence[Block]) -> tuple[int, ...]:
-    """Further columns give sentences, notes and charts their room. One too wide for a page would be cut."""
+def _widths(blocks: Sequence[Block], sheet: str) -> tuple[int, ...]:
+    """Give each column the width that its widest block needs, and add columns for sentences and charts."""
+    widths = [max(needs) for needs in zip_longest(*(_needs(block, sheet) for block in blocks), fillvalue=0)]
     least = TEXT_WIDTH
-    if any(isinstance(block, Charts | Facts) and not is_beside(block) for block in blocks):
-        least = FULL_WIDTH
-    if any(isinstance(block, Figures) and not block.tiles for block in blocks):
+    if any(isinstance(block, Charts | Facts) for block in blocks):
+        least = CHARTS_WIDTH
+    if any(isinstance(block, Figures) for block in blocks):
         least = max(least, sum(widths[:2]) + NOTE_WIDTH)
     spare = least - sum(widths)
     further = math.ceil(spare / WIDEST_TEXT)
-    return (*widths, *([max(spare // further, GUTTER)] * further if spare > 0 else []))
+    return (*widths, *([max(spare // further, 8)] * further if spare > 0 else []))
+
+
+def _needs(block: Block, sheet: str) -> list[int]:
+    match block:
+        case Table():
+            widths = [column_width(column, block) for column in block.columns]
+            return [min(each, 110) for each in widths] if sheet == WORKINGS else widths
+        case Figures():
+            shown: list[Cell] = [cell for cell in block.cells if not cell.topic and not needs_a_line(cell)]
+            values = [cell.format.show(cell.value) for cell in shown]
+            return [
+                text_width([cell.label for cell in block.cells], 380),
+                max(text_width([*values, ""], 220), 100),
+            ]
+        case Facts():
+            return [text_width([term for term, _ in block.items], 380)]
+    return []

@@ -1,6 +1,7 @@
 """Numbers and text as Excel allows them in a formula."""
 
 import math
+import re
 
 DIGITS = 15  # Excel cuts a longer literal, and does not round it
 SMALLEST, LARGEST = 1e-307, 9.99999999999999e307  # a file with a literal outside these is refused
@@ -8,7 +9,10 @@ LONGEST_TEXT = 120  # the limit is 255 UTF-16 units, and a character can take tw
 
 
 def number_literal(number: float) -> str:
-    return "0" if abs(number) < SMALLEST else f"{math.copysign(min(abs(number), LARGEST), number):.{DIGITS}G}"
+    if abs(number) < SMALLEST:
+        return "0"
+    digits = f"{math.copysign(min(abs(number), LARGEST), number):.{DIGITS}G}"
+    return f"{number:.0E}" if re.fullmatch("10{6,}", digits) else digits
 
 
 def text_literal(text: str) -> str:

@@ -11,10 +11,10 @@ from reportgen.report.blocks import Table
 
 LINE = 20
 CHARACTER = 7  # a digit of the body font; most letters are narrower
-BOLD_CHARACTER = 6.5
-WIDEST_TEXT = 320
-EVEN_WIDTH = 92  # holds nearly any column of numbers, with its header on up to three lines
-LONGEST_VALUE, LONG_HEADER = 22, 36  # characters
+LETTER = 5.8
+HEADER_CHARACTER = 6.2
+WIDEST_TEXT, NARROWEST = 320, 56
+LONGEST_VALUE = 22  # characters
 
 
 def lines_for(text: str, width: int, character: float = 6.3) -> int:
@@ -23,7 +23,7 @@ def lines_for(text: str, width: int, character: float = 6.3) -> int:
 
 def header_lines(label: str, width: int) -> int:
     """Headers are few words in narrow columns, so where the words break matters."""
-    room, lines, used = (width - 10) / BOLD_CHARACTER, 1, 0
+    room, lines, used = (width - 10) / HEADER_CHARACTER, 1, 0
     for word in label.split():
         if used and used + 1 + _length(word) > room:
             lines, used = lines + 1, 0
@@ -55,19 +55,16 @@ def text_width(texts: Sequence[str], most: int) -> int:
 
 
 def column_width(column: Column, table: Table) -> int:
+    words = math.ceil(max(map(_length, column.label.split() or [""])) * HEADER_CHARACTER) + 10
+    in_three_lines = min(math.ceil(_length(column.label) * HEADER_CHARACTER / 2.5) + 10, WIDEST_TEXT)
     if column.format.is_text:
-        content = text_width([column.format.show(each) for each in column.value], WIDEST_TEXT) + 8
-    else:
-        numbers = np.append(column.value, table.totals[column].value if column in table.totals else np.nan)
-        finite = numbers[np.isfinite(numbers)]
-        shown = [column.format.show(each) for each in (finite.min(initial=0), finite.max(initial=0), np.nan)]
-        # An edit can make numbers longer, and a column that shows only dashes now must hold them too.
-        content = max(max(map(len, shown)) + 3, 0 if len(finite) else 11) * CHARACTER + 14
-    words = text_width(column.label.split() or [""], WIDEST_TEXT) + 10
-    in_lines = min(_length(column.label) * CHARACTER * 2 // 5 + 24, WIDEST_TEXT)
-    if not column.format.is_text and _length(column.label) < LONG_HEADER:
-        in_lines = min(in_lines, EVEN_WIDTH)
-    return max(content, words, in_lines, EVEN_WIDTH if column.shading == "bar" else 56)
+        longest = max(_length(column.format.show(each)) for each in column.value)
+        return max(min(math.ceil(longest * LETTER) + 20, WIDEST_TEXT), words + 8, in_three_lines)
+    numbers = np.append(column.value, table.totals[column].value if column in table.totals else np.nan)
+    finite = numbers[np.isfinite(numbers)]
+    shown = [column.format.show(each) for each in (finite.min(initial=0), finite.max(initial=0), np.nan)]
+    # An edit can make numbers longer. They then shrink to fit, and never show as ####.
+    return max((max(map(len, shown)) + 1) * CHARACTER + 10, words, min(in_three_lines, 110), NARROWEST)
 
 
 def _length(text: str) -> int:

@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.outputs.excel.literals import DIGITS, text_literal
+from reportgen.formulas.expression import Call, Constant, Expr
+from reportgen.outputs.excel.literals import DIGITS
+from reportgen.outputs.excel.operations import Spelt
 from reportgen.report.description import Description
 
 # As we write them, with a point or with commas. A version, a date or a list has other marks around it.
@@ -29,23 +31,30 @@ class LocalNumbers:
         """The figures in a text that are ours."""
         return [each for each in figures_in(text) if not self._is_users(each)]
 
+    def has_figures(self, expr: Expr) -> bool:
+        is_text = isinstance(expr, Constant) and isinstance(expr.value, str) and not isinstance(expr, _Words)
+        return is_text and bool(self.figures(expr.value))
+
     def _is_users(self, found: re.Match[str]) -> bool:
         start, rest = found.string[: found.start()].lower(), found.string[found.end() :].lower()
         contexts = self._contexts.get(found[0], ())
         return any(start.endswith(before) and rest.startswith(after) for before, after in contexts)
 
-    def spell(self, text: str) -> str:
-        """A formula that gives this very text in English."""
-        pieces, done = [], 0
+    def as_expression(self, text: str) -> Expr:
+        """Return a formula that gives this very text in English, and the reader's own digits elsewhere."""
+        pieces, done = list[Expr](), 0
         for found in self.figures(text):
             whole, _, fraction = found[0].partition(".")
             ungrouped = ",TRUE" if whole.isdigit() and len(whole) > 3 else ""
-            pieces += [
-                text_literal(text[done : found.start()]),
-                f"FIXED({found[0].replace(',', '')},{len(fraction)}{ungrouped})",
-            ]
+            figure = Spelt(f"FIXED({found[0].replace(',', '')},{len(fraction)}{ungrouped})", (), found[0])
+            pieces += [_Words(text[done : found.start()]), figure]
             done = found.end()
-        return "&".join(each for each in (*pieces, text_literal(text[done:])) if each != '""') or '""'
+        pieces = [each for each in (*pieces, _Words(text[done:])) if each.value]
+        return Call("join", pieces, text) if done else Constant(text)
+
+
+class _Words(Constant):
+    """Text between two figures, which must not be searched for figures again."""
 
 
 def figures_in(text: str) -> list[re.Match[str]]:

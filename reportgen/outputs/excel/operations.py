@@ -1,18 +1,22 @@
 """How a spreadsheet spells each operation, with functions that every Excel and LibreOffice know."""
 
 from collections.abc import Sequence
+from typing import Any
 
-from reportgen.formulas.expression import Call, Expr
+from reportgen.formulas.expression import Expr, Operand, as_expression
 from reportgen.formulas.operations import Operation
 from reportgen.frozen import frozen
-from reportgen.outputs.excel.terms import Spelt
 
 COMPARISON, JOINING, SUM, PRODUCT, ATOM = range(5)
 
 
 @frozen
 class Function:
-    """The template has `{0}`, `{1}` and so on for the operands, or `{all}` for a list of them."""
+    """A template has `{0}`, `{1}` and so on for the operands, or `{all}` for a list of them.
+
+    `{key}` is the column that numbers the rows of the table that is read, and `{own}` the number of the
+    formula's own row.
+    """
 
     template: str
     between: str = ","
@@ -24,7 +28,16 @@ class Function:
 class Operator:
     symbol: str
     precedence: int
-    needs_array_entry = False
+
+
+class Spelt(Expr):
+    """A formula that only a spreadsheet has. Its template has `{0}`, `{1}` and so on for the operands."""
+
+    def __init__(
+        self, template: str, operands: Sequence[Operand], value: Any, is_array: bool = False
+    ) -> None:
+        self.template, self.value, self.is_array = template, value, is_array
+        self.operands = tuple(map(as_expression, operands))
 
 
 SPELLINGS: dict[Operation, Function | Operator] = {
@@ -39,7 +52,6 @@ SPELLINGS: dict[Operation, Function | Operator] = {
     "equal": Operator("=", COMPARISON),
     "when": Function("IF({all})"),
     "choose": Function("CHOOSE({all})"),
-    "or_else": Function("IFERROR({all})"),
     "is_number": Function("ISNUMBER({0})"),
     "all_of": Function("AND({all})"),
     "any_of": Function("OR({all})"),
@@ -51,53 +63,29 @@ SPELLINGS: dict[Operation, Function | Operator] = {
     "square_root": Function("SQRT({0})"),
     "logarithm": Function("LN({0})"),
     "rounded": Function("ROUND({0},{1})"),
-    "above": Function("N({0})"),
-    "running_total": Function("SUM({0})"),
+    "look_up": Function("INDEX({0},MATCH({1},{key},0))"),
+    "total_at": Function("SUMIF({key},{1},{0})"),
+    "above": Function("SUMIF({key},{own}-1,{0})"),
+    "running_total": Function('SUMIF({key},"<="&{own},{0})'),
+    "find": Function("INDEX({key},MATCH({0},{1},0))"),
     "total": Function("SUM({0})"),
     "count_numbers": Function("COUNT({0})"),
     "sum_of_products": Function("SUMPRODUCT({all})"),
-    "largest": Function("MAX({0})", needs_array_entry=True),
+    "largest": Function("MAX({0})"),
     "largest_where": Function("MAX(IF({0},{1}))", needs_array_entry=True),
-    "smallest": Function("MIN({0})", needs_array_entry=True),
+    "smallest": Function("MIN({0})"),
     "smallest_where": Function("MIN(IF({0},{1}))", needs_array_entry=True),
-    # MATCH would do, but goes wrong in LibreOffice after edits.
+    # COUNTIF would drop digits from the bound, and MATCH needs the rows in order.
     "count_below": Function("SUMPRODUCT(--({0}<{1}))"),
-    "look_up": Function("INDEX({0},{1})"),
-    "find": Function("MATCH({0},{1},0)"),
     "rank_from_top": Function("RANK({0},{1})"),
-    "times_seen": Function("COUNTIF({0},{1})"),
+    "equals_above": Function("SUMPRODUCT(({0}={1})*(ROW({0})<ROW({1})))"),
     "total_up_to": Function('SUMIF({0},"<="&{1},{2})'),
     "join": Function("{all}", between="&", precedence=JOINING),
     # FIXED, unlike TEXT, has no codes that depend on the reader's language.
     # LibreOffice's takes 12.249999999999998 down, where a cell's format and ROUND take it for a half.
     "digits": Function("FIXED(ROUND({0},{1}),{1})"),
     "short_digits": Function("ROUND({0},{1})"),
-    # = and MATCH may read * and ? as wildcards, and a picked name such as 1 arrives as a number.
-    "same_text": Function('EXACT({0}&"",{1}&"")'),
-    "same_words": Function('EXACT(LOWER(TRIM({0}&"")),LOWER(TRIM({1}&"")))'),
+    # MATCH would read * and ? as wildcards, and a picked name such as 1 arrives as a number.
+    "place_of_text": Function('SUMPRODUCT(({0}&""={1}&"")*{key})'),
+    "place_of_words": Function('SUMPRODUCT(({0}&""=TRIM({1}))*{key})'),
 }
-
-
-def spell_call(call: Call, operands: Sequence[str]) -> str:
-    """The call, given its operands as they are spelt."""
-    spelling = SPELLINGS[call.operation]
-    if isinstance(spelling, Function):
-        return spelling.template.format(*operands, all=spelling.between.join(operands))
-    left, right = (_precedence(each) for each in call.operands)
-    # Brackets on the right keep numpy's order of operations, and with it the last digit.
-    first = f"({operands[0]})" if left < spelling.precedence else operands[0]
-    second = f"({operands[1]})" if right <= spelling.precedence else operands[1]
-    return first + spelling.symbol + second
-
-
-def needs_array_entry(content: Expr) -> bool:
-    if not isinstance(content, Call | Spelt):
-        return False
-    itself = (
-        content.is_array if isinstance(content, Spelt) else SPELLINGS[content.operation].needs_array_entry
-    )
-    return itself or any(map(needs_array_entry, content.operands))
-
-
-def _precedence(operand: Expr) -> int:
-    return SPELLINGS[operand.operation].precedence if isinstance(operand, Call) else ATOM

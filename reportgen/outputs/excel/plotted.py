@@ -1,100 +1,107 @@
-"""Gives every chart cells that always hold numbers, because Excel draws text as zero.
+"""Gives each chart cells that hold only numbers and stay in order, whatever the reader sorts.
 
-After a slip they all hold 0, which empties the chart.
+Excel draws text as zero, and joins a line's points in the order of their rows.
 """
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from reportgen.formulas.cells import Cell, Column, Placed
-from reportgen.formulas.expression import Constant, Expr, RowRange, Stack
-from reportgen.formulas.functions import OutOfDate, any_of, count_numbers, when
-from reportgen.outputs.excel.answers import INTACT, everything_in, is_formula, shown_by
-from reportgen.outputs.excel.terms import Spelt
-from reportgen.report.blocks import Block, Charts, Sentence
+from reportgen.formulas.cells import Cell, Column, Placed, Topic
+from reportgen.formulas.expression import Expr, RowNumbers, RowRange, Typed
+from reportgen.formulas.formats import WHOLE
+from reportgen.formulas.functions import total_at
+from reportgen.outputs.excel.sheets import everything_in, is_formula, tables_in
+from reportgen.report.blocks import Block, Charts
 from reportgen.report.charts import Chart, Interval, Series
 from reportgen.report.description import Section
 
-AS_IT_WAS_RUN = "Out of date: the charts above still show figures as they were run. Rerun to redraw them."
+GAP = ""  # what a plotted column shows where it has no value: an empty cell, which a chart leaves out
 
 
-@dataclass(frozen=True, eq=False)
-class PlottedColumn(Column):
-    """Its undefined rows are left empty, which a chart draws as a gap."""
-
-
-def with_numeric_charts(sections: Sequence[Section]) -> list[Section]:
+def with_own_points(sections: Sequence[Section]) -> list[Section]:
     plotter = _Plotter(sections)
-    return [
-        replace(section, blocks=tuple(each for block in section.blocks for each in plotter.blocks(block)))
-        for section in sections
-    ]
+    return [replace(section, blocks=tuple(map(plotter.block, section.blocks))) for section in sections]
 
 
 class _Plotter:
     def __init__(self, sections: Sequence[Section]) -> None:
-        self._copies: dict[tuple[Expr, bool], Placed] = {}
-        self._uses = Counter(id(each) for one in sections for block in one.blocks for each in shown_by(block))
-        self._can_go_stale: set[int] = set()
-        for each in everything_in(sections):
-            operands = list(map(id, each.operands))
-            if not (isinstance(each, RowRange) and isinstance(each.which, slice)):
-                self._uses.update(operands)
-            if isinstance(each, OutOfDate) or not self._can_go_stale.isdisjoint(operands):
-                self._can_go_stale.add(id(each))
+        self._home: dict[Expr, int] = {
+            column: id(table) for table in tables_in(sections) for column in table.columns
+        }
+        columns = (each for each in everything_in(sections) if isinstance(each, Column))
+        self._in_order = {each.topic for each in columns if isinstance(each.content, RowNumbers)}
+        self._charts = 0
 
-    def blocks(self, block: Block) -> Iterator[Block]:
-        if not isinstance(block, Charts):
-            yield block
-            return
-        yield replace(block, charts=tuple(map(self._chart, block.charts)))
-        drawn = dict.fromkeys(_whole(series.y) for chart in block.charts for series in chart.series)
-        counts = [count_numbers(each) for each in drawn if id(each) in self._can_go_stale]
-        if counts and not (block.beside or block.pinned):
-            outdated = any_of(*(count < int(count.value) for count in counts[:100]))
-            yield Sentence(when(outdated, AS_IT_WAS_RUN, ""), "warning")
+    def block(self, block: Block) -> Block:
+        return (
+            replace(block, charts=tuple(map(self._chart, block.charts)))
+            if isinstance(block, Charts)
+            else block
+        )
 
     def _chart(self, chart: Chart) -> Chart:
-        return replace(chart, series=tuple(self._series(each, chart) for each in chart.series))
+        # Bands along a curve are statistics, which would not follow it after an edit. The page has them.
+        kept = [
+            each if chart.by_category else replace(each, interval=None)
+            for each in chart.series
+            if each.in_workbook
+        ]
+        self._charts += 1
+        topic, copies = Topic(f"Points of chart {self._charts}, “{chart.title}”"), dict[Expr, Placed]()
+        numbers: dict[int, Column] = {}
+        homes = {self._home.get(column) for each in kept for column in _columns_of(each)}
+        is_one_table = chart.by_category and len(homes) == 1 and None not in homes
 
-    def _series(self, series: Series, chart: Chart) -> Series:
-        def numeric(drawn: Expr) -> Expr:
-            copy = self._numeric(_whole(drawn), chart.title, gaps=series.style != "bars")
-            return RowRange(copy, drawn.which) if isinstance(drawn, RowRange) else copy
+        def own(drawn: Expr) -> Expr:
+            source = drawn.operands[0] if isinstance(drawn, RowRange) else drawn
+            assert isinstance(source, Placed), "A chart draws cells"
+            is_in_order = not chart.by_category and source.topic in self._in_order
+            if isinstance(source, Cell) or is_in_order or is_one_table:
+                return drawn
+            if source not in copies:
+                assert isinstance(source, Column)
+                if (rows := len(source)) not in numbers:
+                    in_order = topic.column("Point", RowNumbers(rows), WHOLE)
+                    numbers[rows] = topic.numbers("No.", rows) if chart.by_category else in_order
+                copies[source] = _copy(source, topic, numbers[rows], chart.by_category)
+            return RowRange(copies[source], drawn.which) if isinstance(drawn, RowRange) else copies[source]
 
-        interval = series.interval and Interval(
-            numeric(series.interval.low),
-            numeric(series.interval.high),
-            tuple(map(numeric, series.interval.margins)),
+        is_one_table = is_one_table and all(
+            _is_complete(column) for each in kept for column in _columns_of(each)
         )
-        x = series.x if chart.by_category else numeric(series.x)
-        return replace(series, x=x, y=numeric(series.y), interval=interval)
 
-    def _numeric(self, source: Placed, title: str, gaps: bool) -> Placed:
-        if not source.may_be_text and not is_formula(source.content):
-            return source
-        if (source, gaps) not in self._copies:
-            # What only a chart reads needs no cell of its own besides the copy.
-            is_movable = is_formula(source.content) and not isinstance(source.content, Stack)
-            read = source.content if is_movable and not self._uses[id(source)] else source
-            content = self._as_number(read, source, gaps)
-            kind = PlottedColumn if isinstance(source, Column) else Cell
-            label = f"{source.label}, as drawn" if read is source else source.label
-            self._copies[source, gaps] = kind(label, content, source.format, topic=source.topic or title)
-        return self._copies[source, gaps]
+        def with_own(series: Series) -> Series:
+            margins = tuple(map(own, series.interval.margins)) if series.interval else ()
+            # Only the margins are drawn. The ends tell the chart how far its axis must reach.
+            interval = series.interval and Interval(
+                own(series.interval.low), own(series.interval.high), margins
+            )
+            return replace(series, x=own(series.x), y=own(series.y), interval=interval)
 
-    def _as_number(self, read: Expr, source: Placed, gaps: bool) -> Expr:
-        values = np.asarray(read.value, dtype=float)
-        defined = np.where(np.isfinite(values), values, 0.0)[()]
-        fallback = Constant(np.round(defined, 9) if id(source) in self._can_go_stale else 0)
-        shown = values if gaps and np.isfinite(values).any() else defined
-        return Spelt(INTACT + "*IFERROR(1*({0}),{1})", (read, fallback), shown)
+        return replace(chart, series=tuple(map(with_own, kept)))
 
 
-def _whole(drawn: Expr) -> Placed:
-    source = drawn.operands[0] if isinstance(drawn, RowRange) else drawn
-    assert isinstance(source, Placed), "A chart draws cells"
-    return source
+def _columns_of(series: Series) -> list[Expr]:
+    interval = series.interval
+    return [
+        series.x,
+        series.y,
+        *([] if interval is None else (interval.low, interval.high, *interval.margins)),
+    ]
+
+
+def _is_complete(column: Expr) -> bool:
+    return isinstance(column, Column) and (column.format.is_text or bool(np.isfinite(column.value).all()))
+
+
+def _copy(source: Column, topic: Topic, numbers: Column, by_category: bool) -> Column:
+    """Bars carry their own labels, so their rows may be sorted. A line's rows look their values up in
+    order.
+    """
+    if by_category and not is_formula(source.content) and source.entry is None:
+        return topic.column(source.label, Typed(source.value), source.format.saying(GAP))
+    if source.format.is_text:
+        return topic.column(source.label, source, source.format)
+    return topic.column(source.label, total_at(source, numbers), source.format)

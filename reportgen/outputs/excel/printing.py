@@ -4,22 +4,14 @@ from collections.abc import Iterator, Mapping
 from itertools import accumulate, takewhile
 from typing import Any
 
-from reportgen.outputs.excel.layout import (
-    CHART_WIDTH,
-    FULL_WIDTH,
-    LONG_TABLE,
-    Placement,
-    Sheet,
-    chart_height,
-    is_beside,
-)
+from reportgen.outputs.excel.layout import FULL_WIDTH, LONG_TABLE, Placement, Sheet, chart_height
 from reportgen.outputs.excel.measuring import LINE
-from reportgen.outputs.excel.supporting import WORKINGS
+from reportgen.outputs.excel.sheets import WORKINGS
 from reportgen.report.blocks import Charts, Sentence, Table
 
 A4 = 9
 # Inside the margins, in pixels, on whichever of A4 and Letter is smaller that way.
-PORTRAIT, LANDSCAPE = (700, 930), (1020, 640)
+PORTRAIT, LANDSCAPE = (725, 950), (985, 690)
 WIDE, TOO_WIDE = 1150, 1450
 SQUEEZE = 1.4  # a sheet this much too tall is printed smaller, and not on a second page
 SMALL_PRINT, EMPTY_COLUMN = 1100, 64
@@ -27,13 +19,13 @@ FOOTER = "&L&9&A&C&9{remark}&R&9Page &P of &N"
 IN_PART = "A supporting sheet: only its first rows are printed"
 
 
-def set_up(worksheet: Any, sheet: Sheet, heights: Mapping[int, int], one_page: bool) -> None:
-    rows = max(each.end for each in sheet.placements)
+def set_up(worksheet: Any, sheet: Sheet, heights: Mapping[int, int]) -> None:
+    rows = sheet.end
     tops = [0, *accumulate(heights.get(row, LINE) for row in range(rows))]
     # The workings start with single figures, far narrower than the tables that are not printed.
     columns = sheet.text_span(0) if sheet.name == WORKINGS else range(len(sheet.widths))
-    width = sheet.width_of(columns) + (CHART_WIDTH + 16 if any(map(is_beside, sheet.section.blocks)) else 0)
-    squeeze = 2 if one_page else SQUEEZE
+    width = sheet.width_of(columns)
+    squeeze = 2 if sheet.is_summary else SQUEEZE
     paper = _paper(width, tops[-1], squeeze)
     fits = tops[-1] < squeeze * _room(paper, max(width, FULL_WIDTH))
     in_part = sheet.section.supporting and not fits
@@ -44,7 +36,7 @@ def set_up(worksheet: Any, sheet: Sheet, heights: Mapping[int, int], one_page: b
     worksheet.set_paper(A4)
     if paper is LANDSCAPE:
         worksheet.set_landscape()
-    worksheet.set_margins(left=0.5, right=0.5, top=0.6, bottom=0.7)
+    worksheet.set_margins(left=0.35, right=0.35, top=0.45, bottom=0.6)
     worksheet.set_footer(FOOTER.format(remark=IN_PART if in_part else ""))
     worksheet.fit_to_pages(1, int(fits or in_part))
     if in_part:
@@ -55,7 +47,7 @@ def set_up(worksheet: Any, sheet: Sheet, heights: Mapping[int, int], one_page: b
     if (table := _main_table(sheet)) is not None:
         if not (fits or in_part):
             worksheet.repeat_rows(table.row)
-        if table.end - table.row > (LONG_TABLE if table is sheet.placements[0] else LONG_TABLE // 2):
+        if table.end - table.row > LONG_TABLE:
             worksheet.freeze_panes(table.row + 1, 0)
     elif not (fits or in_part):
         worksheet.set_h_pagebreaks(list(_breaks(sheet, tops, room))[:1000])
@@ -74,14 +66,9 @@ def _paper(width: int, height: int, squeeze: float) -> tuple[int, int]:
 
 
 def _main_table(sheet: Sheet) -> Placement | None:
-    """The table whose header should stay in sight: the only one, or the one under pinned charts."""
+    """Return the table whose header should stay in sight: a sheet's only table, if it stands first."""
     tables = [each for each in sheet.placements if isinstance(each.block, Table)]
-    first = sheet.placements[0].block
-    leads = isinstance(first, Table) or (isinstance(first, Charts) and first.pinned)
-    is_alone = len({each.row for each in tables}) == 1 and (
-        len(sheet.placements) == 1 or tables[0].end - tables[0].row > LONG_TABLE // 2
-    )
-    return tables[0] if leads and is_alone else None
+    return tables[0] if len(tables) == 1 and tables[0] is sheet.placements[0] else None
 
 
 def _breaks(sheet: Sheet, tops: list[int], room: float) -> Iterator[int]:
@@ -100,7 +87,7 @@ def _unbreakable(sheet: Sheet) -> Iterator[tuple[int, int]]:
     for each in sheet.placements:
         block = each.block
         if isinstance(block, Charts):
-            rows = range(each.row, each.row if block.beside else each.end, chart_height(block))
+            rows = range(each.row, each.end, chart_height(block))
             pieces += ((row, row + rows.step) for row in rows)
         elif pieces and (leads_on or (isinstance(block, Sentence) and block.tone == "note")):
             pieces[-1] = pieces[-1][0], max(pieces[-1][1], each.end)

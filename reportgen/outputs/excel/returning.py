@@ -7,9 +7,8 @@ from reportgen.formulas.cells import Cell, Column, Placed, Topic
 from reportgen.formulas.expression import Typed
 from reportgen.formulas.formats import TEXT, WHOLE
 from reportgen.options import named_cells as names
-from reportgen.outputs.excel.addresses import Addresses, absolute_range, prefix, rows_of
-from reportgen.outputs.excel.answers import inputs_of, is_formula
-from reportgen.report.blocks import Table
+from reportgen.outputs.excel.addresses import Addresses
+from reportgen.outputs.excel.sheets import shown_by, tables_in
 from reportgen.report.description import Section
 
 KEPT = Topic("Kept for a later run")
@@ -30,37 +29,27 @@ def cells_to_keep(sections: Sequence[Section], source: Mapping[str, Any]) -> Ite
 def names_to_keep(
     sections: Sequence[Section], marks: Mapping[str, Placed], addresses: Addresses
 ) -> Iterator[tuple[str, str]]:
-    """Each with its address."""
-
-    def ends(name: str, first: Placed, last: Placed, header: bool = False) -> Iterator[tuple[str, str]]:
-        top, bottom = addresses[first], addresses[last]
-        corners = (top.row - header, top.column), (bottom.row + rows_of(last) - 1, bottom.column)
-        for end, corner in zip(names.ENDS, corners, strict=True):
-            yield end.format(name=name), prefix(top.sheet) + absolute_range(corner)
-
+    """Yield each name with its address."""
     offered = {names.CHOICES.format(cell=name): choices for name, choices in _drop_downs(sections)}
     for name, placed in {**marks, **offered}.items():
-        yield from ends(name, placed, placed) if rows_of(placed) > 1 else [(name, addresses.range_of(placed))]
-    if columns := _typed_columns(sections):
-        yield from ends(names.GROUP_COUNTS, columns[0], columns[-1], header=True)
+        yield name, addresses.range_of(placed)
+    for number, column in enumerate(_typed_columns(sections), 1):
+        yield names.GROUP_COLUMN.format(number=number), addresses.range_of(column)
 
 
 def _drop_downs(sections: Sequence[Section]) -> Iterator[tuple[str | None, Column]]:
-    for each in (each for section in sections for each in inputs_of(section)):
+    for each in (each for section in sections for block in section.blocks for each in shown_by(block)):
         if isinstance(each, Cell) and each.entry is not None and each.entry.choices is not None:
             yield each.name, each.entry.choices
 
 
 def _typed_columns(sections: Sequence[Section]) -> list[Column]:
-    """The counts that can be typed, and the labels to their left."""
-    tables = (block for section in sections for block in section.blocks if isinstance(block, Table))
-    for table in tables:
-        columns = enumerate(table.columns)
-        if inputs := [at for at, column in columns if column.entry and not column.format.is_text]:
-            start = inputs[0]
-            while (
-                start and (label := table.columns[start - 1]).format.is_text and not is_formula(label.content)
-            ):
-                start -= 1
-            return list(table.columns[start : inputs[-1] + 1])
+    """Return the columns of the table of groups that a reader can type into: the labels, then the counts."""
+    for table in tables_in(sections):
+        typed = [column for column in table.columns if column.entry]
+        labels, counts = (
+            [each for each in typed if each.format.is_text is is_text] for is_text in (True, False)
+        )
+        if labels and counts:
+            return [*(labels[1:] if labels[0].name and labels[1:] else labels), *counts]
     return []

@@ -5,11 +5,12 @@ from typing import Any
 from xlsxwriter.utility import xl_rowcol_to_cell
 
 from reportgen.formulas.cells import Column, Placed
-from reportgen.formulas.formats import NOT_AVAILABLE, WHOLE
-from reportgen.outputs.excel.answers import INTACT
-from reportgen.outputs.excel.styles import STATUS_FILLS, Styles
-from reportgen.report.colours import FURTHER_COLOURS, MUTED, PAPER, WARNING_FILL, WARNING_INK, tint
+from reportgen.formulas.formats import WHOLE
+from reportgen.outputs.excel.styles import ALARM_FILL, ALARM_INK, STATUS_FILLS, Styles
+from reportgen.report.colours import FURTHER_COLOURS, MUTED, PAPER, WARNING_FILL, shading_colour, tint
 
+# Google Sheets allows a conditional format to read only its own sheet.
+RED_LINE_SHOWS = 'TRIM($A$2)<>""'
 Box = tuple[int, int, int, int]  # first row, first column, last row, last column
 
 
@@ -23,7 +24,7 @@ class Shader:
         self._worksheet, self._styles = worksheet, styles
 
     def shade(self, column: Column, box: Box) -> None:
-        accent = self._styles.accent
+        accent = shading_colour(self._styles.accent)
         if column.shading == "bar":
             bar = {"type": "data_bar", "bar_color": tint(accent, 0.68), "bar_solid": True}
             self._worksheet.conditional_format(
@@ -45,12 +46,14 @@ class Shader:
         self._while(f"{fraction}=0", box, num_format=whole_code(count))
         self._while(f"{fraction}<>0", box, num_format=count.format.code)
 
-    def mask_after_a_slip(self, box: Box) -> None:
-        dashes = ";".join([f'"{NOT_AVAILABLE}"'] * 4)
-        self._while(f"NOT({INTACT})", box, num_format=dashes, font_color=MUTED)
+    def strike_out_under_a_red_line(self, box: Box) -> None:
+        self._while(RED_LINE_SHOWS, box, font_strikeout=True, font_color=MUTED)
 
-    def warn_after_a_slip(self, box: Box) -> None:
-        self._while(f"NOT({INTACT})", box, bg_color=WARNING_FILL, font_color=WARNING_INK, bold=True)
+    def redden_under_a_red_line(self, box: Box) -> None:
+        self._while(RED_LINE_SHOWS, box, bg_color=ALARM_FILL, font_color=ALARM_INK)
+
+    def hide_while(self, condition: str, box: Box) -> None:
+        self._while(condition, box, font_color=PAPER)
 
     def warn_unless_empty(self, box: Box) -> None:
         self._while('TRIM({cell})<>""', box, bg_color=WARNING_FILL)

@@ -6,6 +6,7 @@ from reportgen.report import colours
 from reportgen.report.colours import INK, MUTED, RULE
 
 INPUT_INK, INPUT_FILL, INPUT_BORDER = "#0B3FA8", "#FFF8DC", "#C9B56B"
+ALARM_INK, ALARM_FILL = "#B00020", "#FDE7E9"
 SUPPORTING_TAB = "#B8BEC8"
 STATUS_FILLS = {"Green": "#D8F0E3", "Amber": "#FFE7B3", "Red": "#F8CFC8"}
 
@@ -15,7 +16,10 @@ class Styles:
         self._workbook = workbook
         self._made: dict[tuple[Any, ...], Any] = {}
         self.accent = accent
-        strong, pale = colours.readable_on(colours.PAPER, accent), colours.tint(accent, 0.92)
+        strong, pale = (
+            colours.readable_on(colours.PAPER, accent),
+            colours.tint(colours.shading_colour(accent), 0.92),
+        )
         wrapped = {"text_wrap": True, "valign": "top"}
         ruled = {"bottom": 1, "bottom_color": "#E8EAEE"}
         indented = {"align": "left", "indent": 1}
@@ -24,6 +28,7 @@ class Styles:
         tile = {"bg_color": pale, **indented, "right": 5, "right_color": colours.PAPER}
         self._roles: dict[str, dict[str, Any]] = {
             "title": {"font_size": 18, "bold": True, "font_color": strong},
+            "red line": {"bold": True, "font_color": ALARM_INK},
             "guide": {"font_color": MUTED, **wrapped},
             "heading": {"font_size": 12, "bold": True, "font_color": strong, "valign": "bottom"},
             "subheading": {"bold": True, "font_color": MUTED, "valign": "bottom"},
@@ -37,6 +42,8 @@ class Styles:
                 "font_color": colours.PAPER,
                 "bg_color": strong,
                 "text_wrap": True,
+                "valign": "top",  # the filter's button stands at the bottom
+                "font_size": 10,
                 **divided,
             },
             "value": ruled,

@@ -9,7 +9,6 @@ from reportgen.outputs.html.form import input_cells, shown_form
 from reportgen.outputs.html.script_data import ScriptData
 from reportgen.outputs.html.shown import shown_block
 from reportgen.outputs.html.templating import Templates
-from reportgen.report.blocks import Slider
 from reportgen.report.colours import PAPER, readable_on, shading_colour
 from reportgen.report.description import Description, Section
 
@@ -51,8 +50,6 @@ def page_text(description: Description) -> str:
 def _section(section: Section, script: ScriptData, accent: str) -> dict[str, Any]:
     blocks: list[dict[str, Any]] = []
     for block in section.blocks_for("page"):
-        if isinstance(block, Slider):  # the form has the slider
-            continue
         shown = shown_block(block, accent)
         shown |= script.of_block(block, shown) | {"notes": []}
         follows_a_table = bool(blocks) and blocks[-1]["kind"] == "table"

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from reportgen.formulas.cells import Cell, Placed
-from reportgen.formulas.expression import Above, Call, Expr, RowRange, SoFar, Stack, Whole
+from reportgen.formulas.expression import Call, Expr, RowRange, Stack, Whole
 
 
 class Program:
@@ -40,7 +40,7 @@ class Program:
         return self._value(column.value[rows])
 
     def _new_step(self, expr: Expr) -> int:
-        if isinstance(expr, Placed | Whole | SoFar):
+        if isinstance(expr, Placed | Whole):
             return self.step(expr.operands[0])
         if not (self.is_live(expr) or _is_worked_out(expr)):
             return self._value(expr.value)
@@ -50,13 +50,9 @@ class Program:
                 return self._call(expr.operation, *operands)
             case Stack():
                 return self._call("stack", *operands)
-            case Above():
-                return self._call("shift", *operands)
-            case RowRange(which=slice() as which):
-                start, stop, _ = which.indices(len(expr.operands[0].value))
+            case RowRange():
+                start, stop, _ = expr.which.indices(len(expr.operands[0].value))
                 return self._call("slice", *operands, self._value(start), self._value(stop))
-            case RowRange(which=which) if not isinstance(which, slice):
-                return self._call("look_up", *operands, self._value(which + 1))
         raise TypeError(f"{type(expr).__name__} cannot be worked out on a page")
 
     def _value(self, value: Any) -> int:
@@ -74,7 +70,7 @@ class Program:
 
 def _is_worked_out(expr: Expr) -> bool:
     is_column_of_numbers = np.ndim(expr.value) > 0 and expr.value.dtype != object
-    return is_column_of_numbers and isinstance(expr, Call | Above | RowRange)
+    return is_column_of_numbers and isinstance(expr, Call | RowRange)
 
 
 def _listed(value: np.ndarray | np.generic) -> Any:

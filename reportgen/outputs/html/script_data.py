@@ -10,6 +10,7 @@ from markupsafe import Markup
 from reportgen.formulas.cells import Cell
 from reportgen.formulas.expression import Expr, as_expression
 from reportgen.formulas.formats import Format
+from reportgen.formulas.functions import not_
 from reportgen.outputs.html.geometry import Drawing
 from reportgen.outputs.html.program import Program, to_script
 from reportgen.outputs.html.shown_table import css_class_of, page_columns, real_rows, usual_rows
@@ -90,7 +91,7 @@ class ScriptData:
             columns=columns,
             shown=shown if is_whole else np.arange(len(shown)),
             unreal=np.delete(np.arange(len(table)), real_rows(table)) if is_whole else [],
-            **self._steps(real=table.real_while),
+            **self._steps(real=None if table.is_spare is None else not_(table.is_spare)),
             marks=[{"label": mark.label, "row": step(mark.row)} for mark in table.marks],
         )
 

@@ -61,7 +61,7 @@ def _shown(block: Block, accent: str) -> dict[str, Any]:
                 [draw(chart, accent, width) for width in ((WIDE, WIDTH) if chart.is_wide else (WIDTH,))]
                 for chart in block.charts
             ]
-            return {"beside": block.beside, "sizes": sizes, "drawings": [each[0] for each in sizes]}
+            return {"sizes": sizes, "drawings": [each[0] for each in sizes]}
     raise TypeError(f"{type(block).__name__} cannot be shown on a page")
 
 

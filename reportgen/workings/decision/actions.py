@@ -11,8 +11,6 @@ from reportgen.workings.outcomes.outcome import Outcome, Readout
 from reportgen.workings.selection import Selection
 from reportgen.workings.words import Words, capital
 
-RATES_OF_THE_TOP = ("min_recall", "max_fpr", "min_precision")
-
 
 class Action:
     """Contacting the top rows. The other actions differ from it only where they say so."""
@@ -22,7 +20,8 @@ class Action:
     selected = "Contacts"  # the rows at the top
     unit = "contact"
     act = "contact"  # what is done with the rows that the advice names
-    done = "selected"
+    done = "contacted"
+    acted_done = "contacted"  # what becomes of the rows that the advice names
     meaning = "The top rows are contacted."
     at_the_limit = ", all that the limits allow,"
     earning = "profit"
@@ -32,7 +31,7 @@ class Action:
     top = "best"  # the rows that are ranked first
     acted = "Contacts"  # the rows that the advice names
     rate_name = "Response rate"  # among those
-    reached = "captured"  # what became of the positives at the top
+    reached = "reached"  # what became of the positives at the top
     rule_verb = "selects"
     rule_heading = "Rule"
     rule_opening = "The rule"
@@ -43,7 +42,7 @@ class Action:
     end = "top"  # of the ranking
     rate_key = "selected_rate"  # of `rate_name`, in the public tables
     columns: tuple[str, ...] = ()  # the readouts that it adds to the threshold table
-    rates: tuple[str, ...] = RATES_OF_THE_TOP
+    usual_targets: tuple[str, ...] = ()  # those that have an input cell even if the run has no target
 
     def __init__(self, words: Words) -> None:
         self.words = words
@@ -55,6 +54,11 @@ class Action:
         """The rows that the advice names."""
         return selection
 
+    @property
+    def share_name(self) -> str:
+        """Name the share that a reader types, and that runs along each chart."""
+        return f"Share {self.acted_done}"
+
     def blanket(self, whole: Selection) -> Selection:
         """What the blanket policy selects."""
         return whole
@@ -62,9 +66,9 @@ class Action:
     def whom(self, selection: Selection, how_many: Expr | str) -> Expr:
         return say("the top {depth}{how_many}", depth=spell_share(selection.depth), how_many=how_many)
 
-    def result(self, selection: Selection, outcome: Outcome) -> Expr:
+    def result(self, selection: Selection, outcome: Outcome, all_gained: Expr) -> Expr:
         """Follows "Contact the top 10%"."""
-        return joined(" and you ", outcome.reach(selection, self.words))
+        return joined(" to ", outcome.reach(selection, self.words, all_gained))
 
     def comparison(self, selection: Selection, outcome: Outcome) -> Expr:
         """Follows the result where there are no prices."""
@@ -83,42 +87,44 @@ class ReviewAmounts(Action):
 
     name = "review"
     verb = "Review"
-    selected = acted = "Flagged"
+    selected = acted = "Reviews"
     rate_name = "Precision"
     unit = "review"
     act = "review"
-    done = "flagged"
+    done = acted_done = "reviewed"
     meaning = "The top rows are flagged for review."
     earning = "saving"
     blanket_policy = "reviewing everything"
-    nobody = "Flag nothing"
+    nobody = "Review nothing"
 
 
 class Review(ReviewAmounts):
     matrix = ("{Positives} caught", "False alarms", "{Positives} missed", "Others let through")
+    usual_targets = ("min_recall",)
 
     def prices(self, settings: Settings) -> Prices:
         by_errors = settings.cost is None and settings.value is None
         return ErrorCosts(settings, self.words) if by_errors else super().prices(settings)
 
-    def result(self, selection: Selection, outcome: Outcome) -> Expr:
-        return say(
-            " and you catch {recall} of {positives} at a precision of {precision}",
-            recall=spell_share(outcome.gain(selection)),
-            positives=self.words.positives,
-            precision=spell_share(selection.rate),
-        )
+    def result(self, selection: Selection, outcome: Outcome, all_gained: Expr) -> Expr:
+        recall = spell_share(outcome.gain(selection))
+        return say(" to catch {recall} of {positives}", recall=recall, positives=all_gained)
 
     def comparison(self, selection: Selection, outcome: Outcome) -> Expr:
-        return Constant("")
+        rate = spell_share(selection.rate)
+        return say(". Of those reviewed, {rate} are {positives}", rate=rate, positives=self.words.positives)
 
     def readouts(self, selection: Selection, outcome: Outcome) -> Iterator[Readout]:
         noun, caught = self.words.positives, selection.responses
         yield Readout("contacts", self.selected, selection.rows, WHOLE)
         yield Readout("positives", f"{capital(noun)} caught", caught, for_counts(caught.value))
-        yield Readout("rate", "Precision", selection.rate, PERCENT, f"The share of flags that are {noun}.")
+        yield Readout(
+            "rate", "Hit rate (precision)", selection.rate, PERCENT, f"The share of reviews that find {noun}."
+        )
         gain, lift = outcome.shares(selection, self.words)
-        yield Readout(gain.key, "Recall", gain.figure, gain.format, f"The share of all {noun} caught.")
+        yield Readout(
+            gain.key, "Share caught (recall)", gain.figure, gain.format, f"The share of all {noun}."
+        )
         yield lift
 
     def tiles(self, outcome: Outcome) -> tuple[str, ...]:
@@ -134,6 +140,7 @@ class ApproveAmounts(Action):
     unit = "decline"
     act = "approval"
     done = "declined"
+    acted_done = "approved"
     meaning = "The top rows are declined, and all others approved."
     at_the_limit = ""
     blanket_policy = "approving everyone"
@@ -160,17 +167,17 @@ class ApproveAmounts(Action):
         return selection.rest
 
     def blanket(self, whole: Selection) -> Selection:
-        return whole.within(whole).rest
+        return whole.nobody
 
     def whom(self, selection: Selection, how_many: Expr | str) -> Expr:
         return say("the safest {depth}{how_many}", depth=spell_share(selection.rest.depth), how_many=how_many)
 
-    def result(self, selection: Selection, outcome: Outcome) -> Expr:
+    def result(self, selection: Selection, outcome: Outcome, all_gained: Expr) -> Expr:
         return Constant("")
 
     def readouts(self, selection: Selection, outcome: Outcome) -> Iterator[Readout]:
         yield Readout("approved", "Approved", selection.rest.rows, WHOLE)
-        yield Readout("approval_rate", "Approval rate", selection.rest.depth, PERCENT)
+        yield Readout("approval_rate", "Share approved", selection.rest.depth, PERCENT)
         yield from super().readouts(selection, outcome)
 
     def tiles(self, outcome: Outcome) -> tuple[str, ...]:
@@ -178,14 +185,14 @@ class ApproveAmounts(Action):
 
 
 class Approve(ApproveAmounts):
-    matrix = ("{Positives} declined", "Good ones declined", "{Positives} approved", "Good ones approved")
-    rates = ("max_bad_rate", *RATES_OF_THE_TOP)
+    matrix = ("{Positives} declined", "Good loans declined", "{Positives} approved", "Good loans approved")
+    usual_targets = ("max_bad_rate",)
 
     def prices(self, settings: Settings) -> Prices:
         by_amounts = settings.amount and settings.good_profit is None and settings.bad_loss is None
         return super().prices(settings) if by_amounts else ProfitAndLoss(settings, self.words)
 
-    def result(self, selection: Selection, outcome: Outcome) -> Expr:
+    def result(self, selection: Selection, outcome: Outcome, all_gained: Expr) -> Expr:
         return say(" at a bad rate of {rate}", rate=spell_share(selection.rest.rate))
 
     def comparison(self, selection: Selection, outcome: Outcome) -> Expr:
@@ -194,14 +201,16 @@ class Approve(ApproveAmounts):
     def readouts(self, selection: Selection, outcome: Outcome) -> Iterator[Readout]:
         noun, rate, declined = self.words.positives, outcome.totals.base_rate.format, selection.responses
         approved, approval_rate, contacts, *_ = super().readouts(selection, outcome)
-        note = say("Approving everyone: {rate}", rate=rate.spell(selection.whole.rate))
+        note = say("Approving everyone gives {rate}.", rate=rate.spell(selection.whole.rate))
         yield from (approved, approval_rate, Readout("bad_rate", "Bad rate", selection.rest.rate, rate, note))
         yield contacts
         yield Readout("positives", f"{capital(noun)} declined", declined, for_counts(declined.value))
         yield Readout("rate", "Bad rate of the declined", selection.rate, rate)
         gain, lift = outcome.shares(selection, self.words)
         yield Readout(gain.key, f"{capital(noun)} avoided", gain.figure, gain.format, gain.note)
-        yield lift
+        yield Readout(
+            lift.key, "Times riskier than average (lift)", lift.figure, lift.format, "Of those declined."
+        )
 
     def tiles(self, outcome: Outcome) -> tuple[str, ...]:
         return "approved", "bad_rate", "gain"

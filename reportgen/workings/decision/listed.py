@@ -9,21 +9,35 @@ from reportgen.counting.folds import steps_of
 from reportgen.counting.ordering import in_order
 from reportgen.counting.resampling import SEED
 from reportgen.counting.tally import REACH, Tally
-from reportgen.formulas.cells import Cell, Column, Topic
-from reportgen.formulas.expression import Constant, Expr, Typed
-from reportgen.formulas.formats import TEXT, WHOLE, for_counts
-from reportgen.formulas.functions import fixed, floor, last, lesser, or_else, when
+from reportgen.formulas.cells import Column, Topic
+from reportgen.formulas.expression import Constant, Expr, Typed, never_zero
+from reportgen.formulas.formats import PERCENT, TEXT, WHOLE, for_counts
+from reportgen.formulas.functions import (
+    all_of,
+    any_of,
+    floor,
+    is_about,
+    largest,
+    last,
+    lesser,
+    ratio,
+    rounded,
+    total_at,
+    when,
+)
+from reportgen.formulas.text import say
 from reportgen.frozen import frozen
 from reportgen.sample import Flags, Floats, Integers
-from reportgen.workings.at_depth import AtDepth
-from reportgen.workings.confusion import Made
 from reportgen.workings.curve import Curve, Position
-from reportgen.workings.decision.audience import Cut, by_count, rows_passing
+from reportgen.workings.decision.audience import Cut, Placement
 from reportgen.workings.decision.objective import Objective
-from reportgen.workings.inputs import as_run
+from reportgen.workings.decision.search import Search
+from reportgen.workings.inputs import is_unchanged
 from reportgen.workings.outcomes.outcome import Readout
 from reportgen.workings.rules import Rules
 from reportgen.workings.selection import Selection, summed
+
+_LIST_ROUNDING = Constant(1e-6)  # a list has whole rows, so any smaller difference is rounding
 
 
 @frozen
@@ -81,7 +95,7 @@ def _single(scores: Floats) -> Floats:
 
 
 class ListPlan:
-    """The threshold comes from the data, and the limits then cut the list."""
+    """The rows of a list. The threshold comes from the data, and the limits then cut the list."""
 
     is_list = True
 
@@ -93,118 +107,147 @@ class ListPlan:
         slices: Tally,
         rules: Rules | None,
         topic: Topic,
-        same_data: Expr,
+        owns_threshold: bool,
     ) -> None:
-        self._same_data = same_data
-        self._curve, self._objective, self._rules, self._topic, self.listed = (
-            curve,
-            objective,
-            rules,
-            topic,
-            listed,
-        )
+        self._owns_threshold = owns_threshold
+        self._curve, self._objective, self._rules, self.listed = curve, objective, rules, listed
         contacts, scores = curve.contacts.value, curve.counts.threshold.value
-        passing = np.where(np.isnan(scores), 0, listed.passing(np.nan_to_num(scores)))
-        passing = np.where(contacts >= contacts[-1] * (1 - REACH), len(listed), passing).astype(float)
-        self.running = _expected(curve, slices, passing)
-        figures = (self.running.rows, self.running.responses, self.running.amount)
+        is_last = ~(contacts < curve.totals.rows.value * (1 - REACH))
+        passing = np.where(is_last, len(listed), listed.passing(np.nan_to_num(scores))).astype(float)
+        running = _expected(curve, slices, passing, topic.suffix)
+        figures = (running.rows, running.responses, running.amount)
         self.columns = tuple(each for each in figures if isinstance(each, Column))
-        self.size = topic.cell("Rows on the list", self.running.whole.rows, WHOLE, "list_size")
+        whole = replace(running.each(last), rows=largest(running.rows))
+        whole = whole.placed(Topic(f"{topic.title}: the whole list", topic.suffix), curve.count, "list")
+        self.size = never_zero(whole.rows)
+        self.running = running.within(whole)
         self.scale: Expr = Constant(1)
-        most = topic.cell("Most that the limits allow", objective.most_of(self.size), WHOLE)
-        self.rows_allowed: Expr = self._in_data("the limits", most)
-        self.rows_searched: Expr = curve.totals.rows
-        at_depth = floor(objective.inputs.depth_in_use * self.size * (1 + REACH))
-        self.rows_at_depth: Expr = self._in_data(
-            "the depth", topic.cell("List rows at the depth", at_depth, WHOLE)
+        self._hold_back: Expr = Constant(0)
+        most = objective.most_of(self.size, topic)
+        if (
+            objective.hold_back
+        ):  # the control group costs nothing, so it comes on top of what the limits allow
+            self._hold_back = topic.cell("Share held back", Typed(objective.hold_back), PERCENT, "hold_back")
+            with_control = lesser(self.size, rounded(most / never_zero(1 - self._hold_back), 0))
+            most = topic.cell("The same, with the control group", with_control, WHOLE, "most_selected")
+        self._most = most
+
+    def place(self, topic: Topic, profits: Column, at_threshold: Expr, vetoed: Expr) -> Placement:
+        curve, objective, listed = self._curve, self._objective, self.running.rows
+        asked = when(objective.target.is_threshold, at_threshold, curve.totals.rows)
+        asked = topic.figure("Rows of the data that the inputs ask for", asked, curve.count, "rows_asked")
+        search = Search(curve, objective, topic, profits, self.scale, asked)
+        found = topic.cell("Rows of the data at the best threshold", search.rows, curve.count, "rows_found")
+        step = topic.cell("Its step", curve.steps_within(found), WHOLE, "step_found")
+
+        plan = Topic(topic.title.replace("Finding the", "The") + ", on the list", topic.suffix)
+        passing: Expr = plan.cell(
+            "Rows of the list that pass it", total_at(listed, step), WHOLE, "list_passing"
         )
+        wanted = self._rows_wanted(plan, passing)
+        selected = plan.cell(
+            "Rows selected", when(vetoed, 0, lesser(wanted, self._most)), WHOLE, "list_selected"
+        )
+        own = self.locate(plan, selected, "list")
+        selection = own.select(self.running).placed(plan, curve.count, "selected")
+        if objective.hold_back:
+            held_back = plan.cell(
+                "Rows held back", rounded(selected * self._hold_back, 0), WHOLE, "held_back"
+            )
+            contacted = Topic(f"{plan.title}, without the control group", topic.suffix)
+            rows: Expr = contacted.cell("Rows", selected - held_back, WHOLE, "contacted_rows")
+            share = contacted.cell(
+                "As a share of those selected", ratio(rows, selected, 1), PERCENT, "contacted_share"
+            )
+            selection = replace(selection.each(lambda figure: figure * share), rows=rows)
+            selection = selection.placed(contacted, curve.count, "contacted")
 
-    def _in_data(self, name: str, count: Expr) -> Cell:
-        """The deepest place in the data that no more than so many of the list reach."""
-        contacts = self._curve.contacts
-        beyond = Position(self.running.rows, Topic(f"{self._topic.title}: {name}").cell, count + 0.5)
-        share = (count - beyond.before(self.running.rows)) / beyond.across(self.running.rows)
-        rows = beyond.before(contacts) + lesser(1, or_else(share, 1)) * beyond.across(contacts)
-        return self._topic.cell(f"Rows of the data within {name}", rows, self._curve.count)
+        data = Topic(topic.title.replace("Finding the", "The") + ", in the data", topic.suffix)
+        by_count = data.cell("Rows at the same place", own.read(curve.contacts), curve.count)
+        is_by_count = any_of(objective.by_depth, selected < passing)
+        rows = curve.real_cutoff(
+            data, data.cell("Rows selected", when(is_by_count, by_count, found), curve.count)
+        )
+        position = curve.at(data, rows, "cutoff")
+        in_data = position.select(curve.selection).placed(data, curve.count, "cutoff")
+        binds = all_of(self._most < self.size, wanted >= self._most)
+        is_limited = plan.cell("The budget or capacity holds it back", binds, TEXT, "is_limited")
+        return Placement(search, position, in_data, own, selection, is_limited)
 
-    def rows_passing(self, threshold: Expr) -> Expr:
-        of_data = rows_passing(self._curve, threshold)
-        if not self._objective.target.is_threshold.value:
-            return of_data
-        count = float(self.listed.passing(np.array([threshold.value]))[0])
-        return when(as_run(threshold), self._in_data("the threshold", Constant(count)), of_data)
+    def _rows_wanted(self, topic: Topic, passing: Expr) -> Expr:
+        objective = self._objective
+        at_share = floor(rounded(objective.inputs.depth_in_use * self.size, 6))
+        at_share = topic.cell("Rows in the top share", at_share, WHOLE)
+        if (threshold := objective.target.threshold) is not None and self._owns_threshold:
+            count = float(self.listed.passing(np.array([threshold.value]))[0])
+            counted = topic.cell("Rows that pass this run's threshold", Typed(count), WHOLE)
+            passing = when(is_unchanged(threshold), counted, passing)
+        return topic.cell("Rows wanted", when(objective.by_depth, at_share, passing), WHOLE, "list_wanted")
 
-    def locate(self, topic: Topic, rows: Expr) -> Position[Cell]:
-        return Position(self._curve.contacts, topic.cell, rows)
+    def locate(self, topic: Topic, rows: Expr, name: str | None = None) -> Position:
+        assert isinstance(self.running.rows, Column)
+        return Position(self.running.rows, topic, rows, _LIST_ROUNDING, name, may_be_empty=True)
 
-    def selected(self, position: Position[Made]) -> Expr:
-        return floor(position.read(self.running.rows) + 0.5)
-
-    def held_back(self, position: Position[Made]) -> Expr:
-        return floor(self.selected(position) * self._objective.hold_back + 0.5)
-
-    def control_group(self, position: Position[Cell]) -> Flags:
-        """For each row selected, best first, whether it is held back."""
-        selected, held_back = (round(count(position).value) for count in (self.selected, self.held_back))
+    def control_group(self, placement: Placement) -> Flags:
+        """Return, for each row selected, best first, whether it is held back."""
+        selected = round(placement.own_position.contacts.value)
+        held_back = selected - round(placement.selection.rows.value)
         drawn = np.random.default_rng(SEED).choice(selected, held_back, replace=False)
         return np.isin(np.arange(selected), drawn)
 
-    def selection(self, position: Position[Made]) -> Selection:
-        """Without the control group, which costs nothing and is not acted on."""
-        selection = replace(self.running.each(position.read), rows=self.selected(position))
-        selection = selection.each(lambda figure: fixed(figure, self._same_data))
-        if not self._objective.hold_back:
-            return selection
-        rows = selection.rows - self.held_back(position)
-        return replace(selection.each(lambda figure: figure * or_else(rows / selection.rows, 0)), rows=rows)
-
-    def readouts(self, position: Position[Cell]) -> Iterator[Readout]:
-        yield Readout("list_size", "On the list", self.size, WHOLE, "Those with a score.")
+    def readouts(self, placement: Placement) -> Iterator[Readout]:
+        yield Readout("list_size", "On the list", self.size, WHOLE, "Those that have a score.")
         if self._objective.hold_back:
-            yield Readout("selected", "Selected", self.selected(position), WHOLE)
+            selected = placement.own_position.contacts
+            yield Readout("selected", "Selected", selected, WHOLE, "This includes the control group.")
             note = "A random control group, in a file of its own."
-            yield Readout("held_back", "Held back", self.held_back(position), WHOLE, note)
+            yield Readout("held_back", "Held back", selected - placement.selection.rows, WHOLE, note)
 
-    def profits_along(self, grid: AtDepth[Column], topic: Topic) -> Expr:
-        count = topic.column("Rows of the list", grid.depth * self.size, WHOLE)
-        selection = self.running.each(Position(self.running.rows, topic.column, count).read)
-        return self._objective.profit(selection.each(lambda figure: figure * (1 - self._objective.hold_back)))
-
-    def cut(self, position: Position[Cell], rule: Column) -> Cut:
-        selected = self.selected(position)
-        if self._rules is None:  # groups: every step is one tie
-            tied = position.across(self.running.rows)
-            taken = selected - position.before(self.running.rows)
-            return Cut(position.after(rule), position.after(self._curve.counts.threshold), tied, taken)
+    def cut(self, topic: Topic, placement: Placement, rule: Expr) -> Cut:
+        curve, position = self._curve, placement.own_position
+        selected, threshold = position.contacts, position.after(curve.counts.threshold)
+        if self._rules is None:  # each step is one group
+            tied = when(position.splits_a_step, position.across(self.running.rows), 0)
+            tied = topic.cell("Rows that tie at the cutoff, if it splits them", tied, WHOLE, "tied_rows")
+            return Cut(rule, threshold, tied, tied * position.share)
+        # Only this run saw the list's own scores. After an edit, the rule gives a number of rows instead.
         scores, count = self.listed.scores, int(selected.value)
         score = scores[max(count - 1, 0)]
         ties = np.flatnonzero(scores == score)
         following = np.append(scores[ties[-1] + 1 : ties[-1] + 2], np.nan)[:1]
-        splits = ties[-1] >= count
-        same = self._topic.cell("The list is cut where it was", as_run(selected), TEXT)
+        is_as_run = topic.cell("The list is cut where it was", is_about(selected, count), TEXT)
+        inside = topic.cell("It lies between two thresholds", position.splits_a_step, TEXT)
+        exact, splits = all_of(inside, is_as_run), float(ties[-1] >= count > 0)
+        by_count = say("{best} {rows}", best=self._objective.action.by_count, rows=WHOLE.spell(selected))
+        own_rule = when(is_as_run, self._rules.at(np.array([score]), following)[0], by_count)
+        own_score = topic.cell(
+            "Last score selected in this run", Typed(float(score)), curve.counts.threshold.format
+        )
         return Cut(
-            when(same, self._rules.at(np.array([score]), following)[0], by_count(self._objective, selected)),
-            when(same, float(score), position.after(self._curve.counts.threshold)),
-            when(same, len(ties) * float(splits), 0),
-            when(same, float((count - ties[0]) * splits), 0),
+            when(inside, own_rule, rule),
+            when(exact, own_score, threshold),
+            when(exact, len(ties) * splits, 0),
+            when(exact, (count - ties[0]) * splits, 0),
         )
 
 
-def _expected(curve: Curve, slices: Tally, passing: Floats) -> Selection:
-    """Running totals of the list. Each of its rows is credited with the rate of the data around its score."""
+def _expected(curve: Curve, slices: Tally, passing: Floats, suffix: str) -> Selection:
+    """Return the list's running totals. Each row is credited with the rate of the data around its score."""
     sums = {measure: Constant(each) for measure, each in summed(steps_of(slices)).items()}
-    smooth, contacts = Selection.of_counts(sums, curve.totals), curve.contacts.value
+    smooth = Selection.of_counts(sums, curve.totals)
+    contacts = np.append(0.0, np.nan_to_num(curve.contacts.value, nan=curve.totals.rows.value))
     has_rows = np.flatnonzero(np.diff(contacts) > 0)
 
-    def expected(label: str, running: Expr) -> Column:
+    def expected(label: str, running: Expr, name: str) -> Column:
         steps = np.diff(np.interp(contacts, smooth.rows.value, running.value))[has_rows]
         rates = np.interp(np.arange(len(contacts) - 1), has_rows, steps / np.diff(contacts)[has_rows])
-        content = Typed(np.append(0.0, np.cumsum(rates * np.diff(passing))))
-        return Column(label, content, for_counts(content.value), on_page=False)
+        content = Typed(np.cumsum(rates * np.diff(passing, prepend=0.0)))
+        return Column(label, content, for_counts(content.value), name=name + suffix, on_page=False)
 
-    running = Selection(
-        Column("Rows of the list", Typed(passing), WHOLE, on_page=False),
-        expected("Responses to expect of them", smooth.responses),
-        None if smooth.amount is None else expected("Amount to expect of them", smooth.amount),
+    return Selection(
+        Column("Rows of the list", Typed(passing), WHOLE, name="step_listed" + suffix),
+        expected("Positives to expect on the list", smooth.responses, "step_expected"),
+        None
+        if smooth.amount is None
+        else expected("Amount to expect on the list", smooth.amount, "step_due"),
     )
-    return running.within(running.each(last))

@@ -1,18 +1,12 @@
-"""How much of a best profit comes from having picked the stop on the very rows that measure it."""
-
-from functools import reduce
-from operator import add
+"""How much of a best profit comes from having picked the cutoff on the very rows that measure it."""
 
 import numpy as np
 
 from reportgen.counting.folds import held_out_sums
 from reportgen.counting.tally import REACH, Tally, distinct
 from reportgen.counting.thinning import spread
-from reportgen.formulas.cells import Cell, Column, Topic
-from reportgen.formulas.expression import Expr
-from reportgen.formulas.formats import WHOLE, for_counts
-from reportgen.formulas.functions import all_of, greater, largest, last, lesser, look_up, not_, smallest, when
-from reportgen.workings.counts import LABELS
+from reportgen.formulas.expression import Constant
+from reportgen.sample import Floats
 from reportgen.workings.decision.stop import Stop
 from reportgen.workings.selection import Selection, summed
 
@@ -21,45 +15,34 @@ SLICES = 150
 CUTS = spread(SLICES)[np.r_[0:10, 11:30:2, 33:SLICES:4]]
 
 
-def optimism(stop: Stop, slices: Tally, topic: Topic) -> Cell:
-    """The best profit among some cuts, less what four folds' best cut earns in the fifth, summed."""
-    curve, objective, search = stop.curve, stop.objective, stop.search
+def optimism(stop: Stop, slices: Tally) -> float:
+    """Return the best profit among some cuts, less what the best cut of four folds earns in the fifth."""
+    curve, objective = stop.curve, stop.objective
+    if not objective.by_profit.value:
+        return 0.0
     weights = curve.totals.class_weights
     if len(slices) > len(CUTS):
         slices = slices.take(distinct(slices.locate(CUTS * slices.contacts(weights)[-1], weights)))
-    steps = topic.typed("Cut", np.arange(len(slices) + 1.0), WHOLE)
     folds = []
-    for number, sums in enumerate(held_out_sums(slices), 1):
-        counted = {
-            measure: topic.typed(f"{LABELS[measure]}, fold {number}", running, for_counts(running))
-            for measure, running in summed(sums).items()
-        }
-        selection = Selection.of_counts(counted, curve.totals)
-        folds.append(
-            selection.within(Selection.of_counts({k: last(v) for k, v in counted.items()}, curve.totals))
+    for sums in held_out_sums(slices):
+        fold = Selection.of_counts(
+            {name: Constant(each) for name, each in summed(sums).items()}, curve.totals
         )
-    profits = [
-        topic.column(f"Profit, fold {number}", objective.profit(fold), stop.money)
-        for number, fold in enumerate(folds, 1)
-    ]
-    rows = topic.column("Rows", reduce(add, (fold.rows for fold in folds)), curve.count)
-    overall = topic.column("Profit", objective.if_priced(reduce(add, profits)), stop.money)
-    first = topic.cell("Fewest rows allowed", smallest(curve.contacts, search.allowed), curve.count)
-    final = topic.cell("Most rows allowed", largest(curve.contacts, search.allowed), curve.count)
-    deepest = when(stop.is_limited, stop.audience.rows_allowed, final)
-    allowed = (rows >= first * (1 - REACH)) * (rows <= deepest * (1 + REACH))
+        folds.append(fold.within(fold.each(lambda running: Constant(running.value[-1]))))
+    profits = np.array([objective.prices.profit(fold).value for fold in folds])
+    rows, overall = np.sum([fold.rows.value for fold in folds], axis=0), profits.sum(axis=0)
+    first, final = stop.search.allowed_rows
+    if stop.is_limited.value:
+        final = float(stop.rows.value if stop.audience.is_list else stop.search.most_rows.value)
+    allowed = (rows >= first * (1 - REACH)) & (rows <= final * (1 + REACH))
+    if not allowed.any():
+        return 0.0
 
-    def earned(judged: Column, by: Expr, name: str) -> Expr:
-        best = topic.cell(f"Best profit {name}", objective.if_priced(largest(by, allowed)), stop.money)
-        is_best = allowed * (by >= best - search.noise / stop.audience.scale)
-        step = topic.cell(f"Its cut {name}", objective.if_priced(smallest(steps, is_best)), WHOLE)
-        return look_up(judged, step + 1)
+    def best_cut(by: Floats) -> int:
+        return int(np.argmax(allowed & (by >= by[allowed].max() - stop.search.noise.value)))
 
-    held_out = (earned(each, overall - each, f"without fold {at}") for at, each in enumerate(profits, 1))
-    best = topic.cell("Best profit at a cut", objective.if_priced(earned(overall, overall, "of all folds")))
-    lost = topic.cell("Less, in the folds held out", objective.if_priced(best - reduce(add, held_out)))
+    best = overall[best_cut(overall)]
+    lost = best - sum(each[best_cut(overall - each)] for each in profits)
     # What lies between two cuts is luck too, but where the folds agree it is a real edge in the curve.
-    between_cuts = lesser(lost, greater(0, objective.prices.profit(stop.in_data) - best))
-    is_free = all_of(not_(objective.target.is_set), not_(stop.is_limited))
-    gap = lost + when(is_free, between_cuts, 0)
-    return topic.cell("Optimism, in the data", when(objective.by_profit, gap, 0), stop.money)
+    between_cuts = min(lost, max(0, objective.prices.profit(stop.in_data).value - best))
+    return float(lost + (0 if objective.target.option or stop.is_limited.value else between_cuts))

@@ -2,13 +2,11 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import replace
-from functools import reduce
-from operator import add
 
-from reportgen.formulas.cells import Cell
+from reportgen.formulas.cells import Cell, Topic
 from reportgen.formulas.expression import UNDEFINED, Constant, Expr
-from reportgen.formulas.formats import Format
-from reportgen.formulas.functions import absolute, all_of, floor, is_number, or_else, when
+from reportgen.formulas.formats import WHOLE, Format
+from reportgen.formulas.functions import absolute, all_of, floor, is_number, number_or, ratio, when
 from reportgen.formulas.text import joined, plain, say
 from reportgen.options.settings import Settings
 from reportgen.workings.inputs import input_cell
@@ -39,16 +37,12 @@ class Prices(ABC):
         whole, cents, fine = (replace(self._format, decimals=each).spell(price) for each in (0, 2, 4))
         return when(_is_whole(price), whole, when(_is_whole(price * 100), cents, fine))
 
-    @property
-    def magnitude(self) -> Expr:
-        """The size of the sums that a row's profit is the difference of."""
-        return reduce(add, (or_else(cell * 1, 0) for cell in self.cells), Constant(0))
+    @abstractmethod
+    def profit(self, selection: Selection, topic: Topic | None = None) -> Expr:
+        """With a topic, a long part of the formula gets a cell of its own there."""
 
     @abstractmethod
-    def profit(self, selection: Selection) -> Expr: ...
-
-    @abstractmethod
-    def break_even_rate(self, whole: Selection) -> Expr:
+    def break_even_rate(self, whole: Selection, topic: Topic) -> Expr:
         """The positive rate above which selecting a row pays."""
 
     @abstractmethod
@@ -64,16 +58,24 @@ def _is_whole(number: Expr) -> Expr:
     return absolute(number - floor(number + 0.5)) < 1e-9
 
 
-def _worth(selection: Selection, price: Cell | None) -> Expr:
+def _worth(selection: Selection, price: Cell | None, topic: Topic | None = None) -> Expr:
+    """Return what the positives of a selection are worth: at their price, or else their own amounts."""
     if price is None:
         assert selection.amount is not None
         return selection.amount
     at_price = selection.responses * price
-    return at_price if selection.amount is None else when(is_number(price), at_price, selection.amount)
+    if selection.amount is None:
+        return at_price
+    worth = when(is_number(price), at_price, selection.amount)
+    return worth if topic is None else topic.figure("What the positives are worth", worth, WHOLE)
 
 
-def _worth_each(whole: Selection, price: Cell) -> Expr:
-    return price if whole.amount is None else when(is_number(price), price, whole.amount / whole.responses)
+def _worth_each(whole: Selection, price: Cell, topic: Topic) -> Expr:
+    if whole.amount is None:
+        return price
+    return topic.cell(
+        "What one positive is worth", number_or(price, whole.amount / whole.responses), name="worth_each"
+    )
 
 
 class CostAndValue(Prices):
@@ -93,11 +95,11 @@ class CostAndValue(Prices):
             "earned."
         )
 
-    def profit(self, selection: Selection) -> Expr:
-        return _worth(selection, self._value) - selection.rows * self._cost
+    def profit(self, selection: Selection, topic: Topic | None = None) -> Expr:
+        return _worth(selection, self._value, topic) - selection.rows * self._cost
 
-    def break_even_rate(self, whole: Selection) -> Expr:
-        return UNDEFINED if self._value is None else self._cost / _worth_each(whole, self._value)
+    def break_even_rate(self, whole: Selection, topic: Topic) -> Expr:
+        return UNDEFINED if self._value is None else ratio(self._cost, _worth_each(whole, self._value, topic))
 
     def at_stake(self, whole: Selection) -> Expr:
         return _worth(whole, self._value)
@@ -121,17 +123,30 @@ class ErrorCosts(Prices):
 
     def __init__(self, settings: Settings, words: Words) -> None:
         super().__init__(settings, words)
-        self._false_alarm = self._cell("false_alarm_cost", "Cost of a false alarm", "Of flagging a negative.")
-        self._miss = self._cell("miss_cost", "Cost of a miss", "Of not flagging a positive.", or_amounts=True)
+        self._false_alarm = self._cell(
+            "false_alarm_cost", "Cost of a false alarm", "What one needless review costs."
+        )
+        self._miss = self._cell(
+            "miss_cost",
+            "Cost of a miss",
+            f"What each of the {words.positives} costs if it is missed.",
+            or_amounts=True,
+        )
         self.cells = (self._false_alarm, self._miss)
         self.are_given = all_of(*map(is_number, self.cells[: 1 if self._amounts else 2]))
         self.invitation = "the cost of a false alarm" + ("" if self._amounts else " and of a miss")
 
-    def profit(self, selection: Selection) -> Expr:
-        return _worth(selection, self._miss) - selection.others * self._false_alarm
+    def profit(self, selection: Selection, topic: Topic | None = None) -> Expr:
+        return _worth(selection, self._miss, topic) - selection.others * self._false_alarm
 
-    def break_even_rate(self, whole: Selection) -> Expr:
-        return self._false_alarm / (self._false_alarm + _worth_each(whole, self._miss))
+    def break_even_rate(self, whole: Selection, topic: Topic) -> Expr:
+        both = topic.figure(
+            "Cost of a false alarm and a miss",
+            self._false_alarm + _worth_each(whole, self._miss, topic),
+            WHOLE,
+            "both_costs",
+        )
+        return ratio(self._false_alarm, both)
 
     def at_stake(self, whole: Selection) -> Expr:
         return _worth(whole, self._miss)
@@ -148,26 +163,32 @@ class ErrorCosts(Prices):
 
 
 class ProfitAndLoss(Prices):
-    invitation = "the profit on a good one and the loss on a bad one"
-    definition = "Goods approved × the profit on each − bads approved × the loss on each."
+    invitation = "the profit on a good loan and the loss on a bad one"
+    definition = "Good loans approved × the profit on each − bad loans approved × the loss on each."
 
     def __init__(self, settings: Settings, words: Words) -> None:
         super().__init__(settings, words)
-        self._good = self._cell("good_profit", "Profit on a good one", "Earned on each approved negative.")
-        self._bad = self._cell("bad_loss", "Loss on a bad one", "Lost on each approved positive.")
+        self._good = self._cell("good_profit", "Profit on a good loan", "What one good loan earns.")
+        self._bad = self._cell("bad_loss", "Loss on a bad loan", "What one bad loan loses.")
         self.cells = (self._good, self._bad)
         self.are_given = all_of(*map(is_number, self.cells))
 
-    def profit(self, selection: Selection) -> Expr:
+    def profit(self, selection: Selection, topic: Topic | None = None) -> Expr:
         approved = selection.rest
-        return approved.others * self._good - approved.responses * self._bad
+        good, bad = selection.whole.others - selection.others, approved.responses
+        if topic is not None and not isinstance(selection.rows, Constant):
+            good, bad = (
+                topic.figure("Good loans approved", good, WHOLE),
+                topic.figure("Bad loans approved", bad, WHOLE),
+            )
+        return good * self._good - bad * self._bad
 
-    def break_even_rate(self, whole: Selection) -> Expr:
-        return self._good / (self._good + self._bad)
+    def break_even_rate(self, whole: Selection, topic: Topic) -> Expr:
+        return ratio(self._good, self._good + self._bad)
 
     def statement(self) -> Expr:
         good, bad = map(self._spell, self.cells)
-        return say("Each good one approved earns {good}, and each bad one loses {bad}.", good=good, bad=bad)
+        return say("A good loan earns {good}, and a bad loan loses {bad}.", good=good, bad=bad)
 
 
 class OwnResults(Prices):
@@ -178,10 +199,10 @@ class OwnResults(Prices):
     invitation = ""
     definition = "The sum of the approved rows' amounts."
 
-    def profit(self, selection: Selection) -> Expr:
+    def profit(self, selection: Selection, topic: Topic | None = None) -> Expr:
         return _worth(selection.rest, None)
 
-    def break_even_rate(self, whole: Selection) -> Expr:
+    def break_even_rate(self, whole: Selection, topic: Topic) -> Expr:
         return UNDEFINED
 
     def statement(self) -> Expr:

@@ -1,120 +1,206 @@
-"""The search for the stop. Every basis is one search: for the most merit among the rows that are allowed."""
+"""The search for the best cutoff: the threshold with the highest profit, among those that are allowed."""
 
-from reportgen.counting.request import NEAR_BEST
-from reportgen.counting.tally import REACH
-from reportgen.formulas.cells import Cell, Column, Topic
-from reportgen.formulas.expression import UNDEFINED, Expr, RowRange
+from functools import cached_property
+
+import numpy as np
+
+from reportgen.formulas.cells import Column, ColumnsBeside, Topic
+from reportgen.formulas.expression import TRUE, Constant, Expr
 from reportgen.formulas.formats import PERCENT, PRECISE, TEXT, WHOLE, Format
 from reportgen.formulas.functions import (
-    absolute,
     all_of,
     any_of,
     greater,
+    is_number,
     largest,
-    last,
     lesser,
-    look_up,
     not_,
     smallest,
+    total_at,
     when,
 )
-from reportgen.workings.curve import Curve, crossing
-from reportgen.workings.decision.audience import Audience
+from reportgen.workings.curve import Curve
 from reportgen.workings.decision.objective import Objective
+from reportgen.workings.decision.targets import RATES
+from reportgen.workings.selection import Selection
 
 DRAW = 1e-12  # figures this close, for their size, are equal
 
 
 class Search:
-    """A target that cannot be met gives way to the nearest level that can. Of equal stops, the first wins."""
+    """Finds how many rows to select, given the most that may be.
 
-    def __init__(self, curve: Curve, objective: Objective, audience: Audience, title: str, money: Format):
-        self._curve, self._objective, self._audience, self._money = curve, objective, audience, money
-        self._topic = topic = Topic(title)
-        target, rows, everyone = objective.target, curve.contacts, curve.totals.rows
-        profits = objective.prices.profit(curve.selection) * audience.scale
-        self.profits = Column("Profit", objective.if_priced(profits), money)
-        self.margins = Column(
-            "Margin over the target", target.margin(curve.selection), PERCENT, on_page=False
+    The candidates are nobody, each threshold that fits, and the limit itself, which can split rows that tie.
+    Of equal profits, the fewest rows win. A target that cannot be met gives way to the nearest level that
+    can.
+    """
+
+    def __init__(
+        self, curve: Curve, objective: Objective, topic: Topic, profits: Column, scale: Expr, most_rows: Expr
+    ) -> None:
+        self._curve, self._objective, self._topic = curve, objective, topic
+        self._profits, self._scale, self._money = profits, scale, profits.format
+        self.most_rows = curve.real_cutoff(topic, most_rows)
+        self._last_step = topic.cell(
+            "Last step that fits", curve.steps_within(self.most_rows), WHOLE, "last_step"
+        )
+        at_limit = Topic(f"{topic.title}, at the limit", topic.suffix)
+        position = curve.at(at_limit, self.most_rows, "limit")
+        self._at_limit = position.select(curve.selection).placed(at_limit, curve.count, "limit")
+
+        self.columns: tuple[Column, ...] = ()  # for the threshold table
+        self.shortfall: Expr = Constant(0)  # below 0 where the target cannot be met
+        self._allowed = curve.counts.step <= self._last_step
+        self._meets_target = self._nobody_is_allowed = self._limit_is_allowed = TRUE
+        if objective.target.rate_cells:
+            self._add_target()
+
+    def _add_target(self) -> None:
+        curve, target, topic = self._curve, self._objective.target, self._topic
+        by_step = ColumnsBeside(topic.suffix)
+        margins = Column(
+            "Margin over the target",
+            target.margin(curve.selection, by_step),
+            PERCENT,
+            name="step_margin" + topic.suffix,
+            on_page=False,
+        )
+        at_limit = topic.cell(
+            "Margin over the target at the limit",
+            target.margin(self._at_limit, topic),
+            PERCENT,
+            "limit_margin",
+        )
+        shortfall = when(target.is_rate, lesser(0, self._widest_margin(margins, at_limit)), 0)
+        self.shortfall = topic.cell("Shortfall, if the target cannot be met", shortfall, PERCENT, "shortfall")
+        enough = topic.cell("Margin that is enough", self.shortfall - DRAW, PERCENT, "least_margin")
+        self._meets_target = margins >= enough
+        is_allowed = when(all_of(self._allowed, self._meets_target), 1, 0)
+        allowed = Column("Allowed", is_allowed, WHOLE, name="step_allowed" + topic.suffix, on_page=False)
+        self.columns, self._allowed = (*by_step.made, margins, allowed), allowed.equals(1)
+        self._limit_is_allowed = at_limit >= enough
+        nobody = target.allows_nobody(curve.selection.whole, enough)
+        self._nobody_is_allowed = topic.figure(
+            "Selecting nobody meets the target", nobody, TEXT, "nobody_allowed"
         )
 
-        by_depth = when(objective.by_depth, audience.rows_at_depth, everyone)
-        aim = when(target.is_threshold, audience.rows_passing(target.level), by_depth)
-        end = topic.cell("Deepest it may go, in rows", lesser(audience.rows_searched, aim), curve.count)
-        self._end = at_end = audience.locate(Topic(f"{title}: the deepest it may go"), end)
-        within = rows <= end * (1 + REACH)
-        end_margin = topic.cell(
-            "Margin over the target there", target.margin(at_end.select(curve.selection)), PERCENT
+    def _widest_margin(self, margins: Column, at_limit: Expr) -> Expr:
+        """Selecting nobody has no precision, and declining everyone has no bad rate, so neither counts."""
+        curve, topic, target = self._curve, self._topic, self._objective.target
+        steps, first, final = curve.counts.step, Constant(1), self._last_step
+        limit_counts: Expr = TRUE
+        if (bad_rate := target.rate_cells.get("max_bad_rate")) is not None:
+            some_are_left = topic.cell(
+                "Most rows that leave some approved",
+                curve.totals.rows - 2 * curve.totals.rounding,
+                curve.count,
+                "nearly_all",
+            )
+            content = when(is_number(bad_rate), lesser(final, curve.steps_within(some_are_left)), final)
+            final = topic.cell("Last step that has a rate", content, WHOLE, "last_rated")
+            limit_counts = any_of(not_(is_number(bad_rate)), self.most_rows < some_are_left)
+        has_rate = steps <= final
+        if curve.counts.may_add_nobody:
+            has_rate = has_rate * (curve.contacts > 0)
+        listed = topic.cell(
+            "Widest margin at a threshold", when(final >= first, largest(margins, has_rate), -1), PERCENT
         )
-        self.shortfall = topic.cell("Shortfall of the nearest", self._shortfall(within, end_margin), PERCENT)
-        self.allowed = allowed = within * (self.margins >= self.shortfall - DRAW)
+        widest = greater(listed, when(limit_counts, at_limit, -1))
+        if bad_rate is not None:  # approving everyone has a bad rate too
+            everyone = when(is_number(bad_rate), bad_rate - curve.totals.base_rate, -1)
+            widest = greater(
+                listed,
+                when(topic.figure("Some are approved at the limit", limit_counts), at_limit, -1),
+                topic.cell("Margin if everyone is approved", everyone, PERCENT),
+            )
+        return topic.cell("Widest margin", widest, PERCENT)
 
-        def merit(profit: Expr, depth: Expr) -> Expr:
-            return when(objective.by_profit, profit, depth * target.direction)
+    def _profit(self, selection: Selection) -> Expr:
+        return self._objective.prices.profit(selection, self._topic) * self._scale
 
-        size = when(objective.by_profit, self._size_of_profits(), everyone)
-        self.noise = noise = topic.cell("Merits this close are a draw", DRAW * size, PRECISE)
-        merits = merit(self.profits, rows)
-        self._best = best = topic.cell("Best merit at a threshold", largest(merits, allowed), money)
-        step = topic.cell("Its step", smallest(curve.counts.step, allowed * (merits >= best - noise)), WHOLE)
-        no_threshold = look_up(self.margins, step + 1) < self.shortfall - DRAW
-        end_wins = any_of(no_threshold, merit(at_end.read(self.profits), end) > best + noise)
-        found = when(all_of(end_margin >= self.shortfall - DRAW, end_wins), end, look_up(rows, step + 1))
-        self.rows = topic.cell("Rows that it selects", lesser(found, audience.rows_allowed), curve.count)
+    def _priced_cell(self, label: str, content: Expr, format: Format, name: str) -> Expr:
+        return self._topic.cell(label, when(self._objective.priced, content, 0), format, name)
 
-    def _size_of_profits(self) -> Expr:
-        stakes = self._objective.prices.magnitude * self._curve.totals.rows * self._audience.scale
-        return absolute(RowRange(self.profits, 0)) + absolute(last(self.profits)) + stakes
+    @cached_property
+    def noise(self) -> Expr:
+        """Return the difference between two profits that rounding alone can make."""
+        prices, profits = self._objective.prices, self._profits
+        largest_profit = greater(largest(profits), 0 - smallest(profits))
+        size: Expr = self._topic.cell("Largest profit or loss", largest_profit, self._money, "profit_size")
+        if prices.cells:
+            size = size + prices.cells[0] * self._curve.totals.rows * self._scale
+        return self._priced_cell("Profits this close count as equal", size / 1e12, PRECISE, "profit_rounding")
 
-    def _shortfall(self, within: Expr, end_margin: Expr) -> Expr:
-        """0 where the target can be met."""
-        target, everyone, end = self._objective.target, self._curve.totals.rows, self._end.contacts
-        blank = self._topic.cell(
-            "Rows at which there is no rate", target.rows_without_a_rate(everyone), WHOLE
+    @cached_property
+    def _best_listed(self) -> tuple[Expr, Expr]:
+        """Return the step with the highest profit, which is 0 for nobody, and that profit."""
+        steps, profits, money = self._curve.counts.step, self._profits, self._money
+        top = self._topic.cell(
+            "Highest profit at a threshold", largest(profits, self._allowed), money, "top_profit"
+        )
+        enough = self._topic.cell("The same, less rounding", top - self.noise, money, "near_top")
+        first = smallest(steps, self._allowed * (profits >= enough))
+        first = self._priced_cell("First step with that profit", first, WHOLE, "top_step")
+        of_nobody = self._profit(self._curve.selection.nobody)
+        if not isinstance(of_nobody, Constant):
+            of_nobody = self._priced_cell("Profit if nobody is selected", of_nobody, money, "nobody_profit")
+        step = when(all_of(self._nobody_is_allowed, of_nobody >= enough), 0, first)
+        step = self._topic.cell("Best step, or 0 for nobody", step, WHOLE, "best_step")
+        return step, self._topic.cell("Its profit", when(step > 0, top, of_nobody), money, "best_step_profit")
+
+    @cached_property
+    def _limit_profit(self) -> Expr:
+        return self._priced_cell(
+            "Profit at the limit", self._profit(self._at_limit), self._money, "limit_profit"
         )
 
-        def has_rate(rows: Expr) -> Expr:
-            return absolute(rows - blank) > everyone * REACH
+    @cached_property
+    def best_profit(self) -> Expr:
+        """Return the highest profit within the limit."""
+        return greater(self._best_listed[1], self._limit_profit)
 
-        # A margin is never below -1, and where no row qualifies the largest is 0.
-        at_thresholds = largest(self.margins + 2, within * has_rate(self._curve.contacts)) - 2
-        widest = greater(at_thresholds, when(any_of(has_rate(end), end <= 0), end_margin, -2))
-        return when(target.is_rate, lesser(0, widest), 0)
+    @cached_property
+    def rows(self) -> Expr:
+        curve, topic, (step, profit) = self._curve, self._topic, self._best_listed
+        earns_more = self._limit_profit > profit + self.noise
+        if self._objective.target.rate_cells:
+            earns_more = topic.cell("The limit earns more than any threshold", earns_more, TEXT, "limit_pays")
+        none_is_allowed = all_of(step.equals(0), not_(self._nobody_is_allowed))
+        wins = all_of(self._limit_is_allowed, any_of(earns_more, none_is_allowed))
+        wins = topic.cell("It is better to go right up to the limit", wins, TEXT, "use_limit")
+        by_profit = when(wins, self.most_rows, total_at(curve.contacts, step))
+        by_profit = topic.cell("Rows with the best profit", by_profit, curve.count, "best_rows")
+        return when(self._objective.by_profit, by_profit, self._rows_without_prices())
 
-    def is_limited(self) -> Expr:
-        """Whether the budget or the capacity keeps the stop from going further."""
-        objective, limit = self._objective, self._audience.rows_allowed
-        unlimited = largest(self.profits, self.margins >= self.shortfall - DRAW)
-        beyond = when(objective.by_profit, unlimited > self._best + self.noise, False)
-        binds = all_of(
-            limit < self._curve.totals.rows * (1 - REACH), any_of(beyond, self.rows >= limit * (1 - REACH))
+    def _rows_without_prices(self) -> Expr:
+        """Go as deep as is allowed, or for a recall or a bad rate, stop as soon as the target is met."""
+        curve, topic, target = self._curve, self._topic, self._objective.target
+        if not target.rate_cells:
+            return self.most_rows
+        deepest = when(self._limit_is_allowed, self.most_rows, largest(curve.contacts, self._allowed))
+        rows: Expr = topic.cell("Most rows that meet the target", deepest, curve.count, "deepest_rows")
+        if not all(RATES[option].goes_deepest for option in target.rate_cells):
+            step = topic.cell("First step that is allowed", smallest(curve.counts.step, self._allowed), WHOLE)
+            first = when(
+                self._nobody_is_allowed, 0, when(step > 0, total_at(curve.contacts, step), self.most_rows)
+            )
+            first = topic.cell("Fewest rows that meet the target", first, curve.count, "fewest_rows")
+            rows = when(target.stops_first, first, rows)
+        return rows
+
+    @property
+    def allowed_rows(self) -> tuple[float, float]:
+        """Return the fewest and the most rows that a threshold which is allowed selects, in this run."""
+        rows = self._curve.contacts.value[self._allowed.value]
+        fewest = 0.0 if self._nobody_is_allowed.value or not len(rows) else float(np.nanmin(rows))
+        return fewest, float(np.nanmax(rows, initial=0))
+
+    def pays_to_go_further(self) -> Expr:
+        """Test whether a threshold beyond the limit would earn more."""
+        unlimited = self._topic.cell(
+            "Highest profit with no limit",
+            largest(self._profits, self._meets_target),
+            self._money,
+            "free_profit",
         )
-        return self._topic.cell("A limit stops it early", binds, TEXT)
-
-    def best_profit(self) -> Cell:
-        """Within the limits, whatever the target."""
-        limit = self._audience.rows_allowed
-        at_limit = self._audience.locate(Topic(f"{self._topic.title}: the limit"), limit).read(self.profits)
-        best = greater(at_limit, largest(self.profits, self._curve.contacts <= limit * (1 + REACH)))
-        return self._topic.cell("Best profit within the limits", self._objective.if_priced(best), self._money)
-
-    def near_best(self, profit: Expr) -> tuple[Cell, Cell]:
-        """The first and the last depth whose profit is within 5% of the best."""
-        curve, profits, steps = self._curve, self.profits, self._curve.counts.step
-        applies = all_of(self._objective.by_profit, not_(self._objective.target.is_set), self.rows > 0)
-
-        def cell(label: str, figure: Expr, format: Format) -> Cell:
-            return self._topic.cell(label, when(applies, figure, UNDEFINED), format)
-
-        level = cell("Nearly the best profit", profit - (1 - NEAR_BEST) * absolute(profit), self._money)
-        first = cell("Row before it is reached", greater(1, smallest(steps, profits >= level)), WHOLE)
-        final = largest(steps, (profits >= level) * self.allowed) + 1
-        final = cell("Row before it is lost", lesser(final, len(curve) - 1), WHOLE)
-
-        def excess(row: Expr) -> Expr:
-            return look_up(profits, row) - level
-
-        shallowest = when(RowRange(profits, 0) >= level, 0, crossing(curve, first, excess))
-        at_end = self._end.contacts / curve.totals.rows
-        deepest = when(self._end.read(profits) >= level, at_end, crossing(curve, final, excess))
-        return cell("Near-best depth from", shallowest, PERCENT), cell("Near-best depth to", deepest, PERCENT)
+        return all_of(self._objective.by_profit, unlimited > self._best_listed[1] + self.noise)

@@ -1,134 +1,163 @@
-"""The one stop that the whole report describes, for whatever prices, target and limits are typed."""
+"""The one cutoff that the whole report describes, for whatever prices, target and limits are typed."""
 
 from functools import cached_property
 
-from reportgen.formulas.cells import Cell, Column, Topic
-from reportgen.formulas.expression import UNDEFINED, Expr
-from reportgen.formulas.formats import PERCENT, TEXT, WHOLE, Format
-from reportgen.formulas.functions import all_of, is_number, not_, or_else, when
-from reportgen.workings.curve import Curve
-from reportgen.workings.decision.audience import Audience
+import numpy as np
+
+from reportgen.counting.request import NEAR_BEST
+from reportgen.formulas.cells import Column, ColumnsBeside, Topic
+from reportgen.formulas.expression import FALSE, UNDEFINED, Constant, Expr
+from reportgen.formulas.formats import PERCENT, TEXT, Format
+from reportgen.formulas.functions import all_of, is_number, not_, ratio, when
+from reportgen.workings.curve import Curve, crossing
+from reportgen.workings.decision.audience import Audience, Population
 from reportgen.workings.decision.objective import Objective
 from reportgen.workings.decision.search import DRAW, Search
 from reportgen.workings.rules import Rules
 
 
 class Stop:
-    """`rows`, `depth`, `position` and `in_data` are in the data; the other figures are the audience's."""
+    """`rows`, `depth`, `position` and `in_data` describe the data. `selection` and `profit` are the
+    audience's.
 
-    def __init__(self, curve: Curve, objective: Objective, audience: Audience, title: str, money: Format):
+    `at_threshold` is the rows of the data that a given threshold selects. While `vetoed` holds, nobody is
+    selected, because the best profit is only luck.
+    """
+
+    def __init__(
+        self,
+        curve: Curve,
+        objective: Objective,
+        audience: Audience,
+        topic: Topic,
+        money: Format,
+        at_threshold: Expr = UNDEFINED,
+        vetoed: Expr = FALSE,
+    ) -> None:
         self.curve, self.objective, self.audience, self.money = curve, objective, audience, money
-        self._topic = topic = Topic(title)
-        self.search = Search(curve, objective, audience, title, money)
-        self.priced, self.profits, self.rows = objective.priced, self.search.profits, self.search.rows
-        self.position = audience.locate(Topic(f"{title}: its place"), self.rows)
-        self.in_data = self.position.select(curve.selection).placed(
-            Topic(f"{title}: in the data").cell, curve.count
+        self._topic = Topic(topic.title.replace("Finding the", "The"), topic.suffix)
+        self.priced, self._at_threshold, self.vetoed = objective.priced, at_threshold, vetoed
+        parts = ColumnsBeside(topic.suffix)
+        profits = objective.if_priced(objective.prices.profit(curve.selection, parts) * audience.scale)
+        self.profits = Column("Profit", profits, money, name="step_profit" + topic.suffix)
+        self.placement = placement = audience.place(topic, self.profits, at_threshold, vetoed)
+        self.search, self.position, self.is_limited = (
+            placement.search,
+            placement.position,
+            placement.is_limited,
         )
-        self.selection = audience.selection(self.position).placed(topic.cell, curve.count)
-        self.depth = topic.cell("Depth", self.in_data.depth, PERCENT)
-        self.profit = topic.cell("Profit", objective.profit(self.selection), money)
+        self.in_data, self.selection, self.rows = (
+            placement.in_data,
+            placement.selection,
+            placement.in_data.rows,
+        )
+        self.depth = self._topic.cell("Share of the data", self.in_data.depth, PERCENT)
+        profit = objective.if_priced(objective.prices.profit(self.selection, self._topic))
+        self.profit = self._topic.cell("Profit", profit, money, "cutoff_profit")
+        self.columns = (*parts.made, self.profits, *self.search.columns)  # for the threshold table
 
     @cached_property
     def per_data_row(self) -> Expr:
-        """How many of the audience each row that the stop acts on in the data stands for."""
+        """Return how many of the audience each row that is acted on in the data stands for."""
         acted_on = self.objective.action.acted_on
-        return or_else(acted_on(self.selection).rows / acted_on(self.in_data).rows, self.audience.scale)
+        return ratio(acted_on(self.selection).rows, acted_on(self.in_data).rows, self.audience.scale)
 
     @cached_property
-    def deepest(self) -> Cell:
-        return self._topic.cell(
-            "Deepest within the limits", self.audience.rows_allowed / self.curve.totals.rows, PERCENT
+    def margin(self) -> Expr:
+        """Return by how much a target on a rate is beaten. It is below 0 where the target is missed."""
+        margin = self._topic.figure(
+            "Margin over the target", self.objective.target.margin(self.in_data, self._topic), PERCENT
+        )
+        return self._topic.figure(
+            "The same, if anyone is selected", when(self.rows > 0, margin, self.search.shortfall), PERCENT
         )
 
     @cached_property
-    def is_limited(self) -> Expr:
-        return self.search.is_limited()
+    def misses_target(self) -> Expr:
+        target, rounding = self.objective.target, self.curve.totals.rounding
+        cut_short = all_of(self.is_limited, self.rows < self._at_threshold - rounding)
+        misses = when(target.is_threshold, cut_short, self.margin < -DRAW)
+        return self._topic.figure("The target is not met", misses, TEXT, "misses_target")
 
-    @cached_property
-    def margin(self) -> Cell:
-        """Below 0 where a target on a rate is missed."""
-        margin = self.objective.target.margin(self.in_data)
-        return self._topic.cell(
-            "Margin over the target", when(self.rows > 0, margin, self.search.shortfall), PERCENT
-        )
-
-    @cached_property
-    def misses_target(self) -> Cell:
-        cut_short = self.rows < self.audience.rows_passing(self.objective.target.level) * (1 - DRAW)
-        misses = when(self.objective.target.is_threshold, cut_short, self.margin < -DRAW)
-        return self._topic.cell("The target is not met", misses, TEXT)
-
-    @cached_property
-    def basis(self) -> Expr:
-        """What picks the stop, as the `decision` table names it."""
+    @property
+    def basis(self) -> str:
+        """Name what sets the cutoff in this run, as the `decision` table does."""
         objective = self.objective
-        limit = objective.limit_that_binds(self.selection.whole.rows)
-        unpriced = when(all_of(objective.by_depth, not_(self.is_limited)), "depth", limit)
-        return when(
-            objective.target.is_set, objective.target.option, when(objective.by_profit, "profit", unpriced)
-        )
+        if objective.target.option or objective.by_profit.value:
+            return objective.target.option or "profit"
+        by_share = objective.by_depth.value and not self.is_limited.value
+        return "depth" if by_share else str(objective.limit_that_binds().value)
 
     @cached_property
-    def merit(self) -> Cell:
-        """What several rankings are compared by. Any stop that meets the target beats any that misses it."""
+    def merit(self) -> Expr:
+        """Return what rankings are compared by. Any cutoff that meets the target beats any that misses it."""
         gained = self.curve.outcome.gained(self.selection)
-        unpriced = when(self.objective.target.direction < 0, 0 - self.selection.rows, gained)
-        merit = when(self.margin < -DRAW, (self.margin - 1) * 1e15, when(self.priced, self.profit, unpriced))
-        return self._topic.cell("Merit, to compare rankings by", merit, self.money)
+        unpriced = when(self.objective.target.stops_first, 0 - self.selection.rows, gained)
+        merit = self._topic.figure(
+            "Result, to compare rankings by", when(self.priced, self.profit, unpriced), self.money
+        )
+        merit = when(self.margin < -DRAW, (self.margin - 1) * 1e15, merit)
+        return self._topic.figure("The same, or far less if it misses the target", merit, self.money)
 
     @cached_property
-    def near_best(self) -> tuple[Expr, Expr]:
-        return (UNDEFINED, UNDEFINED) if self.audience.is_list else self.search.near_best(self.profit)
+    def near_best(self) -> tuple[float, float]:
+        """Return the first and the last depth whose profit is within 5% of the best, in this run."""
+        objective, profit = self.objective, float(self.profit.value)
+        if (
+            self.audience.is_list
+            or objective.target.option
+            or not (objective.by_profit.value and self.rows.value > 0)
+        ):
+            return np.nan, np.nan
+        level = profit - (1 - NEAR_BEST) * abs(profit)
+        depths, excess = self.curve.values_from_nobody(
+            lambda top: objective.prices.profit(top) * self.audience.scale - level
+        )
+        end = float(self.search.most_rows.value / self.curve.totals.rows.value)
+        first = int(np.argmax(excess >= 0))
+        start = 0.0 if first == 0 else crossing(depths, excess, first - 1)
+        if np.interp(end, depths, excess) >= 0:
+            return start, end
+        return start, crossing(depths, excess, int(np.flatnonzero((excess >= 0) & (depths <= end))[-1]))
 
     @cached_property
     def profit_forgone(self) -> Expr:
-        """What the best stop would add to that of a given threshold."""
-        if self.audience.is_list:
+        """Return what the best cutoff within the limits would add to the profit of a given threshold."""
+        audience, target = self.audience, self.objective.target
+        if target.threshold is None or not isinstance(audience, Population):
             return UNDEFINED
-        forgone = self.search.best_profit() - self.profit
-        return self._topic.cell(
-            "Profit forgone", when(self.objective.target.is_threshold, forgone, UNDEFINED), self.money
+        topic = Topic(f"{self._topic.title}: the best one instead", self._topic.suffix + "_free")
+        best = Search(self.curve, self.objective, topic, self.profits, audience.scale, audience.rows_allowed)
+        applies = all_of(self.priced, target.is_threshold)
+        return topic.cell(
+            "Profit that it would add", when(applies, best.best_profit - self.profit, UNDEFINED), self.money
         )
 
-    @cached_property
-    def blanket_profit(self) -> Cell:
-        action = self.objective.action
-        profit = self.objective.profit(action.blanket(self.selection.whole))
-        return self._topic.cell(f"Profit of {action.blanket_policy}", profit, self.money)
+    @property
+    def blanket_profit(self) -> Expr:
+        return self.objective.profit(self.objective.action.blanket(self.selection.whole))
 
-    @cached_property
-    def break_even_rate(self) -> Cell:
-        rate = self.objective.if_priced(self.objective.prices.break_even_rate(self.in_data.whole))
-        return self._topic.cell("Break-even rate", rate, self.curve.totals.base_rate.format)
 
-    @cached_property
-    def spend(self) -> Expr:
-        cost = self.objective.prices.unit_cost
-        if cost is None:
-            return UNDEFINED
-        return self._topic.cell(
-            "Spend", when(is_number(cost), self.selection.rows * cost, UNDEFINED), self.money
-        )
+def spend_on(objective: Objective, rows: Expr) -> Expr:
+    cost = objective.prices.unit_cost
+    return UNDEFINED if cost is None else when(is_number(cost), rows * cost, UNDEFINED)
 
 
 class Cutoff:
-    """The stop as a rule to hand over. A limit can split the rows that share its last score."""
+    """The cutoff as a rule to hand over. A limit can split the rows that share its last score."""
 
-    def __init__(self, stop: Stop, rule: Column, rules: Rules | None, topic: Topic) -> None:
-        position, objective, selected = stop.position, stop.objective, stop.selection.rows > 0
-        cut = stop.audience.cut(position, rule)
-        inside = topic.cell("It falls between two thresholds", all_of(selected, position.splits_a_step), TEXT)
-        threshold = when(inside, cut.threshold, position.after(stop.curve.counts.threshold))
-        self.threshold = when(selected, threshold, UNDEFINED)
-        self.tied = topic.cell("Rows in the tie that it splits", when(inside, cut.tied, 0), WHOLE)
-        self.tied_taken = topic.cell("Of those, selected", when(inside, cut.tied_taken, 0), WHOLE)
-        words = when(inside, cut.rule, position.after(rule))
-        self.is_as_given = all_of(objective.target.is_threshold, not_(stop.misses_target))
-        if rules is not None and not rules.model.grades:
-            words = when(self.is_as_given, rules.at_level(objective.target.level), words)
-        action = objective.action
+    def __init__(self, stop: Stop, rule_at_step: Expr, as_typed: Rules | None, topic: Topic) -> None:
+        objective, action, selected = stop.objective, stop.objective.action, stop.selection.rows > 0
+        cut = stop.audience.cut(topic, stop.placement, rule_at_step)
+        scores = stop.curve.counts.threshold.format
+        self.threshold = when(selected, topic.figure("Last score selected", cut.threshold, scores), UNDEFINED)
+        self.tied, self.tied_taken, words = cut.tied, cut.tied_taken, cut.rule
+        self.is_as_given: Expr = FALSE
+        if (threshold := objective.target.threshold) is not None and as_typed is not None:
+            self.is_as_given = all_of(is_number(threshold), not_(stop.misses_target))
+            if not as_typed.model.grades:
+                words = when(self.is_as_given, as_typed.at_level(threshold), words)
         if action.rule_names_the_rest:
             words = when(selected, words, "Approve everyone")
-        anyone = action.acted_on(stop.selection).rows > stop.selection.whole.rows * DRAW
-        self.rule = topic.cell("Rule", when(anyone, words, action.nobody), TEXT)
+        anyone = action.acted_on(stop.selection).rows > stop.curve.totals.rounding
+        self.rule = when(anyone, words, Constant(action.nobody))

@@ -1,35 +1,42 @@
-"""The one target that a stop must meet: a drop-down and a level."""
+"""The targets that a cutoff can be asked to meet. Each has an input cell, and only one may be filled."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from reportgen.formulas.cells import Entry
-from reportgen.formulas.expression import Constant, Expr
-from reportgen.formulas.formats import PRECISE, TEXT, WHOLE, spell_share
-from reportgen.formulas.functions import all_of, choose, is_number, not_, or_else, when
+from reportgen.formulas.cells import UNPLACED, Cell, Entry, Topic
+from reportgen.formulas.expression import FALSE, TRUE, UNDEFINED, Constant, Expr
+from reportgen.formulas.formats import AS_TYPED, PERCENT, TEXT, WHOLE, spell_share
+from reportgen.formulas.functions import all_of, any_of, is_number, not_, when
 from reportgen.formulas.text import plain, say
 from reportgen.frozen import frozen
-from reportgen.options.decisions import NO_TARGET, TARGETS
 from reportgen.options.settings import Settings
-from reportgen.workings.inputs import ASSUMPTIONS, Choice, input_cell
+from reportgen.workings.inputs import ASSUMPTIONS, SHARE, input_cell
 from reportgen.workings.selection import Level, Selection
+from reportgen.workings.words import Words
 
 THRESHOLD = "threshold"
 
 
 @frozen
 class Rate:
-    """A share that a target bounds: `part` of `base`, among the rows that are selected or those left."""
+    """A share that a target sets a bound on: `part` of `base`."""
 
-    words: str
+    name: str
+    label: str  # of its input cell
+    meaning: str
     part: Level
     base: Level
     is_floor: bool
-    goes_deepest: bool  # without prices: the deepest cutoff that meets it, or else the first
+    goes_deepest: bool  # without prices: the cutoff is the deepest one that meets it, or else the first
 
-    def margin(self, selection: Selection, level: Expr) -> Expr:
-        rate = self.part(selection) / self.base(selection)
-        return rate - level if self.is_floor else level - rate
+    def margin(self, selection: Selection, level: Expr, topic: Topic) -> Expr:
+        """Return by how much the target is beaten. It is 0 without a target, and without a row to judge."""
+        base = self.base(selection)
+        if self is RATES["max_bad_rate"]:
+            base = topic.figure("Approved", base, WHOLE)
+        rate = self.part(selection) / base
+        applies = all_of(is_number(level), TRUE if base.is_never_zero else base > 0)
+        return when(applies, rate - level if self.is_floor else level - rate, 0)
 
     def met_at(self, level: Expr) -> Level:
         sign = 1 if self.is_floor else -1
@@ -37,87 +44,136 @@ class Rate:
 
 
 RATES = {
-    "min_recall": Rate("recall", lambda top: top.responses, lambda top: top.whole.responses, True, False),
-    "max_fpr": Rate("false positive rate", lambda top: top.others, lambda top: top.whole.others, False, True),
-    "min_precision": Rate("precision", lambda top: top.responses, lambda top: top.rows, True, True),
-    "max_bad_rate": Rate("bad rate", lambda top: top.rest.responses, lambda top: top.rest.rows, False, False),
+    "min_recall": Rate(
+        "recall",
+        "Catch at least",
+        "The share of all {positives} to catch (recall).",
+        lambda top: top.responses,
+        lambda top: top.whole.responses,
+        is_floor=True,
+        goes_deepest=False,
+    ),
+    "max_fpr": Rate(
+        "false positive rate",
+        "Highest false alarm rate",
+        "The share of the other {rows} that may be selected (FPR).",
+        lambda top: top.others,
+        lambda top: top.whole.others,
+        is_floor=False,
+        goes_deepest=True,
+    ),
+    "min_precision": Rate(
+        "precision",
+        "Lowest precision",
+        "The share of those selected that must be {positives}.",
+        lambda top: top.responses,
+        lambda top: top.rows,
+        is_floor=True,
+        goes_deepest=True,
+    ),
+    "max_bad_rate": Rate(
+        "bad rate",
+        "Highest bad rate",
+        "The share of those approved that may be {positives}.",
+        lambda top: top.rest.responses,
+        lambda top: top.rest.rows,
+        is_floor=False,
+        goes_deepest=False,
+    ),
 }
 
 
-def _score_of(grades: Sequence[str]) -> str:
-    if not grades:
-        return "the score"
-    return f"a number from {len(grades)} for {plain(grades[0], 20)} down to 1 for {plain(grades[-1], 20)}"
-
-
 class Target:
-    def __init__(self, settings: Settings, rates: Sequence[str]) -> None:
-        """`rates` are the options on offer, beside no target and a threshold."""
-        self._rates, options = [RATES[name] for name in rates], [*rates, THRESHOLD]
-        given = next((name for name in options if getattr(settings, name) is not None), None)
-        choice = Choice(
-            "target",
-            "Target",
-            [NO_TARGET, *(TARGETS[name] for name in options)],
-            0 if given is None else options.index(given) + 1,
-            "What the stop must meet. Pick from the list.",
+    """The target of this run, and the one that its action always offers."""
+
+    def __init__(self, settings: Settings, words: Words, always: Sequence[str]) -> None:
+        self.rate_cells = {
+            option: _rate_cell(option, getattr(settings, option), words)
+            for option in RATES
+            if option in always or getattr(settings, option) is not None
+        }
+        self.threshold = None if settings.threshold is None else _threshold_cell(settings)
+        self.cells = (*self.rate_cells.values(), *([] if self.threshold is None else [self.threshold]))
+        self.is_threshold = FALSE if self.threshold is None else is_number(self.threshold)
+        self.is_rate = any_of(*map(is_number, self.rate_cells.values()))
+        self.is_set = ASSUMPTIONS.figure(
+            "A target is given", any_of(self.is_rate, self.is_threshold), TEXT, "has_target"
         )
-        self.level = input_cell(
-            "target_level",
-            None if given is None else getattr(settings, given),
-            "Target level",
-            PRECISE,
-            f"A share, such as 80%. For a threshold, {_score_of(settings.order)}.",
-            Entry("Type a share such as 80%, or for a threshold a score.", least=-1e15),
+        given = (option for option in (*RATES, THRESHOLD) if getattr(settings, option) is not None)
+        self.option = next(given, "")
+        self.rate_given = RATES.get(self.option)
+        self.stops_first = any_of(
+            *(is_number(cell) for option, cell in self.rate_cells.items() if not RATES[option].goes_deepest)
         )
-        self.cells = (choice.cell, self.level)
-        is_share = when(is_number(self.level), all_of(self.level >= 0, self.level <= 1), False)
-        is_usable = when(choice.number > len(options), is_number(self.level), is_share)
-        self.lacks_level = all_of(choice.number > 1, not_(is_usable))
-        # 1 stands for none, so a target without a usable level is no target.
-        self.number = ASSUMPTIONS.cell(
-            "Target in use", when(is_usable, choice.number, 1), WHOLE, "target_in_use"
-        )
-        self.is_set, self.is_threshold = self.number > 1, self.number > len(options)
-        self.is_rate = all_of(self.is_set, not_(self.is_threshold))
-        self.option = choose(self.number, [Constant(name) for name in ("", *options)])
-        self.direction = ASSUMPTIONS.cell(
-            "Without prices: 1 goes deepest, -1 stops first",
-            self._of_rate(lambda rate: Constant(1 if rate.goes_deepest else -1), Constant(1)),
-            WHOLE,
-            "direction",
-        )
-        self.rate_given = RATES.get(given or "")
+
+    def of_rate(self, figure: Callable[[Rate, Cell], Expr], otherwise: Expr) -> Expr:
+        """Return a figure of whichever rate has a target."""
+        for option, cell in self.rate_cells.items():
+            otherwise = when(is_number(cell), figure(RATES[option], cell), otherwise)
+        return otherwise
 
     @property
-    def offers_rates(self) -> bool:
-        return bool(self._rates)
+    def level(self) -> Expr:
+        return self.of_rate(lambda _, cell: cell, UNDEFINED if self.threshold is None else self.threshold)
 
-    def _of_rate(self, figure: Callable[[Rate], Expr], otherwise: Expr) -> Expr:
-        return choose(self.number, [otherwise, *map(figure, self._rates), otherwise])
+    def margin(self, selection: Selection, topic: Topic = UNPLACED) -> Expr:
+        """Return by how much the target is beaten, or 0 if there is none."""
+        margins = {
+            RATES[option].name: RATES[option].margin(selection, cell, topic)
+            for option, cell in self.rate_cells.items()
+        }
+        if len(margins) > 1:
+            margins = {
+                name: topic.figure(f"Margin in {name}", each, PERCENT) for name, each in margins.items()
+            }
+        return sum(margins.values(), start=Constant(0))
 
-    def margin(self, selection: Selection) -> Expr:
-        """By how much the target is beaten. It is 0 where there is none, or no row to take the rate of."""
-        return or_else(self._of_rate(lambda rate: rate.margin(selection, self.level), selection.rows * 0), 0)
+    def allows_nobody(self, whole: Selection, shortfall: Expr) -> Expr:
+        """Test whether selecting no row at all meets the target."""
 
-    def rows_without_a_rate(self, rows: Expr) -> Expr:
-        """Selecting nobody meets no target on the selected rows, nor declining all one on the approved."""
-        return self._of_rate(lambda rate: rows if rate is RATES["max_bad_rate"] else Constant(0), Constant(0))
+        def allows(rate: Rate, level: Cell) -> Expr:
+            if rate is RATES["max_bad_rate"]:
+                return level - whole.rate >= shortfall
+            return 0 - level >= shortfall if rate is RATES["min_recall"] else Constant(True)
+
+        return all_of(
+            *(
+                any_of(not_(is_number(cell)), allows(RATES[name], cell))
+                for name, cell in self.rate_cells.items()
+            )
+        )
 
     def level_at(self, margin: Expr) -> Expr:
-        return self.level + margin * self._of_rate(
-            lambda rate: Constant(1 if rate.is_floor else -1), Constant(0)
-        )
+        """Return the rate that beats the target by this margin."""
+        return self.of_rate(lambda rate, cell: cell + margin if rate.is_floor else cell - margin, UNDEFINED)
 
     @cached_property
     def words(self) -> Expr:
-        """As in "a recall of 80% or more"."""
+        """Word the target, as in "a recall of 80% or more"."""
 
-        def bound(rate: Rate) -> Expr:
+        def bound(rate: Rate, level: Cell) -> Expr:
             side = "more" if rate.is_floor else "less"
-            return say("a {rate} of {level} or {side}", rate=rate.words, level=level, side=side)
+            return say("a {rate} of {level} or {side}", rate=rate.name, level=spell_share(level), side=side)
 
-        level = ASSUMPTIONS.cell(
-            "Target level, in words", when(self.is_rate, spell_share(self.level), ""), TEXT
+        return ASSUMPTIONS.figure(
+            "The target, in words", self.of_rate(bound, Constant("")), TEXT, "target_in_words"
         )
-        return self._of_rate(bound, Constant(""))
+
+
+def _rate_cell(option: str, given: float | None, words: Words) -> Cell:
+    rate = RATES[option]
+    note = rate.meaning.format_map({"positives": words.positives, "rows": words.rows})
+    entry = Entry("Type a share from 0% to 100%.", most=1, group="target")
+    return input_cell(option, given, rate.label, SHARE, f"{note} Empty: no target.", entry)
+
+
+def _threshold_cell(settings: Settings) -> Cell:
+    grades, note = settings.order, "The score to cut at."
+    if grades:
+        note = (
+            f"A number from {len(grades)} for {plain(grades[0], 20)} down to 1 for {plain(grades[-1], 20)}."
+        )
+    entry = Entry("Type a score.", least=-1e15, group="target")
+    return input_cell(
+        THRESHOLD, settings.threshold, "Threshold", AS_TYPED, f"{note} Empty: find the best.", entry
+    )

@@ -1,6 +1,9 @@
-"""The grouped chain: counts, probability, rank, and the running totals down that ranking."""
+"""The grouped calculation: each group's counts, its probability and rank, and the totals down that
+ranking.
+"""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,35 +11,33 @@ from reportgen.counting.folds import Sums
 from reportgen.counting.group_counts import GroupCounts
 from reportgen.counting.tally import AMOUNT, NEGATIVE_AMOUNT, NEGATIVES, POSITIVES, Tally
 from reportgen.formulas.cells import Cell, Column, Entry, Topic
-from reportgen.formulas.expression import UNDEFINED, Expr, Typed
-from reportgen.formulas.formats import TEXT, WHOLE, for_counts, for_rates
+from reportgen.formulas.expression import TRUE, UNDEFINED, Constant, Expr, Typed
+from reportgen.formulas.formats import PRECISE, TEXT, WHOLE, Format, for_counts, for_rates
 from reportgen.formulas.functions import (
     all_of,
-    any_of,
-    count_below,
     count_numbers,
+    equals_above,
     find,
-    greater,
+    is_about,
     is_number,
-    lesser,
     look_up,
     rank_from_top,
     rounded,
-    times_seen,
+    sum_of_products,
     total,
     total_up_to,
     when,
 )
 from reportgen.formulas.text import joined, plain
-from reportgen.workings.counts import LABELS, Counts, GroupSteps, step_column, threshold_column
-from reportgen.workings.grouped.names import GroupNames
-from reportgen.workings.inputs import same_counts
+from reportgen.workings.counts import LABELS, Counts, counts_of, step_column
+from reportgen.workings.inputs import UNCHANGED
 from reportgen.workings.totals import Totals, totals_of
 
-LIVE_GROUPS = 1000  # past this, re-ranking after each edit would keep the reader waiting
+LIVE_GROUPS = 1000  # past this, ranking the groups again after each edit would keep the reader waiting
 SPARE_ROWS = 3
 LONGEST_RULE = 2000
-TOPIC = Topic("Order of the groups")
+LONGEST_LIVE_NAME = 150  # characters of fixed text in the formula that names a group
+BLANK_WHOLE = WHOLE.saying("")
 
 
 def probability_of(positives: Expr, negatives: Expr, totals: Totals) -> Expr:
@@ -50,121 +51,154 @@ def unseen_probability(totals: Totals) -> Expr:
 
 
 class GroupChain:
-    """Probabilities come from the training split alone. Without a split, that is every row.
+    """The table of groups. Probabilities come from the training rows, which without a split are all rows.
 
     Each column ends with a few spare rows, for groups that the reader adds. `is_real` marks the others.
     """
 
-    def __init__(self, counts: GroupCounts, training: str | None, true_rate: Cell, weighted: bool) -> None:
+    def __init__(
+        self, counts: GroupCounts, training: str | None, true_rate: Cell | None, weighted: bool
+    ) -> None:
         groups = len(counts.keys)
         self.source, self.training, self.is_live = counts, training, groups <= LIVE_GROUPS
-        rows = groups + SPARE_ROWS * self.is_live
-        self.number = Column("No.", Typed(np.arange(1.0, rows + 1)), WHOLE, on_page=False)
-        self.is_real = self.number.value <= groups
-        self.labels, self.name = _names(counts, self.number)
+        self._true_rate, rows = true_rate, groups + SPARE_ROWS * self.is_live
+        self.is_real = np.arange(rows) < groups
+        self.labels, self.name = _names(counts, rows, self.is_live)
         self.typed = {
-            split: _typed(counts.by_split[split], split, split == training, rows, weighted)
+            split: _typed(counts.by_split[split], split, split == training, rows, weighted, self.is_live)
             for split in sorted(counts.by_split, key=lambda split: split != training)
         }
         self.totals = {
             split: totals_of(
-                Topic("Totals" if split is None else f"Totals: {plain(split, 60)}"),
+                Topic(
+                    "Totals" if split is None else f"Totals: {plain(split, 60)}",
+                    f"_{number + 1}" * bool(number),
+                ),
                 {measure: total(column) for measure, column in columns.items()},
                 true_rate,
             )
-            for split, columns in self.typed.items()
+            for number, (split, columns) in enumerate(self.typed.items())
         }
         self.counts = [column for columns in self.typed.values() for column in columns.values()]
-        self.same_counts = same_counts(Topic("Groups"), self.number, self.counts)
-
-        totals, (positives, negatives, *_) = self.totals[training], self.typed[training].values()
-        whole = for_counts(positives.value, negatives.value)
-        self.rows = Column(of_split("Rows", training), positives + negatives, whole, "rows")
-        probability = probability_of(positives, negatives, totals)
-        if training is not None:
-            exists = any_of(self.number <= groups, *(each > 0 for each in self.counts))
-            probability = when(all_of(self.rows <= 0, exists), unseen_probability(totals), probability)
-        rate = for_rates(totals.base_rate.value)
-        self.probability = ranked = Column("Probability", probability, rate, "probability", shading="bar")
-        # Each place's score. The last serves groups that the data never had.
-        unseen = unseen_probability(totals).value
+        positives, negatives, *_ = self.typed[training].values()
+        whole = replace(for_counts(positives.value, negatives.value), hides_zero=True)
+        self.rows = Column(
+            of_split("Rows", training), positives + negatives, whole, "rows", name="group_rows"
+        )
+        self.adjusted: tuple[Column, ...] = ()
+        self.probability = ranked = self._probability(positives, negatives)
+        # Each group's score. The last one serves groups that the data never had.
+        unseen = unseen_probability(self.totals[training]).value
         self.scores = np.nan_to_num(np.append(ranked.value[:groups], unseen), nan=unseen)
 
-        self.ranked_groups = TOPIC.cell("Groups with a probability", count_numbers(ranked), WHOLE)
-        rank = when(is_number(ranked), rank_from_top(ranked), self.ranked_groups + 1)  # empty groups last
-        self.rank = Column("Rank", self._live(rank), WHOLE, "rank")
-        self.position = TOPIC.column("Position", self._live(self.rank + times_seen(self.rank) - 1), WHOLE)
-        self.number_at = TOPIC.column(
-            "Group at each position", self._live(find(self.number, self.position)), WHOLE
+        self.ranked_groups = Topic("Totals").cell(
+            "Groups that have rows", count_numbers(ranked), WHOLE, "group_count"
         )
-        self.ranked_rank, self.ranked_probability = self.in_order(self.rank), self.in_order(ranked)
-        ranked_name = when(
-            self.number <= greater(groups, self.ranked_groups), look_up(self.name, self.number_at), ""
-        )
-        self.names = GroupNames(Column("Group", ranked_name, TEXT), self.ranked_groups, counts.rules)
+        rank = when(is_number(ranked), rank_from_top(ranked), UNDEFINED)
+        self.rank = Column("Rank", self._live(rank), BLANK_WHOLE, "rank", name="group_rank")
+        # Groups that tie share a rank, but each needs a row of its own in the ranking.
+        step = when(is_number(self.rank), self.rank + equals_above(self.rank), UNDEFINED)
+        self.step = Column("Step", self._live(step), BLANK_WHOLE, name="group_step", on_page=False)
+        self.same_counts = self._same_counts() if self.is_live else TRUE
 
     def _live(self, content: Expr) -> Expr:
         return content if self.is_live else Typed(content.value)
 
-    def in_order(self, column: Column) -> Column:
-        """A column of the groups, from the highest probability down."""
-        return Column(column.label, look_up(column, self.number_at), column.format, shading=column.shading)
+    def _probability(self, positives: Column, negatives: Column) -> Column:
+        totals = self.totals[self.training]
+        share: Expr = positives / self.rows
+        if totals.weights is not None:
+            count = Format(1, hides_zero=True)
+            adjusted = Column("Positives, adjusted", totals.weighted(POSITIVES, positives), count)
+            rows = Column("Rows, adjusted", adjusted + totals.weighted(NEGATIVES, negatives), count)
+            self.adjusted, share = (adjusted, rows), adjusted / rows
+        without_rows: Expr = UNDEFINED
+        if self.training is not None:  # a group that only the holdout has gets the base rate
+            others = [
+                each[measure] for each in list(self.typed.values())[1:] for measure in (POSITIVES, NEGATIVES)
+            ]
+            without_rows = when(sum(others, start=Constant(0)) > 0, unseen_probability(totals), UNDEFINED)
+        content = when(self.rows > 0, rounded(share, 12), without_rows)
+        format = for_rates(totals.base_rate.value).saying("")
+        return Column("Probability", content, format, "probability", name="group_probability", shading="bar")
 
-    def counts_of(self, split: str | None, tally: Tally) -> Counts:
-        """A row for each group while they are live, and otherwise for each row of the thinned tally."""
-        if self.is_live:
-            step = last_rank = step_column(len(self.number))
-        else:
-            step = step_column(len(tally))
-            descending = self.ranked_probability.value
-            ranks = np.searchsorted(-descending, -tally.scores) + 1.0
-            last_rank = Column("Down to rank", Typed(np.append(0.0, ranks)), WHOLE, on_page=False)
-        probability = look_up(self.ranked_probability, greater(last_rank, 1))
-        running = {name: total_up_to(self.rank, last_rank, each) for name, each in self.typed[split].items()}
+    def _same_counts(self) -> Cell:
+        """A checksum of each column changes when one count is edited, and when rows move between groups."""
+        tests = []
+        for column in self.counts:
+            checksum = sum_of_products(column, column + self.rows)
+            same = is_about(
+                UNCHANGED.cell(f"Checksum of “{column.label}”", checksum, PRECISE), float(checksum.value)
+            )
+            tests.append(UNCHANGED.cell(f"“{column.label}” is as it was run", same, TEXT))
+        return UNCHANGED.cell("The counts are as they were run", all_of(*tests), TEXT, "same_counts")
+
+    def at_steps(self, column: Column, steps: Expr) -> Expr:
+        """Return what a column holds for the group at each step of the ranking."""
+        return look_up(column, find(steps, self.step))
+
+    @property
+    def in_rank_order(self) -> np.ndarray:
+        """Return the groups' places in this table, best first. Groups with no rows come last."""
+        return np.argsort(self.step.value[self.is_real], kind="stable")
+
+    def counts_of(self, split: str | None, tally: Tally, topic: Topic, money: Format) -> Counts:
+        """Return a step for each group. Too many groups are thinned like scores, and keep their order."""
+        if not self.is_live:
+            return replace(counts_of(tally, topic, self._true_rate, money), are_groups=True)
+        step = step_column(len(self.is_real))
+        is_spare = step > self.ranked_groups
+        running = {
+            measure: when(is_spare, UNDEFINED, total_up_to(self.rank, step, column))
+            for measure, column in self.typed[split].items()
+        }
         selected = running[POSITIVES].value + running[NEGATIVES].value
-        topic = Topic(of_split("Groups at each threshold", split))
-        reached = lesser(count_below(self.ranked_rank, last_rank + 1), self.ranked_groups)
-        groups = topic.column("Groups selected", self._live(reached), WHOLE)
+        threshold = when(is_spare, UNDEFINED, self.at_steps(self.probability, step))
         return Counts(
             step,
-            threshold_column(when(last_rank > 0, probability, UNDEFINED)),
+            Column("Threshold", threshold, self.probability.format, "threshold"),
             running,
             self.totals[split],
             real_rows=np.diff(selected, prepend=0.0) > 0,
-            groups=GroupSteps(
-                last_rank,
-                groups,
-                Column("Group added", self.names.added(groups), TEXT, "group_added"),
-                topic.column("Rule", self.names.of_best(groups), TEXT),
-                topic.column("Rule for the others", self.names.of_rest(groups), TEXT),
-            ),
+            is_spare=is_spare,
+            steps_in_use=self.ranked_groups,
+            are_groups=True,
+            may_add_nobody=self.training is not None,
         )
 
 
-def typed_texts(label: str, texts: Sequence[str], rows: int, entry: Entry | None = None) -> Column:
-    return Column(label, Typed([*texts, *[""] * (rows - len(texts))]), TEXT, entry=entry)
+def _texts(label: str, texts: Sequence[str], rows: int, is_live: bool, name: str | None = None) -> Column:
+    entry = Entry("Type a name.") if is_live else None
+    return Column(label, Typed([*texts, *[""] * (rows - len(texts))]), TEXT, entry=entry, name=name)
 
 
-def _names(counts: GroupCounts, number: Column) -> tuple[tuple[Column, ...], Column]:
-    """The columns that tell the groups apart, and each group in words."""
-    rows, entry = len(number), Entry("Type a name.")
+def _names(counts: GroupCounts, rows: int, is_live: bool) -> tuple[tuple[Column, ...], Column]:
+    """Return the columns that tell the groups apart, and each group's name.
+
+    The name is a formula of those columns wherever that gives the same words, so that it follows an edit.
+    """
     rules = [plain(rule, LONGEST_RULE) for rule in counts.rules]
     labels = tuple(
-        typed_texts(plain(name, 60), [plain(key[index]) for key in counts.keys], rows, entry)
+        _texts(plain(name, 60), [plain(key[index]) for key in counts.keys], rows, is_live)
         for index, name in enumerate(counts.columns)
     )
-    topic = Topic("Names of the groups")
-    if labels:
-        rule = topic.column("As it was run", typed_texts("", rules, rows).content, TEXT)
-    else:
-        labels = (rule := typed_texts("Group", rules, rows, entry),)
-    if rows == len(rules):
-        return labels, rule
-    added = joined("the added group", *(piece for label in labels for piece in (" ", label)))
-    return labels, topic.column("Name", when(number <= len(rules), rule, added), TEXT)
+    if is_live and labels and sum(len(each.label) + 16 for each in labels) <= LONGEST_LIVE_NAME:
+        links = ["", *[", "] * (len(labels) - 2), " and "][: len(labels)]
+        words = joined(
+            *(
+                piece
+                for link, each in zip(links, labels, strict=True)
+                for piece in (f"{link}{each.label} is ", each)
+            )
+        )
+        if words.value[: len(rules)].tolist() == rules:
+            return labels, Column("Group", when(labels[0].equals(""), "", words), TEXT, name="group_name")
+    return labels, _texts("Group", rules, rows, is_live, "group_name")
 
 
-def _typed(sums: Sums, split: str | None, is_training: bool, rows: int, weighted: bool) -> dict[str, Column]:
+def _typed(
+    sums: Sums, split: str | None, is_training: bool, rows: int, weighted: bool, is_live: bool
+) -> dict[str, Column]:
     count = Entry(f"Type a {'' if weighted else 'whole '}number of 0 or more.", whole=not weighted)
     return {
         measure: Column(
@@ -172,7 +206,10 @@ def _typed(sums: Sums, split: str | None, is_training: bool, rows: int, weighted
             Typed(np.pad(sums[measure], (0, rows - len(sums[measure])))),
             for_counts(sums[measure]),
             measure if is_training else f"{measure}_{split}",
-            entry=count if measure in (POSITIVES, NEGATIVES) else Entry("Type a number.", least=-1e15),
+            entry=(count if measure in (POSITIVES, NEGATIVES) else Entry("Type a number.", least=-1e15))
+            if is_live
+            else None,
+            name=f"{'group' if is_training else 'holdout'}_{measure}",
         )
         for measure in (POSITIVES, NEGATIVES, AMOUNT, NEGATIVE_AMOUNT)
         if measure in sums

@@ -11,20 +11,18 @@ from reportgen.counting.memory import whole_tally
 from reportgen.counting.statistics import statistics_of
 from reportgen.counting.tally import NEGATIVES, POSITIVES, ByClass, Tally
 from reportgen.counting.thinning import WHOLE_PERCENTS
-from reportgen.formulas.cells import Topic
-from reportgen.formulas.expression import Constant, Expr
+from reportgen.formulas.cells import UNPLACED
+from reportgen.formulas.expression import UNDEFINED, Constant, Expr
 from reportgen.formulas.functions import lesser
 from reportgen.frozen import frozen
 from reportgen.sample import Floats
 from reportgen.workings.counts import counts_of
 from reportgen.workings.curve import Curve
-from reportgen.workings.decision.audience import Population
+from reportgen.workings.decision.audience import Population, rows_passing
 from reportgen.workings.decision.stop import Stop
 from reportgen.workings.grouped.chain import probability_of, unseen_probability
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.totals import constant_totals
-
-UNPLACED = Topic("")
 
 
 @frozen
@@ -34,10 +32,6 @@ class Fold:
     gain: Floats  # at whole percents
     amount: Floats  # the same, per row of the fold
     profit: float
-    # For each of its thresholds: the break-even rate below which it is selected, and its share of the fold.
-    pays_above: Floats
-    rows: Floats
-    positives: Floats
 
 
 def fold_of(ranking: Ranking, training: Sums, held_out: Sums) -> Fold:
@@ -47,7 +41,7 @@ def fold_of(ranking: Ranking, training: Sums, held_out: Sums) -> Fold:
     probability = np.nan_to_num(fitted, nan=unseen_probability(totals).value)
     tally = _tally(probability, held_out)
     curve = Curve(counts_of(tally, UNPLACED, true_rate))
-    along = curve.along(UNPLACED, Constant(WHOLE_PERCENTS) * curve.totals.rows).select(curve.selection)
+    along = curve.at(UNPLACED, Constant(WHOLE_PERCENTS) * curve.totals.rows).select(curve.selection)
     gain = curve.outcome.gain(along).value
     amount = gain if along.amount is None else (along.amount / curve.totals.rows).value
     trained = _tally(probability, training)
@@ -55,12 +49,7 @@ def fold_of(ranking: Ranking, training: Sums, held_out: Sums) -> Fold:
     if ranking.stop.priced.value:
         profit = _profit(ranking, Curve(counts_of(trained, UNPLACED, true_rate)), curve, tally)
     statistics = statistics_of(tally, curve.totals.class_weights, len(tally))
-    # A group that training never saw is selected along with the next one that it did.
-    next_seen = np.append(trained.scores, -1.0)[np.searchsorted(-trained.scores, -tally.scores)]
-    rows, positives = (
-        np.diff(each.value) / curve.totals.rows.value for each in (curve.contacts, curve.outcome.responses)
-    )
-    return Fold(statistics.auc, statistics.auc_variance, gain, amount, profit, next_seen, rows, positives)
+    return Fold(statistics.auc, statistics.auc_variance, gain, amount, profit)
 
 
 def _profit(ranking: Ranking, trained: Curve, held_out: Curve, tally: Tally) -> float:
@@ -68,13 +57,16 @@ def _profit(ranking: Ranking, trained: Curve, held_out: Curve, tally: Tally) -> 
     objective = ranking.objective
     size = objective.size_for(ranking.curve.totals.rows)
     training, judged = (Population(curve, objective, UNPLACED, size) for curve in (trained, held_out))
-    chosen = Stop(trained, objective, training, "", ranking.money)
+    threshold = objective.target.threshold
+    at_threshold = UNDEFINED if threshold is None else rows_passing(trained, threshold)
+    chosen = Stop(trained, objective, training, UNPLACED, ranking.money, at_threshold)
     rows: Expr = Constant(0.0)
     if chosen.rows.value > 0:
-        threshold = chosen.position.after(trained.counts.threshold).value
-        better, tied = held_out.contacts.value[tally.passing([np.nextafter(threshold, 2), threshold])]
+        last = chosen.position.after(trained.counts.threshold).value
+        better, tied = np.append(0.0, held_out.contacts.value)[tally.passing([np.nextafter(last, 2), last])]
         rows = lesser(chosen.position.share * (tied - better) + better, judged.rows_allowed)
-    return float(objective.prices.profit(judged.selection(held_out.at(UNPLACED, rows))).value)
+    selection = held_out.at(UNPLACED, rows).select(held_out.selection)
+    return float((objective.prices.profit(selection) * judged.scale).value)
 
 
 def _tally(probability: Floats, sums: Sums) -> Tally:

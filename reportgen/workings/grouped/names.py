@@ -1,55 +1,41 @@
-"""Live words that name the best groups, or all the others."""
-
-from collections.abc import Callable, Sequence
+"""The words that name the groups which each step of the ranking selects."""
 
 import numpy as np
 
-from reportgen.formulas.cells import Cell, Column, Topic
-from reportgen.formulas.expression import Constant, Expr, Stack
-from reportgen.formulas.formats import TEXT
-from reportgen.formulas.functions import above, greater, lesser, look_up, when
-from reportgen.formulas.text import joined, numbered
-from reportgen.workings.counts import NOBODY
+from reportgen.sample import Floats
+from reportgen.workings.grouped.chain import GroupChain
 
-_MOST_NAMED = 12
-_ROOM = 600  # characters, which is about as much of a rule as anyone reads
+MOST_NAMED = 12
+ROOM = 600  # characters, which is about as much of a rule as anyone reads
 
 
-class GroupNames:
-    def __init__(self, ranked: Column, groups: Cell, rules: Sequence[str]) -> None:
-        """`ranked` has the names best first, and the first `groups` of them have a probability."""
-        self.ranked, self._groups = ranked, groups
-        self._named = int(min(np.clip(_ROOM / np.median(list(map(len, rules))), 1, _MOST_NAMED), len(ranked)))
-        self._best = self._lists("The best groups, named", lambda place: Constant(place + 1.0))
-        self._worst = self._lists("The last groups, named", lambda place: greater(groups - place, 1))
+def groups_selected(chain: GroupChain, thresholds: Floats) -> list[int]:
+    """Count the groups that each threshold selects. A spare row selects them all."""
+    descending = chain.probability.value[chain.in_rank_order][: int(chain.ranked_groups.value)]
+    return list(np.searchsorted(-descending, -thresholds, side="right").tolist())
 
-    def _lists(self, title: str, position: Callable[[int], Expr]) -> Column:
-        """One name, two names, and so on. Each list is a cell, so that the next can build on it."""
-        topic, lists = Topic(title), list[Expr]()
-        for place in range(self._named):
-            name = look_up(self.ranked, position(place))
-            lists.append(
-                topic.cell(f"{place + 1} of them", joined(lists[-1], "; or ", name) if lists else name, TEXT)
-            )
-        return Topic("Lists of groups").column(title, Stack(lists), TEXT)
 
-    def _naming(self, lists: Column, groups: Expr) -> Expr:
-        unnamed = groups - self._named
-        more = joined(numbered("; or ", unnamed), " more, as marked on Groups")
-        named = joined(look_up(lists, greater(lesser(groups, self._named), 1)), when(unnamed > 0, more, ""))
-        return when(groups > 0, named, NOBODY)
+def rules_in_words(chain: GroupChain, thresholds: Floats, of_the_rest: bool) -> list[str]:
+    """Name the groups that each threshold selects, best first, or else all the others, last first."""
+    names = chain.name.value[chain.in_rank_order][: int(chain.ranked_groups.value)].tolist()
+    most = int(np.clip(ROOM / np.median(list(map(len, names))), 1, MOST_NAMED))
+    first = (names[::-1] if of_the_rest else names)[:most]
 
-    def of_best(self, selected: Column) -> Expr:
-        return self._naming(self._best, selected)
+    def naming(count: int) -> str:
+        more = f"; or {count - most} more, as listed under Groups" if count > most else ""
+        return "; or ".join(first[:count]) + more if count else "nobody"
 
-    def of_rest(self, selected: Column) -> Expr:
-        return self._naming(self._worst, self._groups - selected)
+    return [
+        naming(len(names) - count if of_the_rest else count) for count in groups_selected(chain, thresholds)
+    ]
 
-    def added(self, selected: Column) -> Expr:
-        """The group that each step adds, and how many come with it."""
-        before = above(selected)
-        others = selected - before - 1
-        first = look_up(self.ranked, lesser(before + 1, len(self.ranked)))
-        return when(
-            others < 0, "", joined(first, when(others > 0, joined(numbered("; and ", others), " more"), ""))
-        )
+
+def groups_added(chain: GroupChain, thresholds: Floats) -> list[str]:
+    """Name the group that each threshold adds, and say how many come with it."""
+    names, counts = chain.name.value[chain.in_rank_order], groups_selected(chain, thresholds)
+    return [
+        ""
+        if count == before
+        else names[before] + (f"; and {count - before - 1} more" if count > before + 1 else "")
+        for before, count in zip([0, *counts], counts, strict=False)
+    ]

@@ -7,6 +7,7 @@ from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Expr
 from reportgen.formulas.formats import PERCENT, Format
 from reportgen.formulas.text import say
+from reportgen.workings.confusion import placed_once
 from reportgen.workings.outcomes.outcome import Outcome, Readout
 from reportgen.workings.selection import Selection
 from reportgen.workings.totals import Totals
@@ -16,8 +17,8 @@ from reportgen.workings.words import Words
 class Amounts(Outcome):
     def __init__(self, running: Mapping[str, Expr], totals: Totals, count: Format, money: Format) -> None:
         super().__init__(running, totals, count, money)
-        self.contacts = self.responses = Column("Rows", running[POSITIVES], count, "rows")
-        self.depth = Column("Support (depth)", self.contacts / totals.rows, PERCENT, "support")
+        self.contacts = self.responses = placed_once(Column, "Rows", running[POSITIVES], count, "rows")
+        self.depth = Column("Support", self.contacts / totals.rows, PERCENT, "support")
         self.whole = Selection(totals.rows, totals.rows, totals.amount)
         assert self.amount is not None
         self.captured = self.amount
@@ -59,10 +60,10 @@ class SignedAmounts(Amounts):
         each = Format(2, prefix=words.currency)
         yield Readout("amount_per_row", "Amount each", self.gained(selection) / selection.rows, each)
 
-    def reach(self, selection: Selection, words: Words) -> Expr:
+    def reach(self, selection: Selection, words: Words, all_gained: Expr) -> Expr:
         amount = self.money.spell(self.gained(selection))
         return say("reach {amount} of {noun}", amount=amount, noun=words.gained)
 
     def comparison(self, selection: Selection, words: Words) -> Expr:
         at_random = self.gained(selection.whole) * selection.depth
-        return say(", where random picking would reach {amount}", amount=self.money.spell(at_random))
+        return say(". Picking as many at random would reach {amount}", amount=self.money.spell(at_random))

@@ -11,10 +11,10 @@ from reportgen.formulas.expression import UNDEFINED, Expr
 from reportgen.formulas.formats import LIFT, ONE_DECIMAL, PERCENT, Format, spell_share
 from reportgen.formulas.text import say
 from reportgen.frozen import frozen
-from reportgen.workings.confusion import cumulative_lift
+from reportgen.workings.confusion import cumulative_lift, placed_once
 from reportgen.workings.selection import Selection, amount_among
 from reportgen.workings.totals import Totals
-from reportgen.workings.words import Words
+from reportgen.workings.words import Words, capital
 
 
 @frozen
@@ -51,13 +51,18 @@ class Outcome(ABC):
     def __init__(self, running: Mapping[str, Expr], totals: Totals, count: Format, money: Format) -> None:
         self.totals, self.count, self.money = totals, count, money
         amount = amount_among(running)
-        self.amount = None if amount is None else Column("Amount", amount, money, "amount")
+        self.amount = None if amount is None else placed_once(Column, "Amount", amount, money, "amount")
         self.amount_has_shares = has_shares(running)
 
     @property
     def selection(self) -> Selection:
         """At each threshold."""
         return Selection(self.contacts, self.responses, self.amount, self.whole)
+
+    @property
+    def textbook_columns(self) -> tuple[Column, ...]:
+        """Return the columns that the ranking on Groups shows."""
+        return (*self.own_columns, *(() if self.amount is None else (self.amount,)))
 
     def share_of_amount(self, amount: Expr) -> Expr:
         assert self.whole.amount is not None
@@ -87,17 +92,21 @@ class Outcome(ABC):
         return self.totals.base_rate
 
     def shares(self, selection: Selection, words: Words) -> Iterator[Readout]:
-        yield Readout("gain", "Gain", self.gain(selection), PERCENT, f"The share of all {words.gained}.")
-        note = "Times what random picking would reach."
-        yield Readout("cumulative_lift", "Cumulative lift", self.lift(selection), LIFT, note)
+        label = f"{capital(words.gained)} reached (gain)"
+        yield Readout("gain", label, self.gain(selection), PERCENT, f"The share of all {words.gained}.")
+        note = "Picking at random would give 1."
+        yield Readout("cumulative_lift", "Times better than random (lift)", self.lift(selection), LIFT, note)
 
-    def reach(self, selection: Selection, words: Words) -> Expr:
-        """Completes "Contact the top 10% and you ..."."""
-        return say("reach {gain} of {noun}", gain=spell_share(self.gain(selection)), noun=words.gained)
+    def reach(self, selection: Selection, words: Words, all_gained: Expr) -> Expr:
+        """Complete the sentence "Contact the top 10% to ..."."""
+        return say("reach {gain} of {noun}", gain=spell_share(self.gain(selection)), noun=all_gained)
 
     def comparison(self, selection: Selection, words: Words) -> Expr:
         """Follows `reach` where there are no prices."""
-        return say(", {lift} times what random picking would", lift=ONE_DECIMAL.spell(self.lift(selection)))
+        return say(
+            ". That is {lift} times what picking at random would reach",
+            lift=ONE_DECIMAL.spell(self.lift(selection)),
+        )
 
     @abstractmethod
     def readouts(self, selection: Selection, words: Words) -> Iterator[Readout]: ...
@@ -115,7 +124,7 @@ def has_shares(running: Mapping[str, Expr]) -> bool:
     """Where gains and losses offset each other, a share of what is left says nothing."""
     if AMOUNT not in running or NEGATIVE_AMOUNT in running:
         return False
-    amounts = running[AMOUNT].value
+    amounts = running[AMOUNT].value[np.isfinite(running[AMOUNT].value)]
     if amounts[-1] > 0:
         return bool(amounts.min() >= 0)
     return bool(amounts[-1] < 0 and np.diff(amounts, prepend=0.0).max() <= 0)

@@ -1,6 +1,7 @@
 """Rows with a label: the ranking is after the positives."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from reportgen.counting.tally import NEGATIVES, POSITIVES
 from reportgen.formulas.cells import Column
@@ -31,43 +32,56 @@ class Responses(Outcome):
         super().__init__(running, totals, count, money)
         self.confusion = table = Confusion(Column, running[POSITIVES], running[NEGATIVES], totals, count)
         self.contacts, self.depth, self.responses = table.selected, table.support, table.tp
-        self.whole = Selection(totals.rows, totals.positives, totals.amount)
+        self.whole = Selection(totals.rows, totals.positives, totals.amount, negatives=totals.negatives)
         self.captured = table.tpr
-        self.own_columns = (*table.matrix, *table.rates, table.selected)
+        self.own_columns = (*table.matrix, table.selected, *table.rates)
+
+    @property
+    def selection(self) -> Selection:
+        return replace(super().selection, negatives=self.confusion.fp)
+
+    @property
+    def textbook_columns(self) -> tuple[Column, ...]:
+        table = self.confusion
+        amount = () if self.amount is None else (self.amount,)
+        return table.tp, table.fp, table.selected, table.tpr, table.support, table.cumulative_lift, *amount
 
     def positive_rate(self, selection: Selection) -> Expr:
         return selection.rate
 
     def readouts(self, selection: Selection, words: Words) -> Iterator[Readout]:
         found, base_rate = selection.responses, self.totals.base_rate
-        yield Readout("positives", capital(words.positives), found, for_counts(found.value))
-        note = say("The base rate is {rate}.", rate=spell_share(base_rate))
-        yield Readout("rate", "Rate", selection.rate, base_rate.format, note)
+        yield Readout("positives", f"{capital(words.positives)} reached", found, for_counts(found.value))
+        note = say(
+            "Among all {rows} it is {rate}.",
+            rows=words.rows,
+            rate=base_rate.format.spell(selection.whole.rate),
+        )
+        yield Readout("rate", "Response rate", selection.rate, base_rate.format, note)
         yield from self.shares(selection, words)
 
     def overall(self, words: Words) -> Readout:
         rate = self.totals.base_rate
-        return Readout("base_rate", "Base rate", rate, rate.format, "What random picking finds")
+        return Readout("base_rate", "Overall rate", rate, rate.format, "Picking at random finds this rate.")
 
     def context(self, words: Words) -> Expr:
-        totals = self.totals
-        pieces: dict[str, Expr | str] = {
-            "rate": spell_share(totals.base_rate),
-            "positive_noun": words.positives,
-            "rows": totals.rows.format.spell(totals.rows),
-            "noun": words.rows,
-            "weighted": ", weighted" if words.weighted else "",
-            "positives": totals.positives.format.spell(totals.positives),
-        }
+        totals, rows = self.totals, self.totals.rows.format.spell(self.totals.rows)
+        pieces: dict[str, Expr | str] = {"positives": words.positives, "noun": words.rows, "rows": rows}
         as_counted = say(
-            "The base rate is {rate}: {positives} {positive_noun} among {rows} {noun}{weighted}.", **pieces
+            "Of the {rows} {noun} in the data{weighted}, {count} are {positives}, which is {rate}.",
+            weighted=", weighted" if words.weighted else "",
+            count=totals.positives.format.spell(totals.positives),
+            rate=spell_share(totals.base_rate),
+            **pieces,
         )
         if totals.correction is None:
             return as_counted
-        corrected = say(
-            "The data holds {counted} {positive_noun} among {rows} {noun}{weighted}. All figures are "
-            "corrected to the true base rate of {rate}, at which as many {noun} would hold {positives}.",
-            counted=totals.positives.format.spell(totals.correction.positives_counted),
+        adjusted = say(
+            "{Positives} are {counted} of this sample, but {rate} of all {noun}. The figures are adjusted "
+            "to {rate}.",
+            Positives=capital(words.positives),
+            counted=spell_share(totals.correction.positives_counted / totals.rows),
+            rate=spell_share(totals.base_rate),
             **pieces,
         )
-        return when(totals.correction.applies, corrected, as_counted)
+        return when(totals.correction.applies, adjusted, as_counted)

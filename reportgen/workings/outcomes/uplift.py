@@ -1,6 +1,7 @@
 """Treated and control rows: the ranking is after the responses that contact causes."""
 
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 
 from reportgen.counting.arms import extra_responses, qini
 from reportgen.counting.significance import Rates
@@ -8,9 +9,10 @@ from reportgen.counting.tally import ARMS, Tally
 from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import UNDEFINED, Expr
 from reportgen.formulas.formats import ONE_DECIMAL, PERCENT, WHOLE, Format
-from reportgen.formulas.functions import absolute, last, or_else, when
+from reportgen.formulas.functions import absolute, all_of, largest, last, when
 from reportgen.formulas.text import joined, say
 from reportgen.sample import Floats
+from reportgen.workings.confusion import placed_once
 from reportgen.workings.outcomes.outcome import Outcome, Readout
 from reportgen.workings.selection import Selection
 from reportgen.workings.totals import Totals
@@ -24,19 +26,17 @@ class Arms:
         treated_positives, treated_negatives, control_positives, control_negatives = (
             running[arm] for arm in ARMS
         )
-        self.treated_positives = Column("Treated positives", treated_positives, count, "treated_positives")
+        self.treated_positives = placed_once(
+            Column, "Treated positives", treated_positives, count, "treated_positives"
+        )
         self.treated = Column("Treated", self.treated_positives + treated_negatives, count, "treated")
-        self.control_positives = Column("Control positives", control_positives, count, "control_positives")
+        self.control_positives = placed_once(
+            Column, "Control positives", control_positives, count, "control_positives"
+        )
         self.control = Column("Control", self.control_positives + control_negatives, count, "control")
         self.columns = (self.treated_positives, self.treated, self.control_positives, self.control)
         counts: tuple[Expr, Expr, Expr, Expr] = self.columns
         self.qini = Column("Qini", qini(*counts), ONE_DECIMAL, "qini")
-
-    @property
-    def overall_rates(self) -> tuple[Expr, Expr]:
-        """The positive rates of the treated and of the controls."""
-        treated_positives, treated, control_positives, control = map(last, self.columns)
-        return treated_positives / treated, control_positives / control
 
 
 def arm_rates(tally: Tally, edges: Floats) -> tuple[Rates, Rates]:
@@ -57,14 +57,31 @@ class Uplift(Outcome):
         super().__init__(running, totals, count, money)
         self.arms = arms = Arms(running, count)
         self.contacts = Column("Rows", arms.treated + arms.control, count, "rows")
-        self.depth = Column("Support (depth)", self.contacts / totals.rows, PERCENT, "support")
+        self.depth = Column("Support", self.contacts / totals.rows, PERCENT, "support")
         counts: tuple[Expr, Expr, Expr] = (arms.qini, arms.treated, arms.control)
         # Until both arms have a row there is no evidence of any effect, so none is credited.
-        extra = or_else(extra_responses(*counts), 0)
+        extra = when(all_of(arms.treated > 0, arms.control > 0), extra_responses(*counts), 0)
         self.responses = Column("Extra responses if all contacted", extra, ONE_DECIMAL, "extra_responses")
-        self.whole = Selection(totals.rows, last(self.responses))
+        self.whole = Selection(
+            totals.rows,
+            totals.topic.cell(
+                "Extra responses if everyone is contacted", last(self.responses), ONE_DECIMAL, "total_extra"
+            ),
+        )
         self.captured = self.responses
         self.own_columns = (*arms.columns, self.contacts, self.depth, arms.qini, self.responses)
+
+    @cached_property
+    def overall_rates(self) -> tuple[Expr, Expr]:
+        """Return the positive rates of the treated and of the controls."""
+        topic, rate = self.totals.topic, self.totals.base_rate.format
+        treated_positives, treated, control_positives, control = (
+            topic.cell(f"{each.label}, in all", largest(each), each.format) for each in self.arms.columns
+        )
+        return (
+            topic.cell("Rate of the treated", treated_positives / treated, rate, "treated_rate"),
+            topic.cell("Rate of the controls", control_positives / control, rate, "control_rate"),
+        )
 
     def gain(self, selection: Selection) -> Expr:
         # Where contacting everyone does no good on the whole, a share of that means nothing.
@@ -78,21 +95,20 @@ class Uplift(Outcome):
         note = "Of what contacting everyone adds. Over 100% where contact further down does harm."
         yield Readout("gain", "Gain", self.gain(selection), PERCENT, note)
 
-    def reach(self, selection: Selection, words: Words) -> Expr:
+    def reach(self, selection: Selection, words: Words, all_gained: Expr) -> Expr:
         return joined(_change(selection.responses), " ", words.positives)
 
     def comparison(self, selection: Selection, words: Words) -> Expr:
-        return joined("; contact everyone and you ", _change(selection.whole.responses))
+        return joined(". Contacting everyone would ", _change(selection.whole.responses))
 
     def overall(self, words: Words) -> Readout:
         rate = self.totals.base_rate.format
         return Readout("uplift", "Overall uplift", self.whole.rate, rate, "Treated rate − control rate")
 
     def context(self, words: Words) -> Expr:
-        treated, control = map(self.totals.base_rate.format.spell, self.arms.overall_rates)
+        treated, control = map(self.totals.base_rate.format.spell, self.overall_rates)
         return say(
-            "The rate is {treated} among treated {rows} and {control} among the controls. The Qini chart "
-            "counts the treated alone, so it reads lower than contacting everyone selected.",
+            "The response rate is {treated} among the treated {rows}, and {control} in the control group.",
             treated=treated,
             rows=words.rows,
             control=control,

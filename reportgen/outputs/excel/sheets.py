@@ -1,0 +1,173 @@
+"""Decides which sheets a workbook has, and which table each column stands in.
+
+A table survives any sort if each of its formulas uses only its own row and whole columns. So a formula that
+needs a row of another table finds it by number, and this module gives such tables a column of numbers.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.formulas.cells import Cell, Column, Placed, Topic
+from reportgen.formulas.expression import Call, Constant, Expr, RowNumbers, Typed, Whole, walk
+from reportgen.formulas.text import plain
+from reportgen.report.blocks import Block, Figures, Sentence, Table
+from reportgen.report.description import Section
+
+WORKINGS = "Workings"
+GUIDE = "This sheet holds the steps between the counts and the results, and the points that the charts draw."
+BY_ROW_NUMBER = ("look_up", "total_at", "above", "running_total", "find", "place_of_text", "place_of_words")
+
+
+def shown_by(block: Block) -> Sequence[Placed]:
+    if isinstance(block, Figures):
+        return block.cells
+    if isinstance(block, Sentence) and isinstance(block.text, Cell) and not block.text.topic:
+        return (block.text,)
+    return block.columns if isinstance(block, Table) else ()
+
+
+def everything_in(sections: Sequence[Section]) -> list[Expr]:
+    """Return each expression after all the expressions that it is made from."""
+    roots = [root for section in sections for block in section.blocks for root in block.expressions()]
+    return walk(roots, set())
+
+
+def tables_in(sections: Sequence[Section]) -> list[Table]:
+    return [block for section in sections for block in section.blocks if isinstance(block, Table)]
+
+
+def is_formula(content: Expr) -> bool:
+    return not isinstance(content, Typed | Constant)
+
+
+def as_sheets(sections: Sequence[Section]) -> list[Section]:
+    """Return a section for each sheet. The sheets to read come first, and each has a name that fits a tab."""
+    names = {each.name for each in sections}
+    guests = [each for each in sections if each.sheet in names]
+    sheets: list[Section] = []
+    for section in sorted(sections, key=lambda each: each.supporting):
+        if section.sheet in names:
+            continue
+        blocks = section.blocks_for("workbook")
+        for guest in (each for each in guests if each.sheet == section.name and each.blocks_for("workbook")):
+            blocks += (
+                Sentence(Constant(guest.guide), "note", title=guest.title),
+                *guest.blocks_for("workbook"),
+            )
+        if blocks:
+            name = _tab_name(section.name, {WORKINGS.casefold(), *(each.name.casefold() for each in sheets)})
+            sheets.append(replace(section, name=name, blocks=blocks))
+    return sheets
+
+
+def _tab_name(wanted: str, taken: set[str]) -> str:
+    name = re.sub(r"[^\w ,.()-]", lambda _: "_", wanted)
+    name = "".join(each if each <= "\uffff" else "_" for each in name)
+    candidate, repeats = plain(name, 31).strip(), 1
+    while candidate.casefold() in taken:
+        repeats += 1
+        candidate = f"{name[:26].strip()} {repeats}"
+    return candidate
+
+
+def content_of(placed: Placed) -> Expr:
+    """Return what a cell or column holds. A column that only repeats fixed values holds them itself."""
+    source = placed.content
+    while isinstance(placed, Column) and isinstance(source, Column) and source.entry is None:
+        if not is_formula(source.content):
+            return source.content
+        source = source.content
+    return placed.content
+
+
+def workings(sections: Sequence[Section], further: Iterable[Expr]) -> Section:
+    """Return the last sheet. It holds each cell and column that a formula needs and no other sheet shows."""
+    shown = {id(each) for section in sections for block in section.blocks for each in shown_by(block)}
+    needed = everything_in(sections)
+    needed += walk(list(further), set(map(id, needed)))
+    topics: dict[str, list[Placed]] = {}
+    for each in needed:
+        if isinstance(each, Placed) and id(each) not in shown:
+            topics.setdefault(each.topic or "Further figures", []).append(each)
+    blocks = [block for topic, placed in topics.items() for block in _blocks(topic, placed)]
+    blocks.sort(key=lambda block: isinstance(block, Table))
+    return Section(WORKINGS, WORKINGS, GUIDE, tuple(blocks), supporting=True)
+
+
+def _blocks(topic: str, placed: Sequence[Placed]) -> Iterator[Block]:
+    if cells := tuple(each for each in placed if isinstance(each, Cell)):
+        yield Figures(cells, title=topic)
+    by_length: dict[int, list[Column]] = {}
+    for each in placed:
+        if isinstance(each, Column):
+            by_length.setdefault(len(each), []).append(each)
+    for columns in by_length.values():
+        key = key_of(Table(tuple(columns)))
+        yield Table(tuple(sorted(columns, key=lambda each: each is not key)), title=topic)
+
+
+def key_of(table: Table) -> Column | None:
+    """Return the column that numbers a table's rows from 1, if it has one."""
+    for column in table.columns:
+        content = content_of(column)
+        if isinstance(content, RowNumbers):
+            return column
+        is_numbers = isinstance(content, Typed) and not (column.entry or column.format.is_text)
+        if is_numbers and column.is_key and np.array_equal(column.value, np.arange(1, len(column) + 1)):
+            return column
+    return None
+
+
+def with_row_numbers(sections: Sequence[Section]) -> list[Section]:
+    """Number the rows of each table that needs it and has no such column."""
+    tables = tables_in(sections)
+    home = {id(column): id(table) for table in tables for column in table.columns}
+    needs: set[int] = set()
+
+    def scan(expr: Expr, table: int | None) -> None:
+        """`table` is the table in whose row the formula stands, or None for a formula over whole columns."""
+        if isinstance(expr, Column):
+            if table is not None and home[id(expr)] != table:
+                needs.update((table, home[id(expr)]))
+        elif isinstance(expr, Whole):
+            scan(expr.operands[0], None)
+        elif not isinstance(expr, Placed):
+            matched = matched_by_value(expr) if isinstance(expr, Call) else None
+            if matched is not None and home[id(matched[0])] == home[id(matched[2])]:
+                return scan(matched[1], table)
+            if isinstance(expr, Call) and expr.operation in BY_ROW_NUMBER:
+                source = next(each for each in expr.operands if isinstance(each, Whole)).operands[0]
+                needs.add(home[id(source)])
+                if table is not None and expr.operation in ("above", "running_total"):
+                    needs.add(table)
+            for operand in expr.operands:
+                scan(operand, table)
+        return None
+
+    for section in sections:
+        for block in section.blocks:
+            for each in block.expressions():
+                own = isinstance(each, Placed) and any(each is one for one in shown_by(block))
+                scan(
+                    content_of(each) if own and isinstance(each, Placed) else each,
+                    home.get(id(each)) if own else None,
+                )
+
+    def numbered(block: Block) -> Block:
+        if not isinstance(block, Table) or id(block) not in needs or key_of(block) is not None:
+            return block
+        return replace(block, columns=(Topic("").numbers("No.", len(block)), *block.columns))
+
+    return [replace(each, blocks=tuple(map(numbered, each.blocks))) for each in sections]
+
+
+def matched_by_value(call: Call) -> tuple[Expr, Expr, Expr] | None:
+    """For a look-up of the row that holds a value, return the column read, the value and the column
+    searched.
+    """
+    if call.operation == "look_up" and isinstance(row := call.operands[1], Call) and row.operation == "find":
+        return call.operands[0].operands[0], row.operands[0], row.operands[1].operands[0]
+    return None
