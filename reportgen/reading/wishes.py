@@ -79,8 +79,8 @@ def further_columns(settings: Settings) -> list[Further]:
     wishes = [Further("watch", settings.watch)] if settings.watch else []
     if settings.find_groups:
         wishes.append(Further("features", settings.features or None, without=settings.exclude))
-    if unfitted := [name for name, edges in band_edges(settings, settings.group_by).items() if not edges]:
-        wishes.append(Further("band", unfitted, "numbers"))
+    if banded := list(band_edges(settings, settings.group_by)):
+        wishes.append(Further("band", banded, "numbers"))
     return wishes
 
 

@@ -258,3 +258,10 @@ def test_further_columns_keep_their_gaps_and_follow_the_rows():
     )
     assert values_of(columns["zip"]) == ["007", "(empty)"]
     assert dataset.pending.columns["ratio"].values.tolist() == [2]
+
+
+@pytest.mark.parametrize("engine", [None, "duckdb"])
+def test_typed_edges_on_whole_numbers_name_the_numbers(save, engine):
+    path = save("F,y\n" + "1,0\n2,0\n2,1\n3,1\n4,1\n" * 20)
+    groups = reportgen.build(path, label="y", group_by="F", band="F=2,3", engine=engine).tables["groups"]
+    assert "F is 2" in groups.to_numpy()
