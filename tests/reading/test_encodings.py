@@ -35,11 +35,22 @@ def test_the_letters_of_each_locale_survive(save, encoding, plain_rows):
     assert keys_of(dataset.sample.groups) == [(city,) for city in cities]
 
 
-@pytest.mark.parametrize("word", ["España", "Crédit", "Zürich", "Côte d'Azur", "Île-de-France"])
-def test_one_western_word_in_a_short_table_of_counts(save, word):
-    text = f"g,n,p\nNorth,100,10\n{word},200,30\nSouth,170,9\n"
+@pytest.mark.parametrize("word", ["España", "Crédit", "Zürich", "Café", "Côte d'Azur", "Île-de-France"])
+@pytest.mark.parametrize("separator", [",", ";", "|", "\t", ", "])
+@pytest.mark.parametrize("quote", ["", '"'])
+def test_one_western_word_in_a_short_table_of_counts(save, word, separator, quote):
+    rows = [("g", "n", "p"), ("North", 100, 10), (word, 200, 30), ("South", 170, 9)]
+    text = "".join(separator.join(f"{quote}{cell}{quote}" for cell in row) + "\n" for row in rows)
     dataset = read(save(text, encoding="cp1252"), group_by="g", total="n", positives="p")
     assert (word,) in dataset.sample.groups.keys
+
+
+@pytest.mark.parametrize("separator", ",|")
+def test_a_character_whose_second_byte_is_a_pipe(save, separator):
+    names = ["ポイント", "スポーツ", "テンポ", *CITIES["cp932"]]
+    text = "g,y\n" + "".join(f"{name},{row % 2}\n" for row, name in enumerate(names))
+    dataset = read(save(text.replace(",", separator), encoding="cp932"), label="y", group_by="g")
+    assert keys_of(dataset.sample.groups) == [(name,) for name in names]
 
 
 def of_one_word(save, word):

@@ -13,7 +13,10 @@ from reportgen.options.file_options import FileOptions
 BLOCK_BYTES = 1 << 21
 
 _WINDOWS_PAGES = ("cp874", "cp932", "gb18030", "cp949", "cp950", *(f"cp{page}" for page in range(1250, 1259)))
-_CELL = re.compile(rb'[^,;"\t\r\n]+')  # a pipe can be half of a Japanese or Chinese character
+# After a byte that is not ASCII, a pipe can be the second half of a Japanese or Chinese character.
+_SEPARATING_PIPE = re.compile(rb"(?<![\x80-\xff])\|")
+_CELL = re.compile(rb'(?:[^,;"\t|]|(?<=[\x80-\xff])\|)+')
+_NUMBER = re.compile(rb"[-+.%\d]+")
 
 
 class Decoder:
@@ -87,8 +90,15 @@ class Decoder:
 
 def _header_and_non_ascii_cells(raw: bytes) -> bytes:
     """Return the text that shows the encoding. chardet reads only 16 KB, and a table is mostly digits."""
-    cells = (cell for cell in dict.fromkeys(_CELL.findall(raw)) if not cell.isascii())
-    return b" ".join([re.split(rb"[\r\n]", raw, maxsplit=1)[0], *cells])
+    header, *lines = raw.splitlines()
+    pipes = len(_SEPARATING_PIPE.findall(header))
+    # In a line with as many pipes as the header, every pipe separates cells.
+    lines = [each.replace(b"|", b",", pipes * (each.count(b"|") == pipes)) for each in lines]
+    cells = dict.fromkeys(
+        cell.strip() for line in lines if not line.isascii() for cell in _CELL.findall(line)
+    )
+    text = b" ".join([*_CELL.findall(header), *(cell for cell in cells if not cell.isascii())])
+    return b" ".join(word for word in text.split() if not _NUMBER.fullmatch(word))
 
 
 def check_line_ends(text: bytes) -> None:
