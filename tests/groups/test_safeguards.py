@@ -63,7 +63,7 @@ def test_copied_rows_prove_nothing(copying):
     rows, rare = noise(1000), noise(1500, base_rate=0.03)
     data, options = {
         "every row": (pd.concat([rows] * 3).assign(row=range(3000)), {}),
-        "with counts": (rows.assign(n=3), {"count": "n", "totals": "keep"}),
+        "with counts": (rows.assign(n=3), {"count": "n"}),
         "the positives": (
             pd.concat([rare, rare[rare.y == 1].sample(1400, replace=True, random_state=0)]),
             {},

@@ -117,7 +117,7 @@ def cases_in(save, text, **options):
 @pytest.mark.parametrize(
     ("text", "options", "cases"),
     [
-        ("g,p,n|A,50,100|B,20,200|C,5,300|Eindtotaal,75,600", READY | {"group_by": "g"}, 600),
+        ("g,p,n|A,50,100|B,20,200|C,5,300|Toplam,75,600", READY | {"group_by": "g"}, 600),
         ("g,p,n|Kaikki,30,300|A,10,100|B,20,200", READY | {"group_by": "g"}, 300),
         (
             "g,p,n|North,70,300|x,50,100|y,20,200|South,14,400|v,5,300|w,9,100|Grand Total,84,700",
@@ -371,6 +371,42 @@ def test_scores_with_small_counts_are_not_searched_for_subtotals():
     table = {"s": generator.random(2_000), "y": generator.integers(0, 2, 2_000)}
     table["n"] = generator.integers(1, 4, 2_000)
     assert read(table, score="s", label="y", count="n").sample.weight.sum() == table["n"].sum()
+
+
+def clean_table(kind, rows, largest):
+    """Return a table with no totals, and the options that read it."""
+    generator = np.random.default_rng([rows, largest])
+    cases, labels = generator.integers(1, largest + 1, rows), generator.integers(0, 2, rows)
+    names, few_names = [f"g{row}" for row in range(rows)], generator.choice(list("ABC"), rows)
+    if kind == "groups":
+        return {"g": names, "p": generator.binomial(cases, 0.3), "n": cases}, READY | {"group_by": "g"}
+    if kind == "equal counts":
+        table = {"x": generator.random(rows), "y": labels, "n": np.full(rows, largest)}
+        return table, {"label": "y", "count": "n", "find_groups": True}
+    return {"g": names if kind == "named cases" else few_names, "y": labels, "n": cases}, LONG
+
+
+@pytest.mark.parametrize("kind", ["groups", "equal counts", "named cases", "repeated names"])
+@pytest.mark.parametrize(("rows", "largest"), [(40, 3), (100, 5), (1_000, 3), (1_000, 30), (5_000, 500)])
+def test_chance_sums_in_long_tables_and_among_cases_raise_no_question(kind, rows, largest):
+    table, options = clean_table(kind, rows, largest)
+    assert read(table, **options).sample.weight.sum() == table["n"].sum()
+
+
+@pytest.mark.parametrize(
+    "rows", ["A,1,3|A,0,3|B,1,3|C,0,3|D,1,3|D,0,3", "A,0,1|B,0,2|C,0,3|A,0,9|B,1,4|A,1,7|D,0,5|D,1,8"]
+)
+def test_a_few_cases_with_counts_raise_no_question(save, rows):
+    assert cases_in(save, f"g,y,n|{rows}", **LONG) == sum(int(row[-1]) for row in rows.split("|"))
+
+
+@pytest.mark.parametrize(("largest", "members"), [(5, 8), (500, 2)])
+def test_one_subtotal_in_a_long_table_is_asked_about(largest, members):
+    table, options = clean_table("groups", 200, largest)
+    for name in "pn":
+        table[name][100] = table[name][100 - members : 100].sum()
+    with pytest.raises(InputError, match="equals the sum of other rows"):
+        read(table, **options)
 
 
 def test_a_long_pivot_with_ordinary_names_is_asked_about():

@@ -66,14 +66,15 @@ class _TotalsFinder:
         are_counts = bool(self.wanted.counts)
         if totals := search.labelled_totals(table, are_counts=are_counts):
             self._settle(table, [totals], blank_is_enough=True)
-        elif choices := search.other_totals(table, are_counts=are_counts):
+        elif not table.lists_cases and (choices := search.other_totals(table, are_counts=are_counts)):
             self._settle(table, choices)
         elif totals := search.inexact_totals(table):
             self._ask(table.places_of(totals.rows), "is close to the sum of other rows")
         else:
             # Among amounts, or the counts of many different scores, chance sums are everywhere.
             has_many_scores = self.wanted.scores and len(table.counts) > _MOST_BANDS
-            choices = search.subtotals(table, any_name=are_counts and not has_many_scores)
+            any_name = are_counts and not (has_many_scores or table.lists_cases)
+            choices = search.subtotals(table, any_name=any_name)
             self._check_rows_left_over(table, choices[0])
             self._settle(table, choices)
 

@@ -11,6 +11,7 @@ from reportgen.reading.totals.sums import (
     FoundTotals,
     adjacent_totals,
     block_totals,
+    combined,
     exact_sums,
     pivot_totals,
     rollup_totals,
@@ -21,6 +22,7 @@ from reportgen.reading.values.texts import TextColumn
 from reportgen.sample import Flags
 
 _MOST_COLUMNS, _MOST_WORDS, _MOST_TIES = 6, 4, 8
+_SHORT_TABLE = 30  # rows
 
 
 def labelled_totals(table: SummaryTable, *, are_counts: bool) -> FoundTotals | None:
@@ -55,16 +57,41 @@ def inexact_totals(table: SummaryTable) -> FoundTotals | None:
 
 def subtotals(table: SummaryTable, *, any_name: bool) -> list[FoundTotals]:
     """Find the totals of only some rows, if any. Several results mean that it is unclear which they are."""
+    if not any_name:
+        return [_marked_subtotals(table, [table.says_total])]
+    known = _marked_subtotals(table, _marked_rows(table))
+    choices = _distinct(exact_sums(table.counts, known, above_first=each) for each in (True, False))
+    if any(_could_be_subtotals(table, each.rows) for each in choices):
+        return choices
+    return [_marked_subtotals(table, _labelled_rows(table))]
+
+
+def _marked_subtotals(table: SummaryTable, markings: Iterable[Flags]) -> FoundTotals:
+    """Return the largest of the sets of marked rows in which every row adds up its neighbours."""
     counts = table.counts
     known = FoundTotals(np.zeros(len(counts), np.int64), np.zeros(len(counts), np.bool_))
-    for marked in _marked_rows(table) if any_name else [table.says_total]:
+    for marked in markings:
         found = adjacent_totals(counts, marked)
         all_add_up = (found.rows == marked).all() and found.members.max() > 1
         if all_add_up and counts.sizes[found.rows].sum() > counts.sizes[known.rows].sum():
             known = found
-    if not any_name:
-        return [known]
-    return _distinct(exact_sums(counts, known, above_first=each) for each in (True, False))
+    return known
+
+
+def _could_be_subtotals(table: SummaryTable, is_sum: Flags) -> bool:
+    """Tell whether any of these sums is worth asking about.
+
+    A sum that shares its names with a row of labelled cases is one more such row. A long table is full
+    of small sums, so there a sum must hold more cases than any other row, or than the table has rows.
+    """
+    sizes, is_candidate = table.counts.sizes, is_sum
+    if table.has_labels:
+        names = combined([column.codes for column in table.names], len(sizes))
+        is_candidate = is_sum & ~np.isin(names, names[~is_sum])
+        if names.max() + 1 < len(names):  # where names repeat, a row with one class is a single case
+            is_candidate &= np.bincount(table.row_of) > 1
+    least = min(len(sizes), sizes[~is_sum].max()) if len(sizes) > _SHORT_TABLE else 0
+    return bool((sizes[is_candidate] > least).any())
 
 
 def _distinct(found: Iterable[FoundTotals]) -> list[FoundTotals]:

@@ -28,6 +28,8 @@ class SummaryTable:
     names: Sequence[TextColumn]
     places: Integers  # the rows of the file that are in this table
     row_of: Integers  # the row of this table that each of those went into
+    has_labels: bool  # each row gathers a group's rows, which have a label and a count
+    lists_cases: bool  # those rows have equal counts or no names, or no name has both classes
 
     def named(self, test: Callable[[str], object]) -> Flags:
         """Flag the rows in which some name passes the test. A name that every row has marks no row."""
@@ -88,10 +90,12 @@ def summary_table(cells: Cells, names: Sequence[TextColumn], wanted: Wanted) -> 
     places = np.flatnonzero(in_table)
     values, slack = counts.values[places], counts.slack[places]
     row_of: Integers = np.arange(len(places))
+    lists_cases = False
     if wanted.labels:
         classes = cells.texts[wanted.labels[0]].codes[places]
         row_of = _group_of_each_row([replace(each, codes=each.codes[places]) for each in names], classes)
         cases = values[:, 0]
+        lists_cases = not (names and np.ptp(cases) and np.bincount(row_of).max() > 1)
         values = np.column_stack(
             [np.bincount(row_of, cases * (classes == classes[0])), np.bincount(row_of, cases)]
         )
@@ -105,6 +109,8 @@ def summary_table(cells: Cells, names: Sequence[TextColumn], wanted: Wanted) -> 
         [replace(column, codes=column.codes[firsts]) for column in names],
         places[has_cases[row_of]],
         (np.cumsum(has_cases) - 1)[row_of[has_cases[row_of]]],
+        has_labels=bool(wanted.labels),
+        lists_cases=lists_cases,
     )
 
 
