@@ -69,6 +69,25 @@ def test_a_last_row_whose_whole_name_is_a_summary_is_not_contacted(save, footer)
     assert listed(save, LIST + footer) == 4
 
 
+@pytest.mark.parametrize(
+    "name", ["Total", "Eindtotaal", "Total général", "Totale complessivo", "Gesamtergebnis", "Общий итог"]
+)
+@pytest.mark.parametrize("cells", [",,2.2", ",-,2.2"])
+def test_a_total_at_either_end_is_not_contacted(save, name, cells):
+    header, people = LIST.split("\n", 1)
+    assert listed(save, f"{header}\n{people}{name}{cells}") == 4
+    assert listed(save, f"{header}\n{name}{cells}\n{people}") == 4
+
+
+@pytest.mark.parametrize("person", ["Max,,0.9", "Suma,,2.2", "Total Care,,2.2", "Total,Paris,2.2", "Al,,"])
+def test_the_first_person_is_listed(save, person):
+    assert listed(save, LIST.replace("\n", f"\n{person}\n", 1)) == 5
+
+
+def test_a_first_row_in_a_group_called_all_is_listed(save):
+    assert listed(save, "plan,s\nAll,0.9\nBasic,0.2\nAll,0.4\nBasic,0.3\n") == 4
+
+
 def test_the_user_can_keep_such_a_row(save):
     assert listed(save, LIST + "Total,,0.3", totals="keep") == 5
 

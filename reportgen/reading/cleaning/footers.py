@@ -10,7 +10,7 @@ from reportgen.reading.plan import Wanted
 from reportgen.reading.roles.labels import label_key, truth_of
 from reportgen.reading.totals.judging import TOTALS_ROW
 from reportgen.reading.totals.summable import summed_columns
-from reportgen.reading.totals.words import STATISTIC, has_totals_word, is_totals_word
+from reportgen.reading.totals.words import STATISTIC, has_totals_word, is_blank, is_totals_word
 from reportgen.reading.values.numerals import read_numerals
 from reportgen.reading.values.spelling import fold, is_missing, plain_number
 
@@ -23,7 +23,7 @@ _NOTE = re.compile(
 _UNIT = re.compile(
     r"[-%#$€£¥]|\(\D*\)|\[\D*\]|0[-/]1|eur|usd|gbp|kg|years?|days?|count|units?|points?|text|date"
 )
-_FIRST_NAMES = {"max", "min", "soma", "suma"}  # which are also words for a summary
+_FIRST_NAMES = {"max", "min", "soma", "suma", "summa"}  # which are also words for a summary
 
 
 def leave_out_repeated_headers(cells: Cells) -> None:
@@ -56,7 +56,7 @@ def leave_out_footers(cells: Cells, wanted: Wanted) -> None:
     statistics: list[int] = []  # "Max" is a summary under a totals row, and otherwise a name
     places = sorted(place for place in cells.edges if cells.rows.in_use[place])
     for place in reversed(places[1:]):
-        row = _LastRow(cells, place, wanted)
+        row = _EdgeRow(cells, place, wanted)
         is_summary = row.is_summary()
         if is_totals_word(row.opening) or (is_summary and STATISTIC.fullmatch(fold(row.opening))):
             totals, statistics = totals + statistics, []
@@ -68,29 +68,40 @@ def leave_out_footers(cells: Cells, wanted: Wanted) -> None:
             statistics.append(place)
         elif not has_totals_word(row.opening):  # a total of counts is checked against their sum later
             break
+    if len(places) > 1 and _is_list(wanted):  # some exports put the total first
+        first = _EdgeRow(cells, places[0], wanted)
+        if first.is_summary() and is_totals_word(first.name):
+            totals.append(places[0])
     if totals:
         cells.rows.leave_out(cells.rows.only(totals), TOTALS_ROW, is_data=False)
     if notes:
         cells.rows.leave_out(cells.rows.only(notes), "a note under the data", is_data=False)
 
 
-class _LastRow:
+def _is_list(wanted: Wanted) -> bool:
+    return not (wanted.labels or summed_columns(wanted))
+
+
+class _EdgeRow:
+    """The first row of a table or one of its last, where notes and summaries stand."""
+
     def __init__(self, cells: Cells, place: int, wanted: Wanted) -> None:
         self._cells, self._place, self._wanted = cells, place, wanted
         self._filled = [cell for cell in cells.edges[place] if fold(cell)]
         self._has_gap = len(self._filled) < len(cells.edges[place])
         self.opening = self._filled[0] if self._filled else ""
+        self.name = next((cell for cell in self._filled if not looks_like_value(cell)), "")
         # Whether each label and number holds what a row of data would.
         self._is_valid = [self._has_label(name) for name in wanted.labels]
         self._is_valid += [self._has_number(name) for name in cells.numbers]
 
     def is_summary(self) -> bool:
         """Tell whether the row is a total or an average. Rows of counts and amounts are checked later."""
-        name = next((cell for cell in self._filled if not looks_like_value(cell)), "")
+        name = self.name
         if name and self._is_category(name):
             return False
         is_named = is_totals_word(name) or STATISTIC.fullmatch(fold(name)) is not None
-        is_list = not (self._wanted.labels or summed_columns(self._wanted))
+        is_list = _is_list(self._wanted)
         if not (all(self._is_valid) or (is_list and any(self._is_valid))):  # one score is enough in a list
             has_class = bool(self._wanted.labels) and self._is_valid[0]
             is_odd = has_totals_word(name) or (not has_class and (self._has_gap or self._numbers_are_sums()))
@@ -99,7 +110,7 @@ class _LastRow:
             return False
         if self._wanted.labels:
             return is_totals_word(name) and self._label_is_sum()
-        has_only_name = all(map(looks_like_value, self._filled[1:]))
+        has_only_name = all(looks_like_value(cell) or is_blank(cell) for cell in self._filled[1:])
         return is_named and has_only_name and fold(name) not in _FIRST_NAMES
 
     def is_note(self) -> bool:
@@ -146,8 +157,10 @@ class _LastRow:
         return bool(column.where(lambda text: fold(text) == folded)[: self._place].any())
 
     def _is_category(self, cell: str) -> bool:
-        """Tell whether the cell holds a value that a row above it holds too."""
-        if any(cell in row for place, row in self._cells.edges.items() if place < self._place):
+        """Tell whether the cell holds a value that a row above it holds too. The first row looks below."""
+        edges = self._cells.edges
+        others = [place for place in edges if place < self._place] or edges.keys() - {self._place}
+        if any(cell in edges[place] for place in others):
             return True
         return any(
             column.text_at(self._place) == cell and self._repeats(name)

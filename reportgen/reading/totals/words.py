@@ -6,7 +6,8 @@ from reportgen.reading.values.spelling import fold, is_missing
 
 _WORDS = (
     r"(sub[- ]?|grand ?)?tota(l|ls|le|les|al|ux)|sum|summe|suma|somme|soma|overall|gesamt\w*|insgesamt"
-    r"|\w*ergebnis|zwischensumme|razem|итого|всего|合计|总计|合計|総計"
+    r"|\w*ergebnis|zwischensumme|razem|итого|всего|合计|总计|合計|総計|(eind|sub)?totaal|totalt|(total)?summa"
+    r"|total (général|general|geral)|totale (complessivo|generale)|suma końcowa|общий итог"
 )
 _TOTALS_WORD = re.compile(rf"\b({_WORDS})\b|^\W*(all|σ)\W*$")
 STATISTIC = re.compile(r"(average|avg|mean|median|count|min|max|minimum|maximum)\W*")
