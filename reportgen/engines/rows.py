@@ -103,15 +103,23 @@ def _zero_unless(condition: str, value: str) -> str:
     return f"CASE WHEN {condition} THEN {value} ELSE 0 END"
 
 
+def _has_good_numbers(columns: Columns, plan: Plan) -> list[str]:
+    """Write the conditions that a row with no label fails if the reader left it out for a bad number."""
+    wanted, numbers, most = plan.wanted, columns.numbers, sql.number(limits.MEASURE)
+    return [
+        *(f"COALESCE(ABS({numbers[name]}), 0) < {sql.number(np.inf)}" for name in wanted.numbers),
+        *(f"COALESCE(ABS({numbers[name]}), 0) <= {most}" for name in filter(None, [wanted.amount])),
+        *(f"{numbers[name]} BETWEEN 0 AND {most}" for name in filter(None, [wanted.weight, *wanted.counts])),
+        *(f"{numbers[name]} % 1 = 0" for name in filter(None, [plan.settings.count])),
+    ]
+
+
 def code_rows(engine: Engine, columns: Columns, survey: Survey, plan: Plan) -> CodedRows:
     settings, distinct = plan.settings, survey.distinct.every_row
     required = [name for name in required_numbers(plan.models, settings) if name in columns.numbers]
     complete = [f"{columns.numbers[name]} IS NOT NULL" for name in required]
     if survey.distinct.placed.excused is not None:
-        complete += [
-            f"COALESCE(ABS({columns.numbers[name]}), 0) < {sql.number(np.inf)}"
-            for name in plan.wanted.numbers
-        ]
+        complete += _has_good_numbers(columns, plan)
     table = f"(SELECT * FROM {columns.table} WHERE {' AND '.join([f'NOT {IS_HEADER}', *complete])})"
     codes: dict[str, NDArray[Any]] = {"is_labelled": survey.distinct.labelled}
     codes |= {f"is_positive{model}": flags for model, flags in enumerate(distinct.positive)}

@@ -6,7 +6,7 @@ from reportgen.errors import InputError
 from reportgen.options.file_options import file_options
 from reportgen.options.settings import Settings
 from reportgen.reading.cells import Cells, Progress
-from reportgen.reading.cleaning.steps import clean_cells
+from reportgen.reading.cleaning.steps import collect_cells, settle_cells
 from reportgen.reading.deriving.further import FurtherColumns
 from reportgen.reading.joining.ids import IdCollector, Ids, remedy_for_repeats
 from reportgen.reading.joining.matching import join_outcomes
@@ -15,6 +15,7 @@ from reportgen.reading.plan import Plan
 from reportgen.reading.planning import make_plan
 from reportgen.reading.roles.assigning import Assigned, assign_roles
 from reportgen.reading.roles.categories import merged_spellings, read_groups, read_segments
+from reportgen.reading.roles.completeness import mark_unlabelled
 from reportgen.reading.roles.mistakes import refuse_confidence, refuse_numbers_as_label
 from reportgen.reading.roles.names import check_column_counts, named_columns
 from reportgen.sample import Dataset, Integers
@@ -35,11 +36,16 @@ def read_dataset(
     collectors = [] if settings.id is None else [IdCollector(table, settings.id)]
     try:
         wanted = plan.wanted.without(outcomes.columns if outcomes else ())
-        cells = clean_cells(table, wanted, progress, [*collectors, *further.readers])
+        cells, blank = collect_cells(table, wanted, progress, [*collectors, *further.readers])
         ids, join = collectors[0].finish() if collectors else None, None
         if ids is not None and outcomes is not None:
-            cells, join = join_outcomes(cells, ids, outcomes, settings)
+            cells, join, matched = join_outcomes(cells, ids, outcomes, settings)
             del outcomes
+        mark_unlabelled(cells, settings.label, settings.positive)
+        cells = settle_cells(table, cells, wanted, blank)
+        if join is not None:  # totals have been left out since the join
+            rows = cells.rows
+            join = replace(join, only_in_data=rows.count(rows.in_use & ~matched))
         assigned = assign_roles(cells, plan, opened.name, sheet=table.sheet)
     except InputError:
         refuse_numbers_as_label(table, settings)

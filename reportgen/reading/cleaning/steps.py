@@ -13,6 +13,7 @@ from reportgen.reading.cleaning.repeats import (
 from reportgen.reading.deriving.derived import derive
 from reportgen.reading.formats.table import RawTable
 from reportgen.reading.plan import Wanted
+from reportgen.reading.roles.completeness import mark_unlabelled
 from reportgen.reading.totals.hints import may_have_totals
 from reportgen.reading.totals.judging import leave_out_totals
 from reportgen.reading.values.numbers import (
@@ -22,11 +23,19 @@ from reportgen.reading.values.numbers import (
     settle,
 )
 from reportgen.reading.values.texts import TextCollector
+from reportgen.sample import Flags
 
 
-def clean_cells(
-    table: RawTable, wanted: Wanted, progress: Progress | None = None, extras: Sequence[Extra] = ()
-) -> Cells:
+def clean_cells(table: RawTable, wanted: Wanted, extras: Sequence[Extra] = ()) -> Cells:
+    cells, blank = collect_cells(table, wanted, None, extras)
+    mark_unlabelled(cells, wanted.labels, wanted.positive)
+    return settle_cells(table, cells, wanted, blank)
+
+
+def collect_cells(
+    table: RawTable, wanted: Wanted, progress: Progress | None, extras: Sequence[Extra]
+) -> tuple[Cells, Flags]:
+    """Read the columns, and leave out units, repeated headers and footers. Also flag the blank rows."""
     decimal = table.options.decimal
     texts = [TextCollector(name, drop_time=name == wanted.dates) for name in wanted.texts]
     cells = collect(
@@ -41,6 +50,12 @@ def clean_cells(
     for place, fields in cells.overlong.items():
         if rows.in_use[place]:
             raise overlong_error(table, place, fields)
+    return cells, blank
+
+
+def settle_cells(table: RawTable, cells: Cells, wanted: Wanted, blank: Flags) -> Cells:
+    """Parse the numbers, leave out totals and derive columns. Mark the rows with no label before this."""
+    rows, decimal = cells.rows, table.options.decimal
     unreadable = {
         name: settle(
             column, rows, table.options, whole=wanted.is_whole(name), comma_file=table.separator == ","

@@ -16,7 +16,7 @@ from reportgen.reading.joining.outcomes_file import (
     near_miss_error,
     no_match_error,
 )
-from reportgen.reading.roles.categories import read_periods
+from reportgen.reading.roles.categories import misdated_without_label, read_periods
 from reportgen.reading.values.numbers import NumberColumn
 from reportgen.reading.values.spelling import is_missing
 from reportgen.reading.values.texts import TextColumn, code_type
@@ -27,13 +27,21 @@ _KEYS_AT_A_TIME = 1_000_000
 _NEAR_MISSES_TRIED = 20_000
 
 
-def join_outcomes(cells: Cells, ids: Ids, file: OutcomesFile, settings: Settings) -> tuple[Cells, Join]:
+def join_outcomes(
+    cells: Cells, ids: Ids, file: OutcomesFile, settings: Settings
+) -> tuple[Cells, Join, Flags]:
+    """Return the cells with their outcomes, the counts of the join, and which rows found an outcome."""
     in_use, listed = cells.rows.in_use, file.cells.rows.in_use
     by_period = settings.period in file.cells.texts and (ids.may_repeat or file.ids.may_repeat)
     with blaming("--outcomes"):
         periods = _periods(file.cells, settings) if by_period else None
         file.ids.refuse_repeats(listed, REMEDY_FOR_REPEATS, periods)
-    ours = ids.keys if periods is None else ids.within(_periods(cells, settings))
+    ours = ids.keys
+    if periods is not None:
+        if not file.unlisted_are_negative:  # an id with no outcome at all may have a bad date
+            has_label = file.cells.rows.with_label(listed) & (file.ids.keys != NO_ID)
+            cells.rows.unlabelled = ~np.isin(ids.keys, file.ids.keys[has_label])
+        ours = ids.within(_periods(cells, settings))
     theirs = file.ids.keys if periods is None else file.ids.within(periods)
     places = _look_up(ours, theirs, listed & (theirs != NO_ID))
 
@@ -63,13 +71,14 @@ def join_outcomes(cells: Cells, ids: Ids, file: OutcomesFile, settings: Settings
             file.cells.numbers[file.amount].values, 0.0 if file.unlisted_are_negative else np.nan
         )
         numbers[file.amount] = NumberColumn(file.amount, amounts[places])
-    return replace(cells, texts=texts, numbers=numbers), join
+    return replace(cells, texts=texts, numbers=numbers), join, matched
 
 
 def _periods(cells: Cells, settings: Settings) -> Integers:
     """Return a number for each row's period, which is the same in both files however they write it."""
     column, dated = cells.texts[settings.period or ""], cells.rows.copy()
     dated.leave_out(column.where(is_missing), "")
+    dated.leave_out(misdated_without_label(column, dated, settings), "")
     periods = read_periods(column, dated, settings)
     return np.array([*(zlib.crc32(name.encode()) % 1_000_003 for name in periods.values), 0])[periods.codes]
 

@@ -42,7 +42,7 @@ class Cases:
         return Labelled(_count(known, per_row), _count(known & self.outcomes.positive[0], per_row))
 
     def _sums(self, name: str) -> Floats:
-        return np.nan_to_num(self.cells.summed(name), posinf=0, neginf=0)
+        return np.nan_to_num(self.cells.summed(name), posinf=0, neginf=0).clip(0)
 
 
 @frozen

@@ -14,7 +14,13 @@ from reportgen.reading.cells import Cells
 from reportgen.reading.plan import Plan
 from reportgen.reading.roles.accounts import Cases, Coverage
 from reportgen.reading.roles.bands import with_ready_bands
-from reportgen.reading.roles.categories import check_count, read_arms, read_categories, read_periods
+from reportgen.reading.roles.categories import (
+    check_count,
+    misdated_without_label,
+    read_arms,
+    read_categories,
+    read_periods,
+)
 from reportgen.reading.roles.completeness import leave_out_incomplete
 from reportgen.reading.roles.measures import Measured, check_measures, measured
 from reportgen.reading.roles.outcomes import check_both_sides, read_outcomes
@@ -56,6 +62,10 @@ def assign_roles(cells: Cells, plan: Plan, name: str, sheet: str | None = None) 
     scored = leave_out_incomplete(cells, outcomes, cases, settings, is_workbook=sheet is not None)
     placed = rows if settings.period is None else scored
     check_measures(cells.numbers, placed, settings)
+    if settings.period is not None:  # a row with no label stays for the checks only if its cells are good
+        if placed.excused is not None:
+            placed.leave_out(placed.excused, "")
+        placed.leave_out(misdated_without_label(cells.texts[settings.period], placed, settings), "")
 
     split = _splits(cells, placed, settings)
     period = None if settings.period is None else read_periods(cells.texts[settings.period], placed, settings)

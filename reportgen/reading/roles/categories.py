@@ -13,7 +13,7 @@ from reportgen.reading.roles.references import choose_arms
 from reportgen.reading.values.counters import counters, crosses_new_year
 from reportgen.reading.values.dates import month_number
 from reportgen.reading.values.months import UnreadablePeriodError, starts_after_january
-from reportgen.reading.values.periods import name_periods
+from reportgen.reading.values.periods import name_periods, unreadable_beside
 from reportgen.reading.values.rows import RowFilter, take
 from reportgen.reading.values.spelling import EMPTY, is_missing, merge_spellings, spellings_of, tidy
 from reportgen.reading.values.texts import TextColumn, code_type
@@ -83,6 +83,13 @@ def merged_spellings(
     )
 
 
+def misdated_without_label(column: TextColumn, rows: RowFilter, settings: Settings) -> Flags:
+    """Flag the rows that have no label and a period that cannot be read."""
+    known = column.found(rows.with_label(rows.in_use))
+    doubtful = [text for text in column.found(rows.in_use) if text not in known]
+    return column.among(set(unreadable_beside(list(known), doubtful, settings)))
+
+
 def read_periods(column: TextColumn, rows: RowFilter, settings: Settings) -> Categories:
     found = column.found(rows.in_use)
     # The order of the rows can raise a question, though it never settles one.
@@ -107,7 +114,9 @@ def read_arms(column: TextColumn, rows: RowFilter, settings: Settings) -> tuple[
     """Return which rows are treated, and the two arms' names. Rows in neither arm are left out."""
     rows.leave_out(column.where(is_missing), f"no arm in {quoted(column.name)}")
     arms = read_categories(column, rows)
-    treated, control = choose_arms(arms.values, column.name, settings.treated, settings.control)
+    labelled_rows = np.bincount(arms.codes[rows.with_label(rows.in_use)])
+    values = tuple(arms.values[code] for code in np.flatnonzero(labelled_rows))
+    treated, control = choose_arms(values or arms.values, column.name, settings.treated, settings.control)
     is_treated = arms.codes == arms.values.index(treated)
     is_control = arms.codes == arms.values.index(control)
     rows.leave_out(~(is_treated | is_control), f"another arm in {quoted(column.name)}")

@@ -37,14 +37,14 @@ def check_measures(numbers: Mapping[str, NumberColumn], rows: RowFilter, setting
 
 
 def _check_size(column: NumberColumn, rows: RowFilter, noun: str) -> None:
-    if (place := rows.first(np.isnan(column.values))) is not None:
+    if (place := rows.first_to_refuse(np.isnan(column.values))) is not None:
         raise rows.error(place, column.name, f"the {noun} is empty. Fill it in, with 0 if there is none.")
     _refuse(column, rows, column.values < 0, f"is negative, and a {noun} cannot be. Correct the cell.")
     _refuse(column, rows, column.values > limits.MEASURE, f"is too large for a {noun}. Correct the cell.")
 
 
 def _refuse(column: NumberColumn, rows: RowFilter, flags: Flags, problem: str) -> None:
-    if (place := rows.first(flags)) is not None:
+    if (place := rows.first_to_refuse(flags)) is not None:
         raise rows.error(place, column.name, f"{text_of(float(column.values[place]))} {problem}")
 
 

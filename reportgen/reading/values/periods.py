@@ -31,6 +31,29 @@ _SHORT_FORMATS = ("%m %y", "%y %m", "%d %m %y", "%m %d %y", "%d %m %Y", "%m %d %
 _SPREADSHEET_YEARS_FROM = 1982
 
 
+class _TwoReadingsError(UnreadablePeriodError):
+    """The text is a good date, but it is unclear which."""
+
+
+def unreadable_beside(known: Sequence[str], doubtful: Sequence[str], settings: Settings) -> list[str]:
+    """Return the doubtful texts that cannot be put in time order with the known ones."""
+
+    def fit(texts: Sequence[str]) -> bool:
+        try:
+            name_periods(dict.fromkeys([*known, *texts], 1), settings)
+        except UnreadablePeriodError as error:
+            return isinstance(error, _TwoReadingsError)
+        return True
+
+    def search(texts: Sequence[str]) -> list[str]:
+        if fit(texts):
+            return []
+        half = len(texts) // 2
+        return search(texts[:half]) + search(texts[half:]) if half else list(texts)
+
+    return search(doubtful) if known and doubtful and fit(()) else []
+
+
 def name_periods(found: Mapping[str, int], settings: Settings, *, from_january: bool = True) -> Periods:
     """Return the periods in time order, and the position of each text among them.
 
@@ -172,7 +195,7 @@ def _refuse_two_readings(readings: Sequence[Mapping[str, Span]], unit: str) -> N
     for text, one in readings[0].items():
         for other in (reading[text] for reading in readings[1:]):
             if one != other and one.within(unit) != other.within(unit):
-                raise UnreadablePeriodError(
+                raise _TwoReadingsError(
                     text,
                     f"could be {one.name} or {other.name}, and no date in the column settles which. "
                     f"Give --date-format, {_suggested_formats(list(readings[0]))}.",
