@@ -54,7 +54,10 @@ def analyse(study: Study) -> Contribution:
 
     def sentence(ranking: Ranking) -> Expr:
         value, low, high = map(STATISTIC.show, figures[ranking])
-        text = f"The ranking's Gini is {value} (95% interval {low} to {high}), where random picking scores 0."
+        text = (
+            f"The ranking's Gini is {value}, where 0 is random picking. It is likely between "
+            f"{low} and {high}."
+        )
         return fixed(text, ranking.same_counts)
 
     records = [

@@ -1,4 +1,4 @@
-"""The decile table, and how sure its figures are."""
+"""This analysis builds the decile table, and says how sure its figures are."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -59,12 +59,11 @@ def analyse(study: Study) -> Contribution:
         records += [Records.of_table("bins", ranking.keys, each) for each in shown if isinstance(each, Table)]
     name, noun = study.lead.bins_sheet, study.lead.bins.noun
     guide = (
-        f"The {study.objective.action.top} {study.words.rows} come first. {noun} lift is that row's own. "
-        "Gain "
-        "and cumulative lift cover all the rows down to it."
+        f"The {study.objective.action.top} {study.words.rows} come first. {noun} lift compares one "
+        f"{noun.lower()} with the average. Gain and cumulative lift count all the {name.lower()} down to it."
     )
     return Contribution(
-        [Section(name, name, study.in_sample + guide, tuple(blocks))],
+        [Section(name, name, guide, tuple(blocks))],
         records,
         checks=[_adds_up(ranking) for ranking in study.every_ranking],
         definitions=_definitions(study),
@@ -142,23 +141,25 @@ def _adds_up(ranking: Ranking) -> Check:
 
 
 def _definitions(study: Study) -> list[tuple[str, str]]:
-    ties = "A tie that spans an edge is shared in proportion, so a bin can hold a fraction of a positive."
+    name, noun, top = study.lead.bins_sheet, study.lead.bins.noun, study.objective.action.top
+    one = noun.lower()
+    ties = f"Rows with the same score can be shared between two, so a {one} can hold a fraction of a row."
     if study.lead.cutter.keep_ties:
-        ties = "An edge inside a tie moves to the end of that tie, and bins left empty are dropped."
-    top = study.objective.action.top
-    definitions = [("Bins", f"Equal parts of the ranking, {top} first. {ties}")]
+        ties = "Rows with the same score stay together, so the sizes can differ."
+    definitions = [(name, f"These are equal parts of the ranking, {top} first. {ties}")]
     if study.lead.cutter.bands is not None:
-        definitions = [("Bins", f"The bands that were given, in the order of their scores, {top} first.")]
+        definitions = [(name, f"These are the ranges of scores that were given, {top} first.")]
     if study.has_responses:
-        definitions.append(("Bin lift", "One bin's positive rate as a multiple of the base rate."))
-        definitions.append(
-            (
-                "Odds, KS",
-                "A bin's negatives per positive, and the gap between the classes' shares at its end.",
-            )
+        odds = (
+            f"The odds are a {one}'s negatives for each positive. KS is the gap between the shares of all "
+            "positives and of all negatives so far."
         )
+        definitions += [
+            (f"{noun} lift", f"One {one}'s rate, divided by the overall rate."),
+            ("Odds, KS", odds),
+        ]
     if study.lead.curve.amount is not None:
         definitions.append(
-            ("Amount gain", "The share of the total amount captured. Its lift is that share / depth.")
+            ("Amount gain", "The share of the total amount reached. Its lift is that share / support.")
         )
     return definitions

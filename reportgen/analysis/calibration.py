@@ -34,9 +34,7 @@ from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study
 
 P_VALUE = Format(4, never_zero=True)
-GUIDE = (
-    "Whether the scores can be read as probabilities. Gain and lift depend on the ranking alone, not on this."
-)
+GUIDE = "This tests whether the scores can be read as probabilities. Gain and lift do not depend on that."
 DEFINITIONS = (
     ("Brier score", "The mean squared difference between the score and the outcome (1 or 0)."),
     (
@@ -63,8 +61,8 @@ class Calibration:
     @property
     def totals(self) -> str:
         expected, observed = show_count(self.fit.expected), show_count(self.fit.observed)
-        scores = "corrected to the true base rate, they" if self.corrected else "they"
-        return f"{scores} expect {expected} {self.ranking.words.positives}, and there are {observed}"
+        scores = "once adjusted to the rate in the population, they" if self.corrected else "they"
+        return f"{scores} predict {expected} {self.ranking.words.positives}, and there are {observed}"
 
     @property
     def bins_off(self) -> str:
@@ -113,12 +111,12 @@ def _miscalibrated(study: Study, calibration: Calibration) -> Iterator[LiveFindi
 
 def _overall(calibration: Calibration) -> Sentence:
     ranking, fit = calibration.ranking, calibration.fit
-    opening = "No bin's scores are off by more than chance explains."
-    gap = "is more than chance explains" if fit.overall.two_sided_p[0] < ALPHA else "is within chance"
+    opening = f"The scores are not clearly off in any {ranking.bins.noun.lower()}."
+    gap = "is too large to be chance" if fit.overall.two_sided_p[0] < ALPHA else "may be chance"
     if fit.off.any():
         opening = calibration.bins_off
         if fit.overall.two_sided_p[0] >= ALPHA and fit.gaps[fit.off].min() < 0 < fit.gaps[fit.off].max():
-            gap = "is within chance only because the bins' errors cancel"
+            gap = "is small only because the errors cancel each other"
     text = (
         f"{opening} In all, {calibration.totals}. That gap {gap} "
         f"(Jeffreys p-value {P_VALUE.show(fit.overall.jeffreys_p[0])})."
@@ -130,13 +128,14 @@ def _remarks(calibration: Calibration, brier: float) -> Iterator[Sentence]:
     ranking = calibration.ranking
     rate = ranking.curve.totals.base_rate.value
     text = (
-        f"The Brier score is {PRECISE.show(brier)}; lower is better. Predicting the base rate for everyone "
-        f"scores {PRECISE.show(rate * (1 - rate))}."
+        f"The Brier score is {PRECISE.show(brier)}; lower is better. Predicting the overall rate for "
+        f"everyone scores {PRECISE.show(rate * (1 - rate))}."
     )
     if is_corrected(ranking):
         text += (
-            " The corrected rate suits a model that learnt from data with this file's base rate. The "
-            f"{'corrected' if calibration.corrected else 'raw'} rate fits better here, and is the one tested."
+            " The adjusted rate suits a model that learnt from a sample like this one. The "
+            f"{'adjusted' if calibration.corrected else 'predicted'} rate fits better here, and is the "
+            "one tested."
         )
     yield remark(fixed(text, ranking.same_data))
 
@@ -158,7 +157,7 @@ def _by_bin(calibration: Calibration, folded: bool) -> tuple[Table, Chart]:
         return Column(label, fixed(padded(values, len(bins.number)), same), format, key)
 
     readings = [("Predicted rate", RAW_SCORES, "predicted")]
-    readings += [("Corrected rate", CORRECTED_SCORES, "predicted_corrected")] * is_corrected(ranking)
+    readings += [("Adjusted rate", CORRECTED_SCORES, "predicted_corrected")] * is_corrected(ranking)
     predicted = []
     for label, measures, key in readings:
         means = Predictions.of_bins(
@@ -187,11 +186,11 @@ def _by_bin(calibration: Calibration, folded: bool) -> tuple[Table, Chart]:
         verdict,
     )
     totals = {rows: total(rows), expected: fixed(total(expected), same), positives: total(positives)}
-    reach = whiskers(observed, interval, same)
+    reach, noun = whiskers(observed, interval, same), bins.noun.lower()
     chart = Chart(
         ranking.titled("Predicted and observed"),
-        "Each bin's mean score beside its observed positive rate, with a 95% interval.",
-        Axis("Bin, best first", WHOLE),
+        f"Each {noun}'s mean score stands beside its observed rate, which has a 95% interval.",
+        Axis(f"{bins.noun}, {ranking.objective.action.top} first", WHOLE),
         Axis("Positive rate", Format(max(rate.decimals - 1, 0), percent=True), 0),
         (
             Series("Observed", labels[0], observed, "bars", interval=reach),
@@ -208,5 +207,5 @@ def _by_bin(calibration: Calibration, folded: bool) -> tuple[Table, Chart]:
         bins.real_rows,
         folded=folded,
         answers=(verdict,),
-        title=ranking.titled("By bin") if ranking.keys else "",
+        title=ranking.titled(f"By {noun}") if ranking.keys else "",
     ), chart

@@ -44,11 +44,11 @@ def analyse(study: Study) -> Contribution:
     )
     name, noun = ("Classes", "classes") if study.settings.class_scores else ("Labels", "labels")
     guide = (
-        "Each is ranked against the rest, with its own base rate. Macro counts each once; weighted, by "
-        "its positives."
+        f"Each of the {noun} is ranked against the rest. The macro average counts them all equally, and the "
+        "weighted average counts each by its number of positives."
     )
     sentence = say(
-        "Over all {count} {noun}, the macro AUC is {auc}.",
+        "The average AUC of the {count} {noun} is {auc}, where 0.5 is random and 1 is perfect.",
         count=str(len(rankings)),
         noun=noun,
         auc=STATISTIC.spell(look_up(figures[0], 1)),
@@ -56,5 +56,5 @@ def analyse(study: Study) -> Contribution:
     return Contribution(
         [Section(name, name, guide, (table, depth, averages))],
         [Records.of_table("averages", study.split_keys, averages)],
-        sentences=[Sentence(fixed(sentence, same_data(rankings)), media=EVERYWHERE)],
+        background=[Sentence(fixed(sentence, same_data(rankings)), media=EVERYWHERE)],
     )

@@ -49,7 +49,7 @@ class Result:
 def analyse(study: Study) -> tuple[Front, Contribution]:
     for name in NEED_A_SCORE:
         if getattr(study.settings, name) is not None:
-            raise InputError(f"{flag_of(name)} needs --score: without one, there is no ranking to stop in.")
+            raise InputError(f"{flag_of(name)} needs --score: without one, there is no ranking to cut.")
     lead, objective, words = study.lead, study.objective, study.words
     result = _result(study)
     contacted, money = result.contacted, lead.money
@@ -74,7 +74,7 @@ def analyse(study: Study) -> tuple[Front, Contribution]:
         result.uplift: interval_text(result.interval, result.uplift.format, lead.same_counts),
         extra: interval_text(extras, WHOLE, lead.same_counts),
         spend: Constant(""),
-        profit: when(objective.priced, between, "Type your prices to see it"),
+        profit: when(objective.priced, between, "Type your prices to see it."),
     }
     headline = Cell("Answer", _answer(study, result, profit), TEXT, name="headline", is_result=True)
     names = ("uplift", "extra_responses", "spend", "best_profit")
@@ -109,7 +109,7 @@ def analyse(study: Study) -> tuple[Front, Contribution]:
             Section(
                 "Campaign",
                 "What the campaign earned",
-                "The contacted rows against the control group.",
+                "This compares those who were contacted with the control group, who were not.",
                 blocks,
             )
         ],
@@ -138,7 +138,7 @@ def _result(study: Study) -> Result:
         Column("Rate", positives / rows, rate),
     )
     treated_rate, control_rate = outcome.overall_rates
-    uplift = TOPIC.cell("Uplift, in points", treated_rate - control_rate, rate, "overall_uplift")
+    uplift = TOPIC.cell("Rise in response rate (uplift)", treated_rate - control_rate, rate, "overall_uplift")
     return Result(
         Table((*columns, *interval_columns(None, bounds, lead.same_counts, rate)), media=EVERYWHERE),
         treated_rate,
@@ -165,12 +165,12 @@ def _answer(study: Study, result: Result, profit: Cell) -> Expr:
         profit.format.spell(absolute(profit)),
     )
     return say(
-        "{verdict}: {treated} against {control}. {so} {extra} {more} {positives} among the {rows} "
-        "contacted{earned}.",
+        "{verdict}: {treated} responded, against {control}. {so} {extra} {more} {positives} among the "
+        "{rows} contacted{earned}.",
         verdict=when(study.lead.same_counts, _verdict(result), "Contact against the control"),
         treated=rate.spell(result.treated_rate),
         control=rate.spell(result.control_rate),
-        so="That is" if is_clear else "The gap could be chance; if it is real, it is",
+        so="That is" if is_clear else "The gap could be chance. If it is real, it is",
         extra=WHOLE.spell(absolute(extra)),
         more=when(extra < 0, "fewer", "more"),
         positives=study.words.positives,
@@ -194,13 +194,15 @@ def _chart(study: Study, result: Result) -> Chart:
 
 def _findings(study: Study, result: Result) -> list[LiveFinding]:
     lead, (low, high) = study.lead, result.interval
-    span = " to ".join(map(result.uplift.format.show, result.interval))
+    span = " and ".join(map(result.uplift.format.show, result.interval))
     findings = []
     if high < 0:
-        text = f"The contacted responded less than the control, beyond chance: the uplift is {span}."
+        text = f"Contact clearly lowered the response rate. The change is likely between {span}."
         findings.append(found("contact_does_harm", "warning", text, lead))
     elif not low > 0:
-        text = f"The test cannot tell: the uplift may be anything from {span}."
+        text = (
+            f"The test cannot tell whether contact helped. The change in the rate is likely between {span}."
+        )
         findings.append(found("too_close_to_call", "warning", text, lead))
     if min(each.rows[0] for each in result.rates) < THIN:
         findings.append(

@@ -1,4 +1,4 @@
-"""Findings that any ranking can raise. A healthy one raises no warning."""
+"""This analysis raises the findings that apply to any ranking. A healthy one raises no warning."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -18,7 +18,7 @@ from reportgen.workings.study import Study
 def analyse(study: Study) -> Contribution:
     findings = list(of_the_input(study))
     for ranking in study.rankings:
-        checks = (_few_scores, _thin_stop, _amounts_cancel, _tie_at_edge)
+        checks = (_few_scores, _thin_cutoff, _amounts_cancel, _tie_at_edge)
         findings += [finding for check in checks for finding in check(study, ranking)]
     return Contribution(findings=findings)
 
@@ -49,9 +49,9 @@ def _amounts_cancel(study: Study, ranking: Ranking) -> Iterator[LiveFinding]:
         yield found("amounts_cancel", "warning", text, ranking, ranking.same_counts)
 
 
-def _thin_stop(study: Study, ranking: Ranking) -> Iterator[LiveFinding]:
+def _thin_cutoff(study: Study, ranking: Ranking) -> Iterator[LiveFinding]:
     if ranking is study.lead and ranking.stop_is_thin:
-        text = f"The stop rests on fewer than {ENOUGH_ROWS} rows of data, so its figures are very rough."
+        text = f"The cutoff rests on fewer than {ENOUGH_ROWS} rows of data, so its figures are very rough."
         yield found("thin_stop", "warning", text, ranking, ranking.same_decision)
 
 
@@ -62,7 +62,7 @@ def _few_scores(study: Study, ranking: Ranking) -> Iterator[LiveFinding]:
         and not ranking.model.band_scores
         and (scores <= 2 or scores < min(study.settings.bins, 10, ranking.curve.totals.rows.value))
     ):
-        text = f"The score has only {counted(scores, 'distinct value')}, so the ranking is coarse."
+        text = f"The score has only {counted(scores, 'distinct value')}, so it ranks the rows only roughly."
         if scores == 2:
             text += " If these are predicted classes, give the model's probabilities instead."
         yield found("few_scores", "warning" if scores <= 2 else "note", text, ranking, ranking.same_counts)

@@ -82,10 +82,10 @@ def _overfit(study: Study) -> Iterator[LiveFinding]:
     trained = [ranking for ranking in study.every_ranking if ranking.split == study.source.roles.training]
     for training, holdout in zip(trained, study.rankings, strict=True):
         statistics = (training.counted.statistics, holdout.counted.statistics)
-        name, least = "AUC", MATERIAL_GAP
+        least = MATERIAL_GAP
         (fitted, honest), variance = np.transpose([(each.auc, each.auc_variance) for each in statistics])
         if amount_gini.applies(study):
-            name, least = "Gini", 2 * MATERIAL_GAP
+            least = 2 * MATERIAL_GAP
             (fitted, honest), variance = amount_gini.amount_gini((training, holdout))
         elif not all(has_rows_to_test(each.counted.slices) for each in (training, holdout)):
             continue
@@ -93,8 +93,7 @@ def _overfit(study: Study) -> Iterator[LiveFinding]:
         if gap >= least and z_score(gap, variance.sum()) > z_critical(ALPHA / 2 / len(trained)):
             text = (
                 "The model does worse on rows that it never saw (the holdout) than on those it learnt from, "
-                f"so plan with the holdout figures. Its {name}, where 1 is perfect, falls from "
-                f"{STATISTIC.show(fitted)} to {STATISTIC.show(honest)}."
+                "so plan with the holdout figures."
             )
             yield found(
                 "overfit", "warning", text, holdout, all_of(training.same_counts, holdout.same_counts)

@@ -1,4 +1,4 @@
-"""Is the new model better? Paired comparisons of several scores on the same rows."""
+"""This analysis compares several models on the same rows, pair by pair."""
 
 from collections.abc import Sequence
 
@@ -33,13 +33,13 @@ def analyse(study: Study) -> Contribution:
     if not pairs:
         return Contribution(sentences=[Sentence(text, media=EVERYWHERE)])
     same = all_of(*(ranking.same_decision for ranking in study.rankings))
-    tables = _at_the_stop(study, pairs, same), _swaps(study, pairs, same), _overall(study, pairs)
+    tables = _at_the_cutoff(study, pairs, same), _swaps(study, pairs, same), _overall(study, pairs)
     profits = tuple(plots.profit_chart(study, rankings) for rankings in plots.in_batches(study.rankings))
     blocks = (
         _each_model(study),
         *tables,
         remark(
-            "The paired DeLong test. The verdict uses the p-value adjusted for the number of pairs (Holm)."
+            "The last table uses the paired DeLong test. Its verdict allows for the number of pairs (Holm)."
         ),
         Charts(profits, shown_while=study.objective.priced),
     )
@@ -47,7 +47,7 @@ def analyse(study: Study) -> Contribution:
         "model_a": [pair.a.model.name for pair in pairs],
         "model_b": [pair.b.model.name for pair in pairs],
     }
-    guide = "The same rows, ranked by each model. Differences are A minus B."
+    guide = "Each model ranks the same rows. A difference is the figure of A minus that of B."
     return Contribution(
         [Section("Models", "Models compared", guide, blocks)],
         [
@@ -66,7 +66,7 @@ def _each_model(study: Study) -> Table:
         for each in rankings
     }
 
-    def at_the_stop(key: str) -> Column:
+    def at_the_cutoff(key: str) -> Column:
         like = readouts[study.lead][key]
         return across(
             like.label,
@@ -80,11 +80,11 @@ def _each_model(study: Study) -> Table:
     profit = across(capital(action.earning), rankings, lambda each: each.trial.profit, study.lead.money)
     columns = (
         *key_columns(study, rankings),
-        *map(at_the_stop, action.tiles(study.lead.curve.outcome)),
+        *map(at_the_cutoff, action.tiles(study.lead.curve.outcome)),
         profit,
         *quality_columns(rankings),
     )
-    title = "Each at its own stop, and over its whole ranking"
+    title = "Each at its own cutoff, and over its whole ranking"
     return Table(columns, title=title, media=EVERYWHERE - {"email"}, answers=(profit,))
 
 
@@ -93,8 +93,13 @@ def _names(pairs: Sequence[Pair]) -> tuple[Column, Column]:
     return labels("A", a), labels("B", b)
 
 
-def _verdicts(winners: Sequence[Ranking | None], key: str, same: Expr) -> Column:
-    words = ["too close to call" if each is None else f"{each.model_name} is better" for each in winners]
+def _verdicts(pairs: Sequence[Pair], winners: Sequence[Ranking | None], key: str, same: Expr) -> Column:
+    def verdict_of(pair: Pair, winner: Ranking | None) -> str:
+        if not pair.can_be_tested:
+            return "too few rows to tell"
+        return "too close to call" if winner is None else f"{winner.model_name} is better"
+
+    words = list(map(verdict_of, pairs, winners))
     return Column("Verdict", fixed(Typed(words).value, same), TEXT, key)
 
 
@@ -108,7 +113,7 @@ def _overall(study: Study, pairs: Sequence[Pair]) -> Table:
     def difference(pair: Pair) -> Expr:
         return fixed(pair.a.quality.auc - pair.b.quality.auc, same)
 
-    verdicts = _verdicts(winners_by_auc(pairs), "verdict", same)
+    verdicts = _verdicts(pairs, winners_by_auc(pairs), "verdict", same)
     columns = (
         *_names(pairs),
         across("AUC difference", pairs, difference, PRECISE, "auc_difference"),
@@ -122,7 +127,7 @@ def _overall(study: Study, pairs: Sequence[Pair]) -> Table:
     return Table(columns, title="Over the whole ranking", media=media, answers=(columns[1], verdicts))
 
 
-def _at_the_stop(study: Study, pairs: Sequence[Pair], same: Expr) -> Table:
+def _at_the_cutoff(study: Study, pairs: Sequence[Pair], same: Expr) -> Table:
     objective, money = study.objective, study.lead.money
 
     def gain(ranking: Ranking) -> Expr:
@@ -133,7 +138,7 @@ def _at_the_stop(study: Study, pairs: Sequence[Pair], same: Expr) -> Table:
 
     gains = np.transpose([interval_of(pair.gains) for pair in pairs])
     profits = np.transpose([interval_of(pair.profits) for pair in pairs])
-    verdicts = _verdicts(winners_at_the_stop(pairs), "verdict_at_stop", same)
+    verdicts = _verdicts(pairs, winners_at_the_stop(pairs), "verdict_at_stop", same)
     columns = (
         *_names(pairs),
         across(
@@ -144,7 +149,7 @@ def _at_the_stop(study: Study, pairs: Sequence[Pair], same: Expr) -> Table:
         *interval_columns("profit_difference", profits, same, money),
         verdicts,
     )
-    return Table(columns, title="Differences at those stops", answers=(columns[1], verdicts))
+    return Table(columns, title="Differences at those cutoffs", answers=(columns[1], verdicts))
 
 
 def _swaps(study: Study, pairs: Sequence[Pair], same: Expr) -> Table:
@@ -158,4 +163,4 @@ def _swaps(study: Study, pairs: Sequence[Pair], same: Expr) -> Table:
         hits = Column(label, fixed(positives, same), for_counts(positives), f"{key}_positives")
         rate = Column("Their rate", fixed(hits / rows, same), study.lead.curve.totals.base_rate.format)
         columns += [rows, hits, rate]
-    return Table(tuple(columns), title="Who swaps in and out at those stops")
+    return Table(tuple(columns), title="Rows that only one of the two selects")

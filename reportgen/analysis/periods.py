@@ -130,9 +130,7 @@ def analyse(study: Study) -> tuple[Contribution, list[Track]]:
             ),
         ]
     title = f"Periods by {plain(study.settings.period or '', 60)}"
-    guide = (
-        f"{study.in_sample}This shows what the cutoff gave in each period, and how well the ranking worked."
-    )
+    guide = "This shows what the cutoff gave in each period, and how well the ranking worked."
     section = Section("Periods", title, guide, (*blocks[:2], Charts(tuple(charts)), *blocks[2:]))
     findings = [finding for ranking, each in periods.items() for finding in _smoothed(ranking, each.scores)]
     return Contribution([section], records, findings), list(tracks.values())
@@ -178,7 +176,7 @@ def _results(study: Study, results: StopTable, track: Track) -> Table:
         change(results.profit),
         *([labels("Note", notes)] if any(notes) else []),
     )
-    title = f"{study.in_sample}Results at the cutoff, with the change from the period before"
+    title = "Results at the cutoff, with the change from the period before"
     return Table(columns, results.totals, sampled=True, answers=(results.rate, results.profit), title=title)
 
 
@@ -214,7 +212,7 @@ def _own_ranking(study: Study, periods: Periods, lift: tuple[Column, ...]) -> Ta
         psi,
         Column("Shift that chance could cause", fixed(scores.stability.noise, same), STATISTIC, "psi_noise"),
     )
-    title = ranking.titled(f"{study.in_sample}Each period ranked by itself")
+    title = ranking.titled("Each period ranked by itself")
     return Table(
         columns, sampled=True, folded=ranking is not study.lead, answers=(breakdown.auc[0], psi), title=title
     )

@@ -82,7 +82,7 @@ def _overall(runs: Runs, track: Track, then: Selection) -> Table:
         column(capital(words.rows), (each.rows for each in wholes), count, "rows"),
         column(capital(words.positives), (each.responses for each in wholes), count, "positives"),
         column(
-            "Base rate", (each.rate for each in wholes), ranking.curve.totals.base_rate.format, "base_rate"
+            "Overall rate", (each.rate for each in wholes), ranking.curve.totals.base_rate.format, "base_rate"
         ),
         column("Gini (1 is perfect)", map(Constant, runs.gini), STATISTIC, "gini"),
         column("Shift of the scores (PSI)", map(Constant, (np.nan, psi)), STATISTIC, "psi"),

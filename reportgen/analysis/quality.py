@@ -1,6 +1,7 @@
-"""How well a ranking parts positives from negatives, and the findings where it does not."""
+"""This analysis measures how well a ranking separates positives from negatives, and warns where it fails."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -27,7 +28,8 @@ DEFINITIONS = (
     ),
     (
         "95% intervals",
-        "DeLong's for AUC and Gini, Wilson's for rates, and 1,000 bootstrap draws for gain, lift and profit.",
+        "“Likely between” gives a range that holds the true figure 95 times in 100. It is DeLong's interval "
+        "for AUC and Gini, Wilson's for rates, and from 1,000 bootstrap draws for gain, lift and profit.",
     ),
 )
 
@@ -63,7 +65,9 @@ def _tiles(study: Study) -> Figures:
         tile(
             "KS",
             lambda each: each.ks,
-            lambda _: f"How far the best threshold parts {study.words.positives} from the rest, from 0 to 1.",
+            lambda _: (
+                f"It shows how well one threshold can set the {study.words.positives} apart, from 0 to 1."
+            ),
         ),
         tile(
             "Average precision",
@@ -89,28 +93,28 @@ def _auc_interval(study: Study, ranking: Ranking) -> tuple[float, float, float]:
 
 def _no_better_than_random(study: Study, ranking: Ranking) -> Iterator[LiveFinding]:
     if _is_no_better(study, ranking):
-        auc, low, high = _auc_interval(study, ranking)
-        name = "AUC" if study.cross_validation is None else "AUC on other rows"
-        interval = (
-            "too few rows for an interval" if np.isnan(low) else f"95% interval {low:.3f} to {high:.3f}"
-        )
-        verdict = "is worse than random" if high < 0.5 else "is not clearly better than random"
-        text = (
-            f"The ranking {verdict}: its {name} is {STATISTIC.show(auc)} ({interval}), and random picking "
-            "scores 0.5."
-        )
-        yield found("no_better_than_random", "warning", text, ranking, ranking.same_counts)
+        high = _auc_interval(study, ranking)[2]
+        verdict = "worse than" if high < 0.5 else "not clearly better than"
+        text = f"The ranking is {verdict} random picking, so do not rely on it."
+        if np.isnan(high):
+            text = "There are too few rows to tell whether the ranking is better than random picking."
+        finding = found("no_better_than_random", "warning", text, ranking, ranking.same_counts)
+        # Where no groups were found, the headline has said so already.
+        is_said = study.groups is not None and study.groups.source.found_nothing
+        yield replace(finding, on_summary=not is_said, is_quoted=is_said)
+
+
+def is_too_good(study: Study, ranking: Ranking) -> bool:
+    """Return whether the ranking is so nearly perfect that the outcome has probably leaked into it."""
+    rarer = min(ranking.tally.effective(POSITIVES), ranking.tally.effective(NEGATIVES))
+    return study.outlook(ranking).auc >= SUSPICIOUS_AUC and rarer >= 10
 
 
 def _too_good(study: Study, ranking: Ranking) -> Iterator[LiveFinding]:
-    auc = _auc_interval(study, ranking)[0]
-    if (
-        auc >= SUSPICIOUS_AUC
-        and min(ranking.tally.effective(POSITIVES), ranking.tally.effective(NEGATIVES)) >= 10
-    ):
+    if is_too_good(study, ranking):
         text = (
-            f"An AUC of {STATISTIC.show(auc)} is rarely real. Check that nothing known only after the "
-            "outcome went into the ranking."
+            "The ranking is almost perfect, which is rarely real. Check that it uses nothing that was only "
+            "known after the outcome."
         )
         yield found("too_good", "warning", text, ranking, ranking.same_counts)
 
@@ -118,8 +122,8 @@ def _too_good(study: Study, ranking: Ranking) -> Iterator[LiveFinding]:
 def _few_positives(study: Study, ranking: Ranking) -> Iterator[LiveFinding]:
     for measure, noun in ((POSITIVES, study.words.positives), (NEGATIVES, "negatives")):
         if (rows := round(ranking.tally.effective(measure))) < FEW:
-            effect = "in effect " if study.settings.weight else ""
-            text = f"There are few {noun}, {effect}only {rows}, so every figure is rough. Read the intervals."
+            count = f"{'in effect ' if study.settings.weight else ''}only {rows}"
+            text = f"The data has few {noun} ({count}), so every figure is rough."
             yield found("few_positives", "warning", text, ranking, ranking.same_counts)
             return
 
@@ -133,12 +137,21 @@ def _rank_reversal(study: Study, ranking: Ranking) -> Iterator[LiveFinding]:
         margin = np.nan_to_num(difference_interval(later, earlier, z)[0])
         if margin.max() > 0:
             first, second = better[margin.argmax()], worse[margin.argmax()]
+            noun = ranking.bins.noun
             text = (
-                f"Bin {second + 1} has a higher rate than bin {first + 1} "
-                f"({show_share(rates.rate[second])} against {show_share(rates.rate[first])}), by more "
-                "than chance explains. The order is wrong there."
+                f"The order is wrong in one place: {noun.lower()} {second + 1} has a clearly higher rate "
+                f"than {noun.lower()} {first + 1} ({show_share(rates.rate[second])} against "
+                f"{show_share(rates.rate[first])})."
             )
-            yield found("rank_reversal", "warning", text, ranking)
+            matters = _cutoff_lies_within(ranking, first, second) or not study.objective.decides.value
+            finding = found("rank_reversal", "warning" if matters else "note", text, ranking)
+            yield replace(finding, on_summary=matters)
+
+
+def _cutoff_lies_within(ranking: Ranking, first: int, last: int) -> bool:
+    """Return whether the cutoff lies in or between two bins. If not, their order changes no decision."""
+    edges = np.append(0.0, ranking.bin_edges) / ranking.curve.totals.rows.value
+    return bool(edges[first] + 1e-9 < ranking.stop.depth.value < edges[last + 1] - 1e-9)
 
 
 def _returns_flatten(study: Study, ranking: Ranking) -> Iterator[LiveFinding]:
@@ -151,8 +164,8 @@ def _returns_flatten(study: Study, ranking: Ranking) -> Iterator[LiveFinding]:
         and not _is_no_better(study, ranking)
     ):
         text = (
-            f"Returns flatten at bin {flat[0] + 1}, the first whose rate "
-            f"({show_share(ranking.bin_rates.rate[flat[0]])}) is not clearly above the base rate "
+            f"{ranking.bins.noun} {flat[0] + 1} is the first whose rate "
+            f"({show_share(ranking.bin_rates.rate[flat[0]])}) is not clearly above the overall rate "
             f"({show_share(base_rate)})."
         )
         yield found("returns_flatten", "note", text, ranking)

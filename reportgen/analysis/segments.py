@@ -1,7 +1,8 @@
-"""Does it work everywhere? What the stop does in each segment, and the ranking within each."""
+"""This analysis shows what the cutoff gives in each segment, and where the ranking works best."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import permutations
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from reportgen.analysis.shared.columns import labels
 from reportgen.analysis.shared.contribution import Contribution, LiveFinding, found
 from reportgen.analysis.shared.stop_table import StopTable
 from reportgen.counting.request import Request
-from reportgen.counting.significance import ALPHA, auc_interval, z_critical
+from reportgen.counting.significance import ALPHA, auc_interval, has_rows_to_test, z_critical, z_score
 from reportgen.counting.source import Counted
 from reportgen.counting.tally import NEGATIVES, POSITIVES, ByClass, Sums
 from reportgen.formulas.cells import Column
@@ -23,6 +24,7 @@ from reportgen.formulas.text import and_list, plain
 from reportgen.report.blocks import EVERYWHERE, Charts, Sentence, Table
 from reportgen.report.description import Finding, Section
 from reportgen.report.records import Records
+from reportgen.sample import Flags
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study
 
@@ -34,14 +36,14 @@ def analyse(study: Study) -> Contribution:
         return Contribution()
     counted = {ranking: _count(study, ranking) for ranking in study.rankings}
     by_name = list(counted[study.lead])
-    by_result = _by_result(study, _breakdown(study.lead, by_name, counted[study.lead]))
-    breakdowns = [_breakdown(ranking, by_result, each) for ranking, each in counted.items()]
+    best_first = _by_auc(_breakdown(study.lead, by_name, counted[study.lead]))
+    breakdowns = [_breakdown(ranking, best_first, each) for ranking, each in counted.items()]
     at_stop = {each.ranking: PartsAtStop(study, each) for each in breakdowns}
     results = StopTable(study, at_stop)
-    title = f"Cumulative lift, own top {show_share(study.inputs.depth_in_use.value)}"
+    title = f"Lift of its {study.objective.action.end} {show_share(study.inputs.depth_in_use.value)}"
     lifts = [each.lift(title, "cumulative_lift") for each in breakdowns]
     tables = [_own_ranking(study, each, lift) for each, lift in zip(breakdowns, lifts, strict=True)]
-    places = [by_result.index(name) for name in by_name]
+    places = [best_first.index(name) for name in by_name]
     records = [
         replace(
             each,
@@ -64,12 +66,12 @@ def analyse(study: Study) -> Contribution:
             chart
             for figure in (results.profit, results.rate)
             for chart in at_stop_by_part(
-                f"{figure.label} at the stop by segment", results.lead, figure, "bars"
+                f"{figure.label} at the cutoff by segment", results.lead, figure, "bars"
             )
         ]
     verdict = _verdict(study, breakdowns)
     blocks = (Sentence(verdict), _results(study, results), results.remark, Charts(tuple(charts)), *tables)
-    guide = f"{study.in_sample}What the stop gives in each segment, best first, and how well each is ranked."
+    guide = "This shows what the cutoff gives in each segment. Those where the ranking works best come first."
     weak = [finding for each in breakdowns for finding in _weak_segments(study, each)]
     return Contribution(
         [Section("Segments", f"Segments by {plain(study.settings.segment, 60)}", guide, blocks)],
@@ -100,12 +102,14 @@ def _breakdown(ranking: Ranking, names: Sequence[str], counted: Mapping[str, Cou
     )
 
 
-def _by_result(study: Study, breakdown: Breakdown) -> list[str]:
-    """By profit or, without prices, by the rate among the rows acted on."""
-    top, action = PartsAtStop(study, breakdown).selection, study.objective.action
-    rate = action.acted_on(top).rate.value * (-1 if action.rule_names_the_rest else 1)
-    result = study.objective.profit(top).value if study.objective.priced.value else rate
-    return [breakdown.values[part] for part in np.argsort(-result, kind="stable")]
+def _by_auc(breakdown: Breakdown) -> list[str]:
+    """Order the segments by how well the ranking works in them. Those too small to tell come last."""
+    order = np.lexsort((-breakdown.figures["auc"], ~_can_be_tested(breakdown)))
+    return [breakdown.values[part] for part in order]
+
+
+def _can_be_tested(breakdown: Breakdown) -> Flags:
+    return np.array([each is not None and has_rows_to_test(each.slices) for each in breakdown.counted_parts])
 
 
 def _results(study: Study, results: StopTable) -> Table:
@@ -114,9 +118,7 @@ def _results(study: Study, results: StopTable) -> Table:
         results.gain,
         results.profit,
     )
-    return Table(
-        columns, results.totals, answers=(results.rate, results.profit), title=f"{study.in_sample}At the stop"
-    )
+    return Table(columns, results.totals, answers=(results.rate, results.profit), title="At the cutoff")
 
 
 def _own_ranking(study: Study, breakdown: Breakdown, lift: tuple[Column, ...]) -> Table:
@@ -134,7 +136,7 @@ def _own_ranking(study: Study, breakdown: Breakdown, lift: tuple[Column, ...]) -
         {column: total(column) for column in (breakdown.rows, breakdown.positives)},
         folded=breakdown.ranking is not study.lead,
         answers=(breakdown.auc[0], lift[0]),
-        title=breakdown.ranking.titled(f"{study.in_sample}Ranked within each segment"),
+        title=breakdown.ranking.titled("Each segment ranked by itself"),
     )
 
 
@@ -146,18 +148,51 @@ def _verdict(study: Study, breakdowns: Sequence[Breakdown]) -> Expr:
 
 
 def _works(breakdown: Breakdown) -> str:
-    if weak := _weak(breakdown):
-        return weak
-    unsure = [
-        plain(name, 40)
-        for name, low in zip(breakdown.values, breakdown.figures["auc_low"], strict=True)
-        if not low > 0.5
-    ]
-    segments = len(breakdown.values)
-    if not unsure:
-        where = f"all {segments:,} segments" if segments > 1 else "the one segment"
+    return _weak(breakdown) or f"{_beats_random(breakdown)} {_differences(breakdown)}".strip()
+
+
+def _beats_random(breakdown: Breakdown) -> str:
+    is_sure = _can_be_tested(breakdown) & (breakdown.figures["auc_low"] > 0.5)
+    if is_sure.all():
+        where = f"all {len(is_sure):,} segments" if len(is_sure) > 1 else "the one segment"
         return f"The ranking beats random picking in {where}."
+    unsure = [plain(breakdown.values[part], 40) for part in np.flatnonzero(~is_sure).tolist()]
     return f"In {and_list(unsure)} the data cannot show whether the ranking beats random picking."
+
+
+def _differences(breakdown: Breakdown) -> str:
+    """Say whether the ranking works better in one segment than in another, allowing for every pair tried."""
+    parts = {
+        plain(name, 40): counted
+        for name, counted, can_be_tested in zip(
+            breakdown.values, breakdown.counted_parts, _can_be_tested(breakdown), strict=True
+        )
+        if counted and can_be_tested and counted.statistics.distinct_scores > 1
+    }
+    if len(parts) < 2:
+        return ""
+    leads = {(a, b): _lead(parts[a], parts[b]) for a, b in permutations(parts, 2)}
+    better, worse = max(leads, key=leads.__getitem__)
+    if leads[better, worse] > z_critical(ALPHA / len(leads)):
+        return f"It works clearly better in {better} than in {worse}."
+    return "It does not work clearly better in one segment than in another."
+
+
+def _lead(first: Counted, second: Counted) -> float:
+    """Return by how many standard errors one segment's AUC exceeds another's."""
+    shared = (first.statistics.auc + second.statistics.auc) / 2
+    # A few positives that happen to rank well show too little spread, so the usual spread is a floor.
+    variance = sum(
+        max(each.statistics.auc_variance, _usual_variance(shared, each)) for each in (first, second)
+    )
+    return z_score(first.statistics.auc - second.statistics.auc, variance)
+
+
+def _usual_variance(auc: float, counted: Counted) -> float:
+    """Return the variance of an AUC on so many rows, by Newcombe's form of Hanley and McNeil's formula."""
+    positives, negatives = counted.tally.effective(POSITIVES), counted.tally.effective(NEGATIVES)
+    spread = 1 + ((positives + negatives) / 2 - 1) * ((1 - auc) / (2 - auc) + auc / (1 + auc))
+    return auc * (1 - auc) * spread / (positives * negatives)
 
 
 def _notes(breakdown: Breakdown) -> list[str]:
@@ -183,6 +218,7 @@ def _weak(breakdown: Breakdown) -> str:
         )
         if counted
         and not note
+        and has_rows_to_test(counted.slices)
         and low <= 0.5
         and counted.statistics.distinct_scores > 1
         and auc_interval(auc, counted.statistics.auc_variance, z)[1] < overall
@@ -205,7 +241,8 @@ def _small_segments(breakdown: Breakdown) -> Iterator[LiveFinding]:
     if small:
         text = (
             f"{'Segment' if len(small) == 1 else 'Segments'} {and_list(small)} "
-            f"{'has' if len(small) == 1 else 'have'} fewer than {SMALL} rows of one class, so the figures "
-            "there are rough or not estimable."
+            f"{'has' if len(small) == 1 else 'have'} fewer than {SMALL} "
+            f"{breakdown.ranking.words.positives} or "
+            f"fewer than {SMALL} others, so the figures there are rough."
         )
         yield LiveFinding(Finding("small_segments", "note", text), breakdown.same_counts)

@@ -9,6 +9,7 @@ from reportgen.report.blocks import Figures, Sentence, Table
 from reportgen.report.description import Description
 
 MOST_ROWS, MOST_MAIL_ROWS = 25, 20
+NAME_ROOM, MOST_ROOM = 60, 300  # characters
 # Any console can show these.
 _ASCII = str.maketrans({"“": '"', "”": '"', "–": "-", "−": "-", "×": "x", "…": "~"})
 
@@ -74,15 +75,23 @@ def _table_lines(table: Table) -> Iterator[str]:
     columns = []
     for column in table.columns:
         if column.on_page:
-            values = [
-                plain(column.format.show(value), 30) for value in table.real(column)[:MOST_ROWS].tolist()
-            ]
+            values = _shortened(
+                [column.format.show(each) for each in table.real(column)[:MOST_ROWS].tolist()]
+            )
             texts = [*_in_two_lines(column.label, max(map(len, values))), *values]
             justify = str.ljust if column.format.is_text else str.rjust
             columns.append([justify(text, max(map(len, texts))) for text in texts])
     yield from filter(None, ("  ".join(line).rstrip() for line in zip(*columns, strict=True)))
     if (more := len(table.real(table.columns[0])) - MOST_ROWS) > 0:
         yield f"... and {more:,} more rows in the workbook"
+
+
+def _shortened(texts: list[str]) -> list[str]:
+    """Cut long texts to keep the table narrow, but never so far that two different ones look the same."""
+    room = NAME_ROOM
+    while len({plain(text, room) for text in texts}) < len({plain(text, MOST_ROOM) for text in texts}):
+        room += NAME_ROOM // 3
+    return [plain(text, room) for text in texts]
 
 
 def _in_two_lines(label: str, room: int) -> tuple[str, str]:

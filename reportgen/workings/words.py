@@ -1,4 +1,4 @@
-"""The user's own nouns and currency, and the words to use where they gave none."""
+"""This module holds the user's own nouns and currency, and the words to use where they gave none."""
 
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.formats import WHOLE, Format
@@ -36,11 +36,13 @@ class Words:
         """Return a format for money, with cents only where the sums are small enough for them to matter."""
         return Format(2 if 0 < magnitude < 100 else 0, prefix=self.currency)
 
-    def all_gained(self, model: Model, count: Expr) -> Expr:
+    def all_gained(self, model: Model, count: Expr | None) -> Expr:
         """Name what a gain is a share of: "responders", or "the 991 rows with responded = 1"."""
         if self.gained != NO_NOUN or model.label_column is None or model.positive_class is None:
             return Constant(self.gained)
         label = f"{plain(model.label_column, 40)} = {plain(model.positive_class, 40)}"
+        if count is None:
+            return Constant(f"all {self.rows} with {label}")
         return say("the {count} {rows} with {label}", count=WHOLE.spell(count), rows=self.rows, label=label)
 
 

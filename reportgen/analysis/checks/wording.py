@@ -200,7 +200,7 @@ WORDING = {
         _top,
     ),
     "rate_shift": Wording(
-        "Base rate",
+        "Overall rate",
         "Share of {positives}",
         Format(2, percent=True),
         "A move from 5% to 4% or to 6% counts as 20%.",

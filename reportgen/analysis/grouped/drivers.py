@@ -94,7 +94,10 @@ def drivers(study: Study, chain: GroupChain) -> Contribution:
     has_groups = not chain.source.found_nothing
     leading = [each for each in every[:LEADING] if each.information.value >= WEAK and has_groups]
     fitted = "all rows" if chain.training is None else f"the '{plain(chain.training, 40)}' rows"
-    guide = f"What each column says by itself, on {fitted}. The more information value, the more it tells."
+    guide = (
+        f"This shows how much each column tells about the outcome by itself, on {fitted}. A column with a "
+        "higher information value tells more."
+    )
     blocks: list[Block] = [
         *(_sentence(study, each) for each in leading),
         *([Charts(tuple(_chart(study, each) for each in leading))] if leading else []),

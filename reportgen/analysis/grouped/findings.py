@@ -1,7 +1,8 @@
-"""What to say about the search, and about small and unseen groups."""
+"""This module raises the findings about the search, and about small and unseen groups."""
 
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import Literal
 
 from reportgen.analysis.shared.contribution import LiveFinding
 from reportgen.counting.group_counts import POOLED, Searched, group_sizes
@@ -65,7 +66,7 @@ def _all_positive(study: Study, searched: Searched) -> Iterator[LiveFinding]:
         text = (
             f"The {picks.format(names)} out {rows:,} {study.words.rows} that are all, or nearly all, "
             f"{study.words.positives}. That is rarely real. If {it} was only known after the outcome, "
-            "leave it out with --exclude."
+            "run the report again without it."
         )
         yield LiveFinding(Finding("too_good", "warning", text), None)
 
@@ -85,22 +86,23 @@ def _small_groups(study: Study, chain: GroupChain) -> Iterator[LiveFinding]:
     rows = "effective rows" if study.words.weighted else "rows"
     small = (sizes > 0) & (sizes < SMALL_GROUP)
     if source.pooled:
-        where = "went into one" if len(source.columns) == 1 else "were pooled with their nearest relatives"
+        where = "were merged into one" if len(source.columns) == 1 else "were merged with similar groups"
         text = (
             f"{counted(source.pooled, 'group')} of fewer than {study.settings.min_group:,} {rows} {where}, "
             f"shown as {POOLED}."
         )
         yield LiveFinding(Finding("small_groups", "note", text), None)
-    if small.any():
+    if small.any() and not source.found_nothing:
         share = chain.rows.value[chain.is_real][small].sum() / chain.rows.value.sum()
         text = (
             f"{small.sum():,} of {counted(len(sizes), 'group')} {'has' if small.sum() == 1 else 'have'} "
-            f"fewer than {SMALL_GROUP} {rows} ({show_share(share)} of the data), too few for a steady "
-            "probability. Setting a smallest group size pools them."
+            f"fewer than {SMALL_GROUP} {rows} ({show_share(share)} of the data), so their place in the "
+            "ranking may be chance. Merging small groups would help."
         )
-        yield LiveFinding(
-            Finding("small_groups", "warning" if share >= 0.05 else "note", text), chain.same_counts
-        )
+        # Advice to select nobody or everyone does not rest on the order of the groups.
+        matters = 0 < study.lead.stop.depth.value < 1 - 1e-9
+        level: Literal["warning", "note"] = "warning" if matters and share >= 0.05 else "note"
+        yield LiveFinding(Finding("small_groups", level, text), chain.same_counts, on_summary=matters)
 
 
 def _unseen_groups(study: Study, chain: GroupChain) -> Iterator[LiveFinding]:
@@ -111,10 +113,10 @@ def _unseen_groups(study: Study, chain: GroupChain) -> Iterator[LiveFinding]:
     if rows.any():
         text = (
             f"{counted((rows > 0).sum(), 'group')} with {counted(rows.sum(), 'holdout row')} never "
-            "appeared in training, and got the training base rate."
+            "appeared in training, and got the overall rate of the training rows."
         )
         yield LiveFinding(Finding("unseen_groups", "note", text), chain.same_counts)
     if chain.source.adopted:
         adopted = counted(chain.source.adopted, "holdout row")
-        text = f"Groups with {adopted} never appeared in training, and joined their nearest relatives."
+        text = f"Groups with {adopted} never appeared in training, and were merged with similar groups."
         yield LiveFinding(Finding("unseen_groups", "note", text), None)

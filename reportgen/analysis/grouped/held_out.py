@@ -1,9 +1,10 @@
-"""What groups will give next time, where the data has no holdout of its own."""
+"""This module estimates what groups will give next time, where the data has no holdout of its own."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
+from reportgen.analysis.quality import is_too_good
 from reportgen.analysis.shared.columns import labels
 from reportgen.analysis.shared.contribution import Contribution, LiveFinding
 from reportgen.counting.folds import FOLDS
@@ -46,7 +47,7 @@ def _flattery(study: Study, folds: CrossValidation) -> Iterator[LiveFinding]:
     if not flatters or not 0 < ranking.stop.depth.value < 1 - 1e-9:
         return
     assert study.groups is not None
-    text = "The groups fit this data better than they will fit the next."
+    text = "These groups will probably do worse next time than they did here."
     if study.groups.source.searched is None and study.groups.ranked_groups.value > 2:
         text += " Fewer, larger groups would hold up better."
     yield LiveFinding(Finding("overfit", "warning", text), ranking.same_decision)
@@ -71,9 +72,10 @@ def _cross_validated(study: Study, folds: CrossValidation) -> Contribution:
         )
     background = []
     assert study.groups is not None
-    if not (folds.ranking_flatters or study.groups.source.found_nothing) and folds.auc > 0.5 + 2 * np.sqrt(
-        folds.auc_variance
-    ):
+    source = study.groups.source
+    is_suspect = is_too_good(study, ranking) or bool(source.searched and source.searched.all_positive)
+    beats_random = folds.auc > 0.5 + 2 * np.sqrt(folds.auc_variance)
+    if beats_random and not (folds.ranking_flatters or source.found_nothing or is_suspect):
         text = (
             "The order of the groups held up when it was tested on rows that had not been used to rank them."
         )

@@ -77,6 +77,7 @@ def top_groups(study: Study, chain: GroupChain) -> list[Block]:
         chain.at_steps(chain.probability, step),
         chain.probability.format.saying("–"),
     )
+    rank = Column("Rank", chain.at_steps(chain.rank, step), WHOLE)
     columns = (
         Column("Group", chain.at_steps(chain.name, step), TEXT),
         Column(
@@ -90,5 +91,5 @@ def top_groups(study: Study, chain: GroupChain) -> list[Block]:
     title = f"The {study.objective.action.end} groups"
     return [
         Table((*columns, step), title=title, media=WORKBOOK),
-        Table((*columns, lift), title=title, media=PAGE | {"email"}),
+        Table((rank, *columns, lift), title=title, media=PAGE | {"email"}),
     ]

@@ -20,9 +20,8 @@ from reportgen.workings.study import Study
 
 FIXED = (
     "Statistics",
-    "Intervals, tests, AUC and the figures to expect next time are shown as they were run. Once you change "
-    "an "
-    "input that they depend on, a line under them says so.",
+    "Intervals, tests, AUC and the figures to expect next time are shown as they were run. Once you "
+    "change an input that they depend on, a line under them says so.",
 )
 PRIVACY = (
     "This report holds counts and scores, and no identifiers. Even so, a threshold row or a small group can "
@@ -43,7 +42,11 @@ def about(
         remark(PRIVACY),
     )
     return Section(
-        "About", "About this report", "Where the numbers come from, and what they mean.", blocks, folded=True
+        "About",
+        "About this report",
+        "This says where the numbers come from, and what they mean.",
+        blocks,
+        folded=True,
     )
 
 

@@ -81,7 +81,11 @@ def _advice(study: Study) -> Expr:
 def _all_gained(study: Study, ranking: Ranking) -> Expr:
     if ranking.audience.is_list:  # nobody knows yet which of its rows are positives
         return Constant(f"the {study.words.gained} expected on it")
-    return study.words.all_gained(ranking.model, ranking.stop.selection.whole.responses)
+    # A count that is adjusted to a true rate or a population would be taken for the data's own.
+    is_adjusted = ranking.curve.totals.correction is not None or study.settings.population is not None
+    return study.words.all_gained(
+        ranking.model, None if is_adjusted else ranking.stop.selection.whole.responses
+    )
 
 
 def _groups_or(study: Study, share: Expr) -> Expr:

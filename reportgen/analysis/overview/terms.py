@@ -1,5 +1,7 @@
 """The sentences beside the headline: its rule, the overall rate, a caveat, and any target that it misses."""
 
+import numpy as np
+
 from reportgen.formulas.cells import Topic
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.formats import WHOLE, show_share, spell_share
@@ -7,6 +9,8 @@ from reportgen.formulas.functions import all_of, when
 from reportgen.formulas.text import joined, say
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study
+
+RULE_ROOM = 200  # characters of groups' names, which is about two lines
 
 
 def scope_after_drift(study: Study) -> str:
@@ -26,20 +30,48 @@ def rule_sentence(study: Study) -> Expr:
     action, selection = study.objective.action, study.selection
 
     def part(ranking: Ranking) -> Expr:
+        tied, taken = ranking.cutoff.tied, ranking.cutoff.tied_taken
+        where = "that share the last score" if study.groups is None else "in the last group"
         words = say(
             " Only {taken} of the {tied} {where} are {done}.",
-            taken=WHOLE.spell(ranking.cutoff.tied_taken),
-            tied=WHOLE.spell(ranking.cutoff.tied),
-            where="that share the last score" if study.groups is None else "in the last group",
+            taken=WHOLE.spell(taken),
+            tied=WHOLE.spell(tied),
+            where=where,
             done=action.done,
         )
-        return when(ranking.cutoff.tied > 0, words, "")
+        if action.rule_names_the_rest:
+            words = say(
+                " Also approve {left} of the {tied} {where}.",
+                left=WHOLE.spell(tied - taken),
+                tied=WHOLE.spell(tied),
+                where="that share the next score" if study.groups is None else "in the next group",
+            )
+        return when(tied - taken > 0.5, words, "")
 
     tie = Topic("The cutoff as a rule").figure("On a tie", study.chosen("On a tie", part))
     has_rule = selection.rows > 0
     if action.rule_names_the_rest:
         has_rule = all_of(has_rule, selection.rest.rows > 0)
-    return when(has_rule, joined(f"{action.rule_opening}: ", study.rule, ".", tie), "")
+    return when(has_rule, joined(f"{action.rule_opening}: ", _short_rule(study), ".", tie), "")
+
+
+def _short_rule(study: Study) -> Expr:
+    """Return the rule, unless it names too many groups to read at a glance. Then point to their table."""
+    chain, approves = study.groups, study.objective.action.rule_names_the_rest
+    if chain is None:
+        return study.rule
+    names = chain.name.value[chain.in_rank_order][: int(chain.ranked_groups.value)].tolist()
+    lengths = np.cumsum([len(name) for name in (names[::-1] if approves else names)])
+    most = max(1, int((lengths <= RULE_ROOM).sum()))
+    if most == len(names):
+        return study.rule
+    named = chain.ranked_groups - study.groups_selected if approves else study.groups_selected
+    pointer = say(
+        "{which} {count} groups of the ranking under Groups",
+        which="the last" if approves else "take the first",
+        count=WHOLE.spell(named),
+    )
+    return when(named <= most, study.rule, pointer)
 
 
 def caveat(study: Study) -> str:

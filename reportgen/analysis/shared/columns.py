@@ -8,18 +8,26 @@ import numpy as np
 from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Expr, Stack, Typed, as_expression
 from reportgen.formulas.formats import TEXT, Format
-from reportgen.formulas.functions import fixed
-from reportgen.formulas.text import plain, say
+from reportgen.formulas.functions import fixed, when
+from reportgen.formulas.text import joined, plain, say
 from reportgen.report.blocks import DOCUMENTS, Medium, Sentence, remark
 from reportgen.sample import Floats
 from reportgen.workings.ranking import Ranking
 
 
 def base_rate_remark(ranking: Ranking, media: frozenset[Medium] = DOCUMENTS) -> Iterator[Sentence]:
-    """To stand under a table of lifts."""
+    """Yield the remark that stands under a table of lifts."""
     if ranking.curve.confusion is not None:
         rate = ranking.curve.totals.base_rate
-        yield remark(say("A lift of 1 is the overall rate, {rate}.", rate=rate.format.spell(rate)), media)
+        text = say("A lift of 1 is the overall rate, {rate}.", rate=rate.format.spell(rate))
+        yield remark(joined(text, adjustment_note(ranking)), media)
+
+
+def adjustment_note(ranking: Ranking) -> Expr | str:
+    """Return a sentence for a table whose counts are adjusted to a true rate. It is empty otherwise."""
+    correction = ranking.curve.totals.correction
+    adjusted = " The counts are adjusted to the rate in the population, so they differ from the data's own."
+    return "" if correction is None else when(correction.applies, adjusted, "")
 
 
 def labels(title: str, values: Sequence[str], key: str | None = None) -> Column:

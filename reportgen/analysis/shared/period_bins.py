@@ -31,7 +31,12 @@ def heat_map(breakdown: Breakdown, cutter: Cutter, folded: bool) -> Table:
         )
         lift = Constant(values) / breakdown.base_rate
         columns.append(Column(label, fixed(lift, breakdown.same_data), LIFT, shading="heat"))
-    return Table(tuple(columns), sampled=True, title=ranking.titled("Bin lift by period"), folded=folded)
+    return Table(
+        tuple(columns),
+        sampled=True,
+        title=ranking.titled(f"{ranking.bins.noun} lift by period"),
+        folded=folded,
+    )
 
 
 def heat_records(breakdown: Breakdown, heat: Table) -> Records:

@@ -50,8 +50,11 @@ def peak_sentence(ranking: Ranking, named: bool = False) -> Expr:
         scores = ranking.curve.counts.threshold.format if ranking.model.score_column else PRECISE
         shown = telling_apart(np.array([peak.threshold]), scores).show(peak.threshold)
         place = f"a {'score' if ranking.model.score_column else 'probability'} of {shown}"
+    action = ranking.objective.action
+    share = show_share(1 - peak.depth if action.rule_names_the_rest else peak.depth)
+    whom = f"approves the safest {share}" if action.rule_names_the_rest else f"selects the top {share}"
     sentence = (
-        f"{ranking.name + ': ' if named else ''}KS peaks at {place}, which selects the top "
-        f"{show_share(peak.depth)}. There it is {STATISTIC.show(peak.ks)}."
+        f"{ranking.name + ': ' if named else ''}KS peaks at {place}, which {whom}. There it is "
+        f"{STATISTIC.show(peak.ks)}."
     )
     return fixed(sentence, ranking.same_data)

@@ -36,7 +36,7 @@ def side_by_side(study: Study, rankings: Sequence[Ranking]) -> tuple[Table, Bloc
     totals = [ranking.curve.totals for ranking in rankings]
     count = for_counts([each.positives.value for each in totals])
     profit = across(
-        f"{capital(study.objective.action.earning)} at the stop",
+        f"{capital(study.objective.action.earning)} at the cutoff",
         rankings,
         lambda ranking: ranking.stop.profit,
         study.lead.stop.money,
@@ -46,7 +46,7 @@ def side_by_side(study: Study, rankings: Sequence[Ranking]) -> tuple[Table, Bloc
         across(capital(study.words.rows), totals, lambda each: each.rows, count),
         across(capital(study.words.positives), totals, lambda each: each.positives, count),
         across(
-            "Base rate",
+            "Overall rate",
             totals,
             lambda each: each.base_rate,
             for_rates(min(each.base_rate.value for each in totals)),
@@ -59,5 +59,7 @@ def side_by_side(study: Study, rankings: Sequence[Ranking]) -> tuple[Table, Bloc
         columns += (profit,)
     depth = spell_share(study.inputs.depth_in_use)
     return Table(columns, media=EVERYWHERE - {"email"}), remark(
-        say("Gain and cumulative lift are for the top {depth}.", depth=depth)
+        say(
+            "Gain and cumulative lift are for the {end} {depth}.", end=study.objective.action.end, depth=depth
+        )
     )

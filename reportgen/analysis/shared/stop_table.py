@@ -1,15 +1,16 @@
-"""The table of segments or periods at the stop, for whichever ranking is picked, in the action's words."""
+"""This module builds the table of segments or periods at the cutoff, for whichever ranking is picked."""
 
 from collections.abc import Callable, Mapping
 
 import numpy as np
 
 from reportgen.analysis.shared.breakdown_stop import PartsAtStop
+from reportgen.analysis.shared.columns import adjustment_note
 from reportgen.formulas.cells import Column, Topic
 from reportgen.formulas.expression import UNDEFINED, Expr
 from reportgen.formulas.formats import PERCENT, TEXT, Format, for_counts
 from reportgen.formulas.functions import fixed, ratio, total, when
-from reportgen.formulas.text import say
+from reportgen.formulas.text import joined, say
 from reportgen.report.blocks import Sentence, remark
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.selection import Selection
@@ -58,7 +59,7 @@ class StopTable:
         self.name = Column(self.lead.name.label, fixed(self.lead.name, self.same_counts), TEXT)
         self.rows = column(action.acted, acted_on.rows, count)
         self.share = column(
-            "Approval rate" if action.rule_names_the_rest else f"Share of its {words.rows}",
+            "Share approved" if action.rule_names_the_rest else f"Share of its {words.rows}",
             acted_on.depth,
             PERCENT,
         )
@@ -94,10 +95,11 @@ class StopTable:
 
         def text(ranking: Ranking) -> Expr:
             return say(
-                "The same cutoff{name} is used for all of them ({rule}).{between}",
+                "The same cutoff{name} is used for all of them{rule}.{between}{adjusted}",
                 name=f" of {ranking.model_name}" if len(study.rankings) > 1 else "",
-                rule=ranking.cutoff.rule,
+                rule=joined(" (", ranking.cutoff.rule, ")") if study.groups is None else "",
+                adjusted=adjustment_note(ranking),
                 between=when(self._parts[ranking].is_interpolated, INTERPOLATED, ""),
             )
 
-        return remark(study.chosen(f"The stop of each {self.lead.facet}", text))
+        return remark(study.chosen(f"The cutoff of each {self.lead.facet}", text))

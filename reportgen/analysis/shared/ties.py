@@ -1,4 +1,4 @@
-"""Whether equal scores span the end of a bin, in words."""
+"""This module says where rows with the same score lie across the end of a bin."""
 
 from collections.abc import Iterator
 
@@ -21,7 +21,7 @@ def ties_at_edges(study: Study, ranking: Ranking) -> Iterator[str]:
     if (study.settings.weight or study.settings.base_rate) and scores > 20 * len(edges):
         inside &= np.diff(contacts, prepend=0.0)[rows] > 20 * contacts[-1] / scores
     if inside.any():
-        effect = "Tied rows are shared in proportion, so a bin's counts can be fractions."
+        effect = "Those rows are shared between both sides, so counts can be fractions."
         if ranking.cutter.keep_ties:
-            effect = "Ties are kept whole, so the bins differ in size."
-        yield f"Equal scores span the end of {bin_numbers(inside)}. {effect}"
+            effect = f"Those rows stay together, so the {ranking.bins_sheet.lower()} differ in size."
+        yield f"Rows with the same score lie across the end of {bin_numbers(inside)}. {effect}"

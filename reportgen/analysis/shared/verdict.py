@@ -1,4 +1,4 @@
-"""Which model is better, in words that stay true whichever is picked and whatever prices are typed."""
+"""This module says which model is better, as the report was run."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,7 +6,7 @@ from reportgen.analysis.shared.contribution import LiveFinding
 from reportgen.analysis.shared.pairs import Pair, interval_of, winners_at_the_stop, winners_by_auc
 from reportgen.counting.significance import FEWEST_TO_TEST
 from reportgen.formulas.expression import Expr
-from reportgen.formulas.formats import STATISTIC, WHOLE
+from reportgen.formulas.formats import WHOLE
 from reportgen.formulas.functions import fixed, when
 from reportgen.formulas.text import and_list, joined
 from reportgen.report.description import Finding
@@ -20,14 +20,14 @@ def verdict(study: Study, pairs: Sequence[Pair]) -> tuple[Expr, list[LiveFinding
     decides = study.objective.decides.value
     holds = study.lead.same_decision if decides else study.lead.same_counts
     if not pairs:
-        return fixed(_at_the_stop(study) if decides else "", holds), []
+        return fixed(_at_the_cutoff(study) if decides else "", holds), []
     by_auc = max(study.rankings, key=lambda ranking: ranking.counted.statistics.auc)
     is_clear, text = _overall(by_auc, pairs)
     findings: list[LiveFinding] = []
     if decides:
         best = best_of(study.rankings)
         is_clear, sureness = _sureness(study, best, pairs)
-        text = f"{_at_the_stop(study)} {sureness}"
+        text = f"{_at_the_cutoff(study)} {sureness}"
         findings += _curves_cross(best, by_auc, holds)
     code = "better_model" if is_clear else "too_close_to_call"
     return fixed(text, holds), [*findings, LiveFinding(Finding(code, "note", text), holds, on_summary=False)]
@@ -37,7 +37,7 @@ def _name(ranking: Ranking) -> str:
     return ranking.model_name
 
 
-def _at_the_stop(study: Study) -> str:
+def _at_the_cutoff(study: Study) -> str:
     best, second, *_ = sorted(
         study.rankings, key=lambda each: (-float(f"{each.trial.merit.value:.11g}"), each is not study.lead)
     )
@@ -48,8 +48,8 @@ def _at_the_stop(study: Study) -> str:
             f"{_result(best).value}."
         )
     return (
-        f"{where}{_name(best)} does best at this decision, with {_result(best).value}; {_name(second)} has "
-        f"{_result(second).value}."
+        f"{where}{_name(best)} does best at this decision, with {_result(best).value}, while "
+        f"{_name(second)} has {_result(second).value}."
     )
 
 
@@ -68,7 +68,7 @@ def _result(ranking: Ranking) -> Expr:
 
 
 def _rivals(best: Ranking, pairs: Sequence[Pair], winners: Sequence[Ranking | None]) -> dict[Ranking, bool]:
-    """Whether the best beats each of the others beyond chance."""
+    """Return, for each of the other models, whether the best one clearly beats it."""
     return {
         pair.b if pair.a is best else pair.a: winner is best
         for pair, winner in zip(pairs, winners, strict=True)
@@ -84,15 +84,12 @@ def _too_few_rows(best: Ranking) -> str:
 
 
 def _overall(best: Ranking, pairs: Sequence[Pair]) -> tuple[bool, str]:
-    def named(ranking: Ranking) -> str:
-        return f"{_name(ranking)} (AUC {STATISTIC.show(ranking.counted.statistics.auc)})"
-
     if not pairs[0].can_be_tested:
         return False, _too_few_rows(best)
     rivals = _rivals(best, pairs, winners_by_auc(pairs))
-    if close := [named(rival) for rival, is_beaten in rivals.items() if not is_beaten]:
-        return False, f"It is too close to call between {and_list([named(best), *close])}."
-    return True, f"{named(best)} ranks better than {and_list(list(map(named, rivals)))}, beyond chance."
+    if close := [_name(rival) for rival, is_beaten in rivals.items() if not is_beaten]:
+        return False, f"It is too close to call between {and_list([_name(best), *close])}."
+    return True, f"{_name(best)} clearly ranks better than {and_list(list(map(_name, rivals)))}."
 
 
 def _sureness(study: Study, best: Ranking, pairs: Sequence[Pair]) -> tuple[bool, str]:
@@ -106,15 +103,16 @@ def _sureness(study: Study, best: Ranking, pairs: Sequence[Pair]) -> tuple[bool,
     show, unit = (
         (best.money.show, "") if is_priced else (WHOLE.show, f" {study.words.positives} for the same effort")
     )
-    lead = f"the lead over {_name(nearest)} is between {show(low)} and {show(high)}{unit} (95% interval)."
-    return rivals[nearest], f"That is {'beyond chance' if rivals[nearest] else 'too close to call'}: {lead}"
+    lead = f"Its lead over {_name(nearest)} is likely between {show(low)} and {show(high)}{unit}"
+    return rivals[
+        nearest
+    ], f"{lead}, so it is {'clearly better' if rivals[nearest] else 'too close to call'}."
 
 
 def _curves_cross(best: Ranking, by_auc: Ranking, holds: Expr) -> Iterator[LiveFinding]:
     if best is not by_auc:
-        theirs, its = (STATISTIC.show(each.counted.statistics.auc) for each in (by_auc, best))
         text = (
-            f"The curves cross: {_name(by_auc)} has the higher AUC ({theirs} against {its}), but at this "
-            f"decision {_name(best)} does better."
+            f"{_name(by_auc)} is better over the whole ranking, but at this decision {_name(best)} "
+            "does better."
         )
         yield LiveFinding(Finding("curves_cross", "note", text), holds, is_verdict=True)

@@ -209,7 +209,11 @@ class Approve(ApproveAmounts):
         gain, lift = outcome.shares(selection, self.words)
         yield Readout(gain.key, f"{capital(noun)} avoided", gain.figure, gain.format, gain.note)
         yield Readout(
-            lift.key, "Times riskier than average (lift)", lift.figure, lift.format, "Of those declined."
+            lift.key,
+            "Times riskier than average (lift)",
+            lift.figure,
+            lift.format,
+            "This is for those declined.",
         )
 
     def tiles(self, outcome: Outcome) -> tuple[str, ...]:

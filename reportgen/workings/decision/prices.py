@@ -1,4 +1,4 @@
-"""The ways to put a price on a selection. Each is linear, so the best stop always lies on the kept hull."""
+"""The ways to put a price on a selection. Each is linear, so the best cutoff always lies on the kept hull."""
 
 from abc import ABC, abstractmethod
 from dataclasses import replace
@@ -29,7 +29,7 @@ class Prices(ABC):
 
     def _cell(self, option: str, label: str, note: str, *, or_amounts: bool = False) -> Cell:
         if or_amounts and self._amounts:
-            note = "Empty: the amounts in the data."
+            note = "Leave it empty to use the amounts in the data."
         return input_cell(option, getattr(self._settings, option), label, self._format, note)
 
     def _spell(self, price: Cell) -> Expr:
@@ -106,7 +106,7 @@ class CostAndValue(Prices):
 
     def statement(self) -> Expr:
         cost = say("A {unit} costs {cost}", unit=self._unit, cost=self._spell(self._cost))
-        by_amounts = f", and what it brings is in {self._amounts}."
+        by_amounts = f", and each row brings its own {self._amounts}."
         if self._value is None:
             return joined(cost, by_amounts)
         by_value = say(", and a response brings {value}.", value=self._spell(self._value))
@@ -156,7 +156,7 @@ class ErrorCosts(Prices):
         if self._amounts is not None:
             miss = when(is_number(self._miss), miss, f"its own {self._amounts}")
         return say(
-            "A false alarm costs {false_alarm}, and a miss {miss}.",
+            "A false alarm costs {false_alarm}, and a miss costs {miss}.",
             false_alarm=self._spell(self._false_alarm),
             miss=miss,
         )

@@ -17,14 +17,14 @@ from reportgen.workings.words import Words, capital
 
 
 class Responses(Outcome):
-    average = "the base rate"
+    average = "the overall rate"
     lowest_lift = 0
     definitions = (
         ("TP, FP, FN, TN", "Positives selected, negatives selected, positives missed, negatives left alone."),
         ("Gain, TPR", "The share of all positives captured: TP / (TP + FN)."),
         (
             "Cumulative lift",
-            "TPR / support: the rate among the rows selected, as a multiple of the base rate.",
+            "TPR / support: the rate among the rows selected, as a multiple of the overall rate.",
         ),
     )
 

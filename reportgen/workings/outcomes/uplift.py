@@ -18,6 +18,8 @@ from reportgen.workings.selection import Selection
 from reportgen.workings.totals import Totals
 from reportgen.workings.words import Words
 
+UPLIFT_NOTE = "This is the rate with contact minus the rate without."
+
 
 class Arms:
     """The running columns of an experiment."""
@@ -88,11 +90,14 @@ class Uplift(Outcome):
         return when(selection.whole.responses > 0, super().gain(selection), UNDEFINED)
 
     def readouts(self, selection: Selection, words: Words) -> Iterator[Readout]:
-        label, note = f"Extra {words.positives}", "If all of them are contacted."
+        label, note = f"Extra {words.positives}", "These would not respond without contact."
         yield Readout("extra_responses", label, selection.responses, ONE_DECIMAL, note)
         rate = self.totals.base_rate.format
-        yield Readout("uplift", "Uplift", selection.rate, rate, "Treated rate − control rate.")
-        note = "Of what contacting everyone adds. Over 100% where contact further down does harm."
+        yield Readout("uplift", "Rise in response rate (uplift)", selection.rate, rate, UPLIFT_NOTE)
+        note = (
+            "This is a share of what contacting everyone adds. It passes 100% if contact puts "
+            "some people off."
+        )
         yield Readout("gain", "Gain", self.gain(selection), PERCENT, note)
 
     def reach(self, selection: Selection, words: Words, all_gained: Expr) -> Expr:
@@ -103,7 +108,7 @@ class Uplift(Outcome):
 
     def overall(self, words: Words) -> Readout:
         rate = self.totals.base_rate.format
-        return Readout("uplift", "Overall uplift", self.whole.rate, rate, "Treated rate − control rate")
+        return Readout("uplift", "Overall uplift", self.whole.rate, rate, UPLIFT_NOTE)
 
     def context(self, words: Words) -> Expr:
         treated, control = map(self.totals.base_rate.format.spell, self.overall_rates)
