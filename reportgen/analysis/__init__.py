@@ -1,1 +1,1 @@
-"""One file for each question. Each turns the study into sections, public tables and findings."""
+"""Each module here turns the study into sections, public tables and findings on one question."""

@@ -1,4 +1,4 @@
-"""Without a label: how far the ranking concentrates the amount at its top."""
+"""This analysis measures how far a ranking with no label concentrates the amount at its top."""
 
 from collections.abc import Sequence
 
@@ -26,7 +26,7 @@ def applies(study: Study) -> bool:
 
 
 def amount_gini(rankings: Sequence[Ranking]) -> tuple[Floats, Floats]:
-    """Each ranking's Gini, and its variance over the bootstrap draws."""
+    """Return each ranking's Gini, and its variance over the bootstrap draws."""
 
     def variance(ranking: Ranking) -> float:
         draws = ranking.bootstrap.draws

@@ -1,4 +1,4 @@
-"""Can the scores be read as probabilities? Expected against observed, overall and bin by bin."""
+"""This analysis tests whether the scores can be read as probabilities, overall and bin by bin."""
 
 from collections.abc import Iterator
 
@@ -47,7 +47,7 @@ DEFINITIONS = (
 
 @frozen
 class Calibration:
-    """Of the scores as they are or, where that fits better, as corrected to the true base rate."""
+    """This is the fit of the scores as they are or, if that fits better, adjusted to the true rate."""
 
     ranking: Ranking
     corrected: bool
@@ -69,7 +69,7 @@ class Calibration:
         return f"The scores are off as probabilities in {bin_numbers(self.fit.off)}."
 
     def fault(self, limit: float) -> str | None:
-        """What is wrong beyond noise, where it misplaces at least this share of the positives expected."""
+        """Say what is wrong, if chance cannot explain it and it misplaces this share of the positives."""
         fit, misplaced = self.fit, max(self.fit.misplaced(NOISE_TAIL))
         if not misplaced or misplaced < limit:
             return None
@@ -101,7 +101,7 @@ def analyse(study: Study) -> Contribution:
 
 
 def _miscalibrated(study: Study, calibration: Calibration) -> Iterator[LiveFinding]:
-    """Where there are periods or splits, their checks raise it instead."""
+    """Warn of scores that are off as probabilities, unless the checks of periods or splits do so."""
     settings = study.settings
     fault = calibration.fault(limits_in_use(settings.amber, settings.red)["miscalibrated"].amber)
     are_classes = set(calibration.ranking.tally.scores[:3]) <= {0, 1}  # another finding says so

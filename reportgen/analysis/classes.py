@@ -1,4 +1,4 @@
-"""Several classes or labels, each ranked against the rest, and their averages."""
+"""This analysis ranks each of several classes or labels against the rest, and averages them."""
 
 from reportgen.analysis.shared.columns import across, labels
 from reportgen.analysis.shared.contribution import Contribution

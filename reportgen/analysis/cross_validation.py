@@ -1,4 +1,4 @@
-"""Groups judged on rows held out. It lives in analysis/grouped, which other reports never load."""
+"""This analysis tests groups on other rows. It loads analysis/grouped only when there are groups."""
 
 from reportgen.analysis.shared.contribution import Contribution
 from reportgen.workings.study import Study

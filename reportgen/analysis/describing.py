@@ -1,4 +1,4 @@
-"""Runs every analysis and freezes the result. A new analysis is one file, and one entry here."""
+"""This module runs every analysis and freezes the result. A new analysis needs one entry here."""
 
 from dataclasses import replace
 from datetime import datetime
@@ -66,7 +66,7 @@ def _analyses_for(outcome: type[Outcome]) -> list[ModuleType]:
 
 
 def needs_of(outcome: type[Outcome]) -> list[Needs]:
-    """What the analyses will read from the threshold table, asked before it is thinned."""
+    """Return what the analyses will read from the threshold table, asked before it is thinned."""
     return [analysis.needs(outcome) for analysis in _analyses_for(outcome) if hasattr(analysis, "needs")]
 
 

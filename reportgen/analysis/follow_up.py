@@ -1,4 +1,4 @@
-"""After a campaign, with no score: did contact beat the control, by how much, and what did it earn?"""
+"""This analysis says whether a finished campaign beat its control group, and what it earned."""
 
 from dataclasses import replace
 
@@ -34,7 +34,7 @@ TOPIC = Topic("The campaign")
 
 @frozen
 class Result:
-    """Figures for the rows that were in fact contacted."""
+    """These are the figures for the rows that were in fact contacted."""
 
     table: Table
     treated_rate: Expr

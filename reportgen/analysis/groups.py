@@ -1,4 +1,4 @@
-"""Everything that only a grouped report has. It lives in analysis/grouped, which other reports never load."""
+"""This analysis adds the parts of a grouped report. It loads analysis/grouped only for one."""
 
 from reportgen.analysis.shared.contribution import Contribution
 from reportgen.workings.study import Study

@@ -228,7 +228,7 @@ def _weak(breakdown: Breakdown) -> str:
 
 
 def _weak_segments(study: Study, breakdown: Breakdown) -> Iterator[LiveFinding]:
-    """The summary's verdict says it of the ranking that is picked."""
+    """Warn of weak segments. For the ranking that is picked, the summary's verdict says it already."""
     if text := _weak(breakdown):
         finding = found("weak_segments", "warning", text, breakdown.ranking, breakdown.same_counts)
         yield replace(finding, on_summary=breakdown.ranking is not study.lead)

@@ -1,4 +1,4 @@
-"""The threshold table: what is selected as the threshold walks down the ranking."""
+"""This analysis builds the threshold table, which shows what each threshold selects."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""A description as plain text, for the terminal and the plain part of an email."""
+"""This module writes a description as plain text, for the terminal and the plain part of an email."""
 
 from collections.abc import Callable, Iterator
 
@@ -41,7 +41,7 @@ def summary_text(description: Description, *, warnings: bool = True, bold: Calla
 
 
 def mail_text(description: Description) -> str:
-    """What the mail's formatted part says, in the same order."""
+    """Return what the mail's formatted part says, in the same order."""
     summary = description.sections[0]
     paragraphs = [[summary.title, summary.guide]]
     for block in summary.blocks_for("email"):
@@ -71,7 +71,7 @@ def warning_lines(description: Description) -> list[str]:
 
 
 def _table_lines(table: Table) -> Iterator[str]:
-    """Headers take two lines, to keep the table narrow."""
+    """Yield a table's lines. Its headers take two, to keep it narrow."""
     columns = []
     for column in table.columns:
         if column.on_page:

@@ -1,1 +1,1 @@
-"""The sheets, sentences and findings of a grouped report."""
+"""This package makes the sheets, sentences and findings of a grouped report."""

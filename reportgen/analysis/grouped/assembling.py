@@ -1,4 +1,4 @@
-"""Puts the parts of a grouped report together."""
+"""This module puts the parts of a grouped report together."""
 
 import numpy as np
 

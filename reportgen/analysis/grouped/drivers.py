@@ -1,4 +1,4 @@
-"""The Drivers sheet: which columns tell positives from negatives, and how."""
+"""This module builds the Drivers sheet, which shows the columns that tell the outcomes apart."""
 
 from dataclasses import replace
 
@@ -36,7 +36,7 @@ DEFINITIONS = (
 
 
 class DriverTable:
-    """One column's table. `half_row` is in the units of the counts, which may be weights."""
+    """This is one column's table. `half_row` is in the units of the counts, which may be weights."""
 
     def __init__(self, driver: Driver, totals: Totals, half_row: float, same: Expr) -> None:
         self.driver, self.name = driver, plain(driver.column, 60)
@@ -64,7 +64,7 @@ class DriverTable:
 
     @property
     def auc(self) -> float:
-        """Of the bands, ranked by their own rates."""
+        """Return the AUC of the bands, ranked by their own rates."""
         order = np.argsort(self.rate.value)
         positives, negatives = self.driver.positives[order], self.driver.negatives[order]
         return float(positives @ (negatives.cumsum() - negatives / 2) / (positives.sum() * negatives.sum()))

@@ -1,6 +1,4 @@
-"""The groups in rank order: how each does on the rows that the report judges by, and whether it is
-selected.
-"""
+"""This module lists the groups in rank order, with how each does and whether it is selected."""
 
 import numpy as np
 
@@ -18,7 +16,9 @@ TOP_GROUPS = 3
 
 
 class GroupResults:
-    """Columns with a row for each group, best first. They are for the page, where no count can change."""
+    """These are columns with a row for each group, best first. They are for the page, where no count can
+    change.
+    """
 
     def __init__(self, study: Study, chain: GroupChain) -> None:
         lead, action = study.lead, study.objective.action

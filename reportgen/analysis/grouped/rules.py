@@ -1,4 +1,4 @@
-"""Each group as SQL, and the selected groups as one condition."""
+"""This module writes each group as SQL, and the selected groups as one condition."""
 
 from collections.abc import Sequence
 

@@ -1,1 +1,1 @@
-"""The first and the last sheet, which speak for the whole report."""
+"""This package builds the first and the last sheet, which speak for the whole report."""

@@ -1,4 +1,4 @@
-"""The About sheet: where the numbers came from, what they mean, and whether they still add up."""
+"""This module builds the About sheet, which says where the numbers came from and what they mean."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
@@ -87,7 +87,7 @@ def _source(study: Study, made: datetime) -> Iterator[tuple[str, str]]:
 
 
 def _settings(settings: Settings) -> Iterator[tuple[str, str]]:
-    """Only what decides the numbers. Paths, queries and recipients stay on the sender's machine."""
+    """Yield only what decides the numbers. Paths, queries and recipients stay on the sender's machine."""
     for name, option in OPTIONS.items():
         value = getattr(settings, name)
         matters = option.group in (COLUMNS, GROUPS, TABLES, DECISION, COMPARING) and not isinstance(

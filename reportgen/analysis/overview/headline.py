@@ -1,4 +1,6 @@
-"""The answer in words. Its sentences are formulas, so they follow the inputs and the counts."""
+"""This module gives the answer in words. Its sentences are formulas, so they follow the inputs and the
+counts.
+"""
 
 import math
 from collections.abc import Sequence
@@ -141,7 +143,7 @@ def about(figure: float, format: Format) -> str:
 
 
 def _forgone(ranking: Ranking) -> Expr:
-    """Without this, today's cutoff would read as the recommendation."""
+    """Say what the best cutoff would add, so that a typed one is not taken for the recommendation."""
     forgone = ranking.stop.profit_forgone
     if isinstance(forgone, Constant):
         return Constant("")
@@ -177,7 +179,7 @@ def _nobody(study: Study) -> Expr:
 
 
 def _rows_of(split: str, column: str) -> str:
-    """A value such as 0 or "no" says nothing without its column."""
+    """Name the holdout's rows. A value such as 0 or "no" says nothing without its column."""
     if split[:1].isalpha() and split.lower() not in ("true", "false", "yes", "no") and len(split) > 1:
         return f"on the {plain(split, 40)} rows"
     return f"on the holdout, where {plain(column, 40)} is {plain(split, 40)}"

@@ -1,4 +1,4 @@
-"""How the data was read, in words: the positive class, the direction and the arms."""
+"""This module says how the data was read, in words: the positive class, the direction and the arms."""
 
 from reportgen.formulas.text import and_list, plain
 from reportgen.workings.study import Study

@@ -1,4 +1,4 @@
-"""The public `summary` table."""
+"""This module builds the public `summary` table."""
 
 from collections.abc import Iterator
 
@@ -14,7 +14,7 @@ from reportgen.workings.totals import Totals
 
 
 def ranking_figures(counted: Counted, totals: Totals) -> dict[str, float]:
-    """The columns that `summary`, `segments` and `periods` share."""
+    """Return the columns that `summary`, `segments` and `periods` share."""
     statistics = counted.statistics
     auc = np.array([statistics.auc, *auc_interval(statistics.auc, statistics.auc_variance)])
     figures = {

@@ -1,4 +1,4 @@
-"""The first sheet: the answer, the inputs beside it, and whether to trust it."""
+"""This module builds the first sheet: the answer, the inputs beside it, and whether to trust it."""
 
 from collections.abc import Sequence
 
@@ -16,7 +16,7 @@ MOST_LEADING_SENTENCES = 3  # on the first screen, besides the answer and its ru
 
 @frozen
 class Front:
-    """What the report says first, before any analysis adds to it."""
+    """This is what the report says first, before any analysis adds to it."""
 
     title: str
     headline: Cell

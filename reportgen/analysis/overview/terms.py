@@ -1,4 +1,4 @@
-"""The sentences beside the headline: its rule, the overall rate, a caveat, and any target that it misses."""
+"""This module writes the sentences beside the headline, such as its rule and the overall rate."""
 
 import numpy as np
 

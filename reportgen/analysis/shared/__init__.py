@@ -1,1 +1,1 @@
-"""The pieces that several analyses are built from."""
+"""This package holds the pieces that several analyses are built from."""

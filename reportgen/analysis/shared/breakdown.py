@@ -1,4 +1,4 @@
-"""What segments and periods share: one model's ranking within each value of a column."""
+"""This module ranks the rows within each segment or period."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -29,12 +29,12 @@ Top = Callable[[Expr], float]  # from a part's rows, how many of them its lift i
 
 
 def totals_within(ranking: Ranking, counted: ByClass) -> Totals:
-    """Every part takes the class weights of the whole."""
+    """Return a part's totals, with the class weights of the whole."""
     return constant_totals(counted, (Constant(ranking.weights.positive), Constant(ranking.weights.negative)))
 
 
 def top_lift(counted: Counted | None, ranking: Ranking, top: Top) -> tuple[float, float, float]:
-    """With its interval."""
+    """Return the lift of a part's top rows, and the two ends of its interval."""
     if counted is None or not all(counted.tally.totals):
         return np.nan, np.nan, np.nan
     tally, weights = counted.tally, ranking.weights
@@ -49,7 +49,7 @@ def top_lift(counted: Counted | None, ranking: Ranking, top: Top) -> tuple[float
 
 
 class Breakdown:
-    """The columns that start a segment or period table. A part with no outcomes is counted as None."""
+    """These columns start a segment or period table. A part with no outcomes is counted as None."""
 
     def __init__(
         self,
@@ -101,7 +101,7 @@ class Breakdown:
 
     @cached_property
     def lifts(self) -> Floats:
-        """Each part's lift, and the two ends of its interval."""
+        """Return each part's lift, and the two ends of its interval."""
         return np.transpose([top_lift(counted, self.ranking, self._top) for counted in self.counted_parts])
 
     @cached_property

@@ -1,4 +1,4 @@
-"""What the report's one stop selects in each segment or period, wherever an edit moves it."""
+"""This module finds what the cutoff selects in each segment or period, wherever an edit moves it."""
 
 from functools import cached_property
 
@@ -31,9 +31,8 @@ GOLDEN = (5**0.5 - 1) / 2
 
 
 def rows_to_count_at(study: Study, ranking: Ranking, parts: int = 1) -> Integers:
-    """Rows of the ranking's tally: this run's stop, then the best stops for other prices, then the rest.
-
-    For more parts there are fewer, and they are the first of the same list.
+    """Choose the thresholds to count each part at: this run's cutoff, the best for other prices, then the
+    rest. The more parts there are, the fewer are taken from the start of that list.
     """
     tally, weights = ranking.tally, ranking.weights
     stop = int(tally.locate(ranking.stop.rows.value, weights)[0])
@@ -48,7 +47,7 @@ def rows_to_count_at(study: Study, ranking: Ranking, parts: int = 1) -> Integers
 
 
 def _evenly(rows: Integers) -> list[int]:
-    """In an order of which any first few are spread over the whole."""
+    """Order the values so that any first few are spread over the whole."""
     return list(rows[np.argsort(np.arange(len(rows)) * GOLDEN % 1)].tolist())
 
 
@@ -80,7 +79,7 @@ class PartsAtStop:
         self._row = topic.cell("Row before the cutoff", lesser(before, len(self._rows)), WHOLE, "row_before")
 
     def _counted(self, measure: str) -> Floats:
-        """A row for each part, running from the origin."""
+        """Return each part's running totals, starting from zero."""
         thresholds = self._ranking.tally.scores[self._rows]
         nothing = np.zeros(len(thresholds))
         parts = [

@@ -1,4 +1,4 @@
-"""The small pieces that analyses build their tables from."""
+"""This module holds the small pieces that analyses build their tables from."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
@@ -41,14 +41,14 @@ def across(
     format: Format,
     key: str | None = None,
 ) -> Column:
-    """A column with a row for each ranking, pair or part."""
+    """Return a column with a row for each ranking, pair or part."""
     return Column(title, Stack([as_expression(figure(item)) for item in items]), format, key)
 
 
 def interval_columns(
     key: str | None, interval: Iterable[Any], while_true: Expr, format: Format, title: str = "95%"
 ) -> tuple[Column, Column]:
-    """Two columns to stand right after their figure."""
+    """Return two columns to stand right after their figure."""
 
     def bound(side: str, values: Any) -> Column:
         content = fixed(np.asarray(values, dtype=float), while_true)
@@ -71,5 +71,5 @@ def interval_text(interval: Iterable[Any], format: Format, while_true: Expr) -> 
 
 
 def padded(values: Floats, rows: int) -> Floats:
-    """Figures of the bins that hold rows, stretched over the bins that an edit might fill."""
+    """Extend the figures of the bins that hold rows over the bins that an edit might fill."""
     return np.append(values, np.full(rows - len(values), np.nan))

@@ -1,4 +1,4 @@
-"""What an analysis hands in."""
+"""This module describes what an analysis adds to the report."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -44,7 +44,7 @@ class Contribution:
 def found(
     code: str, level: Literal["warning", "note"], text: str, ranking: Ranking, while_true: Expr | None = None
 ) -> LiveFinding:
-    """A finding about one ranking, which is named where there are several."""
+    """Return a finding about one ranking, which is named where there are several."""
     return LiveFinding(
         Finding(code, level, f"{text} (For {ranking.model_name}.)" if "model" in ranking.keys else text),
         ranking.same_data if while_true is None else while_true,

@@ -1,4 +1,4 @@
-"""What reading the data gave cause to say: rows left out, spellings merged, and how two files met."""
+"""This module raises the findings about reading the data, such as rows that were left out."""
 
 from collections.abc import Iterator
 
@@ -17,7 +17,7 @@ _MERGES_SHOWN = 3
 
 
 def input_findings(origin: Origin, positives: str) -> Iterator[LiveFinding]:
-    """`positives` is the report's word for them."""
+    """Yield the findings about the input. `positives` is the report's word for the positives."""
     findings = [
         *_left_out(origin, positives),
         *_rates_differ(origin),

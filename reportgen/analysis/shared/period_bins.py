@@ -1,4 +1,4 @@
-"""Where in the ranking did a period differ? Each bin's lift in each period, as a heat map."""
+"""This module shows each bin's lift in each period, as a heat map."""
 
 import numpy as np
 

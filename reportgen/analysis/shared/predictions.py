@@ -1,4 +1,4 @@
-"""Scores read as probabilities: the positives they predict, beside those that were observed."""
+"""This module sets the positives that the scores predict beside those that were observed."""
 
 from functools import cached_property
 
@@ -26,7 +26,7 @@ MOST_OF_IT = 0.8
 
 @frozen
 class Predictions:
-    """One entry for each bin. Counts are after the class weights."""
+    """Each array has one entry for each bin. The counts include the class weights."""
 
     rows: Floats
     expected: Floats
@@ -60,7 +60,7 @@ class Predictions:
 
 @frozen
 class Fit:
-    """In all and bin by bin, because errors at the two ends of a ranking can cancel."""
+    """The fit is tested in all and bin by bin, because errors at the two ends can cancel."""
 
     overall: Predictions
     by_bin: Predictions
@@ -96,16 +96,16 @@ class Fit:
 
     @property
     def off(self) -> Flags:
-        """The bins that fail their test, allowing for their number."""
+        """Mark the bins that fail their test, allowing for their number."""
         return self._adjusted_p < ALPHA
 
     @property
     def gap(self) -> float:
-        """In all, as a share of the positives expected."""
+        """Return the gap over all rows, as a share of the positives expected."""
         return abs(self.observed - self.expected) / max(self.expected, 1e-12)
 
     def misplaced(self, tail: float) -> tuple[float, float]:
-        """That share in all, and in the bins that are off. Each is 0 where chance could explain it."""
+        """Return that share in all, and in the bins that are off. Each is 0 where chance could explain it."""
         in_bins = float(np.abs(self.gaps[self.off]).sum()) / max(self.expected, 1e-12)
         return (
             self.gap if self.overall.two_sided_p[0] < tail else 0.0,
@@ -113,7 +113,7 @@ class Fit:
         )
 
     def is_off_in_all(self, tail: float) -> bool:
-        """Whether the gap in all says most of what is wrong, so that no bin needs naming."""
+        """Return whether the gap in all says most of what is wrong, so that no bin needs naming."""
         in_all, in_bins = self.misplaced(tail)
         return in_all >= MOST_OF_IT * in_bins
 

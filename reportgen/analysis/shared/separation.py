@@ -1,4 +1,4 @@
-"""A validator's view of the bins: both classes, their odds, and where they lie furthest apart."""
+"""This module shows both classes in each bin, their odds, and where they lie furthest apart."""
 
 import numpy as np
 

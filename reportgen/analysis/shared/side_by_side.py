@@ -1,4 +1,4 @@
-"""A table with a row for each ranking: for models, classes and splits alike."""
+"""This module builds a table with a row for each ranking: for models, classes and splits alike."""
 
 from collections.abc import Sequence
 

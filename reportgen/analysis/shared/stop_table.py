@@ -77,7 +77,7 @@ class StopTable:
 
     @property
     def columns(self) -> tuple[Column, ...]:
-        """Those that both tables start with."""
+        """Return the columns that the tables of segments and of periods start with."""
         return self.name, self.all_rows, self.base_rate, self.rows, self.share, self.positives, self.rate
 
     @property

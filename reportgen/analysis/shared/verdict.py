@@ -41,16 +41,14 @@ def _at_the_cutoff(study: Study) -> str:
     best, second, *_ = sorted(
         study.rankings, key=lambda each: (-float(f"{each.trial.merit.value:.11g}"), each is not study.lead)
     )
-    where = "" if study.lead.listed is None else f"On {study.words.rows} like those in the data, "
-    if f"{best.trial.merit.value:.11g}" == f"{second.trial.merit.value:.11g}":
-        return (
-            f"{where}{_name(best)} and {_name(second)} do equally well at this decision, with "
-            f"{_result(best).value}."
-        )
-    return (
-        f"{where}{_name(best)} does best at this decision, with {_result(best).value}, while "
-        f"{_name(second)} has {_result(second).value}."
-    )
+    are_equal = f"{best.trial.merit.value:.11g}" == f"{second.trial.merit.value:.11g}"
+    opening = f"{_name(best)} does best at this decision"
+    if are_equal:
+        opening = f"{_name(best)} and {_name(second)} do equally well at this decision"
+    if study.lead.listed is not None:  # figures from the data would compete with the list's own
+        return f"{opening}."
+    rival = "" if are_equal else f", while {_name(second)} has {_result(second).value}"
+    return f"{opening}, with {_result(best).value}{rival}."
 
 
 def _result(ranking: Ranking) -> Expr:
@@ -104,9 +102,8 @@ def _sureness(study: Study, best: Ranking, pairs: Sequence[Pair]) -> tuple[bool,
         (best.money.show, "") if is_priced else (WHOLE.show, f" {study.words.positives} for the same effort")
     )
     lead = f"Its lead over {_name(nearest)} is likely between {show(low)} and {show(high)}{unit}"
-    return rivals[
-        nearest
-    ], f"{lead}, so it is {'clearly better' if rivals[nearest] else 'too close to call'}."
+    is_clear = rivals[nearest]
+    return is_clear, f"{lead}, so it is {'clearly better' if is_clear else 'too close to call'}."
 
 
 def _curves_cross(best: Ranking, by_auc: Ranking, holds: Expr) -> Iterator[LiveFinding]:

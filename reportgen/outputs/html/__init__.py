@@ -1,1 +1,3 @@
-"""Draws a description as a page, as SVG charts and as an email. Nothing here knows a metric by name."""
+"""This package draws a description as a page, as SVG charts and as an email. Nothing here knows a metric by
+name.
+"""

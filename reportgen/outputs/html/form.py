@@ -1,4 +1,4 @@
-"""The workbook's input cells, as a form on the page."""
+"""This module shows the workbook's input cells as a form on the page."""
 
 import math
 from collections.abc import Sequence
@@ -76,7 +76,7 @@ def _rules(cell: Cell, grades: Sequence[str]) -> dict[str, Any]:
         "least": cell.entry.least,
         "most": cell.entry.most,
         "whole": cell.entry.whole,
-        "group": getattr(cell.entry, "group", ""),
+        "group": cell.entry.group,
         "needs": list(dict(NEEDS).get(option, ())),
         "grades": list(grades) if option == "threshold" else [],
     }

@@ -1,4 +1,4 @@
-"""A chart as positions and paths, ready for the SVG template. After an edit, charts.js moves them."""
+"""This module turns a chart into positions and paths for SVG. After an edit, charts.js moves them."""
 
 import math
 from dataclasses import replace
@@ -34,7 +34,7 @@ class Scale:
 
 @frozen
 class Mark:
-    """One series. A path that its style does not have is None."""
+    """A mark draws one series. A path that its style does not have is None."""
 
     name: str
     style: str
@@ -51,7 +51,7 @@ class Mark:
 
     @property
     def is_empty(self) -> bool:
-        """Whether it has no point to draw, as with the share to try before one is typed."""
+        """Return whether it has no point to draw, as with the share to try before one is typed."""
         return not (self.line or self.bars or self.dots)
 
 
@@ -113,7 +113,7 @@ def _bounds(series: Series) -> tuple[Floats, Floats]:
 
 
 def _ticks(axis: Axis, values: Floats) -> Floats:
-    """Round numbers that span the values."""
+    """Return round numbers that span the values."""
     finite = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
     least = finite.min() if axis.least is None else axis.least
     most = finite.max() if axis.most is None else axis.most

@@ -1,4 +1,4 @@
-"""A description as one self-contained HTML page."""
+"""This module writes a description as one self-contained HTML page."""
 
 import base64
 import re
@@ -71,7 +71,7 @@ def _section(section: Section, script: ScriptData, accent: str) -> dict[str, Any
 
 
 def _families(sections: Sequence[dict[str, Any]]) -> list[list[dict[str, Any]]]:
-    """Sections that share a heading and a picker. Most stand alone."""
+    """Group the sections that share a heading and a picker. Most stand alone."""
     families: dict[str, list[dict[str, Any]]] = {}
     for section in sections:
         families.setdefault(section["family"], []).append(section)

@@ -1,4 +1,4 @@
-"""Expressions as a list that the page's script works through from first to last."""
+"""This module writes expressions as a list that the page's script works through from first to last."""
 
 import json
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ class Program:
         self._written: dict[str, int] = {}
 
     def is_live(self, expr: Expr) -> bool:
-        """Whether an edit can change it."""
+        """Return whether an edit can change it."""
         if expr not in self._is_live:
             self._is_live[expr] = any(map(self.is_live, expr.operands))
         return self._is_live[expr]
@@ -83,5 +83,5 @@ _ENCODER = json.JSONEncoder(separators=(",", ":"), default=_listed)
 
 
 def to_script(value: Any) -> str:
-    """JSON with NaN, which cannot end the script element that holds it."""
+    """Return JSON with NaN, which cannot end the script element that holds it."""
     return _ENCODER.encode(value).replace("<", "\\u003c")

@@ -1,4 +1,4 @@
-"""What the page's script needs to keep each block up to date. templates/types.d.ts has the same shapes."""
+"""This module gives the page's script what it needs to update each block, as in types.d.ts."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -34,7 +34,7 @@ class ScriptData:
         return Markup(f'{{"steps":[{steps}],\n"formats":{formats},\n"views":{to_script(self._views)}}}')
 
     def of_block(self, block: Block, shown: dict[str, Any]) -> dict[str, Any]:
-        """What the templates need, beside what is shown, to mark the block's elements."""
+        """Return what the templates need, beside what is shown, to mark the block's elements."""
         marks: dict[str, Any] = {"view": None, "switch": None}
         if block.shown_while is not None:
             marks["switch"] = self._add("switch", on=self._program.step(block.shown_while))

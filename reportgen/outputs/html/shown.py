@@ -1,4 +1,4 @@
-"""Blocks as plain text and numbers, which is all that a template sees."""
+"""This module turns blocks into plain text and numbers, which is all that a template sees."""
 
 import math
 from typing import Any

@@ -1,4 +1,4 @@
-"""A table as plain text. After an edit, templates/tables.js draws it again in the same way."""
+"""This module turns a table into plain text. After an edit, tables.js draws it in the same way."""
 
 import math
 from typing import Any
@@ -29,7 +29,7 @@ def real_rows(table: Table) -> np.ndarray:
 
 
 def usual_rows(table: Table) -> np.ndarray:
-    """The rows that are shown whether they are marked or not."""
+    """Return the rows that are shown whether they are marked or not."""
     real = real_rows(table)
     count = min(len(real), table.most_page_rows)
     places = np.linspace(0, (len(real) if table.sampled else count) - 1, count)

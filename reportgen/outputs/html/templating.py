@@ -1,4 +1,4 @@
-"""Jinja2, with the user's templates in front of ours."""
+"""This module renders Jinja2 templates, and prefers the user's own to ours."""
 
 import re
 import traceback
@@ -48,7 +48,7 @@ class Templates:
         )
 
     def _verbatim(self, name: str) -> Markup:
-        """A style sheet or script, which needs no compiling."""
+        """Return a style sheet or script, which needs no compiling."""
         return Markup(self._loader.get_source(self._environment, name)[0])
 
     def render(self, name: str, **context: Any) -> str:
@@ -66,7 +66,7 @@ class Templates:
 
 
 def _place_of(error: Exception, folder: Path) -> tuple[str, int | None] | None:
-    """The innermost of the user's templates that was running. Jinja2 puts their lines in the traceback."""
+    """Name the innermost of the user's templates that was running, from the lines in the traceback."""
     frames = reversed(traceback.extract_tb(error.__traceback__))
     places = ((Path(frame.filename), frame.lineno) for frame in frames)
     return next(((path.name, line) for path, line in places if path.is_relative_to(folder)), None)

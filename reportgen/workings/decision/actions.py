@@ -1,4 +1,4 @@
-"""What is done with the top of the ranking. Each action has its own prices, figures and words."""
+"""An action is what is done with the top of the ranking. Each has its own prices and words."""
 
 from collections.abc import Iterator
 
@@ -13,7 +13,7 @@ from reportgen.workings.words import Words, capital
 
 
 class Action:
-    """Contacting the top rows. The other actions differ from it only where they say so."""
+    """This action contacts the top rows. The others differ from it only where they say so."""
 
     name = "contact"
     verb = "Contact"
@@ -51,7 +51,7 @@ class Action:
         return CostAndValue(settings, self.words, self.unit)
 
     def acted_on(self, selection: Selection) -> Selection:
-        """The rows that the advice names."""
+        """Return the rows that the advice names."""
         return selection
 
     @property
@@ -60,18 +60,18 @@ class Action:
         return f"Share {self.acted_done}"
 
     def blanket(self, whole: Selection) -> Selection:
-        """What the blanket policy selects."""
+        """Return what is selected when everyone is contacted, reviewed or approved."""
         return whole
 
     def whom(self, selection: Selection, how_many: Expr | str) -> Expr:
         return say("the top {depth}{how_many}", depth=spell_share(selection.depth), how_many=how_many)
 
     def result(self, selection: Selection, outcome: Outcome, all_gained: Expr) -> Expr:
-        """Follows "Contact the top 10%"."""
+        """Return the words that follow "Contact the top 10%"."""
         return joined(" to ", outcome.reach(selection, self.words, all_gained))
 
     def comparison(self, selection: Selection, outcome: Outcome) -> Expr:
-        """Follows the result where there are no prices."""
+        """Return the words that follow the result where there are no prices."""
         return outcome.comparison(selection, self.words)
 
     def readouts(self, selection: Selection, outcome: Outcome) -> Iterator[Readout]:
@@ -119,11 +119,11 @@ class Review(ReviewAmounts):
         yield Readout("contacts", self.selected, selection.rows, WHOLE)
         yield Readout("positives", f"{capital(noun)} caught", caught, for_counts(caught.value))
         yield Readout(
-            "rate", "Hit rate (precision)", selection.rate, PERCENT, f"The share of reviews that find {noun}."
+            "rate", "Hit rate (precision)", selection.rate, PERCENT, f"This share of reviews finds {noun}."
         )
         gain, lift = outcome.shares(selection, self.words)
         yield Readout(
-            gain.key, "Share caught (recall)", gain.figure, gain.format, f"The share of all {noun}."
+            gain.key, "Share caught (recall)", gain.figure, gain.format, f"This is a share of all {noun}."
         )
         yield lift
 

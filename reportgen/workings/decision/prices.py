@@ -1,4 +1,4 @@
-"""The ways to put a price on a selection. Each is linear, so the best cutoff always lies on the kept hull."""
+"""This module prices a selection. Each way is linear, so the best cutoff lies on the convex hull."""
 
 from abc import ABC, abstractmethod
 from dataclasses import replace
@@ -33,24 +33,24 @@ class Prices(ABC):
         return input_cell(option, getattr(self._settings, option), label, self._format, note)
 
     def _spell(self, price: Cell) -> Expr:
-        """With no more decimals than it needs, up to four."""
+        """Spell a price with no more decimals than it needs, up to four."""
         whole, cents, fine = (replace(self._format, decimals=each).spell(price) for each in (0, 2, 4))
         return when(_is_whole(price), whole, when(_is_whole(price * 100), cents, fine))
 
     @abstractmethod
     def profit(self, selection: Selection, topic: Topic | None = None) -> Expr:
-        """With a topic, a long part of the formula gets a cell of its own there."""
+        """Return the profit. With a topic, a long part of the formula gets a cell of its own there."""
 
     @abstractmethod
     def break_even_rate(self, whole: Selection, topic: Topic) -> Expr:
-        """The positive rate above which selecting a row pays."""
+        """Return the positive rate above which selecting a row pays."""
 
     @abstractmethod
     def statement(self) -> Expr:
-        """The prices, as a sentence."""
+        """Return the prices, as a sentence."""
 
     def at_stake(self, whole: Selection) -> Expr:
-        """What all the positives are worth, or cost if they are missed."""
+        """Return what all the positives are worth, or cost if they are missed."""
         return UNDEFINED
 
 

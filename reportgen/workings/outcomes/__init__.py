@@ -1,1 +1,1 @@
-"""What a ranking is after: responses, an amount, or uplift. Each kind has its own columns and words."""
+"""A ranking looks for responses, an amount or uplift. Each kind has its own columns and words."""

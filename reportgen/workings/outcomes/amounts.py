@@ -1,4 +1,4 @@
-"""Rows with an amount and no label: the ranking is after the money."""
+"""Where rows have an amount and no label, the ranking looks for the money."""
 
 from collections.abc import Iterator, Mapping
 
@@ -47,7 +47,7 @@ class Amounts(Outcome):
 
 
 class SignedAmounts(Amounts):
-    """Gains and losses that offset each other, so that only money can be stated, and no share of it."""
+    """These gains and losses offset each other, so the report states money and no share of it."""
 
     has_lift = False
     tiles = ("amount", "amount_per_row")

@@ -1,4 +1,4 @@
-"""What every kind of outcome supplies."""
+"""This module says what every kind of outcome supplies."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
@@ -19,7 +19,7 @@ from reportgen.workings.words import Words, capital
 
 @frozen
 class Readout:
-    """One figure of a selection, wherever it is shown."""
+    """A readout is one figure of a selection, wherever it is shown."""
 
     key: str
     label: str
@@ -29,7 +29,7 @@ class Readout:
 
 
 class Outcome(ABC):
-    """Made from a ranking's running totals, with class weights applied."""
+    """An outcome is made from a ranking's running totals, with class weights applied."""
 
     report_title = "Gain and lift report"
     table_name = "thresholds"  # in the public tables
@@ -56,7 +56,7 @@ class Outcome(ABC):
 
     @property
     def selection(self) -> Selection:
-        """At each threshold."""
+        """Return what each threshold selects."""
         return Selection(self.contacts, self.responses, self.amount, self.whole)
 
     @property
@@ -78,7 +78,7 @@ class Outcome(ABC):
 
     @staticmethod
     def gained(selection: Selection) -> Expr:
-        """What the ranking is after."""
+        """Return what the ranking looks for: responses, or an amount."""
         return selection.responses
 
     def gain(self, selection: Selection) -> Expr:
@@ -88,12 +88,12 @@ class Outcome(ABC):
         return cumulative_lift(self.gain(selection), selection.depth)
 
     def positive_rate(self, selection: Selection) -> Expr:
-        """To size a test by. That of all rows stands in where a selection has none of its own."""
+        """Return the rate to size a test by. That of all rows stands in if the selection has none."""
         return self.totals.base_rate
 
     def shares(self, selection: Selection, words: Words) -> Iterator[Readout]:
         label = f"{capital(words.gained)} reached (gain)"
-        yield Readout("gain", label, self.gain(selection), PERCENT, f"The share of all {words.gained}.")
+        yield Readout("gain", label, self.gain(selection), PERCENT, f"This is a share of all {words.gained}.")
         note = "Picking at random would give 1."
         yield Readout("cumulative_lift", "Times better than random (lift)", self.lift(selection), LIFT, note)
 
@@ -102,7 +102,7 @@ class Outcome(ABC):
         return say("reach {gain} of {noun}", gain=spell_share(self.gain(selection)), noun=all_gained)
 
     def comparison(self, selection: Selection, words: Words) -> Expr:
-        """Follows `reach` where there are no prices."""
+        """Return the words that follow `reach` where there are no prices."""
         return say(
             ". That is {lift} times what picking at random would reach",
             lift=ONE_DECIMAL.spell(self.lift(selection)),
@@ -113,11 +113,11 @@ class Outcome(ABC):
 
     @abstractmethod
     def overall(self, words: Words) -> Readout:
-        """The figure that the others are read against."""
+        """Return the figure that the others are read against."""
 
     @abstractmethod
     def context(self, words: Words) -> Expr:
-        """The same, as a sentence."""
+        """Return the overall figure as a sentence."""
 
 
 def has_shares(running: Mapping[str, Expr]) -> bool:

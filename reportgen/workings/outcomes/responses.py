@@ -1,4 +1,4 @@
-"""Rows with a label: the ranking is after the positives."""
+"""Where rows have a label, the ranking looks for the positives."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Treated and control rows: the ranking is after the responses that contact causes."""
+"""In an experiment, the ranking looks for the responses that contact causes."""
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
@@ -18,11 +18,11 @@ from reportgen.workings.selection import Selection
 from reportgen.workings.totals import Totals
 from reportgen.workings.words import Words
 
-UPLIFT_NOTE = "This is the rate with contact minus the rate without."
+UPLIFT_NOTE = "Contact raises the rate by this much."
 
 
 class Arms:
-    """The running columns of an experiment."""
+    """These are the running columns of an experiment."""
 
     def __init__(self, running: Mapping[str, Expr], count: Format) -> None:
         treated_positives, treated_negatives, control_positives, control_negatives = (
@@ -42,7 +42,7 @@ class Arms:
 
 
 def arm_rates(tally: Tally, edges: Floats) -> tuple[Rates, Rates]:
-    """Of the treated and of the controls, in each bin."""
+    """Return the rates of the treated and of the controls, in each bin."""
     treated, control = (Rates.of_bins(tally, edges, measures=(ARMS[at], ARMS[at + 1])) for at in (0, 2))
     return treated, control
 
