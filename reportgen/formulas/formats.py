@@ -159,7 +159,8 @@ def telling_apart(numbers: Any, format: Format) -> Format:
     for each in longer:
         if len(set(map(each.show, distinct))) == len(distinct):
             return each
-    return longer[-1] if longer else format
+    # Scores stay decimals however near 0 they are. The smallest then read "<0.00000001".
+    return replace(longer[-1], never_zero=min(distinct) >= 0 and not format.percent) if longer else format
 
 
 def _if_defined(number: Any, show: Callable[[float], str]) -> Any:
