@@ -1,4 +1,6 @@
-"""Clean columns: what reading hands to counting. Every array has one entry per row in use."""
+"""This module defines the clean columns that reading hands to counting. Each array has an entry per row in
+use.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import field, fields, replace
@@ -13,36 +15,39 @@ Floats = NDArray[np.float64]
 Integers = NDArray[np.integer]
 Flags = NDArray[np.bool_]
 
-NEARLY_ALL = 0.95  # of the usual share of outcomes; a period with fewer is still waiting for some
+NEARLY_ALL = 0.95  # A period with less than this much of the usual share of outcomes is incomplete.
 
 
 @frozen
 class Categories:
-    """`values[codes[row]]` is a row's value. Values are in natural order, and periods in time order."""
+    """A row's value is `values[codes[row]]`. Values are in natural order, and periods are in time order."""
 
     codes: Integers
     values: tuple[str, ...]
-    empty: int | None = None  # in `Sample.columns`, the code of the empty cells
-    spellings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # each value's texts in the data
+    empty: int | None = None  # In `Sample.columns`, this is the code of the empty cells.
+    # This lists the ways in which the data spells each value.
+    spellings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
 
 @frozen
 class Unreadable:
-    """The cells of a column of numbers or dates that hold something else, and were read as empty."""
+    """This counts the cells that were read as empty, because they hold no number or date as their column
+    does.
+    """
 
     cells: int
-    first_row: int  # numbered as the user's own file shows it
+    first_row: int  # It is numbered as in the user's own file.
 
 
 @frozen
 class Numbers:
-    values: Floats  # NaN where the cell is empty
+    values: Floats  # An empty cell is NaN.
     unreadable: Unreadable | None = None
 
 
 @frozen
 class Dates:
-    values: Floats  # days since 1 January 1970; NaN where the cell is empty
+    values: Floats  # These are days since 1 January 1970. An empty cell is NaN.
     unreadable: Unreadable | None = None
 
 
@@ -53,31 +58,32 @@ ReadAs = Literal["numbers", "dates", "categories", "names", "whatever it holds"]
 
 @frozen
 class Groups:
-    """`keys[codes[row]]` is a row's combination of the `columns`. Keys are in natural order."""
+    """A row's combination of the `columns` is `keys[codes[row]]`. Keys are in natural order."""
 
     codes: Integers
     columns: tuple[str, ...]
     keys: tuple[tuple[str, ...], ...]
-    spellings: Mapping[str, Mapping[str, tuple[str, ...]]] = field(default_factory=dict)  # by column
+    # For each column, this lists the ways in which the data spells each value.
+    spellings: Mapping[str, Mapping[str, tuple[str, ...]]] = field(default_factory=dict)
 
 
 @frozen
 class Model:
-    """One way to rank the rows: a score, one class against the rest, one of several labels, or groups."""
+    """A model is one way to rank the rows: by a score or by groups, for one label or one class of a label."""
 
     name: str
     score_column: str | None
     label_column: str | None
-    positive_class: str | None  # as the file spells it; None for ready counts and without a label
-    direction: str | None = None  # "high", "low", or None where the user did not say
-    rest: tuple[str, ...] = ()  # the labels that count as negative, where they are several
-    band_scores: tuple[float, ...] = ()  # where each score is a band by itself
-    grades: tuple[str, ...] = ()  # where the scores stand for grades: their names, best first
+    positive_class: str | None  # It is spelled as in the file, and is None without a label column.
+    direction: str | None = None  # This is "high" or "low", or None if the user did not say.
+    rest: tuple[str, ...] = ()  # If several labels count as negative, they are listed here.
+    band_scores: tuple[float, ...] = ()  # If each score is a band by itself, they are listed here.
+    grades: tuple[str, ...] = ()  # If the scores stand for grades, these are their names, best first.
 
 
 @frozen
 class Labelled:
-    """Cases that have an outcome. Counts are expanded, and sampling weights ignored."""
+    """This counts the cases that have an outcome. A count column is applied, and sampling weights are not."""
 
     cases: int
     positives: int
@@ -85,33 +91,33 @@ class Labelled:
 
 @frozen
 class LeftOut:
-    reason: str  # completes "3 rows left out: ...", as in "no score in 'model_a'"
+    reason: str  # This completes "3 rows left out: ...", as in "no score in 'model_a'".
     rows: int
-    first_rows: tuple[int, ...] = ()  # numbered as the user's own file shows them
-    is_data: bool = True  # False for a totals row or a footnote
+    first_rows: tuple[int, ...] = ()  # They are numbered as in the user's own file.
+    is_data: bool = True  # This is False for a totals row or a footnote.
     labelled: Labelled | None = field(default=None, compare=False)
 
 
 @frozen
 class SetAside:
     column: str
-    reason: str  # completes "The column was set aside because ..."
+    reason: str  # This completes "The column was set aside because ...".
 
 
 @frozen
 class Scoring:
-    """How many cases of one period or split have no score. A period may have no scored case at all."""
+    """This counts the cases of one period or split that have no score, which may be all of them."""
 
-    facet: str  # "period", "split", or "all" for the whole table
+    facet: str  # This is "period", "split", or "all" for the whole table.
     value: str
-    cases: int  # scored or not, labelled or not; counts are expanded, and sampling weights ignored
-    unscored: Mapping[str, int]  # by score column
-    outcomes_in: float = field(default=1.0, compare=False)  # the share of scored cases that have a label
+    cases: int  # This counts every case, with or without a score or label, and ignores sampling weights.
+    unscored: Mapping[str, int]  # Each score column has its own count.
+    outcomes_in: float = field(default=1.0, compare=False)  # This share of scored cases has a label.
 
 
 @frozen
 class Merged:
-    """Spellings that were read as one value."""
+    """This lists the spellings that were read as one value."""
 
     column: str
     value: str
@@ -120,28 +126,28 @@ class Merged:
 
 @frozen
 class Join:
-    """The --outcomes file, and how its rows met the data's."""
+    """This describes the --outcomes file, and how its rows matched the data's."""
 
     name: str
     sha256: str | None
-    matched: int  # rows of the data
+    matched: int  # This counts rows of the data.
     only_in_data: int
     only_in_outcomes: int
-    unlisted_are_negative: bool  # otherwise a row that is not listed has no outcome
+    unlisted_are_negative: bool  # If this is False, a row that is not listed has no outcome.
 
 
 @frozen
 class TypedCounts:
-    """The table of groups in a returned workbook: labels, and then counts."""
+    """This holds the table of groups in a returned workbook. Each row has its labels and then its counts."""
 
     name: str
     rows: Sequence[Sequence[Any]]
-    as_run: str  # a fingerprint of the table that the data gave
+    as_run: str  # This is a fingerprint of the table that the data gave.
 
 
 @frozen
 class EditedCounts:
-    """The returned workbook whose counts are used in place of the data's."""
+    """This describes a returned workbook whose counts are used in place of the data's."""
 
     name: str
     groups_changed: int
@@ -151,29 +157,29 @@ class EditedCounts:
 
 @frozen
 class Origin:
-    """Where the rows came from. `rows_read` is `rows_used` plus every row left out."""
+    """This says where the rows came from. `rows_read` is `rows_used` plus every row that was left out."""
 
-    name: str  # a file name with no folder, or a word such as "DataFrame"
+    name: str  # This is a file name with no folder, or a word such as "DataFrame".
     sha256: str | None
     rows_read: int
     rows_used: int
     overall: Scoring
     left_out: tuple[LeftOut, ...] = ()
     sheet: str | None = None
-    encoding: str | None = None  # of text that is not UTF-8
-    amount_of_negatives: float = 0.0  # unweighted; it is in the data, but no figure counts it
-    set_aside: tuple[SetAside, ...] = ()  # further columns that could not be read
-    scoring: tuple[Scoring, ...] = ()  # periods in time order, then splits
+    encoding: str | None = None  # This is set only for text that is not UTF-8.
+    amount_of_negatives: float = 0.0  # This unweighted total is in the data, but no figure counts it.
+    set_aside: tuple[SetAside, ...] = ()  # These extra columns could not be read.
+    scoring: tuple[Scoring, ...] = ()  # Periods come first, in time order, and then splits.
     merged: tuple[Merged, ...] = ()
     join: Join | None = None
-    labelled: Labelled | None = None  # among the rows used
+    labelled: Labelled | None = None  # This counts only the rows used.
     edited_counts: EditedCounts | None = None
-    young_periods: tuple[str, ...] = ()  # these have too few outcomes yet, so their rows are left out
+    young_periods: tuple[str, ...] = ()  # These have too few outcomes yet, so their rows are left out.
 
 
 @frozen
 class Roles:
-    """The meaning of the --split, --period and --treatment values, each as the data spells it."""
+    """This says what the --split, --period and --treatment values mean. Each is spelled as in the data."""
 
     training: str | None = None
     holdout: str | None = None
@@ -184,25 +190,26 @@ class Roles:
 
 @frozen
 class Sample:
-    """A row may stand for many, so its measures are sums that add up across rows."""
+    """This holds the columns of the rows in use. A row may stand for many cases, so its measures are sums."""
 
-    scores: tuple[Floats, ...]  # one per model, all finite; empty for groups
-    positive: tuple[Flags, ...]  # one per model; empty without a label
+    scores: tuple[Floats, ...]  # Each model has an array of finite scores. Groups have none.
+    positive: tuple[Flags, ...]  # Each model has an array, unless there is no label.
     groups: Groups | None = None
-    weight: Floats | None = None  # count x sampling weight; None when each row is one
-    weight_squared: Floats | None = None  # count x sampling weight squared; None without --weight
-    amount: Floats | None = None  # weight x amount; 0 on a negative, unless `negatives_have_amounts`
-    amount_squared: Floats | None = None  # count x (sampling weight x amount) squared
+    weight: Floats | None = None  # This is count x sampling weight, or None if each row counts once.
+    weight_squared: Floats | None = None  # This is count x sampling weight squared, given --weight.
+    # This is weight x amount. Negatives have 0, unless `negatives_have_amounts`.
+    amount: Floats | None = None
+    amount_squared: Floats | None = None  # This is count x (sampling weight x amount) squared.
     treated: Flags | None = None
     split: Categories | None = None
     segment: Categories | None = None
     period: Categories | None = None
     negatives_have_amounts: bool = False
-    cluster: Integers | None = None  # a code from 0 up for each id, where ids repeat
-    columns: Mapping[str, Column] = field(default_factory=dict)  # those that reading/wishes.py asks for
+    cluster: Integers | None = None  # If ids repeat, this numbers each row's id from 0 up.
+    columns: Mapping[str, Column] = field(default_factory=dict)  # These are extra columns, such as features.
 
     def picked(self, pick: Callable[[NDArray[Any]], NDArray[Any]]) -> "Sample":
-        """Other rows, chosen alike from every array. Models that share an array go on sharing it."""
+        """Return the sample with `pick` applied to every array. Models that share an array still share it."""
         done: dict[int, NDArray[Any]] = {}
 
         def of(part: Any) -> Any:
@@ -221,11 +228,11 @@ class Sample:
 
 @frozen
 class NewRows:
-    """The list that the decision is applied to: its scores, or for groups each row's place among them."""
+    """This holds the list that the decision is applied to: its scores or, with groups, each row's group."""
 
     name: str
-    scores: Mapping[str, Floats]  # by score column; NaN where missing
-    places: Integers | None = None  # -1 for a group that the data never had
+    scores: Mapping[str, Floats]  # Each score column has an array, with NaN for a missing score.
+    places: Integers | None = None  # A group that the data never had is -1.
 
 
 @frozen
@@ -234,6 +241,6 @@ class Dataset:
     models: tuple[Model, ...]
     roles: Roles
     sample: Sample
-    # With --period: rows that have scores (or groups) but no outcome yet. They count towards PSI alone,
+    # With --period, these rows have scores (or groups) but no outcome yet. They count only towards PSI,
     # and share the category values and group keys of `sample`.
     pending: Sample | None = None

@@ -1,1 +1,1 @@
-"""Rows to tallies, and the statistics that need every row or many draws. Numpy only."""
+"""This package turns rows into tallies, and works out the statistics that need every row or many draws."""

@@ -1,4 +1,7 @@
-"""Uplift from the counts of two arms. Written with operators alone, so arrays and cell formulas share it."""
+"""This module works out uplift from the counts of a treated arm and a control arm.
+
+It uses only arithmetic operators, so the same functions serve arrays and cell formulas.
+"""
 
 from typing import Protocol, Self, TypeVar
 
@@ -19,17 +22,20 @@ Number = TypeVar("Number", bound=Arithmetic)
 
 
 def qini(treated_positives: Number, treated: Number, control_positives: Number, control: Number) -> Number:
-    """Radcliffe's Qini: the extra responses among the treated rows."""
+    """Return Radcliffe's Qini value, which is the number of extra responses among the treated rows."""
     return treated_positives - control_positives * treated / control
 
 
 def extra_responses(qini_value: Number, treated: Number, control: Number) -> Number:
-    """The extra responses if every selected row were contacted."""
+    """Return the extra responses to expect if every selected row were contacted."""
     return qini_value * (treated + control) / treated
 
 
 def qini_curves(*arms: Floats) -> tuple[Floats, Floats]:
-    """Qini and extra responses from running counts in the order of ARMS; 0 while an arm is empty."""
+    """Return the Qini curve and the extra responses, given running counts in the order of ARMS.
+
+    The extra responses are 0 until both arms have a row.
+    """
     treated_positives, treated_negatives, control_positives, control_negatives = arms
     treated, control = treated_positives + treated_negatives, control_positives + control_negatives
     with np.errstate(invalid="ignore", divide="ignore"):

@@ -1,4 +1,4 @@
-"""Where each chunk of sorted rows stands in its ranking."""
+"""This module works out where each chunk of sorted rows starts and ends within its ranking."""
 
 import math
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from reportgen.sample import Floats
 
 @frozen
 class Extent:
-    """What a sorter says of a chunk. Each part, such as a segment, is a ranking of its own."""
+    """A sorter reports this about each chunk. Each part, such as a segment, is ranked by itself."""
 
     part: int
     first_key: float
@@ -26,12 +26,12 @@ class Extent:
 
 @frozen
 class ChunkBounds:
-    """Where a chunk stands in the ranking of its part."""
+    """This holds a chunk's range of keys, and the running totals before it and after it."""
 
     part: int
     first_key: float
     rows: int
-    next_key: float  # NaN after the last
+    next_key: float  # This is NaN for the last chunk.
     before: Sums
     after: Sums
     totals: Sums
@@ -46,20 +46,21 @@ class ChunkBounds:
         return math.isnan(self.next_key)
 
     def reaching(self, positions: Floats, weights: ByClass) -> Floats:
-        """How many contacts into the chunk each position lies, for those that lie in it."""
+        """Return the positions that lie in this chunk, as numbers of contacts from the chunk's start."""
         start, end, everyone = (
             np.dot(ByClass.of(sums), weights) for sums in (self.before, self.after, self.totals)
         )
         reached = positions - REACH * everyone
         return np.asarray(reached[(reached > start) & (reached <= end)] - start)
 
-    def keys_among(self, thresholds: Floats) -> Floats:
-        """The keys of the thresholds whose last passing row is in the chunk."""
+    def keys_positives_among(self, thresholds: Floats) -> Floats:
+        """Return the sort keys of the thresholds whose last selected row is in this chunk."""
         keys = flipped(thresholds, self.high_is_best)
         return keys[(keys >= self.first_key) & ~(keys >= self.next_key)]
 
 
 def bounds_of(extents: Sequence[Extent], high_is_best: bool) -> list[ChunkBounds]:
+    """Return each chunk's bounds, by adding up the sums of the chunks before it in the same part."""
     chunk_bounds = []
     for part, group in groupby(extents, lambda extent: extent.part):
         chunks = list(group)

@@ -1,4 +1,7 @@
-"""A ranking as chunks of sorted rows. Memory and the engines only sort; all counting is done on a chunk."""
+"""This module counts one chunk of sorted rows.
+
+Memory and the engines only sort rows into chunks, so they all share this counting code.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -25,13 +28,15 @@ from reportgen.sample import Flags, Floats, Integers
 
 Result = TypeVar("Result")
 CHUNK_ROWS = 1 << 18
-_WAYS = 16
+_SPANS_PER_ROUND = 16
 
 
 class SortedChunk:
-    """Whole ties, best first. A *place* is a row's number in the chunk, and an *end* the last place of a tie.
+    """A chunk holds consecutive rows of a ranking, best first, and never splits rows that share a score.
 
-    A tie too long to hold is a chunk by itself and comes in pieces, each of which tallies as the whole tie.
+    A *place* is a row's number in the chunk. An *end* is the last place of the rows that share a score. If
+    too many rows share a score to fit in memory, they form a chunk that arrives in pieces. Each piece then
+    gives the tally of the whole chunk.
     """
 
     def __init__(self, rows: RowArrays, bounds: ChunkBounds) -> None:
@@ -49,7 +54,7 @@ class SortedChunk:
 
     @cached_property
     def scores(self) -> int:
-        """How many are distinct."""
+        """Return the number of distinct scores."""
         return int(np.count_nonzero(self.is_end))
 
     @cached_property
@@ -62,12 +67,13 @@ class SortedChunk:
 
     @cached_property
     def corners(self) -> Integers:
-        """The first and last end, those of the ties that hold a positive, and those just before them.
+        """Return the ends at which a curve can bend.
 
-        What lies between is runs of negatives, over which every curve is straight. So a tally of the corners
-        gives the same AUC, KS and hull as the whole one, from far fewer rows.
+        These are the first end, the last end, and the ends on both sides of each score that has a positive.
+        Only negatives lie between them, and every curve is straight there. A tally of the corners therefore
+        gives the same AUC, KS and hull as the full tally, from far fewer rows.
         """
-        if TREATED in self.rows or SIGNED_AMOUNT in self.rows:  # these move with every negative
+        if TREATED in self.rows or SIGNED_AMOUNT in self.rows:  # Negatives bend these curves too.
             return self.ends
         holds = self.rows[POSITIVE]
         if self.scores < len(self):
@@ -80,7 +86,10 @@ class SortedChunk:
 
     @cached_property
     def _running(self) -> tuple[dict[str, Floats], dict[str, Floats]]:
-        """From the chunk's start: the positives' measures after each positive, and the rest at each place."""
+        """Return running totals from the chunk's start, first of the positives and then of the negatives.
+
+        The first has an entry after each positive row, and the second has one after every row.
+        """
         of_positives = steps_of(taken(self.rows, self.positive_places), of_class=True)
         return (
             {measure: np.cumsum(np.append(0.0, steps)) for measure, steps in of_positives.items()},
@@ -102,10 +111,10 @@ class SortedChunk:
         return {measure: running[measure] for measure in self.bounds.totals}
 
     def tally(self, ends: Integers) -> Tally:
-        """The rows of the whole ranking's tally at these ends, which must ascend."""
+        """Return the rows of the whole ranking's tally at these ends, which must be in ascending order."""
         bounds, running = self.bounds, self._running_at(ends)
         for measure, last in self._running_at(np.array([len(self) - 1])).items():
-            # Sums in another order round otherwise, and a total must not seem to move at the edge of a chunk.
+            # Adding in another order rounds differently, so the chunk's own totals are used at its end.
             is_complete = running[measure] == last
             running[measure] += bounds.before[measure]
             np.copyto(running[measure], bounds.after[measure], where=is_complete)
@@ -116,25 +125,26 @@ class SortedChunk:
         return Tally(scores, following, running, bounds.high_is_best)
 
     def locate(self, positions: Floats, weights: ByClass) -> Integers:
-        """A place in the tie that each position falls in, for the positions that fall in this chunk."""
+        """For each position that falls in this chunk, return a place that has its score."""
         reached = self.bounds.reaching(positions, weights)
         if not len(reached) or (WEIGHT not in self.rows and weights == AS_COUNTED):
             return np.asarray(np.ceil(reached) - 1, dtype=np.intp)
-        # Each round narrows the search to one of so many spans, for every position at once.
+        # Each round narrows the search to one of several spans, for every position at once.
         low, span = np.zeros(len(reached), np.intp), len(self)
         while span > 1:
-            span = -(-span // _WAYS)
-            probes = np.minimum(low[:, None] + span * np.arange(1, _WAYS) - 1, len(self) - 1)
+            span = -(-span // _SPANS_PER_ROUND)
+            probes = np.minimum(low[:, None] + span * np.arange(1, _SPANS_PER_ROUND) - 1, len(self) - 1)
             running = self._running_at(probes.ravel())
             contacts = running[POSITIVES] * weights.positive + running[NEGATIVES] * weights.negative
             low += span * (contacts.reshape(probes.shape) < reached[:, None]).sum(axis=1)
         return low
 
     def last_passing(self, thresholds: Floats) -> Integers:
-        return np.searchsorted(self.keys, self.bounds.keys_among(thresholds), side="right") - 1
+        """Return the last place that each threshold selects, for the thresholds that end in this chunk."""
+        return np.searchsorted(self.keys, self.bounds.keys_positives_among(thresholds), side="right") - 1
 
     def around(self, places: Integers) -> Integers:
-        """The ends of the ties at, before and after these places, and the chunk's first and last."""
+        """Return the end at each place, the ends before and after it, and the chunk's first and last end."""
         places = np.clip(np.concatenate((places, [0, len(self) - 1])), 0, len(self) - 1)
         ends = self._end_of_tie(places)
         before = np.searchsorted(self.keys, self.keys[places]) - 1
@@ -145,21 +155,26 @@ class SortedChunk:
 
 
 class Ranked(Protocol):
-    """Sorted rows, wherever they lie. Chunks go by their place in `chunk_bounds`: by part and key."""
+    """This gives access to sorted rows, in memory or in an engine.
+
+    Chunks are numbered as in `chunk_bounds`, which is ordered by part and then by key.
+    """
 
     @property
     def chunk_bounds(self) -> Sequence[ChunkBounds]: ...
 
     def each(self, work: Mapping[int, Callable[[SortedChunk], Result]]) -> Iterator[tuple[int, Result]]:
-        """Does each chunk's work where its rows are, once for each piece. The results come in order."""
+        """Run each chunk's function on each of its pieces, and yield the results in order."""
 
 
 def requests_of(ranked: Ranked, plan: Plan) -> dict[int, Request]:
+    """Return the request that the plan makes for each part, given that part's totals."""
     totals = {bounds.part: bounds.totals for bounds in ranked.chunk_bounds}
     return {part: plan(sums) for part, sums in totals.items()}
 
 
 def by_part(ranked: Ranked, results: Iterable[tuple[int, Result]]) -> dict[int, list[Result]]:
+    """Collect the results of numbered chunks into a list for each part."""
     parts: dict[int, list[Result]] = {}
     for number, result in results:
         parts.setdefault(ranked.chunk_bounds[number].part, []).append(result)

@@ -1,7 +1,8 @@
-"""Where ids repeat, one id's rows rise and fall together. Variances then come from sums by id, not by row.
+"""This module works out variances for data in which ids repeat.
 
-Ids are dealt into a fixed number of buckets, so that those sums stay small. A bucket of several ids is as
-independent of the others as one id is, so this adds a little noise to a variance and no bias.
+The rows of one id are not independent, so a variance must come from sums by id. Ids are put into a fixed
+number of buckets to keep those sums small. Buckets are as independent as ids are, so this adds a little noise
+to a variance and no bias.
 """
 
 import math
@@ -21,14 +22,15 @@ BUCKETS = 2048
 
 @frozen
 class ClusterSums:
-    """Every array of these sums has a column for each bucket of ids."""
+    """This holds sums with a column for each bucket of ids."""
 
-    cells: Mapping[str, Floats]  # each measure, with a row for each slice of the ranking from `first` on
-    placements: Floats  # weighted sums, with a row for the positives and one for the negatives
+    # Each measure has a row for each slice of the ranking, starting with the slice numbered `first`.
+    cells: Mapping[str, Floats]
+    placements: Floats  # These weighted sums have a row for the positives and one for the negatives.
     first: int = 0
 
     def influence(self) -> Floats:
-        """Return how far each bucket pulls the AUC."""
+        """Return how much each bucket raises or lowers the AUC."""
         counts = np.array([self.cells[name].sum(axis=0) for name in (POSITIVES, NEGATIVES)])
         totals = counts.sum(axis=1, keepdims=True)
         with np.errstate(invalid="ignore", divide="ignore"):
@@ -81,7 +83,9 @@ def sums_by_cluster(rows: RowArrays, placed: Floats, slices: Integers) -> Cluste
 
 
 def _buckets(codes: Integers) -> Integers:
-    """The first codes get a bucket each. The rest are scrambled, since neighbouring ids may be alike."""
+    """Return each id's bucket. The first ids get one each, and the rest are hashed, as neighbours may be
+    alike.
+    """
     wide = codes.astype(np.int64).view(np.uint64)
     mixed = wide * np.uint64(0x9E3779B97F4A7C15)
     mixed ^= mixed >> np.uint64(32)

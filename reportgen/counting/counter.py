@@ -1,4 +1,7 @@
-"""From sorted chunks to a thinned tally and its statistics. Where they were cut changes nothing."""
+"""This module turns sorted chunks into a thinned tally and its statistics.
+
+The result does not depend on where the rows were cut into chunks.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -20,22 +23,22 @@ from reportgen.counting.thinning import sliced, thin
 from reportgen.frozen import frozen
 from reportgen.sample import Floats, Integers
 
-# Shared among the chunks. One that has no more scores than its share keeps them all.
+# The chunks share these allowances. A chunk with no more scores than its share keeps them all.
 EVERY_SCORE_UP_TO = 50_000
 VERTICES_IN_ALL, VERTICES_AT_LEAST = 32_000, 500
 
 
 @frozen
 class Counted:
-    """A thinned tally, and the figures that needed all of it."""
+    """This holds a thinned tally, and the statistics that were worked out before it was thinned."""
 
     tally: Tally
     statistics: Statistics
-    slices: Tally  # for resampling
+    slices: Tally  # This shorter tally is the one that is resampled.
 
 
 def count(ranked: Ranked, plan: Plan, *, has_clusters: bool = False) -> dict[int, Counted]:
-    """Each part's ranking."""
+    """Count the sorted rows, and return the result for each part."""
     chunk_bounds = ranked.chunk_bounds
     requests = requests_of(ranked, plan)
     few, vertices = (each // max(len(chunk_bounds), 1) for each in (EVERY_SCORE_UP_TO, VERTICES_IN_ALL))
@@ -51,7 +54,7 @@ def count(ranked: Ranked, plan: Plan, *, has_clusters: bool = False) -> dict[int
     again, closer = [], {}
     for part, numbers in by_part(ranked, ((number, number) for number in summaries)).items():
         first_keys = np.array([chunk_bounds[number].first_key for number in numbers])
-        closer[part], chunks = _second_look(
+        closer[part], chunks = _near_best_request(
             [summaries[number] for number in numbers], first_keys, requests[part]
         )
         again += [numbers[at] for at in chunks if not summaries[numbers[at]].is_complete]
@@ -64,10 +67,10 @@ def count(ranked: Ranked, plan: Plan, *, has_clusters: bool = False) -> dict[int
     return _with_clusters(ranked, counted) if has_clusters else counted
 
 
-def _second_look(
+def _near_best_request(
     summaries: Sequence[Summary], first_keys: Floats, request: Request
 ) -> tuple[Request, Iterable[int]]:
-    """A request that also finds what is nearly the best, and the chunks in which to look."""
+    """Return a request that also finds the nearly best cutoffs, and the chunks to read again for it."""
     if sum(each.scores for each in summaries) <= max(request.rows, request.slices):
         return request, range(len(summaries))
     if not request.searches or all(each.is_complete for each in summaries):
@@ -83,6 +86,7 @@ def _second_look(
 
 
 def _merged(summaries: Sequence[Summary], request: Request) -> Counted:
+    """Join the summaries of one part's chunks, and thin the resulting tally."""
     tally, scores = joined([each.tally for each in summaries]), sum(each.scores for each in summaries)
     statistics = statistics_from([each.share for each in summaries], tally, request.weights, scores)
     slices = tally if scores <= request.slices else sliced(tally, request)
@@ -104,7 +108,7 @@ def _merged(summaries: Sequence[Summary], request: Request) -> Counted:
 
 
 def _with_clusters(ranked: Ranked, counted: Mapping[int, Counted]) -> dict[int, Counted]:
-    """One more look at every row, now that the slices are known."""
+    """Read every row again to add up each slice by id, and correct the AUC's variance for repeated ids."""
     work = {
         part: partial(cluster_sums, flipped(each.slices.scores, each.slices.high_is_best))
         for part, each in counted.items()

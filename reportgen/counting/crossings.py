@@ -1,4 +1,4 @@
-"""The rows of a tally that answer a request's levels and searches."""
+"""This module finds the rows of a tally at which a level is reached or a payoff is best."""
 
 import numpy as np
 
@@ -10,12 +10,12 @@ NO_PAYOFF = Linear({})
 
 
 def searches_of(request: Request) -> list[PayoffSearch]:
-    """A level is a search in which every row that reaches it is as good as any other."""
+    """Return the request's searches, with each of its levels as a search that has no payoff."""
     return [*(PayoffSearch(NO_PAYOFF, (level,)) for level in request.levels), *request.searches]
 
 
 def found_rows(tally: Tally, search: PayoffSearch) -> Integers:
-    """The first and the last allowed row, and the best. None where no row is allowed."""
+    """Return the first and last allowed row, and the best if there is a payoff. There may be none."""
     allowed = search.allows(tally)
     if not allowed.any():
         return np.empty(0, np.intp)
@@ -24,14 +24,14 @@ def found_rows(tally: Tally, search: PayoffSearch) -> Integers:
 
 
 def _best(tally: Tally, payoff: Linear, allowed: Flags) -> int:
-    """The first on a draw, which rounding must not decide."""
+    """Return the allowed row with the best payoff. If payoffs differ only by rounding, the first row wins."""
     values = np.where(allowed, payoff.at(tally), -np.inf)
     row = int(values.argmax())
     return int((values >= values[row] - TOLERANCE * payoff.size(tally.take(np.array([row])))[0]).argmax())
 
 
 def near_best(tally: Tally, search: PayoffSearch, request: Request) -> PayoffSearch | None:
-    """The search for the allowed rows that are nearly as good as the best, if there is a best."""
+    """Return a search for the rows that are nearly as good as the best, if there is a best."""
     payoff, allowed = search.payoff, search.allows(tally)
     if not payoff.coefficients or not allowed.any():
         return None
@@ -49,6 +49,7 @@ def near_best(tally: Tally, search: PayoffSearch, request: Request) -> PayoffSea
 
 
 def decisive_rows(tally: Tally, request: Request) -> list[Integers]:
+    """Return the rows that answer the request's levels and searches, with their neighbours."""
     rows = []
     for search in searches_of(request):
         first_and_last = found = found_rows(tally, search)

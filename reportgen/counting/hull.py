@@ -1,4 +1,4 @@
-"""The upper convex hull of a curve: the only points that can be the best stop at some price."""
+"""This module finds the upper convex hull of a curve. At any prices, the best cutoff is a vertex of it."""
 
 import numpy as np
 
@@ -19,22 +19,26 @@ MOST_VERTICES = 4000
 
 
 def earnings_of(tally: Tally, weights: ByClass) -> list[Floats]:
-    """The running responses and amounts that a stop can earn, each up to a factor."""
+    """Return the running totals that can earn money, such as responses and amounts, in any scale."""
     if TREATED_POSITIVES in tally:
         return [qini_curves_of(tally)[1]]
     earnings = [tally.running[measure] for measure in (POSITIVES, AMOUNT) if measure in tally]
     if NEGATIVE_AMOUNT not in tally:
         return earnings
-    # A signed result is earned by the selected rows or, where those are declined, by all the others.
+    # When selected rows are declined, the others earn the amount, so its negative needs a hull too.
     signed = tally.running[AMOUNT] * weights.positive + tally.running[NEGATIVE_AMOUNT] * weights.negative
     return [earnings[0], signed, -signed]
 
 
 def hull_rows(tally: Tally, request: Request, most: int) -> tuple[Integers, Floats]:
-    """Up to so many vertices of each hull, and for each earning how far those left off lie above the rest."""
+    """Return the rows of each hull's vertices, keeping at most `most` of each.
+
+    The second result says, for each curve of `earnings_of`, how far a dropped vertex can lie above the line
+    through the kept ones.
+    """
     contacts, earnings = tally.contacts(request.weights), earnings_of(tally, request.weights)
     ends = {len(tally)}
-    if request.limit is not None:  # it can make a point under the hull the best one
+    if request.limit is not None:  # A limit can make a point under the hull the best one.
         ends.add(int(np.searchsorted(contacts, request.limit, "right")))
     rows, gaps = [], np.zeros(len(earnings))
     for number, earned in enumerate(earnings):
@@ -50,8 +54,8 @@ def hull_rows(tally: Tally, request: Request, most: int) -> tuple[Integers, Floa
 
 
 def upper_hull(x: Floats, y: Floats) -> Integers:
-    """Indices of the hull's vertices, for a curve that starts at the origin and runs to the right."""
-    # The best stop is never past the peak, or a point that adds nothing to the one before it.
+    """Return the indices of the hull's vertices, for a curve that runs right from the origin."""
+    # The best cutoff is never past the peak, or at a point that adds nothing to the one before it.
     y = y[: y.argmax() + 1] if len(y) and y.max() > 0 else y[:0]
     kept = np.flatnonzero(np.append(y[:1] > 0, y[1:] > y[:-1]))
     x, y = np.concatenate(([0.0], x[kept])), np.concatenate(([0.0], y[kept]))
@@ -63,12 +67,13 @@ def upper_hull(x: Floats, y: Floats) -> Integers:
         if len(rows) == before:
             return kept[1:]
         x, y, kept = x[rows], y[rows], kept[rows]
-        if len(kept) > 0.9 * before:  # sweeps can dwindle to one point each; a walk cannot
+        if len(kept) > 0.9 * before:  # A sweep may drop only one point, so `_monotone_chain` does the rest.
             break
-    return kept[_walk(x.tolist(), y.tolist())][1:]
+    return kept[_monotone_chain(x.tolist(), y.tolist())][1:]
 
 
-def _walk(x: list[float], y: list[float]) -> list[int]:
+def _monotone_chain(x: list[float], y: list[float]) -> list[int]:
+    """Return the indices of the upper hull's vertices, by Andrew's monotone chain."""
     hull: list[int] = []
     for point in range(len(x)):
         while len(hull) > 1:

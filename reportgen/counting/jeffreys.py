@@ -1,4 +1,4 @@
-"""The Jeffreys test of a predicted rate against an observed one."""
+"""This module tests a predicted rate against an observed rate, by the Jeffreys test."""
 
 import math
 
@@ -7,12 +7,12 @@ import numpy as np
 from reportgen.counting.significance import Rates
 from reportgen.sample import Floats
 
-NORMAL_FROM = 1e6  # with this many of each class the beta distribution is normal, and its series is slow
+NORMAL_FROM = 1e6  # With this many of each class, the beta distribution is all but normal.
 MOST_TERMS = 20_000
 
 
 def jeffreys_p(observed: Rates, predicted: Floats) -> Floats:
-    """The chance that the true rate is at most the predicted one. Near 0, the prediction is too low."""
+    """Return the chance that the true rate is at most the predicted one. Near 0, that one is too low."""
     positives = observed.rate * observed.rows
     cases = zip(predicted, positives + 0.5, observed.rows - positives + 0.5, strict=True)
     return np.array([beta_below(*case) if np.isfinite(case).all() else np.nan for case in cases])
@@ -23,7 +23,7 @@ def two_sided(below: Floats) -> Floats:
 
 
 def beta_below(x: float, a: float, b: float) -> float:
-    """The beta distribution function. Not worth a dependency on scipy."""
+    """Return the beta distribution's cumulative probability at x, without needing scipy."""
     if not 0 < x < 1:
         return float(x >= 1)
     mean = a / (a + b)
@@ -34,7 +34,7 @@ def beta_below(x: float, a: float, b: float) -> float:
 
 
 def _near_tail(x: float, a: float, b: float) -> float:
-    """x^a (1 - x)^b / (a B(a, b)) over 1 + d1 / (1 + d2 / (1 + ...)), by Lentz's method."""
+    """Evaluate x^a (1 - x)^b / (a B(a, b)) / (1 + d1 / (1 + d2 / (1 + ...))) by Lentz's method."""
     fraction, upper, lower = 1.0, 1.0, 0.0
     for term in range(1, MOST_TERMS):
         m = term // 2

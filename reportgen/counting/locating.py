@@ -1,4 +1,4 @@
-"""A few exact rows of a ranking, from only the chunks that hold them."""
+"""This module finds a few exact rows of a ranking's tally, and reads only the chunks that hold them."""
 
 from collections.abc import Iterable
 from functools import partial
@@ -11,16 +11,19 @@ from reportgen.counting.tally import Tally, joined
 
 
 def requested_tallies(ranked: Ranked, plan: Plan) -> dict[int, Tally]:
-    """Each part's rows around the requested positions and thresholds, with a few others and no statistics."""
+    """Return a short tally for each part, with the rows around the requested positions and thresholds."""
     requests, chunk_bounds = requests_of(ranked, plan), ranked.chunk_bounds
 
     def is_wanted(bounds: ChunkBounds) -> bool:
         request = requests[bounds.part]
-        asked = bounds.reaching(request.positions, request.weights), bounds.keys_among(request.thresholds)
+        asked = (
+            bounds.reaching(request.positions, request.weights),
+            bounds.keys_positives_among(request.thresholds),
+        )
         return bounds.is_first or bounds.is_last or any(map(len, asked))
 
     def visit(numbers: Iterable[int]) -> dict[int, tuple[Tally, list[int]]]:
-        work = {number: partial(_requested, requests[chunk_bounds[number].part]) for number in numbers}
+        work = {number: partial(_requested_rows, requests[chunk_bounds[number].part]) for number in numbers}
         return dict(ranked.each(work)) if work else {}
 
     found = visit(number for number, bounds in enumerate(chunk_bounds) if is_wanted(bounds))
@@ -30,8 +33,8 @@ def requested_tallies(ranked: Ranked, plan: Plan) -> dict[int, Tally]:
     return {part: joined(each) for part, each in by_part(ranked, tallies).items()}
 
 
-def _requested(request: Request, chunk: SortedChunk) -> tuple[Tally, list[int]]:
-    """Also gives the sides, -1 and 1, on which a wanted row's neighbour is in another chunk."""
+def _requested_rows(request: Request, chunk: SortedChunk) -> tuple[Tally, list[int]]:
+    """Return the chunk's requested rows, and which neighbouring chunks (-1 or 1) hold a row next to one."""
     places = requested_places(chunk, request)
     outer_places = [0] * chunk.bounds.is_first + [len(chunk) - 1] * chunk.bounds.is_last
     keys = chunk.keys.take([*places, *outer_places], mode="clip")

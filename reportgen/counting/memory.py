@@ -1,4 +1,4 @@
-"""The source for rows that are held in memory."""
+"""This module ranks and counts rows that are held in memory."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -26,6 +26,8 @@ _VALUE, _PART = "value", "part"
 
 @frozen
 class MemorySource:
+    """This is the `Source` for a dataset in memory. That class describes each method."""
+
     dataset: Dataset
 
     @property
@@ -67,7 +69,11 @@ class MemorySource:
             ranked = sort_rows(rows[f"{_VALUE}{model}"], measures, self._high_is_best(model), numbered=True)
             models.append(bands := SlicesNearDepth.of(ranked, model, weights, depth))
             placed = {name: np.empty(size, kind) for name, kind in bands.columns.items()}
-            list(ranked.each(dict.fromkeys(range(len(ranked.spans)), partial(_put_back, bands, placed))))
+            list(
+                ranked.each(
+                    dict.fromkeys(range(len(ranked.spans)), partial(_store_in_original_order, bands, placed))
+                )
+            )
             rows |= placed
         return Comparison(
             models, each_block(size, lambda block: paired_sums(models, taken(rows, block))), weights
@@ -131,7 +137,7 @@ class MemorySource:
         }
         if split is not None and sample.split is not None:
             rows = taken(rows, np.flatnonzero(sample.split.codes == self.splits.index(split)))
-        return _weighing(rows)
+        return _without_zero_weights(rows)
 
     def _samples(self, facet: Facet) -> list[Sample]:
         return [each for each in (self.dataset.sample, self.dataset.pending) if each and getattr(each, facet)]
@@ -141,7 +147,7 @@ class MemorySource:
         return [each.codes if isinstance(each, Categories) else each.values for each in held]
 
     def _scored(self, facet: Facet, values: list[NDArray[Any]], only: str | None = None) -> RowArrays:
-        """The `_samples` end to end, with nothing but these values, their weights and their parts."""
+        """Return these values with their weights and parts, for the rows with outcomes and those without."""
         samples = self._samples(facet)
         columns: dict[str, list[Any]] = {
             _VALUE: values,
@@ -156,16 +162,16 @@ class MemorySource:
         }
         if only is not None:
             rows = taken(rows, np.flatnonzero(rows[_PART] == self._names(facet).index(only)))
-        return _weighing(rows)
+        return _without_zero_weights(rows)
 
 
 def sorted_sample(sample: Sample, high_is_best: bool) -> SortedRows:
-    """By the first model."""
-    return _sorted(_weighing({**rows_of(sample), _VALUE: sample.scores[0]}), high_is_best)
+    """Sort the sample by its first model's scores."""
+    return _sorted(_without_zero_weights({**rows_of(sample), _VALUE: sample.scores[0]}), high_is_best)
 
 
 def whole_tally(sample: Sample, high_is_best: bool) -> Tally:
-    """With a row for every score."""
+    """Return the first model's tally, with a row for every distinct score."""
     ranked = sorted_sample(sample, high_is_best)
     work = dict.fromkeys(range(len(ranked.spans)), lambda chunk: chunk.tally(chunk.ends))
     return joined([tally for _, tally in ranked.each(work)])
@@ -180,31 +186,26 @@ def _sorted(rows: RowArrays, high_is_best: bool) -> SortedRows:
     return sort_rows(scores, {name: each for name, each in rows.items() if name != _VALUE}, high_is_best)
 
 
-def _weighing(rows: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
-    """A row of no weight stands for nobody, so its score is no threshold."""
+def _without_zero_weights(rows: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    """Drop the rows whose weight is 0. They stand for nobody, so their scores must not become thresholds."""
     return rows if WEIGHT not in rows or rows[WEIGHT].all() else taken(rows, np.flatnonzero(rows[WEIGHT]))
 
 
 def _sorted_parts(
     rows: RowArrays, names: tuple[str, ...], high_is_best: bool
 ) -> Iterator[tuple[str, SortedRows]]:
+    """Yield the name and the sorted rows of each part, such as a segment, that has any rows."""
     others = {name: each for name, each in rows.items() if name != _PART}
-
-    def places_by_part(block: slice) -> list[Integers]:
-        codes = rows[_PART][block].astype(np.uint8 if len(names) <= 256 else np.uint16)
-        ends = np.cumsum(np.bincount(codes, minlength=len(names)))
-        return np.split((np.argsort(codes, kind="stable") + block.start).astype(place_type), ends[:-1])
+    codes = rows[_PART].astype(np.min_scalar_type(len(names)))  # Numpy sorts small integers much faster.
+    sizes = np.bincount(codes, minlength=len(names))
+    places = np.split(np.argsort(codes, kind="stable"), np.cumsum(sizes)[:-1])
 
     def sorted_part(part: int) -> tuple[str, SortedRows]:
-        own = taken(others, np.concatenate([each[part] for each in blocks]))
-        return names[part], _sorted(own, high_is_best)
+        return names[part], _sorted(taken(others, places[part]), high_is_best)
 
-    place_type = np.min_scalar_type(-len(rows[_PART]))
-    blocks = each_block(len(rows[_PART]), places_by_part)
-    filled = [part for part in range(len(names)) if any(len(each[part]) for each in blocks)]
-    return in_parallel(sorted_part, filled, len(rows[_PART]))
+    return in_parallel(sorted_part, np.flatnonzero(sizes).tolist(), len(codes))
 
 
-def _put_back(bands: SlicesNearDepth, columns: RowArrays, chunk: SortedChunk) -> None:
+def _store_in_original_order(bands: SlicesNearDepth, columns: RowArrays, chunk: SortedChunk) -> None:
     for name, values in bands.place(chunk).items():
         columns[name][chunk.rows[ROW]] = values

@@ -1,4 +1,4 @@
-"""The order of many floats, about twice as fast as `numpy.argsort` gives it."""
+"""This module sorts floats stably, several times faster than `numpy.argsort(kind="stable")`."""
 
 from itertools import pairwise
 
@@ -9,20 +9,20 @@ from reportgen.counting.rows import flipped
 from reportgen.counting.tally import distinct, ranges
 from reportgen.sample import Floats, Integers
 
-MAGNITUDE = np.iinfo(np.int64).max  # every bit of a float but its sign
+MAGNITUDE = np.iinfo(np.int64).max  # This mask has every bit of a float except its sign.
 
 
 def in_order(scores: Floats, high_is_best: bool = False) -> tuple[Integers, Floats]:
-    """The rows from the best on, and their keys. Tied rows keep their order.
+    """Return the row numbers from the best score to the worst, and their sort keys. Ties keep their order.
 
-    A plain sort is far faster than argsort. So each row's number replaces the last bits of its key, and
-    rides along. The few rows that only those bits told apart are then put right.
+    Sorting values is far faster than argsort, so each row's number is stored in the last bits of its key
+    before sorting. The few rows whose keys differed only in those bits are then sorted again.
     """
     row_mask = (1 << max(len(scores) - 1, 1).bit_length()) - 1
     order, keys = np.empty(len(scores), np.int64), np.empty(len(scores))
 
     def leading_bits(some_keys: Floats) -> Integers:
-        bits = some_keys.view(np.int64) >> 63  # all ones for a negative key, whose other bits count backwards
+        bits = some_keys.view(np.int64) >> 63  # A negative key's other bits count down, so they are inverted.
         bits &= MAGNITUDE
         bits ^= some_keys.view(np.int64)
         bits &= ~row_mask
@@ -36,21 +36,21 @@ def in_order(scores: Floats, high_is_best: bool = False) -> tuple[Integers, Floa
         order[block] &= row_mask
         keys[block] = flipped(scores.take(order[block]), high_is_best)
 
-    def put_right(span: slice) -> None:
+    def sort_near_ties(span: slice) -> None:
         some_keys, rows = keys[span], order[span]
         falls = np.flatnonzero(some_keys[1:] < some_keys[:-1])
         if len(falls):
             bits = leading_bits(some_keys)
-            muddled = distinct(bits[falls])
-            starts, ends = (np.searchsorted(bits, muddled, side) for side in ("left", "right"))
+            out_of_order = distinct(bits[falls])
+            starts, ends = (np.searchsorted(bits, out_of_order, side) for side in ("left", "right"))
             places = ranges(starts, ends)
-            righted = places[np.argsort(some_keys[places], kind="stable")]
-            rows[places], some_keys[places] = rows[righted], some_keys[righted]
+            corrected = places[np.argsort(some_keys[places], kind="stable")]
+            rows[places], some_keys[places] = rows[corrected], some_keys[corrected]
 
     each_block(len(scores), pack)
     order.sort()
-    # Spans that end where the leading bits change can each be put right alone.
+    # Each span ends where the leading bits change, so it can be corrected by itself.
     edges = distinct(np.searchsorted(order, order[::BLOCK_ROWS] & ~row_mask), np.array([len(order)]))
     each_block(len(scores), unpack)
-    list(in_parallel(put_right, [slice(*pair) for pair in pairwise(edges)], len(scores)))
+    list(in_parallel(sort_near_ties, [slice(*pair) for pair in pairwise(edges)], len(scores)))
     return order, keys

@@ -38,7 +38,7 @@ class SlicesNearDepth:
 
     model: int
     last_keys: Floats
-    selected: Floats  # the share of each that lies within the depth
+    selected: Floats  # This is the share of each band that lies within the depth.
 
     @classmethod
     def of(cls, ranked: Ranked, model: int, weights: ByClass, depth: float) -> "SlicesNearDepth":
@@ -78,9 +78,9 @@ class SlicesNearDepth:
 
 @frozen
 class PairSums:
-    cells: Mapping[str, Floats]  # each measure, for each band of the first model and each of the second
-    # A row for each class, of the first model's placement minus the second's: its sum by weight, and by
-    # squared weight its sum and the sum of its squares.
+    cells: Mapping[str, Floats]  # Each measure has the first model's bands as rows, the second's as columns.
+    # Let d be the first model's placement minus the second's, and w the weight. Each class has a row here,
+    # with the sums of w d, w² d and w² d².
     moments: Floats
 
     def __add__(self, other: "PairSums") -> "PairSums":
@@ -91,7 +91,7 @@ class PairSums:
 @frozen
 class PairedSums:
     pairs: Mapping[tuple[int, int], PairSums]
-    clusters: Mapping[int, ClusterSums]  # by model, where ids repeat
+    clusters: Mapping[int, ClusterSums]  # If ids repeat, each model has these sums.
 
 
 def paired_sums(models: Sequence[SlicesNearDepth], rows: RowArrays) -> PairedSums:

@@ -1,4 +1,7 @@
-"""What a thinned tally must answer exactly. It is put in sums of measures, so counting sees no prices."""
+"""A request says which rows a thinned tally must keep, so that the report's figures are exact.
+
+It is written in terms of the tally's measures, so counting needs to know nothing about prices.
+"""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import field
@@ -17,25 +20,26 @@ TOLERANCE = 1e-12
 
 @frozen
 class Linear:
-    """A constant plus multiples of a tally's running measures, as counted: fold any class weights in."""
+    """This is a constant plus multiples of a tally's running totals. They include any class weights."""
 
     coefficients: Mapping[str, float]
     constant: float = 0.0
 
     def at(self, tally: Tally) -> Floats:
+        """Return the value at each row of the tally."""
         values = np.full(len(tally), float(self.constant))
         for term in self._terms(tally):
             values += term
         return values
 
     def size(self, tally: Tally) -> Floats:
-        """The sum of the terms without their signs, which says how large rounding can be."""
+        """Return the sum of the terms' absolute values, which shows how large a rounding error can be."""
         return sum(map(np.abs, self._terms(tally)), np.full(len(tally), abs(float(self.constant))))
 
     def is_reached(self, tally: Tally) -> Flags:
-        """Where it is zero or more, but for rounding."""
+        """Return whether the value is zero or more at each row, allowing for rounding."""
         if len(tally) > 2 and self.coefficients.keys() <= {POSITIVES, NEGATIVES}:
-            # Counts only rise, so the ends often settle it for every row.
+            # Counts only rise, so the first and last row often give the answer for every row.
             ends = tally.take(np.array([0, -1]))
             terms = np.reshape([*self._terms(ends), [self.constant] * 2], (-1, 2))
             if terms.min(axis=1).sum() >= 0 or terms.max(axis=1).sum() < -TOLERANCE * self.size(ends)[1]:
@@ -52,7 +56,7 @@ def _running(tally: Tally, measure: str) -> Floats:
 
 @frozen
 class PayoffSearch:
-    """For the row with the best payoff, among those in which every one of `allowed` is reached."""
+    """This asks for the row with the best payoff, among those where each of `allowed` is zero or more."""
 
     payoff: Linear
     allowed: tuple[Linear, ...] = ()
@@ -66,20 +70,22 @@ class PayoffSearch:
 
 @frozen
 class Request:
-    """Positions are contacts from the top, after `weights`. Rows are kept on both sides of what is asked."""
+    """This lists the points at which a thinned tally must be exact. The rows on both sides of each are kept.
 
-    rows: int  # how long the tally may be, where what it must answer allows
+    A position is a number of contacts from the top of the ranking, after `weights` are applied.
+    """
+
+    rows: int  # The tally is no longer than this, unless the other fields need more rows.
     weights: ByClass = AS_COUNTED
     positions: Floats = field(default_factory=lambda: np.empty(0))
     thresholds: Floats = field(default_factory=lambda: np.empty(0))
-    slices: int = 20  # how finely it is cut for resampling
-    levels: tuple[Linear, ...] = ()  # where each is first reached, and where last
-    searches: tuple[
-        PayoffSearch, ...
-    ] = ()  # each one's best row, and the first and last that are nearly as good
-    hulls: bool = False  # every row that can be the best at some price, within `limit` and without it
-    limit: float | None = None  # the most contacts allowed; a stop there may cut through a tie
-    calibrates: bool = False  # whether to sum the scores, where they lie in 0..1
+    slices: int = 20  # The ranking is cut into about this many slices for resampling.
+    levels: tuple[Linear, ...] = ()  # The first and last row that reach each level are kept.
+    # Each search keeps its best row, and the first and last that are nearly as good.
+    searches: tuple[PayoffSearch, ...] = ()
+    hulls: bool = False  # This keeps each row that is the best at some price, with `limit` or without.
+    limit: float | None = None  # This is the most contacts allowed. A cutoff there may split a tie.
+    calibrates: bool = False  # This asks for the sums of the scores, if they lie between 0 and 1.
 
 
-Plan = Callable[[Sums], Request]  # from the totals of the rows to be ranked
+Plan = Callable[[Sums], Request]  # A plan makes a request from the totals of the rows to be ranked.

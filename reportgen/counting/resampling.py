@@ -133,7 +133,7 @@ def large_amounts(slices: Tally, weights: ByClass) -> Floats:
     for name, weight in zip((POSITIVES, NEGATIVES), weights, strict=True):
         if (amount := AMOUNT_OF[name]) in slices:
             sums, squares = slices.steps(amount), np.abs(slices.steps(squared(amount)))
-            most = np.sqrt(squares)  # binds where gains and losses cancel in the sum
+            most = np.sqrt(squares)  # This limit matters when gains and losses cancel in the sum.
             rows.append(np.clip(_ratio(squares, sums), -most, most) * weight)
     return np.array(rows)
 

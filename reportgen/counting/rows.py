@@ -1,4 +1,4 @@
-"""Rows as plain columns, the same from memory and from every engine, and the measures that they add to."""
+"""This module names the columns that memory and the engines hand to counting, and adds them up."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -11,16 +11,16 @@ from reportgen.sample import Floats, Integers, Sample
 
 RowArrays = Mapping[str, NDArray[Any]]
 
-KEY = "sort_key"  # ascends from the best score
+KEY = "sort_key"  # The best score has the lowest key.
 POSITIVE, TREATED = "positive", "treated"
-WEIGHT = "weight"  # absent where each row counts once
-SIGNED_AMOUNT = "signed_amount"  # stands in for AMOUNT where negatives have amounts too
+WEIGHT = "weight"  # This column is absent if each row counts once.
+SIGNED_AMOUNT = "signed_amount"  # This replaces AMOUNT if negatives have amounts too.
 CLUSTER = "cluster"
 ADDITIVE = tuple(name(column) for column in (WEIGHT, AMOUNT, SIGNED_AMOUNT) for name in (str, squared))
 
 
 def rows_of(sample: Sample) -> RowArrays:
-    """Every column but the key. The outcome is the first model's."""
+    """Return the sample's columns, except for the sort key. The label is the first model's."""
     amount = SIGNED_AMOUNT if sample.negatives_have_amounts else AMOUNT
     columns = {
         POSITIVE: sample.positive[0] if sample.positive else np.ones(len(sample.scores[0]), dtype=bool),
@@ -35,22 +35,26 @@ def rows_of(sample: Sample) -> RowArrays:
 
 
 def flipped(values: Floats, high_is_best: bool) -> Floats:
-    """Scores as keys, or keys as scores. Either way -0.0 becomes 0.0."""
+    """Turn scores into ascending sort keys, or keys back into scores. Either way, -0.0 becomes 0.0."""
     return 0.0 - values if high_is_best else values + 0.0
 
 
 def taken(rows: RowArrays, places: slice | Integers) -> dict[str, NDArray[Any]]:
+    """Return the rows at these places."""
     if isinstance(places, slice):
         return {name: values[places] for name, values in rows.items()}
     return {name: values.take(places) for name, values in rows.items()}
 
 
 def are_plain_counts(rows: RowArrays) -> bool:
+    """Return whether the rows have no weights, amounts or arms."""
     return rows.keys().isdisjoint((TREATED, *ADDITIVE))
 
 
 def steps_of(rows: RowArrays, *, of_class: bool) -> dict[str, Floats]:
-    """What each row adds to each measure of the positives, or of the negatives."""
+    """Return what each row adds to each measure of the positives or, if `of_class` is false, of the
+    negatives.
+    """
     count = POSITIVES if of_class else NEGATIVES
     belongs = rows[POSITIVE] if of_class else ~rows[POSITIVE]
     kinds = {count: belongs}
@@ -74,6 +78,7 @@ def _every_step(rows: RowArrays) -> dict[str, Floats]:
 
 
 def sums_of(rows: RowArrays) -> Sums:
+    """Return each measure's total over the rows."""
     if are_plain_counts(rows):
         positives = float(np.count_nonzero(rows[POSITIVE]))
         return {POSITIVES: positives, NEGATIVES: len(rows[POSITIVE]) - positives}
@@ -81,7 +86,7 @@ def sums_of(rows: RowArrays) -> Sums:
 
 
 def sums_by(rows: RowArrays, cell: Integers, cells: int) -> dict[str, Floats]:
-    """Each measure's sum in each cell."""
+    """Return each measure's sum in each cell, given the number of the cell that each row is in."""
     flags = [name for name in (POSITIVE, TREATED) if name in rows]
     kinds = np.arange(cells << len(flags))
     kind = cell.astype(np.min_scalar_type(-len(kinds)))

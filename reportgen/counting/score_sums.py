@@ -1,4 +1,4 @@
-"""Sums of the scores in each class, which calibration needs where the scores can be probabilities."""
+"""This module adds up the scores of each class. Calibration needs these sums."""
 
 from collections.abc import Sequence
 
@@ -14,17 +14,20 @@ from reportgen.sample import Floats, Integers
 
 @frozen
 class ScoreSums:
-    steps: dict[str, Floats]  # what each kept row adds to the one before
+    steps: dict[str, Floats]  # This is what each kept row adds to the running sums.
     squares: ByClass
 
 
 def score_sums(chunk: SortedChunk, ends: Integers, weights: ByClass) -> ScoreSums | None:
-    """The last of the ends must be the chunk's."""
+    """Add up the scores between the ends, or return None if they cannot be probabilities.
+
+    The last of the ends must be the chunk's last row.
+    """
     bounds, keys = chunk.bounds, chunk.keys
     if not bounds.high_is_best or keys[0] < -1 or keys[-1] > 0:
         return None
     weight, positives, starts = chunk.rows.get(WEIGHT), chunk.positive_places, np.append(0, ends[:-1] + 1)
-    if chunk.scores == 1:  # perhaps only a piece of its tie
+    if chunk.scores == 1:  # This may be only one piece of a long tie, so the bounds give its weights.
         keys, positives = keys[[0, 0]], np.array([0])
         weight = np.subtract(ByClass.of(bounds.after), ByClass.of(bounds.before))
     firsts = np.searchsorted(positives, starts)
@@ -46,7 +49,7 @@ def score_sums(chunk: SortedChunk, ends: Integers, weights: ByClass) -> ScoreSum
 
 
 def running_scores(chunks: Sequence[ScoreSums]) -> tuple[dict[str, Floats], ByClass]:
-    """The running sums at the chunks' kept rows, and the sums of squares."""
+    """Return the running sums of the scores at the chunks' kept rows, and the sums of their squares."""
     running = {
         name: np.cumsum(np.concatenate([each.steps[name] for each in chunks])) for name in chunks[0].steps
     }

@@ -12,7 +12,7 @@ from reportgen.sample import Floats
 ALPHA = 0.05
 Z_95 = 1.959963984540054
 Z_99 = 2.5758293035489004
-FEWEST_TO_TEST = 10  # rows of each outcome; fewer cannot show how much an AUC varies
+FEWEST_TO_TEST = 10  # Fewer rows of either outcome cannot show how much an AUC varies.
 
 
 @frozen
@@ -74,7 +74,7 @@ def _design_effects(
         degrees = np.maximum(clusters - 1, 1)
         widening = (1 + 1 / degrees) * (1 + (Z_95**2 + 1) / (4 * degrees)) ** 2
         effects = widening * variance * rows / (rate * (1 - rate))
-        most = rows / clusters  # where a cluster is worth no more than one row
+        most = rows / clusters  # At worst, a whole cluster is worth one row.
     # A bin with few of one class shows too little spread, so none gets less than the bins' mean.
     is_known = (rate > 1e-12) & (rate < 1 - 1e-12) & (clusters > 2)
     least = np.where(clusters > 2, effects[is_known].mean(), most) if is_known.any() else most

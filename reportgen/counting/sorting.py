@@ -1,4 +1,4 @@
-"""Rows sorted in memory."""
+"""This module sorts rows in memory and cuts them into chunks."""
 
 from collections.abc import Callable, Iterator, Mapping
 from itertools import pairwise
@@ -27,7 +27,7 @@ class SortedRows:
 
 
 def sort_rows(scores: Floats, rows: RowArrays, high_is_best: bool, *, numbered: bool = False) -> SortedRows:
-    """Where `numbered`, each chunk also has the column ROW."""
+    """Sort the rows by score. If `numbered`, the column ROW holds each row's number before sorting."""
     columns, edges = sorted_columns(scores, rows, high_is_best, numbered), [0]
     while edges[-1] < len(scores):
         edges.append(columns.after_tie(min(edges[-1] + chunks.CHUNK_ROWS, len(scores)) - 1))

@@ -1,4 +1,4 @@
-"""What the analyses ask of the data, wherever its rows are kept."""
+"""A source answers the analyses' questions about the data, whether its rows are in memory or in an engine."""
 
 from collections.abc import Mapping
 from typing import Literal, Protocol
@@ -16,7 +16,7 @@ ANY_NUMBER = "number"
 
 
 class Source(Protocol):
-    """Models go by their place in `models`. A split of None means every row."""
+    """A model is named by its index in `models`. A split of None means every row."""
 
     @property
     def origin(self) -> Origin: ...
@@ -36,21 +36,24 @@ class Source(Protocol):
     def rank(self, model: int, split: str | None, plan: Plan) -> Counted: ...
 
     def rank_parts(self, model: int, split: str | None, facet: Facet, plan: Plan) -> Mapping[str, Counted]:
-        """A ranking for each segment or period that has labelled rows, in their order."""
+        """Return a ranking for each segment or period that has labelled rows, in their order."""
 
     def compare(self, split: str | None, weights: ByClass, depths: Mapping[int, float]) -> Comparison:
-        """These models on the same rows, each cut at its own depth. They must share a label."""
+        """Compare these models on the same rows, each cut at its own depth. They must share a label."""
 
     def scores_by(self, model: int, facet: Facet, plan: Plan, only: str | None = None) -> Mapping[str, Tally]:
-        """Every scored row of each period or split, labelled or not, counted as a positive."""
+        """Return a tally of the scores in each period or split. Every scored row counts as a positive."""
 
     def type_of(self, column: str) -> type[Column]:
-        """Of one of the further columns that reading was asked for."""
+        """Return the type of an extra column that was read, such as a feature."""
 
     def values_by(
         self, column: str, facet: Facet, plan: Plan, only: str | None = None
     ) -> Mapping[str, Tally]:
-        """As `scores_by`, of the filled cells of a further column of numbers, highest first."""
+        """Return tallies as `scores_by` does, for the filled cells of an extra column of numbers."""
 
     def counts_by(self, column: str, facet: Facet) -> Mapping[str, Mapping[str, float]]:
-        """The same rows' weight by a further column's text: "" where empty, and ANY_NUMBER for numbers."""
+        """Return the weight of each value of an extra column, in each period or split.
+
+        An empty cell has the value "", and every number has the value ANY_NUMBER.
+        """

@@ -1,4 +1,7 @@
-"""Statistics of a whole ranking. They need every threshold, so each chunk gives its share before thinning."""
+"""This module works out the statistics of a whole ranking, such as AUC and KS.
+
+They need every threshold, so each chunk works out its share of them before the tally is thinned.
+"""
 
 import math
 from collections.abc import Sequence
@@ -16,7 +19,7 @@ CLASSES = (POSITIVES, NEGATIVES)
 
 @frozen
 class Statistics:
-    """NaN where a figure is undefined or does not apply."""
+    """This holds a ranking's statistics. One that is undefined or does not apply is NaN."""
 
     distinct_scores: int
     auc: float = math.nan
@@ -24,36 +27,41 @@ class Statistics:
     ks: float = math.nan
     average_precision: float = math.nan
     qini_area: float = math.nan
-    amount_gini: float = math.nan  # without a label: twice the area between the amounts' gain and random
-    score_squares: ByClass | None = None  # weighted sums, where the scores can be probabilities
-    # Above 0 where the hull had too many vertices to keep: the most that a stop for other
-    # prices can fall short of the best, as a share of all the responses or of the whole amount.
+    # Without a label, this is twice the area between the gain curve of the amounts and the diagonal.
+    amount_gini: float = math.nan
+    score_squares: ByClass | None = None  # These are summed only if the scores can be probabilities.
+    # If the hull had too many vertices to keep, a cutoff for other prices can fall short of the best by
+    # this share of all the responses, or of the whole amount.
     hull_shortfall: float = 0.0
 
 
 class Spread(NamedTuple):
-    """Of one class's placements, weighted by squared weights."""
+    """This summarises how one class's placements vary. Each row counts by its squared weight."""
 
     weight: float
     mean: float
     squared_deviations: float
 
     def around(self, centre: float) -> float:
+        """Return the sum of squared deviations from this centre."""
         return self.squared_deviations + self.weight * (self.mean - centre) ** 2
 
 
 @frozen
 class Share:
-    """What a run of a tally's rows adds to the statistics."""
+    """This holds what some consecutive rows of a tally add to the statistics."""
 
     wins: float = 0.0
     precisions: float = 0.0
-    spreads: tuple[Spread, ...] = ()  # one for each class
-    area: float = 0.0  # under the Qini curve or, without a label, the amounts; over contacts as counted
+    spreads: tuple[Spread, ...] = ()  # Each class has one.
+    area: float = 0.0  # This lies under the Qini curve or, without a label, under the running amount.
 
 
 def share_of(tally: Tally, before: Sums, totals: Sums, weights: ByClass) -> Share:
-    """The tally may merge runs of negatives, and nothing else; with arms, not even those."""
+    """Return what these rows of a tally add to the statistics.
+
+    Only runs of negatives may have been merged in the tally. With a treatment, nothing may have been.
+    """
 
     def running(measure: str) -> Floats:
         return np.concatenate(([before[measure]], tally.running[measure]))
@@ -83,7 +91,7 @@ def _spread(values: Floats, weights: Floats) -> Spread:
 
 
 def statistics_from(shares: Sequence[Share], tally: Tally, weights: ByClass, scores: int) -> Statistics:
-    """The tally must have the last row, and the `widest` of each share."""
+    """Combine the shares. The tally must have the last row, and the `widest` row of each share."""
     totals = tally.sums
     mean_height = math.fsum(share.area for share in shares) / sum(tally.totals)
     if not all(tally.totals):
@@ -107,18 +115,18 @@ def statistics_from(shares: Sequence[Share], tally: Tally, weights: ByClass, sco
 
 
 def statistics_of(tally: Tally, weights: ByClass, distinct_scores: int) -> Statistics:
-    """Of a tally that was never thinned."""
+    """Return the statistics of a tally that was never thinned."""
     share = share_of(tally, dict.fromkeys(tally.running, 0.0), tally.sums, weights)
     return statistics_from([share], tally, weights, distinct_scores)
 
 
 def placements(tally: Tally, before: Sums, totals: Sums) -> tuple[Floats, Floats]:
-    """DeLong's placements: the share of negatives that each row outranks, and of positives outranking it."""
+    """Return DeLong's placements: the share of negatives below each row, and of positives above it."""
 
     def share_above(measure: str) -> Floats:
         running = tally.running[measure]
         twice = np.concatenate(([before[measure]], running[:-1]))
-        twice += running  # a tie counts as half
+        twice += running  # A tie counts as half.
         twice /= 2 * totals[measure]
         return twice
 
@@ -126,13 +134,16 @@ def placements(tally: Tally, before: Sums, totals: Sums) -> tuple[Floats, Floats
 
 
 def variance_of_mean(squared_deviations: float, weight: float, weight_squared: float) -> float:
-    """Deviations are summed with squared weights. Unweighted, this is the usual sum / (n (n - 1))."""
+    """Return the variance of a weighted mean, given deviations that were summed with squared weights.
+
+    Without weights, this is the usual sum of squares / (n (n - 1)).
+    """
     pairs = weight**2 - weight_squared
     return squared_deviations / pairs if pairs > 1e-12 * weight**2 else math.nan
 
 
 def widest(tally: Tally, totals: Sums) -> tuple[int, float]:
-    """The first row at which TPR and FPR are furthest apart, but for rounding, and how far that is."""
+    """Return the first row at which TPR and FPR are furthest apart, and that distance."""
     gaps = tally.running[POSITIVES] / totals[POSITIVES]
     gaps -= tally.running[NEGATIVES] / totals[NEGATIVES]
     most = float(np.abs(gaps, out=gaps).max())
@@ -140,7 +151,7 @@ def widest(tally: Tally, totals: Sums) -> tuple[int, float]:
 
 
 def area_over_random(depth: Floats, curve: Floats) -> Floats:
-    """The trapezoid area between a curve from the origin and its chord, along the last axis."""
+    """Return the area between a curve from the origin and its chord, along the last axis."""
     widths = np.diff(depth)
     sides = np.einsum("...i,...i", widths, curve[..., 1:]) + np.einsum("...i,...i", widths, curve[..., :-1])
     return np.asarray((depth[..., 0] * curve[..., 0] + sides - curve[..., -1]) / 2)

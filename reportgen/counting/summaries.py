@@ -1,4 +1,4 @@
-"""All that is kept of a chunk: its share of the statistics, and each row that the whole might need."""
+"""This module reduces a chunk to its share of the statistics and the tally rows that the report may need."""
 
 import numpy as np
 
@@ -17,10 +17,10 @@ from reportgen.sample import Floats, Integers
 @frozen
 class Summary:
     tally: Tally
-    scores: int  # distinct ones
+    scores: int  # This is the number of distinct scores.
     share: Share
     score_sums: ScoreSums | None
-    hull_gaps: Floats | float  # see `hull_rows`
+    hull_gaps: Floats | float  # `hull_rows` explains these.
 
     @property
     def is_complete(self) -> bool:
@@ -28,6 +28,7 @@ class Summary:
 
 
 def summarise(request: Request, whole_up_to: int, most_vertices: int, chunk: SortedChunk) -> Summary:
+    """Summarise a chunk. If it has at most `whole_up_to` distinct scores, all of them are kept."""
     bounds, gaps = chunk.bounds, np.zeros(1)
     corners = chunk.tally(chunk.corners)
     if chunk.scores <= whole_up_to:
@@ -35,7 +36,7 @@ def summarise(request: Request, whole_up_to: int, most_vertices: int, chunk: Sor
     else:
         optional = optional_depths(request) * np.dot(ByClass.of(bounds.totals), request.weights)
         places = [requested_places(chunk, request), chunk.locate(optional, request.weights)]
-        places += [_searched(chunk, corners, search) for search in searches_of(request)]
+        places += [_places_for_search(chunk, corners, search) for search in searches_of(request)]
         needed = [np.array([widest(corners, bounds.totals)[0]] if all(ByClass.of(bounds.totals)) else [])]
         if request.hulls:
             vertices, gaps = hull_rows(corners, request, most_vertices)
@@ -55,8 +56,11 @@ def requested_places(chunk: SortedChunk, request: Request) -> Integers:
     return np.concatenate((chunk.locate(positions, request.weights), chunk.last_passing(request.thresholds)))
 
 
-def _searched(chunk: SortedChunk, corners: Tally, search: PayoffSearch) -> Integers:
-    """Between corners a sum only rises or only falls, so a run is opened only where a level is crossed."""
+def _places_for_search(chunk: SortedChunk, corners: Tally, search: PayoffSearch) -> Integers:
+    """Return the places in the chunk that answer a search.
+
+    Between two corners a sum only rises or only falls, so the rows there are read only if it crosses a level.
+    """
     places = chunk.corners[found_rows(corners, search)]
     reached = [each.is_reached(corners) for each in search.allowed]
     runs = np.flatnonzero(np.any([each[1:] != each[:-1] for each in reached], axis=0))

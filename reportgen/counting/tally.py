@@ -1,4 +1,6 @@
-"""The counting core: distinct scores, best first, with running totals of measures that add up."""
+"""A tally lists the distinct scores, best first, with running totals of measures such as positives and
+amounts.
+"""
 
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
@@ -13,10 +15,10 @@ from reportgen.sample import Flags, Floats, Integers
 
 # Without a label every row counts as a positive, so that amounts are always sums over positives.
 POSITIVES, NEGATIVES = "positives", "negatives"
-AMOUNT, NEGATIVE_AMOUNT = "amount", "negative_amount"  # of the positives, and of the negatives
+AMOUNT, NEGATIVE_AMOUNT = "amount", "negative_amount"  # AMOUNT covers only the positives.
 AMOUNT_OF = {POSITIVES: AMOUNT, NEGATIVES: NEGATIVE_AMOUNT}
 POSITIVE_SCORES, NEGATIVE_SCORES = "positive_scores", "negative_scores"
-# The same, of scores that are moved to the base rate which the class weights give.
+# These are the sums of the scores after they are adjusted to the true base rate.
 CORRECTED_POSITIVE_SCORES, CORRECTED_NEGATIVE_SCORES = (
     "corrected_positive_scores",
     "corrected_negative_scores",
@@ -24,12 +26,12 @@ CORRECTED_POSITIVE_SCORES, CORRECTED_NEGATIVE_SCORES = (
 TREATED_POSITIVES, TREATED_NEGATIVES = "treated_positives", "treated_negatives"
 CONTROL_POSITIVES, CONTROL_NEGATIVES = "control_positives", "control_negatives"
 ARMS = (TREATED_POSITIVES, TREATED_NEGATIVES, CONTROL_POSITIVES, CONTROL_NEGATIVES)
-EXTRA_RESPONSES = "extra_responses"  # derived from the arms, and never stored
+EXTRA_RESPONSES = "extra_responses"  # This is worked out from the arms, and is never stored.
 
 # A sum of weights this close to a position, relative to the total, has reached it.
 REACH = 1e-12
 
-Sums = Mapping[str, float]  # by measure, as counted
+Sums = Mapping[str, float]  # This holds each measure's total, before any class weights.
 
 
 def squared(measure: str) -> str:
@@ -37,7 +39,7 @@ def squared(measure: str) -> str:
 
 
 class ByClass(NamedTuple):
-    """A number for each class: two totals, or two weights."""
+    """This holds one number for the positives and one for the negatives, such as their totals or weights."""
 
     positive: float = 1.0
     negative: float = 1.0
@@ -58,7 +60,7 @@ class NotKeptError(AssertionError):
 
 
 def is_inside_step(share: ArrayLike) -> Flags:
-    """With class weights, the rounding of a position can be a larger share of one small step."""
+    """Return whether each share lies clearly between 0 and 1, allowing for the rounding of class weights."""
     return np.atleast_1d(np.abs(np.subtract(share, 0.5)) < 0.5 - 1e-4)
 
 
@@ -70,10 +72,10 @@ class Tally:
     """
 
     scores: Floats
-    following: Floats  # the next distinct score in the data, kept or not; NaN after the last
+    following: Floats  # This is the next distinct score in the data, kept or not. The last is NaN.
     running: Mapping[str, Floats]
     high_is_best: bool = True
-    # Where ids repeat: measures summed by slice of the ranking (rows) and by cluster (columns).
+    # If ids repeat, each measure is summed here with a row for each slice and a column for each cluster.
     clusters: Mapping[str, Floats] | None = None
     _contacts: dict[ByClass, Floats] = field(default_factory=dict, init=False, repr=False)
 
@@ -95,22 +97,25 @@ class Tally:
         return {measure: self.total(measure) for measure in self.running}
 
     def steps(self, measure: str) -> Floats:
-        """What each row adds to the one before."""
+        """Return what each row adds to the running total of a measure."""
         return np.diff(self.running[measure], prepend=0.0)
 
     def from_origin(self, measure: str) -> Floats:
         return np.concatenate(([0.0], self.running[measure]))
 
     def squares(self, measure: str) -> str:
-        """The measure that holds a count's squared weights: without weights, the count itself."""
+        """Return the name of the measure that holds a count's squared weights. Without weights, it is the
+        count.
+        """
         return squared(measure) if squared(measure) in self else measure
 
     def effective(self, measure: str) -> float:
-        """How many unweighted rows a weighted total is worth (Kish)."""
+        """Return how many unweighted rows a weighted total is worth, by Kish's formula."""
         squares = self.total(self.squares(measure))
         return self.total(measure) ** 2 / squares if squares else 0.0
 
     def contacts(self, weights: ByClass = AS_COUNTED) -> Floats:
+        """Return the running total of positives and negatives together, after these class weights."""
         if weights not in self._contacts:
             positives, negatives = self.running[POSITIVES], self.running[NEGATIVES]
             if weights != AS_COUNTED:
@@ -120,7 +125,9 @@ class Tally:
 
     @property
     def merged(self) -> Flags:
-        """The rows that stand for more than one score."""
+        """Return whether each row stands for several scores, because thinning dropped the rows just before
+        it.
+        """
         return np.concatenate(([False], self.following[:-1] != self.scores[1:]))
 
     def take(self, rows: Integers | slice) -> "Tally":
@@ -128,28 +135,30 @@ class Tally:
         return Tally(self.scores[rows], self.following[rows], running, self.high_is_best, self.clusters)
 
     def locate(self, positions: ArrayLike, weights: ByClass = AS_COUNTED) -> Integers:
-        """The row in which each position, a number of contacts from the top, falls."""
+        """Return the row in which each position falls. A position is a number of contacts from the top."""
         contacts = self.contacts(weights)
         reached = np.asarray(positions) - REACH * contacts[-1]
         return np.searchsorted(contacts[:-1], np.atleast_1d(reached))
 
     def between(self, measure: str, edges: Floats, weights: ByClass = AS_COUNTED) -> Floats:
-        """A measure's sum in each bin that ends at one of the edges, with ties shared in proportion."""
+        """Return a measure's sum in each bin, given the bins' ends. A tie across an edge is shared in
+        proportion.
+        """
         contacts, rows = np.concatenate(([0.0], self.contacts(weights))), self.locate(edges, weights)
         if (self.merged[rows] & is_inside_step((edges - contacts[rows]) / np.diff(contacts)[rows])).any():
             raise NotKeptError
         return np.diff(np.interp(edges, contacts, self.from_origin(measure)), prepend=0.0)
 
     def passing(self, thresholds: ArrayLike) -> Integers:
-        """How many rows each threshold selects."""
-        if self.high_is_best:  # numpy would copy the reversed scores to search them
+        """Return how many of the tally's rows each threshold selects."""
+        if self.high_is_best:  # Numpy would copy the reversed scores to search them.
             return len(self) - np.array(
                 [bisect_left(self.scores[::-1], each) for each in np.ravel(thresholds)], np.intp
             )
         return np.searchsorted(self.scores, np.ravel(thresholds), side="right")
 
     def at(self, measure: str, thresholds: ArrayLike) -> Floats:
-        """A measure's sum over all that each threshold selects."""
+        """Return a measure's total over everything that each threshold selects."""
         rows, sign = self.passing(thresholds), 1 if self.high_is_best else -1
         if (sign * np.append(np.nan, self.following)[rows] >= sign * np.ravel(thresholds)).any():
             raise NotKeptError
@@ -157,7 +166,7 @@ class Tally:
 
 
 def joined(tallies: Sequence[Tally]) -> Tally:
-    """Runs of one tally's rows, end to end. It holds the measures that all of them do."""
+    """Join consecutive pieces of one tally, keeping the measures that all of them have."""
     measures = [measure for measure in tallies[0].running if all(measure in each for each in tallies)]
     return Tally(
         np.concatenate([each.scores for each in tallies]),
@@ -168,12 +177,12 @@ def joined(tallies: Sequence[Tally]) -> Tally:
 
 
 def distinct(*row_numbers: Integers) -> Integers:
-    """The union, in order."""
+    """Return the distinct numbers of all the arrays, in ascending order."""
     ordered = np.sort(np.concatenate(row_numbers).astype(np.intp))
     return ordered.compress(np.diff(ordered, prepend=ordered[:1] - 1) != 0)
 
 
 def ranges(starts: Integers, stops: Integers) -> Integers:
-    """The numbers from each start up to its stop, end to end."""
+    """Return `range(start, stop)` for each start and stop, joined into one array."""
     sizes = stops - starts
     return np.asarray(np.repeat(starts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum()))

@@ -1,4 +1,6 @@
-"""Which rows of a long tally to keep, so that this run's results and any later best stop stay exact."""
+"""This module chooses the rows of a long tally to keep, so that the report's figures and best cutoffs stay
+exact.
+"""
 
 import numpy as np
 
@@ -12,22 +14,26 @@ WHOLE_PERCENTS = np.arange(101) / 100
 
 
 def spread(rows: int) -> Floats:
-    """So many depths, denser at the top, where decisions are made."""
+    """Return this many depths between 0 and 1. They lie closer together at the top, where cutoffs usually
+    are.
+    """
     return np.linspace(0, 1, max(rows, 0) + 1)[1:] ** 1.6
 
 
-def _filling(request: Request) -> Floats:
-    """Results rest on the other rows. These only fill in the table, and more would add weight, not detail."""
+def _filler_depths(request: Request) -> Floats:
+    """Return the depths that only fill in the table. No result needs them, so a quarter of its length is
+    enough.
+    """
     return spread(request.rows // 4)
 
 
 def optional_depths(request: Request) -> Floats:
-    """Every depth at which `thin` or `sliced` may want a row beyond those requested."""
-    return np.concatenate((WHOLE_PERCENTS, _filling(request), spread(request.slices)))
+    """Return every depth at which `thin` or `sliced` may want a row, besides the requested ones."""
+    return np.concatenate((WHOLE_PERCENTS, _filler_depths(request), spread(request.slices)))
 
 
 def thin(tally: Tally, request: Request, needed: Integers) -> Tally:
-    """From a tally that has every row the request needs, and one at each of its `optional_depths`."""
+    """Return the thinned tally. The given one must have the requested rows and those at `optional_depths`."""
     contacts = tally.contacts(request.weights)
 
     def located(positions: Floats) -> Integers:
@@ -43,7 +49,7 @@ def thin(tally: Tally, request: Request, needed: Integers) -> Tally:
     percents = located(WHOLE_PERCENTS * contacts[-1])
     if len(with_percents := distinct(kept, percents - 1, percents)) <= request.rows:
         kept = with_percents
-    depths = _filling(request)
+    depths = _filler_depths(request)
     room = min(max(request.rows - len(kept), 0), len(depths))
     depths = depths[np.linspace(0, len(depths) - 1, room).astype(np.intp)]
     kept = distinct(kept, located(depths * contacts[-1]))
@@ -51,7 +57,9 @@ def thin(tally: Tally, request: Request, needed: Integers) -> Tally:
 
 
 def sliced(tally: Tally, request: Request) -> Tally:
-    """A short tally to resample: fine at the top, and the same however far the table is thinned."""
+    """Return a short tally for resampling. It is finest at the top, and does not depend on the table's
+    length.
+    """
     contacts = tally.contacts(request.weights)
     positions = np.append(request.positions[-MOST_BREAKS:], spread(request.slices) * contacts[-1])
     rows = tally.locate(positions, request.weights)

@@ -182,7 +182,7 @@ def test_the_gini_of_amounts_ranked_by_themselves_is_their_mean_difference(small
     st.booleans(),
 )
 def test_sorting_keeps_every_digit_and_every_label(negatives, rows, high_is_best):
-    rows = rows + [(rows[0][0], False)] * negatives  # few positives are sorted another way
+    rows = rows + [(rows[0][0], False)] * negatives
     scores, positive = map(np.array, zip(*rows, *rows[:2], strict=True))
     ranked = sort_rows(scores, {POSITIVE: positive}, high_is_best)
     ((_, found),) = ranked.each({0: lambda chunk: chunk.rows})
