@@ -144,9 +144,11 @@ def test_blank_lines_cost_no_more_in_the_middle_than_at_the_end(save, filler):
     assert seconds(f"{rows}{gap}0.9,1\n") < 3 * seconds(f"{rows}0.9,1\n{gap}") + 1
 
 
-@pytest.mark.parametrize("notes", ["Summary / Rows,4 / Mean,5.5", "Exported by,Ann / Date,2024-01-01"])
-def test_notes_under_the_data_are_not_offered_as_a_table(laid_out, notes):
-    with pytest.raises(InputError, match=r"Row 7, column 's'.*is not a number"):
+@pytest.mark.parametrize(
+    ("notes", "row"), [("Summary / Rows,4 / Mean,5.5", 8), ("Exported by,Ann / Date,2024-01-01", 7)]
+)
+def test_notes_under_the_data_are_not_offered_as_a_table(laid_out, notes, row):
+    with pytest.raises(InputError, match=rf"Row {row}, column 's'.*is not a number"):
         scored(laid_out(f"s,y / 9,1 / 7,0 / 4,1 / 2,0 /  / {notes}"))
 
 
