@@ -92,7 +92,7 @@ def analyse(study: Study) -> Contribution:
             *_further_records(ranking),
         ]
     records.sort(key=lambda each: [ranking.keys for ranking in study.rankings].index(each.keys))
-    guide = f"{study.in_sample}This shows what some usual shares of the {study.words.rows} would give."
+    guide = f"This shows what some usual shares of the {study.words.rows} would give."
     section = Section("Other shares", "Other shares", guide, tuple(blocks), sheet=study.lead.bins_sheet)
     return Contribution([section] if study.lead.listed is None else [], records)
 
