@@ -1,4 +1,4 @@
-"""Is the profit to expect what the stop really earns, and is a winner at the stop seldom chance?
+"""Is the profit to expect what the cutoff really earns, and is a winner at the cutoff seldom chance?
 
 Run `python -m benchmarks.decisions [RUNS]`.
 """
@@ -9,6 +9,10 @@ import numpy as np
 from scipy.stats import norm
 
 import reportgen
+from reportgen.analysis.describing import needs_of
+from reportgen.pipeline import settings_from
+from reportgen.reading import read_dataset
+from reportgen.workings.preparing import prepare
 
 BASE_RATE, SEPARATION, COST, VALUE = 0.1, 0.8, 1, 6
 
@@ -24,13 +28,19 @@ def true_profit(rows, cutoff):
     return tp * VALUE - (tp + fp) * COST
 
 
-def profits(rows, seed):
-    """The best profit in the data, the cross-validated one, and what that stop earns in truth."""
-    y, score = sample(rows, seed)
-    report = reportgen.build(label=y, score=score, cost=COST, value=VALUE, direction="high")
-    row = report.to_dict()["tables"]["decision"][0]
-    cutoff = np.inf if row["threshold"] is None else row["threshold"]
-    return row["profit"], row["profit_expected"], true_profit(rows, cutoff)
+def study_of(data, **options):
+    """Work out the decision without writing the report around it, which is several times quicker."""
+    return prepare(*read_dataset(data, settings_from({"label": "y", **options})), needs_of)
+
+
+def profits(rows, seed, models=1):
+    """Return the best profit of some equally good models, the one to expect, and what it earns in truth."""
+    y, first = sample(rows, seed)
+    others = np.random.default_rng([seed, rows, 5]).normal(size=(models - 1, rows)) + SEPARATION * y
+    scores = {f"model {number}": score for number, score in enumerate((first, *others))}
+    study = study_of({"y": y, **scores}, score=list(scores), cost=COST, value=VALUE, direction="high")
+    cutoff = np.nan_to_num(study.lead.cutoff.threshold.value, nan=np.inf)
+    return study.profit.value, study.outlook(study.lead).profit, true_profit(rows, cutoff)
 
 
 def has_winner(seed, **options):
@@ -44,12 +54,10 @@ def has_winner(seed, **options):
 
 
 def main(runs):
-    print(
-        "| Rows | Best profit in the data | `profit_expected` | True profit of that stop |\n|---|---|---|---|"
-    )
-    for rows in (500, 1000, 3000, 10_000):
-        means = np.mean([profits(rows, seed) for seed in range(runs)], axis=0)
-        print(f"| {rows:,} | " + " | ".join(f"{mean:.1f}" for mean in means) + " |")
+    print("| Rows | Models | `profit` | `profit_expected` | True profit |\n|---|---|---|---|---|")
+    for rows, models in ((500, 1), (1000, 1), (3000, 1), (10_000, 1), (1000, 5)):
+        means = np.mean([profits(rows, seed, models) for seed in range(runs)], axis=0)
+        print(f"| {rows:,} | {models} | " + " | ".join(f"{mean:.1f}" for mean in means) + " |")
     for options in ({"cost": 1, "value": 8}, {"capacity": 200}, {"min_recall": 0.6}):
         print(
             f"A winner, with {options}: "

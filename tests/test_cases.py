@@ -132,7 +132,7 @@ def test_drift_bands_are_frozen_on_the_reference():
 def test_an_empty_band_is_smoothed_and_said_to_be():
     report = two_periods(range(1, 11), range(6, 16))
     assert column(report, "periods", "psi")[1] == approx(1.384, abs=5e-4)
-    assert "0.5 was added" in text_of(report, "psi_smoothed")
+    assert "is only approximate" in text_of(report, "psi_smoothed")
 
 
 def test_qini_is_radcliffes():

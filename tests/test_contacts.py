@@ -12,7 +12,17 @@ from reportgen import InputError
 from reportgen.workings.decision.listed import ListScores
 from tests.support import office
 from tests.support.gallery import noise
-from tests.support.samples import EXAMPLES, codes, first, from_counts, grouped, report_of, scored, text_of
+from tests.support.samples import (
+    EXAMPLES,
+    codes,
+    first,
+    from_counts,
+    front_charts,
+    grouped,
+    report_of,
+    scored,
+    text_of,
+)
 
 # At a cost of 1 and a value of 4, scores of 0.5 and more pay.
 PAST = from_counts((0.9, 30, 20), (0.5, 15, 35), (0.1, 5, 95))
@@ -88,11 +98,29 @@ def test_groups_and_unseen_groups(listing):
     assert len(rows_of(grouped(counts, contacts=listing("g\nb\na\nnew\n"), **PRICES))) == 2
 
 
-def test_a_flattering_ranking_is_said_to_be_first(listing):
-    message = noise(
-        contacts=listing("g\n" + "\n".join(map(str, range(500)))), cost=1, value=5
-    ).contacts.message
-    assert message.startswith("Expect less than this data shows") and "the profit -" in message
+def test_advice_not_to_act_gives_an_empty_list_and_says_why(listing):
+    report = noise(contacts=listing("g\n" + "\n".join(map(str, range(500)))), cost=1, value=5)
+    assert report.headline.startswith("Contact nobody: ") and "luck" in report.headline
+    assert report.contacts.message == f"The contact list is empty. {report.headline}"
+    assert len(rows_of(report)) == 1
+    assert first(report, "decision")[["contacts", "profit", "profit_expected"]].tolist() == [0, 0, 0]
+
+
+@pytest.mark.parametrize("limit", [{"capacity": 200}, {"budget": 200}, {"budget": 200.5, "capacity": 300}])
+def test_the_control_group_uses_up_no_capacity_or_budget(limit, listing):
+    path = scores_file(listing, np.linspace(0.5, 0.9, 1000))
+    report = report_of(PAST, contacts=path, hold_back="10%", **limit, **PRICES)
+    assert first(report, "decision")[["contacts", "spend", "held_back"]].tolist() == [200, 200, 22]
+    assert len(rows_of(report)) == 1 + 200
+    assert len(report.contacts.files["-control.csv"].splitlines()) == 1 + 22
+
+
+def test_the_profit_curve_of_a_list_leaves_out_the_control_group(listing):
+    path = scores_file(listing, [0.9] * 100 + [0.5] * 100 + [0.1] * 200)
+    report = report_of(PAST, contacts=path, hold_back="10%", **PRICES)
+    curve = next(chart for chart in front_charts(report) if "Profit" in chart.y.title).series[0]
+    # The three scores earn 1.4, 0.2 and -0.8 a row, and nine in ten of their rows are contacted.
+    assert np.unique(curve.y.value.round(6)) == pytest.approx([0, 126, 144])
 
 
 def test_a_returned_workbook_drives_the_list(run):
@@ -175,7 +203,7 @@ def test_a_random_control_group_goes_to_a_file_of_its_own(listing):
     )
     assert sorted(contacts + control) == list(range(1000)) and len(control) == 100
     assert 420 < np.mean(control) < 580 and again.contacts.files == report.contacts.files
-    assert first(report, "decision").spend == 900 and "can detect an uplift of" in repr(report)
+    assert first(report, "decision").spend == 900 and "a difference of 13.5 percentage points" in repr(report)
 
 
 def test_under_approve_the_list_says_that_it_holds_the_declined(listing):
@@ -206,7 +234,7 @@ def test_a_target_that_the_list_misses_is_said_first(listing):
     options = {"action": "approve", "max_bad_rate": 0.14}
     riskier = report_of(PAST, contacts=listing("s\n" + "0.5\n" * 9 + "0.1\n"), **options)
     assert text_of(riskier, "target_not_met") == (
-        "This cutoff gives a bad rate of 14% or less only in the data: on the list, expect 27.5%, so set a "
+        "This cutoff gives a bad rate of 14% or less only in the data. On the list, expect 27.5%, so set a "
         "stricter target."
     )
     assert riskier.headline.startswith("This cutoff")

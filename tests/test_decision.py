@@ -13,7 +13,7 @@ from benchmarks.decisions import COST, VALUE, has_winner, profits, sample, true_
 from reportgen import InputError
 from tests.support import stops
 from tests.support.gallery import noise
-from tests.support.samples import codes, first, from_counts, report_of, scored, text_of
+from tests.support.samples import codes, first, from_counts, report_of, scored, text_of, tiles_of
 
 COUNTS = {"s": [0.9, 0.7, 0.4, 0.1], "p": [8, 6, 4, 2], "n": [10, 20, 70, 100]}
 
@@ -60,12 +60,13 @@ def test_cases_worked_by_hand(options, expected):
 
 
 def test_each_action_has_its_own_words():
-    assert summary_of(of_counts(good_profit=10, bad_loss=50)).splitlines()[:2] == [
+    assert summary_of(of_counts(good_profit=10, bad_loss=50)).splitlines()[:3] == [
         "Approve the safest 85% (170 of 200 rows) at a bad rate of 3.5%, for a profit of 1,340.",
-        "Approve: s < 0.7. Each good one approved earns 10, and each bad one loses 50.",
+        "Approve: s < 0.7.",
+        "A good loan earns 10, and a bad loan loses 50.",
     ]
     assert of_counts(action="review", min_recall=0.7, positive_noun="frauds").headline == (
-        "Review the top 15% (30 of 200 rows) and you catch 70% of frauds at a precision of 46.7%."
+        "Review the top 15% (30 of 200 rows) to catch 70% of frauds. Of those reviewed, 46.7% are frauds."
     )
     assert (
         of_counts(good_profit=0, bad_loss=5).headline == "Approve nobody: at these prices, no approval pays."
@@ -87,10 +88,10 @@ def test_a_target_that_cannot_be_met_says_so_first():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"min_recall": 0.5, "max_fpr": 0.1}, "one at a time"),
+        ({"min_recall": 0.5, "max_fpr": 0.1}, "Give only one"),
         ({"action": "contact", "good_profit": 1}, "belongs to --action approve"),
         ({"good_profit": 1, "cost": 2}, "belongs to --action contact or review"),
-        ({"miss_cost": 1, "cost": 2}, "by its errors or by its cost"),
+        ({"miss_cost": 1, "cost": 2}, "--miss-cost cannot go with --cost"),
         ({"hold_back": 0.1}, "needs --contacts"),
     ],
 )
@@ -201,23 +202,20 @@ def test_the_profit_to_expect_is_what_the_stop_really_earns():
     assert measured - luck > 1.25 * true and expected - luck == approx(true, rel=0.1)
 
 
-def test_a_clearly_lower_profit_leads_and_a_loss_is_no_win():
+def test_a_clearly_lower_profit_is_said_and_one_that_is_only_luck_selects_nobody():
     seen = set()
     for seed in range(12):
         report = report_of(scored(400, separation=0.5, seed=seed), cost=1, value=6, direction="high")
         row, tile = first(report, "decision"), tiles_of(report)[-1]
-        if row.profit_expected < 0:
-            seen.add("loss")
-            assert report.headline.startswith(f"On new rows, expect a loss of {-row.profit_expected:.0f} ")
+        assert tile.value == row.profit >= row.profit_expected >= 0
+        if "that was luck. Next time" in report.headline:
+            seen.add("luck")
+            assert report.headline.startswith("Contact nobody") and row.contacts == row.profit == 0
         elif row.profit_expected < 0.95 * row.profit:
             seen.add("lower")
-            assert f"On new rows, expect a profit of {row.profit_expected:.0f};" in report.headline
-        assert tile.value == (row.profit_expected if row.profit_expected < 0.95 * row.profit else row.profit)
-    assert seen == {"loss", "lower"}
-
-
-def tiles_of(report):
-    return next(block for block in report.description.sections[0].blocks if getattr(block, "tiles", 0)).cells
+            plan = f"Plan on about {row.profit_expected:.0f}"
+            assert plan in report.headline and plan in tile.note.value
+    assert seen == {"luck", "lower"}
 
 
 def test_the_tiles_describe_the_stop():
@@ -293,9 +291,11 @@ def test_did_contact_beat_the_control():
 def test_a_target_that_groups_meet_only_on_their_own_rows_is_said_first():
     report = noise(action="approve", max_bad_rate=0.02)
     assert report.headline.startswith(
-        "This cutoff gives a bad rate of 2% or less only in the data: on new rows"
+        "This cutoff gives a bad rate of 2% or less only in the data. Next time, expect"
     )
-    assert "target_not_met" in codes(report) and tiles_of(report)[1].value > 0.08
+    assert "target_not_met" in codes(report)
+    assert float(report.headline.split("expect ")[1].split("%")[0]) > 8
+    assert first(report, "decision").bad_rate_high > 0.08
 
 
 def test_todays_cutoff_does_not_read_as_the_best():
@@ -320,3 +320,19 @@ def test_a_stop_on_a_few_heavy_rows_is_called_rough():
     assert "thin_stop" not in codes(report_of(rows, **prices, capacity=206))
     assert "thin_stop" in codes(report_of(rows, **prices, base_rate=0.001))
     assert "the top 0.0015%" in report_of(scored(200_000), capacity=3).headline
+
+
+@pytest.mark.parametrize(
+    "options", [{"score": ["points", "p"]}, {"score": ["p", "points"], "model": "points"}]
+)
+def test_a_threshold_belongs_to_one_model_and_the_others_are_cut_at_the_same_share(options):
+    data = scored(3000)
+    data |= {"points": 560 + 20 * data["s"], "p": 1 / (1 + np.exp(2 - data["s"]))}
+    report = report_of(data, threshold=580, cost=1, value=8, **options)
+    decision = report.tables["decision"].set_index("model")
+    assert decision.contacts.tolist() == approx([(data["points"] >= 580).sum()] * 2)
+    assert decision.profit["p"] == approx(decision.profit["points"]) and decision.chosen["points"]
+    assert decision.rule["points"] == "points >= 580" and "better_model" not in codes(report)
+    assert (data["p"] >= float(decision.rule["p"].removeprefix("p >= "))).sum() == decision.contacts.round()[
+        "p"
+    ]

@@ -24,7 +24,7 @@ def test_lesson_deciles():
     assert [round(lift, 1) for lift in column(report, "bins", "bin_lift")] == lifts
     assert first(report, "summary")[["auc", "ks"]].tolist() == approx([0.7872608206, 0.4376560242], abs=1e-10)
     assert codes(report, "warning") == []
-    assert "at bin 3," in text_of(report, "returns_flatten")
+    assert "Decile 3 is the first" in text_of(report, "returns_flatten")
 
 
 @pytest.mark.parametrize(("value", "contacts", "profit"), [(5, 223, 132), (10, 459, 521), (20, 615, 1625)])

@@ -1,4 +1,4 @@
-"""The plan for a list: what to expect of it, and what its control group can show."""
+"""This module says what to expect of a list, and what its control group can show."""
 
 import math
 from collections.abc import Iterator
@@ -44,16 +44,18 @@ def analyse(study: Study) -> Contribution:
 def _plan(study: Study, ranking: Ranking) -> Expr:
     stop, outcome, words = ranking.stop, ranking.curve.outcome, study.words
     acted_on = study.objective.action.acted_on(ranking.stop.selection)
-    spend = ranking.topic("The plan").figure(
-        "Spend", spend_on(study.objective, stop.selection.rows), ranking.money
-    )
+    spent: Expr | str = ""
+    if study.objective.prices.unit_cost is not None:
+        spend = spend_on(study.objective, stop.selection.rows)
+        spend = ranking.topic("The plan").figure("Spend", spend, ranking.money)
+        spent = when(is_number(spend), joined(", for a spend of ", ranking.money.spell(spend)), "")
     source = "the list's own scores" if ranking.rules else "the groups that they are in"
     expect = say(
         "Given {source}, expect {gained} {noun} among them{spend}.",
         source=source if ranking.listed else "rows like those in the data, as the list lacks these scores",
         gained=WHOLE.spell(outcome.gained(acted_on)),
         noun=outcome.extra + words.gained,
-        spend=when(is_number(spend), joined(", for a spend of ", ranking.money.spell(spend)), ""),
+        spend=spent,
     )
     return when(acted_on.rows > 0, expect, "")
 
@@ -63,7 +65,7 @@ def _held_back(ranking: Ranking) -> Expr:
 
 
 def _detectable(ranking: Ranking) -> float:
-    """The smallest difference in rate that a two-sided test at 5% finds in 80% of campaigns."""
+    """Return the smallest difference in rate that a two-sided test at 5% finds in 80% of campaigns."""
     contacted, held_back = ranking.stop.selection.rows.value, _held_back(ranking).value
     rate = ranking.curve.outcome.positive_rate(ranking.stop.selection).value
     if not (held_back > 0 and contacted > 0 and rate < 1):
@@ -86,15 +88,14 @@ def _control(ranking: Ranking, detectable: float) -> Expr:
 
 
 def _list_differs(ranking: Ranking) -> Iterator[LiveFinding]:
-    """Where the same cutoff takes a very different share of the list, it may not have been scored alike."""
+    """Warn if the cutoff takes a very different share of the list than of the data."""
     stop, objective = ranking.stop, ranking.objective
     of_data = float(stop.depth.value)
     of_list = float((stop.placement.own_position.contacts / stop.selection.whole.rows).value)
     is_by_count = objective.by_depth.value or stop.is_limited.value
     if not is_by_count and abs(of_list - of_data) > 0.1 and not of_data / 2 < of_list < of_data * 2:
         text = (
-            f"{show_share(of_list)} of the list passes, against {show_share(of_data)} of the data: check "
-            "that "
-            "it was scored alike."
+            f"{show_share(of_list)} of the list passes, against {show_share(of_data)} of the data. "
+            "Check that both were scored by the same model."
         )
         yield LiveFinding(Finding("list_differs", "warning", text), ranking.same_decision)

@@ -1,4 +1,4 @@
-"""The figures of the cutoff: four tiles, the list beside the inputs, and the public `decision` table."""
+"""This module describes the cutoff in four tiles, a list beside the inputs, and the `decision` table."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -15,9 +15,11 @@ from reportgen.formulas.expression import UNDEFINED, Constant, Expr
 from reportgen.formulas.formats import LIFT, PERCENT, TEXT, WHOLE, for_counts, show_share, spell_share
 from reportgen.formulas.functions import all_of, fixed, is_number, not_, ratio, when
 from reportgen.formulas.text import say
-from reportgen.report.blocks import PAGE, WORKBOOK, Block, Figures, remark
+from reportgen.report.blocks import EVERYWHERE, PAGE, WORKBOOK, Block, Figures, Sentence, remark
 from reportgen.report.description import Check, Section
 from reportgen.report.records import Records
+from reportgen.sample import Floats
+from reportgen.workings.decision.rate_intervals import BAD_RATE, PRECISION
 from reportgen.workings.decision.stop import spend_on
 from reportgen.workings.outcomes.outcome import Readout
 from reportgen.workings.ranking import ENOUGH_ROWS, Ranking
@@ -59,7 +61,7 @@ THINNED = (
 
 
 class DecisionFigures:
-    """The cells that describe the cutoff. Each stands once: on a tile, or in the list beside the inputs."""
+    """These cells describe the cutoff. Each stands once: on a tile, or in the list beside the inputs."""
 
     def __init__(self, study: Study, headline: Headline) -> None:
         self._study, lead = study, study.lead
@@ -108,7 +110,7 @@ class DecisionFigures:
         for like in lead.audience.readouts(lead.stop.placement):
 
             def own(ranking: Ranking, key: str = like.key) -> Expr:
-                """A model whose scores the list lacks has none of the list's figures."""
+                """Return a model's figure for the list. It is undefined if the list lacks its scores."""
                 return next(
                     (
                         each.figure
@@ -133,7 +135,7 @@ class DecisionFigures:
             share = (selection.rest if readout.key == "approved" else selection).depth
             whole = "the list" if study.lead.audience.is_list else f"all {study.words.rows}"
             note = say("That is {share} of {whole}.", share=spell_share(share), whole=whole)
-        elif interval := _intervals_at_the_cutoff(study.lead).get(readout.key):
+        elif interval := _intervals_at_the_cutoff(study).get(readout.key):
             note = when(study.same_decision, interval, note)
         return replace(
             readout,
@@ -142,7 +144,7 @@ class DecisionFigures:
         )
 
     def front_tiles(self) -> list[Block]:
-        """A mail shows no tile that waits for prices."""
+        """Return the tiles. Without prices, a mail shows an overall figure in place of the profit."""
         study, (*first, last) = self._study, self.tiles
         if not study.objective.priced.value:
             overall = study.lead.curve.outcome.overall(study.words)
@@ -172,7 +174,7 @@ class DecisionFigures:
         ]
 
     def _note_on_thinning(self) -> Iterator[Block]:
-        """A thinned table holds this run's cutoff, and the best one for any prices if nothing limits it."""
+        """Say when a rerun may find a better cutoff than the thinned table holds."""
         study = self._study
         if any(each.curve.merged is not None for each in study.rankings):
             objective, lead = study.objective, study.lead
@@ -196,6 +198,8 @@ def _readouts(study: Study, selection: Selection, profit: Expr) -> Iterator[Read
     )
     action, name = objective.action, capital(outcome.extra + objective.action.earning)
     yield from action.readouts(selection, outcome)
+    if study.has_responses and selection.amount is not None and not action.rule_names_the_rest:
+        yield Readout("amount", f"Amount of those {action.done}", selection.amount, money)
     yield Readout("profit", name, profit, money)
     topic = Topic("Money at the cutoff")
     if objective.prices.unit_cost is not None:
@@ -250,7 +254,7 @@ def _readouts(study: Study, selection: Selection, profit: Expr) -> Iterator[Read
 
 
 def _expected(study: Study, ranking: Ranking) -> Expr:
-    """Beside live figures, this one is shown only for as long as it belongs with them."""
+    """Return the profit to expect, which is shown only while the inputs are as they were run."""
     if not study.objective.priced.value:
         return UNDEFINED
     as_run = ranking.topic("Statistics, as they were run").cell(
@@ -286,7 +290,7 @@ def _on_the_profit(study: Study, ranking: Ranking) -> Expr:
     )
     if not objective.priced.value:
         return Constant(after_an_edit)
-    note = likely_between(ranking.stop_profit_interval, money)
+    note = likely_between(outlook.profit_interval, money)
     if ranking.stop_is_thin:
         note = f"Very rough: it rests on fewer than {ENOUGH_ROWS} rows."
     if outlook.profit_is_lower:
@@ -294,15 +298,48 @@ def _on_the_profit(study: Study, ranking: Ranking) -> Expr:
     return when(ranking.same_decision, note.strip(), after_an_edit)
 
 
-def _intervals_at_the_cutoff(ranking: Ranking) -> dict[str, str]:
-    stop, outcome = ranking.stop, ranking.curve.outcome
+def _rate_intervals(study: Study, ranking: Ranking) -> dict[str, Floats]:
+    """Return the intervals of the positive rate among the rows selected, and of the bad rate."""
+    intervals = dict.fromkeys(("rate", "bad_rate"), np.full(2, np.nan))
+    if study.has_responses:
+        intervals["rate"] = study.outlook(ranking).rate_interval(PRECISION)
+        if study.objective.action.rule_names_the_rest:
+            intervals["bad_rate"] = study.outlook(ranking).rate_interval(BAD_RATE)
+    return intervals
+
+
+def _intervals_at_the_cutoff(study: Study) -> dict[str, str]:
+    """Word the interval of each figure that has one, by the figure's key."""
+    ranking, stop, outcome = study.lead, study.lead.stop, study.lead.curve.outcome
+    rate, bad_rate = _rate_intervals(study, ranking).values()
+    texts = {
+        "rate": likely_between(rate, PERCENT),
+        "bad_rate": likely_between(bad_rate, outcome.totals.base_rate.format),
+    }
     if not outcome.has_lift or ranking.audience.is_list or not stop.rows.value > 0:
-        return {}
+        return texts
     gain, lift = ranking.bootstrap.intervals_at(stop.depth)
     # At the very top, the draws are coarser than the cutoff.
     if not gain[0] <= outcome.gain(stop.in_data).value <= gain[1]:
-        return {}
-    return {"gain": likely_between(gain, PERCENT), "cumulative_lift": likely_between(lift, LIFT)}
+        return texts
+    return texts | {"gain": likely_between(gain, PERCENT), "cumulative_lift": likely_between(lift, LIFT)}
+
+
+def _on_the_target(study: Study) -> Iterator[Sentence]:
+    """Say how far from its target a rate may be next time, unless the headline says that it is missed."""
+    target, lead = study.objective.target, study.lead
+    if (rate := target.rate_given) is None or missed_target(study, lead).value:
+        return
+    low, high = study.outlook(lead).rate_interval(rate, next_time=True)
+    if np.isfinite(low):
+        level = target.level.value
+        may_miss = low < level if rate.is_floor else high > level
+        text = (
+            f"{'On the list' if lead.audience.is_list else 'Next time'}, the {rate.name} is likely to be "
+            f"between {show_share(low)} and {show_share(high)}, so the target of {show_share(level)} "
+            f"{'may be missed' if may_miss else 'should be met'}."
+        )
+        yield Sentence(when(study.same_decision, text, ""), media=EVERYWHERE)
 
 
 def analyse(study: Study, figures: DecisionFigures) -> Contribution:
@@ -325,6 +362,7 @@ def analyse(study: Study, figures: DecisionFigures) -> Contribution:
         [section],
         records,
         list(_target_not_met(study)),
+        sentences=list(_on_the_target(study)),
         checks=[Check("The cutoff can be worked out", is_number(study.selection.responses))],
         definitions=[(capital(objective.action.earning), objective.prices.definition), *DEFINITIONS],
         named=named,
@@ -350,7 +388,9 @@ def _record(study: Study, ranking: Ranking) -> dict[str, object]:
         "tied_rows": cutoff.tied.value,
         "tied_rows_taken": cutoff.tied_taken.value,
     }
-    figures |= dict(zip(("profit_low", "profit_high"), ranking.stop_profit_interval, strict=True))
+    intervals = {"profit": study.outlook(ranking).profit_interval, **_rate_intervals(study, ranking)}
+    for key, (low, high) in intervals.items():
+        figures |= {f"{key}_low": low, f"{key}_high": high}
     figures |= {key: np.nan for key in OF_ANY_ACTION if key not in figures}
     if "extra_responses" in figures:
         figures["positives"] = figures["extra_responses"]

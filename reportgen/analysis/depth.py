@@ -1,4 +1,4 @@
-"""What other shares of the ranking give: the one that the reader tries, and the usual few."""
+"""This module shows what other shares of the ranking give: the one that is tried, and the usual few."""
 
 from collections.abc import Iterator
 
@@ -78,7 +78,7 @@ def trial_sentence(study: Study) -> Expr:
 
 
 def analyse(study: Study) -> Contribution:
-    """A list has shares of its own, so beside one the report shows no table."""
+    """Tabulate the usual shares. A list has shares of its own, so the report then shows no table."""
     blocks: list[Block] = []
     records = []
     for ranking in sorted(study.rankings, key=lambda each: each is not study.lead):

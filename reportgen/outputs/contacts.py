@@ -1,4 +1,4 @@
-"""The rows of the list that the stop selects, best first, and their control group."""
+"""This module writes the rows of the list that the cutoff selects, best first, and their control group."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.analysis.overview.headline import about
+from reportgen.analysis.overview.headline import about, why_nobody
 from reportgen.analysis.shared.input_findings import describe_left_out
 from reportgen.formulas.expression import Constant
 from reportgen.formulas.formats import show_share
@@ -60,7 +60,7 @@ def contact_list(study: Study, prospects: Prospects, new_rows: NewRows) -> Conta
         "rows_left_out": sum(each.rows for each in prospects.left_out),
     }
     sentences = [
-        *_honest_warning(study),
+        *_caution_about_luck(study),
         *_sentences(study, counts),
         *map(describe_left_out, prospects.left_out),
     ]
@@ -78,20 +78,20 @@ def _sentences(study: Study, counts: dict[str, Any]) -> Iterator[str]:
     if objective.action.rule_names_the_rest:
         yield f"The list has the {listed} to decline. The rule for approving: {ranking.cutoff.rule.value}."
     elif not counts["selected"]:
-        yield f"The contact list has {listed}."
+        yield f"The contact list is empty. {why_nobody(study).value}"
     else:
         limited = ", as far as the budget or capacity goes" if ranking.stop.is_limited.value else ""
         depth = f"the top {show_share(study.inputs.depth_in_use.value)}, " if objective.by_depth.value else ""
         whom = f"those with {ranking.cutoff.rule.value}" if ranking.rules else ranking.cutoff.rule.value
         yield f"The contact list has {listed}: {'' if limited else depth}{whom}{limited}."
-    if objective.hold_back:
+    if objective.hold_back and counts["selected"]:
         yield f"The control file has {counts['held_back']:,} more, drawn at random from those selected."
     if counts["tied_rows"]:
         yield (
             f"Of the {counts['tied_rows']:,} tied at the cutoff, {counts['tied_rows_taken']:,} were taken "
             "at random."
         )
-    if counts["unseen_group_rows"]:
+    if counts["unseen_group_rows"] and counts["selected"]:
         yield (
             f"{counted(counts['unseen_group_rows'], 'row')} in groups that the data never had got the base "
             "rate."
@@ -102,10 +102,9 @@ def _sentences(study: Study, counts: dict[str, Any]) -> Iterator[str]:
         )
 
 
-def _honest_warning(study: Study) -> Iterator[str]:
+def _caution_about_luck(study: Study) -> Iterator[str]:
     outlook = study.outlook(study.lead)
     if outlook.profit_is_lower:
-        yield (
-            f"Plan on a {study.objective.action.earning} of about "
-            f"{about(outlook.profit, study.lead.money)}, since part of the best was luck."
-        )
+        kind = "loss" if outlook.profit < 0 else study.objective.action.earning
+        figure = about(abs(outlook.profit), study.lead.money)
+        yield f"Plan on a {kind} of about {figure}, since part of the result in the data was luck."

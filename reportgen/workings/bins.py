@@ -1,4 +1,4 @@
-"""The bin table: what each bin of a ranking holds."""
+"""This module works out what each bin of a ranking holds."""
 
 from dataclasses import replace
 from functools import cached_property
@@ -28,7 +28,7 @@ from reportgen.workings.words import capital
 
 @frozen
 class Gains:
-    """How positives, or an amount, are spread over the bins."""
+    """These columns show how the positives, or an amount, are spread over the bins."""
 
     held: Column
     bin_lift: Column
@@ -62,28 +62,28 @@ class Bins:
         self.depth = Column("Share so far", self.edge / curve.totals.rows, PERCENT, "depth")
 
     def so_far(self, running: Column) -> Column:
-        """A running column of the curve, at the end of each bin."""
+        """Return a running column of the curve at the end of each bin."""
         return self._topic.column(f"{running.label} so far", self.end.read(running), running.format)
 
     def held(self, running: Column, key: str | None) -> Column:
-        """What each bin adds to a running column of the curve."""
+        """Return what each bin adds to a running column of the curve."""
         return _held(running.label, self.so_far(running), key)
 
     @cached_property
     def band(self) -> Column | None:
-        """The names of the user's own bands."""
+        """Return the names of the user's own bands."""
         if self._bands is None:
             return None
         return Column("Band", Typed([plain(name, 60) for name in self._bands.names]), TEXT, "band")
 
     def labels_again(self) -> tuple[Column, ...]:
-        """The first columns of a further table with a row for each bin."""
+        """Return the first columns of any further table that has a row for each bin."""
         labels = (self.number,) if self.band is None else (self.number, self.band)
         return tuple(Column(each.label, each, each.format, each.key, is_key=each.is_key) for each in labels)
 
     @cached_property
     def scores(self) -> tuple[Column, Column]:
-        """Each bin's best score and its last."""
+        """Return each bin's best score and its last."""
         curve, threshold = self.curve, self.curve.counts.threshold
         start = self._topic.column("Rows before it", above(self.edge), curve.count)
         first = count_below(curve.contacts, start + curve.totals.rounding) + 1
@@ -154,14 +154,14 @@ class Bins:
 
     @property
     def gains(self) -> Gains:
-        """Of what the ranking is after: positives, or without a label the amount."""
+        """Return how the positives are spread over the bins or, without a label, the amount."""
         gains = self.responses or self.amounts
         assert gains is not None
         return gains
 
     @property
     def columns(self) -> tuple[Column, ...]:
-        """Beside responses, amounts get a table of their own."""
+        """Return the table's columns. Where there is also a label, amounts get a table of their own."""
         first = (self.number, *([] if self.band is None else [self.band]), *self.scores, self.rows)
         if (gains := self.responses) is None:
             return *first, self.depth, *(self.amounts.columns if self.amounts else ())

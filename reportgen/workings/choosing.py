@@ -1,4 +1,4 @@
-"""Which of several rankings the report decides with."""
+"""This module picks which of several rankings the report decides with."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ from reportgen.workings.ranking import Ranking
 
 
 def choice_among(rankings: Sequence[Ranking], wanted: str | None, *, are_rivals: bool) -> Choice:
-    """Models are rivals. Classes and labels answer different questions, so the first is taken."""
+    """Pick the best model. Classes and labels answer different questions, so of those take the first."""
     names = _distinct([ranking.model_name for ranking in rankings])
     picked = 0
     if wanted is not None:
@@ -24,7 +24,7 @@ def choice_among(rankings: Sequence[Ranking], wanted: str | None, *, are_rivals:
 
 
 def best_of(rankings: Sequence[Ranking]) -> Ranking:
-    """The best at the decision; where there is none, or it is a draw, the best over the whole ranking."""
+    """Return the ranking that does best at the cutoff or, if that settles nothing, over all its rows."""
 
     def standing(ranking: Ranking) -> tuple[float, float]:
         at_stop = ranking.trial.merit.value if ranking.objective.decides.value else 0.0
@@ -50,5 +50,5 @@ def number_named(models: Sequence[Model], wanted: str) -> int:
 
 
 def _distinct(names: list[str]) -> list[str]:
-    """Shortening can make two names equal."""
+    """Number any names that became equal when they were shortened."""
     return [name if names.count(name) == 1 else f"{name} ({number})" for number, name in enumerate(names, 1)]

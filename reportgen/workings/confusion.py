@@ -1,4 +1,4 @@
-"""The confusion matrix and its rates: TP, FP, TPR, FPR, support, precision and lift are defined here."""
+"""This module defines the confusion matrix and its rates: TP, FP, TPR, FPR, support, precision and lift."""
 
 from typing import Generic, Protocol, TypeVar, cast
 
@@ -25,7 +25,7 @@ def placed_once(make: Maker[Made], label: str, content: Expr, format: Format, ke
 
 
 class Confusion(Generic[Made]):
-    """The figures at one cutoff, as cells, or at every threshold, as columns."""
+    """This holds the figures at one cutoff as cells, or at every threshold as columns."""
 
     def __init__(self, make: Maker[Made], tp: Expr, fp: Expr, totals: Totals, count: Format) -> None:
         self.tp = placed_once(make, "TP", tp, count, "tp")

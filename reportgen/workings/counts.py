@@ -1,4 +1,4 @@
-"""The counts that a threshold table starts from: a running total of each measure at each step."""
+"""A threshold table starts from these counts: a running total of each measure at each step."""
 
 from collections.abc import Mapping
 

@@ -1,4 +1,4 @@
-"""A ranking's running totals at each threshold, and how to read them between two thresholds."""
+"""This module holds a ranking's running totals at each threshold, and reads between two thresholds."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -29,7 +29,7 @@ NEARLY = 1e-9
 
 
 class Curve:
-    """The threshold table. Where it is thinned, `merged` holds 1 in each step that covers several scores."""
+    """A curve is the threshold table. `merged` holds 1 in each step that thinning made of several scores."""
 
     def __init__(self, counts: Counts, money: Format = WHOLE, merged: Column | None = None) -> None:
         self.counts, self.totals, self.merged = counts, counts.totals, merged
@@ -110,8 +110,7 @@ def _kind_of(running: Mapping[str, Expr]) -> type[Outcome]:
 
 
 class Position:
-    """A number of rows from the top, as the step that holds the last of them and the share taken of that
-    step.
+    """A position is a number of rows from the top: the step in which they end, and the share taken of it.
 
     Reading in a straight line along the step gives the mean over all orders of the rows that tie in it.
     `rows` is one number or a column. The names of the cells start with `name`.

@@ -1,4 +1,4 @@
-"""Where a ranking's bins end: at equal parts of it, or at the user's own bands."""
+"""This module finds where a ranking's bins end: at equal parts of it, or at the user's own bands."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -29,7 +29,7 @@ from reportgen.workings.curve import Curve
 
 @frozen
 class Bands:
-    """The user's own bands, best first. They keep their order, and their place even when empty."""
+    """These are the user's own bands, best first. Each keeps its place even when it is empty."""
 
     names: tuple[str, ...]
     thresholds: Floats  # what selects everything down to each band but the last
@@ -52,7 +52,7 @@ class Bands:
         return cls(tuple(grades or (f"{score:.15g}" for score in best_first)), best_first[:-1], high_is_best)
 
     def last_rows(self, scores: Floats) -> Floats:
-        """How many of these scores, which stand best first, lie in each band or before it."""
+        """Count the scores in each band or before it. The scores must stand best first."""
         sign = -1 if self.high_is_best else 1
         passing = np.searchsorted(sign * scores, sign * self.thresholds, side="right")
         return np.append(passing, len(scores)).astype(float)
@@ -60,7 +60,7 @@ class Bands:
 
 @frozen
 class Cutter:
-    """How one ranking is cut. Without `bands`: into so many bins, by whole rows or by weight."""
+    """A cutter divides a ranking into `bands` or else into equal bins, by whole rows or by weight."""
 
     bins: int
     weighted: bool
@@ -70,18 +70,18 @@ class Cutter:
 
     @property
     def thresholds(self) -> Floats:
-        """The scores that a thinned tally must keep, beside the `positions`."""
+        """Return the scores that a thinned tally must keep, besides those at the `positions`."""
         return np.empty(0) if self.bands is None else self.bands.thresholds
 
     def positions(self, rows: Expr) -> Floats:
-        """Where equal bins end, before ties are considered."""
+        """Return where equal bins end, before ties are considered."""
         if self.bands is not None:
             return np.empty(0)
         bins = self._how_many(rows)
         return np.asarray(self._equal_edges(Constant(np.arange(1.0, bins + 1)), Constant(bins), rows).value)
 
     def ends_in(self, tally: Tally, weights: ByClass) -> Floats:
-        """The rows down to each bin's end, with ties shared, in a tally that was asked for those places."""
+        """Return the rows down to each bin's end. The tally must have been asked to keep those places."""
         contacts = np.append(0.0, tally.contacts(weights))
         if self.bands is None:
             return self.positions(Constant(contacts[-1]))

@@ -1,4 +1,4 @@
-"""The cells that a reader may type into, and the tests of whether they still hold what this run was given."""
+"""This module makes the input cells, and tests whether they still hold what this run was given."""
 
 import math
 from collections.abc import Sequence
@@ -30,7 +30,7 @@ def input_cell(
 
 
 class Choice:
-    """A drop-down list, and the number of the item that is picked in it, counted from 1."""
+    """A choice is a drop-down list with the number of the item that is picked, counted from 1."""
 
     def __init__(self, option: str, label: str, names: Sequence[str], picked: int, note: str) -> None:
         offered = Topic(f"Choices for “{label}”").typed("Choice", list(names), TEXT, f"{option}_names")
@@ -42,7 +42,7 @@ class Choice:
 
 
 class Inputs:
-    """The inputs that every table depends on. `Objective` holds the prices, limits and targets."""
+    """Every table depends on these inputs. `Objective` holds the prices, limits and targets."""
 
     def __init__(self, settings: Settings) -> None:
         self.base_rate = None

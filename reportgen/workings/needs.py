@@ -1,4 +1,4 @@
-"""What must be exact in a ranking's threshold table. It is gathered before the table is thinned."""
+"""This module gathers what must stay exact when a ranking's threshold table is thinned."""
 
 from collections.abc import Sequence
 
@@ -18,7 +18,7 @@ from reportgen.workings.totals import constant_totals
 
 @frozen
 class Needs:
-    """What an analysis will read. Reading anywhere else in a thinned table is an error."""
+    """An analysis lists here what it will read. Reading anywhere else in a thinned table is an error."""
 
     depths: Sequence[float] = ()
     levels: Sequence[Level] = ()  # for `Curve.first_reaching` and `Curve.last_crossing`
@@ -33,7 +33,7 @@ def request_for(
     size: Expr | None,
     most_rows: int,
 ) -> Request:
-    """The analyses' needs, the bins' and the stop's. `size` is that of a list, which takes its own limits."""
+    """Ask for the rows that the analyses, the bins and the cutoff need. `size` is that of any list."""
     totals = constant_totals(ByClass.of(counted), true_rate)
     sums = {**counted, EXTRA_RESPONSES: totals.rows.value} if ARMS[0] in counted else counted
     rows, target = float(totals.rows.value), objective.target

@@ -63,7 +63,7 @@ def _is_priced_by_amounts(settings: Settings) -> bool:
 
 
 def check_list_scale(ranking: Ranking, name: str) -> None:
-    """Percentages beside fractions, say, would all pass the threshold. A count needs only their order."""
+    """Refuse a list on another scale, such as percentages beside fractions, unless only order counts."""
     objective, known = ranking.objective, ranking.tally.scores
     if ranking.listed is None or not (objective.by_profit.value or objective.target.is_set.value):
         return

@@ -1,4 +1,4 @@
-"""From data to a study: rank each model in each split, and set up its workings."""
+"""This module turns data into a study, by ranking each model in each split."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -99,7 +99,7 @@ def _without_lucky_cutoffs(study: Study) -> Study:
 def _list_scores(
     new_rows: NewRows, source: Source, objective: Objective, groups: GroupChain | None
 ) -> dict[int, Floats]:
-    """By the number of each model that the list has scores for."""
+    """Return the list's scores, by the number of each model that it has scores for."""
     if not objective.decides.value:
         raise InputError(
             "--contacts needs a way to choose: give prices such as --cost and --value, a target such as "
@@ -145,9 +145,7 @@ class _Ranker:
         return replace(request, calibrates=self.kind is Responses and self.groups is None)
 
     def rankings(self, splits: Sequence[str | None]) -> tuple[Ranking, ...]:
-        """Rank each model in each split. A threshold belongs to one model, which is therefore ranked
-        first.
-        """
+        """Rank each model in each split, starting with the one that a given threshold belongs to."""
         models, settings = self.source.models, self.settings
         places = [(number, split) for number in range(len(models)) for split in splits]
         by_name = sorted(places, key=lambda place: place[1] != self.source.roles.holdout)

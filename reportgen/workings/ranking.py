@@ -1,4 +1,4 @@
-"""One model on one split, with everything that is worked out from it. Each part is made when first needed."""
+"""A ranking is one model on one split. Each of its figures is worked out when it is first needed."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -40,7 +40,7 @@ ENOUGH_ROWS = 30  # to rest a cutoff on
 
 @frozen
 class Quality:
-    """How well a ranking parts positives from negatives, over all its thresholds."""
+    """These figures say how well a ranking parts positives from negatives, over all its thresholds."""
 
     auc: Expr
     gini: Expr
@@ -50,7 +50,7 @@ class Quality:
 
 @frozen
 class KsPeak:
-    """The first threshold at which the shares of positives and of negatives selected are furthest apart."""
+    """This is the first threshold at which TPR and FPR are furthest apart."""
 
     step: int
     ks: float
@@ -141,7 +141,7 @@ class Ranking:
 
     @cached_property
     def rules(self) -> Rules | None:
-        """Groups have no rules of this kind, because they are named and not cut at a score."""
+        """Return what writes the rules for a score. Groups have none, because they are named instead."""
         return None if self.groups else Rules(self.model, self.objective.action.rule_names_the_rest)
 
     @cached_property
@@ -174,9 +174,7 @@ class Ranking:
 
     @cached_property
     def rows_at_threshold(self) -> Expr:
-        """Return the rows that a given threshold selects. A rival on another scale is cut at the same
-        share.
-        """
+        """Return the rows that a given threshold selects. Another model is cut at the same share."""
         threshold, owner = self.objective.target.threshold, self.threshold_of
         if threshold is None:
             return UNDEFINED
@@ -220,9 +218,7 @@ class Ranking:
 
     @cached_property
     def stop_is_thin(self) -> bool:
-        """With a large population or a true base rate, a cutoff of thousands can rest on a handful of
-        rows.
-        """
+        """Test whether the cutoff rests on few rows of the data, however many it stands for."""
         objective, totals = self.objective, self.curve.totals
         acted_on = objective.action.acted_on(self.stop.in_data)
         squares = totals.weighted(POSITIVES, acted_on.responses) + totals.weighted(NEGATIVES, acted_on.others)
@@ -289,7 +285,7 @@ class Ranking:
 
     @cached_property
     def quality(self) -> Quality:
-        """Of these figures, only average precision depends on the base rate."""
+        """Return AUC, Gini, KS and average precision. Only the last depends on the base rate."""
         of_all, same = self.counted.statistics, self.same_counts
         auc = fixed(of_all.auc, same)
         return Quality(

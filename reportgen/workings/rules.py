@@ -1,4 +1,4 @@
-"""Thresholds written with the fewest digits that select exactly the same rows."""
+"""This module writes each threshold with the fewest digits that select exactly the same rows."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ MOST_DECIMALS = 17
 
 
 def shortest_cutoffs(scores: Floats, following: Floats, high_is_best: bool) -> list[str]:
-    """For each score, a short number that it passes and the following score does not."""
+    """For each score, return a short number that it passes and the following score does not."""
     sign = 1.0 if high_is_best else -1.0
     passing, failing = sign * scores, np.where(np.isnan(following), -np.inf, sign * following)
     written = [""] * len(scores)
@@ -31,7 +31,7 @@ def shortest_cutoffs(scores: Floats, following: Floats, high_is_best: bool) -> l
 
 @frozen
 class Rules:
-    """Writes one model's rules: for the rows that are selected, or for all the others."""
+    """This writes one model's rules, either for the rows that are selected or for all the others."""
 
     model: Model
     names_the_rest: bool
@@ -43,7 +43,7 @@ class Rules:
         return [self._start + cutoff for cutoff in cutoffs]
 
     def at_level(self, level: Expr) -> Expr:
-        """For a threshold that is typed, which stays as it is."""
+        """Write the rule for a typed threshold, keeping its digits as they are."""
         return joined(self._start, spell_exactly(level))
 
     @property
@@ -56,7 +56,7 @@ class Rules:
         return f"{self._name} {comparisons[self.names_the_rest]} "
 
     def _of_grades(self, score: int) -> str:
-        """Grades stand best first, and the last of them scores 1."""
+        """Name the grades that a score selects. Grades stand best first, and the last of them scores 1."""
         grades, end = [plain(grade, 40) for grade in self.model.grades], len(self.model.grades) + 1 - score
         *first, final = (grades[end:] if self.names_the_rest else grades[:end]) or ["none of them"]
         return f"{self._name} is {', '.join(first)}{' or ' if first else ''}{final}"

@@ -1,4 +1,4 @@
-"""What lies above a cutoff. Every payoff, target and readout is worked out from one of these."""
+"""A selection is what lies above a cutoff. Every profit, target and figure is worked out from one."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -22,7 +22,7 @@ SUMMED = (POSITIVES, NEGATIVES, AMOUNT, NEGATIVE_AMOUNT, EXTRA_RESPONSES)
 
 @frozen
 class Selection:
-    """Single figures at one cutoff, or columns with a row for each of several."""
+    """A selection holds single figures at one cutoff, or columns with a row for each of several."""
 
     rows: Expr
     responses: Expr  # positives; for uplift the extra ones; without a label, every row
@@ -32,7 +32,7 @@ class Selection:
 
     @classmethod
     def of_counts(cls, counted: Mapping[str, Expr], totals: Totals) -> "Selection":
-        """From measures as they were counted, before any class weights."""
+        """Make a selection from measures as they were counted, applying the class weights to them."""
         sums = {measure: totals.weighted(measure, each) for measure, each in counted.items()}
         rows = sums[POSITIVES] + sums[NEGATIVES] if NEGATIVES in sums else sums[POSITIVES]
         return cls(rows, sums.get(EXTRA_RESPONSES, sums[POSITIVES]), amount_among(sums))
@@ -56,7 +56,7 @@ class Selection:
 
     @property
     def rest(self) -> "Selection":
-        """What is not selected."""
+        """Return the rows that are not selected."""
         whole = self.whole
         amount = None if self.amount is None or whole.amount is None else whole.amount - self.amount
         return Selection(whole.rows - self.rows, whole.responses - self.responses, amount, whole)
@@ -104,7 +104,7 @@ def amount_among(sums: Mapping[str, Expr]) -> Expr | None:
 
 
 def summed(steps: Mapping[str, Floats]) -> dict[str, Floats]:
-    """What a selection is made from, as running totals from the origin."""
+    """Return the running totals that a selection is made from, starting at 0."""
     running = {measure: np.append(0.0, np.cumsum(each)) for measure, each in steps.items()}
     if ARMS[0] in running:
         running[EXTRA_RESPONSES] = qini_curves(*(running[arm] for arm in ARMS))[1]
@@ -112,7 +112,7 @@ def summed(steps: Mapping[str, Floats]) -> dict[str, Floats]:
 
 
 def as_linear(level: Level, counted: Mapping[str, float], totals: Totals) -> Linear:
-    """The level as coefficients, which is all that counting knows of prices and targets."""
+    """Return a level as coefficients, which is all that counting knows of prices and targets."""
     sizes = {measure: counted[measure] for measure in SUMMED if measure in counted}
 
     def selection(sums: Mapping[str, float]) -> Selection:

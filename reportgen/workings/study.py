@@ -1,11 +1,13 @@
-"""Everything an analysis may look at: the settings, the source, and each ranking's workings."""
+"""A study holds everything that an analysis may look at: the settings, the source and each ranking."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 
+from reportgen.counting.paired import Comparison
 from reportgen.counting.source import Source
 from reportgen.earlier import EarlierReport
 from reportgen.formulas.cells import Cell, Topic
@@ -20,7 +22,7 @@ from reportgen.workings.grouped.cross_validation import CrossValidation
 from reportgen.workings.inputs import Choice, Inputs
 from reportgen.workings.outcomes.amounts import Amounts
 from reportgen.workings.outcomes.outcome import Outcome
-from reportgen.workings.outlook import Outlook, outlook_of
+from reportgen.workings.outlook import Outlook, PairedDraws, luck_of_picking, outlook_of
 from reportgen.workings.points import CHART_POINTS, Points
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.selection import Selection
@@ -45,7 +47,7 @@ class Study:
 
     @property
     def lead(self) -> Ranking:
-        """The ranking that the decision was run with."""
+        """Return the ranking that the decision was run with."""
         return self.rankings[0 if self.choice is None else int(self.choice.number.value) - 1]
 
     def chosen(self, label: str, figure: Callable[[Ranking], Expr], format: Format = TEXT) -> Expr:
@@ -149,7 +151,7 @@ class Study:
         note: Callable[[Ranking], Expr] | str = "",
         name: str | None = None,
     ) -> Cell:
-        """A cell, with its note, that follows the choice."""
+        """Make a cell whose figure and note are those of whichever ranking the reader has picked."""
         remark = note if isinstance(note, str) else self.chosen(f"{label}: note", note)
         return Cell(label, self.chosen(label, figure, format), format, name=name, note=remark)
 
@@ -158,12 +160,12 @@ class Study:
 
     @property
     def has_ranking(self) -> bool:
-        """An experiment without a score has only its two arms to compare."""
+        """Test whether anything is ranked. An experiment without a score only compares its two arms."""
         return self.groups is not None or self.lead.model.score_column is not None
 
     @property
     def has_responses(self) -> bool:
-        """Whether this is an ordinary gain report: labelled, and no experiment."""
+        """Test whether this is an ordinary gain report, which has a label and is no experiment."""
         return self.lead.curve.confusion is not None
 
     @property
@@ -172,17 +174,17 @@ class Study:
 
     @property
     def split_keys(self) -> Keys:
-        """For the public tables that span all the models."""
+        """Return the key that names the split, for the public tables that span all the models."""
         return {} if self.lead.split is None else {"split": self.lead.split}
 
     @property
     def basis(self) -> str:
-        """Completes "in ..." for figures of groups that are judged on the rows that ranked them."""
+        """Return "this data" for groups that are judged on the rows that ranked them, or else ""."""
         return "this data" if self.groups is not None and self.lead.split is None else ""
 
     @property
     def in_sample(self) -> str:
-        """The same, to put before such figures."""
+        """Return "In this data. " to put before the figures of such groups, or else ""."""
         return self.basis and f"In {self.basis}. "
 
     @cached_property
@@ -212,7 +214,35 @@ class Study:
 
     @cached_property
     def _outlooks(self) -> dict[Ranking, Outlook]:
-        return {each: outlook_of(each, self.cross_validation) for each in self.every_ranking}
+        outlooks = {each: outlook_of(each, self.cross_validation) for each in self.every_ranking}
+        if self._picks_by_profit:
+            rivals = [each for each in self.rankings if (each.listed is None) == (self.lead.listed is None)]
+            most = outlooks[self.lead].profit - luck_of_picking(self.lead, rivals, self.paired_draws)
+            # A model that was passed over cannot be expected to beat the one that was picked.
+            outlooks |= {each: outlook_of(each, None, most) for each in rivals}
+        return outlooks
+
+    @property
+    def _picks_by_profit(self) -> bool:
+        """Test whether the report picked its model for having the best profit."""
+        is_free = self.choice is not None and self.settings.model is None and self.settings.threshold is None
+        is_priced = self.objective.priced.value and self.lead.stop.rows.value > 0
+        return bool(is_free and is_priced and self.has_responses and not self.has_classes)
+
+    @cached_property
+    def comparison(self) -> Comparison:
+        """Compare the models row by row, each at its own cutoff."""
+        depths = {each.number: float(each.trial.depth.value) for each in self.rankings}
+        return self.source.compare(self.lead.split, self.lead.weights, depths)
+
+    @cached_property
+    def paired_draws(self) -> PairedDraws:
+        """Redraw the rows for each pair of models, so that both are measured on the same draws."""
+        rows, numbers = self.lead.curve.totals.rows.value, [each.number for each in self.rankings]
+        return {
+            (a, b): self.comparison.redraw(a, b, rows, self.settings.base_rate)
+            for a, b in combinations(numbers, 2)
+        }
 
 
 def same_data(rankings: Sequence[Ranking]) -> Expr:
@@ -220,5 +250,5 @@ def same_data(rankings: Sequence[Ranking]) -> Expr:
 
 
 def has_classes(settings: Settings) -> bool:
-    """Whether each ranking has an outcome, and so a base rate, of its own."""
+    """Test whether each ranking has an outcome, and so a base rate, of its own."""
     return bool(settings.class_scores) or len(settings.label) > 1

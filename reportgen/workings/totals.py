@@ -1,4 +1,4 @@
-"""A ranking's totals, corrected to the true base rate where one is given."""
+"""This module holds a ranking's totals, adjusted to the true base rate where one is given."""
 
 from collections.abc import Mapping
 
@@ -14,7 +14,7 @@ Weights = tuple[Expr, Expr]  # for a positive and for a negative
 
 @frozen
 class Correction:
-    """To a true base rate, which a reader may type or clear."""
+    """This adjusts the counts to a true base rate, which a reader may type or clear."""
 
     applies: Expr
     positives_counted: Cell

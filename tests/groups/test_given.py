@@ -7,7 +7,7 @@ from pytest import approx
 
 import reportgen
 from tests.groups.support import assert_counted_by_sql, in_duckdb, in_sqlite, places_by_sql, raw_table
-from tests.support.samples import codes, first, grouped
+from tests.support.samples import codes, first, front_blocks, grouped
 from tests.test_known_answers import DATA
 from tests.test_known_answers import pytestmark as needs_shared_data
 
@@ -132,13 +132,14 @@ def test_the_rule_and_the_summary_name_the_groups():
     report = grouped({"c": (1, 99), "a": (30, 30), "b": (20, 60), "tied": (10, 30)}, cost=1, value=5)
     assert first(report, "decision").rule == "g is a; or g is b; or g is tied"
     assert list(report.tables["thresholds"].group_added) == ["g is a", "g is b; and 1 more", "g is c"]
-    assert "g is a: 60 rows, of which 50% are positives, 2.3 times the average." in report._repr_html_()
+    top = next(block for block in front_blocks(report) if getattr(block, "title", "") == "The top groups")
+    assert [each.value[0] for each in top.columns[:3]] == ["g is a", 60, 0.5]
 
 
 def test_a_long_rule_counts_the_groups_that_it_does_not_name():
     report = grouped({f"n{at}": (50 - at, 50) for at in range(40)}, cost=1, value=3.001)
     assert report.tables["groups"].selected.sum() == 26
-    assert first(report, "decision").rule.endswith("g is n11; or 14 more, as marked on Groups")
+    assert first(report, "decision").rule.endswith("g is n11; or 14 more, as listed under Groups")
 
 
 @pytest.mark.parametrize("footer", ["Total,,", "Average,41.5,2.5"])

@@ -47,3 +47,15 @@ def codes(report, level=None):
 
 def text_of(report, code):
     return next(finding.text for finding in report.findings if finding.code == code)
+
+
+def front_blocks(report):
+    return report.description.sections[0].blocks
+
+
+def front_charts(report):
+    return [chart for block in front_blocks(report) for chart in getattr(block, "charts", ())]
+
+
+def tiles_of(report):
+    return next(block for block in front_blocks(report) if getattr(block, "tiles", False)).cells

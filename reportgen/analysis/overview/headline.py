@@ -2,8 +2,8 @@
 counts.
 """
 
-import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from reportgen.analysis.overview.terms import missed_target, scope_after_drift
 from reportgen.formulas.cells import Cell, Topic
@@ -42,7 +42,7 @@ def headline_of(study: Study, qualifiers: Sequence[Expr]) -> Headline:
             "On a missed target",
             study.chosen("On a missed target", lambda each: missed_target(study, each, " ")),
         ),
-        when(anyone, answer, TOPIC.figure("Why nobody", _nobody(study))),
+        when(anyone, answer, TOPIC.figure("Why nobody", why_nobody(study))),
         TOPIC.figure("On a better cutoff", study.chosen("On a better cutoff", _forgone)),
         study.chosen("Which ranking", lambda ranking: Constant(_which(study, ranking))),
     )
@@ -138,8 +138,9 @@ def _caution(study: Study, ranking: Ranking) -> Expr:
 
 
 def about(figure: float, format: Format) -> str:
-    """Show an estimate with three digits at most, which is all that it can be trusted for."""
-    return format.show(round(figure, 2 - math.floor(math.log10(abs(figure)))) if figure else 0)
+    """Show an estimate with two digits, which is all that it can be trusted for: 2,183 becomes 2,200."""
+    short = float(f"{figure:.2g}")
+    return (replace(format, decimals=0) if short.is_integer() else format).show(short)
 
 
 def _forgone(ranking: Ranking) -> Expr:
@@ -153,7 +154,7 @@ def _forgone(ranking: Ranking) -> Expr:
     )
 
 
-def _nobody(study: Study) -> Expr:
+def why_nobody(study: Study) -> Expr:
     action = study.objective.action
 
     def why(ranking: Ranking) -> Expr:

@@ -47,9 +47,9 @@ class Pair:
 def pairs_of(study: Study) -> list[Pair]:
     lead, pairs = study.lead, []
     depths = {ranking.number: float(ranking.trial.depth.value) for ranking in study.rankings}
-    compared = study.source.compare(lead.split, lead.weights, depths)
+    compared = study.comparison
     for a, b in combinations(study.rankings, 2):
-        draws = compared.redraw(a.number, b.number, lead.curve.totals.rows.value, study.settings.base_rate)
+        draws = study.paired_draws[a.number, b.number]
         first, second = (
             each.bootstrap.drawn(drawn, np.array([depths[each.number]]))
             for each, drawn in zip((a, b), draws, strict=True)

@@ -1,1 +1,1 @@
-"""Where to stop: the objective, the search for its best cutoff, and what that will earn on new rows."""
+"""This package finds the best cutoff, and works out what it will earn on new rows."""

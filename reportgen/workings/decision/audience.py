@@ -1,4 +1,4 @@
-"""The rows that a cutoff is applied to. Without a list, they are rows like those in the data."""
+"""A cutoff is applied to an audience. Without a list, that is rows like those in the data."""
 
 from collections.abc import Iterator
 from typing import Protocol
@@ -17,7 +17,7 @@ from reportgen.workings.selection import Selection
 
 @frozen
 class Placement:
-    """Where a cutoff lies, in the data and among the rows that it is applied to."""
+    """This says where a cutoff lies, in the data and among the rows that it is applied to."""
 
     search: Search
     position: Position  # in the data
@@ -29,7 +29,7 @@ class Placement:
 
 @frozen
 class Cut:
-    """The rule for a cutoff, with the rows that tie at its last score if it takes only some of them."""
+    """This holds a cutoff's rule, and the rows that tie at its last score if it takes only some of them."""
 
     rule: Expr
     threshold: Expr
@@ -55,7 +55,7 @@ class Audience(Protocol):
 
 
 class Population:
-    """The rows of the data, scaled to a population if one was given."""
+    """This audience is the rows of the data, scaled to a population if one was given."""
 
     is_list = False
     columns: tuple[Column, ...] = ()
@@ -87,7 +87,8 @@ class Population:
         most = topic.cell("Most rows to select", lesser(self.rows_allowed, asked), curve.count, "most_rows")
         search = Search(curve, objective, topic, profits, self.scale, most)
         cutoff = Topic(topic.title.replace("Finding the", "The"), topic.suffix)
-        rows = cutoff.cell("Rows selected", when(vetoed, 0, search.rows), curve.count, "cutoff_rows")
+        rows = when(vetoed, objective.rows_for_nobody(everyone), search.rows)
+        rows = cutoff.cell("Rows selected", rows, curve.count, "cutoff_rows")
         position = curve.at(cutoff, rows, "cutoff")
         in_data = position.select(curve.selection).placed(cutoff, curve.count, "cutoff")
         selection = in_data
@@ -109,7 +110,7 @@ class Population:
         return Placement(search, position, in_data, position, selection, is_limited)
 
     def _rows_at_the_share(self, topic: Topic) -> Expr:
-        """Where nothing was asked, the example of the top tenth ends at a whole group."""
+        """Return the rows in the top share. Where nothing was asked, they end at a whole group."""
         curve, objective = self._curve, self._objective
         rows = objective.inputs.depth_in_use * curve.totals.rows
         if not curve.counts.are_groups:

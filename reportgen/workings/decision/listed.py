@@ -1,4 +1,4 @@
-"""The plan for a list of new rows: how many of them pass, and what to expect of those."""
+"""This module works out how many rows of a list pass the cutoff, and what to expect of them."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -42,7 +42,7 @@ _LIST_ROUNDING = Constant(1e-6)  # a list has whole rows, so any smaller differe
 
 @frozen
 class ListScores:
-    """One model's scores of the list's rows."""
+    """These are one model's scores of the list's rows."""
 
     of_each_row: Floats  # in the file's order, NaN where there is none
     scores: Floats  # best first
@@ -62,7 +62,7 @@ class ListScores:
         return len(self.scores)
 
     def best_rows(self, count: int) -> Integers:
-        """Best first. Ties go in seeded random order, the same for any count: a file's own is rarely fair."""
+        """Return the best rows. Ties go in a seeded random order, because a file's own is rarely fair."""
         scores, worst = self.of_each_row, self.scores[max(count - 1, 0)]
         rows = np.flatnonzero(scores >= worst if self.high_is_best else scores <= worst)
         luck = np.random.default_rng(SEED).random(len(scores), np.float32)[rows]
@@ -70,7 +70,7 @@ class ListScores:
         return rows[in_order(scores[rows], self.high_is_best)[0][:count]]
 
     def passing(self, thresholds: Floats) -> Integers:
-        """Where either side holds float32 scores, 0.7 in one is 0.69999999 in the other, yet the same."""
+        """Count the rows that pass each threshold. If either side is float32, 0.7 equals 0.69999999."""
         rising, cuts = self.scores[::-1] if self.high_is_best else self.scores, thresholds
         if self.is_single_precision:
             rising, cuts = _single(rising), _single(cuts)
@@ -79,7 +79,7 @@ class ListScores:
         return np.searchsorted(rising, cuts, side="right")
 
     def beside(self, data: Tally) -> tuple[Floats, Floats]:
-        """For each threshold, the last score in or the first out, of the data and the list together."""
+        """Return each threshold's last score in and first score out, over the data and the list together."""
         passing = np.append(self.passing(data.scores[:-1]), len(self))
         last_in, first_out = (
             np.where((at >= 0) & (at < len(self)), self.scores[np.clip(at, 0, len(self) - 1)], np.nan)
@@ -95,7 +95,7 @@ def _single(scores: Floats) -> Floats:
 
 
 class ListPlan:
-    """The rows of a list. The threshold comes from the data, and the limits then cut the list."""
+    """This audience is a list. The threshold comes from the data, and the limits then cut the list."""
 
     is_list = True
 
@@ -124,9 +124,7 @@ class ListPlan:
         self.scale: Expr = Constant(1)
         self._hold_back: Expr = Constant(0)
         most = objective.most_of(self.size, topic)
-        if (
-            objective.hold_back
-        ):  # the control group costs nothing, so it comes on top of what the limits allow
+        if objective.hold_back:  # the control group costs nothing, so it comes on top of the limits
             self._hold_back = topic.cell("Share held back", Typed(objective.hold_back), PERCENT, "hold_back")
             with_control = lesser(self.size, rounded(most / never_zero(1 - self._hold_back), 0))
             most = topic.cell("The same, with the control group", with_control, WHOLE, "most_selected")
@@ -145,9 +143,8 @@ class ListPlan:
             "Rows of the list that pass it", total_at(listed, step), WHOLE, "list_passing"
         )
         wanted = self._rows_wanted(plan, passing)
-        selected = plan.cell(
-            "Rows selected", when(vetoed, 0, lesser(wanted, self._most)), WHOLE, "list_selected"
-        )
+        selected = when(vetoed, objective.rows_for_nobody(self.size), lesser(wanted, self._most))
+        selected = plan.cell("Rows selected", selected, WHOLE, "list_selected")
         own = self.locate(plan, selected, "list")
         selection = own.select(self.running).placed(plan, curve.count, "selected")
         if objective.hold_back:
@@ -165,9 +162,9 @@ class ListPlan:
         data = Topic(topic.title.replace("Finding the", "The") + ", in the data", topic.suffix)
         by_count = data.cell("Rows at the same place", own.read(curve.contacts), curve.count)
         is_by_count = any_of(objective.by_depth, selected < passing)
-        rows = curve.real_cutoff(
-            data, data.cell("Rows selected", when(is_by_count, by_count, found), curve.count)
-        )
+        in_all = objective.rows_for_nobody(curve.totals.rows)
+        selected_there = when(vetoed, in_all, when(is_by_count, by_count, found))
+        rows = curve.real_cutoff(data, data.cell("Rows selected", selected_there, curve.count))
         position = curve.at(data, rows, "cutoff")
         in_data = position.select(curve.selection).placed(data, curve.count, "cutoff")
         binds = all_of(self._most < self.size, wanted >= self._most)

@@ -1,4 +1,4 @@
-"""What a decision is after: its action, prices, target and limits. Every ranking shares one `Objective`."""
+"""An objective holds a decision's action, prices, target and limits. Every ranking shares one."""
 
 from functools import cached_property
 
@@ -68,6 +68,10 @@ class Objective:
 
     def if_priced(self, figure: Expr) -> Expr:
         return when(self.priced, figure, UNDEFINED)
+
+    def rows_for_nobody(self, everyone: Expr) -> Expr:
+        """Return the rows to select so as to act on nobody. To approve nobody is to decline everyone."""
+        return everyone if self.action.rule_names_the_rest else Constant(0)
 
     def size_for(self, rows: Expr) -> Expr:
         """Return how many rows the decision is applied to, given how many the data has."""

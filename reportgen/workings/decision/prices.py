@@ -22,6 +22,7 @@ class Prices(ABC):
     invitation: str  # completes "Type ..."
     definition: str
     unit_cost: Cell | None = None  # what a budget is spent on
+    cost: Cell | None = None  # the price that lowers the profit
 
     def __init__(self, settings: Settings, words: Words) -> None:
         self._settings, self._format = settings, Format(2, prefix=words.currency)
@@ -48,6 +49,10 @@ class Prices(ABC):
     @abstractmethod
     def statement(self) -> Expr:
         """Return the prices, as a sentence."""
+
+    def charged(self, selection: Selection) -> Expr:
+        """Return the number of rows for which `cost` is paid."""
+        return selection.rows
 
     def at_stake(self, whole: Selection) -> Expr:
         """Return what all the positives are worth, or cost if they are missed."""
@@ -82,7 +87,9 @@ class CostAndValue(Prices):
     def __init__(self, settings: Settings, words: Words, unit: str) -> None:
         super().__init__(settings, words)
         self._unit = unit
-        self._cost = self.unit_cost = self._cell("cost", f"Cost per {unit}", f"What one {unit} costs.")
+        self._cost = self.cost = self.unit_cost = self._cell(
+            "cost", f"Cost per {unit}", f"What one {unit} costs."
+        )
         self._value = None
         if settings.is_labelled:
             note = "What one response is worth."
@@ -123,7 +130,7 @@ class ErrorCosts(Prices):
 
     def __init__(self, settings: Settings, words: Words) -> None:
         super().__init__(settings, words)
-        self._false_alarm = self._cell(
+        self._false_alarm = self.cost = self._cell(
             "false_alarm_cost", "Cost of a false alarm", "What one needless review costs."
         )
         self._miss = self._cell(
@@ -138,6 +145,9 @@ class ErrorCosts(Prices):
 
     def profit(self, selection: Selection, topic: Topic | None = None) -> Expr:
         return _worth(selection, self._miss, topic) - selection.others * self._false_alarm
+
+    def charged(self, selection: Selection) -> Expr:
+        return selection.others
 
     def break_even_rate(self, whole: Selection, topic: Topic) -> Expr:
         both = topic.figure(
@@ -169,7 +179,7 @@ class ProfitAndLoss(Prices):
     def __init__(self, settings: Settings, words: Words) -> None:
         super().__init__(settings, words)
         self._good = self._cell("good_profit", "Profit on a good loan", "What one good loan earns.")
-        self._bad = self._cell("bad_loss", "Loss on a bad loan", "What one bad loan loses.")
+        self._bad = self.cost = self._cell("bad_loss", "Loss on a bad loan", "What one bad loan loses.")
         self.cells = (self._good, self._bad)
         self.are_given = all_of(*map(is_number, self.cells))
 
@@ -182,6 +192,9 @@ class ProfitAndLoss(Prices):
                 topic.figure("Bad loans approved", bad, WHOLE),
             )
         return good * self._good - bad * self._bad
+
+    def charged(self, selection: Selection) -> Expr:
+        return selection.rest.responses
 
     def break_even_rate(self, whole: Selection, topic: Topic) -> Expr:
         return ratio(self._good, self._good + self._bad)

@@ -1,4 +1,4 @@
-"""The search for the best cutoff: the threshold with the highest profit, among those that are allowed."""
+"""This module finds the threshold with the highest profit, among those that are allowed."""
 
 from functools import cached_property
 
@@ -85,7 +85,7 @@ class Search:
         )
 
     def _widest_margin(self, margins: Column, at_limit: Expr) -> Expr:
-        """Selecting nobody has no precision, and declining everyone has no bad rate, so neither counts."""
+        """Return the best margin within the limit, leaving out cutoffs whose rate is a share of no rows."""
         curve, topic, target = self._curve, self._topic, self._objective.target
         steps, first, final = curve.counts.step, Constant(1), self._last_step
         limit_counts: Expr = TRUE
@@ -173,7 +173,7 @@ class Search:
         return when(self._objective.by_profit, by_profit, self._rows_without_prices())
 
     def _rows_without_prices(self) -> Expr:
-        """Go as deep as is allowed, or for a recall or a bad rate, stop as soon as the target is met."""
+        """Select as many rows as are allowed or, for a recall or a bad rate, as few as meet the target."""
         curve, topic, target = self._curve, self._topic, self._objective.target
         if not target.rate_cells:
             return self.most_rows

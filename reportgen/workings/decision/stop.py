@@ -1,4 +1,4 @@
-"""The one cutoff that the whole report describes, for whatever prices, target and limits are typed."""
+"""This module finds the one cutoff that the report describes, for whatever inputs are typed."""
 
 from functools import cached_property
 
@@ -17,11 +17,11 @@ from reportgen.workings.rules import Rules
 
 
 class Stop:
-    """`rows`, `depth`, `position` and `in_data` describe the data. `selection` and `profit` are the
-    audience's.
+    """This is where the cutoff lies, and what it earns.
 
+    `rows`, `depth`, `position` and `in_data` describe the data, and `selection` and `profit` the audience.
     `at_threshold` is the rows of the data that a given threshold selects. While `vetoed` holds, nobody is
-    selected, because the best profit is only luck.
+    acted on, because the best profit is only luck.
     """
 
     def __init__(
@@ -144,7 +144,7 @@ def spend_on(objective: Objective, rows: Expr) -> Expr:
 
 
 class Cutoff:
-    """The cutoff as a rule to hand over. A limit can split the rows that share its last score."""
+    """This states the cutoff as a rule to hand over. A limit can split the rows that share its last score."""
 
     def __init__(self, stop: Stop, rule_at_step: Expr, as_typed: Rules | None, topic: Topic) -> None:
         objective, action, selected = stop.objective, stop.objective.action, stop.selection.rows > 0

@@ -1,4 +1,4 @@
-"""The targets that a cutoff can be asked to meet. Each has an input cell, and only one may be filled."""
+"""This module defines the targets that a cutoff can be asked to meet. Only one may be given."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -19,7 +19,7 @@ THRESHOLD = "threshold"
 
 @frozen
 class Rate:
-    """A share that a target sets a bound on: `part` of `base`."""
+    """A target sets a bound on a rate, which is `part` divided by `base`."""
 
     name: str
     label: str  # of its input cell
@@ -84,7 +84,7 @@ RATES = {
 
 
 class Target:
-    """The target of this run, and the one that its action always offers."""
+    """This holds the input cells for this run's target, and for the one that its action always offers."""
 
     def __init__(self, settings: Settings, words: Words, always: Sequence[str]) -> None:
         self.rate_cells = {

@@ -1,1 +1,1 @@
-"""The workings that only a ranking of groups has."""
+"""This package holds the calculations that only a ranking of groups needs."""

@@ -1,4 +1,4 @@
-"""What a ranking of groups gives on rows that did not produce its probabilities."""
+"""This module measures a ranking of groups on rows that did not produce its probabilities."""
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
@@ -10,6 +10,7 @@ from reportgen.counting.tally import NEGATIVES, POSITIVES
 from reportgen.counting.thinning import WHOLE_PERCENTS
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.sample import Floats
+from reportgen.workings.decision.optimism import Costs
 from reportgen.workings.grouped.folds import fold_of
 from reportgen.workings.outcomes.amounts import Amounts
 from reportgen.workings.outcomes.responses import Responses
@@ -18,11 +19,12 @@ from reportgen.workings.selection import Selection
 
 
 class CrossValidation:
-    """The mean of the folds' results. Pooling their scores instead would compare different scales."""
+    """This averages the folds' results. Pooling their scores instead would compare different scales."""
 
     def __init__(self, ranking: Ranking, folds: Iterable[tuple[Sums, Sums]]) -> None:
         self._ranking = ranking
-        self._folds = [fold_of(ranking, training, held_out) for training, held_out in folds]
+        self._costs = Costs(ranking.objective.prices, ranking.curve.selection.whole)
+        self._folds = [fold_of(ranking, self._costs, training, held_out) for training, held_out in folds]
         # By chance the folds can do better than the data, but new rows cannot be expected to.
         self.auc = min(float(self._mean("auc")), ranking.counted.statistics.auc)
         # Each row serves to fit and to judge, which on noise doubles the variance of a mean of folds.
@@ -61,10 +63,12 @@ class CrossValidation:
 
     @cached_property
     def profit(self) -> float:
-        stop = self._ranking.stop
-        if stop.audience.is_list:
-            return float(stop.objective.profit(self.corrected(stop.selection)).value)
-        return float(self._mean("profit"))
+        stop, in_data = self._ranking.stop, self._costs.lowest_so_far(self._mean("profits"))
+        if not stop.audience.is_list:
+            return in_data
+        on_the_list = float(stop.objective.profit(self.corrected(stop.selection)).value)
+        is_luck = in_data <= 0 and stop.objective.by_profit.value and not stop.objective.target.option
+        return min(on_the_list, 0) if is_luck else on_the_list
 
     @property
     def ranking_flatters(self) -> bool:

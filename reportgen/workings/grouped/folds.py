@@ -1,6 +1,5 @@
-"""One fold of a grouped ranking: ranked and stopped by the other folds, and measured on its own rows."""
+"""This module measures one fold of a grouped ranking, with the order and the cutoff of the other folds."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -12,13 +11,13 @@ from reportgen.counting.statistics import statistics_of
 from reportgen.counting.tally import NEGATIVES, POSITIVES, ByClass, Tally
 from reportgen.counting.thinning import WHOLE_PERCENTS
 from reportgen.formulas.cells import UNPLACED
-from reportgen.formulas.expression import UNDEFINED, Constant, Expr
-from reportgen.formulas.functions import lesser
+from reportgen.formulas.expression import UNDEFINED, Constant
 from reportgen.frozen import frozen
 from reportgen.sample import Floats
 from reportgen.workings.counts import counts_of
 from reportgen.workings.curve import Curve
 from reportgen.workings.decision.audience import Population, rows_passing
+from reportgen.workings.decision.optimism import Costs, at_best
 from reportgen.workings.decision.stop import Stop
 from reportgen.workings.grouped.chain import probability_of, unseen_probability
 from reportgen.workings.ranking import Ranking
@@ -31,10 +30,10 @@ class Fold:
     auc_variance: float
     gain: Floats  # at whole percents
     amount: Floats  # the same, per row of the fold
-    profit: float
+    profits: Floats  # at each of the costs
 
 
-def fold_of(ranking: Ranking, training: Sums, held_out: Sums) -> Fold:
+def fold_of(ranking: Ranking, costs: Costs, training: Sums, held_out: Sums) -> Fold:
     true_rate = ranking.inputs.base_rate
     totals = constant_totals(ByClass(training[POSITIVES].sum(), training[NEGATIVES].sum()), true_rate)
     fitted = probability_of(Constant(training[POSITIVES]), Constant(training[NEGATIVES]), totals).value
@@ -45,28 +44,37 @@ def fold_of(ranking: Ranking, training: Sums, held_out: Sums) -> Fold:
     gain = curve.outcome.gain(along).value
     amount = gain if along.amount is None else (along.amount / curve.totals.rows).value
     trained = _tally(probability, training)
-    profit = math.nan
+    profits = np.full(len(costs.all), np.nan)
     if ranking.stop.priced.value:
-        profit = _profit(ranking, Curve(counts_of(trained, UNPLACED, true_rate)), curve, tally)
+        profits = _profits(ranking, costs, Curve(counts_of(trained, UNPLACED, true_rate)), curve, tally)
     statistics = statistics_of(tally, curve.totals.class_weights, len(tally))
-    return Fold(statistics.auc, statistics.auc_variance, gain, amount, profit)
+    return Fold(statistics.auc, statistics.auc_variance, gain, amount, profits)
 
 
-def _profit(ranking: Ranking, trained: Curve, held_out: Curve, tally: Tally) -> float:
-    """Choose the stop on the training folds, and apply that rule to the held-out one."""
-    objective = ranking.objective
+def _profits(ranking: Ranking, costs: Costs, trained: Curve, held_out: Curve, tally: Tally) -> Floats:
+    """At each cost, choose the cutoff on the training folds and apply that rule to the held-out one."""
+    objective, prices = ranking.objective, ranking.objective.prices
     size = objective.size_for(ranking.curve.totals.rows)
     training, judged = (Population(curve, objective, UNPLACED, size) for curve in (trained, held_out))
-    threshold = objective.target.threshold
-    at_threshold = UNDEFINED if threshold is None else rows_passing(trained, threshold)
-    chosen = Stop(trained, objective, training, UNPLACED, ranking.money, at_threshold)
-    rows: Expr = Constant(0.0)
-    if chosen.rows.value > 0:
-        last = chosen.position.after(trained.counts.threshold).value
-        better, tied = np.append(0.0, held_out.contacts.value)[tally.passing([np.nextafter(last, 2), last])]
-        rows = lesser(chosen.position.share * (tied - better) + better, judged.rows_allowed)
-    selection = held_out.at(UNPLACED, rows).select(held_out.selection)
-    return float((objective.prices.profit(selection) * judged.scale).value)
+
+    def at(curve: Curve, rows: Floats) -> tuple[Floats, Floats]:
+        selection = curve.at(UNPLACED, Constant(rows)).select(curve.selection)
+        return prices.profit(selection).value, prices.charged(selection).value
+
+    if objective.by_profit.value and not objective.target.option:
+        rows = np.minimum(np.append(0.0, trained.contacts.value), training.rows_allowed.value)
+        profits = costs.profits(*at(trained, rows))
+    else:
+        threshold = objective.target.threshold
+        at_threshold = UNDEFINED if threshold is None else rows_passing(trained, threshold)
+        chosen = Stop(trained, objective, training, UNPLACED, ranking.money, at_threshold)
+        rows, profits = np.array([chosen.rows.value]), np.zeros((len(costs.all), 1))
+    position = trained.at(UNPLACED, Constant(rows))
+    last, contacts = position.after(trained.counts.threshold).value, np.append(0.0, held_out.contacts.value)
+    better, tied = (contacts[tally.passing(each)] for each in (np.nextafter(last, 2), last))
+    passing = np.where(rows > 0, position.share.value * (tied - better) + better, 0)
+    earned = costs.profits(*at(held_out, np.minimum(passing, judged.rows_allowed.value)))
+    return np.asarray(at_best(profits, earned) * judged.scale.value)
 
 
 def _tally(probability: Floats, sums: Sums) -> Tally:

@@ -1,4 +1,4 @@
-"""The words that name the groups which each step of the ranking selects."""
+"""This module names the groups that each step of the ranking selects."""
 
 import numpy as np
 
