@@ -1,4 +1,4 @@
-"""The standard charts of a ranking. The summary gets the two most telling ones, and Charts the others."""
+"""This analysis draws the standard charts. The summary gets the two most telling, and Charts the others."""
 
 from reportgen.analysis.shared import class_plots, plots
 from reportgen.analysis.shared.contribution import Contribution
@@ -29,7 +29,7 @@ def analyse(study: Study) -> Contribution:
         blocks.append(Charts(tuple(class_plots.charts(study)), media=media))
         blocks.append(remark(peak_sentence(study.lead, named=len(study.rankings) > 1), media))
     colours = (
-        "Thin lines on bars show 95% intervals."
+        "A thin line on a bar shows the range in which its true value probably lies (95%)."
         if len(study.rankings) == 1
         else "Each colour is one ranking."
     )

@@ -1,4 +1,4 @@
-"""Whom does contact actually move? The Qini curve and the uplift in each bin."""
+"""This analysis shows whom contact really moves, with the Qini curve and the uplift in each bin."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -30,19 +30,21 @@ from reportgen.workings.study import Study, same_data
 KINDS = (Uplift,)
 THIN = 30
 AREA = (
-    "The trapezoid area between Radcliffe's Qini curve and its random line, with depth running from 0 to 1. "
-    "It reads as the mean extra responses over random targeting."
+    "The Qini area is the area between Radcliffe's Qini curve and the line for picking at random. It says "
+    "how many more responses the ranking adds than picking at random, averaged over every share contacted."
 )
 DEFINITIONS = (
-    ("Uplift", "The treated rate minus the control rate."),
+    ("Uplift", "This is the response rate of the treated rows minus that of the control group."),
     (
         "Qini",
-        "Treated positives − control positives × treated rows / control rows, cumulated down the ranking.",
+        "This is treated positives − control positives × treated rows / control rows, added up down the "
+        "ranking.",
     ),
     ("Qini area", AREA),
     (
         "Extra responses",
-        "Qini × rows / treated rows: what contacting every selected row would add. Profit rests on it.",
+        "This is what contacting every selected row would add: Qini × rows / treated rows. The profit is "
+        "worked out from it.",
     ),
 )
 
@@ -50,7 +52,7 @@ DEFINITIONS = (
 def analyse(study: Study) -> Contribution:
     rankings = sorted(study.every_ranking, key=lambda ranking: ranking not in study.rankings)
     overall = _overall(study, rankings)
-    blocks: list[Block] = [overall, remark(f"Qini area: {AREA[0].lower()}{AREA[1:]}")]
+    blocks: list[Block] = [overall, remark(AREA)]
     records, tables = [], {}
     for row, ranking in enumerate(rankings):
         tables[ranking] = _by_bin(ranking, is_lead=ranking is study.lead)
@@ -68,7 +70,9 @@ def analyse(study: Study) -> Contribution:
     )
     if not is_priced:
         blocks.append(Charts((profit,), shown_while=study.objective.priced, media=PAGE))
-    guide = "Treated rows against control rows with the same scores. The difference is what contact causes."
+    guide = (
+        "This compares treated rows with control rows of like scores. The difference is what contact causes."
+    )
     return Contribution(
         [Section("Uplift", "Uplift", guide, tuple(blocks))],
         records,
@@ -148,7 +152,7 @@ def _by_bin(ranking: Ranking, is_lead: bool) -> Table:
         bins.real_rows,
         is_spare=bins.is_spare,
         folded=not is_lead,
-        title=ranking.titled("By bin, best first"),
+        title=ranking.titled(f"By {bins.noun.lower()}, best first"),
         media=media,
     )
 
@@ -167,8 +171,8 @@ def _extra_chart(study: Study) -> Chart:
     )
     chart = Chart(
         f"{title} from contacting",
-        f"The extra {study.words.positives} that contacting each share would add, against picking at random.",
-        plots.share_axis(study),
+        f"This shows the extra {study.words.positives} that contacting each share would add.",
+        plots.share_axis(study, first.listed is not None),
         Axis(title, WHOLE),
         (*series, Series("At random", first.lines.depth, at_random, "baseline")),
     )
@@ -177,7 +181,7 @@ def _extra_chart(study: Study) -> Chart:
 
 def _qini_chart(study: Study, rankings: Sequence[Ranking]) -> Chart:
     def qini(ranking: Ranking, points: Points) -> Column:
-        """Until both arms have a row it is not defined, and is drawn as 0."""
+        """Return the Qini at each point. It is drawn as 0 until both arms have a row."""
         return points.column("Qini", points.read(_arms(ranking).qini), ONE_DECIMAL)
 
     series, first = plots.curves(rankings, plots.in_the_data, qini, "Qini"), rankings[0]
@@ -190,8 +194,7 @@ def _qini_chart(study: Study, rankings: Sequence[Ranking]) -> Chart:
     )
     return Chart(
         "Qini",
-        "The extra responses among the treated rows alone, added up down the ranking, against picking at "
-        "random.",
+        "This shows the extra responses among the treated rows alone, added up down the ranking.",
         plots.share_axis(study),
         Axis(f"Extra {study.words.positives} among the treated", WHOLE),
         (*series, Series("At random", first.lines.depth, at_random, "baseline")),
@@ -203,9 +206,9 @@ def _uplift_chart(ranking: Ranking, table: Table) -> Chart:
     noun = ranking.bins.noun.lower()
     return Chart(
         ranking.titled(f"Uplift by {noun}"),
-        f"The treated rate minus the control rate in each {noun}, with a 95% interval.",
+        f"This shows the treated rate minus the control rate in each {noun}, with a 95% interval.",
         plots.bin_axis(ranking),
-        Axis("Treated rate − control rate", Format(max(uplift.format.decimals - 1, 0), percent=True)),
+        Axis("Rise in response rate from contact", Format(max(uplift.format.decimals - 1, 0), percent=True)),
         (
             Series(
                 "Uplift",
@@ -224,21 +227,21 @@ def _findings(ranking: Ranking) -> Iterator[LiveFinding]:
     low, high = _area_interval(ranking)
     if not low > 0:
         text = (
-            "The ranking is not clearly better than random targeting: the 95% interval of its Qini area "
-            f"runs from {ONE_DECIMAL.show(low)} to {ONE_DECIMAL.show(high)}."
+            "The ranking is not clearly better than picking at random. What it adds is likely between "
+            f"{ONE_DECIMAL.show(low)} and {ONE_DECIMAL.show(high)} responses."
         )
         yield found("no_better_than_random", "warning", text, ranking)
     thin = ~(np.minimum(treated.rows, control.rows) > THIN - 1e-6)
     if thin.any():
         text = (
-            f"An arm has fewer than {THIN} rows in {bin_numbers(thin)}, so the uplift there is rough or "
-            "not estimable."
+            f"In {bin_numbers(thin)}, the treated or the control group has fewer than {THIN} rows, so "
+            "the uplift there is rough or unknown."
         )
         yield found("thin_arms", "warning", text, ranking)
     harmed = difference_interval(treated, control, z_critical(ALPHA / 2 / len(thin)))[1] < 0
     if harmed.any():
         text = (
-            f"Contact does harm in {bin_numbers(harmed)}: treated rows respond less than controls, beyond "
-            "chance."
+            f"Contact does harm in {bin_numbers(harmed)}: those who were contacted clearly responded "
+            "less than those who were not."
         )
         yield found("contact_does_harm", "warning", text, ranking)

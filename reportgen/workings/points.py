@@ -1,4 +1,4 @@
-"""The points that a ranking's charts draw, and what a ranking selects at given shares of its rows."""
+"""This module works out the points that charts draw, and what a ranking selects at a share of its rows."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.formulas.cells import Column, Topic
-from reportgen.formulas.expression import Constant, Expr, RowNumbers, Stack
+from reportgen.formulas.expression import FALSE, Constant, Expr, RowNumbers, Stack
 from reportgen.formulas.formats import LIFT, PERCENT, PRECISE, WHOLE, Format
 from reportgen.formulas.functions import all_of, greater, lesser, ratio, rounded, total_at, when
 from reportgen.workings.confusion import cumulative_lift
@@ -20,7 +20,10 @@ Locate = Callable[[Topic, Expr], Position]
 
 
 class AtDepth:
-    """What the top share of a ranking selects, with its gain and lift. `depth` is one share or several."""
+    """This holds what the top share of a ranking selects, with its gain and lift.
+
+    `depth` is one share or several.
+    """
 
     def __init__(self, curve: Curve, topic: Topic, depth: Expr, locate: Locate) -> None:
         self.depth = depth
@@ -32,7 +35,7 @@ class AtDepth:
 
 
 class Points:
-    """A curve as a chart draws it. The cutoff is one of its points, so that its marker lies on the line.
+    """These are the points of a curve. The cutoff is one of them, so that its marker lies on the line.
 
     Every column is a formula of the row's own number, so the points stay in order whatever is sorted.
     """
@@ -41,6 +44,7 @@ class Points:
     step: Expr  # of the threshold table, at each point
     read: Callable[[Expr], Expr]  # any running total of the threshold table, at each point
     are_thresholds: bool  # or else shares of the rows
+    splits_a_step: Expr  # whether each point takes only some of the rows that its step adds
 
     def __init__(self, curve: Curve, whose: str, suffix: str, rows: int) -> None:
         self._curve, self.topic = curve, Topic(CHART_POINTS, suffix, whose)
@@ -73,6 +77,9 @@ class Points:
 
         self.read = read
         self.selection = running.each(read).placed(topic, curve.count)
+        self.splits_a_step = (
+            FALSE if cutoff is None else all_of(self._number.equals(place), cutoff.splits_a_step)
+        )
         return self
 
     @classmethod
@@ -86,9 +93,7 @@ class Points:
         whose: str,
         suffix: str,
     ) -> "Points":
-        """Draw a point at each hundredth of `reach`. The cutoff takes the place of the point nearest to
-        it.
-        """
+        """Draw a point at each hundredth of `reach`. The cutoff replaces the point nearest to it."""
         self = cls(curve, whose, suffix, 101)
         self.are_thresholds, topic = False, self.topic
         span = topic.figure("Rows that the chart covers", reach * running.whole.rows, curve.count)
@@ -102,7 +107,7 @@ class Points:
             place = topic.cell("Point that is the cutoff", place, WHOLE, "cutoff_point")
             rows = when(self._number.equals(place), cutoff.contacts, rows)
         position = locate(topic, topic.column("Rows", rows, curve.count))
-        self.read = position.read
+        self.read, self.splits_a_step = position.read, position.splits_a_step
         self.step, self.selection = position.step, position.select(running).placed(topic, curve.count)
         return self
 
@@ -133,7 +138,7 @@ class Points:
 
 
 class ReferenceLines:
-    """The straight lines that curves are drawn against. Three points are enough for each."""
+    """These are the straight lines that curves are drawn against. Three points are enough for each."""
 
     def __init__(self, topic: Topic, base_rate: Expr) -> None:
         number = topic.column("Point", RowNumbers(3), WHOLE)

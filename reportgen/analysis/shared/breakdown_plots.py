@@ -1,4 +1,4 @@
-"""Charts of a figure in each segment or period, with a series for each model."""
+"""This module draws a figure in each segment or period, with a series for each model."""
 
 from collections.abc import Sequence
 
@@ -21,7 +21,11 @@ def auc_by_part(title: str, breakdowns: Sequence[Breakdown], style: Style) -> li
     figures = [breakdown.auc for breakdown in breakdowns]
     lowest = min(np.nanmin(np.append(low.value, 0.5)) for _, low, _ in figures)
     return _by_part(
-        title, breakdowns, figures, style, Axis("AUC", ONE_DECIMAL, np.floor(lowest * 10) / 10, 1)
+        title,
+        breakdowns,
+        figures,
+        style,
+        Axis("AUC (0.5 is random, 1 is perfect)", ONE_DECIMAL, np.floor(lowest * 10) / 10, 1),
     )
 
 
@@ -55,7 +59,7 @@ def figure_by_part(title: str, names: Column, values: Column, axis: Axis, style:
 
 
 def _shortened(names: list[str]) -> list[str]:
-    """Long names lose the words that they all start or end with, which tell none from another."""
+    """Shorten long names by dropping the words that they all start or end with."""
     if len(names) > 1 and max(map(len, names)) > LONGEST_NAME:
         words = [name.split() for name in names]
         for end in (0, -1):
@@ -69,7 +73,9 @@ def _shortened(names: list[str]) -> list[str]:
 def _by_part(
     title: str, breakdowns: Sequence[Breakdown], figures: Sequence[Figure], style: Style, axis: Axis
 ) -> list[Chart]:
-    """Parts with no figure are left off, because a spreadsheet would draw them as zero."""
+    """Draw the segments or periods that have a figure. The others are left off, because a spreadsheet
+    would draw them as zero.
+    """
     breakdowns, figures = breakdowns[:MOST_SERIES], figures[:MOST_SERIES]
     first = breakdowns[0]
     shown = np.flatnonzero(np.all([np.isfinite(figure[0].value) for figure in figures], axis=0)).tolist()

@@ -1,5 +1,6 @@
-"""The charts that need both classes: ROC, precision and recall, and KS. The gain in money stands beside
-them.
+"""This module draws the charts that need positives and negatives: ROC, precision and recall, and KS.
+
+It also draws the gain in money, which stands beside them.
 """
 
 from collections.abc import Iterator, Sequence
@@ -24,7 +25,7 @@ MOST_POINTS = 101
 
 @frozen
 class RocPoints:
-    """The thresholds that the curves are drawn through, from nobody to everyone."""
+    """These are the thresholds that the curves are drawn through, from nobody to everyone."""
 
     ranking: Ranking
     share: Column  # that is acted on
@@ -79,6 +80,7 @@ def _past_origin(column: Expr) -> Expr:
 
 def _roc(curves: Sequence[RocPoints]) -> Chart:
     rankings = [each.ranking for each in curves]
+    words, done = rankings[0].words, rankings[0].objective.action.done
     series = [
         Series(name_or(each.ranking, rankings, "ROC"), each.fpr, each.tpr, colour=colour, hover=each.tooltips)
         for colour, each in enumerate(curves)
@@ -86,9 +88,9 @@ def _roc(curves: Sequence[RocPoints]) -> Chart:
     diagonal = rankings[0].lines.depth
     return Chart(
         "ROC",
-        "The true positive rate against the false positive rate. The area under it is the AUC.",
-        _share_axis("False positive rate (FPR)"),
-        _share_axis("True positive rate (TPR)"),
+        "This shows the true positive rate against the false positive rate. The area under it is the AUC.",
+        _share_axis(f"Share of the other {words.rows} {done} (FPR)"),
+        _share_axis(f"Share of {words.positives} {done} (TPR)"),
         plots.uncrowded(*series, Series("At random", diagonal, diagonal, "baseline")),
     )
 
@@ -110,9 +112,9 @@ def _precision_recall(study: Study, curves: Sequence[RocPoints]) -> Chart:
         series.append(Series("At random", rankings[0].lines.depth, rankings[0].lines.base_rate, "baseline"))
     return Chart(
         "Precision and recall",
-        "The positive rate among the rows selected, against the share of positives reached.",
-        _share_axis("Recall (TPR)"),
-        _share_axis("Precision"),
+        "This shows the positive rate among the rows selected, against the share of positives reached.",
+        _share_axis(f"Share of {study.words.positives} {study.objective.action.done} (recall)"),
+        _share_axis(f"Share that are {study.words.positives} (precision)"),
         plots.uncrowded(*series),
     )
 
@@ -128,9 +130,9 @@ def _ks(study: Study, points: RocPoints) -> Chart:
     gap = topic.column("", fixed(np.array([f"Widest gap (KS): {PERCENT.show(peak.ks)}"] * 2, object)))
     return Chart(
         ranking.titled("KS") if len(study.rankings) > 1 else "KS",
-        "The shares of positives and of negatives selected. The widest gap between them, the KS, is marked.",
+        "This shows the shares of positives and of negatives selected. KS is the widest gap between them.",
         plots.share_axis(study),
-        _share_axis(f"Share of each class {action.done}"),
+        _share_axis(f"Share of each kind {action.done}"),
         (
             Series("Positives (TPR)", points.share, points.tpr, hover=points.tooltips),
             Series("Negatives (FPR)", points.share, points.fpr, colour=1, hover=points.tooltips),
@@ -151,7 +153,7 @@ def _amount_gain(study: Study) -> Chart:
     at_random = Series("At random", plots.reference_shares(rankings[0]), rankings[0].lines.depth, "baseline")
     return Chart(
         "Gain in money",
-        "The share of the total amount that is reached, against the share of rows acted on.",
+        "This shows the share of the total amount that is reached, against the share of rows acted on.",
         plots.share_axis(study),
         plots.gain_axis(f"Share of the amount {study.objective.action.reached}", series),
         plots.uncrowded(*series, at_random),

@@ -1,4 +1,4 @@
-"""Intervals as a chart draws them: a band along a curve, or whiskers on bars."""
+"""This module turns intervals into what a chart draws: a band along a curve, or whiskers on bars."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""The curves that several sheets share: gain, lift, profit and bad rate, with the cutoff marked on them."""
+"""This module draws the curves of gain, lift, profit and bad rate, and marks the cutoff on them."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -9,12 +9,14 @@ from reportgen.analysis.shared.columns import padded
 from reportgen.analysis.shared.intervals import band, whiskers
 from reportgen.counting.thinning import WHOLE_PERCENTS
 from reportgen.formulas.cells import Column, Topic
-from reportgen.formulas.expression import UNDEFINED, Constant, Expr, RowRange
+from reportgen.formulas.expression import FALSE, UNDEFINED, Constant, Expr, RowRange
 from reportgen.formulas.formats import ONE_DECIMAL, PERCENT, WHOLE, WHOLE_PERCENT, Format
 from reportgen.formulas.functions import all_of, fixed, is_number, look_up, not_, ratio, when
 from reportgen.formulas.text import joined, say
 from reportgen.report.charts import Axis, Chart, Interval, Series
+from reportgen.report.colours import shading_colour
 from reportgen.workings.confusion import cumulative_lift
+from reportgen.workings.grouped.names import groups_added
 from reportgen.workings.points import Points
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.selection import Level, Selection
@@ -23,18 +25,25 @@ from reportgen.workings.words import capital
 
 MOST_CURVES = 4
 FEW_THRESHOLDS = 40  # up to so many, each one gets a marker
-ORANGE, GREEN, GREY = 1, 2, 7
+ORANGE, GREEN, PINK, PURPLE, GREY = 1, 2, 3, 6, 7
+OFF_THE_CHART = -1  # a share to the left of every axis
 EVERY_POINT, PAST_THE_ORIGIN, BEFORE_THE_END = slice(None), slice(1, None), slice(None, -1)
 PointsOf = Callable[[Ranking], Points]
 
 
-def share_axis(study: Study) -> Axis:
+def share_axis(study: Study, is_list: bool = False) -> Axis:
+    """Return the axis of the share that is acted on. For a lender, that is the share approved."""
     action = study.objective.action
-    return Axis(f"Share of {study.words.rows} {action.acted_done}", WHOLE_PERCENT, 0, 1)
+    whole = "the list" if is_list else study.words.rows
+    return Axis(f"Share of {whole} {action.acted_done}", WHOLE_PERCENT, 0, 1)
+
+
+def _draws_the_list(ranking: Ranking, points: Points) -> bool:
+    return ranking.listed is not None and points is not ranking.data_points
 
 
 def gain_axis(title: str, series: Sequence[Series]) -> Axis:
-    """Negative amounts can take a gain outside 0 to 100%."""
+    """Return an axis from 0 to 100%, unless negative amounts take the gain outside that range."""
     is_bounded = all(np.all(np.abs(each.y.value - 0.5) < 0.5 + 1e-9) for each in series)
     return Axis(title, WHOLE_PERCENT, 0, 1) if is_bounded else Axis(title, WHOLE_PERCENT)
 
@@ -44,7 +53,7 @@ def in_batches(rankings: Sequence[Ranking]) -> list[Sequence[Ranking]]:
 
 
 def uncrowded(*series: Series) -> tuple[Series, ...]:
-    """Reference lines come last, and give way where a chart would have too many lines."""
+    """Drop the last lines, which are the reference lines, where a chart would have too many."""
     lines = [each for each in series if each.style != "point"]
     return tuple(each for each in series if not any(each is extra for extra in lines[MOST_CURVES:]))
 
@@ -68,10 +77,16 @@ def reference_shares(ranking: Ranking) -> Column:
     return ranking.lines.rest if ranking.objective.action.rule_names_the_rest else ranking.lines.depth
 
 
-def tooltips(ranking: Ranking, step: Expr, selection: Selection) -> Expr:
-    """Name the threshold that each point stands for, with its TP and FP."""
-    words = look_up(ranking.rule if ranking.groups is None else _groups_added(ranking), step)
-    words = joined(ranking.objective.action.rule_prefix if ranking.groups is None else "down to ", words)
+def tooltips(ranking: Ranking, step: Expr, selection: Selection, splits_a_step: Expr = FALSE) -> Expr:
+    """Name the threshold that each point stands for, with its TP and FP, as in "score ≥ 0.4: TP 9, FP 6"."""
+    action = ranking.objective.action
+    if ranking.groups is None:
+        words = joined(action.rule_prefix, look_up(ranking.rule, step))
+    else:
+        words = joined(
+            when(splits_a_step, "", f"{action.done} down to "), look_up(_groups_added(ranking), step)
+        )
+    words = joined(when(splits_a_step, "part of the way to ", ""), words)
     if ranking.curve.confusion is not None:
         tp, fp = WHOLE.spell(selection.responses), WHOLE.spell(selection.others)
         words = say("{words}: TP {tp}, FP {fp}", words=words, tp=tp, fp=fp)
@@ -79,8 +94,6 @@ def tooltips(ranking: Ranking, step: Expr, selection: Selection) -> Expr:
 
 
 def _groups_added(ranking: Ranking) -> Expr:
-    from reportgen.workings.grouped.names import groups_added
-
     assert ranking.groups is not None
     return Constant(np.array(groups_added(ranking.groups, ranking.curve.counts.threshold.value), object))
 
@@ -98,7 +111,7 @@ def curves(
         points = points_of(ranking)
         has_few = points.are_thresholds and len(ranking.curve) <= FEW_THRESHOLDS
         if points.tooltips is None:
-            points.tooltips = tooltips(ranking, points.step, points.selection)
+            points.tooltips = tooltips(ranking, points.step, points.selection, points.splits_a_step)
         x: Expr
         y: Expr
         x, y, hover = shares_along(ranking, points), height(ranking, points), points.tooltips
@@ -121,21 +134,19 @@ def in_the_data(ranking: Ranking) -> Points:
 
 
 def _title(title: str, study: Study, rankings: Sequence[Ranking]) -> str:
-    """A chart of one model, among several, needs its name."""
+    """Add the model's name to the title of a chart that shows one model among several."""
     is_one_of_several = len(study.rankings) > 1 and len({each.number for each in rankings}) == 1
     return f"{title}: {rankings[0].model_name}" if is_one_of_several else title
 
 
 def _has_band(rankings: Sequence[Ranking], points: Points) -> bool:
-    return len(rankings) == 1 and (rankings[0].listed is None or points is rankings[0].data_points)
+    return len(rankings) == 1 and not _draws_the_list(rankings[0], points)
 
 
 def _held_out(
     study: Study, points: Points, height: Callable[[Expr, Expr], Expr], rows: slice
 ) -> list[Series]:
-    """Draw what the groups give next time. That is a statistic, so the workbook's live charts leave it
-    out.
-    """
+    """Draw what the groups give next time. The workbook leaves it out, as no formula can update it."""
     folds, lead = study.cross_validation, study.lead
     if folds is None or points is not lead.data_points or not folds.ranking_flatters:
         return []
@@ -158,12 +169,12 @@ def gain_chart(study: Study, rankings: Sequence[Ranking], points_of: PointsOf = 
     # Each class would have a perfect line of its own, and a list has no known outcomes.
     if study.has_responses and not study.has_classes and points is first.data_points:
         series.append(Series("Perfect", reference_shares(first), first.lines.perfect, "ideal"))
+    reached = f"{words.gained} {action.reached}"
     return Chart(
-        _title("Gain", study, rankings),
-        f"The share of {words.gained} {action.reached}, against the share of {words.rows} "
-        f"{action.acted_done}.",
-        share_axis(study),
-        gain_axis(f"Share of {words.gained} {action.reached}", series),
+        _title(f"{capital(reached)} (gain)", study, rankings),
+        f"This shows the share of {reached}, against the share of {words.rows} {action.acted_done}.",
+        share_axis(study, _draws_the_list(first, points)),
+        gain_axis(f"Share of {reached}", series),
         uncrowded(*series),
     )
 
@@ -185,13 +196,14 @@ def lift_chart(study: Study, rankings: Sequence[Ranking], points_of: PointsOf = 
     is_close_up = study.close_ups is not None and points is study.close_ups.get(first)
     if not is_close_up:
         series.append(Series("At random", reference_shares(first), first.lines.no_lift, "baseline"))
-    approves = study.objective.action.rule_names_the_rest
-    title = "How many times riskier the declined are" if approves else "Times better than random"
+    title, multiple = "How much better than random", "Times better than picking at random"
+    if study.objective.action.rule_names_the_rest:
+        title, multiple = "How much riskier the declined are", "Times riskier than average"
     return Chart(
-        _title("Lift", study, rankings),
-        f"{title}, at each share of the {study.words.rows} {study.objective.action.acted_done}.",
-        _close_up_axis(study) if is_close_up else share_axis(study),
-        Axis(title, ONE_DECIMAL, outcome.lowest_lift),
+        _title(f"{title} (lift)", study, rankings),
+        f"This shows the lift at each share of the {study.words.rows} {study.objective.action.acted_done}.",
+        _close_up_axis(study) if is_close_up else share_axis(study, _draws_the_list(first, points)),
+        Axis(multiple, ONE_DECIMAL, outcome.lowest_lift),
         uncrowded(*series),
     )
 
@@ -202,7 +214,7 @@ def _close_up_axis(study: Study) -> Axis:
 
 
 def profit_chart(study: Study, rankings: Sequence[Ranking], points_of: PointsOf = in_the_data) -> Chart:
-    """Until prices are typed, its line lies at zero."""
+    """Draw the profit at each share. Until prices are typed, its line lies at zero."""
     objective, first = study.objective, rankings[0]
     name, money = capital(first.curve.outcome.extra + objective.action.earning), first.money
 
@@ -218,8 +230,8 @@ def profit_chart(study: Study, rankings: Sequence[Ranking], points_of: PointsOf 
         series = [replace(series[0], interval=band(profits(first, points), bounds, first.same_decision))]
     return Chart(
         _title(name if objective.priced.value else f"{name}, at the prices that you type", study, rankings),
-        f"The {name.lower()} at each share of the {study.words.rows} {objective.action.acted_done}.",
-        _close_up_axis(study) if is_close_up else share_axis(study),
+        f"This shows the {name.lower()} at each share {objective.action.acted_done}.",
+        _close_up_axis(study) if is_close_up else share_axis(study, _draws_the_list(first, points)),
         Axis(name, money),
         tuple(series),
     )
@@ -231,65 +243,76 @@ def _plain_chart(
     def height(_: Ranking, points: Points) -> Column:
         return points.column(axis.title, figure(points.selection), axis.format)
 
-    across = share_axis(study)
-    description = f"{axis.title}, against the {across.title[0].lower()}{across.title[1:]}."
+    across = share_axis(study, rankings[0].listed is not None)
+    description = f"This shows the {axis.title.lower()} at each {across.title[0].lower()}{across.title[1:]}."
     series = curves(rankings, on_the_decision, height, title, rows)
     return Chart(_title(title, study, rankings), description, across, axis, tuple(series))
 
 
 def decision_charts(study: Study) -> list[Chart]:
     """Return the charts that carry the cutoff, with the most telling first."""
+    charts = reach_charts(study)
+    charts.insert(
+        min(1, len(charts)) if study.objective.priced.value else len(charts), marked_profit_chart(study)
+    )
+    return charts
+
+
+def _near_the_cutoff(study: Study) -> PointsOf:
+    return on_the_decision if study.close_ups is None else study.close_ups.__getitem__
+
+
+def reach_charts(study: Study) -> list[Chart]:
+    """Return the charts of what the cutoff reaches: gain and lift, and for a lender first the bad rate."""
     outcome, objective, rankings = study.lead.curve.outcome, study.objective, drawn_rankings(study)
-    near: PointsOf = on_the_decision if study.close_ups is None else study.close_ups.__getitem__
     charts: list[tuple[Chart, Level]] = []
     if objective.action.rule_names_the_rest and study.has_responses:
         axis = Axis("Bad rate of those approved", replace(outcome.totals.base_rate.format, decimals=1), 0)
-        charts.append((_plain_chart(study, rankings, "Bad rate", axis, _bad_rate, BEFORE_THE_END), _bad_rate))
+        chart = _plain_chart(study, rankings, "Bad rate", axis, lambda top: _bad_rate(top, 0), BEFORE_THE_END)
+        charts.append((chart, _bad_rate))
     if outcome.has_lift:
         charts.append((gain_chart(study, rankings, on_the_decision), outcome.gain))
-        charts.append((lift_chart(study, rankings, near), lambda top: ratio(outcome.gain(top), top.depth, 1)))
+        lift = lift_chart(study, rankings, _near_the_cutoff(study))
+        charts.append((lift, lambda top: ratio(outcome.gain(top), top.depth)))
     elif outcome.amount is not None:
         each = Axis("Amount per row", replace(outcome.money, decimals=max(outcome.money.decimals, 1)))
 
-        def per_row(top: Selection) -> Expr:
-            return ratio(outcome.gained(top), top.rows, 0)
+        def per_row(top: Selection, of_nobody: Expr | float = UNDEFINED) -> Expr:
+            return ratio(outcome.gained(top), top.rows, of_nobody)
 
         axis = Axis(f"Amount of those {objective.action.done}", outcome.money)
         charts.append(
             (_plain_chart(study, rankings, "Amount", axis, outcome.gained, EVERY_POINT), outcome.gained)
         )
-        charts.append((_plain_chart(study, rankings, each.title, each, per_row, PAST_THE_ORIGIN), per_row))
-    marked = [with_cutoff(study, chart, figure) for chart, figure in charts]
-    marked.insert(min(1, len(marked)) if objective.priced.value else len(marked), marked_profit_chart(study))
-    return marked
+        chart = _plain_chart(study, rankings, each.title, each, lambda top: per_row(top, 0), PAST_THE_ORIGIN)
+        charts.append((chart, per_row))
+    return [with_cutoff(study, chart, figure) for chart, figure in charts]
 
 
 def marked_profit_chart(study: Study) -> Chart:
-    """Where part of the profit was luck, the figure to plan on is marked too."""
+    """Draw the profit and mark the cutoff. Where part of the profit was luck, mark what to plan on too."""
     objective, lead = study.objective, study.lead
-    near: PointsOf = on_the_decision if study.close_ups is None else study.close_ups.__getitem__
     topic = Topic("The cutoff on the charts")
     chart = with_cutoff(
         study,
-        profit_chart(study, drawn_rankings(study), near),
+        profit_chart(study, drawn_rankings(study), _near_the_cutoff(study)),
         lambda top: when(objective.priced, objective.prices.profit(top, topic), 0),
     )
     if not study.outlook(lead).profit_is_lower:
         return chart
-    share = objective.action.acted_on(lead.stop.selection).depth
-    x = topic.cell("Share at this run's cutoff", fixed(share), PERCENT)
-    y = topic.cell(
-        "Profit to plan on, as it was run", fixed(study.outlook(lead).profit, study.same_decision), lead.money
-    )
-    return replace(chart, series=(*chart.series, Series("Plan on this", x, y, "point", GREEN)))
+    # The figure belongs to this run's inputs, so its marker leaves the chart after an edit.
+    share, as_run = fixed(objective.action.acted_on(lead.stop.selection).depth), study.same_decision
+    x = topic.cell("Share for the profit to plan on", when(as_run, share, OFF_THE_CHART), PERCENT)
+    y = topic.cell("Profit to plan on", when(as_run, study.outlook(lead).profit, UNDEFINED), lead.money)
+    return replace(chart, series=(*chart.series, Series("Plan on this", x, y, "point", PURPLE)))
 
 
 def drawn_rankings(study: Study) -> Sequence[Ranking]:
     return study.rankings if len(study.rankings) <= MOST_CURVES else (study.lead,)
 
 
-def _bad_rate(top: Selection) -> Expr:
-    return ratio(top.rest.responses, top.rest.rows, 0)
+def _bad_rate(top: Selection, of_nobody: Expr | float = UNDEFINED) -> Expr:
+    return ratio(top.rest.responses, top.rest.rows, of_nobody)
 
 
 def with_cutoff(study: Study, chart: Chart, height: Level) -> Chart:
@@ -303,15 +326,26 @@ def with_cutoff(study: Study, chart: Chart, height: Level) -> Chart:
         else topic.cell("Share", objective.action.acted_on(at_cutoff).depth, PERCENT)
     )
     y = topic.cell(chart.y.title, height(at_cutoff), chart.y.format)
-    colour = GREY if any(each.colour == ORANGE for each in chart.series) else ORANGE
+    accent = study.settings.accent
+    has_warm_curve = shading_colour(accent) != accent or any(each.colour == ORANGE for each in chart.series)
+    rule = study.rule if is_picked else study.lead.cutoff.rule
     series = [
-        Series("The cutoff", x, y, "point", colour, hover=study.rule if is_picked else study.lead.cutoff.rule)
+        Series(
+            "The cutoff",
+            x,
+            y,
+            "point",
+            GREY if has_warm_curve else ORANGE,
+            hover=joined(objective.action.rule_prefix, rule),
+            # Selecting nobody has no rate or lift, and a spreadsheet would draw that as zero.
+            in_workbook=bool(np.isfinite(y.value)),
+        )
     ]
     if study.lead.listed is None and is_picked:
         is_tried = all_of(is_number(study.inputs.depth), not_(objective.by_depth))
         place = (objective.action.acted_on(study.tried).depth, height(study.tried))
         x, y = (topic.cell("", when(is_tried, each, UNDEFINED)) for each in place)
-        series.append(Series("The share you tried", x, y, "point", 3, in_workbook=False))
+        series.append(Series("The share you tried", x, y, "point", PINK, in_workbook=False))
     return replace(
         chart, description=f"{chart.description} The cutoff is marked.", series=(*chart.series, *series)
     )
@@ -332,7 +366,7 @@ def bin_lift_chart(rankings: Sequence[Ranking]) -> Chart:
         series = [replace(series[0], interval=whiskers(first.bins.gains.bin_lift, interval, first.same_data))]
     return Chart(
         f"{noun} lift",
-        f"Each {noun.lower()}'s own rate, as a multiple of the overall rate.",
+        f"This shows each {noun.lower()}'s own rate, as a multiple of the overall rate.",
         bin_axis(first),
         Axis("Times the overall rate", ONE_DECIMAL),
         tuple(series),

@@ -1,1 +1,1 @@
-"""Chooses what each slide shows, and words its conclusion. Imported only for --slides."""
+"""This package chooses what each slide shows and words its title. Only --slides imports it."""

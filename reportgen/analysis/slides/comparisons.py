@@ -1,4 +1,4 @@
-"""A slide for each comparison that was asked for."""
+"""This module makes a slide for each comparison that was asked for."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.analysis.shared import plots
-from reportgen.analysis.shared.profit_plots import profits_chart
 from reportgen.analysis.slides.material import (
     Material,
     PublicRows,
@@ -24,8 +23,9 @@ from reportgen.workings.choosing import best_of
 from reportgen.workings.study import Study
 from reportgen.workings.words import capital
 
-CHANCE = "One stop serves every segment. A small difference between them can be chance."
-VISIBLE_GAP = 0.03  # in AUC: it may be chance, but the chart would contradict "holds up"
+CHANCE = "The same cutoff is used in every segment. A small difference between them can be chance."
+VISIBLE_GAP = 0.03  # a chart with this gap in AUC would contradict "holds up", even if the gap is chance
+MOST_WARNINGS = 2  # about the models that were not chosen
 
 
 def between_models(material: Material) -> Iterator[Slide]:
@@ -45,10 +45,11 @@ def between_models(material: Material) -> Iterator[Slide]:
         title += ", but it is too close to call"
     drawn = list(dict.fromkeys([best, study.lead, *study.rankings]))[: plots.MOST_CURVES]
     drawn.sort(key=study.rankings.index)
-    chart = profits_chart(study, drawn) if study.objective.priced.value else material.charts[0]
-    yield Slide(
-        title, (*map(said, material.found("better_model", "too_close_to_call")), *row_of_charts([chart]))
-    )
+    chart = plots.gain_chart(study, drawn) if study.lead.curve.outcome.has_lift else material.charts[0]
+    verdicts = map(said, material.found("better_model", "too_close_to_call"))
+    warnings = material.warnings(of_the_decision=False)
+    notes = warnings[:MOST_WARNINGS] + ["The workbook has more warnings."] * (len(warnings) > MOST_WARNINGS)
+    yield Slide(title, (*verdicts, *row_of_charts([chart]), *map(remark, notes)))
 
 
 def between_classes(material: Material) -> Iterator[Slide]:
@@ -61,8 +62,9 @@ def between_classes(material: Material) -> Iterator[Slide]:
     best, worst = (plain(rows[end][facet], 40) for end in (0, -1))
     title = f"The {facet} “{best}” is picked out best, and “{worst}” least well"
     chart = chart_by(facet, rows, "auc", Axis("Pairs in the right order", WHOLE_PERCENT, 0, 1), "bars")
-    note = remark(f"How often a row of that {facet} scores above a row of another. Guessing gives 50%.")
-    yield Slide(title, (*row_of_charts(chart), note))
+    note = f"Each bar shows how often a row of that {facet} scores above another row. Guessing gives 50%."
+    warnings = material.warnings(of_the_decision=False)[:MOST_WARNINGS]
+    yield Slide(title, (*row_of_charts(chart), *map(remark, (note, *warnings))))
 
 
 def between_splits(material: Material) -> Iterator[Slide]:
@@ -79,15 +81,15 @@ def between_splits(material: Material) -> Iterator[Slide]:
     yield Slide(title, row_of_charts([plots.gain_chart(study, drawn), plots.lift_chart(study, drawn)]))
 
 
-def _rate_at_the_stop(study: Study) -> tuple[str, Axis]:
-    """Its column in `segments` and `periods`, and its axis."""
+def _rate_at_the_cutoff(study: Study) -> tuple[str, Axis]:
+    """Return the rate's column in the `segments` and `periods` tables, and its axis."""
     action = study.objective.action
     format = Format(study.lead.curve.totals.base_rate.format.decimals - 1, percent=True)
-    return action.rate_key, Axis(f"{action.rate_name} at the stop", format, 0)
+    return action.rate_key, Axis(f"{action.rate_name} at the cutoff", format, 0)
 
 
 def _profit_axis(study: Study) -> Axis:
-    return Axis(f"{capital(study.objective.action.earning)} at the stop", study.lead.money)
+    return Axis(f"{capital(study.objective.action.earning)} at the cutoff", study.lead.money)
 
 
 def _from_least_to_most(what: str, rows: PublicRows, key: str, show: Callable[[float], str]) -> str:
@@ -102,17 +104,17 @@ def between_segments(material: Material) -> Iterator[Slide]:
     study, rows = material.study, material.rows("segments")
     if not rows:
         return
-    key, axis = _rate_at_the_stop(study)
+    key, axis = _rate_at_the_cutoff(study)
     rows = sorted(rows, key=lambda row: -np.nan_to_num(row[key]))
     charts = chart_by("segment", rows, key, axis, "bars")
     title = _from_least_to_most(
-        f"At the stop, the {study.objective.action.rate_name.lower()}", rows, key, show_share
+        f"At the cutoff, the {study.objective.action.rate_name.lower()}", rows, key, show_share
     )
     if charts:
         charts += chart_by("segment", rows, "profit", _profit_axis(study), "bars")
-    else:  # the stop takes nobody
-        charts = chart_by("segment", rows, "base_rate", replace(axis, title="Base rate"), "bars")
-        title = _from_least_to_most("The base rate", rows, "base_rate", show_share)
+    else:  # the cutoff takes nobody
+        charts = chart_by("segment", rows, "base_rate", replace(axis, title="Overall rate"), "bars")
+        title = _from_least_to_most("The overall rate", rows, "base_rate", show_share)
     doubts = material.found("weak_segments", "small_segments")
     yield Slide(title, (*row_of_charts(charts), *map(remark, doubts[:2] or [CHANCE])))
 
@@ -121,8 +123,8 @@ def over_time(material: Material) -> Iterator[Slide]:
     study, rows = material.study, material.rows("periods")
     if not rows:
         return
-    key, axis = _rate_at_the_stop(study)
-    lift = Axis("Lift of the top 10%", ONE_DECIMAL, 0)
+    key, axis = _rate_at_the_cutoff(study)
+    lift = Axis(f"Lift of the {study.objective.action.end} 10%", ONE_DECIMAL, 0)
     charts = chart_by("period", rows, key, axis, "dots") + chart_by(
         "period", rows, "top_decile_lift", lift, "dots"
     )
@@ -142,13 +144,13 @@ def since_last_time(material: Material) -> Iterator[Slide]:
     if not rows:
         return
     action = study.objective.action
-    names = ("Last time's, then", "Last time's, now", "The new one, now")
+    names = ("Old cutoff, old data", "Old cutoff, this data", "New cutoff, this data")
     named = [{**row, "name": name} for row, name in zip(rows, names, strict=True)]
     columns = [
         column_of(named, "name", "Cutoff", TEXT),
         column_of(rows, "rule", "Rule", TEXT),
-        column_of(rows, "rows", capital(study.words.rows), WHOLE),
-        column_of(rows, "share", "Share of all", PERCENT),
+        column_of(rows, "rows", action.acted, WHOLE),
+        column_of(rows, "share", f"Share of all {study.words.rows}", PERCENT),
         column_of(rows, "rate", action.rate_name, study.lead.curve.totals.base_rate.format),
     ]
     if study.objective.priced.value:

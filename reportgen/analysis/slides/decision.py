@@ -1,12 +1,13 @@
-"""The slides about the stop: what to do, what it reaches, what it earns, and whom it takes."""
+"""This module makes the slides about the cutoff: what to do, what it reaches and earns, and whom it takes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from reportgen.analysis import campaign
 from reportgen.analysis.grouped.results import GroupResults
+from reportgen.analysis.overview.headline import about
 from reportgen.analysis.overview.terms import scope_after_drift
 from reportgen.analysis.shared import plots
 from reportgen.analysis.shared.columns import labels
@@ -14,14 +15,17 @@ from reportgen.analysis.slides.material import Material, said, uncluttered
 from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Constant, Typed
 from reportgen.formulas.formats import ONE_DECIMAL, WHOLE, show_share
+from reportgen.formulas.text import plain
 from reportgen.report.blocks import Charts, Figures, Sentence, Table, remark
 from reportgen.report.description import Slide
-from reportgen.workings.selection import Selection
 from reportgen.workings.study import Study
 from reportgen.workings.words import capital
 
 LONGEST_TITLE = 150  # two lines
 MOST_GROUPS = 6
+# The words with which each action completes "Contacting the top 10% reaches 40% of responders".
+DOING = {"contact": "Contacting", "review": "Reviewing", "approve": "Approving"}
+ACHIEVES = {"contact": "reaches", "review": "catches", "approve": "avoids"}
 
 
 def recommendation(material: Material) -> Iterator[Slide]:
@@ -29,16 +33,18 @@ def recommendation(material: Material) -> Iterator[Slide]:
     fits = len(description.headline) <= LONGEST_TITLE
     tiles = next(block for block in material.summary if isinstance(block, Figures))
     warnings = material.warnings(of_the_decision=True)
+    background = [each for part in material.parts for each in part.background if isinstance(each, Sentence)]
+    caution = replace(said("Read the cautions at the end before acting on this."), tone="warning")
+    small_print = (material.front.caveat, *material.found("rows_left_out"))
     sentences = [
         *([] if fits else [said(description.headline)]),
         *material.front.terms,
+        said(arms_named(study)),
         *campaign.analyse(study).sentences,
-        *[sentence for part in material.parts for sentence in part.background][:1],
-        *(
-            [replace(said("Read the cautions at the end before acting on this."), tone="warning")]
-            if warnings
-            else []
-        ),
+        *([] if arms_named(study) else background[:1]),
+        *([caution] if warnings else []),
+        remark(" ".join(small_print)),
+        remark(f"Source: {description.sections[0].guide}"),
     ]
     title = description.headline if fits else description.subject
     yield Slide(
@@ -46,47 +52,62 @@ def recommendation(material: Material) -> Iterator[Slide]:
     )
 
 
+def arms_named(study: Study) -> str:
+    """Say which arm of an experiment counts as contact. Without an experiment, return an empty text."""
+    treated, control = study.source.roles.treated, study.source.roles.control
+    if treated is None:
+        return ""
+    return f"Contact means “{plain(treated, 40)}”, and the control group is “{plain(control or '', 40)}”."
+
+
 def reach(material: Material) -> Iterator[Slide]:
     study = material.study
-    charts = [
-        uncluttered(each)
-        for each in plots.decision_charts(study)
-        if not each.y.title.lower().endswith(study.objective.action.earning)
-    ]
-    if len(charts) > 2:  # approving leads with a chart of its own
-        yield Slide(capital(_strategy(study.selection)), (Charts(tuple(charts[:1])),))
+    charts = [uncluttered(each) for each in plots.reach_charts(study)]
+    if len(charts) > 2:  # a lender's first chart is the bad rate
+        yield Slide(_bad_rate(study), (Charts(tuple(charts[:1])),))
     yield Slide(reached(study), (Charts(tuple(charts[-2:])),))
 
 
+def _takes_some(study: Study) -> bool:
+    return bool(1e-9 < study.selection.depth.value < 1 - 1e-9)
+
+
+def _acting(study: Study) -> str:
+    """Name the advice as the subject of a sentence, as in "Contacting the top 10%"."""
+    action = study.objective.action
+    return f"{DOING[action.name]} {action.whom(study.selection, '').value}"
+
+
+def _bad_rate(study: Study) -> str:
+    everyone = show_share(study.selection.whole.rate.value)
+    if not _takes_some(study):
+        return f"Approving everyone gives a bad rate of {everyone}"
+    rate = show_share(study.selection.rest.rate.value)
+    return f"{_acting(study)} gives a bad rate of {rate}, against {everyone} for everyone"
+
+
 def reached(study: Study) -> str:
-    return capital(_reached(study, study.selection))
-
-
-def _takes_some(top: Selection) -> bool:
-    return bool(1e-9 < top.depth.value < 1 - 1e-9)
-
-
-def _strategy(top: Selection) -> str:
-    everyone = show_share(top.whole.rate.value)
-    if not _takes_some(top):
-        return f"approving everyone gives a bad rate of {everyone}"
-    share, rate = show_share(top.rest.depth.value), show_share(top.rest.rate.value)
-    return f"approving the safest {share} gives a bad rate of {rate}, against {everyone} for everyone"
-
-
-def _reached(study: Study, stop: Selection) -> str:
-    """At the stop, unless that takes all or nobody, which says nothing of the ranking."""
-    outcome, words = study.lead.curve.outcome, study.words
-    top = stop if _takes_some(stop) else study.lead.at_depth.selection
-    depth = show_share(top.depth.value)
-    if not outcome.has_lift:
-        reached, compared = (
-            outcome.reach(top, words, Constant(words.gained)).value,
-            outcome.comparison(top, words).value,
+    """Say what the cutoff reaches, in the figures of the headline."""
+    outcome, words, action, top = (
+        study.lead.curve.outcome,
+        study.words,
+        study.objective.action,
+        study.selection,
+    )
+    if not _takes_some(study):
+        takes_all = action.acted_on(top).depth.value > 0.5
+        advice = f"{action.verb} all the {words.rows}" if takes_all else action.nobody
+        return f"The advice is to {advice[0].lower()}{advice[1:]}, and this is what other shares would give"
+    if outcome.has_lift:
+        gain, lift = show_share(outcome.gain(top).value), ONE_DECIMAL.show(outcome.lift(top).value)
+        return (
+            f"{_acting(study)} {ACHIEVES[action.name]} {gain} of {words.gained}, which is {lift} times what "
+            "picking at random would"
         )
-        return f"the top {depth} {reached}{compared}"
-    gain, lift = show_share(outcome.gain(top).value), ONE_DECIMAL.show(outcome.lift(top).value)
-    return f"the {study.objective.action.end} {depth} hold {gain} of {words.gained}: {lift} times their share"
+    result = outcome.reach(top, words, Constant(words.gained)).value + outcome.comparison(top, words).value
+    if action.rule_names_the_rest:
+        return f"Declining the riskiest {show_share(top.depth.value)} would {result}"
+    return f"{_acting(study)} would {result}"
 
 
 def profit(material: Material) -> Iterator[Slide]:
@@ -96,35 +117,36 @@ def profit(material: Material) -> Iterator[Slide]:
         return
     outlook = study.outlook(lead)
 
-    def result(figure: float) -> str:
-        return f"a {'loss' if figure < 0 else action.earning} of {lead.money.show(abs(figure))}"
+    def result(figure: float, show: Callable[[float], str] = lead.money.show) -> str:
+        return f"a {'loss' if figure < 0 else action.earning} of {show(abs(figure))}"
 
-    stop = f"the cutoff gives {result(study.profit.value)}"
+    outcome = f"the cutoff gives {result(study.profit.value)}"
     if outlook.profit_is_lower:
-        stop = f"plan on {result(outlook.profit)} at the cutoff"
-    elif action.acted_on(lead.stop.selection).rows.value < 1e-9:
-        stop = f"the advice is to {action.nobody.lower()}"
+        outcome = f"plan on {result(outlook.profit, lambda figure: f'about {about(figure, lead.money)}')}"
+    elif action.acted_on(study.selection).rows.value < 1e-9:
+        outcome = f"the advice is to {action.nobody.lower()}"
     if lead.stop.is_limited.value:
-        stop = f"within the limits, {stop}"
+        outcome = f"within the limits, {outcome}"
     if material.has_drifted:
-        stop = f"on {scope_after_drift(study)}, {stop}"
+        outcome = f"on {scope_after_drift(study)}, {outcome}"
     blanket = f"{action.blanket_policy} would give {result(lead.stop.blanket_profit.value)}"
-    prices = remark(study.objective.statement(lead.money))
-    yield Slide(f"{capital(stop)}; {blanket}", (Charts((plots.marked_profit_chart(study),)), prices))
-
-
-def _names_groups(study: Study) -> bool:
-    """Not where the advice is to leave them alone, because their order is chance."""
-    return study.groups is not None and study.lead.lucky_profit is None
+    notes = [study.objective.statement(lead.money).value.strip()]
+    if outlook.profit_is_lower:
+        notes.append(
+            f"The curve shows {result(study.profit.value)} at the cutoff, but part of that was luck."
+        )
+    chart = plots.marked_profit_chart(study)
+    yield Slide(f"{capital(outcome)}; {blanket}", (Charts((chart,)), remark(" ".join(notes))))
 
 
 def who(material: Material) -> Iterator[Slide]:
+    """List the first groups that the advice names. For a lender, those are the safest."""
     study, chain = material.study, material.study.groups
-    if chain is None or not _names_groups(study):
+    if chain is None or study.lead.lucky_profit is not None:  # then the order of the groups is only chance
         return
     results, words = GroupResults(study, chain), study.words
     ranked, taken = int(chain.ranked_groups.value), int(results.groups.value)
-    shown = np.arange(ranked)[:: -1 if results.approves else 1][:MOST_GROUPS]  # those that the title names
+    shown = np.arange(ranked)[:: -1 if results.approves else 1][:MOST_GROUPS]
     figures = {
         capital(words.rows): results.rows,
         f"Share that are {words.positives}": results.rate,
@@ -132,17 +154,18 @@ def who(material: Material) -> Iterator[Slide]:
     }
     verdicts = results.selected.value[shown].tolist()
     columns = (
+        Column("Rank", Typed(results.rank.value[shown]), WHOLE),
         labels("Group", results.name.value[shown].tolist()),
         *(Column(label, Typed(each.value[shown]), each.format) for label, each in figures.items()),
-        labels("Approved" if results.approves else results.selected.label, verdicts),
+        labels(results.selected.label, verdicts),
     )
     named = ranked - taken if results.approves else taken
-    title = f"{'Every' if taken else 'No'} group is {study.objective.action.done}"
+    title = f"{'Every' if named else 'No'} group is {study.objective.action.acted_done}"
     if 0 < taken < ranked:
         title = (
             f"{study.objective.action.verb} the {'safest' if results.approves else 'top'} {named} of the "
             f"{ranked} groups"
         )
     notes = [f"The workbook lists all {WHOLE.show(ranked)}."] if ranked > MOST_GROUPS else []
-    notes += [f"These figures are from {study.basis}."] if study.basis else []
+    notes += ["These figures are from the past data, not from the list."] if study.lead.listed else []
     yield Slide(title, (Table(columns), *([remark(" ".join(notes))] if notes else [])))

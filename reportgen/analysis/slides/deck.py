@@ -1,31 +1,23 @@
-"""The slides in order, ending with the cautions."""
+"""This module puts the slides in order, and ends them with the cautions if there are any."""
 
 from collections.abc import Iterator
 
 from reportgen.analysis.slides import comparisons, decision, uplift
 from reportgen.analysis.slides.material import Material, said
 from reportgen.formulas.text import counted
-from reportgen.report.blocks import remark
 from reportgen.report.description import Slide
 from reportgen.workings.outcomes.uplift import Uplift
 
-CAUTIONS_PER_SLIDE, MOST_ASIDE = 5, 2
+CAUTIONS_PER_SLIDE = 5
 
 
 def cautions(material: Material) -> Iterator[Slide]:
-    warnings, limit = material.warnings(of_the_decision=True), material.front.caveat
-    aside = material.warnings(of_the_decision=False)
-    notes = [f"Not about this decision: {text}" for text in aside[:MOST_ASIDE]]
-    notes += ["The workbook has more about the others."] if aside[MOST_ASIDE:] else []
-    small_print = tuple(map(remark, (*notes, f"Source: {material.description.sections[0].guide}")))
-    if not warnings:
-        title = "No check raised a warning about this result"
-        yield Slide(title, (*map(said, (limit, *material.found("rows_left_out"))), *small_print))
+    warnings = material.warnings(of_the_decision=True)
     title = f"Weigh {counted(len(warnings), 'caution')} before acting on this"
     for start in range(0, len(warnings), CAUTIONS_PER_SLIDE):
         numbered = list(enumerate(warnings, 1))[start : start + CAUTIONS_PER_SLIDE]
         sentences = [said(f"{number}. {text}" if warnings[1:] else text) for number, text in numbered]
-        yield Slide(f"{title} (continued)" if start else title, (*sentences, remark(limit), *small_print))
+        yield Slide(f"{title} (continued)" if start else title, tuple(sentences))
 
 
 OF_A_CAMPAIGN = (decision.recommendation, uplift.against_the_control, cautions)

@@ -1,4 +1,4 @@
-"""What slides are made from: the finished analyses. Nothing is counted again."""
+"""This module gives the slides the finished analyses, so that nothing is counted again."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -17,7 +17,7 @@ from reportgen.formulas.formats import Format
 from reportgen.formulas.text import plain
 from reportgen.frozen import frozen
 from reportgen.report.blocks import Block, Charts, Sentence
-from reportgen.report.charts import Axis, Chart, Series, Style
+from reportgen.report.charts import Axis, Chart, Style
 from reportgen.report.description import Description, Finding
 from reportgen.report.records import public_tables
 from reportgen.workings.study import Study
@@ -38,23 +38,23 @@ class Material:
         return public_tables(self.description.records, np.nan)
 
     def rows(self, table: str, across: str = "") -> PublicRows:
-        """Of the ranking that decides, or of all that differ from it only in the key `across`."""
+        """Return a public table's rows for the ranking that decides, whatever their key `across` is."""
         keys = {key: value for key, value in self.study.lead.keys.items() if key != across}
         rows = self._tables.get(table, ())
         return [row for row in rows if all(row.get(key, value) == value for key, value in keys.items())]
 
     @property
     def has_drifted(self) -> bool:
-        """Whether the headline declines to promise its result."""
+        """Test whether a check has failed, so that the headline promises no result."""
         return any(part.qualifier is not None and part.qualifier.value for part in self.parts)
 
     def sentences(self, table: str) -> list[Sentence]:
-        """What the analysis behind a public table says on the summary. Some may be empty."""
+        """Return what the analysis behind a public table says on the summary. Some may be empty."""
         parts = [part for part in self.parts if any(records.table == table for records in part.records)]
         return [sentence for part in parts for sentence in part.sentences]
 
     def warnings(self, *, of_the_decision: bool) -> list[str]:
-        """Those about the data and the model decided with, or else those about the other models."""
+        """Return the warnings about the data and the chosen model, or else those about other models."""
         chosen = {each.text for each in self.findings(of_the_decision=of_the_decision)}
         return list(dict.fromkeys(text for text in self.description.warnings if text in chosen))
 
@@ -76,7 +76,7 @@ class Material:
 
     @property
     def summary(self) -> Sequence[Block]:
-        """As the mail has it, which also cannot be edited."""
+        """Return the summary as the mail has it, since a mail has no inputs either."""
         return self.description.sections[0].blocks_for("email")
 
 
@@ -85,19 +85,12 @@ def said(text: str) -> Sentence:
 
 
 def uncluttered(chart: Chart) -> Chart:
-    """Without the perfect line, and without dots that could be taken for the stop."""
-
-    def is_clutter(series: Series) -> bool:
-        return series.style == "ideal" or (
-            series.style == "point" and not np.all(np.isfinite(series.y.value))
-        )
-
-    kept = tuple(series for series in chart.series if chart.by_category or not is_clutter(series))
-    return replace(chart, series=kept)
+    """Return the chart without its "Perfect" line, which a slide has no room to explain."""
+    return replace(chart, series=tuple(series for series in chart.series if series.style != "ideal"))
 
 
 def row_of_charts(charts: list[Chart]) -> tuple[Block, ...]:
-    """A chart with many categories needs the whole width."""
+    """Put two charts side by side, or only the first if one has so many bars that it needs the width."""
     crowded = any(chart.by_category and len(chart.series[0].x.value) > MOST_BARS for chart in charts)
     return (Charts(tuple(map(uncluttered, charts[: 1 if crowded else 2]))),) if charts else ()
 
@@ -108,7 +101,7 @@ def column_of(rows: PublicRows, key: str, label: str, format: Format) -> Column:
 
 
 def chart_by(facet: str, rows: PublicRows, key: str, axis: Axis, style: Style) -> list[Chart]:
-    """One figure of each segment or period that has it; no chart where none has."""
+    """Draw one figure for each segment or period that has it. If none has, there is no chart."""
     rows = [row for row in rows if np.isfinite(row.get(key, np.nan))]
     if not rows:
         return []

@@ -1,1 +1,1 @@
-"""The slides of a description, as a PowerPoint file."""
+"""This package writes the slides of a report as a PowerPoint file."""

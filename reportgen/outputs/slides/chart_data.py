@@ -1,4 +1,4 @@
-"""A chart's numbers, with the small workbook that PowerPoint opens to edit them."""
+"""This module gathers a chart's numbers, and writes the small workbook that PowerPoint opens to edit them."""
 
 import io
 import math
@@ -48,7 +48,7 @@ def _by_category(chart: Chart) -> tuple[Any, list[Sequence[Value]]]:
 
 
 def _by_point(chart: Chart) -> tuple[Any, list[Sequence[Value]]]:
-    """One series under another, with an empty row between, which is where the library's ranges point."""
+    """Put each series under the last with an empty row between, as the library's ranges expect."""
     data: Any = _Points()  # type: ignore[no-untyped-call]
     rows: list[Sequence[Value]] = []
     for series in chart.series:

@@ -1,4 +1,4 @@
-"""Native charts, which can be restyled and edited like any other in the deck."""
+"""This module draws PowerPoint's own charts, which can be restyled and edited like any other in the deck."""
 
 from dataclasses import replace
 from datetime import datetime
@@ -24,6 +24,7 @@ from reportgen.report.colours import INK, MUTED, series_colour
 
 DASHES = (MSO_LINE.SOLID, MSO_LINE.LONG_DASH, MSO_LINE.DASH_DOT, MSO_LINE.SQUARE_DOT)
 REFERENCE_LINES = {"baseline": MSO_LINE.DASH, "ideal": MSO_LINE.ROUND_DOT}
+MARKERS = {"dots": XL_MARKER_STYLE.CIRCLE, "point": XL_MARKER_STYLE.DIAMOND}
 GREY, GRID = "#8E96A3", "#E8EAEE"
 
 
@@ -60,7 +61,7 @@ def _has_points(series: Series, by_category: bool) -> bool:
 
 
 def _reaching_whiskers(chart: Chart) -> Axis:
-    """LibreOffice fits an axis to the points alone."""
+    """Extend the axis over the whiskers, because LibreOffice fits it to the points alone."""
     intervals = [series.interval for series in chart.series if series.interval and series.interval.margins]
     highest = max((each for interval in intervals for each in numbers(interval.high) if each), default=0)
     return replace(chart.y, most=highest * 1.05) if chart.y.most is None and highest > 0 else chart.y
@@ -102,9 +103,9 @@ def _style(native: Any, series: Series, colour: str, *, has_bars: bool) -> None:
     else:
         line.color.rgb, line.width = rgb(GREY if is_reference else colour), Pt(1.5 if is_reference else 3)
         line.dash_style = REFERENCE_LINES.get(series.style, DASHES[series.colour % len(DASHES)])
-    marker.style = XL_MARKER_STYLE.CIRCLE if series.style in ("dots", "point") else XL_MARKER_STYLE.NONE
-    if series.style in ("dots", "point"):
-        marker.size = 14 if np.size(series.y.value) == 1 else 8
+    marker.style = MARKERS.get(series.style, XL_MARKER_STYLE.NONE)
+    if series.style in MARKERS:
+        marker.size = 16 if np.size(series.y.value) == 1 else 7
         _fill(marker.format, colour)
         marker.format.line.color.rgb = rgb(colour)
 
@@ -115,7 +116,7 @@ def _fill(format: Any, colour: str) -> None:
 
 
 def _add_whiskers(native: Any, interval: Interval) -> None:
-    """The library has no error bars."""
+    """Write error bars as XML, because the library has none."""
 
     def literal(margins: list[float | None]) -> str:
         points = "".join(f'<c:pt idx="{at}"><c:v>{each or 0}</c:v></c:pt>' for at, each in enumerate(margins))

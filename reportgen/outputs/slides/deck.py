@@ -1,4 +1,4 @@
-"""Stacks each slide's blocks under its title, and packs the deck."""
+"""This module stacks each slide's blocks under its title, and packs the deck."""
 
 import copy
 import io
@@ -14,13 +14,13 @@ from reportgen.outputs.slides import master, words
 from reportgen.outputs.slides.charts import add_chart
 from reportgen.outputs.slides.words import GAP, Box
 from reportgen.report.blocks import Block, Charts, Figures, Sentence, Table
-from reportgen.report.colours import MUTED
+from reportgen.report.colours import MUTED, shading_colour
 from reportgen.report.description import Description, Logo, Slide
 
 BODY = Box(master.MARGIN, 1.65, master.WIDTH - 2 * master.MARGIN, 5.25)
 LEAST_CHART = 3.2
 LOGO_BOX = (1.6, 0.35)
-SCALES = (1, 0.9, 0.8, 0.7, 0.6, 0.5)
+SCALES = (1.2, 1.1, 1, 0.9, 0.8, 0.7, 0.6, 0.5)
 
 Piece = Block | list[Sentence]  # sentences that follow one another share a text box
 
@@ -48,19 +48,22 @@ def _add_slide(deck: Any, slide: Slide, description: Description) -> None:
     title.font.size = None if points == master.TITLE_POINTS else Pt(points)
 
     pieces = _pieces(slide.blocks)
-    scale = next((each for each in SCALES if _spare_height(pieces, each) >= 0), SCALES[-1])
-    top = BODY.top
+    has_charts = any(isinstance(piece, Charts) for piece in pieces)
+    scales = [each for each in SCALES if each <= 1 or not has_charts]
+    scale = next((each for each in scales if _spare_height(pieces, each) >= 0), SCALES[-1])
+    top, spare = BODY.top, max(_spare_height(pieces, scale), 0)
     for piece in pieces:
-        spare = max(_spare_height(pieces, scale), 0) if isinstance(piece, Charts) else 0
-        box = Box(BODY.left, top, BODY.width, _height(piece, scale) + spare)
+        growth = min(spare, _most_growth(piece))
+        box = Box(BODY.left, top, BODY.width, _height(piece, scale) + growth)
+        spare -= growth
         top += box.height + GAP * 2
         match piece:
             case list():
                 words.add_sentences(shapes, piece, box, scale)
             case Figures():
-                words.add_tiles(shapes, piece, box, accent)
+                words.add_tiles(shapes, piece, box, shading_colour(accent))
             case Table():
-                words.add_table(shapes, piece, box, scale, accent)
+                words.add_table(shapes, piece, box, scale, shading_colour(accent))
             case Charts():
                 for chart, place in zip(piece.charts, box.across(len(piece.charts)), strict=True):
                     add_chart(shapes, chart, place, accent, description.made)
@@ -90,12 +93,24 @@ def _height(piece: Piece, scale: float) -> float:
     raise TypeError(f"{type(piece).__name__} cannot be shown on a slide")
 
 
+def _most_growth(piece: Piece) -> float:
+    """Return how much of a slide's spare height a piece may take, in inches."""
+    match piece:
+        case Charts():
+            return BODY.height
+        case Table():
+            return 0.5 * (len(piece.columns[0]) + 1)
+        case Figures():
+            return 1
+    return 0
+
+
 def _spare_height(pieces: Sequence[Piece], scale: float) -> float:
     return BODY.height - sum(_height(piece, scale) for piece in pieces) - GAP * 2 * (len(pieces) - 1)
 
 
 def _add_footer(slide: Any, description: Description) -> None:
-    """The library copies a layout's title to a new slide, but not its footer or number."""
+    """Add the footer and the slide number, which the library does not copy from the layout."""
     for shape in slide.slide_layout.placeholders:
         kind = shape.placeholder_format.type
         if kind in (PP_PLACEHOLDER.FOOTER, PP_PLACEHOLDER.SLIDE_NUMBER):
@@ -117,7 +132,7 @@ def _add_logo(shapes: Any, logo: Logo) -> None:
 
 
 def _without_times(package: io.BytesIO) -> bytes:
-    """The library stamps each part with the time of day, and the same report must give the same bytes."""
+    """Remove the time of day from each part, so that the same report gives the same bytes."""
     buffer = io.BytesIO()
     with ZipFile(package) as stamped, ZipFile(buffer, "w") as timeless:
         for name in sorted(stamped.namelist(), key=lambda name: name.startswith("docProps/")):

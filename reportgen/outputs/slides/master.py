@@ -1,4 +1,4 @@
-"""An empty 16:9 deck in the report's colours. The look is in its master, so slides added later share it."""
+"""This module makes an empty 16:9 deck. Its master holds the colours, so slides added later share them."""
 
 import re
 from typing import Any
@@ -41,7 +41,7 @@ def place(shape: Any, left: float, top: float, width: float, height: float) -> N
 
 
 def _widen(deck: Any) -> None:
-    """The library starts from 4:3."""
+    """Stretch the library's 4:3 layouts to 16:9."""
     stretch = Inches(WIDTH) / deck.slide_width
     for page in (deck.slide_master, *deck.slide_layouts):
         for frame in page.element.xpath(".//p:sp/p:spPr/a:xfrm"):

@@ -1,4 +1,7 @@
-"""Sentences, tiles and tables as shapes. PowerPoint fits no text until it is edited, so room is estimated."""
+"""This module puts sentences, tiles and tables on a slide.
+
+PowerPoint fits no text until it is edited, so the room that a text needs is estimated.
+"""
 
 import textwrap
 from collections.abc import Sequence
@@ -24,7 +27,7 @@ PARAGRAPH_POINTS = 9
 
 @frozen
 class Box:
-    """In inches."""
+    """This is a place on a slide, in inches."""
 
     left: float
     top: float
@@ -54,7 +57,7 @@ def fitting_points(text: str, points: int, width: float, height: float) -> int:
 
 
 def write(frame: Any, lines: Sequence[tuple[str, float, str, bool]], align: PP_ALIGN = PP_ALIGN.LEFT) -> None:
-    """Each line is a paragraph: its text, size, colour, and whether it is bold."""
+    """Write a paragraph for each line, which gives its text, size and colour, and whether it is bold."""
     frame.word_wrap = True
     for number, (text, points, colour, bold) in enumerate(lines):
         paragraph = frame.add_paragraph() if number else frame.paragraphs[0]
@@ -64,9 +67,14 @@ def write(frame: Any, lines: Sequence[tuple[str, float, str, bool]], align: PP_A
         run.text, run.font.size, run.font.bold, run.font.color.rgb = text, Pt(points), bold, rgb(colour)
 
 
+def _points(sentence: Sentence, scale: float) -> float:
+    """Return the size of a sentence. A note can shrink with the others, but it never grows."""
+    return TONES[sentence.tone][0] * (min(scale, 1) if sentence.tone == "note" else scale)
+
+
 def sentences_height(sentences: Sequence[Sentence], width: float, scale: float) -> float:
     return sum(
-        text_height(TEXT.show(each.text.value), TONES[each.tone][0] * scale, width) + PARAGRAPH_POINTS / 72
+        text_height(TEXT.show(each.text.value), _points(each, scale), width) + PARAGRAPH_POINTS / 72
         for each in sentences
     )
 
@@ -77,7 +85,7 @@ def add_sentences(shapes: Any, sentences: Sequence[Sentence], box: Box, scale: f
     lines = [
         (
             TEXT.show(each.text.value),
-            TONES[each.tone][0] * scale,
+            _points(each, scale),
             TONES[each.tone][1],
             each.tone == "headline",
         )
@@ -102,21 +110,22 @@ def add_tiles(shapes: Any, tiles: Figures, box: Box, accent: str) -> None:
         tile.fill.solid()
         tile.fill.fore_color.rgb = rgb(pale)
         frame = tile.text_frame
-        frame.auto_size, frame.margin_left, frame.margin_top = MSO_AUTO_SIZE.NONE, Inches(0.2), Inches(0.2)
+        frame.auto_size, frame.margin_left = MSO_AUTO_SIZE.NONE, Inches(0.2)
+        frame.margin_top = Inches(0.2 + (box.height - TILE_HEIGHT) / 2)
         write(frame, [(text, size, *look[2:]) for text, size, look in zip(texts, sizes, looks, strict=True)])
 
 
 def _grid(table: Table) -> list[list[str]]:
-    """Column by column, each under its heading."""
+    """Return the texts of each column, with its heading first."""
     return [[column.label, *map(column.format.show, table.real(column).tolist())] for column in table.columns]
 
 
-def _widths(table: Table, width: float) -> list[float]:
-    """A figure or a word never breaks, and the room that is left goes to the long texts."""
+def _widths(table: Table, width: float, scale: float) -> list[float]:
+    """Share out the width so that no figure or word breaks. The long texts get the room that is left."""
     grid = _grid(table)
     least = [min(max(len(word) for text in texts for word in [*text.split(), ""]), 20) + 3 for texts in grid]
     wanted = [min(max(map(len, texts)) + 3, 90) - each for texts, each in zip(grid, least, strict=True)]
-    spare = max(width * 72 / (TABLE_POINTS * LETTER) - sum(least), 0)
+    spare = max(width * 72 / (TABLE_POINTS * scale * LETTER) - sum(least), 0)
     letters = [
         each + more * min(spare / (sum(wanted) or 1), 1) for each, more in zip(least, wanted, strict=True)
     ]
@@ -124,7 +133,7 @@ def _widths(table: Table, width: float) -> list[float]:
 
 
 def row_heights(table: Table, width: float, scale: float) -> list[float]:
-    widths = _widths(table, width)
+    widths = _widths(table, width, scale)
     return [
         max(
             text_height(text, TABLE_POINTS * scale, room - 0.2)
@@ -138,10 +147,11 @@ def row_heights(table: Table, width: float, scale: float) -> list[float]:
 def add_table(shapes: Any, table: Table, box: Box, scale: float, accent: str) -> None:
     grid = _grid(table)
     native = shapes.add_table(len(grid[0]), len(grid), *box.lengths).table
-    for row, height in zip(native.rows, row_heights(table, box.width, scale), strict=True):
-        row.height = Inches(height)
+    heights = row_heights(table, box.width, scale)
+    for row, height in zip(native.rows, heights, strict=True):
+        row.height = Inches(height + (box.height - sum(heights)) / len(heights))
     for across, (column, texts, width) in enumerate(
-        zip(table.columns, grid, _widths(table, box.width), strict=True)
+        zip(table.columns, grid, _widths(table, box.width, scale), strict=True)
     ):
         native.columns[across].width = Inches(width)
         for down, text in enumerate(texts):

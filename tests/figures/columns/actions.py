@@ -101,8 +101,8 @@ for table in ("depths", "chosen_depth", "decision"):
 
 @column_oracle("decision", LISTED)
 def plan_for_the_list(case, row):
-    """The budget pays for 200, fewer than pass. Each is credited with the rate of its score in the data."""
-    best = np.sort(ON_THE_LIST)[::-1][:200]
+    """The budget pays for 200, and 50 more are held back. Each gets the rate of its score in the data."""
+    best = np.sort(ON_THE_LIST)[::-1][:250]
     assert best[-1] >= cut_of(case, budget=None, hold_back=None).threshold
     rate = np.mean([case.lead.y[case.lead.score == score].mean() for score in best])
     held_back = round(len(best) * 0.2)
