@@ -15,7 +15,7 @@ from PIL import Image
 
 import reportgen
 from tests.figures.cases import CORRECTED, GROUPS, MODELS, MONITORED, SCORED, UPLIFT
-from tests.figures.columns.actions import APPROVE
+from tests.figures.columns.actions import APPROVE, FOLLOW_UP, LISTED, REVIEW
 from tests.figures.drawn import native_chart
 from tests.figures.expecting import load
 from tests.figures.judging import faults_of
@@ -85,14 +85,19 @@ def share(fraction):
 @pytest.mark.parametrize("name", GALLERY)
 def test_every_kind_of_report_gives_a_short_deck_that_fits(name):
     deck = opened(gallery_deck(name))
-    assert deck.slide_width / deck.slide_height == pytest.approx(16 / 9) and 3 <= len(deck.slides) <= 10
+    assert deck.slide_width / deck.slide_height == pytest.approx(16 / 9) and 2 <= len(deck.slides) <= 10
     for slide in deck.slides:
         assert len(slide.shapes.title.text.split()) >= 3
-        assert not re.search(r"--[a-z]|\bnan\b|in-sample", " ".join(words_on(slide)), re.IGNORECASE)
+        assert not re.search(
+            r"--[a-z]|\bnan\b|in-sample|the stop\b", " ".join(words_on(slide)), re.IGNORECASE
+        )
         assert len({shape.shape_id for shape in slide.shapes}) == len(slide.shapes)
         for shape in slide.shapes:
             bottom = deck.slide_height * (1 if shape.is_placeholder else 7 / 7.5)
             assert shape.left + shape.width <= deck.slide_width and shape.top + shape.height <= bottom
+        if not slide.shapes.title.text.startswith("Weigh"):
+            filled = max(shape.top + shape.height for shape in slide.shapes if not shape.is_placeholder)
+            assert filled > 0.6 * deck.slide_height, slide.shapes.title.text
 
 
 @pytest.mark.parametrize("name", ["wide", "uplift", "nasty_groups", "nasty_scores"])
@@ -104,26 +109,66 @@ def test_the_validator_accepts_it_and_users_text_is_no_formula(name, tmp_path):
     assert json.loads(result.stdout)["errors"] == []
 
 
-@pytest.mark.parametrize("case", [SCORED, CORRECTED, MODELS, GROUPS, UPLIFT], ids=str)
+@pytest.mark.parametrize("case", [SCORED, CORRECTED, MODELS, GROUPS, UPLIFT, APPROVE, LISTED], ids=str)
 def test_charts_plot_what_the_oracles_work_out(case):
     load("charts")
     charts = list(charts_in(case_deck(case)))
-    assert "Profit" in [chart.title for chart in charts] and len(charts) >= 3
+    assert [chart for chart in charts if chart.title.lower().endswith("profit")] and len(charts) >= 2
     assert [fault for chart in charts for fault in faults_of(case, chart)] == []
 
 
 def test_titles_state_the_report_s_own_figures():
     stop = first(SCORED.report, "decision")
     lift = stop.gain / stop.depth
-    recommendation, reach, profit, _ = titles(case_deck(SCORED))
+    recommendation, reach, profit = titles(case_deck(SCORED))[:3]
     assert recommendation in (SCORED.report.headline, SCORED.report.description.subject)
-    assert reach.startswith(
-        f"The top {share(stop.depth)} hold {share(stop.gain)} of positives: {lift:.1f} times"
-    )
-    leading = stop.profit_expected if stop.profit_expected < 0.95 * stop.profit else stop.profit
+    assert reach.startswith(f"Contacting the top {share(stop.depth)} reaches {share(stop.gain)} of positives")
+    assert f"which is {lift:.1f} times" in reach
+    leading = f"{stop.profit:,.0f}"
+    if stop.profit_expected < 0.95 * stop.profit:
+        leading = f"about {float(f'{stop.profit_expected:.3g}'):,.0f}"
     assert re.search(
-        f"a profit of {leading:,.0f}.*everyone would give a loss of {-stop.profit_everyone:,.0f}$", profit
+        f"a profit of {leading}.*everyone would give a loss of {-stop.profit_everyone:,.0f}$", profit
     )
+
+
+@pytest.mark.parametrize(
+    ("case", "words"),
+    [
+        (LISTED, "Contacting the top {depth} reaches {gain} of"),
+        (REVIEW, "Reviewing the top {depth} catches {gain} of"),
+        (APPROVE, "Approving the safest {rest} avoids {gain} of bad loans"),
+    ],
+    ids=str,
+)
+def test_each_action_has_its_own_words_and_the_figures_of_the_decision(case, words):
+    row = first(case.report, "decision")
+    words = words.format(depth=share(row.depth), rest=share(1 - row.depth), gain=share(row.gain))
+    assert any(title.startswith(words) for title in titles(case_deck(case)))
+
+
+@pytest.mark.parametrize("case", [UPLIFT, FOLLOW_UP], ids=str)
+def test_an_experiment_s_arms_are_named(case):
+    for slide in list(opened(case_deck(case)).slides)[:2]:
+        assert "Contact means “offer”, and the control group is “none”." in " ".join(words_on(slide))
+
+
+def test_a_red_accent_shades_no_tile_or_table():
+    fills = [
+        shape.fill.fore_color.rgb
+        for slide in opened(case_deck(GROUPS, accent="#C62828")).slides
+        for each in slide.shapes
+        for shape in (each.table.iter_cells() if each.has_table else [each] * each.has_text_frame)
+        if shape.fill.type == 1
+    ]
+    assert len(fills) > 30 and all(red <= blue for red, _, blue in fills)
+
+
+def test_last_time_is_compared_in_the_workbook_s_words():
+    shapes = [shape for slide in opened(gallery_deck("checked")).slides for shape in slide.shapes]
+    (table,) = (shape.table for shape in shapes if shape.has_table)
+    names = [row.cells[0].text for row in table.rows][1:]
+    assert names == ["Old cutoff, old data", "Old cutoff, this data", "New cutoff, this data"]
 
 
 def test_segments_and_periods_are_those_of_the_tables():
@@ -132,16 +177,16 @@ def test_segments_and_periods_are_those_of_the_tables():
         for chart in charts_in(case_deck(MONITORED))
     }
     for facet, column, title in (
-        ("segment", "selected_rate", "Response rate at the stop"),
-        ("segment", "profit", "Profit at the stop"),
-        ("period", "selected_rate", "Response rate at the stop"),
+        ("segment", "selected_rate", "Response rate at the cutoff"),
+        ("segment", "profit", "Profit at the cutoff"),
+        ("period", "selected_rate", "Response rate at the cutoff"),
         ("period", "top_decile_lift", "Lift of the top 10%"),
     ):
         expected = {row[facet]: row[column] for row in MONITORED.tables[f"{facet}s"]}
         assert drawn[f"{title}, by {facet}"] == pytest.approx(expected)
     rates = sorted((row["selected_rate"], row["segment"]) for row in MONITORED.tables["segments"])
     least, most = (f"{share(rate)} in {name}" for rate, name in (rates[0], rates[-1]))
-    assert f"At the stop, the response rate runs from {least} to {most}" in titles(case_deck(MONITORED))
+    assert f"At the cutoff, the response rate runs from {least} to {most}" in titles(case_deck(MONITORED))
 
 
 def test_who_lists_the_best_groups_first():
@@ -150,19 +195,23 @@ def test_who_lists_the_best_groups_first():
     )
     best = sorted(GROUPS.tables["groups"], key=lambda row: -row["probability"])[:6]
     shown = [[cell.text for cell in row.cells] for row in table.rows][1:]
-    assert [row[2] for row in shown] == [f"{row['probability']:.1%}" for row in best]
-    assert best[0]["cell"] in shown[0][0]
+    assert [row[3] for row in shown] == [f"{row['probability']:.1%}" for row in best]
+    assert [row[0] for row in shown] == [f"{row['rank']:.0f}" for row in best]
+    assert best[0]["cell"] in shown[0][1]
 
 
 def test_approving_shows_the_approved():
     options = {"label": "y", "group_by": "cell", "good_profit": 2, "bad_loss": 7, "population": 5000}
     report = reportgen.build(GROUPS.data, **options, slides=True)
     deck, stop = deck_of(report), first(report, "decision")
-    assert stop.profit_expected < 0.95 * stop.profit  # so the cross-validated figures lead
-    assert [title.startswith("On new rows, ") for title in titles(deck)[1:4]] == [True] * 3
+    assert stop.profit_expected < 0.95 * stop.profit
+    assert all(f"Approving the safest {share(stop.approval_rate)} " in title for title in titles(deck)[1:3])
+    assert titles(deck)[3].startswith(
+        f"Plan on a profit of about {float(f'{stop.profit_expected:.3g}'):,.0f};"
+    )
     (table,) = (shape.table for slide in opened(deck).slides for shape in slide.shapes if shape.has_table)
     safest = [cell.text for cell in table.rows[1].cells]
-    assert (safest[2], safest[-1]) == (f"{report.tables['groups'].probability.min():.1%}", "yes")
+    assert (safest[3], safest[-1]) == (f"{report.tables['groups'].probability.min():.1%}", "yes")
 
     stop, everyone = first(APPROVE.report, "decision"), APPROVE.lead.everyone.rate
     rates = (
@@ -175,9 +224,9 @@ def test_a_warning_about_another_model_is_no_caution():
     data = scored(3000) | {"noise": scored(3000, seed=1)["s"]}
     report = report_of(data, score=["s", "noise"], direction="high", slides=True)
     slides = list(opened(deck_of(report)).slides)
-    assert "cautions" not in " ".join(words_on(slides[0])) and slides[-1].shapes.title.text.startswith(
-        "No check"
-    )
+    assert "caution" not in " ".join(text for slide in slides for text in words_on(slide))
+    assert slides[-1].shapes.title.text.startswith("s ranks best")
+    assert "Source: " in " ".join(words_on(slides[0]))
     assert text_of(report, "no_better_than_random") in " ".join(words_on(slides[-1]))
 
 
@@ -244,7 +293,7 @@ def test_an_experiment_with_two_models_and_a_holdout():
     verdict = "beats" if areas.qini_area_low["test"] > 0 else "does not clearly beat"
     assert titles(content)[3:5] == [
         f"{best} does best at this decision",
-        f"On rows that it never saw, the ranking {verdict} random targeting",
+        f"On rows that it never saw, the ranking {verdict} picking at random",
     ]
     (bars,) = list(charts_in(content))[-1].series
     assert dict(zip(bars.xs, bars.ys, strict=True)) == pytest.approx(areas.qini_area.to_dict())

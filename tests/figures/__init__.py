@@ -9,7 +9,7 @@ Each module in `columns/` and `charts/` is found automatically. To cover a new c
 
 To cover a new chart, or a new series in an old one:
 
-    @chart_oracle("Gain", SCORED)
+    @chart_oracle(GAIN, SCORED)
     def gain(case, chart):
         return {"Gain": Curve(lambda depth: case.lead.top(depth).gain)}
 

@@ -96,11 +96,15 @@ class Curve:
     y: Callable
     interval: Callable | None = None
     span: tuple[float, float] = (0.02, 1)
+    corners: tuple = ()  # the values of x at which it turns sharply
 
 
 @dataclass(frozen=True)
 class Path:
-    """Points (x, y) joined by straight lines, or one marked point. Both ends must be drawn."""
+    """Points (x, y) joined by straight lines, or one marked point. Both ends must be drawn.
+
+    With no points, nothing may be drawn.
+    """
 
     points: list
 

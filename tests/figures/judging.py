@@ -4,7 +4,16 @@ from itertools import pairwise
 
 import numpy as np
 
-from tests.figures.expecting import CHART_ORACLES, Categories, Curve, Near, agrees, is_about, is_undefined
+from tests.figures.expecting import (
+    CHART_ORACLES,
+    Categories,
+    Curve,
+    Near,
+    Path,
+    agrees,
+    is_about,
+    is_undefined,
+)
 
 BAND_POINTS = 5  # a bootstrap at each of a band's points would be slow
 
@@ -12,6 +21,10 @@ BAND_POINTS = 5  # a bootstrap at each of a band's points would be slow
 def faults_of(case, chart):
     oracles = [each for each in CHART_ORACLES if is_about(each, chart.title) and case in each.cases]
     expected = {name: shape for oracle in oracles for name, shape in oracle.work(case, chart).items()}
+    marked = {series.name for series in chart.series}
+    for name in ("The cutoff", "Plan on this"):
+        if name in expected and expected[name].points and name not in marked:
+            yield f"{chart.title}: “{name}” is not marked"
     for series in chart.series if oracles else ():
         # The page names no series where there is only one.
         shapes = [shape for name, shape in expected.items() if series.name in (name, None)]
@@ -20,6 +33,8 @@ def faults_of(case, chart):
 
 
 def _faults(series, shape):
+    if isinstance(shape, Path) and not shape.points:
+        return ["it should not be drawn"] if series.xs else []
     if not series.xs:
         return ["it is empty"]
     judge = {Curve: _curve_faults, Categories: _category_faults}.get(type(shape), _path_faults)
@@ -55,6 +70,7 @@ def _snapped(x, slack):
 
 def _passes_close(series, curve, x, y):
     beside = [curve.y(x + side * series.slack[0]) for side in (-1, 1)]
+    beside += [curve.y(corner) for corner in curve.corners if abs(corner - x) <= series.slack[0]]
     beside = [each.value if isinstance(each, Near) else each for each in beside]
     return min(beside) - series.slack[1] <= y <= max(beside) + series.slack[1]
 

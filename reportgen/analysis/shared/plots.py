@@ -98,6 +98,17 @@ def _groups_added(ranking: Ranking) -> Expr:
     return Constant(np.array(groups_added(ranking.groups, ranking.curve.counts.threshold.value), object))
 
 
+def _rows_drawn(ranking: Ranking, points: Points, rows: slice) -> slice:
+    """Leave out every point at an end where a rate has no rows. A list can have several such points."""
+    if ranking.is_live:  # an edit to the counts can fill them
+        return rows
+    if rows == PAST_THE_ORIGIN:
+        return slice(int(np.argmax(points.selection.rows.value > 0)) or 1, None)
+    if rows == BEFORE_THE_END:
+        return slice(None, int(np.argmax(points.depth.value > 1 - 1e-9)) or -1)
+    return rows
+
+
 def curves(
     rankings: Sequence[Ranking],
     points_of: PointsOf,
@@ -116,7 +127,7 @@ def curves(
         y: Expr
         x, y, hover = shares_along(ranking, points), height(ranking, points), points.tooltips
         if rows != EVERY_POINT:
-            x, y, hover = (RowRange(each, rows) for each in (x, y, hover))
+            x, y, hover = (RowRange(each, _rows_drawn(ranking, points, rows)) for each in (x, y, hover))
         lines.append(
             Series(
                 name_or(ranking, rankings, alone), x, y, "dots" if has_few else "curve", colour, hover=hover
@@ -190,7 +201,8 @@ def lift_chart(study: Study, rankings: Sequence[Ranking], points_of: PointsOf = 
             for gain in first.bootstrap.gain_interval(depth.value)
         ]
         edges = band(points.lift, bounds, first.same_data)
-        interval = Interval(RowRange(edges.low, PAST_THE_ORIGIN), RowRange(edges.high, PAST_THE_ORIGIN))
+        rows = _rows_drawn(first, points, PAST_THE_ORIGIN)
+        interval = Interval(RowRange(edges.low, rows), RowRange(edges.high, rows))
         series = [replace(series[0], interval=interval)]
     series += _held_out(study, points, cumulative_lift, PAST_THE_ORIGIN)
     is_close_up = study.close_ups is not None and points is study.close_ups.get(first)
@@ -298,6 +310,8 @@ def marked_profit_chart(study: Study) -> Chart:
         profit_chart(study, drawn_rankings(study), _near_the_cutoff(study)),
         lambda top: when(objective.priced, objective.prices.profit(top, topic), 0),
     )
+    if lead.lucky_profit is not None:
+        chart = replace(chart, title=f"{chart.title}: this run's peak was only luck")
     if not study.outlook(lead).profit_is_lower:
         return chart
     # The figure belongs to this run's inputs, so its marker leaves the chart after an edit.

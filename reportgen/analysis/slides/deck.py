@@ -8,7 +8,7 @@ from reportgen.formulas.text import counted
 from reportgen.report.description import Slide
 from reportgen.workings.outcomes.uplift import Uplift
 
-CAUTIONS_PER_SLIDE = 5
+CAUTIONS_PER_SLIDE = 6
 
 
 def cautions(material: Material) -> Iterator[Slide]:

@@ -4,17 +4,17 @@ from tests.figures.cases import CORRECTED, LIMITED, MODELS, MONITORED, SCORED, U
 from tests.figures.expecting import Categories, chart_oracle
 
 
-@chart_oracle("Bin lift", SCORED, UNPRICED, CORRECTED, LIMITED)
+@chart_oracle("(Bin|Decile) lift", SCORED, UNPRICED, CORRECTED, LIMITED)
 def bin_lift(case, chart):
     rate = case.lead.everyone.rate
     rows = [
         row | {"bin_lift_low": row["rate_low"] / rate, "bin_lift_high": row["rate_high"] / rate}
         for row in case.tables["bins"]
     ]
-    return {"Bin lift": Categories.of(rows, "bin", "bin_lift")}
+    return {chart.title: Categories.of(rows, "bin", "bin_lift")}
 
 
-@chart_oracle("Bin lift", MODELS)
+@chart_oracle("Decile lift", MODELS)
 def bin_lift_of_each_model(case, chart):
     rows = {model: case.rows_of("bins", model=model, split="test") for model in case.models}
     return {f"{model}, test": Categories.of(each, "bin", "bin_lift") for model, each in rows.items()}
@@ -26,7 +26,7 @@ def calibration(case, chart):
     return {name: Categories.of(rows, "bin", name.lower()) for name in ("Observed", "Predicted")}
 
 
-@chart_oracle("Uplift by bin", UPLIFT)
+@chart_oracle("Uplift by (bin|decile)", UPLIFT)
 def uplift(case, chart):
     return {"Uplift": Categories.of(case.tables["uplift_bins"], "bin", "uplift")}
 
@@ -38,9 +38,7 @@ def segment_auc(case, chart):
 
 @chart_oracle("Cumulative lift by segment", MONITORED)
 def segment_lift(case, chart):
-    return {
-        "Cumulative lift, own top 10%": Categories.of(case.tables["segments"], "segment", "cumulative_lift")
-    }
+    return {"Lift of its top 10%": Categories.of(case.tables["segments"], "segment", "cumulative_lift")}
 
 
 @chart_oracle("AUC over time", MONITORED)
@@ -50,4 +48,4 @@ def period_auc(case, chart):
 
 @chart_oracle("Top 10% lift over time", MONITORED)
 def period_lift(case, chart):
-    return {"Cumulative lift, top 10%": Categories.of(case.tables["periods"], "period", "top_decile_lift")}
+    return {"Lift of the top 10%": Categories.of(case.tables["periods"], "period", "top_decile_lift")}

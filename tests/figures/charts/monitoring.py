@@ -1,4 +1,4 @@
-"""Segments and periods at the stop."""
+"""Segments and periods at the cutoff."""
 
 from tests.figures.cases import MONITORED
 from tests.figures.columns.monitoring import APPROVING
@@ -14,5 +14,5 @@ def at_the_stop(facet):
     return oracle
 
 
-chart_oracle(r"[\w ]+ at the stop by segment", MONITORED, APPROVING)(at_the_stop("segment"))
+chart_oracle(r"[\w ]+ at the cutoff by segment", MONITORED, APPROVING)(at_the_stop("segment"))
 chart_oracle(r"[\w ]+ at the cutoff over time", MONITORED, APPROVING)(at_the_stop("period"))

@@ -1,4 +1,4 @@
-"""The marked stop, and the charts of an action."""
+"""The markers, the profit, and the charts of an action or a list."""
 
 import numpy as np
 
@@ -7,127 +7,170 @@ from tests.figures.cases import (
     AMOUNTS,
     CORRECTED,
     GROUPS,
+    HELD_OUT_GROUPS,
     IN_MONEY,
     LIMITED,
     MODELS,
+    PRICES,
     SCORED,
     UNPRICED,
     UPLIFT,
+    WEIGHTED,
+    case,
 )
-from tests.figures.columns.actions import APPROVE, FOLLOW_UP, REVIEW, SHALLOW, SIGNED, cut_of
+from tests.figures.charts.curves import DIAGONAL, GAIN, LIFT, RESPONSES, along, by_name, curve_of, line
+from tests.figures.columns.actions import (
+    APPROVE,
+    FOLLOW_UP,
+    LISTED,
+    ON_THE_LIST,
+    REVIEW,
+    SHALLOW,
+    SIGNED,
+    cut_of,
+)
 from tests.figures.expecting import Categories, Curve, Path, bootstrap_interval, chart_oracle
 from tests.figures.ranked import wilson
 
-MEASURED = (SCORED, UNPRICED, CORRECTED, LIMITED, MODELS, AMOUNTS)
+TRIED = case("tried", depth=0.4, **PRICES)
 
 
-def stop_of(case):
-    """Without prices, the chosen depth."""
+def cutoff_of(case):
+    """Without prices, it is at the share that was typed."""
+    if case in (APPROVE, REVIEW):
+        return case.lead.first(float(cut_of(case).rows))
     return (
         money.best_stop(case, case.lead) if "cost" in case.options else case.lead.top(case.options["depth"])
     )
 
 
-def honest_gain(case, depth):
-    """From the public table, which has an oracle of its own."""
-    rows = case.tables["cross_validation"]
-    return np.interp(depth, *zip(*((row["depth"], row["gain_cross_validated"]) for row in rows), strict=True))
+def markers(case, height):
+    """`height` is a function of the depth. A share that was tried is marked unless it is the cutoff."""
+    depth, tried = cutoff_of(case).depth, [case.options["depth"]] if case is TRIED else []
+    return {
+        "The cutoff": line(case, (depth, height(depth))),
+        "The share you tried": line(case, *((each, height(each)) for each in tried)),
+    }
 
 
-def gain_at_the_stop(case):
-    return honest_gain(case, stop_of(case).depth) if case is GROUPS else stop_of(case).gain
+def to_plan_on(case, share):
+    """The figure comes from the public table, which has an oracle of its own."""
+    (row,) = (row for row in case.tables["decision"] if row["chosen"])
+    is_lower = row["profit_expected"] < row["profit"] - 0.05 * abs(row["profit"])
+    return {"Plan on this": Path([(share, row["profit_expected"])] * is_lower)}
 
 
-@chart_oracle("Gain", *MEASURED, GROUPS)
+@chart_oracle(GAIN, *RESPONSES, AMOUNTS)
 def on_the_gain(case, chart):
-    return {"The stop": Path([(stop_of(case).depth, gain_at_the_stop(case))])}
+    return markers(case, lambda depth: case.lead.top(depth).gain)
 
 
-@chart_oracle("Cumulative lift", *MEASURED, GROUPS)
+@chart_oracle(LIFT, *RESPONSES, AMOUNTS)
 def on_the_lift(case, chart):
-    return {"The stop": Path([(stop_of(case).depth, gain_at_the_stop(case) / stop_of(case).depth)])}
+    return markers(case, lambda depth: case.lead.top(depth).lift)
 
 
-@chart_oracle("Qini", UPLIFT)
-def on_the_qini(case, chart):
-    stop = stop_of(case)
-    return {"The stop": Path([(stop.depth, stop.qini)])}
+@chart_oracle(GAIN, TRIED)
+def with_a_share_tried(case, chart):
+    return on_the_gain(case, chart) | {
+        "Gain": curve_of(case, case.lead, "gain"),
+        "At random": DIAGONAL,
+        "Perfect": Path([(0, 0), (case.lead.everyone.rate, 1), (1, 1)]),
+    }
 
 
-@chart_oracle("Profit", SCORED, CORRECTED, LIMITED, IN_MONEY, AMOUNTS, MODELS, GROUPS, UPLIFT)
+@chart_oracle("Extra .* from contacting", UPLIFT)
+def extra_responses(case, chart):
+    def extra(depth):
+        return money.along(case.lead, depth, money.responses)
+
+    at_random = Path([(0, 0), (1, case.lead.everyone.extra_responses)])
+    return {"Extra positives": along(case, extra, start=0.005), "At random": at_random} | markers(case, extra)
+
+
+@chart_oracle(
+    "Profit", SCORED, WEIGHTED, CORRECTED, LIMITED, IN_MONEY, AMOUNTS, MODELS, GROUPS, HELD_OUT_GROUPS, TRIED
+)
+@chart_oracle("Extra profit", UPLIFT)
 def profit(case, chart):
     def curve(ranked):
         depths = [0, *(step.depth for step in ranked.steps)]
         profits = money.profit_at(case, ranked, depths)
-        return Curve(
+        return along(
+            case,
             lambda depth: np.interp(depth, depths, profits),
             lambda depth: bootstrap_interval(money.drawn_profits(case, ranked, depth)),
+            start=0.005,
+            corners=depths,
         )
 
-    (row,) = (row for row in case.tables["decision"] if row["chosen"])
-    measured = money.profit(case, stop_of(case))
-    leading = row["profit_expected"] if row["profit_expected"] < 0.95 * measured else measured
-    curves = {"Profit": curve(case.lead)} | {
-        f"{name}, test": curve(case.ranked({"model": name})) for name in case.models
-    }
-    if case is GROUPS:
-        everyone = case.lead.everyone
-        curves["Profit"] = Curve(
-            lambda depth: 7 * honest_gain(case, depth) * everyone.positives - 2 * depth * everyone.rows
-        )
-    return curves | {"The stop": Path([(stop_of(case).depth, leading)])}
+    drawn = {each.name for each in chart.series} | {chart.title}
+    curves = {name: curve(ranked) for name, ranked in by_name(case, chart.title).items() if name in drawn}
+    return (
+        curves
+        | markers(case, curves.get("new, test", curves[chart.title]).y)
+        | to_plan_on(case, cutoff_of(case).depth)
+    )
 
 
 @chart_oracle("Saving", REVIEW)
-def saving(case, chart):
-    def saved(selection):
-        return 5 * selection.positives - 2 * selection.negatives
+@chart_oracle("Profit", APPROVE)
+def by_the_prices_of_the_action(case, chart):
+    def earned(top):
+        if case is REVIEW:
+            return 5 * top.positives - 2 * top.negatives
+        return 2 * top.matrix["tn"] - 7 * top.matrix["fn"]
 
-    (row,) = case.tables["decision"]
-    leading = row["profit_expected"] if row["profit_expected"] < 0.95 * row["profit"] else row["profit"]
-    return {
-        "Saving": Curve(
-            lambda depth: saved(case.lead.top(depth)),
-            lambda depth: bootstrap_interval(saved(case.lead.redrawn.top(depth))),
-        ),
-        "The stop": Path([(float(cut_of(case).rows) / len(case.lead.y), leading)]),
-    }
+    def height(depth):
+        return earned(case.lead.top(depth))
+
+    curve = along(case, height, lambda depth: bootstrap_interval(earned(case.lead.redrawn.top(depth))), 0.005)
+    marked = markers(case, height)
+    return {chart.title: curve} | marked | to_plan_on(case, marked["The cutoff"].points[0][0])
 
 
-@chart_oracle("What each depth brings", UNPRICED)
+@chart_oracle("(Profit|Saving|Extra profit), at the prices that you type", UNPRICED)
 def until_there_are_prices(case, chart):
-    stop = stop_of(case)
-    return {
-        "Profit": Curve(lambda depth: case.lead.top(depth).positives),
-        "The stop": Path([(stop.depth, stop.positives)]),
-    }
+    return {"Profit": along(case, lambda _: 0)} | markers(case, lambda _: 0)
 
 
-@chart_oracle("Strategy curve", APPROVE)
-def strategy(case, chart):
-    def bad_rate(approval_rate):
-        return case.lead.top(1 - approval_rate).matrix["fn"] / (approval_rate * len(case.lead.y))
+@chart_oracle("Bad rate", APPROVE)
+def bad_rate(case, chart):
+    def height(depth):
+        return case.lead.top(depth).matrix["fn"] / ((1 - depth) * len(case.lead.y))
 
-    cut = cut_of(case)
-    stop = (float(cut.fn + cut.tn) / len(case.lead.y), float(cut.rate("max_bad_rate")))
-    return {"Strategy curve": Curve(bad_rate), "The stop": Path([stop])}
+    return {"Bad rate": Curve(lambda share: height(1 - share))} | markers(case, height)
 
 
-@chart_oracle("Amount", SIGNED)
+@chart_oracle("Amount|Amount per row", SIGNED)
 def amount(case, chart):
-    stop = stop_of(case)
+    def height(depth):
+        top = case.lead.top(depth)
+        return top.amount if chart.title == "Amount" else top.amount / top.rows
+
+    return {chart.title: Curve(height)} | markers(case, height)
+
+
+@chart_oracle(f"{GAIN}|{LIFT}|Profit", LISTED)
+def on_the_list(case, chart):
+    """Each row gets the rate of its score in the data. A fifth of those selected are held back."""
+    rates = [case.lead.y[case.lead.score == score].mean() for score in np.sort(ON_THE_LIST)[::-1]]
+    running, size = np.cumsum([0, *rates]), len(ON_THE_LIST)
+
+    def responses(share):
+        return 0.8 * np.interp(share * size / 0.8, np.arange(size + 1), running)
+
+    name = "Profit" if chart.title == "Profit" else "Gain" if "gain" in chart.title else "Lift"
+    height = {
+        "Profit": lambda share: 7 * responses(share) - 2 * share * size,
+        "Gain": lambda share: responses(share) / running[-1],
+        "Lift": lambda share: responses(share) / running[-1] / share,
+    }[name]
     return {
-        "Amount": Curve(lambda depth: case.lead.top(depth).amount),
-        "The stop": Path([(stop.depth, stop.amount)]),
-    }
-
-
-@chart_oracle("Amount each", SIGNED)
-def amount_each(case, chart):
-    def each(depth):
-        return case.lead.top(depth).amount / case.lead.top(depth).rows
-
-    return {"Amount each": Curve(each), "The stop": Path([(stop_of(case).depth, each(stop_of(case).depth))])}
+        name: Curve(height, span=(0.2, 0.8)),
+        "At random": DIAGONAL if name == "Gain" else Path([(0, 1), (1, 1)]),
+        "The cutoff": Path([(200 / size, height(200 / size))]),
+    } | (to_plan_on(case, 200 / size) if name == "Profit" else {})
 
 
 @chart_oracle("Contacted and control", FOLLOW_UP)
@@ -140,15 +183,13 @@ def arms(case, chart):
     return {"Rate": Categories(rates, {name: wilson(rates[name], len(rows[name])) for name in rows})}
 
 
-@chart_oracle("Cumulative lift|Profit", SHALLOW)
+@chart_oracle(f"{LIFT}|Profit", SHALLOW)
 def close_up(case, chart):
     def height(depth):
         top = case.lead.top(depth)
         return money.profit(case, top) if chart.title == "Profit" else top.lift
 
     assert max(chart.series[0].xs) < 0.07
-    stop = stop_of(case)
-    return {
-        chart.title: Curve(height, span=(0.001, 4 * stop.depth)),
-        "The stop": Path([(stop.depth, height(stop.depth))]),
-    }
+    depth, is_profit = cutoff_of(case).depth, chart.title == "Profit"
+    curve = {"Profit" if is_profit else "Lift": Curve(height, span=(0.001, 4 * depth))}
+    return curve | markers(case, height) | (to_plan_on(case, depth) if is_profit else {})

@@ -1,7 +1,7 @@
 """The marks that a validator looks for."""
 
 from tests.figures.cases import CORRECTED
-from tests.figures.charts.curves import RESPONSES
+from tests.figures.charts.curves import RESPONSES, share_of
 from tests.figures.columns.validation import ks_peak
 from tests.figures.expecting import Categories, Path, chart_oracle
 
@@ -9,9 +9,9 @@ from tests.figures.expecting import Categories, Path, chart_oracle
 @chart_oracle("KS", *RESPONSES)
 def widest_gap(case, chart):
     peak = ks_peak(case.lead)
-    return {"Widest gap": Path([(peak.depth, peak.fpr), (peak.depth, peak.tpr)])}
+    return {"Widest gap": Path([(share_of(case, peak.depth), rate) for rate in (peak.fpr, peak.tpr)])}
 
 
 @chart_oracle("Predicted and observed", CORRECTED)
 def corrected_rate(case, chart):
-    return {"Corrected": Categories.of(case.tables["calibration"], "bin", "predicted_corrected")}
+    return {"Adjusted": Categories.of(case.tables["calibration"], "bin", "predicted_corrected")}
