@@ -243,9 +243,11 @@ def test_verdicts_follow_the_findings():
 def test_no_warning_is_left_out(name):
     slides = list(opened(gallery_deck(name)).slides)
     warnings = [finding.text for finding in GALLERY[name]().findings if finding.level == "warning"]
-    words = " ".join(text for slide in slides[-2:] for text in words_on(slide))
+    words = " ".join(
+        text for slide in (slides[-2:] if warnings[1:] else slides[:1]) for text in words_on(slide)
+    )
     assert warnings and all(warning in words for warning in warnings)
-    assert "cautions at the end" in " ".join(words_on(slides[0]))
+    assert ("cautions at the end" in " ".join(words_on(slides[0]))) == (len(warnings) > 1)
 
 
 def test_the_command_writes_attaches_and_clears_away_the_deck(run, monkeypatch):

@@ -87,6 +87,12 @@ def test_a_peak_that_is_only_luck_says_so():
     assert "Profit: this run's peak was only luck" in [chart.title for chart in charts_of(GALLERY["noise"]())]
 
 
+def test_a_model_that_did_not_score_the_list_is_left_off_its_charts():
+    for chart in charts_of(GALLERY["list"]())[:2]:
+        assert chart.title.endswith(": new_model") and chart.x.title == "Share of the list contacted"
+        assert len([each for each in chart.series if each.style == "curve"]) == 1
+
+
 def test_a_lender_s_charts_run_along_the_share_approved():
     titles = [chart.x.title for chart in charts_of(APPROVE.report) if not chart.by_category]
     along_the_rows = [title for title in titles if not re.search("FPR|recall", title)]

@@ -322,7 +322,9 @@ def marked_profit_chart(study: Study) -> Chart:
 
 
 def drawn_rankings(study: Study) -> Sequence[Ranking]:
-    return study.rankings if len(study.rankings) <= MOST_CURVES else (study.lead,)
+    """Return the models that the decision's charts draw. On a list, those are the ones that scored it."""
+    alike = [each for each in study.rankings if (each.listed is None) == (study.lead.listed is None)]
+    return alike if len(alike) <= MOST_CURVES else (study.lead,)
 
 
 def _bad_rate(top: Selection, of_nobody: Expr | float = UNDEFINED) -> Expr:

@@ -34,16 +34,16 @@ def recommendation(material: Material) -> Iterator[Slide]:
     tiles = next(block for block in material.summary if isinstance(block, Figures))
     warnings = material.warnings(of_the_decision=True)
     background = [each for part in material.parts for each in part.background if isinstance(each, Sentence)]
-    caution = replace(said("Read the cautions at the end before acting on this."), tone="warning")
-    small_print = (material.front.caveat, *material.found("rows_left_out"))
+    caution = "Read the cautions at the end before acting on this." if warnings[1:] else "".join(warnings)
+    left_out = [text for text in material.found("rows_left_out") if text not in warnings]
     sentences = [
         *([] if fits else [said(description.headline)]),
         *material.front.terms,
         said(arms_named(study)),
         *campaign.analyse(study).sentences,
         *([] if arms_named(study) else background[:1]),
-        *([caution] if warnings else []),
-        remark(" ".join(small_print)),
+        replace(said(caution), tone="warning"),
+        remark(" ".join((material.front.caveat, *left_out))),
         remark(f"Source: {description.sections[0].guide}"),
     ]
     title = description.headline if fits else description.subject
@@ -135,6 +135,8 @@ def profit(material: Material) -> Iterator[Slide]:
         notes.append(
             f"The curve shows {result(study.profit.value)} at the cutoff, but part of that was luck."
         )
+    if lead.listed is not None and study.objective.hold_back:
+        notes.append("The curve ends before 100% because the control group is never contacted.")
     chart = plots.marked_profit_chart(study)
     yield Slide(f"{capital(outcome)}; {blanket}", (Charts((chart,)), remark(" ".join(notes))))
 

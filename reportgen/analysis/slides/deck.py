@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from reportgen.analysis.slides import comparisons, decision, uplift
 from reportgen.analysis.slides.material import Material, said
-from reportgen.formulas.text import counted
 from reportgen.report.description import Slide
 from reportgen.workings.outcomes.uplift import Uplift
 
@@ -12,11 +11,14 @@ CAUTIONS_PER_SLIDE = 6
 
 
 def cautions(material: Material) -> Iterator[Slide]:
+    """List the warnings where there are several. A single one stands on the first slide."""
     warnings = material.warnings(of_the_decision=True)
-    title = f"Weigh {counted(len(warnings), 'caution')} before acting on this"
+    if len(warnings) < 2:
+        return
+    title = f"Weigh {len(warnings)} cautions before acting on this"
     for start in range(0, len(warnings), CAUTIONS_PER_SLIDE):
         numbered = list(enumerate(warnings, 1))[start : start + CAUTIONS_PER_SLIDE]
-        sentences = [said(f"{number}. {text}" if warnings[1:] else text) for number, text in numbered]
+        sentences = [said(f"{number}. {text}") for number, text in numbered]
         yield Slide(f"{title} (continued)" if start else title, tuple(sentences))
 
 

@@ -48,8 +48,8 @@ def _add_slide(deck: Any, slide: Slide, description: Description) -> None:
     title.font.size = None if points == master.TITLE_POINTS else Pt(points)
 
     pieces = _pieces(slide.blocks)
-    has_charts = any(isinstance(piece, Charts) for piece in pieces)
-    scales = [each for each in SCALES if each <= 1 or not has_charts]
+    has_only_words = not any(isinstance(piece, Charts | Table) for piece in pieces)
+    scales = [each for each in SCALES if each <= 1 or has_only_words]
     scale = next((each for each in scales if _spare_height(pieces, each) >= 0), SCALES[-1])
     top, spare = BODY.top, max(_spare_height(pieces, scale), 0)
     for piece in pieces:
@@ -99,7 +99,7 @@ def _most_growth(piece: Piece) -> float:
         case Charts():
             return BODY.height
         case Table():
-            return 0.5 * (len(piece.columns[0]) + 1)
+            return 0.4 * (len(piece.columns[0]) + 1)
         case Figures():
             return 1
     return 0
