@@ -64,7 +64,7 @@ def workbook_charts(content):
         values = [value for row in sheets[sheet][top : bottom + 1] for value in row[left : right + 1]]
         # Previews draw the chart's own copy of its cells.
         for point in holder.findall(".//{*}numCache/{*}pt"):
-            copy, value = point.find("{*}v").text, values[int(point.get("idx"))]
+            copy, value = point.find("{*}v").text, values[int(point.get("idx"))] or 0  # empty is drawn as 0
             assert np.isclose(float(copy), value, rtol=1e-9), f"{corners} holds {value}, its copy {copy}"
         return values
 

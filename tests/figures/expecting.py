@@ -107,6 +107,7 @@ class Path:
     """
 
     points: list
+    starts_by: float | None = None  # the x that a path must reach back to, if its first point is optional
 
 
 @dataclass(frozen=True)

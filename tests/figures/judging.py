@@ -21,10 +21,9 @@ BAND_POINTS = 5  # a bootstrap at each of a band's points would be slow
 def faults_of(case, chart):
     oracles = [each for each in CHART_ORACLES if is_about(each, chart.title) and case in each.cases]
     expected = {name: shape for oracle in oracles for name, shape in oracle.work(case, chart).items()}
-    marked = {series.name for series in chart.series}
-    for name in ("The cutoff", "Plan on this"):
-        if name in expected and expected[name].points and name not in marked:
-            yield f"{chart.title}: “{name}” is not marked"
+    plan = expected.get("Plan on this")
+    if plan and plan.points and "Plan on this" not in [series.name for series in chart.series]:
+        yield f"{chart.title}: the profit to plan on is not marked"
     for series in chart.series if oracles else ():
         # The page names no series where there is only one.
         shapes = [shape for name, shape in expected.items() if series.name in (name, None)]
@@ -65,7 +64,7 @@ def _curve_faults(series, curve):
 
 def _snapped(x, slack):
     """The round number that a pixel stands for, if there is one."""
-    return round(x, 2) if abs(round(x, 2) - x) <= slack else x
+    return round(x, 2) if abs(round(x, 2) - x) <= slack and (round(x, 2) or not x) else x
 
 
 def _passes_close(series, curve, x, y):
@@ -89,7 +88,8 @@ def _path_faults(series, path):
         distance = np.minimum(distance, np.hypot(*(drawn - start - along[:, None] * (end - start)).T))
     yield from (f"{point * scale} is not on it" for point in drawn[distance > 1.5])
     # The page leaves out a point that shares a pixel with the next.
-    for end in expected[[0, -1]]:
+    starts_in_time = path.starts_by is not None and min(series.xs) <= path.starts_by
+    for end in expected[[-1] if starts_in_time else [0, -1]]:
         if np.hypot(*(drawn - end).T).min() > 15:
             yield f"it does not reach {end * scale}"
     if series.band:

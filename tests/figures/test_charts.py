@@ -73,7 +73,10 @@ def charts_of(report):
 
 @pytest.mark.parametrize("name", GALLERY)
 def test_the_cutoff_is_a_point_of_a_curve_and_has_a_colour_of_its_own(name):
-    for chart in charts_of(GALLERY[name]()):
+    charts = charts_of(GALLERY[name]())
+    for chart in charts[:2]:  # those of the summary
+        assert chart.by_category or "The cutoff" in [each.name for each in chart.series]
+    for chart in charts:
         curves = [each for each in chart.series if each.style in ("curve", "dots")]
         for marker in (each for each in chart.series if each.name == "The cutoff"):
             assert marker.colour not in [each.colour for each in chart.series if each is not marker]

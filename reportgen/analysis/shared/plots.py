@@ -226,7 +226,7 @@ def _close_up_axis(study: Study) -> Axis:
 
 
 def profit_chart(study: Study, rankings: Sequence[Ranking], points_of: PointsOf = in_the_data) -> Chart:
-    """Draw the profit at each share. Until prices are typed, its line lies at zero."""
+    """Draw the profit at each share, and any lower figure to plan on. Without prices, it lies at zero."""
     objective, first = study.objective, rankings[0]
     name, money = capital(first.curve.outcome.extra + objective.action.earning), first.money
 
@@ -240,13 +240,31 @@ def profit_chart(study: Study, rankings: Sequence[Ranking], points_of: PointsOf 
     if objective.priced.value and _has_band(rankings, points) and not is_close_up:
         bounds = first.bootstrap.profit_band(points.depth.value, first.trial.audience.scale)
         series = [replace(series[0], interval=band(profits(first, points), bounds, first.same_decision))]
+    lead = study.lead
+    title = _title(
+        name if objective.priced.value else f"{name}, at the prices that you type", study, rankings
+    )
+    shows_the_decision = lead in rankings and (lead.listed is None or _draws_the_list(lead, points_of(lead)))
+    if shows_the_decision and lead.lucky_profit is not None:
+        title += ": this run's peak was only luck"
+    if shows_the_decision and study.outlook(lead).profit_is_lower:
+        series.append(_to_plan_on(study))
     return Chart(
-        _title(name if objective.priced.value else f"{name}, at the prices that you type", study, rankings),
+        title,
         f"This shows the {name.lower()} at each share {objective.action.acted_done}.",
         _close_up_axis(study) if is_close_up else share_axis(study, _draws_the_list(first, points)),
         Axis(name, money),
         tuple(series),
     )
+
+
+def _to_plan_on(study: Study) -> Series:
+    """Mark the profit to expect next time. It belongs to this run's inputs, so an edit removes it."""
+    lead, as_run, topic = study.lead, study.same_decision, Topic("The cutoff on the charts")
+    share = fixed(study.objective.action.acted_on(lead.stop.selection).depth)
+    x = topic.cell("Share for the profit to plan on", when(as_run, share, OFF_THE_CHART), PERCENT)
+    y = topic.cell("Profit to plan on", when(as_run, study.outlook(lead).profit, UNDEFINED), lead.money)
+    return Series("Plan on this", x, y, "point", PURPLE)
 
 
 def _plain_chart(
@@ -302,23 +320,12 @@ def reach_charts(study: Study) -> list[Chart]:
 
 
 def marked_profit_chart(study: Study) -> Chart:
-    """Draw the profit and mark the cutoff. Where part of the profit was luck, mark what to plan on too."""
-    objective, lead = study.objective, study.lead
-    topic = Topic("The cutoff on the charts")
-    chart = with_cutoff(
+    objective, topic = study.objective, Topic("The cutoff on the charts")
+    return with_cutoff(
         study,
         profit_chart(study, drawn_rankings(study), _near_the_cutoff(study)),
         lambda top: when(objective.priced, objective.prices.profit(top, topic), 0),
     )
-    if lead.lucky_profit is not None:
-        chart = replace(chart, title=f"{chart.title}: this run's peak was only luck")
-    if not study.outlook(lead).profit_is_lower:
-        return chart
-    # The figure belongs to this run's inputs, so its marker leaves the chart after an edit.
-    share, as_run = fixed(objective.action.acted_on(lead.stop.selection).depth), study.same_decision
-    x = topic.cell("Share for the profit to plan on", when(as_run, share, OFF_THE_CHART), PERCENT)
-    y = topic.cell("Profit to plan on", when(as_run, study.outlook(lead).profit, UNDEFINED), lead.money)
-    return replace(chart, series=(*chart.series, Series("Plan on this", x, y, "point", PURPLE)))
 
 
 def drawn_rankings(study: Study) -> Sequence[Ranking]:

@@ -52,6 +52,7 @@ def by_name(case, *alone):
         for model in case.models
         for split in ("train", "test")
     }
+    named |= {split: {"split": split} for split in ("train", "test")}
     named = named if "split" in case.options else {}
     named |= {model: {"model": model} for model in case.models} | {name: {} for name in alone}
     return {name: case.ranked(keys) for name, keys in named.items()}
@@ -108,10 +109,11 @@ def roc(case, chart):
 
 @chart_oracle("Precision and recall", *RESPONSES)
 def precision_and_recall(case, chart):
-    paths = {
-        name: path_of(ranked, "tpr", "rate", origin=False)
-        for name, ranked in by_name(case, "Precision").items()
-    }
+    def path(ranked):
+        """A long table is drawn through a hundred of its thresholds, which need not include the first."""
+        return Path(path_of(ranked, "tpr", "rate", origin=False).points, 0.03 if ranked.steps[100:] else None)
+
+    paths = {name: path(ranked) for name, ranked in by_name(case, "Precision").items()}
     return paths | {"At random": Path([(x, case.lead.everyone.rate) for x in (0, 1)])}
 
 
@@ -130,5 +132,6 @@ def qini(case, chart):
     curve = Curve(
         lambda depth: np.interp(depth, depths, heights),
         lambda depth: bootstrap_interval(case.lead.redrawn.top(depth).qini),
+        corners=depths,
     )
     return {"Qini": curve, "At random": Path([(0, 0), (1, case.lead.everyone.qini)])}

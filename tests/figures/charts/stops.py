@@ -85,7 +85,8 @@ def extra_responses(case, chart):
         return money.along(case.lead, depth, money.responses)
 
     at_random = Path([(0, 0), (1, case.lead.everyone.extra_responses)])
-    return {"Extra positives": along(case, extra, start=0.005), "At random": at_random} | markers(case, extra)
+    curve = along(case, extra, start=0.005, corners=[step.depth for step in case.lead.steps])
+    return {"Extra positives": curve, "At random": at_random} | markers(case, extra)
 
 
 @chart_oracle(
