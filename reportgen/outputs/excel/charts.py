@@ -82,8 +82,9 @@ def _series(series: Series, addresses: Addresses, colour: str) -> dict[str, Any]
         line = {"color": colour, "width": 2, "dash_type": DASHES[series.colour % len(DASHES)]}
         options["line"] = {"none": True} if series.style == "point" else line
     if series.style in ("dots", "point"):
-        size = 9 if np.ndim(series.x.value) == 0 else 6
-        shape = MARKERS[series.colour % len(MARKERS)] if series.interval else "circle"
+        size, shape = 6, MARKERS[series.colour % len(MARKERS)] if series.interval else "circle"
+        if np.ndim(series.x.value) == 0:  # the cutoff must stand out from the markers of the thresholds
+            size, shape = 12, "diamond"
         options["marker"] = {
             "type": shape,
             "size": size,
