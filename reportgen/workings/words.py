@@ -2,6 +2,7 @@
 
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.formats import WHOLE, Format
+from reportgen.formulas.functions import when
 from reportgen.formulas.text import plain, say
 from reportgen.frozen import frozen
 from reportgen.options.settings import Settings
@@ -36,14 +37,13 @@ class Words:
         """Return a format for money, with cents only where the sums are small enough for them to matter."""
         return Format(2 if 0 < magnitude < 100 else 0, prefix=self.currency)
 
-    def all_gained(self, model: Model, count: Expr | None) -> Expr:
+    def all_gained(self, model: Model, count: Expr, shows_count: Expr) -> Expr:
         """Name what a gain is a share of: "responders", or "the 991 rows with responded = 1"."""
         if self.gained != NO_NOUN or model.label_column is None or model.positive_class is None:
             return Constant(self.gained)
         label = f"{plain(model.label_column, 40)} = {plain(model.positive_class, 40)}"
-        if count is None:
-            return Constant(f"all {self.rows} with {label}")
-        return say("the {count} {rows} with {label}", count=WHOLE.spell(count), rows=self.rows, label=label)
+        which = when(shows_count, say("the {count}", count=WHOLE.spell(count)), "all")
+        return say("{which} {rows} with {label}", which=which, rows=self.rows, label=label)
 
 
 def capital(words: str) -> str:

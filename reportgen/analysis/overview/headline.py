@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from reportgen.analysis.overview.terms import missed_target, scope_after_drift
 from reportgen.formulas.cells import Cell, Topic
-from reportgen.formulas.expression import FALSE, Constant, Expr
+from reportgen.formulas.expression import FALSE, TRUE, Constant, Expr
 from reportgen.formulas.formats import TEXT, WHOLE, Format, show_share
 from reportgen.formulas.functions import absolute, all_of, is_number, not_, when
 from reportgen.formulas.text import joined, plain, say
@@ -84,10 +84,11 @@ def _all_gained(study: Study, ranking: Ranking) -> Expr:
     if ranking.audience.is_list:  # nobody knows yet which of its rows are positives
         return Constant(f"the {study.words.gained} expected on it")
     # A count that is adjusted to a true rate or a population would be taken for the data's own.
-    is_adjusted = ranking.curve.totals.correction is not None or study.settings.population is not None
-    return study.words.all_gained(
-        ranking.model, None if is_adjusted else ranking.stop.selection.whole.responses
+    correction, responses = ranking.curve.totals.correction, ranking.stop.selection.whole.responses
+    is_as_counted = all_of(
+        ranking.audience.scale.equals(1), TRUE if correction is None else not_(correction.applies)
     )
+    return study.words.all_gained(ranking.model, responses, is_as_counted)
 
 
 def _groups_or(study: Study, share: Expr) -> Expr:

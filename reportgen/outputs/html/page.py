@@ -5,10 +5,13 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from reportgen.formulas.cells import Cell
+from reportgen.formulas.expression import FALSE
 from reportgen.outputs.html.form import input_cells, shown_form
 from reportgen.outputs.html.script_data import ScriptData
 from reportgen.outputs.html.shown import shown_block
 from reportgen.outputs.html.templating import Templates
+from reportgen.report.blocks import Figures
 from reportgen.report.colours import PAPER, readable_on, shading_colour
 from reportgen.report.description import Description, Section
 
@@ -26,6 +29,11 @@ def page_text(description: Description) -> str:
     summary = sections[0]["blocks"]
     first_chart = next((at for at, block in enumerate(summary) if block["kind"] == "charts"), len(summary))
     summary.insert(first_chart, shown_form(description, cells, script))
+    # Programs read some results by name that no block shows, so the page holds them out of sight.
+    named = tuple(each for each in description.marks.values() if isinstance(each, Cell) and each.is_result)
+    if named:
+        unseen = Section("", "", "", (Figures(named, shown_while=FALSE),))
+        sections[-1]["blocks"] += _section(unseen, script, branding.accent)["blocks"]
     shade = shading_colour(branding.accent)
     logo = (
         branding.logo
