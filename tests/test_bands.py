@@ -77,8 +77,11 @@ def test_the_ends_of_the_bins_look_different(change):
     report = report_of(data | {"s": change(1 / (1 + np.exp(-data["s"])))}, direction="high")
     table = next(each for each in report.description.sections if each.name == "Deciles").blocks[0]
     (ends,) = (each for each in table.columns if each.key == "score_to")
-    shown = [float(ends.format.show(value)) for value in ends.value]
-    assert len(set(shown)) == 10 and 0 not in shown
+    shown = [ends.format.show(value) for value in ends.value]
+    tiny = [text for text, value in zip(shown, ends.value, strict=True) if value < 1e-8]
+    others = [float(text) for text in shown if text not in tiny]
+    assert set(tiny) <= {"<0.00000001"} and "E" not in "".join(shown)
+    assert len(set(others)) == len(others) == 10 - len(tiny) and 0 not in others
 
 
 def test_no_chart_is_drawn_twice_or_through_more_points_than_it_needs():

@@ -177,7 +177,7 @@ def test_alerts_that_dry_up_are_red_without_any_outcome():
     dry, _ = alerts(cap=0.2)
     assert codes(dry, "warning")[:2] == ["drift", "volume_shift"]
     assert statuses(dry, "2") == WITHOUT_OUTCOMES | {"volume_shift": "red"}
-    assert re.search(r"rows that are flagged fell from [23][.\d]*% in 1 to 0% in 2", text_of(dry, "drift"))
+    assert re.search(r"rows that are reviewed fell from [23][.\d]*% in 1 to 0% in 2", text_of(dry, "drift"))
     assert statuses(alerts(cap=0.2, red="volume_shift=150%")[0], "2")["volume_shift"] == "amber"
     assert "drift" not in codes(alerts(cap=0.2, amber="volume_shift=150%")[0])
 
@@ -259,8 +259,8 @@ def test_errors_that_cancel_are_no_calibration(over):
     if "period" not in over:
         sheet = next(each for each in off.description.sections if each.name == "Calibration")
         assert sheet.blocks[0].text.value.startswith(
-            "The scores are off as probabilities in bins 1 and 2. In all, they expect 200 positives, and "
-            "there are 200. That gap is within chance only because the bins' errors cancel"
+            "The scores are off as probabilities in bins 1 and 2. In all, they predict 200 positives, and "
+            "there are 200. That gap is small only because the errors cancel each other"
         )
 
 

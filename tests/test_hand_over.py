@@ -137,7 +137,7 @@ def test_words_and_look_reach_every_output(run):
     page, body = Path("r.html").read_text(encoding="utf-8"), draft().get_body(("html",)).get_content()
     for text in (workbook, page, body):
         assert "Q1 &lt;loans&gt;" in text and "00695C" in text
-        assert "(640 of 3,500 applicants) and you reach 58.6% of defaults, for a profit of £590." in text
+        assert "(640 of 3,500 applicants) to reach 58.6% of defaults, for a profit of £590." in text
     assert "data:image/png" in page and "cid:logo" in body
 
 

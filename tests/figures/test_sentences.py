@@ -6,7 +6,7 @@ import re
 import pytest
 
 from tests.figures import money
-from tests.figures.cases import AMOUNTS, CORRECTED, LIMITED, MODELS, SCORED, UNPRICED, WEIGHTED
+from tests.figures.cases import AMOUNTS, CORRECTED, LIMITED, MODELS, SCORED, UNPRICED, WEIGHTED, Case
 from tests.figures.columns.actions import APPROVE, REVIEW, cut_of
 from tests.figures.expecting import agrees, bootstrap_interval
 from tests.figures.ranked import wilson
@@ -28,7 +28,7 @@ def tiles_of(case):
     """{label: its figure and its note}, on the page."""
     tiles = re.search(r'<dl class="tiles.*?</dl>', case.page, re.DOTALL)[0]
     found = re.findall(r"<dt>(.*?)</dt>(.*?)</div>", tiles, re.DOTALL)
-    return {label: html.unescape(re.sub("<[^>]*>|95% interval", " ", rest)) for label, rest in found}
+    return {label: html.unescape(re.sub("<[^>]*>", " ", rest)) for label, rest in found}
 
 
 @pytest.mark.parametrize("case", [SCORED, WEIGHTED, LIMITED, AMOUNTS, MODELS], ids=str)
@@ -39,8 +39,10 @@ def test_a_priced_headline(case):
 
 
 def test_the_headline_without_prices():
-    top = UNPRICED.lead.top(0.25)
-    assert_states(UNPRICED.report.headline, 0.25, top.gain, top.lift)
+    top, rows = UNPRICED.lead.top(0.25), len(UNPRICED.lead.y)
+    reach, comparison = UNPRICED.report.headline.split(". That is")
+    assert_states(reach, 0.25, rows / 4, rows, top.gain, UNPRICED.lead.y.sum())
+    assert_states(comparison, top.lift)
 
 
 def test_the_headlines_of_approving_and_reviewing():
@@ -49,9 +51,9 @@ def test_the_headlines_of_approving_and_reviewing():
     figures = approved / rows, approved, rows, cut.fn / approved, cut.profit(APPROVE.options)
     assert_states(APPROVE.report.headline, *map(float, figures))
     cut = cut_of(REVIEW)
-    rates = cut.tp / (cut.tp + cut.fn), cut.tp / cut.rows
-    figures = cut.rows / rows, cut.rows, rows, *rates, cut.profit(REVIEW.options)
+    figures = cut.rows / rows, cut.rows, rows, cut.tp / (cut.tp + cut.fn), cut.tp + cut.fn
     assert_states(REVIEW.report.headline, *map(float, figures))
+    assert_states(REVIEW.report.headline.rpartition("saving of")[2], float(cut.profit(REVIEW.options)))
 
 
 @pytest.mark.parametrize("case", [SCORED, WEIGHTED, CORRECTED], ids=str)
@@ -59,12 +61,17 @@ def test_the_tiles_and_their_intervals(case):
     tiles, stop = tiles_of(case), money.best_stop(case, case.lead)
     drawn = case.lead.redrawn.top(stop.depth)
     assert_states(tiles["Contacts"], stop.depth * money.size(case, case.lead), stop.depth)
-    assert_states(tiles["Gain"], stop.gain, *bootstrap_interval(drawn.gain))
-    assert_states(tiles["Cumulative lift"], stop.lift, *bootstrap_interval(drawn.lift))
+    assert_states(tiles["Positives reached (gain)"], stop.gain, *bootstrap_interval(drawn.gain))
+    assert_states(tiles["Times better than random (lift)"], stop.lift, *bootstrap_interval(drawn.lift))
 
 
-@pytest.mark.parametrize("case", [SCORED, UNPRICED, CORRECTED], ids=str)
-def test_where_returns_flatten(case):
+@pytest.mark.parametrize("case", [SCORED, CORRECTED], ids=str)
+def test_where_returns_flatten_is_not_said_beside_a_cutoff(case):
+    assert "returns_flatten" not in {finding.code for finding in case.report.findings}
+
+
+def test_where_returns_flatten():
+    case = Case("undecided", UNPRICED.data, **UNPRICED.options | {"depth": None})
     base_rate = case.lead.everyone.rate
     bins = {number: case.lead.bin(number, case.bins) for number in range(1, case.bins + 1)}
     flat = min(at for at, each in bins.items() if wilson(each.rate, each.effective_rows)[0] <= base_rate)
@@ -77,5 +84,5 @@ def test_the_verdict_on_a_lead_that_may_be_chance():
     ours, theirs = (money.drawn_profits(MODELS, stop.of, stop.depth) for stop in stops)
     low, high = bootstrap_interval(ours - theirs)
     text = text_of(MODELS.report, "too_close_to_call")
-    assert low.value < 0 < high.value and "too close to call" in text and "beyond chance" not in text
+    assert low.value < 0 < high.value and "too close to call" in text and "clearly better" not in text
     assert_states(text, *(money.profit(MODELS, stop) for stop in stops), low, high)

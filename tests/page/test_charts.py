@@ -1,5 +1,6 @@
 """Tooltips and legends."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -9,8 +10,8 @@ from reportgen.formulas.cells import Entry
 from reportgen.formulas.expression import Constant, Typed
 from reportgen.formulas.formats import PERCENT, WHOLE_PERCENT
 from reportgen.report.charts import Axis, Chart, Series
-from tests.page.visiting import page_with, typed_cell
-from tests.support.samples import first, report_of, scored
+from tests.page.visiting import page_with, readings, typed_cell
+from tests.support.samples import first, from_counts, report_of, scored
 
 pytestmark = pytest.mark.xdist_group("browser")
 SHARE = typed_cell("depth", PERCENT, Entry("Type a share.", most=1))
@@ -21,16 +22,6 @@ CURVE = Series("Gain", Typed(GRID), Typed(GRID / 2))
 def chart_page(*series):
     axes = Axis("Approved", WHOLE_PERCENT, 0, 1), Axis("Reached", WHOLE_PERCENT, 0, 1)
     return page_with([SHARE], Chart("Chart", "A chart.", *axes, series))
-
-
-def readings(plot):
-    """Every tooltip that the arrow keys reach, from left to right."""
-    plot.press("Home")
-    texts = []
-    while (text := plot.get_by_role("status").inner_text()) not in texts[-1:]:
-        texts.append(text)
-        plot.press("ArrowRight")
-    return texts
 
 
 @pytest.mark.parametrize(("width", "height"), [(1366, 768), (390, 400)])
@@ -73,6 +64,20 @@ def test_the_widest_gap_is_the_ks(visit):
     page.evaluate("document.querySelectorAll('details').forEach((each) => (each.open = true))")
     lines = "\n".join(readings(page.locator(".plot[data-title=KS]"))).split("\n")
     assert {line for line in lines if "gap" in line} == {f"Widest gap: {first(report, 'summary').ks:.1%}"}
+
+
+@pytest.mark.parametrize(("direction", "sign"), [("high", ">="), ("low", "<=")])
+def test_every_tooltip_names_the_rule_that_selects_its_rows(visit, direction, sign):
+    scores = (3, 2, 1) if direction == "high" else (1, 2, 3)
+    data = from_counts(*zip(scores, (60, 20, 5), (40, 80, 95), strict=True))
+    page, _ = visit(report_of(data, direction=direction, cost=2, value=30))
+    page.evaluate("document.querySelectorAll('details').forEach((each) => (each.open = true))")
+    counts = dict(zip(map(str, scores), (("60", "40"), ("80", "120"), ("85", "215")), strict=True))
+    for title in ("Gain", "Lift", "Profit", "ROC", "Precision and recall", "KS"):
+        text = "\n".join(readings(page.locator(f".plot[data-title='{title}']:visible").first))
+        assert set(re.findall(r"[<>]=?", text)) == {sign}, title
+        named = re.findall(r"[<>]= (\d)\D+TP (\d+), FP (\d+)", text)
+        assert {score: (tp, fp) for score, tp, fp in named} == counts, title
 
 
 def test_a_series_without_a_point_is_left_out_until_it_has_one(visit):

@@ -7,15 +7,14 @@ import numpy as np
 import pytest
 
 import reportgen
-from reportgen.formulas.functions import STALE
-from reportgen.options.decisions import NO_TARGET, TARGETS
+from reportgen.options.decisions import TARGETS
 from reportgen.options.settings import INPUT_CELLS
 from tests.page.visiting import NAMED, TYPE, assert_same_charts, charts_of
 from tests.support.samples import scored
 
 pytestmark = pytest.mark.xdist_group("browser")
 ROUNDS = 4
-FIRST_SCREEN = """() => [...document.querySelectorAll(".headline, .list:has(~ #what-if) :is(dt, dt + dd)")]
+FIRST_SCREEN = """() => [...document.querySelectorAll(".headline, .headline + p, .list:has(~ #what-if) :is(dt, dt + dd)")]
     .map((each) => each.textContent)"""
 
 
@@ -26,7 +25,7 @@ def rows():
         "t": np.round(data["s"] + random.normal(size=1500), 1),
         "g": np.digitize(data["s"], [-1, -0.3, 0.2, 0.8, 1.5]),
         "a": data["y"] * random.integers(5, 60, 1500),
-        "arm": random.choice(["offer", "none"], 1500),
+        "arm": np.where(random.random(1500) < 0.4 + 0.45 * data["y"] * (data["s"] > 0.5), "offer", "none"),
         "part": random.choice(["north", "south"], 1500),
     }
 
@@ -40,6 +39,15 @@ CASES = {
     "amounts": {"score": "s", "amount": "a"},
     "uplift": {"score": "s", "treatment": "arm", "treated": "offer"},
 }
+# A page has a field for most targets, the population and its rate only if its run had one.
+FIRST_INPUTS = {
+    "contact": {"min_precision": 0.3, "population": 5000, "base_rate": 0.1},
+    "review": {"max_fpr": 0.2},
+    "approve": {"base_rate": 0.1},
+    "models": {"population": 5000},
+    "groups": {"base_rate": 0.1},
+    "amounts": {"threshold": 0.2},
+}
 PRICES = {
     "cost": (0.5, 4),
     "value": (5, 30),
@@ -50,6 +58,7 @@ PRICES = {
 }
 OTHERS = {"budget": (50, 1500), "population": (500, 90_000), "base_rate": (0.02, 0.4), "depth": (0.02, 0.9)}
 LEVELS = {"min_recall": 0.9, "max_fpr": 0.5, "min_precision": 0.6, "max_bad_rate": 0.2, "threshold": 0.5}
+SHARES = {"base_rate", "depth", *LEVELS} - {"threshold"}
 
 
 def random_options(page, random, turn):
@@ -65,18 +74,20 @@ def random_options(page, random, turn):
         options = {name: value for name, value in options.items() if name not in ("cost", "value")}
     if "cost" not in options:
         options.pop("budget", None)
-    typed = dict.fromkeys(fields, "") | {
-        INPUT_CELLS[name]: f"{value * 100:g}" if name in ("base_rate", "depth") else str(value)
+    targets = [name for name in TARGETS if INPUT_CELLS[name] in fields]
+    if targets and turn % 2:
+        target = str(random.choice(targets))
+        options[target] = round(LEVELS[target] * random.uniform(0.4, 1), 3)
+    typed = {
+        INPUT_CELLS[name]: f"{value * 100:g}" if name in SHARES else str(value)
         for name, value in options.items()
     }
-    if "target" in fields:
-        typed["target"] = NO_TARGET
-        offered = page.locator("[name=target] option").all_text_contents()
-        if turn % 2:
-            target = random.choice([name for name, words in TARGETS.items() if words in offered])
-            options[target] = round(LEVELS[target] * random.uniform(0.4, 1), 3)
-            typed |= {"target": TARGETS[target], "target_level": str(options[target])}
-    return options, typed
+    return options, dict.fromkeys(fields, "") | typed
+
+
+def without_caution(text):
+    """The figure to plan on is a statistic. A fresh run has its own, and an edit leaves none."""
+    return re.sub(r"( at this data's rates)?\. Plan on .*? was luck\.", ".", text)
 
 
 def figures_in(text):
@@ -105,30 +116,33 @@ def measured_curves(page):
 @pytest.mark.parametrize("case", CASES)
 def test_random_inputs(visit, case):
     data, random = rows(), np.random.default_rng(list(CASES).index(case))
-    page, events = visit(reportgen.build(data, label="y", **CASES[case]))
+    page, events = visit(reportgen.build(data, label="y", **CASES[case], **FIRST_INPUTS.get(case, {})))
     edits = []
     for turn in range(ROUNDS):
         options, typed = random_options(page, random, turn)
         page.evaluate(TYPE, typed)
         assert (events, page.get_by_role("alert").text_content()) == ([], "")
+        assert "Plan on about" not in page.inner_text(".headline")
         edits.append((options, page.evaluate(NAMED), page.evaluate(FIRST_SCREEN), measured_curves(page)))
 
     for options, named, texts, curves in edits:
         fresh = reportgen.build(data, label="y", **CASES[case] | options)
+        # Only a fresh run can find that a profit is all luck. It then quotes the profit that the page shows.
+        if luck := re.search(r"of ([\d,.]+) in this data, but that was luck", fresh.headline):
+            assert float(named["best_profit"]) == pytest.approx(float(luck[1].replace(",", "")), abs=0.5)
+            continue
         page, _ = visit(fresh, java_script_enabled=False)
         expected = page.evaluate(NAMED)
         assert named["best_rule"] == expected["best_rule"], options
+        assert "best_profit" in named.keys() & expected.keys()
         assert_same_charts(curves, measured_curves(page), ["line"])
+        assert named.pop("profit_expected") == ""
         differing = {
-            name
+            name: (named[name], text)
             for name, text in expected.items()
-            if re.fullmatch(r"-?[\d.e+-]+", text)
-            and not (name == "profit_expected" and named[name] == STALE)
-            and float(named[name] or "nan") != pytest.approx(float(text))
+            if name in named and re.fullmatch(r"-?[\d.e+-]+", text)
+            if float(named[name] or "nan") != pytest.approx(float(text))
         }
-        # A new run cuts its folds afresh where the base rate moves the depths, and redoes those of groups.
-        has_other_folds = case == "groups" or "base_rate" in options
-        assert differing <= ({"profit_expected"} if has_other_folds else set()), options
-        if case != "groups" and not differing:
-            for found, text in zip(texts, page.evaluate(FIRST_SCREEN), strict=True):
-                assert_same_but_for_rounding(found, text)
+        assert differing == {}, options
+        for found, text in zip(texts, page.evaluate(FIRST_SCREEN), strict=True):
+            assert_same_but_for_rounding(without_caution(found), without_caution(text))

@@ -6,8 +6,8 @@ import tomllib
 import numpy as np
 import pytest
 
-from reportgen.formulas.functions import STALE
 from reportgen.options.settings import INPUT_CELLS
+from reportgen.report.statistics_notes import OUT_OF_DATE
 from tests.page.visiting import CONTENT, NAMED, SHADES, TYPE, assert_same_charts, charts_of, saved_inputs
 from tests.support.gallery import GALLERY
 from tests.support.samples import first, from_counts, report_of, scored
@@ -65,7 +65,8 @@ def test_a_refused_entry_is_named_and_leaves_no_answer_standing(visit, name, typ
     label = page.locator(f"label:has([name={name}]) > span").first.inner_text()
     assert f"“{label}” cannot be “{typed}”" in page.get_by_role("alert").inner_text()
     assert label in page.locator(".refusal").inner_text()
-    assert page.locator(".headline:visible, .tiles dd:visible, td:visible").count() == 0
+    tiles = ".tiles:has([data-name=best_profit]) dd:visible"
+    assert page.locator(f".headline:visible, {tiles}, td:visible").count() == 0
     assert page.evaluate(NAMED)["best_profit"] == ""
     assert page.locator(".save").is_disabled()
     field.fill(before)
@@ -81,12 +82,17 @@ def test_numbers_may_be_typed_as_people_write_them(visit):
     assert float(page.evaluate(NAMED)["best_profit"]) == pytest.approx(expected.profit)
 
 
-def test_what_cannot_follow_goes_out_of_date_and_comes_back(visit):
-    page, _ = visit(priced())
+def test_statistics_stay_as_they_were_run_and_say_so_until_the_edit_is_undone(visit):
+    page, _ = visit(priced(base_rate=0.1))
     before = page.evaluate(CONTENT)
-    assert STALE not in str(before)
+    assert OUT_OF_DATE not in str(before) and "Likely between" in page.locator(".tiles").first.inner_text()
     page.fill("[name=cost_per_contact]", "3")
-    assert STALE in str(page.evaluate(CONTENT))
+    assert "Likely between" not in page.locator(".tiles").first.inner_text()
+    assert page.evaluate(NAMED)["profit_expected"] == ""
+    page.fill(f"[name={BASE_RATE}]", "20")
+    after = page.evaluate(CONTENT)
+    assert OUT_OF_DATE in str(after)
+    assert [row for row in after if row[0] == "AUC"] == [row for row in before if row[0] == "AUC"] != []
     page.get_by_role("button", name="Reset").click()
     assert page.evaluate(CONTENT) == before
 

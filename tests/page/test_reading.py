@@ -46,7 +46,7 @@ def test_the_first_screen_has_the_answer_and_the_prices(visit, width):
         assert box["y"] + box["height"] <= 800
 
 
-@pytest.mark.parametrize("name", ["scored", "priced", "approve", "review", "uplift"])
+@pytest.mark.parametrize("name", ["scored", "priced", "groups", "pooled", "approve", "review", "uplift"])
 def test_a_laptop_shows_the_answer_the_inputs_and_both_charts_at_once(visit, name):
     page, _ = visit(name, 1366)
     charts = page.locator("figure:visible").all()[:2]

@@ -1,17 +1,15 @@
 """What is typed is used or marked wrong, and what is saved is accepted by the command."""
 
+import re
 import tomllib
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import reportgen
-from reportgen.formulas.cells import Entry
-from reportgen.formulas.formats import PERCENT, PRECISE
 from reportgen.options.settings import INPUT_CELLS
-from tests.page.visiting import TYPE, page_with, saved_inputs, typed_cell
-from tests.support.samples import report_of, scored
+from tests.page.visiting import TYPE, readings, saved_inputs
+from tests.support.samples import first, from_counts, report_of, scored
 
 pytestmark = pytest.mark.xdist_group("browser")
 
@@ -84,47 +82,65 @@ def test_an_entry_without_effect_says_so(visit):
     assert not notice.is_visible()
 
 
-def test_the_second_field_of_a_group_is_marked(visit):
-    entry = Entry("Type a share.", most=1)
-    object.__setattr__(entry, "group", "target")
-    cells = [typed_cell("base_rate", PERCENT, entry), typed_cell("population", PRECISE, entry, 0.5)]
-    page, events = visit(html=page_with(cells))
-    earlier, later = cells[1].name, cells[0].name
+def test_a_second_target_is_marked(visit):
+    page, events = visit(report_of(scored(500, decimals=1), action="review", min_precision=0.3))
+    earlier, later = INPUT_CELLS["min_precision"], INPUT_CELLS["min_recall"]
     page.fill(f"[name={later}]", "80")
     assert wrong_fields(page) == [later]
     assert "Empty one of them" in page.get_by_role("alert").inner_text()
     assert page.locator(".save").is_disabled()
     page.fill(f"[name={earlier}]", "")
     assert wrong_fields(page) == []
-    page.fill(f"[name={earlier}]", "0.5")
+    page.fill(f"[name={earlier}]", "50")
     assert (wrong_fields(page), events) == ([earlier], [])
 
 
-def test_the_result_of_a_share_stands_under_its_field(visit):
-    depth = typed_cell("depth", PERCENT, Entry("Type a share.", most=1))
-    holder = typed_cell("capacity", PRECISE, Entry("Type a number."), 200)
-    depth = replace(depth, note=PRECISE.spell(holder * 2))
-    page, _ = visit(html=page_with([holder, depth]))
-    page.get_by_role("slider").press("ArrowRight")
-    assert page.input_value("[name=chosen_depth]") == "1"
-    page.evaluate(TYPE, {"capacity": "21", "chosen_depth": "25"})
-    assert page.get_by_role("slider").input_value() == "25"
+def test_a_target_is_typed_in_per_cent_and_moves_the_tiles(visit):
+    data = scored(500, decimals=1)
+    page, _ = visit(report_of(data, action="review"))
+    assert [understood(page, "min_recall", typed) for typed in ("150", "1.5", "80")] == [None, 0.015, 0.8]
+    expected = first(report_of(data, action="review", min_recall=0.8), "decision")
+    assert page.inner_text("[data-name=best_contacts]") == f"{expected.contacts:,.0f}"
+
+
+def test_trying_a_share_shows_its_result_under_the_field_and_marks_the_charts(visit):
+    data = from_counts((4, 60, 40), (3, 20, 80), (2, 2, 98), (1, 1, 99))
+    page, events = visit(report_of(data, cost=2, value=30))
+    page.fill("[name=chosen_depth]", "25")
+    # The top 100 earn 60 x 30 - 200, and the top 200 earn 80 x 30 - 400.
     result, field = page.locator(".tried .result"), page.locator("[name=chosen_depth]").bounding_box()
-    assert result.inner_text() == "42.0000"
+    assert result.inner_text() == "Top 25%: 100 contacts, a profit of 1,600, which is 400 less than the best."
     assert 0 < result.bounding_box()["y"] - field["y"] < 70
+    assert page.get_by_role("slider").input_value() == "25"
+    tips = ["\n".join(readings(plot)) for plot in page.get_by_role("application").all()[:2]]
+    assert re.search(r"The share you tried\n.*: 25.0%\n.*: 72.3%", tips[0])
+    assert re.search(r"The share you tried\n.*: 25.0%\nProfit: 1,600", tips[1])
+    page.get_by_role("slider").press("ArrowRight")
+    assert result.inner_text().startswith("Top 26%: 104 contacts")
     page.get_by_role("slider").press("Home")
-    assert (page.input_value("[name=chosen_depth]"), result.count()) == ("", 0)
+    assert (page.input_value("[name=chosen_depth]"), result.count(), events) == ("", 0, [])
+    assert "The share you tried" not in "".join(readings(page.get_by_role("application").first))
 
 
-def test_a_grade_is_saved_by_its_name(visit, monkeypatch):
+def test_a_lender_tries_the_share_to_approve(visit):
+    data = from_counts((4, 60, 40), (3, 20, 80), (2, 2, 98), (1, 1, 99))
+    page, _ = visit(report_of(data, good_profit=1, bad_loss=10))
+    page.fill("[name=chosen_depth]", "75")
+    # The safest 300 earn 277 - 230, and the safest 200 earn 197 - 30.
+    expected = "Safest 75%: 300 approved, a profit of 47, which is 120 less than the best."
+    assert page.inner_text(".tried .result") == expected
+
+
+def test_a_grade_is_saved_by_its_name(visit):
     data = {"g": ["A", "B", "C"], "bad": [1, 9, 30], "n": [300] * 3}
-    report = reportgen.build(data, score="g", order="C,B,A", positives="bad", total="n", threshold="B")
-    monkeypatch.setattr("reportgen.outputs.html.form.OPTION_OF_CELL", {"capacity": "threshold"})
-    page, _ = visit(report)
-    page.fill("[name=capacity]", "4")
+    options = {"score": "g", "order": "C,B,A", "positives": "bad", "total": "n"}
+    page, _ = visit(reportgen.build(data, **options, threshold="B"))
+    field = page.locator(f"[name={INPUT_CELLS['threshold']}]")
+    field.fill("4")
     assert "from 1 for A to 3 for C" in page.get_by_role("alert").inner_text()
-    page.fill("[name=capacity]", "3")
+    field.fill("3")
     assert saved(page)["threshold"] == "C"
+    assert page.inner_text(".headline") == reportgen.build(data, **options, threshold="C").headline
 
 
 def test_save_says_what_the_file_is_for_and_keeps_the_action(visit):

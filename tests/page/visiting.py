@@ -79,6 +79,16 @@ def saved_inputs(page):
     return download.value
 
 
+def readings(plot):
+    """Every tooltip that the arrow keys reach, from left to right."""
+    plot.press("Home")
+    texts = []
+    while (text := plot.get_by_role("status").inner_text()) not in texts[-1:]:
+        texts.append(text)
+        plot.press("ArrowRight")
+    return texts
+
+
 def charts_of(page):
     return page.evaluate(_CHARTS)
 

@@ -127,7 +127,6 @@ def _ks(study: Study, points: RocPoints) -> Chart:
     ends = topic.column(
         "Share of each class", fixed(np.array([peak.fpr, peak.tpr]), ranking.same_data), PERCENT
     )
-    gap = topic.column("", fixed(np.array([f"Widest gap (KS): {PERCENT.show(peak.ks)}"] * 2, object)))
     return Chart(
         ranking.titled("KS") if len(study.rankings) > 1 else "KS",
         "This shows the shares of positives and of negatives selected. KS is the widest gap between them.",
@@ -136,7 +135,7 @@ def _ks(study: Study, points: RocPoints) -> Chart:
         (
             Series("Positives (TPR)", points.share, points.tpr, hover=points.tooltips),
             Series("Negatives (FPR)", points.share, points.fpr, colour=1, hover=points.tooltips),
-            Series("Widest gap", x, ends, "dots", colour=2, hover=gap),
+            Series("Widest gap", x, ends, "dots", colour=2),
         ),
     )
 
