@@ -17,10 +17,12 @@ from reportgen.workings.preparing import prepare
 BASE_RATE, SEPARATION, COST, VALUE = 0.1, 0.8, 1, 6
 
 
-def sample(rows, seed):
+def sample(rows, seed, models=1):
+    """Return the outcomes, and then the scores of each model."""
     random = np.random.default_rng([rows, seed])
     y = random.random(rows) < BASE_RATE
-    return y, random.normal(size=rows) + SEPARATION * y
+    others = np.random.default_rng([seed, rows, 5]).normal(size=(models - 1, rows))
+    return y, *(noise + SEPARATION * y for noise in (random.normal(size=rows), *others))
 
 
 def true_profit(rows, cutoff):
@@ -35,9 +37,8 @@ def study_of(data, **options):
 
 def profits(rows, seed, models=1):
     """Return the best profit of some equally good models, the one to expect, and what it earns in truth."""
-    y, first = sample(rows, seed)
-    others = np.random.default_rng([seed, rows, 5]).normal(size=(models - 1, rows)) + SEPARATION * y
-    scores = {f"model {number}": score for number, score in enumerate((first, *others))}
+    y, *each = sample(rows, seed, models)
+    scores = {f"model {number}": score for number, score in enumerate(each)}
     study = study_of({"y": y, **scores}, score=list(scores), cost=COST, value=VALUE, direction="high")
     cutoff = np.nan_to_num(study.lead.cutoff.threshold.value, nan=np.inf)
     return study.profit.value, study.outlook(study.lead).profit, true_profit(rows, cutoff)

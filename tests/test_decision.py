@@ -180,7 +180,7 @@ def test_signed_amounts_count_every_loss_and_give_no_share():
     turned = report_of(data, positive=0, direction="low", amount="result", cost=0)
     assert first(turned, "decision").profit == first(approved, "decision").profit
     unlabelled = reportgen.build(data, score="s", amount="result")
-    assert "%" not in unlabelled.headline.split("you reach")[1]
+    assert "%" not in unlabelled.headline.split("to reach")[1]
     for report in (approved, turned, unlabelled):
         for table in report.tables.values():
             assert not (table.filter(regex="gain$") < 0).any(axis=None)
@@ -228,7 +228,7 @@ def test_the_tiles_describe_the_stop():
 
 def test_real_counts_stand_beside_corrected_ones():
     report = report_of(from_counts((2, 400, 100), (1, 82, 5418)), base_rate=0.001, positive_noun="frauds")
-    assert "The data holds 482 frauds among 6,000 rows." in summary_of(report)
+    assert "Frauds are 8% of this sample, but 0.1% of all rows." in summary_of(report)
     assert (first(report, "summary").positives_counted, first(report, "summary").positives) == approx(
         (482, 6)
     )
@@ -277,8 +277,8 @@ def campaign(treated, control):
 def test_did_contact_beat_the_control():
     report = reportgen.build(campaign((150, 850), (25, 225)), label="y", treatment="arm", cost=1, value=30)
     assert report.headline == (
-        "Contact beat the control: 15.0% against 10.0%. That is 50 more positives among the 1,000 contacted, "
-        "for an extra profit of 500."
+        "Contact beat the control: 15.0% responded, against 10.0%. That is 50 more positives among the "
+        "1,000 contacted, for an extra profit of 500."
     )
     unclear = reportgen.build(campaign((15, 85), (5, 45)), label="y", treatment="arm")
     assert "did not clearly beat" in unclear.headline and codes(unclear) == ["too_close_to_call"]

@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 import reportgen
-from benchmarks.decisions import profits, study_of
+from benchmarks.decisions import COST, VALUE, profits, sample, study_of, true_profit
 from reportgen.analysis.overview.headline import about
 from reportgen.formulas.formats import Format
 from reportgen.pipeline import build_from, settings_from
@@ -202,7 +202,14 @@ def test_advice_on_groups_never_improves_as_the_cost_rises():
 
 def test_the_profit_to_expect_allows_for_having_picked_the_best_model():
     measured, expected, true = np.mean([profits(1000, seed, models=5) for seed in range(50)], axis=0)
-    assert measured > 1.6 * true and expected == approx(true, rel=0.15)
+    # What these few samples gain or lose at a fixed cutoff is chance, which more of them would average away.
+    at_fixed = [
+        VALUE * y[s > 1.1] - COST
+        for y, *scores in (sample(1000, seed, 5) for seed in range(50))
+        for s in scores
+    ]
+    chance = np.mean([each.sum() for each in at_fixed]) - true_profit(1000, 1.1)
+    assert measured - chance > 1.6 * true and expected - chance == approx(true, rel=0.15)
 
 
 def test_a_copy_of_a_model_or_a_hopeless_rival_adds_no_luck():

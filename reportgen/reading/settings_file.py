@@ -8,6 +8,7 @@ from typing import Any
 
 from reportgen.errors import InputError, quoted
 from reportgen.options.decisions import with_target_as_option
+from reportgen.options.declaring import Score
 from reportgen.options.settings import parse_options
 from reportgen.reading.named_cells import NamedCells
 from reportgen.reading.returned import edited_counts, input_cells
@@ -19,6 +20,8 @@ WORKBOOKS = (".xlsx", ".xlsm")
 def read_settings(path: Path) -> dict[str, Any]:
     with _naming(path):
         given = with_target_as_option(input_cells(NamedCells(path)) if _is_workbook(path) else _toml(path))
+        if _is_workbook(path) and isinstance(given.get("threshold"), int | float):
+            given["threshold"] = Score(given["threshold"])  # the cell holds a score, not the name of a grade
         # An input cell that was cleared also clears what an earlier file said.
         options = {name: None for name, value in given.items() if value is None} | parse_options(given)
     if "settings" in options:

@@ -28,6 +28,8 @@ def verdict(study: Study, pairs: Sequence[Pair]) -> tuple[Expr, list[LiveFinding
         best = best_of(study.rankings)
         is_clear, sureness = _sureness(study, best, pairs)
         text = f"{_at_the_cutoff(study)} {sureness}"
+        if best is not study.lead and study.settings.model is not None:
+            text += f" The figures here are for {_name(study.lead)}."
         findings += _curves_cross(best, by_auc, holds)
     code = "better_model" if is_clear else "too_close_to_call"
     return fixed(text, holds), [*findings, LiveFinding(Finding(code, "note", text), holds, on_summary=False)]
