@@ -14,7 +14,8 @@ from tests.support.samples import scored
 
 pytestmark = pytest.mark.xdist_group("browser")
 ROUNDS = 4
-FIRST_SCREEN = """() => [...document.querySelectorAll(".headline, .headline + p, .list:has(~ #what-if) :is(dt, dt + dd)")]
+FIRST_SCREEN = """() => [...document.querySelectorAll(
+    ".headline, .headline + p, .list:has(~ #what-if) :is(dt, dt + dd)")]
     .map((each) => each.textContent)"""
 
 
