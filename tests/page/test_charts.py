@@ -73,7 +73,8 @@ def test_every_tooltip_names_the_rule_that_selects_its_rows(visit, direction, si
     page, _ = visit(report_of(data, direction=direction, cost=2, value=30))
     page.evaluate("document.querySelectorAll('details').forEach((each) => (each.open = true))")
     counts = dict(zip(map(str, scores), (("60", "40"), ("80", "120"), ("85", "215")), strict=True))
-    for title in ("Gain", "Lift", "Profit", "ROC", "Precision and recall", "KS"):
+    gain, lift = "Positives reached (gain)", "How much better than random (lift)"
+    for title in (gain, lift, "Profit", "ROC", "Precision and recall", "KS"):
         text = "\n".join(readings(page.locator(f".plot[data-title='{title}']:visible").first))
         assert set(re.findall(r"[<>]=?", text)) == {sign}, title
         named = re.findall(r"[<>]= (\d)\D+TP (\d+), FP (\d+)", text)

@@ -110,7 +110,7 @@ def assert_same_but_for_rounding(found, expected):
 
 
 def measured_curves(page):
-    charts = [chart for chart in charts_of(page) if chart["title"] in ("Gain", "ROC")]
+    charts = [chart for chart in charts_of(page) if chart["title"].endswith(("(gain)", "ROC"))]
     return [chart | {"paths": [path for path in chart["paths"] if path[0] == "line"][:1]} for chart in charts]
 
 
