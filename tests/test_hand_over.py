@@ -54,7 +54,7 @@ def test_the_draft(run):
     assert [part.get_content_charset() for part in message.iter_attachments()] == [None, "utf-8"]
     assert [each.username for each in message["To"].addresses] == ["sales", "b", "c"]
     assert (message["X-Unsent"], message["Date"], message["Message-ID"]) == ("1", None, None)
-    assert "Contact the top 10% and you reach 37%" in message.get_body(("plain",)).get_content()
+    assert "(160 of 3,500 rows) to reach 22.9%" in message.get_body(("plain",)).get_content()
     body = message.get_body(("html",)).get_content()
     assert len(body.encode()) < 100_000 and not re.search("<svg|<script|data:", body)
     attached = {part.get_filename(): part.get_payload(decode=True) for part in message.iter_attachments()}

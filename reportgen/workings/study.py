@@ -182,11 +182,6 @@ class Study:
         """Return "this data" for groups that are judged on the rows that ranked them, or else ""."""
         return "this data" if self.groups is not None and self.lead.split is None else ""
 
-    @property
-    def in_sample(self) -> str:
-        """Return "In this data. " to put before the figures of such groups, or else ""."""
-        return self.basis and f"In {self.basis}. "
-
     @cached_property
     def cross_validation(self) -> CrossValidation | None:
         if self.groups is None or self.lead.split is not None or not CrossValidation.is_possible(self.lead):

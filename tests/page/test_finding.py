@@ -84,7 +84,7 @@ def test_the_thresholds_are_one_section_that_opens_on_the_ranking_decided_with(v
 def test_detail_is_folded_away(visit, report):
     page, _ = visit(report)
     folded = page.locator("section > details:not([open]) h2").all_inner_texts()
-    assert folded == ["Thresholds", "Charts", "Calibration", "About this report"]
+    assert folded == ["Thresholds", "More charts", "Calibration", "About this report"]
 
 
 def test_a_folded_table_takes_its_notes_with_it(visit):
@@ -110,13 +110,13 @@ def marked_thresholds(section):
     return {label: float(threshold) for label, threshold in map(str.split, rows)}
 
 
-def test_a_shortened_table_says_so_and_keeps_the_stop_and_ks_rows(visit, report):
+def test_a_shortened_table_says_so_and_keeps_the_cutoff_and_ks_rows(visit, report):
     page, _ = visit(report)
     section = go_to(page, "Thresholds")
     for cost in (2, 7):
         page.fill("[name=cost_per_contact]", str(cost))
-        stop = first(campaign(cost=cost, value=30)(), "decision").threshold
-        expected = {"Stop": stop, "KS": first(report, "summary").ks_threshold}
+        cutoff = first(campaign(cost=cost, value=30)(), "decision").threshold
+        expected = {"Cutoff": cutoff, "KS": first(report, "summary").ks_threshold}
         assert marked_thresholds(section) == pytest.approx(expected, abs=5.1e-5)
         shown, rows = section.locator("tbody tr").count(), len(report.tables["thresholds"])
         assert section.locator("h3").inner_text().strip() == f"Showing {shown} of {rows} rows"

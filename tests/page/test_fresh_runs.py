@@ -9,7 +9,7 @@ import pytest
 import reportgen
 from reportgen.options.decisions import TARGETS
 from reportgen.options.settings import INPUT_CELLS
-from tests.page.visiting import NAMED, TYPE, assert_same_charts, charts_of
+from tests.page.visiting import NAMED, TYPE, assert_same_charts, charts_of, without_caution
 from tests.support.samples import scored
 
 pytestmark = pytest.mark.xdist_group("browser")
@@ -84,11 +84,6 @@ def random_options(page, random, turn):
         for name, value in options.items()
     }
     return options, dict.fromkeys(fields, "") | typed
-
-
-def without_caution(text):
-    """The figure to plan on is a statistic. A fresh run has its own, and an edit leaves none."""
-    return re.sub(r"( at this data's rates)?\. Plan on .*? was luck\.", ".", text)
 
 
 def figures_in(text):

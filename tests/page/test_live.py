@@ -8,7 +8,16 @@ import pytest
 
 from reportgen.options.settings import INPUT_CELLS
 from reportgen.report.statistics_notes import OUT_OF_DATE
-from tests.page.visiting import CONTENT, NAMED, SHADES, TYPE, assert_same_charts, charts_of, saved_inputs
+from tests.page.visiting import (
+    CONTENT,
+    NAMED,
+    SHADES,
+    TYPE,
+    assert_same_charts,
+    charts_of,
+    saved_inputs,
+    without_caution,
+)
 from tests.support.gallery import GALLERY
 from tests.support.samples import first, from_counts, report_of, scored
 
@@ -117,7 +126,7 @@ def test_the_answer_stays_in_view_while_typing_far_from_it(visit):
     page.get_by_role("link", name="What if?").click()
     page.fill("[name=cost_per_contact]", "4")
     page.wait_for_function("() => getComputedStyle(document.querySelector('.echo')).opacity === '1'")
-    assert page.inner_text(".echo") == priced(cost=4).headline
+    assert page.inner_text(".echo") == without_caution(priced(cost=4).headline)
     assert 0 < page.locator(".echo").bounding_box()["y"] < 50
 
 

@@ -89,6 +89,11 @@ def readings(plot):
     return texts
 
 
+def without_caution(text):
+    """The figure to plan on is a statistic. A fresh run has its own, and an edit leaves none."""
+    return re.sub(r"( at this data's rates)?\. Plan on .*? was luck\.", ".", text)
+
+
 def charts_of(page):
     return page.evaluate(_CHARTS)
 
