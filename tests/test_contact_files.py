@@ -177,9 +177,9 @@ def test_a_workbook_list_is_also_saved_as_a_workbook(tmp_path):
         sheet.write(1, 3, 1067, book.add_format({"num_format": "00000"}))
         sheet.write(1, 4, DAY, book.add_format({"num_format": 14}))
     for _ in range(2):  # the second run knows its own files
-        build(PAST, label="y", score="s", depth=1, contacts=tmp_path / "list.xlsx", action="approve").save(
-            tmp_path / "out"
-        )
+        build(
+            PAST, label="y", score="s", threshold=0.1, contacts=tmp_path / "list.xlsx", action="approve"
+        ).save(tmp_path / "out")
     cells = openpyxl.load_workbook(tmp_path / "out-contacts.xlsx").active[2]
     assert [cell.value for cell in cells] == [
         "=A1",

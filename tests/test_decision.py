@@ -13,7 +13,16 @@ from benchmarks.decisions import COST, VALUE, has_winner, profits, sample, true_
 from reportgen import InputError
 from tests.support import stops
 from tests.support.gallery import noise
-from tests.support.samples import codes, first, from_counts, report_of, scored, text_of, tiles_of
+from tests.support.samples import (
+    codes,
+    first,
+    from_counts,
+    lucky_profit,
+    report_of,
+    scored,
+    text_of,
+    tiles_of,
+)
 
 COUNTS = {"s": [0.9, 0.7, 0.4, 0.1], "p": [8, 6, 4, 2], "n": [10, 20, 70, 100]}
 
@@ -138,6 +147,9 @@ def check_against_brute_force(source, data, options):
     )
     cut, is_met = stops.stop(data["y"].tolist(), data["s"].tolist(), options, data["a"].tolist())
     row, profit = first(report, "decision"), cut.profit(options)
+    if lucky_profit(report) is not None:
+        assert lucky_profit(report) == approx(float(profit), abs=0.5) and row.profit == approx(0)
+        return
     assert [row.tp, row.fp, row.fn, row.tn] == approx(
         list(map(float, (cut.tp, cut.fp, cut.fn, cut.tn))), abs=1e-7
     )
@@ -284,7 +296,7 @@ def test_did_contact_beat_the_control():
     assert "did not clearly beat" in unclear.headline and codes(unclear) == ["too_close_to_call"]
     harm = reportgen.build(campaign((50, 950), (100, 900)), label="y", treatment="arm", cost=1, value=9)
     assert harm.headline.endswith("50 fewer positives among the 1,000 contacted, for a loss of 1,450.")
-    with pytest.raises(InputError, match="no ranking to stop in"):
+    with pytest.raises(InputError, match="no ranking to cut"):
         reportgen.build(campaign((15, 85), (5, 45)), label="y", treatment="arm", capacity=5)
 
 

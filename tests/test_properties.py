@@ -15,7 +15,7 @@ from reportgen.counting.ordering import in_order
 from reportgen.pipeline import build_from, settings_from
 from reportgen.workings.rules import shortest_cutoffs
 from tests.support import oracle
-from tests.support.samples import column, first, report_of, scored
+from tests.support.samples import column, first, lucky_profit, report_of, scored
 
 SCORES = st.one_of(st.integers(-2, 3).map(float), st.floats(-1e3, 1e3, allow_subnormal=False))
 FEW = settings(max_examples=40)
@@ -116,6 +116,9 @@ def test_the_scale_of_weights_changes_no_share_or_interval():
 def test_the_best_stop_matches_the_oracle(data, cost, value, capacity):
     report = report_of(data, direction="high", cost=cost, value=value, capacity=capacity, max_thresholds=2)
     expected = oracle.best_stop([value * y for y in data["y"]], data["s"], cost, capacity)
+    if lucky_profit(report) is not None:
+        assert lucky_profit(report) == approx(expected[1], abs=0.5)
+        expected = (0, 0)
     assert first(report, "decision")[["contacts", "profit"]].tolist() == approx(expected)
 
 

@@ -12,7 +12,17 @@ from benchmarks.simulations import coverage, false_differences, false_warnings, 
 from reportgen.counting import blocks
 from reportgen.counting.significance import chi_squared_critical, holm, z_critical
 from tests.support.gallery import GALLERY, noise
-from tests.support.samples import codes, column, first, from_counts, grouped, report_of, scored, text_of
+from tests.support.samples import (
+    codes,
+    column,
+    first,
+    from_counts,
+    grouped,
+    lucky_profit,
+    report_of,
+    scored,
+    text_of,
+)
 
 
 @pytest.mark.parametrize("degrees", [1, 2, 9, 10, 999])
@@ -76,11 +86,9 @@ def test_noise_groups_do_not_look_like_a_model():
     report = noise(cost=1, value=5)
     decision, summary = first(report, "decision"), first(report, "summary")
     assert summary.auc > 0.85 and summary.auc_cross_validated == approx(0.5, abs=0.05)
-    assert decision.profit > 200 and -300 < decision.profit_cross_validated < -80
-    assert codes(report, "warning")[:2] == ["no_better_than_random", "overfit"]
-    assert report.headline.startswith(
-        f"On new rows, expect a loss of {-decision.profit_cross_validated:.0f} "
-    )
+    assert decision.contacts == decision.profit == decision.profit_cross_validated == 0
+    assert codes(report, "warning")[0] == "no_better_than_random"
+    assert report.headline.startswith("Contact nobody") and lucky_profit(report) > 200
 
 
 def test_real_groups_hold_up():
@@ -145,7 +153,7 @@ def test_drift():
     # A model that improves has not decayed, but its higher scores take more rows past the cutoff.
     improving = months([0.6, 0.8, 1, 1.2, 1.4, 1.6])
     assert codes(improving, "warning") == ["drift", "volume_shift"]
-    assert "selected rose" in text_of(improving, "volume_shift")
+    assert "contacted rose" in text_of(improving, "volume_shift")
     assert "has become worse" in text_of(months([1.3, 1.2, 1.1, 1, 0.9, 0.8]), "drift")
     assert "has become worse" in text_of(months([1.2] * 11 + [0.6]), "drift")
     assert "in 2026-04 have shifted from those in 2026-01" in text_of(months([1.2] * 4, shift=0.8), "drift")
@@ -271,6 +279,7 @@ def test_the_decision_in_full():
 def test_a_thinned_uplift_table_keeps_its_area_and_best_stop(monkeypatch):
     monkeypatch.setattr(blocks, "BLOCK_ROWS", 97)
     data = scored(5000) | {"t": np.random.default_rng(1).random(5000) < 0.3}
+    data["y"] *= data["t"] | (np.arange(5000) % 2 == 0)  # so that contact has a real effect
     report = report_of(data, treatment="t", cost=0.1, value=3, max_thresholds=20)
     y, t = (data[name][np.argsort(-data["s"])] for name in "yt")
     rows, treated = np.arange(1, 5001), np.cumsum(t)
@@ -290,7 +299,7 @@ def test_uplift_warnings():
     data = {"s": s, "t": t, "y": random.random(40_000) < 0.2 + t * np.where(s < 0.1, -0.1, 0.2 * s)}
     report = report_of(data, treatment="t")
     assert codes(report, "warning") == ["contact_does_harm"]
-    assert "bin 10:" in text_of(report, "contact_does_harm")
+    assert "decile 10:" in text_of(report, "contact_does_harm")
     few = {name: values[:200] for name, values in data.items()}
     assert "thin_arms" in codes(report_of(few, treatment="t"), "warning")
 
@@ -304,10 +313,10 @@ def test_a_stop_that_rests_on_a_few_rows_gets_a_warning_and_no_interval():
 def test_the_headline_keeps_to_the_limits():
     rows = from_counts((2, 60, 140), (1, 40, 760))
     assert report_of(rows, capacity=50).headline.startswith(
-        "Contact the top 5%, all that the limits allow, and you reach 15%"
+        "Contact the top 5% (50 of 1,000 rows), all that the limits allow, to reach 15%"
     )
     assert report_of(rows, capacity=500, depth=0.2).headline.startswith(
-        "Contact the top 20% and you reach 60%"
+        "Contact the top 20% (200 of 1,000 rows) to reach 60%"
     )
     assert "the budget or capacity allows no contact" in report_of(rows, cost=2, value=30, budget=1).headline
 

@@ -6,13 +6,14 @@ from itertools import combinations
 import numpy as np
 
 from reportgen.counting.resampling import Draws
+from reportgen.counting.tally import NEGATIVES, POSITIVES
 from reportgen.frozen import frozen
 from reportgen.sample import Floats
 from reportgen.workings.decision.optimism import luck_of_the_cutoff, luck_of_the_model
 from reportgen.workings.decision.rate_intervals import rate_interval
 from reportgen.workings.decision.targets import Rate
 from reportgen.workings.grouped.cross_validation import CrossValidation
-from reportgen.workings.ranking import Ranking
+from reportgen.workings.ranking import ENOUGH_ROWS, Ranking
 from reportgen.workings.selection import Selection
 
 CLEARLY_LOWER = 0.05
@@ -72,6 +73,8 @@ def outlook_of(ranking: Ranking, folds: CrossValidation | None, most_profit: flo
     may_act_on_nobody = objective.by_profit.value and not target.option
     if objective.action.rule_names_the_rest and objective.has_limit.value:
         may_act_on_nobody = False  # not everyone can be declined
+    if may_act_on_nobody and sum(map(ranking.tally.effective, (POSITIVES, NEGATIVES))) < ENOUGH_ROWS:
+        may_act_on_nobody, profit = False, max(profit, min(measured, 0))  # too few rows to overrule the count
     return Outlook(
         ranking,
         selection,

@@ -1,5 +1,7 @@
 """Seeded data from known models, and short ways to ask for a report."""
 
+import re
+
 import numpy as np
 
 import reportgen
@@ -59,3 +61,9 @@ def front_charts(report):
 
 def tiles_of(report):
     return next(block for block in front_blocks(report) if getattr(block, "tiles", False)).cells
+
+
+def lucky_profit(report):
+    """Return the best profit where the headline says that it was only luck, and otherwise None."""
+    said = re.search(r"of ([\d,.]+) in this data, but that was luck", report.headline)
+    return float(said[1].replace(",", "")) if said else None
