@@ -1,4 +1,4 @@
-"""What a workbook keeps for a later run to compare with. Its defined names are a stored format."""
+"""Names what a workbook keeps for a later run to compare with. These names are a stored format."""
 
 from collections.abc import Mapping
 
@@ -28,7 +28,7 @@ GROUP_NAMES = ("saved_groups", "saved_group_probabilities")
 
 
 def curve_names(number: int) -> tuple[str, str, str]:
-    """Of the threshold table of one ranking, counted from 1."""
+    """Return the names of the columns in the threshold table of one ranking, counted from 1."""
     return f"saved_thresholds_{number}", f"saved_tp_{number}", f"saved_fp_{number}"
 
 
@@ -38,14 +38,14 @@ class SavedRanking:
 
     score_column: str
     scale: str  # two rankings can share a cutoff only where this is the same
-    rule: str  # of its stop, as it was handed over
+    rule: str  # of its cutoff, as it was handed over
     cutoff: float  # the number in that rule
     high_is_best: bool
     gini: float
     auc_variance: float
     effective_positives: float
     effective_negatives: float
-    selected: float  # the rows down to its stop
+    selected: float  # the rows down to its cutoff
     profit: float
     thresholds: Floats
     tp: Floats

@@ -4,7 +4,6 @@ import numpy as np
 import openpyxl
 import pytest
 
-from reportgen.formulas.functions import STALE
 from tests.support import office
 from tests.support.samples import codes, column, report_of, scored
 
@@ -15,11 +14,11 @@ DATA |= {"t": (DATA["s"] + RANDOM.normal(size=12_000)).round(1), "part": RANDOM.
 DATA |= {"month": np.repeat([1, 2, 3], 4000)}
 DATA["y"] = np.where((DATA["month"] == 3) & (RANDOM.random(12_000) < 0.35), 0, DATA["y"])
 SMOOTH = DATA | {"s": DATA["s"] + RANDOM.uniform(0, 0.1, 12_000), "part": RANDOM.integers(0, 20, 12_000)}
-BASE = {"score": ["s", "t"], "segment": "part", "period": "month", "cost": 1, "value": 9}
+BASE = {"score": ["s", "t"], "segment": "part", "period": "month", "cost": 1, "value": 9, "min_recall": 0.01}
 # The cells typed over, and the options that say the same.
 EDITS = {
     "prices": (DATA, {"cost_per_contact": 2}, {"cost": 2}),
-    "target": (DATA, {"target": "min recall", "target_level": 0.9}, {"min_recall": 0.9}),
+    "target": (DATA, {"min_recall": 0.9}, {"min_recall": 0.9}),
     "model": (DATA, {"chosen_model": "t", "capacity": 777}, {"model": "t", "capacity": 777}),
     "prices in a thinned table": (SMOOTH, {"value_per_response": 5}, {"value": 5}),
     "limit": (
@@ -53,7 +52,7 @@ def rows_of(path, sheet):
     return rows
 
 
-def at_the_stop(path, sheet):
+def at_the_cutoff(path, sheet):
     rows = rows_of(path, sheet)
     start = next(at for at, row in enumerate(rows) if row and row[0] in ("Segment", "Period"))
     end = next(at for at, row in enumerate(rows) if row and row[0] == "Total")
@@ -64,25 +63,18 @@ def at_the_stop(path, sheet):
 
 
 @pytest.mark.parametrize("name", list(EDITS)[:4])
-def test_results_at_the_stop_follow_an_edit(name, folder):
+def test_results_at_the_cutoff_follow_an_edit(name, folder):
     data, _, options = EDITS[name]
     report_of(data, **BASE | options).to_excel(fresh := folder / f"fresh {name}.xlsx")
     for sheet in ("Segments", "Periods"):
-        ours, theirs = (at_the_stop(path, sheet) for path in (folder / f"{name}.xlsx", fresh))
+        ours, theirs = (at_the_cutoff(path, sheet) for path in (folder / f"{name}.xlsx", fresh))
         assert ours == {part: pytest.approx(row) for part, row in theirs.items()}
-    texts = [
-        str(cell)
-        for sheet in ("Segments", "Checks")
-        for row in rows_of(folder / f"{name}.xlsx", sheet)
-        for cell in row
-    ]
-    assert not [text for text in texts if STALE in text or "Interpolated" in text]
-    assert "Interpolated" not in str(rows_of(folder / f"{name}.xlsx", "Periods"))
 
 
-def test_a_stop_between_the_counted_thresholds_says_so_and_adds_up(folder):
-    assert "Interpolated" in str(rows_of(folder / "between.xlsx", "Segments"))
-    assert at_the_stop(folder / "between.xlsx", "Segments")["Total"][0] == pytest.approx(2345)
+def test_the_parts_add_up_to_the_cutoff_that_a_typed_limit_picks(folder):
+    contacts = office.named_values(folder / "between.xlsx")["best_contacts"]
+    assert 2000 < contacts <= 2345
+    assert at_the_cutoff(folder / "between.xlsx", "Segments")["Total"][0] == pytest.approx(contacts)
 
 
 def test_a_typed_limit_changes_the_status_and_comes_back(folder):

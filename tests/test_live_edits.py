@@ -1,4 +1,4 @@
-"""After an edit, every live figure equals a fresh run, and every fixed one says that it is out of date."""
+"""After an edit, every live figure equals a fresh run, and each block of statistics says that it is old."""
 
 import io
 from dataclasses import dataclass
@@ -9,7 +9,10 @@ import openpyxl
 import pytest
 from pytest import approx
 
-from reportgen.formulas.functions import STALE
+from reportgen.analysis.decision import THINNED
+from reportgen.options.settings import INPUT_CELLS
+from reportgen.report.statistics_notes import OUT_OF_DATE
+from tests.excel.support import grids
 from tests.support import office, oracle
 from tests.support.samples import grouped, report_of, scored
 
@@ -34,13 +37,16 @@ INPUT_EDITS = {
     "budget cuts a tie": {"cost": 0.3, "value": 9, "budget": 26.1},
     "base rate": {"base_rate": 0.02, "depth": 0.37},
 }
-CELLS = {"cost": "cost_per_contact", "value": "value_per_response"}
-CELLS |= {"base_rate": "true_base_rate", "depth": "chosen_depth", "model": "chosen_model"}
-LIVE_SHEETS = ("Groups", "Rules", "Thresholds", "Deciles")
+RESULTS = ("best_threshold", "best_contacts", "best_profit", "gain_at_depth")
 LONG = scored(100_000, seed=11)
+LONG_REPORT = cache(lambda: report_of(LONG, max_thresholds=50))
 RANDOM = np.random.default_rng(12)
 TYPED = [{"cost": RANDOM.uniform(0.1, 5), "value": RANDOM.uniform(3, 60)} for _ in range(6)]
-TYPED += [{"cost": 1, "value": 9, "capacity": 4321}, {"cost": 1, "value": 9, "depth": 0.34567}]
+TYPED += [
+    {"cost": 1, "value": 9, "capacity": 4321},
+    {"depth": 0.34567},
+    {"cost": 2, "value": 19, "budget": 2667},
+]
 TWO_MODELS = scored(400, base_rate=0.3) | {"1": np.random.default_rng(1).normal(size=400)}
 
 
@@ -79,17 +85,19 @@ def folder(tmp_path_factory):
         for name, (changes, more) in COUNT_EDITS.items()
     }
     edits |= {
-        name: Edit(grouped(COUNTS), typed, fresh=grouped(COUNTS, **typed))
+        name: Edit(
+            grouped(COUNTS, base_rate=0.3 if "base_rate" in typed else None),
+            typed,
+            fresh=grouped(COUNTS, **typed),
+        )
         for name, typed in INPUT_EDITS.items()
     }
-    long = report_of(LONG, max_thresholds=50)
-    edits |= {f"long {number}": Edit(long, typed) for number, typed in enumerate(TYPED)}
+    edits |= {f"long {number}": Edit(LONG_REPORT(), typed) for number, typed in enumerate(TYPED)}
     both = {"score": ["s", "1"], "direction": "high", **PRICES}
     edits["model"] = Edit(
         report_of(TWO_MODELS, **both), {"model": 1}, fresh=report_of(TWO_MODELS, **both, model="1")
     )
-    assert grouped(MARGINAL).headline.startswith("Contact the top 10%")
-    edits["marginal"] = Edit(grouped(MARGINAL), {"cost": 1, "value": 5})
+    edits["marginal"] = Edit(grouped(MARGINAL, cost=1, value=6), {"value": 5})
     edits["no positives"] = Edit(grouped(COUNTS, **PRICES), {}, count_cells(dict.fromkeys(COUNTS, (0, 5))))
     edits["no rows"] = Edit(grouped(COUNTS, **PRICES), {}, count_cells(dict.fromkeys(COUNTS, (0, 0))))
 
@@ -97,7 +105,7 @@ def folder(tmp_path_factory):
     paths = []
     for name, edit in edits.items():
         edit.before.to_excel(folder / "before.xlsx")
-        typed = {CELLS.get(option, option): value for option, value in edit.typed.items()}
+        typed = {INPUT_CELLS[option]: value for option, value in edit.typed.items()}
         paths.append(office.edited(folder / "before.xlsx", folder / f"{name}.xlsx", edit.cells, **typed))
         if edit.fresh is not None:
             edit.fresh.to_excel(folder / "fresh" / f"{name}.xlsx")
@@ -105,84 +113,74 @@ def folder(tmp_path_factory):
     return folder
 
 
-def blocks_of(values, sheet):
-    """Rows by their first cell: findings come and go between runs, which moves the rest of Summary."""
-    rows = {}
-    for (title, address), value in values.items():
-        if title == sheet:
-            rows.setdefault(address.lstrip("ABCDEFGHIJKLMNOPQRSTUVWXYZ"), []).append(value)
-    return list(rows.values())
+def live_figures(path):
+    """Return the Groups sheet, the table of deciles, and the figures that have a label on Summary."""
+    workbook = openpyxl.load_workbook(path, data_only=True)
+    deciles = next(grids(workbook["Deciles"]))
+    cells = [*workbook["Groups"].iter_rows(min_row=4), *deciles.sheet[deciles.cells]]
+    figures = {(cell.parent.title, cell.coordinate): cell.value for row in cells for cell in row}
+    for row in workbook["Summary"].iter_rows(values_only=True):
+        figures |= {row[at]: row[at + 1] for at in (0, 3) if row[at] and row[at + 1] is not None}
+    return figures | {name: office.place_of(workbook, name).value for name in RESULTS}
 
 
 @pytest.mark.parametrize("name", [*COUNT_EDITS, *INPUT_EDITS])
 def test_live_figures_equal_a_fresh_run(name, folder):
-    after, fresh = (office.values_of(folder / stage / f"{name}.xlsx") for stage in ("after", "fresh"))
-    assert "#ERROR" not in after.values()
-    tables = [place for place in fresh if place[0] in LIVE_SHEETS]
-    decision = [place for place in fresh if place[0] == "Decision" and place[1][0] == "B"]
-    live = [place for place in tables + decision if not str(after.get(place)).startswith(STALE)]
-    (estimate,) = (
-        place for place in decision if fresh.get(("Decision", "A" + place[1][1:])) == "Profit on new rows"
-    )
-    assert len(live) > 300
-    assert name not in ("prices", "nobody") or office.same(fresh[estimate], after[estimate])
-    assert [
-        place for place in live if place != estimate and not office.same(fresh[place], after.get(place))
-    ] == []
-
-    summary, wanted = blocks_of(after, "Summary"), blocks_of(fresh, "Summary")
-    headline, fresh_headline = summary[2][0], wanted[2][0]
-    if "On new rows" in fresh_headline:  # only a run can cross-validate, but the advice is the same
-        headline, fresh_headline = (text.split(" and you reach")[0] for text in (headline, fresh_headline))
-    assert headline == fresh_headline
-
-    def said(rows):
-        about = ("The base rate is", "Top group", "Second", "Third")
-        return [text for text, *_ in rows if str(text).startswith(about) or str(text).endswith(" groups.")]
-
-    assert said(summary) == said(wanted) != []
-    figures = [rows[[row[0] for row in rows].index("AUC in this data") + 1] for rows in (summary, wanted)]
-    assert figures[0] == approx(figures[1])
+    paths = [folder / stage / f"{name}.xlsx" for stage in ("after", "fresh")]
+    assert "#ERROR" not in office.values_of(paths[0]).values()
+    after, fresh = map(live_figures, paths)
+    # Only a run can cross-validate, or say which groups stand on top in its sentences.
+    assert after.pop("Profit to expect next time") == "–"
+    live = [place for place in after if place in fresh]
+    assert len(live) > 200 and "Response rate" in live
+    assert [(at, after[at], fresh[at]) for at in live if not office.same(fresh[at], after[at])] == []
+    headline, wanted = (office.named_values(path)["headline"] for path in paths)
+    assert headline.split(" at this data")[0].rstrip(".") == wanted.split(" at this data")[0].rstrip(".")
 
 
 @pytest.mark.parametrize("name", [*COUNT_EDITS, "base rate"])
-def test_fixed_figures_go_out_of_date(name, folder):
-    after = office.values_of(folder / "after" / f"{name}.xlsx")
-    intervals = [row for row in blocks_of(after, "Deciles") if STALE in row]
-    assert intervals and all(set(row[1:]) == {STALE} for row in intervals)
-    said = [str(value) for (sheet, _), value in after.items() if sheet in ("Summary", "Decision")]
-    # The base rate does not move the AUC, so the intervals of AUC and Gini still hold.
-    assert sum(text.startswith("95% interval") for text in said) == (2 if name == "base rate" else 0)
-    assert not any("Returns flatten" in text for text in said)
+def test_statistics_stay_as_they_were_run_and_say_so(name, folder):
+    before, after = (office.values_of(folder / stage / f"{name}.xlsx") for stage in ("", "after"))
+    intervals = list(grids(openpyxl.load_workbook(folder / f"{name}.xlsx")["Deciles"]))[1]
+    places = [("Deciles", cell.coordinate) for cell in intervals.typed("n")]
+    assert len(places) > 10 and all(office.same(before[place], after[place]) for place in places)
+    assert after["Deciles", f"A{intervals.last + 1}"] == OUT_OF_DATE
+    said = [str(value) for (sheet, _), value in after.items() if sheet == "Summary"]
+    assert not any(text.startswith("Likely between") for text in said)
 
 
-def test_prices_outdate_nothing_else(folder):
-    assert not any(
-        str(value).startswith(STALE) for value in office.values_of(folder / "after" / "prices.xlsx").values()
-    )
+def test_prices_leave_the_statistics_of_the_ranking_current(folder):
+    after = office.values_of(folder / "after" / "prices.xlsx")
+    assert not {sheet for (sheet, _), value in after.items() if value == OUT_OF_DATE} & {"Summary", "Deciles"}
 
 
 @pytest.mark.parametrize("number", range(6))
-def test_a_thinned_workbook_finds_the_exact_best_stop_for_any_prices(number, folder):
+def test_a_thinned_workbook_finds_the_exact_best_cutoff_for_any_prices(number, folder):
     typed, path = TYPED[number], folder / "after" / f"long {number}.xlsx"
     values = office.named_values(path)
     expected = oracle.best_stop((LONG["y"] * typed["value"]).tolist(), LONG["s"].tolist(), typed["cost"])
     assert (values["best_contacts"], values["best_profit"]) == approx(expected)
-    assert not any("Interpolated" in str(value) for value in office.values_of(path).values())
+    assert THINNED not in office.values_of(path).values()
 
 
-@pytest.mark.parametrize("number", [6, 7])
-def test_a_later_limit_or_depth_is_marked_as_interpolated(number, folder):
-    values = office.values_of(folder / "after" / f"long {number}.xlsx")
-    assert sum("Interpolated" in str(value) for value in values.values()) == 1
-    assert ("the best 4,321" in values.values()) == ("capacity" in TYPED[number])
-    assert not any("take only" in str(value) for value in values.values())
+@pytest.mark.parametrize(("number", "most"), [(6, 4321), (7, 34_567), (8, 1333)])
+def test_a_typed_limit_picks_the_best_listed_threshold_that_fits(number, most, folder):
+    typed, path = TYPED[number], folder / "after" / f"long {number}.xlsx"
+    values = office.named_values(path)
+    taken = LONG["s"] >= float(values["best_rule"].removeprefix("s >= "))
+    listed = LONG_REPORT().tables["thresholds"].eval("tp + fp")
+    assert values["best_contacts"] == taken.sum() == listed[listed <= most].max()
+    if "cost" in typed:
+        assert values["best_profit"] == approx(
+            typed["value"] * LONG["y"][taken].sum() - typed["cost"] * taken.sum()
+        )
+    assert list(office.values_of(path).values()).count(THINNED) == 1
 
 
-def test_typed_prices_get_the_honest_headline(folder):
-    assert office.named_values(folder / "after" / "marginal.xlsx")["headline"].startswith(
-        "On new rows, expect"
-    )
+def test_after_an_edit_the_caution_stays_without_its_number(folder):
+    assert "luck" in grouped(MARGINAL, cost=1, value=6).headline
+    headline = office.named_values(folder / "after" / "marginal.xlsx")["headline"]
+    assert "luck" in headline and "Plan on about" not in headline
 
 
 def test_the_drop_down_picks_the_model(folder):
@@ -196,4 +194,6 @@ def test_the_drop_down_picks_the_model(folder):
 
 @pytest.mark.parametrize("name", ["no positives", "no rows"])
 def test_senseless_counts_show_no_error_value(name, folder):
-    assert "#ERROR" not in office.values_of(folder / "after" / f"{name}.xlsx").values()
+    values = office.values_of(folder / "after" / f"{name}.xlsx")
+    assert "both positives and negatives" in values["Summary", "A2"]
+    assert [place for place, value in values.items() if value == "#ERROR"] == []

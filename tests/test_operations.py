@@ -7,7 +7,7 @@ import pytest
 
 from reportgen.formulas.cells import Cell, Column
 from reportgen.formulas.expression import Typed
-from reportgen.formulas.functions import is_one_of, position_of
+from reportgen.formulas.functions import position_of
 from reportgen.formulas.operations import Operation
 from reportgen.outputs.excel.operations import SPELLINGS
 from tests.support.programs import ROOT
@@ -24,25 +24,26 @@ def test_the_page_spells_every_operation():
     assert set(re.findall(r"^  (\w+):", table, re.MULTILINE)) == set(get_args(Operation))
 
 
-def test_only_the_vocabulary_makes_a_call():
+def test_no_analysis_makes_a_call_of_its_own():
+    """The workbook rebuilds calls only to guard and shorten them."""
     makers = [
         path
         for path in (ROOT / "reportgen").rglob("*.py")
         if re.search(r"(?<!case )\bCall\(", path.read_text("utf-8"))
     ]
-    assert {path.parent.name for path in makers} == {"formulas"}
+    assert {path.parent.name for path in makers} == {"formulas", "excel"}
 
 
 @pytest.mark.parametrize(
-    ("names", "typed", "place", "known"),
+    ("names", "typed", "place"),
     [
-        (["new", "old model"], " Old  MODEL ", 2, True),
-        (["new", "old"], "o*", 1, False),
-        (["new", "old"], "", 1, False),
-        (["new", "a", "A"], "a", 2, True),
-        (["new", "a", "A"], "A", 3, True),
+        (["new", "old model"], " Old  MODEL ", 2),
+        (["new", "old"], "o*", 0),
+        (["new", "old"], "", 0),
+        (["new", "a", "A"], "a", 2),
+        (["new", "a", "A"], "A", 3),
     ],
 )
-def test_a_typed_name_is_found_among_the_choices(names, typed, place, known):
+def test_a_typed_name_is_found_among_the_choices(names, typed, place):
     choices, chosen = Column("Name", Typed(names)), Cell("Choice", Typed(typed))
-    assert (position_of(choices, chosen).value, is_one_of(choices, chosen).value) == (place, known)
+    assert position_of(choices, chosen).value == place

@@ -96,13 +96,29 @@ def test_groups_are_matched_by_name(tmp_path):
     assert "does not apply" in str(report_of(NOW, previous=earlier))
 
 
-def test_the_first_stored_format_is_still_read():
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_each_stored_format_is_still_read(version):
     """THEN at these prices, as LibreOffice saved it."""
-    report = report_of(NOW, **PRICES, previous=STORED / "previous-1.xlsx")
+    report = report_of(NOW, **PRICES, previous=STORED / f"previous-{version}.xlsx")
     then, now, _ = report.tables["previous_cutoff"].itertuples()
     assert then.rows == passing(THEN, then.rule).sum() and now.rows == passing(NOW, then.rule).sum()
     assert then.profit == approx(first(report_of(THEN, **PRICES), "decision").profit)
     assert first(report, "previous").gini == approx(2 * roc_auc_score(THEN["y"], THEN["s"]) - 1)
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_stored_workbook_of_edited_groups_serves_as_the_earlier_report(version):
+    path, counts = (
+        STORED / f"returned-{version}.xlsx",
+        {"a": (3, 30), "b": (22, 48), "c": (8, 142), "d": (40, 10)},
+    )
+    then, now, _ = (
+        grouped(counts, base_rate=None if version == 2 else 0.1, previous=path)
+        .tables["previous_cutoff"]
+        .itertuples()
+    )
+    assert then.rows == approx(office.named_values(path)["best_contacts"])
+    assert (now.rows, now.positives) == approx((then.rows, then.positives))
 
 
 def without_scores(data, every):
@@ -111,7 +127,7 @@ def without_scores(data, every):
 
 def test_scores_that_went_missing_since(files, tmp_path):
     lost = without_scores(THEN, 4)
-    for earlier in (files[0], files[2], STORED / "previous-2.xlsx"):
+    for earlier in (files[0], files[2], STORED / "previous-2.xlsx", STORED / "previous-3.xlsx"):
         assert "missing for 25% of the rows in this data, against 0% in the earlier report" in text_of(
             report_of(lost, previous=earlier), "drift"
         )
@@ -167,7 +183,7 @@ def test_a_workbook_that_cannot_serve_says_why(files, tmp_path):
         (tmp_path / "absent.xlsx", "cannot be read"),
         (tmp_path / "text.xlsx", "cannot be opened as a workbook"),
         (files[1], "no values"),
-        (office.edited(files[0], tmp_path / "later.xlsx", saved_format=3), "later version"),
+        (office.edited(files[0], tmp_path / "later.xlsx", saved_format=4), "later version"),
         (saved(amounts, tmp_path), "amounts alone"),
     ):
         with pytest.raises(InputError, match=reason) as raised:

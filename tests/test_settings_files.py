@@ -46,6 +46,23 @@ def test_a_stored_workbook_of_format_2_still_reads():
     ]  # fmt: skip
 
 
+def test_in_format_2_a_lenders_depth_was_the_share_declined():
+    settings = settings_from({"settings": STORED / "returned-2-approve.xlsx"})
+    assert (settings.action, settings.depth) == ("approve", 0.7)
+    assert (settings.base_rate, settings.max_bad_rate) == (0.1, 0.08)
+
+
+def test_a_stored_workbook_of_format_3_still_reads():
+    """A review of groups, saved by LibreOffice after prices, limits, a base rate and counts were typed in."""
+    settings = settings_from({"settings": STORED / "returned-3.xlsx"})
+    assert (settings.action, settings.false_alarm_cost, settings.miss_cost) == ("review", 2, 6)
+    assert (settings.min_recall, settings.capacity, settings.base_rate) == (0.5, 150, 0.1)
+    report = grouped({"a": (30, 30), "b": (22, 48), "c": (8, 142)}, settings=STORED / "returned-3.xlsx")
+    assert report.tables["groups"][["g", "positives", "negatives"]].to_numpy().tolist() == [
+        ["a", 3, 30], ["b", 22, 48], ["c", 8, 142], ["d", 40, 10]
+    ]  # fmt: skip
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -101,7 +118,7 @@ def test_a_returned_workbook_on_top_of_toml(returned):
 
 
 def test_faults_in_a_returned_workbook(returned, tmp_path):
-    with pytest.raises(InputError, match=r"Decision!B\d+ holds 'lots' as text"):
+    with pytest.raises(InputError, match=r"Summary!B\d+ holds 'lots' as text"):
         settings_from(returned(budget="lots"))
     with pytest.raises(InputError, match="no stored value"):
         settings_from(returned(budget="=2*50"))

@@ -19,9 +19,9 @@ from tests.support.programs import program
 
 pytestmark = pytest.mark.xdist_group("workbooks")
 OLD_FUNCTIONS = {
-    *("IF", "IFERROR", "AND", "OR", "NOT", "CHOOSE", "ISNUMBER", "EXACT", "INDEX", "MATCH", "RANK", "N"),
+    *("IF", "IFERROR", "AND", "OR", "NOT", "CHOOSE", "ISNUMBER", "INDEX", "MATCH", "RANK", "N"),
     *("SUM", "SUMIF", "SUMPRODUCT", "COUNT", "COUNTIF", "MIN", "MAX", "ABS", "INT", "LN", "SQRT"),
-    *("ROUND", "FIXED", "LOWER", "TRIM", "LEN", "ROW", "ROWS", "COLUMNS", "ISERROR"),
+    *("ROUND", "FIXED", "TRIM", "ROW", "ROWS", "COUNTA", "MOD"),
 }
 SHEET_XML = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
 
@@ -37,7 +37,7 @@ def plant_a_wrong_value(source, target):
     with zipfile.ZipFile(source) as original, zipfile.ZipFile(target, "w") as copy:
         for name in original.namelist():
             content = original.read(name)
-            copy.writestr(name, re.sub(rb"(<f>total_positives-[A-Z]6</f><v>)[^<]*", rb"\g<1>999", content))
+            copy.writestr(name, re.sub(rb"(<f>E6\+F6</f><v>)[^<]*", rb"\g<1>999", content))
 
 
 @pytest.mark.parametrize("name", GALLERY)
@@ -47,7 +47,7 @@ def test_recalculating_reproduces_every_cached_value(name, workbooks, recalculat
 
 def test_that_check_catches_a_planted_value(workbooks, recalculated):
     found = office.differences(workbooks / "planted.xlsx", recalculated / "planted.xlsx")
-    assert [(sheet, ours, theirs) for (sheet, _), ours, theirs in found] == [("Thresholds", 999, 70)]
+    assert [(sheet, ours, theirs) for (sheet, _), ours, theirs in found] == [("Groups", 999, 60)]
 
 
 @pytest.mark.parametrize("name", GALLERY)
@@ -96,16 +96,16 @@ def test_faults_that_the_validator_misses(name, workbooks):
 
 def test_sheets_and_names_of_a_grouped_report(workbooks):
     workbook = openpyxl.load_workbook(workbooks / "groups.xlsx")
-    wanted = ["Summary", "Decision", "Groups", "Deciles", "Charts", "About", "Workings"]
-    assert [name for name in workbook.sheetnames if name in wanted] == wanted
+    assert workbook.sheetnames == ["Summary", "Groups", "Deciles", "About", "Workings"]
     assert all(sheet.sheet_state == "visible" and sheet["A1"].value for sheet in workbook)
-    inputs = "cost_per_contact value_per_response budget capacity population true_base_rate chosen_depth"
-    validated = workbook["Decision"].data_validations.dataValidation
+    inputs = "cost_per_contact value_per_response budget capacity chosen_depth"
+    validated = workbook["Summary"].data_validations.dataValidation
     for name in inputs.split():
         assert any(office.place_of(workbook, name).coordinate in rule.sqref for rule in validated)
-    for name in ("best_threshold", "best_contacts", "best_profit", "gain_at_depth"):
+    assert not {"population", "population_base_rate", "min_recall", "target"} & set(workbook.defined_names)
+    for name in ("headline", "best_threshold", "best_contacts", "best_profit"):
         cell = office.place_of(workbook, name)
-        assert (cell.parent.title, cell.data_type) == ("Decision", "f")
+        assert (cell.parent.title, cell.data_type) == ("Summary", "f")
 
 
 def test_no_money_figure_is_invented(workbooks):
@@ -120,8 +120,12 @@ def test_no_money_figure_is_invented(workbooks):
 def test_the_workbook_shows_the_public_figures():
     report, file = GALLERY["priced"](), io.BytesIO()
     report.to_excel(file)
-    rows = openpyxl.load_workbook(file, data_only=True)["Deciles"].iter_rows(5, 14, 1, 10, values_only=True)
-    assert np.array(list(rows)) == pytest.approx(report.tables["bins"].iloc[:, :10].to_numpy())
+    sheet = openpyxl.load_workbook(file, data_only=True)["Deciles"]
+    header, *rows = sheet.iter_rows(4, 14, values_only=True)
+    for label, key in {"Rows": "rows", "Positives": "positives", "Rate": "rate", "Gain": "gain"}.items():
+        assert [row[header.index(label)] for row in rows] == pytest.approx(
+            report.tables["bins"][key].tolist()
+        )
     assert office.named_values(file)["headline"] == report.headline
 
 

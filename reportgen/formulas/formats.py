@@ -1,4 +1,4 @@
-"""How a number is shown: the same in a cell, in a sentence, on the page and in the terminal."""
+"""Shows a number the same way in a cell, in a sentence, on the page and in the terminal."""
 
 import math
 from collections.abc import Callable
@@ -33,7 +33,7 @@ class Format:
 
     @property
     def code(self) -> str:
-        """The spreadsheet's number format."""
+        """Return the spreadsheet's number format."""
         if self.is_text or self.as_typed:
             return "General"
         fraction = "." + "0" * self.decimals if self.decimals else ""
@@ -69,7 +69,7 @@ class Format:
         return f"{sign}{self.prefix}{digits}{'%' if self.percent else ''}"
 
     def spell(self, number: Expr) -> Expr:
-        """The number as live text."""
+        """Return the number as text that follows an edit."""
         if self.prefix:
             return joined(
                 when(number < 0, "-", ""), self.prefix, replace(self, prefix="").spell(absolute(number))
@@ -78,12 +78,12 @@ class Format:
         bare = replace(self, percent=False)
         decimals: Expr = Constant(self.decimals)
         if self.is_count:
-            decimals = when(absolute(number - rounded(number, 0)) < 10.0**-self.decimals / 2, 0, decimals)
+            decimals = when(rounded(number, self.decimals).equals(rounded(number, 0)), 0, decimals)
         digits = call("digits", (scaled, decimals), _if_defined(scaled.value, bare.show))
         return joined(digits, "%") if self.percent else digits
 
     def saying(self, undefined: str) -> "Format":
-        """With other words for an undefined value. A cell that repeats such a one must use them too."""
+        """Use other words for an undefined value. A cell that repeats this one must use them too."""
         return replace(self, undefined=undefined)
 
 
@@ -99,14 +99,14 @@ WHOLE_PERCENT = Format(percent=True)
 
 
 def spell_share(share: Expr) -> Expr:
-    """A percentage in a sentence: 10%, 17.8% or 0.25%, with no trailing zeros."""
+    """Write a percentage for a sentence, such as 10%, 17.8% or 0.25%, with no trailing zeros."""
     decimals = when(share < 0.01, when(share < 0.0001, 4, 2), 1)
     value = _if_defined(share.value, lambda number: show_share(number).removesuffix("%"))
     return joined(call("short_digits", (share * 100, decimals), value), "%")
 
 
 def spell_exactly(number: Expr) -> Expr:
-    """A number that was typed, with no more digits than it has."""
+    """Write a typed number with no more digits than it has."""
     value = _if_defined(number.value, lambda typed: f"{typed:.15g}")
     return call("short_digits", (number, Constant(15)), value)
 
@@ -119,12 +119,12 @@ def show_share(share: float) -> str:
 
 
 def show_count(count: float) -> str:
-    """A count in a sentence, with decimals only where it is small."""
+    """Write a count for a sentence, with decimals only where it is small."""
     return (WHOLE if abs(count) >= 20 else for_counts(count)).show(count)
 
 
 def for_counts(*columns: Any) -> Format:
-    """Whole numbers where they all are; otherwise enough decimals to tell small weights apart."""
+    """Return a format for whole numbers, or one with enough decimals to tell small weights apart."""
     values = np.abs(np.concatenate([np.ravel(column) for column in columns]))
     values = values[np.isfinite(values)]
     if np.all(np.abs(values - np.round(values)) < 1e-6 * np.minimum(values.max(initial=0), 1) + 1e-300):
@@ -153,7 +153,7 @@ def for_scores(scores: Any) -> Format:
 
 
 def telling_apart(numbers: Any, format: Format) -> Format:
-    """With further digits, where these few numbers need them to look different, and none like zero."""
+    """Add digits until these few numbers look different, and none of them looks like zero."""
     distinct = {*numbers[np.isfinite(numbers)].tolist(), 0.0}
     longer = [replace(format, decimals=decimals) for decimals in range(format.decimals, MOST_DECIMALS + 1)]
     for each in longer:
@@ -170,5 +170,5 @@ def _if_defined(number: Any, show: Callable[[float], str]) -> Any:
 
 
 def _fixed(number: float, decimals: int) -> str:
-    """Rounded as a spreadsheet rounds: from 15 digits, with halves going up."""
+    """Round as a spreadsheet does, from 15 digits and with halves going up."""
     return f"{_WIDE_ENOUGH.quantize(Decimal(f'{number:.15g}'), Decimal(1).scaleb(-decimals)):,f}"

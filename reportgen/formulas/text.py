@@ -1,4 +1,4 @@
-"""Sentences whose numbers stay live, and users' own text made safe to show."""
+"""Builds sentences whose numbers follow an edit, and makes users' own text safe to show."""
 
 import re
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\
 
 
 def plain(users_text: str, most: int = 200) -> str:
-    """One printable line. Long text loses its middle, because long names tend to differ at their ends."""
+    """Return one printable line. Long text loses its middle, since long names tend to differ at the ends."""
     if len(users_text) > most:
         users_text = users_text[: most * 2 // 3] + "…" + users_text[-(most - most * 2 // 3 - 1) :]
     return _UNPRINTABLE.sub(lambda found: " " if found[0].isspace() else "\ufffd", users_text)

@@ -1,4 +1,4 @@
-"""The options that describe a decision: which action they imply, and the one target among them."""
+"""Works out which action the options of a decision imply, and which one target they set."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -54,7 +54,7 @@ def overlaid(earlier: Mapping[str, Any], later: Mapping[str, Any]) -> dict[str, 
 
 
 def with_target_as_option(given: Mapping[str, Any]) -> dict[str, Any]:
-    """The `target` and `target_level` cells of a workbook or page, as the option that they stand for."""
+    """Turn the `target` and `target_level` of an older workbook into the option that they stand for."""
     options = {name: value for name, value in given.items() if name not in TARGET_CELLS}
     if len(options) == len(given):
         return options

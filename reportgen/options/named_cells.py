@@ -18,7 +18,7 @@ GROUP_COUNTS_AS_RUN = "group_counts_as_run"
 
 
 def fingerprint_of(rows: Iterable[Iterable[Any]]) -> str:
-    """Of typed cells, to the digits that every program keeps. Empty rows and their order do not count."""
+    """Hash typed cells to the digits that every program keeps, ignoring empty rows and the rows' order."""
     lines = [[_as_text(cell) for cell in row] for row in rows]
     return hashlib.sha256(repr(sorted(filter(any, lines))).encode()).hexdigest()[:16]
 

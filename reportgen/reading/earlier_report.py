@@ -1,4 +1,4 @@
-"""An earlier report's counts, read from its workbook by the names that a save in any program keeps."""
+"""Reads an earlier report's counts from its workbook, by names that every program keeps on saving."""
 
 import math
 from pathlib import Path

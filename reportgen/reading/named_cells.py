@@ -1,4 +1,4 @@
-"""The named cells of one of our own workbooks, after any program has saved it."""
+"""Reads the named cells of one of our own workbooks, after any program has saved it."""
 
 import io
 import warnings
@@ -50,7 +50,7 @@ class NamedCells:
         return name in self._values.sheetnames
 
     def place(self, name: str) -> tuple[str, str]:
-        """The sheet, and the cell or range."""
+        """Return the sheet, and the cell or range, that a name stands for."""
         known = self._values.defined_names
         places = []
         for each in [name] if name in known else [end.format(name=name) for end in ENDS]:
@@ -63,7 +63,7 @@ class NamedCells:
         return sheet, ":".join(dict.fromkeys(places))
 
     def rows(self, name: str) -> list[list[Any]]:
-        """What was last saved there, with None for an empty cell or a formula that was never worked out."""
+        """Return the saved values, with None for an empty cell or a formula that was never worked out."""
         return [list(map(self._as_a_sheet_sees, row)) for row in _cells(self._values, *self.place(name))]
 
     def values(self, name: str) -> list[Any]:
@@ -76,7 +76,7 @@ class NamedCells:
         return first
 
     def typed_rows(self, name: str) -> list[list[Any]]:
-        """For cells that a reader fills in, where None must mean that nothing is there."""
+        """Read cells that a reader fills in, and refuse a formula that has no saved value."""
         rows, (sheet, cells) = self.rows(name), self.place(name)
         if any(None in row for row in rows):
             for stored, written in zip(rows, _cells(self._formulas, sheet, cells), strict=True):

@@ -1,4 +1,4 @@
-"""What was typed into a workbook that came back, read as its own formulas read it."""
+"""Reads what was typed into a workbook that came back, just as its own formulas read it."""
 
 from itertools import count, takewhile
 from typing import Any
@@ -22,7 +22,7 @@ _TEXT_IN_FORMAT_1 = INPUT_CELLS["model"]
 
 
 def input_cells(cells: NamedCells) -> dict[str, Any]:
-    """By option. An empty cell gives None."""
+    """Return the value of each input cell by its option. An empty cell gives None."""
     if not any(name in cells for name in INPUT_CELLS.values()):
         raise InputError("this workbook has no input cells. Give a report that reportgen made.")
     version = cells.value(names.FORMAT) if names.FORMAT in cells else 1
@@ -70,7 +70,7 @@ def _picked(value: Any, choices: list[str], where: str) -> str:
 
 
 def edited_counts(cells: NamedCells, name: str) -> TypedCounts | None:
-    """None while they are those of the data."""
+    """Return the table of groups, or None if it still holds the counts of the data."""
     if names.GROUP_COUNTS_AS_RUN not in cells:
         if cells.has_sheet("Groups") and "same_counts" in cells and cells.value("same_counts") in (False, 0):
             raise InputError(

@@ -1,4 +1,4 @@
-"""Options from a file: TOML, or the input cells of a workbook that came back edited."""
+"""Reads options from a TOML file, or from the input cells of a workbook that came back edited."""
 
 import tomllib
 from collections.abc import Iterator, Sequence
@@ -33,7 +33,7 @@ def read_settings(path: Path) -> dict[str, Any]:
 
 
 def read_edited_counts(paths: Sequence[Path]) -> TypedCounts | None:
-    """From the last workbook that has any."""
+    """Return the edited counts of the last workbook that has any."""
     for path in filter(_is_workbook, reversed(paths)):
         with _naming(path):
             if typed := edited_counts(NamedCells(path), path.name):

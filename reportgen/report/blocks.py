@@ -1,4 +1,4 @@
-"""What a section is made of. The workbook stacks blocks down a sheet, and the page down a section."""
+"""Blocks make up a section. The workbook stacks them down a sheet, and the page down a section."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import KW_ONLY, field
@@ -47,7 +47,7 @@ class Sentence(Block):
 
 @frozen
 class Figures(Block):
-    """Labelled cells with their notes: one under another, or as a row of large tiles."""
+    """Shows labelled cells with their notes, one under another or as a row of large tiles."""
 
     cells: tuple[Cell, ...]
     tiles: bool = False
@@ -60,14 +60,14 @@ class Figures(Block):
 
 @frozen
 class Facts(Block):
-    """Terms, each with a line or two of fixed text."""
+    """Lists terms, each with a line or two of fixed text."""
 
     items: tuple[tuple[str, str], ...]
 
 
 @frozen
 class RowMark:
-    """A row that the page always shows, and labels."""
+    """Marks a row that the page always shows and labels."""
 
     label: str
     row: Expr  # counted from 1 over the whole column, as `look_up` does; undefined for none

@@ -1,4 +1,4 @@
-"""A chart, described once and drawn twice: natively in the workbook, and as SVG."""
+"""Describes a chart once, for the workbook to draw natively and the page as SVG."""
 
 from typing import Literal
 
@@ -53,5 +53,5 @@ class Chart:
 
     @property
     def is_wide(self) -> bool:
-        """Whether it needs a row to itself."""
+        """Test whether the chart needs a row to itself."""
         return self.by_category and len(self.series[0].x.value) * len(self.series) > 24

@@ -35,7 +35,7 @@ def tint(colour: str, whiteness: float) -> str:
 
 
 def readable_on(background: str, colour: str, contrast: float = 5.0) -> str:
-    """The colour, darkened or lightened just enough to be read as text on this background."""
+    """Darken or lighten a colour just enough to be read as text on this background."""
     towards = "#000000" if _luminance(background) > 0.2 else PAPER
     for step in range(20):
         candidate = mixed(colour, towards, step / 20)
@@ -50,7 +50,7 @@ def _channels(colour: str) -> tuple[int, ...]:
 
 
 def _luminance(colour: str) -> float:
-    """As WCAG defines it."""
+    """Follow the definition in the Web Content Accessibility Guidelines."""
     shares = (channel / 255 for channel in _channels(colour))
     red, green, blue = (
         each / 12.92 if each <= 0.04045 else ((each + 0.055) / 1.055) ** 2.4 for each in shares

@@ -1,4 +1,4 @@
-"""The whole report, frozen."""
+"""Describes the whole report, in a form that no output can change."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""The public tables: what JSON and `report.tables` hold."""
+"""Collects the public tables, which the JSON and `report.tables` hold."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -31,7 +31,7 @@ class Records:
 
 
 def public_tables(records: Iterable[Records], undefined: Any) -> dict[str, list[dict[str, Any]]]:
-    """Each table as rows of plain Python values, with `undefined` for what is."""
+    """Return each table as rows of plain Python values, with `undefined` in place of NaN."""
     merged: dict[str, dict[tuple[tuple[str, str], ...], dict[str, Any]]] = {}
     for each in records:
         merged.setdefault(each.table, {}).setdefault(tuple(each.keys.items()), {}).update(each.columns)

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
 
-from openpyxl.utils import get_column_letter
+from openpyxl.utils import coordinate_to_tuple, get_column_letter
 
+from tests.support import office
 from tests.support.gallery import GALLERY
-from tests.support.programs import missing, program
+from tests.support.programs import library, missing, program
 
 QUICK_TO_OPEN = [name for name in GALLERY if name not in ("many_groups", "noise", "wide")]
 SYSTEM_PYTHON = "/usr/bin/python3"  # Debian's python3-uno is for this one
@@ -86,9 +87,21 @@ def parts_of(path, pattern):
         return [ElementTree.fromstring(archive.read(name)) for name in names]
 
 
-def drawn_ranges(path):
+def sheets_of(path):
+    (book,) = parts_of(path, "xl/workbook.xml")
+    titles = [each.get("name") for each in book.iterfind(".//{*}sheet")]
+    return dict(zip(titles, parts_of(path, r"xl/worksheets/sheet\d+.xml"), strict=True))
+
+
+def named_places(path):
+    """{name: (sheet, cells)} for every defined name."""
+    (book,) = parts_of(path, "xl/workbook.xml")
+    places = {each.get("name"): each.text.rpartition("!") for each in book.iterfind(".//{*}definedName")}
+    return {name: (sheet.strip("'"), cells.replace("$", "")) for name, (sheet, _, cells) in places.items()}
+
+
+def drawn_ranges(path, holders=("xVal", "yVal", "val", "plus", "minus")):
     """(sheet, cells) of every range that a chart takes numbers from."""
-    holders = ("xVal", "yVal", "val", "plus", "minus")
     references = {
         found.text
         for chart in parts_of(path, r"xl/charts/chart\d+.xml")
@@ -109,3 +122,40 @@ def rewritten(source, target, change):
                 name, change(content.decode()) if name.startswith("xl/worksheets/sheet") else content
             )
     return target
+
+
+class IronCalc:
+    """A second spreadsheet engine, which starts from a copy whose stored values are all wrong."""
+
+    def __init__(self, path, folder, change=lambda sheet: sheet):
+        def spoilt(sheet):
+            return re.sub(r"</f><v>[^<]*", "</f><v>1", change(sheet))
+
+        copy = rewritten(path, folder / "ironcalc.xlsx", spoilt)
+        self._model = library("ironcalc").load_from_xlsx(str(copy), "en", "UTC")
+        self._sheets = [each["name"] for each in self._model.get_worksheets_properties()]
+        self._model.evaluate()
+
+    def __getitem__(self, place):
+        return self._model.get_cell_value(*self._indices(*place))
+
+    def has_formula(self, place):
+        return self._model.get_cell_formula(*self._indices(*place)) is not None
+
+    def type(self, cells):
+        for place, text in cells.items():
+            self._model.set_user_input(*self._indices(*place), text)
+        self._model.evaluate()
+
+    def _indices(self, sheet, address):
+        return self._sheets.index(sheet), *coordinate_to_tuple(address)
+
+    def errors(self, places):
+        return [place for place in places if re.fullmatch(r"#[A-Z/0]+[!?]?", str(self[place]))]
+
+    def differences(self, values):
+        return [
+            (place, value, self[place])
+            for place, value in values.items()
+            if not office.same(value, self[place])
+        ]

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from xlsxwriter import Workbook
 
-from reportgen.formulas.expression import Constant
 from reportgen.formulas.formats import LIFT, ONE_DECIMAL, PERCENT, WHOLE, for_counts, spell_share
 from reportgen.outputs.excel.addresses import Addresses
-from reportgen.outputs.excel.formulas import Speller
+from reportgen.outputs.excel.formulas import Speller, Spot
 from reportgen.outputs.excel.numerals import LocalNumbers
+from reportgen.outputs.excel.operations import Spelt
 from tests.excel.support import parts_of
 from tests.support import office
 from tests.support.gallery import GALLERY
@@ -25,7 +25,7 @@ GERMAN = str.maketrans(",.", ".,")
 OWN = {"title": "Run 1.5 of 10,000", "row_noun": "2.0 users", "segment": "part", "score": "model 3.5"}
 PARTS = ["0.5 to 1.5", "over 1,000"]
 HALVES = [
-    (spell, Constant(top) / bottom)
+    (spell, Spelt(f"({top}/{bottom})", (), top / bottom))
     for spell in (
         WHOLE.spell,
         ONE_DECIMAL.spell,
@@ -45,7 +45,7 @@ def test_no_figure_is_left_in_fixed_text(name, workbooks):
     (strings,) = parts_of(path, "xl/sharedStrings.xml")
     texts = {"".join(each.itertext()) for each in strings}
     for sheet in parts_of(path, r"xl/worksheets/sheet\d+.xml"):
-        formulas = {each.text for each in sheet.iterfind(".//{*}f") if "EXACT(" not in each.text}
+        formulas = {each.text for each in sheet.iterfind(".//{*}f")}
         texts |= {text for formula in formulas for text in re.findall(r'"((?:[^"]|"")*)"', formula)}
     assert [text for text in texts if FIGURE.search(RULE_OR_VERSION.sub("", unescape(text)))] == []
 
@@ -58,12 +58,12 @@ def in_german(tmp_path_factory):
     weak = np.where(part == PARTS[0], np.random.default_rng(0).normal(size=4000), rows["s"])
     report = report_of({"y": rows["y"], OWN["score"]: weak, "part": part}, cost=0.5, value=9, **OWN)
     report.to_excel(folder / "report.xlsx")
-    speller = Speller(Addresses(), LocalNumbers([]), "Sheet1")
+    speller = Speller([], Addresses(), LocalNumbers([]), 0)
     with Workbook(folder / "halves.xlsx") as workbook:
         sheet = workbook.add_worksheet()
         for row, (spell, number) in enumerate(HALVES):
             text = spell(number)
-            sheet.write_formula(row, 0, speller.formulas(text, 1, "")[0], None, text.value)
+            sheet.write_formula(row, 0, speller.formula(text, Spot("Sheet1"), True).text, None, text.value)
     paths = [folder / "report.xlsx", folder / "halves.xlsx"]
     both = zip(paths, office.recalculated(paths, folder / "de", "de-DE"), strict=True)
     return [
@@ -82,7 +82,7 @@ def test_in_german_our_figures_change_and_the_users_text_does_not(in_german):
         assert german == expected
         changed += german != english
     assert changed > 10
-    assert any(PARTS[0] in german and german != english for english, german in in_german[0])
+    assert any(OWN["row_noun"] in german and german != english for english, german in in_german[0])
 
 
 def test_halves_round_as_in_the_stored_sentence(in_german):
@@ -94,4 +94,4 @@ def test_halves_round_as_in_the_stored_sentence(in_german):
     "text", ["v1.5", "1.2.3", "score >= 0.25", "“1,000”", "'2.5'", "--edges 0.1,0.2", "520,5400", "a 1.5 b…c"]
 )
 def test_what_only_looks_like_a_figure_stays(text):
-    assert "FIXED" not in LocalNumbers([]).spell(text)
+    assert LocalNumbers([]).figures(text) == []

@@ -6,8 +6,7 @@ import openpyxl
 import pytest
 
 import reportgen
-from reportgen.outputs.excel.grid import Need, shared_grid
-from tests.excel.support import QUICK_TO_OPEN, grids, parts_of
+from tests.excel.support import QUICK_TO_OPEN, grids, parts_of, sheets_of
 from tests.support import office
 from tests.support.gallery import GALLERY
 from tests.support.samples import EXAMPLES
@@ -40,27 +39,26 @@ def test_the_plain_report_draws_each_chart_once_and_with_few_points(examples):
 
 
 @pytest.mark.parametrize("name", GALLERY)
-def test_supporting_sheets_come_last_and_say_so(name, workbooks):
-    workbook = openpyxl.load_workbook(workbooks / f"{name}.xlsx", read_only=True, data_only=True)
-    marked = [next(sheet.iter_rows(2, 2, values_only=True))[0].startswith("Supporting") for sheet in workbook]
-    assert marked == sorted(marked) and marked[-1] and not marked[0]
-    assert all(
-        is_marked for title, is_marked in zip(workbook.sheetnames, marked, strict=True) if "Thresh" in title
-    )
-    workbook.close()
+def test_supporting_sheets_come_last_and_have_grey_tabs(name, workbooks):
+    sheets = sheets_of(workbooks / f"{name}.xlsx")
+    colours = {title: sheet.find(".//{*}tabColor").get("rgb") for title, sheet in sheets.items()}
+    is_grey = [colour == colours["Workings"] for colour in colours.values()]
+    assert is_grey == sorted(is_grey) and not is_grey[0]
+    assert all(colour == colours["Workings"] for title, colour in colours.items() if "Thresh" in title)
 
 
-def test_long_text_spans_columns_and_does_not_widen_the_numbers_under_it():
-    text_and_number, numbers = [Need(100), Need(300, may_span=True), Need(80)], [Need(60), *[Need(70)] * 6]
-    widths, (above, below) = shared_grid([text_and_number, numbers])
-    assert widths == [100, *[90] * 6]
-    assert above == [range(1), range(1, 5), range(5, 6)] and all(len(span) == 1 for span in below)
+@pytest.mark.parametrize("name", ["scored", "groups", "approve"])
+def test_the_charts_follow_the_inputs_at_once(name, books):
+    sheet = books(name)["Summary"]
+    action = office.place_of(books(name), "action")  # the last line of the inputs
+    assert 0 <= sheet._charts[0].anchor._from.row - action.row <= 3
 
 
 @pytest.mark.parametrize("name", QUICK_TO_OPEN)
 def test_no_column_of_numbers_is_stretched_and_whole_counts_show_no_decimals(name, books, stored):
     values = stored(name)
-    for sheet in books(name).worksheets[1:-1]:
+    # On About, the one table of numbers has to share its columns with tables of text.
+    for sheet in (each for each in books(name).worksheets[1:-1] if each.title != "About"):
         widths = {
             at: each.width
             for each in sheet.column_dimensions.values()

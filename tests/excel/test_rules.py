@@ -5,25 +5,32 @@ from decimal import Decimal
 
 import numpy as np
 import pytest
-from openpyxl.utils import coordinate_to_tuple, rows_from_range
+from openpyxl.utils import rows_from_range
 
 from reportgen.formulas.expression import Call, walk
-from reportgen.formulas.functions import STALE
-from reportgen.outputs.excel.plotted import AS_IT_WAS_RUN
-from tests.excel.support import drawn_ranges, parts_of, rewritten
+from reportgen.report.statistics_notes import OUT_OF_DATE
+from tests.excel.support import QUICK_TO_OPEN, IronCalc, drawn_ranges, named_places, parts_of
 from tests.figures.drawn import title_of
 from tests.support import office
 from tests.support.gallery import GALLERY, campaign
-from tests.support.programs import library
 from tests.support.samples import report_of, scored
 
 pytestmark = pytest.mark.xdist_group("workbooks")
 TEXT = re.compile(r'"(?:[^"]|"")*"|\'[^\']*\'!')
 NUMBER = re.compile(r"(?<![\w$.])\d+(?:\.\d+)?(?:E[+-]?\d+)?")
 EDITS = (
-    {"true_base_rate": "0.31", "chosen_depth": "0.27", "cost_per_contact": "3", "population": "7000"},
+    {"population_base_rate": "0.31", "chosen_depth": "0.27", "cost_per_contact": "3", "population": "7000"},
     {"cost_per_contact": "", "value_per_response": "", "miss_cost": "", "bad_loss": ""},
-    {"chosen_depth": "lots"},
+    {"cost_per_contact": "0", "value_per_response": "0", "good_profit": "0", "miss_cost": "0", "budget": "0"},
+    {"cost_per_contact": "1", "value_per_response": "9", "capacity": "0", "population_base_rate": ""},
+    {
+        "capacity": "",
+        "budget": "",
+        "population": "",
+        "min_recall": "",
+        "max_bad_rate": "",
+        "chosen_depth": "1",
+    },
 )
 
 
@@ -38,38 +45,6 @@ def check_literals(path):
     for literal in map(Decimal, literals):
         assert len(literal.as_tuple().digits) <= 15
         assert literal == 0 or Decimal("2.3E-308") < literal < Decimal("1E308")
-
-
-class IronCalc:
-    def __init__(self, path, folder, change=lambda sheet: sheet):
-        def spoilt(sheet):
-            return re.sub(r"</f><v>[^<]*", "</f><v>1", change(sheet))
-
-        copy = rewritten(path, folder / "ironcalc.xlsx", spoilt)
-        self._model = library("ironcalc").load_from_xlsx(str(copy), "en", "UTC")
-        self._sheets = [each["name"] for each in self._model.get_worksheets_properties()]
-        self._model.evaluate()
-
-    def __getitem__(self, place):
-        return self._model.get_cell_value(*self._indices(*place))
-
-    def has_formula(self, place):
-        return self._model.get_cell_formula(*self._indices(*place)) is not None
-
-    def type(self, cells):
-        for place, text in cells.items():
-            self._model.set_user_input(*self._indices(*place), text)
-        self._model.evaluate()
-
-    def _indices(self, sheet, address):
-        return self._sheets.index(sheet), *coordinate_to_tuple(address)
-
-    def differences(self, values):
-        return [
-            (place, value, self[place])
-            for place, value in values.items()
-            if not office.same(value, self[place])
-        ]
 
 
 @pytest.mark.parametrize("name", GALLERY)
@@ -98,7 +73,9 @@ def test_no_formula_rests_on_exact_equality_of_fractions(name, reports):
 
 
 @pytest.mark.parametrize("name", GALLERY)
-def test_ironcalc_agrees_and_charts_hold_only_numbers_after_edits(name, workbooks, stored, tmp_path):
+def test_ironcalc_agrees_and_after_edits_no_cell_is_an_error_and_no_point_is_text(
+    name, workbooks, stored, tmp_path
+):
     path = workbooks / f"{name}.xlsx"
     values, engine = stored(name), IronCalc(path, tmp_path)
     assert engine.differences(values) == []
@@ -107,16 +84,13 @@ def test_ironcalc_agrees_and_charts_hold_only_numbers_after_edits(name, workbook
         (sheet, cell) for sheet, cells in drawn_ranges(path) for row in rows_from_range(cells) for cell in row
     ]
     assert drawn
-    (book,) = parts_of(path, "xl/workbook.xml")
-    names = {
-        each.get("name"): each.text.replace("$", "").split("!") for each in book.iterfind(".//{*}definedName")
-    }
-    for edit in ({}, *EDITS):
-        engine.type({tuple(names[name]): text for name, text in edit.items() if name in names})
+    names = named_places(path)
+    live = [place for place in values if engine.has_formula(place)]
+    for edit in EDITS if name in QUICK_TO_OPEN else EDITS[:1]:
+        engine.type({names[name]: text for name, text in edit.items() if name in names})
+        assert engine[names["intact"]] is True, edit
         assert [place for place in drawn if isinstance(engine[place], str) and place in values] == [], edit
-    if "chosen_depth" in names:  # the last edit is a slip, which leaves no curve standing
-        formulas = [place for place in drawn if engine.has_formula(place)]
-        assert formulas and {engine[place] for place in formulas} == {0}
+        assert engine.errors(each for each in live if "#N/A" not in str(values[each])) == [], edit
 
 
 @pytest.mark.parametrize(
@@ -129,26 +103,18 @@ def test_nothing_goes_out_of_date_where_numbers_are_cut_to_15_digits(options, tm
     campaign(**{"cost": 2, "value": 30, "period": "month", **options})().to_excel(path := tmp_path / "a.xlsx")
     check_literals(path)
     values = office.values_of(path)
-    assert not any(
-        word in str(value) for value in values.values() for word in (STALE + " for", "Interpolated")
-    )
+    assert OUT_OF_DATE not in values.values()
     assert IronCalc(path, tmp_path, cut).differences(values) == []
 
 
-def test_a_chart_of_outdated_figures_keeps_them_and_says_so(workbooks, stored, books, tmp_path):
+def test_a_chart_of_outdated_figures_keeps_them_and_says_so(workbooks, stored, tmp_path):
     path, values = workbooks / "monitored.xlsx", stored("monitored")
-    engine, rate = IronCalc(path, tmp_path), office.place_of(books("monitored"), "true_base_rate")
-    (warning, *_) = (
-        ("Periods", cell.coordinate)
-        for cell in books("monitored")["Periods"]["A"]
-        if AS_IT_WAS_RUN in str(cell.value)
-    )
-    chart = next(
-        each for each in parts_of(path, r"xl/charts/chart\d+.xml") if "lift over time" in title_of(each)
-    )
-    cells = chart.findtext(".//{*}val//{*}f").replace("$", "").split("!")
-    lifts = [(cells[0], cell) for (cell,) in rows_from_range(cells[1])]
-    assert engine[warning] == ""
-    engine.type({("Decision", rate.coordinate): "0.3"})
-    assert engine[warning] == AS_IT_WAS_RUN
+    engine, charts = IronCalc(path, tmp_path), parts_of(path, r"xl/charts/chart\d+.xml")
+    chart = next(each for each in charts if "lift over time" in title_of(each).lower())
+    sheet, cells = chart.findtext(".//{*}val//{*}f").replace("$", "").split("!")
+    lifts = [(sheet, cell) for (cell,) in rows_from_range(cells)]
+    lines = [("Periods", f"A{row}") for row in range(1, 200)]
+    assert OUT_OF_DATE not in (engine[place] for place in lines)
+    engine.type({named_places(path)["population_base_rate"]: "0.3"})
+    assert OUT_OF_DATE in (engine[place] for place in lines)
     assert [engine[place] for place in lifts] == pytest.approx([values[place] for place in lifts])

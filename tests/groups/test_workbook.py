@@ -1,4 +1,4 @@
-"""The Groups, Drivers and Rules sheets follow edits, as LibreOffice works them out."""
+"""The Groups and Drivers sheets follow edits, as LibreOffice works them out."""
 
 from functools import cache
 
@@ -21,13 +21,12 @@ def cell_with(sheet, value):
 
 
 def typed_over(path, changes):
-    """Counts by group. A new group goes into the first spare row, with its condition on Rules."""
+    """Counts by group. A new group goes into the first spare row."""
     workbook = openpyxl.load_workbook(path)
-    header, sql = cell_with(workbook["Groups"], "g"), cell_with(workbook["Rules"], "SQL condition")
+    header = cell_with(workbook["Groups"], "g")
     for place, (name, counts) in enumerate((COUNTS | changes).items(), 1):
         for across, value in enumerate((name, *counts)):
             header.offset(place, across).value = value
-        sql.offset(place, 0).value = f"\"g\" = '{name}'"
     workbook.save(path)
 
 
@@ -44,13 +43,13 @@ def after(tmp_path_factory):
     for name, (changes, prices) in EDITS.items():
         grouped(COUNTS, **prices).to_excel(folder / f"{name}.xlsx")
         typed_over(folder / f"{name}.xlsx", changes)
-    found(TABLE, max_groups=6).to_excel(folder / "before.xlsx")
+    found(TABLE, max_groups=6, base_rate=0.3).to_excel(folder / "before.xlsx")
     office.edited(
         folder / "before.xlsx",
         folder / "found.xlsx",
         cost_per_contact=1,
         value_per_response=9,
-        true_base_rate=0.1,
+        population_base_rate=0.1,
     )
     office.recalculated([folder / f"{name}.xlsx" for name in (*EDITS, "found")], folder / "after")
     return folder / "after"
@@ -66,23 +65,24 @@ def named(path, name):
 
 
 @pytest.mark.parametrize("name", EDITS)
-def test_the_rule_and_its_sql_follow_the_counts(after, name):
+def test_the_answer_follows_the_counts_and_the_old_rule_is_withdrawn(after, name):
     changes, prices = EDITS[name]
     fresh, path = first(grouped(COUNTS | changes, **prices), "decision"), after / f"{name}.xlsx"
     assert fresh.rule != first(grouped(COUNTS, **prices), "decision").rule
-    assert named(path, "best_rule") == fresh.rule.replace("g is e", "the added group e")
-    assert named(path, "sql_condition") == fresh.condition
-    assert named(path, "best_profit") == approx(fresh.profit)
+    results = [named(path, each) for each in ("best_threshold", "best_contacts", "best_profit")]
+    assert results == approx([fresh.threshold, fresh.contacts, fresh.profit])
+    assert "on Groups" in named(path, "best_rule") and named(path, "sql_condition").startswith("Rerun")
 
 
-def test_the_hand_calculation_reads_from_left_to_right(after):
+def test_the_calculation_reads_like_the_textbook(after):
     sheet = values_in(after / "added.xlsx")["Groups"]
-    top = cell_with(sheet, "g").row
+    top = cell_with(sheet, "Threshold").row
+    assert cell_with(sheet, "Probability").row < top
     header, *rows = sheet.iter_rows(min_row=top, max_row=top + 3, values_only=True)
-    wanted = ["Probability", "Group", "TP", "FP", "TPR (gain)", "Support (depth)", "TPR / support (lift)"]
+    wanted = ["Group", "Threshold", "TP", "FP", "TPR", "Support", "TPR / support"]
     places = [header.index(title) for title in wanted]
     assert places == sorted(places) and len(sheet._charts) == 2
-    assert [row[places[1]] for row in rows] == ["the added group e", "g is a", "g is b"]
+    assert [row[places[0]] for row in rows] == ["g is e", "g is a", "g is b"]
     assert [rows[2][place] for place in places[2:]] == approx(
         [120, 40, 120 / 160, 160 / 622, 0.75 * 622 / 160]
     )

@@ -4,6 +4,7 @@ import math
 import subprocess
 import tempfile
 from pathlib import Path
+from xml.etree import ElementTree
 
 import openpyxl
 
@@ -79,5 +80,19 @@ def edited(path, target, cells=None, /, **named):
 
 
 def named_values(path):
+    """{name: stored value} for every name that stands for one cell."""
     workbook = openpyxl.load_workbook(path, data_only=True)
-    return {name: place_of(workbook, name).value for name in workbook.defined_names}
+    cells = (name for name, each in workbook.defined_names.items() if ":" not in each.value)
+    return {name: place_of(workbook, name).value for name in cells}
+
+
+def printed(path, folder):
+    """For each page that LibreOffice prints: {a piece of text: its size in points}."""
+    (pdf,) = recalculated([path], folder, kind="pdf")
+    command = [program("Poppler", "pdftohtml"), "-xml", "-stdout", "-i", "-zoom", "3", pdf]
+    document = ElementTree.fromstring(subprocess.run(command, check=True, capture_output=True).stdout)
+    sizes = {each.get("id"): float(each.get("size")) / 3 for each in document.iter("fontspec")}
+    return [
+        {"".join(text.itertext()).strip(): sizes[text.get("font")] for text in page.iter("text")}
+        for page in document.iter("page")
+    ]

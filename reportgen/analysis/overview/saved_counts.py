@@ -29,7 +29,7 @@ def scale_of(ranking: Ranking) -> str:
 
 
 def _cutoff_of(ranking: Ranking) -> Expr:
-    """The number in its rule. Grades and groups are named instead."""
+    """Return the number in a ranking's rule. A rule on grades or groups has none."""
     if ranking.rules is None or ranking.model.grades:
         return UNDEFINED
     written = map(float, shortest_cutoffs(*ranking.rule_edges, ranking.tally.high_is_best))

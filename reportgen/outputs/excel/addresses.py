@@ -11,25 +11,9 @@ from reportgen.outputs.excel.sheets import key_of
 from reportgen.report.blocks import Table
 
 LONGEST_NAME = 18  # of one that is made from a label
+SHORTEST_START = 11  # characters that a title may add to a name
 _BARE_SHEET_NAME = re.compile("[A-Z][a-z]{3,}")
-_FILLERS = {
-    "the",
-    "a",
-    "an",
-    "of",
-    "in",
-    "is",
-    "it",
-    "as",
-    "at",
-    "that",
-    "to",
-    "if",
-    "was",
-    "are",
-    "true",
-    "false",
-}
+_FILLER = re.compile("the|an?|of|in|is|it|as|at|that|to|if|was|are|for|each|true|false")
 
 
 @frozen
@@ -88,17 +72,18 @@ class Addresses:
         return name
 
     def _made_name(self, placed: Placed) -> str:
-        table = self[placed].table
-        words = [word for word in re.findall("[a-z]+", placed.label.lower()) if word not in _FILLERS]
-        while len(words) > 1 and len("_".join(words)) > LONGEST_NAME:
-            words.pop()
-        name = "_".join(words)[:LONGEST_NAME] or "figure"
-        if table is not None and table.names:
-            return table.names.format(
-                "no" if isinstance(placed, Column) and placed.is_key else placed.key or name
-            )
-        # A single word could be taken for a function or a column's letters.
-        return name if "_" in name else f"{name}_{'cell' if table is None else 'column'}"
+        """Make a name from the label. Where that says too little, the block's title goes before it."""
+        place, name = self[placed], _words_of(placed.label, LONGEST_NAME) or "figure"
+        if isinstance(placed, Column) and placed.is_key:
+            name = "no"
+        if place.table is not None and place.table.names:
+            return place.table.names.format(name if name == "no" else placed.key or name)
+        if "_" in name:
+            return name
+        # A single word could also be taken for a function or for a column's letters.
+        title = placed.topic if place.table is None else place.table.title
+        room = max(LONGEST_NAME - len(name), SHORTEST_START)
+        return f"{_words_of(title, room) or _words_of(place.sheet, room) or 'sheet'}_{name}"
 
     def range_of(self, part: Expr, seen_from: str | None = None) -> str:
         """Return the absolute address of a cell, a column or some of a column's rows."""
@@ -109,6 +94,14 @@ class Addresses:
         return prefix(place.sheet, seen_from) + absolute_range(
             (rows[0], place.column), (rows[-1], place.column)
         )
+
+
+def _words_of(text: str, room: int) -> str:
+    """Join the first telling words of a text, as many as fit."""
+    words = [word for word in re.findall("[a-z]+", text.lower()) if not _FILLER.fullmatch(word)]
+    while len(words) > 1 and len("_".join(words)) > room:
+        words.pop()
+    return "_".join(words)[:room]
 
 
 def rows_of(placed: Expr) -> int:

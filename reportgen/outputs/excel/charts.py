@@ -1,4 +1,4 @@
-"""Native charts, bound to cells."""
+"""Draws native Excel charts, which follow their cells."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -111,5 +111,5 @@ def _edges(series: Series, addresses: Addresses) -> Iterator[dict[str, Any]]:
 
 
 def _points(cells: Expr) -> list[Any]:
-    """The chart's own copy of its cells."""
+    """Return the chart's own copy of its cells."""
     return [each if each == each else "" for each in np.atleast_1d(cells.value).tolist()]

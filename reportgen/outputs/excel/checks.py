@@ -1,6 +1,4 @@
-"""The checks behind the red line, which appears on every sheet after a deleted row, a moved cell or a bad
-input.
-"""
+"""The checks behind the red line, which every sheet shows after a deleted row, moved cell or bad input."""
 
 from collections.abc import Iterator, Sequence
 
@@ -19,6 +17,7 @@ from reportgen.report.description import Check, Section
 INTACT = "intact"
 INPUTS_AREA = "input_area"
 UNDO = "Undo that (Ctrl+Z), or rerun the report."
+ROOM_FOR_NAMES = 72  # characters, in a formula that counts the inputs
 _TOPIC = Topic("For the checks")
 
 
@@ -56,11 +55,10 @@ def input_checks(sections: Sequence[Section]) -> Iterator[Check]:
                 yield Check(f"At most one {group} is given", _count(cells) <= 1, advice)
     numbers = [cell for cell in main_inputs(sections) if not cell.format.is_text]
     if numbers:
-        counts = [
-            _TOPIC.cell("Inputs that are filled", _count(numbers[at : at + 4]), WHOLE)
-            for at in range(0, len(numbers), 4)
-        ]
-        filled = sum(counts, start=Constant(0))
+        filled = _count(numbers)
+        if len(",".join(each.name or each.label for each in numbers)) > ROOM_FOR_NAMES:
+            parts = (_count(numbers[at : at + 4]) for at in range(0, len(numbers), 4))
+            filled = sum((_TOPIC.cell("Inputs that are filled", each, WHOLE) for each in parts), Constant(0))
         holds = Spelt(f"{{0}}=COUNT({INPUTS_AREA})", (filled,), True)
         yield Check(
             "The inputs are in their own cells", holds, f"An input on {sections[0].name} was moved. {UNDO}"
@@ -143,11 +141,8 @@ def check_blocks(checks: Sequence[Check]) -> tuple[Block, ...]:
     """Return the table of checks, and the cells that find the first one that fails."""
     labels = Column("Check", Typed([each.label for each in checks]), TEXT)
     holds = Column("Holds", Stack([each.holds for each in checks]), TEXT, name="check_holds")
-    texts = [
-        each.advice
-        or f"This no longer holds: {each.label[:1].lower()}{each.label[1:]}. Undo your last change (Ctrl+Z)."
-        for each in checks
-    ]
+    undo = "Undo your last change (Ctrl+Z)."
+    texts = [each.advice or f"The check “{each.label}” no longer holds. {undo}" for each in checks]
     advice = Column("What the red line says if it fails", Typed(texts), TEXT, name="check_advice")
     # A check that shows an error has failed too.
     failed = Spelt(

@@ -72,7 +72,8 @@ class Speller:
                 self._already_placed.setdefault(self._identity(each.content), []).append(each)
 
     def content_of(self, placed: Placed) -> Expr:
-        return self.simplified(content_of(placed), self.addresses[placed].table, placed)
+        table = self.addresses[placed].table if placed in self.addresses else None
+        return self.simplified(content_of(placed), table, placed)
 
     def simplified(self, content: Expr, table: Table | None = None, owner: Placed | None = None) -> Expr:
         """Replace each part of a formula that some other cell already works out by a reference to that
@@ -181,6 +182,8 @@ class Speller:
                 return self._spell(self.numerals.as_expression(expr.value), spot, whole)
             case Constant() if not np.ndim(expr.value):
                 return _literal(expr.value, spot.undefined)
+            case Cell() if expr not in self.addresses:  # it only repeats another cell
+                return self._spell(expr.content, spot, whole)
             case Cell():
                 is_used_once = self._uses[id(expr)] < 2 and not self.addresses.has_name(expr)
                 if self.addresses[expr].sheet == spot.sheet and (is_used_once or spot.prefers_addresses):

@@ -16,12 +16,12 @@ from reportgen.report.description import Section
 
 CHART_ROWS = 16
 KEY_WIDTH = 56  # of a line in a legend, without its name
-TEXT_WIDTH, CHARTS_WIDTH, FULL_WIDTH = 720, 840, 1000
+TEXT_WIDTH, CHARTS_WIDTH, FULL_WIDTH = 720, 800, 1000
 NOTE_WIDTH = 400
 FIRST_ROW = 3  # under the title, the red line and the guide
 LONG_TABLE = 25
 # The first sheet has two halves. Each holds a label, a value and a note, or two tiles, or one chart.
-SUMMARY_WIDTHS = (170, 80, 250) * 2
+SUMMARY_WIDTHS = (184, 80, 236) * 2
 SUMMARY_TILES = (range(2), range(2, 3), range(3, 5), range(5, 6))
 
 
@@ -79,7 +79,7 @@ def lay_out(section: Section, listed: int, addresses: Addresses, is_summary: boo
     blocks, placements, row = section.blocks, list[Placement](), FIRST_ROW
     for block, following in zip(blocks, [*blocks[1:], None], strict=True):
         title_row = placements[-1].title_row if _is_beside(block) else row
-        start = title_row + bool(block.title)
+        start = placements[-1].row if _is_beside(block) else title_row + bool(block.title)
         placement = Placement(
             block, title_row, start, start + _height(block, listed), _spans(block, is_summary)
         )

@@ -1,4 +1,4 @@
-"""Numbers and text as Excel allows them in a formula."""
+"""Writes numbers and text as Excel allows them in a formula."""
 
 import math
 import re

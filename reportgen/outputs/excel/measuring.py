@@ -1,4 +1,4 @@
-"""How wide and tall things must be to show in full. In pixels."""
+"""Estimates how many pixels wide and tall things must be to show in full."""
 
 import math
 from collections.abc import Sequence
@@ -11,9 +11,9 @@ from reportgen.report.blocks import Table
 
 LINE = 20
 CHARACTER = 7  # a digit of the body font; most letters are narrower
-LETTER = 5.8
+LETTER = 5.6
 HEADER_CHARACTER = 6.2
-WIDEST_TEXT, NARROWEST = 320, 56
+WIDEST_TEXT, NARROWEST = 320, 52
 LONGEST_VALUE = 22  # characters
 
 
@@ -23,7 +23,7 @@ def lines_for(text: str, width: int, character: float = 6.3) -> int:
 
 def header_lines(label: str, width: int) -> int:
     """Headers are few words in narrow columns, so where the words break matters."""
-    room, lines, used = (width - 10) / HEADER_CHARACTER, 1, 0
+    room, lines, used = (width - 8) / HEADER_CHARACTER, 1, 0
     for word in label.split():
         if used and used + 1 + _length(word) > room:
             lines, used = lines + 1, 0
@@ -33,7 +33,7 @@ def header_lines(label: str, width: int) -> int:
 
 
 def longest_wording(text: Expr) -> str:
-    """About the longest that an edit could make a live text."""
+    """Estimate the longest wording that an edit could give a live text."""
     if isinstance(text, Placed):
         return longest_wording(text.content)
     if isinstance(text, Call) and text.operation in ("when", "choose"):
@@ -46,7 +46,7 @@ def longest_wording(text: Expr) -> str:
 
 
 def needs_a_line(cell: Cell) -> bool:
-    """Whether it is a text, such as a rule, that is too long to stand between its label and its note."""
+    """Test whether a cell holds a text, such as a rule, that is too long to stand before its note."""
     return cell.format.is_text and cell.entry is None and _length(longest_wording(cell)) > LONGEST_VALUE
 
 
@@ -55,11 +55,11 @@ def text_width(texts: Sequence[str], most: int) -> int:
 
 
 def column_width(column: Column, table: Table) -> int:
-    words = math.ceil(max(map(_length, column.label.split() or [""])) * HEADER_CHARACTER) + 10
+    words = math.ceil(max(map(_length, column.label.split() or [""])) * HEADER_CHARACTER) + 8
     in_three_lines = min(math.ceil(_length(column.label) * HEADER_CHARACTER / 2.5) + 10, WIDEST_TEXT)
     if column.format.is_text:
         longest = max(_length(column.format.show(each)) for each in column.value)
-        return max(min(math.ceil(longest * LETTER) + 20, WIDEST_TEXT), words + 8, in_three_lines)
+        return max(min(math.ceil(longest * LETTER) + 20, WIDEST_TEXT), words + 6, in_three_lines)
     numbers = np.append(column.value, table.totals[column].value if column in table.totals else np.nan)
     finite = numbers[np.isfinite(numbers)]
     shown = [column.format.show(each) for each in (finite.min(initial=0), finite.max(initial=0), np.nan)]

@@ -28,7 +28,7 @@ class LocalNumbers:
                 self._contexts.setdefault(found[0], set()).add((before.lower(), after.lower()))
 
     def figures(self, text: str) -> list[re.Match[str]]:
-        """The figures in a text that are ours."""
+        """Return the figures in a text that are not part of a user's own words."""
         return [each for each in figures_in(text) if not self._is_users(each)]
 
     def has_figures(self, expr: Expr) -> bool:
@@ -58,7 +58,7 @@ class _Words(Constant):
 
 
 def figures_in(text: str) -> list[re.Match[str]]:
-    """Those that could be ours, going by the text alone."""
+    """Return the figures that could be ours, going by the text alone."""
     if not _MARK.search(text):
         return []
     kept = [range(*each.span()) for each in _VERBATIM.finditer(text)]
@@ -71,7 +71,7 @@ def figures_in(text: str) -> list[re.Match[str]]:
 
 
 def users_texts(description: Description) -> set[str]:
-    """Options, the source's names, and the labels and rules in the public tables."""
+    """Return the options, the source's names, and the labels and rules in the public tables."""
     tables = [(each.keys, each.columns) for each in description.records]
     return set(_texts((description.users_words, description.input, tables)))
 

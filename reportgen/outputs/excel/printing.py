@@ -1,4 +1,4 @@
-"""How a sheet scrolls and prints: one page wide, with no chart or short table cut in two."""
+"""Sets how a sheet scrolls, and prints it one page wide with no chart or short table cut in two."""
 
 from collections.abc import Iterator, Mapping
 from itertools import accumulate, takewhile
@@ -11,7 +11,7 @@ from reportgen.report.blocks import Charts, Sentence, Table
 
 A4 = 9
 # Inside the margins, in pixels, on whichever of A4 and Letter is smaller that way.
-PORTRAIT, LANDSCAPE = (725, 950), (985, 690)
+PORTRAIT, LANDSCAPE = (745, 950), (1005, 690)
 WIDE, TOO_WIDE = 1150, 1450
 SQUEEZE = 1.4  # a sheet this much too tall is printed smaller, and not on a second page
 SMALL_PRINT, EMPTY_COLUMN = 1100, 64
@@ -36,7 +36,7 @@ def set_up(worksheet: Any, sheet: Sheet, heights: Mapping[int, int]) -> None:
     worksheet.set_paper(A4)
     if paper is LANDSCAPE:
         worksheet.set_landscape()
-    worksheet.set_margins(left=0.35, right=0.35, top=0.45, bottom=0.6)
+    worksheet.set_margins(left=0.25, right=0.25, top=0.45, bottom=0.6)
     worksheet.set_footer(FOOTER.format(remark=IN_PART if in_part else ""))
     worksheet.fit_to_pages(1, int(fits or in_part))
     if in_part:
@@ -54,12 +54,12 @@ def set_up(worksheet: Any, sheet: Sheet, heights: Mapping[int, int]) -> None:
 
 
 def _room(paper: tuple[int, int], width: int) -> float:
-    """How much of a sheet's height goes on a page."""
+    """Return how much of a sheet's height goes on a page."""
     return paper[1] * max(width / paper[0], 1)
 
 
 def _paper(width: int, height: int, squeeze: float) -> tuple[int, int]:
-    """Upright, unless that makes the print too small, or takes no fewer pages and makes it smaller."""
+    """Choose upright paper, unless the sheet is very wide, or is wide and fits on one page sideways."""
     if width <= WIDE:
         return PORTRAIT
     return LANDSCAPE if width > TOO_WIDE or height < squeeze * _room(LANDSCAPE, width) else PORTRAIT

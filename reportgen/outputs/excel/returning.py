@@ -1,4 +1,4 @@
-"""The names by which a later run reads a workbook that comes back."""
+"""Defines the names by which a later run reads a workbook that comes back."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any

@@ -1,4 +1,4 @@
-"""Conditional formats: looks that follow an edit."""
+"""Adds conditional formats, so that the look of a cell follows an edit."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ Box = tuple[int, int, int, int]  # first row, first column, last row, last colum
 
 
 def whole_code(count: Placed) -> str:
-    """In a column, with room for the decimals of the other rows, so that the digits line up."""
+    """Return a format for whole counts. In a column it leaves room for the decimals of other rows."""
     return WHOLE.code + ("_." + "_0" * count.format.decimals if isinstance(count, Column) else "")
 
 

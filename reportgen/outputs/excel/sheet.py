@@ -109,7 +109,7 @@ def _figures(canvas: Canvas, placement: Placement, figures: Figures) -> None:
             span = note if sheet.is_summary else sheet.text_span(note.start)
             canvas.across(at, span, as_expression(cell.note), "beside", SMALL_CHARACTER)
             canvas.spare_the_triangle((at, note.start, at, note.start), is_typed_text=False)
-    if figures.beside:
+    if sheet.is_summary and not any(cell.entry for cell in figures.cells):
         canvas.shader.strike_out_under_a_red_line((placement.row, value.start, placement.end - 1, note.start))
 
 

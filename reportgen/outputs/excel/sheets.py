@@ -5,18 +5,20 @@ needs a row of another table finds it by number, and this module gives such tabl
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
 from reportgen.formulas.cells import Cell, Column, Placed, Topic
 from reportgen.formulas.expression import Call, Constant, Expr, RowNumbers, Typed, Whole, walk
 from reportgen.formulas.text import plain
-from reportgen.report.blocks import Block, Figures, Sentence, Table
+from reportgen.report.blocks import Block, Charts, Figures, Sentence, Table
 from reportgen.report.description import Section
 
 WORKINGS = "Workings"
+PROFIT = "best_profit"
 GUIDE = "This sheet holds the steps between the counts and the results, and the points that the charts draw."
 BY_ROW_NUMBER = ("look_up", "total_at", "above", "running_total", "find", "place_of_text", "place_of_words")
 
@@ -59,8 +61,31 @@ def as_sheets(sections: Sequence[Section]) -> list[Section]:
             )
         if blocks:
             name = _tab_name(section.name, {WORKINGS.casefold(), *(each.name.casefold() for each in sheets)})
-            sheets.append(replace(section, name=name, blocks=blocks))
+            sheets.append(replace(section, name=name, blocks=_with_charts_high(blocks)))
     return sheets
+
+
+def _with_charts_high(blocks: tuple[Block, ...]) -> tuple[Block, ...]:
+    """Keep as many figures beside the inputs as there are inputs, and move the others under the charts."""
+    charts = next((at for at, each in enumerate(blocks) if isinstance(each, Charts)), 0)
+    for at, (inputs, figures) in enumerate(pairwise(blocks[:charts]), 1):
+        if isinstance(inputs, Figures) and isinstance(figures, Figures) and figures.beside:
+            kept, moved = figures.cells[: len(inputs.cells)], figures.cells[len(inputs.cells) :]
+            if len(moved) < 2:
+                break
+            half = (len(moved) + 1) // 2
+            # The sentences that follow the charts stay with them.
+            later = (at for at, each in enumerate(blocks) if at > charts and not isinstance(each, Sentence))
+            end = next(later, len(blocks))
+            return (
+                *blocks[:at],
+                replace(figures, cells=kept),
+                *blocks[at + 1 : end],
+                Figures(moved[:half], title="More figures at the cutoff"),
+                Figures(moved[half:], beside=True),
+                *blocks[end:],
+            )
+    return blocks
 
 
 def _tab_name(wanted: str, taken: set[str]) -> str:
@@ -83,18 +108,32 @@ def content_of(placed: Placed) -> Expr:
     return placed.content
 
 
-def workings(sections: Sequence[Section], further: Iterable[Expr]) -> Section:
-    """Return the last sheet. It holds each cell and column that a formula needs and no other sheet shows."""
+def workings(sections: Sequence[Section], further: Sequence[Expr]) -> Section:
+    """Return the last sheet. It holds each cell and column that a formula needs and no other sheet shows.
+
+    The steps towards the profit come first, in the order in which they are worked out.
+    """
     shown = {id(each) for section in sections for block in section.blocks for each in shown_by(block)}
     needed = everything_in(sections)
-    needed += walk(list(further), set(map(id, needed)))
+    needed += walk(further, set(map(id, needed)))
+    charts = (block for section in sections for block in section.blocks if isinstance(block, Charts))
+    by_address = {*further, *(each for block in charts for each in block.expressions())}
     topics: dict[str, list[Placed]] = {}
     for each in needed:
-        if isinstance(each, Placed) and id(each) not in shown:
+        if isinstance(each, Placed) and id(each) not in shown and (each in by_address or not _repeats(each)):
             topics.setdefault(each.topic or "Further figures", []).append(each)
-    blocks = [block for topic, placed in topics.items() for block in _blocks(topic, placed)]
+    profits = [each for each in needed if isinstance(each, Cell) and each.name == PROFIT]
+    path = walk(profits, set())
+    on_path = [each.topic for each in path if isinstance(each, Placed) and each.topic in topics]
+    in_order = dict.fromkeys((*on_path, *topics))
+    blocks = [block for topic in in_order for block in _blocks(topic, topics[topic])]
     blocks.sort(key=lambda block: isinstance(block, Table))
     return Section(WORKINGS, WORKINGS, GUIDE, tuple(blocks), supporting=True)
+
+
+def _repeats(placed: Placed) -> bool:
+    """A cell that only repeats another is left out, and formulas refer to the other one."""
+    return isinstance(placed, Cell) and isinstance(placed.content, Cell) and not placed.is_result
 
 
 def _blocks(topic: str, placed: Sequence[Placed]) -> Iterator[Block]:

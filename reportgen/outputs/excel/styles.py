@@ -1,4 +1,4 @@
-"""Cell styles, named by role and made once each."""
+"""Makes each cell style once, and names it by its role."""
 
 from typing import Any
 
@@ -71,7 +71,7 @@ class Styles:
         return self._made[key]
 
     def conditional(self, **look: Any) -> Any:
-        """What a conditional format changes, and no more."""
+        """Return a style that holds only what a conditional format changes."""
         key = tuple(look.items())
         if key not in self._made:
             self._made[key] = self._workbook.add_format(look)

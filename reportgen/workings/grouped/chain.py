@@ -12,7 +12,7 @@ from reportgen.counting.group_counts import GroupCounts
 from reportgen.counting.tally import AMOUNT, NEGATIVE_AMOUNT, NEGATIVES, POSITIVES, Tally
 from reportgen.formulas.cells import Cell, Column, Entry, Topic
 from reportgen.formulas.expression import TRUE, UNDEFINED, Constant, Expr, Typed
-from reportgen.formulas.formats import PRECISE, TEXT, WHOLE, Format, for_counts, for_rates
+from reportgen.formulas.formats import TEXT, WHOLE, Format, for_counts, for_rates
 from reportgen.formulas.functions import (
     all_of,
     count_numbers,
@@ -127,9 +127,7 @@ class GroupChain:
         tests = []
         for column in self.counts:
             checksum = sum_of_products(column, column + self.rows)
-            same = is_about(
-                UNCHANGED.cell(f"Checksum of “{column.label}”", checksum, PRECISE), float(checksum.value)
-            )
+            same = is_about(checksum, float(checksum.value))
             tests.append(UNCHANGED.cell(f"“{column.label}” is as it was run", same, TEXT))
         return UNCHANGED.cell("The counts are as they were run", all_of(*tests), TEXT, "same_counts")
 

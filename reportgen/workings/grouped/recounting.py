@@ -1,4 +1,4 @@
-"""Counts that were edited in a returned workbook, in place of the data's own."""
+"""Puts the counts that were edited in a returned workbook in place of the data's own."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,6 +18,7 @@ from reportgen.sample import Dataset, EditedCounts, Groups, Sample, TypedCounts
 Key = tuple[str, ...]
 # With these, figures rest on single rows, which edited totals say nothing about.
 NEED_ROWS = ("find_groups", "band", "min_group", "weight", "amount", "segment", "period", "watch")
+NEED_NAMES = ("contacts", "previous")  # these match other rows to the groups by the data's own names
 
 
 def recounted(data: Dataset, typed: TypedCounts, settings: Settings) -> Dataset:
@@ -41,24 +42,28 @@ def recounted(data: Dataset, typed: TypedCounts, settings: Settings) -> Dataset:
         edited = _by_name(typed.rows, len(groups.columns), counted.shape[1])
     except ValueError as fault:
         raise refused(str(fault)) from None
-    if missing := [", ".join(names) for names in shown if names not in edited]:
-        raise refused(f"{listed(missing)} is no longer there. Keep each name, with counts of 0 to drop it.")
-    added = [names for names in edited if names not in shown]
-    counts = np.array([edited[names] for names in (*shown, *added)])
-    if not counts.sum(axis=0).all():
+    missing = [", ".join(names) for names in shown if names not in edited]
+    if missing and (option := next((name for name in NEED_NAMES if getattr(settings, name)), None)):
+        raise refused(
+            f"{listed(missing)} is no longer there, and {flag_of(option)} finds each group by its name. "
+            "Put the name back, with counts of 0 if you want to drop the group."
+        )
+    kept = [names for names in shown if names in edited]
+    new = [names for names in edited if names not in shown]
+    counts = np.array([edited[names] for names in (*kept, *new)])
+    if not np.all(counts.sum(axis=0)):
         raise refused("they no longer hold both positives and negatives.")
-    changed = int(np.any(~np.isclose(counts[: len(shown)], counted, rtol=1e-9, atol=0), axis=1).sum())
-    return replace(
-        data,
-        sample=_sample_of(counts, replace(groups, keys=(*groups.keys, *added)), data.sample, splits),
-        origin=replace(
-            data.origin, edited_counts=EditedCounts(typed.name, changed, len(added), typed.as_run)
-        ),
-    )
+    before = counted[[names in edited for names in shown]]
+    # A renamed group is both missing and new, and counts as one that was changed.
+    changed = len(missing) + int(np.any(~np.isclose(counts[: len(kept)], before, 1e-9, 0), axis=1).sum())
+    edits = EditedCounts(typed.name, changed, max(len(new) - len(missing), 0), typed.as_run)
+    groups = replace(groups, keys=(*(shown[names] for names in kept), *new))
+    sample = _sample_of(counts, groups, data.sample, splits)
+    return replace(data, sample=sample, origin=replace(data.origin, edited_counts=edits))
 
 
 def _counts_of(data: Dataset, groups: Groups) -> tuple[list[str | None], np.ndarray]:
-    """As the sheet has them: a row for each group, and positives and negatives for each split."""
+    """Return a row for each group, with positives and negatives for each split, as on the sheet."""
     by_split = sums_by_split(data.sample, groups.codes, len(groups.keys))
     splits = sorted(by_split, key=lambda split: split != data.roles.training)
     return splits, np.transpose(
@@ -89,7 +94,7 @@ def _by_name(rows: Sequence[Sequence[Any]], labels: int, counts: int) -> dict[Ke
 
 
 def _sample_of(counts: np.ndarray, groups: Groups, read: Sample, splits: Sequence[str | None]) -> Sample:
-    """A row for each count that is not 0."""
+    """Return a sample that has a row for each count other than 0."""
     group, column = np.nonzero(counts)
     split = None
     if read.split is not None:
