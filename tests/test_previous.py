@@ -118,7 +118,8 @@ def test_a_stored_workbook_of_edited_groups_serves_as_the_earlier_report(version
         .itertuples()
     )
     assert then.rows == approx(office.named_values(path)["best_contacts"])
-    assert (now.rows, now.positives) == approx((then.rows, then.positives))
+    if version == 3:  # format 2 saved an added group under a name that no data has
+        assert (now.rows, now.positives) == approx((then.rows, then.positives))
 
 
 def without_scores(data, every):
