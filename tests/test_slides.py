@@ -126,7 +126,7 @@ def test_titles_state_the_report_s_own_figures():
     assert f"which is {lift:.1f} times" in reach
     leading = f"{stop.profit:,.0f}"
     if stop.profit_expected < 0.95 * stop.profit:
-        leading = f"about {float(f'{stop.profit_expected:.3g}'):,.0f}"
+        leading = f"about {float(f'{stop.profit_expected:.2g}'):,.0f}"
     assert re.search(
         f"a profit of {leading}.*everyone would give a loss of {-stop.profit_everyone:,.0f}$", profit
     )
@@ -207,7 +207,7 @@ def test_approving_shows_the_approved():
     assert stop.profit_expected < 0.95 * stop.profit
     assert all(f"Approving the safest {share(stop.approval_rate)} " in title for title in titles(deck)[1:3])
     assert titles(deck)[3].startswith(
-        f"Plan on a profit of about {float(f'{stop.profit_expected:.3g}'):,.0f};"
+        f"Plan on a profit of about {float(f'{stop.profit_expected:.2g}'):,.0f};"
     )
     (table,) = (shape.table for slide in opened(deck).slides for shape in slide.shapes if shape.has_table)
     safest = [cell.text for cell in table.rows[1].cells]

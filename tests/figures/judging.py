@@ -71,7 +71,7 @@ def _passes_close(series, curve, x, y):
     beside = [curve.y(x + side * series.slack[0]) for side in (-1, 1)]
     beside += [curve.y(corner) for corner in curve.corners if abs(corner - x) <= series.slack[0]]
     beside = [each.value if isinstance(each, Near) else each for each in beside]
-    return min(beside) - series.slack[1] <= y <= max(beside) + series.slack[1]
+    return np.nanmin(beside) - series.slack[1] <= y <= np.nanmax(beside) + series.slack[1]
 
 
 def _interval_faults(series, x, drawn, expected):
