@@ -149,7 +149,8 @@ def amount(case, chart):
         top = case.lead.top(depth)
         return top.amount if chart.title == "Amount" else top.amount / top.rows
 
-    return {chart.title: Curve(height)} | markers(case, height)
+    corners = [step.depth for step in case.lead.steps]
+    return {chart.title: Curve(height, corners=corners)} | markers(case, height)
 
 
 @chart_oracle(f"{GAIN}|{LIFT}|Profit", LISTED)
@@ -192,5 +193,6 @@ def close_up(case, chart):
 
     assert max(chart.series[0].xs) < 0.07
     depth, is_profit = cutoff_of(case).depth, chart.title == "Profit"
-    curve = {"Profit" if is_profit else "Lift": Curve(height, span=(0.001, 4 * depth))}
+    interval = None if is_profit else curve_of(case, case.lead, "lift").interval
+    curve = {"Profit" if is_profit else "Lift": Curve(height, interval, (0.001, 4 * depth))}
     return curve | markers(case, height) | (to_plan_on(case, depth) if is_profit else {})
