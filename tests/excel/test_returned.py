@@ -128,7 +128,7 @@ def test_a_renamed_group_is_read_back_unless_its_old_name_is_needed(sent, tmp_pa
 
     (prospects := tmp_path / "list.csv").write_text("who,g\n1,a\n2,b\n")
     for option, path in (("contacts", prospects), ("previous", sent)):
-        with pytest.raises(InputError, match=f"'a' is no longer there, and --{option} finds each group"):
+        with pytest.raises(InputError, match=f"'a' is no longer there, and {option}= finds each group"):
             grouped(COUNTS, settings=back, **{option: path})
 
 
