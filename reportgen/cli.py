@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from reportgen.api import Report
 
 FINDING_RAISED, BAD_INPUT, UNEXPECTED_ERROR, INTERRUPTED, OUTPUT_CLOSED = 1, 2, 3, 130, 141
-PATIENCE = 0.7  # seconds of reading before a progress bar is worth showing
+PATIENCE = 0.7  # seconds of work before a progress bar is worth showing
 
 
 def _parameters() -> Iterator[click.Parameter]:
@@ -103,7 +103,8 @@ def _make_report(file: str | None, given: dict[str, Any]) -> list[str]:
     # Before the work, which can take a while, and again before writing.
     destination = Destination(stem_of(file, settings.out), input_paths(file, settings), settings.force)
     destination.check(suffixes_asked_for(settings))
-    with _progress_bar(wanted=sys.stderr.isatty() and not settings.quiet) as progress:
+    label = "Finding groups" if settings.find_groups else "Reading"
+    with _progress_bar(label, wanted=sys.stderr.isatty() and not settings.quiet) as progress:
         report = Report(file, settings, progress)
     _print(report, settings, report.save(tell=notices.append), notices)
     return sorted({finding.code for finding in report.findings} & set(settings.fail_on))
@@ -133,13 +134,13 @@ def _print(report: "Report", settings: Settings, written: "list[Path]", notices:
 
 
 @contextmanager
-def _progress_bar(wanted: bool) -> Iterator[Callable[[float], None] | None]:
+def _progress_bar(label: str, wanted: bool) -> Iterator[Callable[[float], None] | None]:
     started = time.monotonic()
     bars: list[Any] = []
 
     def advance(done: float) -> None:
         if not bars and done < 1 and time.monotonic() - started >= PATIENCE:
-            bars.append(stack.enter_context(click.progressbar(length=100, label="Reading", file=sys.stderr)))
+            bars.append(stack.enter_context(click.progressbar(length=100, label=label, file=sys.stderr)))
         for bar in bars:
             bar.update(int(done * 100) - bar.pos)
 

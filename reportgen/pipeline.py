@@ -25,6 +25,8 @@ from reportgen.workings.study import Study
 if TYPE_CHECKING:
     from reportgen.outputs.contacts import ContactList
 
+Progress = Callable[[float], None]  # is told the share of the work that is done
+
 
 @frozen
 class Built:
@@ -55,8 +57,9 @@ def settings_from(options: Mapping[str, Any], tell: Callable[[str], None] = lamb
     return settings
 
 
-def build_from(data: Any, settings: Settings, progress: Callable[[float], None] | None = None) -> Built:
+def build_from(data: Any, settings: Settings, progress: Progress | None = None) -> Built:
     branding, made, earlier = branding_of(settings), _now(), _earlier_report(settings)
+    reading, searching = _stages_of(progress, settings)
 
     def built(rows: Dataset | Source, settled: Settings) -> Built:
         groups = None
@@ -67,7 +70,7 @@ def build_from(data: Any, settings: Settings, progress: Callable[[float], None] 
         if isinstance(rows, Dataset) and (settled.group_by or settled.find_groups):
             from reportgen.grouping.fitting import group_rows
 
-            rows, groups = group_rows(_with_returned_counts(rows, settled), settled)
+            rows, groups = group_rows(_with_returned_counts(rows, settled), settled, searching)
         if settled.contacts is None:
             study = replace(prepare(rows, settled, needs_of, group_counts=groups), earlier=earlier)
             return Built(describe(study, branding, made), study)
@@ -97,12 +100,19 @@ def build_from(data: Any, settings: Settings, progress: Callable[[float], None] 
         from reportgen.engines.opening import opened
 
         try:
-            with opened(choice, data, settings, progress) as (source, settled):
+            with opened(choice, data, settings, reading) as (source, settled):
                 return built(source, settled)
         except UnservedError:
             if choice != "duckdb if it can":
                 raise
-    return built(*read_dataset(data, settings, progress))
+    return built(*read_dataset(data, settings, reading))
+
+
+def _stages_of(progress: Progress | None, settings: Settings) -> tuple[Progress | None, Progress | None]:
+    """Give the first half of the progress to reading, and the second to the search, if there is one."""
+    if progress is None or not settings.find_groups:
+        return progress, None
+    return lambda done: progress(done / 2), lambda done: progress((1 + done) / 2)
 
 
 def _earlier_report(settings: Settings) -> EarlierReport | None:

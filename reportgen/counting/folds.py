@@ -10,8 +10,14 @@ from reportgen.sample import Floats, Integers
 
 FOLDS = 5
 MOST_DEALT = 5e8  # numpy cannot deal a billion rows; past this, one dealt row stands for several
+TREATED, CONTROL = "treated_", "control_"  # before a measure's name, as in "treated_amount"
 
 Sums = Mapping[str, Floats]
+
+
+def arm_sums(sums: Sums, arm: str) -> Sums:
+    """Return the sums of the TREATED or the CONTROL rows, under the usual names, such as POSITIVES."""
+    return {name.removeprefix(arm): each for name, each in sums.items() if name.startswith(arm)}
 
 
 def folds_of(sums: Sums, repeat: int = 0) -> Iterator[tuple[Sums, Sums]]:
@@ -78,20 +84,27 @@ def _deal_clusters(tally: Tally, clusters: Sums, repeat: int) -> dict[str, Float
 def _deal_rows(sums: Sums, repeat: int) -> dict[str, Floats]:
     """Deal the counted rows into folds at random, and return each measure with a row for each fold."""
     generator = np.random.default_rng(SEED + repeat)
+    if ARMS[0] not in sums:
+        return _deal_classes(generator, sums)
+    arms = {arm: _deal_classes(generator, arm_sums(sums, arm)) for arm in (TREATED, CONTROL)}
+    dealt = {arm + name: each for arm, by_fold in arms.items() for name, each in by_fold.items()}
+    return dealt | {name: each + arms[CONTROL][name] for name, each in arms[TREATED].items()}
+
+
+def _deal_classes(generator: np.random.Generator, sums: Sums) -> dict[str, Floats]:
     dealt: dict[str, Floats] = {}
-    for measure in ARMS if ARMS[0] in sums else (POSITIVES, NEGATIVES):
+    for measure in (POSITIVES, NEGATIVES):
         rows = effective_rows(sums[measure], sums.get(squared(measure), sums[measure]))
         shares = _shares(generator, rows)
-        amount = AMOUNT_OF.get(measure, "")
-        dealt |= {each: sums[each] * shares for each in (measure, squared(measure), amount) if each in sums}
+        amount = AMOUNT_OF[measure]
+        names = (measure, squared(measure), amount, squared(amount))
+        dealt |= {each: sums[each] * shares for each in names if each in sums}
         if squared(amount) in sums:
             # Rows differ in what they bring, so a fold's amount is not just its share of the sum.
             per_row = np.maximum(rows, 1e-300)
             scatter = np.maximum(sums[squared(amount)] - sums[amount] ** 2 / per_row, 0)
             noise = np.sqrt(shares * scatter) * generator.standard_normal(shares.shape)
             dealt[amount] += noise - shares * noise.sum(axis=0)
-    if ARMS[0] in sums:
-        dealt |= {POSITIVES: dealt[ARMS[0]] + dealt[ARMS[2]], NEGATIVES: dealt[ARMS[1]] + dealt[ARMS[3]]}
     return dealt
 
 

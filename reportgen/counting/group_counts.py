@@ -6,13 +6,68 @@ from typing import Protocol
 
 import numpy as np
 
-from reportgen.counting.folds import Sums
+from reportgen.counting.folds import CONTROL, TREATED, Sums, arm_sums
 from reportgen.counting.tally import AMOUNT, NEGATIVE_AMOUNT, NEGATIVES, POSITIVES, squared
 from reportgen.frozen import frozen
+from reportgen.options.settings import Settings
 from reportgen.sample import Column, Dataset, Floats, Integers, ReadAs, Sample, Unreadable
 
 POOLED = "(small groups)"
 UNSEEN = -1
+
+
+@frozen
+class Measure:
+    """Says what groups are ranked by: the positive rate, the amount per row, or the uplift in either."""
+
+    of_amount: bool = False
+    is_uplift: bool = False
+    lowest_first: bool = False  # when approving, the group that earns the least is declined first
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Measure":
+        prices_of_a_row = (settings.value, settings.miss_cost, settings.good_profit, settings.bad_loss)
+        of_amount = settings.amount is not None and all(price is None for price in prices_of_a_row)
+        return cls(of_amount, settings.treatment is not None, of_amount and settings.action == "approve")
+
+    @property
+    def is_rate(self) -> bool:
+        return not (self.of_amount or self.is_uplift)
+
+    def per_row(self, sums: Sums) -> Floats:
+        """Return each group's rate, amount per row or uplift. It is NaN where a group or an arm is empty."""
+        if self.is_uplift:
+            return self._mean(arm_sums(sums, TREATED)) - self._mean(arm_sums(sums, CONTROL))
+        return self._mean(sums)
+
+    def score(self, sums: Sums) -> Floats:
+        """Return `per_row` with the sign that gives the first group of the ranking the highest number."""
+        return -self.per_row(sums) if self.lowest_first else self.per_row(sums)
+
+    def variance(self, sums: Sums) -> Floats:
+        """Return the squared standard error of `per_row`, by the normal approximation."""
+        if self.is_uplift:
+            return self._variance(arm_sums(sums, TREATED)) + self._variance(arm_sums(sums, CONTROL))
+        return self._variance(sums)
+
+    def _mean(self, sums: Sums) -> Floats:
+        total = sums[AMOUNT] + sums.get(NEGATIVE_AMOUNT, 0) if self.of_amount else sums[POSITIVES]
+        return total / _rows_or_nan(sums)
+
+    def _variance(self, sums: Sums) -> Floats:
+        mean = self._mean(sums)
+        positives, negatives = (sums.get(squared(name), sums[name]) for name in (POSITIVES, NEGATIVES))
+        if self.of_amount:
+            squares = sums[squared(AMOUNT)] + sums.get(squared(NEGATIVE_AMOUNT), 0)
+            scatter = np.maximum(squares - mean**2 * (positives + negatives), 0)
+        else:
+            scatter = positives * (1 - mean) ** 2 + negatives * mean**2
+        return scatter / _rows_or_nan(sums) ** 2
+
+
+def _rows_or_nan(sums: Sums) -> Floats:
+    rows = sums[POSITIVES] + sums[NEGATIVES]
+    return np.where(rows > 0, rows, np.nan)
 
 
 class Grouping(Protocol):
@@ -26,13 +81,37 @@ class Grouping(Protocol):
 
 @frozen
 class Driver:
-    """Holds the positives and negatives in each band of one column, counted on the training rows."""
+    """Holds the sums in each band of one column, counted on the training rows."""
 
     column: str
     bands: tuple[str, ...]
-    positives: Floats
-    negatives: Floats
+    sums: Sums
     used: bool  # by some group's rule
+
+    @property
+    def positives(self) -> Floats:
+        return self.sums[POSITIVES]
+
+    @property
+    def negatives(self) -> Floats:
+        return self.sums[NEGATIVES]
+
+
+@frozen
+class Branch:
+    """Holds one line of an indented tree of found groups."""
+
+    depth: int  # 0 for everyone, 1 for the two sides of the first split, and so on
+    words: str  # what sets it apart within the branch above, such as "age is under 30"
+    groups: tuple[int, ...]  # those under it; a branch with only one is that group
+
+
+@frozen
+class SelectionRule:
+    """Holds the rule that picks the rows of some groups."""
+
+    words: str
+    sql: str
 
 
 @frozen
@@ -59,12 +138,15 @@ class GroupCounts:
     folds: Callable[[], Iterable[tuple[Sums, Sums]]]
     grouping: Grouping
     reads: Mapping[str, ReadAs]  # the columns that it places rows by, and how the data's were read
-    # For those of them that hold categories: the values in the data, by the key that matches any spelling.
+    measure: Measure
+    shortest_rule: Callable[[Iterable[int]], SelectionRule]  # for the groups with these numbers
+    # For the columns in `reads` that hold categories: their values, by the key that matches any spelling.
     categories: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     pooled: int = 0  # combinations that were too small to be groups
     adopted: float = 0  # holdout rows of combinations that training never saw, which joined their relatives
     drivers: tuple[Driver, ...] = ()
     searched: Searched | None = None
+    branches: tuple[Branch, ...] = ()  # of found groups, in the order in which they are read
 
     @property
     def found_nothing(self) -> bool:
@@ -72,19 +154,31 @@ class GroupCounts:
 
 
 def group_sums(sample: Sample, codes: Integers, groups: int) -> dict[str, Floats]:
-    """Add up the positives, negatives and amounts of each group."""
-    cells = codes + sample.positive[0] * groups
+    """Add up the positives, negatives and amounts of each group, and of each of its arms if there are any.
+
+    Without a label, every row counts as a positive.
+    """
+    cells = codes + (sample.positive[0] if sample.positive else np.intp(1)) * groups
+    arms = 1 if sample.treated is None else 2
+    if sample.treated is not None:
+        cells = cells + sample.treated * (2 * groups)
 
     def by_class(values: Floats | None) -> Floats:
-        return np.bincount(cells, values, 2 * groups).astype(float).reshape(2, groups)
+        by_arm = np.bincount(cells, values, arms * 2 * groups).astype(float).reshape(arms, 2, groups)
+        return by_arm.swapaxes(0, 1)
 
     sums = dict(zip((NEGATIVES, POSITIVES), by_class(sample.weight), strict=True))
     if sample.weight_squared is not None:
         sums[squared(NEGATIVES)], sums[squared(POSITIVES)] = by_class(sample.weight_squared)
-    if sample.amount is not None:
-        of_negatives, sums[AMOUNT] = by_class(sample.amount)
-        sums |= {NEGATIVE_AMOUNT: of_negatives} if sample.negatives_have_amounts else {}
-    return sums
+    for named, amounts in ((str, sample.amount), (squared, sample.amount_squared)):
+        if amounts is not None:
+            of_negatives, sums[named(AMOUNT)] = by_class(amounts)
+            sums |= {named(NEGATIVE_AMOUNT): of_negatives} if sample.negatives_have_amounts else {}
+    totals = {name: by_arm.sum(axis=0) for name, by_arm in sums.items()}
+    if sample.treated is not None:
+        for name, by_arm in sums.items():
+            totals[CONTROL + name], totals[TREATED + name] = by_arm
+    return totals
 
 
 def two_rows_a_group(sums: Sums) -> Sample:

@@ -1,4 +1,4 @@
-"""Cuts a column of numbers into a few bands, at the user's edges or where the positive rate changes most."""
+"""Cuts a column of numbers into a few bands, at the user's edges or where the outcome changes most."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -22,13 +22,13 @@ def good_edges(cases: Slotted) -> dict[str, tuple[float, ...]]:
     """Return the band edges that best separate the outcomes, for each column of numbers or dates."""
     smallest = max(smallest_group_for(len(cases)), _SMALLEST_SHARE * len(cases))
     return {
-        slots.column: _best_cuts(slots, sums[:, 1 : len(slots)], smallest)
-        for slots, sums in zip(cases.columns, cases.class_sums().swapaxes(0, 1), strict=True)
+        slots.column: _best_cuts(slots, sums[:, 1 : len(slots)], smallest, cases.dispersion)
+        for slots, sums in zip(cases.columns, cases.outcome_sums().swapaxes(0, 1), strict=True)
         if isinstance(slots, NumberSlots)
     }
 
 
-def _best_cuts(slots: NumberSlots, sums: Floats, smallest: float) -> tuple[float, ...]:
+def _best_cuts(slots: NumberSlots, sums: Floats, smallest: float, dispersion: float) -> tuple[float, ...]:
     """Choose edges one at a time. `gains[k]` is what a cut at edge k adds to the cuts made so far."""
     cuts: list[int] = []
     while len(cuts) < min(MOST_BANDS - 1, len(slots.edges)):
@@ -36,7 +36,7 @@ def _best_cuts(slots: NumberSlots, sums: Floats, smallest: float) -> tuple[float
         for start, end in pairwise([0, *(cut + 1 for cut in sorted(cuts)), sums.shape[1]]):
             positives, cases = sums[:, start:end].cumsum(axis=1)
             is_large = np.minimum(cases, cases[-1] - cases) >= smallest
-            parts.append(np.where(is_large, gains_of(positives, cases), -np.inf))
+            parts.append(np.where(is_large, gains_of(positives, cases) / dispersion, -np.inf))
         gains = np.concatenate(parts)[:-1]
         if gains.max() < (_BEYOND_CHANCE if cuts else -1):
             break

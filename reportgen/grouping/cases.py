@@ -13,17 +13,34 @@ import numpy as np
 from reportgen.counting.ordering import in_order
 from reportgen.counting.resampling import SEED
 from reportgen.grouping.conditions import keys_of
-from reportgen.sample import Categories, Floats, Integers, Sample
+from reportgen.sample import Categories, Flags, Floats, Integers, Sample
 
 MOST_CASES = 150_000
 _HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _BLOCK = 1 << 15  # rows that are hashed within the processor's cache
 
 
+def responded(sample: Sample) -> Flags:
+    """Flag the positives. Without a label, the rows that have an amount stand in for them."""
+    if sample.positive:
+        return sample.positive[0]
+    assert sample.amount is not None
+    return np.asarray(sample.amount != 0)
+
+
+def rows_in(sample: Sample) -> int:
+    """Return the number of rows. Rows that have no outcome yet are counted by their periods."""
+    return len(responded(sample) if sample.period is None else sample.period.codes)
+
+
+def weights_of(sample: Sample) -> Floats:
+    return np.ones(rows_in(sample)) if sample.weight is None else sample.weight
+
+
 def cases_per_row(sample: Sample) -> Floats:
     """Return how many cases each row stands for, ignoring sampling weights."""
     if sample.weight is None:
-        return np.ones(len(sample.positive[0]))
+        return np.ones(rows_in(sample))
     if sample.weight_squared is None:
         return sample.weight
     return np.round(sample.weight**2 / np.where(sample.weight_squared > 0, sample.weight_squared, 1))
@@ -34,7 +51,7 @@ def shuffled_cases(sample: Sample) -> Sample:
 
     If there are too many cases, a sample is drawn and weighted so that it stands for all of them.
     """
-    counts, positive = cases_per_row(sample), sample.positive[0]
+    counts, positive = cases_per_row(sample), responded(sample)
     order = in_order(_case_hashes(sample, counts))[0]
     by_class = order[positive[order]], order[~positive[order]]
     totals = [float(counts[rows].sum()) for rows in by_class]
@@ -49,18 +66,30 @@ def shuffled_cases(sample: Sample) -> Sample:
     cases, share = sample.picked(lambda values: values.take(rows)), np.concatenate(stands_for) / counts[rows]
     weight = share if cases.weight is None else cases.weight * share
     is_weighted = sample.weight_squared is not None or len(rows) < sum(totals)
+    amount = None if cases.amount is None else cases.amount * share
     return replace(
         cases,
         weight=weight if is_weighted else None,
         weight_squared=weight**2 if is_weighted else None,
-        amount=None if cases.amount is None else cases.amount * share,
-        amount_squared=None,
+        amount=amount,
+        amount_squared=None if amount is None else amount**2,
     )
 
 
-def first_cases(cases: Sample, rows: Integers, most: int) -> Integers:
+def at_base_rate(cases: Sample, base_rate: float | None) -> Sample:
+    """Return the cases with weights that give the positives this share, if one is given."""
+    if base_rate is None:
+        return cases
+    positive, weight = responded(cases), weights_of(cases)
+    counted = np.average(positive, weights=weight)
+    factor = np.where(positive, base_rate, 1 - base_rate) / np.where(positive, counted, 1 - counted)
+    amount = None if cases.amount is None else cases.amount * factor
+    return replace(cases, weight=weight * factor, amount=amount)
+
+
+def first_cases(positive: Flags, rows: Integers, most: int) -> Integers:
     """Return up to `most` of these shuffled rows, keeping as many of the rarer class as fit in half."""
-    positives = int(np.count_nonzero(cases.positive[0][rows]))
+    positives = int(np.count_nonzero(positive[rows]))
     of_positives, of_negatives = _class_sizes(positives, len(rows) - positives, most)
     return np.append(rows[:of_positives], rows[positives : positives + of_negatives])
 
@@ -72,8 +101,8 @@ def _class_sizes(positives: float, negatives: float, most: int) -> tuple[int, in
 
 
 def _case_hashes(sample: Sample, counts: Floats) -> Floats:
-    """Return a hash of each row's columns, id, sampling weight and amount."""
-    parts = [] if sample.cluster is None else [sample.cluster.astype(float)]
+    """Return a hash of each row's columns, id, arm, sampling weight and amount."""
+    parts = [each.astype(float) for each in (sample.cluster, sample.treated) if each is not None]
     for measure in (sample.weight if sample.weight_squared is not None else None, sample.amount):
         if measure is not None:  # per case, free of its unit, and without the digits that division disturbs
             each = measure / np.maximum(counts, 1)
@@ -91,7 +120,7 @@ def row_hashes(sample: Sample, extra: Sequence[Floats] = ()) -> Floats:
         else:
             parts.append(column.values)
     parts += extra
-    mixed = np.zeros(len(sample.positive[0]), np.uint64)
+    mixed = np.zeros(rows_in(sample), np.uint64)
     for start in range(0, len(mixed), _BLOCK):
         block = mixed[start : start + _BLOCK]
         for part in parts:

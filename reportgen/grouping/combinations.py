@@ -7,13 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.counting.folds import Sums
-from reportgen.counting.group_counts import POOLED, UNSEEN
+from reportgen.counting.group_counts import POOLED, UNSEEN, Measure
 from reportgen.frozen import frozen
 from reportgen.grouping.banding import band_conditions, banded
 from reportgen.grouping.conditions import Among, Between, Condition, Region, key_of
 from reportgen.grouping.pooling import Key, Path, Pooling
 from reportgen.grouping.slots import Edges
-from reportgen.grouping.wording import ColumnWords, rule_of, sql_of
+from reportgen.grouping.wording import ColumnWords, rule_of
 from reportgen.sample import Categories, Column, Groups, Integers
 
 
@@ -39,10 +39,15 @@ class Combinations:
     pooling: Pooling | None
 
     @classmethod
-    def fit(cls, cells: Groups, edges: Edges, sums: Sums, smallest: int | None) -> "Combinations":
+    def fit(
+        cls, cells: Groups, edges: Edges, sums: Sums, smallest: int | None, measure: Measure
+    ) -> "Combinations":
         """Fit the groups. `sums` holds the training counts for each of the keys in `cells`."""
         return cls(
-            cells.columns, edges, cells.keys, Pooling.fit(cells.keys, sums, smallest) if smallest else None
+            cells.columns,
+            edges,
+            cells.keys,
+            Pooling.fit(cells.keys, sums, smallest, measure) if smallest else None,
         )
 
     def __len__(self) -> int:
@@ -73,8 +78,8 @@ class Combinations:
             respelt.append([as_ours[value] for value in theirs])
         return self.place_keys(list(zip(*respelt, strict=True)))[cells.codes]
 
-    def described(self, words: Mapping[str, ColumnWords]) -> Iterator[tuple[Key, str, str]]:
-        """Yield each group's values, its rule in words, and its condition in SQL."""
+    def described(self, words: Mapping[str, ColumnWords]) -> Iterator[tuple[Key, str, list[Region]]]:
+        """Yield each group's values, its rule in words, and the regions that it covers."""
         pooling = self.pooling
         inherited: dict[Path, list[Path]] = defaultdict(list)
         for family, catch_all in pooling.catch_alls.items() if pooling else ():
@@ -92,7 +97,7 @@ class Combinations:
                     rules.append(self._rule(family, words))
                     if values[column := self._order[len(family)]] != POOLED:
                         values[column] += f" + {POOLED}"
-            yield tuple(values.values()), "; or ".join(rules), sql_of(regions, words)
+            yield tuple(values.values()), "; or ".join(rules), regions
 
     @property
     def _order(self) -> Sequence[int]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from reportgen.counting.folds import Sums
-from reportgen.counting.group_counts import Driver, group_sizes, group_sums, regrouped
+from reportgen.counting.group_counts import Driver, Measure, group_sizes, group_sums, regrouped
 from reportgen.counting.tally import NEGATIVES, POSITIVES
 from reportgen.grouping.banding import band_conditions
 from reportgen.grouping.slots import RARE, NumberSlots
@@ -30,11 +30,11 @@ def driver_of_numbers(
 
 
 def driver_of_categories(
-    name: str, column: Categories, sums: Sums, *, used: bool, keep_order: bool = False
+    name: str, column: Categories, sums: Sums, measure: Measure, *, used: bool, keep_order: bool = False
 ) -> Driver:
     """Count the outcomes by category, from `sums` that have an entry for each code in the column.
 
-    Unless `keep_order` is set, the highest rate comes first and the rare categories are put together.
+    Unless `keep_order` is set, the categories are ranked by the measure, and the rare ones are put together.
     """
     sums, names = regrouped(sums, column.codes, len(column.values)), [*column.values, OTHERS]
     if keep_order:
@@ -46,12 +46,11 @@ def driver_of_categories(
     if len(others) == 1 and not has_email(names[others[0]]):  # one category alone can keep its name
         is_kept[others] = True
     sums = regrouped(sums, np.where(is_kept, np.arange(len(sizes)), len(sizes)), len(names))
-    rate = sums[POSITIVES] / (sums[POSITIVES] + sums[NEGATIVES]).clip(1e-300)
-    return _driver(name, names, sums, [*np.argsort(-rate[:-1], kind="stable"), len(sizes)], used)
+    score = measure.score(sums)
+    return _driver(name, names, sums, [*np.argsort(-score[:-1], kind="stable"), len(sizes)], used)
 
 
 def _driver(name: str, names: Sequence[str], sums: Sums, order: Sequence[int], used: bool) -> Driver:
     filled = [band for band in order if sums[POSITIVES][band] + sums[NEGATIVES][band] > 0]
-    return Driver(
-        name, tuple(names[band] for band in filled), sums[POSITIVES][filled], sums[NEGATIVES][filled], used
-    )
+    of_bands = {measure: each[filled] for measure, each in sums.items()}
+    return Driver(name, tuple(names[band] for band in filled), of_bands, used)

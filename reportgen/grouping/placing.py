@@ -1,21 +1,24 @@
 """Picks the rows that groups are fitted on, and places held-out rows and contact lists in the groups."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
 from reportgen.counting.folds import FOLDS, Sums, folds_of
-from reportgen.counting.group_counts import UNSEEN, GroupCounts, Grouping, group_sums, sums_by_part
-from reportgen.counting.statistics import CLASSES
+from reportgen.counting.group_counts import UNSEEN, GroupCounts, Grouping, Measure, group_sums, sums_by_part
 from reportgen.counting.tally import squared
 from reportgen.errors import InputError, listed, quoted
+from reportgen.grouping.cases import responded, rows_in, weights_of
 from reportgen.grouping.conditions import keys_of
 from reportgen.grouping.related_rows import deal_cases, design_effect
 from reportgen.sample import Categories, Column, Dataset, Groups, Integers, Sample
 
 _THREADS_FROM = 50_000  # cases; with fewer, numpy's calls are too short to run side by side
+
+Result = TypeVar("Result")
 
 
 def training_rows(data: Dataset) -> Sample:
@@ -28,37 +31,51 @@ def training_rows(data: Dataset) -> Sample:
     return bare.picked(lambda values: values.take(rows))
 
 
-def refitted_folds(cases: Sample, fit: Callable[[Integers], Grouping]) -> list[tuple[Sums, Sums]]:
+def for_each_fold(work: Callable[[int], Result], cases: int) -> Iterator[Result]:
+    with ThreadPoolExecutor(4 if cases >= _THREADS_FROM else 1) as threads:
+        yield from threads.map(work, range(FOLDS))
+
+
+def refitted_folds(
+    cases: Sample, measure: Measure, fit: Callable[[int, Integers], Grouping]
+) -> list[tuple[Sums, Sums]]:
     """Return each fold's training and held-out sums, over groups that `fit` makes from the other folds."""
-    return folds_of_rows(cases, lambda rows: fit(rows).place(cases.columns, len(cases.positive[0])))
+    return folds_of_rows(cases, measure, lambda *fold: fit(*fold).place(cases.columns, rows_in(cases)))
 
 
-def folds_of_rows(rows: Sample, place: Callable[[Integers], Integers]) -> list[tuple[Sums, Sums]]:
+def folds_of_rows(
+    rows: Sample, measure: Measure, place: Callable[[int, Integers], Integers]
+) -> list[tuple[Sums, Sums]]:
     """Deal the rows into folds, and return each fold's training and held-out sums per group.
 
-    `place` is given the training rows of a fold, and returns every row's group.
+    `place` is given the number and the training rows of a fold, and returns every row's group.
     """
-    positive = rows.positive[0]
-    if (dealt := deal_cases(positive, rows.cluster)) is None:
+    if (dealt := deal_cases(rows, measure)) is None:
         # So few ids have one of the outcomes that no order of the groups can be shown to hold for other ids.
-        return list(folds_of(group_sums(rows, np.zeros(len(positive), np.intp), 1)))
+        return list(folds_of(group_sums(rows, np.zeros(rows_in(rows), np.intp), 1)))
 
     def sums_of(fold: int) -> tuple[Sums, Sums]:
         is_held = dealt == fold
-        places = place(np.flatnonzero(~is_held)).astype(np.intp)
+        places = place(fold, np.flatnonzero(~is_held)).astype(np.intp)
         groups = int(places.max()) + 2  # the last is for combinations that training never saw
         training, held = sums_by_part(rows, places % groups, groups, is_held.view(np.int8), 2)
-        if rows.cluster is None:
-            return training, held
-        # Squared weights say how many independent rows a count is worth, so intervals widen with them.
-        effect = design_effect(
-            positive, rows.weight, rows.weight_squared, rows.cluster + (places % groups << 32)
-        )
-        squares = {squared(name): effect * held.get(squared(name), held[name]) for name in CLASSES}
-        return training, {**held, **squares}
+        return training, held if rows.cluster is None else _widened(held, rows, places % groups, measure)
 
-    with ThreadPoolExecutor(4 if len(positive) >= _THREADS_FROM else 1) as threads:
-        return list(threads.map(sums_of, range(FOLDS)))
+    return list(for_each_fold(sums_of, len(dealt)))
+
+
+def _widened(sums: Sums, rows: Sample, places: Integers, measure: Measure) -> Sums:
+    """Raise the squares, which say how many independent rows a sum is worth, to allow for related rows."""
+    assert rows.cluster is not None
+    weight, outcome = weights_of(rows), responded(rows).astype(float)
+    if measure.of_amount and rows.amount is not None:
+        outcome = rows.amount / weight.clip(1e-300)
+    if rows.treated is not None:
+        outcome = (outcome - np.average(outcome, weights=weight)) * (rows.treated - rows.treated.mean())
+    squares = weight if rows.weight_squared is None else rows.weight_squared
+    effect = design_effect(outcome, weight, squares, rows.cluster + (places << 32))
+    plain = [name for name in sums if not name.endswith(squared(""))]
+    return {**sums, **{squared(name): effect * sums.get(squared(name), sums[name]) for name in plain}}
 
 
 def place_list(counts: GroupCounts, columns: Mapping[str, Column], rows: int, name: str) -> Integers:
@@ -96,8 +113,3 @@ def with_groups(data: Dataset, groups_of: Callable[[Sample], Groups]) -> Dataset
         sample=replace(sample, groups=groups_of(sample)),
         pending=pending and replace(pending, groups=groups_of(pending)),
     )
-
-
-def rows_in(sample: Sample) -> int:
-    """Return the number of rows. Rows that have no outcome yet are counted by their periods."""
-    return len(sample.positive[0] if sample.period is None else sample.period.codes)

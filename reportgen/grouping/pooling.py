@@ -2,7 +2,7 @@
 
 The columns are taken from the most informative down. Combinations that share their values so far are a
 family. Each value of the next column with enough rows heads a family of its own, and the rest are pooled. A
-pool that is still too small joins the group of its family whose rate is nearest to the family's.
+pool that is still too small joins the group of its family whose measure is nearest to the family's.
 """
 
 from collections import defaultdict
@@ -11,10 +11,9 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from reportgen.counting.folds import Sums
-from reportgen.counting.group_counts import group_sizes, regrouped
+from reportgen.counting.group_counts import Measure, group_sizes, regrouped
 from reportgen.counting.tally import NEGATIVES, POSITIVES
 from reportgen.frozen import frozen
-from reportgen.grouping.splitting import log_likelihood
 
 Key = tuple[str, ...]
 Path = tuple[str, ...]  # the values of the first few columns, in the pooling's order
@@ -33,19 +32,17 @@ class Pooling:
     groups: Mapping[Path, Sequence[int]]  # the training combinations in each
 
     @classmethod
-    def fit(cls, keys: Sequence[Key], sums: Sums, smallest: int) -> "Pooling":
-        order = tuple(
-            sorted(
-                range(len(keys[0])), key=lambda at: -_information([key[at] for key in keys], sums, smallest)
-            )
-        )
+    def fit(cls, keys: Sequence[Key], sums: Sums, smallest: int, measure: Measure) -> "Pooling":
+        information = [_information(values, sums, smallest, measure) for values in zip(*keys, strict=True)]
+        order = tuple(sorted(range(len(information)), key=lambda at: -information[at]))
         rows = sums[POSITIVES] + sums[NEGATIVES]
         kept: dict[Path, Sequence[str]] = {}
         catch_alls: dict[Path, Path] = {}
         groups: dict[Path, list[int]] = {}
 
-        def rate(members: list[int]) -> float:
-            return float(sums[POSITIVES][members].sum() / rows[members].sum())
+        def score(members: list[int]) -> float:
+            together = {name: each[members].sum() for name, each in sums.items()}
+            return float(np.nan_to_num(measure.score(together)))
 
         def sizes(parts: list[list[int]]) -> list[float]:
             members, part = np.concatenate(parts), np.repeat(np.arange(len(parts)), list(map(len, parts)))
@@ -69,8 +66,8 @@ class Pooling:
                 groups[path], catch_alls[path] = rest, path
                 own.append(path)
             elif path:
-                of_family = rate(members)
-                catch_alls[path] = min(own, key=lambda group: abs(rate(groups[group]) - of_family))
+                of_family = score(members)
+                catch_alls[path] = min(own, key=lambda group: abs(score(groups[group]) - of_family))
                 groups[catch_alls[path]] += rest
             yield from own
 
@@ -92,15 +89,15 @@ class Pooling:
         return path if len(path) == len(key) else self.catch_alls.get(path)
 
 
-def _information(values: list[str], sums: Sums, smallest: int) -> float:
+def _information(values: Sequence[str], sums: Sums, smallest: int, measure: Measure) -> float:
     """Return how much a column says about the outcome, once its small values are pooled.
 
-    That is the log-likelihood that it gains, less one for each value.
+    That is about the log-likelihood that it gains, less one for each value.
     """
     codes = np.unique(np.array(values, object), return_inverse=True)[1]
     is_small = group_sizes(regrouped(sums, codes, 0)) < smallest
     by_value = regrouped(sums, np.where(is_small[codes], 0, codes + 1), 0)
-    positives, rows = by_value[POSITIVES], by_value[POSITIVES] + by_value[NEGATIVES]
-    gain = log_likelihood(positives, rows).sum() - log_likelihood(positives.sum(), rows.sum())
-    effective = group_sizes(regrouped(sums, codes * 0, 1))[0]
-    return float(gain * effective / rows.sum() - np.count_nonzero(rows))
+    rows, everyone = by_value[POSITIVES] + by_value[NEGATIVES], regrouped(sums, codes * 0, 1)
+    spread = np.nansum(rows * (measure.score(by_value) - measure.score(everyone)) ** 2) / rows.sum()
+    variance = measure.variance(everyone)[0]
+    return float((spread / variance / 2 if variance > 0 else 0) - np.count_nonzero(rows))

@@ -9,7 +9,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from reportgen.counting.folds import FOLDS, cluster_folds
-from reportgen.grouping.cases import row_hashes
+from reportgen.counting.group_counts import Measure
+from reportgen.grouping.cases import responded, row_hashes, weights_of
 from reportgen.grouping.slots import RARE
 from reportgen.sample import Categories, Column, Flags, Floats, Integers, Sample
 
@@ -45,13 +46,16 @@ def _clusters_of_copies(cases: Sample) -> Integers | None:
     """Return a cluster for each set of rows that are equal in every column.
 
     Coarse columns, such as region and sex, make equal rows by nature, and each combination has a rate of its
-    own to learn. Such rows are not copies. They show that by having both outcomes.
+    own to learn. Such rows are not copies. They show that by having different outcomes.
     """
-    _, codes, sizes = np.unique(row_hashes(cases), return_inverse=True, return_counts=True)
+    hashes = row_hashes(cases)
+    _, first, codes, sizes = np.unique(hashes, return_index=True, return_inverse=True, return_counts=True)
     if not _FEWEST_CLUSTERS <= len(sizes) < len(codes):
         return None
-    positives = np.bincount(codes, cases.positive[0])
-    disagreeing = sizes[(positives > 0) & (positives < sizes)].sum()
+    outcome = responded(cases) * 1.0
+    if not cases.positive and cases.amount is not None:
+        outcome = (cases.amount / weights_of(cases)).astype(np.float32).astype(float)
+    disagreeing = sizes[np.bincount(codes, outcome != outcome[first][codes]) > 0].sum()
     if disagreeing <= _MOST_DISAGREEING * sizes[sizes > 1].sum():
         return _numbered(codes, sizes[codes] <= _LARGEST_SHARE * len(codes))
     # Copies may still hide among rows that are equal by chance, and keeping a few rows together costs little.
@@ -64,27 +68,28 @@ def _numbered(codes: Integers, together: Flags) -> Integers:
     return np.unique(np.where(together, codes, apart), return_inverse=True)[1]
 
 
-def deal_cases(positive: Flags, cluster: Integers | None) -> Integers | None:
-    """Return each case's fold, or None if either class has too few cases or clusters for every fold.
+def deal_cases(cases: Sample, measure: Measure) -> Integers | None:
+    """Return each case's fold, or None if there are too few cases or clusters to give every fold some.
 
-    Cases without clusters must already be shuffled, with the positives first.
+    A rate needs both classes in every fold. Cases without clusters must be shuffled, positives first.
     """
-    if cluster is None:
-        return np.arange(len(positive)) % FOLDS if min(positive.sum(), (~positive).sum()) >= FOLDS else None
-    codes = np.unique(cluster, return_inverse=True)[1]
+    positive = responded(cases)
+    codes = np.arange(len(positive))
+    if cases.cluster is not None:
+        codes = np.unique(cases.cluster, return_inverse=True)[1]
     positives, negatives = (np.bincount(codes, flags).astype(float) for flags in (positive, ~positive))
-    if min(np.count_nonzero(positives), np.count_nonzero(negatives)) < FOLDS:
+    needed = (positives + negatives,) if measure.of_amount else (positives, negatives)
+    if min(map(np.count_nonzero, needed)) < FOLDS:
         return None
-    return cluster_folds(positives, negatives)[codes]
+    return codes % FOLDS if cases.cluster is None else cluster_folds(positives, negatives)[codes]
 
 
-def design_effect(positive: Flags, weight: Floats | None, squares: Floats | None, cluster: Integers) -> float:
-    """Return how many times larger the variance of an AUC is than if the rows were independent.
+def design_effect(outcome: Floats, weight: Floats, squares: Floats, cluster: Integers) -> float:
+    """Return how many times larger the variance of a mean outcome is than if the rows were independent.
 
     It is about 12 where each customer has 12 rows with one outcome, and never below 1.
     """
-    weight = np.ones(len(positive)) if weight is None else weight
-    per_class = np.where(positive, 1 / weight[positive].sum(), -1 / weight[~positive].sum())
-    independent = (per_class**2 * (weight if squares is None else squares)).sum()
-    by_cluster = np.bincount(np.unique(cluster, return_inverse=True)[1], per_class * weight)
-    return max(float(np.square(by_cluster).sum() / independent), 1.0)
+    surprise = outcome - np.average(outcome, weights=weight)
+    independent = (surprise**2 * squares).sum()
+    by_cluster = np.bincount(np.unique(cluster, return_inverse=True)[1], surprise * weight)
+    return max(float(np.square(by_cluster).sum() / (independent or 1)), 1.0)

@@ -1,71 +1,191 @@
-"""Grows a tree of groups, and keeps as many of its splits as hold up on other cases."""
+"""Grows a tree of groups, and keeps as many of its splits as hold up on other cases.
+
+One tree is grown for each fold, on the cases of the other folds. Its first splits are the smaller trees, so
+the five trees show what each number of groups is worth.
+"""
+
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from reportgen.counting.folds import FOLDS
+from reportgen.counting.group_counts import Measure, group_sums, regrouped
 from reportgen.frozen import frozen
-from reportgen.grouping.cases import first_cases
+from reportgen.grouping.placing import for_each_fold
 from reportgen.grouping.related_rows import deal_cases, design_effect
-from reportgen.grouping.slots import Edges, Slotted
-from reportgen.grouping.tree import Splits, Tree, grow, node_sums
-from reportgen.sample import Floats, Integers, Sample
+from reportgen.grouping.slots import Slotted
+from reportgen.grouping.tree import Splits, Tree, groups_by_size, grow, leaves_of
+from reportgen.options.decisions import TARGETS
+from reportgen.options.settings import Settings
+from reportgen.sample import Flags, Floats, Sample
 
 MOST_GROUPS = 32
-MOST_SEARCHED = 60_000
-_ONE_FOLD_FROM = 25_000  # cases; one fold of so many judges a size as well as five of fewer
-_BEYOND_CHANCE = 2.8  # standard errors above an AUC of 0.5
-_AUC_TOLERANCE = 0.002  # the AUC that fewer groups may give up
+_BEYOND_CHANCE = 2.8  # standard errors above a random order
+# What fewer groups may give up: a share of the best lead over chance, or standard errors of the difference.
+_RANKS_AS_WELL = (0.005, 0.0)
+_EARNS_AS_MUCH = (0.02, 0.5)
+
+
+@frozen
+class Payoff:
+    """Says which groups are worth selecting at the user's prices."""
+
+    break_even: float  # the score above which a group pays
+    most_share: float  # of the rows, that the budget and the capacity allow
+
+    @classmethod
+    def of(cls, settings: Settings, rows: float) -> "Payoff | None":
+        """Return the payoff for a decision about so many rows, or None if profit does not set the cutoff."""
+        break_even = _break_even(settings)
+        if break_even is None or any(getattr(settings, name) is not None for name in TARGETS):
+            return None
+        limits = [] if settings.capacity is None else [float(settings.capacity)]
+        limits += [settings.budget / settings.cost] if settings.budget is not None and settings.cost else []
+        if settings.contacts is not None and (limits or settings.depth is not None):
+            return None  # the list has not been read, so the share of it that is selected is not known
+        return cls(break_even, min(limits, default=np.inf) / (settings.population or rows))
+
+
+def _break_even(settings: Settings) -> float | None:
+    if Measure.of(settings).of_amount:
+        if settings.action == "approve":
+            return 0.0
+        return settings.false_alarm_cost if settings.cost is None else settings.cost
+    if settings.cost is not None and settings.value:
+        return settings.cost / settings.value
+    for lost, gained in (
+        (settings.false_alarm_cost, settings.miss_cost),
+        (settings.good_profit, settings.bad_loss),
+    ):
+        if lost is not None and gained:
+            return lost / (lost + gained)
+    return None
+
+
+@frozen
+class _Worth:
+    """Holds what each number of groups is worth on held-out cases, as a weighted sum over the leaves."""
+
+    weights: Floats  # a row for each number of groups, and a column for each leaf
+    sums: Floats  # by leaf
+    variances: Floats  # of those sums
+
+    @classmethod
+    def joined(cls, folds: Sequence["_Worth"]) -> "_Worth":
+        parts = zip(*((each.weights, each.sums, each.variances) for each in folds), strict=True)
+        return cls(*map(np.hstack, parts))
+
+    @property
+    def lead(self) -> Floats:
+        """Return how much more each number of groups is worth than one group."""
+        return np.asarray(((self.weights - self.weights[0]) * self.sums).sum(axis=1))
+
+    def errors(self, against: int) -> Floats:
+        """Return the standard error of each row's difference from one of the rows."""
+        return np.asarray(np.sqrt(((self.weights - self.weights[against]) ** 2 * self.variances).sum(axis=1)))
+
+    @property
+    def beats_chance(self) -> bool:
+        # Each case serves to fit and to judge, which on noise doubles the variance of a sum of folds.
+        luck = np.sqrt(2) * self.errors(against=0)
+        return bool((self.lead > _BEYOND_CHANCE * luck + 1e-9 * np.abs(self.sums).sum()).any())
+
+    def fewest_groups(self, share: float, errors: float) -> int:
+        """Return the fewest groups, from two up, that are worth about as much as any number."""
+        lead = self.lead
+        best = int(lead[1:].argmax()) + 1
+        is_near = lead >= lead[best] - np.maximum(share * abs(lead[best]), errors * self.errors(best))
+        return int(is_near[1:].argmax()) + 2
+
+
+@frozen
+class _Trial:
+    """Holds the tree that was grown without one fold, and how it did on that fold."""
+
+    splits: Splits
+    ranking: _Worth  # the area between the gain curve, or the Qini curve, and the diagonal
+    profit: _Worth | None
 
 
 @frozen
 class GroupSearch:
+    cases: Sample
+    slotted: Slotted  # the same cases, with the measure's outcome
+    measure: Measure
+    payoff: Payoff | None
     most_groups: int
     smallest: int  # cases in a group
-    edges: Edges
-    must_beat_chance: bool = True
 
-    def slotted(self, cases: Sample, rows: Integers) -> Slotted:
-        return Slotted.of(cases, first_cases(cases, rows, MOST_SEARCHED), self.edges)
+    def trees(self, progress: Callable[[float], None]) -> tuple[Tree, list[Tree]]:
+        """Return the tree for all the cases, and for each fold a tree that was found without that fold.
 
-    def tree(self, cases: Slotted) -> Tree:
-        """Return the smallest tree that ranks held-out cases about as well as any.
-
-        It has just one group if no tree beats chance.
+        Each has the fewest groups that do about as well as any, and just one if no tree beats chance.
         """
-        if (dealt := deal_cases(cases.positive, cases.cluster)) is None:
-            return Tree()
-        independent = len(cases) if cases.cluster is None else np.count_nonzero(np.bincount(cases.cluster))
-        folds = [dealt == fold for fold in range(1 if independent >= _ONE_FOLD_FROM else FOLDS)]
-        judged = []
-        for fold in folds:
-            training, others = cases.take(np.flatnonzero(~fold)), cases.take(np.flatnonzero(fold))
-            splits = grow(training, self.most_groups, self.smallest * len(training) / len(cases))
-            judged.append(_auc_by_tree_size(splits, training, others, self.most_groups))
-        aucs, variances = np.mean(judged, axis=0)
-        # Each case serves to fit and to judge, which on noise doubles the variance of a mean of folds.
-        luck = np.sqrt(variances * (2 / len(folds) if len(folds) > 1 else 1))
-        if self.must_beat_chance and not (aucs - 0.5 > _BEYOND_CHANCE * luck + 1e-9).any():
-            return Tree()
-        size = int(np.argmax(aucs >= aucs.max() - min(_AUC_TOLERANCE, abs(aucs.max() - 0.5) / 20))) + 1
-        return Tree.of(cases, grow(cases, size, self.smallest))
+        nothing = Tree(), [Tree()] * FOLDS
+        if (dealt := deal_cases(self.cases, self.measure)) is None:
+            return nothing
+        trials = []
+        for trial in for_each_fold(lambda fold: self._trial(dealt == fold), len(dealt)):
+            trials.append(trial)
+            progress(len(trials) / (FOLDS + 1))
+        if not _Worth.joined([each.ranking for each in trials]).beats_chance:
+            return nothing
+        splits = grow(self.slotted.for_fitting(is_rate=self.measure.is_rate), _size(trials), self.smallest)
+        # A fold has no say in the size of its own tree, or it would flatter the figures for new rows.
+        sizes = [_size(trials[:fold] + trials[fold + 1 :]) for fold in range(FOLDS)]
+        return Tree.of(self.slotted, splits), [
+            Tree.of(self.slotted, trial.splits[: size - 1]) for trial, size in zip(trials, sizes, strict=True)
+        ]
+
+    def _trial(self, is_held: Flags) -> _Trial:
+        training = self.slotted.for_fitting(is_rate=self.measure.is_rate, rows=np.flatnonzero(~is_held))
+        smallest = self.smallest * len(training) / len(self.slotted.searched_rows())
+        splits = grow(training, self.most_groups, smallest)
+        leaves, nodes = leaves_of(self.slotted, splits), 2 * len(splits) + 1
+        fitted = group_sums(self.cases, np.where(is_held, nodes, leaves), nodes + 1)
+        fitted = {name: each[:nodes] for name, each in fitted.items()}
+        scores = np.array(
+            [
+                self.measure.score(regrouped(fitted, groups, nodes))[groups]
+                for groups in groups_by_size(splits, min(self.most_groups, len(splits) + 2))
+            ]
+        )
+        scores = np.pad(scores, ((0, self.most_groups - len(scores)), (0, 0)), mode="edge")
+
+        leaves, outcome, weight = (
+            leaves[is_held],
+            self.slotted.outcome[is_held],
+            self.slotted.weights[is_held],
+        )
+        share, effect = np.bincount(leaves, weight, nodes) / weight.sum(), 1.0
+        if self.cases.cluster is not None:
+            effect = design_effect(outcome, weight, weight**2, self.cases.cluster[is_held])
+
+        def above(level: float) -> tuple[Floats, Floats]:
+            each = weight * (outcome - level)
+            sums, squares = (np.bincount(leaves, part, nodes).astype(float) for part in (each, each**2))
+            return sums, effect * squares
+
+        # For each leaf, the share of the held-out cases that rank before it, and that tie with it.
+        before, tied = (
+            np.array([(compare(each, each[:, None]) * share).sum(axis=1) for each in scores])
+            for compare in (np.greater, np.equal)
+        )
+        sums, variances = above(float(np.average(outcome, weights=weight)))
+        if self.measure.is_rate:  # if the rate is the same everywhere, then so is its variance
+            variances = share * variances.sum()
+        ranking = _Worth(0.5 - before - tied / 2, sums, variances)
+        if self.payoff is None:
+            return _Trial(splits, ranking, None)
+        fits = ((self.payoff.most_share - before) / tied.clip(1e-12)).clip(0, 1)
+        selected = fits * (scores > self.payoff.break_even)
+        return _Trial(splits, ranking, _Worth(selected, *above(self.payoff.break_even)))
 
 
-def _auc_by_tree_size(
-    splits: Splits, training: Slotted, others: Slotted, most_groups: int
-) -> tuple[Floats, Floats]:
-    """Return the AUC on the other cases for each number of groups, and its variance on pure noise."""
-    fitted_positives, fitted_negatives = node_sums(training, splits)
-    rate = fitted_positives / (fitted_positives + fitted_negatives)
-    is_leaf = np.arange(len(rate)) <= 2 * np.arange(most_groups)[:, None]
-    for number, (node, _) in enumerate(splits):
-        is_leaf[number + 1 :, node] = False
-    positives, negatives = (is_leaf * sums for sums in node_sums(others, splits))
-    wins = (np.sign(rate[:, None] - rate) + 1) / 2
-    pairs = positives.sum(axis=1) * negatives.sum(axis=1)
-    aucs = (np.einsum("sp,pn->sn", positives, wins) * negatives).sum(axis=1) / pairs
-    shares = (positives + negatives) / others.weights.sum()
-    classes = (others.weights[flags] for flags in (others.positive, ~others.positive))
-    spread = sum((weights**2).sum() / weights.sum() ** 2 for weights in classes)
-    if others.cluster is not None:
-        spread *= design_effect(others.positive, others.weights, others.weights**2, others.cluster)
-    return aucs, (1 - (shares**3).sum(axis=1)).clip(0) / 12 * spread
+def _size(trials: Sequence[_Trial]) -> int:
+    """Return the number of groups. The ranking decides it where groups earn no more than one group does."""
+    if profits := [each.profit for each in trials if each.profit is not None]:
+        profit = _Worth.joined(profits)
+        if profit.lead.max() > 1e-9 * np.abs(profit.sums).sum():
+            return profit.fewest_groups(*_EARNS_AS_MUCH)
+    return _Worth.joined([each.ranking for each in trials]).fewest_groups(*_RANKS_AS_WELL)

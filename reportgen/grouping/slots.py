@@ -5,18 +5,21 @@ A search then only has to add up counts by slot. Slot 0 holds the empty cells.
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reportgen.frozen import frozen
+from reportgen.grouping.cases import first_cases, responded, weights_of
 from reportgen.grouping.conditions import Among, Between, Condition, keys_of
 from reportgen.reading.values.edges import round_edges
 from reportgen.sample import Categories, Column, Dates, Flags, Floats, Integers, Sample
 
 RARE = 20  # categories with fewer cases share one slot
 MOST_CATEGORIES = 120
+MOST_SEARCHED = 60_000  # cases that one tree is grown on
 EMPTY_SLOT, RARE_SLOT = 0, 1
 
 Edges = Mapping[str, Sequence[float]]  # the user's own, by column
@@ -67,21 +70,20 @@ class Slotted:
     columns: tuple[NumberSlots | CategorySlots, ...]
     slots: NDArray[np.uint8]  # a row for each column
     positive: Flags
-    weight: Floats | None  # with a mean of 1 in each class
-    cluster: Integers | None  # the same for cases that must stay in one fold
+    outcome: Floats  # its mean in a group is the measure that groups are ranked by
+    weight: Floats | None
+    treated: Flags | None = None
+    dispersion: float = 1.0  # the outcome's variance, over that of a yes or no with the same mean
 
     @classmethod
-    def of(cls, cases: Sample, rows: Integers, edges: Edges) -> "Slotted":
+    def of(cls, cases: Sample, edges: Edges) -> "Slotted":
+        """Put shuffled cases into slots. Their outcome is 1 for a positive and 0 for a negative."""
+        positive = responded(cases)
+        rows = first_cases(positive, np.arange(len(positive)), MOST_SEARCHED)
         columns, slots = zip(
             *(_slotted(name, column, rows, edges) for name, column in cases.columns.items()), strict=True
         )
-        positive, weight = cases.positive[0][rows], None
-        if cases.weight is not None:
-            weight = cases.weight[rows]
-            weight = weight / (np.bincount(positive, weight) / np.bincount(positive).clip(1))[positive * 1]
-        is_even = weight is None or np.allclose(weight, 1)
-        cluster = None if cases.cluster is None else cases.cluster[rows]
-        return cls(columns, np.array(slots), positive, None if is_even else weight, cluster)
+        return cls(columns, np.array(slots), positive, positive.astype(float), weights_of(cases))
 
     def __len__(self) -> int:
         return len(self.positive)
@@ -100,8 +102,45 @@ class Slotted:
 
     def take(self, rows: Integers) -> "Slotted":
         weight = None if self.weight is None else self.weight[rows]
-        cluster = None if self.cluster is None else self.cluster[rows]
-        return Slotted(self.columns, self.slots.take(rows, axis=1), self.positive[rows], weight, cluster)
+        treated = None if self.treated is None else self.treated[rows]
+        slots = self.slots.take(rows, axis=1)
+        return Slotted(self.columns, slots, self.positive[rows], self.outcome[rows], weight, treated)
+
+    def with_columns(self, places: Sequence[int]) -> "Slotted":
+        return replace(self, columns=tuple(self.columns[at] for at in places), slots=self.slots[list(places)])
+
+    def searched_rows(self, rows: Integers | None = None) -> Integers:
+        """Return as many of these rows, or of all, as a tree is grown on."""
+        return first_cases(self.positive, np.arange(len(self)) if rows is None else rows, MOST_SEARCHED)
+
+    def weights_for_all(self, rows: Integers) -> Floats:
+        """Return weights with which these rows stand for all the cases of their class."""
+        positive, weight = self.positive[rows], self.weights[rows]
+        scale = np.bincount(self.positive, self.weights, 2) / np.bincount(positive, weight, 2).clip(1e-300)
+        return np.asarray(weight * scale[positive * 1])
+
+    def for_fitting(self, *, is_rate: bool, rows: Integers | None = None) -> "Slotted":
+        """Return the searched rows, with an outcome from 0 to 1 and weights that have a mean of 1.
+
+        An amount or an uplift then behaves like a rate, apart from its dispersion, so one search serves all.
+        """
+        rows = self.searched_rows(rows)
+        cases, weight = self.take(rows), self.weights_for_all(rows)
+        if is_rate:  # weighting a whole class leaves the order of the rates as it is
+            by_class = np.bincount(cases.positive, weight) / np.bincount(cases.positive).clip(1)
+            cases = replace(cases, weight=weight / by_class[cases.positive * 1])
+        else:
+            cases = replace(cases, weight=weight / weight.mean()).rescaled()
+        return replace(cases, weight=None) if np.allclose(cases.weights, 1) else cases
+
+    def rescaled(self) -> "Slotted":
+        """Return the cases with their outcome moved to run from 0 to 1."""
+        outcome = (self.outcome - self.outcome.min()) / (np.ptp(self.outcome) or 1)
+        mean = np.average(outcome, weights=self.weights)
+        if not 0 < mean < 1:
+            return replace(self, outcome=outcome)
+        variance = np.square(self.weights * (outcome - mean)).sum() / self.weights.sum()
+        return replace(self, outcome=outcome, dispersion=float(variance / (mean * (1 - mean))))
 
     def sums(self, measures: Sequence[Floats | None], rows: Integers | None = None) -> Floats:
         """Sum each measure by column and slot. A measure of None counts the cases."""
@@ -119,27 +158,27 @@ class Slotted:
         ]
         return np.array(sums, float).reshape(len(measures), len(slots), width)
 
-    def class_sums(self) -> Floats:
-        """Count the positives, and all the cases, by column and slot."""
-        return self.sums([self.positive * self.weights, self.weight])
+    def outcome_sums(self) -> Floats:
+        """Sum the outcome, and count the cases, by column and slot."""
+        return self.sums([self.outcome * self.weights, self.weight])
 
 
 def _slotted(
     name: str, column: Column, rows: Integers, edges: Edges
 ) -> tuple[NumberSlots | CategorySlots, NDArray[np.uint8]]:
     if isinstance(column, Categories):
-        keys, codes = keys_of(column.values), column.codes.take(rows)
-        cases = np.bincount(codes, minlength=len(keys))
+        keys = keys_of(column.values)
+        cases = np.bincount(column.codes.take(rows), minlength=len(keys))
         commonest = np.argsort(-cases, kind="stable")[:MOST_CATEGORIES]
         least = min(RARE, len(rows) / 20)
         kept = sorted(code for code in commonest.tolist() if cases[code] >= least and keys[code])
         slot = np.array([RARE_SLOT if key else EMPTY_SLOT for key in keys], np.uint8)
         slot[kept] = np.arange(len(kept)) + 2
-        return CategorySlots(name, tuple(keys[code] for code in kept)), slot.take(codes)
+        return CategorySlots(name, tuple(keys[code] for code in kept)), slot.take(column.codes)
     values = column.values.take(rows)
     if edges.get(name):
         slots = NumberSlots(name, np.array(edges[name]), np.zeros(len(edges[name])))
     else:
         bands = int(np.clip(len(rows) // 60, 32, 80))
         slots = NumberSlots(name, *round_edges(values, bands, dates=isinstance(column, Dates), tails=True))
-    return slots, slots.of(values)
+    return slots, slots.of(column.values)

@@ -7,6 +7,8 @@ from reportgen.grouping.slots import EMPTY_SLOT, RARE_SLOT, NumberSlots, Slotted
 from reportgen.sample import Flags, Floats, Integers
 
 SMALLEST_GROUP = 30
+MOST_COLUMNS = 40  # that one tree may choose from
+_SMALLEST_ARM = 0.25  # of the smallest group
 _SMOOTHING = 10  # cases at the parent's rate, added to a category before the categories are put in order
 # What a cut that is a digit rounder may give up: a share of the gain, and a log-likelihood too small to tell.
 _ROUNDER_SHARE, _ROUNDER_GAIN = 0.002, 0.6
@@ -56,22 +58,46 @@ def slot_orders(positives: Floats, cases: Floats, ordered: Flags) -> tuple[Integ
     return np.vstack((orders, empty_last)), np.append(np.arange(len(cases)), gappy)
 
 
-def best_split(cases: Slotted, sums: Floats, allowed: Flags, smallest: float) -> Split | None:
-    """Return the best split, or None if no split gains anything.
+def telling_columns(cases: Slotted) -> list[int]:
+    """Return the places of the columns that say the most by themselves, or of all if they are few."""
+    if len(cases.columns) <= MOST_COLUMNS:
+        return list(range(len(cases.columns)))
+    outcome, weight = cases.outcome_sums()
+    orders, columns = slot_orders(outcome, weight, cases.is_ordered)
+    gains = gains_of(*(each[columns[:, None], orders].cumsum(axis=1) for each in (outcome, weight)))
+    best = np.zeros(len(cases.columns))
+    np.maximum.at(best, columns, gains.max(axis=1) / cases.dispersion)
+    # Categories are put in order by their outcome, which on noise gains about a third for each of them.
+    best -= np.where(cases.is_ordered, 0, np.count_nonzero(weight, axis=1) / 3 - 2).clip(0)
+    return sorted(np.argsort(-best, kind="stable")[:MOST_COLUMNS].tolist())
 
-    `sums` holds the outcome, the weights and, if the weights differ, their squares.
+
+def measures_to_sum(cases: Slotted, outcome: Floats) -> list[Floats | None]:
+    """Return what `best_split` needs the sums of.
+
+    That is the outcome and the weights, then their squares if they differ, then the rows of each arm.
     """
+    squares = [] if cases.weight is None else [cases.weight**2]
+    arms = [] if cases.treated is None else [arm.astype(float) for arm in (cases.treated, ~cases.treated)]
+    return [outcome * cases.weights, cases.weight, *squares, *arms]
+
+
+def best_split(cases: Slotted, sums: Floats, allowed: Flags, smallest: float) -> Split | None:
+    """Return the best split, or None if no split gains anything."""
     ordered, filled = cases.is_ordered, sums[1] > 1e-9
     orders, columns = slot_orders(sums[0], sums[1], ordered)
     running = sums[:, columns[:, None], orders].cumsum(axis=2)
     is_large = allowed[columns, None]
     for side in (running, running[..., -1:] - running):
-        effective = side[1] if len(side) == 2 else side[1] ** 2 / side[2].clip(1e-9)
+        effective = side[1] if cases.weight is None else side[1] ** 2 / side[2].clip(1e-9)
         is_large = is_large & (effective >= smallest - 1e-6)
+        if cases.treated is not None:
+            is_large &= np.minimum(side[-2], side[-1]) >= _SMALLEST_ARM * smallest
     # A column with more ways to be cut finds more by luck.
     ways = filled.sum(axis=1).clip(2) - 1
     luck = np.where(ordered, 0.1 * np.log(ways), 0.07 * (ways - 1))
-    gains = np.where(is_large, gains_of(running[0], running[1]) - luck[columns, None], -np.inf)
+    gains = gains_of(running[0], running[1]) / cases.dispersion - luck[columns, None]
+    gains = np.where(is_large, gains, -np.inf)
     best, cut = divmod(int(gains.argmax()), gains.shape[1])
     if gains[best, cut] <= 0:
         return None

@@ -1,6 +1,7 @@
 """Grows a tree with the best split first, so that its first splits are also the best smaller tree."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from reportgen.frozen import frozen
 from reportgen.grouping.conditions import Condition, Region, merged
 from reportgen.grouping.slots import Slotted
 from reportgen.grouping.smoothing import smoothed_outcome
-from reportgen.grouping.splitting import Split, best_split
+from reportgen.grouping.splitting import Split, best_split, measures_to_sum, telling_columns
 from reportgen.sample import Column, Floats, Integers
 
 MOST_CONDITIONS = 5
@@ -28,19 +29,32 @@ class Tree:
     def __len__(self) -> int:
         return len(self.forks) + 1
 
-    def _paths(self) -> dict[int, tuple[Condition, ...]]:
-        """Return the conditions that lead to each leaf, with the leaves in order from left to right."""
-        paths: dict[int, tuple[Condition, ...]] = {0: ()}
-        turns: dict[int, tuple[int, ...]] = {0: ()}
-        for number, (node, *sides) in enumerate(self.forks):
-            path = paths.pop(node)
-            for child, side in enumerate(sides, 2 * number + 1):
-                paths[child], turns[child] = (*path, side), (*turns[node], child)
-        return {leaf: paths[leaf] for leaf in sorted(paths, key=turns.__getitem__)}
+    def _paths(self) -> dict[int, tuple[int, ...]]:
+        """Return the nodes on the way down to each node. A node comes before those under it, left first."""
+        paths: dict[int, tuple[int, ...]] = {0: ()}
+        for number, (node, *_) in enumerate(self.forks):
+            paths |= {child: (*paths[node], child) for child in (2 * number + 1, 2 * number + 2)}
+        return dict(sorted(paths.items(), key=lambda item: item[1]))
+
+    def _leaves(self) -> dict[int, tuple[int, ...]]:
+        parents = {node for node, *_ in self.forks}
+        return {node: path for node, path in self._paths().items() if node not in parents}
+
+    def _conditions(self, path: tuple[int, ...]) -> list[Condition]:
+        sides = [side for _, *both in self.forks for side in both]
+        return [sides[node - 1] for node in path]
 
     @property
     def regions(self) -> list[Region]:
-        return [merged(path) for path in self._paths().values()]
+        return [merged(self._conditions(path)) for path in self._leaves().values()]
+
+    def branches(self) -> Iterator[tuple[int, Region, tuple[int, ...]]]:
+        """Yield each node's depth, its condition on the column that was split last, and its groups."""
+        leaves = self._leaves().values()
+        for path in self._paths().values():
+            conditions = self._conditions(path)
+            own = merged(each for each in conditions if each.column == conditions[-1].column)
+            yield len(path), own, tuple(at for at, leaf in enumerate(leaves) if leaf[: len(path)] == path)
 
     def place(self, columns: Mapping[str, Column], rows: int) -> Integers:
         members: dict[int, Integers] = {0: np.arange(rows)}
@@ -49,7 +63,7 @@ class Tree:
             goes_left = left.holds(columns[left.column], here)
             members |= {2 * number + 1: here.compress(goes_left), 2 * number + 2: here.compress(~goes_left)}
         places = np.zeros(rows, np.int16)
-        for place, leaf in enumerate(self._paths()):
+        for place, leaf in enumerate(self._leaves()):
             places[members[leaf]] = place
         return places
 
@@ -69,13 +83,14 @@ class _Leaf:
 
 def grow(cases: Slotted, most_groups: int, smallest: float) -> Splits:
     """Split the most promising leaf again and again, until there are enough groups or no split gains."""
-    measures = [smoothed_outcome(cases) * cases.weights, cases.weight]
-    measures += [] if cases.weight is None else [cases.weight**2]
+    telling = telling_columns(cases)
+    cases = cases.with_columns(telling)
+    measures = measures_to_sum(cases, smoothed_outcome(cases))
 
     def leaf(rows: Integers, sums: Floats, columns: frozenset[int]) -> _Leaf:
         allowed = np.full(len(cases.columns), len(columns) < MOST_CONDITIONS)
         allowed[list(columns)] = True
-        can_split = len(rows) >= 2 * smallest and 0 < np.count_nonzero(cases.positive[rows]) < len(rows)
+        can_split = len(rows) >= 2 * smallest and np.ptp(cases.outcome.take(rows)) > 0
         return _Leaf(rows, sums, columns, best_split(cases, sums, allowed, smallest) if can_split else None)
 
     leaves = {0: leaf(np.arange(len(cases)), cases.sums(measures), frozenset())}
@@ -92,19 +107,27 @@ def grow(cases: Slotted, most_groups: int, smallest: float) -> Splits:
             sums = counted if rows is smaller else parent.sums - counted
             leaves[child] = leaf(rows, sums, parent.columns | {parent.split.column})
         splits.append((node, parent.split))
-    return splits
+    return [(node, replace(split, column=telling[split.column])) for node, split in splits]
 
 
-def node_sums(cases: Slotted, splits: Splits) -> tuple[Floats, Floats]:
-    """Return the positives and the negatives in every node."""
-    members: list[Integers] = [np.arange(len(cases))]
-    for node, split in splits:
-        members += _sides(cases, members[node], split)
-    positives, negatives = (cases.weights * flags for flags in (cases.positive, ~cases.positive))
-    return (
-        np.array([positives.take(rows).sum() for rows in members]),
-        np.array([negatives.take(rows).sum() for rows in members]),
-    )
+def leaves_of(cases: Slotted, splits: Splits) -> Integers:
+    """Return the node that each case ends in."""
+    members: dict[int, Integers] = {0: np.arange(len(cases))}
+    for number, (node, split) in enumerate(splits):
+        members[2 * number + 1], members[2 * number + 2] = _sides(cases, members.pop(node), split)
+    leaves = np.zeros(len(cases), np.intp)
+    for node, rows in members.items():
+        leaves[rows] = node
+    return leaves
+
+
+def groups_by_size(splits: Splits, most_groups: int) -> Integers:
+    """Return the node that holds each leaf, with a row for each number of groups from 1 up."""
+    groups = np.tile(np.arange(2 * len(splits) + 1), (most_groups, 1))
+    for number, (node, _) in reversed(list(enumerate(splits))):
+        smaller = groups[: number + 1]
+        smaller[smaller > 2 * number] = node
+    return groups
 
 
 def _sides(cases: Slotted, rows: Integers, split: Split) -> tuple[Integers, Integers]:

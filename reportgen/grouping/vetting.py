@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reportgen.grouping.cases import cases_per_row
-from reportgen.grouping.slots import Edges, Slotted
+from reportgen.grouping.cases import cases_per_row, responded
+from reportgen.grouping.slots import Slotted
 from reportgen.grouping.splitting import slot_orders
 from reportgen.grouping.tree import Tree
 from reportgen.reading.roles.identifiers import identifies_people
 from reportgen.reading.roles.profiles import has_identifier_name
-from reportgen.sample import Categories, Column, Dates, Flags, Floats, Integers, Sample, SetAside
+from reportgen.sample import Categories, Column, Dates, Flags, Floats, Sample, SetAside
 
 CONSTANT = "every row has the same value"
 IDENTIFIER = "it looks like an identifier"
@@ -25,14 +25,12 @@ _SUSPICIOUS_CASES, _SUSPICIOUS_RATE = 100, 0.99
 _HIGH_BASE_RATE = 0.75  # above this, a group that is all positive is no surprise
 
 
-def unfit_columns(cases: Sample, rows: Integers, edges: Edges, population: float) -> Iterator[SetAside]:
-    """Yield the columns to set aside, judged on these rows of the cases, which stand for a `population`."""
-    slotted = Slotted.of(cases, rows, edges)
-    positive = slotted.positive
-    weight = np.ones(len(cases.positive[0])) if cases.weight is None else cases.weight
-    scale = np.bincount(cases.positive[0], weight, 2) / np.bincount(positive, weight[rows], 2).clip(1e-300)
-    weight = weight[rows] * scale[positive * 1]
-    for (name, column), parts in zip(cases.columns.items(), _separate_the_classes(slotted), strict=True):
+def unfit_columns(cases: Sample, slotted: Slotted, population: float) -> Iterator[SetAside]:
+    """Yield the columns to set aside, judged on cases that stand for a `population`."""
+    rows = slotted.searched_rows()
+    positive, weight = slotted.positive[rows], slotted.weights_for_all(rows)
+    separates = _separate_the_classes(slotted.for_fitting(is_rate=True))
+    for (name, column), parts in zip(cases.columns.items(), separates, strict=True):
         values = (column.codes if isinstance(column, Categories) else column.values).take(rows).astype(float)
         is_personal = identifies_people(name, column)
         reason = IDENTIFIER if is_personal else _why_uninformative(name, column, values, population)
@@ -76,7 +74,7 @@ def _separate_the_classes(cases: Slotted) -> Flags:
     """Flag the columns in which one cut separates nearly all positives from nearly all negatives."""
     parts = np.zeros(len(cases.columns), np.bool_)
     if min(np.count_nonzero(cases.positive), np.count_nonzero(~cases.positive)) >= _FEWEST_CASES / 2:
-        positives, totals = cases.class_sums()
+        positives, totals = cases.outcome_sums()
         orders, columns = slot_orders(positives, totals, cases.is_ordered)
         running = np.array([positives, totals - positives])[:, columns[:, None], orders].cumsum(axis=2)
         shares = running / running[..., -1:]
@@ -111,7 +109,7 @@ def all_positive_parts(training: Sample, tree: Tree) -> dict[tuple[str, ...], in
     Such a group often comes from a column that was only filled in after the outcome. One column is blamed
     where it picks out most of a group by itself, and otherwise all the columns of the group's rule.
     """
-    positive, cases = training.positive[0], cases_per_row(training)
+    positive, cases = responded(training), cases_per_row(training)
     if np.average(positive, weights=cases) > _HIGH_BASE_RATE:
         return {}
     places = tree.place(training.columns, len(cases))

@@ -10,15 +10,17 @@ from functools import cached_property
 
 import numpy as np
 
+from reportgen.counting.group_counts import SelectionRule
 from reportgen.frozen import frozen
-from reportgen.grouping.conditions import Among, Between, Condition, Region, keys_of
+from reportgen.grouping.conditions import Among, Between, Condition, Region, keys_of, simplified
 from reportgen.reading.roles.identifiers import has_email
 from reportgen.reading.roles.labels import truth_of
 from reportgen.reading.values.dates import month_number
 from reportgen.reading.values.edges import band_name, spelt
 from reportgen.sample import Categories, Column, Dates, Floats
 
-EVERYONE = "everyone"
+EVERYONE, NOBODY = "everyone", "nobody"
+_ALTERNATIVES = 250  # in one pair of brackets, because databases limit the depth of an expression
 _BITS = {"true": "1", "false": "0"}  # as SQLite stores them
 
 
@@ -163,7 +165,32 @@ def rule_of(region: Region, words: Mapping[str, ColumnWords]) -> str:
 def sql_of(regions: Sequence[Region], words: Mapping[str, ColumnWords]) -> str:
     """Return a SQL condition that holds for the rows in any of these regions."""
     each = [" AND ".join(words[part.column].sql(part) for part in region) or "1 = 1" for region in regions]
-    return each[0] if len(each) == 1 else "(" + " OR ".join(f"({one})" for one in each) + ")"
+    return _any_of(each) if each else "1 = 0"
+
+
+def _any_of(conditions: Sequence[str]) -> str:
+    if len(conditions) > _ALTERNATIVES:
+        starts = range(0, len(conditions), _ALTERNATIVES)
+        return _any_of([_any_of(conditions[start : start + _ALTERNATIVES]) for start in starts])
+    return (
+        conditions[0] if len(conditions) == 1 else "(" + " OR ".join(f"({one})" for one in conditions) + ")"
+    )
+
+
+def shortest_rule(
+    groups: Sequence[Sequence[Region]], words: Mapping[str, ColumnWords], selected: Iterable[int]
+) -> SelectionRule:
+    """Return a rule that picks the rows of the selected groups, and no row of any other group.
+
+    `groups` holds the regions of each group. The alternatives follow the order of `selected`.
+    """
+    chosen = dict.fromkeys(selected)
+    regions = simplified(
+        [region for group in chosen for region in groups[group]],
+        [region for group, own in enumerate(groups) if group not in chosen for region in own],
+    )
+    in_words = "; or ".join(rule_of(region, words) for region in regions)
+    return SelectionRule(in_words or NOBODY, sql_of(regions, words))
 
 
 def _day(days: float) -> str:

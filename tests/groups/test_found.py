@@ -9,8 +9,7 @@ from pytest import approx
 from sklearn.metrics import roc_auc_score
 
 import reportgen
-from reportgen.grouping import cases, search
-from reportgen.grouping import found as finding
+from reportgen.grouping import cases, slots
 from reportgen.reading.values.edges import round_edges
 from tests.groups.support import assert_counted_by_sql, found, in_duckdb, in_sqlite, places_by_sql, raw_table
 from tests.support.samples import EXAMPLES, codes, first, text_of
@@ -191,8 +190,7 @@ def test_approving_names_the_other_groups():
 
 def test_a_big_table_is_searched_on_a_sample_and_counted_exactly(monkeypatch):
     monkeypatch.setattr(cases, "MOST_CASES", 2000)
-    for module in (search, finding):
-        monkeypatch.setattr(module, "MOST_SEARCHED", 1200)
+    monkeypatch.setattr(slots, "MOST_SEARCHED", 1200)
     data = raw_table(5000)
     report, shuffled = found(data), found(data.sample(frac=1, random_state=0))
     assert "1,200 of the 5,000" in text_of(report, "searched_on_sample")
