@@ -146,11 +146,11 @@ def test_users_text_cannot_drive_the_terminal(run):
 def test_a_progress_bar_shows_only_on_long_reads(monkeypatch, capsys):
     for patience, shown in ((60, False), (0, True)):
         monkeypatch.setattr(cli, "PATIENCE", patience)
-        with cli._progress_bar(wanted=True) as advance:
+        with cli._progress_bar("Reading", wanted=True) as advance:
             advance(0.5)
             advance(1)
         assert ("Reading" in capsys.readouterr().err) == shown
-    with cli._progress_bar(wanted=False) as advance:
+    with cli._progress_bar("Reading", wanted=False) as advance:
         assert advance is None
 
 

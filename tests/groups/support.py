@@ -7,6 +7,9 @@ import pandas as pd
 import pytest
 
 import reportgen
+from reportgen.grouping.combinations import combine
+from reportgen.options.settings import Settings
+from reportgen.sample import Categories, Dataset, Numbers, Origin, Roles, Sample, Scoring
 
 AWKWARD = ["O'Brien", 'say "hi"', "x'); DROP TABLE t; --", "50%_\\", "=1+1", "plain"]
 
@@ -37,6 +40,47 @@ def raw_table(rows=1500, seed=0):
 
 def found(data, **options):
     return reportgen.build(data, **{"label": "y", "find_groups": True, **options})
+
+
+def columns_of(frame):
+    def column(cells):
+        if pd.api.types.is_numeric_dtype(cells):
+            return Numbers(cells.to_numpy(float))
+        codes, values = pd.factorize(cells.astype(object).fillna("(empty)").astype(str), sort=True)
+        return Categories(codes, tuple(values), list(values).index("(empty)") if cells.isna().any() else None)
+
+    return {name: column(frame[name]) for name in frame}
+
+
+def dataset_of(frame, rows, holdout=None, **options):
+    """Return the data and the settings for `group_rows`. `rows` may hold arrays of positive, amount, treated,
+    weight and cluster. Groups are found, unless `group_by` is given."""
+    weight, amount = rows.get("weight"), rows.get("amount")
+    amount = amount if amount is None or weight is None else amount * weight
+    columns, split = columns_of(frame), None
+    if holdout is not None:
+        split = Categories(np.isin(np.arange(len(frame)), holdout) * 1, ("train", "test"))
+    given = {name: columns[name] for name in options.get("group_by", ())}
+    sample = Sample(
+        scores=(),
+        positive=(rows["positive"],) if "positive" in rows else (),
+        groups=combine(given, dict.fromkeys(given, ())) if given else None,
+        weight=weight,
+        weight_squared=None if weight is None else weight**2,
+        amount=amount,
+        amount_squared=None if amount is None else amount**2,
+        treated=rows.get("treated"),
+        split=split,
+        negatives_have_amounts=options.get("action") == "approve" and "positive" in rows,
+        cluster=rows.get("cluster"),
+        columns=columns,
+    )
+    origin = Origin("frame", None, len(frame), len(frame), Scoring("all", "", len(frame), {}))
+    named = {
+        option: "(given)" for option, key in (("amount", "amount"), ("treatment", "treated")) if key in rows
+    }
+    settings = Settings(find_groups=not given, **named, **options)
+    return Dataset(origin, (), Roles() if split is None else Roles("train", "test"), sample), settings
 
 
 def in_sqlite(frame):

@@ -1,17 +1,34 @@
 """--find-groups: what it finds, what it leaves alone, and that its figures are honest."""
 
 import re
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from pytest import approx
 from sklearn.metrics import roc_auc_score
 
 import reportgen
+from reportgen.counting.folds import CONTROL, TREATED, arm_sums
+from reportgen.counting.group_counts import Measure
+from reportgen.counting.tally import ARMS
 from reportgen.grouping import cases, slots
+from reportgen.grouping.conditions import Among, Between, simplified
+from reportgen.grouping.fitting import group_rows
+from reportgen.options.settings import Settings
 from reportgen.reading.values.edges import round_edges
-from tests.groups.support import assert_counted_by_sql, found, in_duckdb, in_sqlite, places_by_sql, raw_table
+from tests.groups.support import (
+    assert_counted_by_sql,
+    dataset_of,
+    found,
+    in_duckdb,
+    in_sqlite,
+    places_by_sql,
+    raw_table,
+)
 from tests.support.samples import EXAMPLES, codes, first, text_of
 
 TABLE = raw_table()
@@ -92,7 +109,7 @@ def test_the_holdout_is_never_seen(report):
         part="test", y=lambda frame: 1 - frame.y, age=lambda frame: frame.age * 1.5
     )
     holdout.loc[:300, 'the "kind"'] = "A first in the alphabet"
-    split = found(pd.concat([holdout, TABLE.assign(part="train")]), split="part").tables
+    split = found(pd.concat([holdout, TABLE.assign(part="train")]), split="part", cost=1, value=3).tables
     same = ["rule", "condition", "rows", "positives", "probability"]
     pd.testing.assert_frame_equal(split["groups"][same], report.tables["groups"][same])
     pd.testing.assert_frame_equal(split["drivers"], report.tables["drivers"])
@@ -264,3 +281,221 @@ def test_values_that_training_never_had_go_to_the_larger_side(larger):
         groups = found({"x": values, "y": y}).tables["groups"]
         assert sorted(groups.rows) == [200, 800]
         assert set(groups.rows[places_by_sql(pd.DataFrame({"x": new}), groups.condition)]) == {800}
+
+
+MEASURES = {
+    "rate": ("positive",),
+    "amount": ("positive", "amount"),
+    "amount without a label": ("amount",),
+    "uplift": ("positive", "treated"),
+    "uplift in amount": ("positive", "amount", "treated"),
+    "uplift in amount without a label": ("amount", "treated"),
+}
+
+
+def experiment(measure, size=4000, seed=0, planted=True):
+    """Each column drives one thing: the rate, the amount, or what the offer does to either."""
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame({name: random.integers(0, 10, size) for name in ("buys", "rich", "moved", "lavish")})
+    frame["town"], treated = random.choice(list("ABC"), size), random.random(size) < 0.6
+    buys, rich, moved, lavish = (planted & (frame[name].to_numpy() >= 5) for name in frame.columns[:4])
+    has_arms = "treated" in MEASURES[measure]
+    if has_arms:
+        buys = frame.buys.to_numpy() >= 5  # the response varies even where the offer does nothing
+    positive = random.random(size) < 0.3 + 0.2 * buys + 0.25 * (has_arms & treated & moved)
+    amount = positive * random.lognormal(3, 0.5, size)
+    amount *= 1 + 4 * (treated & lavish if has_arms else rich)
+    rows = {"positive": positive, "amount": amount, "treated": treated}
+    return frame, {name: rows[name] for name in MEASURES[measure]}
+
+
+def counts_of(frame, rows, **options):
+    return group_rows(*dataset_of(frame, rows, **options))[1]
+
+
+@pytest.mark.parametrize(
+    ("measure", "column"),
+    list(zip(MEASURES, ["buys", "rich", "rich", "moved", "lavish", "lavish"], strict=True)),
+)
+def test_each_measure_splits_first_on_the_column_that_drives_it(measure, column):
+    frame, rows = experiment(measure)
+    counts, order = counts_of(frame, rows), np.random.default_rng(0).permutation(len(frame))
+    sides = [branch.words for branch in counts.branches if branch.depth == 1]
+    assert sides == [f"{column} is under 5", f"{column} is 5 or over"]
+    assert (
+        counts_of(frame.iloc[order], {name: each[order] for name, each in rows.items()}).rules == counts.rules
+    )
+
+
+@pytest.mark.parametrize("measure", MEASURES)
+def test_noise_gives_nothing_by_any_measure(measure):
+    for seed in range(3):
+        assert counts_of(*experiment(measure, 1500, seed, planted=False)).found_nothing
+
+
+@pytest.mark.parametrize("measure", ["amount without a label", "uplift"])
+def test_repeated_customers_prove_nothing_by_any_measure(measure):
+    frame, rows = experiment(measure, 300, planted=False)
+    again = np.arange(300).repeat(10)
+    assert counts_of(frame.iloc[again], {name: each[again] for name, each in rows.items()}).found_nothing
+
+
+@pytest.mark.parametrize("measure", MEASURES)
+@pytest.mark.parametrize(
+    ("options", "extra"),
+    [
+        ({}, None),
+        ({}, "weight"),
+        ({}, "cluster"),
+        ({"group_by": ("town",)}, None),
+        ({"group_by": ("town",), "min_group": 30}, "cluster"),
+        ({"group_by": ("town", "rich"), "band": ("rich",), "min_group": 250}, "weight"),
+    ],
+)
+def test_the_sums_of_every_measure_are_those_of_pandas(measure, options, extra):
+    frame, rows = experiment(measure, 1500)
+    if extra:
+        rows[extra] = np.arange(1500) % 3 + 1.0 if extra == "weight" else np.arange(1500) // 2
+    data, counts = group_rows(*dataset_of(frame, rows, **options))
+    places, sums = places_by_sql(frame, counts.conditions), counts.by_split[None]
+    assert (data.sample.groups.codes == places).all()
+    table = pd.DataFrame({"positive": True, "weight": 1.0, "treated": True, **rows, "group": places})
+    table["y"] = table.get("amount", table.positive * 1.0)
+
+    def mean_and_variance(part):
+        mean = np.average(part.y, weights=part.weight)
+        return pd.Series([mean, ((part.weight * (part.y - mean)) ** 2).sum() / part.weight.sum() ** 2])
+
+    arms = [part.groupby("group").apply(mean_and_variance) for _, part in table.groupby("treated")]
+    assert counts.measure.per_row(sums) == approx(arms[-1][0] - (arms[0][0] if len(arms) == 2 else 0))
+    is_rough = extra == "weight" and "amount" in rows
+    assert counts.measure.variance(sums) == approx(sum(arm[1] for arm in arms), rel=0.2 if is_rough else 1e-6)
+    assert set(ARMS) <= set(sums) or "treated" not in rows
+
+    folds = list(counts.folds())
+    for name, whole in sums.items():
+        assert all(name in training and name in held for training, held in folds)
+        if not (extra == "cluster" and name.endswith("squared")):
+            assert sum(held[name].sum() for _, held in folds) == approx(whole.sum())
+    for training, held in folds if "treated" in rows else ():
+        for name in ("positives", "amount") if "amount" in rows else ("positives",):
+            assert arm_sums(held, TREATED)[name] + arm_sums(held, CONTROL)[name] == approx(held[name])
+            assert training[name].sum() + held[name].sum() == approx(sums[name].sum())
+
+
+@pytest.mark.parametrize(
+    ("options", "measure"),
+    [
+        ({"cost": 1}, Measure()),
+        ({"amount": "a", "cost": 1}, Measure(of_amount=True)),
+        ({"amount": "a", "cost": 1, "value": 5}, Measure()),
+        ({"amount": "a", "action": "review", "miss_cost": 5}, Measure()),
+        ({"amount": "a", "action": "approve"}, Measure(of_amount=True, lowest_first=True)),
+        ({"amount": "a", "treatment": "t"}, Measure(of_amount=True, is_uplift=True)),
+    ],
+)
+def test_the_options_decide_the_measure(options, measure):
+    assert Measure.of(Settings(**options)) == measure
+
+
+def test_approving_by_amount_declines_the_group_that_loses():
+    frame, rows = experiment("rate")
+    rows["amount"] = np.where(rows["positive"], np.where(frame.rich >= 5, -400.0, -20.0), 100.0)
+    counts = counts_of(frame, rows, action="approve")
+    losing = np.flatnonzero(counts.measure.score(counts.by_split[None]) > 0)
+    assert counts.shortest_rule(losing).words == "rich is 5 or over"
+
+
+def test_with_prices_fewer_groups_earn_about_the_same():
+    """The rate has many levels, but one cut tells who pays."""
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.integers(0, 10, (8000, 3)), columns=list("abc"))
+    rate = (0.02 + 0.015 * frame.b + 0.015 * frame.c + 0.45 * (frame.a >= 7)).to_numpy()
+    rows = {"positive": random.random(8000) < rate}
+    assert len(counts_of(frame, rows).keys) > 5
+    assert counts_of(frame, rows, cost=4, value=10).rules == ("a is under 7", "a is 7 or over")
+    # With room for only a few, it pays to tell the best from the good.
+    assert len(counts_of(frame, rows, cost=4, value=10, capacity=500).keys) > 2
+
+
+def test_a_wide_table_is_searched_with_progress_and_its_noise_gives_nothing():
+    random, done = np.random.default_rng(0), []
+    frame = pd.DataFrame(random.integers(0, 10, (800, 200))).add_prefix("x")
+    rows = {"positive": random.random(800) < np.where(frame.x150 >= 5, 0.6, 0.2)}
+    assert group_rows(*dataset_of(frame, rows), done.append)[1].branches[1].words == "x150 is under 5"
+    assert done == sorted(done) and len(set(done)) > 5 and done[-1] == 1
+    assert counts_of(frame.drop(columns="x150"), rows).found_nothing
+
+
+@pytest.fixture(scope="module")
+def fitted():
+    """Found groups, given groups and pooled groups, each with rows that they can place."""
+    frame, rows = TABLE.drop(columns=["y", "joined"]), {"positive": TABLE.y.to_numpy() == 1}
+    frame["town"] = np.where(TABLE.joined >= "2025", "A", np.where(TABLE.noise > 0, "B", "C"))
+    new = frame.sample(600, random_state=0).assign(age=np.arange(600) / 5)
+    new.iloc[:150, 1], new.iloc[100:200, 4] = "never seen", "never seen"
+    both = pd.concat([frame, new.mask(np.random.default_rng(0).random(new.shape) < 0.15)])
+    by = {"group_by": ("town", 'the "kind"', "debt"), "band": ("debt",)}
+    every = [counts_of(frame, rows, **options) for options in ({}, by, {**by, "min_group": 40})]
+    return in_sqlite(both), every
+
+
+@settings(max_examples=90, deadline=None)
+@given(kind=st.integers(0, 2), seed=st.integers(0, 10**6), share=st.sampled_from([0.15, 0.5, 0.85]))
+def test_the_shortest_rule_picks_the_rows_of_the_selected_groups(fitted, kind, seed, share):
+    select, counts = fitted[0], fitted[1][kind]
+    members = [set(select(condition)) for condition in counts.conditions]
+    selected = np.flatnonzero(np.random.default_rng(seed).random(len(members)) < share)
+    rule = counts.shortest_rule(selected)
+    picked = set(select(rule.sql)) & set().union(*members)
+    assert picked == set().union(*(members[group] for group in selected))
+
+
+@settings(max_examples=60, deadline=None)
+@given(st.lists(st.booleans(), min_size=24, max_size=24))
+def test_nothing_can_be_left_out_of_a_shortest_rule(is_wanted):
+    bands = [Between("x", high=1), Between("x", 1, 2), Between("x", 2), Between("x", np.inf, -np.inf, True)]
+    kinds = [Among("k", frozenset("a")), Among("k", frozenset("b")), Among("k", frozenset("ab"), True)]
+    flags = [Among("f", frozenset("y"), negated) for negated in (False, True)]
+    cells = [(band, kind, flag) for band in bands for kind in kinds for flag in flags]
+    wanted = [cell for cell, flag in zip(cells, is_wanted, strict=True) if flag]
+
+    def meets(own, condition):
+        both = own & condition
+        return both.low < both.high or both.empty if isinstance(both, Between) else both.keys or both.negated
+
+    def picks(regions):
+        def is_in(cell, region):
+            return all(meets(own, each) for own in cell for each in region if each.column == own.column)
+
+        return [cell for cell in cells if any(is_in(cell, region) for region in regions)]
+
+    rule = simplified(wanted, [cell for cell in cells if cell not in wanted])
+    assert picks(rule) == wanted
+    for at, region in enumerate(rule):
+        assert picks(rule[:at] + rule[at + 1 :]) != wanted
+        for dropped in region:
+            assert picks([*rule, [each for each in region if each != dropped]]) != wanted
+
+
+def test_a_rule_leaves_out_a_column_whose_every_value_is_selected():
+    frame = pd.DataFrame([(a, b, c) for a in "pq" for b in "rs" for c in "tuv"], columns=list("abc"))
+    counts = counts_of(frame, {"positive": np.arange(12) < 5}, group_by=tuple("abc"))
+    assert counts.shortest_rule([0, 1, 2]).words == "a is p and b is r"
+    assert counts.shortest_rule([0, 1, 2]).sql == "\"a\" = 'p' AND \"b\" = 'r'"
+    assert counts.shortest_rule(range(9)).words == "a is p; or b is r"
+    assert counts.shortest_rule(range(12)).words == "everyone"
+    assert (counts.shortest_rule([]).words, counts.shortest_rule([]).sql) == ("nobody", "1 = 0")
+
+
+def test_the_branches_form_an_indented_tree(fitted):
+    counts = fitted[1][0]
+    branches = counts.branches
+    assert (branches[0].depth, branches[0].words) == (0, "everyone")
+    assert [each.groups for each in branches if len(each.groups) == 1] == [
+        (at,) for at in range(len(counts.keys))
+    ]
+    for at, branch in enumerate(branches):
+        below = list(takewhile(lambda each, top=branch.depth: each.depth > top, branches[at + 1 :]))
+        children = [each.groups for each in below if each.depth == branch.depth + 1]
+        assert sum(children, ()) == branch.groups if below else branch.words in counts.rules[branch.groups[0]]
