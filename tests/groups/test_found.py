@@ -375,8 +375,12 @@ def test_the_sums_of_every_measure_are_those_of_pandas(measure, options, extra):
     folds = list(counts.folds())
     for name, whole in sums.items():
         assert all(name in training and name in held for training, held in folds)
-        if not (extra == "cluster" and name.endswith("squared")):
-            assert sum(held[name].sum() for _, held in folds) == approx(whole.sum())
+        dealt = sum(held[name].sum() for _, held in folds)
+        if name.endswith("squared") and (extra == "cluster" or not options):
+            # Rows of one id, and equal rows in a search, count for a little less than independent ones.
+            assert 1 - 1e-9 < dealt / (whole.sum() or 1) < 1.2 or dealt == whole.sum() == 0
+        else:
+            assert dealt == approx(whole.sum())
     for training, held in folds if "treated" in rows else ():
         for name in ("positives", "amount") if "amount" in rows else ("positives",):
             assert arm_sums(held, TREATED)[name] + arm_sums(held, CONTROL)[name] == approx(held[name])
