@@ -22,6 +22,7 @@ ACCEPTED_BY = {
     "colour": "str",
     "comma_separated": "Names",
     "limits_by_check": "str | Mapping[str, float]",
+    "missing_codes": "str | float | Sequence[float]",
     "number_or_name": "float | str",
     "path": "File",
     "path_or_table": "Any",

@@ -54,6 +54,7 @@ def build(
     header_row: int | None = None,
     separator: str | None = None,
     decimal: Literal[".", ","] | None = None,
+    missing: str | float | Sequence[float] | None = None,
     encoding: str | None = None,
     totals: Literal["drop", "keep"] | None = None,
     blank_labels: Literal["fill", "keep"] | None = None,

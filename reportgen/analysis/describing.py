@@ -93,7 +93,7 @@ def _of_a_campaign(study: Study) -> tuple[Front, list[Contribution]]:
     from reportgen.analysis import follow_up
 
     front, part = follow_up.analyse(study)
-    return front, [part, Contribution(findings=list(health.of_the_input(study)))]
+    return front, [part, segments.analyse(study), Contribution(findings=list(health.of_the_input(study)))]
 
 
 def describe(study: Study, branding: Branding, made: datetime) -> Description:

@@ -5,16 +5,25 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.analysis.overview.summary import Front
-from reportgen.analysis.shared.columns import across, interval_columns, interval_text, labels
+from reportgen.analysis.shared.columns import (
+    UpliftColumns,
+    across,
+    interval_columns,
+    interval_text,
+    labels,
+    sums_by_segment,
+    uplift_chart,
+)
 from reportgen.analysis.shared.contribution import Contribution, LiveFinding, found
 from reportgen.analysis.shared.intervals import whiskers
 from reportgen.counting.significance import Rates, difference_interval
+from reportgen.counting.tally import ARM_PREFIXES, ARMS
 from reportgen.errors import InputError
 from reportgen.formulas.cells import Cell, Column, Topic
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.formats import TEXT, WHOLE, Format
-from reportgen.formulas.functions import absolute, is_number, last, when
-from reportgen.formulas.text import joined, say
+from reportgen.formulas.functions import absolute, fixed, is_number, last, when
+from reportgen.formulas.text import and_list, joined, plain, say
 from reportgen.frozen import frozen
 from reportgen.options.declaring import flag_of
 from reportgen.report.blocks import DOCUMENTS, EVERYWHERE, WORKBOOK, Figures, Sentence, Table
@@ -29,6 +38,7 @@ from reportgen.workings.words import capital
 
 NEED_A_SCORE = ("budget", "capacity", "depth", "threshold", "population", "split", "contacts")
 THIN = 30
+CAVEAT = "The comparison is fair only if the control group was drawn at random."
 TOPIC = Topic("The campaign")
 
 
@@ -50,6 +60,8 @@ def analyse(study: Study) -> tuple[Front, Contribution]:
     for name in NEED_A_SCORE:
         if getattr(study.settings, name) is not None:
             raise InputError(f"{flag_of(name)} needs --score: without one, there is no ranking to cut.")
+    if study.settings.amount or study.source.roles.treated is None:
+        return _of_each_arm(study)
     lead, objective, words = study.lead, study.objective, study.words
     result = _result(study)
     contacted, money = result.contacted, lead.money
@@ -90,7 +102,7 @@ def analyse(study: Study) -> tuple[Front, Contribution]:
         [Sentence(when(objective.priced, objective.prices.statement(), ""), media=EVERYWHERE - DOCUMENTS)],
         [tiles],
         [Figures(objective.prices.cells, title="Inputs: type in the shaded cells", media=WORKBOOK)],
-        "The comparison is fair only if the control group was drawn at random.",
+        CAVEAT,
     )
     blocks = (result.table,)
     figures = {
@@ -113,7 +125,10 @@ def analyse(study: Study) -> tuple[Front, Contribution]:
                 blocks,
             )
         ],
-        [Records("summary", {}, figures)],
+        [
+            Records("summary", {}, figures),
+            *([_Comparison(study).records] if study.settings.compares_every_arm else []),
+        ],
         _findings(study, result),
         charts=[_chart(study, result)],
         definitions=[("Uplift", "The rate among the contacted minus the rate in the control group.")],
@@ -127,9 +142,7 @@ def _result(study: Study) -> Result:
     everyone = np.array([outcome.totals.rows.value])
     treated, control = arm_rates(lead.tally, everyone)
     rows = across(capital(study.words.rows), (arms.treated, arms.control), last, count)
-    positives = across(
-        capital(study.words.positives), (arms.treated_positives, arms.control_positives), last, count
-    )
+    positives = across(capital(study.words.positives), arms.gained(of_amount=False), last, count)
     bounds = np.hstack((treated.wilson(), control.wilson()))
     columns = (
         labels("Group", ["Contacted", "Control"]),
@@ -209,3 +222,97 @@ def _findings(study: Study, result: Result) -> list[LiveFinding]:
             found("thin_arms", "warning", f"A group has fewer than {THIN} rows, so this is rough.", lead)
         )
     return findings
+
+
+class _Comparison:
+    """This has a row for each arm but the control, and compares that arm with the control."""
+
+    def __init__(self, study: Study) -> None:
+        lead, roles, objective = study.lead, study.source.roles, study.objective
+        if roles.treated is None:
+            names, by_arm = sums_by_segment(study.source, lead)
+        else:
+            names, by_arm = (
+                [roles.treated],
+                {name: np.array([each]) for name, each in lead.tally.sums.items()},
+            )
+        others = np.flatnonzero(by_arm[ARMS[0]] + by_arm[ARMS[1]])
+        self.names = [names[arm] for arm in others.tolist()]
+        sums = {
+            name: np.full(len(others), each.sum()) if name.startswith(ARM_PREFIXES[1]) else each[others]
+            for name, each in by_arm.items()
+        }
+        self.arm = labels("Arm", self.names)
+        self.compared = compared = UpliftColumns(lead, sums, lead.same_counts)
+        rows = compared.treated.rows
+        responses = rows * compared.rate[2] if compared.rate else rows
+        contacted = Selection(rows, responses, rows * compared.amount[2] if compared.amount else None)
+        self.profit = Column("Extra profit", objective.profit(contacted), lead.money, "profit")
+        self.table = Table(
+            (self.arm, *compared.columns, self.profit, compared.note), answers=(compared.uplift,)
+        )
+        keys = {"treated": "rows", "treated_rate": "rate", "treated_amount_per_row": "amount_per_row"}
+        columns = Records.of_table("arms", {}, self.table).columns
+        self.records = Records(
+            "arms", {}, {"arm": self.names, **{keys.get(key, key): each for key, each in columns.items()}}
+        )
+
+
+def _of_each_arm(study: Study) -> tuple[Front, Contribution]:
+    """Report an experiment that has several offers, or whose outcome is an amount."""
+    lead, objective, comparison = study.lead, study.objective, _Comparison(study)
+    compared, names = comparison.compared, [f"“{plain(name, 40)}”" for name in comparison.names]
+    control, best = f"“{plain(study.source.roles.control or '', 40)}”", int(np.argmax(compared.uplift.value))
+    has_won = compared.low.value[best] > 0
+    subject = f"{names[best]} {'beat' if has_won else 'did not clearly beat'} {control}"
+    if compared.high.value[best] < 0:
+        subject = f"{names[best]} did worse than {control}"
+    if len(names) > 1:
+        subject = f"Of {len(names)} arms, {names[best]} did best. It{subject.removeprefix(names[best])}"
+    results = [
+        f"{what} was {own.format.show(own.value[best])}, against {other.format.show(other.value[best])}"
+        for what, columns in (
+            ("the response rate", compared.rate),
+            (f"the average {study.words.amount}", compared.amount),
+        )
+        for own, other in ([columns[:2]] if columns else [])
+    ]
+    answer = fixed(f"{subject}: {', and '.join(results)}.", lead.same_counts)
+    shown = [column for columns in (compared.rate, compared.amount) for column in columns[2:]]
+    brief = Table(
+        tuple(
+            Column(each.label, each, each.format)
+            for each in (comparison.arm, compared.treated.rows, *shown, comparison.profit)
+        ),
+        media=EVERYWHERE,
+    )
+    front = Front(
+        "Campaign result",
+        Cell("Answer", answer, TEXT, name="headline", is_result=True),
+        subject,
+        [Sentence(when(objective.priced, objective.prices.statement(), ""), media=EVERYWHERE - DOCUMENTS)],
+        [brief],
+        [Figures(objective.prices.cells, title="Inputs: type in the shaded cells", media=WORKBOOK)],
+        CAVEAT,
+    )
+    findings = []
+    for code, flags, text in (
+        ("contact_does_harm", compared.high.value < 0, "{} clearly did worse than the control group."),
+        ("too_close_to_call", compared.could_be_zero, "The test cannot tell whether {} helped."),
+        (
+            "thin_arms",
+            np.minimum(compared.treated.rows.value, compared.control.rows.value) < THIN,
+            f"The result for {{}} is rough, because an arm has fewer than {THIN} rows.",
+        ),
+    ):
+        if flags.any():
+            arms = and_list([names[arm] for arm in np.flatnonzero(flags).tolist()])
+            findings.append(found(code, "warning", text.format(arms), lead))
+    guide = f"This compares each arm with the control group, {control}."
+    return front, Contribution(
+        [Section("Campaign", "What each arm earned", guide, (comparison.table,))],
+        [comparison.records],
+        findings,
+        charts=[uplift_chart("Uplift by arm", comparison.arm, compared, lead.same_counts)],
+        definitions=[("Uplift", "This is an arm's rate, or its amount per row, minus the control group's.")],
+    )

@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.analysis.shared.breakdown import PART_ROWS, Breakdown, totals_within
 from reportgen.analysis.shared.breakdown_plots import at_stop_by_part, auc_by_part, lift_by_part
 from reportgen.analysis.shared.breakdown_stop import PartsAtStop, rows_to_count_at
-from reportgen.analysis.shared.columns import labels
+from reportgen.analysis.shared.columns import UpliftColumns, labels, sums_by_segment, uplift_chart
 from reportgen.analysis.shared.contribution import Contribution, LiveFinding, found
 from reportgen.analysis.shared.stop_table import StopTable
 from reportgen.counting.request import Request
@@ -34,6 +34,8 @@ SMALL = 30  # rows in the rarer class
 def analyse(study: Study) -> Contribution:
     if not study.settings.segment:
         return Contribution()
+    if study.settings.treatment:
+        return _uplift_by_segment(study)
     counted = {ranking: _count(study, ranking) for ranking in study.rankings}
     by_name = list(counted[study.lead])
     best_first = _by_auc(_breakdown(study.lead, by_name, counted[study.lead]))
@@ -82,6 +84,34 @@ def analyse(study: Study) -> Contribution:
             if _weak(results.lead)
             else Sentence(verdict, media=EVERYWHERE)
         ],
+    )
+
+
+def _uplift_by_segment(study: Study) -> Contribution:
+    """Compare the treated with the controls in each segment. That does not depend on any score."""
+    lead, (names, sums) = study.lead, sums_by_segment(study.source, study.lead)
+    segment, compared = labels("Segment", names), UpliftColumns(lead, sums, lead.same_counts)
+    table = Table((segment, *compared.columns, compared.note), answers=(compared.uplift,))
+    sides = {
+        "Contact clearly helps in {}.": compared.low.value > 0,
+        "Contact clearly does harm in {}.": compared.high.value < 0,
+        "In {}, the uplift could be 0.": compared.could_be_zero,
+    }
+    verdict = " ".join(
+        text.format(and_list([plain(names[part], 40) for part in np.flatnonzero(flags).tolist()]))
+        for text, flags in sides.items()
+        if flags.any()
+    )
+    sentence = Sentence(fixed(verdict, lead.same_counts), media=EVERYWHERE)
+    chart = uplift_chart("Uplift by segment", segment, compared, lead.same_counts)
+    guide = "This compares the treated with the control group within each segment."
+    title = f"Segments by {plain(study.settings.segment or '', 60)}"
+    keys = {key: value for key, value in lead.keys.items() if key != "model"}
+    figures = {"segment": names, **Records.of_table("segments", keys, table).columns}
+    return Contribution(
+        [Section("Segments", title, guide, (table, Charts((chart,))))],
+        [Records("segments", keys, figures)],
+        sentences=[sentence],
     )
 
 

@@ -2,18 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from reportgen.analysis.shared import plots
-from reportgen.analysis.shared.columns import across, interval_columns, padded
+from reportgen.analysis.shared.columns import UpliftColumns, across, interval_columns
 from reportgen.analysis.shared.contribution import Contribution, LiveFinding, found
 from reportgen.analysis.shared.intervals import band, whiskers
 from reportgen.analysis.shared.side_by_side import key_columns
 from reportgen.counting.resampling import percentile_interval
-from reportgen.counting.significance import ALPHA, difference_interval, z_critical
+from reportgen.counting.significance import ALPHA, uplift_interval, z_critical
 from reportgen.counting.statistics import area_over_random
 from reportgen.formulas.cells import Column
+from reportgen.formulas.expression import Expr
 from reportgen.formulas.formats import ONE_DECIMAL, WHOLE, Format
 from reportgen.formulas.functions import fixed, last, total
 from reportgen.formulas.text import bin_numbers
@@ -22,7 +24,7 @@ from reportgen.report.charts import Axis, Chart, Series
 from reportgen.report.description import Section
 from reportgen.report.records import Records
 from reportgen.sample import Floats
-from reportgen.workings.outcomes.uplift import Arms, Uplift, arm_rates
+from reportgen.workings.outcomes.uplift import AmountUplift, Arms, Uplift, arm_rates
 from reportgen.workings.points import Points
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study, same_data
@@ -46,6 +48,13 @@ DEFINITIONS = (
         "This is what contacting every selected row would add: Qini × rows / treated rows. The profit is "
         "worked out from it.",
     ),
+)
+
+
+OF_AMOUNTS = (
+    "Amount uplift",
+    "This is the amount per treated row minus the amount per control row. With an amount, Qini and its area "
+    "add up amounts in place of positives, and so does the profit unless a value per response is given.",
 )
 
 
@@ -78,7 +87,7 @@ def analyse(study: Study) -> Contribution:
         records,
         [finding for ranking in study.rankings for finding in _findings(ranking)],
         charts=charts,
-        definitions=DEFINITIONS,
+        definitions=(*DEFINITIONS, *([OF_AMOUNTS] if study.settings.amount else [])),
     )
 
 
@@ -97,22 +106,49 @@ def _area_interval(ranking: Ranking) -> Floats:
     return np.ravel(percentile_interval(area_over_random(draws.depth, draws.qini)[:, None]))
 
 
+def _label(key: str) -> str:
+    return key.replace("_", " ").capitalize()
+
+
+def _mean(arm: str, gained: str, ranking: Ranking) -> Expr:
+    totals = _outcome(ranking).arm_totals
+    return totals[f"{arm}_{gained}"] / totals[arm]
+
+
+def _gained(study: Study) -> str:
+    """Name what contact is meant to add: the amount if there is one, and otherwise the positives."""
+    return study.words.amount or study.words.positives
+
+
+def _bin_sums(ranking: Ranking) -> dict[str, Floats]:
+    return {measure: ranking.tally.between(measure, ranking.bin_edges) for measure in ranking.tally.running}
+
+
 def _overall(study: Study, rankings: Sequence[Ranking]) -> Table:
     rate, count = study.lead.curve.totals.base_rate.format, study.lead.curve.count
-    treated = across(
-        "Treated rate", rankings, lambda ranking: _outcome(ranking).overall_rates[0], rate, "treated_rate"
-    )
-    control = across(
-        "Control rate", rankings, lambda ranking: _outcome(ranking).overall_rates[1], rate, "control_rate"
-    )
+    compared: list[Column] = []
+    for gained, figure, title, format in (
+        ("positives", "rate", "uplift", rate),
+        ("amount", "amount_per_row", "amount_uplift", Format(2, prefix=study.words.currency)),
+    ):
+        if f"treated_{gained}" in _outcome(study.lead).arm_totals:
+            treated, control = (
+                across(
+                    _label(f"{arm}_{figure}"),
+                    rankings,
+                    partial(_mean, arm, gained),
+                    format,
+                    f"{arm}_{figure}",
+                )
+                for arm in ("treated", "control")
+            )
+            compared += [treated, control, Column(_label(title), treated - control, format, title)]
     intervals = np.transpose([_area_interval(ranking) for ranking in rankings])
     columns = (
         *key_columns(study, rankings),
         across("Treated", rankings, lambda ranking: last(_arms(ranking).treated), count, "treated"),
         across("Control", rankings, lambda ranking: last(_arms(ranking).control), count, "control"),
-        treated,
-        control,
-        Column("Uplift", treated - control, rate, "uplift"),
+        *compared,
         across(
             "Qini area",
             rankings,
@@ -126,25 +162,10 @@ def _overall(study: Study, rankings: Sequence[Ranking]) -> Table:
 
 
 def _by_bin(ranking: Ranking, is_lead: bool) -> Table:
-    bins, rate = ranking.bins, ranking.curve.totals.base_rate.format
-    treated_positives, treated, control_positives, control = counts = [
-        bins.held(column, column.key) for column in _arms(ranking).columns
-    ]
-    treated_rate = Column("Treated rate", treated_positives / treated, rate, "treated_rate")
-    control_rate = Column("Control rate", control_positives / control, rate, "control_rate")
-    uplift = Column("Uplift", treated_rate - control_rate, rate.saying("not estimable"), "uplift")
-    interval = [
-        padded(bound, len(uplift))
-        for bound in difference_interval(*arm_rates(ranking.tally, ranking.bin_edges))
-    ]
-    columns = (
-        *bins.columns,
-        *counts,
-        treated_rate,
-        control_rate,
-        uplift,
-        *interval_columns("uplift", interval, ranking.same_data, rate),
-    )
+    bins = ranking.bins
+    treated, control = (arm.each(lambda column: bins.held(column, column.key)) for arm in _arms(ranking).each)
+    compared = UpliftColumns(ranking, _bin_sums(ranking), ranking.same_data, (treated, control))
+    columns, counts = (*bins.columns, *compared.columns), (*treated.columns, *control.columns)
     media = EVERYWHERE - {"email"} if is_lead else DOCUMENTS
     return Table(
         columns,
@@ -160,18 +181,18 @@ def _by_bin(ranking: Ranking, is_lead: bool) -> Table:
 def _extra_chart(study: Study) -> Chart:
     """Draw what contacting each share would add. It has the same basis as the headline."""
     rankings, outcome = plots.drawn_rankings(study), study.lead.curve.outcome
-    title = f"Extra {study.words.positives}"
+    title = f"Extra {_gained(study)}"
 
     def extra(ranking: Ranking, points: Points) -> Column:
-        return points.column(title, points.selection.responses * ranking.audience.scale, ONE_DECIMAL)
+        return points.column(title, outcome.gained(points.selection) * ranking.audience.scale, ONE_DECIMAL)
 
     series, first = plots.curves(rankings, plots.on_the_decision, extra, title), rankings[0]
     at_random = first.topic("Reference lines").column(
-        title, first.lines.depth * first.stop.selection.whole.responses, ONE_DECIMAL
+        title, first.lines.depth * outcome.gained(first.stop.selection.whole), ONE_DECIMAL
     )
     chart = Chart(
         f"{title} from contacting",
-        f"This shows the extra {study.words.positives} that contacting each share would add.",
+        f"This shows the extra {_gained(study)} that contacting each share would add.",
         plots.share_axis(study, first.listed is not None),
         Axis(title, WHOLE),
         (*series, Series("At random", first.lines.depth, at_random, "baseline")),
@@ -194,9 +215,10 @@ def _qini_chart(study: Study, rankings: Sequence[Ranking]) -> Chart:
     )
     return Chart(
         "Qini",
-        "This shows the extra responses among the treated rows alone, added up down the ranking.",
+        f"This shows the extra {study.words.amount or 'responses'} among the treated rows alone, added "
+        "up down the ranking.",
         plots.share_axis(study),
-        Axis(f"Extra {study.words.positives} among the treated", WHOLE),
+        Axis(f"Extra {_gained(study)} among the treated", WHOLE),
         (*series, Series("At random", first.lines.depth, at_random, "baseline")),
     )
 
@@ -204,11 +226,14 @@ def _qini_chart(study: Study, rankings: Sequence[Ranking]) -> Chart:
 def _uplift_chart(ranking: Ranking, table: Table) -> Chart:
     uplift, low, high = table.columns[-3:]
     noun = ranking.bins.noun.lower()
+    figure, format = "response rate", Format(max(uplift.format.decimals - 1, 0), percent=True)
+    if isinstance(ranking.curve.outcome, AmountUplift):
+        figure, format = "amount per row", low.format
     return Chart(
         ranking.titled(f"Uplift by {noun}"),
-        f"This shows the treated rate minus the control rate in each {noun}, with a 95% interval.",
+        f"This shows how much contact raised the {figure} in each {noun}, with a 95% interval.",
         plots.bin_axis(ranking),
-        Axis("Rise in response rate from contact", Format(max(uplift.format.decimals - 1, 0), percent=True)),
+        Axis(f"Rise in {figure} from contact", format),
         (
             Series(
                 "Uplift",
@@ -238,10 +263,11 @@ def _findings(ranking: Ranking) -> Iterator[LiveFinding]:
             "the uplift there is rough or unknown."
         )
         yield found("thin_arms", "warning", text, ranking)
-    harmed = difference_interval(treated, control, z_critical(ALPHA / 2 / len(thin)))[1] < 0
+    of_amount = isinstance(ranking.curve.outcome, AmountUplift)
+    harmed = uplift_interval(_bin_sums(ranking), of_amount, z_critical(ALPHA / 2 / len(thin)))[1] < 0
     if harmed.any():
         text = (
-            f"Contact does harm in {bin_numbers(harmed)}: those who were contacted clearly responded "
-            "less than those who were not."
+            f"Contact does harm in {bin_numbers(harmed)}: those who were contacted clearly "
+            f"{'brought in' if of_amount else 'responded'} less than those who were not."
         )
         yield found("contact_does_harm", "warning", text, ranking)

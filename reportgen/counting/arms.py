@@ -3,11 +3,12 @@
 It uses only arithmetic operators, so the same functions serve arrays and cell formulas.
 """
 
+from collections.abc import Mapping
 from typing import Protocol, Self, TypeVar
 
 import numpy as np
 
-from reportgen.counting.tally import ARMS, Tally
+from reportgen.counting.tally import AMOUNT_OF, ARMS, EXTRA_AMOUNT, EXTRA_RESPONSES
 from reportgen.sample import Floats
 
 
@@ -31,20 +32,33 @@ def extra_responses(qini_value: Number, treated: Number, control: Number) -> Num
     return qini_value * (treated + control) / treated
 
 
-def qini_curves(*arms: Floats) -> tuple[Floats, Floats]:
-    """Return the Qini curve and the extra responses, given running counts in the order of ARMS.
+def has_arm_amounts(measures: Mapping[str, object]) -> bool:
+    return AMOUNT_OF[ARMS[0]] in measures
 
-    The extra responses are 0 until both arms have a row.
-    """
-    treated_positives, treated_negatives, control_positives, control_negatives = arms
-    treated, control = treated_positives + treated_negatives, control_positives + control_negatives
+
+def qini_curves(running: Mapping[str, Floats], of_amount: bool) -> tuple[Floats, Floats]:
+    """Return the Qini curve, and the extra responses or amount, which is 0 until both arms have a row."""
+    treated, control = (running[ARMS[at]] + running[ARMS[at + 1]] for at in (0, 2))
+    of_treated, of_control = (
+        running[AMOUNT_OF[ARMS[at]]] + running.get(AMOUNT_OF[ARMS[at + 1]], 0)
+        if of_amount
+        else running[ARMS[at]]
+        for at in (0, 2)
+    )
     with np.errstate(invalid="ignore", divide="ignore"):
-        value: Floats = qini(treated_positives, treated, control_positives, control)
+        value: Floats = qini(of_treated, treated, of_control, control)
         extra: Floats = extra_responses(value, treated, control)
     value[control == 0] = 0
     extra[(control == 0) | (treated == 0)] = 0
     return value, extra
 
 
-def qini_curves_of(tally: Tally) -> tuple[Floats, Floats]:
-    return qini_curves(*(tally.running[arm] for arm in ARMS))
+def judged_qini(running: Mapping[str, Floats]) -> Floats:
+    """Return the Qini curve that a ranking is judged by: that of the amounts, if there are any."""
+    return qini_curves(running, has_arm_amounts(running))[0]
+
+
+def extra_curves(running: Mapping[str, Floats]) -> dict[str, Floats]:
+    """Return the running extra responses and, if there are amounts, the running extra amount."""
+    names = (EXTRA_RESPONSES, EXTRA_AMOUNT) if has_arm_amounts(running) else (EXTRA_RESPONSES,)
+    return {name: qini_curves(running, name == EXTRA_AMOUNT)[1] for name in names}

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reportgen.counting.arms import qini_curves_of
+from reportgen.counting.arms import extra_curves
 from reportgen.counting.request import Request
 from reportgen.counting.tally import (
     AMOUNT,
@@ -21,7 +21,7 @@ MOST_VERTICES = 4000
 def earnings_of(tally: Tally, weights: ByClass) -> list[Floats]:
     """Return the running totals that can earn money, such as responses and amounts, in any scale."""
     if TREATED_POSITIVES in tally:
-        return [qini_curves_of(tally)[1]]
+        return list(extra_curves(tally.running).values())
     earnings = [tally.running[measure] for measure in (POSITIVES, AMOUNT) if measure in tally]
     if NEGATIVE_AMOUNT not in tally:
         return earnings

@@ -8,8 +8,17 @@ from dataclasses import field
 
 import numpy as np
 
-from reportgen.counting.arms import qini_curves_of
-from reportgen.counting.tally import AS_COUNTED, EXTRA_RESPONSES, NEGATIVES, POSITIVES, ByClass, Sums, Tally
+from reportgen.counting.arms import qini_curves
+from reportgen.counting.tally import (
+    AS_COUNTED,
+    EXTRA_AMOUNT,
+    EXTRA_RESPONSES,
+    NEGATIVES,
+    POSITIVES,
+    ByClass,
+    Sums,
+    Tally,
+)
 from reportgen.frozen import frozen
 from reportgen.sample import Flags, Floats
 
@@ -51,7 +60,9 @@ class Linear:
 
 
 def _running(tally: Tally, measure: str) -> Floats:
-    return qini_curves_of(tally)[1] if measure == EXTRA_RESPONSES else tally.running[measure]
+    if measure in (EXTRA_RESPONSES, EXTRA_AMOUNT):
+        return qini_curves(tally.running, measure == EXTRA_AMOUNT)[1]
+    return tally.running[measure]
 
 
 @frozen

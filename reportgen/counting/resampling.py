@@ -8,13 +8,15 @@ from functools import cache
 
 import numpy as np
 
-from reportgen.counting.arms import qini_curves
+from reportgen.counting.arms import extra_curves, judged_qini
 from reportgen.counting.clusters import BUCKETS
 from reportgen.counting.significance import ALPHA
 from reportgen.counting.tally import (
     AMOUNT,
     AMOUNT_OF,
     ARMS,
+    EXTRA_AMOUNT,
+    EXTRA_RESPONSES,
     NEGATIVE_AMOUNT,
     NEGATIVES,
     POSITIVES,
@@ -88,11 +90,12 @@ def accumulate(drawn: Mapping[str, Floats], size: float, weights: ByClass, base_
     """Turn drawn slices, best first, into curves. With a true base rate, every draw is reweighted to it."""
     running = {measure: np.cumsum(sums, axis=1) for measure, sums in drawn.items()}
     if ARMS[0] in running:
-        arms = [running[arm] for arm in ARMS]
-        contacts = np.sum(arms, axis=0)
-        qini, extra = qini_curves(*arms)
+        contacts = np.sum([running[arm] for arm in ARMS], axis=0)
         scale = _ratio(size, contacts[:, -1:])
-        return Draws(_depth(contacts), extra * scale, qini=qini * scale)
+        extra = {name: each * scale for name, each in extra_curves(running).items()}
+        return Draws(
+            _depth(contacts), extra[EXTRA_RESPONSES], extra.get(EXTRA_AMOUNT), judged_qini(running) * scale
+        )
     positives, negatives = running[POSITIVES], running[NEGATIVES]
     per_positive, per_negative = np.array(weights)[:, None, None]
     if base_rate is not None:

@@ -6,7 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reportgen.counting.tally import AMOUNT, AMOUNT_OF, ARMS, NEGATIVES, POSITIVES, Sums, squared
+from reportgen.counting.tally import (
+    AMOUNT,
+    AMOUNT_OF,
+    ARM_PREFIXES,
+    NEGATIVES,
+    POSITIVES,
+    Sums,
+    squared,
+)
 from reportgen.sample import Floats, Integers, Sample
 
 RowArrays = Mapping[str, NDArray[Any]]
@@ -57,19 +65,16 @@ def steps_of(rows: RowArrays, *, of_class: bool) -> dict[str, Floats]:
     """
     count = POSITIVES if of_class else NEGATIVES
     belongs = rows[POSITIVE] if of_class else ~rows[POSITIVE]
-    kinds = {count: belongs}
-    if TREATED in rows:
-        treated, control = ARMS[0::2] if of_class else ARMS[1::2]
-        kinds |= {treated: belongs & rows[TREATED], control: belongs & ~rows[TREATED]}
-    steps = {}
-    for kind, members in kinds.items():
-        steps[kind] = members * rows[WEIGHT] if WEIGHT in rows else members.astype(float)
-        if squared(WEIGHT) in rows:
-            steps[squared(kind)] = members * rows[squared(WEIGHT)]
+    steps = {count: belongs * rows[WEIGHT] if WEIGHT in rows else belongs.astype(float)}
+    if squared(WEIGHT) in rows:
+        steps[squared(count)] = belongs * rows[squared(WEIGHT)]
     amount = AMOUNT if of_class and AMOUNT in rows else SIGNED_AMOUNT
     if amount in rows:
         steps[AMOUNT_OF[count]] = belongs * rows[amount]
         steps[squared(AMOUNT_OF[count])] = belongs * rows[squared(amount)]
+    if TREATED in rows:
+        arms = zip(ARM_PREFIXES, (rows[TREATED], ~rows[TREATED]), strict=True)
+        steps |= {arm + name: each * is_in_arm for arm, is_in_arm in arms for name, each in steps.items()}
     return steps
 
 

@@ -5,7 +5,16 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from reportgen.counting.tally import AS_COUNTED, NEGATIVES, POSITIVES, ByClass, Tally
+from reportgen.counting.tally import (
+    AMOUNT_OF,
+    ARMS,
+    AS_COUNTED,
+    NEGATIVES,
+    POSITIVES,
+    ByClass,
+    Tally,
+    squared,
+)
 from reportgen.frozen import frozen
 from reportgen.sample import Floats
 
@@ -35,14 +44,22 @@ class Rates:
             tally.between(tally.squares(name), edges, weights) * by**2
             for name, by in zip(measures, weights, strict=True)
         ]
+        rates = cls.of_sums(sums, squares)
+        if tally.clusters is None:
+            return rates
+        return cls(
+            rates.rate, rates.rows / _design_effects(tally.clusters, edges, weights, measures, rates.rows)
+        )
+
+    @classmethod
+    def of_sums(cls, sums: Sequence[Floats], squares: Sequence[Floats]) -> "Rates":
+        """Take the weights and the squared weights, each of the positives and then of the negatives."""
         total = sums[0] + sums[1]
         with np.errstate(invalid="ignore", divide="ignore"):
             rate = sums[0] / total
             spread = squares[0] * (1 - rate) ** 2 + squares[1] * rate**2
             mixed = (rate > 1e-12) & (rate < 1 - 1e-12)
             rows = total**2 * np.where(mixed, rate * (1 - rate) / spread, 1 / (squares[0] + squares[1]))
-        if tally.clusters is not None:
-            rows = rows / _design_effects(tally.clusters, edges, weights, measures, rows)
         return cls(rate, rows)
 
     @property
@@ -89,6 +106,30 @@ def difference_interval(first: Rates, second: Rates, z: float = Z_95) -> tuple[F
         difference - np.hypot(first.rate - first_low, second_high - second.rate),
         difference + np.hypot(first_high - first.rate, second.rate - second_low),
     )
+
+
+def uplift_interval(sums: Mapping[str, Floats], of_amount: bool, z: float = Z_95) -> tuple[Floats, Floats]:
+    """Return the interval of each part's uplift in rate or in amount per row, given its sums by arm."""
+    rates, means, variances = [], [], []
+    for sides in (ARMS[:2], ARMS[2:]):
+        weights, squares = (
+            [sums[side] for side in sides],
+            [sums.get(squared(side), sums[side]) for side in sides],
+        )
+        rates.append(Rates.of_sums(weights, squares))
+        amount, amount_squared = (
+            sum(sums.get(named(AMOUNT_OF[side]), np.zeros(1)) for side in sides) for named in (str, squared)
+        )
+        rows, rows_squared = weights[0] + weights[1], squares[0] + squares[1]
+        with np.errstate(invalid="ignore", divide="ignore"):
+            means.append(amount / rows)
+            pairs = rows**2 - rows_squared
+            scatter = np.maximum(amount_squared - means[-1] ** 2 * rows_squared, 0)
+            variances.append(np.where(pairs > 1e-9 * rows**2, scatter / pairs, np.nan))
+    if not of_amount:
+        return difference_interval(rates[0], rates[1], z)
+    margin = z * np.sqrt(variances[0] + variances[1])
+    return means[0] - means[1] - margin, means[0] - means[1] + margin
 
 
 def auc_interval(auc: float, variance: float, z: float = Z_95) -> tuple[float, float]:

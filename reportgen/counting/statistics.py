@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reportgen.counting.arms import qini_curves
+from reportgen.counting.arms import judged_qini
 from reportgen.counting.tally import AMOUNT, ARMS, NEGATIVES, POSITIVES, ByClass, Sums, Tally, squared
 from reportgen.frozen import frozen
 from reportgen.sample import Floats
@@ -69,8 +69,13 @@ def share_of(tally: Tally, before: Sums, totals: Sums, weights: ByClass) -> Shar
     def area_under(curve: Floats) -> float:
         return _dot(np.diff(running(POSITIVES) + running(NEGATIVES)), curve[1:] + curve[:-1]) / 2
 
+    area = 0.0
+    if ARMS[0] in tally:
+        area = area_under(judged_qini({measure: running(measure) for measure in tally.running}))
+    elif AMOUNT in tally and not all(ByClass.of(totals)):
+        area = area_under(running(AMOUNT))
     if not all(ByClass.of(totals)):
-        return Share(area=area_under(running(AMOUNT)) if AMOUNT in tally else 0.0)
+        return Share(area=area)
     placed, positives = placements(tally, before, totals), np.diff(running(POSITIVES))
     spreads = (
         _spread(each, np.diff(running(tally.squares(name))))
@@ -80,7 +85,7 @@ def share_of(tally: Tally, before: Sums, totals: Sums, weights: ByClass) -> Shar
         _dot(positives, placed[0]),
         _dot(positives, tally.running[POSITIVES] / tally.contacts(weights)),
         tuple(spreads),
-        area_under(qini_curves(*map(running, ARMS))[0]) if ARMS[0] in tally else 0.0,
+        area,
     )
 
 
@@ -94,9 +99,14 @@ def statistics_from(shares: Sequence[Share], tally: Tally, weights: ByClass, sco
     """Combine the shares. The tally must have the last row, and the `widest` row of each share."""
     totals = tally.sums
     mean_height = math.fsum(share.area for share in shares) / sum(tally.totals)
+    qini_area = math.nan
+    if ARMS[0] in tally:
+        qini_area = mean_height - float(judged_qini(tally.take(slice(-1, None)).running)[0]) / 2
     if not all(tally.totals):
         amount = totals.get(AMOUNT)
-        return Statistics(scores, amount_gini=2 * mean_height / amount - 1 if amount else math.nan)
+        return Statistics(
+            scores, qini_area=qini_area, amount_gini=2 * mean_height / amount - 1 if amount else math.nan
+        )
     auc = min(math.fsum(share.wins for share in shares) / totals[POSITIVES], 1.0)
     variance = sum(
         variance_of_mean(
@@ -107,9 +117,6 @@ def statistics_from(shares: Sequence[Share], tally: Tally, weights: ByClass, sco
         for at, name in enumerate(CLASSES)
     )
     precision = math.fsum(share.precisions for share in shares) * weights.positive / totals[POSITIVES]
-    qini_area = math.nan
-    if ARMS[0] in tally:
-        qini_area = mean_height - float(qini_curves(*(tally.running[arm][-1:] for arm in ARMS))[0][0]) / 2
     _, ks = widest(tally, totals)
     return Statistics(scores, auc, variance, ks, precision, qini_area)
 

@@ -26,7 +26,11 @@ CORRECTED_POSITIVE_SCORES, CORRECTED_NEGATIVE_SCORES = (
 TREATED_POSITIVES, TREATED_NEGATIVES = "treated_positives", "treated_negatives"
 CONTROL_POSITIVES, CONTROL_NEGATIVES = "control_positives", "control_negatives"
 ARMS = (TREATED_POSITIVES, TREATED_NEGATIVES, CONTROL_POSITIVES, CONTROL_NEGATIVES)
-EXTRA_RESPONSES = "extra_responses"  # This is worked out from the arms, and is never stored.
+# With a treatment, each arm has every measure under its own prefix, such as "treated_amount".
+ARM_PREFIXES = ("treated_", "control_")
+AMOUNT_OF |= {arm + side: arm + amount for arm in ARM_PREFIXES for side, amount in AMOUNT_OF.items()}
+# These are worked out from the arms, and are never stored.
+EXTRA_RESPONSES, EXTRA_AMOUNT = "extra_responses", "extra_amount"
 
 # A sum of weights this close to a position, relative to the total, has reached it.
 REACH = 1e-12

@@ -82,6 +82,9 @@ def read_columns(
         if isinstance(each, Float32Matching) and each.column in numbers:
             column = numbers[each.column]
             formulas[column] = sql.replaced(formulas[column], float32_twins(each.typed))
+    for column in (numbers[name] for name in wanted.scores if name in numbers and settings.missing):
+        codes = ", ".join(map(sql.number, settings.missing or ()))
+        formulas[column] = f"CASE WHEN {formulas[column]} IN ({codes}) THEN NULL ELSE {formulas[column]} END"
     if settings.id is not None:
         formulas["id_text"] = id_text(f"c{places[settings.id]}", kinds[settings.id])
     rows = f"({sql.select(cells | {IS_HEADER: is_header})} FROM {given.table(sorted(set(places.values())))})"

@@ -60,7 +60,7 @@ class CodedRows:
                 measures[squared(name)] = _zero_unless(belongs, f"{count} * ({weight} * {weight})")
         if settings.amount is not None:
             amount = f"({weight} * COALESCE({numbers[settings.amount]}, 0))"
-            for side in self._classes_with_amounts:
+            for side in (name for name in classes if name.endswith(self._classes_with_amounts)):
                 measures[AMOUNT_OF[side]] = _zero_unless(classes[side], f"{count} * {amount}")
                 measures[squared(AMOUNT_OF[side])] = _zero_unless(
                     classes[side], f"{count} * ({amount} * {amount})"
@@ -141,8 +141,8 @@ def code_rows(engine: Engine, columns: Columns, survey: Survey, plan: Plan) -> C
     else:
         table = f"(SELECT *, TRUE AS is_labelled FROM {table})"
     segments = None
-    if settings.segment is not None:
-        table, segments = _with_segments(engine, table, columns, settings.segment, plan)
+    if settings.segment_column is not None:
+        table, segments = _with_segments(engine, table, columns, settings.segment_column, plan)
         values["segment"] = segments.values
     dates = columns.texts.get(settings.period or "")
     if has_clusters := settings.id is not None and ids_repeat(engine, table, settings.id, dates, settings):

@@ -56,6 +56,15 @@ def score_edges(given: Any) -> tuple[float, ...]:
     return tuple(edges)
 
 
+def missing_codes(given: Any) -> tuple[float, ...]:
+    """Parse the codes of --missing. The word "none" says that no number is such a code."""
+    written = comma_separated(given)
+    codes = () if [each.lower() for each in written] == ["none"] else tuple(map(_number, written))
+    if not all(map(math.isfinite, codes)):
+        raise ValueError("numbers, written like -999,9999, or the word none")
+    return codes
+
+
 def _number(written: str) -> float:
     try:
         return float(written.strip().removesuffix("%")) / (100 if "%" in written else 1)

@@ -74,10 +74,9 @@ CONFLICTS = (
         ("base_rate",),
         "adjusting the rate would distort the gap between treated and control rows",
     ),
-    ("treatment", ("amount",), "uplift is measured in responses. Give the worth of one with --value"),
     (
         "treatment",
-        ("segment", "period"),
+        ("period",),
         "that option compares responses, and not uplift. Make one report for each part",
     ),
 )
@@ -114,7 +113,7 @@ ACTIONS_OF = {
 }
 
 NEED_A_LABEL = (
-    *("group_by", "previous", "segment", "period", "base_rate", "treatment", "positive"),
+    *("group_by", "previous", "segment", "period", "base_rate", "positive"),
     *("value", "false_alarm_cost", "miss_cost", "good_profit", "bad_loss"),
     *("min_recall", "max_fpr", "min_precision", "max_bad_rate"),
 )
@@ -146,10 +145,12 @@ def _problems(settings: Settings) -> Iterator[str]:
             yield f"{flag_of(name)} needs {' or '.join(map(flag_of, needed))}."
     if (
         settings.amount
-        and settings.score
+        and (settings.score or settings.treatment)
         and not (settings.label or settings.total or settings.negatives or settings.outcomes is not None)
     ):
         for name in filter(given, NEED_A_LABEL):
+            if name in ("segment", "group_by") and settings.treatment:
+                continue
             yield f"{flag_of(name)} needs --label: with --amount alone, there are no positives."
     if len(settings.label) > 1:
         if len(settings.score) != len(settings.label):

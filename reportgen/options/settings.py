@@ -12,7 +12,7 @@ from reportgen import limits
 from reportgen.errors import InputError, did_you_mean, quoted
 from reportgen.frozen import frozen
 from reportgen.options.bands import bands
-from reportgen.options.checks import limits_by_check, score_edges
+from reportgen.options.checks import limits_by_check, missing_codes, score_edges
 from reportgen.options.decisions import ACTIONS, TARGETS
 from reportgen.options.declaring import (
     Option,
@@ -224,6 +224,12 @@ class Settings:
         READING,
         (".", ","),
         "Whether numbers are written with a decimal point (1.5) or a decimal comma (1,5).",
+    )
+    missing: tuple[float, ...] | None = option(
+        READING,
+        missing_codes,
+        "-999,9999|none",
+        "These numbers are codes for no value. A row with such a score is left out.",
     )
     encoding: str | None = option(
         READING, text, "NAME", "The encoding of a text file, such as cp1252 or utf-16."
@@ -537,6 +543,17 @@ class Settings:
 
     # No option: the default number of bins gives way to a table's own bands, and a given one does not.
     bins_are_given: bool = False
+
+    @property
+    def compares_every_arm(self) -> bool:
+        """Return whether each arm is compared with the control, since no one arm and no ranking is named."""
+        narrowed = self.treated or self.score or self.group_by or self.find_groups or self.segment
+        return self.control is not None and not narrowed
+
+    @property
+    def segment_column(self) -> str | None:
+        """Return the column whose values are counted apart: the segments, or else the arms to compare."""
+        return self.treatment if self.compares_every_arm else self.segment
 
     @property
     def is_labelled(self) -> bool:

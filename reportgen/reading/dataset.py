@@ -66,8 +66,8 @@ def _with_categories(assigned: Assigned, cells: Cells, plan: Plan) -> Assigned:
     """Add the segments and groups. This is a step of its own because an engine counts them separately."""
     settings, rows, are_counts = plan.settings, assigned.placed, bool(plan.wanted.counts)
     segment = groups = None
-    if settings.segment is not None:
-        segment = read_segments(cells.texts[settings.segment], rows, rows_are_counts=are_counts)
+    if settings.segment_column is not None:
+        segment = read_segments(cells.texts[settings.segment_column], rows, rows_are_counts=are_counts)
     if settings.group_by:
         groups = read_groups(
             [cells.texts[name] for name in settings.group_by], rows, rows_are_counts=are_counts

@@ -91,7 +91,8 @@ def _read(
         )
     is_data = cells.rows.in_use.copy()
     further = {reader.name: _column_in_data_rows(reader, cells.rows) for reader in readers}
-    values = {name: cells.numbers[title].values for name, title in score_titles.items()}
+    codes = settings.missing or ()
+    values = {name: cells.numbers[title].without(codes).values for name, title in score_titles.items()}
     if values:
         unscored = np.logical_and.reduce([np.isnan(each) for each in values.values()])
         cells.rows.leave_out(unscored, f"no score in {' or '.join(map(quoted, score_titles.values()))}")

@@ -36,6 +36,7 @@ class Banding:
 
     column: str
     bands: NamedBands | Callable[[Floats], NamedBands]  # or a way to find them from the filled cells
+    missing_codes: tuple[float, ...] = ()  # Each of these gets a band of its own too.
 
 
 @frozen
@@ -113,6 +114,7 @@ def _bandings(settings: Settings) -> list[Banding]:
         Banding(
             name,
             _equal_bands if name == settings.segment and not edges else NamedBands(edges, band_names(edges)),
+            settings.missing or (),
         )
         for name, edges in asked.items()
     ]

@@ -64,7 +64,7 @@ class Bootstrap:
     def _profit_interval(self, profits: Floats, depths: Floats, scale: float) -> tuple[Floats, Floats]:
         """Take the middle 95% of the drawn profits, and widen it for large amounts that the data missed."""
         low, high = percentile_interval(profits)
-        if AMOUNT not in self._slices:
+        if AMOUNT not in self._slices or self.draws.qini is not None:  # In a test, both arms miss them.
             return low, high
         middle, effects = np.median(profits, axis=0), self._profits_of_large_amounts(depths) * scale
         loss, gain = (

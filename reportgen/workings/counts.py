@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from reportgen.counting import tally as measures
-from reportgen.counting.tally import AMOUNT, ARMS, NEGATIVE_AMOUNT, NEGATIVES, POSITIVES, Tally
+from reportgen.counting.tally import AMOUNT, AMOUNT_OF, ARMS, NEGATIVE_AMOUNT, NEGATIVES, POSITIVES, Tally
 from reportgen.formulas.cells import Cell, Column, Topic
 from reportgen.formulas.expression import Expr, Typed
 from reportgen.formulas.formats import WHOLE, Format, for_counts, for_scores
@@ -59,6 +59,11 @@ def counts_of(
     """Type a tally's running totals into columns."""
     if ARMS[0] in tally:
         names = {arm: (LABELS[arm], arm) for arm in ARMS}
+        if not labelled:
+            names = {ARMS[0]: ("Treated", "treated"), ARMS[2]: ("Control", "control")}
+        for amount in (AMOUNT_OF[arm] for arm in ARMS if AMOUNT_OF[arm] in tally):
+            label = amount.replace("negative_amount", "amount of negatives").replace("_", " ").capitalize()
+            names[amount] = (label, "" if AMOUNT_OF[ARMS[1]] in tally else amount)
     else:
         names = (
             {POSITIVES: ("TP", "tp"), NEGATIVES: ("FP", "fp")} if labelled else {POSITIVES: ("Rows", "rows")}
@@ -69,7 +74,7 @@ def counts_of(
             names[AMOUNT] = ("Amount", "amount")
     typed, sums = {}, {}
     for measure, (label, key) in names.items():
-        values, is_money = tally.running[measure], measure in (AMOUNT, NEGATIVE_AMOUNT)
+        values, is_money = tally.running[measure], measure in AMOUNT_OF.values()
         if true_rate is not None:  # the public columns are then the adjusted ones
             label, key = f"{label} as counted", ""
         is_public = key != "" and not key.endswith("negatives")

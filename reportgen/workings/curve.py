@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
+from reportgen.counting.arms import has_arm_amounts
 from reportgen.counting.tally import (
-    AMOUNT,
-    NEGATIVE_AMOUNT,
+    AMOUNT_OF,
+    ARMS,
     NEGATIVES,
-    POSITIVES,
     NotKeptError,
     is_inside_step,
 )
@@ -22,7 +22,7 @@ from reportgen.workings.counts import Counts
 from reportgen.workings.outcomes.amounts import Amounts, SignedAmounts
 from reportgen.workings.outcomes.outcome import Outcome, has_shares
 from reportgen.workings.outcomes.responses import Responses
-from reportgen.workings.outcomes.uplift import Uplift
+from reportgen.workings.outcomes.uplift import AmountUplift, Uplift
 from reportgen.workings.selection import Level, Selection
 
 NEARLY = 1e-9
@@ -34,7 +34,7 @@ class Curve:
     def __init__(self, counts: Counts, money: Format = WHOLE, merged: Column | None = None) -> None:
         self.counts, self.totals, self.merged = counts, counts.totals, merged
         running = {measure: self.totals.weighted(measure, each) for measure, each in counts.running.items()}
-        sums = (each.value for measure, each in running.items() if measure not in (AMOUNT, NEGATIVE_AMOUNT))
+        sums = (each.value for measure, each in running.items() if measure not in AMOUNT_OF.values())
         self.count = for_counts(*sums)
         self.outcome = outcome = _kind_of(running)(running, self.totals, self.count, money)
         self.contacts, self.depth, self.amount = outcome.contacts, outcome.depth, outcome.amount
@@ -102,11 +102,11 @@ class Curve:
 
 
 def _kind_of(running: Mapping[str, Expr]) -> type[Outcome]:
+    if ARMS[0] in running:
+        return AmountUplift if has_arm_amounts(running) else Uplift
     if NEGATIVES in running:
         return Responses
-    if POSITIVES in running:
-        return Amounts if has_shares(running) else SignedAmounts
-    return Uplift
+    return Amounts if has_shares(running) else SignedAmounts
 
 
 class Position:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from reportgen.counting.request import PayoffSearch, Request
-from reportgen.counting.tally import ARMS, EXTRA_RESPONSES, ByClass, Sums
+from reportgen.counting.tally import AMOUNT, ARMS, EXTRA_AMOUNT, EXTRA_RESPONSES, ByClass, Sums
 from reportgen.formulas.cells import Cell
 from reportgen.formulas.expression import Expr
 from reportgen.frozen import frozen
@@ -35,7 +35,10 @@ def request_for(
 ) -> Request:
     """Ask for the rows that the analyses, the bins and the cutoff need. `size` is that of any list."""
     totals = constant_totals(ByClass.of(counted), true_rate)
-    sums = {**counted, EXTRA_RESPONSES: totals.rows.value} if ARMS[0] in counted else counted
+    sums = dict(counted)
+    if ARMS[0] in counted:  # Only the rough size of these two matters.
+        sums[EXTRA_RESPONSES] = totals.rows.value
+        sums |= {EXTRA_AMOUNT: counted[AMOUNT]} if AMOUNT in counted else {}
     rows, target = float(totals.rows.value), objective.target
     scaled_to = objective.size_for(totals.rows) if size is None else size
     limit = float((objective.most_of(scaled_to) / (scaled_to / totals.rows)).value)

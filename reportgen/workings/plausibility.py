@@ -1,6 +1,7 @@
 """Rankings that would give confident but wrong advice are refused, with the option that puts them right."""
 
 import math
+import re
 
 from reportgen.counting.significance import Z_99, auc_interval
 from reportgen.counting.source import Counted
@@ -25,6 +26,29 @@ def check_direction(model: Model, counted: Counted, several: bool) -> None:
             f"If low scores are the ones to act on, give --direction {column}low. If the wrong label "
             f"counts as positive, give --positive. To report it as it is, give --direction {column}high."
         )
+
+
+def check_missing_codes(model: Model, tally: Tally) -> None:
+    """Ask about a highest or lowest score such as -999, if it lies far from all the others."""
+    scores = tally.scores
+    if len(scores) < 3:
+        return
+    ends = [(scores[0], tally.following[0]), (scores[-1], scores[-2])]
+    others = [nearest if _looks_like_a_code(end) else end for end, nearest in ends]
+    span = abs(others[0] - others[1])
+    codes = sorted(end for end, nearest in ends if _looks_like_a_code(end) and abs(end - nearest) > span)
+    if codes:
+        written = [f"{code:.0f}" for code in codes]
+        raise InputError(
+            f"The column {quoted(model.score_column)} holds {' and '.join(written)}, far from its other "
+            f"scores. If that means “not scored”, give --missing {','.join(written)} to leave those rows "
+            "out. If it is a real score, give --missing none.",
+            column=model.score_column,
+        )
+
+
+def _looks_like_a_code(score: float) -> bool:
+    return bool(re.fullmatch(r"-9{2,}|9{3,}|-?9{2,}[78]", f"{score:.15g}"))
 
 
 def check_amounts(tally: Tally, settings: Settings) -> None:

@@ -31,7 +31,12 @@ from reportgen.workings.outcomes.amounts import Amounts
 from reportgen.workings.outcomes.outcome import Outcome
 from reportgen.workings.outcomes.responses import Responses
 from reportgen.workings.outcomes.uplift import Uplift
-from reportgen.workings.plausibility import check_amounts, check_direction, check_list_scale
+from reportgen.workings.plausibility import (
+    check_amounts,
+    check_direction,
+    check_list_scale,
+    check_missing_codes,
+)
 from reportgen.workings.ranking import Ranking, titled
 from reportgen.workings.study import Study, has_classes
 from reportgen.workings.words import Words
@@ -172,6 +177,8 @@ class _Ranker:
         counted = self.source.rank(number, split, partial(self._plan, cutter, needs))
         tally, topic = counted.tally, Topic(titled("Totals", keys), suffix)
         check_amounts(tally, settings)
+        if settings.missing is None and groups is None:
+            check_missing_codes(model, tally)
         amount = tally.total(AMOUNT) if AMOUNT in tally else 0
         money = self.objective.money(self.words, sum(tally.totals), amount)
         if groups is None:

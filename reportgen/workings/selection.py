@@ -7,9 +7,17 @@ from operator import add
 
 import numpy as np
 
-from reportgen.counting.arms import qini_curves
+from reportgen.counting.arms import extra_curves
 from reportgen.counting.request import Linear
-from reportgen.counting.tally import AMOUNT, ARMS, EXTRA_RESPONSES, NEGATIVE_AMOUNT, NEGATIVES, POSITIVES
+from reportgen.counting.tally import (
+    AMOUNT,
+    ARMS,
+    EXTRA_AMOUNT,
+    EXTRA_RESPONSES,
+    NEGATIVE_AMOUNT,
+    NEGATIVES,
+    POSITIVES,
+)
 from reportgen.formulas.cells import Topic
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.formats import Format
@@ -17,7 +25,7 @@ from reportgen.frozen import frozen
 from reportgen.sample import Floats
 from reportgen.workings.totals import Totals
 
-SUMMED = (POSITIVES, NEGATIVES, AMOUNT, NEGATIVE_AMOUNT, EXTRA_RESPONSES)
+SUMMED = (POSITIVES, NEGATIVES, AMOUNT, NEGATIVE_AMOUNT, EXTRA_RESPONSES, EXTRA_AMOUNT)
 
 
 @frozen
@@ -35,7 +43,9 @@ class Selection:
         """Make a selection from measures as they were counted, applying the class weights to them."""
         sums = {measure: totals.weighted(measure, each) for measure, each in counted.items()}
         rows = sums[POSITIVES] + sums[NEGATIVES] if NEGATIVES in sums else sums[POSITIVES]
-        return cls(rows, sums.get(EXTRA_RESPONSES, sums[POSITIVES]), amount_among(sums))
+        return cls(
+            rows, sums.get(EXTRA_RESPONSES, sums[POSITIVES]), sums.get(EXTRA_AMOUNT, amount_among(sums))
+        )
 
     @property
     def whole(self) -> "Selection":
@@ -107,7 +117,7 @@ def summed(steps: Mapping[str, Floats]) -> dict[str, Floats]:
     """Return the running totals that a selection is made from, starting at 0."""
     running = {measure: np.append(0.0, np.cumsum(each)) for measure, each in steps.items()}
     if ARMS[0] in running:
-        running[EXTRA_RESPONSES] = qini_curves(*(running[arm] for arm in ARMS))[1]
+        running |= extra_curves(running)
     return {measure: running[measure] for measure in SUMMED if measure in running}
 
 

@@ -47,13 +47,16 @@ def weighted(weights: Weights | None, measure: str, counted: Expr) -> Expr:
 def totals_of(topic: Topic, counted: Mapping[str, Expr], correction: Cell | Weights | None = None) -> Totals:
     """`correction` is the cell for the true base rate, or class weights that were settled elsewhere."""
     if ARMS[0] in counted:
-        counted = {
+        arms = {
             arm: topic.figure(
                 arm.replace("_", " ").capitalize(), counted[arm], for_counts(counted[arm].value)
             )
             for arm in ARMS
+            if arm in counted
         }
-        positives, negatives = counted[ARMS[0]] + counted[ARMS[2]], counted[ARMS[1]] + counted[ARMS[3]]
+        positives = arms[ARMS[0]] + arms[ARMS[2]]
+        negatives = arms[ARMS[1]] + arms[ARMS[3]] if ARMS[1] in arms else Constant(0.0)
+        counted = arms
     else:
         positives, negatives = counted[POSITIVES], counted.get(NEGATIVES, Constant(0.0))
     count = for_counts(positives.value, negatives.value)

@@ -18,6 +18,7 @@ class Words:
     gained: str  # what a gain is a share of
     currency: str
     weighted: bool
+    amount: str = ""  # This is the name of the amount column.
 
     @classmethod
     def of(cls, settings: Settings) -> "Words":
@@ -31,6 +32,7 @@ class Words:
             positives if settings.is_labelled else plain(settings.amount or "", 40),
             f"{currency} " if currency[-1:].isalpha() else currency,
             bool(settings.weight),
+            plain(settings.amount or "", 40),
         )
 
     def money(self, magnitude: float) -> Format:

@@ -1,17 +1,24 @@
 """This module holds the small pieces that analyses build their tables from."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from reportgen.analysis.shared.intervals import whiskers
+from reportgen.counting.request import Request
+from reportgen.counting.significance import uplift_interval
+from reportgen.counting.source import Source
+from reportgen.counting.tally import ARMS
 from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Expr, Stack, Typed, as_expression
-from reportgen.formulas.formats import TEXT, Format
+from reportgen.formulas.formats import TEXT, Format, for_counts, for_rates
 from reportgen.formulas.functions import fixed, when
 from reportgen.formulas.text import joined, plain, say
 from reportgen.report.blocks import DOCUMENTS, Medium, Sentence, remark
+from reportgen.report.charts import Axis, Chart, Series
 from reportgen.sample import Floats
+from reportgen.workings.outcomes.uplift import Arm
 from reportgen.workings.ranking import Ranking
 
 
@@ -73,3 +80,71 @@ def interval_text(interval: Iterable[Any], format: Format, while_true: Expr) -> 
 def padded(values: Floats, rows: int) -> Floats:
     """Extend the figures of the bins that hold rows over the bins that an edit might fill."""
     return np.append(values, np.full(rows - len(values), np.nan))
+
+
+class UpliftColumns:
+    """These columns compare the treated with the controls in each part, such as a segment, group or bin.
+
+    `sums` has an entry for each part under names such as "treated_positives" and "control_amount_squared".
+    The counts are typed in from it, unless `arms` gives the treated and the control columns. The
+    intervals are statistics, so they always come from `sums`, and hold while `same_counts` does.
+    """
+
+    def __init__(
+        self,
+        ranking: Ranking,
+        sums: Mapping[str, Floats],
+        same_counts: Expr,
+        arms: Sequence[Arm] | None = None,
+    ) -> None:
+        running, count = ranking.curve.counts.running, for_counts(*(sums[arm] for arm in ARMS))
+        if arms is None:
+            typed = {name: Typed(sums[name]) for name in running}
+            arms = [Arm.of(name, typed, count, ranking.money) for name in ("treated", "control")]
+        self.treated, self.control = arms
+        self.rate: tuple[Column, ...] = ()  # This has both arms' rates, then the uplift and its interval.
+        self.amount: tuple[Column, ...] = ()  # This has the same for the amount per row.
+        if self.treated.positives is not None:
+            self.rate = self._compared(
+                "rate", "uplift", for_rates(ranking.curve.totals.base_rate.value), sums, same_counts
+            )
+        if self.treated.amount is not None:
+            each = Format(2, prefix=ranking.words.currency)
+            self.amount = self._compared("amount per row", "amount uplift", each, sums, same_counts)
+        self.uplift, self.low, self.high = (self.amount or self.rate)[2:]
+        self.could_be_zero = ~((self.low.value > 0) | (self.high.value < 0))
+        marks = np.where(np.isnan(self.uplift.value), "", np.where(self.could_be_zero, "could be 0", ""))
+        self.note = Column("Note", fixed(marks, same_counts), TEXT, "note")
+        self.columns = (*self.treated.columns, *self.control.columns, *self.rate, *self.amount)
+
+    def _compared(
+        self, figure: str, title: str, format: Format, sums: Mapping[str, Floats], same_counts: Expr
+    ) -> tuple[Column, ...]:
+        of_amount, key, means = figure != "rate", title.replace(" ", "_"), []
+        for name, arm in (("Treated", self.treated), ("Control", self.control)):
+            total, label = arm.amount if of_amount else arm.positives, f"{name} {figure}"
+            assert total is not None
+            means.append(Column(label, total / arm.rows, format, label.lower().replace(" ", "_")))
+        uplift = Column(title.capitalize(), means[0] - means[1], format.saying("not estimable"), key)
+        interval = (padded(bound, len(uplift)) for bound in uplift_interval(sums, of_amount))
+        return *means, uplift, *interval_columns(key, interval, same_counts, format)
+
+
+def sums_by_segment(source: Source, ranking: Ranking) -> tuple[list[str], dict[str, Floats]]:
+    """Return the names of the segments, and each measure's total in each of them."""
+    parts = source.rank_parts(ranking.number, ranking.split, "segment", lambda _: Request(rows=2))
+    totals = [each.tally.sums for each in parts.values()]
+    return list(parts), {measure: np.array([each[measure] for each in totals]) for measure in totals[0]}
+
+
+def uplift_chart(title: str, parts: Column, compared: UpliftColumns, same_counts: Expr) -> Chart:
+    """Draw each part's uplift as a bar, with its interval."""
+    uplift, reach = compared.uplift, (compared.low.value, compared.high.value)
+    return Chart(
+        title,
+        f"Each bar shows the uplift of one {parts.label.lower()}, with a 95% interval.",
+        Axis(parts.label, TEXT),
+        Axis(uplift.label, compared.low.format),
+        (Series(uplift.label, parts, uplift, "bars", interval=whiskers(uplift, reach, same_counts)),),
+        by_category=True,
+    )

@@ -144,12 +144,15 @@ def _confidence_in_positive_class(
 
 
 def _cut_into_bands(column: NumberColumn, banding: Banding, rows: RowFilter) -> TextColumn:
-    empty, bands = np.isnan(column.values), banding.bands
+    empty, bands = np.isnan(column.without(banding.missing_codes).values), banding.bands
     if not isinstance(bands, NamedBands):
         bands = bands(column.values[rows.in_use & ~empty])
     values = _match_float32(column.values, bands.edges)
     codes = np.where(empty, len(bands.names), np.searchsorted(bands.edges, values, side="right"))
     texts = [*bands.names, ""]
+    for code in banding.missing_codes:
+        codes[column.values == code] = len(texts)
+        texts.append(text_of(code))
     return TextColumn(column.name, codes.astype(code_type(len(texts))), texts, is_ordered=True)
 
 

@@ -54,6 +54,9 @@ class Assigned:
 
 def assign_roles(cells: Cells, plan: Plan, name: str, sheet: str | None = None) -> Assigned:
     rows, settings = cells.rows, plan.settings
+    if settings.missing:
+        coded = {name: cells.numbers[name].without(settings.missing) for name in plan.wanted.scores}
+        cells = replace(cells, numbers={**cells.numbers, **coded})
     treated, arms = None, {}
     if settings.treatment is not None:
         treated, arms["treated"], arms["control"] = read_arms(cells.texts[settings.treatment], rows, settings)

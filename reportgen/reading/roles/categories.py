@@ -9,7 +9,7 @@ from reportgen import limits
 from reportgen.errors import InputError, listed, quoted
 from reportgen.options.declaring import flag_of
 from reportgen.options.settings import Settings
-from reportgen.reading.roles.references import choose_arms
+from reportgen.reading.roles.references import choose_arms, require_value
 from reportgen.reading.values.counters import counters, crosses_new_year
 from reportgen.reading.values.dates import month_number
 from reportgen.reading.values.months import UnreadablePeriodError, starts_after_january
@@ -110,12 +110,18 @@ def read_periods(column: TextColumn, rows: RowFilter, settings: Settings) -> Cat
     return Categories(column.recoded(places), values)
 
 
-def read_arms(column: TextColumn, rows: RowFilter, settings: Settings) -> tuple[Flags, str, str]:
-    """Return which rows are treated, and the two arms' names. Rows in neither arm are left out."""
+def read_arms(column: TextColumn, rows: RowFilter, settings: Settings) -> tuple[Flags, str | None, str]:
+    """Return which rows are treated, and the two arms' names. Rows in neither arm are left out.
+
+    If several arms are compared with the control, they are all treated, and the first name is None.
+    """
     rows.leave_out(column.where(is_missing), f"no arm in {quoted(column.name)}")
     arms = read_categories(column, rows)
     labelled_rows = np.bincount(arms.codes[rows.with_label(rows.in_use)])
     values = tuple(arms.values[code] for code in np.flatnonzero(labelled_rows))
+    if settings.compares_every_arm and len(values) > 2:
+        control = require_value(values, settings.control or "", "--control", column.name)
+        return arms.codes != arms.values.index(control), None, control
     treated, control = choose_arms(values or arms.values, column.name, settings.treated, settings.control)
     is_treated = arms.codes == arms.values.index(treated)
     is_control = arms.codes == arms.values.index(control)

@@ -27,7 +27,7 @@ _ONLY_A_LABEL_NAME = re.compile(r"y(_true)?|label|target|outcome|class")
 
 
 def infer_columns(table: RawTable, settings: Settings) -> Settings:
-    amounts_only = settings.amount is not None and bool(settings.score)
+    amounts_only = settings.amount is not None and bool(settings.score or settings.treatment)
     needs_label = not (settings.label or settings.positives or amounts_only)
     needs_score = not (
         settings.score

@@ -21,7 +21,7 @@ def find_value(values: Sequence[str], given: str) -> str | None:
     return alike[0] if len(alike) == 1 else None
 
 
-def _require_value(values: Sequence[str], given: str, flag: str, column: str) -> str:
+def require_value(values: Sequence[str], given: str, flag: str, column: str) -> str:
     value = find_value(values, given)
     if value is None:
         raise InputError(
@@ -47,9 +47,9 @@ def choose_arms(
         held = f"only {quoted(values[0])}" if values else "no values"
         raise InputError(f"The column {quoted(column)} holds {held}. Uplift needs treated and control rows.")
     if treated is not None:
-        treated = _require_value(values, treated, "--treated", column)
+        treated = require_value(values, treated, "--treated", column)
     if control is not None:
-        control = _require_value(values, control, "--control", column)
+        control = require_value(values, control, "--control", column)
 
     def value_named_like(arm: bool, other: str | None) -> str | None:
         free = [value for value in values if value != other]
@@ -82,7 +82,7 @@ def choose_split(
     if training is None:
         raise InputError(f"{holds} Name the training value with --reference.")
     if holdout is not None:
-        holdout = _require_value(values, holdout, "--holdout", column)
+        holdout = require_value(values, holdout, "--holdout", column)
     if holdout == training:
         raise InputError(
             f"--holdout is {quoted(holdout)}, which marks the training rows. Name another value."

@@ -5,8 +5,8 @@ because only then is its decimal mark known.
 """
 
 import re
-from collections.abc import Iterable
-from dataclasses import field
+from collections.abc import Iterable, Sequence
+from dataclasses import field, replace
 
 import numpy as np
 import polars as pl
@@ -49,6 +49,14 @@ class NumberColumn:
     def text_at(self, place: int) -> str | None:
         at = int(np.searchsorted(self.places, place))
         return str(self.texts[at]) if at < len(self.places) and self.places[at] == place else None
+
+    def without(self, codes: Sequence[float]) -> "NumberColumn":
+        """Return the column with these codes read as empty cells."""
+        return (
+            replace(self, values=np.where(np.isin(self.values, codes), np.nan, self.values))
+            if codes
+            else self
+        )
 
 
 class NumberCollector:
