@@ -80,7 +80,7 @@ def test_out(run, out, written):
         ((*LEAVES, "--model", "other"), "--model 'other' is not among"),
         ((*LEAVES, "--email", "--to", "a@example.com\nBcc: b@example.com"), "--to needs an address"),
         ((*LEAVES, "--contacts", EXAMPLES / "leaves.csv"), "--contacts needs a way to choose"),
-        ((*LOANS, "--treatment", "status", "--segment", "points"), "--treatment cannot go with --segment"),
+        ((*LOANS, "--treatment", "status", "--period", "points"), "--treatment cannot go with --period"),
         (("missing.csv",), "missing.csv"),
         (("--bins", "5"), "Name the file"),
     ],

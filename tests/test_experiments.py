@@ -64,6 +64,7 @@ def test_a_score_is_judged_on_the_extra_amount(rows, label, most):
     assert (len(found) < len(top)) == (most == 100)
     assert found.extra_amount.tolist() == approx(top.extra[found.threshold].tolist())
     assert decision.profit == approx((top.extra - 4 * top.rows).max())
+    assert 0.8 * decision.profit < decision.profit_expected <= decision.profit
     assert decision.profit_low < decision.profit < decision.profit_high
     depth, qini = np.append(0, top.rows / top.rows.max()), np.append(0, top.qini)
     area = np.diff(depth) @ (qini[1:] + qini[:-1]) / 2 - qini[-1] / 2

@@ -245,11 +245,20 @@ class _Comparison:
         self.arm = labels("Arm", self.names)
         self.compared = compared = UpliftColumns(lead, sums, lead.same_counts)
         rows = compared.treated.rows
-        responses = rows * compared.rate[2] if compared.rate else rows
-        contacted = Selection(rows, responses, rows * compared.amount[2] if compared.amount else None)
+        extras = [
+            Column(f"Extra {noun}", rows * columns[2], format, key)
+            for noun, columns, format, key in (
+                (study.words.positives, compared.rate, WHOLE, "extra_responses"),
+                ("amount", compared.amount, lead.money, "extra_amount"),
+            )
+            if columns
+        ]
+        contacted = Selection(
+            rows, extras[0] if compared.rate else rows, extras[-1] if compared.amount else None
+        )
         self.profit = Column("Extra profit", objective.profit(contacted), lead.money, "profit")
         self.table = Table(
-            (self.arm, *compared.columns, self.profit, compared.note), answers=(compared.uplift,)
+            (self.arm, *compared.columns, *extras, self.profit, compared.note), answers=(compared.uplift,)
         )
         keys = {"treated": "rows", "treated_rate": "rate", "treated_amount_per_row": "amount_per_row"}
         columns = Records.of_table("arms", {}, self.table).columns
@@ -286,12 +295,23 @@ def _of_each_arm(study: Study) -> tuple[Front, Contribution]:
         ),
         media=EVERYWHERE,
     )
+    tiles = tuple(
+        Cell(
+            f"{uplift.label} of {names[best]}",
+            fixed(uplift.value[best], lead.same_counts),
+            low.format,
+            name=uplift.key,
+            note=interval_text(np.array([low.value[best], high.value[best]]), low.format, lead.same_counts),
+            is_result=True,
+        )
+        for uplift, low, high in (columns[2:] for columns in (compared.rate, compared.amount) if columns)
+    )
     front = Front(
         "Campaign result",
         Cell("Answer", answer, TEXT, name="headline", is_result=True),
         subject,
         [Sentence(when(objective.priced, objective.prices.statement(), ""), media=EVERYWHERE - DOCUMENTS)],
-        [brief],
+        [Figures(tiles, tiles=True, media=EVERYWHERE), brief],
         [Figures(objective.prices.cells, title="Inputs: type in the shaded cells", media=WORKBOOK)],
         CAVEAT,
     )

@@ -134,7 +134,7 @@ def test_a_segment_of_identifiers_is_refused(names):
         ({"s": ["*0.9", "0.2", "*0.7", "0.1"]}, {}, "Remove the stars"),
         ({"s": ["(0.6, 0.9]"] * 4}, {}, "interval"),
         ({}, {"label": "s", "score": "y"}, "seem to be swapped"),
-        ({"y": [0, 12.5, 0, 80], "arm": [1, 1, 0, 0]}, {"treatment": "arm"}, "not on an amount"),
+        ({"y": [0, 12.5, 0, 80], "arm": [1, 1, 0, 0]}, {"treatment": "arm"}, "--amount in place of --label"),
         ({"y": [0, 12.5, 0, 80]}, {}, "--amount in place of --label"),
     ],
 )

@@ -56,7 +56,7 @@ def arms_named(study: Study) -> str:
     """Say which arm of an experiment counts as contact. Without an experiment, return an empty text."""
     treated, control = study.source.roles.treated, study.source.roles.control
     if treated is None:
-        return ""
+        return "" if control is None else f"The control group is “{plain(control, 40)}”."
     return f"Contact means “{plain(treated, 40)}”, and the control group is “{plain(control or '', 40)}”."
 
 

@@ -27,7 +27,7 @@ def between_splits(material: Material) -> Iterator[Slide]:
     if material.study.lead.split is None:
         return
     verdict = "beats" if material.rows("summary")[0]["qini_area_low"] > 0 else "does not clearly beat"
-    axis = Axis(f"Extra {words.positives} over picking at random", ONE_DECIMAL)
+    axis = Axis(f"Extra {words.amount or words.positives} over picking at random", ONE_DECIMAL)
     charts = chart_by("split", material.rows("summary", across="split"), "qini_area", axis, "bars")
     note = remark("Each bar is an average over every share contacted. A part with more rows adds more.")
     title = f"On {words.rows} that it never saw, the ranking {verdict} picking at random"

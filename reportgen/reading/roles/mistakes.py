@@ -55,11 +55,6 @@ def refuse_numbers_as_label(table: RawTable, settings: Settings) -> None:
         return
     if score and columns[score].replace("", None).drop_nulls().n_unique() == 2:
         advice = f"{quoted(score)} has two values, so --label and --score seem to be swapped."
-    elif settings.treatment is not None:
-        advice = (
-            "Uplift is measured on a yes or no, and not on an amount. Name a column that says who "
-            "responded, and give the worth of a response with --value."
-        )
     else:
         advice = "If they are amounts, name the column with --amount in place of --label."
     raise InputError(

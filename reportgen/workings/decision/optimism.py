@@ -8,9 +8,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from reportgen.counting.arms import has_arm_amounts
 from reportgen.counting.folds import FOLDS, held_out_sums
 from reportgen.counting.resampling import DRAWS, SEED
-from reportgen.counting.tally import ARMS, EXTRA_RESPONSES, REACH, Tally, distinct
+from reportgen.counting.tally import AMOUNT_OF, ARMS, EXTRA_AMOUNT, EXTRA_RESPONSES, REACH, Tally, distinct
 from reportgen.counting.thinning import spread
 from reportgen.formulas.expression import Constant
 from reportgen.sample import Flags, Floats
@@ -124,27 +125,31 @@ def _folds(slices: Tally, totals: Totals) -> Selection:
     dealt = [list(held_out_sums(slices, repeat)) for repeat in range(REPEATS)]
     running = {
         measure: np.insert([[fold[measure] for fold in folds] for folds in dealt], 0, 0, axis=2).cumsum(2)
-        for measure in (*SUMMED, *ARMS)
+        for measure in {*SUMMED, *ARMS, *AMOUNT_OF.values()}
         if measure in dealt[0][0]
     }
     if ARMS[0] in running:
-        running[EXTRA_RESPONSES] = _extra_responses(running)
+        running[EXTRA_RESPONSES] = _extra(running, of_amount=False)
+    if has_arm_amounts(running):
+        running[EXTRA_AMOUNT] = _extra(running, of_amount=True)
     counted = {measure: Constant(each) for measure, each in running.items() if measure in SUMMED}
     folds = Selection.of_counts(counted, totals)
     return folds.within(folds.each(lambda figure: Constant(figure.value[..., -1:])))
 
 
-def _extra_responses(running: Mapping[str, Floats]) -> Floats:
-    """Share an experiment's extra responses among the folds, of which one alone may lack an arm."""
+def _extra(running: Mapping[str, Floats], of_amount: bool) -> Floats:
+    """Share an experiment's extra responses or amount among the folds, of which one alone may lack an arm."""
     rows = np.sum([running[arm] for arm in ARMS], axis=0)
 
-    def responses(positives: Floats, negatives: Floats) -> Floats:
-        """Return a fold's part of the responses that there would be if every row were in this arm."""
-        in_arm = positives + negatives
+    def if_all_in_arm(positives: str, negatives: str) -> Floats:
+        """Return a fold's part of the total that there would be if every row were in this arm."""
+        in_arm, gained = running[positives] + running[negatives], running[positives]
+        if of_amount:
+            gained = running[AMOUNT_OF[positives]] + running.get(AMOUNT_OF[negatives], 0)
         size = in_arm.sum(axis=1, keepdims=True)
-        rate = positives.sum(axis=1, keepdims=True) / size
-        return np.asarray(rows * rate + (positives - in_arm * rate) * rows.sum(axis=1, keepdims=True) / size)
+        mean = gained.sum(axis=1, keepdims=True) / size
+        return np.asarray(rows * mean + (gained - in_arm * mean) * rows.sum(axis=1, keepdims=True) / size)
 
     with np.errstate(invalid="ignore", divide="ignore"):
-        treated, control = (responses(*(running[each] for each in arm)) for arm in (ARMS[:2], ARMS[2:]))
+        treated, control = if_all_in_arm(*ARMS[:2]), if_all_in_arm(*ARMS[2:])
     return np.nan_to_num(treated - control)
