@@ -22,7 +22,7 @@ from reportgen.errors import InputError
 from reportgen.formulas.cells import Cell, Column, Topic
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.formats import TEXT, WHOLE, Format
-from reportgen.formulas.functions import absolute, fixed, is_number, last, when
+from reportgen.formulas.functions import absolute, fixed, is_number, largest, last, when
 from reportgen.formulas.text import and_list, joined, plain, say
 from reportgen.frozen import frozen
 from reportgen.options.declaring import flag_of
@@ -293,7 +293,7 @@ def _of_each_arm(study: Study) -> tuple[Front, Contribution]:
             Column(each.label, each, each.format)
             for each in (comparison.arm, compared.treated.rows, *shown, comparison.profit)
         ),
-        media=EVERYWHERE,
+        media=EVERYWHERE - DOCUMENTS,
     )
     tiles = tuple(
         Cell(
@@ -305,6 +305,13 @@ def _of_each_arm(study: Study) -> tuple[Front, Contribution]:
             is_result=True,
         )
         for uplift, low, high in (columns[2:] for columns in (compared.rate, compared.amount) if columns)
+    )
+    most = objective.if_priced(largest(comparison.profit))
+    note = when(objective.priced, "", "Type your prices to see it.")
+    tiles += (
+        Cell(
+            "Most extra profit from one arm", most, lead.money, name="best_profit", note=note, is_result=True
+        ),
     )
     front = Front(
         "Campaign result",
