@@ -11,6 +11,7 @@ from pathlib import Path
 
 from reportgen.options.declaring import flag_of
 from reportgen.options.settings import OPTIONS, Settings
+from reportgen.reading.column_arrays import ONE_COLUMN, SEVERAL_COLUMNS
 
 ROOT = Path(__file__).parents[1]
 
@@ -25,6 +26,7 @@ ACCEPTED_BY = {
     "missing_codes": "str | float | Sequence[float]",
     "number_or_name": "float | str",
     "path": "File",
+    "path_or_report": "File | Report",
     "path_or_table": "Any",
     "paths": "File | Sequence[File]",
     "score_edges": "str | Sequence[float]",
@@ -34,6 +36,10 @@ ACCEPTED_BY = {
     "texts": "Names",
     "whole": "int",
 }
+SCIKIT_LEARN_NAMES = {
+    "positive": "    pos_label: object = None,\n",
+    "weight": "    sample_weight: Column | None = None,\n",
+}
 
 
 def keyword(name: str) -> str:
@@ -41,10 +47,12 @@ def keyword(name: str) -> str:
     option = OPTIONS[name]
     if option.choices:
         accepted = f"Literal{json.dumps(option.choices)}"
+    elif name in (*ONE_COLUMN, *SEVERAL_COLUMNS):
+        accepted = "Column" if name in ONE_COLUMN else "Columns"
     else:
         accepted = option.accepts or ACCEPTED_BY[option.parse.__qualname__.partition(".")[0]]
     line = f"    {name}: {accepted}{'' if accepted in ('object', 'Any') else ' | None'} = None,\n"
-    return line + "    pos_label: object = None,\n" * (name == "positive")
+    return line + SCIKIT_LEARN_NAMES.get(name, "")
 
 
 def table_row(name: str) -> str:

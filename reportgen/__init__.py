@@ -9,16 +9,36 @@ from reportgen.version import __version__
 if TYPE_CHECKING:
     from reportgen.api import Report
     from reportgen.building import build
+    from reportgen.plotting import plot_gain, plot_lift
     from reportgen.report.description import Finding
+    from reportgen.scorers import gain_score, lift_score, profit_score
     from reportgen.tables import gains_table, threshold_table
 
-__all__ = ["Finding", "InputError", "Report", "__version__", "build", "gains_table", "threshold_table"]
+__all__ = [
+    "Finding",
+    "InputError",
+    "Report",
+    "__version__",
+    "build",
+    "gain_score",
+    "gains_table",
+    "lift_score",
+    "plot_gain",
+    "plot_lift",
+    "profit_score",
+    "threshold_table",
+]
 
 _HOMES = {
     "Finding": "report.description",
     "Report": "api",
     "build": "building",
+    "gain_score": "scorers",
     "gains_table": "tables",
+    "lift_score": "scorers",
+    "plot_gain": "plotting",
+    "plot_lift": "plotting",
+    "profit_score": "scorers",
     "threshold_table": "tables",
 }
 

@@ -1,16 +1,16 @@
 """Defines the report that `build` returns, and that the command prints and saves."""
 
-import html
 import json
+import math
 import os
 import warnings
 from collections.abc import Callable
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO, overload
 
-from reportgen.errors import InputError
+from reportgen.errors import InputError, did_you_mean, listed, quoted
 from reportgen.extras import require_extra
 from reportgen.options.keywords import in_python_words
 from reportgen.options.settings import Settings
@@ -19,11 +19,13 @@ from reportgen.outputs.fingerprints import FileHashes
 from reportgen.outputs.saving import COMPANIONS, Destination, input_paths, stale_notice, stem_of
 from reportgen.outputs.terminal import summary_text
 from reportgen.pipeline import build_from
+from reportgen.report.chart_names import charts_by_name
 from reportgen.report.description import Finding
 from reportgen.report.records import public_tables
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
 
 
 Target = str | os.PathLike[str] | BinaryIO
@@ -40,6 +42,7 @@ class Report:
         built = build_from(data, settings, progress)
         self.description = built.description
         self._settings = built.study.settings
+        self._lead_keys = built.study.lead.keys if built.study.has_ranking else {}
         self._inputs = input_paths(data, settings)
         self._named_after = data if isinstance(data, str | os.PathLike) else None
         self.contacts = built.contacts
@@ -70,6 +73,39 @@ class Report:
             for name, rows in public_tables(self.description.records, float("nan")).items()
         }
 
+    @property
+    def metrics(self) -> dict[str, float]:
+        """Return the figures in `summary` and `decision` for the ranking that the report decides with.
+
+        Figures that do not apply are left out. Where both tables have a name, it is the one in `summary`.
+        """
+        figures: dict[str, float] = {}
+        for table in ("summary", "decision"):
+            records = [each for each in self.description.records if each.table == table]
+            own = [each for each in records if each.keys == self._lead_keys]
+            for row in public_tables(own, math.nan).get(table, []):
+                for name, value in row.items():
+                    if type(value) in (int, float) and math.isfinite(value):
+                        figures.setdefault(name, float(value))
+        return figures
+
+    @property
+    def charts(self) -> list[str]:
+        """Return the names of the charts that `plot` can draw, such as "gain" and "roc"."""
+        return list(charts_by_name(self.description))
+
+    def plot(self, name: str = "gain", ax: "Axes | None" = None) -> "Axes":
+        """Draw one of the report's `charts` on a Matplotlib Axes, or on a new figure, and return the Axes."""
+        from reportgen.outputs.pictures import plot_chart
+
+        charts = charts_by_name(self.description)
+        if name not in charts:
+            raise InputError(
+                f"This report has no chart named {quoted(name)}.{did_you_mean(str(name), charts)} "
+                f"Its charts are {listed(list(charts), 40)}."
+            )
+        return plot_chart(charts[name], ax)
+
     def to_dict(self) -> dict[str, Any]:
         """Return what `--json` prints, as plain Python values."""
         contacts = (
@@ -88,18 +124,37 @@ class Report:
         return json.dumps(self.to_dict(), allow_nan=False)
 
     @in_python_words()
-    def to_excel(self, target: Target, *, force: bool = False) -> None:
-        """Write the workbook to a path or a binary file.
+    def to_excel(self, target: "Target | pd.ExcelWriter[Any]", *, force: bool = False) -> None:
+        """Write the workbook to a path or a binary file, or add its sheets to a pandas ExcelWriter.
 
         An existing file is replaced only if reportgen wrote it and nobody has changed it, or if `force` is
         set.
         """
-        self._write(target, lambda _: files.workbook(self.description), force)
+        if _is_open_workbook(target):
+            from reportgen.outputs.excel.open_workbook import add_to_open_workbook
+
+            add_to_open_workbook(target, self.description)
+        else:
+            self._write(target, lambda _: files.workbook(self.description), force)
+
+    @overload
+    def to_html(self, target: None = None) -> str: ...
+
+    @overload
+    def to_html(self, target: Target, *, force: bool = False) -> None: ...
 
     @in_python_words()
-    def to_html(self, target: Target, *, force: bool = False) -> None:
-        """Write the page to a path or a binary file."""
+    def to_html(self, target: Target | None = None, *, force: bool = False) -> str | None:
+        """Write the page to a path or a binary file. With no target, return it as text.
+
+        A notebook shows that text as the page itself.
+        """
+        if target is None:
+            from reportgen.outputs.notebook import PageText
+
+            return PageText(files.page(self.description, ()).decode())
         self._write(target, lambda hashes: files.page(self.description, hashes), force)
+        return None
 
     @in_python_words()
     def save(
@@ -143,21 +198,19 @@ class Report:
 
     @in_python_words()
     def _repr_html_(self) -> str:
-        """Return the page for a notebook, in a frame that keeps its styles apart from the notebook's."""
-        # Without a base of its own, a link within the page would lead to the notebook's address.
-        page = (
-            files.page(self.description, ()).decode().replace("<head>", '<head><base href="about:srcdoc">', 1)
-        )
-        title = html.escape(self.description.title)
-        frame = 'sandbox="allow-scripts allow-downloads" style="width:100%;height:760px;border:0"'
-        return f'<iframe title="{title}" {frame} srcdoc="{html.escape(page)}"></iframe>'
+        from reportgen.outputs.notebook import summary_html
+
+        return summary_html(self.description)
+
+
+def _is_open_workbook(target: object) -> bool:
+    return hasattr(type(target), "book") or hasattr(target, "worksheets")
 
 
 def _refuse_open_workbook(target: object) -> None:
     """Refuse a pandas ExcelWriter. It passes for a path, and writing there would lose its other sheets."""
-    if hasattr(type(target), "book") or hasattr(type(target), "worksheets"):
+    if _is_open_workbook(target):
         raise InputError(
-            "The report is a whole workbook, so it cannot be added to an ExcelWriter or another open "
-            "workbook. Give it a file of its own, as in report.to_excel('report.xlsx'). To add one of its "
-            "tables to your workbook, use report.tables['bins'].to_excel(writer, sheet_name='Bins')."
+            "Only to_excel can write to an ExcelWriter or another open workbook. Call "
+            "report.to_excel(writer), or give a path here."
         )

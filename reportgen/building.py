@@ -10,12 +10,17 @@ from typing import Any, Literal
 from numpy.typing import ArrayLike
 
 from reportgen.api import Report
+from reportgen.earlier import UnsavedWorkbook
 from reportgen.errors import InputError
 from reportgen.options.keywords import in_python_words, with_keywords
 from reportgen.options.settings import OPTIONS, Settings
+from reportgen.outputs import files
 from reportgen.pipeline import settings_from
+from reportgen.reading.column_arrays import with_arrays_as_columns
 
 Names = str | Sequence[str]
+Column = str | ArrayLike  # a column's name, or its values
+Columns = Names | ArrayLike | Sequence[Column] | Mapping[Any, Column]
 File = str | os.PathLike[str]
 Share = float | str  # 0.1 or "10%"
 
@@ -23,28 +28,29 @@ Share = float | str  # 0.1 or "10%"
 def build(
     data: Any = None,
     *,
-    label: Names | ArrayLike | None = None,
+    label: Columns | None = None,
     positive: object = None,
     pos_label: object = None,
-    score: Names | ArrayLike | None = None,
+    score: Columns | None = None,
     direction: Names | Mapping[str, str] | None = None,
-    group_by: Names | None = None,
-    positives: str | None = None,
-    total: str | None = None,
-    negatives: str | None = None,
-    rate: str | None = None,
+    group_by: Columns | None = None,
+    positives: Column | None = None,
+    total: Column | None = None,
+    negatives: Column | None = None,
+    rate: Column | None = None,
     rate_unit: Literal["share", "percent"] | None = None,
-    count: str | None = None,
-    weight: str | ArrayLike | None = None,
-    predicted: str | None = None,
-    id: str | None = None,
+    count: Column | None = None,
+    weight: Column | None = None,
+    sample_weight: Column | None = None,
+    predicted: Column | None = None,
+    id: Column | None = None,
     bins: int | None = None,
     ties: Literal["share", "keep"] | None = None,
     edges: str | Sequence[float] | None = None,
     order: object = None,
     max_thresholds: int | None = None,
     find_groups: bool | None = None,
-    features: Names | None = None,
+    features: Columns | None = None,
     exclude: Names | None = None,
     max_groups: int | None = None,
     min_group: int | None = None,
@@ -91,22 +97,22 @@ def build(
     population: float | None = None,
     base_rate: Share | None = None,
     depth: Share | None = None,
-    amount: str | None = None,
+    amount: Column | None = None,
     model: object = None,
-    contacts: File | None = None,
+    contacts: Any = None,
     hold_back: Share | None = None,
-    split: str | None = None,
+    split: Column | None = None,
     holdout: object = None,
-    segment: str | None = None,
-    period: str | None = None,
+    segment: Column | None = None,
+    period: Column | None = None,
     period_unit: Literal["day", "week", "month", "quarter", "year"] | None = None,
     reference: object = None,
-    watch: Names | None = None,
-    previous: File | None = None,
+    watch: Columns | None = None,
+    previous: File | Report | None = None,
     amber: str | Mapping[str, float] | None = None,
     red: str | Mapping[str, float] | None = None,
-    class_scores: Names | Mapping[str, str] | None = None,
-    treatment: str | None = None,
+    class_scores: Columns | None = None,
+    treatment: Column | None = None,
     treated: object = None,
     control: object = None,
     title: str | None = None,
@@ -139,33 +145,32 @@ def build(
     >>> report.tables["thresholds"]["tp"].tolist()
     [30.0, 40.0]
 
-    With no `data`, `label`, `score` and `weight` are the arrays themselves:
+    An option that names a column also takes the column's values, and then `data` may be left out:
 
-    >>> report = build(label=["a", "b", "a", "b"], score=[0.9, 0.8, 0.3, 0.1], pos_label="a")
-    >>> float(report.tables["summary"].loc[0, "auc"])
-    0.75
+    >>> scores = {"old": [0.9, 0.8, 0.3, 0.1], "new": [0.9, 0.2, 0.7, 0.1]}
+    >>> report = build(label=["a", "b", "a", "b"], score=scores, pos_label="a")
+    >>> report.tables["summary"]["auc"].tolist()
+    [0.75, 1.0]
+
+    `pos_label` and `sample_weight` are scikit-learn's names for `positive` and `weight`.
     """
     options = {name: given for name, given in locals().items() if name in OPTIONS} | others
     if pos_label is not None:
         options["positive"] = pos_label
+    if sample_weight is not None:
+        if weight is not None:
+            raise InputError("weight= and sample_weight= mean the same. Give one of them.", option="weight")
+        options["weight"] = sample_weight
+    if isinstance(previous, Report):
+        options["previous"] = UnsavedWorkbook("the earlier report", files.workbook(previous.description))
     with in_python_words():
+        data, options = with_arrays_as_columns(data, options)
         if data is None and not query:
-            data = _columns_of_arrays(options)
+            raise InputError(
+                "build has no data. Pass a file or a DataFrame, as in build('scores.csv'), or pass two "
+                "arrays, as in build(label=y_true, score=y_score)."
+            )
         return Report(data, settings_from(options))
-
-
-def _columns_of_arrays(options: dict[str, Any]) -> dict[str, Any]:
-    from reportgen.reading.arrays import positive_scores
-
-    if any(options.get(name) is None or isinstance(options[name], str) for name in ("label", "score")):
-        raise InputError(
-            "build has no data. Pass a file or a DataFrame, as in build('scores.csv'), or pass two arrays, "
-            "as in build(label=y_true, score=y_score)."
-        )
-    columns = {name: options[name] for name in ("label", "score", "weight") if options.get(name) is not None}
-    columns["score"] = positive_scores(columns["label"], columns["score"], options.get("positive"))
-    options.update({name: name for name in columns})
-    return columns
 
 
 def _option_help(name: str) -> str:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from reportgen.analysis.describing import describe, needs_of
@@ -45,8 +46,8 @@ def settings_from(options: Mapping[str, Any], tell: Callable[[str], None] = lamb
             saved = read_settings(path)
             given = overlaid(saved, given)
             for name, value in saved.items():
-                if value is not None and given.get(name) != value:
-                    is_outright = overlaid(saved, outright).get(name) != value
+                if value is not None and _differs(given.get(name), value):
+                    is_outright = _differs(overlaid(saved, outright).get(name), value)
                     winner = "the command line" if is_outright else "a later settings file"
                     setting = f"The setting {name} in {quoted(path.name)}"
                     tell(f"{setting} is not used, because {winner} overrides it.")
@@ -55,6 +56,11 @@ def settings_from(options: Mapping[str, Any], tell: Callable[[str], None] = lamb
     )
     check_combination(settings)
     return settings
+
+
+def _differs(given: Any, saved: Any) -> bool:
+    """Compare two settings. A frame, which would be compared cell by cell, is never what a file saved."""
+    return hasattr(given, "columns") or bool(given != saved)
 
 
 def build_from(data: Any, settings: Settings, progress: Progress | None = None) -> Built:
@@ -81,14 +87,13 @@ def build_from(data: Any, settings: Settings, progress: Progress | None = None) 
         prospects = read_prospects(
             settled.contacts, settled, scores=scores, columns=groups.reads if groups else {}
         )
+        name = settled.contacts.name if isinstance(settled.contacts, Path) else "the contact list"
         places = None
         if groups is not None:
             from reportgen.grouping.placing import place_list
 
-            places = place_list(
-                groups, prospects.columns, int(prospects.is_data.sum()), settled.contacts.name
-            )
-        new_rows = NewRows(settled.contacts.name, prospects.scores, places)
+            places = place_list(groups, prospects.columns, int(prospects.is_data.sum()), name)
+        new_rows = NewRows(name, prospects.scores, places)
         study = replace(prepare(rows, settled, needs_of, new_rows, groups), earlier=earlier)
         return Built(describe(study, branding, made), study, contact_list(study, prospects, new_rows))
 

@@ -1,4 +1,4 @@
-"""The two tables on their own, straight from arrays."""
+"""Builds the gains table and the threshold table straight from arrays."""
 
 from dataclasses import replace
 from functools import partial
@@ -45,7 +45,7 @@ def gains_table(
     direction: Literal["high", "low"] = "high",
     ties: Literal["share", "keep"] = "share",
 ) -> "pd.DataFrame":
-    """The gain and lift of each bin, best first.
+    """Return the gain and lift of each bin, best first.
 
     `y_score` may be a two-column `predict_proba` result. `pos_label` is needed unless the labels are 1/0,
     true/false or yes/no. `direction="low"` ranks low scores first. A tie that spans an edge is shared in
@@ -59,7 +59,7 @@ def gains_table(
     """
     with in_python_words():
         options = parse_options({"bins": bins, "ties": ties})
-    rows = _sorted_rows(y_true, y_score, sample_weight, pos_label, direction)
+    rows = ranked_rows(y_true, y_score, sample_weight, pos_label, direction)
     cutter = Cutter(options["bins"], weighted=sample_weight is not None, keep_ties=options["ties"] == "keep")
 
     def edges(sums: Sums) -> Request:
@@ -77,7 +77,9 @@ def threshold_table(
     pos_label: Any = None,
     direction: Literal["high", "low"] = "high",
 ) -> "pd.DataFrame":
-    """The confusion matrix and its rates at every distinct score, best first. Arguments as for `gains_table`.
+    """Return the confusion matrix and its rates at every distinct score, best first.
+
+    The arguments are those of `gains_table`.
 
     >>> threshold_table(["yes", "no", "yes", "no"], [3, 2, 2, 1])[["threshold", "tp", "fp", "tpr", "support"]]
        threshold   tp   fp  tpr  support
@@ -85,7 +87,7 @@ def threshold_table(
     1        2.0  2.0  1.0  1.0     0.75
     2        1.0  2.0  2.0  1.0     1.00
     """
-    rows = _sorted_rows(y_true, y_score, sample_weight, pos_label, direction)
+    rows = ranked_rows(y_true, y_score, sample_weight, pos_label, direction)
     totals, chunks = constant_totals(ByClass.of(rows.chunk_bounds[0].totals)), range(len(rows.spans))
 
     def rates(tally: Tally) -> dict[Any, Floats]:
@@ -114,13 +116,19 @@ def threshold_table(
     return _frame(columns)
 
 
-def _sorted_rows(y_true: Any, y_score: Any, sample_weight: Any, pos_label: Any, direction: str) -> SortedRows:
+def ranked_rows(y_true: Any, y_score: Any, sample_weight: Any, pos_label: Any, direction: str) -> SortedRows:
+    """Check the arrays, and sort the rows with the best score first."""
     if direction not in ("high", "low"):
         raise InputError(f"direction= needs high or low, not {quoted(direction)}.", option="direction")
     sample = read_arrays(y_true, y_score, sample_weight, pos_label)
     return sorted_sample(
         replace(sample, weight_squared=None), direction == "high"
     )  # only intervals need squares
+
+
+def tally_around(rows: SortedRows, depths: Floats) -> Tally:
+    """Count only the thresholds on both sides of each depth, which is a share of the rows."""
+    return requested_tallies(rows, lambda sums: Request(0, positions=depths * sum(ByClass.of(sums))))[0]
 
 
 def _frame(columns: dict[Any, Any]) -> "pd.DataFrame":

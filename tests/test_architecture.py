@@ -83,6 +83,6 @@ def test_a_plain_run_imports_no_library_that_it_does_not_need(tmp_path):
         [sys.executable, "-c", script, *arguments], capture_output=True, text=True, check=True
     )
     assert "xlsxwriter" in loaded.stdout.split()
-    assert not {"pandas", "pyarrow", "openpyxl", "duckdb", "scipy", "resvg_py", "numpy.ma"} & set(
+    assert not {"pandas", "pyarrow", "openpyxl", "duckdb", "scipy", "matplotlib", "numpy.ma"} & set(
         loaded.stdout.split()
     )

@@ -26,7 +26,7 @@ def test_a_band_includes_its_lower_edge():
     assert column(low, "bins", "ks") == approx([8 / 16 - 2 / 84, *[14 / 16 - 16 / 84] * 2, 0])
     assert column(low, "bins", "score_to") == approx([500, 530, np.nan, 600], nan_ok=True)
     assert first(low, "summary").ks_threshold == 520
-    assert "KS peaks at a score of 520" in low._repr_html_()
+    assert "KS peaks at a score of 520" in low.to_html()
     high = report_of(POINTS, direction="high", edges=[520, 560])
     assert column(high, "bins", "rows") == [70, 20, 10]
 
@@ -52,7 +52,7 @@ def test_grades_keep_their_order_whatever_their_rates():
     assert column(report, "bins", "band") == ["D", "C", "B", "A"]
     assert column(report, "bins", "positives") == [0, 20, 30, 1]
     assert first(report, "decision").rule == "grade is D, C or B"
-    assert "KS peaks at grade B" in report._repr_html_()
+    assert "KS peaks at grade B" in report.to_html()
     assert not {"few_scores", "tie_at_edge"} & set(codes(report))
     with pytest.raises(InputError, match="'A' is not among the grades"):
         reportgen.build(table, **options | {"order": "C,B"})

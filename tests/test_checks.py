@@ -81,7 +81,7 @@ def test_a_slow_decay_shows_as_a_trend():
 def test_only_the_latest_period_raises_a_finding():
     mended = report(COMMON, replace(COMMON, unscored=0.5), COMMON)
     assert "drift" not in codes(mended) and statuses(mended, "2025-02")["missing_scores"] == "red"
-    assert "not every check was green in 2025-02" in mended._repr_html_()
+    assert "not every check was green in 2025-02" in mended.to_html()
 
 
 def test_a_failed_period_withdraws_the_promise():
@@ -274,7 +274,7 @@ def test_a_further_split_that_collapses_is_a_warning():
     collapsed = with_later(replace(COMMON, shuffled_below=1.3))
     assert "ranking_decay" in codes(collapsed, "warning") and "drift" not in codes(collapsed)
     assert verdict(collapsed).startswith("The “later” split fails its checks. The ranking is weaker")
-    assert "<h3>Compared with the training rows</h3>" in html.unescape(collapsed._repr_html_())
+    assert "<h3>Compared with the training rows</h3>" in html.unescape(collapsed.to_html())
     assert codes(with_later(COMMON), "warning") == []
 
 
@@ -396,5 +396,5 @@ def test_a_watched_input_names_the_band_that_moved(before, after, band):
 
 def test_rare_values_of_a_watched_input_stay_out_of_the_report():
     jobs = [f"rare job {row}" if row < 12 else ("nurse", "driver", "cook")[row % 3] for row in range(600)]
-    page = report_of(scored(600) | {"m": [1, 2] * 300, "job": jobs}, period="m", watch="job")._repr_html_()
+    page = report_of(scored(600) | {"m": [1, 2] * 300, "job": jobs}, period="m", watch="job").to_html()
     assert "nurse" in page and "rare job" not in page

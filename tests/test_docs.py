@@ -94,7 +94,7 @@ def test_the_example_analysis_is_exact_in_every_output_or_fails(monkeypatch):
     found = data["y"][np.argsort(-data["s"])].cumsum()
     assert column(report, "effort", "contacts") == [(found < 0.9 * found[-1]).sum() + 1]
     assert "INDEX(Thresholds!" in openpyxl.load_workbook(file)["Effort"]["B4"].value
-    assert "Contacts to reach 90%" in report._repr_html_()
+    assert "Contacts to reach 90%" in report.to_html()
 
     monkeypatch.setattr(describing, "ANALYSES", (*others, SimpleNamespace(analyse=names["analyse"])))
     with pytest.raises(NotKeptError):

@@ -155,7 +155,7 @@ def test_any_template_can_be_replaced(run):
 
 def test_a_notebook_gets_the_page_in_a_frame_of_its_own():
     report = grouped({"a": (5, 5), "b": (1, 9)})
-    shown = report._repr_html_()
+    shown = report.to_html()._repr_html_()
     assert shown.startswith("<iframe") and shown.count("<") == 2
     assert report.headline in html.unescape(shown)
 

@@ -55,7 +55,7 @@ def test_last_times_cutoff_on_todays_rows(files, which, cost):
     shares = np.bincount(np.digitize(NOW["s"], deciles)) / 15_000
     assert column(report, "previous", "psi")[1] == approx(np.sum((shares - 0.1) * np.log(shares / 0.1)))
     assert "in the earlier report" in text_of(report, "ranking_decay") and "drift" in codes(report)
-    assert str(files[which].parent) not in report._repr_html_()
+    assert str(files[which].parent) not in report.to_html()
 
 
 @pytest.mark.parametrize(

@@ -112,7 +112,9 @@ def test_every_flag_in_the_source_is_an_option():
 def test_build_spells_out_every_option():
     parameters = inspect.signature(reportgen.build).parameters
     keywords = {name for name, each in parameters.items() if each.kind is each.KEYWORD_ONLY}
-    assert keywords == {*OPTIONS, "pos_label"}, "Keep build, in reportgen/building.py, in step with Settings."
+    assert keywords == {*OPTIONS, "pos_label", "sample_weight"}, (
+        "Keep build, in reportgen/building.py, in step with Settings."
+    )
     for name, option in OPTIONS.items():
         literals = [
             get_args(each) for each in get_args(parameters[name].annotation) if get_origin(each) is Literal

@@ -194,11 +194,11 @@ def test_a_template_is_an_input_too(run):
 
 
 @pytest.mark.parametrize("engine", ["openpyxl", "xlsxwriter"])
-def test_an_excel_writer_is_refused_and_keeps_its_sheets(tmp_path, engine):
+def test_an_excel_writer_is_not_taken_for_a_path_and_keeps_its_sheets(tmp_path, engine):
     report = grouped({"a": (5, 5), "b": (1, 9)})
     with pd.ExcelWriter(tmp_path / "mine.xlsx", engine=engine) as writer:
         pd.DataFrame({"a": [1]}).to_excel(writer, sheet_name="Mine")
-        for write in (report.to_excel, report.to_html, report.save):
+        for write in (report.to_html, report.save):
             with pytest.raises(reportgen.InputError, match="ExcelWriter"):
                 write(writer)
     assert openpyxl.load_workbook(tmp_path / "mine.xlsx").sheetnames == ["Mine"]

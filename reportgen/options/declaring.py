@@ -13,6 +13,7 @@ from dataclasses import field, replace
 from pathlib import Path
 from typing import Any
 
+from reportgen.earlier import UnsavedWorkbook
 from reportgen.frozen import frozen
 
 Parser = Callable[[Any], Any]
@@ -91,6 +92,10 @@ def path(given: Any) -> Path:
 def path_or_table(given: Any) -> Any:
     """Parse a path, and pass anything else on. The reader explains later if that is not a table."""
     return path(given) if isinstance(given, str | os.PathLike | numbers.Number | list) else given
+
+
+def path_or_report(given: Any) -> Path | UnsavedWorkbook:
+    return given if isinstance(given, UnsavedWorkbook) else path(given)
 
 
 def paths(given: Any) -> tuple[Path, ...]:

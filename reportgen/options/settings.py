@@ -27,6 +27,7 @@ from reportgen.options.declaring import (
     number_or_name,
     option,
     path,
+    path_or_report,
     path_or_table,
     paths,
     share,
@@ -49,7 +50,6 @@ class Settings:
         "COLUMN",
         "The column that holds the outcome. For several outcomes, repeat it with one --score for each.",
         (),
-        accepts="Names | ArrayLike",
     )
     positive: str | None = option(
         COLUMNS,
@@ -64,7 +64,6 @@ class Settings:
         "COLUMN",
         "The model's score. Repeat it to compare models.",
         (),
-        accepts="Names | ArrayLike",
     )
     direction: tuple[str, ...] = option(
         COLUMNS,
@@ -113,7 +112,6 @@ class Settings:
         text,
         "COLUMN",
         "The column that holds each row's sampling weight.",
-        accepts="str | ArrayLike",
     )
     predicted: str | None = option(
         COLUMNS,
@@ -376,9 +374,9 @@ class Settings:
         "if not the first.",
         accepts="object",
     )
-    contacts: Path | None = option(
+    contacts: Any = option(
         DECISION,
-        path,
+        path_or_table,
         "FILE",
         "A file of new rows to apply the cutoff to. The selected rows are written to OUT-contacts.csv.",
     )
@@ -434,8 +432,11 @@ class Settings:
         "Check whether the values in these columns change from one period or split to another.",
         (),
     )
-    previous: Path | None = option(
-        COMPARING, path, "FILE", "Compare the results with those in this workbook from an earlier report."
+    previous: Any = option(
+        COMPARING,
+        path_or_report,
+        "FILE",
+        "Compare the results with those in this workbook from an earlier report.",
     )
     amber: tuple[tuple[str, float], ...] = option(
         COMPARING,
@@ -458,7 +459,6 @@ class Settings:
         "The score columns of a model with several classes, one for each class. If a column is not named "
         "after its class, write CLASS=COLUMN.",
         (),
-        accepts="Names | Mapping[str, str]",
     )
     treatment: str | None = option(
         COMPARING,

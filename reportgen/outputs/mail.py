@@ -10,19 +10,15 @@ from email.policy import SMTP
 from email.utils import getaddresses
 from pathlib import PurePath
 
-import fontpkg
-import resvg_py
-
 from reportgen.errors import InputError, quoted
 from reportgen.formulas.text import plain
 from reportgen.outputs.html.shown import shown_block, shown_blocks
 from reportgen.outputs.html.templating import Templates
+from reportgen.outputs.pictures import chart_png
 from reportgen.outputs.terminal import mail_tables, mail_text
 from reportgen.report.colours import PAPER, readable_on, shading_colour, tint
 from reportgen.report.description import Description
 
-# The renderer silently drops all text unless it is handed a font, and a server may have none.
-FONT = "Roboto"
 MEDIA_TYPES = {
     ".xlsx": ("application", "vnd.openxmlformats-officedocument.spreadsheetml.sheet"),
     ".html": ("text", "html"),
@@ -68,7 +64,7 @@ def draft_bytes(
     message.add_alternative(body, subtype="html", cte="quoted-printable")
     _, html_part = message.iter_parts()
     assert isinstance(html_part, EmailMessage)
-    picture = _png(templates.render("chart.svg", drawing=drawing))
+    picture = chart_png(drawing.chart, branding.accent, dpi=280, bare=True)
     html_part.add_related(
         picture, "image", "png", cid="<chart@reportgen>", filename="chart.png", disposition="inline"
     )
@@ -127,16 +123,3 @@ def addresses_of(recipients: Sequence[str]) -> list[Address]:
 def _inert(text: str) -> str:
     """A header would decode =?...?= in users' text, and what comes out could hold a line break."""
     return text.replace("=?", "=\u200b?")
-
-
-def _png(svg: str) -> bytes:
-    return bytes(
-        resvg_py.svg_to_bytes(
-            svg_string=svg,
-            zoom=3,
-            background=PAPER,
-            skip_system_fonts=True,
-            font_files=[str(fontpkg.path(FONT))],
-            sans_serif_family=FONT,
-        )
-    )

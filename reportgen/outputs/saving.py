@@ -181,7 +181,7 @@ def suffixes_asked_for(settings: Settings) -> list[str]:
     wanted = {
         DECK: settings.slides,
         DRAFT: settings.email,
-        CONTACTS: settings.contacts,
+        CONTACTS: settings.contacts is not None,
         CONTROL: settings.hold_back,
     }
     return [WORKBOOK, PAGE, *(suffix for suffix, option in wanted.items() if option)]
@@ -191,6 +191,7 @@ def input_paths(data: Any, settings: Settings) -> list[Path]:
     """Return every file that the data and the options name, also by a pattern or inside a query."""
     options = [value for name, value in vars(settings).items() if name != "out" and isinstance(value, Path)]
     names = [*_names_in(data), *_names_in(settings.outcomes), *_names_in_sql(settings.query or "")]
+    names += _names_in(settings.contacts)
     paths = [*options, *settings.settings, *(path for name in names for path in _matching(name))]
     if settings.templates is not None:
         from reportgen.outputs.html.templating import TEMPLATES

@@ -28,8 +28,8 @@ _FLAG = "pos_label"
 def read_arrays(y_true: Any, y_score: Any, sample_weight: Any = None, pos_label: object = None) -> Sample:
     """Check the arrays and return them as a sample. Rows pair up by position, and count from 1."""
     check_same_order({"y_true": y_true, "y_score": y_score, "sample_weight": sample_weight})
-    labels, given_scores = _as_array(y_true, "y_true"), _as_array(y_score, "y_score", most_columns=2)
-    given_weights = None if sample_weight is None else _as_array(sample_weight, "sample_weight")
+    labels, given_scores = as_array(y_true, "y_true"), as_array(y_score, "y_score", limits.CLASSES)
+    given_weights = None if sample_weight is None else as_array(sample_weight, "sample_weight")
     for name, values in (("y_score", given_scores), ("sample_weight", given_weights)):
         if values is not None and len(values) != len(labels):
             raise InputError(
@@ -40,7 +40,8 @@ def read_arrays(y_true: Any, y_score: Any, sample_weight: Any = None, pos_label:
     positive_class = None if pos_label is None else text_of(pos_label)
     positive, unlabelled = _read_labels(labels, positive_class)
     if given_scores.ndim == 2:
-        given_scores = given_scores[:, _column_of_positives(y_score, labels, positive, unlabelled)]
+        column = _column_of_positives(y_score, given_scores.shape[1], labels, positive, unlabelled)
+        given_scores = given_scores[:, column]
     scores = _as_floats(given_scores, "y_score")
     weights = None if given_weights is None else _as_floats(given_weights, "sample_weight")
 
@@ -62,16 +63,55 @@ def read_arrays(y_true: Any, y_score: Any, sample_weight: Any = None, pos_label:
 
 
 def positive_scores(y_true: Any, y_score: Any, pos_label: object = None) -> NDArray[Any]:
-    """Return one score for each row. From a two-column `predict_proba`, take the positive class's."""
+    """Return one score for each row. From a `predict_proba` result, take the positive class's."""
     check_same_order({"label": y_true, "score": y_score})
-    labels, scores = _as_array(y_true, "label"), _as_array(y_score, "score", most_columns=2)
-    if scores.ndim == 1:
-        return scores
+    labels, scores = as_array(y_true, "label"), as_array(y_score, "score", most_columns=limits.CLASSES)
     classes = _read_labels(labels, None if pos_label is None else text_of(pos_label))
-    return scores[:, _column_of_positives(y_score, labels, *classes)]
+    return scores[:, _column_of_positives(y_score, scores.shape[1], labels, *classes)]
 
 
-def _as_array(given: Any, name: str, most_columns: int = 1) -> NDArray[Any]:
+def column_titles(frame: Any) -> list[str]:
+    """Return the column names of a pandas, Polars or Arrow frame. An array has none."""
+    return [text_of(title) for title in getattr(frame, "column_names", getattr(frame, "columns", ()))]
+
+
+def classes_in(y_true: Any) -> list[str]:
+    """Return the classes in sorted order, which is the order of the columns of `predict_proba`."""
+    distinct = dict.fromkeys(as_array(y_true, "label").tolist())
+    # To a model, a word such as None or NA is a class like any other.
+    classes = [
+        each for each in distinct if (each if isinstance(each, str) else not is_missing(text_of(each)))
+    ]
+    try:
+        return [text_of(each) for each in sorted(classes)]
+    except TypeError:
+        return sorted(map(text_of, classes))
+
+
+def classes_of_columns(y_true: Any, y_score: Any, width: int) -> list[str]:
+    """Return the class that each column of a multi-class `predict_proba` result stands for."""
+    classes, titles = classes_in(y_true), column_titles(y_score)
+    if titles and set(map(label_key, titles)) >= set(map(label_key, classes)):
+        return titles
+    if titles and [_words(title)[-1:] for title in titles] != [[str(place)] for place in range(width)]:
+        named = [[each for each in classes if set(_words(each)) <= set(_words(title))] for title in titles]
+        longest = [max(each, key=len) for each in named if each]
+        if len(set(longest)) < width:
+            raise InputError(
+                f"The score's columns are {listed(titles)}, which are not named after the classes "
+                f"{listed(classes)}. Name each column after its class."
+            )
+        return longest
+    if len(classes) != width:
+        raise InputError(
+            f"The score's shape has {width} columns, but the label's classes are {listed(classes)}. "
+            "Name the columns after the model's classes, as in pd.DataFrame(scores, columns=model.classes_). "
+            "To compare models, give a dict, as in score={'old': a, 'new': b}."
+        )
+    return classes
+
+
+def as_array(given: Any, name: str, most_columns: int = 1) -> NDArray[Any]:
     if isinstance(given, np.ndarray) and hasattr(given, "mask"):
         given = np.array(given.tolist(), object)
     try:
@@ -80,7 +120,7 @@ def _as_array(given: Any, name: str, most_columns: int = 1) -> NDArray[Any]:
         values = np.array(None)
     if values.ndim == 2 and values.shape[1] == 1:
         values = values[:, 0]
-    if values.ndim != 1 and values.shape[1:] != (most_columns,):
+    if values.ndim != 1 and not (values.ndim == 2 and 1 < values.shape[1] <= most_columns):
         remedy = " Pick the positive class's column." if values.ndim == 2 and most_columns > 1 else ""
         raise InputError(f"{name} needs one value per row, but its shape is {values.shape}.{remedy}")
     return values
@@ -129,23 +169,43 @@ def _distinct(labels: NDArray[Any]) -> tuple[list[str], NDArray[np.intp]]:
     if labels.dtype.kind in "biuf":
         values, codes = np.unique(labels, return_inverse=True)
         return [text_of(value) for value in values.tolist()], codes
+    if labels.dtype.kind in "UO" and (two := _two_texts(labels)) is not None:
+        return two
     places: dict[str, int] = {}
     codes = np.array([places.setdefault(text_of(cell), len(places)) for cell in labels.tolist()], np.intp)
     return list(places), codes
 
 
+def _two_texts(labels: NDArray[Any]) -> tuple[list[str], NDArray[np.intp]] | None:
+    """Read the usual text labels, which have two values, without a loop in Python. Otherwise return None."""
+    try:
+        is_second = np.asarray(labels != labels[0], np.bool_)
+        pair = [labels[0], labels[is_second.argmax()]]
+        are_two = np.count_nonzero(labels == pair[1]) == np.count_nonzero(is_second)
+    except (TypeError, ValueError, IndexError):  # pandas' NA is neither equal nor unequal to a text
+        return None
+    if are_two and all(isinstance(each, str) for each in pair):
+        return [text_of(str(each)) for each in pair], is_second.astype(np.intp)
+    return None
+
+
 def _column_of_positives(
-    y_score: Any, labels: NDArray[Any], positive: Flags, unlabelled: Flags | None
+    y_score: Any, width: int, labels: NDArray[Any], positive: Flags, unlabelled: Flags | None
 ) -> int:
     """Return which column of `predict_proba` is the positive class's, by name or else by sorted order."""
     negative = ~positive if unlabelled is None else ~(positive | unlabelled)
     if not positive.any() or not negative.any():
         return 1
+    if width > 2:
+        keys = [label_key(each) for each in classes_of_columns(labels, y_score, width)]
+        if (key := label_key(text_of(labels[positive.argmax()]))) not in keys:
+            raise InputError(f"The score has no column for the positive class {quoted(key)}.")
+        return keys.index(key)
     one, other = labels[positive.argmax()], labels[negative.argmax()]
     others = labels[negative]
     if (others != other).any() and len({label_key(text) for text in _distinct(others)[0]}) > 1:
         raise InputError("y_score has two columns, but y_true has more than two classes. Pass one column.")
-    titles = [text_of(title) for title in getattr(y_score, "column_names", getattr(y_score, "columns", ()))]
+    titles = column_titles(y_score)
     if titles and [_words(title)[-1:] for title in titles] != [["0"], ["1"]]:
         return _column_named(titles, text_of(one), text_of(other))
     try:

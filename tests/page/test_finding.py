@@ -97,7 +97,7 @@ def test_a_folded_table_takes_its_notes_with_it(visit):
 
 @pytest.mark.parametrize("script", [True, False])
 def test_in_a_notebook_a_link_stays_in_the_report(visit, report, script):
-    page, _ = visit(html=f"<h1>The notebook</h1>{report._repr_html_()}", java_script_enabled=script)
+    page, _ = visit(html=f"<h1>The notebook</h1>{report.to_html()._repr_html_()}", java_script_enabled=script)
     frame = page.frames[1]
     frame.get_by_role("link", name="Deciles").click()
     assert frame.url.startswith("about:srcdoc")

@@ -35,7 +35,7 @@ _JSON_OBJECTS = re.compile(rb'\s*(\[\s*)?\{\s*["}]')
 def open_table(source: object, names: Sequence[str], options: FileOptions) -> tuple[RawTable, File | None]:
     """Open a file or frame. The wanted `names` help to find the sheet, the header and the separator."""
     if not isinstance(source, str | os.PathLike):
-        return _with_options(_object_table(source), options), None
+        return _with_options(object_table(source), options), None
     if "\0" in str(source) or "\n" in str(source):
         raise InputError(f"{quoted(source)} is not a path. Give a file's path, or a DataFrame.")
     file = File(source, options)
@@ -79,7 +79,9 @@ def _file_table(file: File, names: Sequence[str], options: FileOptions) -> RawTa
     return delimited_table(file, head, names, options)
 
 
-def _object_table(source: object) -> RawTable:
+def object_table(source: object) -> RawTable:
+    if isinstance(source, RawTable):
+        return source
     if (
         hasattr(source, "__arrow_c_stream__")
         and not isinstance(source, pl.DataFrame | pl.Series)

@@ -1,0 +1,52 @@
+"""Adds a report to a workbook that the user is writing, after checking that nothing in it would be lost."""
+
+import io
+from typing import Any
+
+from xlsxwriter import Workbook
+
+from reportgen.errors import InputError, listed
+from reportgen.outputs.excel.workbook import add_report
+from reportgen.report.description import Description
+
+_WHOLE_WORKBOOK = -1  # in place of a sheet's number, for a name that every sheet can use
+
+
+def add_to_open_workbook(target: Any, description: Description) -> None:
+    """Add the report's sheets to a pandas ExcelWriter or an XlsxWriter workbook, or raise and add nothing."""
+    workbook = getattr(target, "book", target)
+    if not isinstance(workbook, Workbook):
+        raise InputError(
+            "The report can only be added to a workbook that XlsxWriter writes. Open the writer with "
+            "pd.ExcelWriter(path, engine='xlsxwriter'), or give the report a file of its own."
+        )
+    if workbook.fileclosed:
+        raise InputError("This ExcelWriter is already closed. Call to_excel inside its `with` block.")
+    if workbook.constant_memory:
+        raise InputError(
+            "This workbook has XlsxWriter's constant_memory option, which would drop some of the report's "
+            "cells. Open the ExcelWriter without it."
+        )
+    # XlsxWriter cannot take a sheet back, so the report's names are found in a workbook that is thrown away.
+    trial = Workbook(io.BytesIO(), {"in_memory": True})
+    add_report(trial, description)
+    for kind, names_in in (("sheets", _sheet_names), ("cells or tables", _cell_and_table_names)):
+        needed = {name.casefold() for name in names_in(trial)}
+        if taken := [name for name in names_in(workbook) if name.casefold() in needed]:
+            raise InputError(
+                f"The report was not added, because it needs names that the workbook already uses for "
+                f"{kind}: {listed(taken)}. Rename yours, or give the report a file of its own. A workbook "
+                "can hold only one report."
+            )
+    add_report(workbook, description)
+
+
+def _sheet_names(workbook: Any) -> list[str]:
+    return [sheet.name for sheet in workbook.worksheets()]
+
+
+def _cell_and_table_names(workbook: Any) -> list[str]:
+    """Return both kinds of name together, because Excel does not let a table share its name with a cell."""
+    cells = [name for name, sheet, *_ in workbook.defined_names if sheet == _WHOLE_WORKBOOK]
+    tables = [table.get("name") for sheet in workbook.worksheets() for table in sheet.tables]
+    return cells + list(filter(None, tables))
