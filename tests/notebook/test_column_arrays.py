@@ -118,6 +118,7 @@ def test_contacts_take_a_frame(convert, tmp_path):
     report = build(contacts=convert(people), **options)
     expected = build(contacts=EXAMPLES / "prospects.csv", **options)
     assert_same(report, expected)
+    assert people.customer[0] not in report.to_html()
     saved = {path.name: path for path in report.save(tmp_path / "r")}
     expected.save(tmp_path / "file")
     assert pd.read_csv(saved["r-contacts.csv"]).equals(pd.read_csv(tmp_path / "file-contacts.csv"))

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from datetime import datetime
-from pathlib import Path
 from typing import Any
 
 from reportgen.analysis.overview.how_read import reading_of
@@ -90,9 +89,8 @@ def _settings(settings: Settings) -> Iterator[tuple[str, str]]:
     """Yield only what decides the numbers. Paths, queries and recipients stay on the sender's machine."""
     for name, option in OPTIONS.items():
         value = getattr(settings, name)
-        matters = option.group in (COLUMNS, GROUPS, TABLES, DECISION, COMPARING) and not isinstance(
-            value, Path
-        )
+        is_source = name in ("contacts", "previous")  # a path, a frame or a report
+        matters = option.group in (COLUMNS, GROUPS, TABLES, DECISION, COMPARING) and not is_source
         if (
             matters
             and value is not False

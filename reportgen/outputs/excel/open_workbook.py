@@ -30,23 +30,33 @@ def add_to_open_workbook(target: Any, description: Description) -> None:
     # XlsxWriter cannot take a sheet back, so the report's names are found in a workbook that is thrown away.
     trial = Workbook(io.BytesIO(), {"in_memory": True})
     add_report(trial, description)
-    for kind, names_in in (("sheets", _sheet_names), ("cells or tables", _cell_and_table_names)):
-        needed = {name.casefold() for name in names_in(trial)}
-        if taken := [name for name in names_in(workbook) if name.casefold() in needed]:
-            raise InputError(
-                f"The report was not added, because it needs names that the workbook already uses for "
-                f"{kind}: {listed(taken)}. Rename yours, or give the report a file of its own. A workbook "
-                "can hold only one report."
-            )
+    _refuse_clash("sheets", _sheet_names(workbook), _sheet_names(trial))
+    # Excel does not let a table share its name with a cell.
+    tables = _table_names(workbook)
+    used, needed = _cell_names(workbook) + tables, _cell_names(trial) + _table_names(trial, len(tables))
+    _refuse_clash("cells or tables", used, needed)
     add_report(workbook, description)
+
+
+def _refuse_clash(kind: str, used: list[str], needed: list[str]) -> None:
+    folded = {name.casefold() for name in needed}
+    if taken := [name for name in used if name.casefold() in folded]:
+        raise InputError(
+            f"The report was not added, because it needs names that the workbook already uses for {kind}: "
+            f"{listed(taken)}. Rename yours, or give the report a file of its own. A workbook can hold only "
+            "one report."
+        )
 
 
 def _sheet_names(workbook: Any) -> list[str]:
     return [sheet.name for sheet in workbook.worksheets()]
 
 
-def _cell_and_table_names(workbook: Any) -> list[str]:
-    """Return both kinds of name together, because Excel does not let a table share its name with a cell."""
-    cells = [name for name, sheet, *_ in workbook.defined_names if sheet == _WHOLE_WORKBOOK]
-    tables = [table.get("name") for sheet in workbook.worksheets() for table in sheet.tables]
-    return cells + list(filter(None, tables))
+def _cell_names(workbook: Any) -> list[str]:
+    return [name for name, sheet, *_ in workbook.defined_names if sheet == _WHOLE_WORKBOOK]
+
+
+def _table_names(workbook: Any, tables_before: int = 0) -> list[str]:
+    """Return each table's name. XlsxWriter numbers those that have none, as in Table3."""
+    tables = [table for sheet in workbook.worksheets() for table in sheet.tables]
+    return [table.get("name") or f"Table{number}" for number, table in enumerate(tables, tables_before + 1)]
