@@ -164,7 +164,8 @@ def build(
     if isinstance(previous, Report):
         options["previous"] = UnsavedWorkbook("the earlier report", files.workbook(previous.description))
     with in_python_words():
-        data, options = with_arrays_as_columns(data, options)
+        if data is not None or not isinstance(label, str):
+            data, options = with_arrays_as_columns(data, options)
         if data is None and not query:
             raise InputError(
                 "build has no data. Pass a file or a DataFrame, as in build('scores.csv'), or pass two "

@@ -64,7 +64,7 @@ def draft_bytes(
     message.add_alternative(body, subtype="html", cte="quoted-printable")
     _, html_part = message.iter_parts()
     assert isinstance(html_part, EmailMessage)
-    picture = chart_png(drawing.chart, branding.accent, dpi=280, bare=True)
+    picture = chart_png(drawing.chart, branding.accent)
     html_part.add_related(
         picture, "image", "png", cid="<chart@reportgen>", filename="chart.png", disposition="inline"
     )

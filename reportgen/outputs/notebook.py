@@ -13,7 +13,7 @@ from reportgen.report.description import Description
 
 def summary_html(description: Description) -> str:
     """Return the headline, the warnings, the tiles and two charts."""
-    from reportgen.outputs.pictures import chart_png
+    from reportgen.outputs.pictures import chart_svg
 
     accent, blocks = description.branding.accent, description.sections[0].blocks_for("email")
     tiles = [shown_block(each, accent) for each in blocks if isinstance(each, Figures) and each.tiles]
@@ -24,7 +24,7 @@ def summary_html(description: Description) -> str:
         headline=description.headline,
         warnings=description.warnings,
         tiles=tiles[0]["figures"] if tiles else [],
-        pictures=[(each, base64.b64encode(chart_png(each, accent, dpi=120)).decode()) for each in charts],
+        pictures=[(each, base64.b64encode(chart_svg(each, accent)).decode()) for each in charts],
         pale=tint(shading_colour(accent), 0.92),
         tile_ink=readable_on(PAPER, shading_colour(accent)),
     )

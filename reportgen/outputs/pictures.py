@@ -1,10 +1,11 @@
-"""Draws a chart with Matplotlib: on the user's Axes, or as a PNG for the mail and for a notebook."""
+"""Draws a chart with Matplotlib: on the user's Axes, or as a picture for the mail or a notebook."""
 
 import io
 import math
 import re
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -24,6 +25,8 @@ from reportgen.sample import Floats
 
 REFERENCE_LINES = {"baseline": "--", "ideal": ":"}
 LONGEST_LABEL, MOST_LABELS = 40, 24
+_BEHIND_THE_CURVES = 1.9  # the z-order of a reference line, which also puts it last in the legend
+_DASHES = ("-", (0, (5, 1.5)), "-.", ":")  # so that colour is never the only signal
 _REPORT_STYLE = {
     "font.size": 9,
     "text.color": INK,
@@ -41,16 +44,21 @@ _REPORT_STYLE = {
     "xtick.color": MUTED,
     "ytick.color": MUTED,
     "lines.linewidth": 1.8,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "reportgen",  # or each picture would have random ids
 }
 
 
-def plot_chart(chart: Chart, ax: Axes | None = None, colours: Mapping[int, str] | None = None) -> Axes:
-    """Draw a chart on `ax`, or on a new figure. Without `colours`, the Axes' own cycle gives them."""
+def plot_chart(chart: Chart, ax: Axes | None = None, accent: str | None = None) -> Axes:
+    """Draw a chart on `ax`, or on a new figure.
+
+    With an `accent`, it has the report's colours and dashes. Otherwise the Axes' own cycle gives them.
+    """
     if ax is None:
         from matplotlib import pyplot
 
         _, ax = pyplot.subplots(layout="constrained")
-    chosen: dict[int, Any] = dict(colours or {})
+    looks: dict[int, dict[str, Any]] = {}  # by the series' colour number, which several series may share
     for number, series in enumerate(chart.series):
         x, y = _positions(chart, number), _numbers(series.y)
         if not np.isfinite(x + y).any():  # such as the share to try, before one is typed
@@ -58,24 +66,41 @@ def plot_chart(chart: Chart, ax: Axes | None = None, colours: Mapping[int, str] 
         if series.style in REFERENCE_LINES:
             _draw_reference(ax, series, x, y)
         else:
-            chosen[series.colour] = _draw_series(ax, chart, series, x, y, chosen.get(series.colour))
+            look = looks.setdefault(series.colour, _report_look(series.colour, accent) if accent else {})
+            look["color"] = _draw_series(ax, chart, series, x, y, look)
     _label(ax, chart)
     return ax
 
 
-def chart_png(chart: Chart, accent: str, *, dpi: int, bare: bool = False) -> bytes:
-    """Return a picture in the report's own style. A `bare` one has no title or legend."""
-    colours = {each.colour: series_colour(each.colour, accent) for each in chart.series}
+def chart_svg(chart: Chart, accent: str) -> bytes:
+    """Return a picture for a notebook, in the report's own style."""
     picture = io.BytesIO()
-    with matplotlib.style.context(["default", _REPORT_STYLE]), warnings.catch_warnings():
-        # The command's user can do nothing about a letter that Matplotlib's font lacks.
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure = Figure((4.6, 2.9 if bare else 3.2), layout="constrained")
-        ax = plot_chart(replace(chart, title="") if bare else chart, figure.subplots(), colours)
-        if bare and (legend := ax.get_legend()):
-            legend.remove()
-        figure.savefig(picture, format="png", dpi=dpi, metadata={"Software": None})
+    with _plotted_in_report_style(chart, accent, height=3.2) as (figure, _):
+        figure.savefig(picture, format="svg", metadata={"Date": None, "Creator": None})
     return picture.getvalue()
+
+
+def chart_png(chart: Chart, accent: str) -> bytes:
+    """Return a picture for the mail. It has no title or legend, because the mail writes those as text."""
+    picture = io.BytesIO()
+    with _plotted_in_report_style(replace(chart, title=""), accent, height=2.9) as (figure, ax):
+        if legend := ax.get_legend():
+            legend.remove()
+        figure.savefig(picture, format="png", dpi=240, metadata={"Software": None})
+    return picture.getvalue()
+
+
+@contextmanager
+def _plotted_in_report_style(chart: Chart, accent: str, height: float) -> Iterator[tuple[Figure, Axes]]:
+    with matplotlib.style.context(["default", _REPORT_STYLE]), warnings.catch_warnings():
+        # The user can do nothing here about a letter that Matplotlib's font lacks.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure = Figure((4.6, height), layout="constrained")
+        yield figure, plot_chart(chart, figure.subplots(), accent)
+
+
+def _report_look(number: int, accent: str) -> dict[str, Any]:
+    return {"color": series_colour(number, accent), "linestyle": _DASHES[number % len(_DASHES)]}
 
 
 def _numbers(values: Expr) -> Floats:
@@ -95,19 +120,19 @@ def _width(chart: Chart, series: Series) -> float:
     return (0.8 if series.style == "bars" else 0.3) / len(chart.series)
 
 
-def _draw_series(ax: Axes, chart: Chart, series: Series, x: Floats, y: Floats, colour: Any) -> Any:
-    """Draw a series with its interval, and return its colour. None takes the next colour in the cycle."""
+def _draw_series(ax: Axes, chart: Chart, series: Series, x: Floats, y: Floats, look: dict[str, Any]) -> Any:
+    """Draw a series with its interval, and return its colour. An empty `look` takes the next in the cycle."""
     label = _literal(series.name, LONGEST_LABEL)
     if series.style == "bars":
-        bars = ax.bar(x, y, _width(chart, series), color=colour, label=label)
-        colour = bars[0].get_facecolor()
+        bars = ax.bar(x, y, _width(chart, series), color=look.get("color"), label=label)
+        colour: Any = bars[0].get_facecolor()
     else:
-        looks: dict[str, Any] = {
+        markers: dict[str, Any] = {
             "curve": {},
             "dots": {"marker": "o", "markersize": 4},
             "point": {"marker": "o", "markersize": 8 if len(x) == 1 else 5, "linestyle": "", "zorder": 3},
         }
-        (line,) = ax.plot(x, y, color=colour, label=label, **looks[series.style])
+        (line,) = ax.plot(x, y, label=label, **look | markers[series.style])
         colour = line.get_color()
     if series.interval is not None:
         low, high = _numbers(series.interval.low), _numbers(series.interval.high)
@@ -127,7 +152,9 @@ def _draw_reference(ax: Axes, series: Series, x: Floats, y: Floats) -> None:
         if np.allclose(np.interp(x, *points[points[:, 0].argsort()].T), y):
             return
     dashes = REFERENCE_LINES[series.style]
-    ax.plot(x, y, color="grey", linestyle=dashes, marker="", linewidth=1, zorder=1.9, label=label)
+    ax.plot(
+        x, y, color="grey", linestyle=dashes, marker="", linewidth=1, zorder=_BEHIND_THE_CURVES, label=label
+    )
 
 
 def _label(ax: Axes, chart: Chart) -> None:
@@ -141,10 +168,9 @@ def _label(ax: Axes, chart: Chart) -> None:
         _name_categories(ax, chart)
     else:
         _scale(ax, ax.xaxis, chart.x)
-    handles, labels = ax.get_legend_handles_labels()
-    entries = list(zip(handles, labels, strict=True))
+    entries = list(zip(*ax.get_legend_handles_labels(), strict=True))
     if len(entries) > 1:
-        entries.sort(key=lambda entry: entry[0] in ax.lines and entry[0].get_zorder() < 2)  # references last
+        entries.sort(key=lambda entry: entry[0] in ax.lines and entry[0].get_zorder() == _BEHIND_THE_CURVES)
         ax.legend(*zip(*entries, strict=True))
 
 
@@ -162,6 +188,8 @@ def _name_categories(ax: Axes, chart: Chart) -> None:
     places = range(0, len(names), math.ceil(len(names) / MOST_LABELS))
     is_crowded = len(places) * (max(map(len, names)) + 1) > 50
     slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
+    ax.update_datalim([(-0.5, 0), (len(names) - 0.5, 0)], updatey=False)
+    ax.autoscale_view()
     ax.set_xticks(places, [names[place] for place in places], **slant)
 
 

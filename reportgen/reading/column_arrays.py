@@ -73,7 +73,7 @@ class _TableWithArrays:
         """Tell a list of column names, such as ["old", "new"], from a list with a value for each row."""
         if isinstance(given, Mapping):
             return option == "class_scores" and not any(map(_is_listed, given.values()))
-        if not self._has_data or len(getattr(given, "shape", ())) > 1:
+        if not self._has_data or len(getattr(given, "shape", ())) > 1 or len(given) > limits.COLUMNS:
             return False
         if not all(isinstance(each, str | int | np.integer) for each in given):
             return False

@@ -118,7 +118,7 @@ def test_contacts_take_a_frame(convert, tmp_path):
     report = build(contacts=convert(people), **options)
     expected = build(contacts=EXAMPLES / "prospects.csv", **options)
     assert_same(report, expected)
-    assert people.customer[0] not in report.to_html()
+    assert "South" not in report.to_html()  # a cell of the list
     saved = {path.name: path for path in report.save(tmp_path / "r")}
     expected.save(tmp_path / "file")
     assert pd.read_csv(saved["r-contacts.csv"]).equals(pd.read_csv(tmp_path / "file-contacts.csv"))
@@ -142,7 +142,7 @@ def test_previous_takes_a_report(tmp_path):
         (None, {"score": {"a": 3}}, "needs one value per row"),
         (None, {"score": NEW, "segment": np.c_[Y, Y]}, "segment needs one value per row"),
         (None, {"score": NEW, "weight": OLD, "sample_weight": OLD}, "Give one of them"),
-        (None, {"score": "s", "label": "y"}, "build has no data"),
+        (None, {"score": ["s", "t"], "label": "y"}, "build has no data"),
         (CAMPAIGN, {"score": CAMPAIGN.new_model.sort_values()}, "different orders"),
         (CAMPAIGN, {"score": ["new_model", "old_modle"]}, "Did you mean 'old_model'"),
         (CAMPAIGN, {"score": np.c_[1 - NEW, NEW], "label": None}, "Give label="),
