@@ -15,12 +15,8 @@ from reportgen.report.blocks import DOCUMENTS, EVERYWHERE, PAGE, Block, Table, r
 from reportgen.report.description import Check, Section
 from reportgen.report.records import Records
 from reportgen.workings.confusion import cumulative_lift
-from reportgen.workings.outcomes.amounts import Amounts
-from reportgen.workings.outcomes.responses import Responses
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study
-
-KINDS = (Responses, Amounts)
 
 
 def analyse(study: Study) -> Contribution:

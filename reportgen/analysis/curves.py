@@ -5,11 +5,7 @@ from reportgen.analysis.shared.contribution import Contribution
 from reportgen.analysis.shared.separation import peak_sentence
 from reportgen.report.blocks import DOCUMENTS, PAGE, Block, Charts, remark
 from reportgen.report.description import Section
-from reportgen.workings.outcomes.amounts import Amounts
-from reportgen.workings.outcomes.responses import Responses
 from reportgen.workings.study import Study
-
-KINDS = (Responses, Amounts)
 
 
 def analyse(study: Study) -> Contribution:

@@ -370,9 +370,9 @@ def analyse(study: Study, figures: DecisionFigures) -> Contribution:
 
 
 def _record(study: Study, ranking: Ranking) -> dict[str, object]:
-    stop, cutoff, objective = ranking.stop, ranking.cutoff, ranking.objective
+    stop, rule, objective = ranking.stop, ranking.cutoff, ranking.objective
     readouts = (*ranking.audience.readouts(stop.placement), *_readouts(study, stop.selection, stop.profit))
-    figures: dict[str, object] = {"rule": cutoff.rule.value, "threshold": cutoff.threshold.value}
+    figures: dict[str, object] = {"rule": rule.rule.value, "threshold": rule.threshold.value}
     figures |= {each.key: each.figure.value for each in readouts}
     if study.has_responses and not ranking.audience.is_list:  # a population does not scale these
         figures |= {cell.key or "": cell.value for cell in ranking.matrix_of(stop.in_data).matrix}
@@ -385,8 +385,8 @@ def _record(study: Study, ranking: Ranking) -> dict[str, object]:
         "target_reached": objective.target.level_at(stop.margin).value,
         "near_best_from": stop.near_best[0],
         "near_best_to": stop.near_best[1],
-        "tied_rows": cutoff.tied.value,
-        "tied_rows_taken": cutoff.tied_taken.value,
+        "tied_rows": rule.tied.value,
+        "tied_rows_taken": rule.tied_taken.value,
     }
     intervals = {"profit": study.outlook(ranking).profit_interval, **_rate_intervals(study, ranking)}
     for key, (low, high) in intervals.items():

@@ -1,8 +1,8 @@
-"""This module runs every analysis and freezes the result. A new analysis needs one entry here."""
+"""Runs every feature, and freezes what they hand in. A new feature needs one entry here."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
-from types import ModuleType
 
 from reportgen.analysis import (
     amount_gini,
@@ -10,15 +10,12 @@ from reportgen.analysis import (
     calibration,
     campaign,
     classes,
-    cross_validation,
     curves,
     decision,
     depth,
-    groups,
     health,
     holdout,
     models,
-    monitoring,
     quality,
     segments,
     thresholds,
@@ -31,47 +28,88 @@ from reportgen.analysis.overview.key_figures import summary_records
 from reportgen.analysis.overview.summary import Front, summary
 from reportgen.analysis.overview.terms import caveat, context, rule_sentence
 from reportgen.analysis.shared.contribution import Contribution
+from reportgen.frozen import frozen
 from reportgen.options.finding_codes import CODES
 from reportgen.report.blocks import DOCUMENTS, EVERYWHERE, Sentence
 from reportgen.report.description import Branding, Description
 from reportgen.report.statistics_notes import with_notes_on_statistics
 from reportgen.workings.needs import Needs
+from reportgen.workings.outcomes.amounts import Amounts
 from reportgen.workings.outcomes.outcome import Outcome
+from reportgen.workings.outcomes.responses import Responses
+from reportgen.workings.outcomes.uplift import Uplift
 from reportgen.workings.study import Study
 
-# In the order of their sheets, after Summary.
-ANALYSES = (
-    uplift,
-    campaign,
-    models,
-    classes,
-    monitoring,
-    holdout,
-    cross_validation,
-    segments,
-    groups,
-    thresholds,
-    bins,
-    depth,
-    curves,
-    calibration,
-    amount_gini,
-    health,
-    quality,
+
+@frozen
+class Feature:
+    """A feature looks at a study, and hands in its sections, tables, sentences and findings."""
+
+    analyse: Callable[[Study], Contribution]
+    outcomes: tuple[type[Outcome], ...] = (Outcome,)  # the kinds of ranking that it is for
+    needs: Callable[[type[Outcome]], Needs] | None = None  # what it will read between thinned thresholds
+
+
+# A plain report does not import these three.
+
+
+def _monitoring(study: Study) -> Contribution:
+    if not (study.settings.period or study.settings.split or study.settings.previous):
+        return Contribution()
+    from reportgen.analysis.monitoring import analyse
+
+    return analyse(study)
+
+
+def _groups_next_time(study: Study) -> Contribution:
+    if study.groups is None or study.lead.split is not None:
+        return Contribution()
+    from reportgen.analysis.grouped.held_out import held_out
+
+    return held_out(study)
+
+
+def _groups(study: Study) -> Contribution:
+    if study.groups is None:
+        return Contribution()
+    from reportgen.analysis.grouped.assembling import grouped_report
+
+    return grouped_report(study)
+
+
+# They stand in the order of their sheets, after Summary.
+FEATURES = (
+    Feature(uplift.analyse, (Uplift,)),
+    Feature(campaign.analyse),
+    Feature(models.analyse),
+    Feature(classes.analyse),
+    Feature(_monitoring),
+    Feature(holdout.analyse, (Responses, Amounts)),  # an experiment's own sheet sets its splits side by side
+    Feature(_groups_next_time),
+    Feature(segments.analyse),
+    Feature(_groups),
+    Feature(thresholds.analyse),
+    Feature(bins.analyse, (Responses, Amounts)),
+    Feature(depth.analyse, needs=depth.needs),
+    Feature(curves.analyse, (Responses, Amounts)),
+    Feature(calibration.analyse),
+    Feature(amount_gini.analyse),
+    Feature(health.analyse),
+    Feature(quality.analyse, (Responses,)),
 )
 
 
-def _analyses_for(outcome: type[Outcome]) -> list[ModuleType]:
-    return [each for each in ANALYSES if issubclass(outcome, getattr(each, "KINDS", Outcome))]
+def _features_for(outcome: type[Outcome]) -> list[Feature]:
+    return [each for each in FEATURES if issubclass(outcome, each.outcomes)]
 
 
 def needs_of(outcome: type[Outcome]) -> list[Needs]:
-    """Return what the analyses will read from the threshold table, asked before it is thinned."""
-    return [analysis.needs(outcome) for analysis in _analyses_for(outcome) if hasattr(analysis, "needs")]
+    """Return what the features will read from the threshold table, asked before it is thinned."""
+    return [each.needs(outcome) for each in _features_for(outcome) if each.needs is not None]
 
 
 def _of_a_ranking(study: Study) -> tuple[Front, list[Contribution]]:
-    parts = [analysis.analyse(study) for analysis in _analyses_for(type(study.lead.curve.outcome))]
+    parts = [feature.analyse(study) for feature in _features_for(type(study.lead.curve.outcome))]
     headline = headline_of(study, [part.qualifier for part in parts if part.qualifier is not None])
     figures = decision.DecisionFigures(study, headline)
     statement = study.objective.statement(study.lead.money)

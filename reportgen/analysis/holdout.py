@@ -15,12 +15,9 @@ from reportgen.formulas.formats import LIFT, PERCENT, STATISTIC
 from reportgen.formulas.functions import all_of, fixed
 from reportgen.report.blocks import EVERYWHERE, Charts, Table
 from reportgen.report.description import Section
-from reportgen.workings.outcomes.amounts import Amounts
-from reportgen.workings.outcomes.responses import Responses
 from reportgen.workings.study import Study, same_data
 from reportgen.workings.words import capital
 
-KINDS = (Responses, Amounts)  # an experiment's own sheet sets the splits side by side
 MATERIAL_GAP = 0.01  # on millions of rows, a gap far too small to matter is still beyond noise
 
 

@@ -2,17 +2,14 @@
 
 from dataclasses import replace
 
+from reportgen.analysis import periods, previous
+from reportgen.analysis.checks import sheet, splits
 from reportgen.analysis.shared.contribution import Contribution
 from reportgen.workings.study import Study
 
 
 def analyse(study: Study) -> Contribution:
     settings = study.settings
-    if not (settings.period or settings.split or settings.previous):
-        return Contribution()
-    from reportgen.analysis import periods, previous
-    from reportgen.analysis.checks import sheet, splits
-
     followed = [
         *([periods.analyse(study)] if settings.period else []),
         *([previous.analyse(study)] if settings.previous else []),

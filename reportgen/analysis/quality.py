@@ -13,11 +13,9 @@ from reportgen.formulas.cells import Cell
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.formats import STATISTIC, show_share
 from reportgen.report.blocks import DOCUMENTS, Figures
-from reportgen.workings.outcomes.responses import Responses
 from reportgen.workings.ranking import Quality, Ranking, gini_of
 from reportgen.workings.study import Study
 
-KINDS = (Responses,)
 FEW = 50
 SUSPICIOUS_AUC = 0.98
 DEFINITIONS = (

@@ -29,7 +29,6 @@ from reportgen.workings.points import Points
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study, same_data
 
-KINDS = (Uplift,)
 THIN = 30
 AREA = (
     "The Qini area is the area between Radcliffe's Qini curve and the line for picking at random. It says "

@@ -32,8 +32,8 @@ class ContactList:
 
 def contact_list(study: Study, prospects: Prospects, new_rows: NewRows) -> ContactList:
     ranking, stop = study.lead, study.lead.stop
-    assert ranking.listed is not None and isinstance(ranking.audience, ListPlan)
-    listed, is_control = ranking.listed, ranking.audience.control_group(stop.placement)
+    assert isinstance(ranking.audience, ListPlan)
+    listed, is_control = ranking.audience.listed, ranking.audience.control_group(stop.placement)
     order = listed.best_rows(len(is_control))
     edges = Cutter(study.settings.bins, weighted=False).positions(Constant(len(listed)))
     files: dict[str, bytes] = {}

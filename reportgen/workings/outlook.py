@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import combinations
+from typing import Protocol
 
 import numpy as np
 
@@ -12,12 +13,29 @@ from reportgen.sample import Floats
 from reportgen.workings.decision.optimism import luck_of_the_cutoff, luck_of_the_model
 from reportgen.workings.decision.rate_intervals import rate_interval
 from reportgen.workings.decision.targets import Rate
-from reportgen.workings.grouped.cross_validation import CrossValidation
 from reportgen.workings.ranking import ENOUGH_ROWS, Ranking
 from reportgen.workings.selection import Selection
 
 CLEARLY_LOWER = 0.05
 PairedDraws = Mapping[tuple[int, int], Sequence[Draws]]  # by the numbers of two models
+
+
+class CrossValidated(Protocol):
+    """This is what a ranking that was fitted to the data, as groups are, gives on rows held out."""
+
+    auc: float
+    auc_variance: float
+    gains: Floats  # at each whole percent
+
+    @property
+    def profit(self) -> float: ...
+
+    @property
+    def ranking_flatters(self) -> bool: ...
+
+    def gain_at(self, depth: float) -> float: ...
+
+    def corrected(self, measured: Selection) -> Selection: ...
 
 
 @frozen
@@ -52,7 +70,7 @@ class Outlook:
         return np.asarray(np.clip(interval + np.sort([0, np.nan_to_num(expected - measured)]), 0, 1))
 
 
-def outlook_of(ranking: Ranking, folds: CrossValidation | None, most_profit: float = np.inf) -> Outlook:
+def outlook_of(ranking: Ranking, folds: CrossValidated | None, most_profit: float = np.inf) -> Outlook:
     """Work out what to expect. Groups come with `folds`, because their order was fitted to this data too."""
     stop, objective, statistics = ranking.stop, ranking.objective, ranking.counted.statistics
     outcome, target = ranking.curve.outcome, objective.target

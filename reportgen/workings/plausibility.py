@@ -91,7 +91,7 @@ def check_list_scale(ranking: Ranking, name: str) -> None:
     objective, known = ranking.objective, ranking.tally.scores
     if ranking.listed is None or not (objective.by_profit.value or objective.target.is_set.value):
         return
-    middle, least, most = ranking.listed.scores[len(ranking.listed) // 2], known.min(), known.max()
+    middle, least, most = ranking.listed.scores[len(ranking.listed.scores) // 2], known.min(), known.max()
     if abs(middle - (least + most) / 2) > 1.5 * (most - least) and ranking.rules is not None:
         raise InputError(
             f"The scores in {quoted(name)} are around {middle:.4g}, but those in the data run from "

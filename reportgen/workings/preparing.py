@@ -25,6 +25,8 @@ from reportgen.workings.cutting import Cutter, cutter_for
 from reportgen.workings.decision.listed import ListScores
 from reportgen.workings.decision.objective import Objective
 from reportgen.workings.grouped.chain import LIVE_GROUPS, GroupChain, is_live
+from reportgen.workings.grouped.cross_validation import CrossValidation
+from reportgen.workings.grouped.names import rules_in_words
 from reportgen.workings.inputs import Inputs
 from reportgen.workings.needs import Needs, request_for
 from reportgen.workings.outcomes.amounts import Amounts
@@ -75,6 +77,8 @@ def prepare(
     elif settings.model is not None:
         number_named(source.models, settings.model)
     study = Study(settings, source, inputs, objective, words, rankings, every_ranking, groups, choice)
+    if groups is not None:
+        study = replace(study, cross_validate=_cross_validated)
     study = _without_lucky_cutoffs(study)
     if new_rows is not None:
         if study.lead.listed is None:
@@ -84,6 +88,13 @@ def prepare(
             )
         check_list_scale(study.lead, new_rows.name)
     return study
+
+
+def _cross_validated(ranking: Ranking) -> CrossValidation | None:
+    """Cross-validate groups, unless the data has a holdout of its own or too few rows."""
+    if ranking.groups is None or ranking.split is not None or not CrossValidation.is_possible(ranking):
+        return None
+    return CrossValidation(ranking, ranking.groups.source.folds())
 
 
 def _without_lucky_cutoffs(study: Study) -> Study:
@@ -204,6 +215,7 @@ class _Ranker:
             self.words,
             is_judged=split == self.source.roles.holdout,
             groups=groups,
+            word_groups=None if groups is None else partial(rules_in_words, groups),
             listed=ListScores.ranked(self.listed[number], tally) if number in self.listed else None,
             list_size=self._list_size,
             threshold_of=threshold_of,

@@ -1,10 +1,13 @@
 """A ranking is one model on one split. Each of its figures is worked out when it is first needed."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 
+from reportgen.counting.group_counts import GroupCounts
 from reportgen.counting.significance import Rates, auc_interval
 from reportgen.counting.source import Counted
 from reportgen.counting.tally import NEGATIVES, POSITIVES, ByClass, Tally
@@ -23,12 +26,9 @@ from reportgen.workings.confusion import Confusion
 from reportgen.workings.curve import Curve
 from reportgen.workings.cutting import Cutter
 from reportgen.workings.decision.audience import Audience, Population, rows_passing
-from reportgen.workings.decision.listed import ListPlan, ListScores
 from reportgen.workings.decision.objective import Objective
 from reportgen.workings.decision.search import DRAW
 from reportgen.workings.decision.stop import Cutoff, Stop
-from reportgen.workings.grouped.chain import GroupChain, is_live
-from reportgen.workings.grouped.names import rules_in_words
 from reportgen.workings.inputs import UNCHANGED, Inputs
 from reportgen.workings.points import MOST_STEPS_DRAWN, AtDepth, Points, ReferenceLines
 from reportgen.workings.rules import Rules
@@ -36,6 +36,37 @@ from reportgen.workings.selection import Selection
 from reportgen.workings.words import Words
 
 ENOUGH_ROWS = 30  # to rest a cutoff on
+
+
+class RankedGroups(Protocol):
+    """This is what any part of a report may know about the table of groups. Their feature has the rest."""
+
+    source: GroupCounts
+    training: str | None  # the split whose rows rank the groups
+    is_live: bool  # whether a reader can edit the counts
+    same_counts: Expr
+    ranked_groups: Cell  # how many groups have rows
+    name: Column
+    rows: Column
+    probability: Column
+
+    @property
+    def in_rank_order(self) -> np.ndarray:
+        """Return the positions of the groups, best first."""
+
+
+class ScoredList(Protocol):
+    """This is one model's scores of a list of new rows. The contact list's feature provides it."""
+
+    @property
+    def scores(self) -> Floats:
+        """Return the scores, best first."""
+
+    def beside(self, data: Tally) -> tuple[Floats, Floats]:
+        """Return each threshold's last score in and first score out, over the data and the list together."""
+
+    def audience(self, ranking: "Ranking", topic: Topic) -> Audience:
+        """Return the list's rows, for the cutoff to be applied to."""
 
 
 @frozen
@@ -73,8 +104,10 @@ class Ranking:
     cutter: Cutter
     words: Words
     is_judged: bool = True  # False for the training rows, whose cutoff the report does not describe
-    groups: GroupChain | None = None
-    listed: ListScores | None = None  # the list that the cutoff is applied to, if it has this model's scores
+    groups: RankedGroups | None = None
+    # From thresholds, and whether to name the groups that they leave out, it words each rule.
+    word_groups: Callable[[Floats, bool], list[str]] | None = None
+    listed: ScoredList | None = None  # the list that the cutoff is applied to, if it has this model's scores
     list_size: Expr | None = None
     threshold_of: "Ranking | None" = None  # the rival whose scores a given threshold belongs to
     lucky_profit: float | None = None  # the best profit, where it is only luck and so nobody is selected
@@ -90,7 +123,7 @@ class Ranking:
     @property
     def is_live(self) -> bool:
         """Test whether a reader can edit its counts, and so change its order."""
-        return is_live(self.groups)
+        return self.groups is not None and self.groups.is_live
 
     @property
     def tally(self) -> Tally:
@@ -148,8 +181,8 @@ class Ranking:
     def rule(self) -> Column:
         """Return the rule of each step in words."""
         of_the_rest = self.objective.action.rule_names_the_rest
-        if self.groups is not None:
-            texts = rules_in_words(self.groups, self.curve.counts.threshold.value, of_the_rest)
+        if self.word_groups is not None:
+            texts = self.word_groups(self.curve.counts.threshold.value, of_the_rest)
             return self.topic("The groups that each step selects").typed("Rule", texts, TEXT, "step_rule")
         assert self.rules is not None
         content = Typed(self.rules.at(*self.rule_edges))
@@ -163,14 +196,11 @@ class Ranking:
         return (tally.scores, tally.following) if self.listed is None else self.listed.beside(tally)
 
     @cached_property
-    def audience(self) -> Population | ListPlan:
+    def audience(self) -> Audience:
         topic = self.topic("The limits")
         if self.listed is None:
             return Population(self.curve, self.objective, topic, self.list_size)
-        owns_threshold = self.threshold_of is None
-        return ListPlan(
-            self.curve, self.objective, self.listed, self.counted.slices, self.rules, topic, owns_threshold
-        )
+        return self.listed.audience(self, topic)
 
     @cached_property
     def rows_at_threshold(self) -> Expr:
@@ -265,12 +295,12 @@ class Ranking:
         return points.scaled(ratio(stop.selection.rows, selected, 1))
 
     def _points(self, stop: Stop, reach: Expr, remark: str) -> Points:
-        audience, cutoff = stop.audience, stop.placement.own_position if self.is_judged else None
+        audience, marked = stop.audience, stop.placement.own_position if self.is_judged else None
         whose = ", ".join(filter(None, (self.name, remark)))
         if isinstance(reach, Constant) and (self.is_live or len(self.curve) <= MOST_STEPS_DRAWN):
-            return Points.through_steps(self.curve, audience.running, cutoff, whose, self.suffix)
+            return Points.through_steps(self.curve, audience.running, marked, whose, self.suffix)
         return Points.through_percents(
-            self.curve, audience.running, audience.locate, cutoff, reach, whose, self.suffix
+            self.curve, audience.running, audience.locate, marked, reach, whose, self.suffix
         )
 
     @cached_property

@@ -17,14 +17,12 @@ from reportgen.formulas.functions import all_of, choose, count_below, greater, l
 from reportgen.options.settings import Settings
 from reportgen.report.records import Keys
 from reportgen.workings.decision.objective import Objective
-from reportgen.workings.grouped.chain import GroupChain
-from reportgen.workings.grouped.cross_validation import CrossValidation
 from reportgen.workings.inputs import Choice, Inputs
 from reportgen.workings.outcomes.amounts import Amounts
 from reportgen.workings.outcomes.outcome import Outcome
-from reportgen.workings.outlook import Outlook, PairedDraws, luck_of_picking, outlook_of
+from reportgen.workings.outlook import CrossValidated, Outlook, PairedDraws, luck_of_picking, outlook_of
 from reportgen.workings.points import CHART_POINTS, Points
-from reportgen.workings.ranking import Ranking
+from reportgen.workings.ranking import RankedGroups, Ranking
 from reportgen.workings.selection import Selection
 from reportgen.workings.words import Words
 
@@ -41,8 +39,9 @@ class Study:
     words: Words
     rankings: tuple[Ranking, ...]  # one per model, on the rows that the headline rests on
     every_ranking: tuple[Ranking, ...]  # also those of the other splits
-    groups: GroupChain | None
+    groups: RankedGroups | None
     choice: Choice | None  # of the ranking to decide with, where there are several
+    cross_validate: Callable[[Ranking], CrossValidated | None] = lambda _: None
     earlier: EarlierReport | None = None  # to compare with
 
     @property
@@ -183,10 +182,8 @@ class Study:
         return "this data" if self.groups is not None and self.lead.split is None else ""
 
     @cached_property
-    def cross_validation(self) -> CrossValidation | None:
-        if self.groups is None or self.lead.split is not None or not CrossValidation.is_possible(self.lead):
-            return None
-        return CrossValidation(self.lead, self.groups.source.folds())
+    def cross_validation(self) -> CrossValidated | None:
+        return self.cross_validate(self.lead)
 
     @cached_property
     def close_ups(self) -> dict[Ranking, Points] | None:

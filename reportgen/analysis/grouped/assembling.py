@@ -13,7 +13,9 @@ from reportgen.workings.grouped.chain import GroupChain
 from reportgen.workings.study import Study
 
 
-def grouped_report(study: Study, chain: GroupChain) -> Contribution:
+def grouped_report(study: Study) -> Contribution:
+    chain = study.groups
+    assert isinstance(chain, GroupChain)
     results, by_column = GroupResults(study, chain), drivers(study, chain)
     condition = selection_in_sql(chain, results, int(results.groups.value))
     return Contribution(

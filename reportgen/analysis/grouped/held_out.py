@@ -16,7 +16,7 @@ from reportgen.formulas.functions import fixed
 from reportgen.report.blocks import EVERYWHERE, Sentence, Table, remark
 from reportgen.report.description import Finding, Section
 from reportgen.report.records import Records
-from reportgen.workings.grouped.cross_validation import CrossValidation
+from reportgen.workings.outlook import CrossValidated
 from reportgen.workings.study import Study
 
 GUIDE = "Groups look best on the rows that ranked them. This test shows what they would give on other rows."
@@ -37,7 +37,7 @@ def held_out(study: Study) -> Contribution:
     return Contribution(sentences=[Sentence(Constant(text), media=EVERYWHERE)])
 
 
-def _flattery(study: Study, folds: CrossValidation) -> Iterator[LiveFinding]:
+def _flattery(study: Study, folds: CrossValidated) -> Iterator[LiveFinding]:
     """Warn only where the groups decide something. Advice to select nobody or everyone does not rest on
     them.
     """
@@ -53,7 +53,7 @@ def _flattery(study: Study, folds: CrossValidation) -> Iterator[LiveFinding]:
     yield LiveFinding(Finding("overfit", "warning", text), ranking.same_decision)
 
 
-def _cross_validated(study: Study, folds: CrossValidation) -> Contribution:
+def _cross_validated(study: Study, folds: CrossValidated) -> Contribution:
     ranking, outlook = study.lead, study.outlook(study.lead)
     depth, gain = float(ranking.at_depth.depth.value), ranking.at_depth.gain.value
     expected = min(folds.gain_at(depth), gain)

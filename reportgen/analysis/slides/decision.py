@@ -18,6 +18,7 @@ from reportgen.formulas.formats import ONE_DECIMAL, WHOLE, show_share
 from reportgen.formulas.text import plain
 from reportgen.report.blocks import Charts, Figures, Sentence, Table, remark
 from reportgen.report.description import Slide
+from reportgen.workings.grouped.chain import GroupChain
 from reportgen.workings.study import Study
 from reportgen.workings.words import capital
 
@@ -144,7 +145,9 @@ def profit(material: Material) -> Iterator[Slide]:
 def who(material: Material) -> Iterator[Slide]:
     """List the first groups that the advice names. For a lender, those are the safest."""
     study, chain = material.study, material.study.groups
-    if chain is None or study.lead.lucky_profit is not None:  # then the order of the groups is only chance
+    if (
+        not isinstance(chain, GroupChain) or study.lead.lucky_profit is not None
+    ):  # then the order of the groups is only chance
         return
     results, words = GroupResults(study, chain), study.words
     ranked, taken = int(chain.ranked_groups.value), int(results.groups.value)

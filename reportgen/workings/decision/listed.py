@@ -34,6 +34,7 @@ from reportgen.workings.decision.objective import Objective
 from reportgen.workings.decision.search import Search
 from reportgen.workings.inputs import is_unchanged
 from reportgen.workings.outcomes.outcome import Readout
+from reportgen.workings.ranking import Ranking
 from reportgen.workings.rules import Rules
 from reportgen.workings.selection import Selection, summed
 
@@ -60,6 +61,18 @@ class ListScores:
 
     def __len__(self) -> int:
         return len(self.scores)
+
+    def audience(self, ranking: Ranking, topic: Topic) -> "ListPlan":
+        owns_threshold = ranking.threshold_of is None
+        return ListPlan(
+            ranking.curve,
+            ranking.objective,
+            self,
+            ranking.counted.slices,
+            ranking.rules,
+            topic,
+            owns_threshold,
+        )
 
     def best_rows(self, count: int) -> Integers:
         """Return the best rows. Ties go in a seeded random order, because a file's own is rarely fair."""

@@ -4,6 +4,7 @@ import numpy as np
 
 from reportgen.sample import Floats
 from reportgen.workings.grouped.chain import GroupChain
+from reportgen.workings.ranking import RankedGroups
 
 MOST_NAMED = 12
 ROOM = 600  # characters, which is about as much of a rule as anyone reads
@@ -30,8 +31,9 @@ def rules_in_words(chain: GroupChain, thresholds: Floats, of_the_rest: bool) -> 
     ]
 
 
-def groups_added(chain: GroupChain, thresholds: Floats) -> list[str]:
+def groups_added(chain: RankedGroups, thresholds: Floats) -> list[str]:
     """Name the group that each threshold adds, and say how many come with it."""
+    assert isinstance(chain, GroupChain)
     names, counts = chain.name.value[chain.in_rank_order], groups_selected(chain, thresholds)
     return [
         ""
