@@ -40,7 +40,7 @@ def profits(rows, seed, models=1):
     y, *each = sample(rows, seed, models)
     scores = {f"model {number}": score for number, score in enumerate(each)}
     study = study_of({"y": y, **scores}, score=list(scores), cost=COST, value=VALUE, direction="high")
-    cutoff = np.nan_to_num(study.lead.cutoff.threshold.value, nan=np.inf)
+    cutoff = np.nan_to_num(study.lead.cutoff_rule.threshold.value, nan=np.inf)
     return study.profit.value, study.outlook(study.lead).profit, true_profit(rows, cutoff)
 
 

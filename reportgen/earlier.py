@@ -1,8 +1,8 @@
 """Names what a workbook keeps for a later run to compare with. These names are a stored format."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
-from reportgen.frozen import frozen
 from reportgen.sample import Floats, Scoring
 
 FORMAT = 3
@@ -32,7 +32,7 @@ def curve_names(number: int) -> tuple[str, str, str]:
     return f"saved_thresholds_{number}", f"saved_tp_{number}", f"saved_fp_{number}"
 
 
-@frozen
+@dataclass(frozen=True)
 class SavedRanking:
     """Numbers are NaN where the workbook has none. Counts are after any weights and true base rate."""
 
@@ -52,7 +52,7 @@ class SavedRanking:
     fp: Floats
 
 
-@frozen
+@dataclass(frozen=True)
 class EarlierReport:
     name: str  # of the file
     rankings: tuple[SavedRanking, ...]  # the one that it decided with comes first
@@ -60,7 +60,7 @@ class EarlierReport:
     scoring: Scoring | None  # None where the workbook does not say
 
 
-@frozen
+@dataclass(frozen=True)
 class UnsavedWorkbook:
     """Stands in for the path of a workbook, when the earlier report is a `Report` in memory."""
 

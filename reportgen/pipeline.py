@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,7 +12,6 @@ from reportgen.counting.source import Source
 from reportgen.earlier import EarlierReport
 from reportgen.engines.choosing import UnservedError, choose_engine, engine_needed
 from reportgen.errors import InputError, quoted
-from reportgen.frozen import frozen
 from reportgen.options.combinations import check_combination
 from reportgen.options.decisions import implied_action, overlaid, with_threshold_as_score
 from reportgen.options.settings import Settings, parse_options
@@ -29,8 +28,8 @@ if TYPE_CHECKING:
 Progress = Callable[[float], None]  # is told the share of the work that is done
 
 
-@frozen
-class Built:
+@dataclass(frozen=True)
+class BuiltReport:
     description: Description
     study: Study
     contacts: "ContactList | None" = None
@@ -63,11 +62,11 @@ def _differs(given: Any, saved: Any) -> bool:
     return hasattr(given, "columns") or bool(given != saved)
 
 
-def build_from(data: Any, settings: Settings, progress: Progress | None = None) -> Built:
+def build_from(data: Any, settings: Settings, progress: Progress | None = None) -> BuiltReport:
     branding, made, earlier = branding_of(settings), _now(), _earlier_report(settings)
     reading, searching = _stages_of(progress, settings)
 
-    def built(rows: Dataset | Source, settled: Settings) -> Built:
+    def built(rows: Dataset | Source, settled: Settings) -> BuiltReport:
         groups = None
         if isinstance(rows, Dataset) and rows.pending is not None:
             from reportgen.reading.young_periods import without_young_periods
@@ -79,12 +78,12 @@ def build_from(data: Any, settings: Settings, progress: Progress | None = None) 
             rows, groups = group_rows(_with_returned_counts(rows, settled), settled, searching)
         if settled.contacts is None:
             study = replace(prepare(rows, settled, needs_of, group_counts=groups), earlier=earlier)
-            return Built(describe(study, branding, made), study)
+            return BuiltReport(describe(study, branding, made), study)
         from reportgen.outputs.contacts import contact_list
-        from reportgen.reading import read_prospects
+        from reportgen.reading import read_list
 
         scores = [model.score_column for model in rows.models if model.score_column]
-        prospects = read_prospects(
+        list_rows = read_list(
             settled.contacts, settled, scores=scores, columns=groups.reads if groups else {}
         )
         name = settled.contacts.name if isinstance(settled.contacts, Path) else "the contact list"
@@ -92,10 +91,10 @@ def build_from(data: Any, settings: Settings, progress: Progress | None = None) 
         if groups is not None:
             from reportgen.grouping.placing import place_list
 
-            places = place_list(groups, prospects.columns, int(prospects.is_data.sum()), name)
-        new_rows = NewRows(name, prospects.scores, places)
+            places = place_list(groups, list_rows.columns, int(list_rows.is_data.sum()), name)
+        new_rows = NewRows(name, list_rows.scores, places)
         study = replace(prepare(rows, settled, needs_of, new_rows, groups), earlier=earlier)
-        return Built(describe(study, branding, made), study, contact_list(study, prospects, new_rows))
+        return BuiltReport(describe(study, branding, made), study, contact_list(study, list_rows, new_rows))
 
     if (engine := engine_needed(settings.outcomes)[1]) is not None:
         from reportgen.engines.opening import fetched_outcomes

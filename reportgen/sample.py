@@ -3,13 +3,11 @@ use.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import field, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-
-from reportgen.frozen import frozen
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.integer]
@@ -18,7 +16,7 @@ Flags = NDArray[np.bool_]
 NEARLY_ALL = 0.95  # A period with less than this much of the usual share of outcomes is incomplete.
 
 
-@frozen
+@dataclass(frozen=True)
 class Categories:
     """A row's value is `values[codes[row]]`. Values are in natural order, and periods are in time order."""
 
@@ -29,7 +27,7 @@ class Categories:
     spellings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
 
-@frozen
+@dataclass(frozen=True)
 class Unreadable:
     """This counts the cells that were read as empty, because they hold no number or date as their column
     does.
@@ -39,13 +37,13 @@ class Unreadable:
     first_row: int  # It is numbered as in the user's own file.
 
 
-@frozen
+@dataclass(frozen=True)
 class Numbers:
     values: Floats  # An empty cell is NaN.
     unreadable: Unreadable | None = None
 
 
-@frozen
+@dataclass(frozen=True)
 class Dates:
     values: Floats  # These are days since 1 January 1970. An empty cell is NaN.
     unreadable: Unreadable | None = None
@@ -56,7 +54,7 @@ Column = Numbers | Dates | Categories
 ReadAs = Literal["numbers", "dates", "categories", "names", "whatever it holds"]
 
 
-@frozen
+@dataclass(frozen=True)
 class Groups:
     """A row's combination of the `columns` is `keys[codes[row]]`. Keys are in natural order."""
 
@@ -67,7 +65,7 @@ class Groups:
     spellings: Mapping[str, Mapping[str, tuple[str, ...]]] = field(default_factory=dict)
 
 
-@frozen
+@dataclass(frozen=True)
 class Model:
     """A model is one way to rank the rows: by a score or by groups, for one label or one class of a label."""
 
@@ -81,7 +79,7 @@ class Model:
     grades: tuple[str, ...] = ()  # If the scores stand for grades, these are their names, best first.
 
 
-@frozen
+@dataclass(frozen=True)
 class Labelled:
     """This counts the cases that have an outcome. A count column is applied, and sampling weights are not."""
 
@@ -89,7 +87,7 @@ class Labelled:
     positives: int
 
 
-@frozen
+@dataclass(frozen=True)
 class LeftOut:
     reason: str  # This completes "3 rows left out: ...", as in "no score in 'model_a'".
     rows: int
@@ -98,13 +96,13 @@ class LeftOut:
     labelled: Labelled | None = field(default=None, compare=False)
 
 
-@frozen
+@dataclass(frozen=True)
 class SetAside:
     column: str
     reason: str  # This completes "The column was set aside because ...".
 
 
-@frozen
+@dataclass(frozen=True)
 class Scoring:
     """This counts the cases of one period or split that have no score, which may be all of them."""
 
@@ -115,7 +113,7 @@ class Scoring:
     outcomes_in: float = field(default=1.0, compare=False)  # This share of scored cases has a label.
 
 
-@frozen
+@dataclass(frozen=True)
 class Merged:
     """This lists the spellings that were read as one value."""
 
@@ -124,7 +122,7 @@ class Merged:
     spellings: tuple[str, ...]
 
 
-@frozen
+@dataclass(frozen=True)
 class Join:
     """This describes the --outcomes file, and how its rows matched the data's."""
 
@@ -136,7 +134,7 @@ class Join:
     unlisted_are_negative: bool  # If this is False, a row that is not listed has no outcome.
 
 
-@frozen
+@dataclass(frozen=True)
 class TypedCounts:
     """This holds the table of groups in a returned workbook. Each row has its labels and then its counts."""
 
@@ -145,7 +143,7 @@ class TypedCounts:
     as_run: str  # This is a fingerprint of the table that the data gave.
 
 
-@frozen
+@dataclass(frozen=True)
 class EditedCounts:
     """This describes a returned workbook whose counts are used in place of the data's."""
 
@@ -155,7 +153,7 @@ class EditedCounts:
     fingerprint_of_data: str
 
 
-@frozen
+@dataclass(frozen=True)
 class Origin:
     """This says where the rows came from. `rows_read` is `rows_used` plus every row that was left out."""
 
@@ -177,7 +175,7 @@ class Origin:
     young_periods: tuple[str, ...] = ()  # These have too few outcomes yet, so their rows are left out.
 
 
-@frozen
+@dataclass(frozen=True)
 class Roles:
     """This says what the --split, --period and --treatment values mean. Each is spelled as in the data."""
 
@@ -188,7 +186,7 @@ class Roles:
     control: str | None = None
 
 
-@frozen
+@dataclass(frozen=True)
 class Sample:
     """This holds the columns of the rows in use. A row may stand for many cases, so its measures are sums."""
 
@@ -226,7 +224,7 @@ class Sample:
         return Sample(**{each.name: of(getattr(self, each.name)) for each in fields(self)})
 
 
-@frozen
+@dataclass(frozen=True)
 class NewRows:
     """This holds the list that the decision is applied to: its scores or, with groups, each row's group."""
 
@@ -235,7 +233,7 @@ class NewRows:
     places: Integers | None = None  # A group that the data never had is -1.
 
 
-@frozen
+@dataclass(frozen=True)
 class Dataset:
     origin: Origin
     models: tuple[Model, ...]

@@ -15,7 +15,7 @@ from reportgen.counting.request import Request
 from reportgen.counting.sorting import SortedRows
 from reportgen.counting.tally import NEGATIVES, POSITIVES, ByClass, Sums, Tally, joined
 from reportgen.errors import InputError, quoted
-from reportgen.formulas.cells import Column, Topic
+from reportgen.formulas.cells import CellGroup, Column
 from reportgen.formulas.expression import Typed
 from reportgen.formulas.formats import WHOLE
 from reportgen.options.keywords import in_python_words
@@ -25,8 +25,8 @@ from reportgen.sample import Floats
 from reportgen.workings.bins import Bins
 from reportgen.workings.confusion import Confusion
 from reportgen.workings.counts import counts_of
-from reportgen.workings.curve import Curve
-from reportgen.workings.cutting import Cutter
+from reportgen.workings.curve import ThresholdTable
+from reportgen.workings.cutting import Binning
 from reportgen.workings.totals import constant_totals
 
 if TYPE_CHECKING:
@@ -60,12 +60,16 @@ def gains_table(
     with in_python_words():
         options = parse_options({"bins": bins, "ties": ties})
     rows = ranked_rows(y_true, y_score, sample_weight, pos_label, direction)
-    cutter = Cutter(options["bins"], weighted=sample_weight is not None, keep_ties=options["ties"] == "keep")
+    binning = Binning(
+        options["bins"], weighted=sample_weight is not None, keep_ties=options["ties"] == "keep"
+    )
 
     def edges(sums: Sums) -> Request:
-        return Request(0, positions=cutter.positions(constant_totals(ByClass.of(sums)).rows))
+        return Request(0, positions=binning.positions(constant_totals(ByClass.of(sums)).rows))
 
-    table = Bins(Curve(counts_of(requested_tallies(rows, edges)[0], Topic(""))), cutter, Topic(""))
+    table = Bins(
+        ThresholdTable(counts_of(requested_tallies(rows, edges)[0], CellGroup(""))), binning, CellGroup("")
+    )
     return _frame({column.key: column.value[table.real_rows] for column in (*table.columns, table.ks)})
 
 

@@ -16,14 +16,14 @@ import xlwt
 
 from reportgen import build
 from reportgen.outputs.contact_files import contact_files
-from reportgen.reading import read_prospects
+from reportgen.reading import read_list
 from tests.reading.support import settings
 
 PAST = {"y": [1, 0, 1, 0], "s": [0.9, 0.4, 0.7, 0.1]}
 
 
 def written(path, rows=None, **options):
-    prospects = read_prospects(path, settings(**options), scores=["s"])
+    prospects = read_list(path, settings(**options), scores=["s"])
     rows = np.arange(len(prospects.scores["s"])) if rows is None else np.array(rows, int)
     return contact_files(prospects, rows, {"rank": np.arange(1, len(rows) + 1)})
 

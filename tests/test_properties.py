@@ -194,7 +194,7 @@ def test_a_curve_that_is_all_hull_stays_short_and_states_its_bound():
     worth = np.random.default_rng(2).gamma(2, 10, 60_000)
     ranking = build_from({"a": worth}, settings_from({"score": "a", "amount": "a", "cost": 21.5})).study.lead
     assert len(ranking.tally) < 5000
-    assert (ranking.stop.rows.value, ranking.stop.profit.value) == approx(
+    assert (ranking.cutoff.rows.value, ranking.cutoff.profit.value) == approx(
         ((worth > 21.5).sum(), np.maximum(worth - 21.5, 0).sum())
     )
     kept = ranking.tally.running["amount"], ranking.tally.contacts()

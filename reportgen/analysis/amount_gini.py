@@ -9,7 +9,7 @@ from reportgen.counting.significance import Z_95
 from reportgen.counting.statistics import area_over_random
 from reportgen.formulas.expression import Expr
 from reportgen.formulas.formats import STATISTIC
-from reportgen.formulas.functions import fixed
+from reportgen.formulas.functions import statistic
 from reportgen.report.blocks import EVERYWHERE, Sentence
 from reportgen.report.records import Records
 from reportgen.sample import Floats
@@ -58,7 +58,7 @@ def analyse(study: Study) -> Contribution:
             f"The ranking's Gini is {value}, where 0 is random picking. It is likely between "
             f"{low} and {high}."
         )
-        return fixed(text, ranking.same_counts)
+        return statistic(text, ranking.same_counts)
 
     records = [
         Records("summary", ranking.keys, dict(zip(("gini", "gini_low", "gini_high"), each, strict=True)))

@@ -10,7 +10,7 @@ from reportgen.analysis.shared.ties import ties_at_edges
 from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Constant
 from reportgen.formulas.formats import LIFT, PERCENT, Format
-from reportgen.formulas.functions import absolute, fixed, when
+from reportgen.formulas.functions import absolute, statistic, when
 from reportgen.report.blocks import DOCUMENTS, EVERYWHERE, PAGE, Block, Table, remark
 from reportgen.report.description import Check, Section
 from reportgen.report.records import Records
@@ -118,7 +118,7 @@ def _intervals(ranking: Ranking) -> Table:
 def _remarks(study: Study, ranking: Ranking) -> Iterator[Block]:
     yield from base_rate_remark(ranking)
     for text in ties_at_edges(study, ranking):
-        yield remark(fixed(text, ranking.same_data))
+        yield remark(statistic(text, ranking.same_data))
     if ranking.curve.merged is not None and not isinstance(ranking.same_data, Constant):
         between = (
             "After that change, these rows end between two listed thresholds. Rerun the report for "
@@ -140,10 +140,10 @@ def _definitions(study: Study) -> list[tuple[str, str]]:
     name, noun, top = study.lead.bins_sheet, study.lead.bins.noun, study.objective.action.top
     one = noun.lower()
     ties = f"Rows with the same score can be shared between two, so a {one} can hold a fraction of a row."
-    if study.lead.cutter.keep_ties:
+    if study.lead.binning.keep_ties:
         ties = "Rows with the same score stay together, so the sizes can differ."
     definitions = [(name, f"These are equal parts of the ranking, {top} first. {ties}")]
-    if study.lead.cutter.bands is not None:
+    if study.lead.binning.bands is not None:
         definitions = [(name, f"These are the ranges of scores that were given, {top} first.")]
     if study.has_responses:
         odds = (

@@ -1,6 +1,7 @@
 """This analysis tests whether the scores can be read as probabilities, overall and bin by bin."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -21,9 +22,8 @@ from reportgen.counting.tally import POSITIVE_SCORES
 from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Constant
 from reportgen.formulas.formats import ONE_DECIMAL, PRECISE, TEXT, WHOLE, Format, show_count, telling_apart
-from reportgen.formulas.functions import fixed, total
+from reportgen.formulas.functions import statistic, total
 from reportgen.formulas.text import bin_numbers
-from reportgen.frozen import frozen
 from reportgen.options.checks import NOISE_TAIL, limits_in_use
 from reportgen.report.blocks import Block, Charts, Sentence, Table, remark
 from reportgen.report.charts import Axis, Chart, Series
@@ -45,7 +45,7 @@ DEFINITIONS = (
 )
 
 
-@frozen
+@dataclass(frozen=True)
 class Calibration:
     """This is the fit of the scores as they are or, if that fits better, adjusted to the true rate."""
 
@@ -121,7 +121,7 @@ def _overall(calibration: Calibration) -> Sentence:
         f"{opening} In all, {calibration.totals}. That gap {gap} "
         f"(Jeffreys p-value {P_VALUE.show(fit.overall.jeffreys_p[0])})."
     )
-    return Sentence(fixed(text, ranking.same_data), title=ranking.name)
+    return Sentence(statistic(text, ranking.same_data), title=ranking.name)
 
 
 def _remarks(calibration: Calibration, brier: float) -> Iterator[Sentence]:
@@ -137,7 +137,7 @@ def _remarks(calibration: Calibration, brier: float) -> Iterator[Sentence]:
             f"{'adjusted' if calibration.corrected else 'predicted'} rate fits better here, and is the "
             "one tested."
         )
-    yield remark(fixed(text, ranking.same_data))
+    yield remark(statistic(text, ranking.same_data))
 
 
 def _brier(ranking: Ranking) -> float:
@@ -154,7 +154,7 @@ def _by_bin(calibration: Calibration, folded: bool) -> tuple[Table, Chart]:
     bins, rate, same = ranking.bins, ranking.bins.rate.format, ranking.same_data
 
     def column(label: str, values: Floats, format: Format, key: str) -> Column:
-        return Column(label, fixed(padded(values, len(bins.number)), same), format, key)
+        return Column(label, statistic(padded(values, len(bins.number)), same), format, key)
 
     readings = [("Predicted rate", RAW_SCORES, "predicted")]
     readings += [("Adjusted rate", CORRECTED_SCORES, "predicted_corrected")] * is_corrected(ranking)
@@ -164,28 +164,28 @@ def _by_bin(calibration: Calibration, folded: bool) -> tuple[Table, Chart]:
             ranking.tally, ranking.bin_edges, ranking.weights, measures
         ).predicted_rate
         predicted.append(column(label, means, telling_apart(np.fmin.reduce(means, keepdims=True), rate), key))
-    observed = Column("Observed rate", fixed(bins.rate, same), rate, "observed")
+    observed = Column("Observed rate", statistic(bins.rate, same), rate, "observed")
     interval = [padded(bound, len(observed)) for bound in ranking.bin_rates.wilson()]
     expected = column("Expected", tested.expected, ONE_DECIMAL, "expected_positives")
-    positives = Column("Observed", fixed(bins.positives, same), bins.positives.format, "positives")
+    positives = Column("Observed", statistic(bins.positives, same), bins.positives.format, "positives")
     sides = np.where(tested.jeffreys_p < 0.5, "Too low", "Too high")
     verdicts = np.where(calibration.fit.off, sides, np.where(tested.rows > 0, "Fits", "Empty")).tolist()
     verdicts += ["Empty"] * (len(observed) - len(verdicts))
-    verdict = Column("Verdict", fixed(Constant(np.array(verdicts, dtype=object)), same), TEXT, "verdict")
-    labels, rows = bins.labels_again(), Column("Rows", fixed(bins.rows, same), bins.rows.format, "rows")
+    verdict = Column("Verdict", statistic(Constant(np.array(verdicts, dtype=object)), same), TEXT, "verdict")
+    labels, rows = bins.labels_again(), Column("Rows", statistic(bins.rows, same), bins.rows.format, "rows")
     columns = (
         *labels,
         rows,
         *predicted,
         observed,
         *interval_columns("observed", interval, same, rate),
-        Column("Observed − predicted", fixed(observed - predicted[0], same), rate, "gap"),
+        Column("Observed − predicted", statistic(observed - predicted[0], same), rate, "gap"),
         expected,
         positives,
         column("Jeffreys p-value", tested.jeffreys_p, P_VALUE, "jeffreys_p"),
         verdict,
     )
-    totals = {rows: total(rows), expected: fixed(total(expected), same), positives: total(positives)}
+    totals = {rows: total(rows), expected: statistic(total(expected), same), positives: total(positives)}
     reach, noun = whiskers(observed, interval, same), bins.noun.lower()
     chart = Chart(
         ranking.titled("Predicted and observed"),

@@ -42,12 +42,12 @@ def analyse(study: Study) -> Contribution:
 
 
 def _plan(study: Study, ranking: Ranking) -> Expr:
-    stop, outcome, words = ranking.stop, ranking.curve.outcome, study.words
-    acted_on = study.objective.action.acted_on(ranking.stop.selection)
+    cutoff, outcome, words = ranking.cutoff, ranking.curve.outcome, study.words
+    acted_on = study.objective.action.acted_on(ranking.cutoff.selection)
     spent: Expr | str = ""
     if study.objective.prices.unit_cost is not None:
-        spend = spend_on(study.objective, stop.selection.rows)
-        spend = ranking.topic("The plan").figure("Spend", spend, ranking.money)
+        spend = spend_on(study.objective, cutoff.selection.rows)
+        spend = ranking.cell_group("The plan").figure("Spend", spend, ranking.money)
         spent = when(is_number(spend), joined(", for a spend of ", ranking.money.spell(spend)), "")
     source = "the list's own scores" if ranking.rules else "the groups that they are in"
     expect = say(
@@ -61,13 +61,13 @@ def _plan(study: Study, ranking: Ranking) -> Expr:
 
 
 def _held_back(ranking: Ranking) -> Expr:
-    return ranking.stop.placement.own_position.contacts - ranking.stop.selection.rows
+    return ranking.cutoff.placement.own_position.contacts - ranking.cutoff.selection.rows
 
 
 def _detectable(ranking: Ranking) -> float:
     """Return the smallest difference in rate that a two-sided test at 5% finds in 80% of campaigns."""
-    contacted, held_back = ranking.stop.selection.rows.value, _held_back(ranking).value
-    rate = ranking.curve.outcome.positive_rate(ranking.stop.selection).value
+    contacted, held_back = ranking.cutoff.selection.rows.value, _held_back(ranking).value
+    rate = ranking.curve.outcome.positive_rate(ranking.cutoff.selection).value
     if not (held_back > 0 and contacted > 0 and rate < 1):
         return math.nan
     return (Z_95 + Z_POWER) * math.sqrt(rate * (1 - rate) * (1 / contacted + 1 / held_back))
@@ -89,10 +89,10 @@ def _control(ranking: Ranking, detectable: float) -> Expr:
 
 def _list_differs(ranking: Ranking) -> Iterator[LiveFinding]:
     """Warn if the cutoff takes a very different share of the list than of the data."""
-    stop, objective = ranking.stop, ranking.objective
-    of_data = float(stop.depth.value)
-    of_list = float((stop.placement.own_position.contacts / stop.selection.whole.rows).value)
-    is_by_count = objective.by_depth.value or stop.is_limited.value
+    cutoff, objective = ranking.cutoff, ranking.objective
+    of_data = float(cutoff.depth.value)
+    of_list = float((cutoff.placement.own_position.contacts / cutoff.selection.whole.rows).value)
+    is_by_count = objective.by_depth.value or cutoff.is_limited.value
     if not is_by_count and abs(of_list - of_data) > 0.1 and not of_data / 2 < of_list < of_data * 2:
         text = (
             f"{show_share(of_list)} of the list passes, against {show_share(of_data)} of the data. "

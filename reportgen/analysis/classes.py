@@ -6,7 +6,7 @@ from reportgen.analysis.shared.side_by_side import side_by_side
 from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Expr
 from reportgen.formulas.formats import STATISTIC
-from reportgen.formulas.functions import fixed, look_up, sum_of_products, total
+from reportgen.formulas.functions import look_up, statistic, sum_of_products, total
 from reportgen.formulas.text import say
 from reportgen.report.blocks import EVERYWHERE, Sentence, Table
 from reportgen.report.description import Section
@@ -35,7 +35,7 @@ def analyse(study: Study) -> Contribution:
             sum_of_products(column, positives) / total(positives),
         ]
         if column.key not in ("gain", "cumulative_lift"):  # the others can go out of date, and SUM skips text
-            means = [fixed(mean, same_data(rankings)) for mean in means]
+            means = [statistic(mean, same_data(rankings)) for mean in means]
         return across(column.label, means, lambda mean: mean, column.format, column.key)
 
     figures = [averaged(column) for column in table.columns if column.key]
@@ -56,5 +56,5 @@ def analyse(study: Study) -> Contribution:
     return Contribution(
         [Section(name, name, guide, (table, depth, averages))],
         [Records.of_table("averages", study.split_keys, averages)],
-        background=[Sentence(fixed(sentence, same_data(rankings)), media=EVERYWHERE)],
+        background=[Sentence(statistic(sentence, same_data(rankings)), media=EVERYWHERE)],
     )

@@ -10,10 +10,10 @@ from reportgen.analysis.overview.headline import Headline, about
 from reportgen.analysis.overview.terms import missed_target, scope_after_drift
 from reportgen.analysis.shared.columns import likely_between
 from reportgen.analysis.shared.contribution import Contribution, LiveFinding, found
-from reportgen.formulas.cells import Cell, Topic
+from reportgen.formulas.cells import Cell, CellGroup
 from reportgen.formulas.expression import UNDEFINED, Constant, Expr
 from reportgen.formulas.formats import LIFT, PERCENT, TEXT, WHOLE, for_counts, show_share, spell_share
-from reportgen.formulas.functions import all_of, fixed, is_number, not_, ratio, when
+from reportgen.formulas.functions import all_of, is_number, not_, ratio, statistic, when
 from reportgen.formulas.text import say
 from reportgen.report.blocks import EVERYWHERE, PAGE, WORKBOOK, Block, Figures, Sentence, remark
 from reportgen.report.description import Check, Section
@@ -21,7 +21,7 @@ from reportgen.report.records import Records
 from reportgen.sample import Floats
 from reportgen.workings.decision.rate_intervals import BAD_RATE, PRECISION
 from reportgen.workings.decision.stop import spend_on
-from reportgen.workings.outcomes.outcome import Readout
+from reportgen.workings.outcomes.outcome import NamedFigure
 from reportgen.workings.ranking import ENOUGH_ROWS, Ranking
 from reportgen.workings.selection import Selection
 from reportgen.workings.study import Study
@@ -85,7 +85,7 @@ class DecisionFigures:
         readouts.pop("tp", None)  # the same figure stands there under its everyday name
         self.others = tuple(map(self._cell, (*self._about_the_place(), *readouts.values())))
 
-    def _cell(self, readout: Readout, is_tile: bool = False) -> Cell:
+    def _cell(self, readout: NamedFigure, is_tile: bool = False) -> Cell:
         name = CELL_NAMES.get(readout.key)
         return Cell(
             readout.label,
@@ -96,25 +96,25 @@ class DecisionFigures:
             is_result=is_tile or name is not None,
         )
 
-    def _about_the_place(self) -> Iterator[Readout]:
+    def _about_the_place(self) -> Iterator[NamedFigure]:
         study, lead = self._study, self._study.lead
         threshold = study.chosen(
-            "Last score", lambda each: each.cutoff.threshold, lead.curve.counts.threshold.format
+            "Last score", lambda each: each.cutoff_rule.threshold, lead.curve.counts.threshold.format
         )
         noun = "score" if study.groups is None else "probability"
         label, format = (
             f"Last {noun} {study.objective.action.done}",
             lead.curve.counts.threshold.format.saying("–"),
         )
-        yield Readout("threshold", label, threshold, format, study.chosen("What sets it", _what_sets_it))
-        for like in lead.audience.readouts(lead.stop.placement):
+        yield NamedFigure("threshold", label, threshold, format, study.chosen("What sets it", _what_sets_it))
+        for like in lead.audience.readouts(lead.cutoff.placement):
 
             def own(ranking: Ranking, key: str = like.key) -> Expr:
                 """Return a model's figure for the list. It is undefined if the list lacks its scores."""
                 return next(
                     (
                         each.figure
-                        for each in ranking.audience.readouts(ranking.stop.placement)
+                        for each in ranking.audience.readouts(ranking.cutoff.placement)
                         if each.key == key
                     ),
                     UNDEFINED,
@@ -122,7 +122,7 @@ class DecisionFigures:
 
             yield replace(like, figure=study.chosen(like.label, own, like.format))
 
-    def _for_a_tile(self, readout: Readout) -> Readout:
+    def _for_a_tile(self, readout: NamedFigure) -> NamedFigure:
         study, selection = self._study, self._study.selection
         note: Expr | str = readout.note
         if readout.key == "profit":
@@ -178,7 +178,7 @@ class DecisionFigures:
         study = self._study
         if any(each.curve.merged is not None for each in study.rankings):
             objective, lead = study.objective, study.lead
-            is_limited = study.chosen("A limit holds it back", lambda ranking: ranking.stop.is_limited)
+            is_limited = study.chosen("A limit holds it back", lambda ranking: ranking.cutoff.is_limited)
             is_exact = all_of(objective.by_profit, not_(objective.target.is_set), not_(is_limited))
             if lead.curve.amount is not None:  # the best cutoffs for amounts move with the base rate
                 is_exact = all_of(is_exact, lead.same_data)
@@ -188,7 +188,7 @@ class DecisionFigures:
             yield remark(when(lead.same_decision, "", when(is_exact, exact, THINNED)))
 
 
-def _readouts(study: Study, selection: Selection, profit: Expr) -> Iterator[Readout]:
+def _readouts(study: Study, selection: Selection, profit: Expr) -> Iterator[NamedFigure]:
     """Yield what a selection reaches, what it earns, and its confusion matrix."""
     objective, outcome, words, money = (
         study.objective,
@@ -199,21 +199,21 @@ def _readouts(study: Study, selection: Selection, profit: Expr) -> Iterator[Read
     action, name = objective.action, capital(outcome.extra + objective.action.earning)
     yield from action.readouts(selection, outcome)
     if study.has_responses and selection.amount is not None and not action.rule_names_the_rest:
-        yield Readout("amount", f"Amount of those {action.done}", selection.amount, money)
-    yield Readout("profit", name, profit, money)
-    topic = Topic("Money at the cutoff")
+        yield NamedFigure("amount", f"Amount of those {action.done}", selection.amount, money)
+    yield NamedFigure("profit", name, profit, money)
+    cell_group = CellGroup("Money at the cutoff")
     if objective.prices.unit_cost is not None:
-        spend = topic.figure("Spend", spend_on(objective, selection.rows), money, "cutoff_spend")
-        yield Readout("spend", "Spend", spend, money, f"{action.selected} × the cost of each.")
+        spend = cell_group.figure("Spend", spend_on(objective, selection.rows), money, "cutoff_spend")
+        yield NamedFigure("spend", "Spend", spend, money, f"{action.selected} × the cost of each.")
         returned = objective.if_priced(ratio(profit, spend))
-        yield Readout("return_on_spend", "Return on spend", returned, PERCENT, f"{name} / spend.")
+        yield NamedFigure("return_on_spend", "Return on spend", returned, PERCENT, f"{name} / spend.")
     if action.name == "review":
-        at_stake = topic.figure(
+        at_stake = cell_group.figure(
             "What all the positives would cost",
             objective.if_priced(objective.prices.at_stake(selection.whole)),
             money,
         )
-        yield Readout(
+        yield NamedFigure(
             "total_cost",
             "Total cost",
             objective.if_priced(at_stake - profit),
@@ -226,13 +226,13 @@ def _readouts(study: Study, selection: Selection, profit: Expr) -> Iterator[Read
         "This leaves out the luck of picking the best cutoff.",
         "Rerun the report with these inputs to see it.",
     )
-    yield Readout("profit_expected", f"{name} to expect next time", expected, money, note)
-    everyone = objective.if_priced(objective.prices.profit(action.blanket(selection.whole), topic))
-    yield Readout("profit_everyone", f"{name} of {action.blanket_policy}", everyone, money)
-    break_even = objective.prices.break_even_rate(selection.whole, topic)
+    yield NamedFigure("profit_expected", f"{name} to expect next time", expected, money, note)
+    everyone = objective.if_priced(objective.prices.profit(action.blanket(selection.whole), cell_group))
+    yield NamedFigure("profit_everyone", f"{name} of {action.blanket_policy}", everyone, money)
+    break_even = objective.prices.break_even_rate(selection.whole, cell_group)
     if break_even is not UNDEFINED:
         note = Constant(f"A {action.unit} pays where the {outcome.rate_name} is above this.")
-        yield Readout(
+        yield NamedFigure(
             "break_even_rate",
             "Break-even rate",
             objective.if_priced(break_even),
@@ -248,7 +248,7 @@ def _readouts(study: Study, selection: Selection, profit: Expr) -> Iterator[Read
             "tn": selection.whole.others - selection.others,
         }
         for (key, figure), meaning in zip(figures.items(), action.matrix, strict=True):
-            yield Readout(
+            yield NamedFigure(
                 key, f"{meaning.format(Positives=capital(words.positives))} ({key.upper()})", figure, count
             )
 
@@ -257,17 +257,19 @@ def _expected(study: Study, ranking: Ranking) -> Expr:
     """Return the profit to expect, which is shown only while the inputs are as they were run."""
     if not study.objective.priced.value:
         return UNDEFINED
-    as_run = ranking.topic("Statistics, as they were run").cell(
-        "Profit to expect next time", fixed(study.outlook(ranking).profit), ranking.money
+    as_run = ranking.cell_group("Statistics, as they were run").cell(
+        "Profit to expect next time", statistic(study.outlook(ranking).profit), ranking.money
     )
     return when(ranking.same_decision, as_run, UNDEFINED)
 
 
 def _what_sets_it(ranking: Ranking) -> Expr:
-    stop, objective = ranking.stop, ranking.objective
+    cutoff, objective = ranking.cutoff, ranking.objective
     best: Expr = Constant("It has the highest profit.")
-    if np.isfinite(stop.near_best).all():
-        shares = sorted(1 - each if objective.action.rule_names_the_rest else each for each in stop.near_best)
+    if np.isfinite(cutoff.near_best).all():
+        shares = sorted(
+            1 - each if objective.action.rule_names_the_rest else each for each in cutoff.near_best
+        )
         nearly = (
             f"Any share from {show_share(shares[0])} to {show_share(shares[1])} earns within 5% of the best."
         )
@@ -277,7 +279,7 @@ def _what_sets_it(ranking: Ranking) -> Expr:
         "Your target sets it.",
         when(objective.by_profit, best, "Your share sets it."),
     )
-    reason = when(stop.is_limited, "Your budget or capacity sets it.", unlimited)
+    reason = when(cutoff.is_limited, "Your budget or capacity sets it.", unlimited)
     return when(objective.decides, reason, "This is an example. Type prices or a limit to find the best.")
 
 
@@ -291,7 +293,7 @@ def _on_the_profit(study: Study, ranking: Ranking) -> Expr:
     if not objective.priced.value:
         return Constant(after_an_edit)
     note = likely_between(outlook.profit_interval, money)
-    if ranking.stop_is_thin:
+    if ranking.cutoff_is_thin:
         note = f"Very rough: it rests on fewer than {ENOUGH_ROWS} rows."
     if outlook.profit_is_lower:
         note = f"Plan on about {about(outlook.profit, money)}. {note}"
@@ -310,17 +312,17 @@ def _rate_intervals(study: Study, ranking: Ranking) -> dict[str, Floats]:
 
 def _intervals_at_the_cutoff(study: Study) -> dict[str, str]:
     """Word the interval of each figure that has one, by the figure's key."""
-    ranking, stop, outcome = study.lead, study.lead.stop, study.lead.curve.outcome
+    ranking, cutoff, outcome = study.lead, study.lead.cutoff, study.lead.curve.outcome
     rate, bad_rate = _rate_intervals(study, ranking).values()
     texts = {
         "rate": likely_between(rate, PERCENT),
         "bad_rate": likely_between(bad_rate, outcome.totals.base_rate.format),
     }
-    if not outcome.has_lift or ranking.audience.is_list or not stop.rows.value > 0:
+    if not outcome.has_lift or ranking.audience.is_list or not cutoff.rows.value > 0:
         return texts
-    gain, lift = ranking.bootstrap.intervals_at(stop.depth)
+    gain, lift = ranking.bootstrap.intervals_at(cutoff.depth)
     # At the very top, the draws are coarser than the cutoff.
-    if not gain[0] <= outcome.gain(stop.in_data).value <= gain[1]:
+    if not gain[0] <= outcome.gain(cutoff.in_data).value <= gain[1]:
         return texts
     return texts | {"gain": likely_between(gain, PERCENT), "cumulative_lift": likely_between(lift, LIFT)}
 
@@ -351,7 +353,7 @@ def analyse(study: Study, figures: DecisionFigures) -> Contribution:
         "These are the other figures at the cutoff that the summary recommends.",
         (Figures(figures.others, media=PAGE),),
     )
-    results = Topic("Further results for programs to read")
+    results = CellGroup("Further results for programs to read")
     named = [replace(results.cell("Rule", study.rule, TEXT, "best_rule"), is_result=True)]
     if lead.listed is None:
         gain = results.cell(
@@ -370,21 +372,24 @@ def analyse(study: Study, figures: DecisionFigures) -> Contribution:
 
 
 def _record(study: Study, ranking: Ranking) -> dict[str, object]:
-    stop, rule, objective = ranking.stop, ranking.cutoff, ranking.objective
-    readouts = (*ranking.audience.readouts(stop.placement), *_readouts(study, stop.selection, stop.profit))
+    cutoff, rule, objective = ranking.cutoff, ranking.cutoff_rule, ranking.objective
+    readouts = (
+        *ranking.audience.readouts(cutoff.placement),
+        *_readouts(study, cutoff.selection, cutoff.profit),
+    )
     figures: dict[str, object] = {"rule": rule.rule.value, "threshold": rule.threshold.value}
     figures |= {each.key: each.figure.value for each in readouts}
     if study.has_responses and not ranking.audience.is_list:  # a population does not scale these
-        figures |= {cell.key or "": cell.value for cell in ranking.matrix_of(stop.in_data).matrix}
+        figures |= {cell.key or "": cell.value for cell in ranking.matrix_of(cutoff.in_data).matrix}
     figures |= {
-        "depth": stop.selection.depth.value,
+        "depth": cutoff.selection.depth.value,
         "profit_expected": study.outlook(ranking).profit,
-        "basis": stop.basis,
+        "basis": cutoff.basis,
         "break_even_rate": figures.get("break_even_rate", np.nan),
-        "profit_forgone": stop.profit_forgone.value,
-        "target_reached": objective.target.level_at(stop.margin).value,
-        "near_best_from": stop.near_best[0],
-        "near_best_to": stop.near_best[1],
+        "profit_forgone": cutoff.profit_forgone.value,
+        "target_reached": objective.target.level_at(cutoff.margin).value,
+        "near_best_from": cutoff.near_best[0],
+        "near_best_to": cutoff.near_best[1],
         "tied_rows": rule.tied.value,
         "tied_rows_taken": rule.tied_taken.value,
     }

@@ -5,16 +5,16 @@ from collections.abc import Iterator
 import numpy as np
 
 from reportgen.analysis.shared.contribution import Contribution
-from reportgen.formulas.cells import Column, Topic
+from reportgen.formulas.cells import CellGroup, Column
 from reportgen.formulas.expression import Constant, Expr, Typed
 from reportgen.formulas.formats import WHOLE, WHOLE_PERCENT, show_share, spell_share
-from reportgen.formulas.functions import absolute, fixed, is_number, when
+from reportgen.formulas.functions import absolute, is_number, statistic, when
 from reportgen.formulas.text import joined, say
 from reportgen.report.blocks import DOCUMENTS, PAGE, Block, Table, remark
 from reportgen.report.description import Section
 from reportgen.report.records import Records
 from reportgen.workings.needs import Needs
-from reportgen.workings.outcomes.outcome import Outcome, Readout
+from reportgen.workings.outcomes.outcome import NamedFigure, Outcome
 from reportgen.workings.points import AtDepth
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.selection import Level, Selection
@@ -36,7 +36,7 @@ def needs(outcome: type[Outcome]) -> Needs:
 def trial_sentence(study: Study) -> Expr:
     """Say what the share that the reader typed gives, beside the cell that they typed it into."""
     objective, tried, money = study.objective, study.tried, study.lead.money
-    action, topic = objective.action, Topic("At the share tried, in words")
+    action, cell_group = objective.action, CellGroup("At the share tried, in words")
     acted_on = action.acted_on(tried)
     opening = say(
         "{end} {share}: {count} {acted}",
@@ -45,10 +45,10 @@ def trial_sentence(study: Study) -> Expr:
         count=WHOLE.spell(acted_on.rows),
         acted=action.acted.lower(),
     )
-    profit = topic.cell(
-        "Profit", objective.if_priced(objective.prices.profit(tried, topic)), money, "tried_profit"
+    profit = cell_group.cell(
+        "Profit", objective.if_priced(objective.prices.profit(tried, cell_group)), money, "tried_profit"
     )
-    more = topic.cell(
+    more = cell_group.cell(
         "Less the profit at the cutoff", objective.if_priced(profit - study.profit), money, "tried_gap"
     )
     less, beyond = " less than the best", " more, but it breaks your limit or target"
@@ -69,8 +69,8 @@ def trial_sentence(study: Study) -> Expr:
         opening,
         when(
             objective.priced,
-            topic.figure("With prices", earned),
-            topic.figure("Without prices", joined(",", reached)),
+            cell_group.figure("With prices", earned),
+            cell_group.figure("Without prices", joined(",", reached)),
         ),
         ".",
     )
@@ -86,7 +86,7 @@ def analyse(study: Study) -> Contribution:
         blocks.append(table)
         if ranking.curve.outcome.has_lift and np.isfinite(ends := _lift_runs_out(ranking)):
             text = f"Past the top {show_share(ends)}, the lift stays under {USEFUL_LIFT:g}."
-            blocks.append(remark(fixed(text, ranking.same_data), table.media))
+            blocks.append(remark(statistic(text, ranking.same_data), table.media))
         records += [
             Records("depths", ranking.keys, {"depth": TOP_DEPTHS} | figures),
             *_further_records(ranking),
@@ -97,28 +97,28 @@ def analyse(study: Study) -> Contribution:
     return Contribution([section] if study.lead.listed is None else [], records)
 
 
-def _readouts(ranking: Ranking, selection: Selection, topic: Topic) -> Iterator[Readout]:
+def _readouts(ranking: Ranking, selection: Selection, cell_group: CellGroup) -> Iterator[NamedFigure]:
     objective, scale = ranking.objective, ranking.audience.scale
     scaled = (
         selection
         if isinstance(scale, Constant)
         else selection.each(lambda figure: figure * scale)
-        .placed(Topic(topic.title, topic.suffix, "scaled"), ranking.curve.count)
-        .within(ranking.stop.selection.whole)
+        .placed(CellGroup(cell_group.title, cell_group.suffix, "scaled"), ranking.curve.count)
+        .within(ranking.cutoff.selection.whole)
     )
     yield from objective.action.readouts(scaled, ranking.curve.outcome)
-    profit = objective.if_priced(objective.prices.profit(scaled, topic))
-    yield Readout("profit", capital(objective.action.earning), profit, ranking.money)
+    profit = objective.if_priced(objective.prices.profit(scaled, cell_group))
+    yield NamedFigure("profit", capital(objective.action.earning), profit, ranking.money)
 
 
 def _usual_shares(ranking: Ranking, is_lead: bool) -> tuple[Table, dict[str, object]]:
-    topic, action = ranking.topic("The usual shares"), ranking.objective.action
-    depths = topic.typed("Top share", TOP_DEPTHS, WHOLE_PERCENT, "usual_share")
-    selection = AtDepth(ranking.curve, topic, depths, ranking.curve.at).selection
-    readouts = list(_readouts(ranking, selection, topic))
+    cell_group, action = ranking.cell_group("The usual shares"), ranking.objective.action
+    depths = cell_group.typed("Top share", TOP_DEPTHS, WHOLE_PERCENT, "usual_share")
+    selection = AtDepth(ranking.curve, cell_group, depths, ranking.curve.at).selection
+    readouts = list(_readouts(ranking, selection, cell_group))
     shown = (*action.tiles(ranking.curve.outcome), "profit")
     columns = {
-        each.key: Column(each.label, topic.figure(each.label, each.figure, each.format), each.format)
+        each.key: Column(each.label, cell_group.figure(each.label, each.figure, each.format), each.format)
         for each in readouts
         if each.key in shown
     }
@@ -139,7 +139,7 @@ def _lift_runs_out(ranking: Ranking) -> float:
 
 def _further_records(ranking: Ranking) -> Iterator[Records]:
     at_depth = ranking.at_depth
-    figures = {each.key: each.figure.value for each in _readouts(ranking, at_depth.selection, Topic(""))}
+    figures = {each.key: each.figure.value for each in _readouts(ranking, at_depth.selection, CellGroup(""))}
     yield Records("chosen_depth", ranking.keys, {"depth": at_depth.depth.value} | figures)
     if ranking.curve.outcome.has_lift:
         names = ("gain_low", "gain_high", "cumulative_lift_low", "cumulative_lift_high")

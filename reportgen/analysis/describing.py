@@ -1,7 +1,7 @@
 """Runs every feature, and freezes what they hand in. A new feature needs one entry here."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from reportgen.analysis import (
@@ -25,10 +25,9 @@ from reportgen.analysis.overview import saved_counts
 from reportgen.analysis.overview.about import about, input_facts
 from reportgen.analysis.overview.headline import headline_of
 from reportgen.analysis.overview.key_figures import summary_records
-from reportgen.analysis.overview.summary import Front, summary
+from reportgen.analysis.overview.summary import FirstScreen, summary
 from reportgen.analysis.overview.terms import caveat, context, rule_sentence
 from reportgen.analysis.shared.contribution import Contribution
-from reportgen.frozen import frozen
 from reportgen.options.finding_codes import CODES
 from reportgen.report.blocks import DOCUMENTS, EVERYWHERE, Sentence
 from reportgen.report.description import Branding, Description
@@ -41,7 +40,7 @@ from reportgen.workings.outcomes.uplift import Uplift
 from reportgen.workings.study import Study
 
 
-@frozen
+@dataclass(frozen=True)
 class Feature:
     """A feature looks at a study, and hands in its sections, tables, sentences and findings."""
 
@@ -108,12 +107,12 @@ def needs_of(outcome: type[Outcome]) -> list[Needs]:
     return [each.needs(outcome) for each in _features_for(outcome) if each.needs is not None]
 
 
-def _of_a_ranking(study: Study) -> tuple[Front, list[Contribution]]:
+def _of_a_ranking(study: Study) -> tuple[FirstScreen, list[Contribution]]:
     parts = [feature.analyse(study) for feature in _features_for(type(study.lead.curve.outcome))]
     headline = headline_of(study, [part.qualifier for part in parts if part.qualifier is not None])
     figures = decision.DecisionFigures(study, headline)
     statement = study.objective.statement(study.lead.money)
-    front = Front(
+    front = FirstScreen(
         study.lead.curve.outcome.report_title,
         headline.cell,
         headline.subject,
@@ -127,7 +126,7 @@ def _of_a_ranking(study: Study) -> tuple[Front, list[Contribution]]:
     return front, [overall, decision.analyse(study, figures), *parts]
 
 
-def _of_a_campaign(study: Study) -> tuple[Front, list[Contribution]]:
+def _of_a_campaign(study: Study) -> tuple[FirstScreen, list[Contribution]]:
     from reportgen.analysis import follow_up
 
     front, part = follow_up.analyse(study)
@@ -168,4 +167,6 @@ def describe(study: Study, branding: Branding, made: datetime) -> Description:
         return description
     from reportgen.analysis.slides import deck, material
 
-    return replace(description, slides=deck.slides_of(material.Material(study, description, front, parts)))
+    return replace(
+        description, slides=deck.slides_of(material.SlideSources(study, description, front, parts))
+    )

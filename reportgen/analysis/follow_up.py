@@ -1,10 +1,10 @@
 """This analysis says whether a finished campaign beat its control group, and what it earned."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reportgen.analysis.overview.summary import Front
+from reportgen.analysis.overview.summary import FirstScreen
 from reportgen.analysis.shared.columns import (
     UpliftColumns,
     across,
@@ -19,12 +19,11 @@ from reportgen.analysis.shared.intervals import whiskers
 from reportgen.counting.significance import Rates, difference_interval
 from reportgen.counting.tally import ARM_PREFIXES, ARMS
 from reportgen.errors import InputError
-from reportgen.formulas.cells import Cell, Column, Topic
+from reportgen.formulas.cells import Cell, CellGroup, Column
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.formats import TEXT, WHOLE, Format
-from reportgen.formulas.functions import absolute, fixed, is_number, largest, last, when
+from reportgen.formulas.functions import absolute, is_number, largest, last, statistic, when
 from reportgen.formulas.text import and_list, joined, plain, say
-from reportgen.frozen import frozen
 from reportgen.options.declaring import flag_of
 from reportgen.report.blocks import DOCUMENTS, EVERYWHERE, WORKBOOK, Figures, Sentence, Table
 from reportgen.report.charts import Axis, Chart, Series
@@ -39,10 +38,10 @@ from reportgen.workings.words import capital
 NEED_A_SCORE = ("budget", "capacity", "depth", "threshold", "population", "split", "contacts")
 THIN = 30
 CAVEAT = "The comparison is fair only if the control group was drawn at random."
-TOPIC = Topic("The campaign")
+CELL_GROUP = CellGroup("The campaign")
 
 
-@frozen
+@dataclass(frozen=True)
 class Result:
     """These are the figures for the rows that were in fact contacted."""
 
@@ -56,7 +55,7 @@ class Result:
     rates: tuple[Rates, Rates]
 
 
-def analyse(study: Study) -> tuple[Front, Contribution]:
+def analyse(study: Study) -> tuple[FirstScreen, Contribution]:
     for name in NEED_A_SCORE:
         if getattr(study.settings, name) is not None:
             raise InputError(f"{flag_of(name)} needs --score: without one, there is no ranking to cut.")
@@ -65,17 +64,23 @@ def analyse(study: Study) -> tuple[Front, Contribution]:
     lead, objective, words = study.lead, study.objective, study.words
     result = _result(study)
     contacted, money = result.contacted, lead.money
-    extra = Cell(f"Extra {words.positives}", contacted.responses, WHOLE, "extra_responses", topic=TOPIC.title)
+    extra = Cell(
+        f"Extra {words.positives}", contacted.responses, WHOLE, "extra_responses", cell_group=CELL_GROUP.title
+    )
     cost = objective.prices.cells[0]
-    spend = Cell("Spend", objective.if_priced(contacted.rows * cost), money, "spend", topic=TOPIC.title)
-    profit = Cell("Extra profit", objective.profit(contacted), money, "profit", topic=TOPIC.title)
+    spend = Cell(
+        "Spend", objective.if_priced(contacted.rows * cost), money, "spend", cell_group=CELL_GROUP.title
+    )
+    profit = Cell("Extra profit", objective.profit(contacted), money, "profit", cell_group=CELL_GROUP.title)
     extras = result.interval * contacted.rows.value
     # Live, because the prices are.
     low, high = (
-        TOPIC.cell(
+        CELL_GROUP.cell(
             f"Profit, {end}",
             objective.profit(
-                replace(contacted, responses=TOPIC.cell(f"Extra responses, {end}, as run", Constant(bound)))
+                replace(
+                    contacted, responses=CELL_GROUP.cell(f"Extra responses, {end}, as run", Constant(bound))
+                )
             ),
             money,
         )
@@ -95,7 +100,7 @@ def analyse(study: Study) -> tuple[Front, Contribution]:
         for name, (cell, note) in zip(names, notes.items(), strict=True)
     )
     tiles = Figures(tuple(cells), tiles=True, media=EVERYWHERE)
-    front = Front(
+    front = FirstScreen(
         "Campaign result",
         headline,
         _verdict(result) + (f", at a loss of {money.show(-profit.value)}" if profit.value < 0 else ""),
@@ -151,13 +156,17 @@ def _result(study: Study) -> Result:
         Column("Rate", positives / rows, rate),
     )
     treated_rate, control_rate = outcome.overall_rates
-    uplift = TOPIC.cell("Rise in response rate (uplift)", treated_rate - control_rate, rate, "overall_uplift")
+    uplift = CELL_GROUP.cell(
+        "Rise in response rate (uplift)", treated_rate - control_rate, rate, "overall_uplift"
+    )
     return Result(
         Table((*columns, *interval_columns(None, bounds, lead.same_counts, rate)), media=EVERYWHERE),
         treated_rate,
         control_rate,
         uplift,
-        Selection(TOPIC.cell("Contacted", last(arms.treated), count, "total_contacted"), last(arms.qini)),
+        Selection(
+            CELL_GROUP.cell("Contacted", last(arms.treated), count, "total_contacted"), last(arms.qini)
+        ),
         last(arms.control),
         np.ravel(difference_interval(treated, control)),
         (treated, control),
@@ -267,7 +276,7 @@ class _Comparison:
         )
 
 
-def _of_each_arm(study: Study) -> tuple[Front, Contribution]:
+def _of_each_arm(study: Study) -> tuple[FirstScreen, Contribution]:
     """Report an experiment that has several offers, or whose outcome is an amount."""
     lead, objective, comparison = study.lead, study.objective, _Comparison(study)
     compared, names = comparison.compared, [f"“{plain(name, 40)}”" for name in comparison.names]
@@ -286,7 +295,7 @@ def _of_each_arm(study: Study) -> tuple[Front, Contribution]:
         )
         for own, other in ([columns[:2]] if columns else [])
     ]
-    answer = fixed(f"{subject}: {', and '.join(results)}.", lead.same_counts)
+    answer = statistic(f"{subject}: {', and '.join(results)}.", lead.same_counts)
     shown = [column for columns in (compared.rate, compared.amount) for column in columns[2:]]
     brief = Table(
         tuple(
@@ -298,7 +307,7 @@ def _of_each_arm(study: Study) -> tuple[Front, Contribution]:
     tiles = tuple(
         Cell(
             f"{uplift.label} of {names[best]}",
-            fixed(uplift.value[best], lead.same_counts),
+            statistic(uplift.value[best], lead.same_counts),
             low.format,
             name=uplift.key,
             note=interval_text(np.array([low.value[best], high.value[best]]), low.format, lead.same_counts),
@@ -313,7 +322,7 @@ def _of_each_arm(study: Study) -> tuple[Front, Contribution]:
             "Most extra profit from one arm", most, lead.money, name="best_profit", note=note, is_result=True
         ),
     )
-    front = Front(
+    front = FirstScreen(
         "Campaign result",
         Cell("Answer", answer, TEXT, name="headline", is_result=True),
         subject,

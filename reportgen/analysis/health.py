@@ -50,7 +50,7 @@ def _amounts_cancel(study: Study, ranking: Ranking) -> Iterator[LiveFinding]:
 
 
 def _thin_cutoff(study: Study, ranking: Ranking) -> Iterator[LiveFinding]:
-    if ranking is study.lead and ranking.stop_is_thin:
+    if ranking is study.lead and ranking.cutoff_is_thin:
         text = f"The cutoff rests on fewer than {ENOUGH_ROWS} rows of data, so its figures are very rough."
         yield found("thin_stop", "warning", text, ranking, ranking.same_decision)
 

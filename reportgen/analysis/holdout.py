@@ -12,7 +12,7 @@ from reportgen.analysis.shared.side_by_side import key_columns, side_by_side
 from reportgen.counting.significance import ALPHA, has_rows_to_test, z_critical, z_score
 from reportgen.formulas.cells import Column
 from reportgen.formulas.formats import LIFT, PERCENT, STATISTIC
-from reportgen.formulas.functions import all_of, fixed
+from reportgen.formulas.functions import all_of, statistic
 from reportgen.report.blocks import EVERYWHERE, Charts, Table
 from reportgen.report.description import Section
 from reportgen.workings.study import Study, same_data
@@ -62,7 +62,7 @@ def _amounts(study: Study) -> tuple[Table]:
     if amount_gini.applies(study):
         same, (gini, variance) = same_data(rankings), amount_gini.amount_gini(rankings)
         columns += [
-            Column("Gini", fixed(gini, same), STATISTIC),
+            Column("Gini", statistic(gini, same), STATISTIC),
             *interval_columns(None, amount_gini.gini_interval(gini, variance), same, STATISTIC),
             across(
                 "Share of the amount in the top rows (gain)",

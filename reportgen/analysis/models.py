@@ -7,14 +7,14 @@ import numpy as np
 from reportgen.analysis.shared import plots
 from reportgen.analysis.shared.columns import across, interval_columns, labels
 from reportgen.analysis.shared.contribution import Contribution
-from reportgen.analysis.shared.pairs import Pair, interval_of, pairs_of, winners_at_the_stop, winners_by_auc
+from reportgen.analysis.shared.pairs import Pair, interval_of, pairs_of, winners_at_the_cutoff, winners_by_auc
 from reportgen.analysis.shared.side_by_side import key_columns, quality_columns
 from reportgen.analysis.shared.verdict import verdict
 from reportgen.counting.significance import Z_95, holm, two_sided_p
 from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Expr, Typed
 from reportgen.formulas.formats import PERCENT, PRECISE, TEXT, Format, for_counts
-from reportgen.formulas.functions import all_of, fixed
+from reportgen.formulas.functions import all_of, statistic
 from reportgen.report.blocks import DOCUMENTS, EVERYWHERE, Charts, Sentence, Table, remark
 from reportgen.report.description import Section
 from reportgen.report.records import Records
@@ -71,7 +71,7 @@ def _each_model(study: Study) -> Table:
         return across(
             like.label,
             rankings,
-            lambda each: each.topic("Compared with the other models").figure(
+            lambda each: each.cell_group("Compared with the other models").figure(
                 like.label, readouts[each][key].figure, like.format
             ),
             like.format,
@@ -100,7 +100,7 @@ def _verdicts(pairs: Sequence[Pair], winners: Sequence[Ranking | None], key: str
         return "too close to call" if winner is None else f"{winner.model_name} is better"
 
     words = list(map(verdict_of, pairs, winners))
-    return Column("Verdict", fixed(Typed(words).value, same), TEXT, key)
+    return Column("Verdict", statistic(Typed(words).value, same), TEXT, key)
 
 
 def _overall(study: Study, pairs: Sequence[Pair]) -> Table:
@@ -111,16 +111,16 @@ def _overall(study: Study, pairs: Sequence[Pair]) -> Table:
     p_values = [two_sided_p(each) for each in z]
 
     def difference(pair: Pair) -> Expr:
-        return fixed(pair.a.quality.auc - pair.b.quality.auc, same)
+        return statistic(pair.a.quality.auc - pair.b.quality.auc, same)
 
     verdicts = _verdicts(pairs, winners_by_auc(pairs), "verdict", same)
     columns = (
         *_names(pairs),
         across("AUC difference", pairs, difference, PRECISE, "auc_difference"),
         *interval_columns("auc_difference", (differences - margin, differences + margin), same, PRECISE),
-        Column("z", fixed(np.where(np.isfinite(z), z, np.nan), same), Format(2), "z"),
-        Column("p", fixed(np.array(p_values), same), P_VALUE, "p_value"),
-        Column("p, adjusted", fixed(holm(p_values), same), P_VALUE, "p_value_holm"),
+        Column("z", statistic(np.where(np.isfinite(z), z, np.nan), same), Format(2), "z"),
+        Column("p", statistic(np.array(p_values), same), P_VALUE, "p_value"),
+        Column("p, adjusted", statistic(holm(p_values), same), P_VALUE, "p_value_holm"),
         verdicts,
     )
     media = EVERYWHERE - {"email"}
@@ -131,14 +131,14 @@ def _at_the_cutoff(study: Study, pairs: Sequence[Pair], same: Expr) -> Table:
     objective, money = study.objective, study.lead.money
 
     def gain(ranking: Ranking) -> Expr:
-        return fixed(ranking.curve.outcome.gain(ranking.trial.in_data), same)
+        return statistic(ranking.curve.outcome.gain(ranking.trial.in_data), same)
 
     def profit(pair: Pair) -> Expr:
-        return fixed(pair.a.trial.profit - pair.b.trial.profit, same)
+        return statistic(pair.a.trial.profit - pair.b.trial.profit, same)
 
     gains = np.transpose([interval_of(pair.gains) for pair in pairs])
     profits = np.transpose([interval_of(pair.profits) for pair in pairs])
-    verdicts = _verdicts(pairs, winners_at_the_stop(pairs), "verdict_at_stop", same)
+    verdicts = _verdicts(pairs, winners_at_the_cutoff(pairs), "verdict_at_stop", same)
     columns = (
         *_names(pairs),
         across(
@@ -158,9 +158,9 @@ def _swaps(study: Study, pairs: Sequence[Pair], same: Expr) -> Table:
         contacts = np.array([pair.only[side].contacts for pair in pairs])
         positives = np.array([pair.only[side].positives for pair in pairs])
         label = f"{capital(study.objective.action.done)} only by {name}"
-        rows = Column(label, fixed(contacts, same), for_counts(contacts), f"{key}_rows")
+        rows = Column(label, statistic(contacts, same), for_counts(contacts), f"{key}_rows")
         label = f"{capital(study.words.positives)} among them"
-        hits = Column(label, fixed(positives, same), for_counts(positives), f"{key}_positives")
-        rate = Column("Their rate", fixed(hits / rows, same), study.lead.curve.totals.base_rate.format)
+        hits = Column(label, statistic(positives, same), for_counts(positives), f"{key}_positives")
+        rate = Column("Their rate", statistic(hits / rows, same), study.lead.curve.totals.base_rate.format)
         columns += [rows, hits, rate]
     return Table(tuple(columns), title="Rows that only one of the two selects")

@@ -1,7 +1,7 @@
 """This analysis shows each period's results at the cutoff, its own ranking, and how its scores shifted."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,50 +10,49 @@ from reportgen.analysis.checks.stability import Scores, scores_by
 from reportgen.analysis.checks.tracks import Track, needed_of_part, track_of
 from reportgen.analysis.checks.watching import watch
 from reportgen.analysis.shared.breakdown import PART_ROWS, Breakdown, totals_within
-from reportgen.analysis.shared.breakdown_plots import at_stop_by_part, auc_by_part, lift_by_part
-from reportgen.analysis.shared.breakdown_stop import PartsAtStop, rows_to_count_at
+from reportgen.analysis.shared.breakdown_plots import at_cutoff_by_part, auc_by_part, lift_by_part
+from reportgen.analysis.shared.breakdown_stop import PartsAtCutoff, rows_to_count_at
 from reportgen.analysis.shared.columns import labels
 from reportgen.analysis.shared.contribution import Contribution, LiveFinding, found
 from reportgen.analysis.shared.period_bins import heat_map, heat_records
 from reportgen.analysis.shared.predictions import Fit, Measures
-from reportgen.analysis.shared.stop_table import StopTable
+from reportgen.analysis.shared.stop_table import CutoffTable
 from reportgen.counting.request import Request
 from reportgen.counting.tally import ByClass, Sums
 from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Expr
 from reportgen.formulas.formats import STATISTIC, for_counts, show_share
-from reportgen.formulas.functions import all_of, fixed
+from reportgen.formulas.functions import all_of, statistic
 from reportgen.formulas.text import and_list, plain
-from reportgen.frozen import frozen
 from reportgen.options.checks import CHECKS
 from reportgen.report.blocks import Block, Charts, Table, remark
 from reportgen.report.description import Section
 from reportgen.report.records import Records
 from reportgen.sample import Floats
-from reportgen.workings.cutting import Cutter
+from reportgen.workings.cutting import Binning
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study
 
 MOST_HEAT_BINS = 20
 
 
-@frozen
+@dataclass(frozen=True)
 class Periods:
     """This holds one ranking's counts in each period."""
 
     breakdown: Breakdown
-    cutter: Cutter  # of the heat map
+    binning: Binning  # of the heat map
     scores: Scores
 
     @classmethod
     def of(cls, study: Study, ranking: Ranking) -> "Periods":
         source, settings = study.source, study.settings
         names = [each.value for each in source.origin.scoring if each.facet == "period"]
-        deciles = Cutter(10, weighted=bool(settings.weight or settings.base_rate))
-        own = replace(deciles, bins=ranking.cutter.bins, bands=ranking.cutter.bands)
-        cutter = own if own.bins <= MOST_HEAT_BINS else deciles
+        deciles = Binning(10, weighted=bool(settings.weight or settings.base_rate))
+        own = replace(deciles, bins=ranking.binning.bins, bands=ranking.binning.bands)
+        binning = own if own.bins <= MOST_HEAT_BINS else deciles
         thresholds = np.append(
-            ranking.tally.scores[rows_to_count_at(study, ranking, len(names))], cutter.thresholds
+            ranking.tally.scores[rows_to_count_at(study, ranking, len(names))], binning.thresholds
         )
 
         def top(rows: Expr) -> float:
@@ -61,7 +60,7 @@ class Periods:
 
         def plan(sums: Sums) -> Request:
             rows = totals_within(ranking, ByClass.of(sums)).rows
-            positions = np.append(cutter.positions(rows), top(rows))
+            positions = np.append(binning.positions(rows), top(rows))
             return replace(
                 needed_of_part(ranking, sums), rows=PART_ROWS, positions=positions, thresholds=thresholds
             )
@@ -70,14 +69,14 @@ class Periods:
         reference = source.roles.reference_period or source.first_period
         return cls(
             Breakdown(ranking, "period", names, [counted.get(name) for name in names], top),
-            cutter,
+            binning,
             scores_by(study, ranking, "period", names, reference),
         )
 
     def fit(self, part: int, measures: Measures) -> Fit:
         counted, weights = self.breakdown.counted_parts[part], self.breakdown.ranking.weights
         assert counted is not None
-        return Fit.of_bins(counted.tally, self.cutter.ends_in(counted.tally, weights), weights, measures)
+        return Fit.of_bins(counted.tally, self.binning.ends_in(counted.tally, weights), weights, measures)
 
 
 def count(study: Study) -> dict[Ranking, Periods]:
@@ -100,21 +99,21 @@ def analyse(study: Study) -> tuple[Contribution, list[Track]]:
     """Make the Periods sheet. The checks rest on the same counts, so their tracks are returned too."""
     periods = count(study)
     tracks = tracks_of(study, periods)
-    at_stop = {ranking: PartsAtStop(study, each.breakdown) for ranking, each in periods.items()}
-    results = StopTable(study, at_stop)
+    at_cutoff = {ranking: PartsAtCutoff(study, each.breakdown) for ranking, each in periods.items()}
+    results = CutoffTable(study, at_cutoff)
     blocks: list[Block] = [_results(study, results, tracks[study.lead]), results.remark]
     records, lifts = [], []
     for ranking, each in periods.items():
         lifts.append(each.breakdown.lift("Lift of the top 10%", "top_decile_lift"))
         table, heat = (
             _own_ranking(study, each, lifts[-1]),
-            heat_map(each.breakdown, each.cutter, folded=ranking is not study.lead),
+            heat_map(each.breakdown, each.binning, folded=ranking is not study.lead),
         )
         blocks += [table, *_psi_remarks(each.scores), heat]
         records += [
             each.breakdown.records("periods"),
             Records.of_table("periods", ranking.keys, table),
-            _with_changes(at_stop[ranking].records("periods"), tracks[ranking]),
+            _with_changes(at_cutoff[ranking].records("periods"), tracks[ranking]),
             heat_records(each.breakdown, heat),
         ]
     breakdowns = [each.breakdown for each in periods.values()]
@@ -122,10 +121,10 @@ def analyse(study: Study) -> tuple[Contribution, list[Track]]:
     charts += auc_by_part("AUC over time", breakdowns, "dots")
     if study.objective.priced.value:
         charts[:0] = [
-            *at_stop_by_part(
+            *at_cutoff_by_part(
                 f"{results.profit.label} at the cutoff over time", results.lead, results.profit, "bars"
             ),
-            *at_stop_by_part(
+            *at_cutoff_by_part(
                 f"{results.rate.label} at the cutoff over time", results.lead, results.rate, "dots"
             ),
         ]
@@ -157,12 +156,12 @@ def _with_changes(records: Records, track: Track) -> Records:
     return replace(records, columns={**records.columns, **changes})
 
 
-def _results(study: Study, results: StopTable, track: Track) -> Table:
+def _results(study: Study, results: CutoffTable, track: Track) -> Table:
     same = all_of(study.lead.same_decision, *([study.is_picked(study.lead)] if study.choice else []))
 
     def change(figure: Column) -> Column:
         # A formula would have to read the row above, which is another period once the table is sorted.
-        values = fixed(_changes(figure.value, track), same)
+        values = statistic(_changes(figure.value, track), same)
         return Column(f"Change in {figure.label.lower()}", values, figure.format)
 
     notes = [
@@ -200,7 +199,7 @@ def _notes(study: Study, track: Track, part: int, has_outcomes: bool) -> Iterato
 def _own_ranking(study: Study, periods: Periods, lift: tuple[Column, ...]) -> Table:
     breakdown, scores, ranking = periods.breakdown, periods.scores, periods.breakdown.ranking
     same = breakdown.same_counts
-    psi = Column("Shift of the scores (PSI)", fixed(scores.stability.index, same), STATISTIC, "psi")
+    psi = Column("Shift of the scores (PSI)", statistic(scores.stability.index, same), STATISTIC, "psi")
     columns = (
         breakdown.name,
         breakdown.rows,
@@ -208,9 +207,11 @@ def _own_ranking(study: Study, periods: Periods, lift: tuple[Column, ...]) -> Ta
         breakdown.base_rate,
         *breakdown.auc,
         *lift,
-        Column("Rows scored", fixed(scores.scored, same), for_counts(scores.scored), "rows_scored"),
+        Column("Rows scored", statistic(scores.scored, same), for_counts(scores.scored), "rows_scored"),
         psi,
-        Column("Shift that chance could cause", fixed(scores.stability.noise, same), STATISTIC, "psi_noise"),
+        Column(
+            "Shift that chance could cause", statistic(scores.stability.noise, same), STATISTIC, "psi_noise"
+        ),
     )
     title = ranking.titled("Each period ranked by itself")
     return Table(

@@ -14,7 +14,7 @@ from reportgen.counting.tally import NEGATIVES, POSITIVES
 from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Constant, Expr, Typed
 from reportgen.formulas.formats import PERCENT, STATISTIC, TEXT, Format, for_counts, show_share
-from reportgen.formulas.functions import fixed
+from reportgen.formulas.functions import statistic
 from reportgen.formulas.text import plain
 from reportgen.report.blocks import EVERYWHERE, Block, Sentence, Table, remark
 from reportgen.report.description import Section
@@ -30,7 +30,7 @@ def analyse(study: Study) -> tuple[Contribution, list[Track]]:
     track, ranking = runs.track(), runs.ranking
     then, now = _then(runs), _now(runs)
     overall, cutoffs = _overall(runs, track, then.whole), _cutoffs(runs, then, now)
-    sentence = Sentence(fixed(_sentence(study, runs, then, now), ranking.same_decision))
+    sentence = Sentence(statistic(_sentence(study, runs, then, now), ranking.same_decision))
     blocks = (sentence, overall, cutoffs, *_remarks(runs))
     guide = f"This data is compared with the earlier report, {plain(study.earlier.name, 60)}."
     keys = {key: value for key, value in ranking.keys.items() if key != "split"}
@@ -54,7 +54,7 @@ def _then(runs: Runs) -> Selection:
     def selection(positives: float, negatives: float) -> Selection:
         return Selection(Constant(positives + negatives), Constant(positives))
 
-    selected = (runs.stop.within(runs.then, measure) for measure in (POSITIVES, NEGATIVES))
+    selected = (runs.cutoff.within(runs.then, measure) for measure in (POSITIVES, NEGATIVES))
     return selection(*selected).within(selection(*runs.then.totals))
 
 
@@ -62,14 +62,16 @@ def _now(runs: Runs) -> Selection:
     """Return what the earlier cutoff selects in this data."""
     curve = runs.ranking.curve
     counted = {
-        measure: Constant(np.nan if runs.now is None else runs.stop.within(runs.now, measure))
+        measure: Constant(np.nan if runs.now is None else runs.cutoff.within(runs.now, measure))
         for measure in curve.counts.running
     }
     return Selection.of_counts(counted, curve.totals).within(curve.selection.whole)
 
 
 def _as_run(same: Expr, label: str, figures: Iterable[Expr], format: Format, key: str) -> Column:
-    return Column(label, fixed(np.array([each.value for each in figures], dtype=float), same), format, key)
+    return Column(
+        label, statistic(np.array([each.value for each in figures], dtype=float), same), format, key
+    )
 
 
 def _overall(runs: Runs, track: Track, then: Selection) -> Table:
@@ -93,7 +95,7 @@ def _overall(runs: Runs, track: Track, then: Selection) -> Table:
 def _cutoffs(runs: Runs, then: Selection, now: Selection) -> Table:
     ranking = runs.ranking
     objective, words, action = ranking.objective, ranking.words, ranking.objective.action
-    tops, column = (then, now, ranking.stop.in_data), partial(_as_run, ranking.same_decision)
+    tops, column = (then, now, ranking.cutoff.in_data), partial(_as_run, ranking.same_decision)
     acted_on = [action.acted_on(top) for top in tops]
     count = for_counts([each.responses.value for each in acted_on])
     profits = [Constant(runs.saved.profit), *(objective.profit(top) for top in tops[1:])]
@@ -114,7 +116,7 @@ def _cutoffs(runs: Runs, then: Selection, now: Selection) -> Table:
         rate,
         column(f"Share of {words.positives} {action.reached}", gains, PERCENT, "gain"),
         profit,
-        Column("Rule", Typed([rule, rule, ranking.cutoff.rule.value]), TEXT, "rule"),
+        Column("Rule", Typed([rule, rule, ranking.cutoff_rule.rule.value]), TEXT, "rule"),
     )
     return Table(columns, answers=(rate, profit), title=ranking.titled("At the cutoff"))
 
@@ -131,16 +133,16 @@ def _sentence(study: Study, runs: Runs, then: Selection, now: Selection) -> str:
     )
     if not objective.priced.value:
         return sentence
-    old, new = (ranking.money.show(objective.profit(each).value) for each in (now, ranking.stop.in_data))
+    old, new = (ranking.money.show(objective.profit(each).value) for each in (now, ranking.cutoff.in_data))
     return f"{sentence} On this data it earns {old}, and the new cutoff earns {new}."
 
 
 def _remarks(runs: Runs) -> Iterator[Block]:
     if np.isfinite(runs.saved.profit):
         yield remark("The old data is valued at last time's prices, and this data at today's.")
-    if runs.now is not None and 0 < runs.stop.share < 1:
+    if runs.now is not None and 0 < runs.cutoff.share < 1:
         yield remark(
-            f"The old cutoff takes only {PERCENT.show(runs.stop.share)} of the rows that share its last "
+            f"The old cutoff takes only {PERCENT.show(runs.cutoff.share)} of the rows that share its last "
             "score, in the old data and in this data alike."
         )
     if runs.now is not None and runs.saved.score_column != column_of(runs.ranking):

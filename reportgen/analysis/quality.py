@@ -149,7 +149,7 @@ def _rank_reversal(study: Study, ranking: Ranking) -> Iterator[LiveFinding]:
 def _cutoff_lies_within(ranking: Ranking, first: int, last: int) -> bool:
     """Return whether the cutoff lies in or between two bins. If not, their order changes no decision."""
     edges = np.append(0.0, ranking.bin_edges) / ranking.curve.totals.rows.value
-    return bool(edges[first] + 1e-9 < ranking.stop.depth.value < edges[last + 1] - 1e-9)
+    return bool(edges[first] + 1e-9 < ranking.cutoff.depth.value < edges[last + 1] - 1e-9)
 
 
 def _returns_flatten(study: Study, ranking: Ranking) -> Iterator[LiveFinding]:

@@ -7,19 +7,19 @@ from itertools import permutations
 import numpy as np
 
 from reportgen.analysis.shared.breakdown import PART_ROWS, Breakdown, totals_within
-from reportgen.analysis.shared.breakdown_plots import at_stop_by_part, auc_by_part, lift_by_part
-from reportgen.analysis.shared.breakdown_stop import PartsAtStop, rows_to_count_at
+from reportgen.analysis.shared.breakdown_plots import at_cutoff_by_part, auc_by_part, lift_by_part
+from reportgen.analysis.shared.breakdown_stop import PartsAtCutoff, rows_to_count_at
 from reportgen.analysis.shared.columns import UpliftColumns, labels, sums_by_segment, uplift_chart
 from reportgen.analysis.shared.contribution import Contribution, LiveFinding, found
-from reportgen.analysis.shared.stop_table import StopTable
+from reportgen.analysis.shared.stop_table import CutoffTable
 from reportgen.counting.request import Request
 from reportgen.counting.significance import ALPHA, auc_interval, has_rows_to_test, z_critical, z_score
-from reportgen.counting.source import Counted
+from reportgen.counting.source import TallyAndStatistics
 from reportgen.counting.tally import NEGATIVES, POSITIVES, ByClass, Sums
 from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Expr
 from reportgen.formulas.formats import show_share
-from reportgen.formulas.functions import fixed, total
+from reportgen.formulas.functions import statistic, total
 from reportgen.formulas.text import and_list, plain
 from reportgen.report.blocks import EVERYWHERE, Charts, Sentence, Table
 from reportgen.report.description import Finding, Section
@@ -40,8 +40,8 @@ def analyse(study: Study) -> Contribution:
     by_name = list(counted[study.lead])
     best_first = _by_auc(_breakdown(study.lead, by_name, counted[study.lead]))
     breakdowns = [_breakdown(ranking, best_first, each) for ranking, each in counted.items()]
-    at_stop = {each.ranking: PartsAtStop(study, each) for each in breakdowns}
-    results = StopTable(study, at_stop)
+    at_cutoff = {each.ranking: PartsAtCutoff(study, each) for each in breakdowns}
+    results = CutoffTable(study, at_cutoff)
     title = f"Lift of its {study.objective.action.end} {show_share(study.inputs.depth_in_use.value)}"
     lifts = [each.lift(title, "cumulative_lift") for each in breakdowns]
     tables = [_own_ranking(study, each, lift) for each, lift in zip(breakdowns, lifts, strict=True)]
@@ -58,7 +58,7 @@ def analyse(study: Study) -> Contribution:
         for each in (
             breakdown.records("segments"),
             Records.of_table("segments", breakdown.ranking.keys, table),
-            at_stop[breakdown.ranking].records("segments"),
+            at_cutoff[breakdown.ranking].records("segments"),
         )
     ]
     charts = lift_by_part("Cumulative lift by segment", breakdowns, lifts, "bars")
@@ -67,7 +67,7 @@ def analyse(study: Study) -> Contribution:
         charts[:0] = [
             chart
             for figure in (results.profit, results.rate)
-            for chart in at_stop_by_part(
+            for chart in at_cutoff_by_part(
                 f"{figure.label} at the cutoff by segment", results.lead, figure, "bars"
             )
         ]
@@ -102,7 +102,7 @@ def _uplift_by_segment(study: Study) -> Contribution:
         for text, flags in sides.items()
         if flags.any()
     )
-    sentence = Sentence(fixed(verdict, lead.same_counts), media=EVERYWHERE)
+    sentence = Sentence(statistic(verdict, lead.same_counts), media=EVERYWHERE)
     chart = uplift_chart("Uplift by segment", segment, compared, lead.same_counts)
     guide = "This compares the treated with the control group within each segment."
     title = f"Segments by {plain(study.settings.segment or '', 60)}"
@@ -115,7 +115,7 @@ def _uplift_by_segment(study: Study) -> Contribution:
     )
 
 
-def _count(study: Study, ranking: Ranking) -> Mapping[str, Counted]:
+def _count(study: Study, ranking: Ranking) -> Mapping[str, TallyAndStatistics]:
     thresholds = ranking.tally.scores[rows_to_count_at(study, ranking)]
 
     def plan(sums: Sums) -> Request:
@@ -125,7 +125,9 @@ def _count(study: Study, ranking: Ranking) -> Mapping[str, Counted]:
     return study.source.rank_parts(ranking.number, ranking.split, "segment", plan)
 
 
-def _breakdown(ranking: Ranking, names: Sequence[str], counted: Mapping[str, Counted]) -> Breakdown:
+def _breakdown(
+    ranking: Ranking, names: Sequence[str], counted: Mapping[str, TallyAndStatistics]
+) -> Breakdown:
     depth = float(ranking.inputs.depth_in_use.value)
     return Breakdown(
         ranking, "segment", names, [counted.get(name) for name in names], lambda rows: depth * rows.value
@@ -142,7 +144,7 @@ def _can_be_tested(breakdown: Breakdown) -> Flags:
     return np.array([each is not None and has_rows_to_test(each.slices) for each in breakdown.counted_parts])
 
 
-def _results(study: Study, results: StopTable) -> Table:
+def _results(study: Study, results: CutoffTable) -> Table:
     columns = (
         *results.columns,
         results.gain,
@@ -173,7 +175,7 @@ def _own_ranking(study: Study, breakdown: Breakdown, lift: tuple[Column, ...]) -
 def _verdict(study: Study, breakdowns: Sequence[Breakdown]) -> Expr:
     return study.chosen(
         "Verdict on the segments",
-        lambda ranking: fixed(_works(breakdowns[ranking.number]), ranking.same_counts),
+        lambda ranking: statistic(_works(breakdowns[ranking.number]), ranking.same_counts),
     )
 
 
@@ -208,7 +210,7 @@ def _differences(breakdown: Breakdown) -> str:
     return "It does not work clearly better in one segment than in another."
 
 
-def _lead(first: Counted, second: Counted) -> float:
+def _lead(first: TallyAndStatistics, second: TallyAndStatistics) -> float:
     """Return by how many standard errors one segment's AUC exceeds another's."""
     shared = (first.statistics.auc + second.statistics.auc) / 2
     # A few positives that happen to rank well show too little spread, so the usual spread is a floor.
@@ -218,7 +220,7 @@ def _lead(first: Counted, second: Counted) -> float:
     return z_score(first.statistics.auc - second.statistics.auc, variance)
 
 
-def _usual_variance(auc: float, counted: Counted) -> float:
+def _usual_variance(auc: float, counted: TallyAndStatistics) -> float:
     """Return the variance of an AUC on so many rows, by Newcombe's form of Hanley and McNeil's formula."""
     positives, negatives = counted.tally.effective(POSITIVES), counted.tally.effective(NEGATIVES)
     spread = 1 + ((positives + negatives) / 2 - 1) * ((1 - auc) / (2 - auc) + auc / (1 + auc))

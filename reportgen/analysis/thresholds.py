@@ -46,7 +46,7 @@ def analyse(study: Study) -> Contribution:
 
 def decision_columns(ranking: Ranking) -> list[Column]:
     """Return the columns that the cutoff is found with."""
-    return [*ranking.audience.columns, *ranking.stop.columns]
+    return [*ranking.audience.columns, *ranking.cutoff.columns]
 
 
 def _table(study: Study, ranking: Ranking) -> Table:
@@ -72,7 +72,7 @@ def _table(study: Study, ranking: Ranking) -> Table:
     columns += [*counts.typed, *curve.columns, *own]
     if ranking.is_judged:
         columns += decision_columns(ranking)
-    if ranking.trial is not ranking.stop:
+    if ranking.trial is not ranking.cutoff:
         columns += ranking.trial.columns
     columns += [
         *([ranking.rule] if ranking.groups is None else []),
@@ -85,7 +85,7 @@ def _table(study: Study, ranking: Ranking) -> Table:
         answers=(
             curve.depth,
             *(own or [curve.outcome.captured]),
-            *([ranking.stop.profits] if ranking.is_judged else []),
+            *([ranking.cutoff.profits] if ranking.is_judged else []),
         ),
         marks=tuple(_marks(ranking)),
         names="step_{}" + ranking.suffix,
@@ -95,7 +95,7 @@ def _table(study: Study, ranking: Ranking) -> Table:
 
 def _marks(ranking: Ranking) -> Iterator[RowMark]:
     if ranking.is_judged:
-        position = ranking.stop.placement.own_position
+        position = ranking.cutoff.placement.own_position
         step = when(position.contacts > 0, position.step, UNDEFINED)
         yield RowMark("Cutoff", when(position.splits_a_step, UNDEFINED, step))
         yield RowMark("Cutoff, in part", when(position.splits_a_step, step, UNDEFINED))

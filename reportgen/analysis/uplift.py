@@ -17,7 +17,7 @@ from reportgen.counting.statistics import area_over_random
 from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Expr
 from reportgen.formulas.formats import ONE_DECIMAL, WHOLE, Format
-from reportgen.formulas.functions import fixed, last, total
+from reportgen.formulas.functions import last, statistic, total
 from reportgen.formulas.text import bin_numbers
 from reportgen.report.blocks import DOCUMENTS, EVERYWHERE, PAGE, Block, Charts, Table, remark
 from reportgen.report.charts import Axis, Chart, Series
@@ -151,7 +151,7 @@ def _overall(study: Study, rankings: Sequence[Ranking]) -> Table:
         across(
             "Qini area",
             rankings,
-            lambda ranking: fixed(ranking.counted.statistics.qini_area, ranking.same_data),
+            lambda ranking: statistic(ranking.counted.statistics.qini_area, ranking.same_data),
             ONE_DECIMAL,
             "qini_area",
         ),
@@ -186,8 +186,8 @@ def _extra_chart(study: Study) -> Chart:
         return points.column(title, outcome.gained(points.selection) * ranking.audience.scale, ONE_DECIMAL)
 
     series, first = plots.curves(rankings, plots.on_the_decision, extra, title), rankings[0]
-    at_random = first.topic("Reference lines").column(
-        title, first.lines.depth * outcome.gained(first.stop.selection.whole), ONE_DECIMAL
+    at_random = first.cell_group("Reference lines").column(
+        title, first.lines.depth * outcome.gained(first.cutoff.selection.whole), ONE_DECIMAL
     )
     chart = Chart(
         f"{title} from contacting",
@@ -209,7 +209,7 @@ def _qini_chart(study: Study, rankings: Sequence[Ranking]) -> Chart:
     if len(rankings) == 1 and draws.qini is not None:
         interval = percentile_interval(draws.at(draws.qini, points.depth.value))
         series = [replace(series[0], interval=band(qini(first, points), interval, first.same_data))]
-    at_random = first.topic("Reference lines").column(
+    at_random = first.cell_group("Reference lines").column(
         "Qini", first.lines.depth * last(_arms(first).qini), ONE_DECIMAL
     )
     return Chart(

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import accumulate, groupby
 
 import numpy as np
@@ -10,11 +11,10 @@ from reportgen.counting.rows import (
     flipped,
 )
 from reportgen.counting.tally import REACH, ByClass, Sums
-from reportgen.frozen import frozen
 from reportgen.sample import Floats
 
 
-@frozen
+@dataclass(frozen=True)
 class Extent:
     """A sorter reports this about each chunk. Each part, such as a segment, is ranked by itself."""
 
@@ -24,7 +24,7 @@ class Extent:
     sums: Sums
 
 
-@frozen
+@dataclass(frozen=True)
 class ChunkBounds:
     """This holds a chunk's range of keys, and the running totals before it and after it."""
 

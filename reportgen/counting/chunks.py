@@ -154,7 +154,7 @@ class SortedChunk:
         return np.searchsorted(self.keys, self.keys[places], side="right") - 1
 
 
-class Ranked(Protocol):
+class SortedChunks(Protocol):
     """This gives access to sorted rows, in memory or in an engine.
 
     Chunks are numbered as in `chunk_bounds`, which is ordered by part and then by key.
@@ -167,13 +167,13 @@ class Ranked(Protocol):
         """Run each chunk's function on each of its pieces, and yield the results in order."""
 
 
-def requests_of(ranked: Ranked, plan: Plan) -> dict[int, Request]:
+def requests_of(ranked: SortedChunks, plan: Plan) -> dict[int, Request]:
     """Return the request that the plan makes for each part, given that part's totals."""
     totals = {bounds.part: bounds.totals for bounds in ranked.chunk_bounds}
     return {part: plan(sums) for part, sums in totals.items()}
 
 
-def by_part(ranked: Ranked, results: Iterable[tuple[int, Result]]) -> dict[int, list[Result]]:
+def by_part(ranked: SortedChunks, results: Iterable[tuple[int, Result]]) -> dict[int, list[Result]]:
     """Collect the results of numbered chunks into a list for each part."""
     parts: dict[int, list[Result]] = {}
     for number, result in results:

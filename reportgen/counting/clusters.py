@@ -7,6 +7,7 @@ to a variance and no bias.
 
 import math
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,13 +15,12 @@ from reportgen.counting.chunks import SortedChunk
 from reportgen.counting.rows import CLUSTER, POSITIVE, WEIGHT, RowArrays, sums_by
 from reportgen.counting.statistics import placements
 from reportgen.counting.tally import NEGATIVES, POSITIVES, ByClass, squared
-from reportgen.frozen import frozen
 from reportgen.sample import Floats, Integers
 
 BUCKETS = 2048
 
 
-@frozen
+@dataclass(frozen=True)
 class ClusterSums:
     """This holds sums with a column for each bucket of ids."""
 

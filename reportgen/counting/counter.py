@@ -4,13 +4,13 @@ The result does not depend on where the rows were cut into chunks.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from reportgen.counting import hull
-from reportgen.counting.chunks import Ranked, by_part, requests_of
+from reportgen.counting.chunks import SortedChunks, by_part, requests_of
 from reportgen.counting.clusters import auc_variance, cluster_sums, merged_clusters
 from reportgen.counting.crossings import found_rows, near_best
 from reportgen.counting.request import PayoffSearch, Plan, Request
@@ -20,7 +20,6 @@ from reportgen.counting.statistics import Statistics, statistics_from, widest
 from reportgen.counting.summaries import Summary, summarise
 from reportgen.counting.tally import TREATED_POSITIVES, Tally, distinct, joined
 from reportgen.counting.thinning import sliced, thin
-from reportgen.frozen import frozen
 from reportgen.sample import Floats, Integers
 
 # The chunks share these allowances. A chunk with no more scores than its share keeps them all.
@@ -28,8 +27,8 @@ EVERY_SCORE_UP_TO = 50_000
 VERTICES_IN_ALL, VERTICES_AT_LEAST = 32_000, 500
 
 
-@frozen
-class Counted:
+@dataclass(frozen=True)
+class TallyAndStatistics:
     """This holds a thinned tally, and the statistics that were worked out before it was thinned."""
 
     tally: Tally
@@ -37,7 +36,7 @@ class Counted:
     slices: Tally  # This shorter tally is the one that is resampled.
 
 
-def count(ranked: Ranked, plan: Plan, *, has_clusters: bool = False) -> dict[int, Counted]:
+def count(ranked: SortedChunks, plan: Plan, *, has_clusters: bool = False) -> dict[int, TallyAndStatistics]:
     """Count the sorted rows, and return the result for each part."""
     chunk_bounds = ranked.chunk_bounds
     requests = requests_of(ranked, plan)
@@ -85,7 +84,7 @@ def _near_best_request(
     return replace(request, searches=(*request.searches, *nearly)), distinct(chunks).tolist()
 
 
-def _merged(summaries: Sequence[Summary], request: Request) -> Counted:
+def _merged(summaries: Sequence[Summary], request: Request) -> TallyAndStatistics:
     """Join the summaries of one part's chunks, and thin the resulting tally."""
     tally, scores = joined([each.tally for each in summaries]), sum(each.scores for each in summaries)
     statistics = statistics_from([each.share for each in summaries], tally, request.weights, scores)
@@ -95,7 +94,7 @@ def _merged(summaries: Sequence[Summary], request: Request) -> Counted:
         tally = replace(tally, running={**tally.running, **running})
         statistics = replace(statistics, score_squares=squares)
     if scores <= request.rows:
-        return Counted(tally, statistics, slices)
+        return TallyAndStatistics(tally, statistics, slices)
     has_ks = all(tally.totals) and TREATED_POSITIVES not in tally
     needed: Integers = np.array([widest(tally, tally.sums)[0]] if has_ks else [], np.intp)
     if request.hulls:
@@ -104,10 +103,12 @@ def _merged(summaries: Sequence[Summary], request: Request) -> Counted:
         heights = np.array([np.abs(each).max() for each in hull.earnings_of(tally, request.weights)])
         statistics = replace(statistics, hull_shortfall=float((gaps / np.where(gaps > 0, heights, 1)).max()))
         needed = distinct(needed, vertices)
-    return Counted(thin(tally, request, needed), statistics, slices)
+    return TallyAndStatistics(thin(tally, request, needed), statistics, slices)
 
 
-def _with_clusters(ranked: Ranked, counted: Mapping[int, Counted]) -> dict[int, Counted]:
+def _with_clusters(
+    ranked: SortedChunks, counted: Mapping[int, TallyAndStatistics]
+) -> dict[int, TallyAndStatistics]:
     """Read every row again to add up each slice by id, and correct the AUC's variance for repeated ids."""
     work = {
         part: partial(cluster_sums, flipped(each.slices.scores, each.slices.high_is_best))
@@ -118,7 +119,7 @@ def _with_clusters(ranked: Ranked, counted: Mapping[int, Counted]) -> dict[int, 
     for part, pieces in by_part(ranked, found).items():
         plain = counted[part]
         clusters = merged_clusters(pieces, len(plain.slices))
-        robust[part] = Counted(
+        robust[part] = TallyAndStatistics(
             replace(plain.tally, clusters=clusters.cells),
             replace(plain.statistics, auc_variance=auc_variance(clusters.influence())),
             replace(plain.slices, clusters=clusters.cells),

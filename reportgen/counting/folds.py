@@ -38,7 +38,7 @@ def held_out_sums(tally: Tally, repeat: int = 0) -> Iterator[Sums]:
     """Yield each fold's part of every step of a tally. Each `repeat` deals the rows differently.
 
     Where ids repeat, all the rows of one id go to one fold. Sums by id are kept only for the resampling
-    slices, so the tally should then be `Counted.slices`, or some of its rows.
+    slices, so the tally should then be `TallyAndStatistics.slices`, or some of its rows.
     """
     if tally.clusters is None:
         by_fold = _deal_rows(steps_of(tally), repeat)

@@ -1,14 +1,13 @@
 """Holds the counts of each group, whether the groups were given or found."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import numpy as np
 
 from reportgen.counting.folds import CONTROL, TREATED, Sums, arm_sums
 from reportgen.counting.tally import AMOUNT, NEGATIVE_AMOUNT, NEGATIVES, POSITIVES, squared
-from reportgen.frozen import frozen
 from reportgen.options.settings import Settings
 from reportgen.sample import Column, Dataset, Floats, Integers, ReadAs, Sample, Unreadable
 
@@ -16,7 +15,7 @@ POOLED = "(small groups)"
 UNSEEN = -1
 
 
-@frozen
+@dataclass(frozen=True)
 class Measure:
     """Says what groups are ranked by: the positive rate, the amount per row, or the uplift in either."""
 
@@ -79,7 +78,7 @@ class Grouping(Protocol):
         """Return each row's group, or UNSEEN if it belongs to none."""
 
 
-@frozen
+@dataclass(frozen=True)
 class Driver:
     """Holds the sums in each band of one column, counted on the training rows."""
 
@@ -97,7 +96,7 @@ class Driver:
         return self.sums[NEGATIVES]
 
 
-@frozen
+@dataclass(frozen=True)
 class Branch:
     """Holds one line of an indented tree of found groups."""
 
@@ -106,7 +105,7 @@ class Branch:
     groups: tuple[int, ...]  # those under it; a branch with only one is that group
 
 
-@frozen
+@dataclass(frozen=True)
 class SelectionRule:
     """Holds the rule that picks the rows of some groups."""
 
@@ -114,7 +113,7 @@ class SelectionRule:
     sql: str
 
 
-@frozen
+@dataclass(frozen=True)
 class Searched:
     """Describes what a search for groups looked at, and what it noticed there."""
 
@@ -127,7 +126,7 @@ class Searched:
     ]  # rows that are (nearly) all positive, by the columns to blame
 
 
-@frozen
+@dataclass(frozen=True)
 class GroupCounts:
     columns: tuple[str, ...]  # none for found groups, whose rules are their only names
     keys: tuple[tuple[str, ...], ...]

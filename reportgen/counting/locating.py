@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from functools import partial
 
 from reportgen.counting.chunk_bounds import ChunkBounds
-from reportgen.counting.chunks import Ranked, SortedChunk, by_part, requests_of
+from reportgen.counting.chunks import SortedChunk, SortedChunks, by_part, requests_of
 from reportgen.counting.request import Plan, Request
 from reportgen.counting.summaries import requested_places
 from reportgen.counting.tally import Tally, joined
 
 
-def requested_tallies(ranked: Ranked, plan: Plan) -> dict[int, Tally]:
+def requested_tallies(ranked: SortedChunks, plan: Plan) -> dict[int, Tally]:
     """Return a short tally for each part, with the rows around the requested positions and thresholds."""
     requests, chunk_bounds = requests_of(ranked, plan), ranked.chunk_bounds
 

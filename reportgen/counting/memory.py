@@ -1,7 +1,7 @@
 """This module ranks and counts rows that are held in memory."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -16,15 +16,14 @@ from reportgen.counting.paired import Comparison, SlicesNearDepth, paired_sums
 from reportgen.counting.rows import CLUSTER, POSITIVE, WEIGHT, RowArrays, rows_of, taken
 from reportgen.counting.sorted_columns import ROW
 from reportgen.counting.sorting import SortedRows, sort_rows
-from reportgen.counting.source import ANY_NUMBER, Counted, Facet, Plan
+from reportgen.counting.source import ANY_NUMBER, Facet, Plan, TallyAndStatistics
 from reportgen.counting.tally import ByClass, Tally, joined, squared
-from reportgen.frozen import frozen
 from reportgen.sample import Categories, Column, Dataset, Floats, Integers, Model, Origin, Roles, Sample
 
 _VALUE, _PART = "value", "part"
 
 
-@frozen
+@dataclass(frozen=True)
 class MemorySource:
     """This is the `Source` for a dataset in memory. That class describes each method."""
 
@@ -51,11 +50,13 @@ class MemorySource:
         rows = self._scored("period", [sample.scores[0] for sample in self._samples("period")])
         return self._names("period")[int(rows[_PART].min())]
 
-    def rank(self, model: int, split: str | None, plan: Plan) -> Counted:
+    def rank(self, model: int, split: str | None, plan: Plan) -> TallyAndStatistics:
         rows = self._labelled(model, split)
         return count(_sorted(rows, self._high_is_best(model)), plan, has_clusters=CLUSTER in rows)[0]
 
-    def rank_parts(self, model: int, split: str | None, facet: Facet, plan: Plan) -> Mapping[str, Counted]:
+    def rank_parts(
+        self, model: int, split: str | None, facet: Facet, plan: Plan
+    ) -> Mapping[str, TallyAndStatistics]:
         rows = self._labelled(model, split, {_PART: getattr(self.dataset.sample, facet).codes})
         parts = _sorted_parts(rows, self._names(facet), self._high_is_best(model))
         return {name: count(ranked, plan, has_clusters=CLUSTER in rows)[0] for name, ranked in parts}

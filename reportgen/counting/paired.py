@@ -4,12 +4,13 @@ Each model's ranking gives every row a placement and a band. The rest is sums ov
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import reduce
 from itertools import combinations
 
 import numpy as np
 
-from reportgen.counting.chunks import Ranked, SortedChunk
+from reportgen.counting.chunks import SortedChunk, SortedChunks
 from reportgen.counting.clusters import (
     ClusterSums,
     added_clusters,
@@ -25,14 +26,13 @@ from reportgen.counting.resampling import Draws, accumulate, redraw_cells, redra
 from reportgen.counting.rows import CLUSTER, POSITIVE, WEIGHT, RowArrays, flipped, sums_by
 from reportgen.counting.statistics import CLASSES, variance_of_mean
 from reportgen.counting.tally import NEGATIVES, POSITIVES, ByClass, distinct, squared
-from reportgen.frozen import frozen
 from reportgen.sample import Floats, Integers
 
 # A redrawn cutoff strays by a standard error or two, so bands are cut at these multiples of one.
 BAND_EDGES = np.array([-4, -2, -1, 0, 1, 2, 4])
 
 
-@frozen
+@dataclass(frozen=True)
 class SlicesNearDepth:
     """This cuts one model's ranking finely around its cutoff, and nowhere else."""
 
@@ -41,7 +41,7 @@ class SlicesNearDepth:
     selected: Floats  # This is the share of each band that lies within the depth.
 
     @classmethod
-    def of(cls, ranked: Ranked, model: int, weights: ByClass, depth: float) -> "SlicesNearDepth":
+    def of(cls, ranked: SortedChunks, model: int, weights: ByClass, depth: float) -> "SlicesNearDepth":
         rows = sum(bounds.rows for bounds in ranked.chunk_bounds)
         size = np.dot(ByClass.of(ranked.chunk_bounds[0].totals), weights)
         positions = (depth + BAND_EDGES * np.sqrt(max(depth * (1 - depth), 0) / rows)) * size
@@ -76,7 +76,7 @@ class SlicesNearDepth:
         )
 
 
-@frozen
+@dataclass(frozen=True)
 class PairSums:
     cells: Mapping[str, Floats]  # Each measure has the first model's bands as rows, the second's as columns.
     # Let d be the first model's placement minus the second's, and w the weight. Each class has a row here,
@@ -88,7 +88,7 @@ class PairSums:
         return PairSums(cells, self.moments + other.moments)
 
 
-@frozen
+@dataclass(frozen=True)
 class PairedSums:
     pairs: Mapping[tuple[int, int], PairSums]
     clusters: Mapping[int, ClusterSums]  # If ids repeat, each model has these sums.
@@ -122,7 +122,7 @@ def placed_sums(models: Sequence[SlicesNearDepth], chunk: SortedChunk) -> Paired
     return paired_sums(models, {**chunk.rows, **models[-1].place(chunk)})
 
 
-@frozen
+@dataclass(frozen=True)
 class Swap:
     contacts: float
     positives: float

@@ -4,7 +4,7 @@ It is written in terms of the tally's measures, so counting needs to know nothin
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -19,7 +19,6 @@ from reportgen.counting.tally import (
     Sums,
     Tally,
 )
-from reportgen.frozen import frozen
 from reportgen.sample import Flags, Floats
 
 NEAR_BEST = 0.95
@@ -27,7 +26,7 @@ NEAR_BEST = 0.95
 TOLERANCE = 1e-12
 
 
-@frozen
+@dataclass(frozen=True)
 class Linear:
     """This is a constant plus multiples of a tally's running totals. They include any class weights."""
 
@@ -65,7 +64,7 @@ def _running(tally: Tally, measure: str) -> Floats:
     return tally.running[measure]
 
 
-@frozen
+@dataclass(frozen=True)
 class PayoffSearch:
     """This asks for the row with the best payoff, among those where each of `allowed` is zero or more."""
 
@@ -79,7 +78,7 @@ class PayoffSearch:
         return allows
 
 
-@frozen
+@dataclass(frozen=True)
 class Request:
     """This lists the points at which a thinned tally must be exact. The rows on both sides of each are kept.
 

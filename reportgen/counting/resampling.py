@@ -4,6 +4,7 @@ Giving every row a Poisson(1) multiplicity makes a slice of n rows a Poisson(n) 
 """
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
@@ -24,14 +25,13 @@ from reportgen.counting.tally import (
     Tally,
     squared,
 )
-from reportgen.frozen import frozen
 from reportgen.sample import Floats
 
 DRAWS = 1000
 SEED = 20_240_229
 
 
-@frozen
+@dataclass(frozen=True)
 class Draws:
     """Each array holds running totals with a row per draw, scaled to the sample's own size."""
 

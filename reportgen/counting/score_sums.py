@@ -1,6 +1,7 @@
 """This module adds up the scores of each class. Calibration needs these sums."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -8,11 +9,10 @@ from reportgen.counting import tally as measures
 from reportgen.counting.chunks import SortedChunk
 from reportgen.counting.rows import WEIGHT
 from reportgen.counting.tally import AS_COUNTED, ByClass
-from reportgen.frozen import frozen
 from reportgen.sample import Floats, Integers
 
 
-@frozen
+@dataclass(frozen=True)
 class ScoreSums:
     steps: dict[str, Floats]  # This is what each kept row adds to the running sums.
     squares: ByClass

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,7 +16,6 @@ from reportgen.counting.tally import (
     Tally,
     squared,
 )
-from reportgen.frozen import frozen
 from reportgen.sample import Floats
 
 ALPHA = 0.05
@@ -24,7 +24,7 @@ Z_99 = 2.5758293035489004
 FEWEST_TO_TEST = 10  # Fewer rows of either outcome cannot show how much an AUC varies.
 
 
-@frozen
+@dataclass(frozen=True)
 class Rates:
     """Each positive rate comes with the number of unweighted rows that would be as precise."""
 

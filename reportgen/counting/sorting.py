@@ -1,6 +1,7 @@
 """This module sorts rows in memory and cuts them into chunks."""
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from itertools import pairwise
 
 from reportgen.counting import chunks
@@ -9,11 +10,10 @@ from reportgen.counting.chunk_bounds import ChunkBounds, Extent, bounds_of
 from reportgen.counting.chunks import Result, SortedChunk
 from reportgen.counting.rows import RowArrays
 from reportgen.counting.sorted_columns import sorted_columns
-from reportgen.frozen import frozen
 from reportgen.sample import Floats
 
 
-@frozen
+@dataclass(frozen=True)
 class SortedRows:
     chunk_bounds: list[ChunkBounds]
     spans: list[slice]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Literal, Protocol
 
-from reportgen.counting.counter import Counted
+from reportgen.counting.counter import TallyAndStatistics
 from reportgen.counting.paired import Comparison
 from reportgen.counting.request import Plan
 from reportgen.counting.tally import ByClass, Tally
@@ -33,9 +33,11 @@ class Source(Protocol):
     @property
     def first_period(self) -> str: ...
 
-    def rank(self, model: int, split: str | None, plan: Plan) -> Counted: ...
+    def rank(self, model: int, split: str | None, plan: Plan) -> TallyAndStatistics: ...
 
-    def rank_parts(self, model: int, split: str | None, facet: Facet, plan: Plan) -> Mapping[str, Counted]:
+    def rank_parts(
+        self, model: int, split: str | None, facet: Facet, plan: Plan
+    ) -> Mapping[str, TallyAndStatistics]:
         """Return a ranking for each segment or period that has labelled rows, in their order."""
 
     def compare(self, split: str | None, weights: ByClass, depths: Mapping[int, float]) -> Comparison:

@@ -5,19 +5,19 @@ They need every threshold, so each chunk works out its share of them before the 
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from reportgen.counting.arms import judged_qini
 from reportgen.counting.tally import AMOUNT, ARMS, NEGATIVES, POSITIVES, ByClass, Sums, Tally, squared
-from reportgen.frozen import frozen
 from reportgen.sample import Floats
 
 CLASSES = (POSITIVES, NEGATIVES)
 
 
-@frozen
+@dataclass(frozen=True)
 class Statistics:
     """This holds a ranking's statistics. One that is undefined or does not apply is NaN."""
 
@@ -47,7 +47,7 @@ class Spread(NamedTuple):
         return self.squared_deviations + self.weight * (self.mean - centre) ** 2
 
 
-@frozen
+@dataclass(frozen=True)
 class Share:
     """This holds what some consecutive rows of a tally add to the statistics."""
 

@@ -1,5 +1,7 @@
 """This module reduces a chunk to its share of the statistics and the tally rows that the report may need."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from reportgen.counting.chunks import SortedChunk
@@ -10,11 +12,10 @@ from reportgen.counting.score_sums import ScoreSums, score_sums
 from reportgen.counting.statistics import Share, share_of, widest
 from reportgen.counting.tally import ByClass, Tally, distinct, ranges
 from reportgen.counting.thinning import optional_depths
-from reportgen.frozen import frozen
 from reportgen.sample import Floats, Integers
 
 
-@frozen
+@dataclass(frozen=True)
 class Summary:
     tally: Tally
     scores: int  # This is the number of distinct scores.

@@ -4,13 +4,12 @@ amounts.
 
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from reportgen.frozen import frozen
 from reportgen.sample import Flags, Floats, Integers
 
 # Without a label every row counts as a positive, so that amounts are always sums over positives.
@@ -68,7 +67,7 @@ def is_inside_step(share: ArrayLike) -> Flags:
     return np.atleast_1d(np.abs(np.subtract(share, 0.5)) < 0.5 - 1e-4)
 
 
-@frozen
+@dataclass(frozen=True)
 class Tally:
     """Each row holds the totals of everything scored at or better than its score.
 

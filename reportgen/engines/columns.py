@@ -1,7 +1,7 @@
 """Selects the columns that the options name in an engine, and casts them to text or to doubles."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 
 from reportgen.engines import sql
 from reportgen.engines.engine import Engine, EngineTable, Kind
@@ -13,7 +13,6 @@ from reportgen.engines.numerals import (
     infinite_if_unreadable,
     value_of,
 )
-from reportgen.frozen import frozen
 from reportgen.reading.plan import Plan
 from reportgen.reading.roles.labels import is_no_label
 from reportgen.reading.roles.names import find_column
@@ -26,7 +25,7 @@ IS_HEADER = "is_header"
 _BOM = "\ufeff"
 
 
-@frozen
+@dataclass(frozen=True)
 class Columns:
     """Maps each of the user's column names to its column in `table`.
 

@@ -1,12 +1,12 @@
 """Lets the in-memory reader's checks run on an engine's distinct rows, each of which stands for many."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from reportgen.engines.choosing import UnservedError
 from reportgen.errors import InputError, quoted
-from reportgen.frozen import frozen
 from reportgen.reading.values.rows import RowFilter
 from reportgen.reading.values.texts import TextColumn
 from reportgen.sample import Flags, Integers
@@ -27,7 +27,7 @@ class DistinctRows(RowFilter):
         return UnservedError(f"Column {quoted(column)}: {problem}", option=option, column=column)
 
 
-@frozen
+@dataclass(frozen=True)
 class DistinctTexts(TextColumn):
     sizes: Integers
     first_rows: Callable[[], Sequence[str]] = list  # their texts, where the engine can be asked for them

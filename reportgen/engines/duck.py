@@ -21,7 +21,7 @@ from reportgen.counting import chunks
 from reportgen.counting.rows import KEY, POSITIVE, RowArrays
 from reportgen.engines import sql
 from reportgen.engines.choosing import UnservedError
-from reportgen.engines.engine import PART, Engine, EngineRanked, EngineTable, Kind, ProgressMeter
+from reportgen.engines.engine import PART, Engine, EngineChunks, EngineTable, Kind, ProgressMeter
 from reportgen.engines.spool import Spool
 from reportgen.errors import InputError, quoted
 from reportgen.extras import as_typed
@@ -63,7 +63,7 @@ class DuckEngine(Engine):
             yield from map(pl.DataFrame, reader)
         self.meter.end_query()
 
-    def ranked(self, query: str, high_is_best: bool) -> EngineRanked:
+    def ranked(self, query: str, high_is_best: bool) -> EngineChunks:
         relation = self._connection.sql(query)
         keys = [name for name in (PART, KEY, POSITIVE) if name in relation.columns]
 

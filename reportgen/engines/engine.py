@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 from uuid import uuid4
 
@@ -12,10 +12,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
-from reportgen.counting.chunks import Ranked, SortedChunk
+from reportgen.counting.chunks import SortedChunk, SortedChunks
 from reportgen.counting.rows import RowArrays
 from reportgen.engines import sql
-from reportgen.frozen import frozen
 
 # The most distinct texts that are fetched from a column of categories.
 FEW_ROWS = 5_000
@@ -24,7 +23,7 @@ PART = "part"  # the column whose values are ranked apart
 Kind = Literal["float", "integer", "decimal", "boolean", "timestamp", "text"]
 
 
-@frozen
+@dataclass(frozen=True)
 class EngineTable:
     """Describes the user's table inside an engine.
 
@@ -71,8 +70,8 @@ class ProgressMeter:
         self.show(0.0)
 
 
-class EngineRanked(Ranked, Protocol):
-    def over(self, query: str) -> "EngineRanked":
+class EngineChunks(SortedChunks, Protocol):
+    def over(self, query: str) -> "EngineChunks":
         """Rank another query in the same way. It must give the same rows, with more columns."""
 
     def extended(
@@ -100,7 +99,7 @@ class Engine(ABC):
         """Yield the result in batches, keeping any order. No other query may run until the last one."""
 
     @abstractmethod
-    def ranked(self, query: str, high_is_best: bool) -> EngineRanked:
+    def ranked(self, query: str, high_is_best: bool) -> EngineChunks:
         """Sort the query's rows into chunks. It has the columns of `counting.rows`, and perhaps PART."""
 
     @abstractmethod

@@ -1,7 +1,7 @@
 """Selects the rows in use inside the engine, and writes the SQL for their classes, weights and amounts."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,6 @@ from reportgen.engines.distinct_rows import DistinctRows, DistinctTexts
 from reportgen.engines.engine import FEW_ROWS, Engine
 from reportgen.engines.ids import ids_repeat, with_clusters
 from reportgen.engines.survey import Survey
-from reportgen.frozen import frozen
 from reportgen.options.settings import Settings
 from reportgen.reading.plan import Plan
 from reportgen.reading.roles.categories import check_count, read_segments
@@ -23,7 +22,7 @@ from reportgen.reading.roles.completeness import required_numbers
 from reportgen.sample import Categories
 
 
-@frozen
+@dataclass(frozen=True)
 class CodedRows:
     """The rows in use, with codes for their class, arm, split, segment and period.
 

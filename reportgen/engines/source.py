@@ -8,10 +8,10 @@ from reportgen.counting.counter import count
 from reportgen.counting.locating import requested_tallies
 from reportgen.counting.paired import Comparison, SlicesNearDepth, placed_sums
 from reportgen.counting.rows import CLUSTER, KEY
-from reportgen.counting.source import ANY_NUMBER, Counted, Facet, Plan
+from reportgen.counting.source import ANY_NUMBER, Facet, Plan, TallyAndStatistics
 from reportgen.counting.tally import POSITIVES, ByClass, Tally
 from reportgen.engines import sql
-from reportgen.engines.engine import PART, Engine, EngineRanked
+from reportgen.engines.engine import PART, Engine, EngineChunks
 from reportgen.engines.ranking_rows import ranking_rows
 from reportgen.engines.rows import CodedRows
 from reportgen.engines.survey import Survey
@@ -29,12 +29,14 @@ class EngineSource:
             len(self.models) * (1 + bool(self.splits) + parts + (len(self.models) > 1))
         )
         self._clusters = {CLUSTER: "cluster_code"} if rows.has_clusters else {}
-        self._sorted: dict[tuple[int, str | None], EngineRanked] = {}
+        self._sorted: dict[tuple[int, str | None], EngineChunks] = {}
 
-    def rank(self, model: int, split: str | None, plan: Plan) -> Counted:
+    def rank(self, model: int, split: str | None, plan: Plan) -> TallyAndStatistics:
         return count(self._sorted_by_model(model, split), plan, has_clusters=bool(self._clusters))[0]
 
-    def rank_parts(self, model: int, split: str | None, facet: Facet, plan: Plan) -> Mapping[str, Counted]:
+    def rank_parts(
+        self, model: int, split: str | None, facet: Facet, plan: Plan
+    ) -> Mapping[str, TallyAndStatistics]:
         query = self._labelled_rows_query(model, split, {PART: f"{facet}_code", KEY: self._key(model)})
         with closing(self._ranked(query, self._high_is_best(model))) as ranked:
             found = count(ranked, plan, has_clusters=bool(self._clusters))
@@ -52,7 +54,7 @@ class EngineSource:
         keys = {f"key{model}": self._key(model) for model in depths}
         table = f"({self._labelled_rows_query(models[0].model, split, keys)})"
 
-        def by(bands: SlicesNearDepth) -> closing[EngineRanked]:
+        def by(bands: SlicesNearDepth) -> closing[EngineChunks]:
             self._engine.meter.begin(self._share)
             key = f"key{bands.model}"
             return closing(
@@ -107,14 +109,14 @@ class EngineSource:
             found = requested_tallies(ranked, plan)
         return {self._rows.values[facet][part]: tally for part, tally in found.items()}
 
-    def _sorted_by_model(self, model: int, split: str | None) -> EngineRanked:
+    def _sorted_by_model(self, model: int, split: str | None) -> EngineChunks:
         """Sort the rows by one model. The result is kept, because a comparison may read it again."""
         if (model, split) not in self._sorted:
             query = self._labelled_rows_query(model, split, {KEY: self._key(model)})
             self._sorted[model, split] = self._ranked(query, self._high_is_best(model))
         return self._sorted[model, split]
 
-    def _ranked(self, query: str, high_is_best: bool) -> EngineRanked:
+    def _ranked(self, query: str, high_is_best: bool) -> EngineChunks:
         self._engine.meter.begin(self._share)
         return self._engine.ranked(query, high_is_best)
 

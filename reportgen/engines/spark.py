@@ -13,7 +13,7 @@ import sqlglot
 from numpy.typing import ArrayLike
 from pyspark.sql import DataFrame
 
-from reportgen.engines.engine import Engine, EngineRanked, EngineTable, Kind, ProgressMeter
+from reportgen.engines.engine import Engine, EngineChunks, EngineTable, Kind, ProgressMeter
 from reportgen.engines.spark_ranges import ranges_of
 from reportgen.errors import InputError
 from reportgen.extras import as_typed
@@ -53,7 +53,7 @@ class SparkEngine(Engine):
             yield pl.DataFrame(pickle.loads(row["batch"]))
         self.meter.end_query()
 
-    def ranked(self, query: str, high_is_best: bool) -> EngineRanked:
+    def ranked(self, query: str, high_is_best: bool) -> EngineChunks:
         ranges = ranges_of(query, high_is_best, self.planned, self._create_view)
         self.meter.end_query()
         return ranges

@@ -5,7 +5,7 @@ import pickle
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
@@ -22,7 +22,6 @@ from reportgen.counting.tally import POSITIVES
 from reportgen.engines import sql
 from reportgen.engines.engine import PART
 from reportgen.errors import InputError
-from reportgen.frozen import frozen
 
 RANGE_ROWS = 1_000_000
 MOST_RANGES = 1_000
@@ -31,7 +30,7 @@ _TYPES: dict[type[np.number], DataType] = {np.float64: DoubleType(), np.int8: By
 _Work = Mapping[int, tuple[ChunkBounds, Callable[[SortedChunk], Any]]]  # by the code of a range
 
 
-@frozen
+@dataclass(frozen=True)
 class Ranges:
     frame: DataFrame
     cuts: Sequence[float]

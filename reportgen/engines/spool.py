@@ -16,7 +16,7 @@ from reportgen.counting.chunk_bounds import Extent, added, bounds_of
 from reportgen.counting.chunks import Result, SortedChunk
 from reportgen.counting.rows import KEY, RowArrays, sums_of, taken
 from reportgen.engines import sql
-from reportgen.engines.engine import PART, Engine, EngineRanked
+from reportgen.engines.engine import PART, Engine, EngineChunks
 
 
 class Spool:
@@ -53,7 +53,7 @@ class Spool:
         pieces = [(number, path) for number in sorted(work) for path in self._pieces[number]]
         return in_parallel(done, pieces, sum(self.chunk_bounds[number].rows for number in work))
 
-    def over(self, query: str) -> EngineRanked:
+    def over(self, query: str) -> EngineChunks:
         return self._engine.ranked(query, self._high_is_best)
 
     def extended(

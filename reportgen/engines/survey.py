@@ -1,6 +1,6 @@
 """Finds an engine's distinct rows in one pass, and runs the in-memory reader's checks on them."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -14,7 +14,6 @@ from reportgen.engines.columns import IS_HEADER, Columns
 from reportgen.engines.distinct_rows import DistinctRows, DistinctTexts
 from reportgen.engines.engine import Engine, EngineTable
 from reportgen.errors import InputError, listed
-from reportgen.frozen import frozen
 from reportgen.reading.cells import Cells
 from reportgen.reading.cleaning.footers import REPEATED_HEADER
 from reportgen.reading.deriving.derived import derive
@@ -36,7 +35,7 @@ from reportgen.sample import Dataset
 MOST_DISTINCT = 50_000
 
 
-@frozen
+@dataclass(frozen=True)
 class Survey:
     dataset: Dataset  # of the distinct rows, which shows what occurs but not how often
     distinct: Assigned

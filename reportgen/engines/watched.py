@@ -9,7 +9,7 @@ from reportgen.engines.columns import Columns
 from reportgen.engines.engine import Engine, EngineTable
 from reportgen.options.file_options import file_options
 from reportgen.options.settings import Settings
-from reportgen.reading.deriving.further import FurtherColumns, merged_categories
+from reportgen.reading.deriving.further import ExtraColumns, merged_categories
 from reportgen.reading.roles.names import find_column
 from reportgen.reading.values.rows import RowFilter
 from reportgen.reading.values.texts import too_many_texts
@@ -22,7 +22,7 @@ def watched_columns(engine: Engine, given: EngineTable, settings: Settings) -> t
         return [], []
     places = sorted({find_column(given.header, name, "--watch") for name in settings.watch})
     table = fetch_rows(engine, given, places, file_options(settings), FIRST_ROWS)
-    further, rows = FurtherColumns(table, settings), 0
+    further, rows = ExtraColumns(table, settings), 0
     for chunk in table.chunks(places, ()):
         rows += chunk.frame.height
         for reader in further.readers:

@@ -7,10 +7,9 @@ import numpy as np
 
 from reportgen.formulas.expression import Constant, Expr, Typed
 from reportgen.formulas.formats import PRECISE, TEXT, WHOLE, Format
-from reportgen.frozen import frozen
 
 
-@frozen
+@dataclass(frozen=True)
 class Entry:
     """What a reader may type into a cell, and the advice to give when they type something else."""
 
@@ -31,7 +30,7 @@ class Placed(Expr):
     format: Format = PRECISE
     key: str | None = None  # its name in JSON and in Python
     entry: Entry | None = None
-    topic: str = ""
+    cell_group: str = ""
     name: str | None = None  # its name in formulas; without one, the workbook makes a name from the label
 
     def __post_init__(self) -> None:
@@ -63,8 +62,8 @@ class Column(Placed):
         return len(self.value)
 
 
-@frozen
-class Topic:
+@dataclass(frozen=True)
+class CellGroup:
     """Makes the cells and columns of one part of the calculation, which stand together on Workings."""
 
     title: str
@@ -75,10 +74,14 @@ class Topic:
         return f"{label} ({self.whose})" if self.whose else label
 
     def cell(self, label: str, content: Expr, format: Format = PRECISE, name: str | None = None) -> Cell:
-        return Cell(self._label(label), content, format, topic=self.title, name=name and name + self.suffix)
+        return Cell(
+            self._label(label), content, format, cell_group=self.title, name=name and name + self.suffix
+        )
 
     def column(self, label: str, content: Expr, format: Format = PRECISE, name: str | None = None) -> Column:
-        return Column(self._label(label), content, format, topic=self.title, name=name and name + self.suffix)
+        return Column(
+            self._label(label), content, format, cell_group=self.title, name=name and name + self.suffix
+        )
 
     def typed(self, label: str, values: Any, format: Format = PRECISE, name: str | None = None) -> Column:
         return self.column(label, Typed(values), format, name)
@@ -94,10 +97,10 @@ class Topic:
         return replace(self.typed(label, np.arange(1.0, rows + 1), WHOLE, name), is_key=True)
 
 
-UNPLACED = Topic("")  # for figures that are only read in Python, and so reach no sheet
+UNPLACED = CellGroup("")  # for figures that are only read in Python, and so reach no sheet
 
 
-class ColumnsBeside(Topic):
+class ColumnsBeside(CellGroup):
     """A topic whose columns are collected, so that a table can show them beside its own."""
 
     def __init__(self, suffix: str) -> None:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from decimal import ROUND_HALF_UP, Context, Decimal
 from typing import Any
 
@@ -11,14 +11,13 @@ import numpy as np
 from reportgen.formulas.expression import Constant, Expr, call
 from reportgen.formulas.functions import absolute, rounded, when
 from reportgen.formulas.text import joined
-from reportgen.frozen import frozen
 
 NOT_AVAILABLE = "–"
 MOST_DECIMALS = 8
 _WIDE_ENOUGH = Context(prec=400, rounding=ROUND_HALF_UP)
 
 
-@frozen
+@dataclass(frozen=True)
 class Format:
     decimals: int = 0
     percent: bool = False

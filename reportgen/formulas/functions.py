@@ -73,7 +73,7 @@ def number_or(figure: Expr, otherwise: Operand) -> Expr:
     return when(is_number(figure), figure, otherwise)
 
 
-def fixed(value: Any, while_true: Expr = TRUE) -> Expr:
+def statistic(value: Any, while_true: Expr = TRUE) -> Expr:
     """Return a statistic as it was run. Once `while_true` is false, a line under its block says so."""
     conditions = while_true.operands if _is_call(while_true, "all_of") else (while_true,)
     value = value.value if isinstance(value, Expr) else value

@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from reportgen.counting.folds import Sums
 from reportgen.counting.group_counts import POOLED, UNSEEN, Measure
-from reportgen.frozen import frozen
 from reportgen.grouping.banding import band_conditions, banded
 from reportgen.grouping.conditions import Among, Between, Condition, Region, key_of
 from reportgen.grouping.pooling import Key, Path, Pooling
@@ -29,7 +29,7 @@ def combine(columns: Mapping[str, Column], edges: Edges) -> Groups:
     return Groups(codes, tuple(columns), tuple(keys))
 
 
-@frozen
+@dataclass(frozen=True)
 class Combinations:
     """Holds the groups of --group-by, and places rows in them."""
 

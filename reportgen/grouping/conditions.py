@@ -5,20 +5,20 @@ Every value, even an empty or a new one, either meets a condition or does not.
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache, lru_cache, reduce
 from itertools import pairwise
 from operator import and_, or_
 
 import numpy as np
 
-from reportgen.frozen import frozen
 from reportgen.reading.values.spelling import EMPTY, fold
 from reportgen.sample import Categories, Column, Flags, Integers
 
 _MOST_SIMPLIFIED = 1000  # regions; with more, simplifying is slow, and nobody would read the result
 
 
-@frozen
+@dataclass(frozen=True)
 class Between:
     """Requires a number or a day to be at least `low` and less than `high`."""
 
@@ -40,7 +40,7 @@ class Between:
         return (values >= self.low) & (values < self.high)
 
 
-@frozen
+@dataclass(frozen=True)
 class Among:
     """Requires one of some categories or, if `negated`, none of them. `key_of` gives their keys."""
 

@@ -7,19 +7,19 @@ pool that is still too small joins the group of its family whose measure is near
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from reportgen.counting.folds import Sums
 from reportgen.counting.group_counts import Measure, group_sizes, regrouped
 from reportgen.counting.tally import NEGATIVES, POSITIVES
-from reportgen.frozen import frozen
 
 Key = tuple[str, ...]
 Path = tuple[str, ...]  # the values of the first few columns, in the pooling's order
 
 
-@frozen
+@dataclass(frozen=True)
 class Pooling:
     """Records which combinations share a group.
 

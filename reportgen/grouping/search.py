@@ -5,12 +5,12 @@ the five trees show what each number of groups is worth.
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from reportgen.counting.folds import FOLDS
 from reportgen.counting.group_counts import Measure, group_sums, regrouped
-from reportgen.frozen import frozen
 from reportgen.grouping.placing import for_each_fold
 from reportgen.grouping.related_rows import deal_cases, design_effect
 from reportgen.grouping.slots import Slotted
@@ -26,7 +26,7 @@ _RANKS_AS_WELL = (0.005, 0.0)
 _EARNS_AS_MUCH = (0.02, 0.5)
 
 
-@frozen
+@dataclass(frozen=True)
 class Payoff:
     """Says which groups are worth selecting at the user's prices."""
 
@@ -62,7 +62,7 @@ def _break_even(settings: Settings) -> float | None:
     return None
 
 
-@frozen
+@dataclass(frozen=True)
 class _Worth:
     """Holds what each number of groups is worth on held-out cases, as a weighted sum over the leaves."""
 
@@ -98,7 +98,7 @@ class _Worth:
         return int(is_near[1:].argmax()) + 2
 
 
-@frozen
+@dataclass(frozen=True)
 class _Trial:
     """Holds the tree that was grown without one fold, and how it did on that fold."""
 
@@ -107,7 +107,7 @@ class _Trial:
     profit: _Worth | None
 
 
-@frozen
+@dataclass(frozen=True)
 class GroupSearch:
     cases: Sample
     slotted: Slotted  # the same cases, with the measure's outcome

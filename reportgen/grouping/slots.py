@@ -5,13 +5,12 @@ A search then only has to add up counts by slot. Slot 0 holds the empty cells.
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reportgen.frozen import frozen
 from reportgen.grouping.cases import first_cases, responded, weights_of
 from reportgen.grouping.conditions import Among, Between, Condition, keys_of
 from reportgen.reading.values.edges import round_edges
@@ -25,7 +24,7 @@ EMPTY_SLOT, RARE_SLOT = 0, 1
 Edges = Mapping[str, Sequence[float]]  # the user's own, by column
 
 
-@frozen
+@dataclass(frozen=True)
 class NumberSlots:
     column: str
     edges: Floats
@@ -48,7 +47,7 @@ class NumberSlots:
         return Between(self.column, high=edge, empty=empty), Between(self.column, low=edge, empty=not empty)
 
 
-@frozen
+@dataclass(frozen=True)
 class CategorySlots:
     column: str
     keys: tuple[str, ...]  # of the slots after the empty and the rare one
@@ -63,7 +62,7 @@ class CategorySlots:
         return Among(self.column, keys, bool(left[RARE_SLOT])), Among(self.column, keys, not left[RARE_SLOT])
 
 
-@frozen
+@dataclass(frozen=True)
 class Slotted:
     """Holds some cases, with the slot of each case in each column."""
 

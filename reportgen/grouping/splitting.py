@@ -1,8 +1,9 @@
 """Finds the best way to split some cases in two, from their histograms."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from reportgen.frozen import frozen
 from reportgen.grouping.slots import EMPTY_SLOT, RARE_SLOT, NumberSlots, Slotted
 from reportgen.sample import Flags, Floats, Integers
 
@@ -14,7 +15,7 @@ _SMOOTHING = 10  # cases at the parent's rate, added to a category before the ca
 _ROUNDER_SHARE, _ROUNDER_GAIN = 0.002, 0.6
 
 
-@frozen
+@dataclass(frozen=True)
 class Split:
     column: int
     left: Flags  # for each slot

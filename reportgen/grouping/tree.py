@@ -1,11 +1,10 @@
 """Grows a tree with the best split first, so that its first splits are also the best smaller tree."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reportgen.frozen import frozen
 from reportgen.grouping.conditions import Condition, Region, merged
 from reportgen.grouping.slots import Slotted
 from reportgen.grouping.smoothing import smoothed_outcome
@@ -18,7 +17,7 @@ MOST_CONDITIONS = 5
 Splits = list[tuple[int, Split]]
 
 
-@frozen
+@dataclass(frozen=True)
 class Tree:
     forks: tuple[tuple[int, Condition, Condition], ...] = ()
 
@@ -68,7 +67,7 @@ class Tree:
         return places
 
 
-@frozen
+@dataclass(frozen=True)
 class _Leaf:
     rows: Integers
     sums: Floats

@@ -6,12 +6,12 @@ what would only matter for other values.
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from reportgen.counting.group_counts import SelectionRule
-from reportgen.frozen import frozen
 from reportgen.grouping.conditions import Among, Between, Condition, Region, keys_of, simplified
 from reportgen.reading.roles.identifiers import has_email
 from reportgen.reading.roles.labels import truth_of
@@ -24,7 +24,7 @@ _ALTERNATIVES = 250  # in one pair of brackets, because databases limit the dept
 _BITS = {"true": "1", "false": "0"}  # as SQLite stores them
 
 
-@frozen
+@dataclass(frozen=True)
 class NumberWords:
     has_empty: bool = True
     is_dates: bool = False
@@ -82,7 +82,7 @@ class NumberWords:
         return f"({filled} OR {name} IS NULL)" if condition.empty else filled
 
 
-@frozen
+@dataclass(frozen=True)
 class CategoryWords:
     names: Mapping[str, str]  # by key, in natural order: the categories of the training rows
     spellings: Mapping[str, Sequence[str]]  # by key, as the data has them

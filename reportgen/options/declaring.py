@@ -9,17 +9,16 @@ import numbers
 import os
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from reportgen.earlier import UnsavedWorkbook
-from reportgen.frozen import frozen
 
 Parser = Callable[[Any], Any]
 
 
-@frozen
+@dataclass(frozen=True)
 class Option:
     group: str
     parse: Parser

@@ -1,14 +1,14 @@
 """Holds the options for reading one file. The data, the outcomes and the contact list each have their own."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 from reportgen.errors import InputError
-from reportgen.frozen import frozen
 from reportgen.options.declaring import flag_of
 from reportgen.options.settings import Settings
 
 
-@frozen
+@dataclass(frozen=True)
 class FileOptions:
     """Says how to read one file. An option that is None is worked out from the file."""
 

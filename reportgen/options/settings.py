@@ -4,13 +4,12 @@ After a change here, run `python docs/copy_options.py` to update the manual and 
 """
 
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
 from reportgen import limits
 from reportgen.errors import InputError, did_you_mean, quoted
-from reportgen.frozen import frozen
 from reportgen.options.bands import bands
 from reportgen.options.checks import limits_by_check, missing_codes, score_edges
 from reportgen.options.decisions import ACTIONS, TARGETS
@@ -42,7 +41,7 @@ GROUPS = "Groups"
 DECISION, COMPARING, APPEARANCE, OUTPUT = "Decision", "Comparing", "Wording and appearance", "Output"
 
 
-@frozen
+@dataclass(frozen=True)
 class Settings:
     label: tuple[str, ...] = option(
         COLUMNS,

@@ -8,28 +8,28 @@ import polars as pl
 from numpy.typing import NDArray
 
 from reportgen.outputs.contacts_csv import csv_of
-from reportgen.reading import Prospects
+from reportgen.reading import ListRows
 from reportgen.reading.formats.table import RawTable, as_text_in_full, one_ahead
 from reportgen.sample import Integers
 
 
 def contact_files(
-    prospects: Prospects, rows: Integers, added: Mapping[str, NDArray[Any]]
+    list_rows: ListRows, rows: Integers, added: Mapping[str, NDArray[Any]]
 ) -> tuple[dict[str, bytes], int]:
     """Return each file by its extension, and how many cells were escaped so that they cannot run as formulas.
 
     `rows` are places in the list, in the order to write them. Each column in `added` has a value for each.
     """
-    table = prospects.table
+    table = list_rows.table
     header = list(table.header)
     for name in added:
         while name.casefold() in (each.strip().casefold() for each in header):
             name = f"contact_{name}"
         header.append(name)
-    places = rows if prospects.is_data.all() else np.flatnonzero(prospects.is_data)[rows]
+    places = rows if list_rows.is_data.all() else np.flatnonzero(list_rows.is_data)[rows]
     files = {}
     if table.shown is None:
-        parts = _chosen_texts(table, places, len(prospects.is_data))
+        parts = _chosen_texts(table, places, len(list_rows.is_data))
     else:
         from reportgen.outputs.contacts_xlsx import xlsx_of
 
@@ -41,7 +41,7 @@ def contact_files(
         parts = iter([(np.arange(len(cells)), pl.DataFrame(columns))])
     # Between spaces, an empty cell would be lost.
     separator = "," if table.separator in (None, " ") else str(table.separator)
-    csv, guarded = csv_of(header, parts, list(added.values()), separator, prospects.encoding)
+    csv, guarded = csv_of(header, parts, list(added.values()), separator, list_rows.encoding)
     return {"csv": csv, **files}, guarded
 
 

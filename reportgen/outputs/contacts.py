@@ -12,9 +12,9 @@ from reportgen.formulas.expression import Constant
 from reportgen.formulas.formats import show_share
 from reportgen.formulas.text import counted
 from reportgen.outputs.contact_files import contact_files
-from reportgen.reading import Prospects
+from reportgen.reading import ListRows
 from reportgen.sample import NewRows
-from reportgen.workings.cutting import Cutter
+from reportgen.workings.cutting import Binning
 from reportgen.workings.decision.listed import ListPlan
 from reportgen.workings.study import Study
 
@@ -30,12 +30,12 @@ class ContactList:
         return self.files["-contacts.csv"]
 
 
-def contact_list(study: Study, prospects: Prospects, new_rows: NewRows) -> ContactList:
-    ranking, stop = study.lead, study.lead.stop
+def contact_list(study: Study, list_rows: ListRows, new_rows: NewRows) -> ContactList:
+    ranking, cutoff = study.lead, study.lead.cutoff
     assert isinstance(ranking.audience, ListPlan)
-    listed, is_control = ranking.audience.listed, ranking.audience.control_group(stop.placement)
+    listed, is_control = ranking.audience.listed, ranking.audience.control_group(cutoff.placement)
     order = listed.best_rows(len(is_control))
-    edges = Cutter(study.settings.bins, weighted=False).positions(Constant(len(listed)))
+    edges = Binning(study.settings.bins, weighted=False).positions(Constant(len(listed)))
     files: dict[str, bytes] = {}
     guarded = 0
     for name, places in {
@@ -46,23 +46,23 @@ def contact_list(study: Study, prospects: Prospects, new_rows: NewRows) -> Conta
         added: dict[str, Any] = {"rank": ranks, "bin": np.searchsorted(edges, ranks) + 1}
         if study.objective.action.rule_names_the_rest:  # or the list could be taken for those to approve
             added["decision"] = np.full(len(ranks), "decline")
-        written, cells = contact_files(prospects, order[ranks - 1], added)
+        written, cells = contact_files(list_rows, order[ranks - 1], added)
         files |= {f"-{name}.{extension}": content for extension, content in written.items()}
         guarded += cells
     counts = {
         "rows": len(listed),
         "selected": len(is_control),
         "held_back": int(is_control.sum()),
-        "tied_rows": round(ranking.cutoff.tied.value),
-        "tied_rows_taken": round(ranking.cutoff.tied_taken.value),
+        "tied_rows": round(ranking.cutoff_rule.tied.value),
+        "tied_rows_taken": round(ranking.cutoff_rule.tied_taken.value),
         "unseen_group_rows": 0 if new_rows.places is None else _unseen(study, new_rows),
         "cells_guarded": guarded,
-        "rows_left_out": sum(each.rows for each in prospects.left_out),
+        "rows_left_out": sum(each.rows for each in list_rows.left_out),
     }
     sentences = [
         *_caution_about_luck(study),
         *_sentences(study, counts),
-        *map(describe_left_out, prospects.left_out),
+        *map(describe_left_out, list_rows.left_out),
     ]
     return ContactList(files, " ".join(sentences), counts)
 
@@ -76,13 +76,17 @@ def _sentences(study: Study, counts: dict[str, Any]) -> Iterator[str]:
     ranking, objective = study.lead, study.objective
     listed = f"{counts['selected'] - counts['held_back']:,} of {counts['rows']:,} {study.words.rows}"
     if objective.action.rule_names_the_rest:
-        yield f"The list has the {listed} to decline. The rule for approving: {ranking.cutoff.rule.value}."
+        yield f"The list has the {listed} to decline. The rule for approving: {ranking.cutoff_rule.rule.value}."
     elif not counts["selected"]:
         yield f"The contact list is empty. {why_nobody(study).value}"
     else:
-        limited = ", as far as the budget or capacity goes" if ranking.stop.is_limited.value else ""
+        limited = ", as far as the budget or capacity goes" if ranking.cutoff.is_limited.value else ""
         depth = f"the top {show_share(study.inputs.depth_in_use.value)}, " if objective.by_depth.value else ""
-        whom = f"those with {ranking.cutoff.rule.value}" if ranking.rules else ranking.cutoff.rule.value
+        whom = (
+            f"those with {ranking.cutoff_rule.rule.value}"
+            if ranking.rules
+            else ranking.cutoff_rule.rule.value
+        )
         yield f"The contact list has {listed}: {'' if limited else depth}{whom}{limited}."
     if objective.hold_back and counts["selected"]:
         yield f"The control file has {counts['held_back']:,} more, drawn at random from those selected."

@@ -9,6 +9,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, count
 from pathlib import Path
@@ -17,7 +18,6 @@ from typing import Any
 import polars as pl
 
 from reportgen.errors import InputError
-from reportgen.frozen import frozen
 from reportgen.options.settings import Settings
 from reportgen.outputs import fingerprints
 from reportgen.outputs.replacing import cannot_write, hidden_beside, locked, named, replace_together
@@ -35,7 +35,7 @@ _JOINED_TEXTS = re.compile(r"'\s*\|\|\s*'")
 _POLARS_SCAN = re.compile(r"SCAN \[(.+?)(?:, \.\.\. .*)?\]$", re.MULTILINE)
 
 
-@frozen
+@dataclass(frozen=True)
 class Destination:
     """Checks and saves the files that share one report's name."""
 

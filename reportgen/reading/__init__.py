@@ -1,6 +1,6 @@
 """Files, frames and arrays become clean columns.
 
-`read_dataset` and `read_prospects` load on first use, so that `read_arrays` never pays for importing Polars.
+`read_dataset` and `read_list` load on first use, so that `read_arrays` never pays for importing Polars.
 """
 
 from importlib import import_module
@@ -12,7 +12,7 @@ __all__ = ["Prospects", "read_arrays", "read_dataset", "read_prospects"]
 
 if TYPE_CHECKING:
     from reportgen.reading.dataset import read_dataset
-    from reportgen.reading.prospects import Prospects, read_prospects
+    from reportgen.reading.prospects import ListRows, read_list
 else:
     _MODULES = {"read_dataset": "dataset", "read_prospects": "prospects", "Prospects": "prospects"}
 

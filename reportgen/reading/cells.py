@@ -1,14 +1,13 @@
 """Reads the columns in use from a table of any format."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
 import polars as pl
 
 from reportgen.errors import InputError
-from reportgen.frozen import frozen
 from reportgen.reading.formats.table import RawTable, as_text, blank_rows, one_ahead
 from reportgen.reading.roles.names import find_column
 from reportgen.reading.values.numbers import NumberCollector, NumberColumn
@@ -22,7 +21,7 @@ Progress = Callable[[float], None]
 LAST_ROWS = 30
 
 
-@frozen
+@dataclass(frozen=True)
 class Cells:
     rows: RowFilter  # blank rows are already out of use, and are not counted
     texts: dict[str, TextColumn]

@@ -7,7 +7,7 @@ from reportgen.options.file_options import file_options
 from reportgen.options.settings import Settings
 from reportgen.reading.cells import Cells, Progress
 from reportgen.reading.cleaning.steps import collect_cells, settle_cells
-from reportgen.reading.deriving.further import FurtherColumns
+from reportgen.reading.deriving.further import ExtraColumns
 from reportgen.reading.joining.ids import IdCollector, Ids, remedy_for_repeats
 from reportgen.reading.joining.matching import join_outcomes
 from reportgen.reading.opening import open_source
@@ -32,7 +32,7 @@ def read_dataset(
     opened = open_source(source, named_columns(settings), file_options(settings))
     plan, outcomes = make_plan(opened.table, settings)
     table, settings = opened.table, plan.settings
-    further = FurtherColumns(table, settings)
+    further = ExtraColumns(table, settings)
     collectors = [] if settings.id is None else [IdCollector(table, settings.id)]
     try:
         wanted = plan.wanted.without(outcomes.columns if outcomes else ())

@@ -1,14 +1,14 @@
 """Opens the data as a table, and gives it the name that the report will use."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 
-from reportgen.frozen import frozen
 from reportgen.options.file_options import FileOptions
 from reportgen.reading.formats.sources import open_table
 from reportgen.reading.formats.table import RawTable
 
 
-@frozen
+@dataclass(frozen=True)
 class Opened:
     table: RawTable
     name: str

@@ -1,9 +1,8 @@
 """Describes which columns to read, and which models to make of them."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from reportgen.frozen import frozen
 from reportgen.options.settings import Settings
 from reportgen.reading.roles.measures import count_columns
 from reportgen.reading.values.dates import has_time
@@ -11,8 +10,8 @@ from reportgen.reading.wishes import Banding, Confidence, CountFromRate, Derivat
 from reportgen.sample import Model
 
 
-@frozen
-class Wanted:
+@dataclass(frozen=True)
+class RequestedColumns:
     """Lists the columns to take from one file by their role, with the user's answers about its rows."""
 
     labels: tuple[str, ...] = ()
@@ -43,7 +42,7 @@ class Wanted:
     def derived(self, kind: type[Derivation]) -> list[str]:
         return [each.column for each in self.derivations if isinstance(each, kind)]
 
-    def without(self, columns: Sequence[str]) -> "Wanted":
+    def without(self, columns: Sequence[str]) -> "RequestedColumns":
         """Return a copy without the labels and the amount that come from another file."""
         labels = tuple(_distinct(self.labels, columns))
         return replace(self, labels=labels, amount=None if self.amount in columns else self.amount)
@@ -56,17 +55,17 @@ def _distinct(names: Iterable[str | None], without: Sequence[str] = ()) -> list[
     return [name for name in dict.fromkeys(names) if name is not None and name not in without]
 
 
-@frozen
+@dataclass(frozen=True)
 class Plan:
     settings: Settings  # with inferred columns filled in, and every column spelt as the data spells it
     models: tuple[Model, ...]  # their positive class is still as the user gave it
 
     @property
-    def wanted(self) -> Wanted:
+    def wanted(self) -> RequestedColumns:
         settings = self.settings
         categories = _distinct([*settings.group_by, settings.split, settings.segment, settings.treatment])
         keeps_time = has_time(settings.date_format) or settings.period in (*categories, *settings.label)
-        return Wanted(
+        return RequestedColumns(
             labels=settings.label,
             positive=settings.positive,
             categories=tuple(_distinct([*categories, settings.period])),

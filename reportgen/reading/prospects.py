@@ -2,12 +2,11 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reportgen.errors import blaming, quoted
-from reportgen.frozen import frozen
 from reportgen.options.file_options import file_options
 from reportgen.options.settings import Settings
 from reportgen.reading.cleaning.steps import clean_cells
@@ -15,16 +14,16 @@ from reportgen.reading.deriving.further import ColumnReader
 from reportgen.reading.formats.sources import open_table
 from reportgen.reading.formats.table import RawTable
 from reportgen.reading.joining.ids import IdCollector
-from reportgen.reading.plan import Wanted
+from reportgen.reading.plan import RequestedColumns
 from reportgen.reading.roles.names import NOT_PREDICTED, column_called, find_column
 from reportgen.reading.values.rows import RowFilter
 from reportgen.reading.values.spelling import fold, tidy
-from reportgen.reading.wishes import Further, derivations
+from reportgen.reading.wishes import ExtraColumn, derivations
 from reportgen.sample import Categories, Column, Flags, Floats, LeftOut, ReadAs
 
 
-@frozen
-class Prospects:
+@dataclass(frozen=True)
+class ListRows:
     """Holds a contact list. `scores` and `columns` have an entry for each row of data, even if unscored."""
 
     scores: Mapping[str, Floats]  # by the name asked for, of those that the list has; NaN where missing
@@ -35,13 +34,13 @@ class Prospects:
     encoding: str | None  # of a text file, unless it is UTF-8 with no byte-order mark
 
 
-def read_prospects(
+def read_list(
     path: "str | os.PathLike[str]",
     settings: Settings,
     *,
     scores: Sequence[str] = (),
     columns: Mapping[str, ReadAs] | None = None,
-) -> Prospects:
+) -> ListRows:
     """Read a contact list, which must have at least one of the `scores` and all the `columns`."""
     with blaming("--contacts"):
         return _read(path, settings, scores, columns or {})
@@ -52,7 +51,7 @@ def _read(
     settings: Settings,
     scores: Sequence[str],
     columns: Mapping[str, ReadAs],
-) -> Prospects:
+) -> ListRows:
     table, file = open_table(path, [*scores, *columns], file_options(settings, "contacts"))
 
     def spelt(name: str, flag: str) -> str:
@@ -66,7 +65,7 @@ def _read(
             table,
             find_column(table.header, name, "the decision"),
             name,
-            Further("contacts", [name], read_as),
+            ExtraColumn("contacts", [name], read_as),
             settings,
         )
         for name, read_as in columns.items()
@@ -76,7 +75,7 @@ def _read(
         None if settings.predicted in (None, NOT_PREDICTED) else spelt(settings.predicted, "--predicted")
     )
     derived = derivations(replace(settings, score=titles_of_scores, predicted=predicted))
-    wanted = Wanted(
+    wanted = RequestedColumns(
         scores=titles_of_scores,
         derivations=tuple(each for each in derived if each.column in titles_of_scores),
         totals=settings.totals,
@@ -96,7 +95,7 @@ def _read(
     if values:
         unscored = np.logical_and.reduce([np.isnan(each) for each in values.values()])
         cells.rows.leave_out(unscored, f"no score in {' or '.join(map(quoted, score_titles.values()))}")
-    return Prospects(
+    return ListRows(
         {name: each[is_data] for name, each in values.items()},
         further,
         tuple(cells.rows.left_out),

@@ -1,8 +1,8 @@
 """Lists the extra columns that the options need, and the columns to work out from others."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
-from reportgen.frozen import frozen
 from reportgen.options.settings import Settings
 from reportgen.reading.roles.grouped import band_edges, check_bands
 from reportgen.reading.roles.names import NOT_PREDICTED, class_and_column
@@ -12,8 +12,8 @@ from reportgen.sample import Floats, ReadAs
 SEGMENT_BANDS = 5
 
 
-@frozen
-class Further:
+@dataclass(frozen=True)
+class ExtraColumn:
     """Asks for extra columns in `Sample.columns`. It is an error if a named one cannot be read."""
 
     option: str  # for messages, as in "watch"
@@ -22,7 +22,7 @@ class Further:
     without: Sequence[str] = ()
 
 
-@frozen
+@dataclass(frozen=True)
 class NamedBands:
     """Holds the edges of bands, and their names. A band includes its lower edge."""
 
@@ -30,7 +30,7 @@ class NamedBands:
     names: tuple[str, ...]
 
 
-@frozen
+@dataclass(frozen=True)
 class Banding:
     """Asks for a column of numbers to be cut into bands. Empty cells get a band of their own."""
 
@@ -39,7 +39,7 @@ class Banding:
     missing_codes: tuple[float, ...] = ()  # Each of these gets a band of its own too.
 
 
-@frozen
+@dataclass(frozen=True)
 class Grading:
     """Asks for a column of grades to become a score. The first of n grades scores n, and the last 1."""
 
@@ -47,7 +47,7 @@ class Grading:
     order: Sequence[str]
 
 
-@frozen
+@dataclass(frozen=True)
 class Confidence:
     """Asks for the confidence in the `predicted` class to become the confidence in the `positive` one."""
 
@@ -56,7 +56,7 @@ class Confidence:
     positive: str | None
 
 
-@frozen
+@dataclass(frozen=True)
 class CountFromRate:
     """Asks for a column of rates to become counts, by multiplying it by the column `total`."""
 
@@ -65,7 +65,7 @@ class CountFromRate:
     unit: str | None
 
 
-@frozen
+@dataclass(frozen=True)
 class Float32Matching:
     """Asks for each float32 that prints as one of the `typed` numbers to be read as that number."""
 
@@ -76,12 +76,12 @@ class Float32Matching:
 Derivation = Banding | Grading | Confidence | CountFromRate | Float32Matching
 
 
-def further_columns(settings: Settings) -> list[Further]:
-    wishes = [Further("watch", settings.watch)] if settings.watch else []
+def further_columns(settings: Settings) -> list[ExtraColumn]:
+    wishes = [ExtraColumn("watch", settings.watch)] if settings.watch else []
     if settings.find_groups:
-        wishes.append(Further("features", settings.features or None, without=settings.exclude))
+        wishes.append(ExtraColumn("features", settings.features or None, without=settings.exclude))
     if banded := list(band_edges(settings, settings.group_by)):
-        wishes.append(Further("band", banded, "numbers"))
+        wishes.append(ExtraColumn("band", banded, "numbers"))
     return wishes
 
 

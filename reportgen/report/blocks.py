@@ -1,14 +1,13 @@
 """Blocks make up a section. The workbook stacks them down a sheet, and the page down a section."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import KW_ONLY, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Literal
 
 import numpy as np
 
 from reportgen.formulas.cells import Cell, Column
 from reportgen.formulas.expression import Expr, as_expression
-from reportgen.frozen import frozen
 from reportgen.report.charts import Chart
 from reportgen.sample import Flags
 
@@ -19,7 +18,7 @@ DOCUMENTS = WORKBOOK | PAGE
 EVERYWHERE: frozenset[Medium] = DOCUMENTS | {"terminal", "email"}
 
 
-@frozen
+@dataclass(frozen=True)
 class Block:
     _: KW_ONLY
     title: str = ""
@@ -34,7 +33,7 @@ class Block:
         yield from ()
 
 
-@frozen
+@dataclass(frozen=True)
 class Sentence(Block):
     """A live sentence may be empty until an edit makes it true."""
 
@@ -45,7 +44,7 @@ class Sentence(Block):
         yield self.text
 
 
-@frozen
+@dataclass(frozen=True)
 class Figures(Block):
     """Shows labelled cells with their notes, one under another or as a row of large tiles."""
 
@@ -58,14 +57,14 @@ class Figures(Block):
             yield from (cell, as_expression(cell.note), *([] if cell.caption is None else [cell.caption]))
 
 
-@frozen
+@dataclass(frozen=True)
 class Facts(Block):
     """Lists terms, each with a line or two of fixed text."""
 
     items: tuple[tuple[str, str], ...]
 
 
-@frozen
+@dataclass(frozen=True)
 class RowMark:
     """Marks a row that the page always shows and labels."""
 
@@ -73,7 +72,7 @@ class RowMark:
     row: Expr  # counted from 1 over the whole column, as `look_up` does; undefined for none
 
 
-@frozen
+@dataclass(frozen=True)
 class Table(Block):
     columns: tuple[Column, ...]
     totals: Mapping[Column, Expr] = field(default_factory=dict)
@@ -98,7 +97,7 @@ class Table(Block):
         yield from (*self.columns, *self.totals.values(), *([] if self.is_spare is None else [self.is_spare]))
 
 
-@frozen
+@dataclass(frozen=True)
 class Charts(Block):
     charts: tuple[Chart, ...]
 
@@ -110,7 +109,7 @@ class Charts(Block):
                     yield from (series.interval.low, series.interval.high, *series.interval.margins)
 
 
-@frozen
+@dataclass(frozen=True)
 class Contents(Block):
     """Links to the other sections."""
 

@@ -1,17 +1,17 @@
 """Describes a chart once, for the workbook to draw natively and the page as SVG."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 from reportgen.formulas.expression import Expr
 from reportgen.formulas.formats import Format
-from reportgen.frozen import frozen
 
 # "curve" is a line, "dots" a line with a marker on each point, and "point" markers alone.
 # "baseline" and "ideal" are the quiet reference lines.
 Style = Literal["curve", "dots", "point", "bars", "baseline", "ideal"]
 
 
-@frozen
+@dataclass(frozen=True)
 class Interval:
     """A 95% interval: a band along a curve, or whiskers on categories."""
 
@@ -20,7 +20,7 @@ class Interval:
     margins: tuple[Expr, ...] = ()  # for whiskers: how far it reaches below and above
 
 
-@frozen
+@dataclass(frozen=True)
 class Series:
     """`x` and `y` are each a column, some rows of one, or a cell."""
 
@@ -34,7 +34,7 @@ class Series:
     in_workbook: bool = True  # False for a line that formulas cannot keep up to date
 
 
-@frozen
+@dataclass(frozen=True)
 class Axis:
     title: str
     format: Format
@@ -42,7 +42,7 @@ class Axis:
     most: float | None = None
 
 
-@frozen
+@dataclass(frozen=True)
 class Chart:
     title: str
     description: str  # the alt text

@@ -8,7 +8,6 @@ from typing import Any, Literal
 
 from reportgen.formulas.cells import Placed
 from reportgen.formulas.expression import Expr
-from reportgen.frozen import frozen
 from reportgen.report.blocks import DOCUMENTS, Block, Medium
 from reportgen.report.records import Records
 
@@ -22,7 +21,7 @@ class Finding:
     text: str
 
 
-@frozen
+@dataclass(frozen=True)
 class Section:
     """A sheet of the workbook, and a section of the page."""
 
@@ -43,7 +42,7 @@ class Section:
         )
 
 
-@frozen
+@dataclass(frozen=True)
 class Check:
     """Something that must hold in the workbook. While it does not, a red line on each sheet gives the
     advice.
@@ -54,7 +53,7 @@ class Check:
     advice: str = ""  # without one, the reader is told to undo their last change
 
 
-@frozen
+@dataclass(frozen=True)
 class Slide:
     """Its title is its conclusion. It has room for two charts, or a short table, or a few sentences."""
 
@@ -62,20 +61,20 @@ class Slide:
     blocks: tuple[Block, ...]
 
 
-@frozen
+@dataclass(frozen=True)
 class Logo:
     content: bytes
     subtype: Literal["png", "jpeg"]
 
 
-@frozen
+@dataclass(frozen=True)
 class Branding:
     accent: str
     logo: Logo | None = None
     templates: Path | None = None
 
 
-@frozen
+@dataclass(frozen=True)
 class Description:
     """The first section is the summary; its title is the report's."""
 

@@ -2,18 +2,18 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from reportgen.formulas.cells import Cell
-from reportgen.frozen import frozen
 from reportgen.report.blocks import Table
 
 Keys = Mapping[str, str]
 
 
-@frozen
+@dataclass(frozen=True)
 class Records:
     """Some rows of one public table. Records with the same table and keys add columns to the same rows."""
 

@@ -1,11 +1,11 @@
 """This module works out what each bin of a ranking holds."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from reportgen.formulas.cells import Column, Topic
+from reportgen.formulas.cells import CellGroup, Column
 from reportgen.formulas.expression import UNDEFINED, Expr, Typed, never_zero
 from reportgen.formulas.formats import (
     LIFT,
@@ -19,14 +19,13 @@ from reportgen.formulas.formats import (
 )
 from reportgen.formulas.functions import above, absolute, count_below, lesser, look_up, step, total, when
 from reportgen.formulas.text import plain
-from reportgen.frozen import frozen
 from reportgen.workings.confusion import cumulative_lift
-from reportgen.workings.curve import Curve
-from reportgen.workings.cutting import Cutter
+from reportgen.workings.curve import ThresholdTable
+from reportgen.workings.cutting import Binning
 from reportgen.workings.words import capital
 
 
-@frozen
+@dataclass(frozen=True)
 class Gains:
     """These columns show how the positives, or an amount, are spread over the bins."""
 
@@ -43,27 +42,27 @@ class Gains:
 class Bins:
     def __init__(
         self,
-        curve: Curve,
-        cutter: Cutter,
-        topic: Topic,
+        curve: ThresholdTable,
+        binning: Binning,
+        cell_group: CellGroup,
         money: Format = WHOLE,
         nouns: tuple[str, str] = ("rows", "positives"),
     ) -> None:
-        self.curve, self._bands, self._topic, self._money = curve, cutter.bands, topic, money
+        self.curve, self._bands, self._cell_group, self._money = curve, binning.bands, cell_group, money
         self._positive_noun = nouns[1]
-        self.number, self.edge, self.is_spare = cutter.edges(curve, topic)
-        self._may_be_empty = cutter.bands is not None or self.is_spare is not None
+        self.number, self.edge, self.is_spare = binning.edges(curve, cell_group)
+        self._may_be_empty = binning.bands is not None or self.is_spare is not None
         self.noun = self.number.label.split()[0]  # Decile, Bin or Band
-        self.end = curve.at(topic, self.edge)
+        self.end = curve.at(cell_group, self.edge)
         self.real_rows = np.ones(len(self.edge), bool) if self.is_spare is None else ~self.is_spare.value
         self.rows = _held(capital(nouns[0]), self.edge, "rows")
-        if not (cutter.bands or curve.counts.are_groups):
+        if not (binning.bands or curve.counts.are_groups):
             never_zero(self.rows)
         self.depth = Column("Share so far", self.edge / curve.totals.rows, PERCENT, "depth")
 
     def so_far(self, running: Column) -> Column:
         """Return a running column of the curve at the end of each bin."""
-        return self._topic.column(f"{running.label} so far", self.end.read(running), running.format)
+        return self._cell_group.column(f"{running.label} so far", self.end.read(running), running.format)
 
     def held(self, running: Column, key: str | None) -> Column:
         """Return what each bin adds to a running column of the curve."""
@@ -85,9 +84,9 @@ class Bins:
     def scores(self) -> tuple[Column, Column]:
         """Return each bin's best score and its last."""
         curve, threshold = self.curve, self.curve.counts.threshold
-        start = self._topic.column("Rows before it", above(self.edge), curve.count)
+        start = self._cell_group.column("Rows before it", above(self.edge), curve.count)
         first = count_below(curve.contacts, start + curve.totals.rounding) + 1
-        first = self._topic.column(
+        first = self._cell_group.column(
             "First step", lesser(first, len(curve)) if self._may_be_empty else first, WHOLE
         )
         best, last = look_up(threshold, first), self.end.after(threshold)
@@ -100,7 +99,7 @@ class Bins:
     def positives_so_far(self) -> Column:
         assert self.curve.confusion is not None
         tp = self.curve.confusion.tp
-        return self._topic.column("Positives so far", self.end.read(tp), tp.format)
+        return self._cell_group.column("Positives so far", self.end.read(tp), tp.format)
 
     @cached_property
     def positives(self) -> Column:

@@ -9,9 +9,9 @@ from reportgen.counting.tally import AMOUNT, Tally
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.sample import Floats
 from reportgen.workings.confusion import cumulative_lift
-from reportgen.workings.curve import Curve
+from reportgen.workings.curve import ThresholdTable
 from reportgen.workings.decision.objective import Objective
-from reportgen.workings.decision.stop import Stop
+from reportgen.workings.decision.stop import Cutoff
 from reportgen.workings.selection import Selection
 
 # Redrawing never brings an amount larger than any in the data, though new rows often do. So an interval of
@@ -20,7 +20,7 @@ UNSEEN_AMOUNT = 7
 
 
 class Bootstrap:
-    def __init__(self, slices: Tally, curve: Curve, objective: Objective) -> None:
+    def __init__(self, slices: Tally, curve: ThresholdTable, objective: Objective) -> None:
         self._slices, self._curve, self._profit = slices, curve, objective.prices.profit
         true_rate = objective.inputs.base_rate
         self.draws = redraw(
@@ -51,15 +51,15 @@ class Bootstrap:
         profits = (self._profit(self.drawn(self.draws, depths)) * scale).value
         return self._profit_interval(profits, depths, scale.value)
 
-    def drawn_profit(self, stop: Stop, draws: Draws) -> Floats:
-        off = self._profit(self.drawn(draws, np.array([stop.depth.value]))) - self._profit(stop.in_data)
-        return np.asarray((stop.profit + off * stop.per_data_row).value)
+    def drawn_profit(self, cutoff: Cutoff, draws: Draws) -> Floats:
+        off = self._profit(self.drawn(draws, np.array([cutoff.depth.value]))) - self._profit(cutoff.in_data)
+        return np.asarray((cutoff.profit + off * cutoff.per_data_row).value)
 
-    def profit_interval(self, stop: Stop) -> Floats:
-        profits, depths = self.drawn_profit(stop, self.draws), np.array([stop.depth.value])
-        low, high = interval = np.ravel(self._profit_interval(profits, depths, stop.per_data_row.value))
+    def profit_interval(self, cutoff: Cutoff) -> Floats:
+        profits, depths = self.drawn_profit(cutoff, self.draws), np.array([cutoff.depth.value])
+        low, high = interval = np.ravel(self._profit_interval(profits, depths, cutoff.per_data_row.value))
         # At the very top, the draws can be coarser than the cutoff.
-        return interval if low - 1e-9 <= stop.profit.value <= high + 1e-9 else np.full(2, np.nan)
+        return interval if low - 1e-9 <= cutoff.profit.value <= high + 1e-9 else np.full(2, np.nan)
 
     def _profit_interval(self, profits: Floats, depths: Floats, scale: float) -> tuple[Floats, Floats]:
         """Take the middle 95% of the drawn profits, and widen it for large amounts that the data missed."""

@@ -27,8 +27,8 @@ def best_of(rankings: Sequence[Ranking]) -> Ranking:
     """Return the ranking that does best at the cutoff or, if that settles nothing, over all its rows."""
 
     def standing(ranking: Ranking) -> tuple[float, float]:
-        at_stop = ranking.trial.merit.value if ranking.objective.decides.value else 0.0
-        return float(f"{at_stop:.12g}"), overall_quality(ranking)
+        at_cutoff = ranking.trial.merit.value if ranking.objective.decides.value else 0.0
+        return float(f"{at_cutoff:.12g}"), overall_quality(ranking)
 
     return max(rankings, key=standing)
 

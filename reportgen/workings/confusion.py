@@ -7,27 +7,27 @@ from reportgen.formulas.expression import Expr
 from reportgen.formulas.formats import LIFT, PERCENT, Format
 from reportgen.workings.totals import Totals
 
-Made = TypeVar("Made", bound=Placed, covariant=True)
+CellT = TypeVar("CellT", bound=Placed, covariant=True)
 
 
-class Maker(Protocol[Made]):
-    def __call__(self, label: str, content: Expr, format: Format, key: str, /) -> Made: ...
+class CellFactory(Protocol[CellT]):
+    def __call__(self, label: str, content: Expr, format: Format, key: str, /) -> CellT: ...
 
 
 def cumulative_lift(gain: Expr, depth: Expr) -> Expr:
     return gain / depth
 
 
-def placed_once(make: Maker[Made], label: str, content: Expr, format: Format, key: str) -> Made:
+def placed_once(make: CellFactory[CellT], label: str, content: Expr, format: Format, key: str) -> CellT:
     """Make a cell or a column, unless the content already is the one with this key."""
     is_placed = isinstance(content, Placed) and content.key == key
-    return cast(Made, content) if is_placed else make(label, content, format, key)
+    return cast(CellT, content) if is_placed else make(label, content, format, key)
 
 
-class Confusion(Generic[Made]):
+class Confusion(Generic[CellT]):
     """This holds the figures at one cutoff as cells, or at every threshold as columns."""
 
-    def __init__(self, make: Maker[Made], tp: Expr, fp: Expr, totals: Totals, count: Format) -> None:
+    def __init__(self, make: CellFactory[CellT], tp: Expr, fp: Expr, totals: Totals, count: Format) -> None:
         self.tp = placed_once(make, "TP", tp, count, "tp")
         self.fp = placed_once(make, "FP", fp, count, "fp")
         self.fn = make("FN", totals.positives - self.tp, count, "fn")
@@ -41,9 +41,9 @@ class Confusion(Generic[Made]):
         self.cumulative_lift = make("TPR / support", lift, LIFT, "cumulative_lift")
 
     @property
-    def matrix(self) -> tuple[Made, ...]:
+    def matrix(self) -> tuple[CellT, ...]:
         return self.tp, self.fp, self.fn, self.tn
 
     @property
-    def rates(self) -> tuple[Made, ...]:
+    def rates(self) -> tuple[CellT, ...]:
         return self.tpr, self.fpr, self.support, self.precision, self.cumulative_lift

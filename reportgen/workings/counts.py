@@ -1,16 +1,16 @@
 """A threshold table starts from these counts: a running total of each measure at each step."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
 from reportgen.counting import tally as measures
 from reportgen.counting.tally import AMOUNT, AMOUNT_OF, ARMS, NEGATIVE_AMOUNT, NEGATIVES, POSITIVES, Tally
-from reportgen.formulas.cells import Cell, Column, Topic
+from reportgen.formulas.cells import Cell, CellGroup, Column
 from reportgen.formulas.expression import Expr, Typed
 from reportgen.formulas.formats import WHOLE, Format, for_counts, for_scores
 from reportgen.formulas.functions import largest, last
-from reportgen.frozen import frozen
 from reportgen.sample import Flags
 from reportgen.workings.totals import Totals, totals_of
 
@@ -27,8 +27,8 @@ LABELS = {
 }
 
 
-@frozen
-class Counts:
+@dataclass(frozen=True)
+class ThresholdCounts:
     """Step 1 is the best score or group. Step 0, at which nobody is selected, has no row."""
 
     step: Column
@@ -54,8 +54,13 @@ def threshold_column(content: Expr) -> Column:
 
 
 def counts_of(
-    tally: Tally, topic: Topic, true_rate: Cell | None = None, money: Format = WHOLE, *, labelled: bool = True
-) -> Counts:
+    tally: Tally,
+    cell_group: CellGroup,
+    true_rate: Cell | None = None,
+    money: Format = WHOLE,
+    *,
+    labelled: bool = True,
+) -> ThresholdCounts:
     """Type a tally's running totals into columns."""
     if ARMS[0] in tally:
         names = {arm: (LABELS[arm], arm) for arm in ARMS}
@@ -81,11 +86,11 @@ def counts_of(
         format = money if is_money else for_counts(values)
         typed[measure] = Column(label, Typed(values), format, key if is_public else None, on_page=is_public)
         sums[measure] = last(typed[measure]) if is_money else largest(typed[measure])
-    return Counts(
+    return ThresholdCounts(
         step_column(len(tally)),
         threshold_column(Typed(tally.scores)),
         typed,
-        totals_of(topic, sums, true_rate),
+        totals_of(cell_group, sums, true_rate),
         np.ones(len(tally), bool),
         tuple(typed.values()),
         tally.high_is_best,

@@ -13,12 +13,12 @@ from reportgen.counting.tally import (
     NotKeptError,
     is_inside_step,
 )
-from reportgen.formulas.cells import Column, Placed, Topic
+from reportgen.formulas.cells import CellGroup, Column, Placed
 from reportgen.formulas.expression import Expr, never_zero
 from reportgen.formulas.formats import PRECISE, TEXT, WHOLE, Format, for_counts
 from reportgen.formulas.functions import all_of, count_below, look_up, total_at, when
 from reportgen.sample import Floats
-from reportgen.workings.counts import Counts
+from reportgen.workings.counts import ThresholdCounts
 from reportgen.workings.outcomes.amounts import Amounts, SignedAmounts
 from reportgen.workings.outcomes.outcome import Outcome, has_shares
 from reportgen.workings.outcomes.responses import Responses
@@ -28,10 +28,10 @@ from reportgen.workings.selection import Level, Selection
 NEARLY = 1e-9
 
 
-class Curve:
+class ThresholdTable:
     """A curve is the threshold table. `merged` holds 1 in each step that thinning made of several scores."""
 
-    def __init__(self, counts: Counts, money: Format = WHOLE, merged: Column | None = None) -> None:
+    def __init__(self, counts: ThresholdCounts, money: Format = WHOLE, merged: Column | None = None) -> None:
         self.counts, self.totals, self.merged = counts, counts.totals, merged
         running = {measure: self.totals.weighted(measure, each) for measure, each in counts.running.items()}
         sums = (each.value for measure, each in running.items() if measure not in AMOUNT_OF.values())
@@ -47,28 +47,30 @@ class Curve:
     def __len__(self) -> int:
         return len(self.contacts)
 
-    def at(self, topic: Topic, rows: Expr, name: str | None = None) -> "Position":
+    def at(self, cell_group: CellGroup, rows: Expr, name: str | None = None) -> "Position":
         """Find a number of rows in the table. It is an error if the table was thinned there."""
-        position = self.roughly_at(topic, rows, name)
+        position = self.roughly_at(cell_group, rows, name)
         self._check(np.atleast_1d(position.step.value)[is_inside_step(position.share.value)])
         return position
 
-    def roughly_at(self, topic: Topic, rows: Expr, name: str | None = None) -> "Position":
+    def roughly_at(self, cell_group: CellGroup, rows: Expr, name: str | None = None) -> "Position":
         """Find a number of rows for a chart, whose point may lie on the line between two listed steps."""
-        return Position(self.contacts, topic, rows, self.totals.rounding, name, self.counts.may_add_nobody)
+        return Position(
+            self.contacts, cell_group, rows, self.totals.rounding, name, self.counts.may_add_nobody
+        )
 
     def steps_within(self, rows: Expr) -> Expr:
         """Count the steps that select no more than so many rows."""
         return count_below(self.contacts, rows + self.totals.rounding)
 
-    def real_cutoff(self, topic: Topic, rows: Expr) -> Expr:
+    def real_cutoff(self, cell_group: CellGroup, rows: Expr) -> Expr:
         """Move a number of rows back to the last listed threshold, unless it only splits rows that tie."""
         if self.merged is None:
             return rows
-        whole_steps = topic.cell("Thresholds that fit", self.steps_within(rows), WHOLE, "steps_fit")
+        whole_steps = cell_group.cell("Thresholds that fit", self.steps_within(rows), WHOLE, "steps_fit")
         has_gap = total_at(self.merged, whole_steps + 1).equals(1)
-        has_gap = topic.cell("The next step covers several scores", has_gap, TEXT, "next_thinned")
-        return topic.cell(
+        has_gap = cell_group.cell("The next step covers several scores", has_gap, TEXT, "next_thinned")
+        return cell_group.cell(
             "Rows at a listed threshold",
             when(has_gap, total_at(self.contacts, whole_steps), rows),
             self.count,
@@ -117,9 +119,15 @@ class Position:
     """
 
     def __init__(
-        self, running: Column, topic: Topic, rows: Expr, rounding: Expr, name: str | None, may_be_empty: bool
+        self,
+        running: Column,
+        cell_group: CellGroup,
+        rows: Expr,
+        rounding: Expr,
+        name: str | None,
+        may_be_empty: bool,
     ) -> None:
-        self.contacts, self._topic, self._name = rows, topic, name
+        self.contacts, self._cell_group, self._name = rows, cell_group, name
         self._running = running
         self._befores: dict[Expr, Expr] = {}
         self.step = self._place("Step", count_below(running, rows - rounding) + 1, WHOLE, "step")
@@ -128,7 +136,7 @@ class Position:
         self.share = self._place("Share of that step", share, PRECISE, "part")
 
     def _place(self, label: str, content: Expr, format: Format, name: str | None = None) -> Expr:
-        return self._topic.figure(label, content, format, self._name and name and f"{self._name}_{name}")
+        return self._cell_group.figure(label, content, format, self._name and name and f"{self._name}_{name}")
 
     def before(self, column: Expr) -> Expr:
         """Return a running total at the end of the step before."""

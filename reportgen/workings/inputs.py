@@ -4,15 +4,15 @@ import math
 from collections.abc import Sequence
 from functools import cached_property
 
-from reportgen.formulas.cells import Cell, Entry, Topic
+from reportgen.formulas.cells import Cell, CellGroup, Entry
 from reportgen.formulas.expression import TRUE, Expr, Typed
 from reportgen.formulas.formats import PERCENT, TEXT, WHOLE, Format
 from reportgen.formulas.functions import is_about, is_number, not_, position_of, rounded, when
 from reportgen.options.settings import INPUT_CELLS, Settings
 
 DEFAULT_DEPTH = 0.1
-ASSUMPTIONS = Topic("What the inputs ask for")
-UNCHANGED = Topic("Whether the statistics are up to date")
+ASSUMPTIONS = CellGroup("What the inputs ask for")
+UNCHANGED = CellGroup("Whether the statistics are up to date")
 AT_LEAST_ZERO = Entry("Type a number of 0 or more.")
 SHARE = Format(2, percent=True)
 TRY_LABELS = {
@@ -33,7 +33,7 @@ class Choice:
     """A choice is a drop-down list with the number of the item that is picked, counted from 1."""
 
     def __init__(self, option: str, label: str, names: Sequence[str], picked: int, note: str) -> None:
-        offered = Topic(f"Choices for “{label}”").typed("Choice", list(names), TEXT, f"{option}_names")
+        offered = CellGroup(f"Choices for “{label}”").typed("Choice", list(names), TEXT, f"{option}_names")
         entry = Entry("Pick one from the list.", choices=offered)
         self.cell = Cell(label, Typed(names[picked]), TEXT, entry=entry, name=INPUT_CELLS[option], note=note)
         self.number = ASSUMPTIONS.cell(

@@ -1,6 +1,7 @@
 """This module gathers what must stay exact when a ranking's threshold table is thinned."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -8,27 +9,26 @@ from reportgen.counting.request import PayoffSearch, Request
 from reportgen.counting.tally import AMOUNT, ARMS, EXTRA_AMOUNT, EXTRA_RESPONSES, ByClass, Sums
 from reportgen.formulas.cells import Cell
 from reportgen.formulas.expression import Expr
-from reportgen.frozen import frozen
-from reportgen.workings.cutting import Cutter
+from reportgen.workings.cutting import Binning
 from reportgen.workings.decision.objective import Objective
 from reportgen.workings.decision.optimism import SLICES
 from reportgen.workings.selection import Level, as_linear
 from reportgen.workings.totals import constant_totals
 
 
-@frozen
+@dataclass(frozen=True)
 class Needs:
     """An analysis lists here what it will read. Reading anywhere else in a thinned table is an error."""
 
     depths: Sequence[float] = ()
-    levels: Sequence[Level] = ()  # for `Curve.first_reaching` and `Curve.last_crossing`
+    levels: Sequence[Level] = ()  # for `ThresholdTable.first_reaching` and `ThresholdTable.last_crossing`
 
 
 def request_for(
     counted: Sums,
     needs: Sequence[Needs],
     objective: Objective,
-    cutter: Cutter,
+    binning: Binning,
     true_rate: Cell | None,
     size: Expr | None,
     most_rows: int,
@@ -59,8 +59,8 @@ def request_for(
     return Request(
         most_rows,
         totals.class_weights,
-        np.concatenate((cutter.positions(totals.rows), np.array(depths) * rows, [limit])),
-        np.concatenate((cutter.thresholds, given)),
+        np.concatenate((binning.positions(totals.rows), np.array(depths) * rows, [limit])),
+        np.concatenate((binning.thresholds, given)),
         slices=SLICES,
         levels=tuple(as_linear(level, sums, totals) for level in levels),
         searches=tuple(map(search, ends if objective.priced.value or meets else ())),

@@ -1,6 +1,7 @@
 """This module says what to expect of the cutoff next time. Its figures are statistics, worked out once."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import combinations
 from typing import Protocol
 
@@ -8,7 +9,6 @@ import numpy as np
 
 from reportgen.counting.resampling import Draws
 from reportgen.counting.tally import NEGATIVES, POSITIVES
-from reportgen.frozen import frozen
 from reportgen.sample import Floats
 from reportgen.workings.decision.optimism import luck_of_the_cutoff, luck_of_the_model
 from reportgen.workings.decision.rate_intervals import rate_interval
@@ -38,7 +38,7 @@ class CrossValidated(Protocol):
     def corrected(self, measured: Selection) -> Selection: ...
 
 
-@frozen
+@dataclass(frozen=True)
 class Outlook:
     """These are the figures to expect on new rows. Each is NaN where the run has none."""
 
@@ -57,14 +57,14 @@ class Outlook:
     @property
     def profit_interval(self) -> Floats:
         """Return the profit's interval. Where much of the profit was luck, its low end leaves that out."""
-        luck = self.ranking.stop.profit.value - self.profit if self.profit_is_lower else 0.0
-        return np.asarray(self.ranking.stop_profit_interval - np.array([luck, 0]))
+        luck = self.ranking.cutoff.profit.value - self.profit if self.profit_is_lower else 0.0
+        return np.asarray(self.ranking.cutoff_profit_interval - np.array([luck, 0]))
 
     def rate_interval(self, rate: Rate, *, next_time: bool = False) -> Floats:
         """Return a rate's interval. For groups, it is widened by as much as their own rows flatter them."""
         expected, measured = (
             (rate.part(each) / rate.base(each)).value
-            for each in (self.selection, self.ranking.stop.selection)
+            for each in (self.selection, self.ranking.cutoff.selection)
         )
         interval = rate_interval(self.ranking, rate, next_time=next_time)
         return np.asarray(np.clip(interval + np.sort([0, np.nan_to_num(expected - measured)]), 0, 1))
@@ -72,20 +72,20 @@ class Outlook:
 
 def outlook_of(ranking: Ranking, folds: CrossValidated | None, most_profit: float = np.inf) -> Outlook:
     """Work out what to expect. Groups come with `folds`, because their order was fitted to this data too."""
-    stop, objective, statistics = ranking.stop, ranking.objective, ranking.counted.statistics
+    cutoff, objective, statistics = ranking.cutoff, ranking.objective, ranking.counted.statistics
     outcome, target = ranking.curve.outcome, objective.target
-    measured, selection = float(stop.profit.value), stop.selection
+    measured, selection = float(cutoff.profit.value), cutoff.selection
     auc, auc_variance, profit = statistics.auc, statistics.auc_variance, measured
     if folds is not None:
         auc, auc_variance, selection = folds.auc, folds.auc_variance, folds.corrected(selection)
     # No ranking is needed to select nobody or everyone, so there is no luck in it.
-    if objective.priced.value and selection.rows.value > 0 and 0 < stop.depth.value < 1 - 1e-9:
+    if objective.priced.value and selection.rows.value > 0 and 0 < cutoff.depth.value < 1 - 1e-9:
         if folds is not None:
             profit = folds.profit
         elif objective.by_profit.value:
-            profit -= luck_of_the_cutoff(stop, ranking.counted.slices) * stop.per_data_row.value
+            profit -= luck_of_the_cutoff(cutoff, ranking.counted.slices) * cutoff.per_data_row.value
         profit = min(profit, measured, most_profit)
-    gain, measured_gain = (float(outcome.gain(each).value) for each in (selection, stop.selection))
+    gain, measured_gain = (float(outcome.gain(each).value) for each in (selection, cutoff.selection))
     margin = float(target.margin(selection.each(lambda figure: figure / (1 - objective.hold_back))).value)
     is_short = target.rate_given is not None and margin < -CLEARLY_LOWER * target.level.value - 1e-9
     may_act_on_nobody = objective.by_profit.value and not target.option
@@ -104,7 +104,7 @@ def outlook_of(ranking: Ranking, folds: CrossValidated | None, most_profit: floa
         profit_is_lower=bool(profit < measured - CLEARLY_LOWER * abs(measured)),
         gain_is_lower=bool(gain < measured_gain * (1 - CLEARLY_LOWER)),
         profit_is_luck=bool(may_act_on_nobody and profit <= 0 < measured),
-        misses_target=bool(is_short and not stop.misses_target.value and np.isfinite(margin)),
+        misses_target=bool(is_short and not cutoff.misses_target.value and np.isfinite(margin)),
     )
 
 
@@ -118,4 +118,4 @@ def luck_of_picking(lead: Ranking, rivals: Sequence[Ranking], draws: PairedDraws
         )
         variances[row, column] = variances[column, row] = np.nanvar(first - second)
     luck = luck_of_the_model(np.array([each.trial.profit.value for each in rivals]), variances)
-    return luck * float(lead.stop.per_data_row.value / lead.trial.per_data_row.value)
+    return luck * float(lead.cutoff.per_data_row.value / lead.trial.per_data_row.value)

@@ -4,7 +4,7 @@ import math
 import re
 
 from reportgen.counting.significance import Z_99, auc_interval
-from reportgen.counting.source import Counted
+from reportgen.counting.source import TallyAndStatistics
 from reportgen.counting.tally import AMOUNT, NEGATIVES, POSITIVES, Tally
 from reportgen.errors import InputError, quoted
 from reportgen.formulas.text import plain
@@ -15,7 +15,7 @@ from reportgen.workings.ranking import Ranking
 ENOUGH_TO_JUDGE_DIRECTION = 10
 
 
-def check_direction(model: Model, counted: Counted, several: bool) -> None:
+def check_direction(model: Model, counted: TallyAndStatistics, several: bool) -> None:
     tally, auc = counted.tally, counted.statistics.auc
     rows = min(tally.effective(POSITIVES), tally.effective(NEGATIVES))
     highest = auc_interval(auc, counted.statistics.auc_variance, Z_99)[1]

@@ -6,17 +6,17 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.formulas.cells import Column, Topic
+from reportgen.formulas.cells import CellGroup, Column
 from reportgen.formulas.expression import FALSE, Constant, Expr, RowNumbers, Stack
 from reportgen.formulas.formats import LIFT, PERCENT, PRECISE, WHOLE, Format
 from reportgen.formulas.functions import all_of, greater, lesser, ratio, rounded, total_at, when
 from reportgen.workings.confusion import cumulative_lift
-from reportgen.workings.curve import Curve, Position
+from reportgen.workings.curve import Position, ThresholdTable
 from reportgen.workings.selection import Selection
 
 MOST_STEPS_DRAWN = 99  # a longer table is drawn at each whole percent instead
 CHART_POINTS = "Points that the charts draw"
-Locate = Callable[[Topic, Expr], Position]
+Locate = Callable[[CellGroup, Expr], Position]
 
 
 class AtDepth:
@@ -25,13 +25,13 @@ class AtDepth:
     `depth` is one share or several.
     """
 
-    def __init__(self, curve: Curve, topic: Topic, depth: Expr, locate: Locate) -> None:
+    def __init__(self, curve: ThresholdTable, cell_group: CellGroup, depth: Expr, locate: Locate) -> None:
         self.depth = depth
-        rows = topic.figure("Rows selected", depth * curve.totals.rows, curve.count)
-        self.position = locate(topic, rows)
-        self.selection = self.position.select(curve.selection).placed(topic, curve.count)
-        self.gain = topic.figure("Gain", curve.outcome.gain(self.selection), PERCENT)
-        self.lift = topic.figure("Lift", cumulative_lift(self.gain, depth), LIFT)
+        rows = cell_group.figure("Rows selected", depth * curve.totals.rows, curve.count)
+        self.position = locate(cell_group, rows)
+        self.selection = self.position.select(curve.selection).placed(cell_group, curve.count)
+        self.gain = cell_group.figure("Gain", curve.outcome.gain(self.selection), PERCENT)
+        self.lift = cell_group.figure("Lift", cumulative_lift(self.gain, depth), LIFT)
 
 
 class Points:
@@ -46,25 +46,25 @@ class Points:
     are_thresholds: bool  # or else shares of the rows
     splits_a_step: Expr  # whether each point takes only some of the rows that its step adds
 
-    def __init__(self, curve: Curve, whose: str, suffix: str, rows: int) -> None:
-        self._curve, self.topic = curve, Topic(CHART_POINTS, suffix, whose)
-        self._number = self.topic.column("Point", RowNumbers(rows), WHOLE)
+    def __init__(self, curve: ThresholdTable, whose: str, suffix: str, rows: int) -> None:
+        self._curve, self.cell_group = curve, CellGroup(CHART_POINTS, suffix, whose)
+        self._number = self.cell_group.column("Point", RowNumbers(rows), WHOLE)
         self._columns: dict[str, Column] = {}
         self.tooltips: Expr | None = None  # set by the first chart that needs them
 
     @classmethod
     def through_steps(
-        cls, curve: Curve, running: Selection, cutoff: Position | None, whose: str, suffix: str
+        cls, curve: ThresholdTable, running: Selection, cutoff: Position | None, whose: str, suffix: str
     ) -> "Points":
         """Draw a point for nobody, for each threshold, and for the cutoff."""
         self = cls(curve, whose, suffix, len(curve) + 1 + (cutoff is not None))
-        self.are_thresholds, topic = True, self.topic
+        self.are_thresholds, cell_group = True, self.cell_group
         step, final = self._number - 1, curve.counts.steps_in_use
         if cutoff is not None:
             place = when(cutoff.contacts > 0, cutoff.step + 1, len(curve) + 3)
-            place = topic.cell("Point that is the cutoff", place, WHOLE, "cutoff_point")
+            place = cell_group.cell("Point that is the cutoff", place, WHOLE, "cutoff_point")
             step = when(self._number > place, self._number - 2, step)
-        self.step = topic.column("Step", lesser(step, len(curve) if final is None else final), WHOLE)
+        self.step = cell_group.column("Step", lesser(step, len(curve) if final is None else final), WHOLE)
 
         def read(column: Expr) -> Expr:
             at_step = total_at(column, self.step)
@@ -72,11 +72,11 @@ class Points:
                 return at_step
             at_cutoff = cutoff.contacts if column is running.rows else cutoff.read(column)
             return when(
-                self._number.equals(place), topic.figure("At the cutoff", at_cutoff, PRECISE), at_step
+                self._number.equals(place), cell_group.figure("At the cutoff", at_cutoff, PRECISE), at_step
             )
 
         self.read = read
-        self.selection = running.each(read).placed(topic, curve.count)
+        self.selection = running.each(read).placed(cell_group, curve.count)
         self.splits_a_step = (
             FALSE if cutoff is None else all_of(self._number.equals(place), cutoff.splits_a_step)
         )
@@ -85,7 +85,7 @@ class Points:
     @classmethod
     def through_percents(
         cls,
-        curve: Curve,
+        curve: ThresholdTable,
         running: Selection,
         locate: Locate,
         cutoff: Position | None,
@@ -95,33 +95,35 @@ class Points:
     ) -> "Points":
         """Draw a point at each hundredth of `reach`. The cutoff replaces the point nearest to it."""
         self = cls(curve, whose, suffix, 101)
-        self.are_thresholds, topic = False, self.topic
-        span = topic.figure("Rows that the chart covers", reach * running.whole.rows, curve.count)
+        self.are_thresholds, cell_group = False, self.cell_group
+        span = cell_group.figure("Rows that the chart covers", reach * running.whole.rows, curve.count)
         rows = (self._number - 1) / 100 * span
         if cutoff is not None:
-            percent = topic.cell(
+            percent = cell_group.cell(
                 "Where the cutoff lies, out of 100", cutoff.contacts / span * 100, PRECISE, "cutoff_at"
             )
             nearest = lesser(99, greater(1, rounded(percent, 0))) + 1
             place = when(all_of(percent > 0, percent < 100), nearest, 0)
-            place = topic.cell("Point that is the cutoff", place, WHOLE, "cutoff_point")
+            place = cell_group.cell("Point that is the cutoff", place, WHOLE, "cutoff_point")
             rows = when(self._number.equals(place), cutoff.contacts, rows)
-        position = locate(topic, topic.column("Rows", rows, curve.count))
+        position = locate(cell_group, cell_group.column("Rows", rows, curve.count))
         self.read, self.splits_a_step = position.read, position.splits_a_step
-        self.step, self.selection = position.step, position.select(running).placed(topic, curve.count)
+        self.step, self.selection = position.step, position.select(running).placed(cell_group, curve.count)
         return self
 
     def scaled(self, by: Expr) -> "Points":
         """Shrink the selection at every point, as holding back a control group does."""
         if not isinstance(by, Constant):
-            topic = replace(self.topic, whose=f"contacted{self.topic.whose and ', '}{self.topic.whose}")
-            self.selection = self.selection.each(lambda each: each * by).placed(topic, self._curve.count)
+            cell_group = replace(
+                self.cell_group, whose=f"contacted{self.cell_group.whose and ', '}{self.cell_group.whose}"
+            )
+            self.selection = self.selection.each(lambda each: each * by).placed(cell_group, self._curve.count)
         return self
 
     def column(self, label: str, content: Expr, format: Format) -> Column:
         """Return the column with this label. It is made once, however many charts draw it."""
         if label not in self._columns:
-            self._columns[label] = self.topic.column(label, content, format)
+            self._columns[label] = self.cell_group.column(label, content, format)
         return self._columns[label]
 
     @property
@@ -140,12 +142,12 @@ class Points:
 class ReferenceLines:
     """These are the straight lines that curves are drawn against. Three points are enough for each."""
 
-    def __init__(self, topic: Topic, base_rate: Expr) -> None:
-        number = topic.column("Point", RowNumbers(3), WHOLE)
-        self.depth = topic.column(
+    def __init__(self, cell_group: CellGroup, base_rate: Expr) -> None:
+        number = cell_group.column("Point", RowNumbers(3), WHOLE)
+        self.depth = cell_group.column(
             "Share selected", when(number.equals(2), base_rate, (number - 1) / 2), PERCENT
         )
-        self.rest = topic.column("Share not selected", 1 - self.depth, PERCENT)
-        self.perfect = topic.column("Perfect gain", when(number > 1, 1, 0), PERCENT)
-        self.no_lift = topic.column("Random lift", Constant(np.ones(3)), LIFT)
-        self.base_rate = topic.column("Base rate", Stack([base_rate] * 3), PERCENT)
+        self.rest = cell_group.column("Share not selected", 1 - self.depth, PERCENT)
+        self.perfect = cell_group.column("Perfect gain", when(number > 1, 1, 0), PERCENT)
+        self.no_lift = cell_group.column("Random lift", Constant(np.ones(3)), LIFT)
+        self.base_rate = cell_group.column("Base rate", Stack([base_rate] * 3), PERCENT)

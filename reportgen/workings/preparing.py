@@ -1,7 +1,7 @@
 """This module turns data into a study, by ranking each model in each split."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -12,19 +12,18 @@ from reportgen.counting.request import Request
 from reportgen.counting.source import Source
 from reportgen.counting.tally import AMOUNT, Sums
 from reportgen.errors import InputError, quoted
-from reportgen.formulas.cells import Cell, Column, Topic
+from reportgen.formulas.cells import Cell, CellGroup, Column
 from reportgen.formulas.expression import Typed
 from reportgen.formulas.formats import WHOLE
-from reportgen.frozen import frozen
 from reportgen.options.settings import Settings
 from reportgen.sample import Dataset, Floats, NewRows
 from reportgen.workings.choosing import choice_among, number_named
 from reportgen.workings.counts import counts_of
-from reportgen.workings.curve import Curve
-from reportgen.workings.cutting import Cutter, cutter_for
+from reportgen.workings.curve import ThresholdTable
+from reportgen.workings.cutting import Binning, binning_for
 from reportgen.workings.decision.listed import ListScores
 from reportgen.workings.decision.objective import Objective
-from reportgen.workings.grouped.chain import LIVE_GROUPS, GroupChain, is_live
+from reportgen.workings.grouped.chain import LIVE_GROUPS, GroupTable, is_live
 from reportgen.workings.grouped.cross_validation import CrossValidation
 from reportgen.workings.grouped.names import rules_in_words
 from reportgen.workings.inputs import Inputs
@@ -59,7 +58,7 @@ def prepare(
     true_rate = inputs.base_rate if kind is Responses and not has_classes(settings) else None
     groups = None
     if isinstance(data, Dataset) and group_counts is not None:
-        groups = GroupChain(group_counts, data.roles.training, inputs.base_rate, bool(settings.weight))
+        groups = GroupTable(group_counts, data.roles.training, inputs.base_rate, bool(settings.weight))
         data = scored_by_group(data, groups.scores)
     source = MemorySource(data) if isinstance(data, Dataset) else data
     listed = {} if new_rows is None else _list_scores(new_rows, source, objective, groups)
@@ -100,7 +99,7 @@ def _cross_validated(ranking: Ranking) -> CrossValidation | None:
 def _without_lucky_cutoffs(study: Study) -> Study:
     """Where the best profit is only luck, the advice is to select nobody, and everything must follow it."""
     lucky = {
-        each: replace(each, lucky_profit=float(each.stop.profit.value))
+        each: replace(each, lucky_profit=float(each.cutoff.profit.value))
         for each in (study.rankings if study.has_ranking else ())
         if study.outlook(each).profit_is_luck
     }
@@ -113,7 +112,7 @@ def _without_lucky_cutoffs(study: Study) -> Study:
 
 
 def _list_scores(
-    new_rows: NewRows, source: Source, objective: Objective, groups: GroupChain | None
+    new_rows: NewRows, source: Source, objective: Objective, groups: GroupTable | None
 ) -> dict[int, Floats]:
     """Return the list's scores, by the number of each model that it has scores for."""
     if not objective.decides.value:
@@ -134,7 +133,7 @@ def _list_scores(
     return scored
 
 
-@frozen
+@dataclass(frozen=True)
 class _Ranker:
     settings: Settings
     source: Source
@@ -143,21 +142,21 @@ class _Ranker:
     kind: type[Outcome]
     needs: Sequence[Needs]
     true_rate: Cell | None
-    groups: GroupChain | None
+    groups: GroupTable | None
     listed: Mapping[int, Floats]
 
     @cached_property
     def _list_size(self) -> Cell | None:
         sizes = [np.isfinite(scores).sum() for scores in self.listed.values()]
         return (
-            Topic("The list").cell("Rows on the list", Typed(float(max(sizes))), WHOLE, "list_size")
+            CellGroup("The list").cell("Rows on the list", Typed(float(max(sizes))), WHOLE, "list_size")
             if sizes
             else None
         )
 
-    def _plan(self, cutter: Cutter, needs: Sequence[Needs], counted: Sums) -> Request:
+    def _plan(self, binning: Binning, needs: Sequence[Needs], counted: Sums) -> Request:
         rows = LIVE_GROUPS if is_live(self.groups) else self.settings.max_thresholds
-        request = request_for(counted, needs, self.objective, cutter, self.true_rate, self._list_size, rows)
+        request = request_for(counted, needs, self.objective, binning, self.true_rate, self._list_size, rows)
         return replace(request, calibrates=self.kind is Responses and self.groups is None)
 
     def rankings(self, splits: Sequence[str | None]) -> tuple[Ranking, ...]:
@@ -181,21 +180,21 @@ class _Ranker:
         settings, model, groups = self.settings, self.source.models[number], self.groups
         keys = {"model": model.name} if len(self.source.models) > 1 else {}
         keys |= {} if split is None else {"split": split}
-        cutter, needs = cutter_for(settings, model, self.true_rate), self.needs
+        binning, needs = binning_for(settings, model, self.true_rate), self.needs
         if threshold_of is not None:
             share = threshold_of.rows_at_threshold.value / threshold_of.curve.totals.rows.value
             needs = [*needs, Needs([share])]
-        counted = self.source.rank(number, split, partial(self._plan, cutter, needs))
-        tally, topic = counted.tally, Topic(titled("Totals", keys), suffix)
+        counted = self.source.rank(number, split, partial(self._plan, binning, needs))
+        tally, cell_group = counted.tally, CellGroup(titled("Totals", keys), suffix)
         check_amounts(tally, settings)
         if settings.missing is None and groups is None:
             check_missing_codes(model, tally)
         amount = tally.total(AMOUNT) if AMOUNT in tally else 0
         money = self.objective.money(self.words, sum(tally.totals), amount)
         if groups is None:
-            counts = counts_of(tally, topic, self.true_rate, money, labelled=settings.is_labelled)
+            counts = counts_of(tally, cell_group, self.true_rate, money, labelled=settings.is_labelled)
         else:
-            counts = groups.counts_of(split, tally, topic, money)
+            counts = groups.counts_of(split, tally, cell_group, money)
         merged = None
         if not is_live(groups) and tally.merged.any():
             content = Typed(tally.merged.astype(int))
@@ -209,9 +208,9 @@ class _Ranker:
             keys,
             suffix,
             counted,
-            Curve(counts, money, merged),
+            ThresholdTable(counts, money, merged),
             self.objective,
-            cutter,
+            binning,
             self.words,
             is_judged=split == self.source.roles.holdout,
             groups=groups,

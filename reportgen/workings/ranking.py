@@ -9,26 +9,25 @@ import numpy as np
 
 from reportgen.counting.group_counts import GroupCounts
 from reportgen.counting.significance import Rates, auc_interval
-from reportgen.counting.source import Counted
+from reportgen.counting.source import TallyAndStatistics
 from reportgen.counting.tally import NEGATIVES, POSITIVES, ByClass, Tally
 from reportgen.counting.thinning import WHOLE_PERCENTS
-from reportgen.formulas.cells import Cell, Column, Topic
+from reportgen.formulas.cells import Cell, CellGroup, Column
 from reportgen.formulas.expression import FALSE, TRUE, UNDEFINED, Constant, Expr, Typed
 from reportgen.formulas.formats import TEXT, WHOLE, Format, for_counts
-from reportgen.formulas.functions import all_of, fixed, look_up, ratio, when
+from reportgen.formulas.functions import all_of, look_up, ratio, statistic, when
 from reportgen.formulas.text import plain, say
-from reportgen.frozen import frozen
 from reportgen.report.records import Keys
 from reportgen.sample import Floats, Model
 from reportgen.workings.bins import Bins
 from reportgen.workings.bootstrap import Bootstrap
 from reportgen.workings.confusion import Confusion
-from reportgen.workings.curve import Curve
-from reportgen.workings.cutting import Cutter
+from reportgen.workings.curve import ThresholdTable
+from reportgen.workings.cutting import Binning
 from reportgen.workings.decision.audience import Audience, Population, rows_passing
 from reportgen.workings.decision.objective import Objective
 from reportgen.workings.decision.search import DRAW
-from reportgen.workings.decision.stop import Cutoff, Stop
+from reportgen.workings.decision.stop import Cutoff, CutoffRule
 from reportgen.workings.inputs import UNCHANGED, Inputs
 from reportgen.workings.points import MOST_STEPS_DRAWN, AtDepth, Points, ReferenceLines
 from reportgen.workings.rules import Rules
@@ -65,11 +64,11 @@ class ScoredList(Protocol):
     def beside(self, data: Tally) -> tuple[Floats, Floats]:
         """Return each threshold's last score in and first score out, over the data and the list together."""
 
-    def audience(self, ranking: "Ranking", topic: Topic) -> Audience:
+    def audience(self, ranking: "Ranking", cell_group: CellGroup) -> Audience:
         """Return the list's rows, for the cutoff to be applied to."""
 
 
-@frozen
+@dataclass(frozen=True)
 class Quality:
     """These figures say how well a ranking parts positives from negatives, over all its thresholds."""
 
@@ -79,7 +78,7 @@ class Quality:
     average_precision: Expr
 
 
-@frozen
+@dataclass(frozen=True)
 class KsPeak:
     """This is the first threshold at which TPR and FPR are furthest apart."""
 
@@ -98,10 +97,10 @@ class Ranking:
     split: str | None
     keys: Keys  # what tells it from the other rankings
     suffix: str  # ends the names of its cells
-    counted: Counted
-    curve: Curve
+    counted: TallyAndStatistics
+    curve: ThresholdTable
     objective: Objective
-    cutter: Cutter
+    binning: Binning
     words: Words
     is_judged: bool = True  # False for the training rows, whose cutoff the report does not describe
     groups: RankedGroups | None = None
@@ -143,13 +142,13 @@ class Ranking:
 
     @property
     def bins_sheet(self) -> str:
-        return "Bands" if self.cutter.bands else "Deciles" if self.cutter.bins == 10 else "Bins"
+        return "Bands" if self.binning.bands else "Deciles" if self.binning.bins == 10 else "Bins"
 
     def titled(self, title: str) -> str:
         return titled(title, self.keys)
 
-    def topic(self, title: str) -> Topic:
-        return Topic(self.titled(title), self.suffix)
+    def cell_group(self, title: str) -> CellGroup:
+        return CellGroup(self.titled(title), self.suffix)
 
     # The conditions under which a statistic is up to date
 
@@ -183,7 +182,9 @@ class Ranking:
         of_the_rest = self.objective.action.rule_names_the_rest
         if self.word_groups is not None:
             texts = self.word_groups(self.curve.counts.threshold.value, of_the_rest)
-            return self.topic("The groups that each step selects").typed("Rule", texts, TEXT, "step_rule")
+            return self.cell_group("The groups that each step selects").typed(
+                "Rule", texts, TEXT, "step_rule"
+            )
         assert self.rules is not None
         content = Typed(self.rules.at(*self.rule_edges))
         label = "Approve" if of_the_rest else "Rule"
@@ -197,10 +198,10 @@ class Ranking:
 
     @cached_property
     def audience(self) -> Audience:
-        topic = self.topic("The limits")
+        cell_group = self.cell_group("The limits")
         if self.listed is None:
-            return Population(self.curve, self.objective, topic, self.list_size)
-        return self.listed.audience(self, topic)
+            return Population(self.curve, self.objective, cell_group, self.list_size)
+        return self.listed.audience(self, cell_group)
 
     @cached_property
     def rows_at_threshold(self) -> Expr:
@@ -211,46 +212,48 @@ class Ranking:
         rows = rows_passing(self.curve, threshold)
         if owner is not None:
             rows = owner.rows_at_threshold / owner.curve.totals.rows * self.curve.totals.rows
-        return self.topic("The limits").cell(
+        return self.cell_group("The limits").cell(
             "Rows at the threshold", rows, self.curve.count, "threshold_rows"
         )
 
-    def _stop(self, audience: Audience, topic: Topic, vetoed: Expr = FALSE) -> Stop:
-        return Stop(self.curve, self.objective, audience, topic, self.money, self.rows_at_threshold, vetoed)
+    def _cutoff(self, audience: Audience, cell_group: CellGroup, vetoed: Expr = FALSE) -> Cutoff:
+        return Cutoff(
+            self.curve, self.objective, audience, cell_group, self.money, self.rows_at_threshold, vetoed
+        )
 
     @cached_property
-    def stop(self) -> Stop:
+    def cutoff(self) -> Cutoff:
         vetoed = FALSE
         if self.lucky_profit is not None:
             vetoed = UNCHANGED.cell(
                 "The best profit is only luck at these inputs", self.same_decision, TEXT, "only_luck"
             )
-        return self._stop(self.audience, self.topic("Finding the cutoff"), vetoed)
+        return self._cutoff(self.audience, self.cell_group("Finding the cutoff"), vetoed)
 
     @cached_property
-    def trial(self) -> Stop:
+    def trial(self) -> Cutoff:
         """Return the cutoff that models are compared by. A list has no outcomes, so that is in the data."""
         if self.listed is None:
-            return self.stop
-        topic = Topic(self.titled("Finding the cutoff to compare models by"), self.suffix + "_data")
-        return self._stop(Population(self.curve, self.objective, topic, self.list_size), topic)
+            return self.cutoff
+        cell_group = CellGroup(self.titled("Finding the cutoff to compare models by"), self.suffix + "_data")
+        return self._cutoff(Population(self.curve, self.objective, cell_group, self.list_size), cell_group)
 
     @cached_property
-    def cutoff(self) -> Cutoff:
-        step = self.stop.placement.own_position.step
+    def cutoff_rule(self) -> CutoffRule:
+        step = self.cutoff.placement.own_position.step
         rule = look_up(self.rule, step)
         if self.groups is not None:  # an edit can change which groups stand at the top
             but = "all but " if self.objective.action.rule_names_the_rest else ""
             by_rank = say("{but}the groups down to step {step} on Groups", but=but, step=WHOLE.spell(step))
             rule = when(self.same_counts, rule, by_rank)
         as_typed = self.rules if self.threshold_of is None else None
-        return Cutoff(self.stop, rule, as_typed, self.topic("The cutoff as a rule"))
+        return CutoffRule(self.cutoff, rule, as_typed, self.cell_group("The cutoff as a rule"))
 
     @cached_property
-    def stop_is_thin(self) -> bool:
+    def cutoff_is_thin(self) -> bool:
         """Test whether the cutoff rests on few rows of the data, however many it stands for."""
         objective, totals = self.objective, self.curve.totals
-        acted_on = objective.action.acted_on(self.stop.in_data)
+        acted_on = objective.action.acted_on(self.cutoff.in_data)
         squares = totals.weighted(POSITIVES, acted_on.responses) + totals.weighted(NEGATIVES, acted_on.others)
         effective = (self.tally.effective(POSITIVES) + self.tally.effective(NEGATIVES)) / sum(
             self.tally.totals
@@ -265,16 +268,18 @@ class Ranking:
     @cached_property
     def bins(self) -> Bins:
         nouns = self.words.rows, self.words.positives
-        return Bins(self.curve, self.cutter, self.topic("Where the bins end"), self.money, nouns)
+        return Bins(self.curve, self.binning, self.cell_group("Where the bins end"), self.money, nouns)
 
     @cached_property
     def at_depth(self) -> AtDepth:
-        return AtDepth(self.curve, self.topic("At the share tried"), self.inputs.depth_in_use, self.curve.at)
+        return AtDepth(
+            self.curve, self.cell_group("At the share tried"), self.inputs.depth_in_use, self.curve.at
+        )
 
     @cached_property
     def grid(self) -> AtDepth:
         """Return the figures at each whole percent, for statistics. No sheet shows them."""
-        return AtDepth(self.curve, Topic(""), Constant(WHOLE_PERCENTS), self.curve.roughly_at)
+        return AtDepth(self.curve, CellGroup(""), Constant(WHOLE_PERCENTS), self.curve.roughly_at)
 
     @cached_property
     def points(self) -> Points:
@@ -287,15 +292,15 @@ class Ranking:
         return self.points if self.listed is None else self._points(self.trial, Constant(1), "in the data")
 
     def points_to(self, reach: Expr) -> Points:
-        stop = self.stop
-        points = self._points(stop, reach, "" if isinstance(reach, Constant) else "close up")
+        cutoff = self.cutoff
+        points = self._points(cutoff, reach, "" if isinstance(reach, Constant) else "close up")
         if self.listed is None or not self.objective.hold_back:
             return points
-        selected = stop.placement.own_position.contacts
-        return points.scaled(ratio(stop.selection.rows, selected, 1))
+        selected = cutoff.placement.own_position.contacts
+        return points.scaled(ratio(cutoff.selection.rows, selected, 1))
 
-    def _points(self, stop: Stop, reach: Expr, remark: str) -> Points:
-        audience, marked = stop.audience, stop.placement.own_position if self.is_judged else None
+    def _points(self, cutoff: Cutoff, reach: Expr, remark: str) -> Points:
+        audience, marked = cutoff.audience, cutoff.placement.own_position if self.is_judged else None
         whose = ", ".join(filter(None, (self.name, remark)))
         if isinstance(reach, Constant) and (self.is_live or len(self.curve) <= MOST_STEPS_DRAWN):
             return Points.through_steps(self.curve, audience.running, marked, whose, self.suffix)
@@ -305,7 +310,7 @@ class Ranking:
 
     @cached_property
     def lines(self) -> ReferenceLines:
-        return ReferenceLines(self.topic("Reference lines"), self.curve.totals.base_rate)
+        return ReferenceLines(self.cell_group("Reference lines"), self.curve.totals.base_rate)
 
     def matrix_of(self, selection: Selection) -> Confusion[Cell]:
         count = for_counts(selection.responses.value, selection.rows.value)
@@ -317,9 +322,9 @@ class Ranking:
     def quality(self) -> Quality:
         """Return AUC, Gini, KS and average precision. Only the last depends on the base rate."""
         of_all, same = self.counted.statistics, self.same_counts
-        auc = fixed(of_all.auc, same)
+        auc = statistic(of_all.auc, same)
         return Quality(
-            auc, gini_of(auc), fixed(of_all.ks, same), fixed(of_all.average_precision, self.same_data)
+            auc, gini_of(auc), statistic(of_all.ks, same), statistic(of_all.average_precision, self.same_data)
         )
 
     @cached_property
@@ -348,9 +353,9 @@ class Ranking:
         return Bootstrap(self.counted.slices, self.curve, self.objective)
 
     @cached_property
-    def stop_profit_interval(self) -> Floats:
-        has_one = self.stop.priced.value and not self.stop_is_thin
-        return self.bootstrap.profit_interval(self.stop) if has_one else np.full(2, np.nan)
+    def cutoff_profit_interval(self) -> Floats:
+        has_one = self.cutoff.priced.value and not self.cutoff_is_thin
+        return self.bootstrap.profit_interval(self.cutoff) if has_one else np.full(2, np.nan)
 
 
 def gini_of(auc: Expr) -> Expr:

@@ -1,11 +1,12 @@
 """This module writes each threshold with the fewest digits that select exactly the same rows."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from reportgen.formulas.expression import Expr
 from reportgen.formulas.formats import spell_exactly
 from reportgen.formulas.text import joined, plain
-from reportgen.frozen import frozen
 from reportgen.sample import Floats, Model
 
 MOST_DECIMALS = 17
@@ -29,7 +30,7 @@ def shortest_cutoffs(scores: Floats, following: Floats, high_is_best: bool) -> l
     return [text or repr(score) for text, score in zip(written, scores.tolist(), strict=True)]
 
 
-@frozen
+@dataclass(frozen=True)
 class Rules:
     """This writes one model's rules, either for the rows that are selected or for all the others."""
 

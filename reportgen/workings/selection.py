@@ -1,7 +1,7 @@
 """A selection is what lies above a cutoff. Every profit, target and figure is worked out from one."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import reduce
 from operator import add
 
@@ -18,17 +18,16 @@ from reportgen.counting.tally import (
     NEGATIVES,
     POSITIVES,
 )
-from reportgen.formulas.cells import Topic
+from reportgen.formulas.cells import CellGroup
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.formats import Format
-from reportgen.frozen import frozen
 from reportgen.sample import Floats
 from reportgen.workings.totals import Totals
 
 SUMMED = (POSITIVES, NEGATIVES, AMOUNT, NEGATIVE_AMOUNT, EXTRA_RESPONSES, EXTRA_AMOUNT)
 
 
-@frozen
+@dataclass(frozen=True)
 class Selection:
     """A selection holds single figures at one cutoff, or columns with a row for each of several."""
 
@@ -91,11 +90,11 @@ class Selection:
         """Scale the selection and its population totals by the same factor."""
         return self.each(lambda figure: figure * by).within(self.whole.each(lambda figure: figure * by))
 
-    def placed(self, topic: Topic, count: Format, name: str | None = None) -> "Selection":
+    def placed(self, cell_group: CellGroup, count: Format, name: str | None = None) -> "Selection":
         """Give each figure a cell or a column, which keeps the formulas that use them short."""
 
         def place(label: str, figure: Expr) -> Expr:
-            return topic.figure(label, figure, count, name and f"{name}_{label.lower()}")
+            return cell_group.figure(label, figure, count, name and f"{name}_{label.lower()}")
 
         rows = place("Rows", self.rows)
         responses = rows if self.responses is self.rows else place("Positives", self.responses)

@@ -10,7 +10,7 @@ import numpy as np
 from reportgen.counting.paired import Comparison
 from reportgen.counting.source import Source
 from reportgen.earlier import EarlierReport
-from reportgen.formulas.cells import Cell, Topic
+from reportgen.formulas.cells import Cell, CellGroup
 from reportgen.formulas.expression import Constant, Expr, Stack, never_zero
 from reportgen.formulas.formats import PERCENT, PRECISE, TEXT, WHOLE, Format
 from reportgen.formulas.functions import all_of, choose, count_below, greater, lesser, look_up, when
@@ -26,8 +26,8 @@ from reportgen.workings.ranking import RankedGroups, Ranking
 from reportgen.workings.selection import Selection
 from reportgen.workings.words import Words
 
-PICKED = Topic("The ranking that is picked")
-EACH_RANKING = Topic("Each ranking that can be picked")
+PICKED = CellGroup("The ranking that is picked")
+EACH_RANKING = CellGroup("Each ranking that can be picked")
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,12 +65,12 @@ class Study:
         """Return a selection of whichever ranking is picked, with a cell for each of its figures."""
         if self.choice is None:
             return selection(self.lead)
-        count, topic = self.lead.curve.count, PICKED
+        count, cell_group = self.lead.curve.count, PICKED
 
         def picked(title: str, part: Callable[[Ranking], Selection]) -> Selection:
             def figure(label: str, read: Callable[[Selection], Expr]) -> Expr:
                 content = self.chosen(f"{label} {title}", lambda ranking: read(part(ranking)), count)
-                return topic.figure(
+                return cell_group.figure(
                     f"{label} {title}", content, count, f"{title.split()[-1]}_{label.lower()}"
                 )
 
@@ -88,24 +88,24 @@ class Study:
     @cached_property
     def selection(self) -> Selection:
         """Return what the cutoff selects. Every figure that describes the decision comes from this."""
-        return self.chosen_selection("that are chosen", lambda ranking: ranking.stop.selection)
+        return self.chosen_selection("that are chosen", lambda ranking: ranking.cutoff.selection)
 
     @cached_property
     def profit(self) -> Expr:
-        profit = self.chosen("Profit", lambda ranking: ranking.stop.profit, self.lead.money)
+        profit = self.chosen("Profit", lambda ranking: ranking.cutoff.profit, self.lead.money)
         return PICKED.figure("Profit", profit, self.lead.money, "chosen_profit")
 
     @cached_property
     def share_acted_on(self) -> Cell:
         action = self.objective.action
-        return Topic("The cutoff on the charts").cell(
+        return CellGroup("The cutoff on the charts").cell(
             action.share_name, action.acted_on(self.selection).depth, PERCENT
         )
 
     @cached_property
     def rule(self) -> Expr:
-        return Topic("The cutoff as a rule").figure(
-            "Rule", self.chosen("Rule", lambda ranking: ranking.cutoff.rule), TEXT, "cutoff_rule"
+        return CellGroup("The cutoff as a rule").figure(
+            "Rule", self.chosen("Rule", lambda ranking: ranking.cutoff_rule.rule), TEXT, "cutoff_rule"
         )
 
     @cached_property
@@ -114,8 +114,8 @@ class Study:
 
         def scaled(ranking: Ranking) -> Selection:
             selection = ranking.at_depth.selection.each(lambda figure: figure * ranking.audience.scale)
-            topic = ranking.topic("At the share tried, scaled to the population")
-            return selection.placed(topic, ranking.curve.count).within(ranking.stop.selection.whole)
+            cell_group = ranking.cell_group("At the share tried, scaled to the population")
+            return selection.placed(cell_group, ranking.curve.count).within(ranking.cutoff.selection.whole)
 
         return self.chosen_selection("that are tried", scaled)
 
@@ -123,18 +123,18 @@ class Study:
     def groups_selected(self) -> Expr:
         """Count the groups that the cutoff selects, wholly or in part."""
         assert self.groups is not None
-        stop, threshold = (
-            self.lead.stop,
-            self.lead.stop.placement.own_position.after(self.lead.curve.counts.threshold),
+        cutoff, threshold = (
+            self.lead.cutoff,
+            self.lead.cutoff.placement.own_position.after(self.lead.curve.counts.threshold),
         )
         selected = self.groups.ranked_groups - count_below(
             self.groups.probability,
-            self.lead.topic("The cutoff as a rule").figure(
+            self.lead.cell_group("The cutoff as a rule").figure(
                 "Last score selected", threshold, self.groups.probability.format
             ),
         )
-        return Topic("The cutoff as a rule").cell(
-            "Groups selected", when(stop.selection.rows > 0, selected, 0), WHOLE, "groups_selected"
+        return CellGroup("The cutoff as a rule").cell(
+            "Groups selected", when(cutoff.selection.rows > 0, selected, 0), WHOLE, "groups_selected"
         )
 
     @property
@@ -192,11 +192,11 @@ class Study:
             self.groups is not None
             or self.lead.listed is not None
             or self.objective.action.rule_names_the_rest
-            or not 0 < self.lead.stop.depth.value < 0.02
+            or not 0 < self.lead.cutoff.depth.value < 0.02
         ):
             return None
-        depth = self.chosen("Share of the data", lambda ranking: ranking.stop.depth, PERCENT)
-        reach = Topic(CHART_POINTS).cell(
+        depth = self.chosen("Share of the data", lambda ranking: ranking.cutoff.depth, PERCENT)
+        reach = CellGroup(CHART_POINTS).cell(
             "Share that the close-up covers", lesser(1, greater(depth, 1e-5) * 4), PRECISE
         )
         return {each: each.points_to(never_zero(reach)) for each in self.rankings}
@@ -218,7 +218,7 @@ class Study:
     def _picks_by_profit(self) -> bool:
         """Test whether the report picked its model for having the best profit."""
         is_free = self.choice is not None and self.settings.model is None and self.settings.threshold is None
-        is_priced = self.objective.priced.value and self.lead.stop.rows.value > 0
+        is_priced = self.objective.priced.value and self.lead.cutoff.rows.value > 0
         return bool(is_free and is_priced and self.has_responses and not self.has_classes)
 
     @cached_property

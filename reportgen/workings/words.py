@@ -1,17 +1,18 @@
 """This module holds the user's own nouns and currency, and the words to use where they gave none."""
 
+from dataclasses import dataclass
+
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.formats import WHOLE, Format
 from reportgen.formulas.functions import when
 from reportgen.formulas.text import plain, say
-from reportgen.frozen import frozen
 from reportgen.options.settings import Settings
 from reportgen.sample import Model
 
 NO_NOUN = "positives"
 
 
-@frozen
+@dataclass(frozen=True)
 class Words:
     rows: str
     positives: str

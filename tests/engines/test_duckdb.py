@@ -61,8 +61,8 @@ def test_a_hull_with_too_many_vertices_is_bounded_and_this_stop_is_still_exact(
     settings = settings_from({"score": "score", "amount": "spend", "cost": 21.5, "max_thresholds": 50})
     built = build_from(relation(table), settings)
     ranking = built.study.lead
-    assert ranking.stop.profit.value == pytest.approx(np.maximum(worth - 21.5, 0).sum(), rel=1e-12)
-    assert ranking.stop.rows.value == (worth > 21.5).sum()
+    assert ranking.cutoff.profit.value == pytest.approx(np.maximum(worth - 21.5, 0).sum(), rel=1e-12)
+    assert ranking.cutoff.rows.value == (worth > 21.5).sum()
     bound = ranking.counted.statistics.hull_shortfall
     assert 0 < bound < 1e-3
     decision = zipfile.ZipFile(io.BytesIO(files.workbook(built.description))).read("xl/worksheets/sheet2.xml")

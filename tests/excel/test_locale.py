@@ -9,9 +9,9 @@ from xlsxwriter import Workbook
 
 from reportgen.formulas.formats import LIFT, ONE_DECIMAL, PERCENT, WHOLE, for_counts, spell_share
 from reportgen.outputs.excel.addresses import Addresses
-from reportgen.outputs.excel.formulas import Speller, Spot
+from reportgen.outputs.excel.formulas import FormulaPlace, Speller
 from reportgen.outputs.excel.numerals import LocalNumbers
-from reportgen.outputs.excel.operations import Spelt
+from reportgen.outputs.excel.operations import FormulaText
 from tests.excel.support import parts_of
 from tests.support import office
 from tests.support.gallery import GALLERY
@@ -25,7 +25,7 @@ GERMAN = str.maketrans(",.", ".,")
 OWN = {"title": "Run 1.5 of 10,000", "row_noun": "2.0 users", "segment": "part", "score": "model 3.5"}
 PARTS = ["0.5 to 1.5", "over 1,000"]
 HALVES = [
-    (spell, Spelt(f"({top}/{bottom})", (), top / bottom))
+    (spell, FormulaText(f"({top}/{bottom})", (), top / bottom))
     for spell in (
         WHOLE.spell,
         ONE_DECIMAL.spell,
@@ -63,7 +63,9 @@ def in_german(tmp_path_factory):
         sheet = workbook.add_worksheet()
         for row, (spell, number) in enumerate(HALVES):
             text = spell(number)
-            sheet.write_formula(row, 0, speller.formula(text, Spot("Sheet1"), True).text, None, text.value)
+            sheet.write_formula(
+                row, 0, speller.formula(text, FormulaPlace("Sheet1"), True).text, None, text.value
+            )
     paths = [folder / "report.xlsx", folder / "halves.xlsx"]
     both = zip(paths, office.recalculated(paths, folder / "de", "de-DE"), strict=True)
     return [

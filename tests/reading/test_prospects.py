@@ -3,13 +3,13 @@ import pytest
 
 from reportgen.errors import InputError
 from reportgen.outputs.contact_files import contact_files
-from reportgen.reading import read_prospects
+from reportgen.reading import read_list
 from tests.reading.support import settings
 
 
 def test_cells_stay_as_they_were(save):
     path = save("List\nid;;S;id\n007;=1+1;0,50;a \n\n008;;n/a;b\nSource: CRM\n")
-    prospects = read_prospects(path, settings(header_row=9, sheet="x"), scores=["s"])
+    prospects = read_list(path, settings(header_row=9, sheet="x"), scores=["s"])
     assert (prospects.table.header, prospects.table.separator) == (("id", "", "S", "id"), ";")
     written = contact_files(prospects, np.arange(2), {})[0]["csv"]
     assert written == b"id;;S;id\n007;'=1+1;0,50;a \n008;;n/a;b\n"
@@ -19,22 +19,22 @@ def test_cells_stay_as_they_were(save):
 
 def test_a_totals_row_is_not_contacted(save):
     path = save("name;s\nAnn;0,5\n#B7;0,25\nTotal;0,75\n")
-    assert read_prospects(path, settings(), scores=["s"]).scores["s"].tolist() == [0.5, 0.25]
+    assert read_list(path, settings(), scores=["s"]).scores["s"].tolist() == [0.5, 0.25]
 
 
 def test_a_single_column_of_decimal_commas(save):
-    prospects = read_prospects(save("s\n0,5\n0,25\n"), settings(), scores=["s"])
+    prospects = read_list(save("s\n0,5\n0,25\n"), settings(), scores=["s"])
     assert prospects.scores["s"].tolist() == [0.5, 0.25]
 
 
 def test_messages_say_which_file(save):
     with pytest.raises(InputError, match=r"--contacts file.*no column 's'"):
-        read_prospects(save("a,b\n1,2\n"), settings(), scores=["s"])
+        read_list(save("a,b\n1,2\n"), settings(), scores=["s"])
 
 
 def test_the_scores_that_the_list_has_and_further_columns(save):
     path = save("Old,age,new\n0.5,031,\n,40,\n,50,0.1\n")
-    prospects = read_prospects(path, settings(), scores=["gone", "old", "new"], columns={"AGE": "names"})
+    prospects = read_list(path, settings(), scores=["gone", "old", "new"], columns={"AGE": "names"})
     assert list(prospects.scores) == ["old", "new"]
     ages = prospects.columns["AGE"]
     assert [ages.values[code] for code in ages.codes] == ["031", "40", "50"]
@@ -44,22 +44,22 @@ def test_the_scores_that_the_list_has_and_further_columns(save):
 def test_the_list_has_its_own_options(save_workbook):
     path = save_workbook(May=[["id", "s"], ["a", 1]], June=[["id", "s"], ["b", 2]])
     with pytest.raises(InputError, match="--contacts-sheet") as caught:
-        read_prospects(path, settings(sheet="May"), scores=["s"])
+        read_list(path, settings(sheet="May"), scores=["s"])
     assert caught.value.option == "contacts_sheet"
-    assert read_prospects(path, settings(contacts_sheet="June"), scores=["s"]).scores["s"].tolist() == [2]
+    assert read_list(path, settings(contacts_sheet="June"), scores=["s"]).scores["s"].tolist() == [2]
 
 
 @pytest.mark.parametrize("separator", "~,")
 def test_the_separator_of_the_data_is_tried_but_not_forced(save, separator):
     path = save(f"id{separator}s\na{separator}2\n")
-    assert read_prospects(path, settings(separator="~"), scores=["s"]).scores["s"].tolist() == [2]
+    assert read_list(path, settings(separator="~"), scores=["s"]).scores["s"].tolist() == [2]
 
 
 LIST = "name,city,s\nAnn,Rome,0.9\nBo,Oslo,0.2\nCy,Rome,0.3\nDi,Bern,0.8\n"
 
 
 def listed(save, text, **options):
-    return len(read_prospects(save(text), settings(**options), scores=["s"]).scores["s"])
+    return len(read_list(save(text), settings(**options), scores=["s"]).scores["s"])
 
 
 @pytest.mark.parametrize(
@@ -115,7 +115,7 @@ def test_the_last_person_is_listed_whatever_their_score(save, person):
 
 def test_a_last_person_with_one_score_of_two_is_listed(save):
     path = save("name,s,t\nAnn,0.9,3\nBo,0.2,4\nMax,0.5,\n")
-    assert read_prospects(path, settings(), scores=["s", "t"]).scores["s"].tolist() == [0.9, 0.2, 0.5]
+    assert read_list(path, settings(), scores=["s", "t"]).scores["s"].tolist() == [0.9, 0.2, 0.5]
 
 
 def test_a_person_above_a_summary_is_listed(save):

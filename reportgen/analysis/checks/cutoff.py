@@ -1,15 +1,16 @@
 """This module carries a cutoff from the rows that it was chosen on to other rows."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from reportgen.counting.tally import ByClass, Tally
-from reportgen.frozen import frozen
 from reportgen.sample import Floats
 
 DIGITS_LOST = 1e-14  # a spreadsheet keeps 15 digits of a threshold, which must still select its own tie
 
 
-@frozen
+@dataclass(frozen=True)
 class CutoffScores:
     """A cutoff selects every row that passes `whole`, and a share of the further rows that pass `partly`."""
 

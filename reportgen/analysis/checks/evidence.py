@@ -4,6 +4,7 @@ A part is a period, a split or a run.
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,7 +12,6 @@ from reportgen.analysis.shared.predictions import Fit
 from reportgen.counting.request import Linear
 from reportgen.counting.significance import Rates, z_critical
 from reportgen.counting.tally import AS_COUNTED, NEGATIVES, POSITIVES, ByClass, Tally
-from reportgen.frozen import frozen
 from reportgen.sample import Flags, Floats, Integers
 
 JUST_PAST = 1 + 1e-11  # where positives follow one another at one FPR, this reads the last of them
@@ -23,7 +23,7 @@ Tallies = Sequence[Tally | None]  # None for a part with no outcomes
 Variances = Callable[[Integers], Floats]  # of some parts' figures, if nothing changed among those parts
 
 
-@frozen
+@dataclass(frozen=True)
 class Evidence:
     """Each array has an entry for every part. NaN marks a part that cannot be judged."""
 

@@ -1,6 +1,6 @@
 """This module checks today's rows against the counts that an earlier report saved."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,10 +16,9 @@ from reportgen.counting.significance import Rates
 from reportgen.counting.statistics import area_over_random
 from reportgen.counting.tally import AS_COUNTED, NEGATIVES, POSITIVES, ByClass, Sums, Tally, squared
 from reportgen.earlier import EarlierReport, SavedRanking
-from reportgen.frozen import frozen
 from reportgen.options.checks import NOISE_TAIL
 from reportgen.sample import Floats, Scoring
-from reportgen.workings.cutting import Cutter
+from reportgen.workings.cutting import Binning
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study
 
@@ -27,12 +26,12 @@ PARTS = ("earlier", "now")
 MOSTLY = 0.8  # of today's rows must be in groups that the earlier report knew
 
 
-@frozen
+@dataclass(frozen=True)
 class Runs:
     saved: SavedRanking
     ranking: Ranking
     then: Tally
-    stop: CutoffScores
+    cutoff: CutoffScores
     bands: Floats  # the earlier ranking's deciles
     now: Tally | None  # today's rows as counted, on the earlier scale; None where they have no place on it
     scoring: tuple[Scoring | None, Scoring]  # then and now
@@ -48,8 +47,8 @@ class Runs:
         then = _worth(
             Tally(saved.thresholds, np.append(saved.thresholds[1:], np.nan), running, high_is_best), sizes
         )
-        stop = CutoffScores.of(then, AS_COUNTED, saved.selected, saved.cutoff)
-        deciles = np.unique(then.locate(Cutter(10, weighted=True).ends_in(then, AS_COUNTED)))
+        cutoff = CutoffScores.of(then, AS_COUNTED, saved.selected, saved.cutoff)
+        deciles = np.unique(then.locate(Binning(10, weighted=True).ends_in(then, AS_COUNTED)))
         bands = inclusive(then.scores[deciles[:-1]], high_is_best)
         now = None
         if saved.scale == scale_of(ranking) and study.groups is not None:
@@ -57,11 +56,11 @@ class Runs:
         elif saved.scale == scale_of(ranking):
 
             def plan(sums: Sums) -> Request:
-                level = evidence.at_fpr(_fpr(then, stop), sums[NEGATIVES])
-                return Request(0, thresholds=np.append(bands, stop.thresholds), levels=(level,))
+                level = evidence.at_fpr(_fpr(then, cutoff), sums[NEGATIVES])
+                return Request(0, thresholds=np.append(bands, cutoff.thresholds), levels=(level,))
 
             now = study.source.rank(ranking.number, ranking.split, plan).tally
-        return cls(saved, ranking, then, stop, bands, now, (earlier.scoring, study.source.origin.overall))
+        return cls(saved, ranking, then, cutoff, bands, now, (earlier.scoring, study.source.origin.overall))
 
     @property
     def gini(self) -> Floats:
@@ -82,16 +81,18 @@ class Runs:
             stability = self._stability(now)
             found["score_shift"] = shift(stability)
             if 0 < self.saved.selected < then.contacts()[-1] * (1 - 1e-9):
-                found["stop_decay"] = evidence.stop_decay((then, now), _fpr(then, self.stop), then, 0, tail)
+                found["stop_decay"] = evidence.stop_decay((then, now), _fpr(then, self.cutoff), then, 0, tail)
                 shares = np.array([self._share_selected(each) for each in (then, now)])
                 found["volume_shift"] = evidence.volume_shift(Rates(shares, stability.rows), 0, tail)
         if ranking.model.score_column:
             found["missing_scores"] = self._missing_scores(ranking.model.score_column)
         outcomes_in = np.array([each.outcomes_in if each else 1.0 for each in self.scoring])
-        return Track("run", ranking, PARTS, 0, in_order(found), outcomes_in, _fpr(then, self.stop))
+        return Track("run", ranking, PARTS, 0, in_order(found), outcomes_in, _fpr(then, self.cutoff))
 
     def _share_selected(self, tally: Tally) -> float:
-        return sum(self.stop.within(tally, measure) for measure in (POSITIVES, NEGATIVES)) / sum(tally.totals)
+        return sum(self.cutoff.within(tally, measure) for measure in (POSITIVES, NEGATIVES)) / sum(
+            tally.totals
+        )
 
     def _missing_scores(self, column: str) -> evidence.Evidence:
         """Compare the shares with no score. If the earlier report did not save its own, it counts as 0."""
@@ -121,8 +122,8 @@ class Runs:
         return Stability.of(list(PARTS), in_rows(np.diff(running, prepend=0.0), effective), 0, PSI_TAIL)
 
 
-def _fpr(then: Tally, stop: CutoffScores) -> float:
-    return stop.within(then, NEGATIVES) / then.total(NEGATIVES)
+def _fpr(then: Tally, cutoff: CutoffScores) -> float:
+    return cutoff.within(then, NEGATIVES) / then.total(NEGATIVES)
 
 
 def _worth(tally: Tally, effective: ByClass) -> Tally:

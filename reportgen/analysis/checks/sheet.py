@@ -9,7 +9,7 @@ from reportgen.analysis.checks.verdict import Verdict
 from reportgen.analysis.shared.contribution import Contribution, LiveFinding
 from reportgen.formulas.cells import Cell
 from reportgen.formulas.expression import TRUE, Constant, Expr
-from reportgen.formulas.functions import fixed
+from reportgen.formulas.functions import statistic
 from reportgen.options.checks import limits_in_use
 from reportgen.report.blocks import EVERYWHERE, Block, Figures, Sentence, remark
 from reportgen.report.description import Section
@@ -74,8 +74,8 @@ def checks(study: Study, tracks: Sequence[Track]) -> Contribution:
     def of_the_worst(label: str, words: Callable[[Verdict], str], same: Expr = TRUE) -> Expr:
         texts = {ranking: words(own[0]) if own else "" for ranking, own in over_time.items()}
         if len(set(texts.values())) == 1:
-            return fixed(texts[study.lead], same)
-        return study.chosen(label, lambda ranking: fixed(texts[ranking], same))
+            return statistic(texts[study.lead], same)
+        return study.chosen(label, lambda ranking: statistic(texts[ranking], same))
 
     sentences, qualifier = [], None
     if any(over_time.values()):
@@ -118,7 +118,7 @@ def _blocks(study: Study, verdict: Verdict, limits: Mapping[str, tuple[Cell, Cel
     def titled(title: str) -> str:
         return f"{title}: {ranking.model_name}" if len(study.rankings) > 1 else title
 
-    yield Sentence(fixed(verdict.sentence, ranking.same_data), title=titled(TITLES[track.over]))
+    yield Sentence(statistic(verdict.sentence, ranking.same_data), title=titled(TITLES[track.over]))
     if not verdict.latest:
         return
     if verdict.earlier_faults:

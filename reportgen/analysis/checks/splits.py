@@ -6,7 +6,7 @@ from reportgen.analysis.checks.stability import scores_by
 from reportgen.analysis.checks.tracks import Track, needed_of_part, track_of
 from reportgen.analysis.checks.watching import watch
 from reportgen.analysis.shared.predictions import Fit, Measures
-from reportgen.counting.source import Counted
+from reportgen.counting.source import TallyAndStatistics
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study
 
@@ -15,7 +15,7 @@ def tracks(study: Study) -> list[Track]:
     source, roles = study.source, study.source.roles
     parts = sorted(source.splits, key=lambda split: (split != roles.training) + (split == roles.holdout))
 
-    def counted(ranking: Ranking) -> list[Counted | None]:
+    def counted(ranking: Ranking) -> list[TallyAndStatistics | None]:
         if not study.has_responses:
             return [None] * len(parts)
         return [source.rank(ranking.number, split, partial(needed_of_part, ranking)) for split in parts]

@@ -1,6 +1,7 @@
 """This module measures how far each period's or split's scores have shifted from the reference's."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -12,9 +13,8 @@ from reportgen.counting.source import Facet
 from reportgen.counting.tally import POSITIVES, Sums, Tally
 from reportgen.errors import InputError, quoted
 from reportgen.formulas.expression import Constant
-from reportgen.frozen import frozen
 from reportgen.sample import Floats
-from reportgen.workings.cutting import Cutter
+from reportgen.workings.cutting import Binning
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study
 
@@ -22,7 +22,7 @@ from reportgen.workings.study import Study
 NOISE_TAIL = 0.01
 
 
-@frozen
+@dataclass(frozen=True)
 class Stability:
     """`counts` are in effective rows: smoothing and noise must not depend on the scale of the weights."""
 
@@ -60,7 +60,7 @@ class Stability:
         return [part for part, gap in zip(self.parts, has_gap, strict=True) if gap]
 
 
-@frozen
+@dataclass(frozen=True)
 class Scores:
     """These figures describe every scored row of each part, whether it has an outcome or not."""
 
@@ -70,16 +70,16 @@ class Scores:
 
 
 def scores_by(study: Study, ranking: Ranking, facet: Facet, parts: list[str], reference: str) -> Scores:
-    source, lowest = study.source, ranking.cutter.thresholds
-    if ranking.cutter.bands is None:
-        cutter = Cutter(ranking.cutter.bins, ranking.cutter.weighted)
+    source, lowest = study.source, ranking.binning.thresholds
+    if ranking.binning.bands is None:
+        binning = Binning(ranking.binning.bins, ranking.binning.weighted)
         on_reference = source.scores_by(
-            ranking.number, facet, lambda sums: at_bin_ends(cutter, sums), only=reference
+            ranking.number, facet, lambda sums: at_bin_ends(binning, sums), only=reference
         )
-        lowest = lowest_in_bins(cutter, on_reference[reference]) if on_reference else lowest
+        lowest = lowest_in_bins(binning, on_reference[reference]) if on_reference else lowest
     given = study.settings.threshold
     cutoff = CutoffScores.of(
-        ranking.tally, ranking.weights, ranking.stop.rows.value, np.nan if given is None else given
+        ranking.tally, ranking.weights, ranking.cutoff.rows.value, np.nan if given is None else given
     )
     thresholds = np.append(lowest, cutoff.thresholds)
     tallies = source.scores_by(ranking.number, facet, lambda _: Request(0, thresholds=thresholds))
@@ -98,13 +98,13 @@ def scores_by(study: Study, ranking: Ranking, facet: Facet, parts: list[str], re
     return Scores(stability, scored, Rates(selected / scored, stability.rows))
 
 
-def at_bin_ends(cutter: Cutter, sums: Sums) -> Request:
-    return Request(0, positions=cutter.positions(Constant(sums[POSITIVES])))
+def at_bin_ends(binning: Binning, sums: Sums) -> Request:
+    return Request(0, positions=binning.positions(Constant(sums[POSITIVES])))
 
 
-def lowest_in_bins(cutter: Cutter, tally: Tally) -> Floats:
+def lowest_in_bins(binning: Binning, tally: Tally) -> Floats:
     """Return the last value of each bin, with ties kept whole. The last bin is open-ended, and has none."""
-    ends = np.unique(tally.locate(at_bin_ends(cutter, tally.sums).positions))
+    ends = np.unique(tally.locate(at_bin_ends(binning, tally.sums).positions))
     return tally.scores[ends[:-1]]
 
 

@@ -1,7 +1,7 @@
 """A track follows one ranking over periods, splits or runs, with the evidence of every check."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -14,12 +14,11 @@ from reportgen.analysis.checks.watching import Watched, input_shift, shift
 from reportgen.analysis.shared.predictions import Fit, Measures, are_probabilities, measures_to_judge
 from reportgen.counting.request import Request
 from reportgen.counting.significance import Rates
-from reportgen.counting.source import Counted
+from reportgen.counting.source import TallyAndStatistics
 from reportgen.counting.tally import NEGATIVES, Sums
 from reportgen.formulas.expression import Constant
 from reportgen.formulas.formats import show_share
 from reportgen.formulas.text import plain
-from reportgen.frozen import frozen
 from reportgen.options.checks import CHECKS, NOISE_TAIL
 from reportgen.sample import NEARLY_ALL, Flags, Floats, Scoring
 from reportgen.workings.ranking import Ranking, gini_of
@@ -28,7 +27,7 @@ from reportgen.workings.study import Study
 Over = Literal["period", "split", "run"]
 
 
-@frozen
+@dataclass(frozen=True)
 class Track:
     over: Over
     ranking: Ranking
@@ -83,18 +82,18 @@ class Track:
 
 
 def _selects_some(ranking: Ranking) -> bool:
-    return bool(0 < ranking.stop.depth.value < 1 - 1e-9)
+    return bool(0 < ranking.cutoff.depth.value < 1 - 1e-9)
 
 
-def stop_fpr(ranking: Ranking) -> float:
+def cutoff_fpr(ranking: Ranking) -> float:
     """Return the FPR at the cutoff. If that selects nobody or everyone, the chosen depth stands in."""
     assert ranking.curve.confusion is not None
-    position = ranking.stop.position if _selects_some(ranking) else ranking.at_depth.position
+    position = ranking.cutoff.position if _selects_some(ranking) else ranking.at_depth.position
     return float(position.read(ranking.curve.confusion.fpr).value)
 
 
 def needed_of_part(ranking: Ranking, sums: Sums) -> Request:
-    level = evidence.at_fpr(stop_fpr(ranking), sums[NEGATIVES])
+    level = evidence.at_fpr(cutoff_fpr(ranking), sums[NEGATIVES])
     return Request(0, ranking.weights, levels=(level,), calibrates=are_probabilities(ranking))
 
 
@@ -103,7 +102,7 @@ def track_of(
     over: Literal["period", "split"],
     ranking: Ranking,
     scores: Scores,
-    counted: Sequence[Counted | None],
+    counted: Sequence[TallyAndStatistics | None],
     watched: list[Watched],
     fit: Callable[[int, Measures], Fit | None],
 ) -> Track:
@@ -144,12 +143,12 @@ def track_of(
         ]
         found["miscalibrated"] = evidence.miscalibrated(fits, tallies, start, tail)
         moved = evidence.calibration_moved(found["miscalibrated"], tallies, tail)
-    fpr = stop_fpr(ranking)
+    fpr = cutoff_fpr(ranking)
     return Track(over, ranking, parts, start, in_order(found), outcomes_in, fpr, watched, moved, fits)
 
 
 def _ranking_evidence(
-    ranking: Ranking, counted: Sequence[Counted | None], start: int, tail: float
+    ranking: Ranking, counted: Sequence[TallyAndStatistics | None], start: int, tail: float
 ) -> dict[str, Evidence]:
     tallies = [each.tally if each else None for each in counted]
     auc, variance = np.transpose(
@@ -162,7 +161,7 @@ def _ranking_evidence(
         "ranking_decay": evidence.ranking_decay(
             gini_of(Constant(auc)).value, 4 * variance, tallies, start, tail
         ),
-        "stop_decay": evidence.stop_decay(tallies, stop_fpr(ranking), ranking.counted.slices, start, tail),
+        "stop_decay": evidence.stop_decay(tallies, cutoff_fpr(ranking), ranking.counted.slices, start, tail),
     }
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -13,20 +13,19 @@ from reportgen.counting.request import Request
 from reportgen.counting.source import Facet
 from reportgen.counting.tally import POSITIVES, Tally
 from reportgen.formulas.text import plain
-from reportgen.frozen import frozen
 from reportgen.sample import Categories, Dates, Floats
-from reportgen.workings.cutting import Cutter
+from reportgen.workings.cutting import Binning
 from reportgen.workings.study import Study
 
 EMPTY, OTHER = "empty", "any other value"
-DECILES = Cutter(10, weighted=True)
+DECILES = Binning(10, weighted=True)
 MOST_CATEGORIES = 30
 # A rarer value joins the others: alone it would only add noise, and it might name a person.
 LEAST_SHARE, LEAST_ROWS = 0.005, 5
 NOISE_TAIL = 0.002
 
 
-@frozen
+@dataclass(frozen=True)
 class Watched:
     column: str
     bands: list[str]

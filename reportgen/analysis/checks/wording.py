@@ -1,6 +1,7 @@
 """This module names each check, and puts what it found into words."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -17,12 +18,11 @@ from reportgen.formulas.formats import (
     show_share,
 )
 from reportgen.formulas.text import bin_numbers, plain
-from reportgen.frozen import frozen
 from reportgen.options.checks import NOISE_TAIL
 from reportgen.workings.words import Words
 
 
-@frozen
+@dataclass(frozen=True)
 class CheckResult:
     """This is one check's result in one part, with the names that a sentence needs."""
 
@@ -64,7 +64,7 @@ class CheckResult:
     @property
     def bin_noun(self) -> str:
         fit = self.track.fits[self.part]
-        return "decile" if fit and len(fit.off) == 10 and self.track.ranking.cutter.bands is None else "bin"
+        return "decile" if fit and len(fit.off) == 10 and self.track.ranking.binning.bands is None else "bin"
 
     @property
     def bins_off(self) -> str:
@@ -158,7 +158,7 @@ def _calibration(found: CheckResult) -> str:
     )
 
 
-@frozen
+@dataclass(frozen=True)
 class Wording:
     title: str
     figure: str  # the name of what the check measures; {positives}, {rows} and {done} are filled in

@@ -9,13 +9,13 @@ from reportgen.analysis.grouped.results import GroupResults, top_groups
 from reportgen.analysis.grouped.rules import rules_section, selection_in_sql
 from reportgen.analysis.shared.contribution import Contribution
 from reportgen.report.records import Records
-from reportgen.workings.grouped.chain import GroupChain
+from reportgen.workings.grouped.chain import GroupTable
 from reportgen.workings.study import Study
 
 
 def grouped_report(study: Study) -> Contribution:
     chain = study.groups
-    assert isinstance(chain, GroupChain)
+    assert isinstance(chain, GroupTable)
     results, by_column = GroupResults(study, chain), drivers(study, chain)
     condition = selection_in_sql(chain, results, int(results.groups.value))
     return Contribution(
@@ -39,7 +39,7 @@ def grouped_report(study: Study) -> Contribution:
     )
 
 
-def _records(chain: GroupChain, results: GroupResults) -> Records:
+def _records(chain: GroupTable, results: GroupResults) -> Records:
     source, places = chain.source, np.argsort(results.order)
     columns = (*chain.counts, chain.rows, chain.probability)
     figures = {

@@ -15,14 +15,14 @@ from reportgen.formulas.text import plain
 from reportgen.report.blocks import PAGE, WORKBOOK, Block, Charts, Table
 from reportgen.report.charts import Chart
 from reportgen.report.description import Check, Section
-from reportgen.workings.grouped.chain import LIVE_GROUPS, GroupChain, of_split
+from reportgen.workings.grouped.chain import LIVE_GROUPS, GroupTable, of_split
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study
 
 PAGE_ROWS = 100
 
 
-def calculation(study: Study, chain: GroupChain, results: GroupResults) -> Section:
+def calculation(study: Study, chain: GroupTable, results: GroupResults) -> Section:
     charts = (plots.gain_chart(study, study.rankings), plots.lift_chart(study, study.rankings))
     blocks: list[Block] = [_groups(chain), _ranking_for_the_page(results)]
     if chain.is_live:
@@ -37,7 +37,7 @@ def calculation(study: Study, chain: GroupChain, results: GroupResults) -> Secti
     return Section("Groups", "Groups", f"A group's probability comes from {fitted}. {editing}", tuple(blocks))
 
 
-def checks(chain: GroupChain) -> Iterator[Check]:
+def checks(chain: GroupTable) -> Iterator[Check]:
     if not chain.is_live:
         return
     for split, totals in chain.totals.items():
@@ -63,7 +63,7 @@ def _without_extras(chart: Chart) -> Chart:
     )
 
 
-def _groups(chain: GroupChain) -> Table:
+def _groups(chain: GroupTable) -> Table:
     return Table(
         (
             chain.name,
@@ -101,7 +101,7 @@ def _ranking_for_the_page(results: GroupResults) -> Table:
     )
 
 
-def _thresholds(chain: GroupChain, ranking: Ranking, is_lead: bool) -> Table:
+def _thresholds(chain: GroupTable, ranking: Ranking, is_lead: bool) -> Table:
     curve, counts = ranking.curve, ranking.curve.counts
     assert counts.is_spare is not None
     name = Column("Group", when(counts.is_spare, UNDEFINED, chain.at_steps(chain.name, counts.step)), TEXT)
@@ -122,7 +122,7 @@ def _thresholds(chain: GroupChain, ranking: Ranking, is_lead: bool) -> Table:
     )
 
 
-def _thresholds_for_the_terminal(chain: GroupChain, ranking: Ranking) -> Table:
+def _thresholds_for_the_terminal(chain: GroupTable, ranking: Ranking) -> Table:
     counts = ranking.curve.counts
     assert counts.is_spare is not None
     rank, name = (

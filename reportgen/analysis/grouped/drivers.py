@@ -11,13 +11,13 @@ from reportgen.counting.tally import NEGATIVES, POSITIVES, squared
 from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Constant, Expr, Typed
 from reportgen.formulas.formats import LIFT, STATISTIC, TEXT, Format, for_counts, spell_share
-from reportgen.formulas.functions import fixed, logarithm, total, when
+from reportgen.formulas.functions import logarithm, statistic, total, when
 from reportgen.formulas.text import joined, plain, say
 from reportgen.report.blocks import Block, Charts, Sentence, Table, remark
 from reportgen.report.charts import Axis, Chart, Series
 from reportgen.report.description import Section
 from reportgen.report.records import Records
-from reportgen.workings.grouped.chain import GroupChain
+from reportgen.workings.grouped.chain import GroupTable
 from reportgen.workings.study import Study
 from reportgen.workings.totals import Totals
 
@@ -49,15 +49,17 @@ class DriverTable:
         adjusted = driver.positives * weights.positive
         rate = positives / self.rows
         if totals.weights is not None:
-            rate = fixed(Constant(adjusted) / Constant(adjusted + driver.negatives * weights.negative), same)
+            rate = statistic(
+                Constant(adjusted) / Constant(adjusted + driver.negatives * weights.negative), same
+            )
         self.rate = Column("Rate", rate, totals.base_rate.format)
-        self.lift = Column("Lift", fixed(self.rate / base_rate, same), LIFT)
+        self.lift = Column("Lift", statistic(self.rate / base_rate, same), LIFT)
         of_positives, of_negatives = (
             when(each > 0, each, half_row) / total(each) for each in (positives, negatives)
         )
-        self.woe = Column("WoE", fixed(logarithm(of_positives / of_negatives), same), LIFT)
+        self.woe = Column("WoE", statistic(logarithm(of_positives / of_negatives), same), LIFT)
         self.parts = Column(
-            "Information value", fixed((of_positives - of_negatives) * self.woe, same), STATISTIC
+            "Information value", statistic((of_positives - of_negatives) * self.woe, same), STATISTIC
         )
         self.information = total(self.parts)
         self.counts = (self.rows, positives, negatives)
@@ -82,7 +84,7 @@ class DriverTable:
         return Records("driver_bands", {"column": self.driver.column}, {"band": self.driver.bands, **values})
 
 
-def drivers(study: Study, chain: GroupChain) -> Contribution:
+def drivers(study: Study, chain: GroupTable) -> Contribution:
     if not chain.source.drivers:
         return Contribution()
     totals = chain.totals[chain.training]
@@ -131,7 +133,7 @@ def _overview(every: list[DriverTable], leading: list[DriverTable]) -> Table:
         (
             labels("Column", [each.name for each in every]),
             value,
-            Column("Strength", fixed(strength), TEXT),
+            Column("Strength", statistic(strength), TEXT),
             Column("AUC", Typed([each.auc for each in every]), STATISTIC),
             labels("In the groups", ["yes" if each.driver.used else "no" for each in every]),
         ),

@@ -10,13 +10,13 @@ from reportgen.counting.tally import NEGATIVES, POSITIVES
 from reportgen.formulas.formats import show_share
 from reportgen.formulas.text import and_list, counted, plain
 from reportgen.report.description import Finding
-from reportgen.workings.grouped.chain import GroupChain
+from reportgen.workings.grouped.chain import GroupTable
 from reportgen.workings.study import Study
 
 SMALL_GROUP = 30
 
 
-def findings(study: Study, chain: GroupChain) -> Iterator[LiveFinding]:
+def findings(study: Study, chain: GroupTable) -> Iterator[LiveFinding]:
     yield from _counts_edited(study)
     yield from _search(study, chain)
     if (searched := chain.source.searched) is not None:
@@ -35,7 +35,7 @@ def _counts_edited(study: Study) -> Iterator[LiveFinding]:
         yield LiveFinding(Finding("counts_edited", "warning", text), None)
 
 
-def _search(study: Study, chain: GroupChain) -> Iterator[LiveFinding]:
+def _search(study: Study, chain: GroupTable) -> Iterator[LiveFinding]:
     searched = chain.source.searched
     if searched is None:
         return
@@ -80,7 +80,7 @@ def _unreadable_cells(searched: Searched) -> Iterator[LiveFinding]:
         yield LiveFinding(Finding("cells_unreadable", "note", text), None)
 
 
-def _small_groups(study: Study, chain: GroupChain) -> Iterator[LiveFinding]:
+def _small_groups(study: Study, chain: GroupTable) -> Iterator[LiveFinding]:
     source = chain.source
     sizes = group_sizes(source.by_split[chain.training])
     rows = "effective rows" if study.words.weighted else "rows"
@@ -100,12 +100,12 @@ def _small_groups(study: Study, chain: GroupChain) -> Iterator[LiveFinding]:
             "ranking may be chance. Merging small groups would help."
         )
         # Advice to select nobody or everyone does not rest on the order of the groups.
-        matters = 0 < study.lead.stop.depth.value < 1 - 1e-9
+        matters = 0 < study.lead.cutoff.depth.value < 1 - 1e-9
         level: Literal["warning", "note"] = "warning" if matters and share >= 0.05 else "note"
         yield LiveFinding(Finding("small_groups", level, text), chain.same_counts, on_summary=matters)
 
 
-def _unseen_groups(study: Study, chain: GroupChain) -> Iterator[LiveFinding]:
+def _unseen_groups(study: Study, chain: GroupTable) -> Iterator[LiveFinding]:
     if chain.training is None:
         return
     holdout = chain.source.by_split[study.lead.split]

@@ -12,7 +12,7 @@ from reportgen.counting.thinning import WHOLE_PERCENTS
 from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.formats import PERCENT, STATISTIC, Format, show_share
-from reportgen.formulas.functions import fixed
+from reportgen.formulas.functions import statistic
 from reportgen.report.blocks import EVERYWHERE, Sentence, Table, remark
 from reportgen.report.description import Finding, Section
 from reportgen.report.records import Records
@@ -42,9 +42,9 @@ def _flattery(study: Study, folds: CrossValidated) -> Iterator[LiveFinding]:
     them.
     """
     ranking, outlook = study.lead, study.outlook(study.lead)
-    measured = ranking.stop.profit.value
+    measured = ranking.cutoff.profit.value
     flatters = folds.ranking_flatters or outlook.profit < measured - 0.25 * abs(measured)
-    if not flatters or not 0 < ranking.stop.depth.value < 1 - 1e-9:
+    if not flatters or not 0 < ranking.cutoff.depth.value < 1 - 1e-9:
         return
     assert study.groups is not None
     text = "These groups will probably do worse next time than they did here."
@@ -59,7 +59,7 @@ def _cross_validated(study: Study, folds: CrossValidated) -> Contribution:
     expected = min(folds.gain_at(depth), gain)
 
     def pair(title: str, next_time: float, measured: float, format: Format, same: Expr) -> Column:
-        return Column(title, fixed(np.array([next_time, measured]), same), format)
+        return Column(title, statistic(np.array([next_time, measured]), same), format)
 
     columns = [
         labels("Measured on", ["Other rows", "The rows that ranked the groups"]),
@@ -68,7 +68,7 @@ def _cross_validated(study: Study, folds: CrossValidated) -> Contribution:
     ]
     if study.objective.priced.value:
         columns.append(
-            pair("Profit", outlook.profit, ranking.stop.profit.value, ranking.money, ranking.same_decision)
+            pair("Profit", outlook.profit, ranking.cutoff.profit.value, ranking.money, ranking.same_decision)
         )
     background = []
     assert study.groups is not None
@@ -79,7 +79,7 @@ def _cross_validated(study: Study, folds: CrossValidated) -> Contribution:
         text = (
             "The order of the groups held up when it was tested on rows that had not been used to rank them."
         )
-        background.append(Sentence(fixed(text, ranking.same_counts), media=EVERYWHERE))
+        background.append(Sentence(statistic(text, ranking.same_counts), media=EVERYWHERE))
     curve = {"depth": WHOLE_PERCENTS, "gain": ranking.grid.gain.value, "gain_cross_validated": folds.gains}
     blocks = (Table(tuple(columns), answers=(columns[-1],)), remark(METHOD))
     return Contribution(

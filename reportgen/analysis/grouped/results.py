@@ -8,7 +8,7 @@ from reportgen.formulas.expression import Constant, Expr, RowNumbers
 from reportgen.formulas.formats import LIFT, PERCENT, TEXT, WHOLE
 from reportgen.formulas.functions import all_of, look_up, number_or, when
 from reportgen.report.blocks import PAGE, WORKBOOK, Block, Table
-from reportgen.workings.grouped.chain import GroupChain, of_split
+from reportgen.workings.grouped.chain import GroupTable, of_split
 from reportgen.workings.study import Study
 from reportgen.workings.words import capital
 
@@ -20,7 +20,7 @@ class GroupResults:
     change.
     """
 
-    def __init__(self, study: Study, chain: GroupChain) -> None:
+    def __init__(self, study: Study, chain: GroupTable) -> None:
         lead, action = study.lead, study.objective.action
         split, totals = lead.split, lead.curve.totals
         self.order = chain.in_rank_order
@@ -57,7 +57,7 @@ class GroupResults:
         self.lift = Column(of_split("Lift", split), self.rate / totals.base_rate, LIFT)
 
         self.approves = action.rule_names_the_rest
-        self.groups, self.is_cut = study.groups_selected, lead.cutoff.tied > 0
+        self.groups, self.is_cut = study.groups_selected, lead.cutoff_rule.tied > 0
         self.is_selected = Constant(np.arange(1.0, len(self.order) + 1)) <= self.groups
         is_last = self.rank.equals(look_up(self.rank, self.groups))
         yes, no = ("no", "yes") if self.approves else ("yes", "no")
@@ -65,7 +65,7 @@ class GroupResults:
         self.selected = Column(capital(action.acted_done), verdict, TEXT)
 
 
-def top_groups(study: Study, chain: GroupChain) -> list[Block]:
+def top_groups(study: Study, chain: GroupTable) -> list[Block]:
     """Return a small table of the first groups, for the summary. For a lender, those are the riskiest."""
     shown = min(TOP_GROUPS, int(chain.ranked_groups.value))
     if shown < 2:

@@ -3,23 +3,22 @@ counts.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from reportgen.analysis.overview.terms import missed_target, scope_after_drift
-from reportgen.formulas.cells import Cell, Topic
+from reportgen.formulas.cells import Cell, CellGroup
 from reportgen.formulas.expression import FALSE, TRUE, Constant, Expr
 from reportgen.formulas.formats import TEXT, WHOLE, Format, show_share
 from reportgen.formulas.functions import absolute, all_of, is_number, not_, when
 from reportgen.formulas.text import joined, plain, say
-from reportgen.frozen import frozen
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study
 
 NOTHING_FOUND = "Nothing was found"
-TOPIC = Topic("The headline, part by part")
+CELL_GROUP = CellGroup("The headline, part by part")
 
 
-@frozen
+@dataclass(frozen=True)
 class Headline:
     cell: Cell
     subject: str
@@ -28,22 +27,22 @@ class Headline:
 
 def headline_of(study: Study, qualifiers: Sequence[Expr]) -> Headline:
     objective, lead = study.objective, study.lead
-    qualifier = TOPIC.figure("Warning from the checks", joined(*qualifiers))
+    qualifier = CELL_GROUP.figure("Warning from the checks", joined(*qualifiers))
     is_qualified = not_(qualifier.equals("")) if qualifiers else FALSE
-    advice = TOPIC.figure("Advice", _advice(study))
-    answer = joined(advice, TOPIC.figure("What it gives", _result(study)))
+    advice = CELL_GROUP.figure("Advice", _advice(study))
+    answer = joined(advice, CELL_GROUP.figure("What it gives", _result(study)))
     answer = when(
         is_qualified, say("On {scope}: {advice}.", scope=scope_after_drift(study), advice=advice), answer
     )
     anyone = objective.action.acted_on(study.selection).rows > lead.curve.totals.rounding
     answer = joined(
         when(is_qualified, joined(qualifier, " "), ""),
-        TOPIC.figure(
+        CELL_GROUP.figure(
             "On a missed target",
             study.chosen("On a missed target", lambda each: missed_target(study, each, " ")),
         ),
-        when(anyone, answer, TOPIC.figure("Why nobody", why_nobody(study))),
-        TOPIC.figure("On a better cutoff", study.chosen("On a better cutoff", _forgone)),
+        when(anyone, answer, CELL_GROUP.figure("Why nobody", why_nobody(study))),
+        CELL_GROUP.figure("On a better cutoff", study.chosen("On a better cutoff", _forgone)),
         study.chosen("Which ranking", lambda ranking: Constant(_which(study, ranking))),
     )
     if study.groups is not None and study.groups.source.found_nothing:
@@ -66,17 +65,17 @@ def _advice(study: Study) -> Expr:
         all=count.spell(selection.whole.rows),
         rows=study.words.rows,
     )
-    how_many = TOPIC.figure("How many", how_many)
+    how_many = CELL_GROUP.figure("How many", how_many)
     whom = joined(how_many, " on the list")
     if not lead.audience.is_list:
-        whom = TOPIC.figure("Which share", action.whom(selection, ""))
+        whom = CELL_GROUP.figure("Which share", action.whom(selection, ""))
         if study.groups is not None:
-            whom = TOPIC.figure("Which groups", _groups_or(study, whom))
+            whom = CELL_GROUP.figure("Which groups", _groups_or(study, whom))
         whom = say("{whom} ({how_many})", whom=whom, how_many=how_many)
-    is_limited = study.chosen("A limit holds it back", lambda ranking: ranking.stop.is_limited)
+    is_limited = study.chosen("A limit holds it back", lambda ranking: ranking.cutoff.is_limited)
     why = when(all_of(is_limited, not_(objective.priced)), action.at_the_limit, "")
     all_gained = study.chosen("What the gain is a share of", lambda each: _all_gained(study, each))
-    reach = TOPIC.figure("What it reaches", action.result(selection, lead.curve.outcome, all_gained))
+    reach = CELL_GROUP.figure("What it reaches", action.result(selection, lead.curve.outcome, all_gained))
     return joined(f"{action.verb} ", whom, why, reach)
 
 
@@ -84,7 +83,7 @@ def _all_gained(study: Study, ranking: Ranking) -> Expr:
     if ranking.audience.is_list:  # nobody knows yet which of its rows are positives
         return Constant(f"the {study.words.gained} expected on it")
     # A count that is adjusted to a true rate or a population would be taken for the data's own.
-    correction, responses = ranking.curve.totals.correction, ranking.stop.selection.whole.responses
+    correction, responses = ranking.curve.totals.correction, ranking.cutoff.selection.whole.responses
     is_as_counted = all_of(
         ranking.audience.scale.equals(1), TRUE if correction is None else not_(correction.applies)
     )
@@ -102,7 +101,7 @@ def _groups_or(study: Study, share: Expr) -> Expr:
         some=when(named.equals(1), "one", WHOLE.spell(named)),
         all=WHOLE.spell(every),
     )
-    return when(all_of(study.lead.cutoff.tied.equals(0), named < every), groups, share)
+    return when(all_of(study.lead.cutoff_rule.tied.equals(0), named < every), groups, share)
 
 
 def _result(study: Study) -> Expr:
@@ -111,11 +110,13 @@ def _result(study: Study) -> Expr:
     earning = lead.curve.outcome.extra + objective.action.earning
     kind = when(study.profit < 0, "a loss of ", f"{'an' if earning[0] == 'e' else 'a'} {earning} of ")
     profit = joined(", for ", kind, lead.money.spell(absolute(study.profit)))
-    comparison = TOPIC.figure(
+    comparison = CELL_GROUP.figure(
         "Without prices", objective.action.comparison(study.selection, lead.curve.outcome)
     )
     caution = study.chosen("Caution about luck", lambda ranking: _caution(study, ranking))
-    return joined(when(objective.priced, profit, comparison), TOPIC.figure("Caution about luck", caution))
+    return joined(
+        when(objective.priced, profit, comparison), CELL_GROUP.figure("Caution about luck", caution)
+    )
 
 
 def _caution(study: Study, ranking: Ranking) -> Expr:
@@ -146,12 +147,12 @@ def about(figure: float, format: Format) -> str:
 
 def _forgone(ranking: Ranking) -> Expr:
     """Say what the best cutoff would add, so that a typed one is not taken for the recommendation."""
-    forgone = ranking.stop.profit_forgone
+    forgone = ranking.cutoff.profit_forgone
     if isinstance(forgone, Constant):
         return Constant("")
     more = say(" The best cutoff would add {more}.", more=ranking.money.spell(forgone))
     return when(
-        is_number(forgone), when(forgone > ranking.stop.search.noise, more, " No cutoff does better."), ""
+        is_number(forgone), when(forgone > ranking.cutoff.search.noise, more, " No cutoff does better."), ""
     )
 
 
@@ -159,23 +160,23 @@ def why_nobody(study: Study) -> Expr:
     action = study.objective.action
 
     def why(ranking: Ranking) -> Expr:
-        stop, objective = ranking.stop, ranking.objective
+        cutoff, objective = ranking.cutoff, ranking.objective
         unpaid: Expr = Constant(f"at these prices, no {action.act} pays")
         if ranking.audience.is_list:
             unpaid = when(
-                action.acted_on(stop.in_data).rows > 0, "no row on the list passes the cutoff", unpaid
+                action.acted_on(cutoff.in_data).rows > 0, "no row on the list passes the cutoff", unpaid
             )
         limited = joined(
             f"the budget or capacity allows no {action.act}", when(objective.priced, " that pays", "")
         )
-        reason = when(stop.is_limited, limited, when(objective.by_profit, unpaid, "the cutoff leaves none"))
+        reason = when(cutoff.is_limited, limited, when(objective.by_profit, unpaid, "the cutoff leaves none"))
         if ranking.lucky_profit is None:
             return reason
         luck = (
             f"the best cutoff shows a {action.earning} of {ranking.money.show(ranking.lucky_profit)} in this "
             "data, but that was luck. Next time it would probably lose money"
         )
-        return when(stop.vetoed, luck, reason)
+        return when(cutoff.vetoed, luck, reason)
 
     return say("{nobody}: {why}.", nobody=action.nobody, why=study.chosen("Why nobody", why))
 

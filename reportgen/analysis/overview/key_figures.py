@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from reportgen.counting.significance import auc_interval
-from reportgen.counting.source import Counted
+from reportgen.counting.source import TallyAndStatistics
 from reportgen.formulas.expression import Constant
 from reportgen.report.records import Records
 from reportgen.workings.ranking import gini_of
@@ -13,7 +13,7 @@ from reportgen.workings.study import Study
 from reportgen.workings.totals import Totals
 
 
-def ranking_figures(counted: Counted, totals: Totals) -> dict[str, float]:
+def ranking_figures(counted: TallyAndStatistics, totals: Totals) -> dict[str, float]:
     """Return the columns that `summary`, `segments` and `periods` share."""
     statistics = counted.statistics
     auc = np.array([statistics.auc, *auc_interval(statistics.auc, statistics.auc_variance)])

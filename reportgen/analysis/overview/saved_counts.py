@@ -6,7 +6,7 @@ import numpy as np
 
 from reportgen import earlier
 from reportgen.counting.tally import NEGATIVES, POSITIVES
-from reportgen.formulas.cells import Placed, Topic
+from reportgen.formulas.cells import CellGroup, Placed
 from reportgen.formulas.expression import UNDEFINED, Expr, Stack, Typed, as_expression
 from reportgen.formulas.formats import PRECISE, TEXT, WHOLE, Format
 from reportgen.formulas.functions import when
@@ -15,7 +15,7 @@ from reportgen.workings.ranking import Ranking
 from reportgen.workings.rules import shortest_cutoffs
 from reportgen.workings.study import Study
 
-TOPIC = Topic("Kept for a later run to compare with")
+CELL_GROUP = CellGroup("Kept for a later run to compare with")
 
 
 def scale_of(ranking: Ranking) -> str:
@@ -33,12 +33,12 @@ def _cutoff_of(ranking: Ranking) -> Expr:
     if ranking.rules is None or ranking.model.grades:
         return UNDEFINED
     written = map(float, shortest_cutoffs(*ranking.rule_edges, ranking.tally.high_is_best))
-    cutoffs = ranking.topic("Thresholds as the rules write them").typed(
+    cutoffs = ranking.cell_group("Thresholds as the rules write them").typed(
         "Threshold", list(written), PRECISE, "step_written"
     )
-    in_rule = when(ranking.stop.rows > 0, ranking.stop.position.after(cutoffs), UNDEFINED)
-    in_rule = ranking.topic("The cutoff as a rule").figure("Number in the rule", in_rule, PRECISE)
-    return when(ranking.cutoff.is_as_given, ranking.objective.target.level, in_rule)
+    in_rule = when(ranking.cutoff.rows > 0, ranking.cutoff.position.after(cutoffs), UNDEFINED)
+    in_rule = ranking.cell_group("The cutoff as a rule").figure("Number in the rule", in_rule, PRECISE)
+    return when(ranking.cutoff_rule.is_as_given, ranking.objective.target.level, in_rule)
 
 
 def column_of(ranking: Ranking) -> str:
@@ -46,15 +46,15 @@ def column_of(ranking: Ranking) -> str:
 
 
 def marks(study: Study) -> dict[str, Placed]:
-    named: dict[str, Placed] = {earlier.FORMAT_NAME: TOPIC.cell("Format", Typed(earlier.FORMAT), WHOLE)}
+    named: dict[str, Placed] = {earlier.FORMAT_NAME: CELL_GROUP.cell("Format", Typed(earlier.FORMAT), WHOLE)}
     if not study.has_responses or study.has_classes:
         return named
     choice = Typed(1) if study.choice is None else study.choice.number
-    named[earlier.CHOICE_NAME] = TOPIC.cell("Ranking decided with", choice, WHOLE)
+    named[earlier.CHOICE_NAME] = CELL_GROUP.cell("Ranking decided with", choice, WHOLE)
     figures: tuple[tuple[str, Callable[[Ranking], Expr | float | str], Format], ...] = (
         ("Score", column_of, TEXT),
         ("Scale", scale_of, TEXT),
-        ("Rule", lambda ranking: ranking.cutoff.rule, TEXT),
+        ("Rule", lambda ranking: ranking.cutoff_rule.rule, TEXT),
         ("Gini", lambda ranking: ranking.quality.gini, PRECISE),
         (
             "Variance of the AUC",
@@ -63,29 +63,31 @@ def marks(study: Study) -> dict[str, Placed]:
         ),
         ("Effective positives", lambda ranking: ranking.tally.effective(POSITIVES), WHOLE),
         ("Effective negatives", lambda ranking: ranking.tally.effective(NEGATIVES), WHOLE),
-        ("Rows down to the cutoff", lambda ranking: ranking.stop.rows, WHOLE),
+        ("Rows down to the cutoff", lambda ranking: ranking.cutoff.rows, WHOLE),
         (
             "Profit in the data",
             lambda ranking: study.objective.if_priced(
-                study.objective.prices.profit(ranking.stop.in_data, ranking.topic("The cutoff"))
+                study.objective.prices.profit(ranking.cutoff.in_data, ranking.cell_group("The cutoff"))
             ),
             study.lead.money,
         ),
     )
     for name, (label, figure, format) in zip(earlier.PER_RANKING, figures, strict=True):
-        named[name] = TOPIC.column(
+        named[name] = CELL_GROUP.column(
             label, Stack([as_expression(figure(each)) for each in study.rankings]), format
         )
-    named[earlier.NUMBERS_NAME] = TOPIC.numbers("Ranking", len(study.rankings))
+    named[earlier.NUMBERS_NAME] = CELL_GROUP.numbers("Ranking", len(study.rankings))
     cutoffs = Stack([_cutoff_of(each) for each in study.rankings])
     directions = [1 if each.tally.high_is_best else -1 for each in study.rankings]
-    named[earlier.CUTOFF_NAME] = TOPIC.column("Cutoff", cutoffs, PRECISE)
-    named[earlier.DIRECTION_NAME] = TOPIC.typed("Best first: 1 high, -1 low", directions, WHOLE)
+    named[earlier.CUTOFF_NAME] = CELL_GROUP.column("Cutoff", cutoffs, PRECISE)
+    named[earlier.DIRECTION_NAME] = CELL_GROUP.typed("Best first: 1 high, -1 low", directions, WHOLE)
     scoring = study.source.origin.overall
     unscored = np.array([scoring.unscored.get(each.model.score_column or "", 0) for each in study.rankings])
-    named[earlier.CASES_NAME] = TOPIC.cell("Cases, scored or not", Typed(scoring.cases), WHOLE)
-    named[earlier.OUTCOMES_IN_NAME] = TOPIC.cell("Share with an outcome", Typed(scoring.outcomes_in), PRECISE)
-    named[earlier.UNSCORED_NAME] = TOPIC.typed("Cases with no score", unscored, WHOLE)
+    named[earlier.CASES_NAME] = CELL_GROUP.cell("Cases, scored or not", Typed(scoring.cases), WHOLE)
+    named[earlier.OUTCOMES_IN_NAME] = CELL_GROUP.cell(
+        "Share with an outcome", Typed(scoring.outcomes_in), PRECISE
+    )
+    named[earlier.UNSCORED_NAME] = CELL_GROUP.typed("Cases with no score", unscored, WHOLE)
     for number, ranking in enumerate(study.rankings, 1):
         table = ranking.curve.confusion
         assert table is not None

@@ -1,12 +1,12 @@
 """This module builds the first sheet: the answer, the inputs beside it, and whether to trust it."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from reportgen.analysis.overview.how_read import reading_of
 from reportgen.analysis.shared.contribution import MOST_FINDINGS, Contribution, LiveFinding, finding_sentence
 from reportgen.formulas.cells import Cell
 from reportgen.formulas.text import counted, plain
-from reportgen.frozen import frozen
 from reportgen.report.blocks import DOCUMENTS, EVERYWHERE, WORKBOOK, Block, Charts, Contents, Sentence, remark
 from reportgen.report.description import Section
 from reportgen.workings.study import Study
@@ -14,8 +14,8 @@ from reportgen.workings.study import Study
 MOST_LEADING_SENTENCES = 3  # on the first screen, besides the answer and its rule
 
 
-@frozen
-class Front:
+@dataclass(frozen=True)
+class FirstScreen:
     """This is what the report says first, before any analysis adds to it."""
 
     title: str
@@ -33,7 +33,7 @@ def _concerns(each: LiveFinding, study: Study) -> bool:
 
 
 def summary(
-    study: Study, front: Front, parts: Sequence[Contribution], findings: Sequence[LiveFinding]
+    study: Study, front: FirstScreen, parts: Sequence[Contribution], findings: Sequence[LiveFinding]
 ) -> Section:
     shown = [each for each in findings[:MOST_FINDINGS] if each.on_summary and _concerns(each, study)]
     urgent = [each for each in shown if each.finding.level == "warning" or each.is_verdict]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reportgen.formulas.cells import Topic
+from reportgen.formulas.cells import CellGroup
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.formats import WHOLE, show_share, spell_share
 from reportgen.formulas.functions import all_of, when
@@ -30,7 +30,7 @@ def rule_sentence(study: Study) -> Expr:
     action, selection = study.objective.action, study.selection
 
     def part(ranking: Ranking) -> Expr:
-        tied, taken = ranking.cutoff.tied, ranking.cutoff.tied_taken
+        tied, taken = ranking.cutoff_rule.tied, ranking.cutoff_rule.tied_taken
         where = "that share the last score" if study.groups is None else "in the last group"
         words = say(
             " Only {taken} of the {tied} {where} are {done}.",
@@ -48,7 +48,7 @@ def rule_sentence(study: Study) -> Expr:
             )
         return when(tied - taken > 0.5, words, "")
 
-    tie = Topic("The cutoff as a rule").figure("On a tie", study.chosen("On a tie", part))
+    tie = CellGroup("The cutoff as a rule").figure("On a tie", study.chosen("On a tie", part))
     has_rule = selection.rows > 0
     if action.rule_names_the_rest:
         has_rule = all_of(has_rule, selection.rest.rows > 0)
@@ -85,14 +85,14 @@ def caveat(study: Study) -> str:
 
 def missed_target(study: Study, ranking: Ranking, ending: str = "") -> Expr:
     """Say that the target is missed, in the data or where the cutoff is applied. It is empty otherwise."""
-    stop, objective, outlook = ranking.stop, ranking.objective, study.outlook(ranking)
-    target, topic = objective.target, ranking.topic("On the target")
+    cutoff, objective, outlook = ranking.cutoff, ranking.objective, study.outlook(ranking)
+    target, cell_group = objective.target, ranking.cell_group("On the target")
     if not target.cells:
         return Constant("")
     in_the_data: Expr = Constant("The budget or capacity runs out before the threshold is reached.")
     if target.rate_cells:
-        nearest = topic.figure(
-            "Nearest level that can be met", target.level_at(stop.margin), target.cells[0].format
+        nearest = cell_group.figure(
+            "Nearest level that can be met", target.level_at(cutoff.margin), target.cells[0].format
         )
         out_of_reach = say(
             "No cutoff{within} gives {wanted}. The nearest is {nearest}.",
@@ -110,4 +110,4 @@ def missed_target(study: Study, ranking: Ranking, ending: str = "") -> Expr:
             "stricter target."
         )
         ahead = when(ranking.same_decision, text + ending, "")
-    return when(stop.misses_target, joined(in_the_data, ending), ahead)
+    return when(cutoff.misses_target, joined(in_the_data, ending), ahead)

@@ -9,12 +9,12 @@ import numpy as np
 from reportgen.analysis.overview.key_figures import ranking_figures
 from reportgen.analysis.shared.columns import interval_columns, labels
 from reportgen.counting.resampling import percentile_interval, redraw
-from reportgen.counting.source import Counted, Facet
+from reportgen.counting.source import Facet, TallyAndStatistics
 from reportgen.counting.tally import POSITIVES, ByClass
-from reportgen.formulas.cells import Column, Topic
+from reportgen.formulas.cells import CellGroup, Column
 from reportgen.formulas.expression import Constant, Expr, Typed
 from reportgen.formulas.formats import LIFT, STATISTIC, for_counts, for_rates
-from reportgen.formulas.functions import fixed
+from reportgen.formulas.functions import statistic
 from reportgen.report.records import Records
 from reportgen.sample import Floats
 from reportgen.workings.confusion import cumulative_lift
@@ -33,7 +33,7 @@ def totals_within(ranking: Ranking, counted: ByClass) -> Totals:
     return constant_totals(counted, (Constant(ranking.weights.positive), Constant(ranking.weights.negative)))
 
 
-def top_lift(counted: Counted | None, ranking: Ranking, top: Top) -> tuple[float, float, float]:
+def top_lift(counted: TallyAndStatistics | None, ranking: Ranking, top: Top) -> tuple[float, float, float]:
     """Return the lift of a part's top rows, and the two ends of its interval."""
     if counted is None or not all(counted.tally.totals):
         return np.nan, np.nan, np.nan
@@ -56,7 +56,7 @@ class Breakdown:
         ranking: Ranking,
         facet: Facet,
         values: Sequence[str],
-        counted: Sequence[Counted | None],
+        counted: Sequence[TallyAndStatistics | None],
         top: Top,
     ) -> None:
         self.ranking, self.facet, self.values, self.counted_parts, self._top = (
@@ -66,24 +66,26 @@ class Breakdown:
             counted,
             top,
         )
-        self.topic = topic = Topic(f"Each {facet} at the cutoff", ranking.suffix, ranking.name)
+        self.cell_group = cell_group = CellGroup(f"Each {facet} at the cutoff", ranking.suffix, ranking.name)
         self.name = labels(facet.capitalize(), values)
-        self.number = topic.numbers("No.", len(values), f"{facet}_no")
+        self.number = cell_group.numbers("No.", len(values), f"{facet}_no")
         self.sums = {
             measure: np.array([each.tally.total(measure) if each else 0.0 for each in counted])
             for measure in ranking.curve.counts.running
         }
         typed = {
-            measure: topic.typed(f"{measure_label(measure)} counted", sums, for_counts(sums))
+            measure: cell_group.typed(f"{measure_label(measure)} counted", sums, for_counts(sums))
             for measure, sums in self.sums.items()
         }
         totals, words = ranking.curve.totals, ranking.words
         whole = Selection.of_counts(typed, totals)
         count = for_counts(whole.rows.value, whole.responses.value)
-        self.whole = whole.placed(replace(topic, whose=f"all{topic.whose and ', '}{topic.whose}"), count)
+        self.whole = whole.placed(
+            replace(cell_group, whose=f"all{cell_group.whose and ', '}{cell_group.whose}"), count
+        )
         self.same_counts, self.same_data = ranking.same_counts, ranking.same_data
-        self.rows = Column(capital(words.rows), fixed(whole.rows, self.same_data), count)
-        self.positives = Column(capital(words.positives), fixed(whole.responses, self.same_data), count)
+        self.rows = Column(capital(words.rows), statistic(whole.rows, self.same_data), count)
+        self.positives = Column(capital(words.positives), statistic(whole.responses, self.same_data), count)
         self.base_rate = Column("Overall rate", self.positives / self.rows, for_rates(totals.base_rate.value))
 
     def name_again(self) -> Column:
@@ -110,11 +112,13 @@ class Breakdown:
         bounds = interval_columns(
             None, (figures["auc_low"], figures["auc_high"]), self.same_counts, STATISTIC
         )
-        return Column("AUC", fixed(figures["auc"], self.same_counts), format), *bounds
+        return Column("AUC", statistic(figures["auc"], self.same_counts), format), *bounds
 
     def lift(self, title: str, key: str) -> tuple[Column, Column, Column]:
         value, *interval = self.lifts
-        column = Column(title, fixed(value, self.same_data), LIFT.saying(NOT_ESTIMABLE), key, shading="bar")
+        column = Column(
+            title, statistic(value, self.same_data), LIFT.saying(NOT_ESTIMABLE), key, shading="bar"
+        )
         return column, *interval_columns(key, interval, self.same_data, LIFT)
 
     def records(self, table: str) -> Records:

@@ -6,9 +6,9 @@ import numpy as np
 
 from reportgen.analysis.shared.breakdown import Breakdown
 from reportgen.analysis.shared.intervals import whiskers
-from reportgen.formulas.cells import Column, Topic
+from reportgen.formulas.cells import CellGroup, Column
 from reportgen.formulas.formats import ONE_DECIMAL, TEXT, WHOLE, for_rates
-from reportgen.formulas.functions import fixed, total_at
+from reportgen.formulas.functions import statistic, total_at
 from reportgen.formulas.text import plain
 from reportgen.report.charts import Axis, Chart, Series, Style
 
@@ -35,14 +35,16 @@ def lift_by_part(
     return _by_part(title, breakdowns, figures, style, Axis(figures[0][0].label, ONE_DECIMAL, 0))
 
 
-def at_stop_by_part(title: str, breakdown: Breakdown, figure: Column, style: Style) -> list[Chart]:
+def at_cutoff_by_part(title: str, breakdown: Breakdown, figure: Column, style: Style) -> list[Chart]:
     shown = np.flatnonzero(np.isfinite(figure.value)).tolist()
     if not shown:
         return []
-    topic = Topic(title)
-    names = topic.typed(breakdown.name.label, _shortened([breakdown.values[row] for row in shown]), TEXT)
-    values = topic.column(
-        figure.label, total_at(figure, topic.typed("Its number", np.add(shown, 1.0), WHOLE)), figure.format
+    cell_group = CellGroup(title)
+    names = cell_group.typed(breakdown.name.label, _shortened([breakdown.values[row] for row in shown]), TEXT)
+    values = cell_group.column(
+        figure.label,
+        total_at(figure, cell_group.typed("Its number", np.add(shown, 1.0), WHOLE)),
+        figure.format,
     )
     if figure.format.percent:
         axis = Axis(figure.label, for_rates(values.value.max()), 0)
@@ -81,12 +83,12 @@ def _by_part(
     shown = np.flatnonzero(np.all([np.isfinite(figure[0].value) for figure in figures], axis=0)).tolist()
     if not shown:
         return []
-    topic = Topic(title)
-    names = topic.typed(first.name.label, _shortened([first.values[row] for row in shown]), TEXT)
+    cell_group = CellGroup(title)
+    names = cell_group.typed(first.name.label, _shortened([first.values[row] for row in shown]), TEXT)
     series = []
     for colour, (breakdown, (figure, low, high)) in enumerate(zip(breakdowns, figures, strict=True)):
         name = breakdown.ranking.model_name if len(breakdowns) > 1 else figure.label
-        values = topic.column(name, fixed(figure.value[shown], breakdown.same_data), figure.format)
+        values = cell_group.column(name, statistic(figure.value[shown], breakdown.same_data), figure.format)
         reach = whiskers(values, (low.value[shown], high.value[shown]), breakdown.same_data)
         series.append(Series(name, names, values, style, colour, reach))
     return [

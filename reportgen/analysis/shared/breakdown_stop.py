@@ -35,13 +35,13 @@ def rows_to_count_at(study: Study, ranking: Ranking, parts: int = 1) -> Integers
     rest. The more parts there are, the fewer are taken from the start of that list.
     """
     tally, weights = ranking.tally, ranking.weights
-    stop = int(tally.locate(ranking.stop.rows.value, weights)[0])
+    cutoff = int(tally.locate(ranking.cutoff.rows.value, weights)[0])
     hulls = np.unique(
         np.concatenate(
             [upper_hull(tally.contacts(weights), earned) for earned in earnings_of(tally, weights)]
         )
     )
-    wanted = [len(tally) - 1, stop, max(stop - 1, 0), *_evenly(hulls), *_evenly(np.arange(len(tally)))]
+    wanted = [len(tally) - 1, cutoff, max(cutoff - 1, 0), *_evenly(hulls), *_evenly(np.arange(len(tally)))]
     room = MOST_COUNTS // (parts * len(ranking.curve.counts.running) * len(study.rankings))
     return np.array(list(dict.fromkeys(wanted))[: min(max(room, LEAST_ROWS), MOST_ROWS)])
 
@@ -51,32 +51,36 @@ def _evenly(rows: Integers) -> list[int]:
     return list(rows[np.argsort(np.arange(len(rows)) * GOLDEN % 1)].tolist())
 
 
-class PartsAtStop:
+class PartsAtCutoff:
     """Each part is counted at some thresholds. Between two, its counts follow those of the whole."""
 
     def __init__(self, study: Study, breakdown: Breakdown) -> None:
         self.breakdown, self._ranking = breakdown, breakdown.ranking
         self._rows = np.sort(rows_to_count_at(study, self._ranking, len(breakdown.values)))
-        self._topic = topic = self._ranking.topic(f"Finding the cutoff in each {breakdown.facet}")
+        self._cell_group = cell_group = self._ranking.cell_group(
+            f"Finding the cutoff in each {breakdown.facet}"
+        )
         self._counts = {measure: self._counted(measure) for measure in breakdown.sums}
         pooled = {
-            measure: topic.typed(
+            measure: cell_group.typed(
                 f"All {measure} so far", counts := self._counts[measure].sum(axis=0), for_counts(counts)
             )
             for measure in (POSITIVES, NEGATIVES)
         }
         self._pooled = Selection.of_counts(pooled, self._ranking.curve.totals).placed(
-            topic, self._ranking.curve.count
+            cell_group, self._ranking.curve.count
         )
-        self._pooled_negatives = topic.figure(
+        self._pooled_negatives = cell_group.figure(
             "Negatives",
             self._ranking.curve.totals.weighted(NEGATIVES, pooled[NEGATIVES]),
             self._ranking.curve.count,
         )
         before = greater(
-            1, count_below(self._pooled.rows, self._ranking.stop.rows - self._ranking.curve.totals.rounding)
+            1, count_below(self._pooled.rows, self._ranking.cutoff.rows - self._ranking.curve.totals.rounding)
         )
-        self._row = topic.cell("Row before the cutoff", lesser(before, len(self._rows)), WHOLE, "row_before")
+        self._row = cell_group.cell(
+            "Row before the cutoff", lesser(before, len(self._rows)), WHOLE, "row_before"
+        )
 
     def _counted(self, measure: str) -> Floats:
         """Return each part's running totals, starting from zero."""
@@ -89,32 +93,38 @@ class PartsAtStop:
 
     def _share(self, label: str, running: Expr, at_cutoff: Expr) -> Cell:
         """Return how far the cutoff lies into the next step, measured in positives, negatives or rows."""
-        topic, count = self._topic, self._ranking.curve.count
-        before = topic.cell(f"{label.capitalize()} before", total_at(running, self._row), count)
-        added = topic.cell(
+        cell_group, count = self._cell_group, self._ranking.curve.count
+        before = cell_group.cell(f"{label.capitalize()} before", total_at(running, self._row), count)
+        added = cell_group.cell(
             f"{label.capitalize()} in the next step",
             total_at(running, self._row + 1) - before,
             count,
             f"{label}_added",
         )
-        taken = topic.figure(
+        taken = cell_group.figure(
             f"{label.capitalize()} taken of those", at_cutoff - before, count, f"{label}_taken"
         )
         # A step with none of them differs from 0 only by rounding, which each program does in its own way.
         share = when(added > self._ranking.curve.totals.rounding, taken / added, 0)
-        return topic.cell(f"Share taken of its {label}", share, PRECISE, f"{label}_part")
+        return cell_group.cell(f"Share taken of its {label}", share, PRECISE, f"{label}_part")
 
     @cached_property
     def selection(self) -> Selection:
-        breakdown, in_data, topic = self.breakdown, self._ranking.stop.in_data, self.breakdown.topic
+        breakdown, in_data, cell_group = (
+            self.breakdown,
+            self._ranking.cutoff.in_data,
+            self.breakdown.cell_group,
+        )
         positives = self._share("positives", self._pooled.responses, in_data.responses)
         negatives = self._share("negatives", self._pooled_negatives, in_data.others)
         # One long table holds each part's running totals, part after part.
         steps = self._counts[POSITIVES].shape[1]
-        long = self._ranking.topic(f"Running totals of each {breakdown.facet}, {steps} rows for each")
-        row = topic.column("Row of its running totals", (breakdown.number - 1) * steps + self._row, WHOLE)
+        long = self._ranking.cell_group(f"Running totals of each {breakdown.facet}, {steps} rows for each")
+        row = cell_group.column(
+            "Row of its running totals", (breakdown.number - 1) * steps + self._row, WHOLE
+        )
 
-        def at_stop(measure: str, counts: Floats) -> Column:
+        def at_cutoff(measure: str, counts: Floats) -> Column:
             share, label = (
                 negatives if measure in (NEGATIVES, NEGATIVE_AMOUNT) else positives,
                 measure_label(measure),
@@ -122,24 +132,24 @@ class PartsAtStop:
             running = long.typed(
                 f"{label} so far", counts.ravel(), for_counts(counts), f"{breakdown.facet}_{measure}"
             )
-            before = topic.column(f"{label} before", total_at(running, row), running.format)
-            return topic.column(
+            before = cell_group.column(f"{label} before", total_at(running, row), running.format)
+            return cell_group.column(
                 f"{label} selected", before + share * (total_at(running, row + 1) - before), running.format
             )
 
-        counted = {measure: at_stop(measure, counts) for measure, counts in self._counts.items()}
+        counted = {measure: at_cutoff(measure, counts) for measure, counts in self._counts.items()}
         selection = Selection.of_counts(counted, self._ranking.curve.totals)
-        return selection.placed(topic, self._ranking.curve.count).within(breakdown.whole)
+        return selection.placed(cell_group, self._ranking.curve.count).within(breakdown.whole)
 
     @cached_property
     def is_interpolated(self) -> Expr:
         tally = self._ranking.tally
         has_gap = tally.take(self._rows).merged
         has_gap[0] = self._rows[0] > 0
-        gaps = self._topic.typed("Covers several scores", np.append(0, has_gap), WHOLE)
-        share = self._share("rows", self._pooled.rows, self._ranking.stop.rows)
+        gaps = self._cell_group.typed("Covers several scores", np.append(0, has_gap), WHOLE)
+        share = self._share("rows", self._pooled.rows, self._ranking.cutoff.rows)
         is_between = all_of(total_at(gaps, self._row + 1) > 0, absolute(share - 0.5) < 0.5 - 1e-7)
-        return self._topic.cell("The cutoff lies between two of these rows", is_between, TEXT)
+        return self._cell_group.cell("The cutoff lies between two of these rows", is_between, TEXT)
 
     def records(self, table: str) -> Records:
         top, objective = self.selection, self._ranking.objective

@@ -4,6 +4,7 @@ It also draws the gain in money, which stands beside them.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,8 +13,7 @@ from reportgen.analysis.shared.plots import name_or
 from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Expr, RowNumbers, RowRange
 from reportgen.formulas.formats import PERCENT, WHOLE, WHOLE_PERCENT
-from reportgen.formulas.functions import count_below, fixed, lesser, ratio, total_at
-from reportgen.frozen import frozen
+from reportgen.formulas.functions import count_below, lesser, ratio, statistic, total_at
 from reportgen.report.charts import Axis, Chart, Series
 from reportgen.workings.points import Points
 from reportgen.workings.ranking import Ranking
@@ -23,7 +23,7 @@ from reportgen.workings.study import Study
 MOST_POINTS = 101
 
 
-@frozen
+@dataclass(frozen=True)
 class RocPoints:
     """These are the thresholds that the curves are drawn through, from nobody to everyone."""
 
@@ -36,26 +36,30 @@ class RocPoints:
 
     @classmethod
     def of(cls, ranking: Ranking) -> "RocPoints":
-        table, curve, topic = ranking.curve.confusion, ranking.curve, ranking.topic("Points of the ROC curve")
+        table, curve, cell_group = (
+            ranking.curve.confusion,
+            ranking.curve,
+            ranking.cell_group("Points of the ROC curve"),
+        )
         assert table is not None
         steps = int(np.isfinite(table.tp.value).sum())
-        number = topic.column("Point", RowNumbers(min(steps + 1, MOST_POINTS)), WHOLE)
+        number = cell_group.column("Point", RowNumbers(min(steps + 1, MOST_POINTS)), WHOLE)
         step = number - 1
         if steps >= MOST_POINTS:  # evenly along the ROC curve, so that a steep start gets its share
             along = (number - 1) / ((MOST_POINTS - 1) / 2)
             step = count_below(table.tpr + table.fpr, along - 1e-9) + lesser(1, number - 1)
-        step = topic.column("Step", step, WHOLE)
+        step = cell_group.column("Step", step, WHOLE)
         tp, fp = (
-            topic.column(each.label, total_at(each, step), each.format) for each in (table.tp, table.fp)
+            cell_group.column(each.label, total_at(each, step), each.format) for each in (table.tp, table.fp)
         )
         selection = Selection(tp + fp, tp, None, curve.selection.whole)
         action = ranking.objective.action
         return cls(
             ranking,
-            topic.column(action.share_name, action.acted_on(selection).depth, PERCENT),
-            topic.column("TPR", tp / curve.totals.positives, PERCENT),
-            topic.column("FPR", fp / curve.totals.negatives, PERCENT),
-            topic.column("Precision", ratio(tp, tp + fp, 0), PERCENT),
+            cell_group.column(action.share_name, action.acted_on(selection).depth, PERCENT),
+            cell_group.column("TPR", tp / curve.totals.positives, PERCENT),
+            cell_group.column("FPR", fp / curve.totals.negatives, PERCENT),
+            cell_group.column("Precision", ratio(tp, tp + fp, 0), PERCENT),
             plots.tooltips(ranking, step, selection),
         )
 
@@ -121,11 +125,11 @@ def _precision_recall(study: Study, curves: Sequence[RocPoints]) -> Chart:
 
 def _ks(study: Study, points: RocPoints) -> Chart:
     ranking, action = points.ranking, study.objective.action
-    peak, topic = ranking.ks_peak, ranking.topic("Marker on the KS chart")
+    peak, cell_group = ranking.ks_peak, ranking.cell_group("Marker on the KS chart")
     share = 1 - peak.depth if action.rule_names_the_rest else peak.depth
-    x = topic.column(action.share_name, fixed(np.array([share, share])), PERCENT)
-    ends = topic.column(
-        "Share of each class", fixed(np.array([peak.fpr, peak.tpr]), ranking.same_data), PERCENT
+    x = cell_group.column(action.share_name, statistic(np.array([share, share])), PERCENT)
+    ends = cell_group.column(
+        "Share of each class", statistic(np.array([peak.fpr, peak.tpr]), ranking.same_data), PERCENT
     )
     return Chart(
         ranking.titled("KS") if len(study.rankings) > 1 else "KS",

@@ -13,7 +13,7 @@ from reportgen.counting.tally import ARMS
 from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Expr, Stack, Typed, as_expression
 from reportgen.formulas.formats import TEXT, Format, for_counts, for_rates
-from reportgen.formulas.functions import fixed, when
+from reportgen.formulas.functions import statistic, when
 from reportgen.formulas.text import joined, plain, say
 from reportgen.report.blocks import DOCUMENTS, Medium, Sentence, remark
 from reportgen.report.charts import Axis, Chart, Series
@@ -58,7 +58,7 @@ def interval_columns(
     """Return two columns to stand right after their figure."""
 
     def bound(side: str, values: Any) -> Column:
-        content = fixed(np.asarray(values, dtype=float), while_true)
+        content = statistic(np.asarray(values, dtype=float), while_true)
         return Column(f"{title} {side}", content, format, key and f"{key}_{side}")
 
     low, high = interval
@@ -72,7 +72,7 @@ def likely_between(interval: Iterable[Any], format: Format) -> str:
 
 
 def interval_text(interval: Iterable[Any], format: Format, while_true: Expr) -> Expr:
-    return fixed(
+    return statistic(
         likely_between(interval, format) or "There are too few rows to say how sure it is.", while_true
     )
 
@@ -114,7 +114,7 @@ class UpliftColumns:
         self.uplift, self.low, self.high = (self.amount or self.rate)[2:]
         self.could_be_zero = ~((self.low.value > 0) | (self.high.value < 0))
         marks = np.where(np.isnan(self.uplift.value), "", np.where(self.could_be_zero, "could be 0", ""))
-        self.note = Column("Note", fixed(marks, same_counts), TEXT, "note")
+        self.note = Column("Note", statistic(marks, same_counts), TEXT, "note")
         self.columns = (*self.treated.columns, *self.control.columns, *self.rate, *self.amount)
 
     def _compared(

@@ -1,12 +1,12 @@
 """This module describes what an analysis adds to the report."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Literal
 
 from reportgen.formulas.cells import Cell
 from reportgen.formulas.expression import Constant, Expr
-from reportgen.formulas.functions import fixed
-from reportgen.frozen import frozen
+from reportgen.formulas.functions import statistic
 from reportgen.report.blocks import DOCUMENTS, Block, Figures, Sentence
 from reportgen.report.charts import Chart
 from reportgen.report.description import Check, Finding, Section
@@ -16,7 +16,7 @@ from reportgen.workings.ranking import Ranking
 MOST_FINDINGS = 12  # on the summary; About has the rest
 
 
-@frozen
+@dataclass(frozen=True)
 class LiveFinding:
     finding: Finding
     while_true: Expr | None  # what must be unedited for it to hold
@@ -26,7 +26,7 @@ class LiveFinding:
     is_quoted: bool = False  # by another warning, so that a list of warnings can leave it out
 
 
-@frozen
+@dataclass(frozen=True)
 class Contribution:
     sections: Sequence[Section] = ()
     records: Sequence[Records] = ()
@@ -56,5 +56,5 @@ def finding_sentence(each: LiveFinding) -> Sentence:
     """The terminal prints findings by themselves, so that warnings can go to standard error."""
     finding = each.finding
     text = Constant(f"Warning: {finding.text}" if finding.level == "warning" else finding.text)
-    live = text if each.while_true is None else fixed(text, each.while_true)
+    live = text if each.while_true is None else statistic(text, each.while_true)
     return Sentence(live, "warning" if finding.level == "warning" else "body", media=DOCUMENTS | {"email"})

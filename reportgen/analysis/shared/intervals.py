@@ -6,7 +6,7 @@ import numpy as np
 
 from reportgen.formulas.cells import Column, Placed
 from reportgen.formulas.expression import Constant, Expr
-from reportgen.formulas.functions import fixed, when
+from reportgen.formulas.functions import statistic, when
 from reportgen.report.charts import Interval
 from reportgen.sample import Floats
 
@@ -25,7 +25,7 @@ def whiskers(figure: Column, bounds: Sequence[Floats], while_true: Expr) -> Inte
     low, high = (np.round(np.where(np.isnan(each), figure.value, each), 6) for each in bounds)
 
     def column(label: str, values: np.ndarray) -> Column:
-        return Column(f"{figure.label}, {label}", fixed(values, while_true), figure.format)
+        return Column(f"{figure.label}, {label}", statistic(values, while_true), figure.format)
 
     reaches = {"reach below": figure.value - low, "reach above": high - figure.value}
     margins = tuple(column(label, np.fmax(reach, 0)) for label, reach in reaches.items())

@@ -1,7 +1,7 @@
 """This module measures how far apart two models are on the same rows, overall and at their cutoffs."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -10,13 +10,12 @@ from reportgen.counting.paired import Swap
 from reportgen.counting.resampling import percentile_interval
 from reportgen.counting.significance import ALPHA, has_rows_to_test, holm, two_sided_p, z_score
 from reportgen.counting.tally import NEGATIVES, POSITIVES
-from reportgen.frozen import frozen
 from reportgen.sample import Floats
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.study import Study
 
 
-@frozen
+@dataclass(frozen=True)
 class Pair:
     """Differences are the first model's minus the second's. Those at the cutoff have a value per draw.
 
@@ -56,7 +55,7 @@ def pairs_of(study: Study) -> list[Pair]:
         )
         profits = a.bootstrap.drawn_profit(a.trial, draws[0]) - b.bootstrap.drawn_profit(b.trial, draws[1])
         # Cutoffs of different sizes compare once the extra rows are charged what rows there bring.
-        effort = (first.rows - second.rows) * ((_rate_near_the_stop(a) + _rate_near_the_stop(b)) / 2)
+        effort = (first.rows - second.rows) * ((_rate_near_the_cutoff(a) + _rate_near_the_cutoff(b)) / 2)
         found = ((first.responses - second.responses - effort) * lead.trial.per_data_row).value
         pair = Pair(
             a,
@@ -83,7 +82,7 @@ def _least_variance(a: Ranking, b: Ranking) -> float:
     return difference**2 / (a.tally.effective(POSITIVES) + a.tally.effective(NEGATIVES))
 
 
-def _rate_near_the_stop(ranking: Ranking) -> float:
+def _rate_near_the_cutoff(ranking: Ranking) -> float:
     depth, draws = float(ranking.trial.depth.value), ranking.bootstrap.draws
     reach = max(min(depth, 1 - depth) / 4, 1e-4)
     ends = np.clip([depth - reach, depth + reach], 0, 1)
@@ -101,7 +100,7 @@ def winners_by_auc(pairs: Sequence[Pair]) -> list[Ranking | None]:
     return [ranking if p < ALPHA else None for ranking, p in zip(better, adjusted, strict=True)]
 
 
-def winners_at_the_stop(pairs: Sequence[Pair]) -> list[Ranking | None]:
+def winners_at_the_cutoff(pairs: Sequence[Pair]) -> list[Ranking | None]:
     """Name each pair's winner, if its interval excludes 0 by more than the number of pairs explains."""
     if not all(pair.can_be_tested for pair in pairs):
         return [None] * len(pairs)

@@ -8,29 +8,29 @@ from reportgen.counting.significance import Rates
 from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Constant
 from reportgen.formulas.formats import LIFT
-from reportgen.formulas.functions import fixed
+from reportgen.formulas.functions import statistic
 from reportgen.formulas.text import plain
 from reportgen.report.blocks import Table
 from reportgen.report.records import Records
-from reportgen.workings.cutting import Cutter
+from reportgen.workings.cutting import Binning
 
 
-def heat_map(breakdown: Breakdown, cutter: Cutter, folded: bool) -> Table:
+def heat_map(breakdown: Breakdown, binning: Binning, folded: bool) -> Table:
     ranking = breakdown.ranking
-    rates = np.full((len(breakdown.values), cutter.bins), np.nan)
+    rates = np.full((len(breakdown.values), binning.bins), np.nan)
     for row, counted in enumerate(breakdown.counted_parts):
         if counted is not None:
-            edges = cutter.ends_in(counted.tally, ranking.weights)
-            rates[row] = padded(Rates.of_bins(counted.tally, edges, ranking.weights).rate, cutter.bins)
+            edges = binning.ends_in(counted.tally, ranking.weights)
+            rates[row] = padded(Rates.of_bins(counted.tally, edges, ranking.weights).rate, binning.bins)
     columns = [breakdown.name_again()]
     for number, values in enumerate(rates.T):
         label = (
-            f"{'Decile' if cutter.bins == 10 else 'Bin'} {number + 1}"
-            if cutter.bands is None
-            else plain(cutter.bands.names[number], 24)
+            f"{'Decile' if binning.bins == 10 else 'Bin'} {number + 1}"
+            if binning.bands is None
+            else plain(binning.bands.names[number], 24)
         )
         lift = Constant(values) / breakdown.base_rate
-        columns.append(Column(label, fixed(lift, breakdown.same_data), LIFT, shading="heat"))
+        columns.append(Column(label, statistic(lift, breakdown.same_data), LIFT, shading="heat"))
     return Table(
         tuple(columns),
         sampled=True,

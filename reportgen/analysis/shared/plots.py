@@ -8,10 +8,10 @@ import numpy as np
 from reportgen.analysis.shared.columns import padded
 from reportgen.analysis.shared.intervals import band, whiskers
 from reportgen.counting.thinning import WHOLE_PERCENTS
-from reportgen.formulas.cells import Column, Topic
+from reportgen.formulas.cells import CellGroup, Column
 from reportgen.formulas.expression import FALSE, UNDEFINED, Constant, Expr, RowRange
 from reportgen.formulas.formats import ONE_DECIMAL, PERCENT, WHOLE, WHOLE_PERCENT, Format
-from reportgen.formulas.functions import all_of, fixed, is_number, look_up, not_, ratio, when
+from reportgen.formulas.functions import all_of, is_number, look_up, not_, ratio, statistic, when
 from reportgen.formulas.text import joined, say
 from reportgen.report.charts import Axis, Chart, Interval, Series
 from reportgen.report.colours import shading_colour
@@ -161,10 +161,10 @@ def _held_out(
     folds, lead = study.cross_validation, study.lead
     if folds is None or points is not lead.data_points or not folds.ranking_flatters:
         return []
-    depth, topic = Constant(WHOLE_PERCENTS), Topic("")
+    depth, cell_group = Constant(WHOLE_PERCENTS), CellGroup("")
     x = 1 - depth if study.objective.action.rule_names_the_rest else depth
-    y = fixed(height(Constant(folds.gains), depth), lead.same_data)
-    x, y = (RowRange(topic.column("", each), rows) for each in (x, y))
+    y = statistic(height(Constant(folds.gains), depth), lead.same_data)
+    x, y = (RowRange(cell_group.column("", each), rows) for each in (x, y))
     return [Series("To expect next time", x, y, colour=GREEN, in_workbook=False)]
 
 
@@ -221,7 +221,7 @@ def lift_chart(study: Study, rankings: Sequence[Ranking], points_of: PointsOf = 
 
 
 def _close_up_axis(study: Study) -> Axis:
-    format, axis = Format(1 if study.lead.stop.depth.value >= 0.002 else 3, percent=True), share_axis(study)
+    format, axis = Format(1 if study.lead.cutoff.depth.value >= 0.002 else 3, percent=True), share_axis(study)
     return Axis(f"{axis.title}, close up", format, 0)
 
 
@@ -231,8 +231,8 @@ def profit_chart(study: Study, rankings: Sequence[Ranking], points_of: PointsOf 
     name, money = capital(first.curve.outcome.extra + objective.action.earning), first.money
 
     def profits(ranking: Ranking, points: Points) -> Column:
-        scale = (ranking.trial if points is ranking.data_points else ranking.stop).audience.scale
-        profit = objective.prices.profit(points.selection, points.topic) * scale
+        scale = (ranking.trial if points is ranking.data_points else ranking.cutoff).audience.scale
+        profit = objective.prices.profit(points.selection, points.cell_group) * scale
         return points.column(name, when(objective.priced, profit, 0), money)
 
     series, points = curves(rankings, points_of, profits, name), points_of(first)
@@ -260,10 +260,10 @@ def profit_chart(study: Study, rankings: Sequence[Ranking], points_of: PointsOf 
 
 def _to_plan_on(study: Study) -> Series:
     """Mark the profit to expect next time. It belongs to this run's inputs, so an edit removes it."""
-    lead, as_run, topic = study.lead, study.same_decision, Topic("The cutoff on the charts")
-    share = fixed(study.objective.action.acted_on(lead.stop.selection).depth)
-    x = topic.cell("Share for the profit to plan on", when(as_run, share, OFF_THE_CHART), PERCENT)
-    y = topic.cell("Profit to plan on", when(as_run, study.outlook(lead).profit, UNDEFINED), lead.money)
+    lead, as_run, cell_group = study.lead, study.same_decision, CellGroup("The cutoff on the charts")
+    share = statistic(study.objective.action.acted_on(lead.cutoff.selection).depth)
+    x = cell_group.cell("Share for the profit to plan on", when(as_run, share, OFF_THE_CHART), PERCENT)
+    y = cell_group.cell("Profit to plan on", when(as_run, study.outlook(lead).profit, UNDEFINED), lead.money)
     return Series("Plan on this", x, y, "point", PURPLE)
 
 
@@ -320,11 +320,11 @@ def reach_charts(study: Study) -> list[Chart]:
 
 
 def marked_profit_chart(study: Study) -> Chart:
-    objective, topic = study.objective, Topic("The cutoff on the charts")
+    objective, cell_group = study.objective, CellGroup("The cutoff on the charts")
     return with_cutoff(
         study,
         profit_chart(study, drawn_rankings(study), _near_the_cutoff(study)),
-        lambda top: when(objective.priced, objective.prices.profit(top, topic), 0),
+        lambda top: when(objective.priced, objective.prices.profit(top, cell_group), 0),
     )
 
 
@@ -340,18 +340,18 @@ def _bad_rate(top: Selection, of_nobody: Expr | float = UNDEFINED) -> Expr:
 
 def with_cutoff(study: Study, chart: Chart, height: Level) -> Chart:
     """Mark the cutoff on a chart and, on the page, any share that the reader tries."""
-    objective, topic = study.objective, Topic("The cutoff on the charts")
+    objective, cell_group = study.objective, CellGroup("The cutoff on the charts")
     is_picked = len(drawn_rankings(study)) == len(study.rankings)
-    at_cutoff = study.selection if is_picked else study.lead.stop.selection
+    at_cutoff = study.selection if is_picked else study.lead.cutoff.selection
     x = (
         study.share_acted_on
         if is_picked
-        else topic.cell("Share", objective.action.acted_on(at_cutoff).depth, PERCENT)
+        else cell_group.cell("Share", objective.action.acted_on(at_cutoff).depth, PERCENT)
     )
-    y = topic.cell(chart.y.title, height(at_cutoff), chart.y.format)
+    y = cell_group.cell(chart.y.title, height(at_cutoff), chart.y.format)
     accent = study.settings.accent
     has_warm_curve = shading_colour(accent) != accent or any(each.colour == ORANGE for each in chart.series)
-    rule = study.rule if is_picked else study.lead.cutoff.rule
+    rule = study.rule if is_picked else study.lead.cutoff_rule.rule
     series = [
         Series(
             "The cutoff",
@@ -367,7 +367,7 @@ def with_cutoff(study: Study, chart: Chart, height: Level) -> Chart:
     if study.lead.listed is None and is_picked:
         is_tried = all_of(is_number(study.inputs.depth), not_(objective.by_depth))
         place = (objective.action.acted_on(study.tried).depth, height(study.tried))
-        x, y = (topic.cell("", when(is_tried, each, UNDEFINED)) for each in place)
+        x, y = (cell_group.cell("", when(is_tried, each, UNDEFINED)) for each in place)
         series.append(Series("The share you tried", x, y, "point", PINK, in_workbook=False))
     return replace(
         chart, description=f"{chart.description} The cutoff is marked.", series=(*chart.series, *series)

@@ -1,5 +1,6 @@
 """This module sets the positives that the scores predict beside those that were observed."""
 
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -14,7 +15,6 @@ from reportgen.counting.tally import (
     ByClass,
     Tally,
 )
-from reportgen.frozen import frozen
 from reportgen.sample import Flags, Floats
 from reportgen.workings.ranking import Ranking
 
@@ -24,7 +24,7 @@ CORRECTED_SCORES = (CORRECTED_POSITIVE_SCORES, CORRECTED_NEGATIVE_SCORES)
 MOST_OF_IT = 0.8
 
 
-@frozen
+@dataclass(frozen=True)
 class Predictions:
     """Each array has one entry for each bin. The counts include the class weights."""
 
@@ -58,7 +58,7 @@ class Predictions:
         return two_sided(self.jeffreys_p)
 
 
-@frozen
+@dataclass(frozen=True)
 class Fit:
     """The fit is tested in all and bin by bin, because errors at the two ends can cancel."""
 

@@ -13,7 +13,7 @@ from reportgen.formulas.formats import (
     show_share,
     telling_apart,
 )
-from reportgen.formulas.functions import fixed, total
+from reportgen.formulas.functions import statistic, total
 from reportgen.formulas.text import plain
 from reportgen.report.blocks import Table
 from reportgen.workings.ranking import Ranking
@@ -57,4 +57,4 @@ def peak_sentence(ranking: Ranking, named: bool = False) -> Expr:
         f"{ranking.name + ': ' if named else ''}KS peaks at {place}, which {whom}. There it is "
         f"{STATISTIC.show(peak.ks)}."
     )
-    return fixed(sentence, ranking.same_data)
+    return statistic(sentence, ranking.same_data)

@@ -38,8 +38,8 @@ def side_by_side(study: Study, rankings: Sequence[Ranking]) -> tuple[Table, Bloc
     profit = across(
         f"{capital(study.objective.action.earning)} at the cutoff",
         rankings,
-        lambda ranking: ranking.stop.profit,
-        study.lead.stop.money,
+        lambda ranking: ranking.cutoff.profit,
+        study.lead.cutoff.money,
     )
     columns = (
         *key_columns(study, rankings),

@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from reportgen.analysis.shared.breakdown_stop import PartsAtStop
+from reportgen.analysis.shared.breakdown_stop import PartsAtCutoff
 from reportgen.analysis.shared.columns import adjustment_note
-from reportgen.formulas.cells import Column, Topic
+from reportgen.formulas.cells import CellGroup, Column
 from reportgen.formulas.expression import UNDEFINED, Expr
 from reportgen.formulas.formats import PERCENT, TEXT, Format, for_counts
-from reportgen.formulas.functions import fixed, ratio, total, when
+from reportgen.formulas.functions import ratio, statistic, total, when
 from reportgen.formulas.text import joined, say
 from reportgen.report.blocks import Sentence, remark
 from reportgen.workings.ranking import Ranking
@@ -25,15 +25,15 @@ def _amount(selection: Selection) -> Expr:
     return selection.amount
 
 
-class StopTable:
-    def __init__(self, study: Study, parts: Mapping[Ranking, PartsAtStop]) -> None:
+class CutoffTable:
+    def __init__(self, study: Study, parts: Mapping[Ranking, PartsAtCutoff]) -> None:
         self._study, self._parts, self.lead = study, parts, parts[study.lead].breakdown
         action, words, rate = study.objective.action, study.words, self.lead.base_rate.format
         count = for_counts(parts[study.lead].selection.rows.value)
-        topic = Topic(self.lead.topic.title, whose="picked")
+        cell_group = CellGroup(self.lead.cell_group.title, whose="picked")
 
         def chosen(label: str, figure: Callable[[Selection], Expr]) -> Expr:
-            return topic.figure(
+            return cell_group.figure(
                 label, study.chosen(label, lambda ranking: figure(parts[ranking].selection), count), count
             )
 
@@ -46,7 +46,7 @@ class StopTable:
             )
 
         top = picked("Selected", lambda top: top).within(picked("All", lambda top: top.whole))
-        acted_on, workings = action.acted_on(top), Topic(topic.title)
+        acted_on, workings = action.acted_on(top), CellGroup(cell_group.title)
         self.same_counts = study.lead.same_counts
 
         def column(label: str, figure: Expr, format: Format) -> Column:
@@ -56,7 +56,7 @@ class StopTable:
             )
             return Column(label, workings.figure(label, known, format), format)
 
-        self.name = Column(self.lead.name.label, fixed(self.lead.name, self.same_counts), TEXT)
+        self.name = Column(self.lead.name.label, statistic(self.lead.name, self.same_counts), TEXT)
         self.rows = column(action.acted, acted_on.rows, count)
         self.share = column(
             "Share approved" if action.rule_names_the_rest else f"Share of its {words.rows}",
@@ -97,7 +97,7 @@ class StopTable:
             return say(
                 "The same cutoff{name} is used for all of them{rule}.{between}{adjusted}",
                 name=f" of {ranking.model_name}" if len(study.rankings) > 1 else "",
-                rule=joined(" (", ranking.cutoff.rule, ")") if study.groups is None else "",
+                rule=joined(" (", ranking.cutoff_rule.rule, ")") if study.groups is None else "",
                 adjusted=adjustment_note(ranking),
                 between=when(self._parts[ranking].is_interpolated, INTERPOLATED, ""),
             )

@@ -12,7 +12,7 @@ from reportgen.workings.study import Study
 def ties_at_edges(study: Study, ranking: Ranking) -> Iterator[str]:
     contacts, edges = (
         ranking.tally.contacts(ranking.weights),
-        ranking.cutter.positions(ranking.curve.totals.rows),
+        ranking.binning.positions(ranking.curve.totals.rows),
     )
     rows = ranking.tally.locate(edges, ranking.weights)
     inside = contacts[rows] - edges > 1e-9 * contacts[-1]
@@ -22,6 +22,6 @@ def ties_at_edges(study: Study, ranking: Ranking) -> Iterator[str]:
         inside &= np.diff(contacts, prepend=0.0)[rows] > 20 * contacts[-1] / scores
     if inside.any():
         effect = "Those rows are shared between both sides, so counts can be fractions."
-        if ranking.cutter.keep_ties:
+        if ranking.binning.keep_ties:
             effect = f"Those rows stay together, so the {ranking.bins_sheet.lower()} differ in size."
         yield f"Rows with the same score lie across the end of {bin_numbers(inside)}. {effect}"

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from reportgen.analysis.shared.contribution import LiveFinding
-from reportgen.analysis.shared.pairs import Pair, interval_of, winners_at_the_stop, winners_by_auc
+from reportgen.analysis.shared.pairs import Pair, interval_of, winners_at_the_cutoff, winners_by_auc
 from reportgen.counting.significance import FEWEST_TO_TEST
 from reportgen.formulas.expression import Expr
 from reportgen.formulas.formats import WHOLE
-from reportgen.formulas.functions import fixed, when
+from reportgen.formulas.functions import statistic, when
 from reportgen.formulas.text import and_list, joined
 from reportgen.report.description import Finding
 from reportgen.workings.choosing import best_of
@@ -20,7 +20,7 @@ def verdict(study: Study, pairs: Sequence[Pair]) -> tuple[Expr, list[LiveFinding
     decides = study.objective.decides.value
     holds = study.lead.same_decision if decides else study.lead.same_counts
     if not pairs:
-        return fixed(_at_the_cutoff(study) if decides else "", holds), []
+        return statistic(_at_the_cutoff(study) if decides else "", holds), []
     by_auc = max(study.rankings, key=lambda ranking: ranking.counted.statistics.auc)
     is_clear, text = _overall(by_auc, pairs)
     findings: list[LiveFinding] = []
@@ -32,7 +32,10 @@ def verdict(study: Study, pairs: Sequence[Pair]) -> tuple[Expr, list[LiveFinding
             text += f" The figures here are for {_name(study.lead)}."
         findings += _curves_cross(best, by_auc, holds)
     code = "better_model" if is_clear else "too_close_to_call"
-    return fixed(text, holds), [*findings, LiveFinding(Finding(code, "note", text), holds, on_summary=False)]
+    return statistic(text, holds), [
+        *findings,
+        LiveFinding(Finding(code, "note", text), holds, on_summary=False),
+    ]
 
 
 def _name(ranking: Ranking) -> str:
@@ -54,16 +57,16 @@ def _at_the_cutoff(study: Study) -> str:
 
 
 def _result(ranking: Ranking) -> Expr:
-    stop, objective, words = ranking.trial, ranking.objective, ranking.words
-    gained = WHOLE.spell(ranking.curve.outcome.gained(stop.selection))
+    cutoff, objective, words = ranking.trial, ranking.objective, ranking.words
+    gained = WHOLE.spell(ranking.curve.outcome.gained(cutoff.selection))
     unpriced = when(
         objective.target.stops_first,
-        joined(WHOLE.spell(stop.selection.rows), f" {words.rows} {objective.action.done}"),
+        joined(WHOLE.spell(cutoff.selection.rows), f" {words.rows} {objective.action.done}"),
         joined(gained, f" {ranking.curve.outcome.extra}{words.gained}"),
     )
-    priced = joined(f"a {objective.action.earning} of ", ranking.money.spell(stop.profit))
+    priced = joined(f"a {objective.action.earning} of ", ranking.money.spell(cutoff.profit))
     return joined(
-        when(objective.priced, priced, unpriced), when(stop.misses_target, ", short of the target", "")
+        when(objective.priced, priced, unpriced), when(cutoff.misses_target, ", short of the target", "")
     )
 
 
@@ -95,7 +98,7 @@ def _overall(best: Ranking, pairs: Sequence[Pair]) -> tuple[bool, str]:
 def _sureness(study: Study, best: Ranking, pairs: Sequence[Pair]) -> tuple[bool, str]:
     if not pairs[0].can_be_tested:
         return False, _too_few_rows(best)
-    rivals = _rivals(best, pairs, winners_at_the_stop(pairs))
+    rivals = _rivals(best, pairs, winners_at_the_cutoff(pairs))
     nearest = max(rivals, key=lambda rival: (not rivals[rival], rival.trial.merit.value))
     pair = next(pair for pair in pairs if {pair.a, pair.b} == {best, nearest})
     low, high = interval_of(pair.leads if pair.a is best else -pair.leads)

@@ -7,8 +7,8 @@ import numpy as np
 
 from reportgen.analysis.shared import plots
 from reportgen.analysis.slides.material import (
-    Material,
     PublicRows,
+    SlideSources,
     chart_by,
     column_of,
     row_of_charts,
@@ -28,7 +28,7 @@ VISIBLE_GAP = 0.03  # a chart with this gap in AUC would contradict "holds up", 
 MOST_WARNINGS = 2  # about the models that were not chosen
 
 
-def between_models(material: Material) -> Iterator[Slide]:
+def between_models(material: SlideSources) -> Iterator[Slide]:
     study = material.study
     if len(study.rankings) < 2 or study.has_classes:
         return
@@ -52,7 +52,7 @@ def between_models(material: Material) -> Iterator[Slide]:
     yield Slide(title, (*verdicts, *row_of_charts([chart]), *map(remark, notes)))
 
 
-def between_classes(material: Material) -> Iterator[Slide]:
+def between_classes(material: SlideSources) -> Iterator[Slide]:
     study = material.study
     if len(study.rankings) < 2 or not study.has_classes:
         return
@@ -67,7 +67,7 @@ def between_classes(material: Material) -> Iterator[Slide]:
     yield Slide(title, (*row_of_charts(chart), *map(remark, (note, *warnings))))
 
 
-def between_splits(material: Material) -> Iterator[Slide]:
+def between_splits(material: SlideSources) -> Iterator[Slide]:
     study = material.study
     lead, unseen = study.lead, f"{study.words.rows} that it never saw"
     if lead.split is None:
@@ -100,7 +100,7 @@ def _from_least_to_most(what: str, rows: PublicRows, key: str, show: Callable[[f
     return f"{what} is {most}" if len(known) == 1 else f"{what} runs from {least} to {most}"
 
 
-def between_segments(material: Material) -> Iterator[Slide]:
+def between_segments(material: SlideSources) -> Iterator[Slide]:
     study, rows = material.study, material.rows("segments")
     if not rows:
         return
@@ -119,7 +119,7 @@ def between_segments(material: Material) -> Iterator[Slide]:
     yield Slide(title, (*row_of_charts(charts), *map(remark, doubts[:2] or [CHANCE])))
 
 
-def over_time(material: Material) -> Iterator[Slide]:
+def over_time(material: SlideSources) -> Iterator[Slide]:
     study, rows = material.study, material.rows("periods")
     if not rows:
         return
@@ -131,7 +131,7 @@ def over_time(material: Material) -> Iterator[Slide]:
     yield Slide(_over_time(material, rows), (*material.sentences("periods")[:1], *row_of_charts(charts)))
 
 
-def _over_time(material: Material, rows: PublicRows) -> str:
+def _over_time(material: SlideSources, rows: PublicRows) -> str:
     if len(rows) < 2:
         return "There is only one period, so no change can be seen yet"
     if material.has_drifted:
@@ -139,7 +139,7 @@ def _over_time(material: Material, rows: PublicRows) -> str:
     return "The checks find no change over time that matters"
 
 
-def since_last_time(material: Material) -> Iterator[Slide]:
+def since_last_time(material: SlideSources) -> Iterator[Slide]:
     study, rows = material.study, material.rows("previous_cutoff")
     if not rows:
         return

@@ -11,14 +11,14 @@ from reportgen.analysis.overview.headline import about
 from reportgen.analysis.overview.terms import scope_after_drift
 from reportgen.analysis.shared import plots
 from reportgen.analysis.shared.columns import labels
-from reportgen.analysis.slides.material import Material, said, uncluttered
+from reportgen.analysis.slides.material import SlideSources, said, uncluttered
 from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Constant, Typed
 from reportgen.formulas.formats import ONE_DECIMAL, WHOLE, show_share
 from reportgen.formulas.text import plain
 from reportgen.report.blocks import Charts, Figures, Sentence, Table, remark
 from reportgen.report.description import Slide
-from reportgen.workings.grouped.chain import GroupChain
+from reportgen.workings.grouped.chain import GroupTable
 from reportgen.workings.study import Study
 from reportgen.workings.words import capital
 
@@ -29,7 +29,7 @@ DOING = {"contact": "Contacting", "review": "Reviewing", "approve": "Approving"}
 ACHIEVES = {"contact": "reaches", "review": "catches", "approve": "avoids"}
 
 
-def recommendation(material: Material) -> Iterator[Slide]:
+def recommendation(material: SlideSources) -> Iterator[Slide]:
     study, description = material.study, material.description
     fits = len(description.headline) <= LONGEST_TITLE
     tiles = next(block for block in material.summary if isinstance(block, Figures))
@@ -61,7 +61,7 @@ def arms_named(study: Study) -> str:
     return f"Contact means “{plain(treated, 40)}”, and the control group is “{plain(control or '', 40)}”."
 
 
-def reach(material: Material) -> Iterator[Slide]:
+def reach(material: SlideSources) -> Iterator[Slide]:
     study = material.study
     charts = [uncluttered(each) for each in plots.reach_charts(study)]
     if len(charts) > 2:  # a lender's first chart is the bad rate
@@ -111,7 +111,7 @@ def reached(study: Study) -> str:
     return f"{_acting(study)} would {result}"
 
 
-def profit(material: Material) -> Iterator[Slide]:
+def profit(material: SlideSources) -> Iterator[Slide]:
     study = material.study
     lead, action = study.lead, study.objective.action
     if not study.objective.priced.value:
@@ -126,11 +126,11 @@ def profit(material: Material) -> Iterator[Slide]:
         outcome = f"plan on {result(outlook.profit, lambda figure: f'about {about(figure, lead.money)}')}"
     elif action.acted_on(study.selection).rows.value < 1e-9:
         outcome = f"the advice is to {action.nobody.lower()}"
-    if lead.stop.is_limited.value:
+    if lead.cutoff.is_limited.value:
         outcome = f"within the limits, {outcome}"
     if material.has_drifted:
         outcome = f"on {scope_after_drift(study)}, {outcome}"
-    blanket = f"{action.blanket_policy} would give {result(lead.stop.blanket_profit.value)}"
+    blanket = f"{action.blanket_policy} would give {result(lead.cutoff.blanket_profit.value)}"
     notes = [study.objective.statement(lead.money).value.strip()]
     if outlook.profit_is_lower:
         notes.append(
@@ -142,11 +142,11 @@ def profit(material: Material) -> Iterator[Slide]:
     yield Slide(f"{capital(outcome)}; {blanket}", (Charts((chart,)), remark(" ".join(notes))))
 
 
-def who(material: Material) -> Iterator[Slide]:
+def who(material: SlideSources) -> Iterator[Slide]:
     """List the first groups that the advice names. For a lender, those are the safest."""
     study, chain = material.study, material.study.groups
     if (
-        not isinstance(chain, GroupChain) or study.lead.lucky_profit is not None
+        not isinstance(chain, GroupTable) or study.lead.lucky_profit is not None
     ):  # then the order of the groups is only chance
         return
     results, words = GroupResults(study, chain), study.words

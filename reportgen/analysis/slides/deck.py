@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from reportgen.analysis.slides import comparisons, decision, uplift
-from reportgen.analysis.slides.material import Material, said
+from reportgen.analysis.slides.material import SlideSources, said
 from reportgen.report.description import Slide
 from reportgen.workings.outcomes.uplift import Uplift
 
 CAUTIONS_PER_SLIDE = 6
 
 
-def cautions(material: Material) -> Iterator[Slide]:
+def cautions(material: SlideSources) -> Iterator[Slide]:
     """List the warnings where there are several. A single one stands on the first slide."""
     warnings = material.warnings(of_the_decision=True)
     if len(warnings) < 2:
@@ -46,7 +46,7 @@ OF_A_RANKING = (
 )
 
 
-def slides_of(material: Material) -> tuple[Slide, ...]:
+def slides_of(material: SlideSources) -> tuple[Slide, ...]:
     study = material.study
     topics = OF_UPLIFT if isinstance(study.lead.curve.outcome, Uplift) else OF_A_RANKING
     return tuple(

@@ -1,13 +1,13 @@
 """This module gives the slides the finished analyses, so that nothing is counted again."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from reportgen.analysis.overview.summary import Front
+from reportgen.analysis.overview.summary import FirstScreen
 from reportgen.analysis.shared.breakdown_plots import figure_by_part
 from reportgen.analysis.shared.columns import labels
 from reportgen.analysis.shared.contribution import Contribution
@@ -15,7 +15,6 @@ from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Constant, Typed
 from reportgen.formulas.formats import Format
 from reportgen.formulas.text import plain
-from reportgen.frozen import frozen
 from reportgen.report.blocks import Block, Charts, Sentence
 from reportgen.report.charts import Axis, Chart, Style
 from reportgen.report.description import Description, Finding
@@ -26,11 +25,11 @@ PublicRows = Sequence[Mapping[str, Any]]
 MOST_BARS = 12
 
 
-@frozen
-class Material:
+@dataclass(frozen=True)
+class SlideSources:
     study: Study
     description: Description
-    front: Front
+    front: FirstScreen
     parts: Sequence[Contribution]
 
     @cached_property

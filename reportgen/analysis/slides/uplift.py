@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 
 from reportgen.analysis.slides.decision import arms_named, reached
-from reportgen.analysis.slides.material import Material, chart_by, row_of_charts
+from reportgen.analysis.slides.material import SlideSources, chart_by, row_of_charts
 from reportgen.formulas.formats import ONE_DECIMAL
 from reportgen.report.blocks import Charts, remark
 from reportgen.report.charts import Axis
 from reportgen.report.description import Slide
 
 
-def against_the_control(material: Material) -> Iterator[Slide]:
+def against_the_control(material: SlideSources) -> Iterator[Slide]:
     yield Slide(material.description.subject, (Charts(material.charts), remark(arms_named(material.study))))
 
 
-def reach(material: Material) -> Iterator[Slide]:
+def reach(material: SlideSources) -> Iterator[Slide]:
     study = material.study
     rates = remark(f"{arms_named(study)} {study.lead.curve.outcome.context(study.words).value}")
     # The second chart of the summary is the profit, which has a slide of its own, or else the uplift by bin.
@@ -22,7 +22,7 @@ def reach(material: Material) -> Iterator[Slide]:
     yield Slide(reached(study), (Charts(charts), rates))
 
 
-def between_splits(material: Material) -> Iterator[Slide]:
+def between_splits(material: SlideSources) -> Iterator[Slide]:
     words = material.study.words
     if material.study.lead.split is None:
         return

@@ -1,12 +1,12 @@
 """Records where each cell and column stands, and gives them the names that formulas use."""
 
 import re
+from dataclasses import dataclass
 
 from xlsxwriter.utility import xl_col_to_name
 
 from reportgen.formulas.cells import Column, Placed
 from reportgen.formulas.expression import Expr, RowRange
-from reportgen.frozen import frozen
 from reportgen.outputs.excel.sheets import key_of
 from reportgen.report.blocks import Table
 
@@ -16,7 +16,7 @@ _BARE_SHEET_NAME = re.compile("[A-Z][a-z]{3,}")
 _FILLER = re.compile("the|an?|of|in|is|it|as|at|that|to|if|was|are|for|each|true|false")
 
 
-@frozen
+@dataclass(frozen=True)
 class Place:
     sheet: str
     row: int  # counted from 0; for a column, the row of its first value
@@ -81,7 +81,7 @@ class Addresses:
         if "_" in name:
             return name
         # A single word could also be taken for a function or for a column's letters.
-        title = placed.topic if place.table is None else place.table.title
+        title = placed.cell_group if place.table is None else place.table.title
         room = max(LONGEST_NAME - len(name), SHORTEST_START)
         return f"{_words_of(title, room) or _words_of(place.sheet, room) or 'sheet'}_{name}"
 

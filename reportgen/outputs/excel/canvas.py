@@ -13,11 +13,11 @@ from reportgen.formulas.formats import TEXT, Format
 from reportgen.options.named_cells import PROBLEM
 from reportgen.outputs.excel.addresses import rows_of
 from reportgen.outputs.excel.checks import INTACT
-from reportgen.outputs.excel.formulas import ROW, Formula, Speller, Spot
+from reportgen.outputs.excel.formulas import ROW, Formula, FormulaPlace, Speller
 from reportgen.outputs.excel.layout import Sheet
 from reportgen.outputs.excel.literals import SMALLEST, number_literal
 from reportgen.outputs.excel.measuring import LINE, lines_for, longest_wording
-from reportgen.outputs.excel.operations import Spelt
+from reportgen.outputs.excel.operations import FormulaText
 from reportgen.outputs.excel.shading import Box, Shader, whole_code
 from reportgen.outputs.excel.sheets import WORKINGS, content_of, is_formula
 from reportgen.outputs.excel.styles import Styles
@@ -56,7 +56,7 @@ class Canvas:
             isinstance(text, Cell)
             and text in self.addresses
             and self.addresses[text].row == row
-            and not text.topic
+            and not text.cell_group
         ):
             self.placed(text, [style])
         else:
@@ -115,7 +115,7 @@ class Canvas:
         if is_formula(content) or self.speller.numerals.has_figures(content):
             content = self.speller.guards.guarded(self.speller.simplified(content))
             formula = self.speller.formula(
-                content, Spot(self.sheet.name, None, format.undefined), format.is_text
+                content, FormulaPlace(self.sheet.name, None, format.undefined), format.is_text
             )
             self.formula(row, column, formula, value, style)
         else:
@@ -133,7 +133,11 @@ class Canvas:
                 is_empty_text = isinstance(each, Constant) and isinstance(each.value, str) and not each.value
                 # A formula would read an empty cell as 0.
                 self.single(
-                    row, place.column, Spelt('""', (), "") if is_empty_text else each, placed.format, style
+                    row,
+                    place.column,
+                    FormulaText('""', (), "") if is_empty_text else each,
+                    placed.format,
+                    style,
                 )
             return
         table, is_result = place.table, isinstance(placed, Cell) and placed.is_result
@@ -152,8 +156,8 @@ class Canvas:
             return
         content = self.speller.guards.guarded(content)
         if is_result:
-            instead = Spelt(PROBLEM, (), "") if placed.name == "headline" else UNDEFINED
-            content = Call("when", (Spelt(INTACT, (), True), content, instead), content.value)
+            instead = FormulaText(PROBLEM, (), "") if placed.name == "headline" else UNDEFINED
+            content = Call("when", (FormulaText(INTACT, (), True), content, instead), content.value)
         if table is not None and table.is_spare is not None:
             content = Call("when", (table.is_spare, Constant(""), content), content.value)
             values = [
@@ -161,7 +165,7 @@ class Canvas:
                 for value, is_spare in zip(values, table.is_spare.value, strict=True)
             ]
         formula = self.speller.formula(
-            content, Spot(self.sheet.name, table, placed.format.undefined), placed.format.is_text
+            content, FormulaPlace(self.sheet.name, table, placed.format.undefined), placed.format.is_text
         )
         for row, value, style in zip(rows, values, styles, strict=True):
             self.formula(row, place.column, formula, value, style)

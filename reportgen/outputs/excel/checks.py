@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from reportgen.formulas.cells import Cell, Column, Entry, Placed, Topic
+from reportgen.formulas.cells import Cell, CellGroup, Column, Entry, Placed
 from reportgen.formulas.expression import Constant, Expr, Stack, Typed, Whole
 from reportgen.formulas.formats import TEXT, WHOLE
 from reportgen.formulas.functions import position_of
 from reportgen.options.named_cells import PROBLEM
-from reportgen.outputs.excel.operations import Spelt
+from reportgen.outputs.excel.operations import FormulaText
 from reportgen.outputs.excel.sheets import WORKINGS, content_of, everything_in, key_of, shown_by
 from reportgen.report.blocks import Block, Figures, Table
 from reportgen.report.description import Check, Section
@@ -18,7 +18,7 @@ INTACT = "intact"
 INPUTS_AREA = "input_area"
 UNDO = "Undo that (Ctrl+Z), or rerun the report."
 ROOM_FOR_NAMES = 72  # characters, in a formula that counts the inputs
-_TOPIC = Topic("For the checks")
+_CELL_GROUP = CellGroup("For the checks")
 
 
 def rows_name(sheet_number: int) -> str:
@@ -58,8 +58,10 @@ def input_checks(sections: Sequence[Section]) -> Iterator[Check]:
         filled = _count(numbers)
         if len(",".join(each.name or each.label for each in numbers)) > ROOM_FOR_NAMES:
             parts = (_count(numbers[at : at + 4]) for at in range(0, len(numbers), 4))
-            filled = sum((_TOPIC.cell("Inputs that are filled", each, WHOLE) for each in parts), Constant(0))
-        holds = Spelt(f"{{0}}=COUNT({INPUTS_AREA})", (filled,), True)
+            filled = sum(
+                (_CELL_GROUP.cell("Inputs that are filled", each, WHOLE) for each in parts), Constant(0)
+            )
+        holds = FormulaText(f"{{0}}=COUNT({INPUTS_AREA})", (filled,), True)
         yield Check(
             "The inputs are in their own cells", holds, f"An input on {sections[0].name} was moved. {UNDO}"
         )
@@ -73,7 +75,7 @@ def main_inputs(sections: Sequence[Section]) -> list[Cell]:
 
 def _count(cells: Sequence[Placed]) -> Expr:
     template = "COUNT(" + ",".join(f"{{{at}}}" for at in range(len(cells))) + ")"
-    return Spelt(template, cells, sum(bool(np.isfinite(each.value)) for each in cells))
+    return FormulaText(template, cells, sum(bool(np.isfinite(each.value)) for each in cells))
 
 
 def _is_valid(placed: Placed, entry: Entry) -> Iterator[tuple[str, Expr]]:
@@ -83,9 +85,15 @@ def _is_valid(placed: Placed, entry: Entry) -> Iterator[tuple[str, Expr]]:
         return
     elif isinstance(placed, Column):
         least = "" if entry.least < 0 else ",MIN({0})>=0"
-        yield "holds only numbers", Spelt(f"AND(COUNT({{0}})=COUNTA({{0}}){least})", (Whole(placed),), True)
+        yield (
+            "holds only numbers",
+            FormulaText(f"AND(COUNT({{0}})=COUNTA({{0}}){least})", (Whole(placed),), True),
+        )
         if entry.whole and np.all(placed.value % 1 == 0):
-            yield "holds whole numbers", Spelt("SUMPRODUCT(--({0}<>INT({0})))=0", (Whole(placed),), True)
+            yield (
+                "holds whole numbers",
+                FormulaText("SUMPRODUCT(--({0}<>INT({0})))=0", (Whole(placed),), True),
+            )
     else:
         # Text counts as more than any number. A cell that holds only spaces counts as empty.
         low = "{0}>0" if 0 < entry.least < 1e-6 else "{0}>={1}"
@@ -94,7 +102,10 @@ def _is_valid(placed: Placed, entry: Entry) -> Iterator[tuple[str, Expr]]:
         if entry.whole:
             template = f'OR(TRIM({{0}})="",AND({low},{high},MOD(N({{0}}),1)=0))'
         bounds = np.fmin(placed.value, entry.least), np.fmax(placed.value, entry.most)
-        yield "is empty, or a number that can be used", Spelt(template, (placed, *map(float, bounds)), True)
+        yield (
+            "is empty, or a number that can be used",
+            FormulaText(template, (placed, *map(float, bounds)), True),
+        )
 
 
 def structure_checks(sections: Sequence[Section]) -> Iterator[Check]:
@@ -109,7 +120,7 @@ def structure_checks(sections: Sequence[Section]) -> Iterator[Check]:
             and not any(id(each) in read for block in section.blocks for each in shown_by(block))
         ):
             continue
-        holds = Spelt(f"ROWS({rows_name(number)})>={watched_rows(section)}", (), True)
+        holds = FormulaText(f"ROWS({rows_name(number)})>={watched_rows(section)}", (), True)
         yield Check(f"{section.name} has all its rows", holds, f"A row on {section.name} was deleted. {UNDO}")
         for table in (block for block in section.blocks if isinstance(block, Table)):
             key = key_of(table)
@@ -133,8 +144,8 @@ def _checksum(column: Column, key: Column | None) -> Expr:
     terms = np.nan_to_num(column.value * (1 if key is None else key.value))
     slack = float(f"{max(np.abs(terms).sum() * 1e-12, 1e-300):.0e}")
     factors = [Whole(column)] if key is None else [Whole(column), Whole(key)]
-    total = Spelt("SUM({0})" if key is None else "SUMPRODUCT({0},{1})", factors, float(terms.sum()))
-    return Spelt("ABS({0})<={1}", (total - total.value, slack), True)
+    total = FormulaText("SUM({0})" if key is None else "SUMPRODUCT({0},{1})", factors, float(terms.sum()))
+    return FormulaText("ABS({0})<={1}", (total - total.value, slack), True)
 
 
 def check_blocks(checks: Sequence[Check]) -> tuple[Block, ...]:
@@ -145,13 +156,15 @@ def check_blocks(checks: Sequence[Check]) -> tuple[Block, ...]:
     texts = [each.advice or f"The check “{each.label}” no longer holds. {undo}" for each in checks]
     advice = Column("What the red line says if it fails", Typed(texts), TEXT, name="check_advice")
     # A check that shows an error has failed too.
-    failed = Spelt(
+    failed = FormulaText(
         "INDEX({0},MATCH(FALSE,IFERROR({1},FALSE),0))", (Whole(advice), Whole(holds)), "", is_array=True
     )
-    all_hold = Spelt("COUNTIF({0},TRUE)=ROWS({0})", (Whole(holds),), True)
+    all_hold = FormulaText("COUNTIF({0},TRUE)=ROWS({0})", (Whole(holds),), True)
     intact = Cell("All checks hold", all_hold, TEXT, name=INTACT)
-    first = Cell("The first that fails", Spelt('IF({0},"",{1})', (intact, failed), ""), TEXT, name=PROBLEM)
+    first = Cell(
+        "The first that fails", FormulaText('IF({0},"",{1})', (intact, failed), ""), TEXT, name=PROBLEM
+    )
     return Figures((intact, first), title="Live checks"), Table((labels, holds, advice))
 
 
-RED_LINE = Spelt(f'IFERROR({PROBLEM},"A row with the checks was deleted. {UNDO}")', (), "")
+RED_LINE = FormulaText(f'IFERROR({PROBLEM},"A row with the checks was deleted. {UNDO}")', (), "")

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -14,12 +14,11 @@ from reportgen.formulas.cells import Cell, Column, Placed
 from reportgen.formulas.expression import TRUE, Call, Constant, Expr, RowNumbers, Whole, never_zero
 from reportgen.formulas.formats import NOT_AVAILABLE
 from reportgen.formulas.functions import all_of, not_, when
-from reportgen.frozen import frozen
 from reportgen.outputs.excel.addresses import Addresses, absolute_range
 from reportgen.outputs.excel.guards import Guards
 from reportgen.outputs.excel.literals import number_literal, text_literal
 from reportgen.outputs.excel.numerals import LocalNumbers
-from reportgen.outputs.excel.operations import ATOM, SPELLINGS, Function, Operator, Spelt
+from reportgen.outputs.excel.operations import ATOM, SPELLINGS, FormulaText, Function, Operator
 from reportgen.outputs.excel.sheets import WORKINGS, content_of, everything_in, matched_by_value, tables_in
 from reportgen.report.blocks import Table
 from reportgen.report.description import Section
@@ -28,8 +27,8 @@ ROW = "\0"  # stands for the formula's own row, so that a column is spelt only o
 LONGEST_SENTENCE, LONGEST_NUMBER = 240, 96  # characters
 
 
-@frozen
-class Spot:
+@dataclass(frozen=True)
+class FormulaPlace:
     """Where a formula stands, and what it shows for a figure that is not defined."""
 
     sheet: str
@@ -38,7 +37,7 @@ class Spot:
     prefers_addresses: bool = False  # for the cells of its own sheet, where names would make it too long
 
 
-@frozen
+@dataclass(frozen=True)
 class Formula:
     text: str
     is_array: bool
@@ -66,7 +65,7 @@ class Speller:
         self._already_placed: dict[object, list[Placed]] = {}
         for each in expressions:
             is_reusable = isinstance(each, Column) or (
-                isinstance(each, Cell) and each.topic and not each.is_result
+                isinstance(each, Cell) and each.cell_group and not each.is_result
             )
             if isinstance(each, Placed) and is_reusable and isinstance(each.content, Call):
                 self._already_placed.setdefault(self._identity(each.content), []).append(each)
@@ -81,7 +80,7 @@ class Speller:
         """
         return self._simplified(content, None if table is None else table.columns[0], owner)
 
-    def formula(self, content: Expr, spot: Spot, is_sentence: bool) -> Formula:
+    def formula(self, content: Expr, spot: FormulaPlace, is_sentence: bool) -> Formula:
         is_sentence = is_sentence and not isinstance(content.value, bool | np.bool_)
         if is_sentence and spot.table is None:
             content = self._shortened(content, spot)
@@ -119,7 +118,7 @@ class Speller:
         )
         return never_zero(simpler) if expr.is_never_zero else simpler
 
-    def _shortened(self, expr: Expr, spot: Spot, needs: Expr = TRUE) -> Expr:
+    def _shortened(self, expr: Expr, spot: FormulaPlace, needs: Expr = TRUE) -> Expr:
         """Move the longest parts of a sentence to cells of their own until its formula is short enough.
 
         `needs` is the condition under which this part of the sentence is used at all.
@@ -136,7 +135,7 @@ class Speller:
         if not isinstance(expr, Call):
             return self._part(expr, spot, needs)
         parts, conditions = list(expr.operands), [needs] * len(expr.operands)
-        if expr.operation == "when" and not isinstance(test := parts[0], Spelt):
+        if expr.operation == "when" and not isinstance(test := parts[0], FormulaText):
             conditions[1:] = all_of(needs, test), all_of(needs, not_(test))
         elif expr.operation == "join":
             runs: list[list[Expr]] = [[]]
@@ -156,11 +155,11 @@ class Speller:
             else shorter
         )
 
-    def _part(self, expr: Expr, spot: Spot, needs: Expr) -> Expr:
+    def _part(self, expr: Expr, spot: FormulaPlace, needs: Expr) -> Expr:
         """Put a part of a sentence on Workings. It is empty while it is not used, so that it shows no
         error.
         """
-        formula, value, workings = None, expr.value, Spot(WORKINGS, None, spot.undefined)
+        formula, value, workings = None, expr.value, FormulaPlace(WORKINGS, None, spot.undefined)
         if not isinstance(expr, Constant) or self.numerals.has_figures(expr):
             needs = TRUE if isinstance(expr, Constant) else needs
             content = when(needs, self._shortened(expr, workings, needs), "")
@@ -168,13 +167,13 @@ class Speller:
         row = self._free_row + len(self.parts)
         self.parts.append((row, spot.sheet, formula, value))
         name = self.addresses.define("wording_part", f"{WORKINGS}!{absolute_range((row, 1))}")
-        return Spelt(name, (), expr.value)
+        return FormulaText(name, (), expr.value)
 
-    def _spell(self, expr: Expr, spot: Spot, whole: bool) -> str:
+    def _spell(self, expr: Expr, spot: FormulaPlace, whole: bool) -> str:
         match expr:
             case Call():
                 return self._call(expr, spot, whole)
-            case Spelt():
+            case FormulaText():
                 return expr.template.format(*(self._spell(each, spot, whole) for each in expr.operands))
             case Whole():
                 return self._spell(expr.operands[0], spot, whole=True)
@@ -200,7 +199,7 @@ class Speller:
             f"{spot.sheet}"
         )
 
-    def _call(self, call: Call, spot: Spot, whole: bool) -> str:
+    def _call(self, call: Call, spot: FormulaPlace, whole: bool) -> str:
         matched = matched_by_value(call)
         if matched and self.addresses[matched[0]].table is self.addresses[matched[2]].table:
             read, wanted, searched = (self._spell(each, spot, at != 1) for at, each in enumerate(matched))
@@ -227,7 +226,7 @@ class Speller:
             names["own"] = self._in_row(self.addresses.key_of(spot.table), spot)
         return spelling.template.format(*operands, **names)
 
-    def _in_row(self, column: Column, spot: Spot) -> str:
+    def _in_row(self, column: Column, spot: FormulaPlace) -> str:
         """Refer to a column's cell in the formula's own row, or in the row with the same number."""
         place = self.addresses[column]
         if spot.table is None or len(column) != len(spot.table):
@@ -259,9 +258,9 @@ def _literal(value: Any, undefined: str) -> str:
 
 
 def _needs_array_entry(content: Expr) -> bool:
-    if isinstance(content, Spelt) and content.is_array:
+    if isinstance(content, FormulaText) and content.is_array:
         return True
-    if not isinstance(content, Call | Spelt):
+    if not isinstance(content, Call | FormulaText):
         return False
     spelling = SPELLINGS[content.operation] if isinstance(content, Call) else None
     return (isinstance(spelling, Function) and spelling.needs_array_entry) or any(

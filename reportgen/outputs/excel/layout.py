@@ -3,10 +3,10 @@
 import math
 from bisect import bisect_right
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import accumulate, zip_longest
 
 from reportgen.formulas.cells import Cell
-from reportgen.frozen import frozen
 from reportgen.outputs.excel.addresses import Addresses, Place
 from reportgen.outputs.excel.measuring import WIDEST_TEXT, column_width, needs_a_line, text_width
 from reportgen.outputs.excel.sheets import WORKINGS, shown_by
@@ -25,7 +25,7 @@ SUMMARY_WIDTHS = (184, 80, 236) * 2
 SUMMARY_TILES = (range(2), range(2, 3), range(3, 5), range(5, 6))
 
 
-@frozen
+@dataclass(frozen=True)
 class Placement:
     block: Block
     title_row: int
@@ -34,7 +34,7 @@ class Placement:
     spans: Sequence[range]  # the sheet's columns that each tile or column takes; for figures, those of a row
 
 
-@frozen
+@dataclass(frozen=True)
 class Sheet:
     section: Section
     placements: tuple[Placement, ...]
@@ -179,7 +179,9 @@ def _needs(block: Block, sheet: str) -> list[int]:
             widths = [column_width(column, block) for column in block.columns]
             return [min(each, 110) for each in widths] if sheet == WORKINGS else widths
         case Figures():
-            shown: list[Cell] = [cell for cell in block.cells if not cell.topic and not needs_a_line(cell)]
+            shown: list[Cell] = [
+                cell for cell in block.cells if not cell.cell_group and not needs_a_line(cell)
+            ]
             values = [cell.format.show(cell.value) for cell in shown]
             return [
                 text_width([cell.label for cell in block.cells], 380),

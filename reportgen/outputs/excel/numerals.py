@@ -8,7 +8,7 @@ import numpy as np
 
 from reportgen.formulas.expression import Call, Constant, Expr
 from reportgen.outputs.excel.literals import DIGITS
-from reportgen.outputs.excel.operations import Spelt
+from reportgen.outputs.excel.operations import FormulaText
 from reportgen.report.description import Description
 
 # As we write them, with a point or with commas. A version, a date or a list has other marks around it.
@@ -46,7 +46,9 @@ class LocalNumbers:
         for found in self.figures(text):
             whole, _, fraction = found[0].partition(".")
             ungrouped = ",TRUE" if whole.isdigit() and len(whole) > 3 else ""
-            figure = Spelt(f"FIXED({found[0].replace(',', '')},{len(fraction)}{ungrouped})", (), found[0])
+            figure = FormulaText(
+                f"FIXED({found[0].replace(',', '')},{len(fraction)}{ungrouped})", (), found[0]
+            )
             pieces += [_Words(text[done : found.start()]), figure]
             done = found.end()
         pieces = [each for each in (*pieces, _Words(text[done:])) if each.value]

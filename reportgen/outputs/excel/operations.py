@@ -1,16 +1,16 @@
 """How a spreadsheet spells each operation, with functions that every Excel and LibreOffice know."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from reportgen.formulas.expression import Expr, Operand, as_expression
 from reportgen.formulas.operations import Operation
-from reportgen.frozen import frozen
 
 COMPARISON, JOINING, SUM, PRODUCT, ATOM = range(5)
 
 
-@frozen
+@dataclass(frozen=True)
 class Function:
     """A template has `{0}`, `{1}` and so on for the operands, or `{all}` for a list of them.
 
@@ -24,13 +24,13 @@ class Function:
     needs_array_entry: bool = False
 
 
-@frozen
+@dataclass(frozen=True)
 class Operator:
     symbol: str
     precedence: int
 
 
-class Spelt(Expr):
+class FormulaText(Expr):
     """A formula that only a spreadsheet has. Its template has `{0}`, `{1}` and so on for the operands."""
 
     def __init__(

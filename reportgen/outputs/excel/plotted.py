@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.formulas.cells import Cell, Column, Placed, Topic
+from reportgen.formulas.cells import Cell, CellGroup, Column, Placed
 from reportgen.formulas.expression import Expr, RowNumbers, RowRange, Typed
 from reportgen.formulas.formats import WHOLE
 from reportgen.formulas.functions import total_at
@@ -31,7 +31,7 @@ class _Plotter:
             column: id(table) for table in tables_in(sections) for column in table.columns
         }
         columns = (each for each in everything_in(sections) if isinstance(each, Column))
-        self._in_order = {each.topic for each in columns if isinstance(each.content, RowNumbers)}
+        self._in_order = {each.cell_group for each in columns if isinstance(each.content, RowNumbers)}
         self._charts = 0
 
     def block(self, block: Block) -> Block:
@@ -49,7 +49,10 @@ class _Plotter:
             if each.in_workbook
         ]
         self._charts += 1
-        topic, copies = Topic(f"Points of chart {self._charts}, “{chart.title}”"), dict[Expr, Placed]()
+        cell_group, copies = (
+            CellGroup(f"Points of chart {self._charts}, “{chart.title}”"),
+            dict[Expr, Placed](),
+        )
         numbers: dict[int, Column] = {}
         homes = {self._home.get(column) for each in kept for column in _columns_of(each)}
         is_one_table = chart.by_category and len(homes) == 1 and None not in homes
@@ -57,15 +60,15 @@ class _Plotter:
         def own(drawn: Expr) -> Expr:
             source = drawn.operands[0] if isinstance(drawn, RowRange) else drawn
             assert isinstance(source, Placed), "A chart draws cells"
-            is_in_order = not chart.by_category and source.topic in self._in_order
+            is_in_order = not chart.by_category and source.cell_group in self._in_order
             if isinstance(source, Cell) or is_in_order or is_one_table:
                 return drawn
             if source not in copies:
                 assert isinstance(source, Column)
                 if (rows := len(source)) not in numbers:
-                    in_order = topic.column("Point", RowNumbers(rows), WHOLE)
-                    numbers[rows] = topic.numbers("No.", rows) if chart.by_category else in_order
-                copies[source] = _copy(source, topic, numbers[rows], chart.by_category)
+                    in_order = cell_group.column("Point", RowNumbers(rows), WHOLE)
+                    numbers[rows] = cell_group.numbers("No.", rows) if chart.by_category else in_order
+                copies[source] = _copy(source, cell_group, numbers[rows], chart.by_category)
             return RowRange(copies[source], drawn.which) if isinstance(drawn, RowRange) else copies[source]
 
         is_one_table = is_one_table and all(
@@ -96,12 +99,12 @@ def _is_complete(column: Expr) -> bool:
     return isinstance(column, Column) and (column.format.is_text or bool(np.isfinite(column.value).all()))
 
 
-def _copy(source: Column, topic: Topic, numbers: Column, by_category: bool) -> Column:
+def _copy(source: Column, cell_group: CellGroup, numbers: Column, by_category: bool) -> Column:
     """Bars carry their own labels, so their rows may be sorted. A line's rows look their values up in
     order.
     """
     if by_category and not is_formula(source.content) and source.entry is None:
-        return topic.column(source.label, Typed(source.value), source.format.saying(GAP))
+        return cell_group.column(source.label, Typed(source.value), source.format.saying(GAP))
     if source.format.is_text:
-        return topic.column(source.label, source, source.format)
-    return topic.column(source.label, total_at(source, numbers), source.format)
+        return cell_group.column(source.label, source, source.format)
+    return cell_group.column(source.label, total_at(source, numbers), source.format)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from reportgen.formulas.cells import Cell, Column, Placed, Topic
+from reportgen.formulas.cells import Cell, CellGroup, Column, Placed
 from reportgen.formulas.expression import Typed
 from reportgen.formulas.formats import TEXT, WHOLE
 from reportgen.options import named_cells as names
@@ -11,7 +11,7 @@ from reportgen.outputs.excel.addresses import Addresses
 from reportgen.outputs.excel.sheets import shown_by, tables_in
 from reportgen.report.description import Section
 
-KEPT = Topic("Kept for a later run")
+KEPT = CellGroup("Kept for a later run")
 
 
 def cells_to_keep(sections: Sequence[Section], source: Mapping[str, Any]) -> Iterator[Placed]:

@@ -11,7 +11,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from reportgen.formulas.cells import Cell, Column, Placed, Topic
+from reportgen.formulas.cells import Cell, CellGroup, Column, Placed
 from reportgen.formulas.expression import Call, Constant, Expr, RowNumbers, Typed, Whole, walk
 from reportgen.formulas.text import plain
 from reportgen.report.blocks import Block, Charts, Figures, Sentence, Table
@@ -26,7 +26,7 @@ BY_ROW_NUMBER = ("look_up", "total_at", "above", "running_total", "find", "place
 def shown_by(block: Block) -> Sequence[Placed]:
     if isinstance(block, Figures):
         return block.cells
-    if isinstance(block, Sentence) and isinstance(block.text, Cell) and not block.text.topic:
+    if isinstance(block, Sentence) and isinstance(block.text, Cell) and not block.text.cell_group:
         return (block.text,)
     return block.columns if isinstance(block, Table) else ()
 
@@ -121,12 +121,12 @@ def workings(sections: Sequence[Section], further: Sequence[Expr]) -> Section:
     topics: dict[str, list[Placed]] = {}
     for each in needed:
         if isinstance(each, Placed) and id(each) not in shown and (each in by_address or not _repeats(each)):
-            topics.setdefault(each.topic or "Further figures", []).append(each)
+            topics.setdefault(each.cell_group or "Further figures", []).append(each)
     profits = [each for each in needed if isinstance(each, Cell) and each.name == PROFIT]
     path = walk(profits, set())
-    on_path = [each.topic for each in path if isinstance(each, Placed) and each.topic in topics]
+    on_path = [each.cell_group for each in path if isinstance(each, Placed) and each.cell_group in topics]
     in_order = dict.fromkeys((*on_path, *topics))
-    blocks = [block for topic in in_order for block in _blocks(topic, topics[topic])]
+    blocks = [block for cell_group in in_order for block in _blocks(cell_group, topics[cell_group])]
     blocks.sort(key=lambda block: isinstance(block, Table))
     return Section(WORKINGS, WORKINGS, GUIDE, tuple(blocks), supporting=True)
 
@@ -136,16 +136,16 @@ def _repeats(placed: Placed) -> bool:
     return isinstance(placed, Cell) and isinstance(placed.content, Cell) and not placed.is_result
 
 
-def _blocks(topic: str, placed: Sequence[Placed]) -> Iterator[Block]:
+def _blocks(cell_group: str, placed: Sequence[Placed]) -> Iterator[Block]:
     if cells := tuple(each for each in placed if isinstance(each, Cell)):
-        yield Figures(cells, title=topic)
+        yield Figures(cells, title=cell_group)
     by_length: dict[int, list[Column]] = {}
     for each in placed:
         if isinstance(each, Column):
             by_length.setdefault(len(each), []).append(each)
     for columns in by_length.values():
         key = key_of(Table(tuple(columns)))
-        yield Table(tuple(sorted(columns, key=lambda each: each is not key)), title=topic)
+        yield Table(tuple(sorted(columns, key=lambda each: each is not key)), title=cell_group)
 
 
 def key_of(table: Table) -> Column | None:
@@ -198,7 +198,7 @@ def with_row_numbers(sections: Sequence[Section]) -> list[Section]:
     def numbered(block: Block) -> Block:
         if not isinstance(block, Table) or id(block) not in needs or key_of(block) is not None:
             return block
-        return replace(block, columns=(Topic("").numbers("No.", len(block)), *block.columns))
+        return replace(block, columns=(CellGroup("").numbers("No.", len(block)), *block.columns))
 
     return [replace(each, blocks=tuple(map(numbered, each.blocks))) for each in sections]
 

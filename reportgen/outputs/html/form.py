@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,6 @@ import numpy as np
 from reportgen.formulas.cells import Cell
 from reportgen.formulas.expression import as_expression
 from reportgen.formulas.formats import TEXT
-from reportgen.frozen import frozen
 from reportgen.options.combinations import NEEDS
 from reportgen.options.declaring import flag_of
 from reportgen.options.settings import INPUT_CELLS
@@ -21,7 +21,7 @@ OPTION_OF_CELL = {name: option for option, name in INPUT_CELLS.items()}
 PRICES = ("cost", "value", "false_alarm_cost", "miss_cost", "good_profit", "bad_loss")
 
 
-@frozen
+@dataclass(frozen=True)
 class Field:
     name: str | None
     label: str

@@ -1,13 +1,12 @@
 """This module turns a chart into positions and paths for SVG. After an edit, charts.js moves them."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from reportgen.formulas.formats import Format
-from reportgen.frozen import frozen
 from reportgen.report.charts import Axis, Chart, Series
 from reportgen.report.colours import series_colour
 from reportgen.sample import Floats
@@ -20,7 +19,7 @@ DASHES = ("", "10 3", "8 3 2 3", "2 3", "12 3 2 3", "", "10 3", "8 3 2 3")
 REFERENCE_LINES = {"baseline": ("#7A8391", "5 4"), "ideal": ("#8E96A3", "1.5 3.5")}
 
 
-@frozen
+@dataclass(frozen=True)
 class Scale:
     least: float
     most: float
@@ -32,7 +31,7 @@ class Scale:
         return np.asarray(np.round(self.start + share * (self.end - self.start), 1))
 
 
-@frozen
+@dataclass(frozen=True)
 class Mark:
     """A mark draws one series. A path that its style does not have is None."""
 
@@ -55,7 +54,7 @@ class Mark:
         return not (self.line or self.bars or self.dots)
 
 
-@frozen
+@dataclass(frozen=True)
 class Drawing:
     chart: Chart
     width: int

@@ -1,12 +1,12 @@
 """This module turns blocks into plain text and numbers, which is all that a template sees."""
 
 import math
+from dataclasses import dataclass
 from typing import Any
 
 from reportgen.formulas.cells import Cell
 from reportgen.formulas.expression import Expr, as_expression
 from reportgen.formulas.formats import NOT_AVAILABLE, TEXT
-from reportgen.frozen import frozen
 from reportgen.outputs.html.geometry import WIDE, WIDTH, draw
 from reportgen.outputs.html.shown_table import shown_table
 from reportgen.report.blocks import Block, Charts, Facts, Figures, Medium, Sentence, Table
@@ -15,7 +15,7 @@ from reportgen.report.description import Section
 LONGEST_BESIDE_ITS_LABEL = 24
 
 
-@frozen
+@dataclass(frozen=True)
 class ShownFigure:
     label: str
     text: str

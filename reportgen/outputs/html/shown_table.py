@@ -1,19 +1,19 @@
 """This module turns a table into plain text. After an edit, tables.js draws it in the same way."""
 
 import math
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from reportgen.formulas.cells import Column
-from reportgen.frozen import frozen
 from reportgen.report.blocks import Table
 
 LONGEST_ON_ONE_LINE = 16
 USUAL_ANSWERS = ("profit", "gain", "verdict", "probability")  # public keys, for a table that names none
 
 
-@frozen
+@dataclass(frozen=True)
 class ShownCell:
     text: str
     css_class: str = ""

@@ -5,6 +5,7 @@ PowerPoint fits no text until it is edited, so the room that a text needs is est
 
 import textwrap
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from pptx.dml.color import RGBColor
@@ -12,7 +13,6 @@ from pptx.enum.text import MSO_ANCHOR, MSO_AUTO_SIZE, PP_ALIGN
 from pptx.util import Inches, Pt
 
 from reportgen.formulas.formats import TEXT
-from reportgen.frozen import frozen
 from reportgen.outputs.html.shown import shown_block
 from reportgen.report.blocks import Figures, Sentence, Table
 from reportgen.report.colours import INK, MUTED, PAPER, WARNING_INK, readable_on, tint
@@ -25,7 +25,7 @@ TABLE_POINTS = 16
 PARAGRAPH_POINTS = 9
 
 
-@frozen
+@dataclass(frozen=True)
 class Box:
     """This is a place on a slide, in inches."""
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from reportgen.reading.cells import Cells
 from reportgen.reading.formats.header import looks_like_value
-from reportgen.reading.plan import Wanted
+from reportgen.reading.plan import RequestedColumns
 from reportgen.reading.roles.labels import label_key, truth_of
 from reportgen.reading.totals.judging import TOTALS_ROW
 from reportgen.reading.totals.summable import summed_columns
@@ -49,7 +49,7 @@ def leave_out_units(cells: Cells) -> None:
             cells.rows.leave_out(cells.rows.only([first]), "a row of units", is_data=False)
 
 
-def leave_out_footers(cells: Cells, wanted: Wanted) -> None:
+def leave_out_footers(cells: Cells, wanted: RequestedColumns) -> None:
     """Leave out notes and summaries from the last row upwards, until a row could be data."""
     notes: list[int] = []
     totals: list[int] = []
@@ -78,14 +78,14 @@ def leave_out_footers(cells: Cells, wanted: Wanted) -> None:
         cells.rows.leave_out(cells.rows.only(notes), "a note under the data", is_data=False)
 
 
-def _is_list(wanted: Wanted) -> bool:
+def _is_list(wanted: RequestedColumns) -> bool:
     return not (wanted.labels or summed_columns(wanted))
 
 
 class _EdgeRow:
     """The first row of a table or one of its last, where notes and summaries stand."""
 
-    def __init__(self, cells: Cells, place: int, wanted: Wanted) -> None:
+    def __init__(self, cells: Cells, place: int, wanted: RequestedColumns) -> None:
         self._cells, self._place, self._wanted = cells, place, wanted
         self._filled = [cell for cell in cells.edges[place] if fold(cell)]
         self._has_gap = len(self._filled) < len(cells.edges[place])

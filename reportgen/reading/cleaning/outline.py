@@ -10,7 +10,7 @@ from reportgen import limits
 from reportgen.errors import quoted
 from reportgen.reading.cells import Cells
 from reportgen.reading.formats.table import RawTable, as_text
-from reportgen.reading.plan import Wanted
+from reportgen.reading.plan import RequestedColumns
 from reportgen.reading.roles.names import find_column
 from reportgen.reading.totals.sums import combined
 from reportgen.reading.totals.words import is_blank
@@ -21,7 +21,7 @@ from reportgen.sample import Flags, Integers
 _COLUMNS_READ, _FEW_CODES = 30, 200
 
 
-def name_columns(table: RawTable, cells: Cells, wanted: Wanted) -> list[TextColumn]:
+def name_columns(table: RawTable, cells: Cells, wanted: RequestedColumns) -> list[TextColumn]:
     """Return the categories in use and any other column of names, from left to right.
 
     A huge table is not read again, so it gives only the categories in use.
@@ -47,7 +47,9 @@ def _is_measurement(numbers: pl.Series) -> bool:
     )
 
 
-def leave_out_headings(cells: Cells, names: Sequence[TextColumn], wanted: Wanted, *, is_chosen: bool) -> None:
+def leave_out_headings(
+    cells: Cells, names: Sequence[TextColumn], wanted: RequestedColumns, *, is_chosen: bool
+) -> None:
     """Leave out each row with no counts that names the block under it.
 
     `is_chosen` says that the user's range includes the row, so that any name will do.
@@ -74,7 +76,9 @@ def leave_out_headings(cells: Cells, names: Sequence[TextColumn], wanted: Wanted
     cells.rows.leave_out(cells.rows.only(headings), "a heading", is_data=False)
 
 
-def fill_blank_labels(cells: Cells, names: Sequence[TextColumn], wanted: Wanted, above: Flags) -> Cells:
+def fill_blank_labels(
+    cells: Cells, names: Sequence[TextColumn], wanted: RequestedColumns, above: Flags
+) -> Cells:
     """Copy a pivot's outer labels down their blocks, or ask whether to.
 
     An outer label starts each block, never repeats within one, and has other labels or scores inside it. It
@@ -106,7 +110,7 @@ def fill_blank_labels(cells: Cells, names: Sequence[TextColumn], wanted: Wanted,
     return replace(cells, texts=texts, numbers=numbers)
 
 
-def _possible_outer_labels(names: Sequence[TextColumn], wanted: Wanted) -> Sequence[TextColumn]:
+def _possible_outer_labels(names: Sequence[TextColumn], wanted: RequestedColumns) -> Sequence[TextColumn]:
     if not wanted.counts:  # an outcome is never made up
         return [column for column in names if column.name in wanted.categories]
     ends_in_a_part = bool(names) and names[-1].name in {*wanted.categories} - {*wanted.groups}
@@ -121,7 +125,7 @@ def _labels_above(has_label: Flags, in_use: Flags, above: Flags) -> tuple[Flags,
 
 
 def _ask_about_blank_labels(
-    cells: Cells, column: str, has_label: Flags, sources: Integers, wanted: Wanted
+    cells: Cells, column: str, has_label: Flags, sources: Integers, wanted: RequestedColumns
 ) -> None:
     if wanted.blank_labels is None and (blank := cells.rows.first(~has_label)) is not None:
         at = int(sources[blank])

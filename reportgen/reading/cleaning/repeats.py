@@ -8,7 +8,7 @@ import numpy as np
 
 from reportgen.errors import InputError, quoted
 from reportgen.reading.cells import Cells
-from reportgen.reading.plan import Wanted
+from reportgen.reading.plan import RequestedColumns
 from reportgen.reading.totals.hints import ALWAYS_SEARCHED
 from reportgen.reading.totals.summable import scores_of, summed
 from reportgen.reading.totals.sums import codes_of, combined
@@ -23,12 +23,12 @@ _FEWEST_BANDS, _MANY_BANDS, _FEWEST_CASES = 4, 10, 50
 _PARTS_TRIED, _FEWEST_STEPS, _SUM_TOLERANCE = 20, 20, 0.01
 
 
-def named_as_running(wanted: Wanted) -> list[str]:
+def named_as_running(wanted: RequestedColumns) -> list[str]:
     names = () if wanted.totals == "keep" else wanted.counts
     return [name for name in names if _RUNNING.search(folded_words(name))]
 
 
-def refuse_running_totals(cells: Cells, wanted: Wanted) -> None:
+def refuse_running_totals(cells: Cells, wanted: RequestedColumns) -> None:
     """Refuse counts that look cumulative.
 
     Either a column is named like "Cum" and mostly moves one way, or both counts grow from band to band.
@@ -78,7 +78,7 @@ def _only_grows(counts: Floats) -> bool:
     return bool(grows and (len(counts) >= _MANY_BANDS or steps[:, 1].max() <= 0.501 * cases[-1]))
 
 
-def _grows_with_its_names(cells: Cells, wanted: Wanted, cases: Floats) -> bool:
+def _grows_with_its_names(cells: Cells, wanted: RequestedColumns, cases: Floats) -> bool:
     """Tell whether the cases grow with the number in each name, as in "Top 10%" and "Top 20%"."""
     column = next((cells.texts[name] for name in wanted.groups if name in cells.texts), None)
     names = () if column is None else map(column.text_at, np.flatnonzero(cells.rows.in_use).tolist())
@@ -88,7 +88,7 @@ def _grows_with_its_names(cells: Cells, wanted: Wanted, cases: Floats) -> bool:
     )
 
 
-def refuse_repeated_cases(cells: Cells, names: Sequence[TextColumn], wanted: Wanted) -> None:
+def refuse_repeated_cases(cells: Cells, names: Sequence[TextColumn], wanted: RequestedColumns) -> None:
     """Refuse blocks of rows that have the same sums, as when one set of cases is cut by several models."""
     if not wanted.counts or not (counts := summed(cells, wanted).values).any():
         return
@@ -137,7 +137,9 @@ def _counted_twice_error(cause: str, column: str) -> InputError:
     )
 
 
-def refuse_second_table(cells: Cells, names: Sequence[TextColumn], wanted: Wanted, blank: Flags) -> None:
+def refuse_second_table(
+    cells: Cells, names: Sequence[TextColumn], wanted: RequestedColumns, blank: Flags
+) -> None:
     """Refuse a table whose bands or groups start again after a row that is flagged in `blank`."""
     places = np.flatnonzero(cells.rows.in_use)
     seams = np.flatnonzero(np.diff(np.cumsum(blank)[places])) + 1

@@ -12,7 +12,7 @@ from reportgen.reading.cleaning.repeats import (
 )
 from reportgen.reading.deriving.derived import derive
 from reportgen.reading.formats.table import RawTable
-from reportgen.reading.plan import Wanted
+from reportgen.reading.plan import RequestedColumns
 from reportgen.reading.roles.completeness import mark_unlabelled
 from reportgen.reading.totals.hints import may_have_totals
 from reportgen.reading.totals.judging import leave_out_totals
@@ -26,14 +26,14 @@ from reportgen.reading.values.texts import TextCollector
 from reportgen.sample import Flags
 
 
-def clean_cells(table: RawTable, wanted: Wanted, extras: Sequence[Extra] = ()) -> Cells:
+def clean_cells(table: RawTable, wanted: RequestedColumns, extras: Sequence[Extra] = ()) -> Cells:
     cells, blank = collect_cells(table, wanted, None, extras)
     mark_unlabelled(cells, wanted.labels, wanted.positive)
     return settle_cells(table, cells, wanted, blank)
 
 
 def collect_cells(
-    table: RawTable, wanted: Wanted, progress: Progress | None, extras: Sequence[Extra]
+    table: RawTable, wanted: RequestedColumns, progress: Progress | None, extras: Sequence[Extra]
 ) -> tuple[Cells, Flags]:
     """Read the columns, and leave out units, repeated headers and footers. Also flag the blank rows."""
     decimal = table.options.decimal
@@ -53,7 +53,7 @@ def collect_cells(
     return cells, blank
 
 
-def settle_cells(table: RawTable, cells: Cells, wanted: Wanted, blank: Flags) -> Cells:
+def settle_cells(table: RawTable, cells: Cells, wanted: RequestedColumns, blank: Flags) -> Cells:
     """Parse the numbers, leave out totals and derive columns. Mark the rows with no label before this."""
     rows, decimal = cells.rows, table.options.decimal
     unreadable = {

@@ -19,7 +19,7 @@ from reportgen.reading.values.periods import read_days
 from reportgen.reading.values.rows import RowFilter
 from reportgen.reading.values.spelling import MISSING, fold, merge_spellings, spellings_of, tidy
 from reportgen.reading.values.texts import TextCollector, TextColumn
-from reportgen.reading.wishes import Further, further_columns
+from reportgen.reading.wishes import ExtraColumn, further_columns
 from reportgen.sample import Categories, Column, Dates, Flags, Numbers, SetAside, Unreadable
 
 _CELLS_SAMPLED = 500
@@ -30,7 +30,7 @@ _EMPTY_CATEGORIES = MISSING - {"na"}
 _EPOCH = date(1970, 1, 1).toordinal()
 
 
-class FurtherColumns:
+class ExtraColumns:
     """Reads these columns. The caller feeds `readers` in the same pass as the other columns."""
 
     def __init__(self, table: RawTable, settings: Settings) -> None:
@@ -73,7 +73,7 @@ def _refuse_identifier(name: str, column: Column | SetAside | None, option: str)
         )
 
 
-def _readers(table: RawTable, wish: Further, settings: Settings) -> list["ColumnReader"]:
+def _readers(table: RawTable, wish: ExtraColumn, settings: Settings) -> list["ColumnReader"]:
     titles, flag = [tidy(title) for title in table.header], flag_of(wish.option)
     if wish.names is None:
         taken = named_columns(settings)
@@ -90,7 +90,7 @@ def _readers(table: RawTable, wish: Further, settings: Settings) -> list["Column
 class ColumnReader:
     """Collects one column as numbers or as texts, depending on what its first cells hold."""
 
-    def __init__(self, table: RawTable, place: int, name: str, wish: Further, settings: Settings) -> None:
+    def __init__(self, table: RawTable, place: int, name: str, wish: ExtraColumn, settings: Settings) -> None:
         self.place, self.name = place, name
         self._table, self._wish, self._settings = table, wish, settings
         self._collector: NumberCollector | TextCollector | None = None
@@ -101,7 +101,7 @@ class ColumnReader:
         return self._collector is not None and self._collector.takes_floats
 
     def as_categories(self) -> "ColumnReader":
-        wish = Further(self._wish.option, self._wish.names, "categories")
+        wish = ExtraColumn(self._wish.option, self._wish.names, "categories")
         return ColumnReader(self._table, self.place, self.name, wish, self._settings)
 
     def add(self, cells: pl.Series) -> None:

@@ -9,7 +9,7 @@ import io
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 import numpy as np
@@ -18,7 +18,6 @@ from numpy.typing import NDArray
 
 from reportgen import limits
 from reportgen.errors import InputError, quoted
-from reportgen.frozen import frozen
 from reportgen.options.file_options import FileOptions
 from reportgen.reading.formats.dialect import LINE, Dialect, find_dialect, records
 from reportgen.reading.formats.files import File
@@ -41,7 +40,7 @@ def delimited_table(file: File, head: bytes, names: Sequence[str], options: File
     return replace(table_on(grid, heading, names, options), separator=grid.dialect.separator)
 
 
-@frozen
+@dataclass(frozen=True)
 class _TextGrid:
     file: File
     head: bytes

@@ -4,11 +4,10 @@ import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from reportgen.errors import quoted
-from reportgen.frozen import frozen
 from reportgen.options.file_options import FileOptions
 from reportgen.reading.formats.header import (
     ROWS_COMPARED,
@@ -28,7 +27,7 @@ LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
 
 
-@frozen
+@dataclass(frozen=True)
 class Dialect:
     separator: str
     width: int

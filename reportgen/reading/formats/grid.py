@@ -2,18 +2,18 @@
 
 import re
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from typing import Protocol
 
 from reportgen import limits
 from reportgen.errors import quoted
-from reportgen.frozen import frozen
 from reportgen.options.file_options import FileOptions
 from reportgen.reading.formats.table import RawChunk
 
 _RANGE = re.compile(r"([A-Z]{1,3})([1-9][0-9]{0,9})?:([A-Z]{1,3})([1-9][0-9]{0,9})?")
 
 
-@frozen
+@dataclass(frozen=True)
 class CellRange:
     """A range counts from 0 and stops before `bottom` and `right`, which are None if it has no end."""
 

@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import combinations, pairwise, takewhile
 
 from reportgen.errors import InputError, listed, quoted
-from reportgen.frozen import frozen
 from reportgen.options.file_options import FileOptions
 from reportgen.reading.formats.grid import CellGrid, CellRange, area_of
 from reportgen.reading.formats.header import (
@@ -23,7 +23,7 @@ from reportgen.reading.values.spelling import fold, tidy
 _MOST_ROWS = 3
 
 
-@frozen
+@dataclass(frozen=True)
 class Heading:
     row: int  # of the names, from 0
     above: list[list[str]]

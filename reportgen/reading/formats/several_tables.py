@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import groupby, islice
 
 from reportgen.errors import InputError, quoted
-from reportgen.frozen import frozen
 from reportgen.options.file_options import FileOptions
 from reportgen.reading.formats.grid import CellGrid, CellRange, area_of
 from reportgen.reading.formats.header import ROWS_COMPARED, ROWS_SEARCHED, looks_like_value
@@ -23,7 +22,7 @@ _NEW_HEADER = re.compile(rb"[nr]|^[^ ]*+ .*w[^dpow]*+[dp]")
 _NEW_TITLE = re.compile(rb" [ts] *+(?:dd|p)|x")
 
 
-@frozen
+@dataclass(frozen=True)
 class _FoundTable:
     area: CellRange
     borrowed_row: int | None = None  # of the header above, for a table that has none

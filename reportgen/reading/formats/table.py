@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import field
+from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import islice
 from typing import NamedTuple
@@ -12,14 +12,13 @@ import polars as pl
 
 from reportgen import limits
 from reportgen.errors import InputError
-from reportgen.frozen import frozen
 from reportgen.options.file_options import FileOptions
 from reportgen.reading.values.spelling import text_of
 
 BLANK_CHARACTERS = " \t\r\n\0\x1a\xa0\ufeff"
 
 
-@frozen
+@dataclass(frozen=True)
 class RawChunk:
     """A chunk keeps its blank rows, so that a row's position gives its number. Its columns are numbered."""
 
@@ -35,7 +34,7 @@ class FormattedCell(NamedTuple):
     number_format: str | int | None = None  # an integer for a built-in one that follows the reader's locale
 
 
-@frozen
+@dataclass(frozen=True)
 class RawTable:
     """`chunks(needed, floats)` starts from the top each time, and gives at least the `needed` columns.
 

@@ -3,7 +3,7 @@
 import io
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -20,7 +20,6 @@ from python_calamine import (
 
 from reportgen import limits
 from reportgen.errors import InputError, did_you_mean, listed, quoted
-from reportgen.frozen import frozen
 from reportgen.options.file_options import FileOptions
 from reportgen.reading.formats.files import File
 from reportgen.reading.formats.grid import CellRange
@@ -35,7 +34,7 @@ from reportgen.reading.values.spelling import fold, text_of
 _ENCRYPTED_XLSX = "EncryptedPackage".encode("utf-16-le")
 
 
-@frozen
+@dataclass(frozen=True)
 class _Sheet:
     title: str
     cells: Any  # a CalamineSheet

@@ -1,6 +1,7 @@
 """Reads a column of ids as one number for each row. Their text is read again only when it is needed."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -8,7 +9,6 @@ import polars as pl
 from numpy.typing import NDArray
 
 from reportgen.errors import InputError, listed, quoted
-from reportgen.frozen import frozen
 from reportgen.reading.formats.table import RawTable, as_text
 from reportgen.reading.roles.names import find_column
 from reportgen.reading.values.rows import take
@@ -55,7 +55,7 @@ def _keys(cells: pl.Series) -> tuple[Keys, bool, bool]:
     return numbers.fill_null(NO_ID).to_numpy(), is_text.any(), is_padded.any()
 
 
-@frozen
+@dataclass(frozen=True)
 class Ids:
     name: str
     keys: Keys

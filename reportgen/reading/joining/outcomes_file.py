@@ -1,16 +1,15 @@
 """Reads the --outcomes file, and words the errors for ids that do not match the data's."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from reportgen.errors import InputError, blaming, listed, quoted
-from reportgen.frozen import frozen
 from reportgen.options.file_options import file_options
 from reportgen.options.settings import Settings
 from reportgen.reading.cells import Cells
 from reportgen.reading.cleaning.steps import clean_cells
 from reportgen.reading.joining.ids import IdCollector, Ids
 from reportgen.reading.opening import Opened, open_source
-from reportgen.reading.plan import Wanted
+from reportgen.reading.plan import RequestedColumns
 from reportgen.reading.roles.guessing import label_of_outcomes
 from reportgen.reading.roles.labels import truth_of
 from reportgen.reading.roles.names import column_called
@@ -23,7 +22,7 @@ LISTED = "listed"
 REMEDY_FOR_REPEATS = "Keep one row for each id, and add up its amounts."
 
 
-@frozen
+@dataclass(frozen=True)
 class OutcomesFile:
     source: Opened
     ids: Ids
@@ -55,7 +54,7 @@ def read_outcomes_file(data_header: tuple[str, ...], settings: Settings) -> tupl
         amount, period = (column_called(table.header, name) for name in (settings.amount, settings.period))
         labels = tuple(filter(None, found))
         collector = IdCollector(table, settings.id or "")
-        wanted = Wanted(
+        wanted = RequestedColumns(
             labels,
             settings.positive,
             tuple(filter(None, [period])),

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 
 import numpy as np
 
 from reportgen.errors import InputError
-from reportgen.frozen import frozen
 from reportgen.options.settings import Settings
 from reportgen.reading.cells import Cells
 from reportgen.reading.roles.categories import read_periods
@@ -16,7 +16,7 @@ from reportgen.reading.values.spelling import fold, is_missing
 from reportgen.sample import Categories, Flags, Floats, Labelled, Scoring
 
 
-@frozen
+@dataclass(frozen=True)
 class Cases:
     """Counts the cases in a table. A row with a count stands for that many, and weights are ignored."""
 
@@ -45,7 +45,7 @@ class Cases:
         return np.nan_to_num(self.cells.summed(name), posinf=0, neginf=0).clip(0)
 
 
-@frozen
+@dataclass(frozen=True)
 class Coverage:
     """Counts how many rows have a score, and how many of those also have a label."""
 

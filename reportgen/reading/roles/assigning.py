@@ -3,12 +3,11 @@
 An engine uses this too. It passes one entry for each kind of row that these rules treat alike.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reportgen import limits
-from reportgen.frozen import frozen
 from reportgen.options.settings import Settings
 from reportgen.reading.cells import Cells
 from reportgen.reading.plan import Plan
@@ -29,7 +28,7 @@ from reportgen.reading.values.rows import RowFilter
 from reportgen.sample import Categories, Dataset, Flags, Model, Origin, Roles, Sample
 
 
-@frozen
+@dataclass(frozen=True)
 class Assigned:
     """The table with its roles assigned. Each array has an entry for every row, even one left out."""
 

@@ -1,9 +1,9 @@
 """Decides which values of a label are positive, from the distinct values and how often each occurs."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 
 from reportgen.errors import InputError, listed, quoted
-from reportgen.frozen import frozen
 from reportgen.reading.values.spelling import MISSING, commonest, fold, merge_spellings, plain_number
 
 _TRUTH = dict.fromkeys(("1", "true", "yes", "y", "t"), True) | dict.fromkeys(
@@ -13,7 +13,7 @@ _TRUTH = dict.fromkeys(("1", "true", "yes", "y", "t"), True) | dict.fromkeys(
 _STRAY_SHARE = 0.02
 
 
-@frozen
+@dataclass(frozen=True)
 class Classes:
     """Says what each text in a label column means. A text in none of the three sets is negative."""
 

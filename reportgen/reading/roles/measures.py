@@ -1,13 +1,12 @@
 """Checks the counts, weights and amounts, and turns them into the sums that a Sample holds."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reportgen import limits
 from reportgen.errors import quoted
-from reportgen.frozen import frozen
 from reportgen.options.settings import Settings
 from reportgen.reading.cells import Cells
 from reportgen.reading.values.numbers import NumberColumn
@@ -48,7 +47,7 @@ def _refuse(column: NumberColumn, rows: RowFilter, flags: Flags, problem: str) -
         raise rows.error(place, column.name, f"{text_of(float(column.values[place]))} {problem}")
 
 
-@frozen
+@dataclass(frozen=True)
 class Measured:
     """The count, weight and amount columns, with an entry for every row of the table."""
 

@@ -1,12 +1,11 @@
 """Builds the models that the options describe, and finds the positive rows for each."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reportgen.errors import InputError, quoted
-from reportgen.frozen import frozen
 from reportgen.options.settings import Settings
 from reportgen.reading.roles.labels import Classes, choose_classes, one_class_error, stray_problem
 from reportgen.reading.roles.names import NOT_PREDICTED, class_and_column, resolve_directions
@@ -15,7 +14,7 @@ from reportgen.reading.values.texts import TextColumn
 from reportgen.sample import Dataset, Flags, Model
 
 
-@frozen
+@dataclass(frozen=True)
 class LabelledModels:
     models: tuple[Model, ...]
     positive: tuple[Flags, ...]  # per model; empty without a label

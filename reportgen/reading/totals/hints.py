@@ -3,7 +3,7 @@
 import numpy as np
 
 from reportgen.reading.cells import Cells
-from reportgen.reading.plan import Wanted
+from reportgen.reading.plan import RequestedColumns
 from reportgen.reading.totals.summable import summed, summed_columns
 from reportgen.reading.totals.sums import SummableRows
 from reportgen.reading.totals.words import has_totals_word
@@ -12,7 +12,7 @@ from reportgen.sample import Floats, Integers
 ALWAYS_SEARCHED, LARGE_SHARE = 20_000, 0.05
 
 
-def may_have_totals(cells: Cells, wanted: Wanted) -> bool:
+def may_have_totals(cells: Cells, wanted: RequestedColumns) -> bool:
     if not (columns := summed_columns(wanted)) or cells.rows.used <= ALWAYS_SEARCHED:
         return bool(columns)
     if any(has_totals_word(text) for column in cells.texts.values() for text in column.texts):

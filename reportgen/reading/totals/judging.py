@@ -7,7 +7,7 @@ import numpy as np
 
 from reportgen.errors import InputError, quoted
 from reportgen.reading.cells import Cells
-from reportgen.reading.plan import Wanted
+from reportgen.reading.plan import RequestedColumns
 from reportgen.reading.totals import search
 from reportgen.reading.totals.summable import SummaryTable, summary_table, summed
 from reportgen.reading.totals.sums import MOST_LEVELS, FoundTotals, adjacent_totals, block_totals
@@ -33,7 +33,7 @@ _MOST_BANDS = 100
 _FEWEST_CASES = 20  # smaller counts resemble a total too often by chance
 
 
-def leave_out_totals(cells: Cells, names: Sequence[TextColumn], wanted: Wanted) -> None:
+def leave_out_totals(cells: Cells, names: Sequence[TextColumn], wanted: RequestedColumns) -> None:
     """Leave out the totals, or ask about them. `names` are the columns that say what each row is."""
     if wanted.totals == "keep":
         return
@@ -45,7 +45,7 @@ def leave_out_totals(cells: Cells, names: Sequence[TextColumn], wanted: Wanted) 
 
 
 class _TotalsFinder:
-    def __init__(self, cells: Cells, names: Sequence[TextColumn], wanted: Wanted) -> None:
+    def __init__(self, cells: Cells, names: Sequence[TextColumn], wanted: RequestedColumns) -> None:
         self.cells, self.names, self.wanted = cells, names, wanted
 
     def leave_out_totals_of_classes(self) -> None:

@@ -1,15 +1,14 @@
 """Turns a table's cells into the counts that a total would add up, and the names beside them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from reportgen.frozen import frozen
 from reportgen.reading.cells import Cells
-from reportgen.reading.plan import Wanted
+from reportgen.reading.plan import RequestedColumns
 from reportgen.reading.totals.sums import SummableRows, codes_of, combined
 from reportgen.reading.totals.words import has_totals_word, is_blank
 from reportgen.reading.values.spelling import fold, text_of
@@ -20,7 +19,7 @@ from reportgen.sample import Flags, Floats, Integers
 _MOST_BAND_NAMES = 20_000
 
 
-@frozen
+@dataclass(frozen=True)
 class SummaryTable:
     """The counts and names of a table, in one row for each group or band."""
 
@@ -53,14 +52,14 @@ class SummaryTable:
         return self.places[rows[self.row_of]]
 
 
-def summed_columns(wanted: Wanted) -> Sequence[str]:
+def summed_columns(wanted: RequestedColumns) -> Sequence[str]:
     """Name the columns that a total would add up. A list of scores or of labelled rows has none."""
     if wanted.counts or wanted.labels:
         return wanted.counts
     return [wanted.amount] if wanted.amount else []
 
 
-def summed(cells: Cells, wanted: Wanted) -> SummableRows:
+def summed(cells: Cells, wanted: RequestedColumns) -> SummableRows:
     """Return the values of those columns, with 0 in the rows that have been left out."""
     values = np.column_stack([cells.numbers[name].values for name in summed_columns(wanted)])
     values = np.where(np.isfinite(values) & cells.rows.in_use[:, None], values, 0)
@@ -71,11 +70,11 @@ def summed(cells: Cells, wanted: Wanted) -> SummableRows:
     return SummableRows(values, np.broadcast_to(1e-12 * np.abs(values).sum(axis=0), values.shape))
 
 
-def scores_of(cells: Cells, wanted: Wanted) -> list[Floats]:
+def scores_of(cells: Cells, wanted: RequestedColumns) -> list[Floats]:
     return [cells.numbers[name].values for name in wanted.scores if name in cells.numbers]
 
 
-def summary_table(cells: Cells, names: Sequence[TextColumn], wanted: Wanted) -> SummaryTable | None:
+def summary_table(cells: Cells, names: Sequence[TextColumn], wanted: RequestedColumns) -> SummaryTable | None:
     """Gather the rows that count anything, or return None if there are fewer than two.
 
     With a label and a count, the rows of a group's classes become one row with a column for each class.

@@ -1,11 +1,11 @@
 """The arithmetic that finds rows which add up other rows."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
 
-from reportgen.frozen import frozen
 from reportgen.sample import Flags, Floats, Integers
 
 MOST_LEVELS = 7  # of subtotals
@@ -23,7 +23,7 @@ def codes_of(values: Floats) -> Integers:
     return np.unique(values, return_inverse=True)[1]
 
 
-@frozen
+@dataclass(frozen=True)
 class FoundTotals:
     """The rows that were found to be totals, and the rows that they add up."""
 
@@ -39,7 +39,7 @@ class FoundTotals:
         return bool((self.covered | self.rows).all())
 
 
-@frozen
+@dataclass(frozen=True)
 class SummableRows:
     """The numbers that a total would add up, with a row for each row of the table."""
 

@@ -2,9 +2,9 @@
 
 import datetime
 import re
+from dataclasses import dataclass
 from typing import Literal
 
-from reportgen.frozen import frozen
 from reportgen.reading.values.spelling import fold
 
 Order = Literal["dmy", "mdy", "ymd"]
@@ -42,7 +42,7 @@ _SERIAL_DAYS = range(20_000, 60_000)
 EPOCHS = {"excel": datetime.date(1899, 12, 30), "sas": datetime.date(1960, 1, 1)}
 
 
-@frozen
+@dataclass(frozen=True)
 class Span:
     """A day, week, month, quarter or year, which is identified by its first day."""
 

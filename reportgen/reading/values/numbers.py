@@ -6,7 +6,7 @@ because only then is its decimal mark known.
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 
 from reportgen import limits
 from reportgen.errors import quoted
-from reportgen.frozen import frozen
 from reportgen.options.file_options import FileOptions
 from reportgen.reading.formats.table import as_text, is_mixed
 from reportgen.reading.values.numerals import THOUSANDS_OR_DECIMALS, Numerals, read_numerals
@@ -38,7 +37,7 @@ _ADVICE_BY_PATTERN = {
 }
 
 
-@frozen
+@dataclass(frozen=True)
 class NumberColumn:
     name: str
     values: Floats  # NaN where the cell is empty, or is one of the `texts` and not yet settled

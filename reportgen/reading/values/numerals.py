@@ -1,9 +1,10 @@
 """Parses numbers as people write them, with thousands separators, currency signs and percent signs."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import polars as pl
 
-from reportgen.frozen import frozen
 from reportgen.reading.values.spelling import MISSING
 from reportgen.sample import Flags, Floats
 
@@ -24,7 +25,7 @@ def _written_with(decimal: str, thousands: str) -> str:
     return rf"^[+-]?({digits})(e[+-]?[0-9]+)?$"
 
 
-@frozen
+@dataclass(frozen=True)
 class Numerals:
     """Holds texts without their currency and percent signs, and which decimal marks each could be using."""
 

@@ -1,7 +1,7 @@
 """Reads a column of labels or categories, as its distinct texts and a small code for each row."""
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from reportgen import limits
 from reportgen.errors import InputError, quoted
-from reportgen.frozen import frozen
 from reportgen.reading.formats.table import as_text
 from reportgen.reading.values.dates import TIME_OF_DAY
 from reportgen.reading.values.rows import take
@@ -25,7 +24,7 @@ def code_type(distinct: int) -> type[np.signedinteger]:
     return np.int8 if distinct < 2**7 else np.int16 if distinct < 2**15 else np.int32
 
 
-@frozen
+@dataclass(frozen=True)
 class TextColumn:
     name: str
     codes: Integers

@@ -7,7 +7,7 @@ from reportgen.formulas.formats import PERCENT, WHOLE, for_counts, spell_share
 from reportgen.formulas.text import joined, say
 from reportgen.options.settings import Settings
 from reportgen.workings.decision.prices import CostAndValue, ErrorCosts, OwnResults, Prices, ProfitAndLoss
-from reportgen.workings.outcomes.outcome import Outcome, Readout
+from reportgen.workings.outcomes.outcome import NamedFigure, Outcome
 from reportgen.workings.selection import Selection
 from reportgen.workings.words import Words, capital
 
@@ -74,8 +74,8 @@ class Action:
         """Return the words that follow the result where there are no prices."""
         return outcome.comparison(selection, self.words)
 
-    def readouts(self, selection: Selection, outcome: Outcome) -> Iterator[Readout]:
-        yield Readout("contacts", self.selected, selection.rows, WHOLE)
+    def readouts(self, selection: Selection, outcome: Outcome) -> Iterator[NamedFigure]:
+        yield NamedFigure("contacts", self.selected, selection.rows, WHOLE)
         yield from outcome.readouts(selection, self.words)
 
     def tiles(self, outcome: Outcome) -> tuple[str, ...]:
@@ -114,15 +114,15 @@ class Review(ReviewAmounts):
         rate = spell_share(selection.rate)
         return say(". Of those reviewed, {rate} are {positives}", rate=rate, positives=self.words.positives)
 
-    def readouts(self, selection: Selection, outcome: Outcome) -> Iterator[Readout]:
+    def readouts(self, selection: Selection, outcome: Outcome) -> Iterator[NamedFigure]:
         noun, caught = self.words.positives, selection.responses
-        yield Readout("contacts", self.selected, selection.rows, WHOLE)
-        yield Readout("positives", f"{capital(noun)} caught", caught, for_counts(caught.value))
-        yield Readout(
+        yield NamedFigure("contacts", self.selected, selection.rows, WHOLE)
+        yield NamedFigure("positives", f"{capital(noun)} caught", caught, for_counts(caught.value))
+        yield NamedFigure(
             "rate", "Hit rate (precision)", selection.rate, PERCENT, f"This share of reviews finds {noun}."
         )
         gain, lift = outcome.shares(selection, self.words)
-        yield Readout(
+        yield NamedFigure(
             gain.key, "Share caught (recall)", gain.figure, gain.format, f"This is a share of all {noun}."
         )
         yield lift
@@ -175,9 +175,9 @@ class ApproveAmounts(Action):
     def result(self, selection: Selection, outcome: Outcome, all_gained: Expr) -> Expr:
         return Constant("")
 
-    def readouts(self, selection: Selection, outcome: Outcome) -> Iterator[Readout]:
-        yield Readout("approved", "Approved", selection.rest.rows, WHOLE)
-        yield Readout("approval_rate", "Share approved", selection.rest.depth, PERCENT)
+    def readouts(self, selection: Selection, outcome: Outcome) -> Iterator[NamedFigure]:
+        yield NamedFigure("approved", "Approved", selection.rest.rows, WHOLE)
+        yield NamedFigure("approval_rate", "Share approved", selection.rest.depth, PERCENT)
         yield from super().readouts(selection, outcome)
 
     def tiles(self, outcome: Outcome) -> tuple[str, ...]:
@@ -198,17 +198,21 @@ class Approve(ApproveAmounts):
     def comparison(self, selection: Selection, outcome: Outcome) -> Expr:
         return say(", against {rate} if all were approved", rate=spell_share(selection.whole.rate))
 
-    def readouts(self, selection: Selection, outcome: Outcome) -> Iterator[Readout]:
+    def readouts(self, selection: Selection, outcome: Outcome) -> Iterator[NamedFigure]:
         noun, rate, declined = self.words.positives, outcome.totals.base_rate.format, selection.responses
         approved, approval_rate, contacts, *_ = super().readouts(selection, outcome)
         note = say("Approving everyone gives {rate}.", rate=rate.spell(selection.whole.rate))
-        yield from (approved, approval_rate, Readout("bad_rate", "Bad rate", selection.rest.rate, rate, note))
+        yield from (
+            approved,
+            approval_rate,
+            NamedFigure("bad_rate", "Bad rate", selection.rest.rate, rate, note),
+        )
         yield contacts
-        yield Readout("positives", f"{capital(noun)} declined", declined, for_counts(declined.value))
-        yield Readout("rate", "Bad rate of the declined", selection.rate, rate)
+        yield NamedFigure("positives", f"{capital(noun)} declined", declined, for_counts(declined.value))
+        yield NamedFigure("rate", "Bad rate of the declined", selection.rate, rate)
         gain, lift = outcome.shares(selection, self.words)
-        yield Readout(gain.key, f"{capital(noun)} avoided", gain.figure, gain.format, gain.note)
-        yield Readout(
+        yield NamedFigure(gain.key, f"{capital(noun)} avoided", gain.figure, gain.format, gain.note)
+        yield NamedFigure(
             lift.key,
             "Times riskier than average (lift)",
             lift.figure,

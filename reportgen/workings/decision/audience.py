@@ -1,21 +1,21 @@
 """A cutoff is applied to an audience. Without a list, that is rows like those in the data."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Protocol
 
-from reportgen.formulas.cells import Column, Topic
+from reportgen.formulas.cells import CellGroup, Column
 from reportgen.formulas.expression import Constant, Expr, never_zero
 from reportgen.formulas.formats import PRECISE, TEXT, WHOLE
 from reportgen.formulas.functions import all_of, any_of, count_below, greater, largest, lesser, total_at, when
-from reportgen.frozen import frozen
-from reportgen.workings.curve import Curve, Position
+from reportgen.workings.curve import Position, ThresholdTable
 from reportgen.workings.decision.objective import Objective
 from reportgen.workings.decision.search import Search
-from reportgen.workings.outcomes.outcome import Readout
+from reportgen.workings.outcomes.outcome import NamedFigure
 from reportgen.workings.selection import Selection
 
 
-@frozen
+@dataclass(frozen=True)
 class Placement:
     """This says where a cutoff lies, in the data and among the rows that it is applied to."""
 
@@ -27,8 +27,8 @@ class Placement:
     is_limited: Expr  # whether the budget or the capacity keeps it from going further
 
 
-@frozen
-class Cut:
+@dataclass(frozen=True)
+class RuleAndTies:
     """This holds a cutoff's rule, and the rows that tie at its last score if it takes only some of them."""
 
     rule: Expr
@@ -43,14 +43,14 @@ class Audience(Protocol):
     running: Selection  # the audience's running totals at each threshold, before `scale`
     scale: Expr  # how many of the audience one row of `running` stands for
 
-    def place(self, topic: Topic, profits: Column, at_threshold: Expr, vetoed: Expr) -> Placement:
+    def place(self, cell_group: CellGroup, profits: Column, at_threshold: Expr, vetoed: Expr) -> Placement:
         """Find the cutoff. `at_threshold` is the rows of the data that a given threshold selects."""
 
-    def locate(self, topic: Topic, rows: Expr) -> Position: ...
+    def locate(self, cell_group: CellGroup, rows: Expr) -> Position: ...
 
-    def readouts(self, placement: Placement) -> Iterator[Readout]: ...
+    def readouts(self, placement: Placement) -> Iterator[NamedFigure]: ...
 
-    def cut(self, topic: Topic, placement: Placement, rule: Expr) -> Cut:
+    def cut(self, cell_group: CellGroup, placement: Placement, rule: Expr) -> RuleAndTies:
         """Describe the cutoff. `rule` is that of the step in which it lies."""
 
 
@@ -60,7 +60,9 @@ class Population:
     is_list = False
     columns: tuple[Column, ...] = ()
 
-    def __init__(self, curve: Curve, objective: Objective, topic: Topic, size: Expr | None = None) -> None:
+    def __init__(
+        self, curve: ThresholdTable, objective: Objective, cell_group: CellGroup, size: Expr | None = None
+    ) -> None:
         self._curve, self._objective, self.running, rows = (
             curve,
             objective,
@@ -70,35 +72,43 @@ class Population:
         self.scale: Expr = Constant(1)
         size = objective.size_for(rows) if size is None else size
         if size is not rows:
-            size = never_zero(topic.figure("Rows that the cutoff is applied to", size, WHOLE, "applied_to"))
-            self.scale = never_zero(
-                topic.cell("Of those, per row in the data", size / rows, PRECISE, "scale")
+            size = never_zero(
+                cell_group.figure("Rows that the cutoff is applied to", size, WHOLE, "applied_to")
             )
-        most = objective.most_of(size, topic) / self.scale
-        self.rows_allowed = topic.figure("The same, in rows of the data", most, curve.count, "rows_allowed")
+            self.scale = never_zero(
+                cell_group.cell("Of those, per row in the data", size / rows, PRECISE, "scale")
+            )
+        most = objective.most_of(size, cell_group) / self.scale
+        self.rows_allowed = cell_group.figure(
+            "The same, in rows of the data", most, curve.count, "rows_allowed"
+        )
         self._size = size
 
-    def place(self, topic: Topic, profits: Column, at_threshold: Expr, vetoed: Expr) -> Placement:
+    def place(self, cell_group: CellGroup, profits: Column, at_threshold: Expr, vetoed: Expr) -> Placement:
         curve, objective = self._curve, self._objective
         everyone, rounding = curve.totals.rows, curve.totals.rounding
-        asked = when(objective.by_depth, self._rows_at_the_share(topic), everyone)
+        asked = when(objective.by_depth, self._rows_at_the_share(cell_group), everyone)
         asked = when(objective.target.is_threshold, at_threshold, asked)
-        asked = topic.cell("Rows that the inputs ask for", asked, curve.count, "rows_asked")
-        most = topic.cell("Most rows to select", lesser(self.rows_allowed, asked), curve.count, "most_rows")
-        search = Search(curve, objective, topic, profits, self.scale, most)
-        cutoff = Topic(topic.title.replace("Finding the", "The"), topic.suffix)
+        asked = cell_group.cell("Rows that the inputs ask for", asked, curve.count, "rows_asked")
+        most = cell_group.cell(
+            "Most rows to select", lesser(self.rows_allowed, asked), curve.count, "most_rows"
+        )
+        search = Search(curve, objective, cell_group, profits, self.scale, most)
+        cutoff = CellGroup(cell_group.title.replace("Finding the", "The"), cell_group.suffix)
         rows = when(vetoed, objective.rows_for_nobody(everyone), search.rows)
         rows = cutoff.cell("Rows selected", rows, curve.count, "cutoff_rows")
         position = curve.at(cutoff, rows, "cutoff")
         in_data = position.select(curve.selection).placed(cutoff, curve.count, "cutoff")
         selection = in_data
         if not isinstance(self.scale, Constant):
-            scaled = Topic(f"{cutoff.title}, scaled to the population", topic.suffix)
+            scaled = CellGroup(f"{cutoff.title}, scaled to the population", cell_group.suffix)
             selection = in_data.each(lambda figure: figure * self.scale).placed(scaled, curve.count, "scaled")
             whole = curve.selection.whole.each(lambda figure: figure * self.scale)
             whole = Selection(self._size, never_zero(whole.responses), whole.amount)
             selection = selection.within(
-                whole.placed(Topic(f"{scaled.title}: everyone", topic.suffix), curve.count, "population")
+                whole.placed(
+                    CellGroup(f"{scaled.title}: everyone", cell_group.suffix), curve.count, "population"
+                )
             )
         is_at_limit = all_of(rows >= search.most_rows - rounding, self.rows_allowed <= asked + rounding)
         is_at_limit = cutoff.cell("It lies at the limit", is_at_limit, TEXT, "at_limit")
@@ -109,7 +119,7 @@ class Population:
         is_limited = cutoff.cell("The budget or capacity holds it back", binds, TEXT, "is_limited")
         return Placement(search, position, in_data, position, selection, is_limited)
 
-    def _rows_at_the_share(self, topic: Topic) -> Expr:
+    def _rows_at_the_share(self, cell_group: CellGroup) -> Expr:
         """Return the rows in the top share. Where nothing was asked, they end at a whole group."""
         curve, objective = self._curve, self._objective
         rows = objective.inputs.depth_in_use * curve.totals.rows
@@ -117,32 +127,34 @@ class Population:
             return rows
         first: Expr = Constant(1)
         if curve.counts.may_add_nobody:
-            first = topic.cell(
+            first = cell_group.cell(
                 "First step that selects anyone",
                 count_below(curve.contacts, curve.totals.rounding) + 1,
                 WHOLE,
             )
-        groups = topic.cell(
+        groups = cell_group.cell(
             "Whole groups within the top share", greater(first, curve.steps_within(rows)), WHOLE
         )
         content = when(objective.decides, rows, total_at(curve.contacts, groups))
-        return topic.cell("Rows in the top share", content, curve.count)
+        return cell_group.cell("Rows in the top share", content, curve.count)
 
-    def locate(self, topic: Topic, rows: Expr) -> Position:
-        return self._curve.roughly_at(topic, rows)
+    def locate(self, cell_group: CellGroup, rows: Expr) -> Position:
+        return self._curve.roughly_at(cell_group, rows)
 
-    def readouts(self, placement: Placement) -> Iterator[Readout]:
+    def readouts(self, placement: Placement) -> Iterator[NamedFigure]:
         yield from ()
 
-    def cut(self, topic: Topic, placement: Placement, rule: Expr) -> Cut:
+    def cut(self, cell_group: CellGroup, placement: Placement, rule: Expr) -> RuleAndTies:
         curve, position = self._curve, placement.position
         tied = when(position.splits_a_step, position.across(curve.contacts), 0)
-        tied = topic.cell("Rows that tie at the cutoff, if it splits them", tied, curve.count, "tied_rows")
-        tied = topic.figure("The same, scaled", tied * self.scale, WHOLE)
-        return Cut(rule, position.after(curve.counts.threshold), tied, tied * position.share)
+        tied = cell_group.cell(
+            "Rows that tie at the cutoff, if it splits them", tied, curve.count, "tied_rows"
+        )
+        tied = cell_group.figure("The same, scaled", tied * self.scale, WHOLE)
+        return RuleAndTies(rule, position.after(curve.counts.threshold), tied, tied * position.share)
 
 
-def rows_passing(curve: Curve, threshold: Expr) -> Expr:
+def rows_passing(curve: ThresholdTable, threshold: Expr) -> Expr:
     """Return how many rows have a score at the threshold or better."""
     scores = curve.counts.threshold
     return largest(curve.contacts, scores >= threshold if curve.counts.high_is_best else scores <= threshold)

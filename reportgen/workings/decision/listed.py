@@ -1,7 +1,7 @@
 """This module works out how many rows of a list pass the cutoff, and what to expect of them."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from reportgen.counting.folds import steps_of
 from reportgen.counting.ordering import in_order
 from reportgen.counting.resampling import SEED
 from reportgen.counting.tally import REACH, Tally
-from reportgen.formulas.cells import Column, Topic
+from reportgen.formulas.cells import CellGroup, Column
 from reportgen.formulas.expression import Constant, Expr, Typed, never_zero
 from reportgen.formulas.formats import PERCENT, TEXT, WHOLE, for_counts
 from reportgen.formulas.functions import (
@@ -26,14 +26,13 @@ from reportgen.formulas.functions import (
     when,
 )
 from reportgen.formulas.text import say
-from reportgen.frozen import frozen
 from reportgen.sample import Flags, Floats, Integers
-from reportgen.workings.curve import Curve, Position
-from reportgen.workings.decision.audience import Cut, Placement
+from reportgen.workings.curve import Position, ThresholdTable
+from reportgen.workings.decision.audience import Placement, RuleAndTies
 from reportgen.workings.decision.objective import Objective
 from reportgen.workings.decision.search import Search
 from reportgen.workings.inputs import is_unchanged
-from reportgen.workings.outcomes.outcome import Readout
+from reportgen.workings.outcomes.outcome import NamedFigure
 from reportgen.workings.ranking import Ranking
 from reportgen.workings.rules import Rules
 from reportgen.workings.selection import Selection, summed
@@ -41,7 +40,7 @@ from reportgen.workings.selection import Selection, summed
 _LIST_ROUNDING = Constant(1e-6)  # a list has whole rows, so any smaller difference is rounding
 
 
-@frozen
+@dataclass(frozen=True)
 class ListScores:
     """These are one model's scores of the list's rows."""
 
@@ -62,7 +61,7 @@ class ListScores:
     def __len__(self) -> int:
         return len(self.scores)
 
-    def audience(self, ranking: Ranking, topic: Topic) -> "ListPlan":
+    def audience(self, ranking: Ranking, cell_group: CellGroup) -> "ListPlan":
         owns_threshold = ranking.threshold_of is None
         return ListPlan(
             ranking.curve,
@@ -70,7 +69,7 @@ class ListScores:
             self,
             ranking.counted.slices,
             ranking.rules,
-            topic,
+            cell_group,
             owns_threshold,
         )
 
@@ -114,12 +113,12 @@ class ListPlan:
 
     def __init__(
         self,
-        curve: Curve,
+        curve: ThresholdTable,
         objective: Objective,
         listed: ListScores,
         slices: Tally,
         rules: Rules | None,
-        topic: Topic,
+        cell_group: CellGroup,
         owns_threshold: bool,
     ) -> None:
         self._owns_threshold = owns_threshold
@@ -127,31 +126,39 @@ class ListPlan:
         contacts, scores = curve.contacts.value, curve.counts.threshold.value
         is_last = ~(contacts < curve.totals.rows.value * (1 - REACH))
         passing = np.where(is_last, len(listed), listed.passing(np.nan_to_num(scores))).astype(float)
-        running = _expected(curve, slices, passing, topic.suffix)
+        running = _expected(curve, slices, passing, cell_group.suffix)
         figures = (running.rows, running.responses, running.amount)
         self.columns = tuple(each for each in figures if isinstance(each, Column))
         whole = replace(running.each(last), rows=largest(running.rows))
-        whole = whole.placed(Topic(f"{topic.title}: the whole list", topic.suffix), curve.count, "list")
+        whole = whole.placed(
+            CellGroup(f"{cell_group.title}: the whole list", cell_group.suffix), curve.count, "list"
+        )
         self.size = never_zero(whole.rows)
         self.running = running.within(whole)
         self.scale: Expr = Constant(1)
         self._hold_back: Expr = Constant(0)
-        most = objective.most_of(self.size, topic)
+        most = objective.most_of(self.size, cell_group)
         if objective.hold_back:  # the control group costs nothing, so it comes on top of the limits
-            self._hold_back = topic.cell("Share held back", Typed(objective.hold_back), PERCENT, "hold_back")
+            self._hold_back = cell_group.cell(
+                "Share held back", Typed(objective.hold_back), PERCENT, "hold_back"
+            )
             with_control = lesser(self.size, rounded(most / never_zero(1 - self._hold_back), 0))
-            most = topic.cell("The same, with the control group", with_control, WHOLE, "most_selected")
+            most = cell_group.cell("The same, with the control group", with_control, WHOLE, "most_selected")
         self._most = most
 
-    def place(self, topic: Topic, profits: Column, at_threshold: Expr, vetoed: Expr) -> Placement:
+    def place(self, cell_group: CellGroup, profits: Column, at_threshold: Expr, vetoed: Expr) -> Placement:
         curve, objective, listed = self._curve, self._objective, self.running.rows
         asked = when(objective.target.is_threshold, at_threshold, curve.totals.rows)
-        asked = topic.figure("Rows of the data that the inputs ask for", asked, curve.count, "rows_asked")
-        search = Search(curve, objective, topic, profits, self.scale, asked)
-        found = topic.cell("Rows of the data at the best threshold", search.rows, curve.count, "rows_found")
-        step = topic.cell("Its step", curve.steps_within(found), WHOLE, "step_found")
+        asked = cell_group.figure(
+            "Rows of the data that the inputs ask for", asked, curve.count, "rows_asked"
+        )
+        search = Search(curve, objective, cell_group, profits, self.scale, asked)
+        found = cell_group.cell(
+            "Rows of the data at the best threshold", search.rows, curve.count, "rows_found"
+        )
+        step = cell_group.cell("Its step", curve.steps_within(found), WHOLE, "step_found")
 
-        plan = Topic(topic.title.replace("Finding the", "The") + ", on the list", topic.suffix)
+        plan = CellGroup(cell_group.title.replace("Finding the", "The") + ", on the list", cell_group.suffix)
         passing: Expr = plan.cell(
             "Rows of the list that pass it", total_at(listed, step), WHOLE, "list_passing"
         )
@@ -164,7 +171,7 @@ class ListPlan:
             held_back = plan.cell(
                 "Rows held back", rounded(selected * self._hold_back, 0), WHOLE, "held_back"
             )
-            contacted = Topic(f"{plan.title}, without the control group", topic.suffix)
+            contacted = CellGroup(f"{plan.title}, without the control group", cell_group.suffix)
             rows: Expr = contacted.cell("Rows", selected - held_back, WHOLE, "contacted_rows")
             share = contacted.cell(
                 "As a share of those selected", ratio(rows, selected, 1), PERCENT, "contacted_share"
@@ -172,7 +179,7 @@ class ListPlan:
             selection = replace(selection.each(lambda figure: figure * share), rows=rows)
             selection = selection.placed(contacted, curve.count, "contacted")
 
-        data = Topic(topic.title.replace("Finding the", "The") + ", in the data", topic.suffix)
+        data = CellGroup(cell_group.title.replace("Finding the", "The") + ", in the data", cell_group.suffix)
         by_count = data.cell("Rows at the same place", own.read(curve.contacts), curve.count)
         is_by_count = any_of(objective.by_depth, selected < passing)
         in_all = objective.rows_for_nobody(curve.totals.rows)
@@ -184,19 +191,21 @@ class ListPlan:
         is_limited = plan.cell("The budget or capacity holds it back", binds, TEXT, "is_limited")
         return Placement(search, position, in_data, own, selection, is_limited)
 
-    def _rows_wanted(self, topic: Topic, passing: Expr) -> Expr:
+    def _rows_wanted(self, cell_group: CellGroup, passing: Expr) -> Expr:
         objective = self._objective
         at_share = floor(rounded(objective.inputs.depth_in_use * self.size, 6))
-        at_share = topic.cell("Rows in the top share", at_share, WHOLE)
+        at_share = cell_group.cell("Rows in the top share", at_share, WHOLE)
         if (threshold := objective.target.threshold) is not None and self._owns_threshold:
             count = float(self.listed.passing(np.array([threshold.value]))[0])
-            counted = topic.cell("Rows that pass this run's threshold", Typed(count), WHOLE)
+            counted = cell_group.cell("Rows that pass this run's threshold", Typed(count), WHOLE)
             passing = when(is_unchanged(threshold), counted, passing)
-        return topic.cell("Rows wanted", when(objective.by_depth, at_share, passing), WHOLE, "list_wanted")
+        return cell_group.cell(
+            "Rows wanted", when(objective.by_depth, at_share, passing), WHOLE, "list_wanted"
+        )
 
-    def locate(self, topic: Topic, rows: Expr, name: str | None = None) -> Position:
+    def locate(self, cell_group: CellGroup, rows: Expr, name: str | None = None) -> Position:
         assert isinstance(self.running.rows, Column)
-        return Position(self.running.rows, topic, rows, _LIST_ROUNDING, name, may_be_empty=True)
+        return Position(self.running.rows, cell_group, rows, _LIST_ROUNDING, name, may_be_empty=True)
 
     def control_group(self, placement: Placement) -> Flags:
         """Return, for each row selected, best first, whether it is held back."""
@@ -205,35 +214,35 @@ class ListPlan:
         drawn = np.random.default_rng(SEED).choice(selected, held_back, replace=False)
         return np.isin(np.arange(selected), drawn)
 
-    def readouts(self, placement: Placement) -> Iterator[Readout]:
-        yield Readout("list_size", "On the list", self.size, WHOLE, "Those that have a score.")
+    def readouts(self, placement: Placement) -> Iterator[NamedFigure]:
+        yield NamedFigure("list_size", "On the list", self.size, WHOLE, "Those that have a score.")
         if self._objective.hold_back:
             selected = placement.own_position.contacts
-            yield Readout("selected", "Selected", selected, WHOLE, "This includes the control group.")
+            yield NamedFigure("selected", "Selected", selected, WHOLE, "This includes the control group.")
             note = "A random control group, in a file of its own."
-            yield Readout("held_back", "Held back", selected - placement.selection.rows, WHOLE, note)
+            yield NamedFigure("held_back", "Held back", selected - placement.selection.rows, WHOLE, note)
 
-    def cut(self, topic: Topic, placement: Placement, rule: Expr) -> Cut:
+    def cut(self, cell_group: CellGroup, placement: Placement, rule: Expr) -> RuleAndTies:
         curve, position = self._curve, placement.own_position
         selected, threshold = position.contacts, position.after(curve.counts.threshold)
         if self._rules is None:  # each step is one group
             tied = when(position.splits_a_step, position.across(self.running.rows), 0)
-            tied = topic.cell("Rows that tie at the cutoff, if it splits them", tied, WHOLE, "tied_rows")
-            return Cut(rule, threshold, tied, tied * position.share)
+            tied = cell_group.cell("Rows that tie at the cutoff, if it splits them", tied, WHOLE, "tied_rows")
+            return RuleAndTies(rule, threshold, tied, tied * position.share)
         # Only this run saw the list's own scores. After an edit, the rule gives a number of rows instead.
         scores, count = self.listed.scores, int(selected.value)
         score = scores[max(count - 1, 0)]
         ties = np.flatnonzero(scores == score)
         following = np.append(scores[ties[-1] + 1 : ties[-1] + 2], np.nan)[:1]
-        is_as_run = topic.cell("The list is cut where it was", is_about(selected, count), TEXT)
-        inside = topic.cell("It lies between two thresholds", position.splits_a_step, TEXT)
+        is_as_run = cell_group.cell("The list is cut where it was", is_about(selected, count), TEXT)
+        inside = cell_group.cell("It lies between two thresholds", position.splits_a_step, TEXT)
         exact, splits = all_of(inside, is_as_run), float(ties[-1] >= count > 0)
         by_count = say("{best} {rows}", best=self._objective.action.by_count, rows=WHOLE.spell(selected))
         own_rule = when(is_as_run, self._rules.at(np.array([score]), following)[0], by_count)
-        own_score = topic.cell(
+        own_score = cell_group.cell(
             "Last score selected in this run", Typed(float(score)), curve.counts.threshold.format
         )
-        return Cut(
+        return RuleAndTies(
             when(inside, own_rule, rule),
             when(exact, own_score, threshold),
             when(exact, len(ties) * splits, 0),
@@ -241,7 +250,7 @@ class ListPlan:
         )
 
 
-def _expected(curve: Curve, slices: Tally, passing: Floats, suffix: str) -> Selection:
+def _expected(curve: ThresholdTable, slices: Tally, passing: Floats, suffix: str) -> Selection:
     """Return the list's running totals. Each row is credited with the rate of the data around its score."""
     sums = {measure: Constant(each) for measure, each in summed(steps_of(slices)).items()}
     smooth = Selection.of_counts(sums, curve.totals)

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from reportgen.formulas.cells import UNPLACED, Cell, Entry, Topic
+from reportgen.formulas.cells import UNPLACED, Cell, CellGroup, Entry
 from reportgen.formulas.expression import FALSE, UNDEFINED, Constant, Expr
 from reportgen.formulas.formats import TEXT, WHOLE, Format
 from reportgen.formulas.functions import (
@@ -77,13 +77,13 @@ class Objective:
         """Return how many rows the decision is applied to, given how many the data has."""
         return rows if self.population is None else number_or(self.population, rows)
 
-    def most_of(self, size: Expr, topic: Topic = UNPLACED) -> Expr:
+    def most_of(self, size: Expr, cell_group: CellGroup = UNPLACED) -> Expr:
         """Return how many of so many rows the capacity and the budget allow."""
         limits = [size, number_or(self.capacity, size)]
         if self.budget is not None:
             affordable = when(self._has_budget, self._affordable, size)
-            limits.append(topic.cell("Most that the budget allows", affordable, WHOLE, "affordable"))
-        return topic.cell("Most that the limits allow", lesser(*limits), WHOLE, "most_allowed")
+            limits.append(cell_group.cell("Most that the budget allows", affordable, WHOLE, "affordable"))
+        return cell_group.cell("Most that the limits allow", lesser(*limits), WHOLE, "most_allowed")
 
     @property
     def _affordable(self) -> Expr:

@@ -17,7 +17,7 @@ from reportgen.formulas.expression import Constant
 from reportgen.sample import Flags, Floats
 from reportgen.workings.decision.prices import Prices
 from reportgen.workings.decision.search import DRAW
-from reportgen.workings.decision.stop import Stop
+from reportgen.workings.decision.stop import Cutoff
 from reportgen.workings.selection import SUMMED, Selection
 from reportgen.workings.totals import Totals
 
@@ -28,9 +28,9 @@ REPEATS = 8  # of the dealing into folds
 COSTS_PER_DOUBLING = 12
 
 
-def luck_of_the_cutoff(stop: Stop, slices: Tally) -> float:
+def luck_of_the_cutoff(cutoff: Cutoff, slices: Tally) -> float:
     """Return how much less the best cutoff will earn on new rows than it does in the data."""
-    curve, prices, first_and_last = stop.curve, stop.objective.prices, _allowed_rows(stop)
+    curve, prices, first_and_last = cutoff.curve, cutoff.objective.prices, _allowed_rows(cutoff)
     if len(slices) > len(CUTS):
         weights = curve.totals.class_weights
         places = np.append(CUTS * slices.contacts(weights)[-1], first_and_last)
@@ -48,7 +48,7 @@ def luck_of_the_cutoff(stop: Stop, slices: Tally) -> float:
     earned = at_best(overall - held_out, held_out).sum(axis=2).mean(axis=1)
     best = overall.max(axis=(1, 2, 3))
     lost = np.maximum(best - earned, 0)
-    if stop.objective.target.option:  # the steps between the first and the last need not all meet it
+    if cutoff.objective.target.option:  # the steps between the first and the last need not all meet it
         return float(np.interp(costs.given, costs.all, lost))
 
     steps = (curve.values_from_nobody(level)[1][at_steps] for level in (prices.profit, prices.charged))
@@ -108,11 +108,11 @@ def luck_of_the_model(profits: Floats, variances: Floats) -> float:
     return max(0.0, float(profits.max() - at_best(profits + noise / ratio, profits - noise * ratio).mean()))
 
 
-def _allowed_rows(stop: Stop) -> tuple[float, float]:
+def _allowed_rows(cutoff: Cutoff) -> tuple[float, float]:
     """Return the fewest and the most rows of the data that the cutoff could have selected."""
-    first, final = stop.search.allowed_rows
-    if stop.audience.is_list and stop.is_limited.value:
-        final = float(stop.rows.value)
+    first, final = cutoff.search.allowed_rows
+    if cutoff.audience.is_list and cutoff.is_limited.value:
+        final = float(cutoff.rows.value)
     return first, final
 
 

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import replace
 
-from reportgen.formulas.cells import Cell, Topic
+from reportgen.formulas.cells import Cell, CellGroup
 from reportgen.formulas.expression import UNDEFINED, Constant, Expr
 from reportgen.formulas.formats import WHOLE, Format
 from reportgen.formulas.functions import absolute, all_of, floor, is_number, number_or, ratio, when
@@ -39,11 +39,11 @@ class Prices(ABC):
         return when(_is_whole(price), whole, when(_is_whole(price * 100), cents, fine))
 
     @abstractmethod
-    def profit(self, selection: Selection, topic: Topic | None = None) -> Expr:
+    def profit(self, selection: Selection, cell_group: CellGroup | None = None) -> Expr:
         """Return the profit. With a topic, a long part of the formula gets a cell of its own there."""
 
     @abstractmethod
-    def break_even_rate(self, whole: Selection, topic: Topic) -> Expr:
+    def break_even_rate(self, whole: Selection, cell_group: CellGroup) -> Expr:
         """Return the positive rate above which selecting a row pays."""
 
     @abstractmethod
@@ -63,7 +63,7 @@ def _is_whole(number: Expr) -> Expr:
     return absolute(number - floor(number + 0.5)) < 1e-9
 
 
-def _worth(selection: Selection, price: Cell | None, topic: Topic | None = None) -> Expr:
+def _worth(selection: Selection, price: Cell | None, cell_group: CellGroup | None = None) -> Expr:
     """Return what the positives of a selection are worth: at their price, or else their own amounts."""
     if price is None:
         assert selection.amount is not None
@@ -72,13 +72,13 @@ def _worth(selection: Selection, price: Cell | None, topic: Topic | None = None)
     if selection.amount is None:
         return at_price
     worth = when(is_number(price), at_price, selection.amount)
-    return worth if topic is None else topic.figure("What the positives are worth", worth, WHOLE)
+    return worth if cell_group is None else cell_group.figure("What the positives are worth", worth, WHOLE)
 
 
-def _worth_each(whole: Selection, price: Cell, topic: Topic) -> Expr:
+def _worth_each(whole: Selection, price: Cell, cell_group: CellGroup) -> Expr:
     if whole.amount is None:
         return price
-    return topic.cell(
+    return cell_group.cell(
         "What one positive is worth", number_or(price, whole.amount / whole.responses), name="worth_each"
     )
 
@@ -102,11 +102,15 @@ class CostAndValue(Prices):
             "earned."
         )
 
-    def profit(self, selection: Selection, topic: Topic | None = None) -> Expr:
-        return _worth(selection, self._value, topic) - selection.rows * self._cost
+    def profit(self, selection: Selection, cell_group: CellGroup | None = None) -> Expr:
+        return _worth(selection, self._value, cell_group) - selection.rows * self._cost
 
-    def break_even_rate(self, whole: Selection, topic: Topic) -> Expr:
-        return UNDEFINED if self._value is None else ratio(self._cost, _worth_each(whole, self._value, topic))
+    def break_even_rate(self, whole: Selection, cell_group: CellGroup) -> Expr:
+        return (
+            UNDEFINED
+            if self._value is None
+            else ratio(self._cost, _worth_each(whole, self._value, cell_group))
+        )
 
     def at_stake(self, whole: Selection) -> Expr:
         return _worth(whole, self._value)
@@ -143,16 +147,16 @@ class ErrorCosts(Prices):
         self.are_given = all_of(*map(is_number, self.cells[: 1 if self._amounts else 2]))
         self.invitation = "the cost of a false alarm" + ("" if self._amounts else " and of a miss")
 
-    def profit(self, selection: Selection, topic: Topic | None = None) -> Expr:
-        return _worth(selection, self._miss, topic) - selection.others * self._false_alarm
+    def profit(self, selection: Selection, cell_group: CellGroup | None = None) -> Expr:
+        return _worth(selection, self._miss, cell_group) - selection.others * self._false_alarm
 
     def charged(self, selection: Selection) -> Expr:
         return selection.others
 
-    def break_even_rate(self, whole: Selection, topic: Topic) -> Expr:
-        both = topic.figure(
+    def break_even_rate(self, whole: Selection, cell_group: CellGroup) -> Expr:
+        both = cell_group.figure(
             "Cost of a false alarm and a miss",
-            self._false_alarm + _worth_each(whole, self._miss, topic),
+            self._false_alarm + _worth_each(whole, self._miss, cell_group),
             WHOLE,
             "both_costs",
         )
@@ -183,20 +187,20 @@ class ProfitAndLoss(Prices):
         self.cells = (self._good, self._bad)
         self.are_given = all_of(*map(is_number, self.cells))
 
-    def profit(self, selection: Selection, topic: Topic | None = None) -> Expr:
+    def profit(self, selection: Selection, cell_group: CellGroup | None = None) -> Expr:
         approved = selection.rest
         good, bad = selection.whole.others - selection.others, approved.responses
-        if topic is not None and not isinstance(selection.rows, Constant):
+        if cell_group is not None and not isinstance(selection.rows, Constant):
             good, bad = (
-                topic.figure("Good loans approved", good, WHOLE),
-                topic.figure("Bad loans approved", bad, WHOLE),
+                cell_group.figure("Good loans approved", good, WHOLE),
+                cell_group.figure("Bad loans approved", bad, WHOLE),
             )
         return good * self._good - bad * self._bad
 
     def charged(self, selection: Selection) -> Expr:
         return selection.rest.responses
 
-    def break_even_rate(self, whole: Selection, topic: Topic) -> Expr:
+    def break_even_rate(self, whole: Selection, cell_group: CellGroup) -> Expr:
         return ratio(self._good, self._good + self._bad)
 
     def statement(self) -> Expr:
@@ -212,10 +216,10 @@ class OwnResults(Prices):
     invitation = ""
     definition = "The sum of the approved rows' amounts."
 
-    def profit(self, selection: Selection, topic: Topic | None = None) -> Expr:
+    def profit(self, selection: Selection, cell_group: CellGroup | None = None) -> Expr:
         return _worth(selection.rest, None)
 
-    def break_even_rate(self, whole: Selection, topic: Topic) -> Expr:
+    def break_even_rate(self, whole: Selection, cell_group: CellGroup) -> Expr:
         return UNDEFINED
 
     def statement(self) -> Expr:

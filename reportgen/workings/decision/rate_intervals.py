@@ -17,12 +17,12 @@ def rate_interval(ranking: Ranking, rate: Rate, *, next_time: bool = False) -> F
     With `next_time`, it also allows for chance among the rows that the cutoff is applied to. It always does
     for a list, whose outcomes are still to come.
     """
-    stop = ranking.stop
+    cutoff = ranking.cutoff
     selection = (
-        stop.placement.own_position.select(stop.audience.running) if ranking.listed else stop.selection
+        cutoff.placement.own_position.select(cutoff.audience.running) if ranking.listed else cutoff.selection
     )
     part, base = float(rate.part(selection).value), float(rate.base(selection).value)
-    in_data = float(rate.base(stop.in_data).value)
+    in_data = float(rate.base(cutoff.in_data).value)
     if not min(base, in_data) > ranking.curve.totals.rounding.value:
         return np.full(2, np.nan)
     if rate in (PRECISION, BAD_RATE):
@@ -33,14 +33,14 @@ def rate_interval(ranking: Ranking, rate: Rate, *, next_time: bool = False) -> F
     if ranking.listed is not None:
         noise = noise * _unevenness(ranking, of_the_rest=rate is BAD_RATE) + 1 / base
     elif next_time:
-        noise += noise / stop.audience.scale.value
+        noise += noise / cutoff.audience.scale.value
     with np.errstate(divide="ignore"):
         return np.ravel(Rates(np.array([part / base]), np.divide([1.0], noise)).wilson())
 
 
 def _rows_behind_a_rate(ranking: Ranking, *, of_the_rest: bool) -> float:
     """Return how many plain, independent rows would measure the positive rate on one side as precisely."""
-    tally, top = ranking.tally, ranking.stop.in_data
+    tally, top = ranking.tally, ranking.cutoff.in_data
     edges = np.array([top.rows.value, top.whole.rows.value])
     rows = float(Rates.of_bins(tally, edges, ranking.weights).rows[int(of_the_rest)])
     if ranking.curve.totals.weights is None:
@@ -62,7 +62,7 @@ def _rows_behind_a_share(ranking: Ranking, measure: str) -> float:
         return rows
     ends = slices.contacts(ranking.weights)
     sizes = np.diff(ends, prepend=0.0)
-    taken = np.clip((ranking.stop.rows.value - (ends - sizes)) / sizes, 0, 1)
+    taken = np.clip((ranking.cutoff.rows.value - (ends - sizes)) / sizes, 0, 1)
     selected, in_all = taken @ slices.clusters[measure], slices.clusters[measure].sum(axis=0)
     share = selected.sum() / in_all.sum()
     variance = np.square(selected - share * in_all).sum() / in_all.sum() ** 2
@@ -71,11 +71,11 @@ def _rows_behind_a_share(ranking: Ranking, measure: str) -> float:
 
 def _unevenness(ranking: Ranking, *, of_the_rest: bool) -> float:
     """Return how many times the variance grows because the list's scores are not spread like the data's."""
-    stop, curve = ranking.stop, ranking.curve
+    cutoff, curve = ranking.cutoff, ranking.curve
     ends = np.append(0.0, ranking.counted.slices.contacts(ranking.weights))
     steps = curve.values_from_nobody(lambda top: top.rows)[1]
-    listed = np.interp(ends, steps, np.append(0.0, stop.audience.running.rows.value)[: len(steps)])
+    listed = np.interp(ends, steps, np.append(0.0, cutoff.audience.running.rows.value)[: len(steps)])
     on_this_side = np.maximum if of_the_rest else np.minimum
-    counts = np.diff(on_this_side(listed, stop.placement.own_position.contacts.value))
-    in_data = (stop.in_data.rest if of_the_rest else stop.in_data).rows.value
+    counts = np.diff(on_this_side(listed, cutoff.placement.own_position.contacts.value))
+    in_data = (cutoff.in_data.rest if of_the_rest else cutoff.in_data).rows.value
     return float(in_data * np.sum(np.square(counts / counts.sum()) / np.diff(ends)))

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.formulas.cells import Column, ColumnsBeside, Topic
+from reportgen.formulas.cells import CellGroup, Column, ColumnsBeside
 from reportgen.formulas.expression import TRUE, Constant, Expr
 from reportgen.formulas.formats import PERCENT, PRECISE, TEXT, WHOLE, Format
 from reportgen.formulas.functions import (
@@ -19,7 +19,7 @@ from reportgen.formulas.functions import (
     total_at,
     when,
 )
-from reportgen.workings.curve import Curve
+from reportgen.workings.curve import ThresholdTable
 from reportgen.workings.decision.objective import Objective
 from reportgen.workings.decision.targets import RATES
 from reportgen.workings.selection import Selection
@@ -36,15 +36,21 @@ class Search:
     """
 
     def __init__(
-        self, curve: Curve, objective: Objective, topic: Topic, profits: Column, scale: Expr, most_rows: Expr
+        self,
+        curve: ThresholdTable,
+        objective: Objective,
+        cell_group: CellGroup,
+        profits: Column,
+        scale: Expr,
+        most_rows: Expr,
     ) -> None:
-        self._curve, self._objective, self._topic = curve, objective, topic
+        self._curve, self._objective, self._cell_group = curve, objective, cell_group
         self._profits, self._scale, self._money = profits, scale, profits.format
-        self.most_rows = curve.real_cutoff(topic, most_rows)
-        self._last_step = topic.cell(
+        self.most_rows = curve.real_cutoff(cell_group, most_rows)
+        self._last_step = cell_group.cell(
             "Last step that fits", curve.steps_within(self.most_rows), WHOLE, "last_step"
         )
-        at_limit = Topic(f"{topic.title}, at the limit", topic.suffix)
+        at_limit = CellGroup(f"{cell_group.title}, at the limit", cell_group.suffix)
         position = curve.at(at_limit, self.most_rows, "limit")
         self._at_limit = position.select(curve.selection).placed(at_limit, curve.count, "limit")
 
@@ -56,53 +62,55 @@ class Search:
             self._add_target()
 
     def _add_target(self) -> None:
-        curve, target, topic = self._curve, self._objective.target, self._topic
-        by_step = ColumnsBeside(topic.suffix)
+        curve, target, cell_group = self._curve, self._objective.target, self._cell_group
+        by_step = ColumnsBeside(cell_group.suffix)
         margins = Column(
             "Margin over the target",
             target.margin(curve.selection, by_step),
             PERCENT,
-            name="step_margin" + topic.suffix,
+            name="step_margin" + cell_group.suffix,
             on_page=False,
         )
-        at_limit = topic.cell(
+        at_limit = cell_group.cell(
             "Margin over the target at the limit",
-            target.margin(self._at_limit, topic),
+            target.margin(self._at_limit, cell_group),
             PERCENT,
             "limit_margin",
         )
         shortfall = when(target.is_rate, lesser(0, self._widest_margin(margins, at_limit)), 0)
-        self.shortfall = topic.cell("Shortfall, if the target cannot be met", shortfall, PERCENT, "shortfall")
-        enough = topic.cell("Margin that is enough", self.shortfall - DRAW, PERCENT, "least_margin")
+        self.shortfall = cell_group.cell(
+            "Shortfall, if the target cannot be met", shortfall, PERCENT, "shortfall"
+        )
+        enough = cell_group.cell("Margin that is enough", self.shortfall - DRAW, PERCENT, "least_margin")
         self._meets_target = margins >= enough
         is_allowed = when(all_of(self._allowed, self._meets_target), 1, 0)
-        allowed = Column("Allowed", is_allowed, WHOLE, name="step_allowed" + topic.suffix, on_page=False)
+        allowed = Column("Allowed", is_allowed, WHOLE, name="step_allowed" + cell_group.suffix, on_page=False)
         self.columns, self._allowed = (*by_step.made, margins, allowed), allowed.equals(1)
         self._limit_is_allowed = at_limit >= enough
         nobody = target.allows_nobody(curve.selection.whole, enough)
-        self._nobody_is_allowed = topic.figure(
+        self._nobody_is_allowed = cell_group.figure(
             "Selecting nobody meets the target", nobody, TEXT, "nobody_allowed"
         )
 
     def _widest_margin(self, margins: Column, at_limit: Expr) -> Expr:
         """Return the best margin within the limit, leaving out cutoffs whose rate is a share of no rows."""
-        curve, topic, target = self._curve, self._topic, self._objective.target
+        curve, cell_group, target = self._curve, self._cell_group, self._objective.target
         steps, first, final = curve.counts.step, Constant(1), self._last_step
         limit_counts: Expr = TRUE
         if (bad_rate := target.rate_cells.get("max_bad_rate")) is not None:
-            some_are_left = topic.cell(
+            some_are_left = cell_group.cell(
                 "Most rows that leave some approved",
                 curve.totals.rows - 2 * curve.totals.rounding,
                 curve.count,
                 "nearly_all",
             )
             content = when(is_number(bad_rate), lesser(final, curve.steps_within(some_are_left)), final)
-            final = topic.cell("Last step that has a rate", content, WHOLE, "last_rated")
+            final = cell_group.cell("Last step that has a rate", content, WHOLE, "last_rated")
             limit_counts = any_of(not_(is_number(bad_rate)), self.most_rows < some_are_left)
         has_rate = steps <= final
         if curve.counts.may_add_nobody:
             has_rate = has_rate * (curve.contacts > 0)
-        listed = topic.cell(
+        listed = cell_group.cell(
             "Widest margin at a threshold", when(final >= first, largest(margins, has_rate), -1), PERCENT
         )
         widest = greater(listed, when(limit_counts, at_limit, -1))
@@ -110,23 +118,25 @@ class Search:
             everyone = when(is_number(bad_rate), bad_rate - curve.totals.base_rate, -1)
             widest = greater(
                 listed,
-                when(topic.figure("Some are approved at the limit", limit_counts), at_limit, -1),
-                topic.cell("Margin if everyone is approved", everyone, PERCENT),
+                when(cell_group.figure("Some are approved at the limit", limit_counts), at_limit, -1),
+                cell_group.cell("Margin if everyone is approved", everyone, PERCENT),
             )
-        return topic.cell("Widest margin", widest, PERCENT)
+        return cell_group.cell("Widest margin", widest, PERCENT)
 
     def _profit(self, selection: Selection) -> Expr:
-        return self._objective.prices.profit(selection, self._topic) * self._scale
+        return self._objective.prices.profit(selection, self._cell_group) * self._scale
 
     def _priced_cell(self, label: str, content: Expr, format: Format, name: str) -> Expr:
-        return self._topic.cell(label, when(self._objective.priced, content, 0), format, name)
+        return self._cell_group.cell(label, when(self._objective.priced, content, 0), format, name)
 
     @cached_property
     def noise(self) -> Expr:
         """Return the difference between two profits that rounding alone can make."""
         prices, profits = self._objective.prices, self._profits
         largest_profit = greater(largest(profits), 0 - smallest(profits))
-        size: Expr = self._topic.cell("Largest profit or loss", largest_profit, self._money, "profit_size")
+        size: Expr = self._cell_group.cell(
+            "Largest profit or loss", largest_profit, self._money, "profit_size"
+        )
         if prices.cells:
             size = size + prices.cells[0] * self._curve.totals.rows * self._scale
         return self._priced_cell("Profits this close count as equal", size / 1e12, PRECISE, "profit_rounding")
@@ -135,18 +145,20 @@ class Search:
     def _best_listed(self) -> tuple[Expr, Expr]:
         """Return the step with the highest profit, which is 0 for nobody, and that profit."""
         steps, profits, money = self._curve.counts.step, self._profits, self._money
-        top = self._topic.cell(
+        top = self._cell_group.cell(
             "Highest profit at a threshold", largest(profits, self._allowed), money, "top_profit"
         )
-        enough = self._topic.cell("The same, less rounding", top - self.noise, money, "near_top")
+        enough = self._cell_group.cell("The same, less rounding", top - self.noise, money, "near_top")
         first = smallest(steps, self._allowed * (profits >= enough))
         first = self._priced_cell("First step with that profit", first, WHOLE, "top_step")
         of_nobody = self._profit(self._curve.selection.nobody)
         if not isinstance(of_nobody, Constant):
             of_nobody = self._priced_cell("Profit if nobody is selected", of_nobody, money, "nobody_profit")
         step = when(all_of(self._nobody_is_allowed, of_nobody >= enough), 0, first)
-        step = self._topic.cell("Best step, or 0 for nobody", step, WHOLE, "best_step")
-        return step, self._topic.cell("Its profit", when(step > 0, top, of_nobody), money, "best_step_profit")
+        step = self._cell_group.cell("Best step, or 0 for nobody", step, WHOLE, "best_step")
+        return step, self._cell_group.cell(
+            "Its profit", when(step > 0, top, of_nobody), money, "best_step_profit"
+        )
 
     @cached_property
     def _limit_profit(self) -> Expr:
@@ -161,30 +173,34 @@ class Search:
 
     @cached_property
     def rows(self) -> Expr:
-        curve, topic, (step, profit) = self._curve, self._topic, self._best_listed
+        curve, cell_group, (step, profit) = self._curve, self._cell_group, self._best_listed
         earns_more = self._limit_profit > profit + self.noise
         if self._objective.target.rate_cells:
-            earns_more = topic.cell("The limit earns more than any threshold", earns_more, TEXT, "limit_pays")
+            earns_more = cell_group.cell(
+                "The limit earns more than any threshold", earns_more, TEXT, "limit_pays"
+            )
         none_is_allowed = all_of(step.equals(0), not_(self._nobody_is_allowed))
         wins = all_of(self._limit_is_allowed, any_of(earns_more, none_is_allowed))
-        wins = topic.cell("It is better to go right up to the limit", wins, TEXT, "use_limit")
+        wins = cell_group.cell("It is better to go right up to the limit", wins, TEXT, "use_limit")
         by_profit = when(wins, self.most_rows, total_at(curve.contacts, step))
-        by_profit = topic.cell("Rows with the best profit", by_profit, curve.count, "best_rows")
+        by_profit = cell_group.cell("Rows with the best profit", by_profit, curve.count, "best_rows")
         return when(self._objective.by_profit, by_profit, self._rows_without_prices())
 
     def _rows_without_prices(self) -> Expr:
         """Select as many rows as are allowed or, for a recall or a bad rate, as few as meet the target."""
-        curve, topic, target = self._curve, self._topic, self._objective.target
+        curve, cell_group, target = self._curve, self._cell_group, self._objective.target
         if not target.rate_cells:
             return self.most_rows
         deepest = when(self._limit_is_allowed, self.most_rows, largest(curve.contacts, self._allowed))
-        rows: Expr = topic.cell("Most rows that meet the target", deepest, curve.count, "deepest_rows")
+        rows: Expr = cell_group.cell("Most rows that meet the target", deepest, curve.count, "deepest_rows")
         if not all(RATES[option].goes_deepest for option in target.rate_cells):
-            step = topic.cell("First step that is allowed", smallest(curve.counts.step, self._allowed), WHOLE)
+            step = cell_group.cell(
+                "First step that is allowed", smallest(curve.counts.step, self._allowed), WHOLE
+            )
             first = when(
                 self._nobody_is_allowed, 0, when(step > 0, total_at(curve.contacts, step), self.most_rows)
             )
-            first = topic.cell("Fewest rows that meet the target", first, curve.count, "fewest_rows")
+            first = cell_group.cell("Fewest rows that meet the target", first, curve.count, "fewest_rows")
             rows = when(target.stops_first, first, rows)
         return rows
 
@@ -197,7 +213,7 @@ class Search:
 
     def pays_to_go_further(self) -> Expr:
         """Test whether a threshold beyond the limit would earn more."""
-        unlimited = self._topic.cell(
+        unlimited = self._cell_group.cell(
             "Highest profit with no limit",
             largest(self._profits, self._meets_target),
             self._money,

@@ -5,18 +5,18 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.counting.request import NEAR_BEST
-from reportgen.formulas.cells import Column, ColumnsBeside, Topic
+from reportgen.formulas.cells import CellGroup, Column, ColumnsBeside
 from reportgen.formulas.expression import FALSE, UNDEFINED, Constant, Expr
 from reportgen.formulas.formats import PERCENT, TEXT, Format
 from reportgen.formulas.functions import all_of, is_number, not_, ratio, when
-from reportgen.workings.curve import Curve, crossing
+from reportgen.workings.curve import ThresholdTable, crossing
 from reportgen.workings.decision.audience import Audience, Population
 from reportgen.workings.decision.objective import Objective
 from reportgen.workings.decision.search import DRAW, Search
 from reportgen.workings.rules import Rules
 
 
-class Stop:
+class Cutoff:
     """This is where the cutoff lies, and what it earns.
 
     `rows`, `depth`, `position` and `in_data` describe the data, and `selection` and `profit` the audience.
@@ -26,21 +26,21 @@ class Stop:
 
     def __init__(
         self,
-        curve: Curve,
+        curve: ThresholdTable,
         objective: Objective,
         audience: Audience,
-        topic: Topic,
+        cell_group: CellGroup,
         money: Format,
         at_threshold: Expr = UNDEFINED,
         vetoed: Expr = FALSE,
     ) -> None:
         self.curve, self.objective, self.audience, self.money = curve, objective, audience, money
-        self._topic = Topic(topic.title.replace("Finding the", "The"), topic.suffix)
+        self._cell_group = CellGroup(cell_group.title.replace("Finding the", "The"), cell_group.suffix)
         self.priced, self._at_threshold, self.vetoed = objective.priced, at_threshold, vetoed
-        parts = ColumnsBeside(topic.suffix)
+        parts = ColumnsBeside(cell_group.suffix)
         profits = objective.if_priced(objective.prices.profit(curve.selection, parts) * audience.scale)
-        self.profits = Column("Profit", profits, money, name="step_profit" + topic.suffix)
-        self.placement = placement = audience.place(topic, self.profits, at_threshold, vetoed)
+        self.profits = Column("Profit", profits, money, name="step_profit" + cell_group.suffix)
+        self.placement = placement = audience.place(cell_group, self.profits, at_threshold, vetoed)
         self.search, self.position, self.is_limited = (
             placement.search,
             placement.position,
@@ -51,9 +51,9 @@ class Stop:
             placement.selection,
             placement.in_data.rows,
         )
-        self.depth = self._topic.cell("Share of the data", self.in_data.depth, PERCENT)
-        profit = objective.if_priced(objective.prices.profit(self.selection, self._topic))
-        self.profit = self._topic.cell("Profit", profit, money, "cutoff_profit")
+        self.depth = self._cell_group.cell("Share of the data", self.in_data.depth, PERCENT)
+        profit = objective.if_priced(objective.prices.profit(self.selection, self._cell_group))
+        self.profit = self._cell_group.cell("Profit", profit, money, "cutoff_profit")
         self.columns = (*parts.made, self.profits, *self.search.columns)  # for the threshold table
 
     @cached_property
@@ -65,10 +65,10 @@ class Stop:
     @cached_property
     def margin(self) -> Expr:
         """Return by how much a target on a rate is beaten. It is below 0 where the target is missed."""
-        margin = self._topic.figure(
-            "Margin over the target", self.objective.target.margin(self.in_data, self._topic), PERCENT
+        margin = self._cell_group.figure(
+            "Margin over the target", self.objective.target.margin(self.in_data, self._cell_group), PERCENT
         )
-        return self._topic.figure(
+        return self._cell_group.figure(
             "The same, if anyone is selected", when(self.rows > 0, margin, self.search.shortfall), PERCENT
         )
 
@@ -77,7 +77,7 @@ class Stop:
         target, rounding = self.objective.target, self.curve.totals.rounding
         cut_short = all_of(self.is_limited, self.rows < self._at_threshold - rounding)
         misses = when(target.is_threshold, cut_short, self.margin < -DRAW)
-        return self._topic.figure("The target is not met", misses, TEXT, "misses_target")
+        return self._cell_group.figure("The target is not met", misses, TEXT, "misses_target")
 
     @property
     def basis(self) -> str:
@@ -93,11 +93,11 @@ class Stop:
         """Return what rankings are compared by. Any cutoff that meets the target beats any that misses it."""
         gained = self.curve.outcome.gained(self.selection)
         unpriced = when(self.objective.target.stops_first, 0 - self.selection.rows, gained)
-        merit = self._topic.figure(
+        merit = self._cell_group.figure(
             "Result, to compare rankings by", when(self.priced, self.profit, unpriced), self.money
         )
         merit = when(self.margin < -DRAW, (self.margin - 1) * 1e15, merit)
-        return self._topic.figure("The same, or far less if it misses the target", merit, self.money)
+        return self._cell_group.figure("The same, or far less if it misses the target", merit, self.money)
 
     @cached_property
     def near_best(self) -> tuple[float, float]:
@@ -126,10 +126,14 @@ class Stop:
         audience, target = self.audience, self.objective.target
         if target.threshold is None or not isinstance(audience, Population):
             return UNDEFINED
-        topic = Topic(f"{self._topic.title}: the best one instead", self._topic.suffix + "_free")
-        best = Search(self.curve, self.objective, topic, self.profits, audience.scale, audience.rows_allowed)
+        cell_group = CellGroup(
+            f"{self._cell_group.title}: the best one instead", self._cell_group.suffix + "_free"
+        )
+        best = Search(
+            self.curve, self.objective, cell_group, self.profits, audience.scale, audience.rows_allowed
+        )
         applies = all_of(self.priced, target.is_threshold)
-        return topic.cell(
+        return cell_group.cell(
             "Profit that it would add", when(applies, best.best_profit - self.profit, UNDEFINED), self.money
         )
 
@@ -143,21 +147,25 @@ def spend_on(objective: Objective, rows: Expr) -> Expr:
     return UNDEFINED if cost is None else when(is_number(cost), rows * cost, UNDEFINED)
 
 
-class Cutoff:
+class CutoffRule:
     """This states the cutoff as a rule to hand over. A limit can split the rows that share its last score."""
 
-    def __init__(self, stop: Stop, rule_at_step: Expr, as_typed: Rules | None, topic: Topic) -> None:
-        objective, action, selected = stop.objective, stop.objective.action, stop.selection.rows > 0
-        cut = stop.audience.cut(topic, stop.placement, rule_at_step)
-        scores = stop.curve.counts.threshold.format
-        self.threshold = when(selected, topic.figure("Last score selected", cut.threshold, scores), UNDEFINED)
+    def __init__(
+        self, cutoff: Cutoff, rule_at_step: Expr, as_typed: Rules | None, cell_group: CellGroup
+    ) -> None:
+        objective, action, selected = cutoff.objective, cutoff.objective.action, cutoff.selection.rows > 0
+        cut = cutoff.audience.cut(cell_group, cutoff.placement, rule_at_step)
+        scores = cutoff.curve.counts.threshold.format
+        self.threshold = when(
+            selected, cell_group.figure("Last score selected", cut.threshold, scores), UNDEFINED
+        )
         self.tied, self.tied_taken, words = cut.tied, cut.tied_taken, cut.rule
         self.is_as_given: Expr = FALSE
         if (threshold := objective.target.threshold) is not None and as_typed is not None:
-            self.is_as_given = all_of(is_number(threshold), not_(stop.misses_target))
+            self.is_as_given = all_of(is_number(threshold), not_(cutoff.misses_target))
             if not as_typed.model.grades:
                 words = when(self.is_as_given, as_typed.at_level(threshold), words)
         if action.rule_names_the_rest:
             words = when(selected, words, "Approve everyone")
-        anyone = action.acted_on(stop.selection).rows > stop.curve.totals.rounding
+        anyone = action.acted_on(cutoff.selection).rows > stop.curve.totals.rounding
         self.rule = when(anyone, words, Constant(action.nobody))

@@ -1,14 +1,14 @@
 """This module defines the targets that a cutoff can be asked to meet. Only one may be given."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
-from reportgen.formulas.cells import UNPLACED, Cell, Entry, Topic
+from reportgen.formulas.cells import UNPLACED, Cell, CellGroup, Entry
 from reportgen.formulas.expression import FALSE, TRUE, UNDEFINED, Constant, Expr
 from reportgen.formulas.formats import AS_TYPED, PERCENT, TEXT, WHOLE, spell_share
 from reportgen.formulas.functions import all_of, any_of, is_number, not_, when
 from reportgen.formulas.text import plain, say
-from reportgen.frozen import frozen
 from reportgen.options.settings import Settings
 from reportgen.workings.inputs import ASSUMPTIONS, SHARE, input_cell
 from reportgen.workings.selection import Level, Selection
@@ -17,7 +17,7 @@ from reportgen.workings.words import Words
 THRESHOLD = "threshold"
 
 
-@frozen
+@dataclass(frozen=True)
 class Rate:
     """A target sets a bound on a rate, which is `part` divided by `base`."""
 
@@ -29,11 +29,11 @@ class Rate:
     is_floor: bool
     goes_deepest: bool  # without prices: the cutoff is the deepest one that meets it, or else the first
 
-    def margin(self, selection: Selection, level: Expr, topic: Topic) -> Expr:
+    def margin(self, selection: Selection, level: Expr, cell_group: CellGroup) -> Expr:
         """Return by how much the target is beaten. It is 0 without a target, and without a row to judge."""
         base = self.base(selection)
         if self is RATES["max_bad_rate"]:
-            base = topic.figure("Approved", base, WHOLE)
+            base = cell_group.figure("Approved", base, WHOLE)
         rate = self.part(selection) / base
         applies = all_of(is_number(level), TRUE if base.is_never_zero else base > 0)
         return when(applies, rate - level if self.is_floor else level - rate, 0)
@@ -116,15 +116,15 @@ class Target:
     def level(self) -> Expr:
         return self.of_rate(lambda _, cell: cell, UNDEFINED if self.threshold is None else self.threshold)
 
-    def margin(self, selection: Selection, topic: Topic = UNPLACED) -> Expr:
+    def margin(self, selection: Selection, cell_group: CellGroup = UNPLACED) -> Expr:
         """Return by how much the target is beaten, or 0 if there is none."""
         margins = {
-            RATES[option].name: RATES[option].margin(selection, cell, topic)
+            RATES[option].name: RATES[option].margin(selection, cell, cell_group)
             for option, cell in self.rate_cells.items()
         }
         if len(margins) > 1:
             margins = {
-                name: topic.figure(f"Margin in {name}", each, PERCENT) for name, each in margins.items()
+                name: cell_group.figure(f"Margin in {name}", each, PERCENT) for name, each in margins.items()
             }
         return sum(margins.values(), start=Constant(0))
 

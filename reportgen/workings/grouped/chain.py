@@ -10,7 +10,7 @@ import numpy as np
 from reportgen.counting.folds import Sums
 from reportgen.counting.group_counts import GroupCounts
 from reportgen.counting.tally import AMOUNT, NEGATIVE_AMOUNT, NEGATIVES, POSITIVES, Tally
-from reportgen.formulas.cells import Cell, Column, Entry, Topic
+from reportgen.formulas.cells import Cell, CellGroup, Column, Entry
 from reportgen.formulas.expression import TRUE, UNDEFINED, Constant, Expr, Typed
 from reportgen.formulas.formats import TEXT, WHOLE, Format, for_counts, for_rates
 from reportgen.formulas.functions import (
@@ -29,7 +29,7 @@ from reportgen.formulas.functions import (
     when,
 )
 from reportgen.formulas.text import joined, plain
-from reportgen.workings.counts import LABELS, Counts, counts_of, step_column
+from reportgen.workings.counts import LABELS, ThresholdCounts, counts_of, step_column
 from reportgen.workings.inputs import UNCHANGED
 from reportgen.workings.totals import Totals, totals_of
 
@@ -50,7 +50,7 @@ def unseen_probability(totals: Totals) -> Expr:
     return rounded(totals.base_rate, 12)
 
 
-class GroupChain:
+class GroupTable:
     """The table of groups. Probabilities come from the training rows, which without a split are all rows.
 
     Each column ends with a few spare rows, for groups that the reader adds. `is_real` marks the others.
@@ -70,7 +70,7 @@ class GroupChain:
         }
         self.totals = {
             split: totals_of(
-                Topic(
+                CellGroup(
                     "Totals" if split is None else f"Totals: {plain(split, 60)}",
                     f"_{number + 1}" * bool(number),
                 ),
@@ -91,7 +91,7 @@ class GroupChain:
         unseen = unseen_probability(self.totals[training]).value
         self.scores = np.nan_to_num(np.append(ranked.value[:groups], unseen), nan=unseen)
 
-        self.ranked_groups = Topic("Totals").cell(
+        self.ranked_groups = CellGroup("Totals").cell(
             "Groups that have rows", count_numbers(ranked), WHOLE, "group_count"
         )
         rank = when(is_number(ranked), rank_from_top(ranked), UNDEFINED)
@@ -140,10 +140,12 @@ class GroupChain:
         """Return the groups' places in this table, best first. Groups with no rows come last."""
         return np.argsort(self.step.value[self.is_real], kind="stable")
 
-    def counts_of(self, split: str | None, tally: Tally, topic: Topic, money: Format) -> Counts:
+    def counts_of(
+        self, split: str | None, tally: Tally, cell_group: CellGroup, money: Format
+    ) -> ThresholdCounts:
         """Return a step for each group. Too many groups are thinned like scores, and keep their order."""
         if not self.is_live:
-            return replace(counts_of(tally, topic, self._true_rate, money), are_groups=True)
+            return replace(counts_of(tally, cell_group, self._true_rate, money), are_groups=True)
         step = step_column(len(self.is_real))
         is_spare = step > self.ranked_groups
         running = {
@@ -152,7 +154,7 @@ class GroupChain:
         }
         selected = running[POSITIVES].value + running[NEGATIVES].value
         threshold = when(is_spare, UNDEFINED, self.at_steps(self.probability, step))
-        return Counts(
+        return ThresholdCounts(
             step,
             Column("Threshold", threshold, self.probability.format, "threshold"),
             running,
@@ -218,5 +220,5 @@ def of_split(label: str, split: str | None) -> str:
     return label if split is None else f"{label} ({plain(split, 60)})"
 
 
-def is_live(groups: GroupChain | None) -> bool:
+def is_live(groups: GroupTable | None) -> bool:
     return groups is not None and groups.is_live

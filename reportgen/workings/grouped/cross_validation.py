@@ -43,7 +43,7 @@ class CrossValidation:
 
     def corrected(self, measured: Selection) -> Selection:
         """Return a selection at the cutoff, with only as much of its lead over random picking as holds up."""
-        fitted, depth = self._ranking.stop.in_data, float(self._ranking.stop.depth.value)
+        fitted, depth = self._ranking.cutoff.in_data, float(self._ranking.cutoff.depth.value)
         whole = fitted.whole
 
         def shrunk(figure: Callable[[Selection], Expr], held_out: float) -> Expr:
@@ -63,11 +63,11 @@ class CrossValidation:
 
     @cached_property
     def profit(self) -> float:
-        stop, in_data = self._ranking.stop, self._costs.lowest_so_far(self._mean("profits"))
-        if not stop.audience.is_list:
+        cutoff, in_data = self._ranking.cutoff, self._costs.lowest_so_far(self._mean("profits"))
+        if not cutoff.audience.is_list:
             return in_data
-        on_the_list = float(stop.objective.profit(self.corrected(stop.selection)).value)
-        is_luck = in_data <= 0 and stop.objective.by_profit.value and not stop.objective.target.option
+        on_the_list = float(cutoff.objective.profit(self.corrected(cutoff.selection)).value)
+        is_luck = in_data <= 0 and cutoff.objective.by_profit.value and not cutoff.objective.target.option
         return min(on_the_list, 0) if is_luck else on_the_list
 
     @property

@@ -8,7 +8,7 @@ from reportgen.formulas.expression import Expr
 from reportgen.formulas.formats import PERCENT, Format
 from reportgen.formulas.text import say
 from reportgen.workings.confusion import placed_once
-from reportgen.workings.outcomes.outcome import Outcome, Readout
+from reportgen.workings.outcomes.outcome import NamedFigure, Outcome
 from reportgen.workings.selection import Selection
 from reportgen.workings.totals import Totals
 from reportgen.workings.words import Words
@@ -29,12 +29,12 @@ class Amounts(Outcome):
         assert selection.amount is not None
         return selection.amount
 
-    def readouts(self, selection: Selection, words: Words) -> Iterator[Readout]:
-        yield Readout("amount", "Amount", self.gained(selection), self.money)
+    def readouts(self, selection: Selection, words: Words) -> Iterator[NamedFigure]:
+        yield NamedFigure("amount", "Amount", self.gained(selection), self.money)
         yield from self.shares(selection, words)
 
-    def overall(self, words: Words) -> Readout:
-        return Readout("amount", "Total amount", self.gained(self.whole), self.money)
+    def overall(self, words: Words) -> NamedFigure:
+        return NamedFigure("amount", "Total amount", self.gained(self.whole), self.money)
 
     def context(self, words: Words) -> Expr:
         return say(
@@ -55,10 +55,10 @@ class SignedAmounts(Amounts):
     def gain(self, selection: Selection) -> Expr:
         return self.share_of_amount(self.gained(selection))
 
-    def readouts(self, selection: Selection, words: Words) -> Iterator[Readout]:
+    def readouts(self, selection: Selection, words: Words) -> Iterator[NamedFigure]:
         yield from super().readouts(selection, words)
         each = Format(2, prefix=words.currency)
-        yield Readout("amount_per_row", "Amount each", self.gained(selection) / selection.rows, each)
+        yield NamedFigure("amount_per_row", "Amount each", self.gained(selection) / selection.rows, each)
 
     def reach(self, selection: Selection, words: Words, all_gained: Expr) -> Expr:
         amount = self.money.spell(self.gained(selection))

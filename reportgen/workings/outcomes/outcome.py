@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,15 +11,14 @@ from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import UNDEFINED, Expr
 from reportgen.formulas.formats import LIFT, ONE_DECIMAL, PERCENT, Format, spell_share
 from reportgen.formulas.text import say
-from reportgen.frozen import frozen
 from reportgen.workings.confusion import cumulative_lift, placed_once
 from reportgen.workings.selection import Selection, amount_among
 from reportgen.workings.totals import Totals
 from reportgen.workings.words import Words, capital
 
 
-@frozen
-class Readout:
+@dataclass(frozen=True)
+class NamedFigure:
     """A readout is one figure of a selection, wherever it is shown."""
 
     key: str
@@ -91,11 +91,15 @@ class Outcome(ABC):
         """Return the rate to size a test by. That of all rows stands in if the selection has none."""
         return self.totals.base_rate
 
-    def shares(self, selection: Selection, words: Words) -> Iterator[Readout]:
+    def shares(self, selection: Selection, words: Words) -> Iterator[NamedFigure]:
         label = f"{capital(words.gained)} reached (gain)"
-        yield Readout("gain", label, self.gain(selection), PERCENT, f"This is a share of all {words.gained}.")
+        yield NamedFigure(
+            "gain", label, self.gain(selection), PERCENT, f"This is a share of all {words.gained}."
+        )
         note = "Picking at random would give 1."
-        yield Readout("cumulative_lift", "Times better than random (lift)", self.lift(selection), LIFT, note)
+        yield NamedFigure(
+            "cumulative_lift", "Times better than random (lift)", self.lift(selection), LIFT, note
+        )
 
     def reach(self, selection: Selection, words: Words, all_gained: Expr) -> Expr:
         """Complete the sentence "Contact the top 10% to ..."."""
@@ -109,10 +113,10 @@ class Outcome(ABC):
         )
 
     @abstractmethod
-    def readouts(self, selection: Selection, words: Words) -> Iterator[Readout]: ...
+    def readouts(self, selection: Selection, words: Words) -> Iterator[NamedFigure]: ...
 
     @abstractmethod
-    def overall(self, words: Words) -> Readout:
+    def overall(self, words: Words) -> NamedFigure:
         """Return the figure that the others are read against."""
 
     @abstractmethod

@@ -10,7 +10,7 @@ from reportgen.formulas.formats import Format, for_counts, spell_share
 from reportgen.formulas.functions import when
 from reportgen.formulas.text import say
 from reportgen.workings.confusion import Confusion
-from reportgen.workings.outcomes.outcome import Outcome, Readout
+from reportgen.workings.outcomes.outcome import NamedFigure, Outcome
 from reportgen.workings.selection import Selection
 from reportgen.workings.totals import Totals
 from reportgen.workings.words import Words, capital
@@ -49,20 +49,22 @@ class Responses(Outcome):
     def positive_rate(self, selection: Selection) -> Expr:
         return selection.rate
 
-    def readouts(self, selection: Selection, words: Words) -> Iterator[Readout]:
+    def readouts(self, selection: Selection, words: Words) -> Iterator[NamedFigure]:
         found, base_rate = selection.responses, self.totals.base_rate
-        yield Readout("positives", f"{capital(words.positives)} reached", found, for_counts(found.value))
+        yield NamedFigure("positives", f"{capital(words.positives)} reached", found, for_counts(found.value))
         note = say(
             "Among all {rows} it is {rate}.",
             rows=words.rows,
             rate=base_rate.format.spell(selection.whole.rate),
         )
-        yield Readout("rate", "Response rate", selection.rate, base_rate.format, note)
+        yield NamedFigure("rate", "Response rate", selection.rate, base_rate.format, note)
         yield from self.shares(selection, words)
 
-    def overall(self, words: Words) -> Readout:
+    def overall(self, words: Words) -> NamedFigure:
         rate = self.totals.base_rate
-        return Readout("base_rate", "Overall rate", rate, rate.format, "Picking at random finds this rate.")
+        return NamedFigure(
+            "base_rate", "Overall rate", rate, rate.format, "Picking at random finds this rate."
+        )
 
     def context(self, words: Words) -> Expr:
         totals, rows = self.totals, self.totals.rows.format.spell(self.totals.rows)

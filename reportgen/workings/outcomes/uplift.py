@@ -1,6 +1,7 @@
 """In an experiment, the ranking looks for the responses that contact causes."""
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from functools import cached_property, reduce
 
 from reportgen.counting.arms import extra_responses, qini
@@ -11,11 +12,10 @@ from reportgen.formulas.expression import UNDEFINED, Expr, Typed
 from reportgen.formulas.formats import ONE_DECIMAL, PERCENT, WHOLE, Format
 from reportgen.formulas.functions import absolute, all_of, largest, last, when
 from reportgen.formulas.text import joined, say
-from reportgen.frozen import frozen
 from reportgen.sample import Floats
 from reportgen.workings.confusion import placed_once
 from reportgen.workings.outcomes.amounts import Amounts
-from reportgen.workings.outcomes.outcome import Outcome, Readout
+from reportgen.workings.outcomes.outcome import NamedFigure, Outcome
 from reportgen.workings.selection import Selection
 from reportgen.workings.totals import Totals
 from reportgen.workings.words import Words
@@ -23,7 +23,7 @@ from reportgen.workings.words import Words
 UPLIFT_NOTE = "Contact raises the rate by this much."
 
 
-@frozen
+@dataclass(frozen=True)
 class Arm:
     """This holds the columns of the treated or the control arm. They can be running totals or plain sums."""
 
@@ -120,14 +120,14 @@ class Uplift(Outcome):
             extra = arms.extra(of_responses)
             self.responses = Column("Extra responses if all contacted", extra, ONE_DECIMAL, "extra_responses")
             self.own_columns += (self.responses,)
-            all_responses = totals.topic.cell(
+            all_responses = totals.cell_group.cell(
                 "Extra responses if everyone is contacted", last(self.responses), ONE_DECIMAL, "total_extra"
             )
         if has_amount:
             self.amount = Column(
                 "Extra amount if all contacted", arms.extra(arms.qini), money, "extra_amount"
             )
-            all_amount = totals.topic.cell(
+            all_amount = totals.cell_group.cell(
                 "Extra amount if everyone is contacted", last(self.amount), money, "total_extra_amount"
             )
         self.whole = Selection(totals.rows, all_responses, all_amount)
@@ -137,7 +137,7 @@ class Uplift(Outcome):
     def arm_totals(self) -> dict[str, Expr]:
         """Return the total of each of the arms' columns, by its key, such as "treated_amount"."""
         return {
-            each.key or "": self.totals.topic.cell(
+            each.key or "": self.totals.cell_group.cell(
                 f"{each.label}, in all",
                 (last if "amount" in (each.key or "") else largest)(each),
                 each.format,
@@ -148,27 +148,27 @@ class Uplift(Outcome):
     @cached_property
     def overall_rates(self) -> tuple[Expr, Expr]:
         """Return the positive rates of the treated and of the controls."""
-        topic, rate, totals = self.totals.topic, self.totals.base_rate.format, self.arm_totals
+        cell_group, rate, totals = self.totals.cell_group, self.totals.base_rate.format, self.arm_totals
         treated, control = (totals[f"{arm}_positives"] / totals[arm] for arm in ("treated", "control"))
         return (
-            topic.cell("Rate of the treated", treated, rate, "treated_rate"),
-            topic.cell("Rate of the controls", control, rate, "control_rate"),
+            cell_group.cell("Rate of the treated", treated, rate, "treated_rate"),
+            cell_group.cell("Rate of the controls", control, rate, "control_rate"),
         )
 
     def gain(self, selection: Selection) -> Expr:
         # Where contacting everyone does no good on the whole, a share of that means nothing.
         return when(self.gained(selection.whole) > 0, super().gain(selection), UNDEFINED)
 
-    def readouts(self, selection: Selection, words: Words) -> Iterator[Readout]:
+    def readouts(self, selection: Selection, words: Words) -> Iterator[NamedFigure]:
         label, note = f"Extra {words.positives}", "These would not respond without contact."
-        yield Readout("extra_responses", label, selection.responses, ONE_DECIMAL, note)
+        yield NamedFigure("extra_responses", label, selection.responses, ONE_DECIMAL, note)
         rate = self.totals.base_rate.format
-        yield Readout("uplift", "Rise in response rate (uplift)", selection.rate, rate, UPLIFT_NOTE)
+        yield NamedFigure("uplift", "Rise in response rate (uplift)", selection.rate, rate, UPLIFT_NOTE)
         note = (
             "This is a share of what contacting everyone adds. It passes 100% if contact puts "
             "some people off."
         )
-        yield Readout("gain", "Gain", self.gain(selection), PERCENT, note)
+        yield NamedFigure("gain", "Gain", self.gain(selection), PERCENT, note)
 
     def reach(self, selection: Selection, words: Words, all_gained: Expr) -> Expr:
         return joined(_change(selection.responses), " ", words.positives)
@@ -176,9 +176,9 @@ class Uplift(Outcome):
     def comparison(self, selection: Selection, words: Words) -> Expr:
         return joined(". Contacting everyone would ", _change(selection.whole.responses))
 
-    def overall(self, words: Words) -> Readout:
+    def overall(self, words: Words) -> NamedFigure:
         rate = self.totals.base_rate.format
-        return Readout("uplift", "Overall uplift", self.whole.rate, rate, UPLIFT_NOTE)
+        return NamedFigure("uplift", "Overall uplift", self.whole.rate, rate, UPLIFT_NOTE)
 
     def context(self, words: Words) -> Expr:
         treated, control = map(self.totals.base_rate.format.spell, self.overall_rates)
@@ -196,16 +196,16 @@ class AmountUplift(Uplift):
     tiles = ("amount_uplift", "extra_amount")
     gained = staticmethod(Amounts.gained)
 
-    def _per_row(self, selection: Selection, words: Words) -> Readout:
+    def _per_row(self, selection: Selection, words: Words) -> NamedFigure:
         note = "This is the amount per row with contact minus the amount per row without."
         figure = self.gained(selection) / selection.rows
-        return Readout(
+        return NamedFigure(
             "amount_uplift", "Extra amount each (uplift)", figure, Format(2, prefix=words.currency), note
         )
 
-    def readouts(self, selection: Selection, words: Words) -> Iterator[Readout]:
+    def readouts(self, selection: Selection, words: Words) -> Iterator[NamedFigure]:
         note = "This would not come in without contact."
-        yield Readout("extra_amount", "Extra amount", self.gained(selection), self.money, note)
+        yield NamedFigure("extra_amount", "Extra amount", self.gained(selection), self.money, note)
         yield self._per_row(selection, words)
         for each in super().readouts(selection, words):
             if self.arms.is_labelled or each.key == "gain":
@@ -217,7 +217,7 @@ class AmountUplift(Uplift):
     def comparison(self, selection: Selection, words: Words) -> Expr:
         return joined(". Contacting everyone would ", _change(self.gained(selection.whole), self.money))
 
-    def overall(self, words: Words) -> Readout:
+    def overall(self, words: Words) -> NamedFigure:
         return self._per_row(self.whole, words)
 
     def context(self, words: Words) -> Expr:
