@@ -11,11 +11,12 @@ import numpy as np
 import polars as pl
 from scipy.special import expit, logit, ndtr
 
-from reportgen.analysis import calibration, periods
-from reportgen.analysis.checks.sheet import checks
+from reportgen.features import calibration
+from reportgen.features.monitoring import periods
+from reportgen.features.monitoring.sheet import checks
 from reportgen.pipeline import settings_from
-from reportgen.reading import read_dataset
-from reportgen.workings.preparing import prepare
+from reportgen.prepare import prepare
+from reportgen.reading.in_memory import read_dataset
 
 EDGES = np.linspace(-5, 10, 301)  # of the signal, which is standard normal among the negatives
 SIGNAL = (EDGES[1:] + EDGES[:-1]) / 2

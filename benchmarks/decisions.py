@@ -9,10 +9,10 @@ import numpy as np
 from scipy.stats import norm
 
 import reportgen
-from reportgen.analysis.describing import needs_of
+from reportgen.describe import needs_of
 from reportgen.pipeline import settings_from
-from reportgen.reading import read_dataset
-from reportgen.workings.preparing import prepare
+from reportgen.prepare import prepare
+from reportgen.reading.in_memory import read_dataset
 
 BASE_RATE, SEPARATION, COST, VALUE = 0.1, 0.8, 1, 6
 

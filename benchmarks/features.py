@@ -16,9 +16,9 @@ import polars as pl
 
 import reportgen
 from benchmarks.timing import REPORTGEN, Command, print_header, print_row, scored, shown, side_by_side
-from reportgen.options.declaring import flag_of
+from reportgen.options.parsing import flag_of
 from reportgen.pipeline import settings_from
-from reportgen.reading import read_dataset
+from reportgen.reading.in_memory import read_dataset
 
 PLAIN = {"label": "y", "score": "s"}
 CLASSES = [f"c{number}" for number in range(10)]

@@ -21,9 +21,9 @@ from sklearn.model_selection import GridSearchCV, train_test_split
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from benchmarks.timing import REPORTGEN, Command, seconds
-from reportgen.counting.group_counts import Measure
-from reportgen.grouping.fitting import group_rows
-from tests.groups.support import dataset_of
+from reportgen.core.group_counts import Measure
+from reportgen.features.groups.fitting import group_rows
+from tests.features.groups.support import dataset_of
 
 FIRST_SEED = 1000
 REPEATS = 3

@@ -9,12 +9,12 @@ from functools import cache
 import numpy as np
 
 from benchmarks.timing import print_header, print_row
-from reportgen.counting.memory import MemorySource
-from reportgen.counting.request import Request
-from reportgen.counting.resampling import percentile_interval, redraw
-from reportgen.counting.significance import Z_95, Rates, auc_interval
-from reportgen.counting.tally import AS_COUNTED, POSITIVES
-from reportgen.sample import Dataset, Model, Origin, Roles, Sample, Scoring
+from reportgen.core.resampling import percentile_interval, redraw
+from reportgen.core.sources import MemorySource
+from reportgen.core.statistics import Z_95, Rates, auc_interval
+from reportgen.core.tally import AS_COUNTED, POSITIVES
+from reportgen.core.thinning import Request
+from reportgen.dataset import Dataset, Model, Origin, Roles, Sample, Scoring
 
 DEPTH = np.array([0.1])
 FIGURES = ("A winner is named", "AUC", "Top-decile gain", "Decile rates", "Gain difference")

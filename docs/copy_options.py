@@ -9,7 +9,7 @@ import re
 from itertools import groupby
 from pathlib import Path
 
-from reportgen.options.declaring import flag_of
+from reportgen.options.parsing import flag_of
 from reportgen.options.settings import OPTIONS, Settings
 from reportgen.reading.column_arrays import ONE_COLUMN, SEVERAL_COLUMNS
 

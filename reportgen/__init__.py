@@ -7,8 +7,7 @@ from reportgen.errors import InputError
 from reportgen.version import __version__
 
 if TYPE_CHECKING:
-    from reportgen.api import Report
-    from reportgen.building import build
+    from reportgen.api import Report, build
     from reportgen.plotting import plot_gain, plot_lift
     from reportgen.report.description import Finding
     from reportgen.scorers import gain_score, lift_score, profit_score

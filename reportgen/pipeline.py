@@ -7,23 +7,23 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from reportgen.analysis.describing import describe, needs_of
-from reportgen.counting.source import Source
-from reportgen.earlier import EarlierReport
-from reportgen.engines.choosing import UnservedError, choose_engine, engine_needed
+from reportgen.core.sources import Source
+from reportgen.core.study import Study
+from reportgen.dataset import Dataset, NewRows
+from reportgen.describe import describe, needs_of
 from reportgen.errors import InputError, quoted
 from reportgen.options.combinations import check_combination
-from reportgen.options.decisions import implied_action, overlaid, with_threshold_as_score
+from reportgen.options.parsing import implied_action, overlaid, with_threshold_as_score
 from reportgen.options.settings import Settings, parse_options
-from reportgen.outputs.branding import branding_of
-from reportgen.reading import read_dataset
+from reportgen.options.stored_names import EarlierReport
+from reportgen.outputs.saving import branding_of
+from reportgen.prepare import prepare
+from reportgen.reading.engines.choosing import UnservedError, choose_engine, engine_needed
+from reportgen.reading.in_memory import read_dataset
 from reportgen.report.description import Description
-from reportgen.sample import Dataset, NewRows
-from reportgen.workings.preparing import prepare
-from reportgen.workings.study import Study
 
 if TYPE_CHECKING:
-    from reportgen.outputs.contacts import ContactList
+    from reportgen.features.contact_list.files import ContactList
 
 Progress = Callable[[float], None]  # is told the share of the work that is done
 
@@ -39,7 +39,7 @@ def settings_from(options: Mapping[str, Any], tell: Callable[[str], None] = lamb
     """Options that are given outright win over a settings file. `tell` gets a line for each one that does."""
     given = outright = parse_options(options)
     if "settings" in given:
-        from reportgen.reading.settings_file import read_settings
+        from reportgen.reading.stored_files import read_settings
 
         for path in reversed(given["settings"]):
             saved = read_settings(path)
@@ -73,14 +73,14 @@ def build_from(data: Any, settings: Settings, progress: Progress | None = None) 
 
             rows = without_young_periods(rows, settled)
         if isinstance(rows, Dataset) and (settled.group_by or settled.find_groups):
-            from reportgen.grouping.fitting import group_rows
+            from reportgen.features.groups.fitting import group_rows
 
             rows, groups = group_rows(_with_returned_counts(rows, settled), settled, searching)
         if settled.contacts is None:
             study = replace(prepare(rows, settled, needs_of, group_counts=groups), earlier=earlier)
             return BuiltReport(describe(study, branding, made), study)
-        from reportgen.outputs.contacts import contact_list
-        from reportgen.reading import read_list
+        from reportgen.features.contact_list.files import contact_list
+        from reportgen.features.contact_list.reading import read_list
 
         scores = [model.score_column for model in rows.models if model.score_column]
         list_rows = read_list(
@@ -89,7 +89,7 @@ def build_from(data: Any, settings: Settings, progress: Progress | None = None) 
         name = settled.contacts.name if isinstance(settled.contacts, Path) else "the contact list"
         places = None
         if groups is not None:
-            from reportgen.grouping.placing import place_list
+            from reportgen.features.groups.placing import place_list
 
             places = place_list(groups, list_rows.columns, int(list_rows.is_data.sum()), name)
         new_rows = NewRows(name, list_rows.scores, places)
@@ -97,11 +97,11 @@ def build_from(data: Any, settings: Settings, progress: Progress | None = None) 
         return BuiltReport(describe(study, branding, made), study, contact_list(study, list_rows, new_rows))
 
     if (engine := engine_needed(settings.outcomes)[1]) is not None:
-        from reportgen.engines.opening import fetched_outcomes
+        from reportgen.reading.engines.opening import fetched_outcomes
 
         settings = replace(settings, outcomes=fetched_outcomes(engine, settings))
     if (choice := choose_engine(data, settings)) != "memory":
-        from reportgen.engines.opening import opened
+        from reportgen.reading.engines.opening import opened
 
         try:
             with opened(choice, data, settings, reading) as (source, settled):
@@ -122,7 +122,7 @@ def _stages_of(progress: Progress | None, settings: Settings) -> tuple[Progress 
 def _earlier_report(settings: Settings) -> EarlierReport | None:
     if settings.previous is None:
         return None
-    from reportgen.reading.earlier_report import read_earlier
+    from reportgen.reading.stored_files import read_earlier
 
     return read_earlier(settings.previous)
 
@@ -130,8 +130,8 @@ def _earlier_report(settings: Settings) -> EarlierReport | None:
 def _with_returned_counts(data: Dataset, settings: Settings) -> Dataset:
     if not settings.settings:
         return data
-    from reportgen.reading.settings_file import read_edited_counts
-    from reportgen.workings.grouped.recounting import recounted
+    from reportgen.features.groups.calculation import recounted
+    from reportgen.reading.stored_files import read_edited_counts
 
     typed = read_edited_counts(settings.settings)
     return data if typed is None else recounted(data, typed, settings)

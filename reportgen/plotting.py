@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from reportgen.counting.sorting import SortedRows
-from reportgen.counting.tally import POSITIVES
+from reportgen.core.sorting import SortedRows
+from reportgen.core.tally import POSITIVES
+from reportgen.dataset import Floats
 from reportgen.formulas.expression import Constant
 from reportgen.formulas.formats import ONE_DECIMAL, WHOLE_PERCENT
 from reportgen.outputs.pictures import plot_chart
-from reportgen.report.charts import Axis, Chart, Series
-from reportgen.sample import Floats
+from reportgen.report.blocks import Axis, Chart, Series
 from reportgen.tables import ranked_rows, tally_around
 
 if TYPE_CHECKING:

@@ -5,11 +5,11 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from reportgen.counting.chunks import SortedChunk
-from reportgen.counting.request import Linear
-from reportgen.counting.tally import NEGATIVES, POSITIVES
+from reportgen.core.sorting import SortedChunk
+from reportgen.core.tally import NEGATIVES, POSITIVES
+from reportgen.core.thinning import Linear
 from reportgen.errors import InputError
-from reportgen.options.keywords import in_python_words
+from reportgen.options.combinations import in_python_words
 from reportgen.options.settings import parse_options
 from reportgen.tables import ranked_rows, tally_around
 

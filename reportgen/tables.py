@@ -7,27 +7,22 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from reportgen.counting.blocks import BLOCK_ROWS
-from reportgen.counting.chunks import SortedChunk
-from reportgen.counting.locating import requested_tallies
-from reportgen.counting.memory import sorted_sample
-from reportgen.counting.request import Request
-from reportgen.counting.sorting import SortedRows
-from reportgen.counting.tally import NEGATIVES, POSITIVES, ByClass, Sums, Tally, joined
+from reportgen.core.counting import requested_tallies
+from reportgen.core.curve import ThresholdTable
+from reportgen.core.deciles import Binning, Bins
+from reportgen.core.sorting import BLOCK_ROWS, SortedChunk, SortedRows
+from reportgen.core.sources import sorted_sample
+from reportgen.core.tally import NEGATIVES, POSITIVES, ByClass, Sums, Tally, joined
+from reportgen.core.thinning import Request
+from reportgen.core.thresholds import Confusion, constant_totals, counts_of
+from reportgen.dataset import Floats
 from reportgen.errors import InputError, quoted
 from reportgen.formulas.cells import CellGroup, Column
 from reportgen.formulas.expression import Typed
 from reportgen.formulas.formats import WHOLE
-from reportgen.options.keywords import in_python_words
+from reportgen.options.combinations import in_python_words
 from reportgen.options.settings import parse_options
-from reportgen.reading import read_arrays
-from reportgen.sample import Floats
-from reportgen.workings.bins import Bins
-from reportgen.workings.confusion import Confusion
-from reportgen.workings.counts import counts_of
-from reportgen.workings.curve import ThresholdTable
-from reportgen.workings.cutting import Binning
-from reportgen.workings.totals import constant_totals
+from reportgen.reading.arrays import read_arrays
 
 if TYPE_CHECKING:
     import pandas as pd

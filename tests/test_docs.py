@@ -12,10 +12,9 @@ import numpy as np
 import openpyxl
 import pytest
 
-from reportgen.analysis import describing
-from reportgen.counting.tally import NotKeptError
-from reportgen.options.declaring import flag_of
-from reportgen.options.finding_codes import CODES
+from reportgen import describe as describing
+from reportgen.core.tally import NotKeptError
+from reportgen.options.parsing import CODES, flag_of
 from reportgen.options.settings import OPTIONS
 from tests.support.gallery import GALLERY, campaign
 from tests.support.programs import ROOT

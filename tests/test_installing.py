@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 import reportgen
-from reportgen.extras import EXTRAS, as_typed
+from reportgen.errors import EXTRAS, as_typed
 from tests.support.programs import ROOT, program
 from tests.support.samples import EXAMPLES
 
@@ -45,7 +45,7 @@ def test_a_missing_extra_gives_the_line_that_installs_it(run, monkeypatch, optio
 
 def test_a_cluster_is_not_told_to_replace_its_own_spark(monkeypatch):
     frame = type("DataFrame", (), {"__module__": "pyspark.sql"})()
-    monkeypatch.setattr("reportgen.extras.find_spec", {"pyspark": True}.get)
+    monkeypatch.setattr("reportgen.errors.find_spec", {"pyspark": True}.get)
     with pytest.raises(reportgen.InputError, match=r"\[spark\] extra.* -m pip install sqlglot$"):
         reportgen.build(frame, label="y", score="s")
 

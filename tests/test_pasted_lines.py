@@ -8,7 +8,7 @@ import re
 
 import pytest
 
-from reportgen import help
+from reportgen import cli as help
 from tests.support.programs import ROOT
 from tests.test_docs import PAGES
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import reportgen
 from reportgen.errors import quoted
-from reportgen.options.keywords import with_keywords
+from reportgen.options.combinations import with_keywords
 from reportgen.options.settings import OPTIONS
 from tests.support.programs import ROOT
 from tests.support.samples import report_of, scored

@@ -1,4 +1,5 @@
-"""An expression is a tree of named operations. It holds its value, and each output spells it in its own way.
+"""An expression is a tree of named operations. It holds its value, and each output spells it in its own
+way.
 
 The value is worked out with numpy as soon as the expression is made. NaN stands for a figure that is not
 defined, which every output shows as a dash.
@@ -9,11 +10,64 @@ multiplying by 1 changes nothing. So a report without a base rate has no weights
 
 import operator
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from reportgen.formulas.operations import Operation
+# The name of every operation. Each is spelt in outputs/excel/operations.py and templates/operations.js.
+
+Operation = Literal[
+    # Operators
+    "add",
+    "subtract",
+    "multiply",
+    "divide",
+    "less",
+    "at_most",
+    "more",
+    "at_least",
+    "equal",
+    # Choosing
+    "when",
+    "choose",
+    "is_number",
+    "all_of",
+    "any_of",
+    "not",
+    # One row at a time
+    "lesser",
+    "greater",
+    "absolute",
+    "floor",
+    "square_root",
+    "logarithm",
+    "rounded",
+    # Other rows of a table
+    "look_up",
+    "total_at",
+    "above",
+    "running_total",
+    "find",
+    # Whole columns
+    "total",
+    "count_numbers",
+    "sum_of_products",
+    "largest",
+    "largest_where",
+    "smallest",
+    "smallest_where",
+    "count_below",
+    "rank_from_top",
+    "equals_above",
+    "total_up_to",
+    # Text
+    "join",
+    "digits",
+    "short_digits",
+    "place_of_text",
+    "place_of_words",
+]
+
 
 Operand: TypeAlias = "Expr | float | str"
 

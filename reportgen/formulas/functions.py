@@ -19,13 +19,13 @@ from reportgen.formulas.expression import (
     Constant,
     Expr,
     Operand,
+    Operation,
     Typed,
     Whole,
     as_expression,
     call,
 )
-from reportgen.formulas.operations import Operation
-from reportgen.options.choices import bare_words, differ_in_words
+from reportgen.options.parsing import bare_words, differ_in_words
 
 # Choosing
 

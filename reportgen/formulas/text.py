@@ -6,8 +6,8 @@ from string import Formatter
 
 import numpy as np
 
+from reportgen.dataset import Flags
 from reportgen.formulas.expression import Call, Constant, Expr, call
-from reportgen.sample import Flags
 
 # Control characters, the marks that reorder a line, and what XML cannot hold.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")

@@ -1,13 +1,17 @@
-"""Checks that the options go together, and explains why if they do not."""
+"""Checks that the options go together, and names them in messages as the user wrote them."""
 
+import re
 from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Literal
 
 from reportgen import limits
-from reportgen.errors import InputError, did_you_mean, quoted
-from reportgen.options.decisions import TARGETS
-from reportgen.options.declaring import flag_of
-from reportgen.options.finding_codes import CODES
-from reportgen.options.settings import Settings
+from reportgen.errors import FLAG, QUOTED, InputError, did_you_mean, quoted
+from reportgen.options.parsing import CODES, TARGETS, Option, flag_of, switch
+from reportgen.options.settings import OPTIONS, Settings
+
+# Checks that the options go together, and explains why if they do not.
 
 _ONE_PAIR_OF_PRICES = "give either the costs of a false alarm and a miss, or a cost and a value"
 
@@ -171,3 +175,90 @@ def _problems(settings: Settings) -> Iterator[str]:
                 f"--fail-on: there is no finding {quoted(code)}.{did_you_mean(code, CODES)} The codes are "
                 f"{', '.join(CODES)}."
             )
+
+
+# Rewrites the flags in a message as keywords, for people who call reportgen from Python.
+
+# The word after a flag, without the punctuation that ends its clause. A lone mark is a word: `--decimal ,`.
+_NEXT_WORD = rf"{QUOTED}|[.,;](?=[.,]?(?:\s|$))|(?!--)[^\s(]\S*?(?=[.,;:)]*(?:\s|$))"
+_MENTION = re.compile(f"{QUOTED}|{FLAG}(?: (?P<word>{_NEXT_WORD}))?")
+
+
+def with_keywords(message: str) -> str:
+    """Replace each flag with its keyword. The user's own text is in quotes, and stays as it is.
+
+    >>> with_keywords("--bins needs a number, not '--bins'. Give --direction low, --header-row 3 or --force.")
+    "bins= needs a number, not '--bins'. Give direction='low', header_row=3 or force=True."
+    """
+
+    def respelt(mention: re.Match[str]) -> str:
+        name, word = (mention["flag"] or "").replace("-", "_"), mention["word"]
+        if name not in OPTIONS:
+            return mention[0]
+        option = OPTIONS[name]
+        if word and (value := _as_value(word, option)):
+            return f"{name}={value}"
+        return f"{name}={'True' if option.parse is switch else ''}{f' {word}' if word else ''}"
+
+    return _MENTION.sub(respelt, message)
+
+
+def _as_value(word: str, option: Option) -> str | None:
+    """Write the word after a flag as a Python value, or return None if it is just part of the sentence."""
+    if option.parse is switch:
+        return None
+    if re.fullmatch(rf"{QUOTED}|-?\d+(\.\d+)?", word):
+        return word
+    is_prose = re.fullmatch(r"[A-Za-z][a-z'-]*", word) and word not in (*option.metavar.split("|"), "tab")
+    return None if is_prose else repr(word)
+
+
+@contextmanager
+def in_python_words() -> Iterator[None]:
+    """Replace the flags with keywords in any InputError that is raised in this block."""
+    try:
+        yield
+    except InputError as error:
+        error.args = (with_keywords(error.message),)
+        raise
+
+
+# Holds the options for reading one file. The data, the outcomes and the contact list each have their own.
+
+
+@dataclass(frozen=True)
+class FileOptions:
+    """Says how to read one file. An option that is None is worked out from the file."""
+
+    sheet: str | None = None
+    range: str | None = None
+    header_row: int | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    prefix: str = ""  # of this file's option names
+    likely_separator: str | None = None  # the data's, which is tried beside the usual ones
+
+    def option(self, name: str) -> str:
+        return self.prefix + name
+
+    def flag(self, name: str) -> str:
+        """Return the flag that sets this option for this file.
+
+        >>> FileOptions(prefix="contacts_").flag("header_row")
+        '--contacts-header-row'
+        """
+        return flag_of(self.option(name))
+
+    def error(self, name: str, message: str) -> InputError:
+        """Make an error that the user can fix with this file's option `name`."""
+        return InputError(message, option=self.option(name))
+
+
+def file_options(settings: Settings, file: Literal["outcomes", "contacts"] | None = None) -> FileOptions:
+    """Return the reading options of the data, or of the --outcomes or --contacts file."""
+    prefix = f"{file}_" if file else ""
+    names = ("sheet", "range", "header_row", "separator", "decimal", "encoding")
+    given = {name: getattr(settings, prefix + name) for name in names}
+    given["decimal"] = given["decimal"] or settings.decimal
+    return FileOptions(**given, prefix=prefix, likely_separator=settings.separator)

@@ -10,25 +10,28 @@ from typing import Any
 
 from reportgen import limits
 from reportgen.errors import InputError, did_you_mean, quoted
-from reportgen.options.bands import bands
-from reportgen.options.checks import limits_by_check, missing_codes, score_edges
-from reportgen.options.decisions import ACTIONS, TARGETS
-from reportgen.options.declaring import (
+from reportgen.options.parsing import (
+    ACTIONS,
+    TARGETS,
     Option,
     above_zero,
     at_least_zero,
+    bands,
     choice,
     colour,
     comma_separated,
     flag_of,
     for_file,
     level,
+    limits_by_check,
+    missing_codes,
     number_or_name,
     option,
     path,
     path_or_report,
     path_or_table,
     paths,
+    score_edges,
     share,
     switch,
     text,

@@ -12,8 +12,8 @@ from pathlib import PurePath
 
 from reportgen.errors import InputError, quoted
 from reportgen.formulas.text import plain
-from reportgen.outputs.html.shown import shown_block, shown_blocks
-from reportgen.outputs.html.templating import Templates
+from reportgen.outputs.html.blocks import shown_block, shown_blocks
+from reportgen.outputs.html.page import Templates
 from reportgen.outputs.pictures import chart_png
 from reportgen.outputs.terminal import mail_tables, mail_text
 from reportgen.report.colours import PAPER, readable_on, shading_colour, tint

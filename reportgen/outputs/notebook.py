@@ -4,8 +4,8 @@ import base64
 import html
 from typing import Any
 
-from reportgen.outputs.html.shown import shown_block
-from reportgen.outputs.html.templating import Templates
+from reportgen.outputs.html.blocks import shown_block
+from reportgen.outputs.html.page import Templates
 from reportgen.report.blocks import Charts, Figures
 from reportgen.report.colours import PAPER, readable_on, shading_colour, tint
 from reportgen.report.description import Description

@@ -16,12 +16,12 @@ from matplotlib.axis import Axis as MatplotlibAxis
 from matplotlib.figure import Figure
 from matplotlib.ticker import Formatter
 
+from reportgen.dataset import Floats
 from reportgen.formulas.expression import Expr
 from reportgen.formulas.formats import Format
 from reportgen.formulas.text import plain
-from reportgen.report.charts import Axis, Chart, Series
+from reportgen.report.blocks import Axis, Chart, Series
 from reportgen.report.colours import INK, MUTED, RULE, series_colour
-from reportgen.sample import Floats
 
 REFERENCE_LINES = {"baseline": "--", "ideal": ":"}
 LONGEST_LABEL, MOST_LABELS = 40, 24

@@ -3,24 +3,40 @@
 import re
 import warnings
 from collections import Counter
+from collections.abc import Mapping
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reportgen import limits
+from reportgen.dataset import Flags, Floats, Sample
 from reportgen.errors import InputError, listed, quoted
-from reportgen.reading.formats.alignment import check_same_order
-from reportgen.reading.roles.labels import (
+from reportgen.reading.values.labels import (
     choose_classes,
     label_key,
     one_class_error,
     stray_problem,
     truth_of,
 )
-from reportgen.reading.values.rows import RowFilter, take
+from reportgen.reading.values.row_tracking import RowFilter, take
 from reportgen.reading.values.spelling import is_missing, text_of
-from reportgen.sample import Flags, Floats, Sample
+
+# Checks that separate pandas columns line up, since they are paired by position and not by index.
+
+
+def check_same_order(columns: Mapping[Any, Any]) -> None:
+    """Refuse columns that have the same index in different orders, as when only one was sorted."""
+    indexes = {name: column.index for name, column in columns.items() if hasattr(column, "iloc")}
+    for (name, index), (other_name, other) in combinations(indexes.items(), 2):
+        if len(index) == len(other) and not index.equals(other) and set(index) == set(other):
+            raise InputError(
+                f"{name} and {other_name} have the same index in different orders, so their rows would be "
+                f"paired wrongly. Align them with {other_name}.reindex({name}.index), or pass "
+                f"{other_name}.to_numpy() if the positions are right."
+            )
+
 
 _FLAG = "pos_label"
 

@@ -8,13 +8,19 @@ import numpy as np
 
 from reportgen import limits
 from reportgen.errors import InputError, quoted
-from reportgen.options.declaring import comma_separated, texts
-from reportgen.reading.arrays import as_array, classes_in, classes_of_columns, column_titles, positive_scores
-from reportgen.reading.formats.alignment import check_same_order
+from reportgen.options.parsing import comma_separated, texts
+from reportgen.reading.arrays import (
+    as_array,
+    check_same_order,
+    classes_in,
+    classes_of_columns,
+    column_titles,
+    positive_scores,
+)
+from reportgen.reading.column_requests import find_column
 from reportgen.reading.formats.frames import as_series, columns_table
 from reportgen.reading.formats.sources import object_table
-from reportgen.reading.roles.labels import label_key
-from reportgen.reading.roles.names import find_column
+from reportgen.reading.values.labels import label_key
 from reportgen.reading.values.spelling import fold, text_of
 
 # The label is first, because the columns of a `predict_proba` result are matched to its classes.

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from reportgen.dataset import NEARLY_ALL, Categories, Dataset, Flags, Floats, LeftOut, Sample
 from reportgen.errors import InputError, listed, quoted
 from reportgen.options.settings import Settings
-from reportgen.reading.roles.outcomes import check_both_sides
-from reportgen.sample import NEARLY_ALL, Categories, Dataset, Flags, Floats, LeftOut, Sample
+from reportgen.reading.role_columns import check_both_sides
 
 
 def without_young_periods(data: Dataset, settings: Settings, sizes: Floats | None = None) -> Dataset:

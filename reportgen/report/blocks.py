@@ -1,15 +1,73 @@
-"""Blocks make up a section. The workbook stacks them down a sheet, and the page down a section."""
+"""Defines what a section is made of: sentences, figures, tables and charts, and the public tables behind
+them.
+"""
 
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
+from reportgen.dataset import Flags
 from reportgen.formulas.cells import Cell, Column
 from reportgen.formulas.expression import Expr, as_expression
-from reportgen.report.charts import Chart
-from reportgen.sample import Flags
+from reportgen.formulas.formats import Format
+
+# Describes a chart once, for the workbook to draw natively and the page as SVG.
+
+# "curve" is a line, "dots" a line with a marker on each point, and "point" markers alone.
+# "baseline" and "ideal" are the quiet reference lines.
+Style = Literal["curve", "dots", "point", "bars", "baseline", "ideal"]
+
+
+@dataclass(frozen=True)
+class Interval:
+    """A 95% interval: a band along a curve, or whiskers on categories."""
+
+    low: Expr
+    high: Expr
+    margins: tuple[Expr, ...] = ()  # for whiskers: how far it reaches below and above
+
+
+@dataclass(frozen=True)
+class Series:
+    """`x` and `y` are each a column, some rows of one, or a cell."""
+
+    name: str
+    x: Expr
+    y: Expr
+    style: Style = "curve"
+    colour: int = 0  # 0 is the accent; see `series_colour`
+    interval: Interval | None = None
+    hover: Expr | None = None  # for the page: a text for each point, such as its rule or group
+    in_workbook: bool = True  # False for a line that formulas cannot keep up to date
+
+
+@dataclass(frozen=True)
+class Axis:
+    title: str
+    format: Format
+    least: float | None = None
+    most: float | None = None
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    description: str  # the alt text
+    x: Axis
+    y: Axis
+    series: tuple[Series, ...]
+    by_category: bool = False  # x holds labels, evenly spaced, and is the same in every series
+
+    @property
+    def is_wide(self) -> bool:
+        """Test whether the chart needs a row to itself."""
+        return self.by_category and len(self.series[0].x.value) * len(self.series) > 24
+
+
+# Blocks make up a section. The workbook stacks them down a sheet, and the page down a section.
 
 Medium = Literal["workbook", "page", "terminal", "email"]
 WORKBOOK: frozenset[Medium] = frozenset({"workbook"})
@@ -116,3 +174,47 @@ class Contents(Block):
 
 def remark(text: Expr | str, media: frozenset[Medium] = DOCUMENTS) -> Sentence:
     return Sentence(as_expression(text), "note", media=media)
+
+
+# Collects the public tables, which the JSON and `report.tables` hold.
+
+Keys = Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Records:
+    """Some rows of one public table. Records with the same table and keys add columns to the same rows."""
+
+    table: str
+    keys: Keys  # such as the model and split, the same in every row
+    columns: Mapping[str, Any]  # each an array, or one value for a single row
+
+    @classmethod
+    def of_table(cls, name: str, keys: Keys, table: Table) -> "Records":
+        return cls(name, keys, {column.key: table.real(column) for column in table.columns if column.key})
+
+    @classmethod
+    def of_cells(cls, name: str, keys: Keys, cells: Iterable[Cell]) -> "Records":
+        return cls(name, keys, {cell.key: cell.value for cell in cells if cell.key})
+
+
+def public_tables(records: Iterable[Records], undefined: Any) -> dict[str, list[dict[str, Any]]]:
+    """Return each table as rows of plain Python values, with `undefined` in place of NaN."""
+    merged: dict[str, dict[tuple[tuple[str, str], ...], dict[str, Any]]] = {}
+    for each in records:
+        merged.setdefault(each.table, {}).setdefault(tuple(each.keys.items()), {}).update(each.columns)
+    tables = {}
+    for name, pieces in merged.items():
+        rows = [
+            dict(keys) | dict(zip(columns, row, strict=True))
+            for keys, columns in pieces.items()
+            for row in zip(*(_plain_values(column, undefined) for column in columns.values()), strict=True)
+        ]
+        blank = dict.fromkeys((column for row in rows for column in row), undefined)
+        tables[name] = [blank | row for row in rows]
+    return tables
+
+
+def _plain_values(column: Any, undefined: Any) -> list[Any]:
+    values = column if isinstance(column, list | tuple) else np.atleast_1d(column).tolist()
+    return [undefined if isinstance(value, float) and not math.isfinite(value) else value for value in values]

@@ -9,7 +9,7 @@ from matplotlib import pyplot
 from matplotlib.figure import Figure
 
 from reportgen import InputError, plot_gain, plot_lift
-from reportgen.report.chart_names import charts_by_name
+from reportgen.report.description import charts_by_name
 from tests.support.gallery import GALLERY, campaign
 from tests.support.samples import first, report_of, scored
 

@@ -13,7 +13,7 @@ from sklearn.model_selection import GridSearchCV, KFold, cross_validate
 from sklearn.tree import DecisionTreeClassifier
 
 from reportgen import InputError, gain_score, lift_score, profit_score
-from reportgen.counting import chunks
+from reportgen.core import sorting as chunks
 from tests.support.samples import first, report_of, scored
 
 

@@ -32,4 +32,4 @@ def save_workbook(tmp_path):
 @pytest.fixture
 def small_blocks(monkeypatch):
     """Makes a short file cross block edges as a long one does."""
-    monkeypatch.setattr("reportgen.reading.formats.decoding.BLOCK_BYTES", 200)
+    monkeypatch.setattr("reportgen.reading.formats.files.BLOCK_BYTES", 200)

@@ -1,7 +1,7 @@
 """Short ways to write a file and read it back."""
 
 from reportgen.options.settings import Settings, parse_options
-from reportgen.reading import read_dataset
+from reportgen.reading.in_memory import read_dataset
 
 
 def settings(**options):

@@ -5,7 +5,7 @@ import pytest
 
 from reportgen import build
 from reportgen.errors import InputError
-from reportgen.reading import read_arrays
+from reportgen.reading.arrays import read_arrays
 
 SCORES = [0.9, 0.4, 0.2]
 

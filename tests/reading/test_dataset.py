@@ -1,8 +1,8 @@
 import pytest
 
+from reportgen.dataset import Roles
 from reportgen.errors import InputError
-from reportgen.reading import read_dataset
-from reportgen.sample import Roles
+from reportgen.reading.in_memory import read_dataset
 from tests.reading.support import counted, keys_of, left_out, read, scored, settings, values_of
 
 FOUR = {"y": [1, 0, 1, 0], "s": [0.9, 0.7, 0.4, 0.1]}

@@ -9,7 +9,7 @@ from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
 from reportgen.errors import InputError
-from reportgen.reading import read_dataset
+from reportgen.reading.in_memory import read_dataset
 from reportgen.reading.values.spelling import fold
 from tests.reading.support import keys_of, left_out, pairs, read, scored, settings, values_of
 

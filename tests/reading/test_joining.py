@@ -8,7 +8,7 @@ import pytest
 
 import reportgen
 from reportgen import InputError
-from tests.engines.comparing import assert_same
+from tests.reading.engines.comparing import assert_same
 from tests.reading.support import read
 from tests.support.programs import library
 
@@ -133,7 +133,7 @@ def test_outcomes_in_a_workbook_and_in_a_folder(build, save_workbook, tmp_path):
 
 @pytest.mark.parametrize("spelt", [lambda n: n, lambda n: n * 10**9 + 1, lambda n: f"c-{n}"])
 def test_a_join_equals_the_merge(monkeypatch, spelt):
-    monkeypatch.setattr("reportgen.reading.joining.matching._KEYS_AT_A_TIME", 100)
+    monkeypatch.setattr("reportgen.reading.joining._KEYS_AT_A_TIME", 100)
     generator = np.random.default_rng(3)
     data = pd.DataFrame({"id": map(spelt, generator.permutation(900)), "s": generator.random(900)})
     outcomes = pd.DataFrame(

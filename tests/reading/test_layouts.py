@@ -29,7 +29,7 @@ def laid_out(request, save, save_workbook, monkeypatch):
             ]
             return save_workbook(Data=cells)
         if request.param == "csv in small blocks":
-            monkeypatch.setattr("reportgen.reading.formats.decoding.BLOCK_BYTES", 60)
+            monkeypatch.setattr("reportgen.reading.formats.files.BLOCK_BYTES", 60)
         return save("\n".join(lines) + "\n")
 
     return laid_out

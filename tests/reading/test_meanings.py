@@ -8,7 +8,7 @@ import pytest
 
 import reportgen
 from reportgen import InputError
-from reportgen.sample import Categories, Dates, Numbers, Scoring
+from reportgen.dataset import Categories, Dates, Numbers, Scoring
 from tests.reading.support import read, scored, values_of
 from tests.support.programs import ROOT
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from reportgen.errors import InputError
-from reportgen.outputs.contact_files import contact_files
-from reportgen.reading import read_list
+from reportgen.features.contact_list.files import contact_files
+from reportgen.features.contact_list.reading import read_list
 from tests.reading.support import settings
 
 

@@ -8,9 +8,9 @@ from reportgen.formulas.cells import Cell, CellGroup, Column, Entry, Placed
 from reportgen.formulas.expression import Constant, Expr, Stack, Typed, Whole
 from reportgen.formulas.formats import TEXT, WHOLE
 from reportgen.formulas.functions import position_of
-from reportgen.options.named_cells import PROBLEM
-from reportgen.outputs.excel.operations import FormulaText
+from reportgen.options.stored_names import PROBLEM
 from reportgen.outputs.excel.sheets import WORKINGS, content_of, everything_in, key_of, shown_by
+from reportgen.outputs.excel.spelling import FormulaText
 from reportgen.report.blocks import Block, Figures, Table
 from reportgen.report.description import Check, Section
 

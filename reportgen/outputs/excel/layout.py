@@ -1,18 +1,197 @@
-"""Decides where each block goes on its sheet, and how wide the columns are."""
+"""Decides where each block goes on its sheet, how wide the columns are, and how the sheet prints."""
 
 import math
+import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, zip_longest
+from itertools import accumulate, takewhile, zip_longest
+from typing import Any
 
-from reportgen.formulas.cells import Cell
-from reportgen.outputs.excel.addresses import Addresses, Place
-from reportgen.outputs.excel.measuring import WIDEST_TEXT, column_width, needs_a_line, text_width
-from reportgen.outputs.excel.sheets import WORKINGS, shown_by
-from reportgen.report.blocks import Block, Charts, Contents, Facts, Figures, Sentence, Table
-from reportgen.report.charts import Chart
+import numpy as np
+from xlsxwriter.utility import xl_col_to_name
+
+from reportgen.formulas.cells import Cell, Column, Placed
+from reportgen.formulas.expression import Call, Expr, RowRange
+from reportgen.outputs.excel.sheets import WORKINGS, key_of, shown_by
+from reportgen.report.blocks import Block, Chart, Charts, Contents, Facts, Figures, Sentence, Table
 from reportgen.report.description import Section
+
+# Estimates how many pixels wide and tall things must be to show in full.
+
+LINE = 20
+CHARACTER = 7  # a digit of the body font; most letters are narrower
+LETTER = 5.6
+HEADER_CHARACTER = 6.2
+WIDEST_TEXT, NARROWEST = 320, 52
+LONGEST_VALUE = 22  # characters
+
+
+def lines_for(text: str, width: int, character: float = 6.3) -> int:
+    return max(math.ceil(_length(text) * character / max(width - 16, 1)), 1)
+
+
+def header_lines(label: str, width: int) -> int:
+    """Headers are few words in narrow columns, so where the words break matters."""
+    room, lines, used = (width - 8) / HEADER_CHARACTER, 1, 0
+    for word in label.split():
+        if used and used + 1 + _length(word) > room:
+            lines, used = lines + 1, 0
+        used += _length(word) + bool(used)
+        lines, used = lines + int(used // (room + 1)), int(used % (room + 1))
+    return lines
+
+
+def longest_wording(text: Expr) -> str:
+    """Estimate the longest wording that an edit could give a live text."""
+    if isinstance(text, Placed):
+        return longest_wording(text.content)
+    if isinstance(text, Call) and text.operation in ("when", "choose"):
+        return max(map(longest_wording, text.operands[1:]), key=len)
+    if isinstance(text, Call) and text.operation == "join":
+        return "".join(map(longest_wording, text.operands))
+    if isinstance(text, Call) and text.operation == "look_up":
+        return max((each for each in text.operands[0].value if isinstance(each, str)), key=len, default="")
+    return text.value if isinstance(text.value, str) else "0,000"
+
+
+def needs_a_line(cell: Cell) -> bool:
+    """Test whether a cell holds a text, such as a rule, that is too long to stand before its note."""
+    return cell.format.is_text and cell.entry is None and _length(longest_wording(cell)) > LONGEST_VALUE
+
+
+def text_width(texts: Sequence[str], most: int) -> int:
+    return min(max(map(_length, texts)) * CHARACTER + 16, most)
+
+
+def column_width(column: Column, table: Table) -> int:
+    words = math.ceil(max(map(_length, column.label.split() or [""])) * HEADER_CHARACTER) + 8
+    in_three_lines = min(math.ceil(_length(column.label) * HEADER_CHARACTER / 2.5) + 10, WIDEST_TEXT)
+    if column.format.is_text:
+        longest = max(_length(column.format.show(each)) for each in column.value)
+        return max(min(math.ceil(longest * LETTER) + 20, WIDEST_TEXT), words + 6, in_three_lines)
+    numbers = np.append(column.value, table.totals[column].value if column in table.totals else np.nan)
+    finite = numbers[np.isfinite(numbers)]
+    shown = [column.format.show(each) for each in (finite.min(initial=0), finite.max(initial=0), np.nan)]
+    # An edit can make numbers longer. They then shrink to fit, and never show as ####.
+    return max((max(map(len, shown)) + 1) * CHARACTER + 10, words, min(in_three_lines, 110), NARROWEST)
+
+
+def _length(text: str) -> int:
+    return len(text) if text.isascii() else sum(1 + (character >= "\u2e80") for character in text)
+
+
+# Records where each cell and column stands, and gives them the names that formulas use.
+
+LONGEST_NAME = 18  # of one that is made from a label
+SHORTEST_START = 11  # characters that a title may add to a name
+_BARE_SHEET_NAME = re.compile("[A-Z][a-z]{3,}")
+_FILLER = re.compile("the|an?|of|in|is|it|as|at|that|to|if|was|are|for|each|true|false")
+
+
+@dataclass(frozen=True)
+class Place:
+    sheet: str
+    row: int  # counted from 0; for a column, the row of its first value
+    column: int
+    table: Table | None = None
+
+
+class Addresses:
+    def __init__(self) -> None:
+        self._places: dict[Expr, Place] = {}
+        self._names: dict[Expr, str] = {}
+        self._keys: dict[int, Column | None] = {}
+        self.names: dict[str, str] = {}  # each defined name, with its address
+
+    def put(self, placed: Placed, place: Place) -> None:
+        if placed in self._places:
+            raise ValueError(f"{placed.label!r} is placed twice")
+        self._places[placed] = place
+        if placed.name is not None and not isinstance(placed, Column):
+            self.name_of(placed)
+
+    def __contains__(self, placed: Expr) -> bool:
+        return placed in self._places
+
+    def __getitem__(self, placed: Expr) -> Place:
+        return self._places[placed]
+
+    def key_of(self, table: Table | None) -> Column:
+        """Return the column that numbers a table's rows."""
+        assert table is not None
+        if id(table) not in self._keys:
+            self._keys[id(table)] = key_of(table)
+        key = self._keys[id(table)]
+        assert key is not None, f"The table {table.title!r} has no column of row numbers"
+        return key
+
+    def has_name(self, placed: Expr) -> bool:
+        return placed in self._names
+
+    def name_of(self, placed: Expr) -> str:
+        """Return the name of a cell or column, and define it if this is its first use."""
+        assert isinstance(placed, Placed), "Only a cell or a column can be referred to"
+        if placed not in self._names:
+            self._names[placed] = self.define(placed.name or self._made_name(placed), self.range_of(placed))
+        return self._names[placed]
+
+    def define(self, wanted: str, address: str) -> str:
+        name, repeats = wanted, 1
+        while name in self.names:
+            repeats += 1
+            name = f"{wanted}_{repeats}"
+        self.names[name] = address
+        return name
+
+    def _made_name(self, placed: Placed) -> str:
+        """Make a name from the label. Where that says too little, the block's title goes before it."""
+        place, name = self[placed], _words_of(placed.label, LONGEST_NAME) or "figure"
+        if isinstance(placed, Column) and placed.is_key:
+            name = "no"
+        if place.table is not None and place.table.names:
+            return place.table.names.format(name if name == "no" else placed.key or name)
+        if "_" in name:
+            return name
+        # A single word could also be taken for a function or for a column's letters.
+        title = placed.cell_group if place.table is None else place.table.title
+        room = max(LONGEST_NAME - len(name), SHORTEST_START)
+        return f"{_words_of(title, room) or _words_of(place.sheet, room) or 'sheet'}_{name}"
+
+    def range_of(self, part: Expr, seen_from: str | None = None) -> str:
+        """Return the absolute address of a cell, a column or some of a column's rows."""
+        whole = part.operands[0] if isinstance(part, RowRange) else part
+        place = self[whole]
+        rows = range(place.row, place.row + rows_of(whole))
+        rows = rows[part.which] if isinstance(part, RowRange) else rows
+        return prefix(place.sheet, seen_from) + absolute_range(
+            (rows[0], place.column), (rows[-1], place.column)
+        )
+
+
+def _words_of(text: str, room: int) -> str:
+    """Join the first telling words of a text, as many as fit."""
+    words = [word for word in re.findall("[a-z]+", text.lower()) if not _FILLER.fullmatch(word)]
+    while len(words) > 1 and len("_".join(words)) > room:
+        words.pop()
+    return "_".join(words)[:room]
+
+
+def rows_of(placed: Expr) -> int:
+    return len(placed) if isinstance(placed, Column) else 1
+
+
+def absolute_range(*corners: tuple[int, int]) -> str:
+    return ":".join(f"${xl_col_to_name(column)}${row + 1}" for row, column in dict.fromkeys(corners))
+
+
+def prefix(sheet: str, seen_from: str | None = None) -> str:
+    if sheet == seen_from:
+        return ""
+    return f"{sheet}!" if _BARE_SHEET_NAME.fullmatch(sheet) else f"'{sheet}'!"
+
+
+# Decides where each block goes on its sheet, and how wide the columns are.
 
 CHART_ROWS = 16
 KEY_WIDTH = 56  # of a line in a legend, without its name
@@ -190,3 +369,93 @@ def _needs(block: Block, sheet: str) -> list[int]:
         case Facts():
             return [text_width([term for term, _ in block.items], 380)]
     return []
+
+
+# Sets how a sheet scrolls, and prints it one page wide with no chart or short table cut in two.
+
+A4 = 9
+# Inside the margins, in pixels, on whichever of A4 and Letter is smaller that way.
+PORTRAIT, LANDSCAPE = (745, 950), (1005, 690)
+WIDE, TOO_WIDE = 1150, 1450
+SQUEEZE = 1.4  # a sheet this much too tall is printed smaller, and not on a second page
+SMALL_PRINT, EMPTY_COLUMN = 1100, 64
+FOOTER = "&L&9&A&C&9{remark}&R&9Page &P of &N"
+IN_PART = "A supporting sheet: only its first rows are printed"
+
+
+def set_up(worksheet: Any, sheet: Sheet, heights: Mapping[int, int]) -> None:
+    rows = sheet.end
+    tops = [0, *accumulate(heights.get(row, LINE) for row in range(rows))]
+    # The workings start with single figures, far narrower than the tables that are not printed.
+    columns = sheet.text_span(0) if sheet.name == WORKINGS else range(len(sheet.widths))
+    width = sheet.width_of(columns)
+    squeeze = 2 if sheet.is_summary else SQUEEZE
+    paper = _paper(width, tops[-1], squeeze)
+    fits = tops[-1] < squeeze * _room(paper, max(width, FULL_WIDTH))
+    in_part = sheet.section.supporting and not fits
+    # Empty columns make a long, narrow sheet print as small as the others, and so on fewer pages.
+    empty = 0 if fits or in_part else max((SMALL_PRINT - width) // EMPTY_COLUMN, 0)
+    room = _room(paper, width + empty * EMPTY_COLUMN)
+
+    worksheet.set_paper(A4)
+    if paper is LANDSCAPE:
+        worksheet.set_landscape()
+    worksheet.set_margins(left=0.25, right=0.25, top=0.45, bottom=0.6)
+    worksheet.set_footer(FOOTER.format(remark=IN_PART if in_part else ""))
+    worksheet.fit_to_pages(1, int(fits or in_part))
+    if in_part:
+        printed = sum(1 for _ in takewhile(room.__gt__, map(float, tops[1:])))
+        worksheet.print_area(0, 0, printed - 1, columns[-1])
+    elif empty:
+        worksheet.print_area(0, 0, rows - 1, columns[-1] + empty)
+    if (table := _main_table(sheet)) is not None:
+        if not (fits or in_part):
+            worksheet.repeat_rows(table.row)
+        if table.end - table.row > LONG_TABLE:
+            worksheet.freeze_panes(table.row + 1, 0)
+    elif not (fits or in_part):
+        worksheet.set_h_pagebreaks(list(_breaks(sheet, tops, room))[:1000])
+
+
+def _room(paper: tuple[int, int], width: int) -> float:
+    """Return how much of a sheet's height goes on a page."""
+    return paper[1] * max(width / paper[0], 1)
+
+
+def _paper(width: int, height: int, squeeze: float) -> tuple[int, int]:
+    """Choose upright paper, unless the sheet is very wide, or is wide and fits on one page sideways."""
+    if width <= WIDE:
+        return PORTRAIT
+    return LANDSCAPE if width > TOO_WIDE or height < squeeze * _room(LANDSCAPE, width) else PORTRAIT
+
+
+def _main_table(sheet: Sheet) -> Placement | None:
+    """Return the table whose header should stay in sight: a sheet's only table, if it stands first."""
+    tables = [each for each in sheet.placements if isinstance(each.block, Table)]
+    return tables[0] if len(tables) == 1 and tables[0] is sheet.placements[0] else None
+
+
+def _breaks(sheet: Sheet, tops: list[int], room: float) -> Iterator[int]:
+    page_top = 0.0
+    for first, end in _unbreakable(sheet):
+        if tops[end] - page_top > room and first > sheet.placements[0].title_row:
+            page_top = tops[first]
+            yield first
+        page_top += (tops[end] - page_top) // room * room
+
+
+def _unbreakable(sheet: Sheet) -> Iterator[tuple[int, int]]:
+    """A note stays with the block above it, and any other sentence with the block below."""
+    pieces: list[tuple[int, int]] = []
+    leads_on = False
+    for each in sheet.placements:
+        block = each.block
+        if isinstance(block, Charts):
+            rows = range(each.row, each.end, chart_height(block))
+            pieces += ((row, row + rows.step) for row in rows)
+        elif pieces and (leads_on or (isinstance(block, Sentence) and block.tone == "note")):
+            pieces[-1] = pieces[-1][0], max(pieces[-1][1], each.end)
+        else:
+            pieces.append((each.title_row, each.end))
+        leads_on = isinstance(block, Sentence) and block.tone != "note"
+    return iter(pieces)

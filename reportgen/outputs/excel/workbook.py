@@ -1,25 +1,82 @@
-"""Writes a report's description as an xlsx file."""
+"""Writes a report's description as an xlsx file, with the names that a later run reads."""
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from xlsxwriter import Workbook
 from xlsxwriter.image import Image
 
-from reportgen.outputs.excel import checks, printing
-from reportgen.outputs.excel.addresses import Addresses, absolute_range, prefix
-from reportgen.outputs.excel.canvas import Canvas
+from reportgen.formulas.cells import Cell, CellGroup, Column, Placed
+from reportgen.formulas.expression import Typed
+from reportgen.formulas.formats import TEXT, WHOLE
+from reportgen.options import stored_names
+from reportgen.outputs.excel import checks, layout
+from reportgen.outputs.excel.drawing import Canvas, contents_rows, draw_sheet
 from reportgen.outputs.excel.formulas import Speller
-from reportgen.outputs.excel.layout import Sheet, lay_out
-from reportgen.outputs.excel.numerals import LocalNumbers, users_texts
-from reportgen.outputs.excel.plotted import with_own_points
-from reportgen.outputs.excel.returning import cells_to_keep, names_to_keep
-from reportgen.outputs.excel.sheet import contents_rows, draw_sheet
-from reportgen.outputs.excel.sheets import as_sheets, with_row_numbers, workings
+from reportgen.outputs.excel.layout import Addresses, Sheet, absolute_range, lay_out, prefix
+from reportgen.outputs.excel.sheets import (
+    as_sheets,
+    shown_by,
+    tables_in,
+    with_own_points,
+    with_row_numbers,
+    workings,
+)
+from reportgen.outputs.excel.spelling import LocalNumbers, users_texts
 from reportgen.outputs.excel.styles import Styles
 from reportgen.report.description import Description, Logo, Section
+
+# Defines the names by which a later run reads a workbook that comes back.
+
+KEPT = CellGroup("Kept for a later run")
+
+
+def cells_to_keep(sections: Sequence[Section], source: Mapping[str, Any]) -> Iterator[Placed]:
+    yield KEPT.cell("Format of this workbook", Typed(stored_names.CURRENT_FORMAT), WHOLE, stored_names.FORMAT)
+    if columns := _typed_columns(sections):
+        fingerprint = stored_names.fingerprint_of(
+            zip(*(each.value.tolist() for each in columns), strict=True)
+        )
+        if edits := source.get("edited_counts"):  # or they would be lost when this workbook comes back too
+            fingerprint = edits["fingerprint_of_data"]
+        yield KEPT.cell(
+            "Fingerprint of the data's counts", Typed(fingerprint), TEXT, stored_names.GROUP_COUNTS_AS_RUN
+        )
+    yield from (choices for _, choices in _drop_downs(sections))
+
+
+def names_to_keep(
+    sections: Sequence[Section], marks: Mapping[str, Placed], addresses: Addresses
+) -> Iterator[tuple[str, str]]:
+    """Yield each name with its address."""
+    offered = {stored_names.CHOICES.format(cell=name): choices for name, choices in _drop_downs(sections)}
+    for name, placed in {**marks, **offered}.items():
+        yield name, addresses.range_of(placed)
+    for number, column in enumerate(_typed_columns(sections), 1):
+        yield stored_names.GROUP_COLUMN.format(number=number), addresses.range_of(column)
+
+
+def _drop_downs(sections: Sequence[Section]) -> Iterator[tuple[str | None, Column]]:
+    for each in (each for section in sections for block in section.blocks for each in shown_by(block)):
+        if isinstance(each, Cell) and each.entry is not None and each.entry.choices is not None:
+            yield each.name, each.entry.choices
+
+
+def _typed_columns(sections: Sequence[Section]) -> list[Column]:
+    """Return the columns of the table of groups that a reader can type into: the labels, then the counts."""
+    for table in tables_in(sections):
+        typed = [column for column in table.columns if column.entry]
+        labels, counts = (
+            [each for each in typed if each.format.is_text is is_text] for is_text in (True, False)
+        )
+        if labels and counts:
+            return [*(labels[1:] if labels[0].name and labels[1:] else labels), *counts]
+    return []
+
+
+# Writes a report's description as an xlsx file.
 
 LOGO_BOX = (160, 32)
 CHECKS_SHEET = "About"
@@ -46,7 +103,7 @@ def add_report(workbook: Any, description: Description) -> None:
     for sheet in sheets:
         canvas = Canvas(workbook, sheet, speller, styles)
         draw_sheet(canvas, sections[1:])
-        printing.set_up(canvas.worksheet, sheet, canvas.heights)
+        layout.set_up(canvas.worksheet, sheet, canvas.heights)
         if sheet.is_summary and description.branding.logo is not None:
             _add_logo(canvas.worksheet, sheet, description.branding.logo)
     further = (*_areas_to_check(sheets, addresses), *names_to_keep(sections, description.marks, addresses))

@@ -1,16 +1,14 @@
-"""Reads CSV and other delimited text.
-
-Polars splits a block only when its quotes and line ends are regular, because it loses rows silently
-otherwise. Any other block goes through the slower `csv` module.
-"""
+"""Reads CSV, other delimited text, and JSON Lines."""
 
 import csv
 import io
+import json
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain, islice
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -18,14 +16,126 @@ from numpy.typing import NDArray
 
 from reportgen import limits
 from reportgen.errors import InputError, quoted
-from reportgen.options.file_options import FileOptions
-from reportgen.reading.formats.dialect import LINE, Dialect, find_dialect, records
+from reportgen.options.combinations import FileOptions
 from reportgen.reading.formats.files import File
-from reportgen.reading.formats.grid import CellRange
-from reportgen.reading.formats.header import no_header_error
-from reportgen.reading.formats.heading import find_heading
-from reportgen.reading.formats.layout import table_on
-from reportgen.reading.formats.table import RawChunk, RawTable, check_width
+from reportgen.reading.formats.layout import (
+    ROWS_COMPARED,
+    ROWS_SEARCHED,
+    CellRange,
+    find_header,
+    find_heading,
+    looks_like_value,
+    names_found,
+    no_header_error,
+    table_on,
+    widened,
+)
+from reportgen.reading.formats.table import (
+    RawChunk,
+    RawTable,
+    check_blank_rows,
+    check_width,
+    column_from_cells,
+)
+
+# Finds the separator and the width of a text file from its first lines.
+
+# Commas come last: they also turn up inside numbers and names.
+_SEPARATORS = ("\t", ";", "|", ",")
+_SEPARATOR_WORDS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
+_SEPARATOR_HINT = re.compile(r'"?sep=(.)"?[\s,;]*', re.IGNORECASE)
+LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    width: int
+    has_hint: bool  # a first line that names the separator
+    fit: tuple[float, ...]
+
+
+def find_dialect(block: bytes, name: str, names: Sequence[str], options: FileOptions) -> Dialect:
+    most = (options.header_row or 0) + ROWS_SEARCHED
+    lines = [line[0].decode() for line in islice(LINE.finditer(block), most)]
+    hint = _SEPARATOR_HINT.fullmatch(lines[0]) if lines else None
+    given = options.separator or (hint and hint[1])
+    text = "".join(lines)
+
+    def tried(separator: str) -> Dialect:
+        return _dialect_with(lines, separator, names, options.header_row, hint is not None)
+
+    separators = [_separator_character(given, options)] if given else _candidates(text, options)
+    best = max(map(tried, separators), key=lambda dialect: dialect.fit)
+    if not given and " " in text and (best.fit[0] < len(set(names)) or best.fit[1:3] < (True, 2)):
+        # Spaces are in many names and titles, so they part columns only where nothing else does.
+        spaced = tried(" ")
+        if spaced.fit[0] > best.fit[0] or (spaced.fit[:3] == (best.fit[0], True, 3) and not names):
+            best = spaced
+    if not given and (best.separator, best.width) == (",", 1) and "," in text:
+        # In a file of one column, a comma is part of the value.
+        best = replace(best, separator=";")
+    if not best.fit[0] and _CONTROL.search(text):
+        raise options.error(
+            "encoding",
+            f"{name} is not a table in a known format. Save it as CSV, xlsx or Parquet. "
+            f"If it is text, give its encoding with {options.flag('encoding')}, such as utf-16-le.",
+        )
+    return best
+
+
+def records(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    """Split lines into fields. Where spaces separate the fields, a trailing space adds no field."""
+    for fields in csv.reader(lines, delimiter=separator, skipinitialspace=True):
+        yield fields[:-1] if separator == " " and fields[-1:] == [""] else fields
+
+
+def _candidates(text: str, options: FileOptions) -> list[str]:
+    known = (
+        [_separator_character(options.likely_separator, FileOptions())] if options.likely_separator else []
+    )
+    return [mark for mark in (*known, *_SEPARATORS) if mark in text] or [","]
+
+
+def _separator_character(given: str, options: FileOptions) -> str:
+    separator = _SEPARATOR_WORDS.get(given.lower(), given)
+    if len(separator) != 1 or separator in '"\r\n\0':
+        raise options.error(
+            "separator",
+            f"{options.flag('separator')} needs one character, or the word tab, not {quoted(given)}.",
+        )
+    return separator
+
+
+def _dialect_with(
+    lines: list[str], separator: str, names: Sequence[str], header_row: int | None, hinted: bool
+) -> Dialect:
+    rows: list[list[str]] = []
+    with suppress(csv.Error):  # reported with its row once the data is read
+        for row in records(lines, separator):
+            if separator != " ":
+                check_width(len(row))
+            rows.append([] if hinted and not rows else row)
+    place = find_header(rows, names, header_row)
+    if place is None:
+        return Dialect(separator, 0, hinted, (0,))
+    body = list(islice((row for row in rows[place + 1 :] if "".join(row).strip()), ROWS_COMPARED))
+    header = widened(rows[place], body)
+    same_width = sum(len(row) == len(header) for row in body) / max(len(body), 1)
+    fit = (
+        names_found(header, names),
+        len(header) > 1 and not any(map(looks_like_value, header)),
+        round(same_width * 3),
+        len(header) > 1,
+        -place,
+    )
+    return Dialect(separator, len(header), hinted, fit)
+
+
+# Reads CSV and other delimited text.
+# Polars splits a block only when its quotes and line ends are regular, because it loses rows silently
+# otherwise. Any other block goes through the slower `csv` module.
 
 _QUOTE, _RETURN, _NEWLINE = b'"\r\n'
 _CELLS_PER_CHUNK = 400_000
@@ -219,3 +329,45 @@ def _check_quotes_close(record: str, separator: str) -> None:
     list(
         csv.reader(io.StringIO(unpadded, newline=""), delimiter=separator, skipinitialspace=True, strict=True)
     )
+
+
+# Reads JSON Lines, where each line is one object whose keys are the columns.
+
+
+def json_table(file: File) -> RawTable:
+    # Any line may bring a new key, so the header is known only at the end.
+    places: dict[str, int] = {}
+    frames: list[pl.DataFrame] = []
+    row, blank = 1, 0
+    for block in file.text_blocks():
+        lines = block.splitlines()
+        blank += sum(not line.strip(b"{} \t") for line in lines)
+        check_blank_rows(blank, row + len(lines))
+        records = [_record(line.decode(), number, file.name) for number, line in enumerate(lines, row)]
+        keys = {key: places.setdefault(key, len(places)) for record in records for key in record}
+        check_width(len(places))
+        columns = [column_from_cells(place, [r.get(key) for r in records]) for key, place in keys.items()]
+        frames.append(pl.DataFrame(columns or [column_from_cells(0, [None] * len(records))]))
+        row += len(records)
+
+    def chunks(needed: Collection[int], floats: Collection[int]) -> Iterator[RawChunk]:
+        for done, frame in enumerate(frames, 1):
+            absent = [
+                pl.lit(None, pl.String).alias(str(place)) for place in needed if str(place) not in frame
+            ]
+            yield RawChunk(frame.with_columns(absent), done / len(frames))
+
+    return RawTable(tuple(places), 1, chunks)
+
+
+def _record(line: str, number: int, name: str) -> dict[str, Any]:
+    try:
+        record = json.loads(line) if line.strip() else {}
+    except (ValueError, RecursionError):
+        record = None
+    if not isinstance(record, dict):
+        raise InputError(
+            f"Row {number:,} of {quoted(name)} is not one whole JSON object. "
+            "Save the data as JSON Lines, with one object on each line."
+        )
+    return record

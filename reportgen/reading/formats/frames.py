@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from reportgen.errors import InputError, quoted
-from reportgen.reading.formats.alignment import check_same_order
+from reportgen.reading.arrays import check_same_order
 from reportgen.reading.formats.table import RawChunk, RawTable, column_from_cells
 from reportgen.reading.values.spelling import text_of
 

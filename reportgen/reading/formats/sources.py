@@ -1,18 +1,20 @@
-"""Chooses the reader for a source. A file's first bytes decide, whatever its extension says."""
+"""Chooses the reader for a source, and opens it as a table. A file's first bytes decide its format."""
 
 import os
 import re
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import polars as pl
 
 from reportgen.errors import InputError, quoted
-from reportgen.options.file_options import FileOptions
+from reportgen.options.combinations import FileOptions
 from reportgen.reading.formats.delimited import delimited_table
 from reportgen.reading.formats.files import File
 from reportgen.reading.formats.frames import frame_table
 from reportgen.reading.formats.table import RawTable
+
+# Chooses the reader for a source. A file's first bytes decide, whatever its extension says.
 
 _SIGNATURES = re.compile(
     rb"(?P<workbook>PK\x03\x04|\xd0\xcf\x11\xe0)|(?P<parquet>PAR1\x15)|(?P<arrow>ARROW1\0)"
@@ -73,7 +75,7 @@ def _file_table(file: File, names: Sequence[str], options: FileOptions) -> RawTa
             raise InputError(f"{quoted(file.name)} is {other}. Save the data as CSV, xlsx or Parquet.")
     head = next(file.text_blocks(), b"")
     if _JSON_OBJECTS.match(head):
-        from reportgen.reading.formats.json_lines import json_table
+        from reportgen.reading.formats.delimited import json_table
 
         return json_table(file)
     return delimited_table(file, head, names, options)
@@ -91,3 +93,24 @@ def object_table(source: object) -> RawTable:
 
         return arrow_table(source)
     return frame_table(source)
+
+
+# Opens the data as a table, and gives it the name that the report will use.
+
+
+@dataclass(frozen=True)
+class Opened:
+    table: RawTable
+    name: str
+    sha256: Callable[[], str | None] = lambda: None
+    encoding: Callable[[], str | None] = lambda: None  # known once the file has been read
+
+
+def open_source(source: object, names: Sequence[str], options: FileOptions) -> Opened:
+    """Open a file or a frame. A table that an engine has already opened is returned as it is."""
+    if isinstance(source, Opened):
+        return source
+    table, file = open_table(source, names, options)
+    if file is not None:
+        return Opened(table, file.name, file.start_hashing(), lambda: file.encoding)
+    return Opened(table, "the columns given" if isinstance(source, Mapping) else "a DataFrame")

@@ -10,7 +10,7 @@ import polars as pl
 import pyreadstat
 
 from reportgen.errors import quoted
-from reportgen.options.file_options import FileOptions
+from reportgen.options.combinations import FileOptions
 from reportgen.reading.formats.files import File
 from reportgen.reading.formats.frames import as_series
 from reportgen.reading.formats.table import RawChunk, RawTable, as_text

@@ -12,7 +12,7 @@ import polars as pl
 
 from reportgen import limits
 from reportgen.errors import InputError
-from reportgen.options.file_options import FileOptions
+from reportgen.options.combinations import FileOptions
 from reportgen.reading.values.spelling import text_of
 
 BLANK_CHARACTERS = " \t\r\n\0\x1a\xa0\ufeff"

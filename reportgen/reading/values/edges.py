@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from reportgen.sample import Floats
+from reportgen.dataset import Floats
 
 _TAILS = np.array([0.002, 0.005, 0.01, 0.02])  # small groups at the extremes are often the best ones
 

@@ -1,8 +1,4 @@
-"""Reads a column of scores, counts or amounts.
-
-Plain numbers are parsed as they arrive. Other cells are kept as text until the whole column has been seen,
-because only then is its decimal mark known.
-"""
+"""Reads a column of scores, counts or amounts, with the numbers written as people write them."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -13,12 +9,90 @@ import polars as pl
 from numpy.typing import NDArray
 
 from reportgen import limits
+from reportgen.dataset import Flags, Floats
 from reportgen.errors import quoted
-from reportgen.options.file_options import FileOptions
+from reportgen.options.combinations import FileOptions
 from reportgen.reading.formats.table import as_text, is_mixed
-from reportgen.reading.values.numerals import THOUSANDS_OR_DECIMALS, Numerals, read_numerals
-from reportgen.reading.values.rows import RowFilter
-from reportgen.sample import Flags, Floats
+from reportgen.reading.values.row_tracking import RowFilter
+from reportgen.reading.values.spelling import MISSING
+
+# Parses numbers as people write them, with thousands separators, currency signs and percent signs.
+
+# The engines use these two as well, so the pattern has no backslash.
+THOUSANDS_OR_DECIMALS = "^[+-]?[1-9][0-9]{0,2}[.][0-9]{3}$"
+NO_NUMBER_WORDS = sorted({*MISSING, "none"})
+
+_CURRENCY = (
+    r"[a-z]{0,2}\p{Sc}|eur|usd|gbp|chf|jpy|cny|inr|cad|aud|nzd|sek|nok|dkk|pln|czk|huf|brl|mxn|zar"
+    r"|kr\.?|zł|kč|rs\.?|fr\."
+)
+
+
+def _written_with(decimal: str, thousands: str) -> str:
+    grouped = rf"[1-9][0-9]{{0,2}}([{thousands} '][0-9]{{3}})+"
+    lakhs = rf"[1-9][0-9]?([{thousands}][0-9]{{2}})+[{thousands}][0-9]{{3}}"
+    digits = rf"([0-9]+|{grouped}|{lakhs})([{decimal}][0-9]*)?|[{decimal}][0-9]+"
+    return rf"^[+-]?({digits})(e[+-]?[0-9]+)?$"
+
+
+@dataclass(frozen=True)
+class Numerals:
+    """Holds texts without their currency and percent signs, and which decimal marks each could be using."""
+
+    digits: pl.Series
+    is_percent: Flags
+    is_missing: Flags
+    fits: dict[str, Flags]
+
+    def values(self, decimal: str) -> Floats:
+        """Parse the texts with this decimal mark. A text that does not fit becomes NaN."""
+        plain = self.digits.str.replace_many(
+            ["," if decimal == "." else ".", " ", "'", decimal], ["", "", "", "."]
+        )
+        values = plain.cast(pl.Float64, strict=False).to_numpy(writable=True)
+        if self.is_percent.any():
+            # Moving the exponent is exact, and dividing by 100 is not.
+            shifted = (plain + "e-2").cast(pl.Float64, strict=False).to_numpy()
+            values = np.where(self.is_percent, np.where(np.isnan(shifted), values / 100, shifted), values)
+        return np.where(self.fits[decimal], values, np.nan)
+
+    def likeliest_values(self) -> Floats:
+        """Parse the texts with the mark that fits most of them. This is only good enough for a guess."""
+        return self.values(max(self.fits, key=lambda mark: self.fits[mark].sum()))
+
+
+def read_numerals(texts: pl.Series) -> Numerals:
+    plain = (
+        texts.str.normalize("NFKC")
+        .str.replace_many(
+            ["\u2212", "\u2013", "\u2019", "\u200b", "\ufeff", "\0"], ["-", "-", "'", "", "", ""]
+        )
+        .str.strip_chars()
+        .str.to_lowercase()
+    )
+    digits = plain
+    if plain.str.contains(r"[^0-9.,e+-]|-$").any():
+        digits = plain.str.strip_prefix("'").str.replace(rf"\s*(%|{_CURRENCY})\s*", "")
+        # Accountants write negatives in brackets or with the minus last, and zero as "$ -".
+        if digits.str.contains(r"[)-]$").any():
+            digits = digits.set((digits == "-") & (plain != "-"), "0")
+            digits = digits.str.replace(r"^\(\s*([^-]+?)\s*\)$|^([^-]+)-$", "-${1}${2}")
+    # A sign inside the digits is a slip, not a currency.
+    sound = ~plain.str.contains(rf"[0-9][.,]?\s*(%|{_CURRENCY})\s*[.,]?[0-9]").to_numpy()
+    return Numerals(
+        digits,
+        plain.str.contains("%", literal=True).to_numpy(),
+        plain.is_in(NO_NUMBER_WORDS).to_numpy(),
+        {
+            decimal: sound & digits.str.contains(_written_with(decimal, thousands)).to_numpy()
+            for decimal, thousands in (".,", ",.")
+        },
+    )
+
+
+# Reads a column of scores, counts or amounts.
+# Plain numbers are parsed as they arrive. Other cells are kept as text until the whole column has been
+# seen, because only then is its decimal mark known.
 
 _ONLY_A_DECIMAL_COMMA = r"^-?(0,[0-9]+|[0-9]+,([0-9]{1,2}|[0-9]{4,}))$"
 _PROOFS_OF_COMMA = 100

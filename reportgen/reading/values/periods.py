@@ -1,12 +1,12 @@
-"""Turns the distinct texts of a --period column into named periods in time order."""
+"""Turns the texts of a --period column into named periods, in the order of time."""
 
 import re
 from collections.abc import Mapping, Sequence
 from datetime import date
+from itertools import pairwise
 
-from reportgen.errors import quoted
+from reportgen.errors import InputError, quoted
 from reportgen.options.settings import Settings
-from reportgen.reading.values.counters import numbered_periods, sorted_by_year_at_end
 from reportgen.reading.values.dates import (
     EPOCHS,
     Order,
@@ -16,14 +16,183 @@ from reportgen.reading.values.dates import (
     read_span,
     read_with_format,
 )
-from reportgen.reading.values.months import (
-    Periods,
-    UnreadablePeriodError,
-    months_after_a_point,
-    months_before_years,
-    months_without_year,
-)
-from reportgen.reading.values.spelling import fold, merge_spellings, plain_number, tidy
+from reportgen.reading.values.spelling import commonest, fold, merge_spellings, plain_number, tidy
+
+# Reads months that a date parser would get wrong, such as 2024.1 for October, or Oct with no year.
+
+Periods = tuple[tuple[str, ...], dict[str, int]]
+_QUARTERS = {"q1": 1, "q2": 4, "q3": 7, "q4": 10}
+
+
+class UnreadablePeriodError(InputError):
+    """Raised for a period that cannot be read. It keeps the text, so that a caller can find its row."""
+
+    def __init__(self, text: str, problem: str) -> None:
+        super().__init__(f"{quoted(text)} {problem}")
+        self.text = text
+
+
+def months_after_a_point(texts: Sequence[str]) -> dict[str, Span]:
+    """Read 2024.1 as October 2024 if the other months show that it lost a zero. Otherwise return {}."""
+    parts = [re.fullmatch(r"((?:19|20)\d\d)[.,](0[1-9]|1[012]?|[2-9])", text.strip()) for text in texts]
+    months = {(int(each[1]), each[2]) for each in parts if each}
+    written = {month for _, month in months}
+    if not all(parts) or "1" not in written or "10" in written:
+        return {}
+    doubtful = [year for year, month in months if month == "1" and (year, "11") in months]
+    if written & set("23456789"):
+        if doubtful:
+            problem = "could be January or October. Store the months as text, such as 2024-01."
+            raise UnreadablePeriodError(next(text for text in texts if text.strip()[5:] == "1"), problem)
+        return {}
+    if not doubtful and not any(month.startswith("0") for month in written):
+        return {}
+    return {
+        text: Span(date(int(each[1]), int(each[2].ljust(2, "0")), 1), "month")
+        for text, each in zip(texts, parts, strict=True)
+        if each
+    }
+
+
+def months_before_years(texts: Sequence[str]) -> dict[str, Span]:
+    """Read texts such as 102025 and 12026 as a month and a year. Return {} unless all of them fit."""
+    found = [re.fullmatch(r"(0?[1-9]|1[0-2])((?:19|20)\d\d)", text.strip()) for text in texts]
+    if not all(found):
+        return {}
+    return {
+        text: Span(date(int(each[2]), int(each[1]), 1), "month")
+        for text, each in zip(texts, found, strict=True)
+        if each
+    }
+
+
+def starts_after_january(texts: Sequence[str]) -> bool:
+    """Tell whether these month names follow one another, starting in a month other than January."""
+    months = list(dict.fromkeys(map(month_number, texts)))
+    first = next(iter(months), 1) or 1
+    return first != 1 and months == [(first + step - 1) % 12 + 1 for step in range(len(months))]
+
+
+def months_without_year(found: Mapping[str, int], settings: Settings, *, from_january: bool) -> Periods:
+    """Order month names that have no year. `from_january` lets a full twelve start in January."""
+    unit = settings.period_unit
+    months_each = 3 if unit == "quarter" else 1
+    numbers = {text: ((month_number(text) or 1) - 1) // months_each for text in found}
+    order = sorted(set(numbers.values()))
+    # October to March is one run across the new year, not two runs within a year.
+    starts = [at for at, number in enumerate(order) if (number - 1) % (12 // months_each) not in order]
+    if len(starts) != 1:
+        named = (month_number(given) or _QUARTERS.get(fold(given)) for given in settings.reference)
+        starts = [
+            order.index(each) for month in named if month and (each := (month - 1) // months_each) in order
+        ]
+    if not starts and not from_january and len(order) == 12 // months_each:
+        problem = "has no year, so any month could be the first. Name the first month with --reference."
+        raise UnreadablePeriodError(min(found), problem)
+    if starts:
+        order = order[starts[0] :] + order[: starts[0]]
+    names = tuple(
+        f"Q{number + 1}"
+        if unit == "quarter"
+        else commonest({text: rows for text, rows in found.items() if numbers[text] == number})
+        for number in order
+    )
+    return names, {text: order.index(number) for text, number in numbers.items()}
+
+
+# Orders periods that have only a number, such as wk52 and wk1, and that may cross a new year.
+
+_WEEKS = 52
+_RELATIVE_PERIOD = re.compile(r"[dwmqytn] ?[-−] ?\d+")
+_LIKELY_YEARS = range(15, 40)
+
+
+def counters(texts: Sequence[str]) -> list[int]:
+    """Return the number in each text, as in wk51. Return [] unless each has one of one or two digits."""
+    found = [re.fullmatch(r"\D*(\d\d?)(\.0)?\D*", text) for text in texts]
+    return [int(each[1]) for each in found if each] if all(found) else []
+
+
+def crosses_new_year(seen: Sequence[str], texts: Sequence[str]) -> bool:
+    """Tell whether the periods count up to the end of a year and then start again.
+
+    `seen` has the texts in the order of the rows, and `texts` has all of them.
+    """
+    every, year = sorted(set(counters(texts))), _year_length(texts)
+    numbers = list(dict.fromkeys(counters(seen)))
+    start = every.index(numbers[0]) if numbers else 0
+    return (
+        start > 0 and len(every) > 3 and every[-1] == year and numbers == (every * 2)[start:][: len(numbers)]
+    )
+
+
+def numbered_periods(found: Mapping[str, int], references: Sequence[str], *, from_january: bool) -> Periods:
+    names, places = merge_spellings(found)
+    numbers = counters(names)
+    if numbers and sum(bool(_RELATIVE_PERIOD.fullmatch(fold(name))) for name in names) >= max(
+        len(names) - 1, 2
+    ):
+        return _order_relative_periods(names, places, references)
+    start = _start_of_run(numbers, _year_length(names)) if numbers else 0
+    if not start and (from_january or not numbers):
+        return names, places
+    named = next((at for at, name in enumerate(names) if fold(name) in map(fold, references)), None)
+    if named is None:
+        raise UnreadablePeriodError(
+            names[-1],
+            f"could come before {quoted(names[0])}, if the periods cross a new year. Name the first period "
+            "with --reference, or write the year too.",
+        )
+    if not start or named < start:
+        start = named
+    return names[start:] + names[:start], {text: (at - start) % len(names) for text, at in places.items()}
+
+
+def _order_relative_periods(
+    names: tuple[str, ...], places: dict[str, int], references: Sequence[str]
+) -> Periods:
+    """Order periods such as M-3 by --reference, since that can mean month three or three months ago."""
+    first, last = (fold(names[end]) in map(fold, references) for end in (0, -1))
+    if first == last:
+        problem = f"could come before or after {quoted(names[0])}. Name the first period with --reference."
+        raise UnreadablePeriodError(names[-1], problem)
+    return (
+        (names, places)
+        if first
+        else (names[::-1], {text: len(names) - 1 - at for text, at in places.items()})
+    )
+
+
+def sorted_by_year_at_end(texts: Sequence[str]) -> list[str]:
+    """Sort texts such as 1225 and 0126 by the year at their end. Return [] if that changes nothing."""
+    found = [re.fullmatch(r"(\d{1,4})[-/.,]?(?:20)?(\d\d)", text.strip()) for text in texts]
+    if not all(found) or all(re.fullmatch(r"20[0-3]\d\D?[0-5]\d", text.strip()) for text in texts):
+        return []
+    parts = {text: (int(each[1]), int(each[2])) for text, each in zip(texts, found, strict=True) if each}
+    by_year = sorted(texts, key=lambda text: parts[text][::-1])
+    is_likely = all(year in _LIKELY_YEARS for _, year in parts.values())
+    return by_year if is_likely and by_year != sorted(texts, key=parts.__getitem__) else []
+
+
+def _year_length(texts: Sequence[str]) -> int:
+    last = max(counters(texts), default=0)
+    if last <= 4 and fold(texts[0]).startswith("q"):
+        return 4
+    return max(last, 12 if last <= 13 else _WEEKS) if last <= _WEEKS + 1 else 0
+
+
+def _start_of_run(numbers: Sequence[int], year: int) -> int:
+    """Return where the periods start, which is after their one big gap in the year, or else 0."""
+    steps = [numbers[0] + year - numbers[-1], *(after - before for before, after in pairwise(numbers))]
+    *others, gap = sorted(steps)
+    if not year or not others or not numbers[0]:
+        return 0
+    # Weeks are often skipped, most of all at the turn of the year.
+    is_run = others[-1] == 1 < gap or (year >= _WEEKS and others[-1] <= 5 and gap > 2 * others[-1])
+    return steps.index(gap) if is_run else 0
+
+
+# Turns the distinct texts of a --period column into named periods in time order.
 
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d( \d\d:.*)?")
 _SHORT_FORMATS = ("%m %y", "%y %m", "%d %m %y", "%m %d %y", "%d %m %Y", "%m %d %Y", "%m %d", "%d %m")

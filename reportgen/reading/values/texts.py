@@ -8,12 +8,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from reportgen import limits
+from reportgen.dataset import Flags, Integers
 from reportgen.errors import InputError, quoted
 from reportgen.reading.formats.table import as_text
 from reportgen.reading.values.dates import TIME_OF_DAY
-from reportgen.reading.values.rows import take
+from reportgen.reading.values.row_tracking import take
 from reportgen.reading.values.spelling import fold
-from reportgen.sample import Flags, Integers
 
 # Up to this many texts, comparing the codes with each is faster than counting or looking them up.
 _FEW = 6

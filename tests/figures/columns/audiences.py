@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 
+from tests.features.groups.support import in_sqlite
 from tests.figures import money
 from tests.figures.cases import CUSTOMERS, GROUPS, HELD_OUT_GROUPS, Case
 from tests.figures.expecting import column_oracle
-from tests.groups.support import in_sqlite
 
 FEATURES = ["points", "old", "region", "arm"]
 

@@ -1,1 +1,0 @@
-"""This package makes the sheets, sentences and findings of a grouped report."""

@@ -1,1 +1,0 @@
-"""This package holds the pieces that several analyses are built from."""

@@ -1,0 +1,1 @@
+"""Applies the cutoff to a list of new rows, and writes the rows that it selects."""

@@ -1,0 +1,1 @@
+"""Ranks groups of rows, which the user names or a search finds."""

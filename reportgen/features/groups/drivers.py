@@ -1,0 +1,177 @@
+"""This module builds the Drivers sheet, which shows the columns that tell the outcomes apart."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.core.group_counts import Driver
+from reportgen.core.study import Study
+from reportgen.core.tally import NEGATIVES, POSITIVES, squared
+from reportgen.core.thresholds import Totals
+from reportgen.features.columns import across, labels
+from reportgen.features.contribution import Contribution
+from reportgen.features.groups.calculation import GroupTable
+from reportgen.formulas.cells import Column
+from reportgen.formulas.expression import Constant, Expr, Typed
+from reportgen.formulas.formats import LIFT, STATISTIC, TEXT, Format, for_counts, spell_share
+from reportgen.formulas.functions import logarithm, statistic, total, when
+from reportgen.formulas.text import joined, plain, say
+from reportgen.report.blocks import Axis, Block, Chart, Charts, Records, Sentence, Series, Table, remark
+from reportgen.report.description import Section
+
+LEADING = 4
+WEAK = 0.02  # an information value below which a column is not worth a chart
+_STRENGTHS = ((WEAK, "next to none"), (0.1, "weak"), (0.3, "medium"))
+_IN_A_SENTENCE = {"(empty)": "empty", "(all others)": "one of the rarer values"}
+DEFINITIONS = (
+    (
+        "WoE",
+        "Weight of evidence: ln(a band's share of the positives / its share of the negatives). Where a "
+        "band has none of a class, half a row stands in.",
+    ),
+    ("Information value", "The sum over a column's bands of (positive share - negative share) x WoE."),
+)
+
+
+class DriverTable:
+    """This is one column's table. `half_row` is in the units of the counts, which may be weights."""
+
+    def __init__(self, driver: Driver, totals: Totals, half_row: float, same: Expr) -> None:
+        self.driver, self.name = driver, plain(driver.column, 60)
+        count = for_counts(driver.positives, driver.negatives)
+        self.band = labels("Band", driver.bands)
+        self.positives = positives = Column("Positives", Typed(driver.positives), count)
+        negatives = Column("Negatives", Typed(driver.negatives), count)
+        self.rows = Column("Rows", positives + negatives, count)
+        weights, base_rate = totals.class_weights, Constant(totals.base_rate.value)
+        adjusted = driver.positives * weights.positive
+        rate = positives / self.rows
+        if totals.weights is not None:
+            rate = statistic(
+                Constant(adjusted) / Constant(adjusted + driver.negatives * weights.negative), same
+            )
+        self.rate = Column("Rate", rate, totals.base_rate.format)
+        self.lift = Column("Lift", statistic(self.rate / base_rate, same), LIFT)
+        of_positives, of_negatives = (
+            when(each > 0, each, half_row) / total(each) for each in (positives, negatives)
+        )
+        self.woe = Column("WoE", statistic(logarithm(of_positives / of_negatives), same), LIFT)
+        self.parts = Column(
+            "Information value", statistic((of_positives - of_negatives) * self.woe, same), STATISTIC
+        )
+        self.information = total(self.parts)
+        self.counts = (self.rows, positives, negatives)
+
+    @property
+    def auc(self) -> float:
+        """Return the AUC of the bands, ranked by their own rates."""
+        order = np.argsort(self.rate.value)
+        positives, negatives = self.driver.positives[order], self.driver.negatives[order]
+        return float(positives @ (negatives.cumsum() - negatives / 2) / (positives.sum() * negatives.sum()))
+
+    @property
+    def records(self) -> Records:
+        figures = {
+            "rows": self.rows,
+            "positives": self.positives,
+            "rate": self.rate,
+            "bin_lift": self.lift,
+            "woe": self.woe,
+        }
+        values = {key: column.value for key, column in figures.items()}
+        return Records("driver_bands", {"column": self.driver.column}, {"band": self.driver.bands, **values})
+
+
+def drivers(study: Study, chain: GroupTable) -> Contribution:
+    if not chain.source.drivers:
+        return Contribution()
+    totals = chain.totals[chain.training]
+    sums = chain.source.by_split[chain.training]
+    squares = sum(sums[name].sum() for name in map(squared, (POSITIVES, NEGATIVES)) if name in sums)
+    half_row = float(f"{(squares / chain.rows.value.sum() or 1) / 2:.6g}")
+    every = [DriverTable(each, totals, half_row, study.lead.same_data) for each in chain.source.drivers]
+    every.sort(key=lambda each: -each.information.value)
+    has_groups = not chain.source.found_nothing
+    leading = [each for each in every[:LEADING] if each.information.value >= WEAK and has_groups]
+    fitted = "all rows" if chain.training is None else f"the '{plain(chain.training, 40)}' rows"
+    guide = (
+        f"This shows how much each column tells about the outcome by itself, on {fitted}. A column with a "
+        "higher information value tells more."
+    )
+    blocks: list[Block] = [
+        *(_sentence(study, each) for each in leading),
+        *([Charts(tuple(_chart(study, each) for each in leading))] if leading else []),
+        _overview(every, leading),
+        *map(_table, leading),
+    ]
+    if not has_groups:
+        blocks.append(remark("No groups were found, so these differences may well be chance."))
+    columns = {
+        "column": [each.driver.column for each in every],
+        "information_value": [float(each.information.value) for each in every],
+        "auc": [each.auc for each in every],
+        "used": [each.driver.used for each in every],
+    }
+    return Contribution(
+        [Section("Drivers", "Drivers", guide, tuple(blocks))],
+        [Records("drivers", {}, columns), *(each.records for each in every)],
+        definitions=DEFINITIONS,
+    )
+
+
+def _overview(every: list[DriverTable], leading: list[DriverTable]) -> Table:
+    def information(each: DriverTable) -> Expr | float:
+        return float(each.information.value)
+
+    value = replace(across("Information value", every, information, STATISTIC), shading="bar")
+    strength: Expr = Constant("strong")
+    for bound, word in reversed(_STRENGTHS):
+        strength = when(value < bound, word, strength)
+    return Table(
+        (
+            labels("Column", [each.name for each in every]),
+            value,
+            Column("Strength", statistic(strength), TEXT),
+            Column("AUC", Typed([each.auc for each in every]), STATISTIC),
+            labels("In the groups", ["yes" if each.driver.used else "no" for each in every]),
+        ),
+        answers=(value,),
+        title="Columns, most telling first",
+    )
+
+
+def _sentence(study: Study, bands: DriverTable) -> Sentence:
+    def at(row: int) -> dict[str, Expr | str]:
+        band = bands.band.value[row]
+        return {"band": _IN_A_SENTENCE.get(band, band), "rate": spell_share(Constant(bands.rate.value[row]))}
+
+    # A band of a few rows often has the most extreme rate, and the least to say.
+    is_large = bands.rows.value >= min(bands.rows.value.sum() / 100, np.sort(bands.rows.value)[-2])
+    rates = np.where(is_large, bands.rate.value, np.nan)
+    words = {"column": bands.name, "positives": study.words.positives}
+    highest = say("Where {column} is {band}, {rate} are {positives}", **words, **at(int(np.nanargmax(rates))))
+    return Sentence(
+        joined(highest, say(", against {rate} where it is {band}.", **at(int(np.nanargmin(rates)))))
+    )
+
+
+def _chart(study: Study, bands: DriverTable) -> Chart:
+    share = Format(max(bands.rate.format.decimals - 1, 0), percent=True)
+    return Chart(
+        f"Rate by {bands.name}",
+        f"The share of {study.words.rows} that are {study.words.positives}, in each band of {bands.name}.",
+        Axis(bands.name, TEXT),
+        Axis(f"Share that are {study.words.positives}", share, 0),
+        (Series("Rate", bands.band, bands.rate, "bars"),),
+        by_category=True,
+    )
+
+
+def _table(bands: DriverTable) -> Table:
+    return Table(
+        (bands.band, *bands.counts, bands.rate, bands.lift, bands.woe, bands.parts),
+        {column: total(column) for column in (*bands.counts, bands.parts)},
+        folded=True,
+        answers=(bands.rate,),
+        title=f"Bands of {bands.name}",
+    )

@@ -1,0 +1,455 @@
+"""Lays out the Groups sheet and the rules in SQL, and raises the findings about groups."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from reportgen.core.group_counts import POOLED, Searched, group_sizes
+from reportgen.core.inputs import capital
+from reportgen.core.ranking import Ranking
+from reportgen.core.study import Study
+from reportgen.core.tally import NEGATIVES, POSITIVES
+from reportgen.features import charts as plots
+from reportgen.features.contribution import Contribution, LiveFinding
+from reportgen.features.groups.calculation import LIVE_GROUPS, GroupTable, of_split
+from reportgen.features.groups.drivers import drivers
+from reportgen.features.thresholds import decision_columns
+from reportgen.formulas.cells import CellGroup, Column
+from reportgen.formulas.expression import UNDEFINED, Constant, Expr, RowNumbers, Typed
+from reportgen.formulas.formats import LIFT, PERCENT, TEXT, WHOLE, show_share
+from reportgen.formulas.functions import absolute, all_of, look_up, number_or, statistic, total, when
+from reportgen.formulas.text import and_list, counted, plain
+from reportgen.report.blocks import PAGE, WORKBOOK, Block, Chart, Charts, Records, Sentence, Table, remark
+from reportgen.report.description import Check, Finding, Section
+
+# This module lists the groups in rank order, with how each does and whether it is selected.
+
+TOP_GROUPS = 3
+
+
+class GroupResults:
+    """These are columns with a row for each group, best first. They are for the page, where no count can
+    change.
+    """
+
+    def __init__(self, study: Study, chain: GroupTable) -> None:
+        lead, action = study.lead, study.objective.action
+        split, totals = lead.split, lead.curve.totals
+        self.order = chain.in_rank_order
+
+        def ranked(column: Column) -> Expr:
+            return look_up(column, Constant(self.order + 1.0))
+
+        self.name = Column("Group", ranked(chain.name), TEXT)
+        self.rank = Column("Rank", number_or(ranked(chain.rank), chain.ranked_groups + 1), WHOLE)
+        self.probability = Column(
+            "Probability", ranked(chain.probability), chain.probability.format.saying("–"), shading="bar"
+        )
+        # Rows are shown as they were counted. Only shares and rates are adjusted to a base rate.
+        positives, negatives = (ranked(chain.typed[split][measure]) for measure in (POSITIVES, NEGATIVES))
+        self.positives = Column(
+            of_split(capital(study.words.positives), split), positives, chain.typed[split][POSITIVES].format
+        )
+        self.rows = Column(
+            of_split(capital(study.words.rows), split),
+            positives + negatives,
+            chain.typed[split][POSITIVES].format,
+        )
+        adjusted = totals.weighted(POSITIVES, positives) + totals.weighted(NEGATIVES, negatives)
+        self.share = Column(
+            f"Share of {study.words.rows}" + ", adjusted" * bool(totals.weights),
+            adjusted / totals.rows,
+            PERCENT,
+        )
+        self.rate = self.probability
+        if split is not None:
+            self.rate = Column(
+                of_split("Rate", split), totals.weighted(POSITIVES, positives) / adjusted, self.rate.format
+            )
+        self.lift = Column(of_split("Lift", split), self.rate / totals.base_rate, LIFT)
+
+        self.approves = action.rule_names_the_rest
+        self.groups, self.is_cut = study.groups_selected, lead.cutoff_rule.tied > 0
+        self.is_selected = Constant(np.arange(1.0, len(self.order) + 1)) <= self.groups
+        is_last = self.rank.equals(look_up(self.rank, self.groups))
+        yes, no = ("no", "yes") if self.approves else ("yes", "no")
+        verdict = when(self.is_selected, when(all_of(self.is_cut, is_last), "in part", yes), no)
+        self.selected = Column(capital(action.acted_done), verdict, TEXT)
+
+
+def top_groups(study: Study, chain: GroupTable) -> list[Block]:
+    """Return a small table of the first groups, for the summary. For a lender, those are the riskiest."""
+    shown = min(TOP_GROUPS, int(chain.ranked_groups.value))
+    if shown < 2:
+        return []
+    step = Column("Step", RowNumbers(shown), WHOLE, on_page=False)
+    typed = chain.typed[chain.training]
+    rate = Column(
+        f"Share that are {study.words.positives}",
+        chain.at_steps(chain.probability, step),
+        chain.probability.format.saying("–"),
+    )
+    rank = Column("Rank", chain.at_steps(chain.rank, step), WHOLE)
+    columns = (
+        Column("Group", chain.at_steps(chain.name, step), TEXT),
+        Column(
+            of_split(capital(study.words.rows), chain.training),
+            chain.at_steps(chain.rows, step),
+            typed[POSITIVES].format,
+        ),
+        rate,
+    )
+    lift = Column("Times the average", rate / chain.totals[chain.training].base_rate, LIFT)
+    title = f"The {study.objective.action.end} groups"
+    return [
+        Table((*columns, step), title=title, media=WORKBOOK),
+        Table((rank, *columns, lift), title=title, media=PAGE | {"email"}),
+    ]
+
+
+# The Groups sheet: the whole calculation from top to bottom, as a textbook sets it out.
+
+PAGE_ROWS = 100
+
+
+def calculation(study: Study, chain: GroupTable, results: GroupResults) -> Section:
+    charts = (plots.gain_chart(study, study.rankings), plots.lift_chart(study, study.rankings))
+    blocks: list[Block] = [_groups(chain), _ranking_for_the_page(results)]
+    if chain.is_live:
+        rankings = sorted(study.every_ranking, key=lambda each: each is not study.lead)
+        blocks += [_thresholds(chain, each, each is study.lead) for each in rankings]
+        blocks.append(_thresholds_for_the_terminal(chain, study.lead))
+    blocks.append(Charts(tuple(map(_without_extras, charts)), title="3. Gain and lift", media=WORKBOOK))
+    fitted = "its own rows" if chain.training is None else f"its '{plain(chain.training, 40)}' rows"
+    editing = "In the workbook, you can change a shaded cell or add a group in a spare row."
+    if not chain.is_live:
+        editing = f"With over {LIVE_GROUPS:,} groups, the counts cannot be edited."
+    return Section("Groups", "Groups", f"A group's probability comes from {fitted}. {editing}", tuple(blocks))
+
+
+def checks(chain: GroupTable) -> Iterator[Check]:
+    if not chain.is_live:
+        return
+    for split, totals in chain.totals.items():
+        advice = f"{of_split('The counts', split)} on Groups must hold both positives and negatives."
+        yield Check(
+            of_split("There are positives and negatives", split),
+            all_of(totals.positives > 0, totals.negatives > 0),
+            advice,
+        )
+    counts = chain.typed[chain.training]
+    gap = total(chain.rows) - total(counts[POSITIVES]) - total(counts[NEGATIVES])
+    advice = (
+        "A count on Groups was moved, or a row was inserted. Undo that (Ctrl+Z), and add a group in "
+        "a spare row."
+    )
+    yield Check("The groups' rows add up", absolute(gap) < chain.totals[chain.training].rounding, advice)
+
+
+def _without_extras(chart: Chart) -> Chart:
+    """Keep the curve and the line to beat."""
+    return replace(
+        chart, series=(chart.series[0], *(each for each in chart.series if each.style == "baseline"))
+    )
+
+
+def _groups(chain: GroupTable) -> Table:
+    return Table(
+        (
+            chain.name,
+            *chain.labels,
+            *chain.counts,
+            chain.rows,
+            *chain.adjusted,
+            chain.probability,
+            chain.rank,
+            chain.step,
+        ),
+        {column: total(column) for column in (*chain.counts, chain.rows)},
+        real_rows=chain.is_real,
+        title="1. Counts and probabilities",
+        media=WORKBOOK,  # the page has the same groups, ranked
+    )
+
+
+def _ranking_for_the_page(results: GroupResults) -> Table:
+    rates = dict.fromkeys((results.probability, results.rate))
+    return Table(
+        (
+            results.rank,
+            results.name,
+            results.rows,
+            results.share,
+            results.positives,
+            *rates,
+            results.lift,
+            results.selected,
+        ),
+        most_page_rows=PAGE_ROWS,
+        answers=(results.name, results.probability, results.selected),
+        media=PAGE,
+    )
+
+
+def _thresholds(chain: GroupTable, ranking: Ranking, is_lead: bool) -> Table:
+    curve, counts = ranking.curve, ranking.curve.counts
+    assert counts.is_spare is not None
+    name = Column("Group", when(counts.is_spare, UNDEFINED, chain.at_steps(chain.name, counts.step)), TEXT)
+    return Table(
+        (
+            name,
+            counts.step,
+            counts.threshold,
+            *curve.outcome.textbook_columns,
+            *(decision_columns(ranking) if is_lead else ()),
+        ),
+        is_spare=counts.is_spare,
+        names="step_{}" + ranking.suffix,
+        title=of_split(
+            "2. The groups in rank order" if is_lead else "The same order on other rows", ranking.split
+        ),
+        media=WORKBOOK,
+    )
+
+
+def _thresholds_for_the_terminal(chain: GroupTable, ranking: Ranking) -> Table:
+    counts = ranking.curve.counts
+    assert counts.is_spare is not None
+    rank, name = (
+        Column(each.label, chain.at_steps(each, counts.step), each.format)
+        for each in (chain.rank, chain.name)
+    )
+    columns = (rank, name, counts.threshold, *ranking.curve.outcome.textbook_columns)
+    return Table(columns, real_rows=~counts.is_spare.value, media=frozenset({"terminal"}))
+
+
+# This module writes each group as SQL, and the selected groups as one condition.
+
+NO_ROW = "1 = 0"
+_CELL_ROOM = 30_000  # characters; a cell holds 32,767
+_MOST_PREPARED = 50  # groups for which the SQL of every cutoff is written out
+_ALTERNATIVES = 250  # in one pair of brackets, because databases limit the depth of an expression
+_ONLY_IN_JSON = "This SQL does not fit in a cell. It is in the report's JSON."
+_RERUN = "Rerun the report with your changes to get the SQL for them."
+_CELL_GROUP = CellGroup("The SQL for each number of groups selected, from none")
+
+
+def selection_in_sql(chain: GroupTable, results: GroupResults, groups: int) -> str:
+    """Return the condition for so many of the top groups, or for a lender for all the others."""
+    order = results.order[: int(chain.ranked_groups.value)]
+    named = order[groups:] if results.approves else order[:groups]
+    return _any_of([chain.source.conditions[group] for group in named])
+
+
+def _any_of(conditions: Sequence[str]) -> str:
+    if len(conditions) > _ALTERNATIVES:
+        starts = range(0, len(conditions), _ALTERNATIVES)
+        conditions = [_any_of(conditions[start : start + _ALTERNATIVES]) for start in starts]
+    # The outer brackets keep it whole when someone adds an AND.
+    return "(" + " OR ".join(f"({each})" for each in conditions) + ")" if conditions else NO_ROW
+
+
+def rules_section(study: Study, chain: GroupTable, results: GroupResults) -> Section:
+    conditions = [_for_a_cell(chain.source.conditions[group]) for group in results.order]
+    whom = "groups to approve" if results.approves else "selected groups"
+    part = "Only part of the last group is selected, but this condition takes all of it."
+    unseen = "An empty or a new value goes to whichever group's SQL is true for it."
+    table = Table(
+        (
+            Column("Group", Typed(results.name.value), TEXT),
+            Column("Rank", statistic(results.rank, chain.same_counts), WHOLE),
+            Column("SQL condition", Typed(conditions), TEXT),
+        ),
+        title="Each group",
+    )
+    blocks = (
+        Sentence(
+            CellGroup("The SQL").cell("Condition", _condition(study, chain, results), TEXT, "sql_condition"),
+            title=f"The {whom}, as one condition",
+        ),
+        remark(when(results.is_cut, part, "")),
+        table,
+        *([remark(unseen)] if chain.source.searched else []),
+    )
+    guide = "This is standard SQL for a WHERE clause, to find the same groups in a database."
+    # A few short rules fit on About, which saves the workbook a sheet.
+    sheet = "About" if len(conditions) <= _MOST_PREPARED and not chain.source.drivers else None
+    return Section("Rules", "Rules in SQL", guide, blocks, folded=True, supporting=True, sheet=sheet)
+
+
+def _condition(study: Study, chain: GroupTable, results: GroupResults) -> Expr:
+    """No formula writes SQL. The sheet picks from the conditions that this run prepared."""
+    every = int(chain.ranked_groups.value)
+    if every > _MOST_PREPARED:
+        as_run = _for_a_cell(selection_in_sql(chain, results, int(results.groups.value)))
+        return when(study.lead.same_decision, _CELL_GROUP.cell("As it was run", Typed(as_run), TEXT), _RERUN)
+    prepared = [_for_a_cell(selection_in_sql(chain, results, groups)) for groups in range(every + 1)]
+    return when(
+        chain.same_counts,
+        look_up(_CELL_GROUP.typed("SQL", prepared, TEXT, "prepared_sql"), results.groups + 1),
+        _RERUN,
+    )
+
+
+def _for_a_cell(condition: str) -> str:
+    """SQL that has been shortened or cleaned would select other rows."""
+    return condition if plain(condition, _CELL_ROOM) == condition else _ONLY_IN_JSON
+
+
+# This module raises the findings about the search, and about small and unseen groups.
+
+SMALL_GROUP = 30
+
+
+def findings(study: Study, chain: GroupTable) -> Iterator[LiveFinding]:
+    yield from _counts_edited(study)
+    yield from _search(study, chain)
+    if (searched := chain.source.searched) is not None:
+        yield from _all_positive(study, searched)
+        yield from _unreadable_cells(searched)
+    yield from _small_groups(study, chain)
+    yield from _unseen_groups(study, chain)
+
+
+def _counts_edited(study: Study) -> Iterator[LiveFinding]:
+    if (edits := study.source.origin.edited_counts) is not None:
+        text = (
+            f"This report uses the counts as they were edited in “{plain(edits.name, 80)}”, not those of the "
+            f"data: {counted(edits.groups_changed, 'group')} changed, and {edits.groups_added:,} added."
+        )
+        yield LiveFinding(Finding("counts_edited", "warning", text), None)
+
+
+def _search(study: Study, chain: GroupTable) -> Iterator[LiveFinding]:
+    searched = chain.source.searched
+    if searched is None:
+        return
+    if chain.source.found_nothing:
+        text = (
+            f"Nothing was found: no groups made from the {counted(searched.columns, 'column')} searched do "
+            "better than chance on rows that the search had not seen."
+        )
+        yield LiveFinding(Finding("nothing_found", "warning", text), None, on_summary=False)
+    by_reason = defaultdict(list)
+    for each in study.source.origin.set_aside:
+        by_reason[each.reason].append(plain(each.column, 40))
+    if by_reason:
+        parts = "; ".join(f"{and_list(names, 8)} ({reason})" for reason, names in by_reason.items())
+        yield LiveFinding(Finding("columns_set_aside", "note", f"Columns not used: {parts}."), None)
+    if searched.sampled is not None:
+        text = (
+            f"The groups were found on a sample of {searched.sampled:,} of the {searched.cases:,.0f} "
+            f"{study.words.rows}, and then counted exactly on all of them."
+        )
+        yield LiveFinding(Finding("searched_on_sample", "note", text), None)
+
+
+def _all_positive(study: Study, searched: Searched) -> Iterator[LiveFinding]:
+    for columns, rows in searched.all_positive.items():
+        names = and_list([f"“{plain(name, 40)}”" for name in columns])
+        picks, it = ("column {} picks", "it") if len(columns) == 1 else ("columns {} pick", "one of them")
+        text = (
+            f"The {picks.format(names)} out {rows:,} {study.words.rows} that are all, or nearly all, "
+            f"{study.words.positives}. That is rarely real. If {it} was only known after the outcome, "
+            "run the report again without it."
+        )
+        yield LiveFinding(Finding("too_good", "warning", text), None)
+
+
+def _unreadable_cells(searched: Searched) -> Iterator[LiveFinding]:
+    for name, each in searched.unreadable.items():
+        text = (
+            f"In “{plain(name, 40)}”, {counted(each.cells, 'cell')} could not be read and counted as empty, "
+            f"starting at row {each.first_row:,}."
+        )
+        yield LiveFinding(Finding("cells_unreadable", "note", text), None)
+
+
+def _small_groups(study: Study, chain: GroupTable) -> Iterator[LiveFinding]:
+    source = chain.source
+    sizes = group_sizes(source.by_split[chain.training])
+    rows = "effective rows" if study.words.weighted else "rows"
+    small = (sizes > 0) & (sizes < SMALL_GROUP)
+    if source.pooled:
+        where = "were merged into one" if len(source.columns) == 1 else "were merged with similar groups"
+        text = (
+            f"{counted(source.pooled, 'group')} of fewer than {study.settings.min_group:,} {rows} {where}, "
+            f"shown as {POOLED}."
+        )
+        yield LiveFinding(Finding("small_groups", "note", text), None)
+    if small.any() and not source.found_nothing:
+        share = chain.rows.value[chain.is_real][small].sum() / chain.rows.value.sum()
+        text = (
+            f"{small.sum():,} of {counted(len(sizes), 'group')} {'has' if small.sum() == 1 else 'have'} "
+            f"fewer than {SMALL_GROUP} {rows} ({show_share(share)} of the data), so their place in the "
+            "ranking may be chance. Merging small groups would help."
+        )
+        # Advice to select nobody or everyone does not rest on the order of the groups.
+        matters = 0 < study.lead.cutoff.depth.value < 1 - 1e-9
+        level: Literal["warning", "note"] = "warning" if matters and share >= 0.05 else "note"
+        yield LiveFinding(Finding("small_groups", level, text), chain.same_counts, on_summary=matters)
+
+
+def _unseen_groups(study: Study, chain: GroupTable) -> Iterator[LiveFinding]:
+    if chain.training is None:
+        return
+    holdout = chain.source.by_split[study.lead.split]
+    rows = (holdout[POSITIVES] + holdout[NEGATIVES])[chain.rows.value[chain.is_real] == 0]
+    if rows.any():
+        text = (
+            f"{counted((rows > 0).sum(), 'group')} with {counted(rows.sum(), 'holdout row')} never "
+            "appeared in training, and got the overall rate of the training rows."
+        )
+        yield LiveFinding(Finding("unseen_groups", "note", text), chain.same_counts)
+    if chain.source.adopted:
+        adopted = counted(chain.source.adopted, "holdout row")
+        text = f"Groups with {adopted} never appeared in training, and were merged with similar groups."
+        yield LiveFinding(Finding("unseen_groups", "note", text), None)
+
+
+# This module puts the parts of a grouped report together.
+
+
+def grouped_report(study: Study) -> Contribution:
+    chain = study.groups
+    assert isinstance(chain, GroupTable)
+    results, by_column = GroupResults(study, chain), drivers(study, chain)
+    condition = selection_in_sql(chain, results, int(results.groups.value))
+    return Contribution(
+        [
+            calculation(study, chain, results),
+            *by_column.sections,
+            rules_section(study, chain, results),
+        ],
+        [
+            _records(chain, results),
+            Records("decision", study.lead.keys, {"condition": [condition]}),
+            *by_column.records,
+        ],
+        list(findings(study, chain)),
+        background=top_groups(study, chain),
+        checks=list(checks(chain)),
+        definitions=[
+            ("Probability", "Positives / rows within a group. It is that group's score."),
+            *by_column.definitions,
+        ],
+    )
+
+
+def _records(chain: GroupTable, results: GroupResults) -> Records:
+    source, places = chain.source, np.argsort(results.order)
+    columns = (*chain.counts, chain.rows, chain.probability)
+    figures = {
+        **{column.key: column.value[chain.is_real] for column in columns if column.key},
+        "rank": results.rank.value[places],
+        "lift": results.lift.value[places],
+        "selected": results.is_selected.value[places],
+        "rule": source.rules,
+        "condition": source.conditions,
+    }
+    # A group column may itself be called "rank" or "rows".
+    names = [f"group_{name}" if name in figures else name for name in source.columns]
+    return Records("groups", {}, {**dict(zip(names, zip(*source.keys, strict=True), strict=True)), **figures})

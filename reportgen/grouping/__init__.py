@@ -1,1 +1,0 @@
-"""Fits groups on the training rows, and places any other rows in them."""

@@ -1,1 +1,0 @@
-"""This package writes the slides of a report as a PowerPoint file."""

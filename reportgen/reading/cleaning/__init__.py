@@ -1,1 +1,0 @@
-"""Takes out the rows that are not data."""

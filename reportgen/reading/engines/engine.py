@@ -1,0 +1,184 @@
+"""Defines what DuckDB and Spark must each provide, and writes the pieces of SQL that both share."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+from uuid import uuid4
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike
+
+from reportgen.core.sorting import RowArrays, SortedChunk, SortedChunks
+
+# Writes pieces of SQL in DuckDB's dialect. Columns are named by position, so no name needs quoting.
+
+
+def number(value: float) -> str:
+    """Write a number as a double. A bare 0.1 would be a decimal, and could round to another double."""
+    return f"CAST('{float(value)!r}' AS DOUBLE)"
+
+
+def text(value: str) -> str:
+    return "'" + value.replace("'", "''") + "'"
+
+
+def texts(values: Iterable[str]) -> str:
+    return ", ".join(map(text, values))
+
+
+def select(columns: Mapping[str, str]) -> str:
+    return "SELECT " + ", ".join(f"{formula} AS {name}" for name, formula in columns.items())
+
+
+def grouped(keys: Mapping[str, str], sums: Mapping[str, str], rows: str) -> str:
+    places = ", ".join(str(place + 1) for place in range(len(keys)))
+    return f"{select({**keys, **sums})} FROM {rows} GROUP BY {places}"
+
+
+def replaced(column: str, replacements: Mapping[float, float]) -> str:
+    """Write the column with each of these numbers replaced by another."""
+    cases = " ".join(f"WHEN {number(old)} THEN {number(new)}" for old, new in replacements.items())
+    return f"CASE {column} {cases} ELSE {column} END" if cases else column
+
+
+def cuts_below(column: str, cuts: Sequence[float], first: int = 0) -> str:
+    """Write the SQL that counts, by bisection, how many of the ascending cuts are below the column."""
+    if not cuts:
+        return str(first)
+    middle = len(cuts) // 2
+    lower = cuts_below(column, cuts[:middle], first)
+    upper = cuts_below(column, cuts[middle + 1 :], first + middle + 1)
+    return f"CASE WHEN {column} <= {number(cuts[middle])} THEN {lower} ELSE {upper} END"
+
+
+# Defines what DuckDB and Spark must each provide, and how they describe the user's table.
+
+# The most distinct texts that are fetched from a column of categories.
+FEW_ROWS = 5_000
+PART = "part"  # the column whose values are ranked apart
+
+Kind = Literal["float", "integer", "decimal", "boolean", "timestamp", "text"]
+
+
+@dataclass(frozen=True)
+class EngineTable:
+    """Describes the user's table inside an engine.
+
+    `table(places)` returns SQL for a table with at least those columns. They are named c0, c1 and so on, by
+    their position in the header.
+    """
+
+    name: str  # for the report, so with no folder and no SQL
+    header: tuple[str, ...]
+    kinds: tuple[Kind, ...]
+    table: Callable[[Sequence[int]], str]
+    is_stored: bool = False  # whether reading it again is cheap, and gives the same rows
+    separator: str | None = None
+    sha256: Callable[[], str | None] = lambda: None
+    zones: Mapping[int, str] = field(default_factory=dict)  # of timestamps that the engine holds in UTC
+
+    def cell(self, place: int) -> str:
+        """Write the SQL for a column, converting a timestamp to the column's own time zone."""
+        if place not in self.zones:
+            return f"c{place}"
+        if offset := re.fullmatch(r"([+-])(\d\d):?(\d\d)", self.zones[place]):
+            minutes = 60 * int(offset[2]) + int(offset[3])
+            return f"(CAST(c{place} AS TIMESTAMP) {offset[1]} TO_MINUTES({minutes}))"
+        return f"TIMEZONE({text(self.zones[place])}, c{place})"
+
+
+class ProgressMeter:
+    """Reports progress. Each stage has a share of the whole run, which its first query uses up."""
+
+    def __init__(self, progress: Callable[[float], None] | None) -> None:
+        self._progress = progress
+        self._end = self._done = self._per_query = self._shown = 0.0
+
+    def begin(self, share: float) -> None:
+        self._done, self._end, self._per_query = self._end, self._end + share, share
+
+    def show(self, of_query: float) -> None:
+        self._shown = max(self._shown, min(self._done + self._per_query * of_query, self._end, 0.99))
+        if self._progress is not None:
+            self._progress(self._shown)
+
+    def end_query(self) -> None:
+        self._done += self._per_query
+        self.show(0.0)
+
+
+class EngineChunks(SortedChunks, Protocol):
+    def over(self, query: str) -> "EngineChunks":
+        """Rank another query in the same way. It must give the same rows, with more columns."""
+
+    def extended(
+        self, work: Callable[[SortedChunk], RowArrays], columns: Mapping[str, type[np.number]]
+    ) -> str:
+        """Return a table of the rows without their sort key, and with the columns that `work` adds."""
+
+    def close(self) -> None: ...
+
+
+class Engine(ABC):
+    """Runs queries, written in DuckDB's dialect of SQL, in DuckDB or Spark."""
+
+    name: str
+
+    def __init__(self, meter: ProgressMeter) -> None:
+        self.meter = meter
+        self._tables: list[str] = []
+
+    @abstractmethod
+    def fetch(self, query: str) -> dict[str, list[Any]]: ...
+
+    @abstractmethod
+    def batches(self, query: str) -> Iterator[pl.DataFrame]:
+        """Yield the result in batches, keeping any order. No other query may run until the last one."""
+
+    @abstractmethod
+    def ranked(self, query: str, high_is_best: bool) -> EngineChunks:
+        """Sort the query's rows into chunks. It has the columns of `counting.rows`, and perhaps PART."""
+
+    @abstractmethod
+    def _keep(self, name: str, query: str) -> None: ...
+
+    @abstractmethod
+    def _send(self, name: str, columns: dict[str, ArrayLike]) -> None: ...
+
+    @abstractmethod
+    def _drop(self, name: str) -> None: ...
+
+    def count(self, rows: str) -> int:
+        return int(self.fetch(f"SELECT COUNT(*) AS size FROM {rows}")["size"][0])
+
+    def keep(self, query: str) -> str:
+        """Return a table name for the query's result. DuckDB stores it, and Spark reruns it on each use."""
+        self._keep(name := self._new_table(), query)
+        return name
+
+    def send(self, columns: Mapping[str, ArrayLike]) -> str:
+        """Copy a small table into the engine, and return its name."""
+        self._send(name := self._new_table(), dict(columns))
+        return name
+
+    def drop(self, name: str) -> None:
+        self._tables.remove(name)
+        self._drop(name)
+
+    @contextmanager
+    def scratch(self) -> Iterator[None]:
+        """Drop the tables that are made inside this block when it ends."""
+        earlier = set(self._tables)
+        try:
+            yield
+        finally:
+            for name in [name for name in reversed(self._tables) if name not in earlier]:
+                self.drop(name)
+
+    def _new_table(self) -> str:
+        self._tables.append(f"reportgen_{uuid4().hex}")
+        return self._tables[-1]

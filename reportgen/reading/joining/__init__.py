@@ -1,1 +1,0 @@
-"""Checks ids for repeats, and joins the outcomes from a second file."""

@@ -1,1 +1,0 @@
-"""Decides which column is the label, the score and so on, and what their values mean."""

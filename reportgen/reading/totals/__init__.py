@@ -1,1 +1,0 @@
-"""Finds the rows that are sums of other rows."""

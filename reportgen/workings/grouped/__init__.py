@@ -1,1 +1,0 @@
-"""This package holds the calculations that only a ranking of groups needs."""

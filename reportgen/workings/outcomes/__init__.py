@@ -1,1 +1,0 @@
-"""A ranking looks for responses, an amount or uplift. Each kind has its own columns and words."""
