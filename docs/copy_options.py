@@ -77,7 +77,7 @@ def with_tables(page: str) -> str:
     return page
 
 
-COPIES = {ROOT / "reportgen" / "building.py": with_keywords, ROOT / "docs" / "options.md": with_tables}
+COPIES = {ROOT / "reportgen" / "api.py": with_keywords, ROOT / "docs" / "options.md": with_tables}
 
 if __name__ == "__main__":
     for path, updated in COPIES.items():

@@ -31,7 +31,7 @@ __all__ = [
 _HOMES = {
     "Finding": "report.description",
     "Report": "api",
-    "build": "building",
+    "build": "api",
     "gain_score": "scorers",
     "gains_table": "tables",
     "lift_score": "scorers",

@@ -17,14 +17,10 @@ from reportgen.features import (
     thresholds,
     uplift,
 )
-from reportgen.features import holdout as amount_gini
 from reportgen.features.contact_list import plan
 from reportgen.features.contribution import Contribution
 from reportgen.features.monitoring import saved_counts
-from reportgen.features.summary import decision
-from reportgen.features.summary import decision as depth
-from reportgen.features.summary import findings as health
-from reportgen.features.summary import findings as quality
+from reportgen.features.summary import decision, findings
 from reportgen.features.summary.headline import caveat, context, headline_of, rule_sentence
 from reportgen.features.summary.sheets import FirstScreen, about, input_facts, summary, summary_records
 from reportgen.options.parsing import CODES
@@ -81,12 +77,12 @@ FEATURES = (
     Feature(_groups),
     Feature(thresholds.analyse),
     Feature(deciles.analyse, (Responses, Amounts)),
-    Feature(depth.analyse_other_shares, needs=depth.needs_of_other_shares),
+    Feature(decision.analyse_other_shares, needs=decision.needs_of_other_shares),
     Feature(curves.analyse, (Responses, Amounts)),
     Feature(calibration.analyse),
-    Feature(amount_gini.analyse_amount_gini),
-    Feature(health.analyse_health),
-    Feature(quality.analyse_quality, (Responses,)),
+    Feature(holdout.analyse_amount_gini),
+    Feature(findings.analyse_health),
+    Feature(findings.analyse_quality, (Responses,)),
 )
 
 
@@ -122,7 +118,7 @@ def _of_a_campaign(study: Study) -> tuple[FirstScreen, list[Contribution]]:
     from reportgen.features import campaign_result
 
     front, part = campaign_result.analyse(study)
-    return front, [part, segments.analyse(study), Contribution(findings=list(health.of_the_input(study)))]
+    return front, [part, segments.analyse(study), Contribution(findings=list(findings.of_the_input(study)))]
 
 
 def describe(study: Study, branding: Branding, made: datetime) -> Description:

@@ -1,4 +1,4 @@
-// Moves a chart's ticks and marks after an edit. Its frame and look stay as outputs/html/geometry.py drew them.
+// Moves a chart's ticks and marks after an edit. Its frame and look stay as outputs/html/blocks.py drew them.
 import { inside } from "./elements.js";
 import { show } from "./formats.js";
 import { numeric } from "./operations.js";

@@ -1,4 +1,4 @@
-// Works through the steps that reportgen/outputs/html/program.py wrote.
+// Works through the steps that reportgen/outputs/html/script.py wrote.
 import { OPERATIONS, rowsOf } from "./operations.js";
 
 /** @type {Record<string, (...operands: Value[]) => Value>} */

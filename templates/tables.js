@@ -1,4 +1,4 @@
-// Tables that follow an edit, as in outputs/html/shown_table.py, and that can be taken away whole.
+// Tables that follow an edit, as in outputs/html/blocks.py, and that can be taken away whole.
 import { addCopy, download, element, inside, setText } from "./elements.js";
 import { show, unrounded } from "./formats.js";
 import { numeric } from "./operations.js";

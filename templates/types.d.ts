@@ -1,4 +1,4 @@
-// What reportgen/outputs/html/script_data.py hands to the script.
+// What reportgen/outputs/html/script.py hands to the script.
 
 /** NaN is a figure that is not defined. */
 type Single = number | string | boolean;

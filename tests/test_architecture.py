@@ -9,23 +9,16 @@ from graphlib import TopologicalSorter
 from tests.support.programs import ROOT
 from tests.support.samples import EXAMPLES
 
-BASE = {"earlier", "errors", "extras", "frozen", "limits", "options", "sample", "version"}
+BASE = {"dataset", "errors", "limits", "options", "version"}
 MAY_IMPORT = {
-    "counting": set(),
-    "reading": set(),
     "formulas": set(),
     "report": {"formulas"},
-    "engines": {"counting", "reading"},
-    "grouping": {"counting", "reading"},
-    "workings": {"counting", "formulas", "report"},
-    "analysis": {"counting", "formulas", "report", "workings"},
+    "core": {"formulas", "report"},
+    "reading": {"core"},  # an engine counts the rows that stay inside it
     "outputs": {"formulas", "report"},
+    "features": {"core", "formulas", "outputs", "reading", "report"},
     **{name: set() for name in BASE},
 }
-
-
-# These hand over rows of the list, which no description holds.
-LIST_WRITERS = ("outputs.contact",)
 
 
 def imports():
@@ -48,7 +41,7 @@ def imports():
 def test_layers_import_only_from_below():
     for module, imported in imports().items():
         layer = module.split(".")[0]
-        if layer in MAY_IMPORT and not module.startswith(LIST_WRITERS):
+        if layer in MAY_IMPORT:
             assert {each.split(".")[0] for each in imported} <= MAY_IMPORT[layer] | BASE | {layer}, module
 
 

@@ -6,13 +6,12 @@ import runpy
 import shlex
 import shutil
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import openpyxl
 import pytest
 
-from reportgen import describe as describing
+from reportgen import describe
 from reportgen.core.tally import NotKeptError
 from reportgen.options.parsing import CODES, flag_of
 from reportgen.options.settings import OPTIONS
@@ -84,9 +83,11 @@ def test_every_documented_column_exists():
 
 
 def test_the_example_analysis_is_exact_in_every_output_or_fails(monkeypatch):
-    names, others = {}, describing.ANALYSES
+    names, others = {}, describe.FEATURES
     exec(blocks_of(text_of("architecture.md"))[0][1], names)
-    monkeypatch.setattr(describing, "ANALYSES", (*others, SimpleNamespace(**names)))
+    monkeypatch.setattr(
+        describe, "FEATURES", (*others, describe.Feature(names["analyse"], needs=names["needs"]))
+    )
     data, file = scored(20_000), io.BytesIO()
     report = report_of(data, max_thresholds=50)
     report.to_excel(file)
@@ -95,7 +96,7 @@ def test_the_example_analysis_is_exact_in_every_output_or_fails(monkeypatch):
     assert "INDEX(Thresholds!" in openpyxl.load_workbook(file)["Effort"]["B4"].value
     assert "Contacts to reach 90%" in report.to_html()
 
-    monkeypatch.setattr(describing, "ANALYSES", (*others, SimpleNamespace(analyse=names["analyse"])))
+    monkeypatch.setattr(describe, "FEATURES", (*others, describe.Feature(names["analyse"])))
     with pytest.raises(NotKeptError):
         report_of(data, max_thresholds=50)
 

@@ -113,7 +113,7 @@ def test_build_spells_out_every_option():
     parameters = inspect.signature(reportgen.build).parameters
     keywords = {name for name, each in parameters.items() if each.kind is each.KEYWORD_ONLY}
     assert keywords == {*OPTIONS, "pos_label", "sample_weight"}, (
-        "Keep build, in reportgen/building.py, in step with Settings."
+        "Keep build, in reportgen/api.py, in step with Settings."
     )
     for name, option in OPTIONS.items():
         literals = [

@@ -1,1 +1,1 @@
-"""Sorts and counts rows, and works the counts into thresholds, deciles and a cutoff. It imports no feature."""
+"""Sorts and counts rows, and turns the counts into thresholds, deciles and a cutoff."""

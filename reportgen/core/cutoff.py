@@ -590,5 +590,5 @@ class CutoffRule:
                 words = when(self.is_as_given, as_typed.at_level(threshold), words)
         if action.rule_names_the_rest:
             words = when(selected, words, "Approve everyone")
-        anyone = action.acted_on(cutoff.selection).rows > stop.curve.totals.rounding
+        anyone = action.acted_on(cutoff.selection).rows > cutoff.curve.totals.rounding
         self.rule = when(anyone, words, Constant(action.nobody))

@@ -212,7 +212,6 @@ class Comparison:
 
 # A source answers the analyses' questions about the data, whether its rows are in memory or in an engine.
 
-__all__ = ["ANY_NUMBER", "Counted", "Facet", "Plan", "Source"]
 
 Facet = Literal["segment", "period", "split"]
 ANY_NUMBER = "number"

@@ -9,8 +9,23 @@ from reportgen.core.curve import Points
 from reportgen.core.ranking import Ranking
 from reportgen.core.study import Study
 from reportgen.core.thresholds import Selection
-from reportgen.features import charts as plots
-from reportgen.features.charts import name_or
+from reportgen.features.charts import (
+    FEW_THRESHOLDS,
+    PAST_THE_ORIGIN,
+    bin_lift_chart,
+    curves,
+    decision_charts,
+    gain_axis,
+    gain_chart,
+    in_batches,
+    in_the_data,
+    lift_chart,
+    name_or,
+    reference_shares,
+    share_axis,
+    tooltips,
+    uncrowded,
+)
 from reportgen.features.contribution import Contribution
 from reportgen.features.deciles import peak_sentence
 from reportgen.formulas.cells import Column
@@ -63,13 +78,13 @@ class RocPoints:
             cell_group.column("TPR", tp / curve.totals.positives, PERCENT),
             cell_group.column("FPR", fp / curve.totals.negatives, PERCENT),
             cell_group.column("Precision", ratio(tp, tp + fp, 0), PERCENT),
-            plots.tooltips(ranking, step, selection),
+            tooltips(ranking, step, selection),
         )
 
 
-def charts(study: Study) -> Iterator[Chart]:
+def class_charts(study: Study) -> Iterator[Chart]:
     points = {ranking: RocPoints.of(ranking) for ranking in study.rankings}
-    for rankings in plots.in_batches(study.rankings):
+    for rankings in in_batches(study.rankings):
         curves = [points[ranking] for ranking in rankings]
         yield from (_roc(curves), _precision_recall(study, curves))
     yield _ks(study, points[study.lead])
@@ -82,7 +97,7 @@ def _share_axis(title: str) -> Axis:
 
 
 def _past_origin(column: Expr) -> Expr:
-    return RowRange(column, plots.PAST_THE_ORIGIN)
+    return RowRange(column, PAST_THE_ORIGIN)
 
 
 def _roc(curves: Sequence[RocPoints]) -> Chart:
@@ -98,7 +113,7 @@ def _roc(curves: Sequence[RocPoints]) -> Chart:
         "This shows the true positive rate against the false positive rate. The area under it is the AUC.",
         _share_axis(f"Share of the other {words.rows} {done} (FPR)"),
         _share_axis(f"Share of {words.positives} {done} (TPR)"),
-        plots.uncrowded(*series, Series("At random", diagonal, diagonal, "baseline")),
+        uncrowded(*series, Series("At random", diagonal, diagonal, "baseline")),
     )
 
 
@@ -109,7 +124,7 @@ def _precision_recall(study: Study, curves: Sequence[RocPoints]) -> Chart:
             name_or(each.ranking, rankings, "Precision"),
             _past_origin(each.tpr),
             _past_origin(each.precision),
-            "dots" if len(each.tpr) <= plots.FEW_THRESHOLDS else "curve",
+            "dots" if len(each.tpr) <= FEW_THRESHOLDS else "curve",
             colour,
             hover=_past_origin(each.tooltips),
         )
@@ -122,7 +137,7 @@ def _precision_recall(study: Study, curves: Sequence[RocPoints]) -> Chart:
         "This shows the positive rate among the rows selected, against the share of positives reached.",
         _share_axis(f"Share of {study.words.positives} {study.objective.action.done} (recall)"),
         _share_axis(f"Share that are {study.words.positives} (precision)"),
-        plots.uncrowded(*series),
+        uncrowded(*series),
     )
 
 
@@ -137,7 +152,7 @@ def _ks(study: Study, points: RocPoints) -> Chart:
     return Chart(
         ranking.titled("KS") if len(study.rankings) > 1 else "KS",
         "This shows the shares of positives and of negatives selected. KS is the widest gap between them.",
-        plots.share_axis(study),
+        share_axis(study),
         _share_axis(f"Share of each kind {action.done}"),
         (
             Series("Positives (TPR)", points.share, points.tpr, hover=points.tooltips),
@@ -154,15 +169,15 @@ def _amount_gain(study: Study) -> Chart:
             "Amount gain", ranking.curve.outcome.share_of_amount(points.selection.amount), PERCENT
         )
 
-    rankings = plots.in_batches(study.rankings)[0]
-    series = plots.curves(rankings, plots.in_the_data, gain, "Amount gain")
-    at_random = Series("At random", plots.reference_shares(rankings[0]), rankings[0].lines.depth, "baseline")
+    rankings = in_batches(study.rankings)[0]
+    series = curves(rankings, in_the_data, gain, "Amount gain")
+    at_random = Series("At random", reference_shares(rankings[0]), rankings[0].lines.depth, "baseline")
     return Chart(
         "Gain in money",
         "This shows the share of the total amount that is reached, against the share of rows acted on.",
-        plots.share_axis(study),
-        plots.gain_axis(f"Share of the amount {study.objective.action.reached}", series),
-        plots.uncrowded(*series, at_random),
+        share_axis(study),
+        gain_axis(f"Share of the amount {study.objective.action.reached}", series),
+        uncrowded(*series, at_random),
     )
 
 
@@ -170,20 +185,20 @@ def _amount_gain(study: Study) -> Chart:
 
 
 def analyse(study: Study) -> Contribution:
-    charts, batches = plots.decision_charts(study), plots.in_batches(study.rankings)
+    charts, batches = decision_charts(study), in_batches(study.rankings)
     leading, further = charts[:2], charts[2:]
     blocks: list[Block] = []
     if not study.objective.priced.value:
         blocks.append(Charts((further.pop(),), shown_while=study.objective.priced, media=PAGE))
     for rankings in batches if study.lead.curve.outcome.has_lift else ():
         if len(batches) > 1:
-            further += [plots.gain_chart(study, rankings), plots.lift_chart(study, rankings)]
-        further.append(plots.bin_lift_chart(rankings))
+            further += [gain_chart(study, rankings), lift_chart(study, rankings)]
+        further.append(bin_lift_chart(rankings))
     blocks.append(Charts(tuple(further)))
     if study.has_responses:
         # The workbook of a grouped report keeps to the two charts of the textbook calculation.
         media = DOCUMENTS if study.groups is None else PAGE
-        blocks.append(Charts(tuple(charts(study)), media=media))
+        blocks.append(Charts(tuple(class_charts(study)), media=media))
         blocks.append(remark(peak_sentence(study.lead, named=len(study.rankings) > 1), media))
     colours = (
         "A thin line on a bar shows the range in which its true value probably lies (95%)."

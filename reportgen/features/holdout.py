@@ -10,7 +10,7 @@ from reportgen.core.ranking import Ranking
 from reportgen.core.statistics import ALPHA, Z_95, area_over_random, has_rows_to_test, z_critical, z_score
 from reportgen.core.study import Study, same_data
 from reportgen.dataset import Floats
-from reportgen.features import charts as plots
+from reportgen.features.charts import gain_chart, lift_chart
 from reportgen.features.columns import across, interval_columns, key_columns, side_by_side
 from reportgen.features.contribution import Contribution, LiveFinding, found
 from reportgen.formulas.cells import Column
@@ -91,7 +91,7 @@ def analyse(study: Study) -> Contribution:
                 if ranking.number == lead.number and ranking is not lead
             ),
         ]
-        charts += [plots.gain_chart(study, rankings), plots.lift_chart(study, rankings)]
+        charts += [gain_chart(study, rankings), lift_chart(study, rankings)]
     guide = (
         "The model learnt from the training rows, and never saw the holdout rows. Trust the holdout, because "
         "it shows what to expect next time."

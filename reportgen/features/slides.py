@@ -10,8 +10,8 @@ import numpy as np
 from reportgen.core.inputs import capital
 from reportgen.core.outcomes import Uplift
 from reportgen.core.study import Study, best_of
-from reportgen.features import charts as plots
 from reportgen.features.breakdown import figure_by_part
+from reportgen.features.charts import MOST_CURVES, gain_chart, lift_chart, marked_profit_chart, reach_charts
 from reportgen.features.columns import labels
 from reportgen.features.contact_list import plan
 from reportgen.features.contribution import Contribution
@@ -170,7 +170,7 @@ def arms_named(study: Study) -> str:
 
 def reach(material: SlideSources) -> Iterator[Slide]:
     study = material.study
-    charts = [uncluttered(each) for each in plots.reach_charts(study)]
+    charts = [uncluttered(each) for each in reach_charts(study)]
     if len(charts) > 2:  # a lender's first chart is the bad rate
         yield Slide(_bad_rate(study), (Charts(tuple(charts[:1])),))
     yield Slide(reached(study), (Charts(tuple(charts[-2:])),))
@@ -245,7 +245,7 @@ def profit(material: SlideSources) -> Iterator[Slide]:
         )
     if lead.listed is not None and study.objective.hold_back:
         notes.append("The curve ends before 100% because the control group is never contacted.")
-    chart = plots.marked_profit_chart(study)
+    chart = marked_profit_chart(study)
     yield Slide(f"{capital(outcome)}; {blanket}", (Charts((chart,)), remark(" ".join(notes))))
 
 
@@ -305,9 +305,9 @@ def between_models(material: SlideSources) -> Iterator[Slide]:
         title += ", by more than chance"
     elif material.found("too_close_to_call"):
         title += ", but it is too close to call"
-    drawn = list(dict.fromkeys([best, study.lead, *study.rankings]))[: plots.MOST_CURVES]
+    drawn = list(dict.fromkeys([best, study.lead, *study.rankings]))[:MOST_CURVES]
     drawn.sort(key=study.rankings.index)
-    chart = plots.gain_chart(study, drawn) if study.lead.curve.outcome.has_lift else material.charts[0]
+    chart = gain_chart(study, drawn) if study.lead.curve.outcome.has_lift else material.charts[0]
     verdicts = map(said, material.found("better_model", "too_close_to_call"))
     warnings = material.warnings(of_the_decision=False)
     notes = warnings[:MOST_WARNINGS] + ["The workbook has more warnings."] * (len(warnings) > MOST_WARNINGS)
@@ -335,12 +335,12 @@ def between_splits(material: SlideSources) -> Iterator[Slide]:
     if lead.split is None:
         return
     splits = [each for each in study.every_ranking if each.number == lead.number and each is not lead]
-    drawn = [lead, *splits][: plots.MOST_CURVES]
+    drawn = [lead, *splits][:MOST_CURVES]
     gap = max(each.quality.auc.value for each in splits) - lead.quality.auc.value
     title = f"The ranking holds up on {unseen}"
     if gap >= VISIBLE_GAP or any(each.code == "overfit" for each in material.findings(of_the_decision=True)):
         title = f"The ranking is weaker on {unseen}, so these slides rest on those"
-    yield Slide(title, row_of_charts([plots.gain_chart(study, drawn), plots.lift_chart(study, drawn)]))
+    yield Slide(title, row_of_charts([gain_chart(study, drawn), lift_chart(study, drawn)]))
 
 
 def _rate_at_the_cutoff(study: Study) -> tuple[str, Axis]:

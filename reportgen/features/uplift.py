@@ -13,7 +13,17 @@ from reportgen.core.resampling import percentile_interval
 from reportgen.core.statistics import ALPHA, area_over_random, uplift_interval, z_critical
 from reportgen.core.study import Study, same_data
 from reportgen.dataset import Floats
-from reportgen.features import charts as plots
+from reportgen.features.charts import (
+    MOST_CURVES,
+    bin_axis,
+    curves,
+    drawn_rankings,
+    in_the_data,
+    marked_profit_chart,
+    on_the_decision,
+    share_axis,
+    with_cutoff,
+)
 from reportgen.features.columns import UpliftColumns, across, band, interval_columns, key_columns, whiskers
 from reportgen.features.contribution import Contribution, LiveFinding, found
 from reportgen.formulas.cells import Column
@@ -77,12 +87,10 @@ def analyse(study: Study) -> Contribution:
             Records.of_table("uplift_bins", ranking.keys, tables[ranking]),
             Records("summary", ranking.keys, figures),
         ]
-    by_bin, profit = _uplift_chart(study.lead, tables[study.lead]), plots.marked_profit_chart(study)
+    by_bin, profit = _uplift_chart(study.lead, tables[study.lead]), marked_profit_chart(study)
     is_priced = study.objective.priced.value
     charts = (_extra_chart(study), profit if is_priced else by_bin)
-    blocks.append(
-        Charts((_qini_chart(study, rankings[: plots.MOST_CURVES]), *([by_bin] if is_priced else [])))
-    )
+    blocks.append(Charts((_qini_chart(study, rankings[:MOST_CURVES]), *([by_bin] if is_priced else []))))
     if not is_priced:
         blocks.append(Charts((profit,), shown_while=study.objective.priced, media=PAGE))
     guide = (
@@ -186,24 +194,24 @@ def _by_bin(ranking: Ranking, is_lead: bool) -> Table:
 
 def _extra_chart(study: Study) -> Chart:
     """Draw what contacting each share would add. It has the same basis as the headline."""
-    rankings, outcome = plots.drawn_rankings(study), study.lead.curve.outcome
+    rankings, outcome = drawn_rankings(study), study.lead.curve.outcome
     title = f"Extra {_gained(study)}"
 
     def extra(ranking: Ranking, points: Points) -> Column:
         return points.column(title, outcome.gained(points.selection) * ranking.audience.scale, ONE_DECIMAL)
 
-    series, first = plots.curves(rankings, plots.on_the_decision, extra, title), rankings[0]
+    series, first = curves(rankings, on_the_decision, extra, title), rankings[0]
     at_random = first.cell_group("Reference lines").column(
         title, first.lines.depth * outcome.gained(first.cutoff.selection.whole), ONE_DECIMAL
     )
     chart = Chart(
         f"{title} from contacting",
         f"This shows the extra {_gained(study)} that contacting each share would add.",
-        plots.share_axis(study, first.listed is not None),
+        share_axis(study, first.listed is not None),
         Axis(title, WHOLE),
         (*series, Series("At random", first.lines.depth, at_random, "baseline")),
     )
-    return plots.with_cutoff(study, chart, outcome.gained)
+    return with_cutoff(study, chart, outcome.gained)
 
 
 def _qini_chart(study: Study, rankings: Sequence[Ranking]) -> Chart:
@@ -211,7 +219,7 @@ def _qini_chart(study: Study, rankings: Sequence[Ranking]) -> Chart:
         """Return the Qini at each point. It is drawn as 0 until both arms have a row."""
         return points.column("Qini", points.read(_arms(ranking).qini), ONE_DECIMAL)
 
-    series, first = plots.curves(rankings, plots.in_the_data, qini, "Qini"), rankings[0]
+    series, first = curves(rankings, in_the_data, qini, "Qini"), rankings[0]
     points, draws = first.data_points, first.bootstrap.draws
     if len(rankings) == 1 and draws.qini is not None:
         interval = percentile_interval(draws.at(draws.qini, points.depth.value))
@@ -223,7 +231,7 @@ def _qini_chart(study: Study, rankings: Sequence[Ranking]) -> Chart:
         "Qini",
         f"This shows the extra {study.words.amount or 'responses'} among the treated rows alone, added "
         "up down the ranking.",
-        plots.share_axis(study),
+        share_axis(study),
         Axis(f"Extra {_gained(study)} among the treated", WHOLE),
         (*series, Series("At random", first.lines.depth, at_random, "baseline")),
     )
@@ -238,7 +246,7 @@ def _uplift_chart(ranking: Ranking, table: Table) -> Chart:
     return Chart(
         ranking.titled(f"Uplift by {noun}"),
         f"This shows how much contact raised the {figure} in each {noun}, with a 95% interval.",
-        plots.bin_axis(ranking),
+        bin_axis(ranking),
         Axis(f"Rise in {figure} from contact", format),
         (
             Series(

@@ -14,7 +14,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-# The name of every operation. Each is spelt in outputs/excel/operations.py and templates/operations.js.
+# The name of every operation. Each is spelt in outputs/excel/spelling.py and templates/operations.js.
 
 Operation = Literal[
     # Operators

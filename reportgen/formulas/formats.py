@@ -147,7 +147,8 @@ def for_scores(scores: Any) -> Format:
         return WHOLE
     decimals = max(2, 3 - math.floor(math.log10(largest * 0.999)))
     # Where many scores would show as zero, all of them get further decimals.
-    small = np.quantile(sizes[sizes > 0], 0.2)
+    positive = np.sort(sizes[sizes > 0])
+    small = positive[len(positive) // 5]
     return Format(min(max(decimals, -math.floor(math.log10(small))), MOST_DECIMALS))
 
 

@@ -252,7 +252,8 @@ def _sentences(study: Study, counts: dict[str, Any]) -> Iterator[str]:
     ranking, objective = study.lead, study.objective
     listed = f"{counts['selected'] - counts['held_back']:,} of {counts['rows']:,} {study.words.rows}"
     if objective.action.rule_names_the_rest:
-        yield f"The list has the {listed} to decline. The rule for approving: {ranking.cutoff_rule.rule.value}."
+        rule = ranking.cutoff_rule.rule.value
+        yield f"The list has the {listed} to decline. The rule for approving: {rule}."
     elif not counts["selected"]:
         yield f"The contact list is empty. {why_nobody(study).value}"
     else:

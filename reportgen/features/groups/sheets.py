@@ -12,7 +12,7 @@ from reportgen.core.inputs import capital
 from reportgen.core.ranking import Ranking
 from reportgen.core.study import Study
 from reportgen.core.tally import NEGATIVES, POSITIVES
-from reportgen.features import charts as plots
+from reportgen.features.charts import gain_chart, lift_chart
 from reportgen.features.contribution import Contribution, LiveFinding
 from reportgen.features.groups.calculation import LIVE_GROUPS, GroupTable, of_split
 from reportgen.features.groups.drivers import drivers
@@ -116,7 +116,7 @@ PAGE_ROWS = 100
 
 
 def calculation(study: Study, chain: GroupTable, results: GroupResults) -> Section:
-    charts = (plots.gain_chart(study, study.rankings), plots.lift_chart(study, study.rankings))
+    charts = (gain_chart(study, study.rankings), lift_chart(study, study.rankings))
     blocks: list[Block] = [_groups(chain), _ranking_for_the_page(results)]
     if chain.is_live:
         rankings = sorted(study.every_ranking, key=lambda each: each is not study.lead)

@@ -337,10 +337,10 @@ def analyse(study: Study) -> Contribution:
     tracks = [track for _, tracks in followed for track in tracks] + (
         splits.tracks(study) if settings.split else []
     )
-    checks = checks(study, tracks)
-    parts = [checks, *(part for part, _ in followed)]
+    sheet = checks(study, tracks)
+    parts = [sheet, *(part for part, _ in followed)]
     return replace(
-        checks,
+        sheet,
         sections=[each for part in parts for each in part.sections],
         records=[each for part in parts for each in part.records],
         findings=[each for part in parts for each in part.findings],

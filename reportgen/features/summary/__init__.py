@@ -1,1 +1,1 @@
-"""Gives the answer: the headline, the figures at the cutoff, the findings, and the Summary and About sheets."""
+"""Gives the answer: the headline, the figures at the cutoff, the findings, and the first sheet."""

@@ -274,7 +274,8 @@ def id_text(cell: str, kind: Kind) -> str:
     return f"""CASE
         WHEN LENGTH({text}) > 6 AND REGEXP_MATCHES({text}, '^[A-Za-z0-9_-]+$') THEN {text}
         WHEN {tidied} IN ({sql.texts(joining.NO_ID_WORDS)}) THEN NULL
-        WHEN REGEXP_MATCHES({tidied}, '{joining.WHOLE_WITH_DECIMALS}') THEN REGEXP_REPLACE({tidied}, '[.]0+$', '')
+        WHEN REGEXP_MATCHES({tidied}, '{joining.WHOLE_WITH_DECIMALS}')
+            THEN REGEXP_REPLACE({tidied}, '[.]0+$', '')
         ELSE {tidied} END"""
 
 

@@ -155,7 +155,7 @@ _KINDS: dict[str, Kind] = {
     "timestamp.*": "timestamp",
 }
 
-_QueryResult = TypeVar("Result")
+_QueryResult = TypeVar("_QueryResult")
 
 
 class DuckEngine(Engine):
