@@ -114,6 +114,35 @@ def customers(random: np.random.Generator, rows: int = 6_000) -> pd.DataFrame:
     )
 
 
+def mailing(random: np.random.Generator, rows: int = 12_000) -> pd.DataFrame:
+    """A past mailing with a control group. Gold members buy rarely but spend the most.
+
+    The offer moves those who have stayed away for six months or more, and nobody else.
+    """
+    tier = random.choice(["basic", "silver", "gold"], rows, p=[0.55, 0.3, 0.15])
+    channel, months = random.choice(["shop", "web"], rows), random.integers(1, 13, rows)
+    offered, of_tier = random.random(rows) < 0.5, [tier == "gold", tier == "silver"]
+    bought = random.random(rows) < np.select(of_tier, [0.06, 0.1], 0.14) + offered * (months >= 6) * 0.09
+    basket = np.select(of_tier, [120, 30], 8) * np.where(channel == "web", 1.4, 1)
+    return pd.DataFrame(
+        {
+            "tier": tier,
+            "channel": channel,
+            "months_away": months,
+            "arm": np.where(offered, "offer", "none"),
+            "bought": bought.astype(int),
+            "revenue": (bought * basket * random.gamma(4, 0.25, rows)).round(2),
+        }
+    )
+
+
+def members(random: np.random.Generator, rows: int = 2_000) -> pd.DataFrame:
+    """The list for the next mailing, which has no outcomes yet."""
+    frame = mailing(random, rows)[["tier", "channel", "months_away"]]
+    frame.insert(0, "member", [f"M{number:04d}" for number in range(1, rows + 1)])
+    return frame
+
+
 def main(folder: Path) -> None:
     random = np.random.default_rng(SEED)
     files = {
@@ -124,6 +153,8 @@ def main(folder: Path) -> None:
         "experiment": experiment(random),
         "prospects": campaign(random, 2_000)[["customer", "region", "new_model"]],
         "customers": customers(random),
+        "mailing": mailing(random),
+        "members": members(random),
     }
     folder.mkdir(parents=True, exist_ok=True)
     for name, frame in files.items():

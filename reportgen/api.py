@@ -14,8 +14,8 @@ from numpy.typing import ArrayLike
 
 from reportgen.errors import InputError, did_you_mean, listed, quoted, require_extra
 from reportgen.options.combinations import in_python_words, with_keywords
+from reportgen.options.parsing import UnsavedWorkbook
 from reportgen.options.settings import OPTIONS, Settings
-from reportgen.options.stored_names import UnsavedWorkbook
 from reportgen.outputs import saving
 from reportgen.outputs.saving import COMPANIONS, Destination, FileHashes, input_paths, stale_notice, stem_of
 from reportgen.outputs.terminal import summary_text

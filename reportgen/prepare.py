@@ -140,7 +140,8 @@ def prepare(
     true_rate = inputs.base_rate if kind is Responses and not has_classes(settings) else None
     groups = None
     if isinstance(data, Dataset) and group_counts is not None:
-        groups = GroupTable(group_counts, data.roles.training, inputs.base_rate, bool(settings.weight))
+        places = None if new_rows is None else new_rows.places
+        groups = GroupTable(group_counts, data.roles.training, true_rate, words, settings.is_labelled, places)
         data = scored_by_group(data, groups.scores)
     source = MemorySource(data) if isinstance(data, Dataset) else data
     listed = {} if new_rows is None else _list_scores(new_rows, source, objective, groups)
@@ -276,7 +277,8 @@ class _Ranker:
         if groups is None:
             counts = counts_of(tally, cell_group, self.true_rate, money, labelled=settings.is_labelled)
         else:
-            counts = groups.counts_of(split, tally, cell_group, money)
+            by_amount = groups.measure.of_amount and settings.action == "contact"
+            counts = replace(groups.counts_of(split, tally, cell_group, money), by_amount=by_amount)
         merged = None
         if not is_live(groups) and tally.merged.any():
             content = Typed(tally.merged.astype(int))

@@ -15,7 +15,7 @@ from reportgen import describe
 from reportgen.core.tally import NotKeptError
 from reportgen.options.parsing import CODES, flag_of
 from reportgen.options.settings import OPTIONS
-from tests.support.gallery import GALLERY, campaign
+from tests.support.gallery import GALLERY, campaign, example
 from tests.support.programs import ROOT
 from tests.support.samples import EXAMPLES, column, report_of, scored
 
@@ -69,9 +69,11 @@ def test_every_option_and_finding_is_documented():
 
 def test_every_documented_column_exists():
     names = "priced groups found list compared monitored checked grades classes uplift"
+    names += " groups_by_amount found_by_uplift"
     approving = campaign(segment="region", good_profit=1, bad_loss=5)
+    every_arm = example("mailing", label="bought", amount="revenue", treatment="arm", control="none")
     columns = {}
-    for build in (*map(GALLERY.get, names.split()), approving):
+    for build in (*map(GALLERY.get, names.split()), approving, every_arm):
         for table, frame in build().tables.items():
             columns.setdefault(table, set()).update(frame.columns)
     documented = dict(

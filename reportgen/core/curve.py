@@ -13,6 +13,7 @@ from reportgen.core.outcomes import (
     AmountUplift,
     Outcome,
     Responses,
+    ResponsesByAmount,
     SignedAmounts,
     Uplift,
     has_shares,
@@ -48,7 +49,7 @@ class ThresholdTable:
         running = {measure: self.totals.weighted(measure, each) for measure, each in counts.running.items()}
         sums = (each.value for measure, each in running.items() if measure not in AMOUNT_OF.values())
         self.count = for_counts(*sums)
-        self.outcome = outcome = _kind_of(running)(running, self.totals, self.count, money)
+        self.outcome = outcome = _kind_of(running, counts.by_amount)(running, self.totals, self.count, money)
         self.contacts, self.depth, self.amount = outcome.contacts, outcome.depth, outcome.amount
         if not counts.may_add_nobody:
             never_zero(self.contacts)
@@ -115,11 +116,11 @@ class ThresholdTable:
             raise NotKeptError
 
 
-def _kind_of(running: Mapping[str, Expr]) -> type[Outcome]:
+def _kind_of(running: Mapping[str, Expr], by_amount: bool) -> type[Outcome]:
     if ARMS[0] in running:
         return AmountUplift if has_arm_amounts(running) else Uplift
     if NEGATIVES in running:
-        return Responses
+        return ResponsesByAmount if by_amount else Responses
     return Amounts if has_shares(running) else SignedAmounts
 
 

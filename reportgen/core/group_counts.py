@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from reportgen.core.resampling import CONTROL, TREATED, Sums, arm_sums
-from reportgen.core.tally import AMOUNT, NEGATIVE_AMOUNT, NEGATIVES, POSITIVES, squared
+from reportgen.core.tally import AMOUNT, NEGATIVE_AMOUNT, NEGATIVES, POSITIVES, Tally, squared
 from reportgen.dataset import Column, Dataset, Floats, Integers, ReadAs, Sample, Unreadable
 from reportgen.options.settings import Settings
 
@@ -32,6 +32,23 @@ class Measure:
     @property
     def is_rate(self) -> bool:
         return not (self.of_amount or self.is_uplift)
+
+    @property
+    def key(self) -> str:
+        """Return the name of `per_row` in the public tables."""
+        if self.is_uplift:
+            return "amount_uplift" if self.of_amount else "uplift"
+        return "amount_per_row" if self.of_amount else "rate"
+
+    @property
+    def name(self) -> str:
+        """Return what `per_row` is called in a sentence."""
+        return self.key.replace("_", " ")
+
+    @property
+    def score_name(self) -> str:
+        """Return what `score` is called in a sentence."""
+        return "probability" if self.is_rate else "loss per row" if self.lowest_first else self.name
 
     def per_row(self, sums: Sums) -> Floats:
         """Return each group's rate, amount per row or uplift. It is NaN where a group or an arm is empty."""
@@ -180,24 +197,38 @@ def group_sums(sample: Sample, codes: Integers, groups: int) -> dict[str, Floats
     return totals
 
 
-def two_rows_a_group(sums: Sums) -> Sample:
-    """Turn sums per group back into rows without scores: every group's positives, then their negatives."""
-    groups = len(sums[POSITIVES])
+def rows_of_sums(sums: Sums, *, labelled: bool) -> Sample:
+    """Turn sums per group back into rows without scores: a row for every group, for each arm and class."""
+    groups, arms = len(sums[POSITIVES]), (TREATED, CONTROL) if TREATED + POSITIVES in sums else ("",)
+    classes = (True, False) if labelled else (True,)
+    parts = [(arm, is_positive) for arm in arms for is_positive in classes]
 
-    def both(of_positives: str, of_negatives: str) -> Floats | None:
+    def each_part(of_positives: str, of_negatives: str) -> Floats | None:
         if of_positives not in sums:
             return None
-        return np.append(sums[of_positives], sums.get(of_negatives, np.zeros(groups)))
+        names = (arm + (of_positives if is_positive else of_negatives) for arm, is_positive in parts)
+        return np.concatenate([sums.get(name, np.zeros(groups)) for name in names])
 
     return Sample(
         scores=(),
-        positive=(np.repeat([True, False], groups),),
-        weight=both(POSITIVES, NEGATIVES),
-        weight_squared=both(squared(POSITIVES), squared(NEGATIVES)),
-        amount=both(AMOUNT, NEGATIVE_AMOUNT),
-        amount_squared=both(squared(AMOUNT), squared(NEGATIVE_AMOUNT)),
+        positive=(np.repeat([is_positive for _, is_positive in parts], groups),) if labelled else (),
+        weight=each_part(POSITIVES, NEGATIVES),
+        weight_squared=each_part(squared(POSITIVES), squared(NEGATIVES)),
+        amount=each_part(AMOUNT, NEGATIVE_AMOUNT),
+        amount_squared=each_part(squared(AMOUNT), squared(NEGATIVE_AMOUNT)),
         negatives_have_amounts=NEGATIVE_AMOUNT in sums,
+        treated=np.repeat([arm == TREATED for arm, _ in parts], groups) if len(arms) > 1 else None,
     )
+
+
+def tally_of_groups(scores: Floats, sums: Sums) -> Tally:
+    """Add up groups from the highest score down. Groups that have no rows are left out."""
+    has_rows = sums[POSITIVES] + sums[NEGATIVES] > 0
+    rising, places = np.unique(-scores[has_rows], return_inverse=True)
+    running = {
+        name: np.cumsum(np.bincount(places, each[has_rows]), dtype=float) for name, each in sums.items()
+    }
+    return Tally(-rising, np.append(-rising[1:], np.nan), running)
 
 
 def sums_by_part(sample: Sample, codes: Integers, groups: int, part: Integers, parts: int) -> list[Sums]:
@@ -227,10 +258,10 @@ def group_sizes(sums: Sums) -> Floats:
     return np.round(rows**2 / np.where(squares > 0, squares, 1), 6)
 
 
-def scored_by_group(dataset: Dataset, probability: Floats) -> Dataset:
+def scored_by_group(dataset: Dataset, scores: Floats) -> Dataset:
     def scored(sample: Sample) -> Sample:
         assert sample.groups is not None
-        return replace(sample, scores=(probability[sample.groups.codes],))
+        return replace(sample, scores=(scores[sample.groups.codes],))
 
     return replace(
         dataset, sample=scored(dataset.sample), pending=dataset.pending and scored(dataset.pending)

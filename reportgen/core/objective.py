@@ -196,7 +196,7 @@ def _threshold_cell(settings: Settings) -> Cell:
 
 class Objective:
     def __init__(self, settings: Settings, words: Words, inputs: Inputs) -> None:
-        self.inputs = inputs
+        self.inputs, self.is_labelled = inputs, settings.is_labelled
         self.action = action = action_of(settings, words)
         self.prices = action.prices(settings)
         has_rates = settings.is_labelled and not settings.treatment

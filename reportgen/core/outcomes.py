@@ -25,7 +25,7 @@ from reportgen.dataset import Floats
 from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import UNDEFINED, Expr, Typed
 from reportgen.formulas.formats import LIFT, ONE_DECIMAL, PERCENT, WHOLE, Format, for_counts, spell_share
-from reportgen.formulas.functions import absolute, all_of, largest, last, when
+from reportgen.formulas.functions import absolute, all_of, largest, when
 from reportgen.formulas.text import joined, say
 
 # This module says what every kind of outcome supplies.
@@ -94,6 +94,10 @@ class Outcome(ABC):
     def gained(selection: Selection) -> Expr:
         """Return what the ranking looks for: responses, or an amount."""
         return selection.responses
+
+    def sought(self, selection: Selection) -> Expr:
+        """Return what the order of groups aims at. It differs from `gained` if amounts rank labelled rows."""
+        return self.gained(selection)
 
     def gain(self, selection: Selection) -> Expr:
         return self.gained(selection) / self.gained(selection.whole)
@@ -224,7 +228,7 @@ class Responses(Outcome):
         return when(totals.correction.applies, adjusted, as_counted)
 
 
-# Where rows have an amount and no label, the ranking looks for the money.
+# Where rows have an amount and no label, or groups are ranked by amount, the ranking looks for the money.
 
 
 class Amounts(Outcome):
@@ -270,16 +274,51 @@ class SignedAmounts(Amounts):
 
     def readouts(self, selection: Selection, words: Words) -> Iterator[NamedFigure]:
         yield from super().readouts(selection, words)
-        each = Format(2, prefix=words.currency)
-        yield NamedFigure("amount_per_row", "Amount each", self.gained(selection) / selection.rows, each)
+        yield _per_row(selection, words)
 
     def reach(self, selection: Selection, words: Words, all_gained: Expr) -> Expr:
-        amount = self.money.spell(self.gained(selection))
-        return say("reach {amount} of {noun}", amount=amount, noun=words.gained)
+        return _reach(selection, words, self.money)
 
     def comparison(self, selection: Selection, words: Words) -> Expr:
-        at_random = self.gained(selection.whole) * selection.depth
-        return say(". Picking as many at random would reach {amount}", amount=self.money.spell(at_random))
+        return _at_random(selection, self.money)
+
+
+class ResponsesByAmount(Responses):
+    """These rows have a label, but their groups are ranked by amount, so the report leads with the money."""
+
+    has_lift = False
+    tiles = ("amount", "amount_per_row")
+
+    def sought(self, selection: Selection) -> Expr:
+        return Amounts.gained(selection)
+
+    def readouts(self, selection: Selection, words: Words) -> Iterator[NamedFigure]:
+        for each in super().readouts(selection, words):
+            if each.key == "cumulative_lift":  # A lift below 1 is no fault here.
+                yield replace(each, label="Response rate / overall rate (lift)", note="")
+            else:
+                yield each
+        yield _per_row(selection, words)
+
+    def reach(self, selection: Selection, words: Words, all_gained: Expr) -> Expr:
+        return _reach(selection, words, self.money)
+
+    def comparison(self, selection: Selection, words: Words) -> Expr:
+        return _at_random(selection, self.money)
+
+
+def _per_row(selection: Selection, words: Words) -> NamedFigure:
+    each = Amounts.gained(selection) / selection.rows
+    return NamedFigure("amount_per_row", "Amount each", each, Format(2, prefix=words.currency))
+
+
+def _reach(selection: Selection, words: Words, money: Format) -> Expr:
+    return say("reach {amount} of {noun}", amount=money.spell(Amounts.gained(selection)), noun=words.amount)
+
+
+def _at_random(selection: Selection, money: Format) -> Expr:
+    amount = money.spell(Amounts.gained(selection.whole) * selection.depth)
+    return say(". Picking as many at random would reach {amount}", amount=amount)
 
 
 # In an experiment, the ranking looks for the responses that contact causes.
@@ -385,14 +424,20 @@ class Uplift(Outcome):
             self.responses = Column("Extra responses if all contacted", extra, ONE_DECIMAL, "extra_responses")
             self.own_columns += (self.responses,)
             all_responses = totals.cell_group.cell(
-                "Extra responses if everyone is contacted", last(self.responses), ONE_DECIMAL, "total_extra"
+                "Extra responses if everyone is contacted",
+                totals.final(self.responses),
+                ONE_DECIMAL,
+                "total_extra",
             )
         if has_amount:
             self.amount = Column(
                 "Extra amount if all contacted", arms.extra(arms.qini), money, "extra_amount"
             )
             all_amount = totals.cell_group.cell(
-                "Extra amount if everyone is contacted", last(self.amount), money, "total_extra_amount"
+                "Extra amount if everyone is contacted",
+                totals.final(self.amount),
+                money,
+                "total_extra_amount",
             )
         self.whole = Selection(totals.rows, all_responses, all_amount)
         self.captured = self.responses if self.amount is None else self.amount
@@ -403,7 +448,7 @@ class Uplift(Outcome):
         return {
             each.key or "": self.totals.cell_group.cell(
                 f"{each.label}, in all",
-                (last if "amount" in (each.key or "") else largest)(each),
+                (self.totals.final if "amount" in (each.key or "") else largest)(each),
                 each.format,
             )
             for each in self.arms.columns

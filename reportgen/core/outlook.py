@@ -254,6 +254,8 @@ class CrossValidated(Protocol):
 
     auc: float
     auc_variance: float
+    lead: float  # how far the order beats random picking, where the measure is not a rate
+    lead_variance: float
     gains: Floats  # at each whole percent
 
     @property
@@ -261,6 +263,8 @@ class CrossValidated(Protocol):
 
     @property
     def ranking_flatters(self) -> bool: ...
+
+    def at(self, depth: float) -> Selection: ...
 
     def gain_at(self, depth: float) -> float: ...
 
@@ -314,7 +318,7 @@ def outlook_of(ranking: Ranking, folds: CrossValidated | None, most_profit: floa
         elif objective.by_profit.value:
             profit -= luck_of_the_cutoff(cutoff, ranking.counted.slices) * cutoff.per_data_row.value
         profit = min(profit, measured, most_profit)
-    gain, measured_gain = (float(outcome.gain(each).value) for each in (selection, cutoff.selection))
+    sought, measured_sought = (float(outcome.sought(each).value) for each in (selection, cutoff.selection))
     margin = float(target.margin(selection.each(lambda figure: figure / (1 - objective.hold_back))).value)
     is_short = target.rate_given is not None and margin < -CLEARLY_LOWER * target.level.value - 1e-9
     may_act_on_nobody = objective.by_profit.value and not target.option
@@ -326,12 +330,12 @@ def outlook_of(ranking: Ranking, folds: CrossValidated | None, most_profit: floa
         ranking,
         selection,
         profit,
-        gain,
+        float(outcome.gain(selection).value),
         auc,
         auc_variance,
         margin,
         profit_is_lower=bool(profit < measured - CLEARLY_LOWER * abs(measured)),
-        gain_is_lower=bool(gain < measured_gain * (1 - CLEARLY_LOWER)),
+        gain_is_lower=bool(sought < measured_sought - CLEARLY_LOWER * abs(measured_sought)),
         profit_is_luck=bool(may_act_on_nobody and profit <= 0 < measured),
         misses_target=bool(is_short and not cutoff.misses_target.value and np.isfinite(margin)),
     )

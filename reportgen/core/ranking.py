@@ -11,7 +11,7 @@ from reportgen.core.counting import TallyAndStatistics
 from reportgen.core.curve import MOST_STEPS_DRAWN, AtDepth, Points, ReferenceLines, ThresholdTable
 from reportgen.core.cutoff import DRAW, Audience, Cutoff, CutoffRule, Population, Rules, rows_passing
 from reportgen.core.deciles import Binning, Bins
-from reportgen.core.group_counts import GroupCounts
+from reportgen.core.group_counts import GroupCounts, Measure
 from reportgen.core.inputs import UNCHANGED, Inputs, Words
 from reportgen.core.objective import Objective
 from reportgen.core.resampling import Draws, large_amounts, percentile_interval, redraw
@@ -116,7 +116,10 @@ class RankedGroups(Protocol):
     ranked_groups: Cell  # how many groups have rows
     name: Column
     rows: Column
-    probability: Column
+    measure: Measure  # what the groups are ranked by
+    score: Column  # each group's value of that measure, such as its probability
+    scores: Floats  # highest for the best group; the last is for groups that the data never had
+    is_labelled: bool  # whether the rows have an outcome, and not only an amount
 
     @property
     def in_rank_order(self) -> np.ndarray:

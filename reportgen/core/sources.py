@@ -41,7 +41,7 @@ from reportgen.core.sorting import (
     taken,
 )
 from reportgen.core.statistics import CLASSES, variance_of_mean
-from reportgen.core.tally import NEGATIVES, POSITIVES, ByClass, Tally, distinct, joined, squared
+from reportgen.core.tally import NEGATIVES, POSITIVES, ByClass, Tally, distinct, squared
 from reportgen.core.thinning import Request, RequestPlan
 from reportgen.dataset import Categories, Column, Dataset, Floats, Integers, Model, Origin, Roles, Sample
 
@@ -420,13 +420,6 @@ class MemorySource:
 def sorted_sample(sample: Sample, high_is_best: bool) -> SortedRows:
     """Sort the sample by its first model's scores."""
     return _sorted(_without_zero_weights({**rows_of(sample), _VALUE: sample.scores[0]}), high_is_best)
-
-
-def whole_tally(sample: Sample, high_is_best: bool) -> Tally:
-    """Return the first model's tally, with a row for every distinct score."""
-    ranked = sorted_sample(sample, high_is_best)
-    work = dict.fromkeys(range(len(ranked.spans)), lambda chunk: chunk.tally(chunk.ends))
-    return joined([tally for _, tally in ranked.each(work)])
 
 
 def take(sample: Sample, rows: Integers | slice) -> Sample:

@@ -237,9 +237,9 @@ class Study:
             self.lead.cutoff.placement.own_position.after(self.lead.curve.counts.threshold),
         )
         selected = self.groups.ranked_groups - count_below(
-            self.groups.probability,
+            self.groups.score,
             self.lead.cell_group("The cutoff as a rule").figure(
-                "Last score selected", threshold, self.groups.probability.format
+                "Last score selected", threshold, self.groups.score.format
             ),
         )
         return CellGroup("The cutoff as a rule").cell(
@@ -275,6 +275,11 @@ class Study:
     def has_responses(self) -> bool:
         """Test whether this is an ordinary gain report, which has a label and is no experiment."""
         return self.lead.curve.confusion is not None
+
+    @property
+    def is_ranked_by_rate(self) -> bool:
+        """Test whether the order aims at the positives, so that AUC can judge it."""
+        return self.groups is None or self.groups.measure.is_rate
 
     @property
     def has_classes(self) -> bool:

@@ -8,7 +8,6 @@ from typing import Generic, Protocol, TypeVar, cast
 
 import numpy as np
 
-from reportgen.core import tally as measures
 from reportgen.core.tally import (
     AMOUNT,
     AMOUNT_OF,
@@ -37,7 +36,7 @@ from reportgen.formulas.formats import (
     for_rates,
     for_scores,
 )
-from reportgen.formulas.functions import is_number, largest, last, when
+from reportgen.formulas.functions import is_number, largest, last, look_up, when
 
 # This module holds a ranking's totals, adjusted to the true base rate where one is given.
 
@@ -63,6 +62,11 @@ class Totals:
     amount: Cell | None
     rounding: Cell  # numbers of rows that differ by less than this are equal
     correction: Correction | None = None
+    last_step: Cell | None = None  # where the threshold table ends in spare rows
+
+    def final(self, running: Expr) -> Expr:
+        """Return a column of the threshold table at the step that selects everyone."""
+        return last(running) if self.last_step is None else look_up(running, self.last_step)
 
     def weighted(self, measure: str, counted: Expr) -> Expr:
         return weighted(self.weights, measure, counted)
@@ -145,18 +149,6 @@ def _class_weights(cell_group: CellGroup, true_rate: Cell, positives: Cell, nega
 
 # A threshold table starts from these counts: a running total of each measure at each step.
 
-LABELS = {
-    POSITIVES: "Positives",
-    NEGATIVES: "Negatives",
-    AMOUNT: "Amount",
-    NEGATIVE_AMOUNT: "Amount of negatives",
-    measures.EXTRA_RESPONSES: "Extra responses",
-    measures.TREATED_POSITIVES: "Treated positives",
-    measures.TREATED_NEGATIVES: "Treated negatives",
-    measures.CONTROL_POSITIVES: "Control positives",
-    measures.CONTROL_NEGATIVES: "Control negatives",
-}
-
 
 @dataclass(frozen=True)
 class ThresholdCounts:
@@ -173,7 +165,18 @@ class ThresholdCounts:
     steps_in_use: Cell | None = None
     is_spare: Expr | None = None
     are_groups: bool = False
+    by_amount: bool = False  # whether those groups are contacted for their amounts
     may_add_nobody: bool = False  # whether the first step can be empty, as a group can be in the holdout
+
+
+def label_of(measure: str, measures: Mapping[str, object], *, labelled: bool) -> str:
+    """Return the heading of a measure's column, such as "Treated positives", among these `measures`."""
+    words = measure.replace(NEGATIVE_AMOUNT, "amount of negatives")
+    if words.endswith(AMOUNT) and NEGATIVE_AMOUNT in measures:
+        words += " of positives"
+    if not labelled:
+        words = "rows" if words == POSITIVES else words.removesuffix(f"_{POSITIVES}")
+    return words.replace("_", " ").capitalize()
 
 
 def step_column(rows: int) -> Column:
@@ -194,11 +197,11 @@ def counts_of(
 ) -> ThresholdCounts:
     """Type a tally's running totals into columns."""
     if ARMS[0] in tally:
-        names = {arm: (LABELS[arm], arm) for arm in ARMS}
+        names = {arm: (label_of(arm, tally.running, labelled=True), arm) for arm in ARMS}
         if not labelled:
             names = {ARMS[0]: ("Treated", "treated"), ARMS[2]: ("Control", "control")}
         for amount in (AMOUNT_OF[arm] for arm in ARMS if AMOUNT_OF[arm] in tally):
-            label = amount.replace("negative_amount", "amount of negatives").replace("_", " ").capitalize()
+            label = label_of(amount, tally.running, labelled=labelled)
             names[amount] = (label, "" if AMOUNT_OF[ARMS[1]] in tally else amount)
     else:
         names = (

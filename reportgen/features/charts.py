@@ -306,11 +306,11 @@ def reach_charts(study: Study) -> list[Chart]:
         each = Axis("Amount per row", replace(outcome.money, decimals=max(outcome.money.decimals, 1)))
 
         def per_row(top: Selection, of_nobody: Expr | float = UNDEFINED) -> Expr:
-            return ratio(outcome.gained(top), top.rows, of_nobody)
+            return ratio(outcome.sought(top), top.rows, of_nobody)
 
         axis = Axis(f"Amount of those {objective.action.done}", outcome.money)
         charts.append(
-            (_plain_chart(study, rankings, "Amount", axis, outcome.gained, EVERY_POINT), outcome.gained)
+            (_plain_chart(study, rankings, "Amount", axis, outcome.sought, EVERY_POINT), outcome.sought)
         )
         chart = _plain_chart(study, rankings, each.title, each, lambda top: per_row(top, 0), PAST_THE_ORIGIN)
         charts.append((chart, per_row))

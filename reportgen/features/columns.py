@@ -158,7 +158,8 @@ class UpliftColumns:
         if self.treated.amount is not None:
             each = Format(2, prefix=ranking.words.currency)
             self.amount = self._compared("amount per row", "amount uplift", each, sums, same_counts)
-        self.uplift, self.low, self.high = (self.amount or self.rate)[2:]
+        by_rate = ranking.groups is not None and not ranking.groups.measure.of_amount
+        self.uplift, self.low, self.high = (self.rate if by_rate else self.amount or self.rate)[2:]
         self.could_be_zero = ~((self.low.value > 0) | (self.high.value < 0))
         marks = np.where(np.isnan(self.uplift.value), "", np.where(self.could_be_zero, "could be 0", ""))
         self.note = Column("Note", statistic(marks, same_counts), TEXT, "note")

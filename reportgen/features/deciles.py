@@ -102,9 +102,12 @@ def analyse(study: Study) -> Contribution:
         bins = ranking.bins
         # A band's name says what its scores are, and Groups shows the groups' probabilities.
         named = bins.scores if ranking.model.band_scores or study.groups else ()
+        columns = bins.columns
+        if study.groups is not None and bins.amounts is not None:  # One table keeps the formulas short.
+            columns = tuple(dict.fromkeys((*columns, *bins.amounts.columns)))
         table = Table(
-            tuple(column for column in bins.columns if column not in named),
-            {column: bins.totals[column] for column in bins.columns if column in bins.totals},
+            tuple(column for column in columns if column not in named),
+            {column: bins.totals[column] for column in columns if column in bins.totals},
             bins.real_rows,
             is_spare=bins.is_spare,
             folded=ranking not in study.rankings,
@@ -160,7 +163,7 @@ def _without_shares(ranking: Ranking, blocks: list[Block]) -> Iterator[Block]:
 
 
 def _in_money(ranking: Ranking, table: Table) -> Iterator[Table]:
-    if ranking.bins.responses and ranking.bins.amounts:
+    if ranking.bins.responses and ranking.bins.amounts and ranking.groups is None:
         columns = ranking.bins.amounts.columns
         totals = {columns[0]: ranking.bins.totals[columns[0]]}
         yield replace(

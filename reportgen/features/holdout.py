@@ -70,6 +70,8 @@ def analyse_amount_gini(study: Study) -> Contribution:
         for ranking, each in figures.items()
     ]
     sentences = [Sentence(study.chosen("Gini", sentence), media=EVERYWHERE - {"email"})]
+    if study.basis:  # The rows that ranked the groups would show a Gini above 0 even for noise.
+        sentences = []
     return Contribution(records=records, background=sentences, definitions=[DEFINITION])
 
 

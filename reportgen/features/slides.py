@@ -259,11 +259,13 @@ def who(material: SlideSources) -> Iterator[Slide]:
     results, words = GroupResults(study, chain), study.words
     ranked, taken = int(chain.ranked_groups.value), int(results.groups.value)
     shown = np.arange(ranked)[:: -1 if results.approves else 1][:MOST_GROUPS]
-    figures = {
-        capital(words.rows): results.rows,
-        f"Share that are {words.positives}": results.rate,
-        "Times the average": results.lift,
-    }
+    figures = {capital(words.rows): results.rows, **{each.label: each for each in results.ranked_by}}
+    if chain.measure.is_rate:
+        figures = {
+            capital(words.rows): results.rows,
+            f"Share that are {words.positives}": results.figure,
+            "Times the average": results.lift,
+        }
     verdicts = results.selected.value[shown].tolist()
     columns = (
         Column("Rank", Typed(results.rank.value[shown]), WHOLE),
@@ -473,6 +475,7 @@ OF_UPLIFT = (
     recommendation,
     reach_of_uplift,
     profit,
+    who,
     between_models,
     uplift_between_splits,
     cautions,

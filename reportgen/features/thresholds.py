@@ -105,7 +105,7 @@ def _marks(ranking: Ranking) -> Iterator[RowMark]:
 def _guide(study: Study, ranking: Ranking) -> str:
     if study.groups is not None:
         fitted = "These are the training rows. " if ranking.split and not ranking.is_judged else ""
-        guide = f"{fitted}Each row selects the groups with this probability or more."
+        guide = f"{fitted}Each row selects the groups with this {study.groups.measure.score_name} or more."
     else:
         guide = (
             "Each row selects the scores at its threshold or "

@@ -29,7 +29,7 @@ from reportgen.features.contribution import Contribution, LiveFinding, found
 from reportgen.formulas.cells import Column
 from reportgen.formulas.expression import Expr
 from reportgen.formulas.formats import ONE_DECIMAL, WHOLE, Format
-from reportgen.formulas.functions import last, statistic, total
+from reportgen.formulas.functions import statistic, total
 from reportgen.formulas.text import bin_numbers
 from reportgen.report.blocks import (
     DOCUMENTS,
@@ -160,8 +160,12 @@ def _overall(study: Study, rankings: Sequence[Ranking]) -> Table:
     intervals = np.transpose([_area_interval(ranking) for ranking in rankings])
     columns = (
         *key_columns(study, rankings),
-        across("Treated", rankings, lambda ranking: last(_arms(ranking).treated), count, "treated"),
-        across("Control", rankings, lambda ranking: last(_arms(ranking).control), count, "control"),
+        across(
+            "Treated", rankings, lambda ranking: _outcome(ranking).arm_totals["treated"], count, "treated"
+        ),
+        across(
+            "Control", rankings, lambda ranking: _outcome(ranking).arm_totals["control"], count, "control"
+        ),
         *compared,
         across(
             "Qini area",
@@ -179,11 +183,13 @@ def _by_bin(ranking: Ranking, is_lead: bool) -> Table:
     bins = ranking.bins
     treated, control = (arm.each(lambda column: bins.held(column, column.key)) for arm in _arms(ranking).each)
     compared = UpliftColumns(ranking, _bin_sums(ranking), ranking.same_data, (treated, control))
-    columns, counts = (*bins.columns, *compared.columns), (*treated.columns, *control.columns)
-    media = EVERYWHERE - {"email"} if is_lead else DOCUMENTS
+    shares = () if bins.amounts is None else bins.amounts.columns  # An experiment has no share of an amount.
+    columns = (*(each for each in bins.columns if each not in shares), *compared.columns)
+    counts = (bins.rows, *treated.columns, *control.columns)
+    media = EVERYWHERE - {"email"} if is_lead and not ranking.is_live else DOCUMENTS
     return Table(
         columns,
-        bins.totals | {column: total(column) for column in counts},
+        {column: total(column) for column in counts},
         bins.real_rows,
         is_spare=bins.is_spare,
         folded=not is_lead,
@@ -224,9 +230,11 @@ def _qini_chart(study: Study, rankings: Sequence[Ranking]) -> Chart:
     if len(rankings) == 1 and draws.qini is not None:
         interval = percentile_interval(draws.at(draws.qini, points.depth.value))
         series = [replace(series[0], interval=band(qini(first, points), interval, first.same_data))]
-    at_random = first.cell_group("Reference lines").column(
-        "Qini", first.lines.depth * last(_arms(first).qini), ONE_DECIMAL
+    cell_group = first.cell_group("Reference lines")
+    of_everyone = cell_group.cell(
+        "Qini of everyone", first.curve.totals.final(_arms(first).qini), ONE_DECIMAL
     )
+    at_random = cell_group.column("Qini", first.lines.depth * of_everyone, ONE_DECIMAL)
     return Chart(
         "Qini",
         f"This shows the extra {study.words.amount or 'responses'} among the treated rows alone, added "
@@ -264,7 +272,7 @@ def _uplift_chart(ranking: Ranking, table: Table) -> Chart:
 def _findings(ranking: Ranking) -> Iterator[LiveFinding]:
     treated, control = arm_rates(ranking.tally, ranking.bin_edges)
     low, high = _area_interval(ranking)
-    if not low > 0:
+    if not low > 0 and ranking.groups is None:  # Groups are judged on rows that did not rank them.
         text = (
             "The ranking is not clearly better than picking at random. What it adds is likely between "
             f"{ONE_DECIMAL.show(low)} and {ONE_DECIMAL.show(high)} responses."
@@ -279,7 +287,8 @@ def _findings(ranking: Ranking) -> Iterator[LiveFinding]:
         yield found("thin_arms", "warning", text, ranking)
     of_amount = isinstance(ranking.curve.outcome, AmountUplift)
     harmed = uplift_interval(_bin_sums(ranking), of_amount, z_critical(ALPHA / 2 / len(thin)))[1] < 0
-    if harmed.any():
+    # The last groups were put last for how these same rows did, so noise alone would make them look harmed.
+    if harmed.any() and (ranking.groups is None or ranking.split is not None):
         text = (
             f"Contact does harm in {bin_numbers(harmed)}: those who were contacted clearly "
             f"{'brought in' if of_amount else 'responded'} less than those who were not."

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from reportgen import limits
@@ -17,8 +18,7 @@ _ONE_PAIR_OF_PRICES = "give either the costs of a false alarm and a miss, or a c
 
 # An option, the options it cannot go with, and the reason.
 CONFLICTS = (
-    ("group_by", ("score", "class_scores", "direction"), "groups are ranked by their own positive rate"),
-    ("group_by", ("treatment",), "uplift needs a score from a model that was not trained on these rows"),
+    ("group_by", ("score", "class_scores", "direction"), "groups are ranked by their own results"),
     (
         "positives",
         ("label", "positive", "count", "weight", "class_scores", "treatment"),
@@ -27,7 +27,7 @@ CONFLICTS = (
     (
         "group_by",
         ("edges", "order"),
-        "groups are ranked by their own positive rate. To keep your order, give the column as --score",
+        "groups are ranked by their own results. To keep your order, give the column as --score",
     ),
     (
         "find_groups",
@@ -37,9 +37,8 @@ CONFLICTS = (
     (
         "find_groups",
         ("score", "class_scores", "direction", "edges", "order", "predicted"),
-        "groups are ranked by their own positive rate",
+        "groups are ranked by their own results",
     ),
-    ("find_groups", ("treatment",), "uplift needs a score from a model that was not trained on these rows"),
     (
         "order",
         ("edges", "direction", "class_scores"),
@@ -117,7 +116,7 @@ ACTIONS_OF = {
 }
 
 NEED_A_LABEL = (
-    *("group_by", "previous", "segment", "period", "base_rate", "positive"),
+    *("previous", "segment", "period", "base_rate", "positive"),
     *("value", "false_alarm_cost", "miss_cost", "good_profit", "bad_loss"),
     *("min_recall", "max_fpr", "min_precision", "max_bad_rate"),
 )
@@ -128,11 +127,19 @@ def check_combination(settings: Settings) -> None:
         raise InputError(problem)
 
 
-def _problems(settings: Settings) -> Iterator[str]:
-    def given(name: str) -> bool:
-        value = getattr(settings, name)
-        return bool(value) if isinstance(value, tuple | bool) else value is not None
+def problems_without_a_label(settings: Settings) -> Iterator[str]:
+    for name in NEED_A_LABEL:
+        if _is_given(settings, name) and not (name == "segment" and settings.treatment):
+            yield f"{flag_of(name)} needs --label: with --amount alone, there are no positives."
 
+
+def _is_given(settings: Settings, name: str) -> bool:
+    value = getattr(settings, name)
+    return bool(value) if isinstance(value, tuple | bool) else value is not None
+
+
+def _problems(settings: Settings) -> Iterator[str]:
+    given = partial(_is_given, settings)
     for name, others, reason in CONFLICTS:
         for other in filter(given, others if given(name) else ()):
             yield f"{flag_of(name)} cannot go with {flag_of(other)}: {reason}."
@@ -147,15 +154,11 @@ def _problems(settings: Settings) -> Iterator[str]:
     for name, needed in NEEDS:
         if given(name) and not any(map(given, needed)):
             yield f"{flag_of(name)} needs {' or '.join(map(flag_of, needed))}."
-    if (
-        settings.amount
-        and (settings.score or settings.treatment)
-        and not (settings.label or settings.total or settings.negatives or settings.outcomes is not None)
-    ):
-        for name in filter(given, NEED_A_LABEL):
-            if name in ("segment", "group_by") and settings.treatment:
-                continue
-            yield f"{flag_of(name)} needs --label: with --amount alone, there are no positives."
+    # With groups, the label may still be guessed, so this is checked once the data is open.
+    has_label = settings.label or settings.total or settings.negatives or settings.outcomes is not None
+    has_groups = settings.group_by or settings.find_groups
+    if settings.amount and (settings.score or settings.treatment) and not (has_label or has_groups):
+        yield from problems_without_a_label(settings)
     if len(settings.label) > 1:
         if len(settings.score) != len(settings.label):
             yield (

@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 
 from reportgen import limits
 from reportgen.errors import InputError, listed, quoted
-from reportgen.options.stored_names import UnsavedWorkbook
 
 # Provides the functions that declare an option, and the parsers that check its value.
 # A value may arrive as text from the command line, as a TOML value or as a Python object. Each parser here
@@ -94,6 +93,17 @@ def path(given: Any) -> Path:
 def path_or_table(given: Any) -> Any:
     """Parse a path, and pass anything else on. The reader explains later if that is not a table."""
     return path(given) if isinstance(given, str | os.PathLike | numbers.Number | list) else given
+
+
+@dataclass(frozen=True)
+class UnsavedWorkbook:
+    """Stands in for the path of a workbook, when the earlier report is a `Report` in memory."""
+
+    name: str
+    content: bytes
+
+    def read_bytes(self) -> bytes:
+        return self.content
 
 
 def path_or_report(given: Any) -> Path | UnsavedWorkbook:

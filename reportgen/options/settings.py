@@ -546,6 +546,8 @@ class Settings:
 
     # No option: the default number of bins gives way to a table's own bands, and a given one does not.
     bins_are_given: bool = False
+    # No option: these columns say who has an amount, as the guessed label does, so they cannot be features.
+    other_outcomes: tuple[str, ...] = ()
 
     @property
     def compares_every_arm(self) -> bool:

@@ -90,14 +90,3 @@ class EarlierReport:
     rankings: tuple[SavedRanking, ...]  # the one that it decided with comes first
     groups: Mapping[str, float]  # each group's probability, by its name
     scoring: Scoring | None  # None where the workbook does not say
-
-
-@dataclass(frozen=True)
-class UnsavedWorkbook:
-    """Stands in for the path of a workbook, when the earlier report is a `Report` in memory."""
-
-    name: str
-    content: bytes
-
-    def read_bytes(self) -> bytes:
-        return self.content

@@ -13,6 +13,7 @@ import polars as pl
 
 from reportgen.dataset import Flags, Floats, Model
 from reportgen.errors import InputError, listed, quoted
+from reportgen.options.combinations import problems_without_a_label
 from reportgen.options.settings import Settings
 from reportgen.reading.column_requests import Cells, column_called, find_column, named_columns
 from reportgen.reading.derived_columns import predicting
@@ -154,6 +155,8 @@ _ONLY_A_LABEL_NAME = re.compile(r"y(_true)?|label|target|outcome|class")
 
 
 def infer_columns(table: RawTable, settings: Settings) -> Settings:
+    if settings.amount and (settings.group_by or settings.find_groups) and not settings.is_labelled:
+        return _with_label_of_amounts(table, settings)
     amounts_only = settings.amount is not None and bool(settings.score or settings.treatment)
     needs_label = not (settings.label or settings.positives or amounts_only)
     needs_score = not (
@@ -177,6 +180,46 @@ def infer_columns(table: RawTable, settings: Settings) -> Settings:
         scores = [column.name for column in columns if column.is_score and column.name not in settings.label]
         settings = replace(settings, score=(_only_candidate(scores, "the score", "--score", table),))
     return settings
+
+
+def _with_label_of_amounts(table: RawTable, settings: Settings) -> Settings:
+    """Take a column as the label only if its negatives have no amount. Groups can do without one.
+
+    If several fit, such as "visited" and "bought", the label is the one with the fewest positives. The
+    others are outcomes too, so the search for groups leaves them out.
+    """
+    features = set(map(fold, settings.features))
+    columns = [
+        column
+        for column in profile_columns(table, settings, needs_label=True)
+        if column.is_binary(settings.positive, complete=True) and fold(column.name) not in features
+    ]
+
+    def is_positive(key: str) -> bool:
+        if settings.positive is None:
+            return truth_of(key) is True
+        wanted = label_key(settings.positive)
+        return key == wanted or (truth_of(key) is not None and truth_of(key) == truth_of(wanted))
+
+    amount = find_column(table.header, settings.amount or "", "--amount")
+    for chunk in table.chunks([amount, *(column.place for column in columns)], ()) if columns else ():
+        amounts = read_numerals(as_text(chunk.frame[str(amount)]).fill_null("")).likeliest_values()
+        earning = chunk.frame.filter(pl.Series(np.nan_to_num(amounts) != 0))
+        columns = [
+            column
+            for column in columns
+            if all(
+                is_positive(label_key(text))
+                for text in as_text(earning[str(column.place)]).drop_nulls().unique()
+            )
+        ]
+    if not columns:
+        for problem in problems_without_a_label(settings):
+            raise InputError(problem)
+        return settings
+    columns.sort(key=lambda each: sum(rows for key, rows in (each.values or {}).items() if is_positive(key)))
+    label, *others = (column.name for column in columns)
+    return replace(settings, label=(label,), other_outcomes=tuple(others))
 
 
 def _possible_labels(columns: list[Profile], positive: str | None) -> list[str]:

@@ -88,10 +88,17 @@ class Case:
 
     @property
     def probabilities(self):
-        """Each row's group's positive rate, among the training rows."""
-        groups, y = (self.data[self.options[name]] for name in ("group_by", "label"))
-        fitted_groups, fitted_y = groups[self._in("train")], y[self._in("train")]
-        rates = {group: fitted_y[fitted_groups == group].mean() for group in set(groups)}
+        """Each row's group's positive rate, amount per row or uplift, among the training rows."""
+        groups, fitted_groups = self.data[self.options["group_by"]], self.column("group_by", "train")
+        y = self.column("amount" if "amount" in self.options else "label", "train")
+
+        def figure(inside):
+            if "treated" not in self.options:
+                return y[inside].mean()
+            treated = self.column("treatment", "train") == self.options["treated"]
+            return y[inside & treated].mean() - y[inside & ~treated].mean()
+
+        rates = {group: figure(fitted_groups == group) for group in set(groups)}
         return np.array([round(rates[group], 12) for group in groups])
 
 
@@ -112,6 +119,7 @@ def customers(rows=1503, seed=1):
         "old": chance(0.6 * merit + random.normal(0, 0.6, rows) - 1.2).round(2),
         "third": chance(0.8 * merit + random.normal(0, 0.4, rows) - 1.2).round(2),
         "points": (600 - 40 * merit).round(),
+        "grade": np.array([f"grade {each:.0f}" for each in merit.clip(-2, 2).round() + 2]),
         "coarse": merit.round(0) + 5,
         "weight": random.lognormal(0, 0.4, rows),
         "spent": y * random.gamma(6, 5, rows).round(2),
@@ -159,6 +167,11 @@ MONITORED = case("monitored", segment="region", period="month", bins=5, **PRICES
 GROUPS = case("groups", score=None, group_by="cell", **PRICES)
 HELD_OUT_GROUPS = case("held-out groups", score=None, group_by="cell", split="sample", **PRICES)
 UPLIFT = case("uplift", label="bought", treatment="arm", treated="offer", bins=5, cost=1, value=8)
+BY_MERIT = {"score": None, "group_by": "grade"}
+GROUPS_BY_AMOUNT = case("groups by amount", amount="spent", cost=6, **BY_MERIT)
+GROUPS_BY_UPLIFT = case(
+    "groups by uplift", label="bought", treatment="arm", treated="offer", bins=5, cost=1, value=8, **BY_MERIT
+)
 CLASSES = Case("classes", three_classes(), label="y", class_scores=["a", "b", "c"], model="b")
 
 PRICED = (SCORED, WEIGHTED, CORRECTED, LIMITED, THINNED, IN_MONEY, MODELS, GROUPS, HELD_OUT_GROUPS)

@@ -47,6 +47,7 @@ def figures_of(report):
     for table, rows in report.to_dict()["tables"].items():
         columns = [column for column in next(iter(rows), ()) if column not in ("model", "split")]
         if table == "groups":
-            own = columns[: columns.index("positives")]
+            counts = ("positives", "treated_positives", "treated", "rows")
+            own = columns[: min(columns.index(each) for each in counts if each in columns)]
             columns = [column for column in columns if column not in own or column in ("rule", "condition")]
         yield from ((table, column) for column in columns)

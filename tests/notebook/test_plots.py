@@ -82,7 +82,7 @@ def test_every_chart_is_drawn_with_every_series(kind):
     report = GALLERY[kind]()
     charts = charts_by_name(report.description)
     assert report.charts == list(charts)
-    assert "gain" in charts or kind in ("uplift", "follow_up")
+    assert "gain" in charts or {"amount", "qini"} & set(charts) or kind == "follow_up"
     for name, chart in charts.items():
         ax = report.plot(name, Figure().subplots())
         ax.figure.draw_without_rendering()

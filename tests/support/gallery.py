@@ -12,6 +12,7 @@ from tests.support.samples import EXAMPLES, from_counts, grouped, report_of, sco
 
 NASTY = ["=1+1", "<script>alert(1)</script>", "a*", "A?", "#N/A", "x\x00\x1b[31my", "Z" * 40_000, "Sheet1!A1"]
 NASTY += ['"quoted" & {0}', "<r><t>rich</t></r>", "https://example.com", "@SUM(1)", "SORT(A1)", "007"]
+OFFER = {"treatment": "arm", "treated": "offer"}
 
 
 def example(name, **options):
@@ -174,6 +175,23 @@ GALLERY = {
     ),
     "follow_up": example("experiment", label="bought", treatment="arm", treated="offer", cost=1, value=30),
     "found": example("customers", label="churned", find_groups=True, max_groups=8, cost=5, value=20),
+    "groups_by_amount": example("mailing", group_by="tier,channel", amount="revenue", cost=2.5),
+    "groups_by_loss": lambda: reportgen.build(
+        pd.read_csv(EXAMPLES / "mailing.csv").eval("result = 4 - revenue"),
+        **{"group_by": "tier,channel", "amount": "result", "action": "approve"},
+    ),
+    "groups_by_uplift": example(
+        "mailing",
+        label="bought",
+        group_by="tier,months_away",
+        band="months_away=6",
+        cost=1,
+        value=30,
+        **OFFER,
+    ),
+    "found_by_uplift": example(
+        "mailing", amount="revenue", find_groups=True, cost=2, contacts=EXAMPLES / "members.csv", **OFFER
+    ),
     "pooled": example(
         "customers",
         label="churned",

@@ -52,7 +52,10 @@ def csv_of(
     runs: defaultdict[int, _Run] = defaultdict(_Run)
     runs[-1].add(np.zeros(1, np.int32), top)
     for places, cells in parts:
-        extras = (pl.Series(f"added {at}", values[places]) for at, values in enumerate(added))
+        extras = (
+            pl.Series(f"added {at}", values[places], pl.String if values.dtype == object else None)
+            for at, values in enumerate(added)
+        )
         lines, disarmed = _lines(cells.with_columns(extras), separator)
         guarded += disarmed
         frame = pl.DataFrame({"place": places, "line": lines, "run": places // np.int32(_RUN_LINES)})
@@ -60,7 +63,8 @@ def csv_of(
             runs[run].add(own["place"].to_numpy(), own["line"])
     # Excel reads UTF-8 only after a byte-order mark; plain ASCII is better off without one.
     is_ascii = all(run.text.isascii() for run in runs.values())
-    encoder = codecs.getincrementalencoder(encoding or ("ascii" if is_ascii else "utf-8-sig"))()
+    # A group's rule comes from the data, so it can hold a letter that the list's encoding lacks.
+    encoder = codecs.getincrementalencoder(encoding or ("ascii" if is_ascii else "utf-8-sig"))("replace")
     file = io.BytesIO()
     for place in sorted(runs):
         file.writelines(map(encoder.encode, runs.pop(place).in_order()))
@@ -140,7 +144,9 @@ def xlsx_of(
                     sheet.write_number(at + 1, place, value, style(code or ("0" if is_long else None)))
                 elif text:
                     sheet.write_string(at + 1, place, text)
-            sheet.write_row(at + 1, len(cells), [values[at].item() for values in added])
+            for place, values in enumerate(added, len(cells)):
+                write = sheet.write_string if isinstance(values[at], str) else sheet.write_number
+                write(at + 1, place, values[at])
         sheet.freeze_panes(1, 0)
         sheet.autofilter(0, 0, len(rows), len(header) - 1)
         sheet.repeat_rows(0)
@@ -177,8 +183,21 @@ def contact_files(
         parts = iter([(np.arange(len(cells)), pl.DataFrame(columns))])
     # Between spaces, an empty cell would be lost.
     separator = "," if table.separator in (None, " ") else str(table.separator)
-    csv, guarded = csv_of(header, parts, list(added.values()), separator, list_rows.encoding)
+    extras = list(added.values())
+    if separator == ";" and not _has_decimal_points(table):
+        extras = [_with_commas(each) if each.dtype.kind == "f" else each for each in extras]
+    csv, guarded = csv_of(header, parts, extras, separator, list_rows.encoding)
     return {"csv": csv, **files}, guarded
+
+
+def _has_decimal_points(table: RawTable) -> bool:
+    """Test whether the list's first rows hold a number like 0.5. Most files with semicolons write 0,5."""
+    frame = next(iter(table.chunks(range(len(table.header)), ()))).frame
+    return any(as_text_in_full(each).str.contains(r"^-?\d+\.\d+$").any() for each in frame.iter_columns())
+
+
+def _with_commas(numbers: NDArray[Any]) -> NDArray[Any]:
+    return pl.Series(numbers).cast(pl.String).str.replace(".", ",", literal=True).to_numpy()
 
 
 def _chosen_texts(table: RawTable, places: Integers, height: int) -> Iterator[tuple[Integers, pl.DataFrame]]:
@@ -193,6 +212,8 @@ def _chosen_texts(table: RawTable, places: Integers, height: int) -> Iterator[tu
 
 
 # This module writes the rows of the list that the cutoff selects, best first, and their control group.
+
+NEW_GROUP = "(not in the data)"
 
 
 @dataclass(frozen=True)
@@ -222,6 +243,10 @@ def contact_list(study: Study, list_rows: ListRows, new_rows: NewRows) -> Contac
         added: dict[str, Any] = {"rank": ranks, "bin": np.searchsorted(edges, ranks) + 1}
         if study.objective.action.rule_names_the_rest:  # or the list could be taken for those to approve
             added["decision"] = np.full(len(ranks), "decline")
+        if study.groups is not None and new_rows.places is not None:
+            rules = np.array([*study.groups.source.rules, NEW_GROUP], object)
+            added["group"] = rules[new_rows.places[order[ranks - 1]]]
+        added["expected_rate"] = ranking.audience.expected_rates(ranks).round(6) + 0.0
         written, cells = contact_files(list_rows, order[ranks - 1], added)
         files |= {f"-{name}.{extension}": content for extension, content in written.items()}
         guarded += cells
@@ -274,8 +299,8 @@ def _sentences(study: Study, counts: dict[str, Any]) -> Iterator[str]:
         )
     if counts["unseen_group_rows"] and counts["selected"]:
         yield (
-            f"{counted(counts['unseen_group_rows'], 'row')} in groups that the data never had got the base "
-            "rate."
+            f"{counted(counts['unseen_group_rows'], 'row')} in groups that the data never had got the "
+            f"{'base rate' if study.is_ranked_by_rate else 'average'}."
         )
     if guarded := counts["cells_guarded"]:
         yield (

@@ -8,6 +8,7 @@ import numpy as np
 
 from reportgen.core.curve import Position, ThresholdTable
 from reportgen.core.cutoff import CutoffPlace, RuleAndTies, Rules, Search, spend_on
+from reportgen.core.group_counts import Measure
 from reportgen.core.inputs import is_unchanged
 from reportgen.core.objective import Objective
 from reportgen.core.outcomes import NamedFigure
@@ -16,7 +17,7 @@ from reportgen.core.resampling import SEED, steps_of
 from reportgen.core.sorting import in_order
 from reportgen.core.statistics import Z_95
 from reportgen.core.study import Study
-from reportgen.core.tally import REACH, Tally
+from reportgen.core.tally import ARMS, REACH, Tally
 from reportgen.core.thresholds import Selection, summed
 from reportgen.dataset import Flags, Floats, Integers
 from reportgen.features.contribution import Contribution, LiveFinding
@@ -220,6 +221,18 @@ class ListPlan:
         drawn = np.random.default_rng(SEED).choice(selected, held_back, replace=False)
         return np.isin(np.arange(selected), drawn)
 
+    def expected_rates(self, ranks: Integers) -> Floats:
+        """Return the rate to expect of the rows at these ranks, which count from 1.
+
+        In an experiment that is the uplift, and without a label it is the amount per row.
+        """
+        running = self.running
+        gained = running.responses if self._objective.is_labelled else running.amount
+        assert gained is not None
+        steps = np.searchsorted(running.rows.value, ranks)
+        added, rows = (np.diff(each.value, prepend=0.0)[steps] for each in (gained, running.rows))
+        return np.asarray(added / rows)
+
     def readouts(self, placement: CutoffPlace) -> Iterator[NamedFigure]:
         yield NamedFigure("list_size", "On the list", self.size, WHOLE, "Those that have a score.")
         if self._objective.hold_back:
@@ -263,9 +276,14 @@ def _expected(curve: ThresholdTable, slices: Tally, passing: Floats, suffix: str
     contacts = np.append(0.0, np.nan_to_num(curve.contacts.value, nan=curve.totals.rows.value))
     has_rows = np.flatnonzero(np.diff(contacts) > 0)
 
-    def expected(label: str, running: Expr, name: str) -> Column:
+    def expected(label: str, running: Expr, name: str, of_amount: bool = False) -> Column:
         steps = np.diff(np.interp(contacts, smooth.rows.value, running.value))[has_rows]
-        rates = np.interp(np.arange(len(contacts) - 1), has_rows, steps / np.diff(contacts)[has_rows])
+        rates = steps / np.diff(contacts)[has_rows]
+        if curve.counts.are_groups and ARMS[0] in slices:  # A list can mix the groups differently.
+            by_step = {key: np.diff(each.value, prepend=0.0) for key, each in curve.counts.running.items()}
+            own = Measure(of_amount, is_uplift=True).per_row(dict.fromkeys(ARMS, np.zeros(1)) | by_step)
+            rates = np.where(np.isnan(own[has_rows]), rates, own[has_rows])
+        rates = np.interp(np.arange(len(contacts) - 1), has_rows, rates)
         content = Typed(np.cumsum(rates * np.diff(passing, prepend=0.0)))
         return Column(label, content, for_counts(content.value), name=name + suffix, on_page=False)
 
@@ -274,7 +292,7 @@ def _expected(curve: ThresholdTable, slices: Tally, passing: Floats, suffix: str
         expected("Positives to expect on the list", smooth.responses, "step_expected"),
         None
         if smooth.amount is None
-        else expected("Amount to expect on the list", smooth.amount, "step_due"),
+        else expected("Amount to expect on the list", smooth.amount, "step_due", of_amount=True),
     )
 
 
@@ -318,7 +336,7 @@ def _plan(study: Study, ranking: Ranking) -> Expr:
         "Given {source}, expect {gained} {noun} among them{spend}.",
         source=source if ranking.listed else "rows like those in the data, as the list lacks these scores",
         gained=WHOLE.spell(outcome.gained(acted_on)),
-        noun=outcome.extra + words.gained,
+        noun=f"in extra {words.amount}" if outcome.extra and words.amount else outcome.extra + words.gained,
         spend=spent,
     )
     return when(acted_on.rows > 0, expect, "")

@@ -1,21 +1,31 @@
 """Works out each group's probability and rank, and the running totals down that ranking."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from reportgen.core.group_counts import GroupCounts, sums_by_split
-from reportgen.core.inputs import UNCHANGED
+from reportgen.core.group_counts import GroupCounts, Measure, sums_by_split
+from reportgen.core.inputs import UNCHANGED, Words, capital
+from reportgen.core.outcomes import Arm
 from reportgen.core.ranking import RankedGroups
 from reportgen.core.resampling import Sums
-from reportgen.core.tally import AMOUNT, NEGATIVE_AMOUNT, NEGATIVES, POSITIVES, Tally
-from reportgen.core.thresholds import LABELS, ThresholdCounts, Totals, counts_of, step_column, totals_of
-from reportgen.dataset import Dataset, EditedCounts, Floats, Groups, Sample, TypedCounts
+from reportgen.core.tally import AMOUNT, AMOUNT_OF, ARMS, NEGATIVE_AMOUNT, NEGATIVES, POSITIVES, Tally
+from reportgen.core.thresholds import (
+    ThresholdCounts,
+    Totals,
+    amount_among,
+    counts_of,
+    label_of,
+    step_column,
+    totals_of,
+)
+from reportgen.dataset import Dataset, EditedCounts, Floats, Groups, Integers, Sample, TypedCounts
 from reportgen.errors import InputError, listed, quoted
 from reportgen.formulas.cells import Cell, CellGroup, Column, Entry
-from reportgen.formulas.expression import TRUE, UNDEFINED, Constant, Expr, Typed
+from reportgen.formulas.expression import TRUE, UNDEFINED, Constant, Expr, Typed, never_zero
 from reportgen.formulas.formats import TEXT, WHOLE, Format, for_counts, for_rates
 from reportgen.formulas.functions import (
     all_of,
@@ -37,41 +47,60 @@ from reportgen.options.parsing import flag_of
 from reportgen.options.settings import Settings
 from reportgen.options.stored_names import fingerprint_of
 
-# The grouped calculation: each group's counts, its probability and rank, and the totals down that ranking.
+# This is the grouped calculation: each group's counts, its score and rank, and the totals down that
+# ranking.
+# A group's score is its positive rate, its amount per row, or the uplift in either.
 
 LIVE_GROUPS = 1000  # past this, ranking the groups again after each edit would keep the reader waiting
 SPARE_ROWS = 3
 LONGEST_RULE = 2000
 LONGEST_LIVE_NAME = 150  # characters of fixed text in the formula that names a group
 BLANK_WHOLE = WHOLE.saying("")
+_BY_CLASS = (POSITIVES, NEGATIVES, AMOUNT, NEGATIVE_AMOUNT)
 
 
-def probability_of(positives: Expr, negatives: Expr, totals: Totals) -> Expr:
-    weighted = totals.weighted(POSITIVES, positives)
-    # Rounding makes equal fractions equal floats, so that Python and the sheet see the same ties.
-    return rounded(weighted / (weighted + totals.weighted(NEGATIVES, negatives)), 12)
+def adjusted_sums(sums: Sums, totals: Totals) -> Sums:
+    """Return sums per group with the weights that give the true base rate, if one is given."""
+    return {
+        name: totals.weighted(name, Constant(each)).value if name in _BY_CLASS else each
+        for name, each in sums.items()
+    }
 
 
-def unseen_probability(totals: Totals) -> Expr:
-    return rounded(totals.base_rate, 12)
+def decimals_for(measure: Measure, sums: Sums) -> int:
+    """Return the decimals that leave a score 12 digits.
+
+    Rounding makes equal fractions equal floats, so that Python and the sheet see the same ties.
+    """
+    largest = np.abs(np.nan_to_num(measure.per_row(sums))).max()
+    return 12 - math.ceil(math.log10(largest)) if measure.of_amount and largest else 12
 
 
 class GroupTable:
-    """The table of groups. Probabilities come from the training rows, which without a split are all rows.
+    """This is the table of groups. Scores come from the training rows, which without a split are all rows.
 
     Each column ends with a few spare rows, for groups that the reader adds. `is_real` marks the others.
+    With a contact list, `places` holds the group of each of its rows.
     """
 
     def __init__(
-        self, counts: GroupCounts, training: str | None, true_rate: Cell | None, weighted: bool
+        self,
+        counts: GroupCounts,
+        training: str | None,
+        true_rate: Cell | None,
+        words: Words,
+        is_labelled: bool,
+        places: Integers | None = None,
     ) -> None:
         groups = len(counts.keys)
         self.source, self.training, self.is_live = counts, training, groups <= LIVE_GROUPS
+        self.measure, self.is_labelled = counts.measure, is_labelled
         self._true_rate, rows = true_rate, groups + SPARE_ROWS * self.is_live
         self.is_real = np.arange(rows) < groups
         self.labels, self.name = _names(counts, rows, self.is_live)
+        sides = (ARMS if self.measure.is_uplift else (POSITIVES, NEGATIVES))[:: 1 if is_labelled else 2]
         self.typed = {
-            split: _typed(counts.by_split[split], split, split == training, rows, weighted, self.is_live)
+            split: self._typed(split, sides, words)
             for split in sorted(counts.by_split, key=lambda split: split != training)
         }
         self.totals = {
@@ -86,16 +115,28 @@ class GroupTable:
             for number, (split, columns) in enumerate(self.typed.items())
         }
         self.counts = [column for columns in self.typed.values() for column in columns.values()]
-        positives, negatives, *_ = self.typed[training].values()
-        whole = replace(for_counts(positives.value, negatives.value), hides_zero=True)
-        self.rows = Column(
-            of_split("Rows", training), positives + negatives, whole, "rows", name="group_rows"
+        self.row_counts = {split: [each[side] for side in sides] for split, each in self.typed.items()}
+        self.format = for_rates(self.totals[training].base_rate.value)  # of the score
+        if self.measure.of_amount:
+            self.format = Format(2, prefix=words.currency)
+        self._count = replace(
+            for_counts(*(each.value for each in self.row_counts[training])), hides_zero=True
         )
-        self.adjusted: tuple[Column, ...] = ()
-        self.probability = ranked = self._probability(positives, negatives)
-        # Each group's score. The last one serves groups that the data never had.
-        unseen = unseen_probability(self.totals[training]).value
-        self.scores = np.nan_to_num(np.append(ranked.value[:groups], unseen), nan=unseen)
+
+        self.arms = [
+            Arm.of(name, self.typed[training], self._count, self._count)
+            for name in (("treated", "control") if self.measure.is_uplift else ())
+        ]
+        self.rows, *others = [arm.rows for arm in self.arms] or self.row_counts[training]
+        if others:
+            content = self.rows + others[0]
+            self.rows = Column(of_split("Rows", training), content, self._count, "rows", name="group_rows")
+        self.working: list[Column] = []  # the columns that lead from the counts to the score
+        score, self.average = self._uplift() if self.arms else self._per_row()
+        self.score = ranked = self._score(score)
+        # The last of these scores serves groups that the data never had.
+        unseen = self._as_score(self.average).value
+        self.scores: Floats = np.nan_to_num(np.append(ranked.value[:groups], unseen), nan=unseen)
 
         self.ranked_groups = CellGroup("Totals").cell(
             "Groups that have rows", count_numbers(ranked), WHOLE, "group_count"
@@ -106,27 +147,100 @@ class GroupTable:
         step = when(is_number(self.rank), self.rank + equals_above(self.rank), UNDEFINED)
         self.step = Column("Step", self._live(step), BLANK_WHOLE, name="group_step", on_page=False)
         self.same_counts = self._same_counts() if self.is_live else TRUE
+        self.listed = None
+        if places is not None:
+            on_the_list = np.where(self.is_real, np.bincount(places[places >= 0], minlength=rows), np.nan)
+            self.listed = Column("On the list", Typed(on_the_list), BLANK_WHOLE, "list_rows")
 
     def _live(self, content: Expr) -> Expr:
         return content if self.is_live else Typed(content.value)
 
-    def _probability(self, positives: Column, negatives: Column) -> Column:
-        totals = self.totals[self.training]
-        share: Expr = positives / self.rows
+    def _typed(self, split: str | None, sides: Sequence[str], words: Words) -> dict[str, Column]:
+        """Return the columns that a reader can type into: the counts, and then any amounts."""
+        sums, is_training = self.source.by_split[split], split == self.training
+        whole = not words.weighted
+        entries = dict.fromkeys(sides, Entry(f"Type a {'whole ' * whole}number of 0 or more.", whole=whole))
+        amounts = (AMOUNT_OF[side] for side in sides if AMOUNT_OF[side] in sums)
+        entries |= dict.fromkeys(amounts, Entry("Type a number.", least=-1e15))
+        columns = {}
+        for measure, entry in entries.items():
+            label = label_of(measure, sums, labelled=self.is_labelled)
+            key = measure if measure.endswith(NEGATIVE_AMOUNT) else label.lower().replace(" ", "_")
+            columns[measure] = Column(
+                of_split(label, split),
+                Typed(np.pad(sums[measure], (0, len(self.is_real) - len(sums[measure])))),
+                for_counts(sums[measure]),
+                key if is_training else f"{key}_{split}",
+                entry=entry if self.is_live else None,
+                name=f"{'group' if is_training else 'holdout'}_{measure if self.is_labelled else key}",
+            )
+        return columns
+
+    def _per_row(self) -> tuple[Expr, Expr]:
+        """Return the positive rate or the amount per row, of each group and of all together."""
+        totals, typed = self.totals[self.training], self.typed[self.training]
+        sums: Mapping[str, Expr] = {name: totals.weighted(name, each) for name, each in typed.items()}
+        gained, rows = amount_among(sums) if self.measure.of_amount else sums[POSITIVES], self.rows
+        assert gained is not None
+        noun = "Amount" if self.measure.of_amount else "Positives"
         if totals.weights is not None:
             count = Format(1, hides_zero=True)
-            adjusted = Column("Positives, adjusted", totals.weighted(POSITIVES, positives), count)
-            rows = Column("Rows, adjusted", adjusted + totals.weighted(NEGATIVES, negatives), count)
-            self.adjusted, share = (adjusted, rows), adjusted / rows
-        without_rows: Expr = UNDEFINED
-        if self.training is not None:  # a group that only the holdout has gets the base rate
-            others = [
-                each[measure] for each in list(self.typed.values())[1:] for measure in (POSITIVES, NEGATIVES)
-            ]
-            without_rows = when(sum(others, start=Constant(0)) > 0, unseen_probability(totals), UNDEFINED)
-        content = when(self.rows > 0, rounded(share, 12), without_rows)
-        format = for_rates(totals.base_rate.value).saying("")
-        return Column("Probability", content, format, "probability", name="group_probability", shading="bar")
+            gained = Column(f"{noun}, adjusted", gained, count)
+            positives = sums[POSITIVES] if self.measure.of_amount else gained
+            rows = Column("Rows, adjusted", positives + sums[NEGATIVES], count)
+            self.working += [gained, rows]
+        elif not isinstance(gained, Column):
+            gained = Column("Amount in all", gained, replace(typed[AMOUNT].format, hides_zero=True))
+            self.working.append(gained)
+        if not self.measure.of_amount:
+            return gained / rows, totals.base_rate
+        assert totals.amount is not None
+        average = totals.amount / totals.rows
+        return gained / rows, totals.cell_group.cell("Amount per row", average, self.format, "average_amount")
+
+    def _uplift(self) -> tuple[Expr, Expr]:
+        """Return the treated figure less the control figure, of each group and of all together."""
+        cell_group, figure = (
+            self.totals[self.training].cell_group,
+            "amount per row" if self.measure.of_amount else "rate",
+        )
+        own, overall = [], []
+        for name, arm in zip(("Treated", "Control"), self.arms, strict=True):
+            gained = arm.amount if self.measure.of_amount else arm.positives
+            assert gained is not None
+            content = when(arm.rows > 0, gained / arm.rows, UNDEFINED)
+            own.append(Column(f"{name} {figure}", content, self.format.saying("")))
+            of_all = total(gained) / never_zero(total(arm.rows))
+            overall.append(cell_group.cell(f"{name} {figure} of all the groups", of_all, self.format))
+        self.working += [each for arm in self.arms for each in arm.columns if each not in self.counts] + own
+        average = cell_group.cell(
+            "Uplift of all the groups", overall[0] - overall[1], self.format, "average_uplift"
+        )
+        return own[0] - own[1], average
+
+    def _as_score(self, figure: Expr) -> Expr:
+        decimals = decimals_for(self.measure, self.source.by_split[self.training])
+        return rounded(0 - figure if self.measure.lowest_first else figure, decimals)
+
+    def _score(self, figure: Expr) -> Column:
+        """A group that lacks an arm, or that only the holdout has, gets the score of all the rows."""
+        has_figure = all_of(*(arm.rows > 0 for arm in self.arms)) if self.arms else self.rows > 0
+        elsewhere = [each for counts in list(self.row_counts.values())[1:] for each in counts]
+        otherwise: Expr = UNDEFINED
+        if rows := [*([self.rows] if self.arms else []), *elsewhere]:
+            otherwise = when(sum(rows, start=Constant(0)) > 0, self._as_score(self.average), UNDEFINED)
+        name = self.measure.score_name
+        return Column(
+            capital(name),
+            when(has_figure, self._as_score(figure), otherwise),
+            self.format.saying(""),
+            name=f"group_{name.replace(' ', '_')}",
+            shading="bar",
+        )
+
+    def per_row(self, sums: Sums) -> Floats:
+        """Return the rate, amount per row or uplift of any sums of training rows, as they were run."""
+        return self.measure.per_row(adjusted_sums(sums, self.totals[self.training]))
 
     def _same_counts(self) -> Cell:
         """A checksum of each column changes when one count is edited, and when rows move between groups."""
@@ -151,20 +265,21 @@ class GroupTable:
     ) -> ThresholdCounts:
         """Return a step for each group. Too many groups are thinned like scores, and keep their order."""
         if not self.is_live:
-            return replace(counts_of(tally, cell_group, self._true_rate, money), are_groups=True)
+            counts = counts_of(tally, cell_group, self._true_rate, money, labelled=self.is_labelled)
+            return replace(counts, are_groups=True)
         step = step_column(len(self.is_real))
         is_spare = step > self.ranked_groups
         running = {
             measure: when(is_spare, UNDEFINED, total_up_to(self.rank, step, column))
             for measure, column in self.typed[split].items()
         }
-        selected = running[POSITIVES].value + running[NEGATIVES].value
-        threshold = when(is_spare, UNDEFINED, self.at_steps(self.probability, step))
+        selected = sum(each.value for name, each in running.items() if name not in AMOUNT_OF.values())
+        threshold = when(is_spare, UNDEFINED, self.at_steps(self.score, step))
         return ThresholdCounts(
             step,
-            Column("Threshold", threshold, self.probability.format, "threshold"),
+            Column("Threshold", threshold, self.score.format, "threshold"),
             running,
-            self.totals[split],
+            replace(self.totals[split], last_step=self.ranked_groups),
             real_rows=np.diff(selected, prepend=0.0) > 0,
             is_spare=is_spare,
             steps_in_use=self.ranked_groups,
@@ -202,26 +317,6 @@ def _names(counts: GroupCounts, rows: int, is_live: bool) -> tuple[tuple[Column,
     return labels, _texts("Group", rules, rows, is_live, "group_name")
 
 
-def _typed(
-    sums: Sums, split: str | None, is_training: bool, rows: int, weighted: bool, is_live: bool
-) -> dict[str, Column]:
-    count = Entry(f"Type a {'' if weighted else 'whole '}number of 0 or more.", whole=not weighted)
-    return {
-        measure: Column(
-            of_split(LABELS[measure], split),
-            Typed(np.pad(sums[measure], (0, rows - len(sums[measure])))),
-            for_counts(sums[measure]),
-            measure if is_training else f"{measure}_{split}",
-            entry=(count if measure in (POSITIVES, NEGATIVES) else Entry("Type a number.", least=-1e15))
-            if is_live
-            else None,
-            name=f"{'group' if is_training else 'holdout'}_{measure}",
-        )
-        for measure in (POSITIVES, NEGATIVES, AMOUNT, NEGATIVE_AMOUNT)
-        if measure in sums
-    }
-
-
 def of_split(label: str, split: str | None) -> str:
     return label if split is None else f"{label} ({plain(split, 60)})"
 
@@ -233,22 +328,31 @@ def is_live(groups: GroupTable | None) -> bool:
 # This module names the groups that each step of the ranking selects.
 
 MOST_NAMED = 12
+MOST_SHORTENED = 64  # found groups; with more, shortening the rule of every step would take too long
 ROOM = 600  # characters, which is about as much of a rule as anyone reads
 
 
 def groups_selected(chain: GroupTable, thresholds: Floats) -> list[int]:
     """Count the groups that each threshold selects. A spare row selects them all."""
-    descending = chain.probability.value[chain.in_rank_order][: int(chain.ranked_groups.value)]
+    descending = chain.score.value[chain.in_rank_order][: int(chain.ranked_groups.value)]
     return list(np.searchsorted(-descending, -thresholds, side="right").tolist())
 
 
 def rules_in_words(chain: GroupTable, thresholds: Floats, of_the_rest: bool) -> list[str]:
-    """Name the groups that each threshold selects, best first, or else all the others, last first."""
+    """Name the groups that each threshold selects, best first, or else all the others, last first.
+
+    Found groups are merged into the shortest rule that picks the same rows.
+    """
     names = chain.name.value[chain.in_rank_order][: int(chain.ranked_groups.value)].tolist()
     most = int(np.clip(ROOM / np.median(list(map(len, names))), 1, MOST_NAMED))
     first = (names[::-1] if of_the_rest else names)[:most]
+    order = chain.in_rank_order[: len(names)].tolist()[:: -1 if of_the_rest else 1]
 
     def naming(count: int) -> str:
+        if count and chain.source.searched is not None and len(names) <= MOST_SHORTENED:
+            words = chain.source.shortest_rule(order[:count]).words
+            if len(words) <= LONGEST_RULE:
+                return plain(words, LONGEST_RULE)
         more = f"; or {count - most} more, as listed under Groups" if count > most else ""
         return "; or ".join(first[:count]) + more if count else "nobody"
 
@@ -273,7 +377,10 @@ def groups_added(chain: RankedGroups, thresholds: Floats) -> list[str]:
 
 Key = tuple[str, ...]
 # With these, figures rest on single rows, which edited totals say nothing about.
-NEED_ROWS = ("find_groups", "band", "min_group", "weight", "amount", "segment", "period", "watch")
+NEED_ROWS = (
+    *("find_groups", "band", "min_group", "weight", "amount"),
+    *("treatment", "segment", "period", "watch"),
+)
 NEED_NAMES = ("contacts", "previous")  # these match other rows to the groups by the data's own names
 
 

@@ -1,33 +1,33 @@
 """Tests a ranking of groups on rows that did not rank them, and says what to expect next time."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from reportgen.core.curve import ThresholdTable
 from reportgen.core.cutoff import Cutoff, Population, rows_passing
-from reportgen.core.group_counts import two_rows_a_group
+from reportgen.core.group_counts import Measure, regrouped, tally_of_groups
+from reportgen.core.inputs import capital
 from reportgen.core.outcomes import Amounts, Responses
 from reportgen.core.outlook import Costs, CrossValidated, at_best
-from reportgen.core.ranking import Ranking
+from reportgen.core.ranking import RankedGroups, Ranking
 from reportgen.core.resampling import FOLDS, Sums
-from reportgen.core.sources import whole_tally
 from reportgen.core.statistics import statistics_of
 from reportgen.core.study import Study
-from reportgen.core.tally import NEGATIVES, POSITIVES, ByClass, Tally
+from reportgen.core.tally import ARMS, NEGATIVES, POSITIVES, ByClass, Tally
 from reportgen.core.thinning import WHOLE_PERCENTS
 from reportgen.core.thresholds import Selection, constant_totals, counts_of
 from reportgen.dataset import Floats
 from reportgen.features.columns import labels
 from reportgen.features.contribution import Contribution, LiveFinding
-from reportgen.features.groups.calculation import probability_of, unseen_probability
+from reportgen.features.groups.calculation import adjusted_sums, decimals_for
 from reportgen.features.summary.findings import is_too_good
 from reportgen.formulas.cells import UNPLACED, Column
 from reportgen.formulas.expression import UNDEFINED, Constant, Expr
 from reportgen.formulas.formats import PERCENT, STATISTIC, Format, show_share
-from reportgen.formulas.functions import statistic
+from reportgen.formulas.functions import rounded, statistic
 from reportgen.report.blocks import EVERYWHERE, Records, Sentence, Table, remark
 from reportgen.report.description import Finding, Section
 
@@ -38,29 +38,64 @@ from reportgen.report.description import Finding, Section
 class Fold:
     auc: float
     auc_variance: float
-    gain: Floats  # at whole percents
-    amount: Floats  # the same, per row of the fold
+    # At each whole percent, these say how far the ranking is ahead of picking at random, per row of the fold.
+    responses: Floats
+    amount: Floats
+    lead: float  # see `lead_over_random`
+    lead_variance: float
     profits: Floats  # at each of the costs
 
 
 def fold_of(ranking: Ranking, costs: Costs, training: Sums, held_out: Sums) -> Fold:
-    true_rate = ranking.inputs.base_rate
+    assert ranking.groups is not None
+    measure, true_rate = ranking.groups.measure, ranking.inputs.base_rate
     totals = constant_totals(ByClass(training[POSITIVES].sum(), training[NEGATIVES].sum()), true_rate)
-    fitted = probability_of(Constant(training[POSITIVES]), Constant(training[NEGATIVES]), totals).value
-    probability = np.nan_to_num(fitted, nan=unseen_probability(totals).value)
-    tally = _tally(probability, held_out)
-    curve = ThresholdTable(counts_of(tally, UNPLACED, true_rate))
+    fitted = adjusted_sums(training, totals)
+    scores = np.nan_to_num(measure.score(fitted), nan=np.nan_to_num(measure.score(_all_together(fitted))[0]))
+    scores = rounded(Constant(scores), decimals_for(measure, training)).value
+    trained, tally = (tally_of_groups(scores, sums) for sums in (training, held_out))
+    training_curve, curve = (
+        ThresholdTable(counts_of(each, UNPLACED, true_rate, labelled=ranking.groups.is_labelled))
+        for each in (trained, tally)
+    )
     along = curve.at(UNPLACED, Constant(WHOLE_PERCENTS) * curve.totals.rows).select(curve.selection)
-    gain = curve.outcome.gain(along).value
-    amount = gain if along.amount is None else (along.amount / curve.totals.rows).value
-    trained = _tally(probability, training)
+
+    def ahead(running: Expr | None) -> Floats:
+        values = np.zeros(len(WHOLE_PERCENTS)) if running is None else running.value
+        return np.asarray((values - WHOLE_PERCENTS * values[-1]) / curve.totals.rows.value)
+
     profits = np.full(len(costs.all), np.nan)
     if ranking.cutoff.priced.value:
-        profits = _profits(
-            ranking, costs, ThresholdTable(counts_of(trained, UNPLACED, true_rate)), curve, tally
-        )
+        profits = _profits(ranking, costs, training_curve, curve, tally)
     statistics = statistics_of(tally, curve.totals.class_weights, len(tally))
-    return Fold(statistics.auc, statistics.auc_variance, gain, amount, profits)
+    return Fold(
+        statistics.auc,
+        statistics.auc_variance,
+        ahead(along.responses),
+        ahead(along.amount),
+        *lead_over_random(measure, scores, held_out),
+        profits,
+    )
+
+
+def lead_over_random(measure: Measure, scores: Floats, sums: Sums) -> tuple[float, float]:
+    """Return how far groups in the order of `scores` are ahead of random picking, and the variance of that.
+
+    The lead is in the measure's unit per row, averaged over every share selected.
+    """
+    steps = regrouped(sums, np.unique(scores, return_inverse=True)[1], len(scores))
+    figures, rows = measure.score(steps), steps[POSITIVES] + steps[NEGATIVES]
+    known = np.isfinite(figures)
+    shares = rows[known] / rows[known].sum()
+    weights = shares * (shares.cumsum() - shares / 2 - 0.5)
+    # A few rows can look steady by chance, so no group counts as steadier than the rows as a whole.
+    usual = measure.variance(_all_together(sums)) * rows.sum() / rows[known]
+    variances = np.maximum(measure.variance(steps)[known], usual)
+    return float(weights @ figures[known]), float(weights**2 @ variances)
+
+
+def _all_together(sums: Sums) -> Sums:
+    return {name: each.sum(keepdims=True) for name, each in sums.items()}
 
 
 def _profits(
@@ -85,20 +120,13 @@ def _profits(
         rows, profits = np.array([chosen.rows.value]), np.zeros((len(costs.all), 1))
     position = trained.at(UNPLACED, Constant(rows))
     last, contacts = position.after(trained.counts.threshold).value, np.append(0.0, held_out.contacts.value)
-    better, tied = (contacts[tally.passing(each)] for each in (np.nextafter(last, 2), last))
+    better, tied = (contacts[tally.passing(each)] for each in (np.nextafter(last, np.inf), last))
     passing = np.where(rows > 0, position.share.value * (tied - better) + better, 0)
     earned = costs.profits(*at(held_out, np.minimum(passing, judged.rows_allowed.value)))
     return np.asarray(at_best(profits, earned) * judged.scale.value)
 
 
-def _tally(probability: Floats, sums: Sums) -> Tally:
-    rows = two_rows_a_group(sums)
-    # A fold keeps no squared amounts, and nothing here reads them.
-    scored = replace(rows, scores=(np.tile(probability, 2),), amount_squared=rows.amount)
-    return whole_tally(scored, high_is_best=True)
-
-
-# This module measures a ranking of groups on rows that did not produce its probabilities.
+# This module measures a ranking of groups on rows that did not produce its scores.
 
 
 class CrossValidation:
@@ -112,11 +140,32 @@ class CrossValidation:
         self.auc = min(float(self._mean("auc")), ranking.counted.statistics.auc)
         # Each row serves to fit and to judge, which on noise doubles the variance of a mean of folds.
         self.auc_variance = 2 * float(self._mean("auc_variance")) / FOLDS
-        self.gains: Floats = np.minimum(self._mean("gain"), ranking.grid.gain.value)  # at whole percents
+        self.lead = float(self._mean("lead"))
+        self.lead_variance = 2 * float(self._mean("lead_variance")) / FOLDS
+        gains = ranking.curve.outcome.gain(self.at(WHOLE_PERCENTS)).value
+        self.gains: Floats = np.minimum(gains, ranking.grid.gain.value)  # at whole percents
 
     @staticmethod
     def is_possible(ranking: Ranking) -> bool:
-        return min(ranking.tally.effective(POSITIVES), ranking.tally.effective(NEGATIVES)) >= FOLDS
+        """Test whether every fold can have rows of each class and of each arm."""
+        assert ranking.groups is not None
+        rows = ranking.tally.effective
+        sizes = [rows(POSITIVES), *([rows(NEGATIVES)] if ranking.groups.is_labelled else [])]
+        if ranking.groups.measure.is_uplift:
+            sizes += [max(map(rows, arm)) for arm in (ARMS[:2], ARMS[2:])]
+        return min(sizes) >= FOLDS
+
+    def at(self, depth: Floats | float) -> Selection:
+        """Return what the top share of the data would give if other rows had ranked the groups."""
+        whole = self._ranking.curve.selection.whole
+
+        def expected(of_all: Expr, figure: str) -> Expr:
+            ahead = np.interp(depth, WHOLE_PERCENTS, self._mean(figure))
+            return Constant(of_all.value * depth + ahead * whole.rows.value)
+
+        amount = None if whole.amount is None else expected(whole.amount, "amount")
+        rows = Constant(whole.rows.value * depth)
+        return Selection(rows, expected(whole.responses, "responses"), amount, whole)
 
     def _mean(self, figure: str) -> Floats:
         return np.asarray(np.mean([getattr(fold, figure) for fold in self._folds], axis=0))[()]
@@ -137,11 +186,9 @@ class CrossValidation:
             at_random = per_row * measured.rows.value
             return Constant(at_random + (figure(measured).value - at_random) * holds)
 
-        amount = None
-        if measured.amount is not None:
-            per_row = np.interp(depth, WHOLE_PERCENTS, self._mean("amount"))
-            amount = shrunk(Amounts.gained, per_row * whole.rows.value)
-        responses = shrunk(Responses.gained, self.gain_at(depth) * whole.responses.value)
+        expected = self.at(depth)
+        amount = None if expected.amount is None else shrunk(Amounts.gained, expected.amount.value)
+        responses = shrunk(Responses.gained, expected.responses.value)
         return Selection(measured.rows, responses, amount, measured.whole)
 
     @cached_property
@@ -155,7 +202,11 @@ class CrossValidation:
 
     @property
     def ranking_flatters(self) -> bool:
-        """Test whether the AUC in the data is far enough above the cross-validated one to mislead."""
+        """Test whether the order does so much better in the data than in the folds that it would mislead."""
+        chain = self._ranking.groups
+        if chain is not None and not chain.measure.is_rate:
+            measured, _ = lead_over_random(chain.measure, chain.scores[:-1], chain.source.by_split[None])
+            return self.lead < 0.75 * measured
         auc = self._ranking.counted.statistics.auc
         return bool(auc - self.auc > max(0.02, min(0.05, (auc - 0.5) / 4)))
 
@@ -165,7 +216,7 @@ class CrossValidation:
 GUIDE = "Groups look best on the rows that ranked them. This test shows what they would give on other rows."
 METHOD = (
     f"The rows are dealt at random into {FOLDS} equal parts. Each part is ranked, and its cutoff is chosen, "
-    "with the probabilities of the other parts. The results are then averaged. This is called "
+    "with the results of the other parts. The results are then averaged. This is called "
     "cross-validation."
 )
 
@@ -180,6 +231,21 @@ def held_out(study: Study) -> Contribution:
     return Contribution(sentences=[Sentence(Constant(text), media=EVERYWHERE)])
 
 
+def order_holds_up(study: Study, chain: RankedGroups) -> bool:
+    """Test whether the order clearly beats random picking on rows that did not produce it."""
+    folds = study.cross_validation
+    if study.lead.split is not None:
+        holdout = chain.source.by_split[study.lead.split]
+        lead, variance = lead_over_random(chain.measure, chain.scores[:-1], holdout)
+    elif folds is None:
+        return False
+    elif chain.measure.is_rate:
+        lead, variance = folds.auc - 0.5, folds.auc_variance
+    else:
+        lead, variance = folds.lead, folds.lead_variance
+    return bool(lead > 2 * np.sqrt(variance))
+
+
 def _flattery(study: Study, folds: CrossValidated) -> Iterator[LiveFinding]:
     """Warn only where the groups decide something. Advice to select nobody or everyone does not rest on
     them.
@@ -191,12 +257,15 @@ def _flattery(study: Study, folds: CrossValidated) -> Iterator[LiveFinding]:
         return
     assert study.groups is not None
     text = "These groups will probably do worse next time than they did here."
-    if study.groups.source.searched is None and study.groups.ranked_groups.value > 2:
+    were_given = study.groups.source.searched is None
+    if were_given and study.groups.ranked_groups.value > 2:
         text += " Fewer, larger groups would hold up better."
-    yield LiveFinding(Finding("overfit", "warning", text), ranking.same_decision)
+    # The search has already chosen the groups that hold up best, so the reader has nothing to change.
+    yield LiveFinding(Finding("overfit", "warning" if were_given else "note", text), ranking.same_decision)
 
 
 def _cross_validated(study: Study, folds: CrossValidated) -> Contribution:
+    assert study.groups is not None
     ranking, outlook = study.lead, study.outlook(study.lead)
     depth, gain = float(ranking.at_depth.depth.value), ranking.at_depth.gain.value
     expected = min(folds.gain_at(depth), gain)
@@ -204,34 +273,44 @@ def _cross_validated(study: Study, folds: CrossValidated) -> Contribution:
     def pair(title: str, next_time: float, measured: float, format: Format, same: Expr) -> Column:
         return Column(title, statistic(np.array([next_time, measured]), same), format)
 
-    columns = [
-        labels("Measured on", ["Other rows", "The rows that ranked the groups"]),
-        pair("AUC", folds.auc, ranking.quality.auc.value, STATISTIC, ranking.same_counts),
-        pair(f"Gain of the top {show_share(depth)}", expected, gain, PERCENT, ranking.same_data),
-    ]
+    columns = [labels("Measured on", ["Other rows", "The rows that ranked the groups"])]
+    outcome, top = ranking.curve.outcome, f"the top {show_share(depth)}"
+    if study.is_ranked_by_rate:
+        columns.append(pair("AUC", folds.auc, ranking.quality.auc.value, STATISTIC, ranking.same_counts))
+    if outcome.has_lift:
+        columns.append(pair(f"Gain of {top}", expected, gain, PERCENT, ranking.same_data))
+    else:
+        next_time, measured = (
+            outcome.sought(each).value for each in (folds.at(depth), ranking.at_depth.selection)
+        )
+        noun = study.words.amount or study.words.positives
+        title = f"{capital(outcome.extra + noun)} in {top}"
+        next_time = (max if study.groups.measure.lowest_first else min)(next_time, measured)
+        columns.append(pair(title, next_time, measured, ranking.curve.count, ranking.same_data))
     if study.objective.priced.value:
         columns.append(
             pair("Profit", outlook.profit, ranking.cutoff.profit.value, ranking.money, ranking.same_decision)
         )
     background = []
-    assert study.groups is not None
     source = study.groups.source
     is_suspect = is_too_good(study, ranking) or bool(source.searched and source.searched.all_positive)
-    beats_random = folds.auc > 0.5 + 2 * np.sqrt(folds.auc_variance)
-    if beats_random and not (folds.ranking_flatters or source.found_nothing or is_suspect):
+    beats_random = order_holds_up(study, study.groups)
+    flattery = list(_flattery(study, folds))
+    if beats_random and not (flattery or folds.ranking_flatters or source.found_nothing or is_suspect):
         text = (
             "The order of the groups held up when it was tested on rows that had not been used to rank them."
         )
         background.append(Sentence(statistic(text, ranking.same_counts), media=EVERYWHERE))
+    summary = {"auc_cross_validated": folds.auc} if study.is_ranked_by_rate else {}
     curve = {"depth": WHOLE_PERCENTS, "gain": ranking.grid.gain.value, "gain_cross_validated": folds.gains}
     blocks = (Table(tuple(columns), answers=(columns[-1],)), remark(METHOD))
     return Contribution(
         [Section("Next time", "What to expect next time", GUIDE, blocks, sheet="About")],
         [
-            Records("summary", ranking.keys, {"auc_cross_validated": folds.auc}),
+            Records("summary", ranking.keys, summary),
             Records("chosen_depth", ranking.keys, {"gain_cross_validated": expected}),
             Records("cross_validation", ranking.keys, curve),
         ],
-        list(_flattery(study, folds)),
+        flattery,
         background=background,
     )

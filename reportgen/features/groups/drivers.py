@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.core.group_counts import Driver
+from reportgen.core.inputs import capital
 from reportgen.core.study import Study
 from reportgen.core.tally import NEGATIVES, POSITIVES, squared
 from reportgen.core.thresholds import Totals
@@ -23,6 +24,11 @@ LEADING = 4
 WEAK = 0.02  # an information value below which a column is not worth a chart
 _STRENGTHS = ((WEAK, "next to none"), (0.1, "weak"), (0.3, "medium"))
 _IN_A_SENTENCE = {"(empty)": "empty", "(all others)": "one of the rarer values"}
+ONLY_CHANCE = "No groups were found, so these differences may well be chance."
+SPREAD = (
+    "Spread",
+    "This is the standard deviation of the figures of a column's bands, less what chance alone would give.",
+)
 DEFINITIONS = (
     (
         "WoE",
@@ -85,6 +91,8 @@ class DriverTable:
 def drivers(study: Study, chain: GroupTable) -> Contribution:
     if not chain.source.drivers:
         return Contribution()
+    if not chain.measure.is_rate:
+        return _drivers_by_spread(study, chain)
     totals = chain.totals[chain.training]
     sums = chain.source.by_split[chain.training]
     squares = sum(sums[name].sum() for name in map(squared, (POSITIVES, NEGATIVES)) if name in sums)
@@ -93,11 +101,7 @@ def drivers(study: Study, chain: GroupTable) -> Contribution:
     every.sort(key=lambda each: -each.information.value)
     has_groups = not chain.source.found_nothing
     leading = [each for each in every[:LEADING] if each.information.value >= WEAK and has_groups]
-    fitted = "all rows" if chain.training is None else f"the '{plain(chain.training, 40)}' rows"
-    guide = (
-        f"This shows how much each column tells about the outcome by itself, on {fitted}. A column with a "
-        "higher information value tells more."
-    )
+    guide = f"{_opening(chain)} A column with a higher information value tells more."
     blocks: list[Block] = [
         *(_sentence(study, each) for each in leading),
         *([Charts(tuple(_chart(study, each) for each in leading))] if leading else []),
@@ -105,7 +109,7 @@ def drivers(study: Study, chain: GroupTable) -> Contribution:
         *map(_table, leading),
     ]
     if not has_groups:
-        blocks.append(remark("No groups were found, so these differences may well be chance."))
+        blocks.append(remark(ONLY_CHANCE))
     columns = {
         "column": [each.driver.column for each in every],
         "information_value": [float(each.information.value) for each in every],
@@ -116,6 +120,76 @@ def drivers(study: Study, chain: GroupTable) -> Contribution:
         [Section("Drivers", "Drivers", guide, tuple(blocks))],
         [Records("drivers", {}, columns), *(each.records for each in every)],
         definitions=DEFINITIONS,
+    )
+
+
+def _opening(chain: GroupTable) -> str:
+    fitted = "all rows" if chain.training is None else f"the '{plain(chain.training, 40)}' rows"
+    return f"This shows how much each column tells about the outcome by itself, on {fitted}."
+
+
+class MeasuredBands:
+    """This holds the amount per row or the uplift in each band of one column."""
+
+    def __init__(self, driver: Driver, chain: GroupTable, same: Expr) -> None:
+        self.driver, self.name, self.band = driver, plain(driver.column, 60), labels("Band", driver.bands)
+        rows, figures = driver.positives + driver.negatives, chain.per_row(driver.sums)
+        self.rows = Column("Rows", Typed(rows), for_counts(rows))
+        self.figure = Column(capital(chain.measure.name), statistic(figures, same), chain.format)
+        shares, errors = rows / rows.sum(), chain.measure.variance(driver.sums)
+        variance = np.nansum(shares * ((figures - chain.average.value) ** 2 - (1 - shares) * errors))
+        self.spread = float(np.sqrt(max(variance, 0)))
+
+    @property
+    def chart(self) -> Chart:
+        label = self.figure.label
+        return Chart(
+            f"{label} by {self.name}",
+            f"This shows the {label.lower()} in each band of {self.name}.",
+            Axis(self.name, TEXT),
+            Axis(label, self.figure.format),
+            (Series(label, self.band, self.figure, "bars"),),
+            by_category=True,
+        )
+
+
+def _drivers_by_spread(study: Study, chain: GroupTable) -> Contribution:
+    """Compare the columns for an amount or an uplift, which have no information value."""
+    every = [MeasuredBands(each, chain, study.lead.same_data) for each in chain.source.drivers]
+    every.sort(key=lambda each: -each.spread)
+    leading = [each for each in every if each.spread and each.driver.used][:LEADING]
+    columns = {
+        "column": [each.driver.column for each in every],
+        "spread": [each.spread for each in every],
+        "used": [each.driver.used for each in every],
+    }
+    spread = Column(
+        "Spread", statistic(np.array(columns["spread"]), study.lead.same_data), chain.format, shading="bar"
+    )
+    names = labels("Column", [each.name for each in every])
+    used = labels("In the groups", ["yes" if each.driver.used else "no" for each in every])
+    blocks: list[Block] = [
+        *([Charts(tuple(each.chart for each in leading))] if leading else []),
+        Table((names, spread, used), answers=(spread,), title="Columns, most telling first"),
+        *(
+            Table((each.band, each.rows, each.figure), folded=True, title=f"Bands of {each.name}")
+            for each in leading
+        ),
+        *([remark(ONLY_CHANCE)] if chain.source.found_nothing else []),
+    ]
+    bands = [
+        Records(
+            "driver_bands",
+            {"column": each.driver.column},
+            {"band": each.driver.bands, "rows": each.rows.value, chain.measure.key: each.figure.value},
+        )
+        for each in every
+    ]
+    guide = f"{_opening(chain)} A column with a wider spread tells more."
+    return Contribution(
+        [Section("Drivers", "Drivers", guide, tuple(blocks))],
+        [Records("drivers", {}, columns), *bands],
+        definitions=[SPREAD],
     )
 
 

@@ -568,6 +568,7 @@ def _pooled_folds(
 
 # Finds groups in a raw table, for --find-groups.
 
+AN_OUTCOME = "only the rows where it is true have an amount, so it seems to be an outcome"
 _READ_AS: dict[type[Column], ReadAs] = {Numbers: "numbers", Dates: "dates", Categories: "categories"}
 
 
@@ -576,7 +577,9 @@ def found_groups(
 ) -> tuple[Dataset, GroupCounts]:
     """Search for groups, and return the data with each row placed in one, and the groups' counts."""
     names = feature_names(settings, list(data.sample.columns))
-    _require_a_column(names, data.origin.set_aside)
+    outcomes = [SetAside(name, AN_OUTCOME) for name in names if name in settings.other_outcomes]
+    names = [name for name in names if name not in settings.other_outcomes]
+    _require_a_column(names, (*data.origin.set_aside, *outcomes))
     edges = _given_edges(data.sample, names, settings)
     training = _with_only_columns(training_rows(data), names)
     cases, population = shuffled_cases(training), float(cases_per_row(training).sum())
@@ -585,7 +588,7 @@ def found_groups(
     progress(0.3)
 
     unfit = () if settings.features else tuple(unfit_columns(cases, slotted, population))
-    set_aside = (*data.origin.set_aside, *unfit)
+    set_aside = (*data.origin.set_aside, *outcomes, *unfit)
     unusable = {each.column for each in unfit}
     slotted = slotted.with_columns([at for at, name in enumerate(names) if name not in unusable])
     names = [name for name in names if name not in unusable]

@@ -3,18 +3,27 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
-from reportgen.core.group_counts import POOLED, Searched, group_sizes
+from reportgen.core.group_counts import POOLED, Measure, Searched, group_sizes
 from reportgen.core.inputs import capital
 from reportgen.core.ranking import Ranking
 from reportgen.core.study import Study
-from reportgen.core.tally import NEGATIVES, POSITIVES
+from reportgen.core.tally import AMOUNT, NEGATIVE_AMOUNT, NEGATIVES, POSITIVES
+from reportgen.core.thresholds import Selection
 from reportgen.features.charts import gain_chart, lift_chart
+from reportgen.features.columns import UpliftColumns
 from reportgen.features.contribution import Contribution, LiveFinding
-from reportgen.features.groups.calculation import LIVE_GROUPS, GroupTable, of_split
+from reportgen.features.groups.calculation import (
+    LIVE_GROUPS,
+    LONGEST_RULE,
+    GroupTable,
+    adjusted_sums,
+    of_split,
+)
+from reportgen.features.groups.cross_validation import order_holds_up
 from reportgen.features.groups.drivers import drivers
 from reportgen.features.thresholds import decision_columns
 from reportgen.formulas.cells import CellGroup, Column
@@ -36,7 +45,7 @@ class GroupResults:
     """
 
     def __init__(self, study: Study, chain: GroupTable) -> None:
-        lead, action = study.lead, study.objective.action
+        lead, action, measure = study.lead, study.objective.action, chain.measure
         split, totals = lead.split, lead.curve.totals
         self.order = chain.in_rank_order
 
@@ -45,31 +54,53 @@ class GroupResults:
 
         self.name = Column("Group", ranked(chain.name), TEXT)
         self.rank = Column("Rank", number_or(ranked(chain.rank), chain.ranked_groups + 1), WHOLE)
-        self.probability = Column(
-            "Probability", ranked(chain.probability), chain.probability.format.saying("–"), shading="bar"
+        self.score = Column(chain.score.label, ranked(chain.score), chain.format, shading="bar")
+        self.listed = (
+            [] if chain.listed is None else [Column(chain.listed.label, ranked(chain.listed), WHOLE)]
         )
         # Rows are shown as they were counted. Only shares and rates are adjusted to a base rate.
-        positives, negatives = (ranked(chain.typed[split][measure]) for measure in (POSITIVES, NEGATIVES))
-        self.positives = Column(
-            of_split(capital(study.words.positives), split), positives, chain.typed[split][POSITIVES].format
+        counted, count = (
+            {name: ranked(each) for name, each in chain.typed[split].items()},
+            chain.row_counts[split][0].format,
         )
-        self.rows = Column(
-            of_split(capital(study.words.rows), split),
-            positives + negatives,
-            chain.typed[split][POSITIVES].format,
+        rows = sum(map(ranked, chain.row_counts[split]), start=Constant(0))
+        self.rows = Column(of_split(capital(study.words.rows), split), rows, count)
+        self.counts: list[Column] = []  # These lead up to `figure`, and `notes` follow it.
+        self.notes: list[Column] = []
+        if measure.is_uplift:
+            compared = uplift_columns(study, chain, split, self.order)
+            own = _added_by_contact(compared, self.rows)
+            *figures, figure, low, high = compared.amount if measure.of_amount else compared.rate
+            self.counts, self.notes = figures, [low, high, compared.note]
+        else:
+            own = Selection.of_counts(counted, totals)
+            if chain.is_labelled:
+                label = of_split(capital(study.words.positives), split)
+                self.counts.append(Column(label, counted[POSITIVES], count))
+            gained = own.amount if measure.of_amount and own.amount is not None else own.responses
+            if measure.of_amount:
+                self.counts.append(Column(of_split("Amount", split), gained, lead.money))
+            figure = Column("", gained / own.rows)
+        label = f"Share of {study.words.rows}" + ", adjusted" * bool(totals.weights)
+        self.share = Column(label, own.rows / totals.rows, PERCENT)
+        # This is the group's rate, amount per row or uplift, on the rows that the report judges by.
+        self.figure = Column(of_split(capital(measure.name), split), figure.content, chain.format)
+        if split is None and measure.is_rate:
+            self.figure = self.score
+        whole = lead.curve.selection.whole
+        gained_in_all = whole.amount if measure.of_amount and whole.amount is not None else whole.responses
+        self.lift = Column(of_split("Lift", split), self.figure / (gained_in_all / whole.rows), LIFT)
+        self.ranked_by = [self.figure, *self.notes]
+
+        # A lender earns from a group by not selecting it.
+        own, profit = own.within(whole), study.objective.profit
+        gain = (
+            profit(own.nobody) - profit(own)
+            if action.rule_names_the_rest
+            else profit(own) - profit(own.nobody)
         )
-        adjusted = totals.weighted(POSITIVES, positives) + totals.weighted(NEGATIVES, negatives)
-        self.share = Column(
-            f"Share of {study.words.rows}" + ", adjusted" * bool(totals.weights),
-            adjusted / totals.rows,
-            PERCENT,
-        )
-        self.rate = self.probability
-        if split is not None:
-            self.rate = Column(
-                of_split("Rate", split), totals.weighted(POSITIVES, positives) / adjusted, self.rate.format
-            )
-        self.lift = Column(of_split("Lift", split), self.rate / totals.base_rate, LIFT)
+        label = capital(lead.curve.outcome.extra + action.earning)
+        self.profit = Column(of_split(label, split), gain * lead.audience.scale, lead.money)
 
         self.approves = action.rule_names_the_rest
         self.groups, self.is_cut = study.groups_selected, lead.cutoff_rule.tied > 0
@@ -80,68 +111,110 @@ class GroupResults:
         self.selected = Column(capital(action.acted_done), verdict, TEXT)
 
 
+def uplift_columns(study: Study, chain: GroupTable, split: str | None, groups: np.ndarray) -> UpliftColumns:
+    """Compare the treated with the controls of these groups, in one split, as they were run."""
+    sums = {name: each[groups] for name, each in chain.source.by_split[split].items()}
+    return UpliftColumns(study.lead, sums, chain.same_counts)
+
+
+def uplift_notes(study: Study, chain: GroupTable) -> list[Column]:
+    """Return the interval of each uplift in the table of groups, and a mark where the uplift could be 0."""
+    if not chain.measure.is_uplift:
+        return []
+    compared = uplift_columns(study, chain, chain.training, np.flatnonzero(chain.is_real))
+
+    def with_spare_rows(column: Column, blank: float | str) -> Column:
+        values = np.full(len(chain.is_real), blank, object if column.format.is_text else float)
+        values[chain.is_real] = column.value
+        return Column(column.label, statistic(values, chain.same_counts), column.format.saying(""))
+
+    bounds = (with_spare_rows(each, np.nan) for each in (compared.low, compared.high))
+    return [*bounds, with_spare_rows(compared.note, "")]
+
+
+def _added_by_contact(compared: UpliftColumns, rows: Expr) -> Selection:
+    """Return the extra responses and the extra amount from contacting all the rows of each group."""
+    responses, amount = (rows * each[2] if each else None for each in (compared.rate, compared.amount))
+    return Selection(rows, rows if responses is None else responses, amount)
+
+
 def top_groups(study: Study, chain: GroupTable) -> list[Block]:
     """Return a small table of the first groups, for the summary. For a lender, those are the riskiest."""
     shown = min(TOP_GROUPS, int(chain.ranked_groups.value))
     if shown < 2:
         return []
     step = Column("Step", RowNumbers(shown), WHOLE, on_page=False)
-    typed = chain.typed[chain.training]
-    rate = Column(
-        f"Share that are {study.words.positives}",
-        chain.at_steps(chain.probability, step),
-        chain.probability.format.saying("–"),
-    )
-    rank = Column("Rank", chain.at_steps(chain.rank, step), WHOLE)
+    is_rate = chain.measure.is_rate
+    label = f"Share that are {study.words.positives}" if is_rate else chain.score.label
+    score = Column(label, chain.at_steps(chain.score, step), chain.format)
     columns = (
         Column("Group", chain.at_steps(chain.name, step), TEXT),
         Column(
             of_split(capital(study.words.rows), chain.training),
             chain.at_steps(chain.rows, step),
-            typed[POSITIVES].format,
+            chain.row_counts[chain.training][0].format,
         ),
-        rate,
+        score,
     )
-    lift = Column("Times the average", rate / chain.totals[chain.training].base_rate, LIFT)
+    beside = [Column("Times the average", score / chain.average, LIFT)] if is_rate else []
+    if chain.measure.is_uplift:
+        beside = [uplift_columns(study, chain, chain.training, chain.in_rank_order[:shown]).note]
+        beside = beside if any(beside[0].value) else []
+    rank = Column("Rank", chain.at_steps(chain.rank, step), WHOLE)
     title = f"The {study.objective.action.end} groups"
     return [
         Table((*columns, step), title=title, media=WORKBOOK),
-        Table((rank, *columns, lift), title=title, media=PAGE | {"email"}),
+        Table((rank, *columns, *beside), title=title, media=PAGE | {"email"}),
     ]
 
 
 # The Groups sheet: the whole calculation from top to bottom, as a textbook sets it out.
 
 PAGE_ROWS = 100
+INDENT = "\N{NO-BREAK SPACE}" * 4  # A page would drop ordinary spaces.
 
 
 def calculation(study: Study, chain: GroupTable, results: GroupResults) -> Section:
-    charts = (gain_chart(study, study.rankings), lift_chart(study, study.rankings))
-    blocks: list[Block] = [_groups(chain), _ranking_for_the_page(results)]
+    blocks: list[Block] = [_groups(study, chain), _ranking_for_the_page(study, chain, results)]
     if chain.is_live:
         rankings = sorted(study.every_ranking, key=lambda each: each is not study.lead)
         blocks += [_thresholds(chain, each, each is study.lead) for each in rankings]
-        blocks.append(_thresholds_for_the_terminal(chain, study.lead))
-    blocks.append(Charts(tuple(map(_without_extras, charts)), title="3. Gain and lift", media=WORKBOOK))
+        blocks.append(_thresholds_for_the_terminal(study, chain))
+    if study.lead.curve.outcome.has_lift:
+        charts = (gain_chart(study, study.rankings), lift_chart(study, study.rankings))
+        blocks.append(Charts(tuple(map(_without_extras, charts)), title="3. Gain and lift", media=WORKBOOK))
+    if len(chain.source.branches) > 1:
+        blocks.append(_tree(study, chain))
     fitted = "its own rows" if chain.training is None else f"its '{plain(chain.training, 40)}' rows"
     editing = "In the workbook, you can change a shaded cell or add a group in a spare row."
     if not chain.is_live:
         editing = f"With over {LIVE_GROUPS:,} groups, the counts cannot be edited."
-    return Section("Groups", "Groups", f"A group's probability comes from {fitted}. {editing}", tuple(blocks))
+    guide = f"A group's {chain.measure.score_name} comes from {fitted}. {editing}"
+    return Section("Groups", "Groups", guide, tuple(blocks))
 
 
 def checks(chain: GroupTable) -> Iterator[Check]:
     if not chain.is_live:
         return
     for split, totals in chain.totals.items():
-        advice = f"{of_split('The counts', split)} on Groups must hold both positives and negatives."
-        yield Check(
-            of_split("There are positives and negatives", split),
-            all_of(totals.positives > 0, totals.negatives > 0),
-            advice,
-        )
-    counts = chain.typed[chain.training]
-    gap = total(chain.rows) - total(counts[POSITIVES]) - total(counts[NEGATIVES])
+        sides: dict[str, list[Expr]] = {"rows": [totals.rows]}
+        if chain.is_labelled:
+            sides = {"positives and negatives": [totals.positives, totals.negatives]}
+        if chain.measure.is_uplift:
+            sums, half = list(map(total, chain.row_counts[split])), len(chain.row_counts[split]) // 2
+            sides["treated and control rows"] = [
+                sum(arm, start=Constant(0)) for arm in (sums[:half], sums[half:])
+            ]
+        for words, counts in sides.items():
+            advice = (
+                f"{of_split('The counts', split)} on Groups must hold {'both ' * (len(counts) - 1)}{words}."
+            )
+            yield Check(of_split(f"There are {words}", split), all_of(*(each > 0 for each in counts)), advice)
+    if chain.rows in chain.counts:
+        return
+    gap = total(chain.rows)
+    for column in [arm.rows for arm in chain.arms] or chain.row_counts[chain.training]:
+        gap -= total(column)
     advice = (
         "A count on Groups was moved, or a row was inserted. Undo that (Ctrl+Z), and add a group in "
         "a spare row."
@@ -156,41 +229,59 @@ def _without_extras(chart: Chart) -> Chart:
     )
 
 
-def _groups(chain: GroupTable) -> Table:
+def _groups(study: Study, chain: GroupTable) -> Table:
+    summed = dict.fromkeys((*chain.counts, chain.rows, *([] if chain.listed is None else [chain.listed])))
+    columns = (chain.name, *chain.labels, *chain.counts, chain.rows, *chain.working, chain.score)
+    notes = uplift_notes(study, chain)
     return Table(
-        (
-            chain.name,
-            *chain.labels,
-            *chain.counts,
-            chain.rows,
-            *chain.adjusted,
-            chain.probability,
-            chain.rank,
-            chain.step,
-        ),
-        {column: total(column) for column in (*chain.counts, chain.rows)},
+        tuple(dict.fromkeys((*columns, *notes, chain.rank, chain.step, *summed))),
+        {column: total(column) for column in summed},
         real_rows=chain.is_real,
-        title="1. Counts and probabilities",
+        title=f"1. Counts and {'probabilities' if chain.measure.is_rate else chain.measure.score_name}",
         media=WORKBOOK,  # the page has the same groups, ranked
     )
 
 
-def _ranking_for_the_page(results: GroupResults) -> Table:
-    rates = dict.fromkeys((results.probability, results.rate))
+def _ranking_for_the_page(study: Study, chain: GroupTable, results: GroupResults) -> Table:
+    has_score = chain.measure.is_rate or chain.training is not None  # or it would repeat the figure
+    columns = (
+        *(results.rank, results.name, results.rows, results.share, *results.counts),
+        *([results.score] if has_score else []),
+        *results.ranked_by,
+        *([results.lift] if chain.measure.is_rate else []),
+        *([results.profit] if study.objective.priced.value else []),
+        *results.listed,
+        results.selected,
+    )
+    return Table(
+        tuple(dict.fromkeys(columns)),
+        most_page_rows=PAGE_ROWS,
+        answers=(results.name, results.score if has_score else results.figure, results.selected),
+        media=PAGE,
+    )
+
+
+def _tree(study: Study, chain: GroupTable) -> Table:
+    """Show how the search split the training rows. A branch that is not split further is a group."""
+    branches, same = chain.source.branches, study.lead.same_data
+    sums = {
+        name: np.array([each[list(branch.groups)].sum() for branch in branches])
+        for name, each in chain.source.by_split[chain.training].items()
+    }
+    lines = [INDENT * each.depth + plain(each.words, LONGEST_RULE) for each in branches]
+    ranks = [chain.rank.value[each.groups[0]] if len(each.groups) == 1 else np.nan for each in branches]
+    rows = statistic(sums[POSITIVES] + sums[NEGATIVES], same)
+    figure = Column(capital(chain.measure.name), statistic(chain.per_row(sums), same), chain.format)
     return Table(
         (
-            results.rank,
-            results.name,
-            results.rows,
-            results.share,
-            results.positives,
-            *rates,
-            results.lift,
-            results.selected,
+            Column("Branch", Typed(lines), TEXT),
+            Column(capital(study.words.rows), rows, chain.row_counts[chain.training][0].format),
+            figure,
+            Column("Rank of the group", statistic(np.array(ranks), same), WHOLE.saying("")),
         ),
-        most_page_rows=PAGE_ROWS,
-        answers=(results.name, results.probability, results.selected),
-        media=PAGE,
+        most_page_rows=2 * PAGE_ROWS,
+        answers=(figure,),
+        title=of_split("The groups as a tree", chain.training),
     )
 
 
@@ -205,6 +296,7 @@ def _thresholds(chain: GroupTable, ranking: Ranking, is_lead: bool) -> Table:
             counts.threshold,
             *curve.outcome.textbook_columns,
             *(decision_columns(ranking) if is_lead else ()),
+            *(ranking.trial.columns if is_lead and ranking.listed and curve.amount is not None else ()),
         ),
         is_spare=counts.is_spare,
         names="step_{}" + ranking.suffix,
@@ -215,14 +307,20 @@ def _thresholds(chain: GroupTable, ranking: Ranking, is_lead: bool) -> Table:
     )
 
 
-def _thresholds_for_the_terminal(chain: GroupTable, ranking: Ranking) -> Table:
-    counts = ranking.curve.counts
+def _thresholds_for_the_terminal(study: Study, chain: GroupTable) -> Table:
+    ranking, counts = study.lead, study.lead.curve.counts
     assert counts.is_spare is not None
     rank, name = (
         Column(each.label, chain.at_steps(each, counts.step), each.format)
         for each in (chain.rank, chain.name)
     )
     columns = (rank, name, counts.threshold, *ranking.curve.outcome.textbook_columns)
+    if not chain.measure.is_rate:
+        rows, score, *notes = (
+            Column(each.label, chain.at_steps(each, counts.step), each.format)
+            for each in (chain.rows, chain.score, *uplift_notes(study, chain))
+        )
+        columns = (rank, name, rows, score, *notes)
     return Table(columns, real_rows=~counts.is_spare.value, media=frozenset({"terminal"}))
 
 
@@ -241,6 +339,8 @@ def selection_in_sql(chain: GroupTable, results: GroupResults, groups: int) -> s
     """Return the condition for so many of the top groups, or for a lender for all the others."""
     order = results.order[: int(chain.ranked_groups.value)]
     named = order[groups:] if results.approves else order[:groups]
+    if chain.source.searched is not None and len(named):
+        return chain.source.shortest_rule(named.tolist()).sql
     return _any_of([chain.source.conditions[group] for group in named])
 
 
@@ -310,6 +410,7 @@ def findings(study: Study, chain: GroupTable) -> Iterator[LiveFinding]:
     if (searched := chain.source.searched) is not None:
         yield from _all_positive(study, searched)
         yield from _unreadable_cells(searched)
+    yield from _no_better_than_random(study, chain)
     yield from _small_groups(study, chain)
     yield from _unseen_groups(study, chain)
 
@@ -347,6 +448,17 @@ def _search(study: Study, chain: GroupTable) -> Iterator[LiveFinding]:
         yield LiveFinding(Finding("searched_on_sample", "note", text), None)
 
 
+def _no_better_than_random(study: Study, chain: GroupTable) -> Iterator[LiveFinding]:
+    """Judge a ranking by amount or uplift on rows that did not make it. The AUC judges one by rate."""
+    if chain.measure.is_rate or chain.source.found_nothing or order_holds_up(study, chain):
+        return
+    text = (
+        f"The order of the groups by {chain.measure.name} is not clearly better than random picking, so do "
+        "not rely on it."
+    )
+    yield LiveFinding(Finding("no_better_than_random", "warning", text), chain.same_counts)
+
+
 def _all_positive(study: Study, searched: Searched) -> Iterator[LiveFinding]:
     for columns, rows in searched.all_positive.items():
         names = and_list([f"“{plain(name, 40)}”" for name in columns])
@@ -380,7 +492,8 @@ def _small_groups(study: Study, chain: GroupTable) -> Iterator[LiveFinding]:
             f"shown as {POOLED}."
         )
         yield LiveFinding(Finding("small_groups", "note", text), None)
-    if small.any() and not source.found_nothing:
+    # The size of found groups is the choice of the search, unless the user has set it.
+    if small.any() and not source.found_nothing and (source.searched is None or study.settings.min_group):
         share = chain.rows.value[chain.is_real][small].sum() / chain.rows.value.sum()
         text = (
             f"{small.sum():,} of {counted(len(sizes), 'group')} {'has' if small.sum() == 1 else 'have'} "
@@ -401,7 +514,7 @@ def _unseen_groups(study: Study, chain: GroupTable) -> Iterator[LiveFinding]:
     if rows.any():
         text = (
             f"{counted((rows > 0).sum(), 'group')} with {counted(rows.sum(), 'holdout row')} never "
-            "appeared in training, and got the overall rate of the training rows."
+            f"appeared in training, and got the overall {chain.measure.name} of the training rows."
         )
         yield LiveFinding(Finding("unseen_groups", "note", text), chain.same_counts)
     if chain.source.adopted:
@@ -425,27 +538,56 @@ def grouped_report(study: Study) -> Contribution:
             rules_section(study, chain, results),
         ],
         [
-            _records(chain, results),
+            _records(study, chain, results),
             Records("decision", study.lead.keys, {"condition": [condition]}),
             *by_column.records,
         ],
         list(findings(study, chain)),
         background=top_groups(study, chain),
         checks=list(checks(chain)),
-        definitions=[
-            ("Probability", "Positives / rows within a group. It is that group's score."),
-            *by_column.definitions,
-        ],
+        definitions=[*_definitions(chain.measure), *by_column.definitions],
     )
 
 
-def _records(chain: GroupTable, results: GroupResults) -> Records:
+def _definitions(measure: Measure) -> list[tuple[str, str]]:
+    if measure.is_rate:
+        return [("Probability", "Positives / rows within a group. It is that group's score.")]
+    if measure.is_uplift:
+        return [("Could be 0", "The group's 95% interval includes 0, so contact may do nothing there.")]
+    if measure.lowest_first:
+        return [
+            ("Loss per row", "This is a group's amount per row with the opposite sign, so a gain is below 0.")
+        ]
+    return [("Amount per row", "This is a group's amount divided by its rows. It is that group's score.")]
+
+
+def _figures(study: Study, chain: GroupTable) -> dict[str, Any]:
+    """Return each group's rate, amounts and uplift, on the training rows."""
+    sums = chain.source.by_split[chain.training]
+    if chain.measure.is_uplift:
+        compared = uplift_columns(study, chain, chain.training, np.flatnonzero(chain.is_real))
+        return {each.key: each.value for each in (*compared.columns, compared.note) if each.key}
+    figures: dict[str, Any] = {}
+    adjusted = adjusted_sums(sums, chain.totals[chain.training])
+    if chain.is_labelled:
+        figures["probability"] = Measure().per_row(adjusted)
+    if chain.measure.is_rate:
+        figures["probability"] = chain.score.value[chain.is_real]
+    if AMOUNT in sums:
+        figures["amount"] = sums[AMOUNT] + sums.get(NEGATIVE_AMOUNT, 0)
+        figures["amount_per_row"] = Measure(of_amount=True).per_row(adjusted)
+    return figures
+
+
+def _records(study: Study, chain: GroupTable, results: GroupResults) -> Records:
     source, places = chain.source, np.argsort(results.order)
-    columns = (*chain.counts, chain.rows, chain.probability)
+    columns = (*chain.counts, chain.rows, *([] if chain.listed is None else [chain.listed]))
     figures = {
         **{column.key: column.value[chain.is_real] for column in columns if column.key},
+        **_figures(study, chain),
         "rank": results.rank.value[places],
-        "lift": results.lift.value[places],
+        **({} if chain.measure.is_uplift else {"lift": results.lift.value[places]}),
+        "profit": np.broadcast_to(results.profit.value, len(places))[places],
         "selected": results.is_selected.value[places],
         "rule": source.rules,
         "condition": source.conditions,

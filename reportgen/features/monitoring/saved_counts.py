@@ -21,7 +21,8 @@ CELL_GROUP = CellGroup("Kept for a later run to compare with")
 def scale_of(ranking: Ranking) -> str:
     model = ranking.model
     if model.score_column is None:
-        return "groups"
+        measure = ranking.groups and ranking.groups.measure
+        return f"groups by {measure.score_name}" if measure and not measure.is_rate else "groups"
     return plain(
         f"grades {', '.join(model.grades)}" if model.grades else f"{model.direction or 'high'} scores first",
         2000,
@@ -99,5 +100,5 @@ def marks(study: Study) -> dict[str, Placed]:
             strict=True,
         )
     if study.groups is not None:
-        named |= zip(stored_names.GROUP_NAMES, (study.groups.name, study.groups.probability), strict=True)
+        named |= zip(stored_names.GROUP_NAMES, (study.groups.name, study.groups.score), strict=True)
     return named

@@ -9,6 +9,7 @@ import numpy as np
 
 from reportgen.core.counting import TallyAndStatistics
 from reportgen.core.deciles import Binning
+from reportgen.core.group_counts import tally_of_groups
 from reportgen.core.ranking import Ranking, gini_of
 from reportgen.core.statistics import Rates, area_over_random
 from reportgen.core.study import Study
@@ -348,15 +349,14 @@ def _weighted(tally: Tally, weights: ByClass) -> Tally:
 
 
 def _by_earlier_groups(study: Study, earlier: EarlierReport, then: Tally) -> Tally | None:
-    """Put today's groups in the earlier order. A group that is new gets the earlier base rate."""
+    """Put today's groups in the earlier order. A group that is new counts as an average one."""
     assert study.groups is not None
     sums = study.groups.source.by_split[study.lead.split]
     rows = sums[POSITIVES] + sums[NEGATIVES]
     known = np.array([earlier.groups.get(name, np.nan) for name in study.groups.name.value[: len(rows)]])
+    unseen = (
+        then.total(POSITIVES) / sum(then.totals) if study.groups.measure.is_rate else study.groups.scores[-1]
+    )
     if rows[np.isfinite(known)].sum() < MOSTLY * rows.sum():
         return None
-    falling, places = np.unique(
-        -np.nan_to_num(known, nan=then.total(POSITIVES) / sum(then.totals)), return_inverse=True
-    )
-    running = {measure: np.cumsum(np.bincount(places, each), dtype=float) for measure, each in sums.items()}
-    return Tally(-falling, np.append(-falling[1:], np.nan), running)
+    return tally_of_groups(np.nan_to_num(known, nan=unseen), sums)

@@ -265,7 +265,7 @@ class DecisionFigures:
         threshold = study.chosen(
             "Last score", lambda each: each.cutoff_rule.threshold, lead.curve.counts.threshold.format
         )
-        noun = "score" if study.groups is None else "probability"
+        noun = "score" if study.groups is None else study.groups.measure.score_name
         label, format = (
             f"Last {noun} {study.objective.action.done}",
             lead.curve.counts.threshold.format.saying("–"),
@@ -394,7 +394,8 @@ def _readouts(study: Study, selection: Selection, profit: Expr) -> Iterator[Name
     everyone = objective.if_priced(objective.prices.profit(action.blanket(selection.whole), cell_group))
     yield NamedFigure("profit_everyone", f"{name} of {action.blanket_policy}", everyone, money)
     break_even = objective.prices.break_even_rate(selection.whole, cell_group)
-    if break_even is not UNDEFINED:
+    # Groups that differ in their amounts have no one rate at which they pay.
+    if break_even is not UNDEFINED and not (study.groups and study.groups.measure.of_amount):
         note = Constant(f"A {action.unit} pays where the {outcome.rate_name} is above this.")
         yield NamedFigure(
             "break_even_rate",

@@ -204,9 +204,12 @@ DEFINITIONS = (
 
 
 def analyse_quality(study: Study) -> Contribution:
-    checks = (_no_better_than_random, _too_good, _few_positives, _rank_reversal, _returns_flatten)
+    checks = [_too_good, _few_positives]
+    if study.is_ranked_by_rate:
+        checks += [_no_better_than_random, _rank_reversal, _returns_flatten]
     findings = [each for ranking in study.rankings for check in checks for each in check(study, ranking)]
-    return Contribution(findings=findings, tiles=[_tiles(study)], definitions=DEFINITIONS)
+    tiles = [_tiles(study)] if study.is_ranked_by_rate else []
+    return Contribution(findings=findings, tiles=tiles, definitions=DEFINITIONS)
 
 
 def _tiles(study: Study) -> Figures:

@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from reportgen.core.ranking import Ranking
 from reportgen.core.study import Study
 from reportgen.formulas.cells import Cell, CellGroup
 from reportgen.formulas.expression import FALSE, TRUE, Constant, Expr
-from reportgen.formulas.formats import TEXT, WHOLE, Format, show_share, spell_share
+from reportgen.formulas.formats import ONE_DECIMAL, TEXT, WHOLE, Format, show_share, spell_share
 from reportgen.formulas.functions import absolute, all_of, is_number, not_, when
 from reportgen.formulas.text import joined, plain, say
 
@@ -65,18 +63,20 @@ def _short_rule(study: Study) -> Expr:
     chain, approves = study.groups, study.objective.action.rule_names_the_rest
     if chain is None:
         return study.rule
-    names = chain.name.value[chain.in_rank_order][: int(chain.ranked_groups.value)].tolist()
-    lengths = np.cumsum([len(name) for name in (names[::-1] if approves else names)])
-    most = max(1, int((lengths <= RULE_ROOM).sum()))
-    if most == len(names):
+    lengths = [len(rule) for rule in study.lead.rule.value]
+    if max(lengths) <= RULE_ROOM:
         return study.rule
+    of_steps = study.lead.cell_group("The groups that each step selects").typed(
+        "Letters in the rule", lengths, WHOLE
+    )
+    is_short = study.lead.cutoff.placement.own_position.after(of_steps) <= RULE_ROOM
     named = chain.ranked_groups - study.groups_selected if approves else study.groups_selected
     pointer = say(
         "{which} {count} groups of the ranking under Groups",
         which="the last" if approves else "take the first",
         count=WHOLE.spell(named),
     )
-    return when(named <= most, study.rule, pointer)
+    return when(is_short, study.rule, pointer)
 
 
 def caveat(study: Study) -> str:
@@ -237,6 +237,9 @@ def _caution(study: Study, ranking: Ranking) -> Expr:
         )
     elif objective.action.rule_names_the_rest:
         figure = f"a bad rate of about {show_share(outlook.selection.rest.rate.value)}"
+    elif not ranking.curve.outcome.has_lift:
+        sought = float(ranking.curve.outcome.sought(outlook.selection).value)
+        figure = f"about {about(sought, WHOLE if abs(sought) >= 10 else ONE_DECIMAL)}"
     else:
         figure = f"reaching about {show_share(outlook.gain)}"
     return say(

@@ -66,7 +66,7 @@ def reading_of(study: Study) -> str:
     elif settings.positives:
         sentences.append(f"{capital(study.words.positives)} are counted in {_named(settings.positives)}.")
     if study.groups is not None:
-        sentences.append("Groups with the highest probability come first.")
+        sentences.append(f"Groups with the highest {study.groups.measure.score_name} come first.")
     elif model.grades:
         sentences.append(
             f"The grades run from {_named(model.grades[0])}, first, to {_named(model.grades[-1])}."

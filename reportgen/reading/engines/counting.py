@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from reportgen import limits
 from reportgen.core.counting import TallyAndStatistics, count, requested_tallies
-from reportgen.core.group_counts import two_rows_a_group
+from reportgen.core.group_counts import rows_of_sums
 from reportgen.core.sorting import CLUSTER, KEY, POSITIVE, SIGNED_AMOUNT, TREATED, WEIGHT
 from reportgen.core.sources import ANY_NUMBER, Comparison, Facet, SlicesNearDepth, placed_sums, take
 from reportgen.core.tally import (
@@ -28,7 +28,7 @@ from reportgen.core.tally import (
     squared,
 )
 from reportgen.core.thinning import RequestPlan
-from reportgen.dataset import Categories, Column, Dataset, Floats, Groups, Integers, Numbers, Sample
+from reportgen.dataset import Categories, Column, Dataset, Groups, Integers, Numbers, Sample
 from reportgen.errors import InputError, listed
 from reportgen.options.settings import Settings
 from reportgen.reading.cleaning import REPEATED_HEADER
@@ -536,8 +536,11 @@ def grouped_dataset(engine: Engine, rows: CodedRows, survey: Survey) -> Dataset:
     hints = (any(map(has_totals_word, each.texts)) or one_name_is_half(each.codes, cases) for each in texts)
     if count_columns(settings) and settings.totals != "keep" and any(hints):
         raise RowsNeededError(SEARCH_FOR_TOTALS)
-    sample = _two_rows_a_cell(_groups(texts, sizes, settings), facets, sums)
-    labelled = np.tile(np.array(found["is_labelled"], np.bool_), 2)
+    sample = rows_of_sums(sums, labelled=settings.is_labelled)
+    assert sample.weight is not None
+    cells = np.arange(len(sample.weight)) % len(sizes)
+    sample = _in_cells(sample, cells, _groups(texts, sizes, settings), facets)
+    labelled = np.array(found["is_labelled"], np.bool_)[cells]
     pending = None if labelled.all() else replace(take(sample, np.flatnonzero(~labelled)), positive=())
     known = survey.dataset
     return Dataset(known.origin, known.models, known.roles, take(sample, np.flatnonzero(labelled)), pending)
@@ -570,12 +573,13 @@ def _all_in_use(rows: int) -> RowFilter:
     return RowFilter(np.ones(rows, np.bool_), 1)
 
 
-def _two_rows_a_cell(groups: Groups, facets: Mapping[str, Categories], sums: Mapping[str, Floats]) -> Sample:
-    twice = {facet: replace(each, codes=np.tile(each.codes, 2)) for facet, each in facets.items()}
+def _in_cells(sample: Sample, cells: Integers, groups: Groups, facets: Mapping[str, Categories]) -> Sample:
+    """Give each row the group, split, segment and period of the combination that it adds up."""
+    of_rows = {facet: replace(each, codes=each.codes[cells]) for facet, each in facets.items()}
     return replace(
-        two_rows_a_group(sums),
-        groups=replace(groups, codes=np.tile(groups.codes, 2)),
-        split=twice.get("split"),
-        segment=twice.get("segment"),
-        period=twice.get("period"),
+        sample,
+        groups=replace(groups, codes=groups.codes[cells]),
+        split=of_rows.get("split"),
+        segment=of_rows.get("segment"),
+        period=of_rows.get("period"),
     )

@@ -190,6 +190,7 @@ def test_a_workbook_list_is_also_saved_as_a_workbook(tmp_path):
         1,
         1,
         "decline",
+        0,
     ]
     assert (cells[0].data_type, cells[3].number_format) == ("s", "00000")
     row = rows_of((tmp_path / "out-contacts.csv").read_bytes())[1]

@@ -48,10 +48,10 @@ def test_rows_that_pass_come_best_first_and_as_they_were(listing):
     path = listing('id,s,note\n007,0.50,"a, b"\n008,0.49,x\n009,0.95,NA\n010,,gone\n011,0.6,\n')
     report = report_of(PAST, contacts=path, bins=2, **PRICES)
     assert rows_of(report) == [
-        ["id", "s", "note", "rank", "bin"],
-        ["009", "0.95", "NA", "1", "1"],
-        ["011", "0.6", "", "2", "1"],
-        ["007", "0.50", "a, b", "3", "2"],
+        ["id", "s", "note", "rank", "bin", "expected_rate"],
+        ["009", "0.95", "NA", "1", "1", "0.6"],
+        ["011", "0.6", "", "2", "1", "0.3"],
+        ["007", "0.50", "a, b", "3", "2", "0.3"],
     ]
     assert "3 of 4 rows: those with s >= 0.5." in report.contacts.message
     assert "1 row left out" in report.contacts.message
@@ -63,7 +63,7 @@ def test_a_limit_cuts_the_list_not_the_threshold(listing):
     assert (
         report_of(PAST, contacts=path, budget=2.5, population=1e6, **PRICES).contacts.counts["selected"] == 2
     )
-    assert rows_of(report_of(PAST, contacts=path, cost=9, value=4)) == [["s", "rank", "bin"]]
+    assert rows_of(report_of(PAST, contacts=path, cost=9, value=4)) == [["s", "rank", "bin", "expected_rate"]]
 
 
 def test_ties_are_taken_at_random_but_repeatably(listing):
@@ -84,7 +84,8 @@ def test_formulas_are_disarmed_and_counted(listing):
     path = listing("=head;s;rank\n=1+1;0,9;-5\n@x;0,8;-1,5\n+44 20 79;0,7;-\n-2+A3;0,6;é\n")
     report = report_of(PAST, contacts=path, depth=1)
     header, *rows = rows_of(report, ";")
-    assert header == ["'=head", "s", "rank", "contact_rank", "bin"]
+    assert header == ["'=head", "s", "rank", "contact_rank", "bin", "expected_rate"]
+    assert [row[-1] for row in rows] == ["0,6", "0,3", "0,3", "0,3"]
     assert [row[0] for row in rows] == ["'=1+1", "'@x", "+44 20 79", "'-2+A3"]
     assert [row[2] for row in rows] == ["-5", "-1,5", "-", "é"]
     assert report.contacts.counts["cells_guarded"] == 4
@@ -208,7 +209,7 @@ def test_a_random_control_group_goes_to_a_file_of_its_own(listing):
 
 def test_under_approve_the_list_says_that_it_holds_the_declined(listing):
     report = report_of(PAST, contacts=listing("s\n0.9\n0.2\n0.6\n"), good_profit=1, bad_loss=4)
-    assert [(row[0], row[-1]) for row in rows_of(report)] == [
+    assert [(row[0], row[-2]) for row in rows_of(report)] == [
         ("s", "decision"),
         ("0.9", "decline"),
         ("0.6", "decline"),

@@ -202,7 +202,11 @@ def test_approving_names_the_other_groups():
     assert (
         len(in_sqlite(TABLE)(decision.condition)) == decision.approved == groups.rows[~groups.selected].sum()
     )
-    assert groups.rule[groups.probability.idxmin()] in decision.rule
+    safest = groups.rule[groups.probability.idxmin()]
+    assert (
+        decision.rule.startswith(safest.split(",")[0])
+        and len(decision.rule) < groups.rule[~groups.selected].str.len().sum()
+    )
     assert groups.rule[groups.probability.idxmax()] not in decision.rule
 
 

@@ -9,6 +9,7 @@ from tests.figures.cases import (
     AMOUNTS,
     CORRECTED,
     GROUPS,
+    GROUPS_BY_UPLIFT,
     HELD_OUT_GROUPS,
     IN_MONEY,
     LIMITED,
@@ -125,7 +126,7 @@ def ks(case, chart):
     }
 
 
-@chart_oracle("Qini", UPLIFT)
+@chart_oracle("Qini", UPLIFT, GROUPS_BY_UPLIFT)
 def qini(case, chart):
     depths = [0, *(step.depth for step in case.lead.steps)]
     heights = money.along(case.lead, depths, lambda step: step.qini)

@@ -7,6 +7,8 @@ from tests.figures.cases import (
     AMOUNTS,
     CORRECTED,
     GROUPS,
+    GROUPS_BY_AMOUNT,
+    GROUPS_BY_UPLIFT,
     HELD_OUT_GROUPS,
     IN_MONEY,
     LIMITED,
@@ -79,7 +81,7 @@ def with_a_share_tried(case, chart):
     }
 
 
-@chart_oracle("Extra .* from contacting", UPLIFT)
+@chart_oracle("Extra .* from contacting", UPLIFT, GROUPS_BY_UPLIFT)
 def extra_responses(case, chart):
     def extra(depth):
         return money.along(case.lead, depth, money.responses)
@@ -92,7 +94,8 @@ def extra_responses(case, chart):
 @chart_oracle(
     "Profit", SCORED, WEIGHTED, CORRECTED, LIMITED, IN_MONEY, AMOUNTS, MODELS, GROUPS, HELD_OUT_GROUPS, TRIED
 )
-@chart_oracle("Extra profit", UPLIFT)
+@chart_oracle("Profit", GROUPS_BY_AMOUNT)
+@chart_oracle("Extra profit", UPLIFT, GROUPS_BY_UPLIFT)
 def profit(case, chart):
     def curve(ranked):
         depths = [0, *(step.depth for step in ranked.steps)]
@@ -143,14 +146,15 @@ def bad_rate(case, chart):
     return {"Bad rate": Curve(lambda share: height(1 - share))} | markers(case, height)
 
 
-@chart_oracle("Amount|Amount per row", SIGNED)
+@chart_oracle("Amount|Amount per row", SIGNED, GROUPS_BY_AMOUNT)
 def amount(case, chart):
     def height(depth):
         top = case.lead.top(depth)
         return top.amount if chart.title == "Amount" else top.amount / top.rows
 
     corners = [step.depth for step in case.lead.steps]
-    return {chart.title: Curve(height, corners=corners)} | markers(case, height)
+    start = max(corners[0], 0.02)  # Selecting nobody has no amount per row.
+    return {chart.title: Curve(height, span=(start, 1), corners=corners)} | markers(case, height)
 
 
 @chart_oracle(f"{GAIN}|{LIFT}|Profit", LISTED)
