@@ -81,7 +81,7 @@ class Settings:
         comma_separated,
         "A,B",
         "Make a group of each combination of values in these columns, and rank the groups by their positive "
-        "rate.",
+        "rate, amount or uplift.",
         (),
     )
     positives: str | None = option(
@@ -173,7 +173,7 @@ class Settings:
         GROUPS,
         switch,
         "",
-        "Search the other columns for groups with high and low positive rates. No score is needed.",
+        "Search the other columns for groups with a high or low rate, amount or uplift. No score is needed.",
         False,
     )
     features: tuple[str, ...] = option(
