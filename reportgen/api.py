@@ -346,7 +346,7 @@ def build(
     >>> leaves = {"node": ["a", "b"], "events": [30, 10], "cases": [50, 150]}
     >>> report = build(leaves, group_by=["node"], positives="events", total="cases", cost=1, value=5)
     >>> report.headline
-    'Contact the top one of the 2 groups (50 of 200 rows) to reach 75% of positives, for a profit of 100.'
+    'Contact the top group (50 of 200 rows) to reach 75% of positives, for a profit of 100.'
     >>> report.tables["thresholds"]["tp"].tolist()
     [30.0, 40.0]
 

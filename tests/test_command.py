@@ -31,7 +31,7 @@ def files():
 def test_it_prints_the_answer_and_writes_two_files(run):
     result = run(*LEAVES)
     assert (result.exit_code, result.stderr) == (0, "")
-    assert "Contact the top one of the 5 groups (160 of 3,500 rows) to reach 22.9%" in result.stdout
+    assert "Contact the top group (160 of 3,500 rows) to reach 22.9%" in result.stdout
     assert re.search(r"\n +1 +node is 3 +60\.0% +96 +64 +160 +22\.9% +4\.6% +5\.00\n", result.stdout)
     assert files() == ["leaves-report.html", "leaves-report.xlsx"]
     assert result.stdout.endswith("Wrote leaves-report.xlsx\nWrote leaves-report.html\n")

@@ -34,6 +34,7 @@ class Rate:
     """A target sets a bound on a rate, which is `part` divided by `base`."""
 
     name: str
+    goal: str  # completes "The target is a cutoff that ..."
     label: str  # of its input cell
     meaning: str
     part: Level
@@ -57,7 +58,8 @@ class Rate:
 
 RATES = {
     "min_recall": Rate(
-        "recall",
+        "share caught",
+        "catches {level} or more of the {positives}",
         "Catch at least",
         "The share of all {positives} to catch (recall).",
         lambda top: top.responses,
@@ -66,7 +68,8 @@ RATES = {
         goes_deepest=False,
     ),
     "max_fpr": Rate(
-        "false positive rate",
+        "false alarm rate",
+        "gives a false alarm rate of {level} or less",
         "Highest false alarm rate",
         "The share of the other {rows} that may be selected (FPR).",
         lambda top: top.others,
@@ -75,9 +78,10 @@ RATES = {
         goes_deepest=True,
     ),
     "min_precision": Rate(
-        "precision",
-        "Lowest precision",
-        "The share of those selected that must be {positives}.",
+        "hit rate",
+        "gives a hit rate of {level} or more",
+        "Lowest hit rate",
+        "The share of those selected that must be {positives} (precision).",
         lambda top: top.responses,
         lambda top: top.rows,
         is_floor=True,
@@ -85,6 +89,7 @@ RATES = {
     ),
     "max_bad_rate": Rate(
         "bad rate",
+        "gives a bad rate of {level} or less",
         "Highest bad rate",
         "The share of those approved that may be {positives}.",
         lambda top: top.rest.responses,
@@ -99,6 +104,7 @@ class Target:
     """This holds the input cells for this run's target, and for the one that its action always offers."""
 
     def __init__(self, settings: Settings, words: Words, always: Sequence[str]) -> None:
+        self._positives = words.positives
         self.rate_cells = {
             option: _rate_cell(option, getattr(settings, option), words)
             for option in RATES
@@ -161,11 +167,10 @@ class Target:
 
     @cached_property
     def words(self) -> Expr:
-        """Word the target, as in "a recall of 80% or more"."""
+        """Word the target, as in "catches 80% or more of the frauds"."""
 
         def bound(rate: Rate, level: Cell) -> Expr:
-            side = "more" if rate.is_floor else "less"
-            return say("a {rate} of {level} or {side}", rate=rate.name, level=spell_share(level), side=side)
+            return say(rate.goal, level=spell_share(level), positives=self._positives)
 
         return ASSUMPTIONS.figure(
             "The target, in words", self.of_rate(bound, Constant("")), TEXT, "target_in_words"
@@ -320,7 +325,7 @@ class Objective:
 
         return joined(
             when(self.priced, self.prices.statement(), ""),
-            when(self.target.is_rate, say(" The target is {it}.", it=self.target.words), ""),
+            when(self.target.is_rate, say(" The target is a cutoff that {it}.", it=self.target.words), ""),
             given(self.budget, " The budget is {number}.", money),
             given(self.capacity, f" At most {{number}} can be {self.action.done}.", WHOLE),
         )

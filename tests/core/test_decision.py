@@ -85,10 +85,10 @@ def test_each_action_has_its_own_words():
 def test_a_target_that_cannot_be_met_says_so_first():
     report = of_counts(min_precision=0.9)
     assert (
-        text_of(report, "target_not_met") == "No cutoff gives a precision of 90% or more. The nearest is 80%."
+        text_of(report, "target_not_met") == "No cutoff gives a hit rate of 90% or more. The nearest is 80%."
     )
     assert report.headline.startswith(text_of(report, "target_not_met"))
-    assert "within the limits gives a recall of 90% or more. The nearest is 55%" in (
+    assert "within the limits catches 90% or more of the positives. The nearest is 55%" in (
         of_counts(min_recall=0.9, capacity=20).headline
     )
     assert "target_not_met" not in codes(of_counts(min_precision=0.8))

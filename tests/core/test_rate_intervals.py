@@ -63,9 +63,9 @@ def test_on_a_list_the_interval_matches_fresh_samples_and_fresh_outcomes(hold_ba
     [
         ({"action": "approve", "max_bad_rate": 0.03}, "bad rate", (12, 400), "3% may be missed"),
         ({"action": "approve", "max_bad_rate": 0.08}, "bad rate", (12, 400), "8% should be met"),
-        ({"min_precision": 0.25}, "precision", (30, 100), "25% may be missed"),
-        ({"min_recall": 0.5}, "recall", (30, 42), "50% should be met"),
-        ({"max_fpr": 0.16}, "false positive rate", (70, 458), "16% may be missed"),
+        ({"min_precision": 0.25}, "hit rate", (30, 100), "25% may be missed"),
+        ({"min_recall": 0.5}, "share caught", (30, 42), "50% should be met"),
+        ({"max_fpr": 0.16}, "false alarm rate", (70, 458), "16% may be missed"),
     ],
 )
 def test_a_target_says_how_far_off_it_may_be(options, name, counts, verdict):

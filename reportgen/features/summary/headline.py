@@ -100,7 +100,7 @@ def missed_target(study: Study, ranking: Ranking, ending: str = "") -> Expr:
             "Nearest level that can be met", target.level_at(cutoff.margin), target.cells[0].format
         )
         out_of_reach = say(
-            "No cutoff{within} gives {wanted}. The nearest is {nearest}.",
+            "No cutoff{within} {wanted}. The nearest is {nearest}.",
             within=when(objective.has_limit, " within the limits", ""),
             wanted=target.words,
             nearest=spell_share(nearest),
@@ -111,7 +111,7 @@ def missed_target(study: Study, ranking: Ranking, ending: str = "") -> Expr:
         where = "On the list" if ranking.audience.is_list else "Next time"
         level = show_share(target.level_at(Constant(outlook.margin)).value)
         text = (
-            f"This cutoff gives {target.words.value} only in the data. {where}, expect {level}, so set a "
+            f"This cutoff {target.words.value} only in the data. {where}, expect {level}, so set a "
             "stricter target."
         )
         ahead = when(ranking.same_decision, text + ending, "")
@@ -202,12 +202,8 @@ def _groups_or(study: Study, share: Expr) -> Expr:
     assert study.groups is not None
     every, approves = study.groups.ranked_groups, study.objective.action.rule_names_the_rest
     named = every - study.groups_selected if approves else study.groups_selected
-    groups = say(
-        "the {end} {some} of the {all} groups",
-        end="safest" if approves else "top",
-        some=when(named.equals(1), "one", WHOLE.spell(named)),
-        all=WHOLE.spell(every),
-    )
+    several = say("{some} of the {all} groups", some=WHOLE.spell(named), all=WHOLE.spell(every))
+    groups = joined("the safest " if approves else "the top ", when(named.equals(1), "group", several))
     return when(all_of(study.lead.cutoff_rule.tied.equals(0), named < every), groups, share)
 
 
