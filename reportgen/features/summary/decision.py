@@ -103,6 +103,21 @@ def trial_sentence(study: Study) -> Expr:
     return when(is_number(study.inputs.depth), sentence, study.inputs.depth.note)
 
 
+def _on_a_list(study: Study) -> Expr:
+    """Say what a typed share gives on a list, where it sets the cutoff itself unless a target does."""
+    objective, depth, action = study.objective, study.inputs.depth, study.objective.action
+    earned = say(", for a {earning} of {profit}", earning=action.earning, profit=study.lead.money.spell(study.profit))
+    result = say(
+        "This share now sets the cutoff on the list: {count} {acted}{earned}.",
+        count=WHOLE.spell(action.acted_on(study.selection).rows),
+        acted=action.acted.lower(),
+        earned=when(objective.priced, earned, ""),
+    )
+    result = CellGroup("At the share tried, in words").figure("On the list", result)
+    ignored = "Your target sets the cutoff on the list, so this share is not used."
+    return when(is_number(depth), when(objective.by_depth, result, ignored), depth.note)
+
+
 def analyse_other_shares(study: Study) -> Contribution:
     """Tabulate the usual shares. A list has shares of its own, so the report then shows no table."""
     blocks: list[Block] = []
@@ -233,6 +248,8 @@ class DecisionFigures:
         readouts = {each.key: each for each in _readouts(study, study.selection, study.profit)}
         keys = [*action.tiles(outcome), "profit"]
         if lead.audience.is_list and "positives" in readouts:
+            label = f"{capital(study.words.positives)} to expect"
+            readouts["positives"] = replace(readouts["positives"], label=label)
             keys = ["positives" if key == "cumulative_lift" else key for key in keys]
         caption = when(
             headline.is_qualified,
@@ -328,8 +345,7 @@ class DecisionFigures:
             else []
         )
         choice = [] if study.choice is None else [study.choice.cell]
-        if study.lead.listed is None:
-            study.inputs.depth.annotate(trial_sentence(study))
+        study.inputs.depth.annotate(trial_sentence(study) if study.lead.listed is None else _on_a_list(study))
         cells = (*choice, *study.objective.cells, *base_rate, study.inputs.depth, named)
         return [
             Figures(cells, title="Inputs: type in the shaded cells", media=WORKBOOK),

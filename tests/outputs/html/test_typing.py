@@ -122,6 +122,25 @@ def test_trying_a_share_shows_its_result_under_the_field_and_marks_the_charts(vi
     assert "The share you tried" not in "".join(readings(page.get_by_role("application").first))
 
 
+@pytest.mark.parametrize(
+    ("hold_back", "expected"),
+    [
+        (None, "50 contacts, for a profit of 500."),
+        (0.2, "40 contacts, for a profit of 400."),
+    ],
+)
+def test_on_a_list_a_typed_share_sets_the_cutoff(visit, tmp_path, hold_back, expected):
+    """A score of 4 earns 16 a contact, and a 3 earns 4. So the top 50 earn 25 x 16 + 25 x 4."""
+    data = from_counts((4, 60, 40), (3, 20, 80), (2, 2, 98), (1, 1, 99))
+    (listed := tmp_path / "list.csv").write_text("s\n" + "4\n" * 25 + "3\n" * 175)
+    page, events = visit(report_of(data, cost=2, value=30, contacts=listed, hold_back=hold_back))
+    page.fill("[name=chosen_depth]", "25")
+    assert page.inner_text(".tried .result") == f"This share now sets the cutoff on the list: {expected}"
+    assert events == []
+    labels = page.locator(".tiles").first.locator("dt").all_inner_texts()
+    assert {"Positives reached (gain)", "Positives to expect"} <= set(labels)
+
+
 def test_a_lender_tries_the_share_to_approve(visit):
     data = from_counts((4, 60, 40), (3, 20, 80), (2, 2, 98), (1, 1, 99))
     page, _ = visit(report_of(data, good_profit=1, bad_loss=10))
