@@ -86,8 +86,11 @@ export function addTooltip(plot, view, read, measure) {
       const texts = points.map((point) => hoverOf(series, point));
       return points.filter((_, at) => !texts[at] || texts[at] !== texts[at + 1]);
     }
+    // The widest gap stands on a threshold, which would otherwise be read twice.
+    const gap = drawn.find(({ kind }) => kind === "gap")?.points[0].x ?? Number.NaN;
     return drawn
       .flatMap((on) => pointsToVisit(on).map((point) => ({ point, on })))
+      .filter(({ point, on }) => on.kind !== "line" || !(Math.abs(point.x - gap) < 1e-12))
       .sort((a, b) => a.point.x - b.point.x)
       .filter(({ point }, at, all) => !view.every || point.x !== all[at - 1]?.point.x);
   }
@@ -131,7 +134,11 @@ export function addTooltip(plot, view, read, measure) {
     tip.textContent = lines.filter(Boolean).join("\n");
     const { top, bottom } = (plot.parentElement ?? plot).getBoundingClientRect();
     const roomBelow = innerHeight - bottom;
-    tip.classList.toggle("above", roomBelow < tip.offsetHeight && top > roomBelow);
+    const isAbove = roomBelow < tip.offsetHeight && top > roomBelow;
+    tip.classList.toggle("above", isAbove);
+    // In a low window, it moves up over the legend.
+    const overLegend = Math.min(tip.offsetHeight + 1 - roomBelow, bottom - svg.getBoundingClientRect().bottom);
+    tip.style.marginTop = `${isAbove ? 0 : -Math.max(overLegend, 0)}px`;
     rings.setAttribute("d", points.map((point) => `M${point.across} ${point.down}h0`).join(""));
   }
 

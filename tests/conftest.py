@@ -7,7 +7,7 @@ from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
 from reportgen.cli import command
-from tests.support.gallery import GALLERY
+from tests.support.gallery import GALLERY, built
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -35,7 +35,7 @@ def run(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def reports():
-    return {name: build() for name, build in GALLERY.items()}
+    return {name: built(name) for name in GALLERY}
 
 
 @pytest.fixture(scope="session")

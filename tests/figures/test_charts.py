@@ -11,7 +11,7 @@ from tests.figures.columns.actions import APPROVE
 from tests.figures.drawn import chart_parts, page_charts, title_of, workbook_charts
 from tests.figures.expecting import CHART_ORACLES, is_about, load
 from tests.figures.judging import faults_of
-from tests.support.gallery import GALLERY
+from tests.support.gallery import GALLERY, built
 
 load("charts")
 CASES = list(dict.fromkeys(case for oracle in CHART_ORACLES for case in oracle.cases))
@@ -71,9 +71,10 @@ def charts_of(report):
     return [chart for block in blocks if isinstance(block, Charts) for chart in block.charts]
 
 
+@pytest.mark.xdist_group("figures")
 @pytest.mark.parametrize("name", GALLERY)
 def test_the_cutoff_is_a_point_of_a_curve_and_has_a_colour_of_its_own(name):
-    charts = charts_of(GALLERY[name]())
+    charts = charts_of(built(name))
     for chart in charts[:2]:  # those of the summary
         assert chart.by_category or "The cutoff" in [each.name for each in chart.series]
     for chart in charts:
@@ -87,11 +88,11 @@ def test_the_cutoff_is_a_point_of_a_curve_and_has_a_colour_of_its_own(name):
 
 
 def test_a_peak_that_is_only_luck_says_so():
-    assert "Profit: this run's peak was only luck" in [chart.title for chart in charts_of(GALLERY["noise"]())]
+    assert "Profit: this run's peak was only luck" in [chart.title for chart in charts_of(built("noise"))]
 
 
 def test_a_model_that_did_not_score_the_list_is_left_off_its_charts():
-    for chart in charts_of(GALLERY["list"]())[:2]:
+    for chart in charts_of(built("list"))[:2]:
         assert chart.title.endswith(": new_model") and chart.x.title == "Share of the list contacted"
         assert len([each for each in chart.series if each.style == "curve"]) == 1
 

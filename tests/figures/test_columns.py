@@ -3,7 +3,7 @@ from functools import cache
 import pytest
 
 from tests.figures.expecting import COLUMN_ORACLES, agrees, is_undefined, load
-from tests.support.gallery import GALLERY
+from tests.support.gallery import GALLERY, built
 
 pytestmark = pytest.mark.xdist_group("figures")
 load("columns")
@@ -37,7 +37,7 @@ def test_every_public_column_has_an_oracle():
         for column, value in expected.items()
         if not is_undefined(value)
     }
-    reports = [*(make() for make in GALLERY.values()), *{case.report for _, case in CHECKS}]
+    reports = [*map(built, GALLERY), *{case.report for _, case in CHECKS}]
     published = {(table, column) for report in reports for table, column in figures_of(report)}
     assert not sorted(published - checked), "Add an oracle in tests/figures/columns/ for each of these."
 

@@ -1,5 +1,6 @@
 """One report of every kind, for the checks that each output must pass."""
 
+import functools
 import tempfile
 from pathlib import Path
 
@@ -216,3 +217,9 @@ GALLERY = {
     "wide": wide,
     "repeated_ids": lambda: repeated_ids(max_thresholds=40),
 }
+
+
+@functools.cache
+def built(name):
+    """Return a report of the gallery. All tests share it, so none may change it."""
+    return GALLERY[name]()

@@ -106,7 +106,9 @@ def trial_sentence(study: Study) -> Expr:
 def _on_a_list(study: Study) -> Expr:
     """Say what a typed share gives on a list, where it sets the cutoff itself unless a target does."""
     objective, depth, action = study.objective, study.inputs.depth, study.objective.action
-    earned = say(", for a {earning} of {profit}", earning=action.earning, profit=study.lead.money.spell(study.profit))
+    earned = say(
+        ", for a {earning} of {profit}", earning=action.earning, profit=study.lead.money.spell(study.profit)
+    )
     result = say(
         "This share now sets the cutoff on the list: {count} {acted}{earned}.",
         count=WHOLE.spell(action.acted_on(study.selection).rows),

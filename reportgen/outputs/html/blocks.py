@@ -160,8 +160,8 @@ def _mark(chart: Chart, series: Series, x: Scale, y: Scale, accent: str) -> Mark
         across += shift
         half = (x.end - x.start) / (x.most - x.least) * slot / 2
     elif len(rows) > 2:  # one point per pixel is all that can be seen
-        pixel = np.round(x(across[rows])) * 1000 + np.round(y(values[rows]))
-        rows = rows[np.append(pixel[1:] != pixel[:-1], True)]
+        pixels = np.round([x(across[rows]), y(values[rows]), y(low[rows]), y(high[rows])])
+        rows = rows[np.append(np.diff(pixels).any(axis=0), True)]
     xs, ys, lows, highs = (
         each.tolist() for each in (x(across[rows]), y(values[rows]), y(low[rows]), y(high[rows]))
     )

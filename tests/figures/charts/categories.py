@@ -1,10 +1,12 @@
 """Charts with a bar or a point for each bin, segment or period."""
 
 from tests.figures.cases import CORRECTED, LIMITED, MODELS, MONITORED, SCORED, UNPRICED, UPLIFT
+from tests.figures.columns.monitoring import BANDED
+from tests.figures.columns.uplift import BY_SEGMENT, EACH_ARM
 from tests.figures.expecting import Categories, chart_oracle
 
 
-@chart_oracle("(Bin|Decile) lift", SCORED, UNPRICED, CORRECTED, LIMITED)
+@chart_oracle("(Bin|Decile|Band) lift", SCORED, UNPRICED, CORRECTED, LIMITED, BANDED)
 def bin_lift(case, chart):
     rate = case.lead.everyone.rate
     rows = [
@@ -29,6 +31,16 @@ def calibration(case, chart):
 @chart_oracle("Uplift by (bin|decile)", UPLIFT)
 def uplift(case, chart):
     return {"Uplift": Categories.of(case.tables["uplift_bins"], "bin", "uplift")}
+
+
+@chart_oracle("Uplift by segment", BY_SEGMENT)
+def uplift_by_segment(case, chart):
+    return {"Amount uplift": Categories.of(case.tables["segments"], "segment", "amount_uplift")}
+
+
+@chart_oracle("Uplift by arm", EACH_ARM)
+def uplift_by_arm(case, chart):
+    return {"Amount uplift": Categories.of(case.tables["arms"], "arm", "amount_uplift")}
 
 
 @chart_oracle("AUC by segment", MONITORED)

@@ -103,7 +103,7 @@ def profit(case, chart):
         return along(
             case,
             lambda depth: np.interp(depth, depths, profits),
-            lambda depth: bootstrap_interval(money.drawn_profits(case, ranked, depth)),
+            lambda depth: money.profit_interval(case, ranked, depth),
             start=0.005,
             corners=depths,
         )

@@ -55,6 +55,13 @@ def approving(case, row):
     return {"action": "approve", **{name: float(value) for name, value in figures.items()}}
 
 
+@column_oracle("decision", APPROVE)
+def bad_rate_interval(case, row):
+    cut = cut_of(case)
+    approved = float(cut.fn + cut.tn)
+    return bounds("bad_rate", wilson(float(cut.fn) / approved, approved))
+
+
 @column_oracle("decision", REVIEW)
 def reviewing(case, row):
     cut = cut_of(case)

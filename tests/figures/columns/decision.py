@@ -4,7 +4,8 @@ import numpy as np
 
 from tests.figures import money
 from tests.figures.cases import AMOUNTS, CORRECTED, IN_MONEY, LIMITED, PRICED, SCORED, UPLIFT, WEIGHTED
-from tests.figures.expecting import Near, bootstrap_interval, bounds, column_oracle
+from tests.figures.expecting import Near, bounds, column_oracle
+from tests.figures.ranked import wilson
 
 
 @column_oracle("decision", *PRICED, AMOUNTS, UPLIFT)
@@ -40,9 +41,18 @@ def best_stop(case, row):
 @column_oracle("decision", SCORED, WEIGHTED, CORRECTED, LIMITED, IN_MONEY, AMOUNTS, UPLIFT)
 def profit_interval(case, row):
     ranked = case.ranked(row)
-    return bounds(
-        "profit", bootstrap_interval(money.drawn_profits(case, ranked, money.best_stop(case, ranked).depth))
-    )
+    return bounds("profit", money.profit_interval(case, ranked, money.best_stop(case, ranked).depth))
+
+
+@column_oracle("decision", SCORED, WEIGHTED, IN_MONEY)
+def response_rate_interval(case, row):
+    selected = money.best_stop(case, case.lead)
+    return bounds("rate", wilson(selected.rate, selected.effective_rows))
+
+
+@column_oracle("decision", IN_MONEY)
+def amount_selected(case, row):
+    return {"amount": money.best_stop(case, case.lead).amount}
 
 
 @column_oracle("decision", SCORED, WEIGHTED, IN_MONEY)

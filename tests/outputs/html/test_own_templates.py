@@ -18,7 +18,7 @@ def test_a_copy_without_the_marks_that_the_script_looks_for(visit, tmp_path, cop
     report = report_of(scored(300, decimals=1), cost=1, value=20, templates=tmp_path)
     page, _ = visit(report)
     assert page.inner_text(".headline") == report.headline
-    assert page.locator("svg").first.is_visible() and page.locator("table").first.is_visible()
+    assert page.locator("svg").first.is_visible() and page.locator("table:visible").count()
     assert page.locator("[name=cost_per_contact]:enabled").count() == stays_live
     assert bool(page.locator("button:visible").count()) == stays_live
 

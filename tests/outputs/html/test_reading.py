@@ -91,7 +91,8 @@ def test_a_printed_table_repeats_its_header_but_not_its_total(visit):
 
 def test_warnings_come_before_the_chart(visit):
     page, _ = visit("noise", 375)
-    assert page.locator(".warning").last.bounding_box()["y"] < page.locator("svg").first.bounding_box()["y"]
+    warning, chart = page.locator(".warning:visible").last, page.locator("svg").first
+    assert warning.bounding_box()["y"] < chart.bounding_box()["y"]
 
 
 def test_without_script_the_page_is_complete_and_says_where_to_type(visit):

@@ -13,7 +13,7 @@ from reportgen.options.settings import INPUT_CELLS
 from reportgen.outputs.html.page import page_text
 from reportgen.report.blocks import WORKBOOK, Charts, Figures, Sentence
 from reportgen.report.description import Section
-from tests.support.gallery import GALLERY
+from tests.support.gallery import built
 from tests.support.samples import report_of, scored
 
 OFFLINE = [
@@ -55,7 +55,7 @@ def html_of(report):
 
 @functools.cache
 def gallery_page(name):
-    return html_of(GALLERY[name]())
+    return html_of(built(name))
 
 
 def typed_cell(option, format, entry, value=np.nan):
