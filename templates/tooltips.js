@@ -137,7 +137,10 @@ export function addTooltip(plot, view, read, measure) {
     const isAbove = roomBelow < tip.offsetHeight && top > roomBelow;
     tip.classList.toggle("above", isAbove);
     // In a low window, it moves up over the legend.
-    const overLegend = Math.min(tip.offsetHeight + 1 - roomBelow, bottom - svg.getBoundingClientRect().bottom);
+    const overLegend = Math.min(
+      tip.offsetHeight + 1 - roomBelow,
+      bottom - svg.getBoundingClientRect().bottom,
+    );
     tip.style.marginTop = `${isAbove ? 0 : -Math.max(overLegend, 0)}px`;
     rings.setAttribute("d", points.map((point) => `M${point.across} ${point.down}h0`).join(""));
   }

@@ -47,7 +47,7 @@ from reportgen.formulas.functions import (
 from reportgen.formulas.text import joined, plain, say
 from reportgen.report.blocks import Axis, Chart, Records, Sentence, Series, Style, remark
 
-# This module ranks the rows within each segment or period.
+# This part ranks the rows within each segment or period.
 
 NOT_ESTIMABLE = "not estimable"
 PART_ROWS = 60
@@ -75,7 +75,7 @@ def top_lift(counted: TallyAndStatistics | None, ranking: Ranking, top: Top) -> 
 
 
 class Breakdown:
-    """These columns start a segment or period table. A part with no outcomes is counted as None."""
+    """These columns start a segment or period table. A part with no outcomes has None for its counts."""
 
     def __init__(
         self,
@@ -155,7 +155,7 @@ def measure_label(measure: str) -> str:
     return measure.replace("_", " ").capitalize()
 
 
-# This module draws a figure in each segment or period, with a series for each model.
+# This part draws a figure in each segment or period, with a series for each model.
 
 LONGEST_NAME = 20
 MOST_SERIES = 4
@@ -248,7 +248,7 @@ def _by_part(
     ]
 
 
-# This module finds what the cutoff selects in each segment or period, wherever an edit moves it.
+# This part finds what the cutoff selects in each segment or period, wherever an edit moves it.
 
 MOST_COUNTS = 6000  # for all parts and models together, which keeps the workbook light
 MOST_ROWS, LEAST_ROWS = 400, 3
@@ -272,12 +272,16 @@ def rows_to_count_at(study: Study, ranking: Ranking, parts: int = 1) -> Integers
 
 
 def _evenly(rows: Integers) -> list[int]:
-    """Order the values so that any first few are spread over the whole."""
+    """Order the values so that the first few, however many are taken, cover the whole range evenly."""
     return list(rows[np.argsort(np.arange(len(rows)) * GOLDEN % 1)].tolist())
 
 
 class PartsAtCutoff:
-    """Each part is counted at some thresholds. Between two, its counts follow those of the whole."""
+    """This holds what the cutoff selects in each segment or period.
+
+    Each part is counted at only some thresholds. Between two of them, its counts are taken to rise in
+    proportion to those of the whole data.
+    """
 
     def __init__(self, study: Study, breakdown: Breakdown) -> None:
         self.breakdown, self._ranking = breakdown, breakdown.ranking
@@ -392,7 +396,7 @@ class PartsAtCutoff:
         return Records(table, self._ranking.keys, {key: figure.value for key, figure in figures.items()})
 
 
-# This module builds the table of segments or periods at the cutoff, for whichever ranking is picked.
+# This part builds the table of segments or periods at the cutoff, for whichever ranking is picked.
 
 INTERPOLATED = " These figures are estimates for your new cutoff. Rerun the report for exact ones."
 

@@ -29,7 +29,7 @@ from reportgen.options.parsing import NOISE_TAIL, limits_in_use
 from reportgen.report.blocks import Axis, Block, Chart, Charts, Records, Sentence, Series, Table, remark
 from reportgen.report.description import Section
 
-# This module sets the positives that the scores predict beside those that were observed.
+# This part sets the positives that the scores predict beside those that were observed.
 
 Measures = tuple[str, str]  # the measures that add up a prediction over the positives, and over the negatives
 RAW_SCORES = (POSITIVE_SCORES, NEGATIVE_SCORES)
@@ -73,7 +73,7 @@ class Predictions:
 
 @dataclass(frozen=True)
 class Fit:
-    """The fit is tested in all and bin by bin, because errors at the two ends can cancel."""
+    """This tests the fit overall and bin by bin, because errors at the two ends can cancel."""
 
     overall: Predictions
     by_bin: Predictions
@@ -109,7 +109,7 @@ class Fit:
 
     @property
     def off(self) -> Flags:
-        """Mark the bins that fail their test, allowing for their number."""
+        """Mark the bins that fail their test, allowing for how many bins are tested."""
         return self._adjusted_p < ALPHA
 
     @property
@@ -118,7 +118,7 @@ class Fit:
         return abs(self.observed - self.expected) / max(self.expected, 1e-12)
 
     def misplaced(self, tail: float) -> tuple[float, float]:
-        """Return that share in all, and in the bins that are off. Each is 0 where chance could explain it."""
+        """Return the gap overall, and in the bins that fail. Each is 0 where chance could explain it."""
         in_bins = float(np.abs(self.gaps[self.off]).sum()) / max(self.expected, 1e-12)
         return (
             self.gap if self.overall.two_sided_p[0] < tail else 0.0,
@@ -126,7 +126,7 @@ class Fit:
         )
 
     def is_off_in_all(self, tail: float) -> bool:
-        """Return whether the gap in all says most of what is wrong, so that no bin needs naming."""
+        """Return whether the overall gap explains most of the error, so that no bin needs naming."""
         in_all, in_bins = self.misplaced(tail)
         return in_all >= MOST_OF_IT * in_bins
 
@@ -149,7 +149,7 @@ def measures_to_judge(ranking: Ranking) -> Measures:
     return min((RAW_SCORES, CORRECTED_SCORES), key=miss) if is_corrected(ranking) else RAW_SCORES
 
 
-# This analysis tests whether the scores can be read as probabilities, overall and bin by bin.
+# This part tests whether the scores can be read as probabilities, overall and bin by bin.
 
 P_VALUE = Format(4, never_zero=True)
 GUIDE = "This tests whether the scores can be read as probabilities. Gain and lift do not depend on that."

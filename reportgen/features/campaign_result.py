@@ -1,4 +1,4 @@
-"""This analysis says whether a finished campaign beat its control group, and what it earned."""
+"""Says whether a finished campaign beat its control group, and what it earned."""
 
 from dataclasses import dataclass, replace
 
@@ -82,7 +82,7 @@ def analyse(study: Study) -> tuple[FirstScreen, Contribution]:
     )
     profit = Cell("Extra profit", objective.profit(contacted), money, "profit", cell_group=CELL_GROUP.title)
     extras = result.interval * contacted.rows.value
-    # Live, because the prices are.
+    # These are formulas, so that they follow the prices that the reader types.
     low, high = (
         CELL_GROUP.cell(
             f"Profit, {end}",

@@ -51,7 +51,7 @@ def in_batches(rankings: Sequence[Ranking]) -> list[Sequence[Ranking]]:
 
 
 def uncrowded(*series: Series) -> tuple[Series, ...]:
-    """Drop the last lines, which are the reference lines, where a chart would have too many."""
+    """Keep at most four lines on a chart. The reference lines come last, so they are dropped first."""
     lines = [each for each in series if each.style != "point"]
     return tuple(each for each in series if not any(each is extra for extra in lines[MOST_CURVES:]))
 
@@ -97,7 +97,7 @@ def _groups_added(ranking: Ranking) -> Expr:
 
 
 def _rows_drawn(ranking: Ranking, points: Points, rows: slice) -> slice:
-    """Leave out every point at an end where a rate has no rows. A list can have several such points."""
+    """Leave out the points at either end where a rate would be 0 / 0. A list can have several."""
     if ranking.is_live:  # an edit to the counts can fill them
         return rows
     if rows == PAST_THE_ORIGIN:

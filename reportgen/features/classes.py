@@ -1,4 +1,4 @@
-"""This analysis ranks each of several classes or labels against the rest, and averages them."""
+"""Ranks each of several classes or labels against the rest, and averages them."""
 
 from reportgen.core.study import Study, same_data
 from reportgen.features.columns import across, labels, side_by_side

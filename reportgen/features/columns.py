@@ -42,11 +42,11 @@ from reportgen.report.blocks import (
     remark,
 )
 
-# This module turns intervals into what a chart draws: a band along a curve, or whiskers on bars.
+# This part turns intervals into what a chart draws: a band along a curve, or whiskers on bars.
 
 
 def band(figure: Placed, bounds: Sequence[Floats], while_true: Expr) -> Interval:
-    """Return a band for the page. After an edit it closes onto its curve, which has moved."""
+    """Return the band around a curve on the page. After an edit it no longer holds, so it has no width."""
 
     def edge(side: str, values: Floats) -> Column:
         as_run = Constant(np.round(np.where(np.isnan(values), figure.value, values), 6))
@@ -66,7 +66,7 @@ def whiskers(figure: Column, bounds: Sequence[Floats], while_true: Expr) -> Inte
     return Interval(column("low", low), column("high", high), margins)
 
 
-# This module holds the small pieces that analyses build their tables from.
+# This part holds the small pieces that analyses build their tables from.
 
 
 def base_rate_remark(ranking: Ranking, media: frozenset[Medium] = DOCUMENTS) -> Iterator[Sentence]:
@@ -198,7 +198,7 @@ def uplift_chart(title: str, parts: Column, compared: UpliftColumns, same_counts
     )
 
 
-# This module builds a table with a row for each ranking: for models, classes and splits alike.
+# This part builds a table with a row for each ranking: for models, classes and splits alike.
 
 
 def key_columns(study: Study, rankings: Sequence[Ranking]) -> list[Column]:

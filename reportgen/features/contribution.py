@@ -1,4 +1,4 @@
-"""This module describes what an analysis adds to the report."""
+"""Defines what each feature adds to the report."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -51,7 +51,7 @@ def found(
 
 
 def finding_sentence(each: LiveFinding) -> Sentence:
-    """The terminal prints findings by themselves, so that warnings can go to standard error."""
+    """Return a finding as a sentence. The terminal prints findings apart, with warnings on standard error."""
     finding = each.finding
     text = Constant(f"Warning: {finding.text}" if finding.level == "warning" else finding.text)
     live = text if each.while_true is None else statistic(text, each.while_true)

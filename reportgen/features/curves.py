@@ -35,7 +35,7 @@ from reportgen.formulas.functions import count_below, lesser, ratio, statistic, 
 from reportgen.report.blocks import DOCUMENTS, PAGE, Axis, Block, Chart, Charts, Series, remark
 from reportgen.report.description import Section
 
-# This module draws the charts that need positives and negatives: ROC, precision and recall, and KS.
+# This part draws the charts that need positives and negatives: ROC, precision and recall, and KS.
 # It also draws the gain in money, which stands beside them.
 
 MOST_POINTS = 101
@@ -181,7 +181,7 @@ def _amount_gain(study: Study) -> Chart:
     )
 
 
-# This analysis draws the standard charts. The summary gets the two most telling, and Charts the others.
+# This part draws the standard charts. The summary gets the two most telling, and Charts the others.
 
 
 def analyse(study: Study) -> Contribution:

@@ -28,7 +28,7 @@ from reportgen.formulas.text import bin_numbers, plain
 from reportgen.report.blocks import DOCUMENTS, EVERYWHERE, PAGE, Block, Records, Table, remark
 from reportgen.report.description import Check, Section
 
-# This module says where rows with the same score lie across the end of a bin.
+# This part says where rows with the same score lie across the end of a bin.
 
 
 def ties_at_edges(study: Study, ranking: Ranking) -> Iterator[str]:
@@ -49,7 +49,7 @@ def ties_at_edges(study: Study, ranking: Ranking) -> Iterator[str]:
         yield f"Rows with the same score lie across the end of {bin_numbers(inside)}. {effect}"
 
 
-# This module shows both classes in each bin, their odds, and where they lie furthest apart.
+# This part shows both classes in each bin, their odds, and where they lie furthest apart.
 
 
 def separation_table(ranking: Ranking) -> Table:
@@ -92,7 +92,7 @@ def peak_sentence(ranking: Ranking, named: bool = False) -> Expr:
     return statistic(sentence, ranking.same_data)
 
 
-# This analysis builds the decile table, and says how sure its figures are.
+# This part builds the decile table, and says how sure its figures are.
 
 
 def analyse(study: Study) -> Contribution:
@@ -150,7 +150,7 @@ def _has_shares(ranking: Ranking) -> bool:
 
 
 def _without_shares(ranking: Ranking, blocks: list[Block]) -> Iterator[Block]:
-    """Where gains and losses offset each other, the amount for each row stands in for shares of the total."""
+    """Show the amount per row where gains and losses cancel, as a share of their total means little."""
     bins, amounts = ranking.bins, ranking.bins.amounts
     assert amounts is not None
     each = Column("Amount each", amounts.held / bins.rows, Format(2, prefix=ranking.words.currency))

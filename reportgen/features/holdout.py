@@ -20,7 +20,7 @@ from reportgen.formulas.functions import all_of, statistic
 from reportgen.report.blocks import EVERYWHERE, Charts, Records, Sentence, Table
 from reportgen.report.description import Section
 
-# This analysis measures how far a ranking with no label concentrates the amount at its top.
+# This part measures how much of the amount a ranking puts at its top, where there is no label.
 
 DEFINITION = ("Gini", "Twice the area between the amount's gain curve and the random line.")
 
@@ -75,7 +75,7 @@ def analyse_amount_gini(study: Study) -> Contribution:
     return Contribution(records=records, background=sentences, definitions=[DEFINITION])
 
 
-# This analysis sets the training rows beside the holdout, to show whether the ranking holds on new rows.
+# This part sets the training rows beside the holdout, to show whether the ranking holds on new rows.
 
 MATERIAL_GAP = 0.01  # on millions of rows, a gap far too small to matter is still beyond noise
 

@@ -33,7 +33,7 @@ from reportgen.formulas.text import and_list, joined
 from reportgen.report.blocks import DOCUMENTS, EVERYWHERE, Charts, Records, Sentence, Table, remark
 from reportgen.report.description import Finding, Section
 
-# This module measures how far apart two models are on the same rows, overall and at their cutoffs.
+# This part measures how far apart two models are on the same rows, overall and at their cutoffs.
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,7 @@ def winners_by_auc(pairs: Sequence[Pair]) -> list[Ranking | None]:
 
 
 def winners_at_the_cutoff(pairs: Sequence[Pair]) -> list[Ranking | None]:
-    """Name each pair's winner, if its interval excludes 0 by more than the number of pairs explains."""
+    """Name each pair's winner, if the difference is clear after allowing for how many pairs are tested."""
     if not all(pair.can_be_tested for pair in pairs):
         return [None] * len(pairs)
     zs = [z_score(float(np.nanmean(pair.leads)), float(np.nanvar(pair.leads))) for pair in pairs]
@@ -134,7 +134,7 @@ def winners_at_the_cutoff(pairs: Sequence[Pair]) -> list[Ranking | None]:
     return winners
 
 
-# This module says which model is better, as the report was run.
+# This part says which model is better, as the report was run.
 
 
 def verdict(study: Study, pairs: Sequence[Pair]) -> tuple[Expr, list[LiveFinding]]:
@@ -242,7 +242,7 @@ def _curves_cross(best: Ranking, by_auc: Ranking, holds: Expr) -> Iterator[LiveF
         yield LiveFinding(Finding("curves_cross", "note", text), holds, is_verdict=True)
 
 
-# This analysis compares several models on the same rows, pair by pair.
+# This part compares several models on the same rows, pair by pair.
 
 P_VALUE = Format(4, never_zero=True)
 

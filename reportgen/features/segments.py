@@ -1,4 +1,4 @@
-"""This analysis shows what the cutoff gives in each segment, and where the ranking works best."""
+"""Shows what the cutoff gives in each segment, and where the ranking works best."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace

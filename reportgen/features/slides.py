@@ -37,7 +37,7 @@ from reportgen.report.blocks import (
 )
 from reportgen.report.description import Description, Finding, Slide
 
-# This module gives the slides the finished analyses, so that nothing is counted again.
+# This part gives the slides the finished analyses, so that nothing is counted again.
 
 PublicRows = Sequence[Mapping[str, Any]]
 MOST_BARS = 12
@@ -127,7 +127,7 @@ def chart_by(facet: str, rows: PublicRows, key: str, axis: Axis, style: Style) -
     return [figure_by_part(f"{axis.title}, by {facet}", names, values, axis, style)]
 
 
-# This module makes the slides about the cutoff: what to do, what it reaches and earns, and whom it takes.
+# This part makes the slides about the cutoff: what to do, what it reaches and earns, and whom it takes.
 
 LONGEST_TITLE = 150  # two lines
 MOST_GROUPS = 6
@@ -285,7 +285,7 @@ def who(material: SlideSources) -> Iterator[Slide]:
     yield Slide(title, (Table(columns), *([remark(" ".join(notes))] if notes else [])))
 
 
-# This module makes a slide for each comparison that was asked for.
+# This part makes a slide for each comparison that was asked for.
 
 CHANCE = "The same cutoff is used in every segment. A small difference between them can be chance."
 VISIBLE_GAP = 0.03  # a chart with this gap in AUC would contradict "holds up", even if the gap is chance
@@ -426,7 +426,7 @@ def since_last_time(material: SlideSources) -> Iterator[Slide]:
     )
 
 
-# This module makes the slides of an experiment.
+# This part makes the slides of an experiment.
 
 
 def against_the_control(material: SlideSources) -> Iterator[Slide]:
@@ -453,7 +453,7 @@ def uplift_between_splits(material: SlideSources) -> Iterator[Slide]:
     yield Slide(title, (*row_of_charts(charts), note))
 
 
-# This module puts the slides in order, and ends them with the cautions if there are any.
+# This part puts the slides in order, and ends them with the cautions if there are any.
 
 CAUTIONS_PER_SLIDE = 6
 

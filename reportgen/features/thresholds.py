@@ -1,4 +1,4 @@
-"""This analysis builds the threshold table, which shows what each threshold selects."""
+"""Builds the threshold table, which shows what each threshold selects."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""This analysis shows whom contact really moves, with the Qini curve and the uplift in each bin."""
+"""Shows whom contact really moves, with the Qini curve and the uplift in each bin."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -272,10 +272,12 @@ def _uplift_chart(ranking: Ranking, table: Table) -> Chart:
 def _findings(ranking: Ranking) -> Iterator[LiveFinding]:
     treated, control = arm_rates(ranking.tally, ranking.bin_edges)
     low, high = _area_interval(ranking)
+    of_amount = isinstance(ranking.curve.outcome, AmountUplift)
     if not low > 0 and ranking.groups is None:  # Groups are judged on rows that did not rank them.
+        unit = f"in {ranking.words.amount}" if of_amount else "responses"
         text = (
             "The ranking is not clearly better than picking at random. What it adds is likely between "
-            f"{ONE_DECIMAL.show(low)} and {ONE_DECIMAL.show(high)} responses."
+            f"{ONE_DECIMAL.show(low)} and {ONE_DECIMAL.show(high)} {unit}."
         )
         yield found("no_better_than_random", "warning", text, ranking)
     thin = ~(np.minimum(treated.rows, control.rows) > THIN - 1e-6)
@@ -285,7 +287,6 @@ def _findings(ranking: Ranking) -> Iterator[LiveFinding]:
             "the uplift there is rough or unknown."
         )
         yield found("thin_arms", "warning", text, ranking)
-    of_amount = isinstance(ranking.curve.outcome, AmountUplift)
     harmed = uplift_interval(_bin_sums(ranking), of_amount, z_critical(ALPHA / 2 / len(thin)))[1] < 0
     # The last groups were put last for how these same rows did, so noise alone would make them look harmed.
     if harmed.any() and (ranking.groups is None or ranking.split is not None):

@@ -1,1 +1,1 @@
-"""Draws a description as files. Nothing here knows a metric by name."""
+"""Writes a report's description as a workbook, a page, slides, a mail or text. It calculates no figure."""

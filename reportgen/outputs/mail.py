@@ -1,4 +1,4 @@
-"""A description as an email draft. Nothing is ever sent."""
+"""Writes a report's description as an email draft. Nothing is ever sent."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
@@ -38,7 +38,8 @@ def draft_bytes(
     names = [plain(name, 255) for name in attachments]
     context = {"title": description.title, "guide": summary.guide, "attachments": names}
 
-    # Each of the first two makes it a draft: in Outlook, given no Date or Message-ID, and in Apple Mail.
+    # The first header marks a draft for Outlook, which also needs there to be no Date or Message-ID.
+    # The second marks it for Apple Mail.
     message = EmailMessage(policy=SMTP)
     message["X-Unsent"] = "1"
     message["X-Uniform-Type-Identifier"] = "com.apple.mail-draft"
@@ -91,7 +92,7 @@ def draft_bytes(
 
 
 def subject_line(title: str, decision: str) -> str:
-    """Only the title is ever cut: half a decision could say something else.
+    """Join the title and the decision. Only the title is cut, because half a decision could mislead.
 
     >>> subject_line("Spring catalogue", "Contact the top 25%")
     'Spring catalogue: Contact the top 25%'
@@ -121,5 +122,5 @@ def addresses_of(recipients: Sequence[str]) -> list[Address]:
 
 
 def _inert(text: str) -> str:
-    """A header would decode =?...?= in users' text, and what comes out could hold a line break."""
+    """Stop a mail program from decoding =?...?= in users' text, because the result could break the line."""
     return text.replace("=?", "=\u200b?")

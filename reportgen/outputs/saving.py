@@ -26,7 +26,7 @@ from reportgen.errors import InputError, quoted
 from reportgen.options.settings import Settings
 from reportgen.report.description import Branding, Description, Logo
 
-# Recognises the files that reportgen wrote and nobody has changed since.
+# This part recognises the files that reportgen wrote and nobody has changed since.
 # Each carries a fingerprint, which is the hash of the rest of the file. Any program that saves the file
 # again breaks the match or drops the fingerprint.
 
@@ -136,7 +136,7 @@ def _fingerprint(content: bytes) -> bytes:
     return _BLANK[:-64] + digest_of(content).encode()
 
 
-# Changes a set of files together, or not at all.
+# This part changes a set of files together, or not at all.
 # A file is replaced by one rename, so even after a hard kill each name holds a whole file, old or new.
 
 
@@ -286,7 +286,7 @@ def cannot_write(target: Path, error: OSError) -> InputError:
     return InputError(f"Cannot write {named(target)}: {cause}. Nothing was changed.")
 
 
-# Decides where a report's files go.
+# This part decides where a report's files go.
 # No file that someone would miss is overwritten, and no file of an earlier run stays beside the new report
 # under its current name.
 
@@ -496,7 +496,7 @@ def _matching(name: str) -> list[Path]:
     return [Path(name)] if os.path.lexists(name) else list(map(Path, glob.glob(name, recursive=True)))  # noqa: PTH207
 
 
-# Builds the bytes of each file. Each writer is imported on use, so a run pays only for what it makes.
+# This part builds the bytes of each file. A writer is imported only when it is used, to save time.
 
 
 def workbook(description: Description) -> bytes:
@@ -537,7 +537,7 @@ def every_file(
     return files | dict(lists)
 
 
-# The user's colour, logo and templates, checked before any work is done.
+# This part checks the user's logo and templates before any work is done.
 
 
 def branding_of(settings: Settings) -> Branding:
@@ -549,8 +549,6 @@ def branding_of(settings: Settings) -> Branding:
 def _logo(settings: Settings) -> Logo | None:
     if settings.logo is None:
         return None
-    import io
-
     from xlsxwriter.image import Image
 
     name = quoted(settings.logo.name)

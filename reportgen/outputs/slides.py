@@ -48,7 +48,7 @@ from reportgen.report.colours import (
 )
 from reportgen.report.description import Description, Logo, Slide
 
-# This module makes an empty 16:9 deck. Its master holds the colours, so slides added later share them.
+# This part makes an empty 16:9 deck. Its master holds the colours, so slides added later share them.
 
 # In inches.
 WIDTH, HEIGHT, MARGIN = 40 / 3, 7.5, 0.6
@@ -104,7 +104,7 @@ def _drop(owner: Any, kind: str) -> None:
         owner.drop_rel(key)
 
 
-# This module puts sentences, tiles and tables on a slide.
+# This part puts sentences, tiles and tables on a slide.
 # PowerPoint fits no text until it is edited, so the room that a text needs is estimated.
 
 LETTER, LINE = 0.47, 1.2  # in ems: the width of a letter, on the generous side, and the height of a line
@@ -254,7 +254,7 @@ def add_table(shapes: Any, table: Table, box: Box, scale: float, accent: str) ->
             write(cell.text_frame, [line], PP_ALIGN.LEFT if column.format.is_text else PP_ALIGN.RIGHT)
 
 
-# This module gathers a chart's numbers, and writes the small workbook that PowerPoint opens to edit them.
+# This part gathers a chart's numbers, and writes the small workbook that PowerPoint opens to edit them.
 
 Value = str | float | None
 
@@ -320,7 +320,7 @@ def _workbook(rows: Iterable[Sequence[Value]], made: datetime) -> bytes:
     return buffer.getvalue()
 
 
-# This module draws PowerPoint's own charts, which can be restyled and edited like any other in the deck.
+# This part draws PowerPoint's own charts, which can be restyled and edited like any other in the deck.
 
 DASHES = (MSO_LINE.SOLID, MSO_LINE.LONG_DASH, MSO_LINE.DASH_DOT, MSO_LINE.SQUARE_DOT)
 REFERENCE_LINES = {"baseline": MSO_LINE.DASH, "ideal": MSO_LINE.ROUND_DOT}
@@ -430,7 +430,7 @@ def _add_whiskers(native: Any, interval: Interval) -> None:
     native._element.cat.addprevious(parse_xml(whiskers))
 
 
-# This module stacks each slide's blocks under its title, and packs the deck.
+# This part stacks each slide's blocks under its title, and packs the deck.
 
 BODY = Box(MARGIN, 1.65, WIDTH - 2 * MARGIN, 5.25)
 LEAST_CHART = 3.2

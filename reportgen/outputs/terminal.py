@@ -1,4 +1,4 @@
-"""This module writes a description as plain text, for the terminal and the plain part of an email."""
+"""Writes a description as plain text, for the terminal and the plain part of an email."""
 
 from collections.abc import Callable, Iterator
 

@@ -34,10 +34,13 @@ def profit_at(case, ranked, depth):
     return along(ranked, depth, lambda step: profit(case, step))
 
 
+def drawn_profits(case, ranked, depth):
+    return profit(case, ranked.redrawn.top(depth), size(case, ranked))
+
+
 def profit_interval(case, ranked, depth):
     """A bootstrap's interval. Where amounts make the profit, it allows for seven more of the largest."""
-    profits = profit(case, ranked.redrawn.top(depth), size(case, ranked))
-    low, middle, high = np.nanpercentile(profits, [2.5, 50, 97.5])
+    low, middle, high = np.nanpercentile(drawn_profits(case, ranked, depth), [2.5, 50, 97.5])
     if "value" not in case.options and ranked.treated is None:
         largest = ranked.amounts[ranked.top(depth).share > 0].max()
         high = middle + np.hypot(high - middle, 7 * largest)

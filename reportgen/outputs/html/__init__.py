@@ -1,3 +1,1 @@
-"""This package draws a description as a page, as SVG charts and as an email. Nothing here knows a metric by
-name.
-"""
+"""Writes a report's description as an HTML page, with SVG charts and a script that follows edits."""

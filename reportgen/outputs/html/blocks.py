@@ -25,7 +25,7 @@ from reportgen.report.blocks import (
 from reportgen.report.colours import series_colour
 from reportgen.report.description import Section
 
-# This module turns a chart into positions and paths for SVG. After an edit, charts.js moves them.
+# This part turns a chart into positions and paths for SVG. After an edit, charts.js moves them.
 
 WIDTH, WIDE, HEIGHT = 440, 900, 270
 TOP, RIGHT, BOTTOM = 10, 18, 44
@@ -193,7 +193,7 @@ def _path(xs: list[float], ys: list[float]) -> str:
     return "M" + " ".join(f"{a:g},{b:g}" for a, b in zip(xs, ys, strict=True)) if xs else ""
 
 
-# This module turns a table into plain text. After an edit, tables.js draws it in the same way.
+# This part turns a table into plain text. After an edit, tables.js draws it in the same way.
 
 LONGEST_ON_ONE_LINE = 16
 USUAL_ANSWERS = ("profit", "gain", "verdict", "probability")  # public keys, for a table that names none
@@ -282,7 +282,7 @@ def _cells(column: Column, values: np.ndarray, css_class: str) -> list[ShownCell
     ]
 
 
-# This module turns blocks into plain text and numbers, which is all that a template sees.
+# This part turns blocks into plain text and numbers, which is all that a template sees.
 
 LONGEST_BESIDE_ITS_LABEL = 24
 

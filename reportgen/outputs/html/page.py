@@ -26,7 +26,7 @@ from reportgen.report.blocks import Figures
 from reportgen.report.colours import PAPER, readable_on, shading_colour
 from reportgen.report.description import Branding, Description, Section
 
-# This module renders Jinja2 templates, and prefers the user's own to ours.
+# This part renders Jinja2 templates, and prefers the user's own to ours.
 
 _PACKAGE = Path(__file__).parents[2]
 # Inside the package once installed, and beside it in a checkout.
@@ -89,7 +89,7 @@ def _place_of(error: Exception, folder: Path) -> tuple[str, int | None] | None:
     return next(((path.name, line) for path, line in places if path.is_relative_to(folder)), None)
 
 
-# This module shows the workbook's input cells as a form on the page.
+# This part shows the workbook's input cells as a form on the page.
 
 OPTION_OF_CELL = {name: option for option, name in INPUT_CELLS.items()}
 PRICES = ("cost", "value", "false_alarm_cost", "miss_cost", "good_profit", "bad_loss")
@@ -180,7 +180,7 @@ def _as_typed(cell: Cell) -> str:
     return np.format_float_positional(cell.value, trim="-")
 
 
-# This module writes a description as one self-contained HTML page.
+# This part writes a description as one self-contained HTML page.
 
 DARK_PAPER = "#14181F"
 

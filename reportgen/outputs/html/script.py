@@ -15,14 +15,14 @@ from reportgen.formulas.functions import not_
 from reportgen.outputs.html.blocks import Drawing, css_class_of, page_columns, real_rows, usual_rows
 from reportgen.report.blocks import Axis, Block, Charts, Figures, Sentence, Table
 
-# This module writes expressions as a list that the page's script works through from first to last.
+# This part writes expressions as a list that the page's script works through from first to last.
 
 
 class Program:
     """A step is a value, `{"rows": values}`, or an operation followed by the numbers of earlier steps.
 
-    The first steps are the input cells. What no input reaches is given as its value, except that columns of
-    numbers are worked out from the counts, which takes far less room.
+    The first steps are the input cells. An expression that depends on no input is stored as its value. A
+    column of numbers is the exception: the script works it out from the counts, which takes far less room.
     """
 
     def __init__(self, inputs: Sequence[Cell]) -> None:
@@ -91,11 +91,11 @@ _ENCODER = json.JSONEncoder(separators=(",", ":"), default=_listed)
 
 
 def to_script(value: Any) -> str:
-    """Return JSON with NaN, which cannot end the script element that holds it."""
+    """Return JSON that may hold NaN. Each "<" is escaped, so that no text can end the script element."""
     return _ENCODER.encode(value).replace("<", "\\u003c")
 
 
-# This module gives the page's script what it needs to update each block, as in types.d.ts.
+# This part gives the page's script what it needs to update each block, as in types.d.ts.
 
 MOST_ROWS_HELD = 1500  # of a longer table, the page holds only the rows that it shows
 
@@ -114,7 +114,7 @@ class ScriptData:
         return Markup(f'{{"steps":[{steps}],\n"formats":{formats},\n"views":{to_script(self._views)}}}')
 
     def of_block(self, block: Block, shown: dict[str, Any]) -> dict[str, Any]:
-        """Return what the templates need, beside what is shown, to mark the block's elements."""
+        """Return the numbers by which the script finds this block's elements on the page."""
         marks: dict[str, Any] = {"view": None, "switch": None}
         if block.shown_while is not None:
             marks["switch"] = self._add("switch", on=self._program.step(block.shown_while))

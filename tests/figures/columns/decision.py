@@ -40,8 +40,11 @@ def best_stop(case, row):
 
 @column_oracle("decision", SCORED, WEIGHTED, CORRECTED, LIMITED, IN_MONEY, AMOUNTS, UPLIFT)
 def profit_interval(case, row):
-    ranked = case.ranked(row)
-    return bounds("profit", money.profit_interval(case, ranked, money.best_stop(case, ranked).depth))
+    """Where over 5% of the profit was luck, the low end drops by that much."""
+    ranked, luck = case.ranked(row), row["profit"] - row["profit_expected"]
+    low, high = money.profit_interval(case, ranked, money.best_stop(case, ranked).depth)
+    drop = luck if luck > 0.05 * abs(row["profit"]) else 0
+    return bounds("profit", (Near(low.value - drop, low.slack), high))
 
 
 @column_oracle("decision", SCORED, WEIGHTED, IN_MONEY)
