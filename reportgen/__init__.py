@@ -43,7 +43,7 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    """Imported on first use, so that `--help` and shell completion need no numpy."""
+    """Import a public name on its first use, so that `--help` and shell completion need no numpy."""
     if name not in _HOMES:
         raise AttributeError(f"module 'reportgen' has no attribute {name!r}")
     return getattr(import_module(f"reportgen.{_HOMES[name]}"), name)

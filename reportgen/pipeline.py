@@ -1,4 +1,4 @@
-"""The pipeline: options and data in, a frozen description out."""
+"""Runs one report: it reads the data, ranks it, and returns the description that the outputs draw."""
 
 import os
 from collections.abc import Callable, Mapping
@@ -36,7 +36,7 @@ class BuiltReport:
 
 
 def settings_from(options: Mapping[str, Any], tell: Callable[[str], None] = lambda _: None) -> Settings:
-    """Options that are given outright win over a settings file. `tell` gets a line for each one that does."""
+    """Combine the options with any settings files. An option wins over a file, and `tell` is told so."""
     given = outright = parse_options(options)
     if "settings" in given:
         from reportgen.reading.stored_files import read_settings
@@ -138,7 +138,9 @@ def _with_returned_counts(data: Dataset, settings: Settings) -> Dataset:
 
 
 def _now() -> datetime:
-    """SOURCE_DATE_EPOCH is the usual way to ask a tool for the same bytes on every run."""
+    """Return the time of the run. Setting SOURCE_DATE_EPOCH fixes it, so that each run gives the same
+    bytes.
+    """
     epoch = os.environ.get("SOURCE_DATE_EPOCH")
     try:
         return datetime.fromtimestamp(int(epoch), UTC) if epoch else datetime.now(UTC)

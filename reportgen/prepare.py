@@ -180,7 +180,7 @@ def _cross_validated(ranking: Ranking) -> CrossValidation | None:
 
 
 def _without_lucky_cutoffs(study: Study) -> Study:
-    """Where the best profit is only luck, the advice is to select nobody, and everything must follow it."""
+    """Select nobody in each ranking whose best profit is only luck."""
     lucky = {
         each: replace(each, lucky_profit=float(each.cutoff.profit.value))
         for each in (study.rankings if study.has_ranking else ())

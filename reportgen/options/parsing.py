@@ -321,7 +321,7 @@ def implied_action(given: Mapping[str, Any]) -> str:
 
 
 def with_threshold_as_score(given: Mapping[str, Any]) -> dict[str, Any]:
-    """Of the grades in --order, the last scores 1."""
+    """Turn a threshold that names a grade into its score. The last grade in --order scores 1."""
     threshold, grades = given.get("threshold"), given.get("order") or ()
     if threshold is None or isinstance(threshold, Score):
         return dict(given)
@@ -336,7 +336,7 @@ def with_threshold_as_score(given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def overlaid(earlier: Mapping[str, Any], later: Mapping[str, Any]) -> dict[str, Any]:
-    """Later options win. There is one target, so a later one also replaces an earlier one of another kind."""
+    """Merge two sets of options. The later ones win, and a later target replaces any earlier target."""
     replaced = TARGETS if any(later.get(name) is not None for name in TARGETS) else {}
     return {name: value for name, value in earlier.items() if name not in replaced} | dict(later)
 
@@ -360,12 +360,12 @@ def with_target_as_option(given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def bare_words(text: object) -> str:
-    """As a sheet's LOWER and TRIM leave them."""
+    """Return the text in lower case and without stray spaces, as a sheet's LOWER and TRIM would."""
     return " ".join(filter(None, str(text).lower().split(" ")))
 
 
 def differ_in_words(choices: Collection[object]) -> bool:
-    """Case and stray spaces count only where they are all that tells two choices apart."""
+    """Test whether the choices can be told apart even when case and stray spaces are ignored."""
     return len(set(map(bare_words, choices))) == len(choices)
 
 

@@ -66,7 +66,7 @@ def curve_names(number: int) -> tuple[str, str, str]:
 
 @dataclass(frozen=True)
 class SavedRanking:
-    """Numbers are NaN where the workbook has none. Counts are after any weights and true base rate."""
+    """Holds one ranking of an earlier report. Its counts include any weights, and a missing number is NaN."""
 
     score_column: str
     scale: str  # two rankings can share a cutoff only where this is the same

@@ -223,7 +223,9 @@ class GroupTable:
         return rounded(0 - figure if self.measure.lowest_first else figure, decimals)
 
     def _score(self, figure: Expr) -> Column:
-        """A group that lacks an arm, or that only the holdout has, gets the score of all the rows."""
+        """Return each group's score. A group that lacks an arm or any training rows gets the score of all
+        the rows.
+        """
         has_figure = all_of(*(arm.rows > 0 for arm in self.arms)) if self.arms else self.rows > 0
         elsewhere = [each for counts in list(self.row_counts.values())[1:] for each in counts]
         otherwise: Expr = UNDEFINED
@@ -243,7 +245,7 @@ class GroupTable:
         return self.measure.per_row(adjusted_sums(sums, self.totals[self.training]))
 
     def _same_counts(self) -> Cell:
-        """A checksum of each column changes when one count is edited, and when rows move between groups."""
+        """Test whether the counts are still as they were run, by a checksum of each column."""
         tests = []
         for column in self.counts:
             checksum = sum_of_products(column, column + self.rows)
@@ -325,46 +327,50 @@ def is_live(groups: GroupTable | None) -> bool:
     return groups is not None and groups.is_live
 
 
-# This module names the groups that each step of the ranking selects.
+# This part names the groups that each step of the ranking selects.
 
 MOST_NAMED = 12
 MOST_SHORTENED = 64  # found groups; with more, shortening the rule of every step would take too long
 ROOM = 600  # characters, which is about as much of a rule as anyone reads
 
 
-def groups_selected(chain: GroupTable, thresholds: Floats) -> list[int]:
+def groups_selected(group_table: GroupTable, thresholds: Floats) -> list[int]:
     """Count the groups that each threshold selects. A spare row selects them all."""
-    descending = chain.score.value[chain.in_rank_order][: int(chain.ranked_groups.value)]
+    descending = group_table.score.value[group_table.in_rank_order][: int(group_table.ranked_groups.value)]
     return list(np.searchsorted(-descending, -thresholds, side="right").tolist())
 
 
-def rules_in_words(chain: GroupTable, thresholds: Floats, of_the_rest: bool) -> list[str]:
+def rules_in_words(group_table: GroupTable, thresholds: Floats, of_the_rest: bool) -> list[str]:
     """Name the groups that each threshold selects, best first, or else all the others, last first.
 
     Found groups are merged into the shortest rule that picks the same rows.
     """
-    names = chain.name.value[chain.in_rank_order][: int(chain.ranked_groups.value)].tolist()
+    names = group_table.name.value[group_table.in_rank_order][: int(group_table.ranked_groups.value)].tolist()
     most = int(np.clip(ROOM / np.median(list(map(len, names))), 1, MOST_NAMED))
     first = (names[::-1] if of_the_rest else names)[:most]
-    order = chain.in_rank_order[: len(names)].tolist()[:: -1 if of_the_rest else 1]
+    order = group_table.in_rank_order[: len(names)].tolist()[:: -1 if of_the_rest else 1]
 
     def naming(count: int) -> str:
-        if count and chain.source.searched is not None and len(names) <= MOST_SHORTENED:
-            words = chain.source.shortest_rule(order[:count]).words
+        if count and group_table.source.searched is not None and len(names) <= MOST_SHORTENED:
+            words = group_table.source.shortest_rule(order[:count]).words
             if len(words) <= LONGEST_RULE:
                 return plain(words, LONGEST_RULE)
         more = f"; or {count - most} more, as listed under Groups" if count > most else ""
         return "; or ".join(first[:count]) + more if count else "nobody"
 
     return [
-        naming(len(names) - count if of_the_rest else count) for count in groups_selected(chain, thresholds)
+        naming(len(names) - count if of_the_rest else count)
+        for count in groups_selected(group_table, thresholds)
     ]
 
 
-def groups_added(chain: RankedGroups, thresholds: Floats) -> list[str]:
+def groups_added(group_table: RankedGroups, thresholds: Floats) -> list[str]:
     """Name the group that each threshold adds, and say how many come with it."""
-    assert isinstance(chain, GroupTable)
-    names, counts = chain.name.value[chain.in_rank_order], groups_selected(chain, thresholds)
+    assert isinstance(group_table, GroupTable)
+    names, counts = (
+        group_table.name.value[group_table.in_rank_order],
+        groups_selected(group_table, thresholds),
+    )
     return [
         ""
         if count == before

@@ -31,7 +31,7 @@ from reportgen.formulas.functions import rounded, statistic
 from reportgen.report.blocks import EVERYWHERE, Records, Sentence, Table, remark
 from reportgen.report.description import Finding, Section
 
-# This module measures one fold of a grouped ranking, with the order and the cutoff of the other folds.
+# This part measures one fold of a grouped ranking, with the order and the cutoff of the other folds.
 
 
 @dataclass(frozen=True)
@@ -126,7 +126,7 @@ def _profits(
     return np.asarray(at_best(profits, earned) * judged.scale.value)
 
 
-# This module measures a ranking of groups on rows that did not produce its scores.
+# This part measures a ranking of groups on rows that did not produce its scores.
 
 
 class CrossValidation:
@@ -203,15 +203,17 @@ class CrossValidation:
     @property
     def ranking_flatters(self) -> bool:
         """Test whether the order does so much better in the data than in the folds that it would mislead."""
-        chain = self._ranking.groups
-        if chain is not None and not chain.measure.is_rate:
-            measured, _ = lead_over_random(chain.measure, chain.scores[:-1], chain.source.by_split[None])
+        group_table = self._ranking.groups
+        if group_table is not None and not group_table.measure.is_rate:
+            measured, _ = lead_over_random(
+                group_table.measure, group_table.scores[:-1], group_table.source.by_split[None]
+            )
             return self.lead < 0.75 * measured
         auc = self._ranking.counted.statistics.auc
         return bool(auc - self.auc > max(0.02, min(0.05, (auc - 0.5) / 4)))
 
 
-# This module estimates what groups will give next time, where the data has no holdout of its own.
+# This part estimates what groups will give next time, where the data has no holdout of its own.
 
 GUIDE = "Groups look best on the rows that ranked them. This test shows what they would give on other rows."
 METHOD = (
@@ -231,15 +233,15 @@ def held_out(study: Study) -> Contribution:
     return Contribution(sentences=[Sentence(Constant(text), media=EVERYWHERE)])
 
 
-def order_holds_up(study: Study, chain: RankedGroups) -> bool:
+def order_holds_up(study: Study, group_table: RankedGroups) -> bool:
     """Test whether the order clearly beats random picking on rows that did not produce it."""
     folds = study.cross_validation
     if study.lead.split is not None:
-        holdout = chain.source.by_split[study.lead.split]
-        lead, variance = lead_over_random(chain.measure, chain.scores[:-1], holdout)
+        holdout = group_table.source.by_split[study.lead.split]
+        lead, variance = lead_over_random(group_table.measure, group_table.scores[:-1], holdout)
     elif folds is None:
         return False
-    elif chain.measure.is_rate:
+    elif group_table.measure.is_rate:
         lead, variance = folds.auc - 0.5, folds.auc_variance
     else:
         lead, variance = folds.lead, folds.lead_variance

@@ -88,20 +88,20 @@ class DriverTable:
         return Records("driver_bands", {"column": self.driver.column}, {"band": self.driver.bands, **values})
 
 
-def drivers(study: Study, chain: GroupTable) -> Contribution:
-    if not chain.source.drivers:
+def drivers(study: Study, group_table: GroupTable) -> Contribution:
+    if not group_table.source.drivers:
         return Contribution()
-    if not chain.measure.is_rate:
-        return _drivers_by_spread(study, chain)
-    totals = chain.totals[chain.training]
-    sums = chain.source.by_split[chain.training]
+    if not group_table.measure.is_rate:
+        return _drivers_by_spread(study, group_table)
+    totals = group_table.totals[group_table.training]
+    sums = group_table.source.by_split[group_table.training]
     squares = sum(sums[name].sum() for name in map(squared, (POSITIVES, NEGATIVES)) if name in sums)
-    half_row = float(f"{(squares / chain.rows.value.sum() or 1) / 2:.6g}")
-    every = [DriverTable(each, totals, half_row, study.lead.same_data) for each in chain.source.drivers]
+    half_row = float(f"{(squares / group_table.rows.value.sum() or 1) / 2:.6g}")
+    every = [DriverTable(each, totals, half_row, study.lead.same_data) for each in group_table.source.drivers]
     every.sort(key=lambda each: -each.information.value)
-    has_groups = not chain.source.found_nothing
+    has_groups = not group_table.source.found_nothing
     leading = [each for each in every[:LEADING] if each.information.value >= WEAK and has_groups]
-    guide = f"{_opening(chain)} A column with a higher information value tells more."
+    guide = f"{_opening(group_table)} A column with a higher information value tells more."
     blocks: list[Block] = [
         *(_sentence(study, each) for each in leading),
         *([Charts(tuple(_chart(study, each) for each in leading))] if leading else []),
@@ -123,21 +123,21 @@ def drivers(study: Study, chain: GroupTable) -> Contribution:
     )
 
 
-def _opening(chain: GroupTable) -> str:
-    fitted = "all rows" if chain.training is None else f"the '{plain(chain.training, 40)}' rows"
+def _opening(group_table: GroupTable) -> str:
+    fitted = "all rows" if group_table.training is None else f"the '{plain(group_table.training, 40)}' rows"
     return f"This shows how much each column tells about the outcome by itself, on {fitted}."
 
 
 class MeasuredBands:
     """This holds the amount per row or the uplift in each band of one column."""
 
-    def __init__(self, driver: Driver, chain: GroupTable, same: Expr) -> None:
+    def __init__(self, driver: Driver, group_table: GroupTable, same: Expr) -> None:
         self.driver, self.name, self.band = driver, plain(driver.column, 60), labels("Band", driver.bands)
-        rows, figures = driver.positives + driver.negatives, chain.per_row(driver.sums)
+        rows, figures = driver.positives + driver.negatives, group_table.per_row(driver.sums)
         self.rows = Column("Rows", Typed(rows), for_counts(rows))
-        self.figure = Column(capital(chain.measure.name), statistic(figures, same), chain.format)
-        shares, errors = rows / rows.sum(), chain.measure.variance(driver.sums)
-        variance = np.nansum(shares * ((figures - chain.average.value) ** 2 - (1 - shares) * errors))
+        self.figure = Column(capital(group_table.measure.name), statistic(figures, same), group_table.format)
+        shares, errors = rows / rows.sum(), group_table.measure.variance(driver.sums)
+        variance = np.nansum(shares * ((figures - group_table.average.value) ** 2 - (1 - shares) * errors))
         self.spread = float(np.sqrt(max(variance, 0)))
 
     @property
@@ -153,9 +153,9 @@ class MeasuredBands:
         )
 
 
-def _drivers_by_spread(study: Study, chain: GroupTable) -> Contribution:
+def _drivers_by_spread(study: Study, group_table: GroupTable) -> Contribution:
     """Compare the columns for an amount or an uplift, which have no information value."""
-    every = [MeasuredBands(each, chain, study.lead.same_data) for each in chain.source.drivers]
+    every = [MeasuredBands(each, group_table, study.lead.same_data) for each in group_table.source.drivers]
     every.sort(key=lambda each: -each.spread)
     leading = [each for each in every if each.spread and each.driver.used][:LEADING]
     columns = {
@@ -164,7 +164,10 @@ def _drivers_by_spread(study: Study, chain: GroupTable) -> Contribution:
         "used": [each.driver.used for each in every],
     }
     spread = Column(
-        "Spread", statistic(np.array(columns["spread"]), study.lead.same_data), chain.format, shading="bar"
+        "Spread",
+        statistic(np.array(columns["spread"]), study.lead.same_data),
+        group_table.format,
+        shading="bar",
     )
     names = labels("Column", [each.name for each in every])
     used = labels("In the groups", ["yes" if each.driver.used else "no" for each in every])
@@ -175,17 +178,17 @@ def _drivers_by_spread(study: Study, chain: GroupTable) -> Contribution:
             Table((each.band, each.rows, each.figure), folded=True, title=f"Bands of {each.name}")
             for each in leading
         ),
-        *([remark(ONLY_CHANCE)] if chain.source.found_nothing else []),
+        *([remark(ONLY_CHANCE)] if group_table.source.found_nothing else []),
     ]
     bands = [
         Records(
             "driver_bands",
             {"column": each.driver.column},
-            {"band": each.driver.bands, "rows": each.rows.value, chain.measure.key: each.figure.value},
+            {"band": each.driver.bands, "rows": each.rows.value, group_table.measure.key: each.figure.value},
         )
         for each in every
     ]
-    guide = f"{_opening(chain)} A column with a wider spread tells more."
+    guide = f"{_opening(group_table)} A column with a wider spread tells more."
     return Contribution(
         [Section("Drivers", "Drivers", guide, tuple(blocks))],
         [Records("drivers", {}, columns), *bands],

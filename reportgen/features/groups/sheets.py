@@ -34,7 +34,7 @@ from reportgen.formulas.text import and_list, counted, plain
 from reportgen.report.blocks import PAGE, WORKBOOK, Block, Chart, Charts, Records, Sentence, Table, remark
 from reportgen.report.description import Check, Finding, Section
 
-# This module lists the groups in rank order, with how each does and whether it is selected.
+# This part lists the groups in rank order, with how each does and whether it is selected.
 
 TOP_GROUPS = 3
 
@@ -44,37 +44,41 @@ class GroupResults:
     change.
     """
 
-    def __init__(self, study: Study, chain: GroupTable) -> None:
-        lead, action, measure = study.lead, study.objective.action, chain.measure
+    def __init__(self, study: Study, group_table: GroupTable) -> None:
+        lead, action, measure = study.lead, study.objective.action, group_table.measure
         split, totals = lead.split, lead.curve.totals
-        self.order = chain.in_rank_order
+        self.order = group_table.in_rank_order
 
         def ranked(column: Column) -> Expr:
             return look_up(column, Constant(self.order + 1.0))
 
-        self.name = Column("Group", ranked(chain.name), TEXT)
-        self.rank = Column("Rank", number_or(ranked(chain.rank), chain.ranked_groups + 1), WHOLE)
-        self.score = Column(chain.score.label, ranked(chain.score), chain.format, shading="bar")
+        self.name = Column("Group", ranked(group_table.name), TEXT)
+        self.rank = Column("Rank", number_or(ranked(group_table.rank), group_table.ranked_groups + 1), WHOLE)
+        self.score = Column(
+            group_table.score.label, ranked(group_table.score), group_table.format, shading="bar"
+        )
         self.listed = (
-            [] if chain.listed is None else [Column(chain.listed.label, ranked(chain.listed), WHOLE)]
+            []
+            if group_table.listed is None
+            else [Column(group_table.listed.label, ranked(group_table.listed), WHOLE)]
         )
         # Rows are shown as they were counted. Only shares and rates are adjusted to a base rate.
         counted, count = (
-            {name: ranked(each) for name, each in chain.typed[split].items()},
-            chain.row_counts[split][0].format,
+            {name: ranked(each) for name, each in group_table.typed[split].items()},
+            group_table.row_counts[split][0].format,
         )
-        rows = sum(map(ranked, chain.row_counts[split]), start=Constant(0))
+        rows = sum(map(ranked, group_table.row_counts[split]), start=Constant(0))
         self.rows = Column(of_split(capital(study.words.rows), split), rows, count)
         self.counts: list[Column] = []  # These lead up to `figure`, and `notes` follow it.
         self.notes: list[Column] = []
         if measure.is_uplift:
-            compared = uplift_columns(study, chain, split, self.order)
+            compared = uplift_columns(study, group_table, split, self.order)
             own = _added_by_contact(compared, self.rows)
             *figures, figure, low, high = compared.amount if measure.of_amount else compared.rate
             self.counts, self.notes = figures, [low, high, compared.note]
         else:
             own = Selection.of_counts(counted, totals)
-            if chain.is_labelled:
+            if group_table.is_labelled:
                 label = of_split(capital(study.words.positives), split)
                 self.counts.append(Column(label, counted[POSITIVES], count))
             gained = own.amount if measure.of_amount and own.amount is not None else own.responses
@@ -84,7 +88,7 @@ class GroupResults:
         label = f"Share of {study.words.rows}" + ", adjusted" * bool(totals.weights)
         self.share = Column(label, own.rows / totals.rows, PERCENT)
         # This is the group's rate, amount per row or uplift, on the rows that the report judges by.
-        self.figure = Column(of_split(capital(measure.name), split), figure.content, chain.format)
+        self.figure = Column(of_split(capital(measure.name), split), figure.content, group_table.format)
         if split is None and measure.is_rate:
             self.figure = self.score
         whole = lead.curve.selection.whole
@@ -111,22 +115,24 @@ class GroupResults:
         self.selected = Column(capital(action.acted_done), verdict, TEXT)
 
 
-def uplift_columns(study: Study, chain: GroupTable, split: str | None, groups: np.ndarray) -> UpliftColumns:
+def uplift_columns(
+    study: Study, group_table: GroupTable, split: str | None, groups: np.ndarray
+) -> UpliftColumns:
     """Compare the treated with the controls of these groups, in one split, as they were run."""
-    sums = {name: each[groups] for name, each in chain.source.by_split[split].items()}
-    return UpliftColumns(study.lead, sums, chain.same_counts)
+    sums = {name: each[groups] for name, each in group_table.source.by_split[split].items()}
+    return UpliftColumns(study.lead, sums, group_table.same_counts)
 
 
-def uplift_notes(study: Study, chain: GroupTable) -> list[Column]:
+def uplift_notes(study: Study, group_table: GroupTable) -> list[Column]:
     """Return the interval of each uplift in the table of groups, and a mark where the uplift could be 0."""
-    if not chain.measure.is_uplift:
+    if not group_table.measure.is_uplift:
         return []
-    compared = uplift_columns(study, chain, chain.training, np.flatnonzero(chain.is_real))
+    compared = uplift_columns(study, group_table, group_table.training, np.flatnonzero(group_table.is_real))
 
     def with_spare_rows(column: Column, blank: float | str) -> Column:
-        values = np.full(len(chain.is_real), blank, object if column.format.is_text else float)
-        values[chain.is_real] = column.value
-        return Column(column.label, statistic(values, chain.same_counts), column.format.saying(""))
+        values = np.full(len(group_table.is_real), blank, object if column.format.is_text else float)
+        values[group_table.is_real] = column.value
+        return Column(column.label, statistic(values, group_table.same_counts), column.format.saying(""))
 
     bounds = (with_spare_rows(each, np.nan) for each in (compared.low, compared.high))
     return [*bounds, with_spare_rows(compared.note, "")]
@@ -138,29 +144,31 @@ def _added_by_contact(compared: UpliftColumns, rows: Expr) -> Selection:
     return Selection(rows, rows if responses is None else responses, amount)
 
 
-def top_groups(study: Study, chain: GroupTable) -> list[Block]:
+def top_groups(study: Study, group_table: GroupTable) -> list[Block]:
     """Return a small table of the first groups, for the summary. For a lender, those are the riskiest."""
-    shown = min(TOP_GROUPS, int(chain.ranked_groups.value))
+    shown = min(TOP_GROUPS, int(group_table.ranked_groups.value))
     if shown < 2:
         return []
     step = Column("Step", RowNumbers(shown), WHOLE, on_page=False)
-    is_rate = chain.measure.is_rate
-    label = f"Share that are {study.words.positives}" if is_rate else chain.score.label
-    score = Column(label, chain.at_steps(chain.score, step), chain.format)
+    is_rate = group_table.measure.is_rate
+    label = f"Share that are {study.words.positives}" if is_rate else group_table.score.label
+    score = Column(label, group_table.at_steps(group_table.score, step), group_table.format)
     columns = (
-        Column("Group", chain.at_steps(chain.name, step), TEXT),
+        Column("Group", group_table.at_steps(group_table.name, step), TEXT),
         Column(
-            of_split(capital(study.words.rows), chain.training),
-            chain.at_steps(chain.rows, step),
-            chain.row_counts[chain.training][0].format,
+            of_split(capital(study.words.rows), group_table.training),
+            group_table.at_steps(group_table.rows, step),
+            group_table.row_counts[group_table.training][0].format,
         ),
         score,
     )
-    beside = [Column("Times the average", score / chain.average, LIFT)] if is_rate else []
-    if chain.measure.is_uplift:
-        beside = [uplift_columns(study, chain, chain.training, chain.in_rank_order[:shown]).note]
+    beside = [Column("Times the average", score / group_table.average, LIFT)] if is_rate else []
+    if group_table.measure.is_uplift:
+        beside = [
+            uplift_columns(study, group_table, group_table.training, group_table.in_rank_order[:shown]).note
+        ]
         beside = beside if any(beside[0].value) else []
-    rank = Column("Rank", chain.at_steps(chain.rank, step), WHOLE)
+    rank = Column("Rank", group_table.at_steps(group_table.rank, step), WHOLE)
     title = f"The {study.objective.action.end} groups"
     return [
         Table((*columns, step), title=title, media=WORKBOOK),
@@ -174,34 +182,39 @@ PAGE_ROWS = 100
 INDENT = "\N{NO-BREAK SPACE}" * 4  # A page would drop ordinary spaces.
 
 
-def calculation(study: Study, chain: GroupTable, results: GroupResults) -> Section:
-    blocks: list[Block] = [_groups(study, chain), _ranking_for_the_page(study, chain, results)]
-    if chain.is_live:
+def calculation(study: Study, group_table: GroupTable, results: GroupResults) -> Section:
+    blocks: list[Block] = [_groups(study, group_table), _ranking_for_the_page(study, group_table, results)]
+    if group_table.is_live:
         rankings = sorted(study.every_ranking, key=lambda each: each is not study.lead)
-        blocks += [_thresholds(chain, each, each is study.lead) for each in rankings]
-        blocks.append(_thresholds_for_the_terminal(study, chain))
+        blocks += [_thresholds(group_table, each, each is study.lead) for each in rankings]
+        blocks.append(_thresholds_for_the_terminal(study, group_table))
     if study.lead.curve.outcome.has_lift:
         charts = (gain_chart(study, study.rankings), lift_chart(study, study.rankings))
         blocks.append(Charts(tuple(map(_without_extras, charts)), title="3. Gain and lift", media=WORKBOOK))
-    if len(chain.source.branches) > 1:
-        blocks.append(_tree(study, chain))
-    fitted = "its own rows" if chain.training is None else f"its '{plain(chain.training, 40)}' rows"
+    if len(group_table.source.branches) > 1:
+        blocks.append(_tree(study, group_table))
+    fitted = (
+        "its own rows" if group_table.training is None else f"its '{plain(group_table.training, 40)}' rows"
+    )
     editing = "In the workbook, you can change a shaded cell or add a group in a spare row."
-    if not chain.is_live:
+    if not group_table.is_live:
         editing = f"With over {LIVE_GROUPS:,} groups, the counts cannot be edited."
-    guide = f"A group's {chain.measure.score_name} comes from {fitted}. {editing}"
+    guide = f"A group's {group_table.measure.score_name} comes from {fitted}. {editing}"
     return Section("Groups", "Groups", guide, tuple(blocks))
 
 
-def checks(chain: GroupTable) -> Iterator[Check]:
-    if not chain.is_live:
+def checks(group_table: GroupTable) -> Iterator[Check]:
+    if not group_table.is_live:
         return
-    for split, totals in chain.totals.items():
+    for split, totals in group_table.totals.items():
         sides: dict[str, list[Expr]] = {"rows": [totals.rows]}
-        if chain.is_labelled:
+        if group_table.is_labelled:
             sides = {"positives and negatives": [totals.positives, totals.negatives]}
-        if chain.measure.is_uplift:
-            sums, half = list(map(total, chain.row_counts[split])), len(chain.row_counts[split]) // 2
+        if group_table.measure.is_uplift:
+            sums, half = (
+                list(map(total, group_table.row_counts[split])),
+                len(group_table.row_counts[split]) // 2,
+            )
             sides["treated and control rows"] = [
                 sum(arm, start=Constant(0)) for arm in (sums[:half], sums[half:])
             ]
@@ -210,16 +223,18 @@ def checks(chain: GroupTable) -> Iterator[Check]:
                 f"{of_split('The counts', split)} on Groups must hold {'both ' * (len(counts) - 1)}{words}."
             )
             yield Check(of_split(f"There are {words}", split), all_of(*(each > 0 for each in counts)), advice)
-    if chain.rows in chain.counts:
+    if group_table.rows in group_table.counts:
         return
-    gap = total(chain.rows)
-    for column in [arm.rows for arm in chain.arms] or chain.row_counts[chain.training]:
+    gap = total(group_table.rows)
+    for column in [arm.rows for arm in group_table.arms] or group_table.row_counts[group_table.training]:
         gap -= total(column)
     advice = (
         "A count on Groups was moved, or a row was inserted. Undo that (Ctrl+Z), and add a group in "
         "a spare row."
     )
-    yield Check("The groups' rows add up", absolute(gap) < chain.totals[chain.training].rounding, advice)
+    yield Check(
+        "The groups' rows add up", absolute(gap) < group_table.totals[group_table.training].rounding, advice
+    )
 
 
 def _without_extras(chart: Chart) -> Chart:
@@ -229,26 +244,38 @@ def _without_extras(chart: Chart) -> Chart:
     )
 
 
-def _groups(study: Study, chain: GroupTable) -> Table:
-    summed = dict.fromkeys((*chain.counts, chain.rows, *([] if chain.listed is None else [chain.listed])))
-    columns = (chain.name, *chain.labels, *chain.counts, chain.rows, *chain.working, chain.score)
-    notes = uplift_notes(study, chain)
+def _groups(study: Study, group_table: GroupTable) -> Table:
+    summed = dict.fromkeys(
+        (*group_table.counts, group_table.rows, *([] if group_table.listed is None else [group_table.listed]))
+    )
+    columns = (
+        group_table.name,
+        *group_table.labels,
+        *group_table.counts,
+        group_table.rows,
+        *group_table.working,
+        group_table.score,
+    )
+    notes = uplift_notes(study, group_table)
     return Table(
-        tuple(dict.fromkeys((*columns, *notes, chain.rank, chain.step, *summed))),
+        tuple(dict.fromkeys((*columns, *notes, group_table.rank, group_table.step, *summed))),
         {column: total(column) for column in summed},
-        real_rows=chain.is_real,
-        title=f"1. Counts and {'probabilities' if chain.measure.is_rate else chain.measure.score_name}",
+        real_rows=group_table.is_real,
+        title="1. Counts and "
+        f"{'probabilities' if group_table.measure.is_rate else group_table.measure.score_name}",
         media=WORKBOOK,  # the page has the same groups, ranked
     )
 
 
-def _ranking_for_the_page(study: Study, chain: GroupTable, results: GroupResults) -> Table:
-    has_score = chain.measure.is_rate or chain.training is not None  # or it would repeat the figure
+def _ranking_for_the_page(study: Study, group_table: GroupTable, results: GroupResults) -> Table:
+    has_score = (
+        group_table.measure.is_rate or group_table.training is not None
+    )  # or it would repeat the figure
     columns = (
         *(results.rank, results.name, results.rows, results.share, *results.counts),
         *([results.score] if has_score else []),
         *results.ranked_by,
-        *([results.lift] if chain.measure.is_rate else []),
+        *([results.lift] if group_table.measure.is_rate else []),
         *([results.profit] if study.objective.priced.value else []),
         *results.listed,
         results.selected,
@@ -261,34 +288,38 @@ def _ranking_for_the_page(study: Study, chain: GroupTable, results: GroupResults
     )
 
 
-def _tree(study: Study, chain: GroupTable) -> Table:
+def _tree(study: Study, group_table: GroupTable) -> Table:
     """Show how the search split the training rows. A branch that is not split further is a group."""
-    branches, same = chain.source.branches, study.lead.same_data
+    branches, same = group_table.source.branches, study.lead.same_data
     sums = {
         name: np.array([each[list(branch.groups)].sum() for branch in branches])
-        for name, each in chain.source.by_split[chain.training].items()
+        for name, each in group_table.source.by_split[group_table.training].items()
     }
     lines = [INDENT * each.depth + plain(each.words, LONGEST_RULE) for each in branches]
-    ranks = [chain.rank.value[each.groups[0]] if len(each.groups) == 1 else np.nan for each in branches]
+    ranks = [group_table.rank.value[each.groups[0]] if len(each.groups) == 1 else np.nan for each in branches]
     rows = statistic(sums[POSITIVES] + sums[NEGATIVES], same)
-    figure = Column(capital(chain.measure.name), statistic(chain.per_row(sums), same), chain.format)
+    figure = Column(
+        capital(group_table.measure.name), statistic(group_table.per_row(sums), same), group_table.format
+    )
     return Table(
         (
             Column("Branch", Typed(lines), TEXT),
-            Column(capital(study.words.rows), rows, chain.row_counts[chain.training][0].format),
+            Column(capital(study.words.rows), rows, group_table.row_counts[group_table.training][0].format),
             figure,
             Column("Rank of the group", statistic(np.array(ranks), same), WHOLE.saying("")),
         ),
         most_page_rows=2 * PAGE_ROWS,
         answers=(figure,),
-        title=of_split("The groups as a tree", chain.training),
+        title=of_split("The groups as a tree", group_table.training),
     )
 
 
-def _thresholds(chain: GroupTable, ranking: Ranking, is_lead: bool) -> Table:
+def _thresholds(group_table: GroupTable, ranking: Ranking, is_lead: bool) -> Table:
     curve, counts = ranking.curve, ranking.curve.counts
     assert counts.is_spare is not None
-    name = Column("Group", when(counts.is_spare, UNDEFINED, chain.at_steps(chain.name, counts.step)), TEXT)
+    name = Column(
+        "Group", when(counts.is_spare, UNDEFINED, group_table.at_steps(group_table.name, counts.step)), TEXT
+    )
     return Table(
         (
             name,
@@ -307,24 +338,24 @@ def _thresholds(chain: GroupTable, ranking: Ranking, is_lead: bool) -> Table:
     )
 
 
-def _thresholds_for_the_terminal(study: Study, chain: GroupTable) -> Table:
+def _thresholds_for_the_terminal(study: Study, group_table: GroupTable) -> Table:
     ranking, counts = study.lead, study.lead.curve.counts
     assert counts.is_spare is not None
     rank, name = (
-        Column(each.label, chain.at_steps(each, counts.step), each.format)
-        for each in (chain.rank, chain.name)
+        Column(each.label, group_table.at_steps(each, counts.step), each.format)
+        for each in (group_table.rank, group_table.name)
     )
     columns = (rank, name, counts.threshold, *ranking.curve.outcome.textbook_columns)
-    if not chain.measure.is_rate:
+    if not group_table.measure.is_rate:
         rows, score, *notes = (
-            Column(each.label, chain.at_steps(each, counts.step), each.format)
-            for each in (chain.rows, chain.score, *uplift_notes(study, chain))
+            Column(each.label, group_table.at_steps(each, counts.step), each.format)
+            for each in (group_table.rows, group_table.score, *uplift_notes(study, group_table))
         )
         columns = (rank, name, rows, score, *notes)
     return Table(columns, real_rows=~counts.is_spare.value, media=frozenset({"terminal"}))
 
 
-# This module writes each group as SQL, and the selected groups as one condition.
+# This part writes each group as SQL, and the selected groups as one condition.
 
 NO_ROW = "1 = 0"
 _CELL_ROOM = 30_000  # characters; a cell holds 32,767
@@ -335,13 +366,13 @@ _RERUN = "Rerun the report with your changes to get the SQL for them."
 _CELL_GROUP = CellGroup("The SQL for each number of groups selected, from none")
 
 
-def selection_in_sql(chain: GroupTable, results: GroupResults, groups: int) -> str:
+def selection_in_sql(group_table: GroupTable, results: GroupResults, groups: int) -> str:
     """Return the condition for so many of the top groups, or for a lender for all the others."""
-    order = results.order[: int(chain.ranked_groups.value)]
+    order = results.order[: int(group_table.ranked_groups.value)]
     named = order[groups:] if results.approves else order[:groups]
-    if chain.source.searched is not None and len(named):
-        return chain.source.shortest_rule(named.tolist()).sql
-    return _any_of([chain.source.conditions[group] for group in named])
+    if group_table.source.searched is not None and len(named):
+        return group_table.source.shortest_rule(named.tolist()).sql
+    return _any_of([group_table.source.conditions[group] for group in named])
 
 
 def _any_of(conditions: Sequence[str]) -> str:
@@ -352,67 +383,69 @@ def _any_of(conditions: Sequence[str]) -> str:
     return "(" + " OR ".join(f"({each})" for each in conditions) + ")" if conditions else NO_ROW
 
 
-def rules_section(study: Study, chain: GroupTable, results: GroupResults) -> Section:
-    conditions = [_for_a_cell(chain.source.conditions[group]) for group in results.order]
+def rules_section(study: Study, group_table: GroupTable, results: GroupResults) -> Section:
+    conditions = [_for_a_cell(group_table.source.conditions[group]) for group in results.order]
     whom = "groups to approve" if results.approves else "selected groups"
     part = "Only part of the last group is selected, but this condition takes all of it."
     unseen = "An empty or a new value goes to whichever group's SQL is true for it."
     table = Table(
         (
             Column("Group", Typed(results.name.value), TEXT),
-            Column("Rank", statistic(results.rank, chain.same_counts), WHOLE),
+            Column("Rank", statistic(results.rank, group_table.same_counts), WHOLE),
             Column("SQL condition", Typed(conditions), TEXT),
         ),
         title="Each group",
     )
     blocks = (
         Sentence(
-            CellGroup("The SQL").cell("Condition", _condition(study, chain, results), TEXT, "sql_condition"),
+            CellGroup("The SQL").cell(
+                "Condition", _condition(study, group_table, results), TEXT, "sql_condition"
+            ),
             title=f"The {whom}, as one condition",
         ),
         remark(when(results.is_cut, part, "")),
         table,
-        *([remark(unseen)] if chain.source.searched else []),
+        *([remark(unseen)] if group_table.source.searched else []),
     )
     guide = "This is standard SQL for a WHERE clause, to find the same groups in a database."
     # A few short rules fit on About, which saves the workbook a sheet.
-    sheet = "About" if len(conditions) <= _MOST_PREPARED and not chain.source.drivers else None
+    sheet = "About" if len(conditions) <= _MOST_PREPARED and not group_table.source.drivers else None
     return Section("Rules", "Rules in SQL", guide, blocks, folded=True, supporting=True, sheet=sheet)
 
 
-def _condition(study: Study, chain: GroupTable, results: GroupResults) -> Expr:
-    """No formula writes SQL. The sheet picks from the conditions that this run prepared."""
-    every = int(chain.ranked_groups.value)
+def _condition(study: Study, group_table: GroupTable, results: GroupResults) -> Expr:
+    """Return the SQL for the selected groups. The sheet picks it from those that this run prepared."""
+    every = int(group_table.ranked_groups.value)
     if every > _MOST_PREPARED:
-        as_run = _for_a_cell(selection_in_sql(chain, results, int(results.groups.value)))
+        as_run = _for_a_cell(selection_in_sql(group_table, results, int(results.groups.value)))
         return when(study.lead.same_decision, _CELL_GROUP.cell("As it was run", Typed(as_run), TEXT), _RERUN)
-    prepared = [_for_a_cell(selection_in_sql(chain, results, groups)) for groups in range(every + 1)]
+    prepared = [_for_a_cell(selection_in_sql(group_table, results, groups)) for groups in range(every + 1)]
     return when(
-        chain.same_counts,
+        group_table.same_counts,
         look_up(_CELL_GROUP.typed("SQL", prepared, TEXT, "prepared_sql"), results.groups + 1),
         _RERUN,
     )
 
 
 def _for_a_cell(condition: str) -> str:
-    """SQL that has been shortened or cleaned would select other rows."""
+    """Return the SQL only if a cell can hold it unchanged, since changed SQL would select other rows."""
     return condition if plain(condition, _CELL_ROOM) == condition else _ONLY_IN_JSON
 
 
-# This module raises the findings about the search, and about small and unseen groups.
+# This part raises the findings about the search, and about small and unseen groups.
 
 SMALL_GROUP = 30
 
 
-def findings(study: Study, chain: GroupTable) -> Iterator[LiveFinding]:
+def findings(study: Study, group_table: GroupTable) -> Iterator[LiveFinding]:
     yield from _counts_edited(study)
-    yield from _search(study, chain)
-    if (searched := chain.source.searched) is not None:
+    yield from _search(study, group_table)
+    if (searched := group_table.source.searched) is not None:
         yield from _all_positive(study, searched)
         yield from _unreadable_cells(searched)
-    yield from _no_better_than_random(study, chain)
-    yield from _small_groups(study, chain)
-    yield from _unseen_groups(study, chain)
+    yield from _no_better_than_random(study, group_table)
+    yield from _small_groups(study, group_table)
+    yield from _unseen_groups(study, group_table)
 
 
 def _counts_edited(study: Study) -> Iterator[LiveFinding]:
@@ -424,11 +457,11 @@ def _counts_edited(study: Study) -> Iterator[LiveFinding]:
         yield LiveFinding(Finding("counts_edited", "warning", text), None)
 
 
-def _search(study: Study, chain: GroupTable) -> Iterator[LiveFinding]:
-    searched = chain.source.searched
+def _search(study: Study, group_table: GroupTable) -> Iterator[LiveFinding]:
+    searched = group_table.source.searched
     if searched is None:
         return
-    if chain.source.found_nothing:
+    if group_table.source.found_nothing:
         text = (
             f"Nothing was found: no groups made from the {counted(searched.columns, 'column')} searched do "
             "better than chance on rows that the search had not seen."
@@ -448,15 +481,16 @@ def _search(study: Study, chain: GroupTable) -> Iterator[LiveFinding]:
         yield LiveFinding(Finding("searched_on_sample", "note", text), None)
 
 
-def _no_better_than_random(study: Study, chain: GroupTable) -> Iterator[LiveFinding]:
+def _no_better_than_random(study: Study, group_table: GroupTable) -> Iterator[LiveFinding]:
     """Judge a ranking by amount or uplift on rows that did not make it. The AUC judges one by rate."""
-    if chain.measure.is_rate or chain.source.found_nothing or order_holds_up(study, chain):
+    if group_table.measure.is_rate or group_table.source.found_nothing or order_holds_up(study, group_table):
         return
     text = (
-        f"The order of the groups by {chain.measure.name} is not clearly better than random picking, so do "
+        f"The order of the groups by {group_table.measure.name} is not clearly better than random "
+        "picking, so do "
         "not rely on it."
     )
-    yield LiveFinding(Finding("no_better_than_random", "warning", text), chain.same_counts)
+    yield LiveFinding(Finding("no_better_than_random", "warning", text), group_table.same_counts)
 
 
 def _all_positive(study: Study, searched: Searched) -> Iterator[LiveFinding]:
@@ -480,9 +514,9 @@ def _unreadable_cells(searched: Searched) -> Iterator[LiveFinding]:
         yield LiveFinding(Finding("cells_unreadable", "note", text), None)
 
 
-def _small_groups(study: Study, chain: GroupTable) -> Iterator[LiveFinding]:
-    source = chain.source
-    sizes = group_sizes(source.by_split[chain.training])
+def _small_groups(study: Study, group_table: GroupTable) -> Iterator[LiveFinding]:
+    source = group_table.source
+    sizes = group_sizes(source.by_split[group_table.training])
     rows = "effective rows" if study.words.weighted else "rows"
     small = (sizes > 0) & (sizes < SMALL_GROUP)
     if source.pooled:
@@ -494,7 +528,7 @@ def _small_groups(study: Study, chain: GroupTable) -> Iterator[LiveFinding]:
         yield LiveFinding(Finding("small_groups", "note", text), None)
     # The size of found groups is the choice of the search, unless the user has set it.
     if small.any() and not source.found_nothing and (source.searched is None or study.settings.min_group):
-        share = chain.rows.value[chain.is_real][small].sum() / chain.rows.value.sum()
+        share = group_table.rows.value[group_table.is_real][small].sum() / group_table.rows.value.sum()
         text = (
             f"{small.sum():,} of {counted(len(sizes), 'group')} {'has' if small.sum() == 1 else 'have'} "
             f"fewer than {SMALL_GROUP} {rows} ({show_share(share)} of the data), so their place in the "
@@ -503,49 +537,49 @@ def _small_groups(study: Study, chain: GroupTable) -> Iterator[LiveFinding]:
         # Advice to select nobody or everyone does not rest on the order of the groups.
         matters = 0 < study.lead.cutoff.depth.value < 1 - 1e-9
         level: Literal["warning", "note"] = "warning" if matters and share >= 0.05 else "note"
-        yield LiveFinding(Finding("small_groups", level, text), chain.same_counts, on_summary=matters)
+        yield LiveFinding(Finding("small_groups", level, text), group_table.same_counts, on_summary=matters)
 
 
-def _unseen_groups(study: Study, chain: GroupTable) -> Iterator[LiveFinding]:
-    if chain.training is None:
+def _unseen_groups(study: Study, group_table: GroupTable) -> Iterator[LiveFinding]:
+    if group_table.training is None:
         return
-    holdout = chain.source.by_split[study.lead.split]
-    rows = (holdout[POSITIVES] + holdout[NEGATIVES])[chain.rows.value[chain.is_real] == 0]
+    holdout = group_table.source.by_split[study.lead.split]
+    rows = (holdout[POSITIVES] + holdout[NEGATIVES])[group_table.rows.value[group_table.is_real] == 0]
     if rows.any():
         text = (
             f"{counted((rows > 0).sum(), 'group')} with {counted(rows.sum(), 'holdout row')} never "
-            f"appeared in training, and got the overall {chain.measure.name} of the training rows."
+            f"appeared in training, and got the overall {group_table.measure.name} of the training rows."
         )
-        yield LiveFinding(Finding("unseen_groups", "note", text), chain.same_counts)
-    if chain.source.adopted:
-        adopted = counted(chain.source.adopted, "holdout row")
+        yield LiveFinding(Finding("unseen_groups", "note", text), group_table.same_counts)
+    if group_table.source.adopted:
+        adopted = counted(group_table.source.adopted, "holdout row")
         text = f"Groups with {adopted} never appeared in training, and were merged with similar groups."
         yield LiveFinding(Finding("unseen_groups", "note", text), None)
 
 
-# This module puts the parts of a grouped report together.
+# This part puts the parts of a grouped report together.
 
 
 def grouped_report(study: Study) -> Contribution:
-    chain = study.groups
-    assert isinstance(chain, GroupTable)
-    results, by_column = GroupResults(study, chain), drivers(study, chain)
-    condition = selection_in_sql(chain, results, int(results.groups.value))
+    group_table = study.groups
+    assert isinstance(group_table, GroupTable)
+    results, by_column = GroupResults(study, group_table), drivers(study, group_table)
+    condition = selection_in_sql(group_table, results, int(results.groups.value))
     return Contribution(
         [
-            calculation(study, chain, results),
+            calculation(study, group_table, results),
             *by_column.sections,
-            rules_section(study, chain, results),
+            rules_section(study, group_table, results),
         ],
         [
-            _records(study, chain, results),
+            _records(study, group_table, results),
             Records("decision", study.lead.keys, {"condition": [condition]}),
             *by_column.records,
         ],
-        list(findings(study, chain)),
-        background=top_groups(study, chain),
-        checks=list(checks(chain)),
-        definitions=[*_definitions(chain.measure), *by_column.definitions],
+        list(findings(study, group_table)),
+        background=top_groups(study, group_table),
+        checks=list(checks(group_table)),
+        definitions=[*_definitions(group_table.measure), *by_column.definitions],
     )
 
 
@@ -561,32 +595,38 @@ def _definitions(measure: Measure) -> list[tuple[str, str]]:
     return [("Amount per row", "This is a group's amount divided by its rows. It is that group's score.")]
 
 
-def _figures(study: Study, chain: GroupTable) -> dict[str, Any]:
+def _figures(study: Study, group_table: GroupTable) -> dict[str, Any]:
     """Return each group's rate, amounts and uplift, on the training rows."""
-    sums = chain.source.by_split[chain.training]
-    if chain.measure.is_uplift:
-        compared = uplift_columns(study, chain, chain.training, np.flatnonzero(chain.is_real))
+    sums = group_table.source.by_split[group_table.training]
+    if group_table.measure.is_uplift:
+        compared = uplift_columns(
+            study, group_table, group_table.training, np.flatnonzero(group_table.is_real)
+        )
         return {each.key: each.value for each in (*compared.columns, compared.note) if each.key}
     figures: dict[str, Any] = {}
-    adjusted = adjusted_sums(sums, chain.totals[chain.training])
-    if chain.is_labelled:
+    adjusted = adjusted_sums(sums, group_table.totals[group_table.training])
+    if group_table.is_labelled:
         figures["probability"] = Measure().per_row(adjusted)
-    if chain.measure.is_rate:
-        figures["probability"] = chain.score.value[chain.is_real]
+    if group_table.measure.is_rate:
+        figures["probability"] = group_table.score.value[group_table.is_real]
     if AMOUNT in sums:
         figures["amount"] = sums[AMOUNT] + sums.get(NEGATIVE_AMOUNT, 0)
         figures["amount_per_row"] = Measure(of_amount=True).per_row(adjusted)
     return figures
 
 
-def _records(study: Study, chain: GroupTable, results: GroupResults) -> Records:
-    source, places = chain.source, np.argsort(results.order)
-    columns = (*chain.counts, chain.rows, *([] if chain.listed is None else [chain.listed]))
+def _records(study: Study, group_table: GroupTable, results: GroupResults) -> Records:
+    source, places = group_table.source, np.argsort(results.order)
+    columns = (
+        *group_table.counts,
+        group_table.rows,
+        *([] if group_table.listed is None else [group_table.listed]),
+    )
     figures = {
-        **{column.key: column.value[chain.is_real] for column in columns if column.key},
-        **_figures(study, chain),
+        **{column.key: column.value[group_table.is_real] for column in columns if column.key},
+        **_figures(study, group_table),
         "rank": results.rank.value[places],
-        **({} if chain.measure.is_uplift else {"lift": results.lift.value[places]}),
+        **({} if group_table.measure.is_uplift else {"lift": results.lift.value[places]}),
         "profit": np.broadcast_to(results.profit.value, len(places))[places],
         "selected": results.is_selected.value[places],
         "rule": source.rules,

@@ -123,7 +123,7 @@ def test_a_large_group_that_is_all_positive_is_too_good(leak):
         "category": np.where(marked, "won", random.choice(["open", "new"], len(data))),
     }[leak]
     text = text_of(found(data), "too_good")
-    assert f"“after” picks out {marked.sum()} rows" in text and "--exclude" in text
+    assert f"“after” picks out {marked.sum()} rows" in text and "again without it" in text
 
 
 def test_strong_honest_groups_are_not_too_good():

@@ -6,6 +6,7 @@ import openpyxl
 import pytest
 from pytest import approx
 
+from reportgen.report.description import OUT_OF_DATE
 from tests.features.groups.support import found, raw_table
 from tests.support import office
 from tests.support.samples import first, grouped
@@ -83,14 +84,17 @@ def test_the_calculation_reads_like_the_textbook(after):
     places = [header.index(title) for title in wanted]
     assert places == sorted(places) and len(sheet._charts) == 2
     assert [row[places[0]] for row in rows] == ["g is e", "g is a", "g is b"]
-    assert [rows[2][place] for place in places[2:]] == approx(
+    assert [rows[1][place] for place in places[2:]] == approx(
         [120, 40, 120 / 160, 160 / 622, 0.75 * 622 / 160]
     )
 
 
-def test_drivers_and_the_selection_follow_prices_and_the_base_rate(after):
-    fresh, path = found(TABLE, max_groups=6, cost=1, value=9, base_rate=0.1), after / "found.xlsx"
-    assert named(path, "sql_condition") == first(fresh, "decision").condition
-    sheet, best = values_in(path)["Drivers"], first(fresh, "driver_bands")
-    rate = cell_with(sheet, "Rate")
-    assert rate.offset(1, 0).value == approx(best.rate)
+def test_the_selection_follows_prices_and_the_base_rate(after):
+    fresh = found(TABLE, max_groups=6, cost=1, value=9, base_rate=0.1)
+    assert named(after / "found.xlsx", "sql_condition") == first(fresh, "decision").condition
+
+
+def test_drivers_stay_as_they_were_run_and_say_so(after):
+    sheet, as_run = values_in(after / "found.xlsx")["Drivers"], found(TABLE, max_groups=6, base_rate=0.3)
+    assert cell_with(sheet, "Rate").offset(1, 0).value == approx(first(as_run, "driver_bands").rate)
+    assert any(OUT_OF_DATE in row for row in sheet.iter_rows(values_only=True))
