@@ -143,6 +143,33 @@ def members(random: np.random.Generator, rows: int = 2_000) -> pd.DataFrame:
     return frame
 
 
+def payments(random: np.random.Generator, rows: int = 10_000) -> pd.DataFrame:
+    """One week of card payments, of which about 2% are frauds, with a risk score from 0 to 1,000."""
+    risk = random.normal(size=rows)
+    return pd.DataFrame(
+        {
+            "risk": np.round(1000 * logistic(risk - 1)).astype(int),
+            "amount": random.lognormal(4, 0.7, rows).round(2),
+            "fraud": (random.random(rows) < logistic(-5.5 + 1.9 * risk)).astype(int),
+        }
+    )
+
+
+def history(random: np.random.Generator, rows: int = 12_000) -> pd.DataFrame:
+    """Six months of scores. In the last, many more come from the app, and no outcomes are in yet."""
+    month = np.sort(random.integers(1, 7, rows))
+    from_app = random.random(rows) < np.where(month == 6, 0.55, 0.15)
+    score = logistic(-2.6 + random.normal(0, 0.9, rows) + 1.5 * from_app)
+    return pd.DataFrame(
+        {
+            "month": [f"2026-{number:02d}" for number in month],
+            "channel": np.where(from_app, "app", random.choice(["shop", "web"], rows)),
+            "score": score.round(3),
+            "responded": pd.array(np.where(month == 6, np.nan, random.random(rows) < score), "Int64"),
+        }
+    )
+
+
 def main(folder: Path) -> None:
     random = np.random.default_rng(SEED)
     files = {
@@ -155,6 +182,8 @@ def main(folder: Path) -> None:
         "customers": customers(random),
         "mailing": mailing(random),
         "members": members(random),
+        "payments": payments(random),
+        "history": history(random),
     }
     folder.mkdir(parents=True, exist_ok=True)
     for name, frame in files.items():

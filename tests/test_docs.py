@@ -19,7 +19,14 @@ from tests.support.gallery import GALLERY, campaign, example
 from tests.support.programs import ROOT
 from tests.support.samples import EXAMPLES, column, report_of, scored
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+# test_manual.py runs these, and checks what they quote.
+TEACHING = [ROOT / "README.md", ROOT / "docs" / "tutorial.md", *sorted(ROOT.glob("docs/guides/*.md"))]
+REFERENCE = [page for page in PAGES if page not in TEACHING]
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 def text_of(name):
@@ -32,7 +39,7 @@ def blocks_of(text):
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks_of(page.read_text("utf-8"))], ids=lambda page: page.name
+    "page", [page for page in REFERENCE if blocks_of(page.read_text("utf-8"))], ids=name_of
 )
 def test_commands_and_code_run(page, run):
     shutil.copytree(EXAMPLES, "examples")
@@ -49,9 +56,9 @@ def test_commands_and_code_run(page, run):
                     assert (words[0], result.exit_code) == ("reportgen", 0), result.stderr
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
+    targets = re.findall(r'(?:\]\(|<img src=")(?!http)([^)#"]+)', page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 

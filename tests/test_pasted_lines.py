@@ -10,7 +10,7 @@ import pytest
 
 from reportgen import cli as help
 from tests.support.programs import ROOT
-from tests.test_docs import PAGES
+from tests.test_docs import PAGES, name_of
 
 # What all three shells read alike. PowerShell has its own meaning for a bare comma and a leading @.
 BARE = r"[\w./:=+-][\w./:=+%@-]*"
@@ -49,7 +49,7 @@ def test_what_one_shell_reads_otherwise_is_caught(line):
     assert not is_portable(line)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_commands_are_read_alike_by_every_shell(page):
     text = page.read_text(encoding="utf-8")
     lines = [line for block in blocks(text, "sh|shell|console") for line in block if line]
@@ -61,8 +61,9 @@ def test_so_are_the_examples_in_help():
 
 
 def test_the_readme_gives_windows_the_same_lines():
-    posix, windows = blocks(README, "bash"), blocks(README, "bat")
-    assert [[as_on_linux(line) for line in block] for block in windows] == posix[: len(windows)] != []
+    """Windows PowerShell 5 has no &&, so there each command has a line of its own."""
+    posix = [line.split(" && ") for (line,) in blocks(README, "bash")]
+    assert [[as_on_linux(line) for line in block] for block in blocks(README, "bat")] == posix != []
     assert all(is_portable(line) for block in posix for line in block)
 
 
