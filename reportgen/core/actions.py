@@ -14,11 +14,11 @@ from reportgen.formulas.functions import absolute, all_of, floor, is_number, num
 from reportgen.formulas.text import joined, plain, say
 from reportgen.options.settings import Settings
 
-# This module prices a selection. Each way is linear, so the best cutoff lies on the convex hull.
+# Prices. Every profit is linear in the counts, so the best cutoff lies on the convex hull.
 
 
 class Prices(ABC):
-    """With an amount, the price of a positive may be left empty, and each one's own amount stands in."""
+    """Prices turn a selection into a profit. If a positive has no price, its own amount is used."""
 
     cells: tuple[Cell, ...]
     are_given: Expr
@@ -43,7 +43,7 @@ class Prices(ABC):
 
     @abstractmethod
     def profit(self, selection: Selection, cell_group: CellGroup | None = None) -> Expr:
-        """Return the profit. With a topic, a long part of the formula gets a cell of its own there."""
+        """Return the profit. A long part of its formula gets a cell of its own in `cell_group`, if given."""
 
     @abstractmethod
     def break_even_rate(self, whole: Selection, cell_group: CellGroup) -> Expr:
@@ -229,11 +229,11 @@ class OwnResults(Prices):
         return Constant(f"Each one approved earns or loses its own {self._amounts}.")
 
 
-# An action is what is done with the top of the ranking. Each has its own prices and words.
+# Actions. An action is what is done with the top of the ranking.
 
 
 class Action:
-    """This action contacts the top rows. The others differ from it only where they say so."""
+    """This action contacts the top rows. The other actions override its words and figures."""
 
     name = "contact"
     verb = "Contact"
@@ -261,7 +261,7 @@ class Action:
     by_count = "the best"  # goes before a number of rows, where the rule's score is not known
     end = "top"  # of the ranking
     rate_key = "selected_rate"  # of `rate_name`, in the public tables
-    columns: tuple[str, ...] = ()  # the readouts that it adds to the threshold table
+    columns: tuple[str, ...] = ()  # the figures that it adds to the threshold table
     usual_targets: tuple[str, ...] = ()  # those that have an input cell even if the run has no target
 
     def __init__(self, words: Words) -> None:
@@ -303,7 +303,7 @@ class Action:
 
 
 class ReviewAmounts(Action):
-    """Without a label there is no precision or recall to speak of."""
+    """This action reviews the top rows of data without a label, so it has no precision or recall."""
 
     name = "review"
     verb = "Review"

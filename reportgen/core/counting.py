@@ -33,7 +33,7 @@ from reportgen.core.thinning import (
 )
 from reportgen.dataset import Floats, Integers
 
-# This module adds up the scores of each class. Calibration needs these sums.
+# Sums of the scores, which calibration needs
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ def running_scores(chunks: Sequence[ScoreSums]) -> tuple[dict[str, Floats], ByCl
     return running, ByClass(*np.sum([each.squares for each in chunks], axis=0).tolist())
 
 
-# This module reduces a chunk to its share of the statistics and the tally rows that the report may need.
+# Summarising one chunk
 
 
 @dataclass(frozen=True)
@@ -140,7 +140,7 @@ def _places_for_search(chunk: SortedChunk, corners: Tally, search: PayoffSearch)
     return ends[found_rows(chunk.tally(ends), search)]
 
 
-# This module finds a few exact rows of a ranking's tally, and reads only the chunks that hold them.
+# Finding a few exact rows, by reading only the chunks that hold them
 
 
 def requested_tallies(ranked: SortedChunks, plan: RequestPlan) -> dict[int, Tally]:
@@ -175,8 +175,7 @@ def _requested_rows(request: Request, chunk: SortedChunk) -> tuple[Tally, list[i
     return chunk.tally(chunk.around(places)), sides
 
 
-# This module turns sorted chunks into a thinned tally and its statistics.
-# The result does not depend on where the rows were cut into chunks.
+# Counting all the chunks. The result does not depend on where the rows were cut into chunks.
 
 # The chunks share these allowances. A chunk with no more scores than its share keeps them all.
 EVERY_SCORE_UP_TO = 50_000

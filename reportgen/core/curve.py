@@ -1,6 +1,4 @@
-"""Holds a ranking's running totals at each threshold, and reads them between two thresholds or for a
-chart.
-"""
+"""Holds the threshold table, and reads it at any number of rows or at the points of a chart."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -36,13 +34,16 @@ from reportgen.formulas.functions import (
     when,
 )
 
-# This module holds a ranking's running totals at each threshold, and reads between two thresholds.
+# The threshold table
 
 NEARLY = 1e-9
 
 
 class ThresholdTable:
-    """A curve is the threshold table. `merged` holds 1 in each step that thinning made of several scores."""
+    """This holds a ranking's running totals, with one row (a step) for each threshold.
+
+    `merged` holds 1 in each step that covers several scores because the table was thinned.
+    """
 
     def __init__(self, counts: ThresholdCounts, money: Format = WHOLE, merged: Column | None = None) -> None:
         self.counts, self.totals, self.merged = counts, counts.totals, merged
@@ -96,7 +97,7 @@ class ThresholdTable:
         return self.selection.each(lambda column: look_up(column, step))
 
     def values_from_nobody(self, level: Level) -> tuple[Floats, Floats]:
-        """Return the depth and a level at each step, starting with step 0."""
+        """Return the share selected and a level at each step, starting where nobody is selected."""
         used = np.isfinite(self.depth.value)
         at_steps = np.broadcast_to(level(self.selection).value, used.shape)[used]
         at_start = level(self.selection.nobody).value
@@ -192,7 +193,7 @@ def crossing(depths: Floats, levels: Floats, step: int) -> float:
         return float(depths[step] + (depths[step + 1] - depths[step]) * share)
 
 
-# This module works out the points that charts draw, and what a ranking selects at a share of its rows.
+# The points that charts draw
 
 MOST_STEPS_DRAWN = 99  # a longer table is drawn at each whole percent instead
 CHART_POINTS = "Points that the charts draw"

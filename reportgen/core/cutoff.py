@@ -32,7 +32,7 @@ from reportgen.formulas.functions import (
 )
 from reportgen.formulas.text import joined, plain
 
-# This module writes each threshold with the fewest digits that select exactly the same rows.
+# Writing a threshold as a rule, with the fewest digits that select the same rows
 
 MOST_DECIMALS = 17
 
@@ -88,7 +88,7 @@ class Rules:
         return f"{self._name} is {', '.join(first)}{' or ' if first else ''}{final}"
 
 
-# This module finds the threshold with the highest profit, among those that are allowed.
+# Finding the allowed threshold with the highest profit
 
 DRAW = 1e-12  # figures this close, for their size, are equal
 
@@ -288,7 +288,7 @@ class Search:
         return all_of(self._objective.by_profit, unlimited > self._best_listed[1] + self.noise)
 
 
-# A cutoff is applied to an audience. Without a list, that is rows like those in the data.
+# The audience, which is the rows that a cutoff is applied to: a list, or else rows like those in the data
 
 
 @dataclass(frozen=True)
@@ -314,6 +314,8 @@ class RuleAndTies:
 
 
 class Audience(Protocol):
+    """These are the rows that a cutoff is applied to. See `Population`, and `ListPlan` for a list."""
+
     is_list: bool
     columns: tuple[Column, ...]  # for the threshold table
     running: Selection  # the audience's running totals at each threshold, before `scale`
@@ -436,7 +438,7 @@ def rows_passing(curve: ThresholdTable, threshold: Expr) -> Expr:
     return largest(curve.contacts, scores >= threshold if curve.counts.high_is_best else scores <= threshold)
 
 
-# This module finds the one cutoff that the report describes, for whatever inputs are typed.
+# The cutoff that the report describes
 
 
 class Cutoff:

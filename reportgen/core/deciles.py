@@ -42,7 +42,7 @@ from reportgen.formulas.functions import (
 from reportgen.formulas.text import plain
 from reportgen.options.settings import Settings
 
-# This module finds where a ranking's bins end: at equal parts of it, or at the user's own bands.
+# Where the bins end
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Bands:
 
     @classmethod
     def between(cls, edges: Sequence[float], high_is_best: bool) -> "Bands":
-        """A band includes its lower edge."""
+        """Make the bands between these scores. A band includes its lower edge."""
         rising = np.sort(edges)
         written = [f"{edge:.15g}" for edge in rising]
         inner = (f"{low} to under {high}" for low, high in pairwise(written))
@@ -78,7 +78,7 @@ class Bands:
 
 @dataclass(frozen=True)
 class Binning:
-    """A cutter divides a ranking into `bands` or else into equal bins, by whole rows or by weight."""
+    """This divides a ranking into `bands` or else into equal bins, by whole rows or by weight."""
 
     bins: int
     weighted: bool
@@ -170,7 +170,7 @@ def _numbers(bins: int, label: str) -> Column:
     return Column(label, Typed(np.arange(1, bins + 1)), WHOLE, "bin", is_key=True)
 
 
-# This module works out what each bin of a ranking holds.
+# What each bin holds
 
 
 @dataclass(frozen=True)
@@ -188,6 +188,8 @@ class Gains:
 
 
 class Bins:
+    """This holds the columns of the decile table, which has one row for each bin."""
+
     def __init__(
         self,
         curve: ThresholdTable,

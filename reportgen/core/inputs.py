@@ -13,7 +13,7 @@ from reportgen.formulas.functions import is_about, is_number, not_, position_of,
 from reportgen.formulas.text import plain, say
 from reportgen.options.settings import INPUT_CELLS, Settings
 
-# This module holds the user's own nouns and currency, and the words to use where they gave none.
+# Nouns and currency
 
 NO_NOUN = "positives"
 
@@ -59,7 +59,7 @@ def capital(words: str) -> str:
     return words[:1].upper() + words[1:]
 
 
-# This module makes the input cells, and tests whether they still hold what this run was given.
+# Input cells
 
 DEFAULT_DEPTH = 0.1
 ASSUMPTIONS = CellGroup("What the inputs ask for")

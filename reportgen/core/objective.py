@@ -1,4 +1,4 @@
-"""Defines what a decision is after: its action and prices, its target and its limits."""
+"""Defines the aim of a decision: its action and prices, its target and its limits."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ from reportgen.formulas.functions import (
 from reportgen.formulas.text import joined, plain, say
 from reportgen.options.settings import Settings
 
-# This module defines the targets that a cutoff can be asked to meet. Only one may be given.
+# Targets. A cutoff can be asked to meet one of them.
 
 THRESHOLD = "threshold"
 
@@ -125,7 +125,7 @@ class Target:
         )
 
     def of_rate(self, figure: Callable[[Rate, Cell], Expr], otherwise: Expr) -> Expr:
-        """Return a figure of whichever rate has a target."""
+        """Return `figure` for the rate whose target is typed in, or `otherwise` if none is."""
         for option, cell in self.rate_cells.items():
             otherwise = when(is_number(cell), figure(RATES[option], cell), otherwise)
         return otherwise
@@ -196,10 +196,12 @@ def _threshold_cell(settings: Settings) -> Cell:
     )
 
 
-# An objective holds a decision's action, prices, target and limits. Every ranking shares one.
+# The objective, which all the rankings of a report share
 
 
 class Objective:
+    """This holds the action, prices, target and limits, which together decide where the cutoff lies."""
+
     def __init__(self, settings: Settings, words: Words, inputs: Inputs) -> None:
         self.inputs, self.is_labelled = inputs, settings.is_labelled
         self.action = action = action_of(settings, words)

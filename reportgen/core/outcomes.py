@@ -1,4 +1,4 @@
-"""Defines what a ranking can be after: positives, an amount, or the responses that contact causes."""
+"""Defines what a ranking can look for: positives, an amount, or the responses that contact causes."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
@@ -28,12 +28,12 @@ from reportgen.formulas.formats import LIFT, ONE_DECIMAL, PERCENT, WHOLE, Format
 from reportgen.formulas.functions import absolute, all_of, largest, when
 from reportgen.formulas.text import joined, say
 
-# This module says what every kind of outcome supplies.
+# What every kind of outcome supplies
 
 
 @dataclass(frozen=True)
 class NamedFigure:
-    """A readout is one figure of a selection, wherever it is shown."""
+    """This is one figure of a selection, with the key, label and format that it is shown with."""
 
     key: str
     label: str
@@ -53,7 +53,7 @@ class Outcome(ABC):
     rate_name = "positive rate"
     average = "the average"  # what a lift is a multiple of
     lowest_lift: float | None = None
-    tiles = ("gain", "cumulative_lift")  # the readouts that the summary leads with
+    tiles = ("gain", "cumulative_lift")  # the figures that the summary leads with
 
     contacts: Column
     depth: Column
@@ -143,7 +143,7 @@ class Outcome(ABC):
 
 
 def has_shares(running: Mapping[str, Expr]) -> bool:
-    """Where gains and losses offset each other, a share of what is left says nothing."""
+    """Return whether shares of the total make sense. They do not if gains and losses offset each other."""
     if AMOUNT not in running or NEGATIVE_AMOUNT in running:
         return False
     amounts = running[AMOUNT].value[np.isfinite(running[AMOUNT].value)]
@@ -500,7 +500,7 @@ class Uplift(Outcome):
 
 
 class AmountUplift(Uplift):
-    """The rows of an experiment have amounts, so the ranking is after the amount that contact adds."""
+    """The rows of an experiment have amounts, so the ranking looks for the amount that contact adds."""
 
     tiles = ("amount_uplift", "extra_amount")
     gained = staticmethod(Amounts.gained)

@@ -31,13 +31,13 @@ from reportgen.core.thresholds import SUMMED, Selection, Totals
 from reportgen.dataset import Flags, Floats
 from reportgen.formulas.expression import Constant
 
-# This module estimates how much of a best profit is luck.
+# How much of the best profit is luck.
 # The cutoff and the model are picked on the same rows that measure them, so they fit those rows too well.
 
 SLICES = 150
 # The folds choose among fixed depths. Thresholds that were kept for being good would bring their luck along.
 CUTS = spread(SLICES)[np.r_[0:10, 11:30:2, 33:SLICES:4]]
-REPEATS = 8  # of the dealing into folds
+REPEATS = 8  # The rows are dealt into folds this many times.
 COSTS_PER_DOUBLING = 12
 
 
@@ -168,7 +168,7 @@ def _extra(running: Mapping[str, Floats], of_amount: bool) -> Floats:
     return np.nan_to_num(treated - control)
 
 
-# This module says how sure the rates at the cutoff are: precision, bad rate, recall and false alarm rate.
+# Intervals of the rates at the cutoff
 
 PRECISION, BAD_RATE, RECALL = RATES["min_precision"], RATES["max_bad_rate"], RATES["min_recall"]
 
@@ -243,7 +243,7 @@ def _unevenness(ranking: Ranking, *, of_the_rest: bool) -> float:
     return float(in_data * np.sum(np.square(counts / counts.sum()) / np.diff(ends)))
 
 
-# This module says what to expect of the cutoff next time. Its figures are statistics, worked out once.
+# What to expect next time
 
 CLEARLY_LOWER = 0.05
 PairedDraws = Mapping[tuple[int, int], Sequence[Draws]]  # by the numbers of two models

@@ -27,7 +27,7 @@ from reportgen.formulas.functions import all_of, look_up, ratio, statistic, when
 from reportgen.formulas.text import plain, say
 from reportgen.report.blocks import Keys
 
-# This module finds intervals of gain, lift and profit by redrawing the rows. No edit changes them.
+# Intervals of gain, lift and profit, from redrawing the rows
 
 # Redrawing never brings an amount larger than any in the data, though new rows often do. So an interval of
 # profit also allows for this many times the largest amount. It was set by benchmarks/simulations.py.
@@ -103,7 +103,7 @@ class Bootstrap:
 
 # A ranking is one model on one split. Each of its figures is worked out when it is first needed.
 
-ENOUGH_ROWS = 30  # to rest a cutoff on
+ENOUGH_ROWS = 30  # A cutoff that acts on fewer rows of the data cannot be trusted.
 
 
 class RankedGroups(Protocol):
@@ -142,7 +142,7 @@ class ScoredList(Protocol):
 
 @dataclass(frozen=True)
 class Quality:
-    """These figures say how well a ranking parts positives from negatives, over all its thresholds."""
+    """These figures say how well a ranking separates positives from negatives, over all its thresholds."""
 
     auc: Expr
     gini: Expr
@@ -176,7 +176,7 @@ class Ranking:
     words: Words
     is_judged: bool = True  # False for the training rows, whose cutoff the report does not describe
     groups: RankedGroups | None = None
-    # From thresholds, and whether to name the groups that they leave out, it words each rule.
+    # This words the rule for each threshold. With True, it names the groups that are left out.
     word_groups: Callable[[Floats, bool], list[str]] | None = None
     listed: ScoredList | None = None  # the list that the cutoff is applied to, if it has this model's scores
     list_size: Expr | None = None
@@ -232,10 +232,6 @@ class Ranking:
     def same_data(self) -> Expr:
         is_adjusted = self.curve.totals.weights is not None
         return all_of(self.same_counts, self.inputs.same_base_rate if is_adjusted else TRUE)
-
-    @property
-    def same_at_depth(self) -> Expr:
-        return all_of(self.same_data, self.inputs.same_depth)
 
     @property
     def same_decision(self) -> Expr:

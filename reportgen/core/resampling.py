@@ -26,7 +26,7 @@ from reportgen.core.tally import (
 )
 from reportgen.dataset import Floats, Integers
 
-# This module works out variances for data in which ids repeat.
+# Variances where ids repeat.
 # The rows of one id are not independent, so a variance must come from sums by id. Ids are put into a fixed
 # number of buckets to keep those sums small. Buckets are as independent as ids are, so this adds a little
 # noise to a variance and no bias.
@@ -254,7 +254,7 @@ def _ratio(top: Floats | float, bottom: Floats) -> Floats:
     return np.asarray(top / np.where(bottom == 0, np.inf, bottom))
 
 
-# Deals counts into folds for cross-validation, without needing the rows behind them.
+# Folds for cross-validation, which are dealt from counts and need no rows
 
 FOLDS = 5
 MOST_DEALT = 5e8  # numpy cannot deal a billion rows; past this, one dealt row stands for several

@@ -29,7 +29,7 @@ from reportgen.core.tally import (
 from reportgen.core.thinning import Request, RequestPlan
 from reportgen.dataset import Flags, Floats, Integers, Sample
 
-# This module splits long columns into blocks, and works on them in several threads.
+# Working on long columns in blocks, in several threads.
 # Intermediate results for one block take little memory and stay in the processor's cache.
 
 Task = TypeVar("Task")
@@ -58,7 +58,7 @@ def each_block(rows: int, work: Callable[[slice], Result]) -> list[Result]:
     return list(in_parallel(work, blocks, rows))
 
 
-# This module names the columns that memory and the engines hand to counting, and adds them up.
+# The columns that counting needs, and their sums
 
 RowArrays = Mapping[str, NDArray[Any]]
 
@@ -147,7 +147,7 @@ def sums_by(rows: RowArrays, cell: Integers, cells: int) -> dict[str, Floats]:
     return {measure: steps.reshape(cells, -1).sum(axis=1) for measure, steps in _every_step(merged).items()}
 
 
-# This module sorts floats stably, several times faster than `numpy.argsort(kind="stable")`.
+# A stable sort that is several times faster than `numpy.argsort(kind="stable")`
 
 MAGNITUDE = np.iinfo(np.int64).max  # This mask has every bit of a float except its sign.
 
@@ -196,12 +196,12 @@ def in_order(scores: Floats, high_is_best: bool = False) -> tuple[Integers, Floa
     return order, keys
 
 
-# This module works out where each chunk of sorted rows starts and ends within its ranking.
+# Where each chunk starts and ends in its ranking
 
 
 @dataclass(frozen=True)
 class Extent:
-    """A sorter reports this about each chunk. Each part, such as a segment, is ranked by itself."""
+    """This describes one sorted chunk. Each part, such as a segment, is ranked by itself."""
 
     part: int
     first_key: float
@@ -272,7 +272,7 @@ def added(first: Sums, second: Sums) -> Sums:
     return {measure: first[measure] + second[measure] for measure in first}
 
 
-# This module counts one chunk of sorted rows.
+# Counting one chunk.
 # Memory and the engines only sort rows into chunks, so they all share this counting code.
 
 CHUNK_ROWS = 1 << 18
@@ -429,7 +429,7 @@ def by_part(ranked: SortedChunks, results: Iterable[tuple[int, Result]]) -> dict
     return parts
 
 
-# This module sorts columns in memory by their scores.
+# Sorting columns in memory
 
 ROW = "row"  # This column holds each row's number before sorting.
 
@@ -504,7 +504,7 @@ class _LabelsOnly(_SortedKeys):
         return {POSITIVES: positives, NEGATIVES: span.stop - span.start - positives}
 
 
-# This module sorts rows in memory and cuts them into chunks.
+# Cutting sorted rows into chunks
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,7 @@ from reportgen.core.tally import NEGATIVES, POSITIVES, ByClass, Tally, distinct,
 from reportgen.core.thinning import Request, RequestPlan
 from reportgen.dataset import Categories, Column, Dataset, Floats, Integers, Model, Origin, Roles, Sample
 
-# This module compares several models on the same rows, which tallies alone cannot do.
+# Comparing models on the same rows, which tallies alone cannot do.
 # Each model's ranking gives every row a placement and a band. The rest is sums over the rows, in any order.
 
 # A redrawn cutoff strays by a standard error or two, so bands are cut at these multiples of one.
@@ -210,7 +210,7 @@ class Comparison:
         return [accumulate(each, size, self._weights, base_rate) for each in drawn]
 
 
-# A source answers the analyses' questions about the data, whether its rows are in memory or in an engine.
+# What a report asks of the data
 
 
 Facet = Literal["segment", "period", "split"]
@@ -265,7 +265,7 @@ class Source(Protocol):
         """
 
 
-# This module ranks and counts rows that are held in memory.
+# Rows in memory
 
 _VALUE, _PART = "value", "part"
 

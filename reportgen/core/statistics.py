@@ -22,7 +22,7 @@ from reportgen.core.tally import (
 )
 from reportgen.dataset import Floats
 
-# This module works out the statistics of a whole ranking, such as AUC and KS.
+# Statistics of a whole ranking, such as AUC and KS.
 # They need every threshold, so each chunk works out its share of them before the tally is thinned.
 
 CLASSES = (POSITIVES, NEGATIVES)
@@ -180,7 +180,7 @@ def _dot(left: Floats, right: Floats) -> float:
     return float(np.einsum("i,i", left, right))
 
 
-# This module holds the textbook intervals and significance tests.
+# Textbook intervals and significance tests
 
 ALPHA = 0.05
 Z_95 = 1.959963984540054
@@ -217,7 +217,7 @@ class Rates:
 
     @classmethod
     def of_sums(cls, sums: Sequence[Floats], squares: Sequence[Floats]) -> "Rates":
-        """Take the weights and the squared weights, each of the positives and then of the negatives."""
+        """Make the rates from weights and squared weights. Each has the positives, then the negatives."""
         total = sums[0] + sums[1]
         with np.errstate(invalid="ignore", divide="ignore"):
             rate = sums[0] / total
@@ -348,7 +348,7 @@ def z_critical(tail: float) -> float:
     return math.sqrt(chi_squared_critical(2 * tail, 1))
 
 
-# This module tests a predicted rate against an observed rate, by the Jeffreys test.
+# The Jeffreys test of a predicted rate against an observed rate
 
 NORMAL_FROM = 1e6  # With this many of each class, the beta distribution is all but normal.
 MOST_TERMS = 20_000

@@ -31,7 +31,7 @@ from reportgen.options.settings import Settings
 from reportgen.options.stored_names import EarlierReport
 from reportgen.report.blocks import Keys
 
-# This module picks which of several rankings the report decides with.
+# Picking the ranking to decide with
 
 
 def choice_among(rankings: Sequence[Ranking], wanted: str | None, *, are_rivals: bool) -> Choice:
@@ -77,7 +77,7 @@ def _distinct(names: list[str]) -> list[str]:
     return [name if names.count(name) == 1 else f"{name} ({number})" for number, name in enumerate(names, 1)]
 
 
-# This module gathers what must stay exact when a ranking's threshold table is thinned.
+# What must stay exact when a threshold table is thinned
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,6 @@ from numpy.typing import ArrayLike
 
 from reportgen.dataset import Flags, Floats, Integers
 
-# A tally lists the distinct scores, best first, with running totals of measures such as positives and
-# amounts.
-
 # Without a label every row counts as a positive, so that amounts are always sums over positives.
 POSITIVES, NEGATIVES = "positives", "negatives"
 AMOUNT, NEGATIVE_AMOUNT = "amount", "negative_amount"  # AMOUNT covers only the positives.
@@ -108,9 +105,7 @@ class Tally:
         return np.concatenate(([0.0], self.running[measure]))
 
     def squares(self, measure: str) -> str:
-        """Return the name of the measure that holds a count's squared weights. Without weights, it is the
-        count.
-        """
+        """Name the measure that holds a count's squared weights. Without weights, that is the count."""
         return squared(measure) if squared(measure) in self else measure
 
     def effective(self, measure: str) -> float:
@@ -129,9 +124,7 @@ class Tally:
 
     @property
     def merged(self) -> Flags:
-        """Return whether each row stands for several scores, because thinning dropped the rows just before
-        it.
-        """
+        """Return whether each row stands for several scores, because thinning dropped rows before it."""
         return np.concatenate(([False], self.following[:-1] != self.scores[1:]))
 
     def take(self, rows: Integers | slice) -> "Tally":
@@ -145,9 +138,7 @@ class Tally:
         return np.searchsorted(contacts[:-1], np.atleast_1d(reached))
 
     def between(self, measure: str, edges: Floats, weights: ByClass = AS_COUNTED) -> Floats:
-        """Return a measure's sum in each bin, given the bins' ends. A tie across an edge is shared in
-        proportion.
-        """
+        """Return a measure's sum in each bin. Rows that tie across an edge are shared in proportion."""
         contacts, rows = np.concatenate(([0.0], self.contacts(weights))), self.locate(edges, weights)
         if (self.merged[rows] & is_inside_step((edges - contacts[rows]) / np.diff(contacts)[rows])).any():
             raise NotKeptError
@@ -192,7 +183,7 @@ def ranges(starts: Integers, stops: Integers) -> Integers:
     return np.asarray(np.repeat(starts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum()))
 
 
-# This module works out uplift from the counts of a treated arm and a control arm.
+# Uplift, from the counts of a treated arm and a control arm.
 # It uses only arithmetic operators, so the same functions serve arrays and cell formulas.
 
 

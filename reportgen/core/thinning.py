@@ -1,6 +1,4 @@
-"""Chooses which rows of a long tally to keep, so that this run's results and any later best cutoff stay
-exact.
-"""
+"""Thins a long tally, keeping the rows that this run's results and the best cutoff at any prices need."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -108,7 +106,7 @@ class Request:
 RequestPlan = Callable[[Sums], Request]  # A plan makes a request from the totals of the rows to be ranked.
 
 
-# This module finds the rows of a tally at which a level is reached or a payoff is best.
+# Finding the rows at which a level is reached or a payoff is best
 
 NO_PAYOFF = Linear({})
 
@@ -164,7 +162,7 @@ def decisive_rows(tally: Tally, request: Request) -> list[Integers]:
     return rows
 
 
-# This module finds the upper convex hull of a curve. At any prices, the best cutoff is a vertex of it.
+# The upper convex hull. At any prices, the best cutoff is one of its vertices.
 
 MOST_VERTICES = 4000
 
@@ -237,24 +235,19 @@ def _monotone_chain(x: list[float], y: list[float]) -> list[int]:
     return hull
 
 
-# This module chooses the rows of a long tally to keep, so that the report's figures and best cutoffs stay
-# exact.
+# Choosing the rows to keep
 
 MOST_BREAKS = 110
 WHOLE_PERCENTS = np.arange(101) / 100
 
 
 def spread(rows: int) -> Floats:
-    """Return this many depths between 0 and 1. They lie closer together at the top, where cutoffs usually
-    are.
-    """
+    """Return this many shares between 0 and 1, closer together at the top, where cutoffs usually lie."""
     return np.linspace(0, 1, max(rows, 0) + 1)[1:] ** 1.6
 
 
 def _filler_depths(request: Request) -> Floats:
-    """Return the depths that only fill in the table. No result needs them, so a quarter of its length is
-    enough.
-    """
+    """Return the shares that only fill in the table. No result needs them, so a few are enough."""
     return spread(request.rows // 4)
 
 
@@ -288,9 +281,7 @@ def thin(tally: Tally, request: Request, needed: Integers) -> Tally:
 
 
 def sliced(tally: Tally, request: Request) -> Tally:
-    """Return a short tally for resampling. It is finest at the top, and does not depend on the table's
-    length.
-    """
+    """Return a short tally for resampling, which is finest at the top and ignores `request.rows`."""
     contacts = tally.contacts(request.weights)
     positions = np.append(request.positions[-MOST_BREAKS:], spread(request.slices) * contacts[-1])
     rows = tally.locate(positions, request.weights)

@@ -38,7 +38,7 @@ from reportgen.formulas.formats import (
 )
 from reportgen.formulas.functions import is_number, largest, last, look_up, when
 
-# This module holds a ranking's totals, adjusted to the true base rate where one is given.
+# Totals, adjusted to the true base rate if one is given
 
 Weights = tuple[Expr, Expr]  # for a positive and for a negative
 
@@ -83,7 +83,10 @@ def weighted(weights: Weights | None, measure: str, counted: Expr) -> Expr:
 def totals_of(
     cell_group: CellGroup, counted: Mapping[str, Expr], correction: Cell | Weights | None = None
 ) -> Totals:
-    """`correction` is the cell for the true base rate, or class weights that were settled elsewhere."""
+    """Make the cells that hold the total rows, positives, negatives and amount, and the base rate.
+
+    `correction` is the cell for the true base rate, or class weights that were worked out elsewhere.
+    """
     if ARMS[0] in counted:
         arms = {
             arm: cell_group.figure(
@@ -152,7 +155,10 @@ def _class_weights(cell_group: CellGroup, true_rate: Cell, positives: Cell, nega
 
 @dataclass(frozen=True)
 class ThresholdCounts:
-    """Step 1 is the best score or group. Step 0, at which nobody is selected, has no row."""
+    """These are the counts that a threshold table is worked out from.
+
+    Step 1 is the best score or group. Step 0, at which nobody is selected, has no row.
+    """
 
     step: Column
     threshold: Column
@@ -195,7 +201,7 @@ def counts_of(
     *,
     labelled: bool = True,
 ) -> ThresholdCounts:
-    """Type a tally's running totals into columns."""
+    """Put a tally's running totals into columns, as plain numbers that the formulas start from."""
     if ARMS[0] in tally:
         names = {arm: (label_of(arm, tally.running, labelled=True), arm) for arm in ARMS}
         if not labelled:
@@ -231,7 +237,7 @@ def counts_of(
     )
 
 
-# This module defines the confusion matrix and its rates: TP, FP, TPR, FPR, support, precision and lift.
+# The confusion matrix and its rates: TP, FP, TPR, FPR, support, precision and lift
 
 CellT = TypeVar("CellT", bound=Placed, covariant=True)
 
@@ -356,7 +362,7 @@ class Selection:
         )
 
 
-# A figure that rises or falls in a straight line with each sum of a selection, such as a profit.
+# A level is a figure that is linear in the sums of a selection, such as a profit.
 Level = Callable[[Selection], Expr]
 
 

@@ -27,7 +27,7 @@ from reportgen.formulas.formats import show_share
 from reportgen.formulas.text import counted
 from reportgen.reading.formats.table import FormattedCell, RawTable, as_text_in_full, one_ahead
 
-# The contact list as a CSV file that is safe to open in a spreadsheet.
+# The list as a CSV file that is safe to open in a spreadsheet
 
 _RUN_LINES, _LINES_AT_ONCE = 800_000, 50_000
 
@@ -47,7 +47,10 @@ def csv_of(
     separator: str,
     encoding: str | None,
 ) -> tuple[bytes, int]:
-    """The file, and how many cells were disarmed. A part has its rows' places in the list, and their text."""
+    """Return the file, and how many cells were escaped so that they cannot run as formulas.
+
+    Each part holds the places of some rows in the list, and their text.
+    """
     top, guarded = _lines(pl.DataFrame([list(header)], orient="row"), separator)
     runs: defaultdict[int, _Run] = defaultdict(_Run)
     runs[-1].add(np.zeros(1, np.int32), top)
@@ -72,7 +75,7 @@ def csv_of(
 
 
 class _Run:
-    """Lines that are neighbours in the list, as they arrive. Bare text takes a fraction of what cells do."""
+    """This holds neighbouring lines of the list as plain text, which takes less memory than cells do."""
 
     def __init__(self) -> None:
         self.text = bytearray()
@@ -112,7 +115,7 @@ def _lines(cells: pl.DataFrame, separator: str) -> tuple[pl.Series, int]:
     return cells.select(line=pl.concat_str(fields, separator=separator) + "\n").to_series(), guarded
 
 
-# The contact list as a workbook, where each cell keeps its type and its number format.
+# The list as a workbook, where each cell keeps its type and its number format
 
 _LONG_NUMBER = 1e11  # from here on, General shows 1.23457E+11
 _ROWS_MEASURED, _WIDEST = 1_000, 50
@@ -154,7 +157,7 @@ def xlsx_of(
     return file.getvalue()
 
 
-# Writes the chosen rows of a contact list as files.
+# Writing some rows of a list in each format
 
 
 def contact_files(
@@ -211,7 +214,7 @@ def _chosen_texts(table: RawTable, places: Integers, height: int) -> Iterator[tu
         yield own[own >= 0], pl.DataFrame([as_text_in_full(chosen.get_column(str(at))) for at in columns])
 
 
-# This module writes the rows of the list that the cutoff selects, best first, and their control group.
+# The selected rows, best first, and their control group
 
 NEW_GROUP = "(not in the data)"
 

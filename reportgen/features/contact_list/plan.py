@@ -42,7 +42,7 @@ from reportgen.formulas.text import joined, say
 from reportgen.report.blocks import EVERYWHERE, Records, Sentence
 from reportgen.report.description import Finding
 
-# This module works out how many rows of a list pass the cutoff, and what to expect of them.
+# How many rows of the list pass the cutoff
 
 _LIST_ROUNDING = Constant(1e-6)  # a list has whole rows, so any smaller difference is rounding
 
@@ -296,7 +296,7 @@ def _expected(curve: ThresholdTable, slices: Tally, passing: Floats, suffix: str
     )
 
 
-# This module says what to expect of a list, and what its control group can show.
+# What to expect of the list, and what its control group can show
 
 Z_POWER = 0.8416212335729143  # an effect this many standard errors past the limit is found in 80% of tests
 _OUT_OF_DATE = (

@@ -29,7 +29,7 @@ from reportgen.reading.values.spelling import fold, tidy
 
 @dataclass(frozen=True)
 class ListRows:
-    """Holds a contact list. `scores` and `columns` have an entry for each row of data, even if unscored."""
+    """This holds a list. `scores` and `columns` have an entry for every row, even one with no score."""
 
     scores: Mapping[str, Floats]  # by the name asked for, of those that the list has; NaN where missing
     columns: Mapping[str, Column]  # by the name asked for

@@ -21,7 +21,7 @@ from reportgen.features.calibration import Fit
 from reportgen.formulas.expression import Constant
 from reportgen.formulas.text import plain
 
-# This module carries a cutoff from the rows that it was chosen on to other rows.
+# Applying a cutoff to other rows
 
 DIGITS_LOST = 1e-14  # a spreadsheet keeps 15 digits of a threshold, which must still select its own tie
 
@@ -77,7 +77,7 @@ Variances = Callable[[Integers], Floats]  # of some parts' figures, if nothing c
 
 @dataclass(frozen=True)
 class Evidence:
-    """Each array has an entry for every part. NaN marks a part that cannot be judged."""
+    """This holds what one check measured in every part. NaN marks a part that cannot be judged."""
 
     value: Floats
     reference: Floats
@@ -173,7 +173,7 @@ def missing_scores(missing: Rates, start: int, tail: float) -> Evidence:
 
 
 def miscalibrated(fits: Sequence[Fit | None], tallies: Tallies, start: int, tail: float) -> Evidence:
-    """Set each part's outcomes against its own scores, so that the reference can fail too."""
+    """Compare each part's outcomes with its own scores, so that the reference can fail too."""
     observed, expected, gap, misplaced = np.transpose(
         [
             (each.observed, each.expected, each.gap, max(each.misplaced(tail))) if each else [np.nan] * 4
@@ -248,7 +248,7 @@ def _slope_z(course: Floats, value: Floats, weight: Floats) -> float:
 
 
 def _share_moved(shares: Rates, base: int, tail: float) -> Flags:
-    """Test shares on Anscombe's arcsine scale, where a share's variance turns on its rows alone."""
+    """Test shares on Anscombe's arcsine scale, where the variance depends only on the rows."""
     angle = np.arcsin(np.sqrt((shares.rate * shares.rows + 3 / 8) / (shares.rows + 3 / 4)))
     return _moved(angle, lambda parts: 1 / (4 * shares.rows[parts] + 2), base, tail)
 
@@ -280,7 +280,7 @@ def _tpr_at(tally: Tally, fpr: Floats | float) -> Floats:
     )
 
 
-# This module measures how far each period's or split's scores have shifted from the reference's.
+# How far the scores have shifted from the reference's
 
 # With few rows the index has a heavier tail than chi-squared: 5% here raised false alarms in 8% of runs.
 NOISE_TAIL = 0.01
@@ -288,7 +288,10 @@ NOISE_TAIL = 0.01
 
 @dataclass(frozen=True)
 class Stability:
-    """`counts` are in effective rows: smoothing and noise must not depend on the scale of the weights."""
+    """This holds the counts by band from which the population stability index (PSI) is worked out.
+
+    `counts` are in effective rows, so that smoothing and noise do not depend on the scale of the weights.
+    """
 
     parts: list[str]
     counts: Floats  # a row for each part, and a column for each band
@@ -393,7 +396,7 @@ def _terms(counts: Floats, reference: Floats) -> Floats:
     return np.asarray((new - old) * np.log(new / old))
 
 
-# This module finds which input moved, by counting each watched column in the reference's bands.
+# Which input moved, judged by counting each watched column in the reference's bands
 
 EMPTY, OTHER = "empty", "any other value"
 DECILES = Binning(10, weighted=True)

@@ -38,7 +38,7 @@ from reportgen.options.parsing import CHECKS
 from reportgen.report.blocks import Block, Charts, Records, Table, remark
 from reportgen.report.description import Section
 
-# This module shows each bin's lift in each period, as a heat map.
+# The heat map of each bin's lift in each period
 
 
 def heat_map(breakdown: Breakdown, binning: Binning, folded: bool) -> Table:
@@ -76,7 +76,7 @@ def heat_records(breakdown: Breakdown, heat: Table) -> Records:
     return Records("period_bins", breakdown.ranking.keys, columns)
 
 
-# This analysis shows each period's results at the cutoff, its own ranking, and how its scores shifted.
+# The Periods sheet
 
 MOST_HEAT_BINS = 20
 

@@ -1,4 +1,4 @@
-"""This analysis shows what has changed since an earlier report, and what its cutoff does today."""
+"""Shows what has changed since an earlier report, and what its cutoff does today."""
 
 from collections.abc import Iterable, Iterator
 from functools import partial

@@ -41,7 +41,7 @@ from reportgen.options.parsing import CHECKS, Limits, limits_in_use
 from reportgen.report.blocks import EVERYWHERE, Block, Figures, Records, Sentence, Table, remark
 from reportgen.report.description import Section
 
-# This module makes the tables of the Checks sheet, and the public tables behind them.
+# The tables of the checks
 
 HEADINGS = {"period": "Period", "split": "Split", "run": "Run"}
 
@@ -207,7 +207,7 @@ def _records(table: str, keys: dict[str, str], rows: Sequence[dict[str, Any]]) -
     return Records(table, keys, {name: [row[name] for row in rows] for name in (rows[0] if rows else ())})
 
 
-# This module lays out the Checks sheet, and says what the summary tells of it.
+# The Checks sheet, and what Summary says about it
 
 GUIDE = "A check turns amber when a change is both too large to be chance and larger than its limit."
 TITLES = {
@@ -325,7 +325,7 @@ def _blocks(study: Study, verdict: Verdict, limits: Mapping[str, tuple[Cell, Cel
         yield inputs_table(verdict)
 
 
-# This analysis looks for changes over periods, between training and holdout, or since last time.
+# Running every check
 
 
 def analyse(study: Study) -> Contribution:

@@ -196,7 +196,7 @@ def unscored_in(parts: Sequence[Scoring], columns: Sequence[str]) -> Rates:
     return Rates(unscored / cases, cases)
 
 
-# This module checks every other split against the training rows.
+# Checking the other splits against the training rows
 
 
 def tracks(study: Study) -> list[Track]:
@@ -222,7 +222,7 @@ def tracks(study: Study) -> list[Track]:
     ]
 
 
-# This module checks today's rows against the counts that an earlier report saved.
+# Checking today's rows against the counts that an earlier report saved
 
 PARTS = ("earlier", "now")
 MOSTLY = 0.8  # of today's rows must be in groups that the earlier report knew

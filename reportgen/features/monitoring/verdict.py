@@ -25,7 +25,7 @@ from reportgen.formulas.formats import (
 from reportgen.formulas.text import and_list, bin_numbers, plain
 from reportgen.options.parsing import NOISE_TAIL, Limits
 
-# This module names each check, and puts what it found into words.
+# The name and the wording of each check
 
 
 @dataclass(frozen=True)
@@ -279,7 +279,7 @@ def limit_cells(check: str, limits: Limits) -> tuple[Cell, Cell]:
     return cell("amber", limits.amber, words.limit), cell("red", limits.red)
 
 
-# This module finds each check's latest status, and sums them up in one sentence.
+# The latest status of each check, and one sentence about them all
 
 # The decision rests on the holdout, and `overfit` warns when that is weaker, so there these are only notes.
 NOTES_FOR_THE_HOLDOUT = ("ranking_decay", "stop_decay", "volume_shift")
@@ -350,7 +350,7 @@ class Verdict:
 
     @property
     def under_the_headline(self) -> str:
-        """Leave out the opening after a drift, because the headline has it already."""
+        """Word the verdict. After a drift its opening is left out, because the headline has it."""
         return self._cause(self.worst) if self.worst and self.has_drifted else self.sentence
 
     def findings(self, is_shown: bool, after: Sequence["Verdict"] = ()) -> Iterator[LiveFinding]:

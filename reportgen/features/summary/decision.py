@@ -45,7 +45,7 @@ from reportgen.report.blocks import (
 )
 from reportgen.report.description import Check, Section
 
-# This module shows what other shares of the ranking give: the one that is tried, and the usual few.
+# Other shares of the ranking: the one that the reader tries, and the usual few
 
 TOP_DEPTHS = np.array([0.01, 0.02, 0.05, 0.1, 0.2])
 USEFUL_LIFT = 2.0
@@ -206,7 +206,7 @@ def _further_records(ranking: Ranking) -> Iterator[Records]:
         yield Records.of_cells("chosen_depth", ranking.keys, ranking.matrix_of(at_depth.selection).matrix)
 
 
-# This module describes the cutoff in four tiles, a list beside the inputs, and the `decision` table.
+# The cutoff's four tiles, the list beside the inputs, and the `decision` table
 
 # Programs read these results from the workbook, by these names.
 CELL_NAMES = {

@@ -20,7 +20,7 @@ from reportgen.formulas.text import and_list, counted, plain
 from reportgen.report.blocks import DOCUMENTS, Figures
 from reportgen.report.description import Finding
 
-# This module raises the findings about reading the data, such as rows that were left out.
+# Findings about reading the data, such as rows that were left out
 
 MANY_LEFT_OUT = 0.05
 POOR_MATCH = 0.1  # of the outcomes, left without a row
@@ -124,7 +124,7 @@ def _poor_match(join: Join | None) -> Iterator[Finding]:
         yield Finding("poor_match", "warning", text)
 
 
-# This analysis raises the findings that apply to any ranking. A healthy one raises no warning.
+# Findings that apply to any ranking
 
 
 def analyse_health(study: Study) -> Contribution:
@@ -185,7 +185,7 @@ def _tie_at_edge(study: Study, ranking: Ranking) -> Iterator[LiveFinding]:
         yield replace(found("tie_at_edge", "note", text, ranking), on_summary=False)
 
 
-# This analysis measures how well a ranking separates positives from negatives, and warns where it fails.
+# Findings about how well a ranking separates positives from negatives
 
 FEW = 50
 SUSPICIOUS_AUC = 0.98

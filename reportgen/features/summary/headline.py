@@ -11,7 +11,7 @@ from reportgen.formulas.formats import ONE_DECIMAL, TEXT, WHOLE, Format, show_sh
 from reportgen.formulas.functions import absolute, all_of, is_number, not_, when
 from reportgen.formulas.text import joined, plain, say
 
-# This module writes the sentences beside the headline, such as its rule and the overall rate.
+# The sentences beside the headline, such as its rule and the overall rate
 
 RULE_ROOM = 200  # characters of groups' names, which is about two lines
 
@@ -118,8 +118,7 @@ def missed_target(study: Study, ranking: Ranking, ending: str = "") -> Expr:
     return when(cutoff.misses_target, joined(in_the_data, ending), ahead)
 
 
-# This module gives the answer in words. Its sentences are formulas, so they follow the inputs and the
-# counts.
+# The headline
 
 NOTHING_FOUND = "Nothing was found"
 CELL_GROUP = CellGroup("The headline, part by part")

@@ -36,7 +36,7 @@ from reportgen.report.blocks import (
 from reportgen.report.description import Section
 from reportgen.version import __version__
 
-# This module says how the data was read, in words: the positive class, the direction and the arms.
+# How the data was read: the positive class, the direction and the arms
 
 
 def reading_of(study: Study) -> str:
@@ -91,7 +91,7 @@ def _named(users_text: str | None) -> str:
     return f"“{plain(users_text or '', 40)}”"
 
 
-# This module builds the public `summary` table.
+# The public `summary` table
 
 
 def ranking_figures(counted: TallyAndStatistics, totals: Totals) -> dict[str, float]:
@@ -121,7 +121,7 @@ def summary_records(study: Study) -> Iterator[Records]:
         yield Records("summary", ranking.keys, figures)
 
 
-# This module builds the first sheet: the answer, the inputs beside it, and whether to trust it.
+# The Summary sheet
 
 MOST_LEADING_SENTENCES = 3  # on the first screen, besides the answer and its rule
 
@@ -140,7 +140,7 @@ class FirstScreen:
 
 
 def _concerns(each: LiveFinding, study: Study) -> bool:
-    """A mere note on a ranking that the report does not decide with would only distract."""
+    """Return whether a finding matters here. A note on a ranking that is not used would only distract."""
     return each.finding.level == "warning" or each.about in (None, study.lead)
 
 
@@ -173,7 +173,7 @@ def summary(
     return Section("Summary", plain(study.settings.title or front.title), guide, tuple(blocks))
 
 
-# This module builds the About sheet, which says where the numbers came from and what they mean.
+# The About sheet
 
 FIXED = (
     "Statistics",
