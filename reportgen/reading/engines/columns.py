@@ -24,7 +24,7 @@ from reportgen.reading.column_requests import (
     named_columns,
 )
 from reportgen.reading.derived_columns import ExtraColumns, merged_categories
-from reportgen.reading.engines import engine as sql
+from reportgen.reading.engines import sql
 from reportgen.reading.engines.choosing import UnservedError
 from reportgen.reading.engines.engine import Engine, EngineTable, Kind
 from reportgen.reading.formats.table import RawChunk, RawTable, column_from_cells

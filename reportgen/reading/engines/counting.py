@@ -34,8 +34,7 @@ from reportgen.options.settings import Settings
 from reportgen.reading.cleaning import REPEATED_HEADER
 from reportgen.reading.column_requests import Cells, Grading, find_column
 from reportgen.reading.derived_columns import derive
-from reportgen.reading.engines import engine
-from reportgen.reading.engines import engine as sql
+from reportgen.reading.engines import sql
 from reportgen.reading.engines.choosing import UnservedError
 from reportgen.reading.engines.columns import (
     IS_HEADER,
@@ -371,11 +370,11 @@ def ranking_rows(rows: CodedRows, measures: Mapping[str, str], keys: Mapping[str
         if squared(POSITIVES) in measures:
             columns[squared(WEIGHT)] = total(*map(squared, classes))
         if AMOUNT in measures:
-            columns[amount] = total(*amounts) or engine.number(0)
-            columns[squared(amount)] = total(*map(squared, amounts)) or engine.number(0)
+            columns[amount] = total(*amounts) or sql.number(0)
+            columns[squared(amount)] = total(*map(squared, amounts)) or sql.number(0)
         # A row of no weight stands for nobody, so its score is no threshold.
         weighs = f"{total(*classes)} > 0" if is_weighted else "TRUE"
-        return f"{engine.select(columns)} FROM {rows.table} WHERE {chosen} AND {weighs}"
+        return f"{sql.select(columns)} FROM {rows.table} WHERE {chosen} AND {weighs}"
 
     if settings.positives is None:
         return query(f"{measures[POSITIVES]} > 0", POSITIVES, NEGATIVES)

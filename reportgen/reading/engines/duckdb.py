@@ -40,8 +40,7 @@ from reportgen.core.sorting import (
 )
 from reportgen.errors import InputError, as_typed, quoted
 from reportgen.options.combinations import FileOptions
-from reportgen.reading.engines import engine
-from reportgen.reading.engines import engine as sql
+from reportgen.reading.engines import sql
 from reportgen.reading.engines.choosing import UnservedError, is_pattern
 from reportgen.reading.engines.engine import PART, Engine, EngineChunks, EngineTable, Kind, ProgressMeter
 from reportgen.reading.formats.files import File
@@ -245,7 +244,7 @@ class DuckEngine(Engine):
         def table(places: Sequence[int]) -> str:
             copy = str(self._folder / f"{uuid4().hex}.parquet")
             _select_by_position(relation, places).write_parquet(copy)
-            return f"read_parquet({engine.text(copy)}, hive_partitioning = false)"
+            return f"read_parquet({sql.text(copy)}, hive_partitioning = false)"
 
         zones = {}
         for place, kind in enumerate(relation.types):

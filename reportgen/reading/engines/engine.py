@@ -1,8 +1,8 @@
-"""Defines what DuckDB and Spark must each provide, and writes the pieces of SQL that both share."""
+"""Defines what DuckDB and Spark must each provide, and how they describe the user's table."""
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
@@ -13,49 +13,7 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from reportgen.core.sorting import RowArrays, SortedChunk, SortedChunks
-
-# Writes pieces of SQL in DuckDB's dialect. Columns are named by position, so no name needs quoting.
-
-
-def number(value: float) -> str:
-    """Write a number as a double. A bare 0.1 would be a decimal, and could round to another double."""
-    return f"CAST('{float(value)!r}' AS DOUBLE)"
-
-
-def text(value: str) -> str:
-    return "'" + value.replace("'", "''") + "'"
-
-
-def texts(values: Iterable[str]) -> str:
-    return ", ".join(map(text, values))
-
-
-def select(columns: Mapping[str, str]) -> str:
-    return "SELECT " + ", ".join(f"{formula} AS {name}" for name, formula in columns.items())
-
-
-def grouped(keys: Mapping[str, str], sums: Mapping[str, str], rows: str) -> str:
-    places = ", ".join(str(place + 1) for place in range(len(keys)))
-    return f"{select({**keys, **sums})} FROM {rows} GROUP BY {places}"
-
-
-def replaced(column: str, replacements: Mapping[float, float]) -> str:
-    """Write the column with each of these numbers replaced by another."""
-    cases = " ".join(f"WHEN {number(old)} THEN {number(new)}" for old, new in replacements.items())
-    return f"CASE {column} {cases} ELSE {column} END" if cases else column
-
-
-def cuts_below(column: str, cuts: Sequence[float], first: int = 0) -> str:
-    """Write the SQL that counts, by bisection, how many of the ascending cuts are below the column."""
-    if not cuts:
-        return str(first)
-    middle = len(cuts) // 2
-    lower = cuts_below(column, cuts[:middle], first)
-    upper = cuts_below(column, cuts[middle + 1 :], first + middle + 1)
-    return f"CASE WHEN {column} <= {number(cuts[middle])} THEN {lower} ELSE {upper} END"
-
-
-# Defines what DuckDB and Spark must each provide, and how they describe the user's table.
+from reportgen.reading.engines import sql
 
 # The most distinct texts that are fetched from a column of categories.
 FEW_ROWS = 5_000
@@ -88,7 +46,7 @@ class EngineTable:
         if offset := re.fullmatch(r"([+-])(\d\d):?(\d\d)", self.zones[place]):
             minutes = 60 * int(offset[2]) + int(offset[3])
             return f"(CAST(c{place} AS TIMESTAMP) {offset[1]} TO_MINUTES({minutes}))"
-        return f"TIMEZONE({text(self.zones[place])}, c{place})"
+        return f"TIMEZONE({sql.text(self.zones[place])}, c{place})"
 
 
 class ProgressMeter:

@@ -40,7 +40,7 @@ from reportgen.core.sorting import (
 )
 from reportgen.core.tally import POSITIVES
 from reportgen.errors import InputError, as_typed
-from reportgen.reading.engines import engine
+from reportgen.reading.engines import sql
 from reportgen.reading.engines.engine import PART, Engine, EngineChunks, EngineTable, Kind, ProgressMeter
 
 # Ranks rows in Spark. The executors sort and count ranges of scores, and send back only summaries.
@@ -147,7 +147,7 @@ def _cuts(frame: DataFrame) -> list[float]:
 
 def _with_range_codes(frame: DataFrame, cuts: Sequence[float]) -> DataFrame:
     start = f"{PART} * {len(cuts) + 2}" if PART in frame.columns else "0"
-    return frame.withColumn(_RANGE, functions.expr(f"CAST({start} + {engine.cuts_below(KEY, cuts)} AS LONG)"))
+    return frame.withColumn(_RANGE, functions.expr(f"CAST({start} + {sql.cuts_below(KEY, cuts)} AS LONG)"))
 
 
 def _run_on_range(work: _Work, table: pa.Table) -> tuple[int, RowArrays, Any]:
