@@ -152,7 +152,7 @@ def _zeros_and_ones(labels: NDArray[Any]) -> Flags | None:
     if labels.dtype.kind not in "iuf":
         return None
     ones = np.empty(len(labels), np.bool_)
-    step = 1 << 16  # the second look at a slice finds it in the processor's cache
+    step = 1 << 16  # a slice this small is still in the processor's cache for the second pass
     for start in range(0, len(labels), step):
         part = labels[start : start + step]
         is_one = np.equal(part, 1, out=ones[start : start + step])

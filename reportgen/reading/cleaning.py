@@ -62,7 +62,7 @@ _NOTE = re.compile(
 _UNIT = re.compile(
     r"[-%#$€£¥]|\(\D*\)|\[\D*\]|0[-/]1|eur|usd|gbp|kg|years?|days?|count|units?|points?|text|date"
 )
-_FIRST_NAMES = {"max", "min", "soma", "suma", "summa"}  # which are also words for a summary
+_FIRST_NAMES = {"max", "min", "soma", "suma", "summa"}  # first names that are also words for a summary
 
 
 def leave_out_repeated_headers(cells: Cells) -> None:
@@ -169,7 +169,7 @@ class _EdgeRow:
             return True
         if self._has_gap and not self._cells.rows.in_use[self._place - 1]:  # set apart by a blank row
             return True
-        # One word alone is a row with gaps where it could be a name, and a note where it could not.
+        # A row with a single word is data if the word could be a name, and otherwise it is a note.
         measures = [column.text_at(self._place) for column in self._cells.numbers.values()]
         measures += [self._cells.texts[name].text_at(self._place) for name in self._wanted.labels]
         return is_alone and (self.opening in measures or " " in opening)
@@ -315,7 +315,7 @@ def fill_blank_labels(
 
 
 def _possible_outer_labels(names: Sequence[TextColumn], wanted: RequestedColumns) -> Sequence[TextColumn]:
-    if not wanted.counts:  # an outcome is never made up
+    if not wanted.counts:  # a blank outcome is never filled in
         return [column for column in names if column.name in wanted.categories]
     ends_in_a_part = bool(names) and names[-1].name in {*wanted.categories} - {*wanted.groups}
     return names if ends_in_a_part or (len(names) == 1 and wanted.blank_labels) else names[:-1]
@@ -440,7 +440,7 @@ def refuse_repeated_cases(cells: Cells, names: Sequence[TextColumn], wanted: Req
         blocks = combined([column.codes[places]], len(places))
         sums = np.column_stack([np.bincount(blocks, each) for each in counts.T])
         are_alike = np.ptp(np.bincount(blocks, (counts**2).sum(axis=1))) == 0
-        # Of two models, one often fails to score a few cases.
+        # The sums may differ a little, because one model often fails to score a few cases.
         slack = 0.5 + (column.name not in wanted.groups) * _SUM_TOLERANCE * np.abs(sums).max(axis=0)
         is_unlikely = not are_alike and np.abs(sums).min() >= _FEWEST_STEPS * step
         if is_unlikely and (np.ptp(sums, axis=0) < slack).all():
@@ -491,7 +491,7 @@ def refuse_second_table(
         )
 
 
-# Collects the columns that the options name, takes out rows that are not data, and settles the numbers.
+# Collects the columns that the options name, takes out rows that are not data, and parses the numbers.
 
 
 def clean_cells(table: RawTable, wanted: RequestedColumns, extras: Sequence[Extra] = ()) -> Cells:

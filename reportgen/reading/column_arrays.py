@@ -17,7 +17,7 @@ from reportgen.reading.arrays import (
     column_titles,
     positive_scores,
 )
-from reportgen.reading.column_requests import find_column
+from reportgen.reading.column_requests import ONE_COLUMN, find_column
 from reportgen.reading.formats.frames import as_series, columns_table
 from reportgen.reading.formats.sources import object_table
 from reportgen.reading.values.labels import label_key
@@ -25,10 +25,6 @@ from reportgen.reading.values.spelling import fold, text_of
 
 # The label is first, because the columns of a `predict_proba` result are matched to its classes.
 SEVERAL_COLUMNS = ("label", "score", "class_scores", "group_by", "features", "watch")
-ONE_COLUMN = (
-    *("positives", "total", "negatives", "rate", "count", "weight", "amount", "predicted", "id"),
-    *("split", "segment", "period", "treatment"),
-)
 
 
 def with_arrays_as_columns(data: Any, options: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:

@@ -1,6 +1,4 @@
-"""Works out which columns the options ask for, finds them however the data spells them, and reads their
-cells.
-"""
+"""Works out which columns the options ask for, finds them in the header, and reads their cells."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -23,9 +21,9 @@ from reportgen.reading.values.texts import TextCollector, TextColumn
 
 # Finds the columns that the options name, however the data spells them.
 
-NOT_PREDICTED = "none"  # for --predicted, where the score is what it seems
+NOT_PREDICTED = "none"  # given to --predicted, it says that the score is not a confidence
 _SEVERAL_COLUMNS = ("label", "score", "group_by")
-_ONE_COLUMN = (
+ONE_COLUMN = (
     *("positives", "total", "negatives", "rate", "count", "weight", "amount", "predicted", "id"),
     *("split", "segment", "period", "treatment"),
 )
@@ -69,7 +67,7 @@ def class_and_column(entry: str, header: Sequence[str] = ()) -> tuple[str, str]:
 
 def named_columns(settings: Settings) -> list[str]:
     several = [name for option in _SEVERAL_COLUMNS for name in getattr(settings, option)]
-    single = [name for option in _ONE_COLUMN if (name := getattr(settings, option)) is not None]
+    single = [name for option in ONE_COLUMN if (name := getattr(settings, option)) is not None]
     single = [name for name in single if name != settings.predicted or name != NOT_PREDICTED]
     return several + single + [class_and_column(entry)[1] for entry in settings.class_scores]
 
@@ -96,7 +94,7 @@ def respell(settings: Settings, header: Sequence[str]) -> Settings:
         option: tuple(spelt(name, option) for name in getattr(settings, option))
         for option in _SEVERAL_COLUMNS
     }
-    for option in _ONE_COLUMN:
+    for option in ONE_COLUMN:
         if (name := getattr(settings, option)) is not None and (option, name) != ("predicted", NOT_PREDICTED):
             changes[option] = spelt(name, option)
     classes = [class_and_column(entry, header) for entry in settings.class_scores]
@@ -116,7 +114,7 @@ def respell(settings: Settings, header: Sequence[str]) -> Settings:
                 column=label,
             )
     shown = [*changes["label"], *changes["score"], *changes["group_by"], *settings.watch, *settings.features]
-    shown += [changes.get(option, "") for option in _ONE_COLUMN if option != "id"]
+    shown += [changes.get(option, "") for option in ONE_COLUMN if option != "id"]
     if settings.id is not None and fold(settings.id) in map(fold, shown):
         raise InputError(
             f"The column {quoted(settings.id)} is the --id, and ids never appear in a report. "
@@ -227,7 +225,7 @@ class Banding:
     """Asks for a column of numbers to be cut into bands. Empty cells get a band of their own."""
 
     column: str
-    bands: NamedBands | Callable[[Floats], NamedBands]  # or a way to find them from the filled cells
+    bands: NamedBands | Callable[[Floats], NamedBands]  # or a function that picks them from the values
     missing_codes: tuple[float, ...] = ()  # Each of these gets a band of its own too.
 
 
@@ -268,13 +266,13 @@ class Float32Matching:
 Derivation = Banding | Grading | Confidence | CountFromRate | Float32Matching
 
 
-def further_columns(settings: Settings) -> list[ExtraColumn]:
-    wishes = [ExtraColumn("watch", settings.watch)] if settings.watch else []
+def requested_extra_columns(settings: Settings) -> list[ExtraColumn]:
+    requests = [ExtraColumn("watch", settings.watch)] if settings.watch else []
     if settings.find_groups:
-        wishes.append(ExtraColumn("features", settings.features or None, without=settings.exclude))
+        requests.append(ExtraColumn("features", settings.features or None, without=settings.exclude))
     if banded := list(band_edges(settings, settings.group_by)):
-        wishes.append(ExtraColumn("band", banded, "numbers"))
-    return wishes
+        requests.append(ExtraColumn("band", banded, "numbers"))
+    return requests
 
 
 def derivations(settings: Settings) -> list[Derivation]:
@@ -333,14 +331,14 @@ class Cells:
     # By the row's place: every cell of the first row and the last rows, and the fields of overlong rows.
     edges: dict[int, list[str]] = field(default_factory=dict)
     overlong: dict[int, int] = field(default_factory=dict)
-    sums: dict[str, Floats] = field(default_factory=dict)  # of the numbers, where an entry is many rows
+    sums: dict[str, Floats] = field(default_factory=dict)  # by column, if an entry stands for many rows
 
     def summed(self, name: str) -> Floats:
         return self.sums.get(name, self.numbers[name].values)
 
 
 class Extra(Protocol):
-    """An extra column is read in the same pass, but has no say in which rows are data."""
+    """An extra column is read in the same pass, but does not decide which rows are data."""
 
     place: int
 

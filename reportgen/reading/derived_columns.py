@@ -23,8 +23,8 @@ from reportgen.reading.column_requests import (
     Grading,
     NamedBands,
     find_column,
-    further_columns,
     named_columns,
+    requested_extra_columns,
 )
 from reportgen.reading.formats.table import RawTable, as_text
 from reportgen.reading.role_columns import find_value
@@ -58,7 +58,7 @@ from reportgen.reading.values.texts import TextCollector, TextColumn, code_type
 
 # A column with fewer values than these is a list of categories, such as "customer": new or returning.
 _FEWEST_IDS, _FEWEST_PEOPLE, _FEWEST_CODES = 3, 8, 21
-_FEWEST_EMAILS = 5  # rows; a rarer value gets no band or group of its own
+_FEWEST_EMAILS = 5  # in rows; a value in fewer rows never gets a band or group of its own
 _VALUES_SAMPLED = 1_000
 
 _PERSON = (
@@ -133,7 +133,7 @@ def has_email(text: str) -> bool:
 
 
 def _holds_emails(column: Categories) -> bool:
-    """Return whether more rows hold an email address than a slip of the keyboard explains."""
+    """Return whether more rows hold an email address than typing mistakes would explain."""
     emails = [code for code, text in enumerate(column.values) if has_email(text)]
     rows = int(np.isin(column.codes, emails).sum()) if emails else 0
     return rows >= min(_FEWEST_EMAILS, len(column.codes) / 20)
@@ -195,7 +195,7 @@ def _counts_from_rates(
 ) -> NumberColumn:
     positives = shares(rates, rows) * totals
     if rows.first(rates.values > 1) is None and not rates.texts.str.contains("%").any():
-        # A share with all its digits gives whole positives, and so speaks for itself.
+        # An unrounded share times the total is a whole number, which shows that it is not in per cent.
         is_exact = rows.first(np.abs(positives - np.rint(positives)) > 1e-6) is None
         is_plain = is_exact and rows.first(rates.values != rates.values.round(4)) is not None
         could_be_percent = np.nansum(positives, where=rows.in_use) >= 100 * _FEWEST_POSITIVES
@@ -299,25 +299,26 @@ def _scores_from_grades(column: TextColumn, order: Sequence[str], rows: RowFilte
 # Reads the columns for --watch and --find-groups as numbers, dates or categories, keeping empty cells.
 
 _CELLS_SAMPLED = 500
-_FEW_SLIPS, _KINDS_OF_SLIP = 0.01, 5  # a share of the cells, and a number of different texts
-_MOST_CODES = 20  # more different numbers than this are a measurement
+_TYPO_SHARE = 0.01  # of the cells
+_MOST_DIFFERENT_TYPOS = 5
+_MOST_CODES = 20  # a column with more different numbers than this holds measurements
 # "NA" is also Namibia and North America, so among categories it is left as it stands.
 _EMPTY_CATEGORIES = MISSING - {"na"}
 _EPOCH = date(1970, 1, 1).toordinal()
 
 
 class ExtraColumns:
-    """Reads these columns. The caller feeds `readers` in the same pass as the other columns."""
+    """Reads the extra columns. The caller feeds `readers` in the same pass as the other columns."""
 
     def __init__(self, table: RawTable, settings: Settings) -> None:
-        self._table, wishes = table, further_columns(settings)
-        readers = {each.name: each for wish in wishes for each in _readers(table, wish, settings)}
+        self._table, requests = table, requested_extra_columns(settings)
+        readers = {each.name: each for request in requests for each in _readers(table, request, settings)}
         self.readers = list(readers.values())
         self._named_by = {
-            find_column(table.header, name, flag_of(wish.option)): wish.option
-            for wish in wishes
-            for name in wish.names or ()
-            if wish.option in ("watch", "features")
+            find_column(table.header, name, flag_of(request.option)): request.option
+            for request in requests
+            for name in request.names or ()
+            if request.option in ("watch", "features")
         }
 
     def finish(self, rows: RowFilter) -> tuple[dict[str, Column], tuple[SetAside, ...]]:
@@ -349,26 +350,30 @@ def _refuse_identifier(name: str, column: Column | SetAside | None, option: str)
         )
 
 
-def _readers(table: RawTable, wish: ExtraColumn, settings: Settings) -> list["ColumnReader"]:
-    titles, flag = [tidy(title) for title in table.header], flag_of(wish.option)
-    if wish.names is None:
+def _readers(table: RawTable, request: ExtraColumn, settings: Settings) -> list["ColumnReader"]:
+    titles, flag = [tidy(title) for title in table.header], flag_of(request.option)
+    if request.names is None:
         taken = named_columns(settings)
         places = [place for place, title in enumerate(titles) if title and title not in taken]
     else:
-        places = [find_column(table.header, name, flag) for name in wish.names]
-    without = {find_column(table.header, name, "--exclude") for name in wish.without}
+        places = [find_column(table.header, name, flag) for name in request.names]
+    without = {find_column(table.header, name, "--exclude") for name in request.without}
     names = [title if titles.count(title) == 1 else f"{title} ({at + 1})" for at, title in enumerate(titles)]
     return [
-        ColumnReader(table, place, names[place], wish, settings) for place in places if place not in without
+        ColumnReader(table, place, names[place], request, settings)
+        for place in places
+        if place not in without
     ]
 
 
 class ColumnReader:
     """Collects one column as numbers or as texts, depending on what its first cells hold."""
 
-    def __init__(self, table: RawTable, place: int, name: str, wish: ExtraColumn, settings: Settings) -> None:
+    def __init__(
+        self, table: RawTable, place: int, name: str, request: ExtraColumn, settings: Settings
+    ) -> None:
         self.place, self.name = place, name
-        self._table, self._wish, self._settings = table, wish, settings
+        self._table, self._request, self._settings = table, request, settings
         self._collector: NumberCollector | TextCollector | None = None
         self._problem: SetAside | None = None
 
@@ -377,8 +382,8 @@ class ColumnReader:
         return self._collector is not None and self._collector.takes_floats
 
     def as_categories(self) -> "ColumnReader":
-        wish = ExtraColumn(self._wish.option, self._wish.names, "categories")
-        return ColumnReader(self._table, self.place, self.name, wish, self._settings)
+        request = ExtraColumn(self._request.option, self._request.names, "categories")
+        return ColumnReader(self._table, self.place, self.name, request, self._settings)
 
     def add(self, cells: pl.Series) -> None:
         if self._problem is not None or cells.is_empty():
@@ -404,22 +409,22 @@ class ColumnReader:
             return self._set_aside(error, "its decimal mark is unclear")
         if (place := rows.first(unreadable)) is None:
             return Numbers(column.values)
-        if self._wish.read_as != "numbers" and not _are_slips(column, unreadable & rows.in_use, rows):
+        if self._request.read_as != "numbers" and not _are_typos(column, unreadable & rows.in_use, rows):
             return None
-        if self._wish.option != "features":
+        if self._request.option != "features":
             refuse_unreadable(column, unreadable, rows, table.options.decimal)
         cells = Unreadable(rows.count(unreadable & rows.in_use), place + rows.first_row)
         return Numbers(np.where(unreadable, np.nan, column.values), cells)
 
     def _set_aside(self, error: InputError, reason: str) -> SetAside:
-        if self._wish.names is not None:
+        if self._request.names is not None:
             raise error
         self._problem = SetAside(self.name, reason)
         return self._problem
 
     def _collector_for(self, cells: pl.Series) -> NumberCollector | TextCollector:
         texts = as_text(cells.drop_nulls().head(_CELLS_SAMPLED)).drop_nulls()
-        read_as = self._wish.read_as
+        read_as = self._request.read_as
         is_open = read_as == "whatever it holds"
         if read_as == "numbers" or (is_open and _are_numbers(texts)):
             return NumberCollector(self.name, self._table.options.decimal)
@@ -427,15 +432,15 @@ class ColumnReader:
         return TextCollector(self.name, drop_time=has_times)
 
     def _from_texts(self, column: TextColumn, rows: RowFilter) -> Column | SetAside:
-        found, read_as = column.found(rows.in_use), self._wish.read_as
+        found, read_as = column.found(rows.in_use), self._request.read_as
         if read_as == "names":
             values, places = merge_spellings(found)
             return Categories(column.recoded(places), values)
         empty_cells = MISSING if read_as == "dates" else _EMPTY_CATEGORIES
         filled = [text for text in found if fold(text) not in empty_cells]
         if read_as != "categories":
-            slips = _slips_among_dates(filled) if self._wish.option == "features" else set()
-            filled = [text for text in filled if text not in slips]
+            typos = _typos_among_dates(filled) if self._request.option == "features" else set()
+            filled = [text for text in filled if text not in typos]
             try:
                 days = read_days(filled, self._settings.date_format) if filled else {}
             except InputError as error:
@@ -451,28 +456,30 @@ class ColumnReader:
                     days[text].toordinal() - _EPOCH if text in days else np.nan for text in column.texts
                 ]
                 cells = None
-                if slips and (place := rows.first(column.among(slips))) is not None:
-                    count = sum(found[text] for text in slips)
+                if typos and (place := rows.first(column.among(typos))) is not None:
+                    count = sum(found[text] for text in typos)
                     cells = Unreadable(count, place + rows.first_row)
                 return Dates(np.array(numbers)[column.codes], cells)
         values, places, empty = merged_categories(found)
         return Categories(column.recoded(places), values, empty, spellings_of(values, places))
 
 
-def _are_slips(column: NumberColumn, unreadable: Flags, rows: RowFilter) -> bool:
-    """Return whether these cells are slips among numbers, such as #DIV/0!, and not categories such as 3+."""
+def _are_typos(column: NumberColumn, unreadable: Flags, rows: RowFilter) -> bool:
+    """Return whether these cells are typos among numbers, such as #DIV/0!, and not categories such as 3+."""
     numbers = column.values[rows.in_use & np.isfinite(column.values)]
     cells = int(np.count_nonzero(unreadable))
-    if cells <= _FEW_SLIPS * len(numbers):
+    if cells <= _TYPO_SHARE * len(numbers):
         return True
     kinds = column.texts.filter(unreadable[column.places]).n_unique()
-    return len(np.unique(numbers)) > _MOST_CODES and (kinds <= _KINDS_OF_SLIP or 4 * cells <= len(numbers))
+    return len(np.unique(numbers)) > _MOST_CODES and (
+        kinds <= _MOST_DIFFERENT_TYPOS or 4 * cells <= len(numbers)
+    )
 
 
-def _slips_among_dates(filled: list[str]) -> set[str]:
+def _typos_among_dates(filled: list[str]) -> set[str]:
     """Return the texts with too few digits for a date, such as "?", if there are only a few kinds of them."""
-    slips = {text for text in filled if sum(map(str.isdigit, text)) < 3}
-    return slips if len(slips) <= _KINDS_OF_SLIP and 2 * len(slips) < len(filled) else set()
+    typos = {text for text in filled if sum(map(str.isdigit, text)) < 3}
+    return typos if len(typos) <= _MOST_DIFFERENT_TYPOS and 2 * len(typos) < len(filled) else set()
 
 
 def _as_seen(cells: pl.Series) -> pl.Series:
@@ -493,4 +500,4 @@ def _are_numbers(texts: pl.Series) -> bool:
     fits = numerals.fits["."] | numerals.fits[","]
     filled = np.count_nonzero(~numerals.is_missing)
     padded = texts.str.contains(r"^\s*0[0-9]+\s*$").sum()
-    return bool(2 * fits.sum() >= filled and padded <= _FEW_SLIPS * filled)
+    return bool(2 * fits.sum() >= filled and padded <= _TYPO_SHARE * filled)

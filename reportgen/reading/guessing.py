@@ -1,6 +1,4 @@
-"""Guesses the label and the score where the options name none, and spots a column that was given the wrong
-role.
-"""
+"""Guesses the label and the score if the options name none, and spots a column in the wrong role."""
 
 import re
 from collections import Counter
@@ -232,7 +230,7 @@ def _possible_labels(columns: list[Profile], positive: str | None) -> list[str]:
     rivals = [column for column in columns if column not in plain and column.could_be_an_outcome]
     if all(column.sounds_like_an_outcome for column in plain):
         rivals = [column for column in rivals if column.sounds_like_an_outcome]
-    if positive is not None:  # which only the plain ones hold
+    if positive is not None:  # only the columns in `plain` hold that value
         rivals = []
     return (
         [column.name for column in (plain + rivals if plain else ())]
@@ -364,7 +362,7 @@ _PREDICTION_NAME = re.compile(r"pred|label|class|guess")
 def _first_rows(table: RawTable, names: Collection[str]) -> dict[str, pl.Series]:
     places = {name: find_column(table.header, name, "the report") for name in names}
     frame = next(chunk.frame for chunk in table.chunks(set(places.values()), ()) if chunk.frame.height)
-    # From all over, since a frame is one chunk and may be sorted.
+    # The rows are taken from all over the chunk, since a frame is one chunk and may be sorted.
     frame = frame.gather_every(frame.height // _ROWS + 1)
     return {name: as_text(frame.get_column(str(place))).fill_null("") for name, place in places.items()}
 
@@ -385,7 +383,7 @@ def refuse_numbers_as_label(table: RawTable, settings: Settings) -> None:
     label, score = settings.label[0], next(iter(settings.score), None)
     try:
         columns = _first_rows(table, [label, *settings.score[:1]])
-    except (InputError, StopIteration):  # the table itself is at fault, which has been said
+    except (InputError, StopIteration):  # the table itself is at fault, and that error is already raised
         return
     values = _numbers(columns[label])
     known = values[~np.isnan(values)]
@@ -447,7 +445,7 @@ def _look_for_predictions(table: RawTable, model: Model, settings: Settings, who
             turned, opposite, as_it_is, by_base_rate = (
                 np.nansum(weights * (each - actual) ** 2) for each in readings
             )
-            # Numbered classes may be numbered either way, and many a mark out of 100 is over 50.
+            # Either number may be the positive class, and ordinary scores out of 100 are often over 50.
             is_plain = is_named and (whole == 1 or "pred" in fold(name))
             is_confidence = (is_plain and turned < as_it_is) or min(turned, opposite) < min(
                 as_it_is, by_base_rate

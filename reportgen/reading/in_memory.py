@@ -1,6 +1,4 @@
-"""Reads rows into memory: it opens the table, plans which columns to read, joins outcomes and assigns
-roles.
-"""
+"""Reads rows into memory. It opens the table, picks the columns, joins outcomes and assigns roles."""
 
 from dataclasses import replace
 
@@ -42,7 +40,7 @@ def make_plan(table: RawTable, settings: Settings) -> tuple[Plan, OutcomesFile |
     return Plan(settings, tuple(plan_models(settings, header))), outcomes
 
 
-# Reads rows into memory: it opens the table, joins outcomes, derives columns and assigns roles.
+# Reads the rows that the plan asks for.
 
 
 def read_dataset(

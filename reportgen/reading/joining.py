@@ -120,7 +120,7 @@ class Ids:
             return None
         known, codes = in_use & (self.keys != NO_ID), np.zeros(len(self.keys), np.int32)
         order = pl.Series(take(self.keys, known))
-        if self.has_text:  # whose hashes are in no order that an engine could follow
+        if self.has_text:  # texts are numbered in sorted order, since an engine cannot sort by our hashes
             texts = pl.concat(self.texts(known))
             distinct = (
                 texts.unique()
@@ -183,7 +183,7 @@ def repeats_error(
     )
 
 
-# Reads the --outcomes file, and words the errors for ids that do not match the data's.
+# Reads the --outcomes file, and writes the errors for ids that do not match the data's.
 
 LISTED = "listed"
 REMEDY_FOR_REPEATS = "Keep one row for each id, and add up its amounts."
@@ -350,7 +350,7 @@ def _look_up(ours: Keys, theirs: Keys, usable: Flags) -> Integers:
     """Return the position of each of our keys among theirs, or -1 if it is not there."""
     low, high = int(theirs.min(where=usable, initial=2**62)), int(theirs.max(where=usable, initial=-(2**62)))
     places = np.full(len(ours), -1, np.int32)
-    if 0 <= high - low < 2 * (len(ours) + len(theirs)):  # serial numbers are places in a table already
+    if 0 <= high - low < 2 * (len(ours) + len(theirs)):  # serial numbers can index an array directly
         table = np.full(high - low + 3, -1, np.int32)
         table[theirs[usable] - (low - 1)] = np.arange(len(theirs), dtype=np.int32)[usable]
         return np.take(table, ours.clip(low - 1, high + 1) - (low - 1), out=places)

@@ -89,7 +89,7 @@ class Coverage:
 
     cases: Cases
     scores: Sequence[str]
-    rows: RowFilter  # still has those without a score in use
+    rows: RowFilter  # the rows without a score are still in use here
     scored: Flags
     labelled: Flags
 
@@ -284,9 +284,9 @@ class Assigned:
     origin: Origin
     models: tuple[Model, ...]
     roles: Roles
-    every_row: Sample  # without its measures
+    every_row: Sample  # without counts, weights or amounts, which are in `measures`
     measures: Measured
-    placed: RowFilter  # labelled, or else awaiting an outcome in a period
+    placed: RowFilter  # the rows that have a label, or have a period and await their outcome
     labelled: Flags
     empty_labels: dict[str, int]
     settings: Settings

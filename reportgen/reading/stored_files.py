@@ -1,6 +1,4 @@
-"""Reads what an earlier run or its reader stored: a settings file, a returned workbook or an earlier
-report.
-"""
+"""Reads settings files, workbooks that came back edited, and earlier reports."""
 
 import io
 import math
@@ -31,7 +29,7 @@ _STRICT = b"http://purl.oclc.org/ooxml/"
 
 
 class NamedCells:
-    """Its messages start in lower case, to follow the name of the file."""
+    """Reads a workbook's cells by name. Its errors start in lower case, to follow the file's name."""
 
     def __init__(self, path: Path) -> None:
         self._content = path.read_bytes()
@@ -105,7 +103,7 @@ class NamedCells:
         return rows
 
     def _as_a_sheet_sees(self, value: Any) -> Any:
-        """A number that is formatted as a date still is that number."""
+        """Return a date as its serial number, which is the value that a formula would use."""
         from openpyxl.utils.datetime import to_excel
 
         if isinstance(value, date | time | timedelta):
@@ -118,7 +116,7 @@ def _cells(workbook: Any, sheet: str, cells: str) -> list[tuple[Any, ...]]:
 
     left, top, right, bottom = (int(edge or 1) for edge in range_boundaries(cells))
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # of data bars, which it could not write back
+        warnings.simplefilter("ignore")  # openpyxl warns that it could not write data bars back
         rows = list(workbook[sheet].iter_rows(top, bottom, left, right, values_only=True))
     return rows + [(None,) * (right - left + 1)] * (bottom - top + 1 - len(rows))
 
@@ -144,11 +142,10 @@ def input_cells(cells: NamedCells) -> dict[str, Any]:
         raise InputError("this workbook was made by a newer reportgen. Upgrade to read it.")
     known = INPUT_CELLS if version == stored_names.CURRENT_FORMAT else INPUT_CELLS | _BEFORE_FORMAT_3
     given = {option: _input(cells, name) for option, name in known.items() if name in cells}
-    action = (
-        cells.value(stored_names.ACTION) if stored_names.ACTION in cells else "contact"
-    )  # format 1 knew no other
+    # Format 1 had no cell for the action, which was always to contact.
+    action = cells.value(stored_names.ACTION) if stored_names.ACTION in cells else "contact"
     if version != stored_names.CURRENT_FORMAT and action == "approve" and given.get("depth"):
-        given["depth"] = round(1 - given["depth"], 12) or None  # it was the share declined
+        given["depth"] = round(1 - given["depth"], 12) or None  # older formats held the share declined
     for level in _LEVELS:
         limits = {check: _input(cells, name) for check in CHECKS if (name := f"{level}_{check}") in cells}
         if typed := {check: limit for check, limit in limits.items() if limit is not None}:
@@ -263,7 +260,7 @@ def _toml(path: Path) -> dict[str, Any]:
         ) from None
 
 
-# Reads an earlier report's counts from its workbook, by names that every program keeps on saving.
+# Reads an earlier report's counts from its workbook, by cell names, which any program keeps when it saves.
 
 NAME_IN_FIRST_RELEASE = "total_rows"
 

@@ -43,7 +43,7 @@ def is_blank(text: str) -> bool:
 
 # The arithmetic that finds rows which add up other rows.
 
-MOST_LEVELS = 7  # of subtotals
+MOST_LEVELS = 7  # how deeply subtotals may be nested
 
 
 def combined(keys: Sequence[Integers], rows: int) -> Integers:
@@ -328,7 +328,7 @@ def may_have_totals(cells: Cells, wanted: RequestedColumns) -> bool:
         return True
     values = cells.numbers[columns[-1]].values
     largest = max(np.fmax.reduce(values), -np.fmin.reduce(values))
-    # The first rows nearly always settle it, which spares a copy of the whole column.
+    # The first rows nearly always decide it, which avoids a copy of the whole column.
     if all(largest > LARGE_SHARE * np.nansum(np.abs(part)) for part in (values[:ALWAYS_SEARCHED], values)):
         return True
     groups = (cells.texts[name].codes for name in wanted.categories if name in cells.texts)
@@ -381,7 +381,7 @@ def other_totals(table: SummaryTable, *, are_counts: bool) -> list[FoundTotals]:
 
 
 def inexact_totals(table: SummaryTable) -> FoundTotals | None:
-    """Find labelled totals that are a little out. Small counts are spared, since they would always fit."""
+    """Find labelled totals that are slightly wrong. Small counts are skipped, since they always fit."""
     counts = table.counts
     slack = counts.slack + (counts.sizes[:, None] >= 20) * (1 + 0.002 * np.abs(counts.values))
     return labelled_totals(replace(table, counts=replace(counts, slack=slack)), are_counts=False)

@@ -1,4 +1,4 @@
-"""This module keeps periods whose outcomes are not in yet out of the results.
+"""Keeps young periods, whose outcomes are not all known yet, out of the results.
 
 The first outcomes to come in are seldom typical: a default is known long before a good loan is.
 """
@@ -60,7 +60,7 @@ def is_in(period: Categories, names: tuple[str, ...]) -> Flags:
 
 
 def _young_periods(data: Dataset, period: Categories) -> tuple[str, ...]:
-    """Name the periods with under half the usual share of outcomes, or with some missing and the rest alike.
+    """Name the periods with under half the usual share of outcomes, or with gaps and only one class.
 
     The usual share is the median of the earlier periods that are not young, so later periods change nothing.
     """

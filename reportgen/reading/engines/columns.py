@@ -1,6 +1,4 @@
-"""Selects and parses the columns that the options name inside an engine, and fetches rows where that is
-needed.
-"""
+"""Selects and parses the columns in use inside an engine, and fetches rows when an option needs them."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -67,7 +65,7 @@ class DistinctRows(RowFilter):
 @dataclass(frozen=True)
 class DistinctTexts(TextColumn):
     sizes: Integers
-    first_rows: Callable[[], Sequence[str]] = list  # their texts, where the engine can be asked for them
+    first_rows: Callable[[], Sequence[str]] = list  # returns the texts of the data's first rows
 
     @classmethod
     def of(cls, name: str, cells: Sequence[str], sizes: Integers) -> "DistinctTexts":
@@ -116,7 +114,7 @@ def is_short(engine: Engine, given: EngineTable, most: int) -> bool:
 def places_needed(engine: Engine, given: EngineTable, settings: Settings) -> list[int]:
     """Return the positions of the columns to fetch. That is all of them, unless the options name each one."""
     named = {fold(name) for name in (*named_columns(settings), *settings.watch, *settings.features)}
-    # Any column may name the totals.
+    # The word that marks a totals row may be in any column.
     most = limits.DISTINCT_TEXTS if count_columns(settings) else totals.ALWAYS_SEARCHED
     if (settings.find_groups and not settings.features) or is_short(engine, given, most):
         named = set(map(fold, given.header))
@@ -162,7 +160,7 @@ def fetch_rows(
 # The engine parses only plain numbers. It sorts the cells by the form in which they are written, and one
 # example of each form is checked against the in-memory reader.
 
-# The forms of a text. Whether 1.200 is a thousand depends on its zeros, and on the forms beside it.
+# The forms in which a number can be written. Whether 1.200 is over a thousand depends on the other cells.
 _EMPTY, _WHOLE, _DECIMALS, _DOUBTFUL, _DOUBTFUL_0, _DOUBTFUL_000, _HUGE, _OTHER = range(8)
 _EXAMPLE_OF_FORM = {_EMPTY: "", _WHOLE: "1", _DECIMALS: "0.5"}
 
@@ -173,7 +171,7 @@ def value_of(column: str, kind: Kind, decimal: str | None) -> str:
         return f"CASE WHEN NOT ISNAN({column}) THEN CAST({column} AS DOUBLE) END"
     if kind in ("boolean", "integer"):
         return f"CAST({column} AS DOUBLE)"
-    text = _trimmed(column)  # of a decimal too, whose direct cast is not always the nearest double
+    text = _trimmed(column)  # a decimal is read as text too, since a direct cast can miss the nearest double
     with_point = f"REPLACE({text}, ',', '.')" if decimal == "," else text
     return f"NULLIF(TRY_CAST({with_point} AS DOUBLE), {sql.number(np.nan)})"
 
@@ -203,7 +201,7 @@ def form_of(column: str, value: str, kind: Kind, decimal: str | None) -> str | N
     plain = f"^[+-]?([0-9]+[{mark}]?[0-9]*|[{mark}][0-9]+)([eE][+-]?[0-9]+)?$"
     missing = sql.texts(NO_NUMBER_WORDS)
     doubtful = f"LENGTH({text}) < 9 AND REGEXP_MATCHES({text}, '{THOUSANDS_OR_DECIMALS}')"
-    # Most cells are told by far cheaper tests: a whole number, or one whose mark cannot separate thousands.
+    # Cheaper tests come first. Most cells are whole numbers, or have a mark that cannot separate thousands.
     is_usual = f"ABS({value}) < {limits.EXACT_INTEGER} AND NOT CONTAINS({cell}, '_')"
     has_mark, other = f"CONTAINS({cell}, '{mark}')", "," if mark == "." else "."
     return f"""CASE
@@ -262,7 +260,7 @@ def _not_plain_error(engine: Engine, text: str, name: str) -> UnservedError:
 
 
 def id_text(cell: str, kind: Kind) -> str:
-    """Write the SQL that tidies an id in the same way as `ids.id_texts`."""
+    """Write the SQL that tidies an id in the same way as `joining.id_texts`."""
     text = f"CAST({cell} AS TEXT)"
     if kind == "integer":
         return text

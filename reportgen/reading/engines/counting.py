@@ -106,7 +106,7 @@ def survey(engine: Engine, given: EngineTable, columns: Columns, plan: Plan, fir
     }
     if (period := settings.period) is not None:
         texts[period] = replace(texts[period], first_rows=partial(_first_texts, first, period))
-    # The least number among like rows fails every check that the others do.
+    # The smallest number stands for its rows, because it fails any check that one of them would fail.
     numbers, sums = {}, {}
     for name in wanted.numbers:
         number = columns.numbers[name]
@@ -292,7 +292,7 @@ def code_rows(engine: Engine, columns: Columns, survey: Survey, plan: Plan) -> C
     codes |= {f"is_positive{model}": flags for model, flags in enumerate(distinct.positive)}
     if distinct.treated is not None:
         codes["is_treated"] = distinct.treated
-    # A grade's score, or the constant that stands in for none, goes with the distinct row.
+    # A score that comes from a grade, or a constant score, is looked up by the distinct row.
     numbers = dict(columns.numbers)
     for place, (model, scores) in enumerate(zip(plan.models, distinct.scores, strict=False)):
         if (name := model.score_column or "") not in numbers:
@@ -349,7 +349,7 @@ def _join_codes(
     )
 
 
-# Writes the query that gives a ranking's rows, with the columns that `counting` expects.
+# Writes the query that gives a ranking's rows, with the columns that `core.counting` expects.
 
 
 def ranking_rows(rows: CodedRows, measures: Mapping[str, str], keys: Mapping[str, str], chosen: str) -> str:
@@ -372,7 +372,7 @@ def ranking_rows(rows: CodedRows, measures: Mapping[str, str], keys: Mapping[str
         if AMOUNT in measures:
             columns[amount] = total(*amounts) or sql.number(0)
             columns[squared(amount)] = total(*map(squared, amounts)) or sql.number(0)
-        # A row of no weight stands for nobody, so its score is no threshold.
+        # A row with a weight of 0 stands for nobody, so its score must not become a threshold.
         weighs = f"{total(*classes)} > 0" if is_weighted else "TRUE"
         return f"{sql.select(columns)} FROM {rows.table} WHERE {chosen} AND {weighs}"
 
@@ -381,7 +381,7 @@ def ranking_rows(rows: CodedRows, measures: Mapping[str, str], keys: Mapping[str
     return f"{query('TRUE', POSITIVES)} UNION ALL {query('FALSE', NEGATIVES)}"
 
 
-# Ranks rows that stay in an engine. The engine sorts them, and `counting` counts the sorted chunks.
+# Ranks rows that stay in an engine. The engine sorts them, and `core.counting` counts the sorted chunks.
 
 
 class EngineSource:
@@ -409,10 +409,7 @@ class EngineSource:
         return {self._rows.values[facet][part]: counted for part, counted in found.items()}
 
     def compare(self, split: str | None, weights: ByClass, depths: Mapping[int, float]) -> Comparison:
-        """Compare the models row by row.
-
-        The rows are sorted by each in turn, and keep their earlier ranks.
-        """
+        """Compare the models row by row. The rows are sorted by each in turn, and keep earlier ranks."""
         models = [
             SlicesNearDepth.of(self._sorted_by_model(model, split), model, weights, depth)
             for model, depth in depths.items()
@@ -562,7 +559,7 @@ def _check_size(engine: Engine, table: str, names: list[str], settings: Settings
 
 def _groups(texts: list[DistinctTexts], sizes: Integers, settings: Settings) -> Groups:
     if sizes.sum() <= _MOST_SPELLINGS and not count_columns(settings):
-        # So few rows may be a group each, which reading refuses once it sees them all.
+        # In a short table each row may be its own group. `read_groups` needs every row to refuse that.
         every_row = [TextColumn(each.name, each.codes.repeat(sizes), each.texts) for each in texts]
         read_groups(every_row, _all_in_use(int(sizes.sum())), rows_are_counts=False)
     return read_groups(list(texts), _all_in_use(len(sizes)), rows_are_counts=True)

@@ -191,7 +191,7 @@ class DuckEngine(Engine):
                 spool = self._run_with_progress(
                     lambda: Spool(self, batches(), Path(mkdtemp(dir=self._folder)), high_is_best)
                 )
-        except OSError as error:  # as which Arrow also passes on DuckDB's own errors
+        except OSError as error:  # Arrow also reports DuckDB's own errors as OSError
             raise _out_of_space_error(str(error).splitlines()[0]) from None
         self.meter.end_query()
         return spool
@@ -248,7 +248,7 @@ class DuckEngine(Engine):
 
         zones = {}
         for place, kind in enumerate(relation.types):
-            if kind.id == "timestamp with time zone":  # which takes the zone of the user's connection
+            if kind.id == "timestamp with time zone":  # its zone is that of the user's connection
                 zones[place] = (
                     _select_by_position(relation, [place]).limit(0).to_arrow_table().schema[0].type.tz
                 )
@@ -422,7 +422,7 @@ def _sql_paths(paths: list[Path]) -> str:
 
 
 def _parquet_scan(paths: list[Path], given: Path) -> str:
-    # Matched by place, a later file's doubles would be rounded to the first file's integers.
+    # Matching by position would round a later file's doubles to the first file's integers.
     options = "union_by_name = true, hive_types_autocast = false"
     if paths == [given] or not any("=" in part for part in paths[0].parent.parts):
         options = "union_by_name = true, hive_partitioning = false"

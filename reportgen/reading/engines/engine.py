@@ -17,7 +17,7 @@ from reportgen.reading.engines import sql
 
 # The most distinct texts that are fetched from a column of categories.
 FEW_ROWS = 5_000
-PART = "part"  # the column whose values are ranked apart
+PART = "part"  # the rows are ranked separately for each value of this column
 
 Kind = Literal["float", "integer", "decimal", "boolean", "timestamp", "text"]
 
@@ -30,7 +30,7 @@ class EngineTable:
     their position in the header.
     """
 
-    name: str  # for the report, so with no folder and no SQL
+    name: str  # the report shows it, so it holds no folder and no SQL
     header: tuple[str, ...]
     kinds: tuple[Kind, ...]
     table: Callable[[Sequence[int]], str]
@@ -99,7 +99,7 @@ class Engine(ABC):
 
     @abstractmethod
     def ranked(self, query: str, high_is_best: bool) -> EngineChunks:
-        """Sort the query's rows into chunks. It has the columns of `counting.rows`, and perhaps PART."""
+        """Sort the query's rows into chunks. The query comes from `counting.ranking_rows`."""
 
     @abstractmethod
     def _keep(self, name: str, query: str) -> None: ...

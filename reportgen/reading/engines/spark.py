@@ -1,6 +1,4 @@
-"""Runs queries in the Spark session of the user's DataFrame. Its executors sort and count ranges of
-scores.
-"""
+"""Runs queries in the Spark session of the user's DataFrame, and sorts the rows on its executors."""
 
 import math
 import pickle
@@ -103,7 +101,7 @@ class Ranges:
             return function(work, table)
 
         coded = _with_range_codes(self.frame, self.cuts).where(f"{_RANGE} IN ({', '.join(map(str, work))})")
-        # An odd range is one score, which any number of rows may share. So it stays in pieces.
+        # A range with an odd code holds one score. Any number of rows may share it, so it stays in pieces.
         piece = f"CASE WHEN {_RANGE} % 2 = 1 THEN spark_partition_id() ELSE 0 END"
         return (
             coded.withColumn(_PIECE, functions.expr(piece))
@@ -173,7 +171,7 @@ def _extend_range(work: _Work, table: pa.Table) -> pa.Table:
     return pa.table({**rows, **added})
 
 
-# Runs queries in the Spark session of the user's DataFrame, with no change of settings and no caching.
+# Runs queries in the user's session. It changes no setting and caches nothing.
 
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("float", "double"), "float"),
@@ -237,7 +235,7 @@ class SparkEngine(Engine):
 
         def table(places: Sequence[int]) -> str:
             renamed = self._frame.toDF(*(f"c{place}" for place in range(len(fields))))
-            # Were the view equal to the user's frame, dropping it would drop their cache too.
+            # The added column makes the view differ, or dropping it would drop the user's cache too.
             return self._create_view(
                 renamed.selectExpr(*(f"c{place}" for place in places), "TRUE AS is_ours")
             )
@@ -254,10 +252,10 @@ def spark_engine(frame: Any, meter: ProgressMeter) -> Iterator[SparkEngine]:
         with engine.scratch():
             yield engine
     except Exception as error:
-        # By name, because a Spark Connect client has no py4j to import.
+        # The module is checked by name, because a Spark Connect client has no py4j to import.
         if type(error).__module__.partition(".")[0] not in ("pyspark", "py4j"):
             raise
-        # Chained, because Spark's own account of a failed job is what its operator needs.
+        # Spark's own error stays attached, because whoever runs the cluster needs it.
         raise _as_input_error(str(error)) from error
 
 

@@ -1,6 +1,7 @@
 """Reads Parquet and Arrow. Only the columns asked for are converted, so an odd one does no harm.
 
-Polars' own reader gives up on a whole file for one column of a type that it lacks.
+It uses pyarrow, because Polars refuses a whole file if two columns have the same name, or if any timestamp
+has an offset such as +05:30.
 """
 
 from collections.abc import Collection, Iterator
@@ -72,7 +73,7 @@ def _index(batch: Any, header: tuple[str, ...], place: int) -> int:
 
 def _column(table: Any, place: int) -> pl.Series:
     column, marks = table.column(place), table.schema.field(place).metadata or {}
-    # Until pandas has told Arrow of its periods, only the field's metadata marks them.
+    # A pandas period has an extension type once pandas has registered it, and otherwise only metadata.
     if getattr(column.type, "extension_name", None) == "pandas.period":
         marks = {_EXTENSION_NAME: b"pandas.period", _EXTENSION_DATA: column.type.__arrow_ext_serialize__()}
     kind = getattr(column.type, "storage_type", column.type)

@@ -69,7 +69,7 @@ def find_dialect(block: bytes, name: str, names: Sequence[str], options: FileOpt
     separators = [_separator_character(given, options)] if given else _candidates(text, options)
     best = max(map(tried, separators), key=lambda dialect: dialect.fit)
     if not given and " " in text and (best.fit[0] < len(set(names)) or best.fit[1:3] < (True, 2)):
-        # Spaces are in many names and titles, so they part columns only where nothing else does.
+        # Spaces are in many names and titles, so they separate columns only where nothing else does.
         spaced = tried(" ")
         if spaced.fit[0] > best.fit[0] or (spaced.fit[:3] == (best.fit[0], True, 3) and not names):
             best = spaced
@@ -139,7 +139,7 @@ def _dialect_with(
 
 _QUOTE, _RETURN, _NEWLINE = b'"\r\n'
 _CELLS_PER_CHUNK = 400_000
-_NARROW = 8  # cells
+_NARROW = 8  # in a table with this few columns, padding the short rows costs little
 _MOST_BYTES_CARRIED = 10_000
 
 

@@ -38,7 +38,7 @@ class Decoder:
     def __init__(self, options: FileOptions) -> None:
         self._options = options
         self.encoding = None if options.encoding is None else _codec_name(options.encoding, options)
-        self.has_mark = False  # of byte order
+        self.has_mark = False  # whether the file starts with a byte order mark
 
     @property
     def to_write(self) -> str | None:
@@ -203,7 +203,7 @@ class _SizeLimitedStream(io.RawIOBase):
 
 
 class File:
-    """A file can be read more than once, so piped input is held in memory."""
+    """Opens a file as often as needed. Piped input is held in memory, so that it can be read again."""
 
     def __init__(self, source: "str | os.PathLike[str]", options: FileOptions) -> None:
         self.decoder = Decoder(options)
@@ -284,7 +284,7 @@ class File:
                 f"There is no file {quoted(self._path, 200)}.{near or ' Check the path.'}"
             ) from None
         except (*DAMAGE, OSError) as error:
-            if not isinstance(error, OSError) or error.errno is None:  # as bzip2 reports damage
+            if not isinstance(error, OSError) or error.errno is None:  # bzip2 reports damage with no errno
                 raise InputError(f"{quoted(self.name)} is damaged or cut short. Export it again.") from None
             raise InputError(
                 f"{quoted(self.name)} cannot be read: {error.strerror}. "

@@ -108,7 +108,7 @@ def _from_pandas(column: Any) -> Any:
     if getattr(getattr(column, "dtype", None), "tz", None) is not None:
         column = column.dt.tz_localize(None)
     if str(getattr(column, "dtype", "")).startswith("period[W"):
-        column = column.dt.start_time  # other periods are written as dates are, but a week as two of them
+        column = column.dt.start_time  # pandas writes a week as two dates, so its first day is used
     if column.ndim > 1 or (isinstance(column.dtype, np.dtype) and column.dtype.kind != "O"):
         return column.to_numpy()
     if column.dtype.kind == "f":

@@ -201,13 +201,13 @@ _MOST_ROWS = 3
 
 @dataclass(frozen=True)
 class Heading:
-    row: int  # of the names, from 0
+    row: int  # the row of the column names, counted from 0
     above: list[list[str]]
     names: list[str]
     below: list[list[str]]
     body: CellRange
     sample: list[list[str]]  # the first rows of the body, as far as possible before any gap
-    gaps_part_tables: bool  # not where most rows have a blank one after them, nor inside a given range
+    gaps_separate_tables: bool  # False inside a given range, or if most rows have a blank one after them
 
     def titles(self, wanted: Sequence[str]) -> tuple[str, ...]:
         """Name each column. A wanted name can be any of its header cells, or several joined by spaces."""
@@ -459,7 +459,7 @@ def _is_value(cells: pl.Series) -> pl.Series:
 # Refuses tables that are stacked or side by side, since pooling them would give a wrong answer.
 
 _MOST_LISTED = 10
-# In the letters of `row_kinds`: the rows between two of data, and what among them starts another table.
+# These search the letters from `RowKinds` for a gap between rows of data, and for a new table within it.
 _GAP = re.compile(rb"(?<=[dpo])(?: [^d]{0,12}[nr][^dpo]*+|[^dpo]++)(?=[dpo])")
 _HEADER = re.compile(rb"[nr]|w(?![^nr]*[nr])")
 # Anchored, because a search that starts again at each blank row takes minutes on a long run of them.
@@ -470,7 +470,7 @@ _NEW_TITLE = re.compile(rb" [ts] *+(?:dd|p)|x")
 @dataclass(frozen=True)
 class _FoundTable:
     area: CellRange
-    borrowed_row: int | None = None  # of the header above, for a table that has none
+    borrowed_row: int | None = None  # for a table with no header, the row of the header above it
 
 
 def breaks(kinds: bytes | bytearray, heading: Heading, start: int = 0) -> Iterator[tuple[int, int]]:
@@ -480,11 +480,11 @@ def breaks(kinds: bytes | bytearray, heading: Heading, start: int = 0) -> Iterat
     joined.
     """
     for gap in _GAP.finditer(kinds, start):
-        rows = gap[0] if heading.gaps_part_tables else gap[0].replace(BLANK, b"")
+        rows = gap[0] if heading.gaps_separate_tables else gap[0].replace(BLANK, b"")
         onwards = rows + kinds[gap.end() : gap.end() + 2]
         if rows.strip(REPEAT) and (
             _NEW_HEADER.search(onwards[: len(rows) + 1])
-            or (heading.gaps_part_tables and _NEW_TITLE.search(onwards))
+            or (heading.gaps_separate_tables and _NEW_TITLE.search(onwards))
         ):
             yield gap.span()
 
@@ -516,7 +516,7 @@ def refuse_side_by_side(
                 sample = [(each + [""] * right)[left:right] for each in rows[place + 1 :][:ROWS_COMPARED]]
                 body = CellRange(top + place + 1, area.left + left, area.bottom, area.left + right)
                 found.append(
-                    Heading(top + place, [], row[left:right], [], body, sample, heading.gaps_part_tables)
+                    Heading(top + place, [], row[left:right], [], body, sample, heading.gaps_separate_tables)
                 )
     if len(found) > 1:
         raise _error(

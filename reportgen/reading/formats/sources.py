@@ -14,8 +14,6 @@ from reportgen.reading.formats.files import File
 from reportgen.reading.formats.frames import frame_table
 from reportgen.reading.formats.table import RawTable
 
-# Chooses the reader for a source. A file's first bytes decide, whatever its extension says.
-
 _SIGNATURES = re.compile(
     rb"(?P<workbook>PK\x03\x04|\xd0\xcf\x11\xe0)|(?P<parquet>PAR1\x15)|(?P<arrow>ARROW1\0)"
     rb"|(?P<sas>\0{12}\xc2\xea\x81\x60)|(?P<sas_transport>HEADER RECORD\*{7}LIB)|(?P<spss>\$FL[23]@)"

@@ -47,10 +47,9 @@ class RawTable:
     separator: str | None = None
     sheet: str | None = None
     has_blank_rows: bool = True  # False for frames, where an empty row is still a record
-    options: FileOptions = field(default_factory=FileOptions)  # as given; messages name them by it
-    shown: Callable[[Sequence[int]], list[list[FormattedCell]]] | None = (
-        None  # a sheet's rows, by their places
-    )
+    options: FileOptions = field(default_factory=FileOptions)  # messages use it to name the options
+    # For a sheet, this returns the rows at the given positions as the sheet shows them.
+    shown: Callable[[Sequence[int]], list[list[FormattedCell]]] | None = None
 
     def __post_init__(self) -> None:
         check_width(len(self.header))

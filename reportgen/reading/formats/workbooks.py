@@ -282,7 +282,7 @@ def _xls_formats(content: bytes, sheet: str, rows: Collection[int]) -> Formats:
     }
 
 
-# Reads xlsx, xlsm, xlsb, xls and ods workbooks.
+# Opens a workbook with calamine, and picks the sheet to read.
 
 _ENCRYPTED_XLSX = "EncryptedPackage".encode("utf-16-le")
 
@@ -359,7 +359,7 @@ def _explaining_errors(name: str) -> Iterator[None]:
         raise
     except PasswordError:
         raise InputError(f"{quoted(name)} is protected by a password. Save a copy without one.") from None
-    except BaseException:  # a panic in calamine is no Exception
+    except BaseException:  # a panic in calamine does not derive from Exception
         raise InputError(
             f"{quoted(name)} is damaged, or is not a workbook. Save it again as xlsx or CSV."
         ) from None

@@ -9,7 +9,7 @@ from reportgen.reading.values.spelling import MISSING, commonest, fold, merge_sp
 _TRUTH = dict.fromkeys(("1", "true", "yes", "y", "t"), True) | dict.fromkeys(
     ("0", "false", "no", "n", "f"), False
 )
-# Beside yes and no, other values this rare are slips, not a third class.
+# Beside yes and no, other values this rare are typing mistakes, not a third class.
 _STRAY_SHARE = 0.02
 
 

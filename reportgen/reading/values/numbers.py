@@ -77,7 +77,7 @@ def read_numerals(texts: pl.Series) -> Numerals:
         if digits.str.contains(r"[)-]$").any():
             digits = digits.set((digits == "-") & (plain != "-"), "0")
             digits = digits.str.replace(r"^\(\s*([^-]+?)\s*\)$|^([^-]+)-$", "-${1}${2}")
-    # A sign inside the digits is a slip, not a currency.
+    # A sign inside the digits is a typing mistake, not a currency.
     sound = ~plain.str.contains(rf"[0-9][.,]?\s*(%|{_CURRENCY})\s*[.,]?[0-9]").to_numpy()
     return Numerals(
         digits,
@@ -96,7 +96,7 @@ def read_numerals(texts: pl.Series) -> Numerals:
 
 _ONLY_A_DECIMAL_COMMA = r"^-?(0,[0-9]+|[0-9]+,([0-9]{1,2}|[0-9]{4,}))$"
 _PROOFS_OF_COMMA = 100
-# What a whole column often holds in place of numbers.
+# Advice for the kinds of text that a whole column often holds in place of numbers.
 _ADVICE_BY_PATTERN = {
     r"^(\([^()\[]+,.*\]|\[.+,[^()\]]+\))$|^[<>≤≥]|^[\d.]+%? ?(-|–|to) ?[\d.]+%?$": (
         "It is an interval. List the intervals with --order, best first, or use --group-by."
@@ -114,7 +114,7 @@ _ADVICE_BY_PATTERN = {
 @dataclass(frozen=True)
 class NumberColumn:
     name: str
-    values: Floats  # NaN where the cell is empty, or is one of the `texts` and not yet settled
+    values: Floats  # NaN where the cell is empty, or is one of the `texts` and not yet parsed
     places: NDArray[np.intp] = field(default_factory=lambda: np.zeros(0, np.intp))  # of the `texts`
     texts: pl.Series = field(default_factory=lambda: pl.Series(dtype=pl.String))
     point_shown: tuple[int, str] | None = None  # a plain cell that proves the decimal point
@@ -268,7 +268,7 @@ def _decimal_mark(
         return (int(column.places[at]), column.texts[at]) if flags[at] else None
 
     point_shown, comma_shown = column.point_shown or first(point & ~comma), first(comma & ~point)
-    if point_shown and comma_shown:  # which is no conflict if the commas are all in rows with no label
+    if point_shown and comma_shown:  # commas that are only in rows with no label are no conflict
         comma_shown = first(comma & ~point & rows.with_label(rows.in_use)[column.places])
     if point_shown and comma_shown:
         (earlier, earlier_text), (later, later_text) = sorted([point_shown, comma_shown])
@@ -290,7 +290,7 @@ def _decimal_mark(
     # Money is not written to three decimals, so 1.200 € may well be a thousand.
     is_money = column.texts.filter(two_ways).str.contains(r"[\p{Sc}\p{L}]").any()
     if comma_file and marks == {"."} and not is_money:
-        # The point is the norm here, unless 1.200 keeps zeros that 950 beside it has not.
+        # Here a point is usually the decimal mark. But 1.200 beside 950, with no zeros, may be 1,200.
         padded = some_unmarked and doubtful.str.ends_with("0").any()
         if not padded and (not whole or doubtful.str.ends_with("000").all()):
             return "."

@@ -196,7 +196,7 @@ def _start_of_run(numbers: Sequence[int], year: int) -> int:
 
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d( \d\d:.*)?")
 _SHORT_FORMATS = ("%m %y", "%y %m", "%d %m %y", "%m %d %y", "%d %m %Y", "%m %d %Y", "%m %d", "%d %m")
-# Before this, a spreadsheet's day numbers are those that SAS gives to recent years.
+# A day number that a spreadsheet puts before this year could also be a recent date from SAS.
 _SPREADSHEET_YEARS_FROM = 1982
 
 

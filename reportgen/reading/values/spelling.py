@@ -15,7 +15,7 @@ MISSING = frozenset(
 _INVISIBLE = dict.fromkeys(map(ord, "\0\x1a\u200b\u200e\u200f\ufeff"))
 # Exactly three zeros are left alone: 1.000 may be a thousand.
 _WHOLE_WITH_DECIMALS = re.compile(r"(-?(?:0|[1-9]\d*))[.,](?:0{1,2}|0{4,})")
-# As spreadsheets write it. A code such as 12E3 is not a number.
+# This matches an exponent as spreadsheets write it. A code such as 12E3 is not a number.
 _SCIENTIFIC = re.compile(r"-?[0-9](\.[0-9]{1,14})?[eE][+-][0-9]{2}")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
 _DIGITS = re.compile(r"(\d{1,30})", re.ASCII)
