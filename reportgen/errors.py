@@ -70,7 +70,7 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
 EXTRAS = {
     "duckdb": {"duckdb": "duckdb"},
     "slides": {"pptx": "python-pptx"},
-    "spark": {"pyspark": "pyspark", "sqlglot": "sqlglot"},
+    "spark": {"pyspark": "pyspark[sql]", "sqlglot": "sqlglot"},
 }
 
 
@@ -83,7 +83,7 @@ def require_extra(extra: str, needed_by: str) -> None:
     if missing := [library for module, library in EXTRAS[extra].items() if find_spec(module) is None]:
         raise InputError(
             f"{needed_by} needs reportgen's [{extra}] extra, which is not installed. "
-            f"Run: {as_typed(sys.executable)} -m pip install {' '.join(missing)}"
+            f"Run: {as_typed(sys.executable)} -m pip install {' '.join(map(as_typed, missing))}"
         )
 
 

@@ -27,9 +27,10 @@ def test_the_extras_are_those_that_are_declared():
         assert [each.split(">=")[0] for each in declared[extra]] == list(libraries.values())
 
 
-def test_every_dependency_has_a_floor_that_ci_can_read():
+def test_every_dependency_has_a_floor_and_no_upper_cap():
     extras = [each for extra in EXTRAS for each in PROJECT["optional-dependencies"][extra]]
-    assert all(re.match(r"[a-z0-9-]+>=[0-9]", each) for each in PROJECT["dependencies"] + extras)
+    for each in PROJECT["dependencies"] + extras:
+        assert re.fullmatch(r"[a-z0-9-]+(\[\w+])?>=[0-9.]+(;.*)?", each)
 
 
 @pytest.mark.parametrize(
@@ -47,6 +48,13 @@ def test_a_cluster_is_not_told_to_replace_its_own_spark(monkeypatch):
     frame = type("DataFrame", (), {"__module__": "pyspark.sql"})()
     monkeypatch.setattr("reportgen.errors.find_spec", {"pyspark": True}.get)
     with pytest.raises(reportgen.InputError, match=r"\[spark\] extra.* -m pip install sqlglot$"):
+        reportgen.build(frame, label="y", score="s")
+
+
+def test_spark_is_installed_with_what_its_workers_need(monkeypatch):
+    frame = type("DataFrame", (), {"__module__": "pyspark.sql"})()
+    monkeypatch.setattr("reportgen.errors.find_spec", {}.get)
+    with pytest.raises(reportgen.InputError, match=r' -m pip install "pyspark\[sql]" sqlglot$'):
         reportgen.build(frame, label="y", score="s")
 
 
