@@ -5,7 +5,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, takewhile, zip_longest
+from itertools import accumulate, zip_longest
 from typing import Any
 
 import numpy as np
@@ -404,7 +404,7 @@ def set_up(worksheet: Any, sheet: Sheet, heights: Mapping[int, int]) -> None:
     worksheet.set_footer(FOOTER.format(remark=IN_PART if in_part else ""))
     worksheet.fit_to_pages(1, int(fits or in_part))
     if in_part:
-        printed = sum(1 for _ in takewhile(room.__gt__, map(float, tops[1:])))
+        printed = sum(1 for top in tops[1:] if top < room)
         worksheet.print_area(0, 0, printed - 1, columns[-1])
     elif empty:
         worksheet.print_area(0, 0, rows - 1, columns[-1] + empty)
