@@ -1,10 +1,10 @@
 import io
 import tempfile
-import zipfile
 from itertools import pairwise
 from unittest import mock
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -16,6 +16,7 @@ from reportgen.core import counting as counter
 from reportgen.core import sorting as chunks
 from reportgen.core import thinning as hull
 from reportgen.core.sorting import KEY
+from reportgen.features.summary.decision import THINNED
 from reportgen.outputs import saving as files
 from reportgen.pipeline import build_from, settings_from
 from reportgen.reading.engines.duckdb import whole_ties
@@ -59,7 +60,14 @@ def test_a_chunk_is_short_and_splits_no_tie_but_one_that_fills_it(drawn):
         assert first[-1] < second[0] or first[0] == second[-1]
 
 
-def test_a_hull_with_too_many_vertices_is_bounded_and_this_stop_is_still_exact(
+def thinning_warning(built):
+    """Return the formula that warns, after an edit, that a rerun may find a better cutoff."""
+    sheet = openpyxl.load_workbook(io.BytesIO(files.workbook(built.description)), read_only=True).active
+    (formula,) = (cell for row in sheet.values for cell in row if THINNED in str(cell))
+    return formula
+
+
+def test_a_hull_with_too_many_vertices_is_bounded_and_this_cutoff_is_still_exact(
     relation, monkeypatch, small_steps
 ):
     monkeypatch.setattr(hull, "MOST_VERTICES", 300)
@@ -74,17 +82,16 @@ def test_a_hull_with_too_many_vertices_is_bounded_and_this_stop_is_still_exact(
     assert ranking.cutoff.rows.value == (worth > 21.5).sum()
     bound = ranking.counted.statistics.hull_shortfall
     assert 0 < bound < 1e-3
-    decision = zipfile.ZipFile(io.BytesIO(files.workbook(built.description))).read("xl/worksheets/sheet2.xml")
-    assert b"by at most" in decision
-    assert f"{bound * 100:.2g}".encode() in decision
+    assert thinning_warning(built).count("IF(") == 1  # any edit shows it
     for cost in np.linspace(1, 90, 200):
         kept = (ranking.tally.running["amount"] - cost * ranking.tally.contacts()).max()
         assert np.maximum(worth - cost, 0).sum() - kept <= bound * worth.sum() * (1 + 1e-9)
 
 
 def test_a_noisy_hull_is_exact(relation, table, small_steps):
-    ranking = build_from(relation(table), settings_from(PRICED)).study.lead
-    assert ranking.counted.statistics.hull_shortfall == 0
+    built = build_from(relation(table), settings_from(PRICED))
+    assert built.study.lead.counted.statistics.hull_shortfall == 0
+    assert thinning_warning(built).count("IF(") == 2  # an edit to the prices alone does not show it
 
 
 def test_awkward_column_names(relation, table):
