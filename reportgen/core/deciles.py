@@ -274,7 +274,10 @@ class Bins:
 
     @cached_property
     def fpr(self) -> Expr:
-        return (self.edge - self.positives_so_far) / self.curve.totals.negatives
+        negatives = self.edge - self.positives_so_far
+        if self._bands is not None:  # the names of their columns are too long to share one formula
+            negatives = self._cell_group.column("Negatives so far", negatives, self.curve.count)
+        return negatives / self.curve.totals.negatives
 
     @cached_property
     def ks(self) -> Column:

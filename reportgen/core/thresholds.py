@@ -109,13 +109,15 @@ def totals_of(
         corrected = Correction(is_number(correction), positives)
     else:
         weights = correction
-    positives = cell_group.cell(
-        "Positives", weighted(weights, POSITIVES, positives), count, "total_positives"
-    )
+    has_no_label = isinstance(negatives, Constant) and not negatives.value
+    as_weighted = weighted(weights, POSITIVES, positives)
+    positives = cell_group.cell("Positives", as_weighted, count, "total_positives")
     negatives = cell_group.cell(
         "Negatives", weighted(weights, NEGATIVES, negatives), count, "total_negatives"
     )
-    rows = cell_group.cell("Rows", positives + negatives, count, "total_rows")
+    rows = cell_group.cell(
+        "Rows", as_weighted if has_no_label else positives + negatives, count, "total_rows"
+    )
     for each in (positives, negatives, rows):
         never_zero(each)
     rate = positives / rows

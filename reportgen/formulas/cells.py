@@ -23,7 +23,7 @@ class Entry:
 
 @dataclass(frozen=True, eq=False)
 class Placed(Expr):
-    """A cell or a column. If no block shows it, the workbook puts it on Workings, under its topic."""
+    """A cell or a column. If no block shows it, the workbook puts it on Workings, with its cell group."""
 
     label: str
     content: Expr
@@ -68,7 +68,7 @@ class CellGroup:
 
     title: str
     suffix: str = ""  # ends each name, to tell one ranking's cells from another's
-    whose: str = ""  # follows each label, where several rankings share the topic
+    whose: str = ""  # follows each label, where several rankings share the group
 
     def _label(self, label: str) -> str:
         return f"{label} ({self.whose})" if self.whose else label
@@ -101,7 +101,7 @@ UNPLACED = CellGroup("")  # for figures that are only read in Python, and so rea
 
 
 class ColumnsBeside(CellGroup):
-    """A topic whose columns are collected, so that a table can show them beside its own."""
+    """A cell group whose columns are collected, so that a table can show them beside its own."""
 
     def __init__(self, suffix: str) -> None:
         super().__init__("", suffix)

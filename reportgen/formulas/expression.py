@@ -1,5 +1,4 @@
-"""An expression is a tree of named operations. It holds its value, and each output spells it in its own
-way.
+"""An expression is a tree of named operations. It holds its value, and each output spells it differently.
 
 The value is worked out with numpy as soon as the expression is made. NaN stands for a figure that is not
 defined, which every output shows as a dash.

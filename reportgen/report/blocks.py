@@ -1,6 +1,4 @@
-"""Defines what a section is made of: sentences, figures, tables and charts, and the public tables behind
-them.
-"""
+"""Defines the blocks of a section (sentences, figures, tables and charts), and the public tables."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
@@ -14,7 +12,7 @@ from reportgen.formulas.cells import Cell, Column
 from reportgen.formulas.expression import Expr, as_expression
 from reportgen.formulas.formats import Format
 
-# Describes a chart once, for the workbook to draw natively and the page as SVG.
+# A chart is described once. The workbook draws it as an Excel chart, and the page as SVG.
 
 # "curve" is a line, "dots" a line with a marker on each point, and "point" markers alone.
 # "baseline" and "ideal" are the quiet reference lines.
@@ -176,7 +174,7 @@ def remark(text: Expr | str, media: frozenset[Medium] = DOCUMENTS) -> Sentence:
     return Sentence(as_expression(text), "note", media=media)
 
 
-# Collects the public tables, which the JSON and `report.tables` hold.
+# The public tables are those that the JSON and `report.tables` hold.
 
 Keys = Mapping[str, str]
 

@@ -13,8 +13,6 @@ from reportgen.formulas.expression import Call, Constant, Expr
 from reportgen.formulas.functions import all_of, when
 from reportgen.report.blocks import DOCUMENTS, Block, Chart, Charts, Medium, Records, Sentence
 
-# Describes the whole report, in a form that no output can change.
-
 
 @dataclass(frozen=True)
 class Finding:
@@ -48,9 +46,7 @@ class Section:
 
 @dataclass(frozen=True)
 class Check:
-    """Something that must hold in the workbook. While it does not, a red line on each sheet gives the
-    advice.
-    """
+    """Something that must hold in the workbook. If it fails, a red line on each sheet gives the advice."""
 
     label: str
     holds: Expr
@@ -59,7 +55,7 @@ class Check:
 
 @dataclass(frozen=True)
 class Slide:
-    """Its title is its conclusion. It has room for two charts, or a short table, or a few sentences."""
+    """A slide has its conclusion as its title. It has room for two charts, a short table or a little text."""
 
     conclusion: str
     blocks: tuple[Block, ...]
@@ -101,9 +97,6 @@ class Description:
         return self.sections[0].title
 
 
-# Names a report's charts, so that a program can ask for one.
-
-
 def charts_by_name(description: Description) -> dict[str, Chart]:
     """Return the page's charts, in order, each named after its title: "Decile lift" is `decile_lift`.
 
@@ -134,8 +127,7 @@ def _as_name(title: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", title.lower()))
 
 
-# Statistics are shown as they were run. This module adds the line that says so once an input has changed.
-
+# Statistics are shown as they were run. Once an input has changed, this line says so.
 OUT_OF_DATE = "The statistics above were worked out before your change. Rerun the report to update them."
 
 
@@ -165,7 +157,7 @@ class _ConditionFinder:
 
 
 def _with_notes(blocks: Sequence[Block], finder: _ConditionFinder) -> Iterator[Block]:
-    """Sentences that follow a block share its line."""
+    """Yield the blocks with their lines. Sentences that follow a block share its line."""
     conditions: tuple[Expr, ...] = ()
     media = DOCUMENTS - DOCUMENTS
     for block, following in zip(blocks, [*blocks[1:], None], strict=True):

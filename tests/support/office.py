@@ -1,8 +1,10 @@
 """LibreOffice as the outside authority on what our formulas give."""
 
 import math
+import re
 import subprocess
 import tempfile
+import zipfile
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -10,6 +12,7 @@ import openpyxl
 
 from tests.support.programs import program
 
+SHEET_XML = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
 # Without this, LibreOffice trusts the cached values, and a conversion checks nothing.
 ALWAYS_RECALCULATE = """<?xml version="1.0" encoding="UTF-8"?>
 <oor:items xmlns:oor="http://openoffice.org/2001/registry">
@@ -34,17 +37,44 @@ def recalculated(paths, folder, locale="en-US", kind="xlsx"):
     return [Path(folder, f"{Path(path).stem}.{kind}") for path in paths]
 
 
+def parts_of(path, pattern):
+    """The XML parts of a workbook whose names match a pattern."""
+    with zipfile.ZipFile(path) as archive:
+        names = filter(re.compile(pattern).fullmatch, archive.namelist())
+        return [ElementTree.fromstring(archive.read(name)) for name in names]
+
+
+def sheets_of(path):
+    """{title: XML} for every sheet."""
+    (book,) = parts_of(path, "xl/workbook.xml")
+    titles = [each.get("name") for each in book.iterfind(".//{*}sheet")]
+    return dict(zip(titles, parts_of(path, r"xl/worksheets/sheet\d+.xml"), strict=True))
+
+
+def named_places(path):
+    """{name: (sheet, cells)} for every defined name."""
+    (book,) = parts_of(path, "xl/workbook.xml")
+    places = {each.get("name"): each.text.rpartition("!") for each in book.iterfind(".//{*}definedName")}
+    return {name: (sheet.strip("'"), cells.replace("$", "")) for name, (sheet, _, cells) in places.items()}
+
+
 def values_of(path):
-    """{(sheet, address): stored value} for every cell that has one."""
-    workbook = openpyxl.load_workbook(path, data_only=True, read_only=True)
-    values = {
-        (sheet.title, cell.coordinate): "#ERROR" if cell.data_type == "e" else cell.value
-        for sheet in workbook
-        for row in sheet.iter_rows()
-        for cell in row
-        if cell.value is not None
+    """{(sheet, address): stored value} for every cell that has one. openpyxl takes several times as long."""
+    texts = ["".join(each.itertext()) for part in parts_of(path, "xl/sharedStrings.xml") for each in part]
+    read = {
+        "n": lambda value: int(value) if value.lstrip("-").isdigit() else float(value),
+        "s": lambda value: texts[int(value)],
+        "str": str,
+        "b": lambda value: value == "1",
+        "e": lambda _: "#ERROR",
     }
-    workbook.close()
+    values = {}
+    for title, sheet in sheets_of(path).items():
+        for cell in sheet.iter(f"{SHEET_XML}c"):
+            if cell.get("t") == "inlineStr":
+                values[title, cell.get("r")] = "".join(cell.itertext())
+            elif value := cell.findtext(f"{SHEET_XML}v"):
+                values[title, cell.get("r")] = read[cell.get("t", "n")](value)
     return values
 
 
@@ -81,9 +111,8 @@ def edited(path, target, cells=None, /, **named):
 
 def named_values(path):
     """{name: stored value} for every name that stands for one cell."""
-    workbook = openpyxl.load_workbook(path, data_only=True)
-    cells = (name for name, each in workbook.defined_names.items() if ":" not in each.value)
-    return {name: place_of(workbook, name).value for name in cells}
+    values = values_of(path)
+    return {name: values.get(place) for name, place in named_places(path).items() if ":" not in place[1]}
 
 
 def printed(path, folder):

@@ -37,6 +37,7 @@ from reportgen.formulas.formats import (
     show_share,
 )
 from reportgen.formulas.functions import is_number, statistic, when
+from reportgen.formulas.text import plain
 from reportgen.options.parsing import CHECKS, Limits, limits_in_use
 from reportgen.report.blocks import EVERYWHERE, Block, Figures, Records, Sentence, Table, remark
 from reportgen.report.description import Section
@@ -72,11 +73,12 @@ def latest_table(
     by_size = when(change >= red, "Red", when(change >= amber, "Amber", "Green"))
     status = _status("Status", when(is_number(change), by_size, "Green"))
     parts = labels(HEADINGS[track.over], [track.parts[each.part] for each in latest])
+    results = [plain(_result(each, verdict.limits[each.check])) for each in latest]
     columns = (
         labels("Check", [WORDING[each.check].title for each in latest]),
         status,
         *([parts] if track.over == "period" or len(track.parts) > 2 else []),
-        labels("What it found", [_result(each, verdict.limits[each.check]) for each in latest]),
+        Column("What it found", Constant(np.array(results, dtype=object)), TEXT),
         change,
         amber,
         red,

@@ -1,4 +1,8 @@
-"""The checks behind the red line, which every sheet shows after a deleted row, moved cell or bad input."""
+"""Makes the checks behind the red line.
+
+The red line is a message in the second row of every sheet. It is empty until a reader deletes a row, moves a
+cell or pastes a bad input.
+"""
 
 from collections.abc import Iterator, Sequence
 
@@ -33,10 +37,10 @@ def watched_rows(section: Section) -> int:
 
 
 def input_checks(sections: Sequence[Section]) -> Iterator[Check]:
-    """Pasting skips a cell's validation, so each input is checked too."""
+    """Yield a check for each input, because pasting skips a cell's own validation."""
     for section in sections:
-        inputs = [each for block in section.blocks for each in shown_by(block) if each.entry is not None]
-        for each in inputs:
+        entered = [each for block in section.blocks for each in shown_by(block) if each.entry is not None]
+        for each in entered:
             assert each.entry is not None
             advice = (
                 f"“{each.label}” on {section.name} holds something that cannot be used. {each.entry.advice}"
@@ -46,18 +50,18 @@ def input_checks(sections: Sequence[Section]) -> Iterator[Check]:
                 for claim, holds in _is_valid(each, each.entry)
             )
         groups: dict[str, list[Placed]] = {}
-        for each in inputs:
+        for each in entered:
             groups.setdefault(each.entry.group if each.entry else "", []).append(each)
         for group, cells in groups.items():
             if group and len(cells) > 1:
                 names = " and ".join(f"“{each.label}”" for each in cells)
                 advice = f"Only one {group} can be used, but {names} are both filled. Empty one of them."
                 yield Check(f"At most one {group} is given", _count(cells) <= 1, advice)
-    numbers = [cell for cell in main_inputs(sections) if not cell.format.is_text]
-    if numbers:
-        filled = _count(numbers)
-        if len(",".join(each.name or each.label for each in numbers)) > ROOM_FOR_NAMES:
-            parts = (_count(numbers[at : at + 4]) for at in range(0, len(numbers), 4))
+    # The list of models counts too, because a model with a name such as 1 is picked as a number.
+    if inputs := main_inputs(sections):
+        filled = _count(inputs)
+        if len(",".join(each.name or each.label for each in inputs)) > ROOM_FOR_NAMES:
+            parts = (_count(inputs[at : at + 4]) for at in range(0, len(inputs), 4))
             filled = sum(
                 (_CELL_GROUP.cell("Inputs that are filled", each, WHOLE) for each in parts), Constant(0)
             )
@@ -75,7 +79,8 @@ def main_inputs(sections: Sequence[Section]) -> list[Cell]:
 
 def _count(cells: Sequence[Placed]) -> Expr:
     template = "COUNT(" + ",".join(f"{{{at}}}" for at in range(len(cells))) + ")"
-    return FormulaText(template, cells, sum(bool(np.isfinite(each.value)) for each in cells))
+    numbers = [each.value for each in cells if not isinstance(each.value, str)]
+    return FormulaText(template, cells, int(np.isfinite(numbers).sum()))
 
 
 def _is_valid(placed: Placed, entry: Entry) -> Iterator[tuple[str, Expr]]:
@@ -109,9 +114,7 @@ def _is_valid(placed: Placed, entry: Entry) -> Iterator[tuple[str, Expr]]:
 
 
 def structure_checks(sections: Sequence[Section]) -> Iterator[Check]:
-    """Check each sheet that formulas read: that it has all its rows, and that its fixed numbers are
-    unchanged.
-    """
+    """Check that each sheet which formulas read still has all its rows and its fixed numbers."""
     read = {id(operand) for each in everything_in(sections) for operand in each.operands}
     for number, section in enumerate(sections):
         if (
@@ -140,7 +143,7 @@ def structure_checks(sections: Sequence[Section]) -> Iterator[Check]:
 
 
 def _checksum(column: Column, key: Column | None) -> Expr:
-    """Multiplying by the row's number also catches values that trade places."""
+    """Test a column's sum. Each value is multiplied by its row's number, so a swap is caught too."""
     terms = np.nan_to_num(column.value * (1 if key is None else key.value))
     slack = float(f"{max(np.abs(terms).sum() * 1e-12, 1e-300):.0e}")
     factors = [Whole(column)] if key is None else [Whole(column), Whole(key)]

@@ -36,13 +36,13 @@ from reportgen.report.blocks import Axis, Chart, Charts, Contents, Facts, Figure
 from reportgen.report.colours import INK, MUTED, PAPER, RULE, series_colour, tint
 from reportgen.report.description import Section
 
-# Writes the cells of one sheet, around XlsxWriter's traps, and keeps track of the heights that rows need.
-
 TEXT_LINE = 18
 LIVE_SLACK = 1.15  # a live sentence can grow when its figures change
 
 
 class Canvas:
+    """Writes the cells of one sheet, and keeps track of the heights that its rows need."""
+
     def __init__(self, workbook: Any, sheet: Sheet, speller: Speller, styles: Styles) -> None:
         self.workbook, self.sheet, self.style, self.speller = workbook, sheet, styles, speller
         self.addresses = speller.addresses
@@ -51,9 +51,9 @@ class Canvas:
         self.heights: dict[int, int] = {}
         self.harmless: dict[str, list[str]] = {}  # by kind of green triangle, the ranges that should get none
 
-    # Room
+    # Row heights and merged cells
 
-    def at_least(self, row: int, lines: int, line: int = TEXT_LINE, padding: int = 2) -> None:
+    def grow_row(self, row: int, lines: int, line: int = TEXT_LINE, padding: int = 2) -> None:
         height = min(lines * line + padding, 540)
         if height > self.heights.get(row, LINE):
             self.heights[row] = height
@@ -63,9 +63,7 @@ class Canvas:
             self.worksheet.merge_range(row, span.start, row, span[-1], "", style)
 
     def across(self, row: int, span: range, text: Expr, role: str, character: float = 6.3) -> int:
-        """Write text over some columns, and return its lines. Merged cells never grow, so this sizes the
-        row.
-        """
+        """Write text over merged columns, make the row tall enough, and return the number of lines."""
         style = self.style(role)
         self.merge(row, span, style)
         if (
@@ -80,10 +78,10 @@ class Canvas:
         slack = 1 if isinstance(text, Constant) else LIVE_SLACK
         shown = text.value if isinstance(text.value, str) and text.value else longest_wording(text)
         lines = lines_for(shown, self.sheet.width_of(span), character * slack)
-        self.at_least(row, lines)
+        self.grow_row(row, lines)
         return lines
 
-    # Looks
+    # Styles
 
     def value_style(self, placed: Placed, role: str, **changes: Any) -> Any:
         look: dict[str, Any] = {"num_format": placed.format.code, "align": "right"}
@@ -106,12 +104,12 @@ class Canvas:
         is_whole = np.abs(values - np.round(values)) < 10.0**-placed.format.decimals / 2
         return [whole if each else usual for each in is_whole.tolist()]
 
-    def spare_the_triangle(self, box: Box, is_typed_text: bool) -> None:
-        """Codes such as 007, and formulas that rightly differ from their neighbours, would each get one."""
+    def no_green_triangle(self, box: Box, is_typed_text: bool) -> None:
+        """Stop Excel from marking a code such as 007, or a formula that differs from its neighbours."""
         kind = "number_stored_as_text" if is_typed_text else "formula_differs"
         self.harmless.setdefault(kind, []).append(xl_range(*box))
 
-    # Contents
+    # Values and formulas
 
     def values(self, placed: Placed, role: str, **changes: Any) -> None:
         self.placed(placed, self.styles_of(placed, role, **changes))
@@ -119,7 +117,7 @@ class Canvas:
         box = place.row, place.column, place.row + rows_of(placed) - 1, place.column
         if placed.format.is_count and not placed.format.hides_zero:
             self.shader.keep_counts_whole(placed, box)
-        self.spare_the_triangle(box, placed.format.is_text and not is_formula(content_of(placed)))
+        self.no_green_triangle(box, placed.format.is_text and not is_formula(content_of(placed)))
 
     def text(self, row: int, column: int, text: str, style: Any) -> None:
         """Write words of ours. Any figures in them follow the reader's locale."""
@@ -240,7 +238,7 @@ def _checked(code: int | None) -> None:
         raise ValueError(f"XlsxWriter refused a cell (code {code})")
 
 
-# Draws native Excel charts, which follow their cells.
+# Excel's own charts, which follow their cells
 
 DASHES = ("solid", "long_dash", "dash_dot", "square_dot", "long_dash_dot", "solid", "long_dash", "dash_dot")
 MARKERS = ("circle", "square", "diamond", "triangle")
@@ -347,7 +345,7 @@ def _points(cells: Expr) -> list[Any]:
     return [each if each == each else "" for each in np.atleast_1d(cells.value).tolist()]
 
 
-# Draws the blocks of one sheet.
+# Blocks
 
 SMALL_CHARACTER = 5.4
 FEWEST_FILTERED = 2  # rows
@@ -393,6 +391,7 @@ def _block(canvas: Canvas, placement: Placement, others: Sequence[Section]) -> N
         column = placement.spans[0].start if placement.spans else 0
         canvas.text(placement.title_row, column, block.title, canvas.style("heading"))
         canvas.heights[placement.title_row] = 32
+        canvas.no_green_triangle((placement.title_row, column) * 2, is_typed_text=True)
     match block:
         case Sentence():
             _sentence(canvas, row, block)
@@ -404,7 +403,7 @@ def _block(canvas: Canvas, placement: Placement, others: Sequence[Section]) -> N
             for at, (term, text) in enumerate(block.items, row):
                 canvas.text(at, 0, term, canvas.style("label"))
                 canvas.across(at, canvas.sheet.text_span(1), Constant(text), "label")
-                canvas.spare_the_triangle((at, 1, at, 1), is_typed_text=True)
+                canvas.no_green_triangle((at, 1, at, 1), is_typed_text=True)
         case Table():
             _table(canvas, placement, block)
         case Charts():
@@ -416,28 +415,28 @@ def _block(canvas: Canvas, placement: Placement, others: Sequence[Section]) -> N
 def _sentence(canvas: Canvas, row: int, sentence: Sentence) -> None:
     line, box = canvas.sheet.text_span(0), (row, 0, row, 0)
     if sentence.tone == "headline":
-        canvas.at_least(row, max(canvas.across(row, line, sentence.text, "headline", 8.6), 2), 26, 6)
+        canvas.grow_row(row, max(canvas.across(row, line, sentence.text, "headline", 8.6), 2), 26, 6)
         canvas.shader.redden_under_a_red_line(box)
     elif sentence.tone == "warning" and not sentence.text.value:
         canvas.across(row, line, sentence.text, "possible warning", SMALL_CHARACTER)
         canvas.shader.warn_unless_empty(box)
     else:
-        canvas.at_least(row, canvas.across(row, line, sentence.text, sentence.tone), padding=6)
+        canvas.grow_row(row, canvas.across(row, line, sentence.text, sentence.tone), padding=6)
         if canvas.sheet.is_summary:
             canvas.shader.strike_out_under_a_red_line(box)
-    canvas.spare_the_triangle(box, is_typed_text=False)
+    canvas.no_green_triangle(box, is_typed_text=False)
 
 
 def _figures(canvas: Canvas, placement: Placement, figures: Figures) -> None:
     sheet, (label, value, note) = canvas.sheet, placement.spans
     for at, cell in enumerate(figures.cells, placement.row):
         canvas.text(at, label.start, cell.label, canvas.style("label"))
-        canvas.at_least(at, lines_for(cell.label, sheet.width_of(label) + 8, LETTER + 0.2))
+        canvas.grow_row(at, lines_for(cell.label, sheet.width_of(label) + 8, LETTER + 0.2))
         canvas.values(cell, "value" if sheet.name == WORKINGS else "figure")
         if sheet.is_summary or (sheet.name != WORKINGS and cell.note != ""):
             span = note if sheet.is_summary else sheet.text_span(note.start)
             canvas.across(at, span, as_expression(cell.note), "beside", SMALL_CHARACTER)
-            canvas.spare_the_triangle((at, note.start, at, note.start), is_typed_text=False)
+            canvas.no_green_triangle((at, note.start, at, note.start), is_typed_text=False)
     if sheet.is_summary and not any(cell.entry for cell in figures.cells):
         canvas.shader.strike_out_under_a_red_line((placement.row, value.start, placement.end - 1, note.start))
 
@@ -457,9 +456,9 @@ def _tiles(canvas: Canvas, placement: Placement, figures: Figures) -> None:
         words = as_expression(cell.note)
         canvas.single(row + 2, span.start, words, TEXT, note)
         lines = lines_for(TEXT.show(words.value), canvas.sheet.width_of(span), SMALL_CHARACTER)
-        canvas.at_least(row + 2, lines, 15, 8)
+        canvas.grow_row(row + 2, lines, 15, 8)
     box = row, 0, row + 2, placement.spans[-1][-1]
-    canvas.spare_the_triangle(box, is_typed_text=False)
+    canvas.no_green_triangle(box, is_typed_text=False)
     canvas.shader.strike_out_under_a_red_line((row + 2, *box[1:]))
 
 
@@ -479,7 +478,7 @@ def _table(canvas: Canvas, placement: Placement, table: Table) -> None:
         headers.append({"header": label, "header_format": canvas.style("header", **side)})
         canvas.merge(header, span, canvas.style("header", **side))
         canvas.value(header, span.start, label, canvas.style("header", **side))
-        canvas.at_least(header, header_lines(label, width), 16, 6 + FILTER_BUTTON * has_filter)
+        canvas.grow_row(header, header_lines(label, width), 16, 6 + FILTER_BUTTON * has_filter)
         for row in range(first, last + 1) if len(span) > 1 else ():
             canvas.merge(row, span, canvas.value_style(column, "value"))
         canvas.values(column, "value", **side)
@@ -491,7 +490,7 @@ def _table(canvas: Canvas, placement: Placement, table: Table) -> None:
             canvas.shader.hide_while(f'TRIM({beside})=""', box)
         if table.totals:
             _total(canvas, table, column, last + 1, span, side)
-    canvas.spare_the_triangle((header, 0, header, placement.spans[-1][-1]), is_typed_text=True)
+    canvas.no_green_triangle((header, 0, header, placement.spans[-1][-1]), is_typed_text=True)
     if has_filter:
         canvas.worksheet.add_table(header, 0, last, len(headers) - 1, {"columns": headers, "style": None})
 
@@ -502,17 +501,17 @@ def _total(canvas: Canvas, table: Table, column: Column, row: int, span: range, 
         canvas.single(
             row, span.start, total.content, column.format, canvas.styles_of(total, "total", **side)[0]
         )
-        canvas.spare_the_triangle((row, span.start, row, span.start), is_typed_text=False)
+        canvas.no_green_triangle((row, span.start, row, span.start), is_typed_text=False)
     else:
         canvas.text(row, span.start, "" if span.start else "Total", canvas.style("total", **side))
 
 
 def _make_room(canvas: Canvas, column: Column, first: int, width: int) -> None:
-    """A sort or an edit can move the longest text of a column to any of its rows."""
+    """Make the rows tall enough for a column's text. A sort or an edit can move the longest to any row."""
     needed = [lines_for(column.format.show(each), width - 3, LETTER) for each in column.value]
     most, is_live = max(needed), is_formula(content_of(column))
     for row, lines in enumerate(needed if most > 1 else (), first):
-        canvas.at_least(row, most if is_live or most == 2 else lines)
+        canvas.grow_row(row, most if is_live or most == 2 else lines)
 
 
 def _charts(canvas: Canvas, row: int, block: Charts) -> None:
@@ -548,7 +547,7 @@ def _parts_of_sentences(canvas: Canvas) -> None:
     parts, style = canvas.speller.parts, canvas.style("value", **LEFT)
     if parts:
         canvas.text(parts[0][0] - 1, 0, "Parts of long sentences", canvas.style("heading"))
-        canvas.spare_the_triangle((parts[0][0], 1, parts[-1][0], 1), is_typed_text=False)
+        canvas.no_green_triangle((parts[0][0], 1, parts[-1][0], 1), is_typed_text=False)
     for row, sheet, formula, value in parts:
         canvas.value(row, 0, f"Part of a sentence on {sheet}", canvas.style("label"))
         shown = value if isinstance(value, str) else TEXT.show(value)

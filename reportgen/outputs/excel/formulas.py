@@ -26,7 +26,14 @@ from reportgen.formulas.expression import (
 from reportgen.formulas.formats import NOT_AVAILABLE
 from reportgen.formulas.functions import all_of, not_, when
 from reportgen.outputs.excel.layout import Addresses, absolute_range
-from reportgen.outputs.excel.sheets import WORKINGS, content_of, everything_in, matched_by_value, tables_in
+from reportgen.outputs.excel.sheets import (
+    WORKINGS,
+    content_of,
+    everything_in,
+    matched_by_value,
+    only_row_of,
+    tables_in,
+)
 from reportgen.outputs.excel.spelling import (
     ATOM,
     SPELLINGS,
@@ -40,11 +47,6 @@ from reportgen.outputs.excel.spelling import (
 from reportgen.report.blocks import Table
 from reportgen.report.description import Section
 
-# Guards a formula against the two things that can really go wrong in it: a dash, and a divisor of zero.
-# In Python both give NaN, which flows on as a dash. A spreadsheet would show an error instead. So a formula
-# tests for them, but only where an operand is undefined now or an edit can make it so. Inside the branches
-# of `when`, the condition is trusted to have ruled them out.
-
 _NEED_NUMBERS = {
     *("add", "subtract", "multiply", "divide", "lesser", "greater", "absolute", "floor", "square_root"),
     *("logarithm", "rounded", "look_up", "total_at", "find", "count_below", "digits", "short_digits"),
@@ -52,6 +54,13 @@ _NEED_NUMBERS = {
 
 
 class Guards:
+    """Adds tests to a formula for an operand that is a dash, and for a divisor of zero.
+
+    In Python both give NaN, which shows as a dash, but a spreadsheet would show an error. A test is added
+    only where the fault is there now or an edit can bring it. Inside the branches of `when`, the condition is
+    trusted to have ruled it out.
+    """
+
     def __init__(self, content_of: Callable[[Placed], Expr], identity: Callable[[Expr], object]) -> None:
         """`identity` is equal for expressions that are spelt alike."""
         self._content_of, self._identity = content_of, identity
@@ -134,8 +143,6 @@ def _is_undefined(value: object) -> np.ndarray:
     return np.asarray(np.not_equal(np.asarray(value, object), np.asarray(value, object)), bool)
 
 
-# Spells expressions as formulas that are short, and that stay right when a table is sorted.
-
 ROW = "\0"  # stands for the formula's own row, so that a column is spelt only once
 LONGEST_SENTENCE, LONGEST_NUMBER = 240, 96  # characters
 
@@ -188,9 +195,7 @@ class Speller:
         return self.simplified(content_of(placed), table, placed)
 
     def simplified(self, content: Expr, table: Table | None = None, owner: Placed | None = None) -> Expr:
-        """Replace each part of a formula that some other cell already works out by a reference to that
-        cell.
-        """
+        """Where another cell already works out a part of a formula, refer to that cell instead."""
         return self._simplified(content, None if table is None else table.columns[0], owner)
 
     def formula(self, content: Expr, spot: FormulaPlace, is_sentence: bool) -> Formula:
@@ -269,9 +274,7 @@ class Speller:
         )
 
     def _part(self, expr: Expr, spot: FormulaPlace, needs: Expr) -> Expr:
-        """Put a part of a sentence on Workings. It is empty while it is not used, so that it shows no
-        error.
-        """
+        """Put a part of a sentence on Workings. While it is not used, it is empty and shows no error."""
         formula, value, workings = None, expr.value, FormulaPlace(WORKINGS, None, spot.undefined)
         if not isinstance(expr, Constant) or self.numerals.has_figures(expr):
             needs = TRUE if isinstance(expr, Constant) else needs
@@ -313,6 +316,8 @@ class Speller:
         )
 
     def _call(self, call: Call, spot: FormulaPlace, whole: bool) -> str:
+        if (column := only_row_of(call)) is not None:
+            return self.addresses.name_of(column)
         matched = matched_by_value(call)
         if matched and self.addresses[matched[0]].table is self.addresses[matched[2]].table:
             read, wanted, searched = (self._spell(each, spot, at != 1) for at, each in enumerate(matched))

@@ -4,7 +4,7 @@ import math
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, zip_longest
 from typing import Any
 
@@ -13,11 +13,11 @@ from xlsxwriter.utility import xl_col_to_name
 
 from reportgen.formulas.cells import Cell, Column, Placed
 from reportgen.formulas.expression import Call, Expr, RowRange
-from reportgen.outputs.excel.sheets import WORKINGS, key_of, shown_by
+from reportgen.outputs.excel.sheets import ABOUT, WORKINGS, key_of, shown_by
 from reportgen.report.blocks import Block, Chart, Charts, Contents, Facts, Figures, Sentence, Table
 from reportgen.report.description import Section
 
-# Estimates how many pixels wide and tall things must be to show in full.
+# The sizes of text, estimated in pixels
 
 LINE = 20
 CHARACTER = 7  # a digit of the body font; most letters are narrower
@@ -32,7 +32,7 @@ def lines_for(text: str, width: int, character: float = 6.3) -> int:
 
 
 def header_lines(label: str, width: int) -> int:
-    """Headers are few words in narrow columns, so where the words break matters."""
+    """Count the lines of a header. Its column is narrow, so it matters where the words break."""
     room, lines, used = (width - 8) / HEADER_CHARACTER, 1, 0
     for word in label.split():
         if used and used + 1 + _length(word) > room:
@@ -81,7 +81,7 @@ def _length(text: str) -> int:
     return len(text) if text.isascii() else sum(1 + (character >= "\u2e80") for character in text)
 
 
-# Records where each cell and column stands, and gives them the names that formulas use.
+# The addresses of cells and columns, and their names in formulas
 
 LONGEST_NAME = 18  # of one that is made from a label
 SHORTEST_START = 11  # characters that a title may add to a name
@@ -191,12 +191,13 @@ def prefix(sheet: str, seen_from: str | None = None) -> str:
     return f"{sheet}!" if _BARE_SHEET_NAME.fullmatch(sheet) else f"'{sheet}'!"
 
 
-# Decides where each block goes on its sheet, and how wide the columns are.
+# The places of blocks on a sheet
 
 CHART_ROWS = 16
 KEY_WIDTH = 56  # of a line in a legend, without its name
 TEXT_WIDTH, CHARTS_WIDTH, FULL_WIDTH = 720, 800, 1000
 NOTE_WIDTH = 400
+WIDEST_NUMBERS, WIDEST_SECOND_COLUMN = 180, 228  # the second column often holds names too
 FIRST_ROW = 3  # under the title, the red line and the guide
 LONG_TABLE = 25
 # The first sheet has two halves. Each holds a label, a value and a note, or two tiles, or one chart.
@@ -240,9 +241,7 @@ class Sheet:
         return sum(self.widths[span.start : span.stop])
 
     def text_span(self, column: int) -> range:
-        """Return the columns for a line of text: all that follow, or on a wide sheet as many as a screen
-        shows.
-        """
+        """Return the columns that a line of text may run over. On a wide sheet, they fill one screen."""
         reach = self.column_at(FULL_WIDTH)[0] + 1 if self.width > 1.3 * FULL_WIDTH else len(self.widths)
         return range(column, max(reach, column + 1))
 
@@ -320,7 +319,7 @@ def _height(block: Block, listed: int) -> int:
 
 
 def _gap(block: Block, following: Block | None) -> int:
-    """Sentences run on, a note stays with what it is about, and a title brings its own space."""
+    """Return how many empty rows follow a block. Sentences, notes and titles need none before them."""
     is_text = isinstance(following, Sentence) and (isinstance(block, Sentence) or following.tone != "body")
     is_tiles = isinstance(following, Figures) and following.tiles
     runs_on = is_text or is_tiles or isinstance(following, Facts) or isinstance(block, Charts | Sentence)
@@ -342,6 +341,11 @@ def _record_addresses(placement: Placement, sheet: str, addresses: Addresses) ->
 def _widths(blocks: Sequence[Block], sheet: str) -> tuple[int, ...]:
     """Give each column the width that its widest block needs, and add columns for sentences and charts."""
     widths = [max(needs) for needs in zip_longest(*(_needs(block, sheet) for block in blocks), fillvalue=0)]
+    for table in (block for block in blocks if isinstance(block, Table) and sheet != ABOUT):
+        for at, column in enumerate(table.columns):
+            if at and not column.format.is_text:  # another table's text wraps, and does not stretch it
+                most = WIDEST_SECOND_COLUMN if at == 1 else WIDEST_NUMBERS
+                widths[at] = min(widths[at], max(most, column_width(column, table)))
     least = TEXT_WIDTH
     if any(isinstance(block, Charts | Facts) for block in blocks):
         least = CHARTS_WIDTH
@@ -371,7 +375,7 @@ def _needs(block: Block, sheet: str) -> list[int]:
     return []
 
 
-# Sets how a sheet scrolls, and prints it one page wide with no chart or short table cut in two.
+# Scrolling and printing
 
 A4 = 9
 # Inside the margins, in pixels, on whichever of A4 and Letter is smaller that way.
@@ -384,6 +388,9 @@ IN_PART = "A supporting sheet: only its first rows are printed"
 
 
 def set_up(worksheet: Any, sheet: Sheet, heights: Mapping[int, int]) -> None:
+    """Set how a sheet scrolls, and print it one page wide with no chart or short table cut in two."""
+    if sheet.name == ABOUT:  # it ends with the list of live checks, which is of no use on paper
+        sheet = replace(sheet, placements=sheet.placements[:-1])
     rows = sheet.end
     tops = [0, *accumulate(heights.get(row, LINE) for row in range(rows))]
     # The workings start with single figures, far narrower than the tables that are not printed.
@@ -406,7 +413,7 @@ def set_up(worksheet: Any, sheet: Sheet, heights: Mapping[int, int]) -> None:
     if in_part:
         printed = sum(1 for top in tops[1:] if top < room)
         worksheet.print_area(0, 0, printed - 1, columns[-1])
-    elif empty:
+    elif empty or sheet.name == ABOUT:
         worksheet.print_area(0, 0, rows - 1, columns[-1] + empty)
     if (table := _main_table(sheet)) is not None:
         if not (fits or in_part):
@@ -445,7 +452,10 @@ def _breaks(sheet: Sheet, tops: list[int], room: float) -> Iterator[int]:
 
 
 def _unbreakable(sheet: Sheet) -> Iterator[tuple[int, int]]:
-    """A note stays with the block above it, and any other sentence with the block below."""
+    """Return the runs of rows that must share a page.
+
+    A note stays with the block above it, and any other sentence with the block below.
+    """
     pieces: list[tuple[int, int]] = []
     leads_on = False
     for each in sheet.placements:

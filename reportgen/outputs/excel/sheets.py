@@ -1,5 +1,7 @@
-"""Decides which sheets and tables a workbook has, so that any table can be sorted and every chart stays
-right.
+"""Decides which sheets a workbook has, and which table each column stands in.
+
+A table survives any sort if each of its formulas uses only its own row and whole columns. So a formula that
+needs a row of another table finds it by number, and this module gives such tables a column of numbers.
 """
 
 import re
@@ -17,12 +19,7 @@ from reportgen.formulas.text import plain
 from reportgen.report.blocks import Block, Chart, Charts, Figures, Interval, Sentence, Series, Table
 from reportgen.report.description import Section
 
-# Decides which sheets a workbook has, and which table each column stands in.
-# A table survives any sort if each of its formulas uses only its own row and whole columns. So a formula
-# that needs a row of another table finds it by number, and this module gives such tables a column of
-# numbers.
-
-WORKINGS = "Workings"
+ABOUT, WORKINGS = "About", "Workings"
 PROFIT = "best_profit"
 GUIDE = "This sheet holds the steps between the counts and the results, and the points that the charts draw."
 BY_ROW_NUMBER = ("look_up", "total_at", "above", "running_total", "find", "place_of_text", "place_of_words")
@@ -123,15 +120,15 @@ def workings(sections: Sequence[Section], further: Sequence[Expr]) -> Section:
     needed += walk(further, set(map(id, needed)))
     charts = (block for section in sections for block in section.blocks if isinstance(block, Charts))
     by_address = {*further, *(each for block in charts for each in block.expressions())}
-    topics: dict[str, list[Placed]] = {}
+    by_group: dict[str, list[Placed]] = {}
     for each in needed:
         if isinstance(each, Placed) and id(each) not in shown and (each in by_address or not _repeats(each)):
-            topics.setdefault(each.cell_group or "Further figures", []).append(each)
+            by_group.setdefault(each.cell_group or "Further figures", []).append(each)
     profits = [each for each in needed if isinstance(each, Cell) and each.name == PROFIT]
     path = walk(profits, set())
-    on_path = [each.cell_group for each in path if isinstance(each, Placed) and each.cell_group in topics]
-    in_order = dict.fromkeys((*on_path, *topics))
-    blocks = [block for cell_group in in_order for block in _blocks(cell_group, topics[cell_group])]
+    on_path = [each.cell_group for each in path if isinstance(each, Placed) and each.cell_group in by_group]
+    in_order = dict.fromkeys((*on_path, *by_group))
+    blocks = [block for cell_group in in_order for block in _blocks(cell_group, by_group[cell_group])]
     blocks.sort(key=lambda block: isinstance(block, Table))
     return Section(WORKINGS, WORKINGS, GUIDE, tuple(blocks), supporting=True)
 
@@ -178,7 +175,7 @@ def with_row_numbers(sections: Sequence[Section]) -> list[Section]:
                 needs.update((table, home[id(expr)]))
         elif isinstance(expr, Whole):
             scan(expr.operands[0], None)
-        elif not isinstance(expr, Placed):
+        elif not isinstance(expr, Placed) and only_row_of(expr) is None:
             matched = matched_by_value(expr) if isinstance(expr, Call) else None
             if matched is not None and home[id(matched[0])] == home[id(matched[2])]:
                 return scan(matched[1], table)
@@ -208,22 +205,32 @@ def with_row_numbers(sections: Sequence[Section]) -> list[Section]:
     return [replace(each, blocks=tuple(map(numbered, each.blocks))) for each in sections]
 
 
+def only_row_of(expr: Expr) -> Column | None:
+    """Return the column that a look-up reads, if it has just one row and so needs no search."""
+    if isinstance(expr, Call) and expr.operation == "look_up":
+        column, row = expr.operands[0].operands[0], expr.operands[1]
+        if isinstance(column, Column) and len(column) == 1 and isinstance(row, Constant):
+            return column if np.array_equal(row.value, 1) else None
+    return None
+
+
 def matched_by_value(call: Call) -> tuple[Expr, Expr, Expr] | None:
-    """For a look-up of the row that holds a value, return the column read, the value and the column
-    searched.
-    """
+    """If a call looks a row up by a value, return the column read, that value and the column searched."""
     if call.operation == "look_up" and isinstance(row := call.operands[1], Call) and row.operation == "find":
         return call.operands[0].operands[0], row.operands[0], row.operands[1].operands[0]
     return None
 
 
-# Gives each chart cells that hold only numbers and stay in order, whatever the reader sorts.
-# Excel draws text as zero, and joins a line's points in the order of their rows.
+# The points of charts
 
 GAP = ""  # what a plotted column shows where it has no value: an empty cell, which a chart leaves out
 
 
 def with_own_points(sections: Sequence[Section]) -> list[Section]:
+    """Give each chart cells that hold only numbers and stay in order, whatever the reader sorts.
+
+    Excel draws text as zero, and joins a line's points in the order of their rows.
+    """
     plotter = _Plotter(sections)
     return [replace(section, blocks=tuple(map(plotter.block, section.blocks))) for section in sections]
 
@@ -303,9 +310,7 @@ def _is_complete(column: Expr) -> bool:
 
 
 def _copy(source: Column, cell_group: CellGroup, numbers: Column, by_category: bool) -> Column:
-    """Bars carry their own labels, so their rows may be sorted. A line's rows look their values up in
-    order.
-    """
+    """Copy a column for a chart. Bars keep their labels after a sort, but a line needs its rows in order."""
     if by_category and not is_formula(source.content) and source.entry is None:
         return cell_group.column(source.label, Typed(source.value), source.format.saying(GAP))
     if source.format.is_text:

@@ -11,7 +11,7 @@ import numpy as np
 from reportgen.formulas.expression import Call, Constant, Expr, Operand, Operation, as_expression
 from reportgen.report.description import Description
 
-# Writes numbers and text as Excel allows them in a formula.
+# Numbers and text, as Excel allows them in a formula
 
 DIGITS = 15  # Excel cuts a longer literal, and does not round it
 SMALLEST, LARGEST = 1e-307, 9.99999999999999e307  # a file with a literal outside these is refused
@@ -31,7 +31,7 @@ def text_literal(text: str) -> str:
     return "&".join('"' + piece.replace('"', '""').replace("_x", '_"&"x') + '"' for piece in pieces)
 
 
-# How a spreadsheet spells each operation, with functions that every Excel and LibreOffice know.
+# Operations, spelt with functions that every Excel and LibreOffice know
 
 COMPARISON, JOINING, SUM, PRODUCT, ATOM = range(5)
 
@@ -117,17 +117,19 @@ SPELLINGS: dict[Operation, Function | Operator] = {
 }
 
 
-# Makes the figures inside fixed text follow the reader's locale, as those in cells and live sentences do.
+# Figures inside fixed text
 
-# As we write them, with a point or with commas. A version, a date or a list has other marks around it.
+# This matches 0.5 and 1,000, but not a version such as 1.2.3 or a list such as 520,5400.
 _FIGURE = re.compile(r"(?<![\w.,])(?:[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?|(?:0|[1-9]\d*)\.\d+)(?![.,]?\d)")
 _MARK = re.compile(r"[.,]\d")  # far quicker to look for
-# Quoted text, the cutoff of a rule, an option's value, and whatever stands near the cut in a shortened name.
+# These stay as they are: quoted text, a rule's threshold, an option's value, and the text around an ellipsis.
 _VERBATIM = re.compile(r"""(?<!\w)'[^']*'(?!\w)|"[^"]*"|“[^”]*”|= ?-?[\d.,]+|--[a-z-]+ \S+|.{0,8}….{0,8}""")
 _CONTEXT = 6  # characters on each side, by which a figure is known to be part of a user's text
 
 
 class LocalNumbers:
+    """Makes the figures in our own text follow the reader's locale, so that 0.5 reads 0,5 in Germany."""
+
     def __init__(self, users_texts: Iterable[str]) -> None:
         self._contexts: dict[str, set[tuple[str, str]]] = {}
         for text in users_texts:

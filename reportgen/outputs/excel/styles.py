@@ -18,8 +18,6 @@ from reportgen.report.colours import (
     tint,
 )
 
-# Makes each cell style once, and names it by its role.
-
 INPUT_INK, INPUT_FILL, INPUT_BORDER = "#0B3FA8", "#FFF8DC", "#C9B56B"
 ALARM_INK, ALARM_FILL = "#B00020", "#FDE7E9"
 SUPPORTING_TAB = "#B8BEC8"
@@ -27,6 +25,8 @@ STATUS_FILLS = {"Green": "#D8F0E3", "Amber": "#FFE7B3", "Red": "#F8CFC8"}
 
 
 class Styles:
+    """Makes each cell style once, and finds it by its role, such as "header" or "input"."""
+
     def __init__(self, workbook: Any, accent: str) -> None:
         self._workbook = workbook
         self._made: dict[tuple[Any, ...], Any] = {}
@@ -93,8 +93,6 @@ class Styles:
         return self._made[key]
 
 
-# Adds conditional formats, so that the look of a cell follows an edit.
-
 # Google Sheets allows a conditional format to read only its own sheet.
 RED_LINE_SHOWS = 'TRIM($A$2)<>""'
 Box = tuple[int, int, int, int]  # first row, first column, last row, last column
@@ -106,6 +104,8 @@ def whole_code(count: Placed) -> str:
 
 
 class Shader:
+    """Adds conditional formats, so that the look of a cell follows an edit."""
+
     def __init__(self, worksheet: Any, styles: Styles) -> None:
         self._worksheet, self._styles = worksheet, styles
 

@@ -17,6 +17,7 @@ from reportgen.outputs.excel.drawing import Canvas, contents_rows, draw_sheet
 from reportgen.outputs.excel.formulas import Speller
 from reportgen.outputs.excel.layout import Addresses, Sheet, absolute_range, lay_out, prefix
 from reportgen.outputs.excel.sheets import (
+    ABOUT,
     as_sheets,
     shown_by,
     tables_in,
@@ -28,7 +29,7 @@ from reportgen.outputs.excel.spelling import LocalNumbers, users_texts
 from reportgen.outputs.excel.styles import Styles
 from reportgen.report.description import Description, Logo, Section
 
-# Defines the names by which a later run reads a workbook that comes back.
+# The names by which a later run reads a workbook that comes back
 
 KEPT = CellGroup("Kept for a later run")
 
@@ -76,10 +77,9 @@ def _typed_columns(sections: Sequence[Section]) -> list[Column]:
     return []
 
 
-# Writes a report's description as an xlsx file.
+# The file
 
 LOGO_BOX = (160, 32)
-CHECKS_SHEET = "About"
 
 
 def workbook_bytes(description: Description) -> bytes:
@@ -122,13 +122,11 @@ def sheet_sections(description: Description) -> list[Section]:
         *cells_to_keep(sections, description.input),
     ]
     sections = with_row_numbers([*sections, workings(sections, needed)])
-    # A deleted row upsets other checks too, so it is told first.
-    blocks = checks.check_blocks([*checks.structure_checks(sections), *of_inputs, *description.checks])
+    # The red line shows the first check that fails, so the checks that can name a cause come first.
+    of_results = sorted(description.checks, key=lambda each: not each.advice)
+    blocks = checks.check_blocks([*checks.structure_checks(sections), *of_inputs, *of_results])
     return with_row_numbers(
-        [
-            replace(each, blocks=each.blocks + blocks) if each.name == CHECKS_SHEET else each
-            for each in sections
-        ]
+        [replace(each, blocks=each.blocks + blocks) if each.name == ABOUT else each for each in sections]
     )
 
 

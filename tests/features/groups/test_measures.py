@@ -11,8 +11,9 @@ import reportgen
 from reportgen.errors import InputError
 from reportgen.report.blocks import Table
 from tests.features.groups.support import in_sqlite
-from tests.outputs.excel.support import IronCalc, named_places
+from tests.outputs.excel.support import IronCalc
 from tests.support import office
+from tests.support.office import named_places
 from tests.support.programs import ROOT
 from tests.support.samples import EXAMPLES, codes, first
 

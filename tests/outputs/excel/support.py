@@ -6,12 +6,12 @@ import subprocess
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
-from xml.etree import ElementTree
 
 from openpyxl.utils import coordinate_to_tuple, get_column_letter
 
 from tests.support import office
 from tests.support.gallery import GALLERY
+from tests.support.office import parts_of
 from tests.support.programs import library, missing, program
 
 QUICK_TO_OPEN = [name for name in GALLERY if name not in ("many_groups", "noise", "wide")]
@@ -79,25 +79,6 @@ def _is_body(cell):
 
 def is_input(cell):
     return cell.fill.fgColor.rgb == "FFFFF8DC"
-
-
-def parts_of(path, pattern):
-    with zipfile.ZipFile(path) as archive:
-        names = filter(re.compile(pattern).fullmatch, archive.namelist())
-        return [ElementTree.fromstring(archive.read(name)) for name in names]
-
-
-def sheets_of(path):
-    (book,) = parts_of(path, "xl/workbook.xml")
-    titles = [each.get("name") for each in book.iterfind(".//{*}sheet")]
-    return dict(zip(titles, parts_of(path, r"xl/worksheets/sheet\d+.xml"), strict=True))
-
-
-def named_places(path):
-    """{name: (sheet, cells)} for every defined name."""
-    (book,) = parts_of(path, "xl/workbook.xml")
-    places = {each.get("name"): each.text.rpartition("!") for each in book.iterfind(".//{*}definedName")}
-    return {name: (sheet.strip("'"), cells.replace("$", "")) for name, (sheet, _, cells) in places.items()}
 
 
 def drawn_ranges(path, holders=("xVal", "yVal", "val", "plus", "minus")):

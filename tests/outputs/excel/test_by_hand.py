@@ -7,9 +7,10 @@ import openpyxl
 import pytest
 from openpyxl.utils import range_boundaries
 
-from tests.outputs.excel.support import by_hand, drawn_ranges, grids, is_input, parts_of
+from tests.outputs.excel.support import by_hand, drawn_ranges, grids, is_input
 from tests.support import office
 from tests.support.gallery import GALLERY, campaign, example
+from tests.support.office import parts_of
 
 pytestmark = pytest.mark.xdist_group("by hand")
 LOANS = {"label": "status", "positive": "default", "score": "points", "direction": "low"}

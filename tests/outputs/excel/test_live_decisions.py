@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from reportgen.options.settings import INPUT_CELLS
-from tests.outputs.excel.support import IronCalc, named_places
+from tests.outputs.excel.support import IronCalc
 from tests.support import office
+from tests.support.office import named_places
 from tests.support.samples import first, report_of, scored
 
 pytestmark = pytest.mark.xdist_group("decisions")

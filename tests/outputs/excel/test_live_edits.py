@@ -24,13 +24,13 @@ COUNT_EDITS = {
     "order changes": ({"d": (400, 142)}, {}),
     "a tie forms": ({"c": (11, 24)}, {}),
     "a group empties": ({"a": (0, 0)}, {}),
-    "counts swap places": ({"a": COUNTS["b"], "b": COUNTS["a"]}, {}),
     "kept ties": ({"e": (40, 9)}, {"ties": "keep"}),
     "with limits and a true rate": (
         {"b": (90, 48)},
         {"capacity": 100, "base_rate": 0.03, "population": 5000},
     ),
 }
+SWAP = {"counts swap places": ({"a": COUNTS["b"], "b": COUNTS["a"]}, {})}
 INPUT_EDITS = {
     "prices": {"cost": 2, "value": 9},
     "nobody": {"cost": 50, "value": 9},
@@ -82,7 +82,7 @@ def folder(tmp_path_factory):
             count_cells(changes),
             grouped(COUNTS | changes, **PRICES, **more),
         )
-        for name, (changes, more) in COUNT_EDITS.items()
+        for name, (changes, more) in (COUNT_EDITS | SWAP).items()
     }
     edits |= {
         name: Edit(
@@ -102,9 +102,11 @@ def folder(tmp_path_factory):
     edits["no rows"] = Edit(grouped(COUNTS, **PRICES), {}, count_cells(dict.fromkeys(COUNTS, (0, 0))))
 
     folder = tmp_path_factory.mktemp("edits")
-    paths = []
+    paths, written = [], None
     for name, edit in edits.items():
-        edit.before.to_excel(folder / "before.xlsx")
+        if edit.before is not written:
+            edit.before.to_excel(folder / "before.xlsx")
+            written = edit.before
         typed = {INPUT_CELLS[option]: value for option, value in edit.typed.items()}
         paths.append(office.edited(folder / "before.xlsx", folder / f"{name}.xlsx", edit.cells, **typed))
         if edit.fresh is not None:
@@ -124,13 +126,14 @@ def live_figures(path):
     return figures | {name: office.place_of(workbook, name).value for name in RESULTS}
 
 
-@pytest.mark.parametrize("name", [*COUNT_EDITS, *INPUT_EDITS])
+@pytest.mark.parametrize("name", [*COUNT_EDITS, *SWAP, *INPUT_EDITS])
 def test_live_figures_equal_a_fresh_run(name, folder):
     paths = [folder / stage / f"{name}.xlsx" for stage in ("after", "fresh")]
     assert "#ERROR" not in office.values_of(paths[0]).values()
     after, fresh = map(live_figures, paths)
     # Only a run can cross-validate, or say which groups stand on top in its sentences.
-    assert after.pop("Profit to expect next time") == "–"
+    expected = "Profit to expect next time"
+    assert after.pop(expected) == (approx(fresh[expected], rel=0.02) if name in SWAP else "–")
     live = [place for place in after if place in fresh]
     assert len(live) > 200 and "Response rate" in live
     assert [(at, after[at], fresh[at]) for at in live if not office.same(fresh[at], after[at])] == []
@@ -147,6 +150,15 @@ def test_statistics_stay_as_they_were_run_and_say_so(name, folder):
     assert after["Deciles", f"A{intervals.last + 1}"] == OUT_OF_DATE
     said = [str(value) for (sheet, _), value in after.items() if sheet == "Summary"]
     assert not any(text.startswith("Likely between") for text in said)
+
+
+def test_swapped_counts_only_rename_two_groups_so_the_statistics_stay_current(folder):
+    after, fresh = (
+        office.values_of(folder / stage / "counts swap places.xlsx") for stage in ("after", "fresh")
+    )
+    assert OUT_OF_DATE not in after.values()
+    places = [place for place in fresh if place[0] == "Deciles"]
+    assert len(places) > 100 and [at for at in places if not office.same(fresh[at], after.get(at))] == []
 
 
 def test_prices_leave_the_statistics_of_the_ranking_current(folder):
@@ -193,7 +205,7 @@ def test_the_drop_down_picks_the_model(folder):
 
 
 @pytest.mark.parametrize("name", ["no positives", "no rows"])
-def test_senseless_counts_show_no_error_value(name, folder):
-    values = office.values_of(folder / "after" / f"{name}.xlsx")
-    assert "both positives and negatives" in values["Summary", "A2"]
-    assert [place for place, value in values.items() if value == "#ERROR"] == []
+def test_senseless_counts_bring_the_red_line_and_no_result(name, folder):
+    values = office.named_values(folder / "after" / f"{name}.xlsx")
+    assert "both positives and negatives" in values["problem"] == values["headline"]
+    assert {values[each] for each in RESULTS} == {"–"}

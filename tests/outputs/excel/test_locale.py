@@ -11,9 +11,9 @@ from reportgen.formulas.formats import LIFT, ONE_DECIMAL, PERCENT, WHOLE, for_co
 from reportgen.outputs.excel.formulas import FormulaPlace, Speller
 from reportgen.outputs.excel.layout import Addresses
 from reportgen.outputs.excel.spelling import FormulaText, LocalNumbers
-from tests.outputs.excel.support import parts_of
 from tests.support import office
 from tests.support.gallery import GALLERY
+from tests.support.office import parts_of
 from tests.support.samples import report_of, scored
 
 pytestmark = pytest.mark.xdist_group("workbooks")

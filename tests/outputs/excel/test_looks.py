@@ -6,9 +6,10 @@ import openpyxl
 import pytest
 
 import reportgen
-from tests.outputs.excel.support import QUICK_TO_OPEN, grids, parts_of, sheets_of
+from tests.outputs.excel.support import QUICK_TO_OPEN, grids
 from tests.support import office
 from tests.support.gallery import GALLERY
+from tests.support.office import parts_of, sheets_of
 from tests.support.samples import EXAMPLES
 
 pytestmark = pytest.mark.xdist_group("workbooks")

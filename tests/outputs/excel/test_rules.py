@@ -10,9 +10,10 @@ from openpyxl.utils import rows_from_range
 from reportgen.formulas.expression import Call, walk
 from reportgen.report.description import OUT_OF_DATE
 from tests.figures.drawn import title_of
-from tests.outputs.excel.support import QUICK_TO_OPEN, IronCalc, drawn_ranges, named_places, parts_of
+from tests.outputs.excel.support import QUICK_TO_OPEN, IronCalc, drawn_ranges
 from tests.support import office
 from tests.support.gallery import GALLERY, campaign
+from tests.support.office import named_places, parts_of
 from tests.support.samples import report_of, scored
 
 pytestmark = pytest.mark.xdist_group("workbooks")
@@ -41,7 +42,7 @@ def check_literals(path):
         each.text for sheet in sheets for tag in holders for each in sheet.iterfind(f".//{{*}}{tag}")
     )
     literals = set(NUMBER.findall(TEXT.sub("", formulas)))
-    assert len(literals) > 10
+    assert {"0", "1"} < literals
     for literal in map(Decimal, literals):
         assert len(literal.as_tuple().digits) <= 15
         assert literal == 0 or Decimal("2.3E-308") < literal < Decimal("1E308")

@@ -15,6 +15,7 @@ from openpyxl.worksheet.cell_range import CellRange
 
 from tests.support import office
 from tests.support.gallery import GALLERY
+from tests.support.office import SHEET_XML
 from tests.support.programs import program
 
 pytestmark = pytest.mark.xdist_group("workbooks")
@@ -23,7 +24,6 @@ OLD_FUNCTIONS = {
     *("SUM", "SUMIF", "SUMPRODUCT", "COUNT", "COUNTIF", "MIN", "MAX", "ABS", "INT", "LN", "SQRT"),
     *("ROUND", "FIXED", "TRIM", "ROW", "ROWS", "COUNTA", "MOD"),
 }
-SHEET_XML = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
 
 
 @pytest.fixture(scope="module")
