@@ -361,7 +361,7 @@ class ApproveAmounts(Action):
     act = "approval"
     done = "declined"
     acted_done = "approved"
-    meaning = "The top rows are declined, and all others approved."
+    meaning = "The riskiest rows are declined, and all others approved."
     at_the_limit = ""
     blanket_policy = "approving everyone"
     nobody = "Approve nobody"

@@ -85,7 +85,7 @@ class ThresholdTable:
         has_gap = total_at(self.merged, whole_steps + 1).equals(1)
         has_gap = cell_group.cell("The next step covers several scores", has_gap, TEXT, "next_thinned")
         return cell_group.cell(
-            "Rows at a listed threshold",
+            "Row limit, down to a listed threshold",
             when(has_gap, total_at(self.contacts, whole_steps), rows),
             self.count,
         )

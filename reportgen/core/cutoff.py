@@ -214,12 +214,15 @@ class Search:
         top = self._cell_group.cell(
             "Highest profit at a threshold", largest(profits, self._allowed), money, "top_profit"
         )
-        enough = self._cell_group.cell("The same, less rounding", top - self.noise, money, "near_top")
+        enough = self._cell_group.cell(
+            "Highest profit, less rounding error", top - self.noise, money, "near_top"
+        )
         first = smallest(steps, self._allowed * (profits >= enough))
         first = self._priced_cell("First step with that profit", first, WHOLE, "top_step")
         of_nobody = self._profit(self._curve.selection.nobody)
         if not isinstance(of_nobody, Constant):
-            of_nobody = self._priced_cell("Profit if nobody is selected", of_nobody, money, "nobody_profit")
+            label = f"Profit if nobody is {self._objective.action.done}"
+            of_nobody = self._priced_cell(label, of_nobody, money, "nobody_profit")
         step = when(all_of(self._nobody_is_allowed, of_nobody >= enough), 0, first)
         step = self._cell_group.cell("Best step, or 0 for nobody", step, WHOLE, "best_step")
         return step, self._cell_group.cell(
@@ -358,7 +361,7 @@ class Population:
             )
         most = objective.most_of(size, cell_group) / self.scale
         self.rows_allowed = cell_group.figure(
-            "The same, in rows of the data", most, curve.count, "rows_allowed"
+            "That limit, in rows of the data", most, curve.count, "rows_allowed"
         )
         self._size = size
 
@@ -374,7 +377,7 @@ class Population:
         search = Search(curve, objective, cell_group, profits, self.scale, most)
         cutoff = CellGroup(cell_group.title.replace("Finding the", "The"), cell_group.suffix)
         rows = when(vetoed, objective.rows_for_nobody(everyone), search.rows)
-        rows = cutoff.cell("Rows selected", rows, curve.count, "cutoff_rows")
+        rows = cutoff.cell(f"Rows {objective.action.done}", rows, curve.count, "cutoff_rows")
         position = curve.at(cutoff, rows, "cutoff")
         in_data = position.select(curve.selection).placed(cutoff, curve.count, "cutoff")
         selection = in_data
@@ -428,7 +431,7 @@ class Population:
         tied = cell_group.cell(
             "Rows that tie at the cutoff, if it splits them", tied, curve.count, "tied_rows"
         )
-        tied = cell_group.figure("The same, scaled", tied * self.scale, WHOLE)
+        tied = cell_group.figure("Tied rows, scaled to the population", tied * self.scale, WHOLE)
         return RuleAndTies(rule, position.after(curve.counts.threshold), tied, tied * position.share)
 
 
@@ -494,7 +497,7 @@ class Cutoff:
             "Margin over the target", self.objective.target.margin(self.in_data, self._cell_group), PERCENT
         )
         return self._cell_group.figure(
-            "The same, if anyone is selected", when(self.rows > 0, margin, self.search.shortfall), PERCENT
+            "Margin achieved", when(self.rows > 0, margin, self.search.shortfall), PERCENT
         )
 
     @cached_property

@@ -138,8 +138,8 @@ class Outcome(ABC):
         """Return the figure that the others are read against."""
 
     @abstractmethod
-    def context(self, words: Words) -> Expr:
-        """Return the overall figure as a sentence."""
+    def context(self, words: Words, where: str) -> Expr:
+        """Return the overall figure as a sentence. `where` names the rows, as in "the data"."""
 
 
 def has_shares(running: Mapping[str, Expr]) -> bool:
@@ -205,11 +205,12 @@ class Responses(Outcome):
             "base_rate", "Overall rate", rate, rate.format, "Picking at random finds this rate."
         )
 
-    def context(self, words: Words) -> Expr:
+    def context(self, words: Words, where: str) -> Expr:
         totals, rows = self.totals, self.totals.rows.format.spell(self.totals.rows)
         pieces: dict[str, Expr | str] = {"positives": words.positives, "noun": words.rows, "rows": rows}
         as_counted = say(
-            "Of the {rows} {noun} in the data{weighted}, {count} are {positives}, which is {rate}.",
+            "Of the {rows} {noun} in {where}{weighted}, {count} are {positives}, which is {rate}.",
+            where=where,
             weighted=", weighted" if words.weighted else "",
             count=totals.positives.format.spell(totals.positives),
             rate=spell_share(totals.base_rate),
@@ -253,9 +254,10 @@ class Amounts(Outcome):
     def overall(self, words: Words) -> NamedFigure:
         return NamedFigure("amount", "Total amount", self.gained(self.whole), self.money)
 
-    def context(self, words: Words) -> Expr:
+    def context(self, words: Words, where: str) -> Expr:
         return say(
-            "In all, {rows} {noun} hold {amount} of {name}.",
+            "The {rows} {noun} in {where} hold {amount} of {name}.",
+            where=where,
             rows=self.totals.rows.format.spell(self.totals.rows),
             noun=words.rows,
             amount=self.money.spell(self.gained(self.whole)),
@@ -489,7 +491,7 @@ class Uplift(Outcome):
         rate = self.totals.base_rate.format
         return NamedFigure("uplift", "Overall uplift", self.whole.rate, rate, UPLIFT_NOTE)
 
-    def context(self, words: Words) -> Expr:
+    def context(self, words: Words, where: str) -> Expr:
         treated, control = map(self.totals.base_rate.format.spell, self.overall_rates)
         return say(
             "The response rate is {treated} among the treated {rows}, and {control} in the control group.",
@@ -529,7 +531,7 @@ class AmountUplift(Uplift):
     def overall(self, words: Words) -> NamedFigure:
         return self._per_row(self.whole, words)
 
-    def context(self, words: Words) -> Expr:
+    def context(self, words: Words, where: str) -> Expr:
         each, totals = Format(2, prefix=words.currency), self.arm_totals
         means = {arm: each.spell(totals[f"{arm}_amount"] / totals[arm]) for arm in ("treated", "control")}
         text = "On average, {name} is {treated} among the treated {rows}, and {control} in the control group."

@@ -46,7 +46,13 @@ def ties_at_edges(study: Study, ranking: Ranking) -> Iterator[str]:
         effect = "Those rows are shared between both sides, so counts can be fractions."
         if ranking.binning.keep_ties:
             effect = f"Those rows stay together, so the {ranking.bins_sheet.lower()} differ in size."
-        yield f"Rows with the same score lie across the end of {bin_numbers(inside)}. {effect}"
+        if study.groups is None:
+            yield f"Rows with the same score lie across the end of {bin_numbers(inside)}. {effect}"
+        else:
+            where = (
+                f"On the {ranking.bins_sheet} sheet, a group lies across the end of {bin_numbers(inside)}."
+            )
+            yield f"{where} {effect.replace('Those rows', 'Its rows')}"
 
 
 # This part shows both classes in each bin, their odds, and where they lie furthest apart.

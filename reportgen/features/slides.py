@@ -435,7 +435,7 @@ def against_the_control(material: SlideSources) -> Iterator[Slide]:
 
 def reach_of_uplift(material: SlideSources) -> Iterator[Slide]:
     study = material.study
-    rates = remark(f"{arms_named(study)} {study.lead.curve.outcome.context(study.words).value}")
+    rates = remark(f"{arms_named(study)} {study.lead.curve.outcome.context(study.words, 'the data').value}")
     # The second chart of the summary is the profit, which has a slide of its own, or else the uplift by bin.
     charts = material.charts[: 1 if study.objective.priced.value else 2]
     yield Slide(reached(study), (Charts(charts), rates))

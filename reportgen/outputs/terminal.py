@@ -22,7 +22,9 @@ def summary_text(description: Description, *, warnings: bool = True, bold: Calla
     paragraphs = [
         [bold(summary.title), summary.guide],
         [
-            bold(TEXT.show(each.text.value)) if each.tone == "headline" else TEXT.show(each.text.value)
+            bold(TEXT.show(each.text.value))
+            if each.tone == "headline"
+            else TEXT.show(each.text.value).strip()
             for each in sentences
             if each.tone != "note"
         ],
@@ -46,7 +48,7 @@ def mail_text(description: Description) -> str:
     paragraphs = [[summary.title, summary.guide]]
     for block in summary.blocks_for("email"):
         if isinstance(block, Sentence) and block.text.value:
-            paragraphs.append([TEXT.show(block.text.value)])
+            paragraphs.append([TEXT.show(block.text.value).strip()])
         elif isinstance(block, Figures):
             paragraphs.append([f"{_caption(cell)}: {cell.format.show(cell.value)}" for cell in block.cells])
     paragraphs += [[table.title, *_table_lines(table)] for table in mail_tables(description)]

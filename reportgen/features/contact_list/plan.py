@@ -234,7 +234,7 @@ class ListPlan:
         return np.asarray(added / rows)
 
     def readouts(self, placement: CutoffPlace) -> Iterator[NamedFigure]:
-        yield NamedFigure("list_size", "On the list", self.size, WHOLE, "Those that have a score.")
+        yield NamedFigure("list_size", "On the list", self.size, WHOLE, "This many could be ranked.")
         if self._objective.hold_back:
             selected = placement.own_position.contacts
             yield NamedFigure("selected", "Selected", selected, WHOLE, "This includes the control group.")

@@ -23,8 +23,10 @@ def scope_after_drift(study: Study) -> str:
 
 def context(study: Study) -> Expr:
     """State what the headline must be read against: the overall rate, or the rates of the two arms."""
+    split = study.lead.split
+    where = "the data" if split is None else f"the '{plain(split, 40)}' part of the data"
     return study.chosen(
-        "The overall rate, in words", lambda ranking: ranking.curve.outcome.context(study.words)
+        "The overall rate, in words", lambda ranking: ranking.curve.outcome.context(study.words, where)
     )
 
 

@@ -69,7 +69,7 @@ def column_width(column: Column, table: Table) -> int:
     in_three_lines = min(math.ceil(_length(column.label) * HEADER_CHARACTER / 2.5) + 10, WIDEST_TEXT)
     if column.format.is_text:
         longest = max(_length(column.format.show(each)) for each in column.value)
-        return max(min(math.ceil(longest * LETTER) + 20, WIDEST_TEXT), words + 6, in_three_lines)
+        return max(min(math.ceil(longest * LETTER) + 20, WIDEST_TEXT), words + 11, in_three_lines)
     numbers = np.append(column.value, table.totals[column].value if column in table.totals else np.nan)
     finite = numbers[np.isfinite(numbers)]
     shown = [column.format.show(each) for each in (finite.min(initial=0), finite.max(initial=0), np.nan)]
