@@ -182,10 +182,10 @@ def test_heavy_libraries_are_loaded_only_when_needed(save, save_workbook):
     script = """
 import sys
 sys.modules["pyarrow"] = None
-from reportgen.reading import read_arrays
+from reportgen.reading.arrays import read_arrays
 read_arrays([0, 1], [0.1, 0.2])
 assert "polars" not in sys.modules
-from reportgen.reading import read_dataset
+from reportgen.reading.in_memory import read_dataset
 from reportgen.options.settings import Settings
 options = Settings(label=("y",), score=("s",), segment="g")
 read_dataset(sys.argv[1], options)

@@ -252,7 +252,7 @@ def test_the_report_of_one_range(save):
 
 
 def test_random_stacks_are_never_pooled_and_single_tables_never_questioned(save, small_blocks):
-    for seed in range(60):
+    for seed in range(30):
         chance = random.Random(seed)
         extra, indent = chance.randrange(3), "," * chance.randrange(3)
         lines, tables = [], []

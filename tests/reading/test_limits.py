@@ -13,7 +13,7 @@ from tests.reading.support import read, scored
 CAPPED = """
 import resource, sys
 from reportgen.errors import InputError
-from reportgen.reading import read_dataset
+from reportgen.reading.in_memory import read_dataset
 from reportgen.options.settings import Settings
 resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30))
 resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
