@@ -41,7 +41,8 @@ def parts_of(path, pattern):
     """The XML parts of a workbook whose names match a pattern."""
     with zipfile.ZipFile(path) as archive:
         names = filter(re.compile(pattern).fullmatch, archive.namelist())
-        return [ElementTree.fromstring(archive.read(name)) for name in names]
+        in_order = sorted(names, key=lambda name: (len(name), name))  # LibreOffice zips them in any order
+        return [ElementTree.fromstring(archive.read(name)) for name in in_order]
 
 
 def sheets_of(path):

@@ -79,7 +79,9 @@ def used(sheet):
 
 def shown(document, watched, in_full):
     """Reading a whole sheet is slow, so unless it is asked for, this reads only the top of each."""
-    cells = {name: document.NamedRanges.getByName(name).ReferredCells for name in watched["names"]}
+    names = {name: document.NamedRanges.getByName(name) for name in watched["names"]}
+    # A name whose cell was deleted reads #REF!, but LibreOffice still hands out the cell that moved up.
+    cells = {name: None if "#REF!" in each.Content else each.ReferredCells for name, each in names.items()}
     sheets = {name: document.Sheets.getByName(name) for name in watched["sheets"]}
     return {
         "names": {name: cell and cell.DataArray[0][0] for name, cell in cells.items()},
