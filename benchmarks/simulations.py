@@ -11,6 +11,7 @@ from scipy.integrate import trapezoid
 from scipy.stats import norm
 
 import reportgen
+from benchmarks.decisions import study_of
 
 SEPARATION = 1.2  # scores are standard normal, and this much higher for positives
 TIE_WIDTH = 0.5
@@ -36,12 +37,20 @@ def coverage(base_rate, ties, weights, runs):
     for _ in range(runs):
         y, s = draw(random, 10_000, base_rate)
         data = {"y": y, "s": np.round(s / TIE_WIDTH) if ties else s, "w": random.lognormal(0, 0.6, len(y))}
-        tables = tables_of(data, weight="w" if weights else None)
-        top, summary = tables["bins"][0], tables["summary"][0]
-        covered.append(
-            (top["gain_low"] <= gain <= top["gain_high"], summary["auc_low"] <= auc <= summary["auc_high"])
-        )
+        (gain_low, gain_high), (auc_low, auc_high) = intervals(data, weight="w" if weights else None)
+        covered.append((gain_low <= gain <= gain_high, auc_low <= auc <= auc_high))
     return np.mean(covered, axis=0)
+
+
+def intervals(data, **options):
+    """Return the intervals of top-decile gain and of AUC, without writing the report around them."""
+    ranking = study_of(data, score="s", max_thresholds=2, **options).lead
+    return np.ravel(ranking.bootstrap.gain_interval(np.array([0.1]))), ranking.auc_interval
+
+
+def reviews_and_profit_interval(data, **options):
+    study = study_of(data, score="s", max_thresholds=2, **options)
+    return study.selection.rows.value, *study.outlook(study.lead).profit_interval
 
 
 def profit_coverage(sigma, separation, runs):
@@ -51,13 +60,13 @@ def profit_coverage(sigma, separation, runs):
         y = random.random(20_000) < 0.005
         data = {"y": y, "s": random.normal(size=len(y)) + separation * y}
         data["a"] = y * random.lognormal(5, sigma, len(y))
-        decision = tables_of(data, amount="a", cost=1, capacity=200)["decision"][0]
-        if decision["profit_low"] is not None:
-            scores, reviews = np.linspace(10, -5, 3000), decision["contacts"]
+        reviews, low, high = reviews_and_profit_interval(data, amount="a", cost=1, capacity=200)
+        if np.isfinite(low):
+            scores = np.linspace(10, -5, 3000)
             frauds = 100 * norm.sf(scores - separation)
             caught = np.interp(reviews, frauds + 19_900 * norm.sf(scores), frauds)
             profit = caught * np.exp(5 + sigma**2 / 2) - reviews
-            covered.append(decision["profit_low"] <= profit <= decision["profit_high"])
+            covered.append(low <= profit <= high)
     return np.mean(covered)
 
 

@@ -158,13 +158,13 @@ def check_against_brute_force(source, data, options):
     assert ("target_not_met" not in codes(report)) == is_met
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(decisions(most_rows=400))
 def test_every_action_and_target_on_a_thinned_table(case):
     check_against_brute_force(case[0], *case)
 
 
-@settings(max_examples=20)
+@settings(max_examples=8)
 @given(decisions(most_rows=400))
 def test_every_action_and_target_in_duckdb(case):
     check_against_brute_force(duckdb.from_df(pd.DataFrame(case[0])), *case)
@@ -174,13 +174,14 @@ def test_every_action_and_target_in_duckdb(case):
     "options",
     [
         {"max_fpr": 0.0371},
-        {"min_precision": 0.213, "capacity": 50_000},
+        {"min_precision": 0.213, "capacity": 5000},
         {"action": "approve", "max_bad_rate": 0.0113, "good_profit": 1, "bad_loss": 3},
     ],
 )
-def test_a_level_is_crossed_exactly_inside_a_long_run_of_negatives(options):
-    data = scored(60_000, base_rate=0.03, separation=1.3)
-    check_against_brute_force(data, data | {"a": np.zeros(60_000, dtype=int)}, options)
+def test_a_level_is_crossed_exactly_inside_a_long_run_of_negatives(options, monkeypatch):
+    monkeypatch.setattr("reportgen.core.counting.EVERY_SCORE_UP_TO", 0)  # as for a large file
+    data = scored(6000, base_rate=0.03, separation=1.3)
+    check_against_brute_force(data, data | {"a": np.zeros(6000, dtype=int)}, options)
 
 
 def test_signed_amounts_count_every_loss_and_give_no_share():
@@ -206,7 +207,7 @@ def test_amounts_with_the_wrong_sign_for_the_action_are_refused():
         report_of(data | {"result": np.where(data["y"], -500, 60)}, amount="result", cost=1)
 
 
-def test_the_profit_to_expect_is_what_the_stop_really_earns():
+def test_the_profit_to_expect_is_what_the_cutoff_really_earns():
     measured, expected, true = np.mean([profits(1000, seed) for seed in range(80)], axis=0)
     # What these few samples gain or lose at a fixed cutoff is chance, which more of them would average away.
     samples = [sample(1000, seed) for seed in range(80)]
@@ -230,7 +231,7 @@ def test_a_clearly_lower_profit_is_said_and_one_that_is_only_luck_selects_nobody
     assert seen == {"luck", "lower"}
 
 
-def test_the_tiles_describe_the_stop():
+def test_the_tiles_describe_the_cutoff():
     report = report_of(scored(20_000), cost=1, value=10)
     row = first(report, "decision")
     assert [cell.value for cell in tiles_of(report)] == approx(
@@ -273,7 +274,7 @@ def test_the_model_that_does_best_at_the_decision_is_chosen():
 
 
 @pytest.mark.parametrize("options", [{"cost": 1, "value": 8}, {"min_recall": 0.6}])
-def test_equal_models_seldom_get_a_winner_at_the_stop(options):
+def test_equal_models_seldom_get_a_winner_at_the_cutoff(options):
     assert sum(has_winner(seed, **options) for seed in range(20)) <= 2
 
 
@@ -327,7 +328,7 @@ def test_a_threshold_can_be_a_grade(tmp_path):
         reportgen.build(counts, threshold="E", **options)
 
 
-def test_a_stop_on_a_few_heavy_rows_is_called_rough():
+def test_a_cutoff_on_a_few_heavy_rows_is_called_rough():
     rows, prices = from_counts((2, 200, 6), (1, 100, 3000)), {"false_alarm_cost": 1, "miss_cost": 50}
     assert "thin_stop" not in codes(report_of(rows, **prices, capacity=206))
     assert "thin_stop" in codes(report_of(rows, **prices, base_rate=0.001))

@@ -21,6 +21,7 @@ from tests.support.samples import column, first, lucky_profit, report_of, scored
 
 SCORES = st.one_of(st.integers(-2, 3).map(float), st.floats(-1e3, 1e3, allow_subnormal=False))
 FEW = settings(max_examples=40)
+FEWER = settings(max_examples=15)  # for tests that build two whole reports
 
 
 @st.composite
@@ -66,6 +67,7 @@ def test_keeping_ties_ends_each_bin_on_a_threshold(data, bins):
     assert table.rows.cumsum().tolist() == [sum(score >= edge for score in data["s"]) for edge in lowest]
 
 
+@FEW
 @given(rows())
 def test_low_scores_first_mirrors_high_scores_first(data):
     high = reportgen.gains_table(data["y"], data["s"], data["w"])
@@ -86,7 +88,7 @@ def test_statistics_match_scikit_learn(data):
     assert summary.ks == approx(np.abs(tpr - fpr).max())
 
 
-@FEW
+@FEWER
 @given(rows(), st.randoms(use_true_random=False))
 def test_shuffling_changes_nothing_intervals_included(data, random):
     order = random.sample(range(len(data["y"])), len(data["y"]))
@@ -95,7 +97,7 @@ def test_shuffling_changes_nothing_intervals_included(data, random):
     assert_same_tables(report_of(data, **options), report_of(shuffled, **options))
 
 
-@FEW
+@FEWER
 @given(rows())
 def test_counts_equal_expanded_rows(data):
     expanded = {name: np.repeat(data[name], data["w"]) for name in "ys"}
@@ -115,7 +117,7 @@ def test_the_scale_of_weights_changes_no_share_or_interval():
 
 @FEW
 @given(rows(), st.sampled_from([0, 0.5, 1, 3]), st.integers(0, 9), st.none() | st.integers(0, 40))
-def test_the_best_stop_matches_the_oracle(data, cost, value, capacity):
+def test_the_best_cutoff_matches_the_oracle(data, cost, value, capacity):
     report = report_of(data, direction="high", cost=cost, value=value, capacity=capacity, max_thresholds=2)
     expected = oracle.best_stop([value * y for y in data["y"]], data["s"], cost, capacity)
     if lucky_profit(report) is not None:

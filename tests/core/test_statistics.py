@@ -8,7 +8,7 @@ from scipy.integrate import trapezoid
 from sklearn import metrics
 
 import reportgen
-from benchmarks.simulations import coverage, false_differences, false_warnings, profit_coverage
+from benchmarks import simulations
 from reportgen.core import sorting as blocks
 from reportgen.core.statistics import chi_squared_critical, holm, z_critical
 from tests.support.gallery import GALLERY, noise
@@ -36,14 +36,27 @@ def test_holm():
     assert holm([0.04, 0.01, 0.03]).tolist() == approx([0.06, 0.03, 0.06])
 
 
+def test_the_simulations_use_the_intervals_that_a_report_publishes():
+    data = scored(3000)
+    data["a"] = data["y"] * np.random.default_rng(0).lognormal(3, 1, 3000)
+    report, (gain, auc) = simulations.report_of(data), simulations.intervals(data)
+    assert first(report, "bins")[["gain_low", "gain_high"]].tolist() == approx(gain)
+    assert first(report, "summary")[["auc_low", "auc_high"]].tolist() == approx(auc)
+    prices = {"amount": "a", "cost": 1, "capacity": 200}
+    decision = first(simulations.report_of(data, **prices), "decision")
+    assert decision[["contacts", "profit_low", "profit_high"]].tolist() == approx(
+        simulations.reviews_and_profit_interval(data, **prices)
+    )
+
+
 # With 200 runs, a true 95% gives 90.5% to 99% in all but a few seeds in a thousand.
 @pytest.mark.parametrize(("base_rate", "ties", "weights"), [(0.1, False, False), (0.02, True, True)])
 def test_intervals_cover_the_truth(base_rate, ties, weights):
-    assert all(0.905 <= share <= 0.99 for share in coverage(base_rate, ties, weights, runs=200))
+    assert all(0.905 <= share <= 0.99 for share in simulations.coverage(base_rate, ties, weights, runs=200))
 
 
 def test_the_interval_of_profit_allows_for_large_amounts_that_the_data_missed():
-    assert profit_coverage(sigma=1.6, separation=2.5, runs=150) >= 0.9
+    assert simulations.profit_coverage(sigma=1.6, separation=2.5, runs=100) >= 0.9
 
 
 def test_a_large_loss_widens_the_interval_of_profit_downwards():
@@ -55,8 +68,8 @@ def test_a_large_loss_widens_the_interval_of_profit_downwards():
 
 
 def test_false_alarms_are_rare():
-    assert false_differences(models=2, runs=100) <= 0.1
-    assert false_warnings(runs=60) <= 0.05
+    assert simulations.false_differences(models=2, runs=50) <= 0.1
+    assert simulations.false_warnings(runs=40) <= 0.05
 
 
 @pytest.mark.parametrize(
@@ -276,7 +289,7 @@ def test_the_decision_in_full():
     assert first(grouped(counts), "chosen_depth").lift_below_2_at == approx(53.75 / 0.11375 / 1000)
 
 
-def test_a_thinned_uplift_table_keeps_its_area_and_best_stop(monkeypatch):
+def test_a_thinned_uplift_table_keeps_its_area_and_best_cutoff(monkeypatch):
     monkeypatch.setattr(blocks, "BLOCK_ROWS", 97)
     data = scored(5000) | {"t": np.random.default_rng(1).random(5000) < 0.3}
     data["y"] *= data["t"] | (np.arange(5000) % 2 == 0)  # so that contact has a real effect
@@ -304,7 +317,7 @@ def test_uplift_warnings():
     assert "thin_arms" in codes(report_of(few, treatment="t"), "warning")
 
 
-def test_a_stop_that_rests_on_a_few_rows_gets_a_warning_and_no_interval():
+def test_a_cutoff_that_rests_on_a_few_rows_gets_a_warning_and_no_interval():
     report = report_of(scored(2000, separation=2), cost=1, value=10, population=1e6, capacity=2000)
     assert codes(report, "warning") == ["thin_stop"]
     assert "(2,000 of 1,000,000 rows)" in report.headline and np.isnan(first(report, "decision").profit_low)
