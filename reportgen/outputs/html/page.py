@@ -57,6 +57,7 @@ class Templates:
             undefined=jinja2.StrictUndefined,
             trim_blocks=True,
             lstrip_blocks=True,
+            optimized=False,  # each template is drawn once, so optimising it costs more than it saves
         )
         self._environment.filters["unbroken"] = _unbroken
         self._environment.globals["verbatim"] = self._verbatim
