@@ -114,7 +114,9 @@ def test_noise_is_no_reversal():
 
 def test_a_real_reversal_is_found():
     report = deciles(40, 30, 20, 12, 2, 35, 6, 4, 3, 2)
-    assert text_of(report, "rank_reversal").startswith("Bin 6 has a higher rate than bin 5")
+    assert text_of(report, "rank_reversal") == (
+        "The order is wrong in one place: decile 6 has a clearly higher rate than decile 5 (35% against 2%)."
+    )
 
 
 def two_periods(reference, following):

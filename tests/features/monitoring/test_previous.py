@@ -153,7 +153,7 @@ def test_last_times_cutoff_that_selects_far_more_is_a_warning(files):
     rule = first(report, "previous_cutoff").rule
     (row,) = report.tables["checks"].query("check == 'volume_shift' and period == 'now'").itertuples()
     assert (row.reference, row.value) == approx([passing(each, rule).mean() for each in (THEN, higher)])
-    assert "At last time's cutoff, the share of rows that are selected rose" in text_of(
+    assert "At last time's cutoff, the share of rows that are contacted rose" in text_of(
         report, "volume_shift"
     )
 
