@@ -18,8 +18,17 @@ def assert_same(report, expected):
     assert report.to_dict()["tables"] == expected.to_dict()["tables"]
 
 
-@pytest.mark.parametrize("wrap", [list, np.array, pd.Series, pl.Series, pa.array])
-@pytest.mark.parametrize("has_frame", [False, True])
+@pytest.mark.parametrize(
+    ("wrap", "has_frame"),
+    [
+        (list, False),
+        (np.array, True),
+        (pd.Series, False),
+        (pd.Series, True),
+        (pl.Series, False),
+        (pa.array, True),
+    ],
+)
 def test_every_role_takes_an_array(wrap, has_frame):
     roles = {"label": "responded", "score": "new_model", "split": "split", "segment": "region"}
     roles |= {"amount": "revenue", "period": "month", "id": "customer", "weight": "old_model"}

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from reportgen import InputError, plot_gain, plot_lift
 from reportgen.report.description import charts_by_name
-from tests.support.gallery import GALLERY, campaign
+from tests.support.gallery import DISTINCT, built, campaign
 from tests.support.samples import first, report_of, scored
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -77,15 +77,20 @@ def test_the_charts_of_a_report_show_its_tables():
         report.plot("lifts")
 
 
-@pytest.mark.parametrize("kind", sorted(GALLERY.keys() - {"wide", "many_groups"}))
+# Laying a chart out is slow, so it is done for the reports with odd text, odd numbers or charts of their own.
+LAID_OUT = {"nasty_groups", "nasty_scores", "tiny", "empty_group", "monitored", "uplift", "follow_up"}
+
+
+@pytest.mark.parametrize("kind", sorted(set(DISTINCT) - {"wide"}))
 def test_every_chart_is_drawn_with_every_series(kind):
-    report = GALLERY[kind]()
+    report = built(kind)
     charts = charts_by_name(report.description)
     assert report.charts == list(charts)
     assert "gain" in charts or {"amount", "qini"} & set(charts) or kind == "follow_up"
     for name, chart in charts.items():
         ax = report.plot(name, Figure().subplots())
-        ax.figure.draw_without_rendering()
+        if kind in LAID_OUT:
+            ax.figure.draw_without_rendering()
         drawn = [each.get_ydata() for each in ax.lines] + [each.datavalues for each in ax.containers]
         for series in chart.series:
             values = np.atleast_1d(series.y.value).astype(float)

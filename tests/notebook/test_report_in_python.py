@@ -12,7 +12,7 @@ import pytest
 from nbclient import NotebookClient
 
 from reportgen import InputError
-from tests.support.gallery import GALLERY, campaign
+from tests.support.gallery import built, campaign
 from tests.support.office import differences, edited, place_of, recalculated, values_of
 from tests.support.programs import ROOT
 from tests.support.samples import EXAMPLES, grouped
@@ -26,7 +26,7 @@ def small(**options):
 
 @pytest.mark.parametrize("kind", ["scored", "compared", "classes", "approve", "uplift", "follow_up", "list"])
 def test_metrics_are_the_leading_rows_of_summary_and_decision(kind):
-    report = GALLERY[kind]()
+    report = built(kind)
     tables = report.to_dict()["tables"]
     decisions = tables.get("decision", [{}])
     decision = next((row for row in decisions if row.get("chosen")), decisions[0])

@@ -24,8 +24,21 @@ def snapshot():
     return {path.name: path.read_bytes() for path in Path().iterdir()}
 
 
+EARLIER_RUNS = {}
+
+
+def earlier_run(run, depth):
+    """Put the files of a full run in the empty folder. They are made once, because that is slow."""
+    assert not snapshot()
+    if depth not in EARLIER_RUNS:
+        assert run(*EVERYTHING, "--depth", depth).exit_code == 0
+        EARLIER_RUNS[depth] = snapshot()
+    for name, content in EARLIER_RUNS[depth].items():
+        Path(name).write_bytes(content)
+
+
 def test_a_rerun_replaces_our_untouched_files(run):
-    run(*EVERYTHING, "--depth", 0.2)
+    earlier_run(run, depth=0.2)
     before = snapshot()
     assert run(*EVERYTHING, "--depth", 0.6).exit_code == 0
     assert snapshot().keys() == before.keys() and all(snapshot()[name] != before[name] for name in before)
@@ -41,7 +54,7 @@ def saved_again(path):
 @pytest.mark.parametrize("name", ["r.xlsx", "r.html", "r.eml", "r-contacts.csv"])
 @pytest.mark.parametrize("change", [saved_again, lambda path: path.write_text("mine")])
 def test_other_files_are_left_alone_unless_forced(run, name, change):
-    run(*EVERYTHING, "--depth", 0.2)
+    earlier_run(run, depth=0.2)
     change(Path(name))
     before = snapshot()
     result = run(*EVERYTHING, "--depth", 0.6)
@@ -92,7 +105,7 @@ def test_the_first_release_s_workbook_is_still_ours(run):
 
 
 def test_untouched_companions_of_an_earlier_run_are_removed(run):
-    run(*EVERYTHING, "--depth", 0.2)
+    earlier_run(run, depth=0.2)
     result = run(*LEAVES, "--out", "r")
     assert set(snapshot()) == {"r.xlsx", "r.html"}
     assert "Removed 'r.eml'" in result.stderr and "Removed 'r-contacts.csv'" in result.stderr
@@ -144,7 +157,7 @@ def test_a_file_that_only_has_a_companion_s_name_is_left_alone(run):
 
 
 def test_a_list_that_is_now_the_input_stays_and_stays_ours(run):
-    run(*EVERYTHING, "--depth", 1)
+    earlier_run(run, depth=1)
     before = snapshot()["r-contacts.csv"]
     assert run("r-contacts.csv", *LEAVES[1:], "--out", "r").exit_code == 0
     assert snapshot()["r-contacts.csv"] == before
@@ -165,7 +178,7 @@ def test_a_list_that_is_now_the_input_stays_and_stays_ours(run):
 )
 def test_a_list_that_is_read_by_a_pattern_or_a_query_stays(run, data):
     pytest.importorskip("duckdb")
-    run(*EVERYTHING, "--depth", 1)
+    earlier_run(run, depth=1)
     before = snapshot()["r-contacts.csv"]
     assert run(*data, *LEAVES[1:], "--out", "r").exit_code == 0
     assert "never overwritten" in run(*data, *EVERYTHING[1:], "--depth", 0.2, "--force").stderr
@@ -228,7 +241,7 @@ def test_python_warns_of_a_stale_companion(tmp_path):
 
 
 def test_a_failure_brings_stale_companions_back(run, monkeypatch):
-    run(*EVERYTHING, "--depth", 0.2)
+    earlier_run(run, depth=0.2)
     saved_again(Path("r-contacts.csv"))
     before, real = snapshot(), os.replace
 
@@ -243,7 +256,7 @@ def test_a_failure_brings_stale_companions_back(run, monkeypatch):
 
 def test_a_kill_at_any_rename_leaves_every_name_and_the_next_run_tidies(run, monkeypatch, tmp_path_factory):
     """The folder as it stands after each rename is what a hard kill there would leave."""
-    run(*EVERYTHING, "--depth", 0.2)
+    earlier_run(run, depth=0.2)
     names, real, moments = set(snapshot()), os.replace, []
 
     def replace(source, target):

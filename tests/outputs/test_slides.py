@@ -20,7 +20,7 @@ from tests.figures.drawn import native_chart
 from tests.figures.expecting import load
 from tests.figures.judging import faults_of
 from tests.outputs.test_hand_over import draft
-from tests.support.gallery import GALLERY
+from tests.support.gallery import DISTINCT, GALLERY, built
 from tests.support.programs import library, program
 from tests.support.samples import first, report_of, scored, text_of
 from tests.test_command import LEAVES
@@ -82,7 +82,7 @@ def share(fraction):
     return f"{fraction:.1%}".replace(".0%", "%")
 
 
-@pytest.mark.parametrize("name", GALLERY)
+@pytest.mark.parametrize("name", DISTINCT)
 def test_every_kind_of_report_gives_a_short_deck_that_fits(name):
     deck = opened(gallery_deck(name))
     assert deck.slide_width / deck.slide_height == pytest.approx(16 / 9) and 2 <= len(deck.slides) <= 10
@@ -242,7 +242,7 @@ def test_verdicts_follow_the_findings():
 @pytest.mark.parametrize("name", ["checked", "noise", "tiny"])
 def test_no_warning_is_left_out(name):
     slides = list(opened(gallery_deck(name)).slides)
-    warnings = [finding.text for finding in GALLERY[name]().findings if finding.level == "warning"]
+    warnings = [finding.text for finding in built(name).findings if finding.level == "warning"]
     words = " ".join(
         text for slide in (slides[-2:] if warnings[1:] else slides[:1]) for text in words_on(slide)
     )

@@ -223,3 +223,8 @@ GALLERY = {
 def built(name):
     """Return a report of the gallery. All tests share it, so none may change it."""
     return GALLERY[name]()
+
+
+# These differ from the others in how the data was read or counted, and not in what is drawn.
+DRAWN_ALIKE = {"joined", "second_table", "repeated_ids", "leaves", "pooled", "many_groups"}
+DISTINCT = [name for name in GALLERY if name not in DRAWN_ALIKE]

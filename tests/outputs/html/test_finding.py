@@ -184,11 +184,14 @@ def test_pointing_at_a_grouped_curve_names_the_group(visit):
     ("name", "script"), [("priced", True), ("groups", False), ("compared", False), ("monitored", True)]
 )
 def test_on_a_phone_answers_and_charts_are_in_view(visit, name, script):
+    """The table of groups has room to say whether each is selected, but not also what it earns."""
     page, _ = visit(name, 390, java_script_enabled=script)
     page.evaluate("document.querySelectorAll('details').forEach((each) => (each.open = true))")
     cut_off = page.evaluate(
         """() => [...document.querySelectorAll("th, svg")]
-        .filter((each) => each.matches("svg") || /^(Profit|Gain|Verdict|Probability)$/.test(each.innerText))
+        .filter((each) => each.matches("svg, [aria-label=Groups] .answer")
+            || /^(Gain|Verdict|Probability)$/.test(each.innerText)
+            || (each.innerText === "Profit" && !each.closest("[aria-label=Groups]")))
         .filter((each) => each.getBoundingClientRect().right > 390 - 13)
         .map((each) => `${each.closest("[aria-label]").ariaLabel}: ${each.innerText}`)"""
     )

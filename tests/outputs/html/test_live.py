@@ -18,7 +18,7 @@ from tests.outputs.html.visiting import (
     saved_inputs,
     without_caution,
 )
-from tests.support.gallery import GALLERY
+from tests.support.gallery import DISTINCT
 from tests.support.samples import first, from_counts, report_of, scored
 
 pytestmark = pytest.mark.xdist_group("browser")
@@ -26,7 +26,7 @@ BASE_RATE = INPUT_CELLS["base_rate"]
 PARTS = ("line", "bars", "dots", "band", "whiskers")
 
 
-@pytest.mark.parametrize("report", GALLERY)
+@pytest.mark.parametrize("report", [*DISTINCT, "many_groups"])
 def test_the_script_draws_what_python_drew(visit, report):
     """After a refused entry is taken back, everything is drawn again from the script's own values."""
     page, events = visit(report)
