@@ -14,12 +14,12 @@ from reportgen.core.deciles import Binning, binning_for
 from reportgen.core.group_counts import GroupCounts, scored_by_group
 from reportgen.core.inputs import Inputs, Words
 from reportgen.core.objective import Objective
-from reportgen.core.outcomes import Amounts, Outcome, Responses, Uplift
+from reportgen.core.outcomes import Amounts, Outcome, Responses, Uplift, arm_rates
 from reportgen.core.ranking import Ranking, titled
 from reportgen.core.sources import MemorySource, Source
 from reportgen.core.statistics import Z_99, auc_interval
 from reportgen.core.study import Needs, Study, choice_among, has_classes, number_named, request_for
-from reportgen.core.tally import AMOUNT, NEGATIVES, POSITIVES, Sums, Tally
+from reportgen.core.tally import AMOUNT, ARMS, NEGATIVES, POSITIVES, Sums, Tally, squared
 from reportgen.core.thinning import Request
 from reportgen.core.thresholds import counts_of
 from reportgen.dataset import Dataset, Floats, Model, NewRows
@@ -29,13 +29,14 @@ from reportgen.features.groups.calculation import LIVE_GROUPS, GroupTable, is_li
 from reportgen.features.groups.cross_validation import CrossValidation
 from reportgen.formulas.cells import Cell, CellGroup, Column
 from reportgen.formulas.expression import Typed
-from reportgen.formulas.formats import WHOLE
+from reportgen.formulas.formats import WHOLE, show_share
 from reportgen.formulas.text import plain
 from reportgen.options.settings import Settings
 
 # Rankings that would give confident but wrong advice are refused, with the option that puts them right.
 
 ENOUGH_TO_JUDGE_DIRECTION = 10
+UNEVEN_ARMS = 0.005  # chi-squared per row; two equal groups with 46.5% and 53.5% treated reach it
 
 
 def check_direction(model: Model, counted: TallyAndStatistics, several: bool) -> None:
@@ -109,6 +110,40 @@ def _is_priced_by_amounts(settings: Settings) -> bool:
     return has_cost and settings.value is None and settings.miss_cost is None
 
 
+def check_arms(ranking: Ranking) -> None:
+    """Refuse an experiment in which the share of treated rows differs between the groups or the bins.
+
+    The uplift compares all the treated rows above a cutoff with all the controls there. If one arm has more
+    of the likely responders, that difference is counted as an effect of contact.
+    """
+    if ranking.groups is None:
+        sums = {name: ranking.tally.between(name, ranking.bin_edges) for name in ARMS}
+        effective_rows = sum(np.nan_to_num(arm.rows) for arm in arm_rates(ranking.tally, ranking.bin_edges))
+    else:
+        sums = dict(ranking.groups.source.by_split[ranking.split])
+        squares = sum(sums.get(squared(name), sums[name]) for name in ARMS)
+        effective_rows = sum(sums[name] for name in ARMS) ** 2 / np.maximum(squares, 1e-300)
+    treated, rows = sums[ARMS[0]] + sums[ARMS[1]], np.sum([sums[name] for name in ARMS], axis=0)
+    overall, used = treated.sum() / rows.sum(), rows > 0
+    if not 0 < overall < 1:
+        return
+    shares, sizes = treated[used] / rows[used], np.asarray(effective_rows)[used]
+    # This is how far Pearson's chi-squared lies above what a fair draw gives on average.
+    excess = sizes @ (shares - overall) ** 2 / (overall * (1 - overall)) - len(shares)
+    if excess > max(30, 8 * math.sqrt(2 * len(shares)), UNEVEN_ARMS * sizes.sum()):
+        low, high = (
+            show_share(shares[pick((shares - overall) * np.sqrt(sizes))]) for pick in (np.argmin, np.argmax)
+        )
+        part = "part of the ranking" if ranking.groups is None else "group"
+        raise InputError(
+            f"{low} of the rows were treated in one {part} and {high} in another, so the treated rows and "
+            "the controls are not alike, and the uplift would be wrong. Take out any rows that were not "
+            "assigned at random. If the chances differed by design, give a --weight that holds 1 divided "
+            "by twice each row's chance of landing in its arm.",
+            option="weight",
+        )
+
+
 def check_list_scale(ranking: Ranking, name: str) -> None:
     """Refuse a list on another scale, such as percentages beside fractions, unless only order counts."""
     objective, known = ranking.objective, ranking.tally.scores
@@ -153,6 +188,8 @@ def prepare(
         if ranking.model.direction is None:
             whole = ranking.counted if ranking.split is None else source.rank(ranking.number, None, _least)
             check_direction(ranking.model, whole, several=len(rankings) > 1)
+    for ranking in rankings if kind is Uplift else ():
+        check_arms(ranking)
     choice = None
     if len(rankings) > 1:
         choice = choice_among(rankings, settings.model, are_rivals=not has_classes(settings))

@@ -94,7 +94,7 @@ DRAW = 1e-12  # figures this close, for their size, are equal
 
 
 class Search:
-    """Finds how many rows to select, given the most that may be.
+    """Finds the best cutoff: how many rows to select, within the limits.
 
     The candidates are nobody, each threshold that fits, and the limit itself, which can split rows that tie.
     Of equal profits, the fewest rows win. A target that cannot be met gives way to the nearest level that
@@ -242,6 +242,7 @@ class Search:
 
     @cached_property
     def rows(self) -> Expr:
+        """Return the number of rows above the best cutoff."""
         curve, cell_group, (step, profit) = self._curve, self._cell_group, self._best_listed
         earns_more = self._limit_profit > profit + self.noise
         if self._objective.target.rate_cells:

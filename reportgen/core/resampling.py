@@ -12,6 +12,7 @@ from reportgen.core.statistics import ALPHA, placements
 from reportgen.core.tally import (
     AMOUNT,
     AMOUNT_OF,
+    ARM_PREFIXES,
     ARMS,
     EXTRA_AMOUNT,
     EXTRA_RESPONSES,
@@ -258,7 +259,7 @@ def _ratio(top: Floats | float, bottom: Floats) -> Floats:
 
 FOLDS = 5
 MOST_DEALT = 5e8  # numpy cannot deal a billion rows; past this, one dealt row stands for several
-TREATED, CONTROL = "treated_", "control_"  # before a measure's name, as in "treated_amount"
+TREATED, CONTROL = ARM_PREFIXES  # before a measure's name, as in "treated_amount"
 
 Sums = Mapping[str, Floats]
 

@@ -50,7 +50,7 @@ class Linear:
         return sum(map(np.abs, self._terms(tally)), np.full(len(tally), abs(float(self.constant))))
 
     def is_reached(self, tally: Tally) -> Flags:
-        """Return whether the value is zero or more at each row, allowing for rounding."""
+        """For each row of the tally, return whether this sum is at least zero, allowing for rounding."""
         if len(tally) > 2 and self.coefficients.keys() <= {POSITIVES, NEGATIVES}:
             # Counts only rise, so the first and last row often give the answer for every row.
             ends = tally.take(np.array([0, -1]))

@@ -146,3 +146,22 @@ def test_a_missing_code_is_a_band_of_its_own(rows):
     found = table(report, "segments").set_index("segment").rows
     assert found.tolist() == [len(rows) / 4] * 4
     assert {"-999", "9999"} < set(found.index)
+
+
+@pytest.mark.parametrize("ranked", [{"group_by": "tier"}, {"score": "score"}])
+def test_arms_that_differ_by_design_are_refused_until_they_are_weighted(ranked):
+    random, size = np.random.default_rng(0), 20_000
+    tier = random.integers(0, 3, size)
+    chance = np.array([0.9, 0.5, 0.5])[tier]
+    mailed = random.random(size) < chance
+    bought = random.random(size) < np.array([0.3, 0.05, 0.05])[tier] + mailed * (0.06 - 0.04 * tier)
+    weight = 1 / (2 * np.where(mailed, chance, 1 - chance))
+    frame = pd.DataFrame({"tier": tier, "score": 3 - tier, "mailed": mailed, "bought": bought, "w": weight})
+    options = {"label": "bought", "treatment": "mailed", "depth": 1, **ranked}
+    with pytest.raises(reportgen.InputError, match=r"rows were treated in one .* in another"):
+        reportgen.build(frame, **options)
+
+    rates = frame.groupby(["tier", "mailed"]).bought.mean().unstack()
+    within_tiers = (rates[True] - rates[False]) @ frame.groupby("tier").size()
+    decision = reportgen.build(frame, weight="w", **options).tables["decision"].iloc[0]
+    assert decision.extra_responses == approx(within_tiers, rel=0.15)

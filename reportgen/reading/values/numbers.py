@@ -219,7 +219,7 @@ def _are_exact(values: Floats) -> bool:
 
 
 def float32_twins(typed: Iterable[float]) -> dict[float, float]:
-    """Map each float32 that prints as one of the typed numbers, but does not equal it, to that number.
+    """For each of the user's numbers that float32 stores inexactly, map the stored value to the number.
 
     A float32 score of 0.7 is really 0.69999999, so it would fail a threshold of 0.7.
 

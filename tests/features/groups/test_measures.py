@@ -161,8 +161,11 @@ def test_a_group_whose_uplift_could_be_0_is_marked():
     assert any("could be 0" in row for row in openpyxl.load_workbook(file)["Groups"].values)
 
 
-def test_a_group_without_controls_has_no_uplift_and_ranks_as_average():
+def test_a_group_without_controls_ranks_as_average_if_it_is_too_small_to_bias_the_uplift():
     data = MAILING[(MAILING.months_away != 1) | (MAILING.arm == "offer")]
+    with pytest.raises(reportgen.InputError, match="100% in another"):
+        reportgen.build(data, label="bought", group_by="months_away", **OFFER)
+    data = data.drop(data.index[data.months_away == 1][10:])
     table = reportgen.build(data, label="bought", group_by="months_away", **OFFER).tables["groups"]
     overall = figure_of(data.assign(y=data.bought), {}, "uplift")
     assert np.isnan(table.uplift[0]) and table["rank"][0] == 1 + (table.uplift > overall).sum()
