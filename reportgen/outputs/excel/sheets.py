@@ -12,9 +12,19 @@ from itertools import pairwise
 import numpy as np
 
 from reportgen.formulas.cells import Cell, CellGroup, Column, Placed
-from reportgen.formulas.expression import Call, Constant, Expr, RowNumbers, RowRange, Typed, Whole, walk
+from reportgen.formulas.expression import (
+    UNDEFINED,
+    Call,
+    Constant,
+    Expr,
+    RowNumbers,
+    RowRange,
+    Typed,
+    Whole,
+    walk,
+)
 from reportgen.formulas.formats import WHOLE
-from reportgen.formulas.functions import total_at
+from reportgen.formulas.functions import total_at, when
 from reportgen.formulas.text import plain
 from reportgen.report.blocks import Block, Chart, Charts, Figures, Interval, Sentence, Series, Table
 from reportgen.report.description import Section
@@ -271,7 +281,9 @@ class _Plotter:
             source = drawn.operands[0] if isinstance(drawn, RowRange) else drawn
             assert isinstance(source, Placed), "A chart draws cells"
             is_in_order = not chart.by_category and source.cell_group in self._in_order
-            if isinstance(source, Cell) or is_in_order or is_one_table:
+            if isinstance(source, Cell):
+                return _never_a_dash(source)
+            if is_in_order or is_one_table:
                 return drawn
             if source not in copies:
                 assert isinstance(source, Column)
@@ -294,6 +306,17 @@ class _Plotter:
             return replace(series, x=own(series.x), y=own(series.y), interval=interval)
 
         return replace(chart, series=tuple(map(with_own, kept)))
+
+
+def _never_a_dash(point: Cell) -> Cell:
+    """Put a marker at 0 while it has no value, as the lift has none when nobody is contacted."""
+    content = point.content
+    if not (isinstance(content, Call) and content.operation == "when"):
+        return point
+    test, *branches = content.operands
+    if not any(each is UNDEFINED for each in branches):
+        return point
+    return replace(point, content=when(test, *(0 if each is UNDEFINED else each for each in branches)))
 
 
 def _columns_of(series: Series) -> list[Expr]:

@@ -15,6 +15,9 @@ from tests.support.office import parts_of
 from tests.support.programs import library, missing, program
 
 QUICK_TO_OPEN = [name for name in GALLERY if name not in ("many_groups", "noise", "wide")]
+# The slow checks leave out these too, because another report has the same sheets and charts.
+_LOOK_ALIKE = ("joined", "scored", "scorecard", "review", "found", "weighted", "second_table", "pending")
+ONE_OF_EACH_KIND = [name for name in QUICK_TO_OPEN if name not in _LOOK_ALIKE]
 SYSTEM_PYTHON = "/usr/bin/python3"  # Debian's python3-uno is for this one
 
 

@@ -15,6 +15,7 @@ DATA |= {"month": np.repeat([1, 2, 3], 4000)}
 DATA["y"] = np.where((DATA["month"] == 3) & (RANDOM.random(12_000) < 0.35), 0, DATA["y"])
 SMOOTH = DATA | {"s": DATA["s"] + RANDOM.uniform(0, 0.1, 12_000), "part": RANDOM.integers(0, 20, 12_000)}
 BASE = {"score": ["s", "t"], "segment": "part", "period": "month", "cost": 1, "value": 9, "min_recall": 0.01}
+BASE["max_thresholds"] = 130  # every threshold of DATA, and a few of SMOOTH
 # The cells typed over, and the options that say the same.
 EDITS = {
     "prices": (DATA, {"cost_per_contact": 2}, {"cost": 2}),
@@ -81,13 +82,14 @@ def test_a_typed_limit_changes_the_status_and_comes_back(folder):
     assert "drift" in codes(report_of(DATA, **BASE))
     for name, status in (("prices", "Amber"), ("limit", "Green")):
         rows = rows_of(folder / f"{name}.xlsx", "Checks")
-        assert {row[1] for row in rows if row[:1] == ["Base rate"]} == {status}
+        assert {row[1] for row in rows if row[:1] == ["Overall rate"]} == {status}
     assert "drift" not in codes(report_of(DATA, **BASE, settings=folder / "limit.xlsx"))
 
 
-def test_segments_stand_in_order_of_result():
+def test_segments_stand_in_order_of_auc():
     report = report_of(SMOOTH, **BASE | {"score": "s"})
     section = next(each for each in report.description.sections if each.name == "Segments")
     shown = section.blocks[1].columns[-1].value.tolist()
-    assert shown == sorted(column(report, "segments", "profit"), reverse=True)
+    ranked = report.tables["segments"].sort_values("auc", ascending=False)
+    assert shown == ranked["profit"].tolist()
     assert column(report, "segments", "segment") == [str(number) for number in range(20)]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cache
 
 import openpyxl
 import pytest
@@ -130,7 +131,12 @@ def outcomes(tmp_path_factory):
 
 
 def rounded(rows):
-    return [tuple(float(f"{each:.9g}") if isinstance(each, float) else each for each in row) for row in rows]
+    return [rounded_row(tuple(row)) for row in rows]
+
+
+@cache  # most rows are the same after every edit
+def rounded_row(row):
+    return tuple(float(f"{each:.9g}") if isinstance(each, float) else each for each in row)
 
 
 def answer(shown):

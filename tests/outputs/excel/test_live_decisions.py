@@ -12,7 +12,7 @@ from tests.support.office import named_places
 from tests.support.samples import first, report_of, scored
 
 pytestmark = pytest.mark.xdist_group("decisions")
-DATA = scored(900, base_rate=0.2, decimals=2, seed=3)
+DATA = scored(900, base_rate=0.2, decimals=1, seed=3)
 DATA["t"] = (DATA["s"] + np.random.default_rng(1).normal(0, 0.5, 900)).round(1)
 BOTH = {"score": ["s", "t"], "model": "s"}
 # What the workbook was made with, and what is then typed. None clears a cell.

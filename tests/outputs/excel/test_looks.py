@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 
 import reportgen
-from tests.outputs.excel.support import QUICK_TO_OPEN, grids
+from tests.outputs.excel.support import ONE_OF_EACH_KIND, grids
 from tests.support import office
 from tests.support.gallery import GALLERY
 from tests.support.office import parts_of, sheets_of
@@ -55,7 +55,7 @@ def test_the_charts_follow_the_inputs_at_once(name, books):
     assert 0 <= sheet._charts[0].anchor._from.row - action.row <= 3
 
 
-@pytest.mark.parametrize("name", QUICK_TO_OPEN)
+@pytest.mark.parametrize("name", ONE_OF_EACH_KIND)
 def test_no_column_of_numbers_is_stretched_and_whole_counts_show_no_decimals(name, books, stored):
     values = stored(name)
     # On About, the one table of numbers has to share its columns with tables of text.

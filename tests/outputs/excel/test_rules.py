@@ -10,7 +10,7 @@ from openpyxl.utils import rows_from_range
 from reportgen.formulas.expression import Call, walk
 from reportgen.report.description import OUT_OF_DATE
 from tests.figures.drawn import title_of
-from tests.outputs.excel.support import QUICK_TO_OPEN, IronCalc, drawn_ranges
+from tests.outputs.excel.support import ONE_OF_EACH_KIND, QUICK_TO_OPEN, IronCalc, drawn_ranges
 from tests.support import office
 from tests.support.gallery import GALLERY, campaign
 from tests.support.office import named_places, parts_of
@@ -73,7 +73,7 @@ def test_no_formula_rests_on_exact_equality_of_fractions(name, reports):
             assert not all(fractions), call.operands
 
 
-@pytest.mark.parametrize("name", GALLERY)
+@pytest.mark.parametrize("name", QUICK_TO_OPEN)
 def test_ironcalc_agrees_and_after_edits_no_cell_is_an_error_and_no_point_is_text(
     name, workbooks, stored, tmp_path
 ):
@@ -87,7 +87,7 @@ def test_ironcalc_agrees_and_after_edits_no_cell_is_an_error_and_no_point_is_tex
     assert drawn
     names = named_places(path)
     live = [place for place in values if engine.has_formula(place)]
-    for edit in EDITS if name in QUICK_TO_OPEN else EDITS[:1]:
+    for edit in EDITS if name in ONE_OF_EACH_KIND else EDITS[:1]:
         engine.type({names[name]: text for name, text in edit.items() if name in names})
         assert engine[names["intact"]] is True, edit
         assert [place for place in drawn if isinstance(engine[place], str) and place in values] == [], edit

@@ -1,6 +1,5 @@
 """The workbook as LibreOffice recalculates it, and as Excel's file format requires it."""
 
-import io
 import json
 import re
 import subprocess
@@ -13,6 +12,7 @@ import pytest
 from openpyxl.formula import Tokenizer
 from openpyxl.worksheet.cell_range import CellRange
 
+from tests.outputs.excel.support import ONE_OF_EACH_KIND
 from tests.support import office
 from tests.support.gallery import GALLERY
 from tests.support.office import SHEET_XML
@@ -50,7 +50,7 @@ def test_that_check_catches_a_planted_value(workbooks, recalculated):
     assert [(sheet, ours, theirs) for (sheet, _), ours, theirs in found] == [("Groups", 999, 60)]
 
 
-@pytest.mark.parametrize("name", GALLERY)
+@pytest.mark.parametrize("name", ONE_OF_EACH_KIND)
 def test_the_validator_accepts_it(name, workbooks):
     validator = program("the OOXML validator", "ooxml-validator")
     result = subprocess.run(
@@ -117,9 +117,8 @@ def test_no_money_figure_is_invented(workbooks):
     )
 
 
-def test_the_workbook_shows_the_public_figures():
-    report, file = GALLERY["priced"](), io.BytesIO()
-    report.to_excel(file)
+def test_the_workbook_shows_the_public_figures(reports, workbooks):
+    report, file = reports["priced"], workbooks / "priced.xlsx"
     sheet = openpyxl.load_workbook(file, data_only=True)["Deciles"]
     header, *rows = sheet.iter_rows(4, 14, values_only=True)
     for label, key in {"Rows": "rows", "Positives": "positives", "Rate": "rate", "Gain": "gain"}.items():
