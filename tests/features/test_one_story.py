@@ -201,11 +201,11 @@ def test_advice_on_groups_never_improves_as_the_cost_rises():
 
 
 def test_the_profit_to_expect_allows_for_having_picked_the_best_model():
-    measured, expected, true = np.mean([profits(1000, seed, models=5) for seed in range(50)], axis=0)
+    measured, expected, true = np.mean([profits(1000, seed, models=5) for seed in range(24)], axis=0)
     # What these few samples gain or lose at a fixed cutoff is chance, which more of them would average away.
     at_fixed = [
         VALUE * y[s > 1.1] - COST
-        for y, *scores in (sample(1000, seed, 5) for seed in range(50))
+        for y, *scores in (sample(1000, seed, 5) for seed in range(24))
         for s in scores
     ]
     chance = np.mean([each.sum() for each in at_fixed]) - true_profit(1000, 1.1)

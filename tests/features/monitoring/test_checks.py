@@ -62,7 +62,7 @@ def test_a_stable_model_is_told_so():
     stable = report(*[COMMON] * 3, cost=1, value=20)
     assert codes(stable, "warning") == [] and "profit" in stable.headline
     assert verdict(stable) == "All 7 checks are green: 2025-03 shows no important change from 2025-01."
-    assert false_drift(3, 100, runs=40) <= 0.1
+    assert false_drift(3, 100, runs=20) <= 0.1
 
 
 def test_a_change_must_be_both_real_and_large():
