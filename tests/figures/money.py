@@ -39,10 +39,15 @@ def drawn_profits(case, ranked, depth):
 
 
 def profit_interval(case, ranked, depth):
-    """A bootstrap's interval. Where amounts make the profit, it allows for seven more of the largest."""
+    """A bootstrap's interval. Where amounts make the profit, it allows for seven more large ones.
+
+    A large amount is the highest sum of squares over sum among the scores selected.
+    """
     low, middle, high = np.nanpercentile(drawn_profits(case, ranked, depth), [2.5, 50, 97.5])
     if "value" not in case.options and ranked.treated is None:
-        largest = ranked.amounts[ranked.top(depth).share > 0].max()
+        scores = set(ranked.score[ranked.top(depth).share > 1e-9])
+        tied = [ranked.amounts[ranked.score == score] for score in scores]
+        largest = max(each @ each / each.sum() for each in tied if each.any())
         high = middle + np.hypot(high - middle, 7 * largest)
     return near_interval(low, high)
 
