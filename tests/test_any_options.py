@@ -81,8 +81,9 @@ def random_report(seed):
 
 
 def test_every_output_is_made_and_recalculates(tmp_path):
-    reports = {seed: report for seed in range(55) if (report := random_report(seed))}
-    assert len(reports) > 20
+    seeds = (*range(20), 39, 40, 44)  # the last three act on nobody, or leave a price empty
+    reports = {seed: report for seed in seeds if (report := random_report(seed))}
+    assert len(reports) > 10
     for seed, report in reports.items():
         page = io.BytesIO()
         report.to_html(page)

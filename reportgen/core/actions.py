@@ -159,7 +159,7 @@ class ErrorCosts(Prices):
     def break_even_rate(self, whole: Selection, cell_group: CellGroup) -> Expr:
         both = cell_group.figure(
             "Cost of a false alarm and a miss",
-            self._false_alarm + _worth_each(whole, self._miss, cell_group),
+            when(self.are_given, self._false_alarm + _worth_each(whole, self._miss, cell_group), UNDEFINED),
             WHOLE,
             "both_costs",
         )
@@ -332,7 +332,8 @@ class Review(ReviewAmounts):
 
     def comparison(self, selection: Selection, outcome: Outcome) -> Expr:
         rate = spell_share(selection.rate)
-        return say(". Of those reviewed, {rate} are {positives}", rate=rate, positives=self.words.positives)
+        words = say(". Of those reviewed, {rate} are {positives}", rate=rate, positives=self.words.positives)
+        return when(selection.rows > 0, words, "")
 
     def readouts(self, selection: Selection, outcome: Outcome) -> Iterator[NamedFigure]:
         noun, caught = self.words.positives, selection.responses
@@ -413,7 +414,8 @@ class Approve(ApproveAmounts):
         return super().prices(settings) if by_amounts else ProfitAndLoss(settings, self.words)
 
     def result(self, selection: Selection, outcome: Outcome, all_gained: Expr) -> Expr:
-        return say(" at a bad rate of {rate}", rate=spell_share(selection.rest.rate))
+        approved = selection.rest
+        return when(approved.rows > 0, say(" at a bad rate of {rate}", rate=spell_share(approved.rate)), "")
 
     def comparison(self, selection: Selection, outcome: Outcome) -> Expr:
         return say(", against {rate} if all were approved", rate=spell_share(selection.whole.rate))

@@ -80,9 +80,11 @@ class Guards:
         risks = {(operation, self._identity(each)): each for operation, each in self._risks(content)}
         for (operation, _), each in reversed(risks.items()):
             if operation == "is_number":
-                content = Call("when", (Call("is_number", (each,), True), content, UNDEFINED), content.value)
+                test = Call("is_number", (each,), ~_is_undefined(each.value))
+                content = Call("when", (test, content, UNDEFINED), content.value)
             else:
-                test = Call("equal" if operation == "divide" else "at_most", (each, Constant(0)), False)
+                fails = each.value == 0 if operation == "divide" else each.value <= 0
+                test = Call("equal" if operation == "divide" else "at_most", (each, Constant(0)), fails)
                 content = Call("when", (test, UNDEFINED, content), content.value)
         return content
 
