@@ -22,8 +22,8 @@ NEEDLESS = re.compile(
     r"|[*/][01](?![\d.E])|[(,=+*<>&][01]\*"
 )
 RESULTS = ("best_threshold", "best_contacts", "best_profit", "gain_at_depth")
-# These are an option of the run and a score on the list. No formula could work them out.
-GIVEN_FOR_A_LIST = {"Share held back", "Last score selected in this run"}
+# These are an option of the run, and a count and a score from the list. No formula could work them out.
+GIVEN_FOR_A_LIST = {"Share held back", "Rows on the list", "Last score selected in this run"}
 PEOPLE = {"label": "red", "group_by": "educated,employed,married"}
 
 
