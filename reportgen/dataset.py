@@ -39,6 +39,7 @@ class Unreadable:
 class Numbers:
     values: Floats  # An empty cell is NaN.
     unreadable: Unreadable | None = None
+    missing_codes: tuple[float, ...] = ()  # These values, such as -999, are outside the order of the others.
 
 
 @dataclass(frozen=True)

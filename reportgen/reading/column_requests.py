@@ -304,7 +304,7 @@ def _bandings(settings: Settings) -> list[Banding]:
         Banding(
             name,
             _equal_bands if name == settings.segment and not edges else NamedBands(edges, band_names(edges)),
-            () if name in settings.group_by else settings.missing or (),
+            settings.missing or (),
         )
         for name, edges in asked.items()
     ]

@@ -270,6 +270,7 @@ def _confidence_in_positive_class(
 
 
 def _cut_into_bands(column: NumberColumn, banding: Banding, rows: RowFilter) -> TextColumn:
+    column = replace(column, values=_match_float32(column.values, banding.missing_codes))
     empty, bands = np.isnan(column.without(banding.missing_codes).values), banding.bands
     if not isinstance(bands, NamedBands):
         bands = bands(column.values[rows.in_use & ~empty])
@@ -407,14 +408,15 @@ class ColumnReader:
             if error.option is None:  # the cells disagree, and only the user can say which are wrong
                 raise
             return self._set_aside(error, "its decimal mark is unclear")
+        codes = tuple(dict.fromkeys(self._settings.missing or ()))
         if (place := rows.first(unreadable)) is None:
-            return Numbers(column.values)
+            return Numbers(column.values, missing_codes=codes)
         if self._request.read_as != "numbers" and not _are_typos(column, unreadable & rows.in_use, rows):
             return None
         if self._request.option != "features":
             refuse_unreadable(column, unreadable, rows, table.options.decimal)
         cells = Unreadable(rows.count(unreadable & rows.in_use), place + rows.first_row)
-        return Numbers(np.where(unreadable, np.nan, column.values), cells)
+        return Numbers(np.where(unreadable, np.nan, column.values), cells, codes)
 
     def _set_aside(self, error: InputError, reason: str) -> SetAside:
         if self._request.names is not None:

@@ -56,10 +56,13 @@ from reportgen.features.groups.rules import (
     Condition,
     NumberWords,
     Region,
+    codes_as_empty,
     key_of,
+    missing_codes_of,
     rule_of,
     shortest_rule,
     sql_of,
+    without_codes,
     words_for,
 )
 from reportgen.features.groups.search import (
@@ -89,7 +92,7 @@ from reportgen.options.settings import Settings
 from reportgen.reading.column_requests import band_edges, check_bands, feature_names
 from reportgen.reading.derived_columns import has_email
 from reportgen.reading.values.edges import band_names
-from reportgen.reading.values.spelling import EMPTY
+from reportgen.reading.values.spelling import EMPTY, text_of
 
 # Cuts a column of numbers into a few bands, at the user's edges or where the outcome changes most.
 
@@ -102,7 +105,7 @@ def good_edges(cases: Slotted) -> dict[str, tuple[float, ...]]:
     """Return the band edges that best separate the outcomes, for each column of numbers or dates."""
     smallest = max(smallest_group_for(len(cases)), _SMALLEST_SHARE * len(cases))
     return {
-        slots.column: _best_cuts(slots, sums[:, 1 : len(slots)], smallest, cases.dispersion)
+        slots.column: _best_cuts(slots, sums[:, 1 : slots.first_code], smallest, cases.dispersion)
         for slots, sums in zip(cases.columns, cases.outcome_sums().swapaxes(0, 1), strict=True)
         if isinstance(slots, NumberSlots)
     }
@@ -124,18 +127,24 @@ def _best_cuts(slots: NumberSlots, sums: Floats, smallest: float, dispersion: fl
     return tuple(slots.edges[sorted(cuts)].tolist())
 
 
-def banded(values: Floats, edges: Sequence[float]) -> Categories:
-    """Return the band of each value as a category. Empty cells have a band of their own."""
-    slots = NumberSlots("", np.array(edges), np.zeros(len(edges)))
-    names = (*band_names(edges), EMPTY)
-    return Categories((slots.of(values).astype(np.int16) - 1) % len(names), names, empty=len(names) - 1)
+def banded(column: Numbers | Dates, edges: Sequence[float]) -> Categories:
+    """Return the band of each value as a category. Empty cells have a band, and so does each missing code."""
+    slots = NumberSlots("", np.array(edges), np.zeros(len(edges)), missing_codes_of(column))
+    names, empty = tuple(band_conditions("", edges, slots.codes)), len(edges) + 1
+    by_slot = np.array([empty, *range(empty), *range(slots.first_code, len(slots))], np.int16)
+    return Categories(by_slot.take(slots.of(column.values)), names, empty)
 
 
-def band_conditions(column: str, edges: Sequence[float]) -> Mapping[str, Between]:
-    """Return the condition for each band, under the name that `banded` gives it."""
-    bands = [Between(column, *band) for band in pairwise([-math.inf, *edges, math.inf])]
-    empty = Between(column, math.inf, -math.inf, empty=True)
-    return dict(zip((*band_names(edges), EMPTY), (*bands, empty), strict=True))
+def band_conditions(column: str, edges: Sequence[float], codes: Sequence[float]) -> Mapping[str, Between]:
+    """Return each band's condition by its name: first the ranges, then the empty cells, then the codes."""
+    nothing = Between(column, math.inf, -math.inf, other_codes=frozenset(codes))
+    ranges = [replace(nothing, low=low, high=high) for low, high in pairwise([-math.inf, *edges, math.inf])]
+    bands = {**dict(zip(band_names(edges), ranges, strict=True)), EMPTY: replace(nothing, empty=True)}
+    for code in codes:
+        bands[text_of(code)] = replace(
+            nothing, codes=frozenset({code}), other_codes=frozenset(codes) - {code}
+        )
+    return bands
 
 
 # Small and unseen combinations join their nearest relatives.
@@ -239,7 +248,7 @@ def combine(columns: Mapping[str, Column], edges: Edges) -> Groups:
     codes: Integers = np.zeros(1, np.intp)
     keys: list[Key] = [()]
     for name, column in columns.items():
-        levels = column if isinstance(column, Categories) else banded(column.values, edges[name])
+        levels = column if isinstance(column, Categories) else banded(column, edges[name])
         width = len(levels.values)
         present, codes = np.unique(codes * width + levels.codes, return_inverse=True)
         keys = [(*keys[code // width], levels.values[code % width]) for code in present.tolist()]
@@ -254,6 +263,7 @@ class Combinations:
     edges: Edges  # of the banded columns
     known: Sequence[Key]  # the combinations that some row has, in training or not
     pooling: Pooling | None
+    missing_codes: tuple[float, ...] = ()  # each is a band of its own in every banded column
 
     @classmethod
     def fit(
@@ -322,7 +332,7 @@ class Combinations:
 
     @cached_property
     def _bands(self) -> dict[str, Mapping[str, Between]]:
-        return {name: band_conditions(name, edges) for name, edges in self.edges.items()}
+        return {name: band_conditions(name, edges, self.missing_codes) for name, edges in self.edges.items()}
 
     def _shared_conditions(self, path: Path) -> Region:
         """Return the conditions that every row of this path meets."""
@@ -363,13 +373,19 @@ OTHERS = "(all others)"
 
 
 def driver_of_numbers(
-    name: str, values: Floats, rows: Sample, edges: Sequence[float], words: NumberWords, *, used: bool
+    name: str,
+    column: Numbers | Dates,
+    rows: Sample,
+    edges: Sequence[float],
+    words: NumberWords,
+    *,
+    used: bool,
 ) -> Driver:
     """Count the outcomes in each band of a column of numbers or dates."""
-    *bands, _ = band_conditions(name, edges).values()
-    slots = NumberSlots(name, np.array(edges), np.zeros(len(edges)))
-    sums = group_sums(rows, slots.of(values), len(slots))
-    names = [EMPTY, *map(words.value, bands)]
+    slots = NumberSlots(name, np.array(edges), np.zeros(len(edges)), missing_codes_of(column))
+    sums = group_sums(rows, slots.of(column.values), len(slots))
+    bands = band_conditions(name, edges, slots.codes).values()
+    names = [EMPTY, *(words.value(band) for band in bands if not band.empty)]
     return _driver(name, names, sums, [*range(1, len(names)), 0], used)
 
 
@@ -418,6 +434,7 @@ def given_groups(data: Dataset, settings: Settings) -> tuple[Dataset, GroupCount
     by_cell = sums_by_split(data.sample, cells.codes, len(cells.keys))
     fitted = by_cell[data.roles.training]
     groups = Combinations.fit(cells, edges, fitted, settings.min_group, measure)
+    groups = replace(groups, missing_codes=settings.missing or ())
     places, columns = groups.place_keys(cells.keys), _columns_of(cells)
     words = {
         name: _words_for_bands(data.sample.columns.get(name)) if name in edges else CategoryWords.of(column)
@@ -471,7 +488,7 @@ def _words_for_bands(column: Column | None) -> NumberWords:
     """Return the words for a banded column. If its numbers are all whole, "2 to under 3" becomes "2"."""
     if not isinstance(column, Numbers):
         return NumberWords()
-    return replace(NumberWords.of(column.values, is_dates=False), has_empty=True)
+    return replace(NumberWords.of(column), has_empty=True)
 
 
 def _columns_of(cells: Groups) -> dict[str, Categories]:
@@ -513,7 +530,9 @@ def _regrouped_at_edges(data: Dataset, unfitted: list[str], edges: Edges) -> Dat
         joined: Any = np.concatenate(
             [each.codes if isinstance(each, Categories) else each.values for each in parts]
         )
-        columns[name] = replace(first, codes=joined) if isinstance(first, Categories) else Numbers(joined)
+        columns[name] = (
+            replace(first, codes=joined) if isinstance(first, Categories) else replace(first, values=joined)
+        )
     cells = combine(columns, edges)
     if len(cells.keys) > limits.GROUPS:
         raise InputError(
@@ -593,7 +612,7 @@ def found_groups(
     slotted = slotted.with_columns([at for at, name in enumerate(names) if name not in unusable])
     names = [name for name in names if name not in unusable]
     _require_a_column(names, set_aside)
-    identifiers = [cases.columns[each.column] for each in unfit if each.reason == IDENTIFIER]
+    identifiers = [codes_as_empty(cases.columns[each.column]) for each in unfit if each.reason == IDENTIFIER]
     cases = _with_only_columns(cases, names)
     cases = replace(cases, cluster=find_clusters(cases, identifiers))
 
@@ -660,7 +679,7 @@ def _in_words(
     for name in (each.column for each in region):
         own[name] = usual = words[name]
         if isinstance(usual, NumberWords) and not isinstance(column := cases.columns[name], Categories):
-            own[name] = replace(usual, mostly_empty=np.isnan(column.values[members]).mean() > 0.5)
+            own[name] = replace(usual, mostly_empty=np.isnan(without_codes(column)[members]).mean() > 0.5)
     return rule_of(region, own)
 
 
@@ -709,7 +728,7 @@ def _driver_of_a_search(
             name, replace(column, codes=np.arange(len(column.values))), sums, measure, used=used
         )
     assert isinstance(words, NumberWords)
-    return driver_of_numbers(name, column.values, training, bands[name], words, used=used)
+    return driver_of_numbers(name, column, training, bands[name], words, used=used)
 
 
 # Chooses between given and found groups. This is the entry point for fitting them.

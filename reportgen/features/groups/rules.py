@@ -10,12 +10,12 @@ from operator import and_, or_
 import numpy as np
 
 from reportgen.core.group_counts import SelectionRule
-from reportgen.dataset import Categories, Column, Dates, Flags, Floats, Integers
+from reportgen.dataset import Categories, Column, Dates, Flags, Floats, Integers, Numbers
 from reportgen.reading.derived_columns import has_email
 from reportgen.reading.values.dates import month_number
 from reportgen.reading.values.edges import band_name, spelt
 from reportgen.reading.values.labels import truth_of
-from reportgen.reading.values.spelling import EMPTY, fold
+from reportgen.reading.values.spelling import EMPTY, fold, text_of
 
 # Defines the conditions that a group sets on one column, and simplifies sets of them.
 # Every value, even an empty or a new one, either meets a condition or does not.
@@ -23,26 +23,50 @@ from reportgen.reading.values.spelling import EMPTY, fold
 _MOST_SIMPLIFIED = 1000  # regions; with more, simplifying is slow, and nobody would read the result
 
 
+def missing_codes_of(column: Column) -> tuple[float, ...]:
+    return column.missing_codes if isinstance(column, Numbers) else ()
+
+
+def without_codes(column: Numbers | Dates) -> Floats:
+    """Return the column's values, with NaN in place of each code for no value."""
+    codes = missing_codes_of(column)
+    return np.where(np.isin(column.values, codes), np.nan, column.values) if codes else column.values
+
+
+def codes_as_empty(column: Column) -> Column:
+    return Numbers(without_codes(column)) if isinstance(column, Numbers) else column
+
+
 @dataclass(frozen=True)
 class Between:
-    """Requires a number or a day to be at least `low` and less than `high`."""
+    """Requires a number or a day to be at least `low` and less than `high`.
+
+    A code for no value, such as -999, is in no range. It meets the condition only if it is in `codes`.
+    """
 
     column: str
     low: float = -math.inf
     high: float = math.inf
     empty: bool = False  # whether an empty cell meets it
+    codes: frozenset[float] = frozenset()  # the codes for no value that meet it
+    other_codes: frozenset[float] = frozenset()  # and those that do not
 
     def __and__(self, other: "Condition") -> "Between":
         assert isinstance(other, Between)
         low, high = max(self.low, other.low), min(self.high, other.high)
-        return Between(self.column, low, high, self.empty and other.empty)
+        codes, other_codes = self.codes & other.codes, self.other_codes | other.other_codes
+        return Between(self.column, low, high, self.empty and other.empty, codes, other_codes)
 
     def holds(self, column: Column, rows: Integers) -> Flags:
         assert not isinstance(column, Categories)
         values = column.values.take(rows)
         if self.empty:  # NaN fails every comparison
-            return ~((values < self.low) | (values >= self.high))
-        return (values >= self.low) & (values < self.high)
+            meets = ~((values < self.low) | (values >= self.high))
+        else:
+            meets = (values >= self.low) & (values < self.high)
+        for code in self.codes | self.other_codes:
+            meets[values == code] = code in self.codes
+        return meets
 
 
 @dataclass(frozen=True)
@@ -81,16 +105,21 @@ def merged(conditions: Iterable[Condition]) -> Region:
 class _Cells:
     """Cuts one column into the cells that some conditions tell apart, so that a condition is a set of bits.
 
-    Bit 0 stands for an empty number, or for any category that no condition names.
+    Bit 0 stands for an empty number, or for any category that no condition names. The codes for no value
+    have the bits after those of the bands.
     """
 
     def __init__(self, conditions: Sequence[Condition]) -> None:
         self.column, self.is_ordered = conditions[0].column, isinstance(conditions[0], Between)
-        edges = {edge for each in conditions if isinstance(each, Between) for edge in (each.low, each.high)}
+        ranges = [each for each in conditions if isinstance(each, Between)]
+        edges = {edge for each in ranges for edge in (each.low, each.high)}
         self._bands = list(pairwise(sorted(edges | {-math.inf, math.inf})))
         keys = sorted({key for each in conditions if isinstance(each, Among) for key in each.keys})
         self._keys = {key: 2 << at for at, key in enumerate(keys)}
-        self.every = (2 << len(self._bands if self.is_ordered else keys)) - 1
+        codes = sorted({code for each in ranges for code in each.codes | each.other_codes})
+        self._codes = {code: 2 << at for at, code in enumerate(codes, len(self._bands))}
+        self._every_band = (2 << len(self._bands)) - 2
+        self.every = (2 << len([*self._bands, *codes] if self.is_ordered else keys)) - 1
 
     def bits(self, condition: Condition | None) -> int:
         if condition is None:
@@ -99,7 +128,8 @@ class _Cells:
             listed = sum(self._keys[key] for key in condition.keys)
             return self.every & ~listed if condition.negated else listed
         inside = (condition.low <= low and high <= condition.high for low, high in self._bands)
-        return condition.empty + sum(2 << at for at, is_inside in enumerate(inside) if is_inside)
+        bands = sum(2 << at for at, is_inside in enumerate(inside) if is_inside)
+        return condition.empty + bands + sum(self._codes[code] for code in condition.codes)
 
     def condition(self, bits: int) -> Condition:
         if not self.is_ordered:
@@ -107,17 +137,19 @@ class _Cells:
             keys = frozenset(key for key, bit in self._keys.items() if bool(bits & bit) != negated)
             return Among(self.column, keys, negated)
         bands = [band for at, band in enumerate(self._bands) if bits & 2 << at] or [(math.inf, -math.inf)]
-        return Between(self.column, bands[0][0], bands[-1][1], bool(bits & 1))
+        codes = frozenset(code for code, bit in self._codes.items() if bits & bit)
+        other_codes = frozenset(self._codes) - codes
+        return Between(self.column, bands[0][0], bands[-1][1], bool(bits & 1), codes, other_codes)
 
     def without_gaps(self, bits: int) -> int:
         """Add the bands between the lowest and the highest, since one condition cannot skip any."""
-        bands = bits & ~1
+        bands = bits & self._every_band
         return bits | (1 << bands.bit_length()) - (bands & -bands) if self.is_ordered and bands else bits
 
     def with_one_bound(self, bits: int) -> list[int]:
         """Return a range of numbers without its lower bound, and without its upper bound."""
-        ends = (2, (self.every + 1) >> 1)
-        is_bounded = self.is_ordered and bits > 1 and not bits & (ends[0] | ends[1])
+        ends = (2, 1 << len(self._bands))
+        is_bounded = self.is_ordered and bits & self._every_band and not bits & (ends[0] | ends[1])
         return [self.without_gaps(bits | end) for end in ends] if is_bounded else []
 
 
@@ -217,26 +249,38 @@ class NumberWords:
     has_empty: bool = True
     is_dates: bool = False
     whole: tuple[float, float] | None = None  # the least and the most, where all are whole numbers
-    mostly_empty: bool = False  # within the group that is being worded
+    mostly_empty: bool = False  # within the group that is being worded; a code counts as empty here
+    codes: tuple[float, ...] = ()  # the codes for no value that the column has
 
     @classmethod
-    def of(cls, values: Floats, is_dates: bool) -> "NumberWords":
+    def of(cls, column: Numbers | Dates) -> "NumberWords":
+        values, is_dates = without_codes(column), isinstance(column, Dates)
         least, most = np.fmin.reduce(values), np.fmax.reduce(values)
         is_whole = not is_dates and not any((part > np.floor(part)).any() for part in (values[:99], values))
-        return cls(bool(np.isnan(values.min())), is_dates, (least, most) if is_whole else None)
+        codes = tuple(code for code in missing_codes_of(column) if (column.values == code).any())
+        has_empty = bool(np.isnan(column.values.min()))
+        return cls(has_empty, is_dates, (least, most) if is_whole else None, codes=codes)
 
     def value(self, condition: Condition) -> str:
         assert isinstance(condition, Between)
         low, high = condition.low, condition.high
+        also = self._outside_the_order(condition.empty, condition.codes)
         if low >= high:
-            return "empty"
+            return _one_of(also or _names(condition.empty, sorted(condition.codes)))
         if (low, high) == (-math.inf, math.inf):
-            return "not empty"
+            others = self._outside_the_order(not condition.empty, condition.other_codes)
+            return _none_of(others or _names(not condition.empty, sorted(condition.other_codes)))
         filled = self._days(low, high) if self.is_dates else self._numbers(low, high)
+        if not also:
+            return filled
         if self.mostly_empty:
             at_least = f"at least {filled.removesuffix(' or over')}"
-            return f"empty (or {at_least if filled.endswith(' or over') else filled})"
-        return f"{filled} (or empty)" if condition.empty and self.has_empty else filled
+            return f"{_one_of(also)} (or {at_least if filled.endswith(' or over') else filled})"
+        return f"{filled} (or {_one_of(also)})"
+
+    def _outside_the_order(self, empty: bool, codes: frozenset[float]) -> list[str]:
+        """Name the empty cells and these codes, as far as the column has them."""
+        return _names(empty and self.has_empty, [code for code in self.codes if code in codes])
 
     def _numbers(self, low: float, high: float) -> str:
         if self.whole is None:
@@ -259,15 +303,33 @@ class NumberWords:
     def sql(self, condition: Condition) -> str:
         assert isinstance(condition, Between)
         name = _identifier(condition.column)
-        if condition.low >= condition.high:
-            return f"{name} IS NULL"
+        low, high = condition.low, condition.high
         bounds = [
-            f"{name} {sign} {_text(_day(edge)) if self.is_dates else repr(float(edge)).removesuffix('.0')}"
-            for sign, edge in ((">=", condition.low), ("<", condition.high))
+            f"{name} {sign} {_text(_day(edge)) if self.is_dates else _number(edge)}"
+            for sign, edge in ((">=", low), ("<", high))
             if math.isfinite(edge)
         ]
-        filled = " AND ".join(bounds) or f"{name} IS NOT NULL"
-        return f"({filled} OR {name} IS NULL)" if condition.empty else filled
+        # A database sees a code as a number, so a code is named wherever the bounds would misplace it.
+        bounds += [
+            f"{name} <> {_number(code)}" for code in sorted(condition.other_codes) if low <= code < high
+        ]
+        ways = [" AND ".join(bounds) or f"{name} IS NOT NULL"] if low < high else []
+        ways += [f"{name} = {_number(code)}" for code in sorted(condition.codes) if not low <= code < high]
+        ways += [f"{name} IS NULL"] if condition.empty else []
+        return ways[0] if len(ways) == 1 else f"({' OR '.join(ways)})"
+
+
+def _names(empty: bool, codes: Sequence[float]) -> list[str]:
+    return ["empty"] * empty + [text_of(code) for code in codes]
+
+
+def _one_of(names: Sequence[str]) -> str:
+    *others, last = names
+    return f"{', '.join(others)} or {last}" if others else last
+
+
+def _none_of(names: Sequence[str]) -> str:
+    return f"neither {names[0]} nor {names[1]}" if len(names) == 2 else f"not {_one_of(names)}"
 
 
 @dataclass(frozen=True)
@@ -300,10 +362,8 @@ class CategoryWords:
             rest = frozenset(self.names) - keys
             if not any(map(has_email, rest)):  # a stray address among categories is never printed
                 keys, negated = rest, False
-        *others, last = (self.names[key] for key in self._in_order(keys))
-        if negated and len(others) == 1:
-            return f"neither {others[0]} nor {last}"
-        return ("not " if negated else "") + (f"{', '.join(others)} or {last}" if others else last)
+        names = [self.names[key] for key in self._in_order(keys)]
+        return _none_of(names) if negated else _one_of(names)
 
     @cached_property
     def _is_text(self) -> bool:
@@ -337,7 +397,7 @@ ColumnWords = NumberWords | CategoryWords
 def words_for(column: Column) -> ColumnWords:
     if isinstance(column, Categories):
         return CategoryWords.of(column)
-    return NumberWords.of(column.values, isinstance(column, Dates))
+    return NumberWords.of(column)
 
 
 def rule_of(region: Region, words: Mapping[str, ColumnWords]) -> str:
@@ -383,6 +443,10 @@ def shortest_rule(
 
 def _day(days: float) -> str:
     return str(np.datetime64(int(days), "D"))
+
+
+def _number(number: float) -> str:
+    return repr(float(number)).removesuffix(".0")
 
 
 def _identifier(name: str) -> str:

@@ -12,6 +12,7 @@ from reportgen.core.group_counts import Measure, group_sums, regrouped
 from reportgen.core.resampling import FOLDS
 from reportgen.dataset import Categories, Column, Dates, Flags, Floats, Sample, SetAside
 from reportgen.features.groups.placing import deal_cases, design_effect, for_each_fold
+from reportgen.features.groups.rules import codes_as_empty, missing_codes_of, without_codes
 from reportgen.features.groups.tree import (
     Slotted,
     Splits,
@@ -225,7 +226,7 @@ def unfit_columns(cases: Sample, slotted: Slotted, population: float) -> Iterato
     separates = _separate_the_classes(slotted.for_fitting(is_rate=True))
     for (name, column), parts in zip(cases.columns.items(), separates, strict=True):
         values = (column.codes if isinstance(column, Categories) else column.values).take(rows).astype(float)
-        is_personal = identifies_people(name, column)
+        is_personal = identifies_people(name, codes_as_empty(column))
         reason = IDENTIFIER if is_personal else _why_uninformative(name, column, values, population)
         if reason is None and (parts or _is_filled_for_positives_only(column, values, positive, weight)):
             reason = GIVES_AWAY
@@ -236,9 +237,10 @@ def unfit_columns(cases: Sample, slotted: Slotted, population: float) -> Iterato
 def _why_uninformative(name: str, column: Column, values: Floats, population: float) -> str | None:
     """Return why a column cannot say anything about new rows, or None if it can."""
     is_empty = values == column.empty if isinstance(column, Categories) else np.isnan(values)
-    filled = np.sort(values[~is_empty])
+    is_code = np.isin(values, missing_codes_of(column))
+    filled = np.sort(values[~is_empty & ~is_code])
     distinct = filled[np.append(True, filled[1:] > filled[:-1])[: len(filled)]]
-    if len(distinct) + is_empty.any() <= 1:
+    if len(distinct) + is_empty.any() + len(np.unique(values[is_code])) <= 1:
         return CONSTANT
     if len(filled) < _FEWEST_CASES or isinstance(column, Dates):
         return None
@@ -268,7 +270,7 @@ def _separate_the_classes(cases: Slotted) -> Flags:
     parts = np.zeros(len(cases.columns), np.bool_)
     if min(np.count_nonzero(cases.positive), np.count_nonzero(~cases.positive)) >= _FEWEST_CASES / 2:
         positives, totals = cases.outcome_sums()
-        orders, columns = slot_orders(positives, totals, cases.is_ordered)
+        orders, columns = slot_orders(cases, positives, totals)
         running = np.array([positives, totals - positives])[:, columns[:, None], orders].cumsum(axis=2)
         shares = running / running[..., -1:]
         parts[columns[np.abs(shares[0] - shares[1]).max(axis=1) >= _NEARLY_SEPARATES]] = True
@@ -278,13 +280,12 @@ def _separate_the_classes(cases: Slotted) -> Flags:
 def _is_filled_for_positives_only(column: Column, values: Floats, positive: Flags, weight: Floats) -> bool:
     """Return whether the column is filled in for positives only.
 
-    Nearly all negatives then have 0, an empty cell or one usual category, and nearly every other row is
-    positive.
+    Nearly all negatives then have 0, no value or one usual category, and nearly every other row is positive.
     """
     if isinstance(column, Categories):
         marked = values != np.bincount(values[~positive].astype(np.intp), minlength=1).argmax()
     else:
-        marked = ~np.isnan(values) & (values != 0)
+        marked = ~np.isnan(values) & ~np.isin(values, (0, *missing_codes_of(column)))
     (unmarked_negatives, negatives), (unmarked_positives, positives) = np.bincount(
         positive * 2 + marked, weight, 4
     ).reshape(2, 2)
@@ -322,9 +323,11 @@ def all_positive_parts(training: Sample, tree: Tree) -> dict[tuple[str, ...], in
 
 
 def _without_negatives(column: Column, positive: Flags) -> Flags:
-    """Flag the rows whose category no negative has, or whose number lies beyond those of all negatives."""
+    """Flag the rows whose category or code no negative has, or whose number is beyond every negative's."""
     if isinstance(column, Categories):
         return ~np.isin(column.codes, column.codes[~positive])
-    values, of_negatives = column.values, column.values[~positive]
+    values, of_negatives = column.values, without_codes(column)[~positive]
     is_within = (values >= np.fmin.reduce(of_negatives)) & (values <= np.fmax.reduce(of_negatives))
-    return np.asarray(~is_within & ~(np.isnan(values) & np.isnan(of_negatives).any()))
+    for code in missing_codes_of(column):
+        is_within[values == code] = (values[~positive] == code).any()
+    return np.asarray(~is_within & ~(np.isnan(values) & np.isnan(values[~positive]).any()))

@@ -13,7 +13,16 @@ from reportgen.core.group_counts import Measure
 from reportgen.core.resampling import SEED
 from reportgen.core.sorting import in_order
 from reportgen.dataset import Categories, Column, Dates, Flags, Floats, Integers, Sample
-from reportgen.features.groups.rules import Among, Between, Condition, Region, keys_of, merged
+from reportgen.features.groups.rules import (
+    Among,
+    Between,
+    Condition,
+    Region,
+    keys_of,
+    merged,
+    missing_codes_of,
+    without_codes,
+)
 from reportgen.reading.values.edges import round_edges
 
 # Turns rows into the shuffled cases that a search works on. A row with a count of 3 is three cases.
@@ -136,7 +145,8 @@ def row_hashes(sample: Sample, extra: Sequence[Floats] = ()) -> Floats:
 
 
 # Sorts the values of each column into a few numbered slots, like the bars of a histogram.
-# A search then only has to add up counts by slot. Slot 0 holds the empty cells.
+# A search then only has to add up counts by slot. Slot 0 holds the empty cells. In a column of
+# numbers, each code for no value has a slot of its own, after those of the bands.
 
 RARE = 20  # categories with fewer cases share one slot
 MOST_CATEGORIES = 120
@@ -151,8 +161,14 @@ class NumberSlots:
     column: str
     edges: Floats
     roundness: Floats
+    codes: tuple[float, ...] = ()
 
     def __len__(self) -> int:
+        return self.first_code + len(self.codes)
+
+    @property
+    def first_code(self) -> int:
+        """Return the slot that follows the bands."""
         return len(self.edges) + 2
 
     def of(self, values: Floats) -> NDArray[np.uint8]:
@@ -160,13 +176,20 @@ class NumberSlots:
         slots: NDArray[np.uint8] = (~np.isnan(values)).view(np.uint8)
         for edge in self.edges:
             slots += (values >= edge).view(np.uint8)
+        for slot, code in enumerate(self.codes, self.first_code):
+            slots = np.where(values == code, np.array(slot, np.min_scalar_type(slot)), slots)
         return slots
 
     def sides(self, left: Flags) -> tuple[Condition, Condition]:
         """Return the condition for the slots on the left, and the condition for the others."""
-        edge = float([-math.inf, *self.edges, math.inf][np.count_nonzero(left[1 : len(self)])])
+        edge = float([-math.inf, *self.edges, math.inf][np.count_nonzero(left[1 : self.first_code])])
         empty = bool(left[EMPTY_SLOT])
-        return Between(self.column, high=edge, empty=empty), Between(self.column, low=edge, empty=not empty)
+        on_left = frozenset(code for slot, code in enumerate(self.codes, self.first_code) if left[slot])
+        on_right = frozenset(self.codes) - on_left
+        return (
+            Between(self.column, -math.inf, edge, empty, on_left, on_right),
+            Between(self.column, edge, math.inf, not empty, on_right, on_left),
+        )
 
 
 @dataclass(frozen=True)
@@ -216,6 +239,19 @@ class Slotted:
     @cached_property
     def is_ordered(self) -> Flags:
         return np.array([isinstance(each, NumberSlots) for each in self.columns])
+
+    @cached_property
+    def is_code(self) -> Flags:
+        """Flag the slots that hold a code for no value, with a row for each column."""
+        flags = np.zeros((len(self.columns), self.width), np.bool_)
+        for row, each in zip(flags, self.columns, strict=True):
+            if isinstance(each, NumberSlots):
+                row[each.first_code : len(each)] = True
+        return flags
+
+    @cached_property
+    def coded_columns(self) -> list[int]:
+        return [int(at) for at in np.flatnonzero(self.is_code.any(axis=1))]
 
     @cached_property
     def weights(self) -> Floats:
@@ -296,12 +332,13 @@ def _slotted(
         slot = np.array([RARE_SLOT if key else EMPTY_SLOT for key in keys], np.uint8)
         slot[kept] = np.arange(len(kept)) + 2
         return CategorySlots(name, tuple(keys[code] for code in kept)), slot.take(column.codes)
-    values = column.values.take(rows)
+    values = without_codes(replace(column, values=column.values.take(rows)))
     if edges.get(name):
         slots = NumberSlots(name, np.array(edges[name]), np.zeros(len(edges[name])))
     else:
         bands = int(np.clip(len(rows) // 60, 32, 80))
         slots = NumberSlots(name, *round_edges(values, bands, dates=isinstance(column, Dates), tails=True))
+    slots = replace(slots, codes=missing_codes_of(column))
     return slots, slots.of(column.values)
 
 
@@ -345,18 +382,37 @@ def best_round_cut(gains: Floats, roundness: Floats) -> int:
     return int(np.argmax(gains + price * roundness.clip(roundness.max() - 3)))
 
 
-def slot_orders(positives: Floats, cases: Floats, ordered: Flags) -> tuple[Integers, Integers]:
+def slot_orders(slotted: Slotted, positives: Floats, cases: Floats) -> tuple[Integers, Integers]:
     """Return the orders of slots in which to try every cut, and the column of each order.
 
     Numbers keep their order, once with empty cells first and once with them last. Categories go by rate.
+    A column with codes for no value has more orders, so that each code can go to either side.
     """
-    in_turn = np.arange(cases.shape[1])
+    in_turn, ordered = np.arange(cases.shape[1]), slotted.is_ordered
     rates = (positives + _SMOOTHING * positives[0].sum() / cases[0].sum()) / (cases + _SMOOTHING)
     orders = np.tile(in_turn, (len(cases), 1))
     orders[~ordered] = np.argsort(rates[~ordered], axis=1, kind="stable")
     gappy = np.flatnonzero(ordered & (cases[:, EMPTY_SLOT] > 1e-9))
     empty_last = np.tile((in_turn + 1) % len(in_turn), (len(gappy), 1))
-    return np.vstack((orders, empty_last)), np.append(np.arange(len(cases)), gappy)
+    every: list[Integers] = [orders, empty_last]
+    columns = [np.arange(len(cases)), gappy]
+    for column in slotted.coded_columns:
+        if (is_code := slotted.is_code[column] & (cases[column] > 1e-9)).any():
+            every.append(_orders_with_codes(np.flatnonzero(is_code), rates[column]))
+            columns.append(np.full(len(every[-1]), column))
+    return np.vstack(every), np.concatenate(columns)
+
+
+def _orders_with_codes(codes: Integers, rates: Floats) -> Integers:
+    """Return orders that put some of the codes and the empty slot before the bands, and the rest after.
+
+    Those with the lower rates stay together, and they are tried on both sides.
+    """
+    apart = sorted([EMPTY_SLOT, *codes.tolist()], key=rates.__getitem__)
+    bands = [slot for slot in range(len(rates)) if slot not in apart]
+    return np.array(
+        [[*each[:at], *bands, *each[at:]] for each in (apart, apart[::-1]) for at in range(len(apart) + 1)]
+    )
 
 
 def telling_columns(cases: Slotted) -> list[int]:
@@ -364,7 +420,7 @@ def telling_columns(cases: Slotted) -> list[int]:
     if len(cases.columns) <= MOST_COLUMNS:
         return list(range(len(cases.columns)))
     outcome, weight = cases.outcome_sums()
-    orders, columns = slot_orders(outcome, weight, cases.is_ordered)
+    orders, columns = slot_orders(cases, outcome, weight)
     gains = gains_of(*(each[columns[:, None], orders].cumsum(axis=1) for each in (outcome, weight)))
     best = np.zeros(len(cases.columns))
     np.maximum.at(best, columns, gains.max(axis=1) / cases.dispersion)
@@ -386,7 +442,7 @@ def measures_to_sum(cases: Slotted, outcome: Floats) -> list[Floats | None]:
 def best_split(cases: Slotted, sums: Floats, allowed: Flags, smallest: float) -> Split | None:
     """Return the best split, or None if no split gains anything."""
     ordered, filled = cases.is_ordered, sums[1] > 1e-9
-    orders, columns = slot_orders(sums[0], sums[1], ordered)
+    orders, columns = slot_orders(cases, sums[0], sums[1])
     running = sums[:, columns[:, None], orders].cumsum(axis=2)
     is_large = allowed[columns, None]
     for side in (running, running[..., -1:] - running):
@@ -404,15 +460,18 @@ def best_split(cases: Slotted, sums: Floats, allowed: Flags, smallest: float) ->
         return None
     column, slots = int(columns[best]), cases.columns[columns[best]]
     if isinstance(slots, NumberSlots):
-        # Parting the empty cells from all the others needs no edge, which is as round as can be.
-        roundness = np.pad(slots.roundness, 1, constant_values=max(slots.roundness, default=0) + 0.1)
-        roundness = roundness[int(orders[best, 0] != EMPTY_SLOT) :]
+        # Parting empty cells or codes from all the numbers needs no edge, which is as round as can be.
+        before = int((orders[best] == 1).argmax())  # slots before the first band
+        roundness = np.pad(
+            slots.roundness, (before, 1), constant_values=max(slots.roundness, default=0) + 0.1
+        )
         cut = best_round_cut(gains[best, : len(roundness)], roundness) if cut < len(roundness) else cut
     left = np.zeros(cases.width, np.bool_)
     left[orders[best, : cut + 1]] = True
     # What no case here has had goes with the larger side.
     unseen = ~filled[column]
-    unseen[1:] &= not ordered[column]
+    if ordered[column]:
+        unseen[1:] &= cases.is_code[column, 1:]
     left[unseen] = 2 * running[1, best, cut] >= running[1, best, -1]
     if unseen[EMPTY_SLOT] and not ordered[column]:
         left[EMPTY_SLOT] = left[RARE_SLOT]
@@ -474,6 +533,7 @@ def _additive_estimate(cases: Slotted, rounds: int) -> Floats:
     if not np.ptp(cases.outcome):
         return cases.outcome
     weight, ordered = cases.weights / cases.dispersion, cases.is_ordered
+    is_code, is_band = cases.is_code, ~cases.is_code[ordered, 1:]
     cells = cases.slots + np.arange(len(cases.slots))[:, None] * cases.width
     rate = np.average(cases.outcome, weights=weight)
     log_odds = np.full(len(cases), np.log(rate / (1 - rate)))
@@ -484,7 +544,9 @@ def _additive_estimate(cases: Slotted, rounds: int) -> Floats:
         slope -= shift * curve
         slopes, curves = cases.sums([slope, curve])
         steps = slopes / (curves + _RIDGE)
-        steps[ordered, 1:] = _one_cut(slopes[ordered, 1:], curves[ordered, 1:])
+        of_codes = steps[is_code]
+        steps[ordered, 1:] = _one_cut(slopes[ordered, 1:] * is_band, curves[ordered, 1:] * is_band)
+        steps[is_code] = of_codes
         by_chance = np.where(
             ordered,
             np.log2(np.count_nonzero(curves, axis=1).clip(2)) + 1,
