@@ -229,8 +229,8 @@ class Settings:
         READING,
         missing_codes,
         "-999,9999|none",
-        "These numbers are codes for no value. A row with such a score is left out. In a banded --segment, "
-        "each code is a segment of its own.",
+        "These numbers are codes for no value. A row with such a score is left out. In a feature or a banded "
+        "column, each code is a category of its own.",
     )
     encoding: str | None = option(
         READING, text, "NAME", "The encoding of a text file, such as cp1252 or utf-16."
