@@ -23,9 +23,12 @@ from reportgen.features.monitoring import saved_counts
 from reportgen.features.summary import decision, findings
 from reportgen.features.summary.headline import caveat, context, headline_of, rule_sentence
 from reportgen.features.summary.sheets import FirstScreen, about, input_facts, summary, summary_records
+from reportgen.formulas.functions import when
 from reportgen.options.parsing import CODES
 from reportgen.report.blocks import DOCUMENTS, EVERYWHERE, Sentence
 from reportgen.report.description import Branding, Description, with_notes_on_statistics
+
+ONLY_AN_EXAMPLE = "This cutoff is only an example. Give prices or a limit to find the best one."
 
 
 @dataclass(frozen=True)
@@ -99,7 +102,7 @@ def _of_a_ranking(study: Study) -> tuple[FirstScreen, list[Contribution]]:
     parts = [feature.analyse(study) for feature in _features_for(type(study.lead.curve.outcome))]
     headline = headline_of(study, [part.qualifier for part in parts if part.qualifier is not None])
     figures = decision.DecisionFigures(study, headline)
-    statement = study.objective.statement(study.lead.money)
+    statement = when(study.objective.decides, study.objective.statement(study.lead.money), ONLY_AN_EXAMPLE)
     front = FirstScreen(
         study.lead.curve.outcome.report_title,
         headline.cell,

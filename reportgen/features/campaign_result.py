@@ -27,7 +27,7 @@ from reportgen.features.summary.sheets import FirstScreen
 from reportgen.formulas.cells import Cell, CellGroup, Column
 from reportgen.formulas.expression import Constant, Expr
 from reportgen.formulas.formats import TEXT, WHOLE, Format
-from reportgen.formulas.functions import absolute, is_number, largest, last, statistic, when
+from reportgen.formulas.functions import absolute, all_of, is_number, largest, last, statistic, when
 from reportgen.formulas.text import and_list, joined, plain, say
 from reportgen.options.parsing import flag_of
 from reportgen.report.blocks import (
@@ -46,6 +46,7 @@ from reportgen.report.description import Section
 
 NEED_A_SCORE = ("budget", "capacity", "depth", "threshold", "population", "split", "contacts")
 THIN = 30
+MAY_HAVE_LOST = "That profit could be chance, and the campaign may really have lost money."
 CAVEAT = "The comparison is fair only if the control group was drawn at random."
 CELL_GROUP = CellGroup("The campaign")
 
@@ -109,11 +110,15 @@ def analyse(study: Study) -> tuple[FirstScreen, Contribution]:
         for name, (cell, note) in zip(names, notes.items(), strict=True)
     )
     tiles = Figures(tuple(cells), tiles=True, media=EVERYWHERE)
+    may_have_lost = when(all_of(objective.priced, low < 0, profit > 0), MAY_HAVE_LOST, "")
     front = FirstScreen(
         "Campaign result",
         headline,
         _verdict(result) + (f", at a loss of {money.show(-profit.value)}" if profit.value < 0 else ""),
-        [Sentence(when(objective.priced, objective.prices.statement(), ""), media=EVERYWHERE - DOCUMENTS)],
+        [
+            Sentence(may_have_lost, media=EVERYWHERE),
+            Sentence(when(objective.priced, objective.prices.statement(), ""), media=EVERYWHERE - DOCUMENTS),
+        ],
         [tiles],
         [Figures(objective.prices.cells, title="Inputs: type in the shaded cells", media=WORKBOOK)],
         CAVEAT,

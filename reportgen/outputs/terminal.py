@@ -9,7 +9,7 @@ from reportgen.report.blocks import Figures, Sentence, Table
 from reportgen.report.description import Description
 
 MOST_ROWS, MOST_MAIL_ROWS = 25, 20
-NAME_ROOM, MOST_ROOM = 60, 300  # characters
+NAME_ROOM, MOST_ROOM = 90, 300  # characters
 # Any console can show these.
 _ASCII = str.maketrans({"“": '"', "”": '"', "–": "-", "−": "-", "×": "x", "…": "~"})
 

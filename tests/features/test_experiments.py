@@ -6,6 +6,7 @@ import pytest
 from pytest import approx
 
 import reportgen
+from reportgen.outputs.terminal import summary_text
 
 Z = 1.959963984540054
 ARMS = {"treatment": "arm", "treated": "a", "control": "none"}
@@ -165,3 +166,11 @@ def test_arms_that_differ_by_design_are_refused_until_they_are_weighted(ranked):
     within_tiers = (rates[True] - rates[False]) @ frame.groupby("tier").size()
     decision = reportgen.build(frame, weight="w", **options).tables["decision"].iloc[0]
     assert decision.extra_responses == approx(within_tiers, rel=0.15)
+
+
+@pytest.mark.parametrize(("value", "is_said"), [(10, False), (30, True), (60, False)])
+def test_a_campaign_says_when_its_profit_could_be_a_loss(value, is_said):
+    """The 50 extra responses could be as few as 21, which pay for 1,000 contacts only if each brings 48."""
+    data = {"t": [1] * 1000 + [0] * 1000, "y": [1] * 150 + [0] * 850 + [1] * 100 + [0] * 900}
+    report = reportgen.build(data, label="y", treatment="t", cost=1, value=value)
+    assert ("may really have lost money" in summary_text(report.description)) == is_said

@@ -357,8 +357,8 @@ def _detectable(ranking: Ranking) -> float:
 
 def _control(ranking: Ranking, detectable: float) -> Expr:
     power = (
-        f" That is enough to show a difference of {ONE_DECIMAL.show(detectable * 100)} percentage "
-        "points or more."
+        f" With that many, only a difference of {ONE_DECIMAL.show(detectable * 100)} percentage "
+        "points or more is likely to show."
     )
     return joined(
         say(

@@ -453,16 +453,15 @@ def _what_sets_it(ranking: Ranking) -> Expr:
         shares = sorted(
             1 - each if objective.action.rule_names_the_rest else each for each in cutoff.near_best
         )
-        nearly = (
-            f"Any share from {show_share(shares[0])} to {show_share(shares[1])} earns within 5% of the best."
-        )
+        low, high = map(show_share, shares)
+        nearly = f"With {low} to {high} {objective.action.acted_done}, you earn within 5% of the best."
         best = when(ranking.same_decision, nearly, best)
     unlimited = when(
         objective.target.is_set,
         "Your target sets it.",
         when(objective.by_profit, best, "Your share sets it."),
     )
-    reason = when(cutoff.is_limited, "Your budget or capacity sets it.", unlimited)
+    reason = when(cutoff.is_limited, "It is the best within your limits.", unlimited)
     return when(objective.decides, reason, "This is an example. Type prices or a limit to find the best.")
 
 

@@ -336,8 +336,8 @@ def _returns_flatten(study: Study, ranking: Ranking) -> Iterator[LiveFinding]:
         and not _is_no_better(study, ranking)
     ):
         text = (
-            f"{ranking.bins.noun} {flat[0] + 1} is the first whose rate "
-            f"({show_share(ranking.bin_rates.rate[flat[0]])}) is not clearly above the overall rate "
-            f"({show_share(base_rate)})."
+            f"{ranking.bins.noun} {flat[0] + 1} is the first that may not beat picking at random. "
+            "Its rate is "
+            f"{show_share(ranking.bin_rates.rate[flat[0]])}, and the overall rate is {show_share(base_rate)}."
         )
         yield found("returns_flatten", "note", text, ranking)

@@ -18,7 +18,7 @@ RULE_ROOM = 200  # characters of groups' names, which is about two lines
 
 def scope_after_drift(study: Study) -> str:
     """Name the rows that the report's figures are still true of."""
-    return "all periods together" if study.settings.period else "data like this"
+    return "the periods that have outcomes" if study.settings.period else "data like this"
 
 
 def context(study: Study) -> Expr:
@@ -62,8 +62,8 @@ def rule_sentence(study: Study) -> Expr:
 
 def _short_rule(study: Study) -> Expr:
     """Return the rule, unless it names too many groups to read at a glance. Then point to their table."""
-    chain, approves = study.groups, study.objective.action.rule_names_the_rest
-    if chain is None:
+    groups, approves = study.groups, study.objective.action.rule_names_the_rest
+    if groups is None:
         return study.rule
     lengths = [len(rule) for rule in study.lead.rule.value]
     if max(lengths) <= RULE_ROOM:
@@ -72,7 +72,7 @@ def _short_rule(study: Study) -> Expr:
         "Letters in the rule", lengths, WHOLE
     )
     is_short = study.lead.cutoff.placement.own_position.after(of_steps) <= RULE_ROOM
-    named = chain.ranked_groups - study.groups_selected if approves else study.groups_selected
+    named = groups.ranked_groups - study.groups_selected if approves else study.groups_selected
     pointer = say(
         "{which} {count} groups of the ranking under Groups",
         which="the last" if approves else "take the first",
