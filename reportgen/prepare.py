@@ -157,7 +157,7 @@ def check_list_scale(ranking: Ranking, name: str) -> None:
         )
 
 
-# This module turns data into a study, by ranking each model in each split.
+# This part turns data into a study, by ranking each model in each split.
 
 NeedsOf = Callable[[type[Outcome]], Sequence[Needs]]
 

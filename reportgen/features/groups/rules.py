@@ -1,4 +1,4 @@
-"""Defines the conditions that make up a group's rule, and writes them in plain words and as SQL."""
+"""Defines the conditions in a group's rule, shortens a rule, and writes it in plain words and as SQL."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence

@@ -133,7 +133,8 @@ class GroupSearch:
     def trees(self, progress: Callable[[float], None]) -> tuple[Tree, list[Tree]]:
         """Return the tree for all the cases, and for each fold a tree that was found without that fold.
 
-        Each has the fewest groups that do about as well as any, and just one if no tree beats chance.
+        Each is the smallest tree that does nearly as well as the best size in cross-validation. If no size
+        beats chance, each tree has a single group.
         """
         nothing = Tree(), [Tree()] * FOLDS
         if (dealt := deal_cases(self.cases, self.measure)) is None:
