@@ -100,7 +100,7 @@ def test_an_installed_copy_runs_away_from_the_checkout(way, tmp_path):
     shutil.rmtree(source, ignore_errors=True)
 
     environment = os.environ | {"PYTHONPATH": str(site)}
-    script = "from reportgen.outputs.html.templating import TEMPLATES; print(TEMPLATES)"
+    script = "from reportgen.outputs.html.page import TEMPLATES; print(TEMPLATES)"
     templates = Path(call(sys.executable, "-c", script, env=environment).strip())
     assert templates == site / "reportgen" / "templates"
     assert sorted(os.listdir(templates)) == sorted(os.listdir(ROOT / "templates"))  # noqa: PTH208
