@@ -20,6 +20,7 @@ from tests.support import oracle
 from tests.support.samples import column, first, lucky_profit, report_of, scored
 
 SCORES = st.one_of(st.integers(-2, 3).map(float), st.floats(-1e3, 1e3, allow_subnormal=False))
+AS_GIVEN = {"direction": "high", "missing": "none"}  # or a drawn score such as 997 would be asked about
 FEW = settings(max_examples=40)
 FEWER = settings(max_examples=15)  # for tests that build two whole reports
 
@@ -79,7 +80,7 @@ def test_low_scores_first_mirrors_high_scores_first(data):
 @FEW
 @given(rows())
 def test_statistics_match_scikit_learn(data):
-    summary = first(report_of(data, weight="w", direction="high"), "summary")
+    summary = first(report_of(data, weight="w", **AS_GIVEN), "summary")
     y, s, w = data["y"], data["s"], data["w"]
     assert summary.auc == approx(oracle.auc(y, s, w)) == metrics.roc_auc_score(y, s, sample_weight=w)
     assert summary.gini == approx(2 * summary.auc - 1)
@@ -93,7 +94,7 @@ def test_statistics_match_scikit_learn(data):
 def test_shuffling_changes_nothing_intervals_included(data, random):
     order = random.sample(range(len(data["y"])), len(data["y"]))
     shuffled = {name: [values[at] for at in order] for name, values in data.items()}
-    options = {"weight": "w", "direction": "high", "cost": 1, "value": 3}
+    options = {"weight": "w", "cost": 1, "value": 3, **AS_GIVEN}
     assert_same_tables(report_of(data, **options), report_of(shuffled, **options))
 
 
@@ -101,7 +102,7 @@ def test_shuffling_changes_nothing_intervals_included(data, random):
 @given(rows())
 def test_counts_equal_expanded_rows(data):
     expanded = {name: np.repeat(data[name], data["w"]) for name in "ys"}
-    options = {"direction": "high", "cost": 1, "value": 3}
+    options = {"cost": 1, "value": 3, **AS_GIVEN}
     assert_same_tables(report_of(data, count="w", **options), report_of(expanded, **options))
 
 
@@ -118,7 +119,7 @@ def test_the_scale_of_weights_changes_no_share_or_interval():
 @FEW
 @given(rows(), st.sampled_from([0, 0.5, 1, 3]), st.integers(0, 9), st.none() | st.integers(0, 40))
 def test_the_best_cutoff_matches_the_oracle(data, cost, value, capacity):
-    report = report_of(data, direction="high", cost=cost, value=value, capacity=capacity, max_thresholds=2)
+    report = report_of(data, cost=cost, value=value, capacity=capacity, max_thresholds=2, **AS_GIVEN)
     expected = oracle.best_stop([value * y for y in data["y"]], data["s"], cost, capacity)
     if lucky_profit(report) is not None:
         assert lucky_profit(report) == approx(expected[1], abs=0.5)
