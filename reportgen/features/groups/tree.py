@@ -279,8 +279,9 @@ class Slotted:
     def for_fitting(self, *, is_rate: bool, rows: Integers | None = None) -> "Slotted":
         """Return the rows that a tree is grown on, with weights that average 1.
 
-    An amount or an uplift is rescaled to lie between 0 and 1, so that the search for a rate serves it too.
-    """
+        An amount or an uplift is rescaled to lie between 0 and 1, so that the search for a rate serves it
+        too.
+        """
         rows = self.searched_rows(rows)
         cases, weight = self.take(rows), self.weights_for_all(rows)
         if is_rate:  # weighting a whole class leaves the order of the rates as it is
