@@ -22,11 +22,13 @@ FIRST_SCREEN = """() => [...document.querySelectorAll(
 def rows():
     """Few scores, so that no threshold is thinned away."""
     data, random = scored(1500, base_rate=0.2, decimals=1), np.random.default_rng(3)
+    # Half of the rows at each score get the offer. At high scores, more of those respond.
+    surprise = data["y"] - np.array([data["y"][data["s"] == score].mean() for score in data["s"]])
     return data | {
         "t": np.round(data["s"] + random.normal(size=1500), 1),
         "g": np.digitize(data["s"], [-1, -0.3, 0.2, 0.8, 1.5]),
         "a": data["y"] * random.integers(5, 60, 1500),
-        "arm": np.where(random.random(1500) < 0.4 + 0.45 * data["y"] * (data["s"] > 0.5), "offer", "none"),
+        "arm": np.where(random.random(1500) < 0.5 + 0.5 * surprise * (data["s"] > 0.5), "offer", "none"),
         "part": random.choice(["north", "south"], 1500),
     }
 
