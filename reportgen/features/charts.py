@@ -266,10 +266,20 @@ def _to_plan_on(study: Study) -> Series:
 
 
 def _plain_chart(
-    study: Study, rankings: Sequence[Ranking], title: str, axis: Axis, figure: Level, rows: slice
+    study: Study,
+    rankings: Sequence[Ranking],
+    title: str,
+    axis: Axis,
+    figure: Level,
+    rows: slice,
+    *,
+    is_total: bool = False,
 ) -> Chart:
-    def height(_: Ranking, points: Points) -> Column:
-        return points.column(axis.title, figure(points.selection), axis.format)
+    """Draw one figure at each share. A total is scaled to the population, as the cutoff's marker is."""
+
+    def height(ranking: Ranking, points: Points) -> Column:
+        scale = ranking.audience.scale if is_total else 1
+        return points.column(axis.title, figure(points.selection) * scale, axis.format)
 
     across = share_axis(study, rankings[0].listed is not None)
     description = f"This shows the {axis.title.lower()} at each {across.title[0].lower()}{across.title[1:]}."
@@ -309,9 +319,8 @@ def reach_charts(study: Study) -> list[Chart]:
             return ratio(outcome.sought(top), top.rows, of_nobody)
 
         axis = Axis(f"Amount of those {objective.action.done}", outcome.money)
-        charts.append(
-            (_plain_chart(study, rankings, "Amount", axis, outcome.sought, EVERY_POINT), outcome.sought)
-        )
+        chart = _plain_chart(study, rankings, "Amount", axis, outcome.sought, EVERY_POINT, is_total=True)
+        charts.append((chart, outcome.sought))
         chart = _plain_chart(study, rankings, each.title, each, lambda top: per_row(top, 0), PAST_THE_ORIGIN)
         charts.append((chart, per_row))
     return [with_cutoff(study, chart, figure) for chart, figure in charts]
