@@ -102,7 +102,7 @@ def test_the_example_analysis_is_exact_in_every_output_or_fails(monkeypatch):
     report.to_excel(file)
     found = data["y"][np.argsort(-data["s"])].cumsum()
     assert column(report, "effort", "contacts") == [(found < 0.9 * found[-1]).sum() + 1]
-    assert "INDEX(Thresholds!" in openpyxl.load_workbook(file)["Effort"]["B4"].value
+    assert "INDEX(step_selected," in openpyxl.load_workbook(file)["Effort"]["B4"].value
     assert "Contacts to reach 90%" in report.to_html()
 
     monkeypatch.setattr(describe, "FEATURES", (*others, describe.Feature(names["analyse"])))
