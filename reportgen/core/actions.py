@@ -131,8 +131,8 @@ class CostAndValue(Prices):
 
 class ErrorCosts(Prices):
     definition = (
-        "The saving against flagging nobody: TP × miss cost − FP × false alarm cost. The total cost is "
-        "FP × false alarm cost + FN × miss cost."
+        "The saving against flagging nobody: TP × miss cost − FP × false alarm cost. The cost that remains "
+        "is FP × false alarm cost + FN × miss cost."
     )
 
     def __init__(self, settings: Settings, words: Words) -> None:

@@ -381,7 +381,8 @@ def _readouts(study: Study, selection: Selection, profit: Expr) -> Iterator[Name
     action, name = objective.action, capital(outcome.extra + objective.action.earning)
     yield from action.readouts(selection, outcome)
     if study.has_responses and selection.amount is not None and not action.rule_names_the_rest:
-        yield NamedFigure("amount", f"Amount of those {action.done}", selection.amount, money)
+        label = "Amount caught" if action.name == "review" else f"Amount of those {action.done}"
+        yield NamedFigure("amount", label, selection.amount, money)
     yield NamedFigure("profit", name, profit, money)
     cell_group = CellGroup("Money at the cutoff")
     if objective.prices.unit_cost is not None:
@@ -397,10 +398,10 @@ def _readouts(study: Study, selection: Selection, profit: Expr) -> Iterator[Name
         )
         yield NamedFigure(
             "total_cost",
-            "Total cost",
+            "Cost that remains",
             objective.if_priced(at_stake - profit),
             money,
-            "What is missed, and what the reviews cost.",
+            "What is missed, plus what the reviews cost.",
         )
     expected = study.chosen(f"{name} to expect", lambda each: _expected(study, each), money)
     note = when(
